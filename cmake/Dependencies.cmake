@@ -1,0 +1,12 @@
+find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(RapidJSON 1.1 CONFIG REQUIRED)
+find_package(valijson CONFIG REQUIRED)
+find_package(fmt 9 CONFIG REQUIRED)
+find_package(CLI11 2.1 CONFIG REQUIRED)
+find_path(SHIM_UTF8_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
+
+file(GLOB llvm_prefixes /usr/lib/llvm-*)
+find_path(SHIM_CLANG_INCLUDE_DIR clang-c/Index.h HINTS ${llvm_prefixes} PATH_SUFFIXES include REQUIRED)
+find_library(SHIM_CLANG_LIBRARY clang HINTS "${SHIM_CLANG_INCLUDE_DIR}/../lib" REQUIRED)
+
+find_path(SHIM_OPENCL_INCLUDE_DIR CL/cl.h)

@@ -1,0 +1,49 @@
+# Each part is a library that links what it may use, and no more.
+function(shim_add_part name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/startup\\.cpp$")
+  add_library(shim_${name} STATIC ${sources})
+  target_link_libraries(shim_${name} PUBLIC ${ARGN})
+  set_target_properties(shim_${name} PROPERTIES CXX_VISIBILITY_PRESET hidden)
+endfunction()
+
+shim_add_part(base Shim::sdk)
+target_include_directories(shim_base PUBLIC .)
+target_include_directories(shim_base SYSTEM
+  PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>
+  PRIVATE ${RAPIDJSON_INCLUDE_DIRS} ${SHIM_UTF8_INCLUDE_DIR})
+target_compile_definitions(shim_base PUBLIC SHIM_VERSION="${PROJECT_VERSION}" BOOST_DLL_USE_STD_FS)
+
+shim_add_part(config shim_base)
+target_link_libraries(shim_config PRIVATE valijson)
+shim_add_part(loader shim_config Boost::headers)
+shim_add_part(trace shim_base)
+shim_add_part(dispatch shim_loader shim_trace)
+shim_add_part(process shim_loader shim_trace)
+
+# Gives `target` a C string named `symbol` with the content of a file in schemes/.
+function(shim_embed_text target symbol name)
+  set(path "${PROJECT_SOURCE_DIR}/schemes/${name}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
+  file(READ "${path}" text)
+  file(CONFIGURE OUTPUT ${symbol}.cpp @ONLY CONTENT
+    "namespace shim {\nextern const char* const @symbol@ = R\"json(@text@)json\";\n}\n")
+  target_sources(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${symbol}.cpp")
+endfunction()
+
+shim_embed_text(shim_config kGeneralSettingsScheme general_settings.json)
+shim_embed_text(shim_config kSchemeSchema scheme.schema.json)
+shim_embed_text(shim_config kConfigSchema config.schema.json)
+shim_embed_text(shim_config kOverlaySchema overlay.schema.json)
+
+# The C++ library is linked in so that the program may bring its own. libgcc stays shared, since
+# exceptions and cancellation unwind through both.
+add_library(shim SHARED dispatch/startup.cpp)
+target_link_libraries(shim PRIVATE shim_dispatch)
+set_target_properties(shim PROPERTIES CXX_VISIBILITY_PRESET hidden)
+target_link_options(shim PRIVATE -static-libstdc++
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/dispatch/libshim.map"
+  LINKER:--gc-sections LINKER:--no-undefined LINKER:--as-needed LINKER:-z,now LINKER:-z,nodelete)
+shim_place(shim lib)
+
+add_subdirectory(apis)

@@ -1,0 +1,20 @@
+file(GLOB sources CONFIGURE_DEPENDS generator/*.cpp)
+add_executable(shim_generate ${sources})
+add_executable(Shim::shim_generate ALIAS shim_generate)
+target_include_directories(shim_generate SYSTEM PRIVATE ${SHIM_CLANG_INCLUDE_DIR})
+target_link_libraries(shim_generate PRIVATE shim_config Boost::headers ${SHIM_CLANG_LIBRARY})
+set_target_properties(shim_generate PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+shim_place(shim_generate libexec/shim)
+
+function(shim_ship_adapter name)
+  shim_add_adapter(${name} OVERLAY ${name}/overlay.json ${ARGN})
+  shim_place(shim_${name} lib/shim/adapters)
+endfunction()
+
+shim_ship_adapter(posix DEPENDS posix/posix_functions.h)
+
+if(SHIM_OPENCL_INCLUDE_DIR)
+  shim_ship_adapter(opencl INCLUDE_DIRECTORIES ${SHIM_OPENCL_INCLUDE_DIR})
+else()
+  message(STATUS "Shim: leaving out the OpenCL adapter, as CL/cl.h was not found")
+endif()

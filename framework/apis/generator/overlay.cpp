@@ -1,0 +1,163 @@
+// Adds to the model what C cannot say.
+#include <algorithm>
+
+#include "apis/generator/model.hpp"
+#include "config/embedded.hpp"
+#include "config/schema_check.hpp"
+
+namespace shim::generator {
+namespace {
+
+const char* or_null(const std::string& text) { return text.empty() ? nullptr : text.c_str(); }
+
+Member* param_named(Function& function, const std::string& name) {
+  const auto found = std::ranges::find(function.params, name, &Member::name);
+  return found == function.params.end() ? nullptr : &*found;
+}
+
+void name_values(const Json& set, const Model& model, Type& type) {
+  const GlobList macros(set["macros"].strings());
+  type.is_bit_set = set["bit_set"].boolean();
+  type.constants.clear();
+  for (const Constant& macro : model.macro_values) {
+    const bool is_in_range = (!set.has("minimum") || macro.value >= set["minimum"].integer()) &&
+                             (!set.has("maximum") || macro.value <= set["maximum"].integer());
+    if (is_in_range && macros.matches(macro.name.c_str()) &&
+        std::ranges::count(type.constants, macro.value, &Constant::value) == 0) {
+      type.constants.push_back(macro);
+    }
+  }
+}
+
+bool selects(const Json& rule, Function& function) {
+  return GlobList(rule["functions"].strings())
+             .matches(function.name.c_str(), or_null(function.alias_of)) &&
+         (!rule.has("returning") || rule["returning"].string() == function.result.name) &&
+         (!rule.has("with_param") || param_named(function, rule["with_param"].string()) != nullptr);
+}
+
+void set_fact(Function& function, const std::string& name, shim_fact_role role, const Json& value) {
+  if (!value.is_null()) {
+    std::erase_if(function.facts, [&name](const Fact& fact) { return fact.name == name; });
+    function.facts.push_back({name, role, value.string()});
+  }
+}
+
+void apply_rule(const Json& rule, Function& function) {
+  function.kind = rule.has("kind") ? rule["kind"].string() : function.kind;
+  set_fact(function, "descriptor", SHIM_FACT_DESCRIPTOR, rule["descriptor"]);
+  set_fact(function, "opens", SHIM_FACT_OPENS, rule["opens"]);
+  set_fact(function, "closes", SHIM_FACT_CLOSES, rule["closes"]);
+  set_fact(function, "error", SHIM_FACT_ERROR, rule["error"]);
+  for (const Json::Member& fact : rule["numbers"].members()) {
+    set_fact(function, fact.key, SHIM_FACT_NUMBER, fact.value);
+  }
+  for (const Json::Member& fact : rule["texts"].members()) {
+    set_fact(function, fact.key, SHIM_FACT_TEXT, fact.value);
+  }
+  if (Member* status = param_named(function, rule["status_out"].string())) {
+    status->is_status_out = true;
+  }
+}
+
+Member made_up_param(const std::string& name, const std::string& type, shim_type_class type_class,
+                     int64_t byte_size) {
+  return {name, {type, type, type_class, byte_size, false, {}, {}}, 0, false};
+}
+
+// Returns false if nothing says how to pass the variable arguments on.
+bool resolve_variadic(const Json& overlay, Function& function, const std::vector<Function>& all) {
+  const Json& variadics = overlay["variadic"];
+  const Json& how = variadics[variadics.has(function.name) ? function.name : function.alias_of];
+  if (how.is_string()) {
+    if (std::ranges::count(all, how.string(), &Function::name) == 0) {
+      throw Error("variadic.{}: there is no function '{}'", function.name, how.string());
+    }
+    function.va_list_form = how.string();
+    function.params.push_back(
+        made_up_param("arguments", "SHIM_VALUE_TYPE(va_list)", SHIM_TYPE_POINTER, sizeof(void*)));
+    function.params.back().type.name = "va_list";
+  } else if (how.is_object()) {
+    const bool is_pointer = how["type"].string().ends_with('*');
+    function.optional_when = how.has("when") ? how["when"].string() : "1";
+    function.params.push_back(made_up_param(how["name"].string(), how["type"].string(),
+                                            is_pointer ? SHIM_TYPE_POINTER : SHIM_TYPE_UNSIGNED,
+                                            is_pointer ? sizeof(void*) : sizeof(unsigned)));
+  }
+  return !how.is_null();
+}
+
+void name_all_values(const Json& overlay, const Model& model, Function& function) {
+  for (const Json& set : overlay["constants"].items()) {
+    const auto names = [&](const char* key, const std::string& name) {
+      return set.has(key) && GlobList(set[key].strings()).matches(name.c_str());
+    };
+    for (Member& param : function.params) {
+      const std::string& owner = function.alias_of.empty() ? function.name : function.alias_of;
+      if (names("types", param.type.name) || names("params", owner + "." + param.name)) {
+        name_values(set, model, param.type);
+      }
+    }
+    if (names("results", function.result.name)) {
+      name_values(set, model, function.result);
+    }
+  }
+}
+
+void lay_out_block(Function& function, const std::vector<Function>& all) {
+  if (const auto original = std::ranges::find(all, function.alias_of, &Function::name);
+      original != all.end()) {
+    function.block = original->params;
+  }
+  for (const Member& param : function.params) {
+    if (const auto shared = std::ranges::find(function.block, param.name, &Member::name);
+        shared != function.block.end()) {
+      *shared = param;
+    } else {
+      function.block.push_back(param);
+    }
+  }
+}
+
+}  // namespace
+
+void check_overlay(const Json& overlay, const std::string& origin) {
+  Problems problems;
+  if (!check_against_schema(overlay, parse_json(kOverlaySchema, "overlay.schema.json"),
+                            {origin, overlay.line(), ""}, problems)) {
+    throw Error("{}", join(problems.texts(Severity::kError), "\n"));
+  }
+}
+
+void apply_overlay(const Json& overlay, Model& model) {
+  std::vector<Function> kept;
+  for (Function function : model.functions) {
+    if (overlay["aliases"].has(function.name)) {
+      function.alias_of = overlay["aliases"][function.name].string();
+    }
+    if (function.is_variadic && !resolve_variadic(overlay, function, model.functions)) {
+      model.unwrapped.push_back({function.name, "it takes variable arguments"});
+      continue;
+    }
+    for (const Json& rule : overlay["rules"].items()) {
+      if (selects(rule, function)) {
+        apply_rule(rule, function);
+      }
+    }
+    name_all_values(overlay, model, function);
+    kept.push_back(std::move(function));
+  }
+  for (Function& function : kept) {
+    lay_out_block(function, kept);
+  }
+  model.functions = std::move(kept);
+
+  model.error_type = made_up_param("", "int", SHIM_TYPE_SIGNED, sizeof(int)).type;
+  for (const Json& set : overlay["constants"].items()) {
+    if (set["errors"].boolean()) {
+      name_values(set, model, model.error_type);
+    }
+  }
+}
+
+}  // namespace shim::generator

@@ -1,0 +1,147 @@
+#include "base/files.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <utility>
+
+#include "base/text.hpp"
+
+namespace shim {
+namespace fs = std::filesystem;
+
+File::File(Path path, int flags)
+    : path_(std::move(path)), descriptor_(::open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
+  if (descriptor_ < 0) {
+    fail();
+  }
+}
+
+File File::open(const Path& path) {
+  File file(path, O_RDONLY | O_NONBLOCK);
+  fcntl(file.descriptor_, F_SETFL, 0);
+  return file;
+}
+
+File File::create(const Path& path) {
+  // Standard output may be a file that the shell has opened for appending.
+  return {path, O_WRONLY | (path == "/dev/stdout" ? O_APPEND : O_CREAT | O_TRUNC)};
+}
+
+File::File(File&& other) noexcept
+    : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
+
+File::~File() {
+  if (descriptor_ >= 0) {
+    close(descriptor_);
+  }
+}
+
+void File::fail() const { throw Error("{}: {}", path_.string(), std::strerror(errno)); }
+
+uint64_t File::size() const {
+  struct stat status {};
+  if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
+    throw Error("{}: not a regular file", path_.string());
+  }
+  return static_cast<uint64_t>(status.st_size);
+}
+
+bool File::read_at(uint64_t offset, void* buffer, size_t bytes) const {
+  const ssize_t count =
+      TEMP_FAILURE_RETRY(pread(descriptor_, buffer, bytes, static_cast<off_t>(offset)));
+  if (count < 0) {
+    fail();
+  }
+  return static_cast<size_t>(count) == bytes;
+}
+
+std::string File::read_all(size_t max_bytes) const {
+  std::string content;
+  std::array<char, 8192> block{};
+  while (const ssize_t count = TEMP_FAILURE_RETRY(read(descriptor_, block.data(), block.size()))) {
+    if (count < 0) {
+      fail();
+    }
+    content.append(block.data(), static_cast<size_t>(count));
+    if (content.size() > max_bytes) {
+      throw Error("{}: larger than the limit of {} bytes", path_.string(), max_bytes);
+    }
+  }
+  return content;
+}
+
+void File::write(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(::write(descriptor_, bytes.data(), bytes.size()));
+    if (count < 0) {
+      fail();
+    }
+    bytes.remove_prefix(static_cast<size_t>(count));
+  }
+}
+
+void File::sync() const {
+  if (fsync(descriptor_) != 0) {
+    fail();
+  }
+}
+
+void write_whole_file(const Path& path, const std::function<void(const File&)>& write) {
+  if (path == "/dev/stdout" || (is_present(path) && !fs::is_regular_file(path))) {
+    write(File::create(path));
+    return;
+  }
+  const Path target = fs::weakly_canonical(path);
+  const Path draft = format("{}.{}.tmp", target.string(), getpid());
+  try {
+    const File file = File::create(draft);
+    if (is_present(target)) {
+      fs::permissions(draft, fs::status(target).permissions());
+    }
+    write(file);
+    fs::rename(draft, target);
+  } catch (const std::exception& error) {
+    unlink(draft.c_str());
+    std::string_view cause = error.what();
+    if (cause.starts_with(draft.native())) {
+      cause.remove_prefix(draft.native().size() + 2);
+    }
+    throw Error("cannot write {}: {}", path.string(), cause);
+  }
+}
+
+void replace_file(const Path& path, std::string_view content) {
+  write_whole_file(path, [content](const File& file) {
+    file.write(content);
+    file.sync();
+  });
+}
+
+void make_directories(const Path& path) {
+  std::error_code failure;
+  fs::create_directories(path, failure);
+  if (failure) {
+    throw Error("cannot create the folder {}: {}", path.string(), failure.message());
+  }
+}
+
+bool is_present(const Path& path) { return access(path.c_str(), F_OK) == 0; }
+
+std::vector<Path> list_directory(const Path& directory, std::string_view extension) {
+  std::vector<Path> paths;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(directory, ignored)) {
+    if (extension.empty() || entry.path().extension() == extension) {
+      paths.push_back(entry.path());
+    }
+  }
+  std::sort(paths.begin(), paths.end());
+  return paths;
+}
+
+}  // namespace shim

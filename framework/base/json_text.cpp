@@ -1,0 +1,205 @@
+// Json from and to text.
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "base/json.hpp"
+#include "base/rapidjson.hpp"
+
+namespace shim {
+namespace {
+
+class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeBuilder> {
+ public:
+  TreeBuilder(std::string_view text, const rapidjson::MemoryStream& stream)
+      : text_(text), stream_(stream) {}
+
+  // NOLINTBEGIN(readability-identifier-naming): RapidJSON's names.
+  bool Null() { return add(Json()); }
+  bool Bool(bool value) { return add(value); }
+  bool Int(int value) { return add(value); }
+  bool Uint(unsigned value) { return add(value); }
+  bool Int64(int64_t value) { return add(value); }
+  bool Uint64(uint64_t value) {
+    return value > INT64_MAX ? add(static_cast<double>(value)) : add(value);
+  }
+  bool Double(double value) { return add(value); }
+  bool String(const char* text, size_t length, bool /*copy*/) {
+    std::string value(text, length);
+    return value.find('\0') == std::string::npos ? add(std::move(value))
+                                                 : refuse("a string holds \\u0000");
+  }
+  bool StartObject() { return open(Json::Object()); }
+  bool StartArray() { return open(Json::Array()); }
+  bool EndObject(size_t /*count*/) { return close(); }
+  bool EndArray(size_t /*count*/) { return close(); }
+  bool Key(const char* text, size_t length, bool /*copy*/) {
+    std::string key(text, length);
+    if (!open_.back().keys.insert(key).second) {
+      return refuse(format("the key '{}' appears twice", printable(key)));
+    }
+    auto& members = open_.back().value->edit_members();
+    members.push_back({std::move(key), {}});
+    members.back().value.set_line(line());
+    return true;
+  }
+  // NOLINTEND(readability-identifier-naming)
+
+  Json take_root() { return std::move(root_); }
+  const std::string& refusal() const { return refusal_; }
+
+ private:
+  struct Container {
+    Json* value;
+    std::set<std::string> keys;
+  };
+
+  uint32_t line() {
+    for (; counted_ < stream_.Tell(); ++counted_) {
+      line_ += text_[counted_] == '\n' ? 1 : 0;
+    }
+    return line_;
+  }
+
+  Json& place(Json value) {
+    value.set_line(line());
+    if (open_.empty()) {
+      return root_ = std::move(value);
+    }
+    Json& parent = *open_.back().value;
+    if (parent.is_array()) {
+      return parent.append(std::move(value));
+    }
+    Json& member = parent.edit_members().back().value;
+    value.set_line(member.line());
+    return member = std::move(value);
+  }
+
+  bool add(Json value) {
+    place(std::move(value));
+    return true;
+  }
+
+  bool open(Json container) {
+    if (open_.size() == kMaxJsonDepth) {
+      return refuse(format("nested deeper than the limit of {} levels", kMaxJsonDepth));
+    }
+    open_.push_back({&place(std::move(container)), {}});
+    return true;
+  }
+
+  bool close() {
+    open_.pop_back();
+    return true;
+  }
+
+  bool refuse(std::string reason) {
+    refusal_ = std::move(reason);
+    return false;
+  }
+
+  std::string_view text_;
+  const rapidjson::MemoryStream& stream_;
+  Json root_;
+  std::vector<Container> open_;
+  std::string refusal_;
+  size_t counted_ = 0;
+  uint32_t line_ = 1;
+};
+
+[[noreturn]] void fail_at(std::string_view text, size_t offset, const std::string& origin,
+                          const std::string& cause) {
+  const std::string_view before = text.substr(0, offset);
+  throw Error("{}:{}:{}: {}", origin, 1 + std::ranges::count(before, '\n'),
+              before.size() - before.rfind('\n'), cause);
+}
+
+template <unsigned ExtraFlags>
+Json parse(std::string_view text, const std::string& origin) {
+  if (text.size() > kMaxJsonBytes) {
+    throw Error("{}: larger than the limit of {} bytes", origin, kMaxJsonBytes);
+  }
+  if (text.starts_with("\xEF\xBB\xBF")) {
+    text.remove_prefix(3);
+  }
+  if (const size_t nul = text.find('\0'); nul != std::string_view::npos) {
+    fail_at(text, nul, origin, "a NUL byte; save the file as UTF-8, not UTF-16");
+  }
+  constexpr unsigned kFlags = ExtraFlags | rapidjson::kParseCommentsFlag |
+                              rapidjson::kParseTrailingCommasFlag |
+                              rapidjson::kParseFullPrecisionFlag;
+  rapidjson::MemoryStream stream(text.data(), text.size());
+  TreeBuilder builder(text, stream);
+  const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(stream, builder);
+  if (result.Code() == rapidjson::kParseErrorStringInvalidEncoding) {
+    fail_at(text, result.Offset(), origin, "a byte that is not UTF-8; save the file as UTF-8");
+  }
+  if (result.IsError()) {
+    fail_at(
+        text, result.Offset(), origin,
+        builder.refusal().empty() ? rapidjson::GetParseError_En(result.Code()) : builder.refusal());
+  }
+  return builder.take_root();
+}
+
+template <class Writer>
+void write(Writer& writer, const Json& value, bool repair) {
+  if (value.is_object()) {
+    writer.StartObject();
+    for (const Json::Member& member : value.members()) {
+      writer.String(repair ? valid_utf8(member.key) : member.key);
+      write(writer, member.value, repair);
+    }
+    writer.EndObject();
+  } else if (value.is_array()) {
+    writer.StartArray();
+    for (const Json& item : value.items()) {
+      write(writer, item, repair);
+    }
+    writer.EndArray();
+  } else if (value.is_string()) {
+    writer.String(repair ? valid_utf8(value.string()) : value.string());
+  } else if (value.is_integer()) {
+    writer.Int64(value.integer());
+  } else if (value.is_number() && std::isfinite(value.number())) {
+    writer.Double(value.number());
+  } else if (value.is_boolean()) {
+    writer.Bool(value.boolean());
+  } else {
+    writer.Null();
+  }
+}
+
+std::string to_one_line(const Json& value, bool repair) {
+  rapidjson::StringBuffer buffer;
+  rapidjson::Writer<rapidjson::StringBuffer> writer(buffer);
+  write(writer, value, repair);
+  return buffer.GetString();
+}
+
+}  // namespace
+
+Json parse_json(std::string_view text, const std::string& origin) {
+  return parse<rapidjson::kParseValidateEncodingFlag>(text, origin);
+}
+
+Json parse_raw_json(std::string_view text, const std::string& origin) {
+  return parse<rapidjson::kParseNoFlags>(text, origin);
+}
+
+Json read_json(const Path& path) {
+  return parse_json(File::open(path).read_all(kMaxJsonBytes), path.string());
+}
+
+std::string to_json(const Json& value) { return to_one_line(value, true); }
+std::string to_raw_json(const Json& value) { return to_one_line(value, false); }
+
+std::string to_pretty_json(const Json& value, unsigned indent) {
+  rapidjson::StringBuffer buffer;
+  rapidjson::PrettyWriter<rapidjson::StringBuffer> writer(buffer);
+  writer.SetIndent(' ', indent);
+  write(writer, value, true);
+  return std::string(buffer.GetString()) + '\n';
+}
+
+}  // namespace shim

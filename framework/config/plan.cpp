@@ -1,0 +1,52 @@
+#include "config/plan.hpp"
+
+namespace shim {
+
+Json Plan::json() const {
+  Json document = Json::Object{{"run_directory", run_directory},
+                               {"finishing_pid", finishing_pid},
+                               {"general", general},
+                               {"plugins", Json::Array()},
+                               {"adapters", Json::Array()}};
+  for (const PlannedPlugin& plugin : plugins) {
+    document.member("plugins").append(Json::Object{{"name", plugin.name},
+                                                   {"path", plugin.path},
+                                                   {"stages", plugin.stages},
+                                                   {"settings", plugin.settings}});
+  }
+  for (const PlannedAdapter& adapter : adapters) {
+    document.member("adapters")
+        .append(Json::Object{
+            {"name", adapter.name}, {"path", adapter.path}, {"libraries", adapter.libraries}});
+  }
+  return document;
+}
+
+Plan Plan::from_json(const Json& document) {
+  Plan plan{document["run_directory"].string(),
+            document["finishing_pid"].integer(),
+            document["general"],
+            {},
+            {}};
+  for (const Json& plugin : document["plugins"].items()) {
+    plan.plugins.push_back({plugin["name"].string(), plugin["path"].string(),
+                            static_cast<uint32_t>(plugin["stages"].integer()), plugin["settings"]});
+  }
+  for (const Json& adapter : document["adapters"].items()) {
+    plan.adapters.push_back(
+        {adapter["name"].string(), adapter["path"].string(), adapter["libraries"].strings()});
+  }
+  return plan;
+}
+
+std::string Plan::environment_value() const {
+  constexpr size_t kMostBytes = 120000;  // Linux refuses a variable of 128 KiB.
+  std::string text = to_raw_json(json());
+  if (text.size() > kMostBytes) {
+    throw Error("the resolved configuration takes {} bytes, more than the limit of {}", text.size(),
+                kMostBytes);
+  }
+  return text;
+}
+
+}  // namespace shim

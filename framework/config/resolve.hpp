@@ -1,0 +1,40 @@
+// From layers of configuration to one validated chain.
+#pragma once
+
+#include <functional>
+
+#include "config/layer.hpp"
+#include "config/scheme.hpp"
+
+namespace shim {
+
+struct PluginFile {
+  Path path;
+  Scheme scheme;
+  uint32_t stages = 0;  // an OR of shim_stage
+};
+
+// Finds the plugin for an entry's `lib`, or else its name. Throws an Error that says why not.
+using PluginFinder = std::function<const PluginFile&(const std::string& lib_or_name)>;
+
+struct ChainEntry {
+  std::string name;
+  const PluginFile* plugin = nullptr;  // null only if it is disabled or an error was reported
+  bool enabled = false;
+  Json settings;  // every field, by dotted path
+  Place place;
+};
+
+struct Resolved {
+  Json general;
+  std::vector<ChainEntry> entries;  // in order, disabled ones too
+};
+
+// Later layers are higher. `assignments` are "NAME.field.path=VALUE", and highest of all.
+Resolved resolve(const std::vector<Layer>& layers, const Strings& assignments,
+                 const PluginFinder& find, Problems& problems);
+
+// Adds advice where the order goes against what the schemes ask for.
+void advise_on_order(const Resolved& resolved, Problems& problems);
+
+}  // namespace shim

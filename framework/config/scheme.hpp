@@ -1,0 +1,79 @@
+// A scheme: the tree of groups and fields that describes a plugin's settings.
+#pragma once
+
+#include "config/problems.hpp"
+
+namespace shim {
+
+constexpr const char* kGeneralSettings = "GeneralSettings";
+
+// A group or a field of a checked scheme, which must outlive it.
+class SchemeNode {
+ public:
+  SchemeNode(const Json& definition, std::string path)
+      : definition_(&definition), path_(std::move(path)) {}
+
+  const Json& definition() const { return *definition_; }
+  const std::string& path() const { return path_; }
+  const std::string& id() const { return definition()["id"].string(); }
+  const std::string& type() const { return definition()["type"].string(); }
+  const std::string& description() const { return definition()["description"].string(); }
+  const Json& default_value() const { return definition()["default"]; }
+  bool is_group() const { return definition().has("fields"); }
+  std::string widget() const;
+  std::vector<SchemeNode> children() const;
+
+  // The JSON Schema of a field's bare value.
+  Json value_schema() const;
+
+  // The JSON Schema of the node in a config file, where a value may be written {"value": x}.
+  Json config_schema() const;
+
+  // Reads a value as typed on a command line. Text that does not fit stays a string, for
+  // validation to report.
+  Json parse_value(const std::string& text) const;
+
+ private:
+  const Json* definition_;
+  std::string path_;
+};
+
+class Scheme {
+ public:
+  Scheme() = default;
+
+  // Throws an Error that lists every problem.
+  static Scheme parse(std::string_view text, const std::string& origin);
+  static const Scheme& general_settings();
+
+  const Json& document() const { return document_; }
+  const std::string& name() const { return document_["name"].string(); }
+  SchemeNode root() const { return {document_, ""}; }
+
+  // Every group and field below the root, parents first.
+  std::vector<SchemeNode> nodes() const;
+  std::vector<SchemeNode> fields() const;
+
+  // Throws an Error with the nearest known path.
+  SchemeNode at(const std::string& path) const;
+
+  // Draft 7, for the "values" of a config entry.
+  Json json_schema() const;
+
+  // An object from each field's dotted path to its default.
+  Json defaults() const;
+
+  // Validates a config's `values`, and lays them over `settings`, which has the form of defaults().
+  void apply(const Json& values, const Place& place, Json& settings, Problems& problems) const;
+
+ private:
+  Json document_;
+};
+
+// The value that a config's `values` gives the field at a dotted path, or null.
+const Json& configured_value(const Json& values, const std::string& path);
+
+// Sets it, in the form {"value": x}.
+void configure_value(Json& values, const std::string& path, Json value);
+
+}  // namespace shim

@@ -1,0 +1,85 @@
+#include "config/scheme_check.hpp"
+
+#include <set>
+
+#include "config/embedded.hpp"
+#include "config/schema_check.hpp"
+#include "config/scheme.hpp"
+
+namespace shim {
+namespace {
+
+void check_identifier(const Json& parent, const char* key, const Place& place, Problems& problems) {
+  if (!is_identifier(parent[key].string())) {
+    problems.error(place.at(key, parent[key]), "may hold only letters, digits, '_' and '-'");
+  }
+}
+
+// The keys that a node of this type may have, besides those that all nodes share.
+Strings own_keys(const SchemeNode& node) {
+  if (node.is_group()) {
+    return {"fields"};
+  }
+  Strings keys{"type", "default", "widget", "enables"};
+  if (node.type() == "integer" || node.type() == "number") {
+    keys.insert(keys.end(), {"minimum", "maximum"});
+  } else if (node.type() == "choice" || node.type() == "list") {
+    keys.emplace_back("options");
+  }
+  return keys;
+}
+
+void check_field(const SchemeNode& field, const Place& place, Problems& problems) {
+  const Json& definition = field.definition();
+  if (!definition.has("type") || !definition.has("default")) {
+    problems.error(place, "a field needs 'type' and 'default', and a group needs 'fields'");
+  } else if (field.type() == "choice" && definition["options"].items().empty()) {
+    problems.error(place, "a choice needs 'options'");
+  } else {
+    check_against_schema(field.default_value(), field.value_schema(),
+                         place.at("default", field.default_value()), problems);
+  }
+}
+
+void check_group(const SchemeNode& group, const Place& root, Problems& problems) {
+  std::set<std::string> ids;
+  for (const SchemeNode& node : group.children()) {
+    const Json& definition = node.definition();
+    const Place place = root.at(node.path(), definition);
+    check_identifier(definition, "id", place, problems);
+    if (!ids.insert(node.id()).second) {
+      problems.error(place, "the id appears twice in its group");
+    }
+    for (const Json::Member& member : definition.members()) {
+      if (!contains({"id", "label", "description", "advanced"}, member.key) &&
+          !contains(own_keys(node), member.key) && (node.is_group() || definition.has("type"))) {
+        problems.error(
+            place.at(member.key, member.value),
+            "does not apply to " + (node.is_group() ? "a group" : "the type " + node.type()));
+      }
+    }
+    if (node.is_group()) {
+      check_group(node, root, problems);
+    } else {
+      check_field(node, place, problems);
+    }
+  }
+}
+
+}  // namespace
+
+bool is_identifier(std::string_view text) {
+  return !text.empty() && text.find_first_not_of(
+                              "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-") ==
+                              std::string_view::npos;
+}
+
+void check_scheme(const Json& document, const Place& place, Problems& problems) {
+  static const Json& schema = *new Json(parse_json(kSchemeSchema, "scheme.schema.json"));
+  if (check_against_schema(document, schema, place, problems)) {
+    check_identifier(document, "name", place, problems);
+    check_group({document, ""}, place, problems);
+  }
+}
+
+}  // namespace shim

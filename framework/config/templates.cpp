@@ -1,0 +1,40 @@
+#include "config/templates.hpp"
+
+#include <map>
+
+#include "base/environment.hpp"
+#include "base/text.hpp"
+
+namespace shim {
+
+std::vector<Path> list_templates() {
+  std::map<Path, Path> by_name;
+  for (const Path& parent : {user_directory(), install_prefix() / "share/shim"}) {
+    if (!parent.empty()) {
+      for (const Path& file : list_directory(parent / "templates", ".json")) {
+        by_name.emplace(file.stem(), file);
+      }
+    }
+  }
+  std::vector<Path> files;
+  files.reserve(by_name.size());
+  for (const auto& [name, file] : by_name) {
+    files.push_back(file);
+  }
+  return files;
+}
+
+Path find_template(const std::string& name) {
+  Strings names;
+  for (const Path& file : list_templates()) {
+    if (file.stem() == name) {
+      return file;
+    }
+    names.push_back(file.stem());
+  }
+  const std::string hint = suggestion(name, names);
+  throw Error("no template is named '{}'{}", name,
+              hint.empty() ? "; there are " + join(names, ", ") : hint);
+}
+
+}  // namespace shim

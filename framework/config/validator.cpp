@@ -1,0 +1,37 @@
+#include "config/validator.hpp"
+
+// The adapter defines its own RapidJSON assertion, so this file keeps its RapidJSON code apart.
+#define RAPIDJSON_NAMESPACE valijson_rapidjson
+#define rapidjson valijson_rapidjson  // NOLINT(readability-identifier-naming)
+#include <valijson/adapters/rapidjson_adapter.hpp>
+#undef rapidjson
+
+#include <valijson/schema.hpp>
+#include <valijson/schema_parser.hpp>
+#include <valijson/validator.hpp>
+
+namespace shim {
+
+std::map<std::string, std::string> find_violations(const Json& value, const Json& schema) {
+  using valijson::adapters::RapidJsonAdapter;
+  valijson_rapidjson::Document schema_document;
+  valijson_rapidjson::Document document;
+  constexpr unsigned kFlags = valijson_rapidjson::kParseFullPrecisionFlag;
+  schema_document.Parse<kFlags>(to_json(schema).c_str());
+  document.Parse<kFlags>(to_json(value).c_str());
+
+  valijson::Schema compiled;
+  valijson::SchemaParser(valijson::SchemaParser::kDraft7)
+      .populateSchema(RapidJsonAdapter(schema_document), compiled);
+  valijson::ValidationResults results;
+  valijson::Validator().validate(compiled, RapidJsonAdapter(document), &results);
+
+  std::map<std::string, std::string> violations;
+  for (const valijson::ValidationResults::Error& error : results) {
+    violations.emplace(join({error.context.begin() + 1, error.context.end()}, ""),
+                       error.description);
+  }
+  return violations;
+}
+
+}  // namespace shim

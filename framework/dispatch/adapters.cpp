@@ -1,0 +1,138 @@
+#include "dispatch/adapters.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "dispatch/gate.hpp"
+#include "dispatch/invoke.hpp"
+#include "dispatch/libc_watch.hpp"
+
+namespace shim {
+namespace {
+
+// Our own calls go straight to the real functions.
+std::vector<LoadedObject> objects_but_ours() {
+  std::vector<LoadedObject> objects = LoadedObject::all();
+  std::erase_if(objects, [](const LoadedObject& object) {
+    return object.contains(reinterpret_cast<const void*>(&objects_but_ours));
+  });
+  return objects;
+}
+
+// False after the library was unloaded, even if it has come back at the same address.
+bool is_bound(const LoadedObject& library, const Patch& proof) {
+  return library.contains(proof.address) && *static_cast<uint64_t*>(proof.address) == proof.value;
+}
+
+}  // namespace
+
+Adapters::Adapters(Runtime& runtime, const std::vector<PlannedAdapter>& planned)
+    : runtime_(runtime) {
+  for (const PlannedAdapter& adapter : planned) {
+    adapters_.push_back({adapter, GlobList(adapter.libraries), false, false, {}, false, {}, {}});
+  }
+  watch_libc(objects_but_ours());
+}
+
+void Adapters::watch_libc(const std::vector<LoadedObject>& objects) {
+  for (const LoadedObject& object : objects) {
+    if (std::string_view(object.soname()) == "libc.so.6") {
+      redirect(object, libc_watch(), objects);
+    }
+  }
+}
+
+// Loading takes the loader's lock, so ours must not be held unless that one is already.
+bool Adapters::load(Adapter& adapter) {
+  try {
+    shim_adapter& entry = load_adapter(adapter.planned.path);
+    const QuietLock lock(runtime_.mutex());
+    if (!std::exchange(adapter.is_loaded, true)) {
+      entry.invoke = invoke;
+      for (shim_binding& binding : std::span(entry.bindings, entry.binding_count)) {
+        // Even a function that nobody wants may be needed: printf's wrapper calls vprintf.
+        const bool is_wanted = runtime_.add_function(binding);
+        adapter.redirects.emplace(binding.function->name,
+                                  Redirect{is_wanted ? binding.wrapper : nullptr, &binding.real});
+      }
+    }
+  } catch (const Error& error) {
+    adapter.has_failed = true;
+    runtime_.warn(format("the API {} is not intercepted: {}", adapter.planned.name, error.what()));
+  }
+  return !adapter.has_failed;
+}
+
+void Adapters::bind(Adapter& adapter, const std::vector<LoadedObject>& objects) {
+  std::vector<const LoadedObject*> libraries;
+  for (const LoadedObject& object : objects) {
+    if (!adapter.planned.libraries.empty() && adapter.libraries.matches(object.soname())) {
+      libraries.push_back(&object);
+    }
+  }
+  if (libraries.empty() || adapter.has_failed || (!adapter.is_loaded && !load(adapter))) {
+    return;
+  }
+  const QuietLock lock(runtime_.mutex());
+  bool is_taken = adapter.wraps_table || std::ranges::any_of(libraries, [&](const auto* library) {
+                    return is_bound(*library, adapter.proof_of_binding);
+                  });
+  for (const LoadedObject* library : libraries) {
+    if (!is_taken) {
+      adapter.proof_of_binding = redirect(*library, adapter.redirects, objects);
+      is_taken = adapter.proof_of_binding.address != nullptr;
+    } else if (!adapter.wraps_table && !is_bound(*library, adapter.proof_of_binding) &&
+               !contains(adapter.passed_over, library->path())) {
+      adapter.passed_over.emplace_back(library->path());
+      runtime_.warn(format("{} is a second library of the API {}, and is not intercepted",
+                           library->path(), adapter.planned.name));
+    }
+  }
+}
+
+void Adapters::bind_new_libraries() {
+  // The loader's lock keeps other threads out; loading an adapter brings this one back here.
+  if (is_binding_ || LoadedObject::load_count() == load_count_) {
+    return;
+  }
+  const HostScope scope;
+  is_binding_ = true;
+  const std::vector<LoadedObject> objects = objects_but_ours();
+  for (Adapter& adapter : adapters_) {
+    try {
+      bind(adapter, objects);
+    } catch (const Error& error) {
+      adapter.has_failed = true;
+      runtime_.warn(
+          format("calls of the API {} are missed: {}", adapter.planned.name, error.what()));
+    }
+  }
+  load_count_ = LoadedObject::load_count();
+  is_binding_ = false;
+}
+
+void Adapters::wrap_table(std::string_view api, std::span<const shim_table_entry> entries) {
+  const HostScope scope;
+  for (Adapter& adapter : adapters_) {
+    if (adapter.planned.name != api || adapter.has_failed || !load(adapter)) {
+      continue;
+    }
+    const QuietLock lock(runtime_.mutex());
+    if (adapter.proof_of_binding.address != nullptr) {
+      continue;  // its calls are seen already, on their way into the library
+    }
+    adapter.wraps_table = true;
+    for (const shim_table_entry& entry : entries) {
+      const auto known = adapter.redirects.find(entry.name);
+      if (known == adapter.redirects.end() || *entry.slot == known->second.wrapper) {
+        continue;
+      }
+      *known->second.real = *entry.slot;
+      if (known->second.wrapper != nullptr) {
+        __atomic_store_n(entry.slot, known->second.wrapper, __ATOMIC_RELEASE);
+      }
+    }
+  }
+}
+
+}  // namespace shim

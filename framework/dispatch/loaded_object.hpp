@@ -1,0 +1,62 @@
+// The dynamic tables of a program or library as the loader has mapped them.
+#pragma once
+
+#include <link.h>
+
+#include <span>
+#include <vector>
+
+namespace shim {
+
+struct Patch {
+  void* address;
+  uint64_t value;
+};
+
+class LoadedObject {
+ public:
+  explicit LoadedObject(const dl_phdr_info& info);
+
+  static std::vector<LoadedObject> all();
+
+  // Grows whenever a library is loaded.
+  static uint64_t load_count();
+
+  uintptr_t base() const { return base_; }
+  const char* path() const { return path_; }
+
+  // The file's name if it has no soname.
+  const char* soname() const;
+  bool contains(const void* address) const { return segment_of(address) != nullptr; }
+
+  // Counted afresh each time.
+  std::span<Elf64_Sym> symbols() const;
+  const char* name_of_symbol(size_t index) const { return strings_ + symbols_[index].st_name; }
+  bool is_default_version(size_t index) const;
+
+  // Those that may name a symbol.
+  std::span<const Elf64_Rela> data_relocations() const { return data_relocations_; }
+  std::span<const Elf64_Rela> call_relocations() const { return call_relocations_; }
+
+  // Writes also to pages that are read-only. Returns false if the kernel refuses.
+  bool apply(const std::vector<Patch>& patches) const;
+
+ private:
+  void read_dynamic_section(const Elf64_Dyn* entries);
+  const Elf64_Phdr* segment_of(const void* address) const;
+  int protection_of(const void* address) const;
+
+  uintptr_t base_;
+  const char* path_;
+  std::span<const Elf64_Phdr> segments_;
+  const char* strings_ = nullptr;
+  const char* soname_ = nullptr;
+  Elf64_Sym* symbols_ = nullptr;
+  const uint16_t* versions_ = nullptr;
+  const uint32_t* gnu_hash_ = nullptr;
+  const uint32_t* hash_ = nullptr;
+  std::span<const Elf64_Rela> data_relocations_;
+  std::span<const Elf64_Rela> call_relocations_;
+};
+
+}  // namespace shim

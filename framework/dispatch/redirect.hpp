@@ -1,0 +1,30 @@
+// Sends a loaded library's functions to our wrappers, for every caller.
+//
+// The library's own symbol table is changed, so whatever the loader resolves from then on (lazy
+// calls, later libraries, dlsym) finds the wrapper. What it has resolved already is rebound.
+#pragma once
+
+#include <shim/source.h>
+
+#include <string_view>
+#include <unordered_map>
+
+#include "dispatch/loaded_object.hpp"
+
+namespace shim {
+
+struct Redirect {
+  shim_any_function wrapper;  // null to leave the function as it is
+  shim_any_function* real;    // is set before the wrapper can be reached
+};
+
+using Redirects = std::unordered_map<std::string_view, Redirect>;
+
+// Only a symbol's default version is redirected, since older ones may have other signatures.
+// Returns one of the changes to the library's table, by which to tell later whether it is still
+// the same load; the address is null if it defines none of the names. Throws an Error if the
+// kernel refuses.
+Patch redirect(const LoadedObject& library, const Redirects& redirects,
+               const std::vector<LoadedObject>& callers);
+
+}  // namespace shim

@@ -1,0 +1,185 @@
+#include "dispatch/runtime.hpp"
+
+#include <shim/control.h>
+
+#include <utility>
+
+#include "dispatch/gate.hpp"
+#include "dispatch/invoke.hpp"
+#include "trace/run_folder.hpp"
+
+namespace shim {
+namespace {
+
+Runtime* live_runtime = nullptr;
+
+// Holds off the forking thread's signals from just before a fork until just after it.
+using ForkScope = std::array<char, sizeof(Undisturbed)>;
+alignas(Undisturbed) thread_local ForkScope fork_scope;
+
+void end_fork_scope() { std::launder(reinterpret_cast<Undisturbed*>(&fork_scope))->~Undisturbed(); }
+
+capture::FileSettings file_settings(const Plan& plan) {
+  const bool wants_counter = plan.general["capture.clock"].string() == "auto";
+  return {plan.run_directory, to_raw_json(make_manifest(plan.json())),
+          wants_counter ? capture::fastest_clock() : SHIM_CLOCK_MONOTONIC,
+          static_cast<uint64_t>(plan.general["capture.max_mib"].integer()) << 20};
+}
+
+}  // namespace
+
+Runtime::Runtime(const Plan& plan, std::function<bool()> process_now)
+    : Stage(SHIM_STAGE_CALLS, plan.run_directory),
+      recorder_(file_settings(plan)),
+      process_now_(std::move(process_now)) {
+  const HostScope scope;
+  live_runtime = this;
+  claim_process();
+  watch_forks();
+  offer_host_extensions();
+  load(plan.plugins);
+  for (const Instance& instance : instances()) {
+    recorder_.define(capture::kInstance, instance.index(), instance.name());
+  }
+  threads_.set_longest_chain(chains_.longest_chain());
+}
+
+Runtime::~Runtime() {
+  threads_.end_current();
+  const HostScope scope;
+  chains_.clear_bindings();
+  destroy_instances();
+  live_runtime = nullptr;
+}
+
+Runtime& Runtime::get() { return *live_runtime; }
+
+void Runtime::offer_host_extensions() {
+  static constexpr shim_capture kCapture{
+      .size = sizeof(shim_capture),
+      .open_writer =
+          [](const shim_host* host, uint32_t flags) {
+            return get().recorder_.open_writer(Instance::of(host).index(), flags);
+          },
+      .close_writer = [](const shim_host*,
+                         shim_writer* writer) { get().recorder_.close_writer(writer); },
+      .name_id = [](const shim_host*, const char* name) { return get().name_id(name); },
+      .text_id = [](const shim_host*, const char* text) { return get().recorder_.add_text(text); }};
+  static constexpr shim_control kControl{
+      .size = sizeof(shim_control),
+      .follow =
+          [](const shim_host* host, bool recording) {
+            if (Instance::of(host).may_set_up("follow")) {
+              get().chains_.follow(Instance::of(host), recording);
+            }
+          },
+      .set_recording = [](const shim_host*, bool recording) { get().set_recording(recording); },
+      .process_now =
+          [](const shim_host*) {
+            const HostScope scope;
+            return get().process_now_();
+          }};
+  offer_extension(SHIM_EXTENSION_CAPTURE, &kCapture);
+  offer_extension(SHIM_EXTENSION_CONTROL, &kControl);
+}
+
+uint32_t Runtime::name_id(const char* name) {
+  const QuietLock lock(mutex_);
+  if (const auto known = name_ids_.find(std::string_view(name)); known != name_ids_.end()) {
+    return known->second;
+  }
+  if (name_ids_.size() == UINT16_MAX) {
+    return 0;
+  }
+  const auto id = static_cast<uint32_t>(name_ids_.size() + 1);
+  name_ids_.emplace(name, id);
+  recorder_.define(capture::kName, id, name);
+  return id;
+}
+
+bool Runtime::add_function(shim_binding& binding) {
+  const HostScope scope;
+  const QuietLock lock(mutex_);
+  return chains_.add(binding);
+}
+
+void Runtime::set_recording(bool recording) {
+  const HostScope scope;
+  const QuietLock lock(mutex_);
+  chains_.set_recording(recording);
+}
+
+void Runtime::warn(const std::string& message) {
+  print_message("", printable(message));
+  recorder_.warn(message);
+}
+
+void Runtime::finish() {
+  if (is_own_process() && !has_finished_.exchange(true)) {
+    const HostScope scope;
+    for (auto instance = instances().rbegin(); instance != instances().rend(); ++instance) {
+      instance->notify(&shim_plugin::finish);
+    }
+  }
+}
+
+void Runtime::subscribe(Instance& instance, const shim_subscription& subscription) {
+  chains_.subscribe(instance, subscription);
+}
+
+uint32_t Runtime::add_thread_state(Instance& instance, const shim_thread_state& state) {
+  return threads_.add_state(instance, state);
+}
+
+uintptr_t Runtime::guard_enter() { return hold_gate(); }
+void Runtime::guard_leave(uintptr_t token) { release_gate(token); }
+
+void Runtime::on_failure(Instance& instance, const std::string& message) {
+  const HostScope scope;
+  const QuietLock lock(mutex_);
+  chains_.remove(instance);
+  warn(format("the plugin {} is disabled: {}", instance.name(), message));
+}
+
+void Runtime::watch_forks() {
+  static bool is_watching = false;
+  if (std::exchange(is_watching, true)) {
+    return;
+  }
+  // The locks are taken so that the child gets whole chains and definitions.
+  const auto before = [] {
+    new (&fork_scope) Undisturbed();
+    if (live_runtime != nullptr) {
+      get().mutex_.lock();
+      get().recorder_.mutex().lock();
+    }
+  };
+  const auto in_parent = [] {
+    if (live_runtime != nullptr) {
+      get().recorder_.mutex().unlock();
+      get().mutex_.unlock();
+    }
+    end_fork_scope();
+  };
+  const auto in_child = [] {
+    if (live_runtime != nullptr) {
+      get().restart_in_child();
+    }
+    end_fork_scope();
+  };
+  pthread_atfork(before, in_parent, in_child);
+}
+
+void Runtime::restart_in_child() {
+  const bool is_in_hook = current.gate > kGateOpen;
+  const HostScope scope;
+  mutex_.reset_after_fork();
+  recorder_.restart_after_fork(is_in_hook);
+  threads_.restart_after_fork();
+  claim_process();
+  for (Instance& instance : instances()) {
+    instance.notify(&shim_plugin::after_fork);
+  }
+}
+
+}  // namespace shim

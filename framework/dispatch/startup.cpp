@@ -1,0 +1,134 @@
+// libshim.so's life in a process: how it starts, notices libraries, and ends.
+//
+// It starts before its own static constructors have run, so it must have none.
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "base/environment.hpp"
+#include "dispatch/adapters.hpp"
+#include "dispatch/annotations.hpp"
+#include "dispatch/finisher.hpp"
+#include "dispatch/gate.hpp"
+#include "dispatch/invoke.hpp"
+#include "loader/planner.hpp"
+
+namespace shim {
+namespace {
+
+constexpr const char* kNoPlan = "none";
+
+struct Session {
+  explicit Session(const Plan& plan)
+      : finishing_pid(plan.finishing_pid),
+        runtime(plan, [this] { return run_finisher(shim_ctl, runtime.run_directory()); }),
+        adapters(runtime, plan.adapters) {}
+
+  int64_t finishing_pid;
+  Path shim_ctl = install_prefix() / "bin/shim_ctl";  // now, as the program may change directory
+  Runtime runtime;
+  Adapters adapters;
+  Annotations annotations{runtime};
+};
+
+// Never destroyed: calls come until the process is gone.
+Session* session = nullptr;
+bool has_started = false;
+
+void pass_to_children(const std::string& plan) {
+  // libc's own, because bash replaces setenv with one that does not work before main.
+  const auto set = reinterpret_cast<decltype(&setenv)>(dlsym(RTLD_NEXT, "setenv"));
+  set(kPlanVariable, plan.c_str(), 1);
+}
+
+// For the first process of a run that has no launcher.
+Plan plan_from_environment() {
+  pass_to_children(kNoPlan);  // so that a bad config is reported once
+  Request request;
+  request.complete_from_environment();
+  Planner planner(request);
+  if (planner.problems().has_errors()) {
+    throw Error("{}", join(planner.problems().texts(Severity::kError), "\n"));
+  }
+  for (const std::string& warning : planner.problems().texts(Severity::kWarning)) {
+    print_message("", warning);
+  }
+  Plan plan = planner.plan();
+  plan.finishing_pid = getpid();
+  pass_to_children(plan.environment_value());
+  return plan;
+}
+
+// Registered before the handler that runs libraries' destructors, so it sees their calls too.
+void at_exit(int /*status*/, void* /*data*/) {
+  if (!is_own_process()) {
+    return;
+  }
+  const HostScope scope;
+  Runtime& runtime = session->runtime;
+  runtime.finish();
+  runtime.recorder().mark_exit();
+  if (session->finishing_pid == getpid() && is_present(runtime.run_directory())) {
+    run_finisher(session->shim_ctl, runtime.run_directory());
+  }
+}
+
+void start() {
+  const std::string inherited = environment(kPlanVariable);
+  if (!shim_is_requested() || inherited == kNoPlan || getauxval(AT_SECURE) != 0) {
+    return;
+  }
+  const HostScope scope;
+  try {
+    session =
+        new Session(inherited.empty() ? plan_from_environment()
+                                      : Plan::from_json(parse_raw_json(inherited, kPlanVariable)));
+    on_exit(at_exit, nullptr);
+  } catch (const std::exception& error) {
+    print_message("the program runs unprofiled", error.what());
+  }
+}
+
+[[gnu::constructor]] void notice_libraries() {
+  if (!has_started && environ != nullptr) {  // libc sets it when it is ready
+    has_started = true;
+    start();
+  }
+  if (session != nullptr && is_own_process()) {
+    session->adapters.bind_new_libraries();
+  }
+}
+
+// Before the plugins' own static destructors.
+[[gnu::destructor]] void finish_plugins() {
+  if (session != nullptr) {
+    session->runtime.finish();
+  }
+}
+
+constexpr shim_source_host kSourceHost{
+    .size = sizeof(shim_source_host),
+    .add_function = [](shim_binding* binding) { session->runtime.add_function(*binding); },
+    .enter = enter_callback,
+    .exit = exit_callback,
+    .wrap_table =
+        [](const char* api, const shim_table_entry* entries, uint64_t count) {
+          session->adapters.wrap_table(api, {entries, count});
+        },
+    .set_recording = [](bool recording) { session->runtime.set_recording(recording); },
+    .annotation = [](const char* name,
+                     bool is_counter) { return &session->annotations.binding(name, is_counter); }};
+
+}  // namespace
+}  // namespace shim
+
+// The start-up code of every library calls this profiling hook if anyone defines it: after the
+// library is relocated, and before its constructors. So we see dlopen without wrapping it.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" SHIM_EXPORT void __gmon_start__() { shim::notice_libraries(); }
+
+extern "C" SHIM_EXPORT const shim_source_host* shim_attach(uint32_t abi_major) {
+  if (!shim::has_started) {
+    shim::notice_libraries();
+  }
+  return shim::session != nullptr && abi_major == SHIM_ABI_MAJOR ? &shim::kSourceHost : nullptr;
+}

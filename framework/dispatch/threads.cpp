@@ -1,0 +1,122 @@
+#include "dispatch/threads.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <utility>
+
+#include "dispatch/gate.hpp"
+#include "dispatch/invoke.hpp"
+
+namespace shim {
+namespace {
+
+constexpr Chain kNoChain{};
+
+}  // namespace
+
+__thread ThreadLocal current;
+
+Threads::Threads(capture::Recorder& recorder) : recorder_(recorder) {
+  pthread_key_create(&key_, [](void* threads) { static_cast<Threads*>(threads)->end_current(); });
+}
+
+Threads::~Threads() { pthread_key_delete(key_); }
+
+uint32_t Threads::add_state(Instance& instance, const shim_thread_state& state) {
+  const auto offset = static_cast<uint32_t>(state_bytes_);
+  states_.push_back({&instance, state, offset});
+  state_bytes_ += (size_t{state.byte_size} + 15) / 16 * 16;
+  return offset;
+}
+
+Thread* Threads::take_from_pool() {
+  const QuietLock lock(recorder_.mutex());
+  if (pool_ != nullptr) {
+    std::memset(memory_of(*pool_), 0, state_bytes_);
+    return std::exchange(pool_, pool_->next_free);
+  }
+  void* memory = mmap(nullptr, sizeof(Thread) + state_bytes_ + kDeepestCall * frame_bytes_,
+                      PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) {
+    return nullptr;
+  }
+  auto* thread = static_cast<Thread*>(memory);
+  thread->top = &thread->base;
+  thread->base.chain = &kNoChain;
+  thread->base.token = UINTPTR_MAX;
+  thread->gate_after_hooks = kGateOpen;
+  thread->status = recorder_.add_thread_status();
+  thread->running_instance = &thread->status->running_instance;
+  return thread;
+}
+
+bool Threads::start_current() {
+  const HostScope scope;
+  if (const int failure = recorder_.ensure_open(); failure != 0) {
+    print_message("cannot create a capture, so this process is not recorded",
+                  strerrordesc_np(failure));
+  }
+  Thread* thread = take_from_pool();
+  if (thread == nullptr) {
+    return false;
+  }
+  thread->error_number = &errno;
+  thread->status->thread_id = static_cast<uint32_t>(gettid());
+  current.thread = thread;
+  pthread_setspecific(key_, this);
+  for (const State& state : states_) {
+    if (state.callbacks.start != nullptr && !state.instance->has_failed()) {
+      *thread->running_instance = state.instance->index() + 1;
+      state.callbacks.start(state.callbacks.data, memory_of(*thread) + state.offset);
+    }
+  }
+  *thread->running_instance = 0;
+  return true;
+}
+
+void Threads::end_current() {
+  Thread* thread = current.thread;
+  if (thread == nullptr || !is_own_process()) {
+    return;
+  }
+  const Undisturbed undisturbed;
+  set_gate(kGateHeld);
+  abandon_frames_above(*thread, thread->base);
+  for (auto state = states_.rbegin(); state != states_.rend(); ++state) {
+    if (state->callbacks.end != nullptr && !state->instance->has_failed()) {
+      state->callbacks.end(state->callbacks.data, memory_of(*thread) + state->offset);
+    }
+  }
+  // A call from a later destructor starts the thread afresh.
+  current.thread = nullptr;
+  set_gate(kGateCold);
+  const QuietLock lock(recorder_.mutex());
+  thread->next_free = std::exchange(pool_, thread);
+}
+
+Frame* Threads::add_frame(Thread& thread) const {
+  Frame* outer = thread.top;
+  const uint32_t depth = outer == &thread.base ? 0 : outer->call.depth + 1;
+  if (depth == kDeepestCall) {
+    return nullptr;
+  }
+  auto* frame = reinterpret_cast<Frame*>(memory_of(thread) + state_bytes_ + depth * frame_bytes_);
+  frame->call.size = sizeof(shim_call);
+  frame->call.depth = depth;
+  frame->call.thread_memory = memory_of(thread);
+  frame->outer = outer;
+  return outer->inner = frame;
+}
+
+void Threads::restart_after_fork() {
+  // The old states point into the parent's capture, and calls open at the fork are the parent's.
+  pool_ = nullptr;
+  if (Thread* old = std::exchange(current.thread, nullptr)) {
+    static uint32_t unrecorded_instance;
+    old->running_instance = &unrecorded_instance;
+    old->gate_after_hooks = kGateCold;
+  }
+}
+
+}  // namespace shim

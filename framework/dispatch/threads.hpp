@@ -1,0 +1,74 @@
+// Each thread's stack of calls and its plugins' state, taken from a pool without malloc.
+#pragma once
+
+#include "dispatch/chains.hpp"
+
+namespace shim {
+
+// One call in progress. A slot for each link follows it in memory.
+struct Frame {
+  shim_call call;
+  const Chain* chain;
+  const Link* entered_end;  // the links before this one are owed an exit
+  // A wrapper's stack address. A callback's token has kCallbackToken set, which is above them all.
+  uintptr_t token;
+  Frame* outer;
+  Frame* inner;  // null until a call goes that deep
+
+  shim_slot* slots() { return reinterpret_cast<shim_slot*>(this + 1); }
+};
+
+constexpr uintptr_t kCallbackToken = uintptr_t{1} << 63;
+
+struct alignas(64) Thread {
+  Frame* top;
+  int* error_number;
+  uint32_t* running_instance;
+  uintptr_t gate_after_hooks;  // open, unless a hook forked and this is the child
+  capture::ThreadStatus* status;
+  Thread* next_free;
+  uint64_t callback_count;
+  Frame base;  // stands below the outermost call
+};
+
+class Threads {
+ public:
+  static constexpr uint32_t kDeepestCall = 256;
+
+  explicit Threads(capture::Recorder& recorder);
+  Threads(const Threads&) = delete;
+  Threads& operator=(const Threads&) = delete;
+  ~Threads();
+
+  // Both only before the first thread starts.
+  uint32_t add_state(Instance& instance, const shim_thread_state& state);
+  void set_longest_chain(size_t links) { frame_bytes_ = sizeof(Frame) + links * sizeof(shim_slot); }
+
+  // Gives the calling thread its state. False if memory has run out.
+  bool start_current();
+  void end_current();
+
+  // Null if the calls are nested too deeply.
+  Frame* add_frame(Thread& thread) const;
+
+  void restart_after_fork();
+
+ private:
+  struct State {
+    Instance* instance;
+    shim_thread_state callbacks;
+    uint32_t offset;
+  };
+
+  Thread* take_from_pool();
+  static char* memory_of(Thread& thread) { return reinterpret_cast<char*>(&thread + 1); }
+
+  capture::Recorder& recorder_;
+  pthread_key_t key_ = 0;
+  std::vector<State> states_;
+  size_t state_bytes_ = 0;
+  size_t frame_bytes_ = sizeof(Frame);
+  Thread* pool_ = nullptr;
+};
+
+}  // namespace shim

@@ -1,0 +1,40 @@
+// Reads an ELF file without loading it, and without trusting it.
+#pragma once
+
+#include <elf.h>
+
+#include <optional>
+
+#include "base/files.hpp"
+
+namespace shim {
+
+class ElfFile {
+ public:
+  // Throws an Error, which does not repeat the path, unless it is a whole ELF file for x86-64.
+  explicit ElfFile(const Path& path);
+
+  bool is_position_independent() const { return header_.e_type == ET_DYN; }
+  bool has_interpreter() const;
+
+  // The content of the named section, if there is one.
+  std::optional<std::string> section(std::string_view name) const;
+
+  // The names of the dynamic symbols that it defines.
+  std::vector<std::string> exports() const;
+
+ private:
+  std::string read(uint64_t offset, uint64_t bytes) const;
+  template <class Entry>
+  std::vector<Entry> read_table(uint64_t offset, uint64_t count) const;
+
+  File file_;
+  uint64_t size_ = 0;
+  Elf64_Ehdr header_{};
+  std::vector<Elf64_Phdr> segments_;
+  std::vector<Elf64_Shdr> sections_;
+};
+
+bool starts_like_elf(const Path& path);
+
+}  // namespace shim

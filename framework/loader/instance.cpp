@@ -1,0 +1,151 @@
+#include "loader/instance.hpp"
+
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <array>
+
+namespace shim {
+
+void print_message(std::string_view subject, std::string_view message) {
+  const auto piece = [](std::string_view text) {
+    return iovec{const_cast<char*>(text.data()), text.size()};
+  };
+  const std::array line{piece("shim: "), piece(subject), piece(subject.empty() ? "" : ": "),
+                        piece(message), piece("\n")};
+  // Not writev itself, which is intercepted and is a cancellation point.
+  syscall(SYS_writev, STDERR_FILENO, line.data(), line.size());
+}
+
+Stage::~Stage() = default;
+
+void Stage::load(const std::vector<PlannedPlugin>& plugins) {
+  for (const PlannedPlugin& planned : plugins) {
+    if ((planned.stages & kind_) != 0) {
+      instances_.emplace_back(*this, planned, static_cast<uint32_t>(instances_.size())).create();
+    }
+  }
+  for (Instance& instance : instances_) {
+    instance.notify(&shim_plugin::start);
+  }
+}
+
+void Stage::destroy_instances() {
+  while (!instances_.empty()) {
+    // One that has failed may be in any state, so it is left alone.
+    instances_.back().notify(&shim_plugin::destroy);
+    instances_.pop_back();
+  }
+}
+
+bool Stage::offer_extension(const std::string& name, const void* table) {
+  return extensions_.emplace(name, table).second;
+}
+
+void Stage::log(const Instance& instance, const char* message) {
+  print_message(instance.name(), message);
+}
+
+Instance::Instance(Stage& stage, const PlannedPlugin& planned, uint32_t index)
+    : stage_(stage), planned_(planned), index_(index), host_{make_host(), this} {
+  for (const Json::Member& setting : planned_.settings.members()) {
+    add_setting(setting.key, setting.value);
+  }
+}
+
+Instance& Instance::of(const shim_host* host) {
+  return *reinterpret_cast<const Host*>(host)->instance;
+}
+
+void Instance::add_setting(const std::string& path, const Json& value) {
+  Setting& setting = settings_[path];
+  shim_setting_type type = SHIM_SETTING_STRING;
+  if (value.is_boolean()) {
+    type = SHIM_SETTING_BOOLEAN;
+  } else if (value.is_number()) {
+    type = value.is_integer() ? SHIM_SETTING_INTEGER : SHIM_SETTING_NUMBER;
+  } else if (value.is_array()) {
+    type = SHIM_SETTING_LIST;
+  }
+  setting.joined = value.is_array() ? join(value.strings(), ",") : value.string();
+  for (const Json& item : value.items()) {
+    setting.items.push_back(item.string().c_str());
+  }
+  setting.value = {sizeof(shim_setting),
+                   type,
+                   value.boolean() ? 1 : value.integer(),
+                   value.number(),
+                   setting.joined.c_str(),
+                   setting.items.data(),
+                   setting.items.size()};
+}
+
+void Instance::create() {
+  try {
+    plugin_ = load_plugin(planned_.path);
+  } catch (const Error& error) {
+    fail(error.what());
+    return;
+  }
+  creating_ = true;
+  self_ = plugin_.create(&host_.table);
+  creating_ = false;
+}
+
+void Instance::fail(const std::string& message) {
+  if (!failed_.exchange(true)) {
+    stage_.on_failure(*this, message);
+  }
+}
+
+bool Instance::may_set_up(const char* service) {
+  if (!creating_) {
+    fail(format("it called {} after it was created", service));
+  }
+  return creating_;
+}
+
+shim_host Instance::make_host() {
+  return {
+      .size = sizeof(shim_host),
+      .abi_major = SHIM_ABI_MAJOR,
+      .abi_minor = SHIM_ABI_MINOR,
+      .stage = stage_.kind_,
+      .instance_name = planned_.name.c_str(),
+      .run_directory = stage_.run_directory_.c_str(),
+      .setting = [](const shim_host* host, const char* path) -> const shim_setting* {
+        const auto found = of(host).settings_.find(std::string_view(path));
+        return found == of(host).settings_.end() ? nullptr : &found->second.value;
+      },
+      .subscribe =
+          [](const shim_host* host, const shim_subscription* subscription) {
+            if (of(host).may_set_up("subscribe")) {
+              of(host).stage_.subscribe(of(host), copy_sized(subscription));
+            }
+          },
+      .add_thread_state = [](const shim_host* host, const shim_thread_state* state) -> uint32_t {
+        return of(host).may_set_up("add_thread_state")
+                   ? of(host).stage_.add_thread_state(of(host), copy_sized(state))
+                   : 0;
+      },
+      .log = [](const shim_host* host,
+                const char* message) { of(host).stage_.log(of(host), message); },
+      .fail = [](const shim_host* host, const char* message) { of(host).fail(message); },
+      .find_extension = [](const shim_host* host, const char* name) -> const void* {
+        const auto& extensions = of(host).stage_.extensions_;
+        const auto found = extensions.find(std::string_view(name));
+        return found == extensions.end() ? nullptr : found->second;
+      },
+      .offer_extension =
+          [](const shim_host* host, const char* name, const void* table) {
+            return of(host).may_set_up("offer_extension") &&
+                   of(host).stage_.offer_extension(name, table);
+          },
+      .guard_enter = [](const shim_host* host) { return of(host).stage_.guard_enter(); },
+      .guard_leave = [](const shim_host* host,
+                        uintptr_t token) { of(host).stage_.guard_leave(token); },
+  };
+}
+
+}  // namespace shim

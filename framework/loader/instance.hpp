@@ -1,0 +1,113 @@
+// A loaded plugin instance, and the part of its host that both stages share.
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <map>
+
+#include "config/plan.hpp"
+#include "loader/library.hpp"
+
+namespace shim {
+
+class Instance;
+
+// What differs between the program and shim_ctl. By default there are no calls to hook.
+class Stage {
+ public:
+  Stage(shim_stage kind, Path run_directory)
+      : kind_(kind), run_directory_(std::move(run_directory)) {}
+  Stage(const Stage&) = delete;
+  Stage& operator=(const Stage&) = delete;
+  virtual ~Stage();
+
+  // Creates and starts the plugins of this stage. One that fails is reported and left disabled.
+  void load(const std::vector<PlannedPlugin>& plugins);
+
+  std::deque<Instance>& instances() { return instances_; }
+  const Path& run_directory() const { return run_directory_; }
+  bool offer_extension(const std::string& name, const void* table);
+
+  virtual void subscribe(Instance& /*instance*/, const shim_subscription& /*subscription*/) {}
+  virtual uint32_t add_thread_state(Instance& /*instance*/, const shim_thread_state& /*state*/) {
+    return 0;
+  }
+  virtual uintptr_t guard_enter() { return 0; }
+  virtual void guard_leave(uintptr_t /*token*/) {}
+  virtual void log(const Instance& instance, const char* message);
+
+  // Called once, after the instance is marked as failed.
+  virtual void on_failure(Instance& instance, const std::string& message) = 0;
+
+ protected:
+  void destroy_instances();
+
+ private:
+  friend class Instance;
+
+  shim_stage kind_;
+  Path run_directory_;
+  std::map<std::string, const void*, std::less<>> extensions_;
+  std::deque<Instance> instances_;
+};
+
+class Instance {
+ public:
+  Instance(Stage& stage, const PlannedPlugin& planned, uint32_t index);
+  Instance(const Instance&) = delete;
+  Instance& operator=(const Instance&) = delete;
+  ~Instance() = default;
+
+  static Instance& of(const shim_host* host);
+
+  Stage& stage() const { return stage_; }
+  const std::string& name() const { return planned_.name; }
+  uint32_t index() const { return index_; }
+  bool has_failed() const { return failed_.load(std::memory_order_relaxed); }
+  void fail(const std::string& message);
+
+  // Fails the instance if it asks for a [setup] service after it was created.
+  bool may_set_up(const char* service);
+
+  // Runs one of the plugin's optional callbacks, unless the instance has failed.
+  template <class Callback, class... Arguments>
+  void notify(Callback shim_plugin::*callback, Arguments... arguments) {
+    if (!has_failed() && plugin_.*callback != nullptr) {
+      (plugin_.*callback)(self_, arguments...);
+    }
+  }
+
+ private:
+  friend class Stage;
+
+  struct Setting {
+    shim_setting value{};
+    std::string joined;
+    std::vector<const char*> items;
+  };
+
+  // Standard layout, so that the host's address leads back to the instance.
+  struct Host {
+    shim_host table;
+    Instance* instance;
+  };
+
+  void create();
+  void add_setting(const std::string& path, const Json& value);
+  shim_host make_host();
+
+  Stage& stage_;
+  PlannedPlugin planned_;
+  uint32_t index_;
+  Host host_;
+  std::map<std::string, Setting, std::less<>> settings_;
+  shim_plugin plugin_{};
+  void* self_ = nullptr;
+  bool creating_ = false;
+  std::atomic<bool> failed_ = false;
+};
+
+// Prints "shim: subject: message" on standard error. Safe in a signal handler.
+void print_message(std::string_view subject, std::string_view message);
+
+}  // namespace shim

@@ -1,0 +1,24 @@
+// Loading, by Boost.DLL.
+#pragma once
+
+#include <shim/plugin.h>
+#include <shim/source.h>
+
+#include "base/files.hpp"
+
+namespace shim {
+
+// Both throw an Error. Libraries are never unloaded, since calls can come until the process ends.
+// Members that an older plugin lacks are null.
+shim_plugin load_plugin(const Path& path);
+shim_adapter& load_adapter(const Path& path);
+
+// Copies a struct that begins with its size, whichever version of the SDK made it.
+template <class Sized>
+Sized copy_sized(const Sized* given) {
+  Sized copy{};
+  memcpy(&copy, given, given->size < sizeof copy ? given->size : sizeof copy);
+  return copy;
+}
+
+}  // namespace shim

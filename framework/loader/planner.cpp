@@ -1,0 +1,146 @@
+#include "loader/planner.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <ctime>
+
+#include "base/environment.hpp"
+#include "config/templates.hpp"
+
+namespace shim {
+namespace {
+
+Layer general_flags(const Request& request) {
+  Layer layer;
+  layer.general.place.origin = "flags";
+  if (!request.apis.empty()) {
+    configure_value(layer.general.values, "apis", request.apis);
+  }
+  if (!request.output_directory.empty()) {
+    configure_value(layer.general.values, "outdir", request.output_directory);
+  }
+  return layer;
+}
+
+// In UTC, because localtime would fix the time zone of the program that we are loaded into.
+std::string run_name(std::string session) {
+  std::erase(session, '#');
+  std::ranges::replace(session, '/', '_');
+  const time_t now = time(nullptr);
+  const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(now / 86400))};
+  return format("{}_{:04}{:02}{:02}_{:02}-{:02}-{:02}_{}", session, static_cast<int>(date.year()),
+                static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
+                now / 3600 % 24, now / 60 % 60, now % 60, getpid());
+}
+
+}  // namespace
+
+void Request::complete_from_environment() {
+  if (config_file.empty()) {
+    config_file = environment("HABANA_PROF_CONFIG");
+  }
+  if (const std::string profile = environment("HABANA_PROFILE");
+      template_name.empty() && profile != "0") {
+    template_name = profile == "1" ? kDefaultTemplate : profile;
+  }
+}
+
+Path default_config_file() {
+  return user_directory().empty() ? Path() : user_directory() / "prof_config.json";
+}
+
+Planner::Planner(const Request& request, const Json* document) {
+  const PluginFinder find = [this](const std::string& wanted) -> const PluginFile& {
+    return catalog_.find(wanted);
+  };
+  resolved_ = resolve(read_layers(request, document), request.assignments, find, problems_);
+  for (const std::string& adapter : request.adapters) {
+    resolved_.general.member("adapters").append(std::filesystem::absolute(adapter));
+  }
+  choose_adapters();
+}
+
+std::vector<Layer> Planner::read_layers(const Request& request, const Json* document) {
+  std::vector<Layer> layers;
+  if (!request.template_name.empty() || request.config_file.empty()) {
+    try {
+      files_read_.push_back(
+          find_template(request.template_name.empty() ? kDefaultTemplate : request.template_name));
+      layers.push_back(read_layer(files_read_.back(), problems_));
+    } catch (const Error& error) {
+      problems_.error({}, error.what());
+    }
+  }
+  const Path file = request.config_file.empty() ? default_config_file() : request.config_file;
+  if (document != nullptr || !request.config_file.empty() || is_present(file)) {
+    files_read_.push_back(file);
+    layers.push_back(document != nullptr ? layer_from_document(*document, file, problems_)
+                                         : read_layer(file, problems_));
+  }
+  if (!request.chain.empty()) {
+    const auto name_of_library = [this](const std::string& lib) {
+      try {
+        return catalog_.find(lib).scheme.name();
+      } catch (const Error&) {
+        return lib;  // resolving it reports why
+      }
+    };
+    layers.push_back(layer_from_chain(request.chain, name_of_library, problems_));
+  }
+  layers.push_back(general_flags(request));
+  return layers;
+}
+
+void Planner::choose_adapters() {
+  Strings known;
+  for (const std::string& path : resolved_.general["adapters"].strings()) {
+    try {
+      adapters_.push_back(inspect_adapter(path).adapter);
+      known.push_back(adapters_.back().name);
+    } catch (const Error& error) {
+      problems_.error({}, format("cannot use the adapter {}: {}", path, error.what()));
+    }
+  }
+  const Strings wanted = resolved_.general["apis"].strings();
+  for (const AdapterFile& file : AdapterCatalog().adapters) {
+    const std::string& name = file.adapter.name;
+    if (!contains(known, name) && (wanted.empty() ? file.on_by_default : contains(wanted, name))) {
+      adapters_.push_back(file.adapter);
+    }
+    known.push_back(name);
+  }
+  for (const std::string& name : wanted) {
+    if (!contains(known, name)) {
+      const std::string hint = suggestion(name, known);
+      problems_.error({}, format("there is no adapter for the API '{}'{}", name,
+                                 hint.empty() ? "; there are " + join(known, ", ") : hint));
+    }
+  }
+}
+
+Plan Planner::plan() const {
+  const Path outdir = resolved_.general["outdir"].string();
+  Plan plan{std::filesystem::absolute(outdir / run_name(resolved_.general["session"].string()))
+                .lexically_normal(),
+            0,
+            resolved_.general,
+            {},
+            adapters_};
+  for (const ChainEntry& entry : resolved_.entries) {
+    if (!entry.enabled) {
+      continue;
+    }
+    plan.plugins.push_back({entry.name, entry.plugin->path, entry.plugin->stages, entry.settings});
+    // The plan carries no scheme, so a number must not look like an integer.
+    for (const SchemeNode& field : entry.plugin->scheme.fields()) {
+      if (field.type() == "number") {
+        plan.plugins.back().settings.member(field.path()) = entry.settings[field.path()].number();
+      }
+    }
+  }
+  return plan;
+}
+
+}  // namespace shim

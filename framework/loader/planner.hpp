@@ -1,0 +1,48 @@
+// From what the user asked for, by flags or the environment, to a plan.
+#pragma once
+
+#include "loader/catalog.hpp"
+
+namespace shim {
+
+struct Request {
+  Path config_file;
+  std::string template_name;
+  Strings chain;        // -p
+  Strings assignments;  // --set
+  Strings apis;
+  Strings adapters;
+  Path output_directory;
+
+  // Takes the config file and template that are not given yet from the environment.
+  void complete_from_environment();
+};
+
+// The file that is read when none is named. Empty if there is no home.
+Path default_config_file();
+
+class Planner {
+ public:
+  // A named config file stands alone unless a template is named too. Otherwise the default
+  // template lies below the default config file. `document` stands in for the file's content.
+  explicit Planner(const Request& request, const Json* document = nullptr);
+
+  Problems& problems() { return problems_; }
+  const Resolved& resolved() const { return resolved_; }
+  const std::vector<Path>& files_read() const { return files_read_; }
+
+  // For a new run. Call it only if there are no errors.
+  Plan plan() const;
+
+ private:
+  std::vector<Layer> read_layers(const Request& request, const Json* document);
+  void choose_adapters();
+
+  PluginCatalog catalog_;
+  Problems problems_;
+  std::vector<Path> files_read_;
+  Resolved resolved_;
+  std::vector<PlannedAdapter> adapters_;
+};
+
+}  // namespace shim

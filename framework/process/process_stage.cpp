@@ -1,0 +1,137 @@
+#include "process/process_stage.hpp"
+
+#include "trace/export.hpp"
+
+namespace shim {
+namespace {
+
+class ProcessStage : public Stage {
+ public:
+  explicit ProcessStage(RunReader& run)
+      : Stage(SHIM_STAGE_PROCESS, run.folder().directory), run_(run) {
+    offer_events();
+    offer_report();
+  }
+
+  Report process(const std::vector<PlannedPlugin>& plugins) {
+    load(plugins);
+    for (Instance& instance : instances()) {
+      open_ = {&report_.json};
+      instance.notify(&shim_plugin::process);
+    }
+    destroy_instances();
+    return std::move(report_);
+  }
+
+  void on_failure(Instance& instance, const std::string& message) override {
+    report_.failures.push_back(
+        printable(format("the plugin {} failed: {}", instance.name(), message)));
+    run_.warn(report_.failures.back());
+  }
+
+ private:
+  static ProcessStage& of(const shim_host* host) {
+    return static_cast<ProcessStage&>(Instance::of(host).stage());
+  }
+
+  // Our own exceptions must not cross into the plugin.
+  template <class Body>
+  static void shielded(const shim_host* host, Body body) {
+    try {
+      body(of(host));
+    } catch (const std::exception& error) {
+      Instance::of(host).fail(error.what());
+    }
+  }
+
+  const shim_run* describe_run() {
+    warning_texts_ = run_.warnings();
+    warnings_.clear();
+    for (const std::string& warning : warning_texts_) {
+      warnings_.push_back(warning.c_str());
+    }
+    description_ = {sizeof description_,  static_cast<uint32_t>(run_.tables().processes().size()),
+                    run_.start_unix_ns(), run_.lost_events(),
+                    warnings_.data(),     warnings_.size()};
+    return &description_;
+  }
+
+  static bool export_to(const shim_host* host, const char* format_name, const char* path) {
+    try {
+      export_run(of(host).run_, format_name, path);
+      return true;
+    } catch (const std::exception& error) {
+      host->log(host, error.what());
+      return false;
+    }
+  }
+
+  void offer_events() {
+    static constexpr shim_events kEvents{
+        .size = sizeof(shim_events),
+        .run = [](const shim_host* host) { return of(host).describe_run(); },
+        .read =
+            [](const shim_host* host, bool (*visit)(void*, const shim_event*), void* data) {
+              shielded(host, [=](ProcessStage& stage) { stage.run_.read({visit, data}); });
+            },
+        .add =
+            [](const shim_host* host, const char* lane, const char* name, const shim_event* event) {
+              of(host).run_.add_derived(host->instance_name, lane, name, copy_sized(event));
+            },
+        .export_to = export_to};
+    offer_extension(SHIM_EXTENSION_EVENTS, &kEvents);
+  }
+
+  Json& add(const char* key, Json value) {
+    Json& parent = *open_.back();
+    if (parent.is_array()) {
+      return parent.append(std::move(value));
+    }
+    return parent.member(key == nullptr ? "" : key) = std::move(value);
+  }
+
+  template <class Value>
+  static void add_value(const shim_host* host, const char* key, Value value) {
+    of(host).add(key, value);
+  }
+
+  template <class Container>
+  static void begin(const shim_host* host, const char* key) {
+    of(host).open_.push_back(&of(host).add(key, Container()));
+  }
+
+  void offer_report() {
+    static constexpr shim_report kReport{
+        .size = sizeof(shim_report),
+        .add_line = [](const shim_host* host,
+                       const char* text) { of(host).report_.lines.push_back(printable(text)); },
+        .begin_object = begin<Json::Object>,
+        .begin_list = begin<Json::Array>,
+        .end =
+            [](const shim_host* host) {
+              if (of(host).open_.size() > 1) {
+                of(host).open_.pop_back();
+              }
+            },
+        .add_string = add_value<const char*>,
+        .add_integer = add_value<int64_t>,
+        .add_number = add_value<double>,
+        .add_boolean = add_value<bool>};
+    offer_extension(SHIM_EXTENSION_REPORT, &kReport);
+  }
+
+  RunReader& run_;
+  Report report_;
+  std::vector<Json*> open_{&report_.json};
+  shim_run description_{};
+  Strings warning_texts_;
+  std::vector<const char*> warnings_;
+};
+
+}  // namespace
+
+Report process_run(RunReader& run, const std::vector<PlannedPlugin>& plugins) {
+  return ProcessStage(run).process(plugins);
+}
+
+}  // namespace shim

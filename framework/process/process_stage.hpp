@@ -1,0 +1,20 @@
+// The process stage: runs the plugins' process hooks over a run, and gathers their report.
+#pragma once
+
+#include "loader/instance.hpp"
+#include "trace/run_reader.hpp"
+
+namespace shim {
+
+struct Report {
+  Strings lines;
+  Json json = Json::Object();
+  Strings failures;  // one message for each plugin that failed
+
+  std::string text() const { return lines.empty() ? "" : join(lines, "\n") + "\n"; }
+};
+
+// Events that the plugins derive are added to `run`.
+Report process_run(RunReader& run, const std::vector<PlannedPlugin>& plugins);
+
+}  // namespace shim

@@ -1,0 +1,66 @@
+// One process's capture file, as the process grows it.
+//
+// No descriptor stays open, because the program may close it or expect its number. Nothing here
+// allocates or makes a call that is intercepted, so all of it works in a signal handler. The
+// caller keeps threads apart.
+#pragma once
+
+#include <climits>
+
+#include "base/files.hpp"
+#include "trace/clock.hpp"
+
+namespace shim::capture {
+
+// What the run's folder holds besides captures: the plan, and how the run ended.
+constexpr const char* kManifestName = "run.json";
+
+struct FileSettings {
+  Path directory;
+  std::string manifest;  // written by whichever process finds none
+  shim_clock clock = SHIM_CLOCK_COUNTER;
+  uint64_t max_bytes = 0;  // 0 for no limit
+};
+
+class CaptureFile {
+ public:
+  explicit CaptureFile(FileSettings settings);
+
+  shim_clock clock() const { return settings_.clock; }
+  bool is_open() const { return header_ != &unwritten_header_; }
+
+  // Creates the file. Returns 0, or the errno.
+  int open();
+
+  // Appends a chunk and maps it. Null if the file cannot grow, which the header then says.
+  ChunkHeader* add_chunk(ChunkHeader header);
+
+  // Null if the file cannot grow.
+  ThreadStatus* add_thread_status();
+
+  // Safe without the lock.
+  void count_lost(uint64_t events);
+
+  void mark_exit();
+
+  // In a forked child: forgets the parent's file.
+  void restart();
+
+ private:
+  int create_directory();
+  int create_file();
+  void write_manifest();
+  void* grow(int descriptor, uint32_t bytes);
+  void note_refusal(int error_number);
+
+  FileSettings settings_;
+  std::string manifest_path_;
+  std::array<char, PATH_MAX> path_{};
+  FileHeader unwritten_header_{};  // holds the counts until there is a file
+  FileHeader* header_ = &unwritten_header_;
+  uint64_t size_ = 0;
+  ThreadStatus* next_status_ = nullptr;
+  ThreadStatus* statuses_end_ = nullptr;
+};
+
+}  // namespace shim::capture

@@ -1,0 +1,46 @@
+// The capture's clock, and the way from its ticks to nanoseconds.
+#pragma once
+
+#include <shim/writer.h>
+
+#include "trace/format.hpp"
+
+namespace shim::capture {
+
+// The CPU's counter if it runs at one rate in every power state.
+shim_clock fastest_clock();
+
+Anchor read_anchor(shim_clock clock);
+
+// One straight line through the outermost anchors of all processes that share a clock, so that
+// their events keep their order.
+class ClockFit {
+ public:
+  void add(const Anchor& anchor);
+
+  // Call this after the last `add`. Times then count from that moment.
+  void set_origin(int64_t unix_ns);
+
+  int64_t earliest_unix_ns() const { return earliest_.unix_ns; }
+
+  int64_t duration_ns(uint64_t ticks) const {
+    __extension__ using Wide = __int128;
+    return static_cast<int64_t>(Wide{static_cast<int64_t>(ticks)} * scaled_ns_per_tick_ >>
+                                kScaleBits);
+  }
+
+  int64_t time_ns(uint64_t ticks) const {
+    return static_cast<int64_t>(offset_ns_ +
+                                static_cast<uint64_t>(duration_ns(ticks - earliest_.ticks)));
+  }
+
+ private:
+  static constexpr int kScaleBits = 48;
+
+  Anchor earliest_{};
+  Anchor latest_{};
+  int64_t scaled_ns_per_tick_ = 0;
+  uint64_t offset_ns_ = 0;
+};
+
+}  // namespace shim::capture

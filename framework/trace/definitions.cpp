@@ -1,0 +1,44 @@
+#include "trace/definitions.hpp"
+
+namespace shim::capture {
+
+Definitions::Definitions(const CaptureIndex& index, const File& file, EventTables& tables)
+    : unknown_{tables.name("?", "?")} {
+  ChunkBuffer chunk;
+  for (const ChunkPlace& place : index.definitions) {
+    chunk.load(file, place);
+    for (std::span words = chunk.words(); !words.empty() && words.front() != 0;) {
+      add(Record::take(words), tables);
+    }
+  }
+}
+
+void Definitions::add(const Record& record, EventTables& tables) {
+  const std::string_view text = record.text();
+  switch (record.code) {
+    case kFunction: {
+      const size_t id = record.b & 0xFFFF;
+      const size_t separator = text.find('\0');
+      functions_.resize(std::max(functions_.size(), id + 1));
+      functions_[id] = {tables.name(text.substr(0, separator), text.substr(separator + 1)),
+                        static_cast<uint16_t>(record.b >> 16)};
+      break;
+    }
+    case kName:
+      names_[record.b] = tables.intern(text);
+      break;
+    case kText:
+      texts_[record.b] = tables.intern(text);
+      break;
+    case kInstance:
+      instances_[record.b] = tables.intern(text);
+      break;
+    case kWarning:
+      warnings_.emplace_back(text);
+      break;
+    default:
+      break;
+  }
+}
+
+}  // namespace shim::capture

@@ -1,0 +1,50 @@
+// What the ids in one capture file stand for.
+#pragma once
+
+#include <unordered_map>
+
+#include "base/text.hpp"
+#include "trace/capture_index.hpp"
+#include "trace/event_tables.hpp"
+
+namespace shim::capture {
+
+// An id whose definition is lost stands for "?".
+class Definitions {
+ public:
+  struct Function {
+    const shim_name* name = nullptr;
+    uint16_t kind = SHIM_KIND_UNKNOWN;
+    uint32_t open_calls = 0;  // on the stream being decoded
+  };
+
+  Definitions(const CaptureIndex& index, const File& file, EventTables& tables);
+
+  Function& function(uint16_t id) {
+    return id < functions_.size() && functions_[id].name != nullptr ? functions_[id] : unknown_;
+  }
+
+  const char* name(uint32_t id) const { return look_up(names_, id); }
+  const char* text(uint32_t id) const { return look_up(texts_, id); }
+  const char* instance(uint32_t index) const { return look_up(instances_, index); }
+  const Strings& warnings() const { return warnings_; }
+
+ private:
+  using Table = std::unordered_map<uint32_t, const char*>;
+
+  static const char* look_up(const Table& table, uint32_t id) {
+    const auto found = table.find(id);
+    return found != table.end() ? found->second : "?";
+  }
+
+  void add(const Record& record, EventTables& tables);
+
+  std::vector<Function> functions_;
+  Function unknown_;
+  Table names_;
+  Table texts_;
+  Table instances_;
+  Strings warnings_;
+};
+
+}  // namespace shim::capture

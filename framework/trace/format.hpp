@@ -1,0 +1,84 @@
+// The layout of a capture file, described in docs/capture-format.md.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace shim::capture {
+
+constexpr uint32_t kVersion = 1;
+constexpr std::array<char, 8> kFileMagic{'S', 'H', 'I', 'M', 'C', 'A', 'P', '\n'};
+constexpr uint32_t kChunkMagic = 0x4B4E4843;  // "CHNK"
+constexpr uint32_t kPageBytes = 4096;
+constexpr uint32_t kLargestChunkBytes = 16 << 20;
+constexpr const char* kExtension = ".capture";
+
+// One moment on the capture's clock and on the system's.
+struct Anchor {
+  uint64_t ticks;
+  int64_t monotonic_ns;
+  int64_t unix_ns;
+};
+
+// A cache line each, since every hook writes to it.
+struct alignas(64) ThreadStatus {
+  uint32_t running_instance;  // 1 + the index of the instance whose hook is running, or 0
+  uint32_t thread_id;
+};
+
+struct FileHeader {
+  std::array<char, 8> magic;
+  uint32_t version;
+  uint32_t clock;
+  uint32_t pid;
+  uint32_t parent_pid;
+  uint64_t lost_events;
+  uint64_t first_refusal_ticks;  // when the file first could not grow, or 0
+  uint32_t refusal_errno;        // why; 0 for the configured limit
+  uint32_t reserved;
+  Anchor start;
+  Anchor exit;  // zero unless the process called exit
+  std::array<char, 40> boot_id;
+  std::array<char, 72> host_name;
+  std::array<char, 1840> command;
+  std::array<ThreadStatus, 32> threads;
+};
+static_assert(sizeof(FileHeader) == kPageBytes);
+
+enum ChunkKind : uint16_t { kDefinitions = 1, kEvents = 2, kThreadStatuses = 3 };
+
+enum ChunkFlag : uint32_t {
+  kAfterLostEnd = 1  // calls that are open before this chunk may have ended unrecorded
+};
+
+struct ChunkHeader {
+  uint32_t magic;  // written last
+  uint32_t bytes;  // with this header; a multiple of the page size
+  uint16_t kind;
+  uint16_t instance;
+  uint32_t stream;
+  uint32_t flags;
+  uint32_t thread_id;
+  std::array<char, 16> thread_name;
+  uint64_t first_position;
+  uint64_t base_ticks;  // what the gap of its first call counts from
+  Anchor anchor;
+};
+static_assert(sizeof(ChunkHeader) == 80);
+
+struct StatusChunk {
+  ChunkHeader header;
+  std::array<ThreadStatus, 62> threads;
+};
+static_assert(sizeof(StatusChunk) == kPageBytes);
+
+// Records of the definitions stream. Each has an id as `b`, and strings as its body.
+enum DefinitionCode : uint16_t {
+  kFunction = 0xFFC0,  // b: id | kind << 16; body: API, NUL, name
+  kName = 0xFFC1,
+  kText = 0xFFC2,
+  kInstance = 0xFFC3,
+  kWarning = 0xFFC4
+};
+
+}  // namespace shim::capture

@@ -1,0 +1,62 @@
+#include "trace/run_folder.hpp"
+
+#include <chrono>
+
+#include "trace/capture_file.hpp"
+
+namespace shim {
+namespace {
+
+bool is_run(const Path& directory) {
+  return is_present(directory / capture::kManifestName) ||
+         !list_directory(directory, capture::kExtension).empty();
+}
+
+RunFolder open_run(const Path& directory) {
+  RunFolder run{directory, list_directory(directory, capture::kExtension), {}, {}};
+  if (const Path path = directory / capture::kManifestName; is_present(path)) {
+    try {
+      run.manifest = parse_raw_json(File::open(path).read_all(kMaxJsonBytes), path);
+      run.warnings = run.manifest["warnings"].strings();
+    } catch (const Error& error) {
+      run.warnings.emplace_back(error.what());
+    }
+  }
+  return run;
+}
+
+}  // namespace
+
+RunFolder RunFolder::locate(const Path& input) {
+  if (!std::filesystem::is_directory(input)) {
+    File::open(input).size();
+    return {std::filesystem::absolute(input).parent_path(), {input}, {}, {}};
+  }
+  if (is_run(input)) {
+    return open_run(std::filesystem::absolute(input));
+  }
+  RunFolder newest;
+  for (const Path& entry : list_directory(input, "")) {
+    if (is_run(entry)) {
+      RunFolder run = open_run(std::filesystem::absolute(entry).lexically_normal());
+      if (run.manifest["created_unix_ns"].integer() >=
+          newest.manifest["created_unix_ns"].integer()) {
+        newest = std::move(run);
+      }
+    }
+  }
+  if (newest.directory.empty()) {
+    throw Error("{}: there is no run in this folder", input.string());
+  }
+  return newest;
+}
+
+Json make_manifest(Json plan) {
+  const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
+  return Json::Object{{"format", capture::kVersion},
+                      {"shim_version", SHIM_VERSION},
+                      {"created_unix_ns", now.count()},
+                      {"plan", std::move(plan)}};
+}
+
+}  // namespace shim

@@ -1,0 +1,22 @@
+// A run's folder: its manifest and its captures.
+#pragma once
+
+#include "base/json.hpp"
+
+namespace shim {
+
+struct RunFolder {
+  // `input` is a run's folder, a folder of runs (meaning the newest), or one capture file.
+  // Throws an Error if it is none of these.
+  static RunFolder locate(const Path& input);
+
+  Path directory;
+  std::vector<Path> captures;
+  Json manifest;  // null if there is none
+  Strings warnings;
+};
+
+// "plan" is the run's plan. A launcher adds "launched" and "warnings".
+Json make_manifest(Json plan);
+
+}  // namespace shim

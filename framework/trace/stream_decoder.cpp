@@ -1,0 +1,220 @@
+#include "trace/stream_decoder.hpp"
+
+#include <algorithm>
+
+namespace shim::capture {
+namespace {
+
+// A sound capture reaches neither; they bound what a damaged one can cost.
+constexpr size_t kDeepestStack = 500;
+constexpr size_t kMostAttributes = 1 << 16;
+
+// Keeps the sums and differences of a damaged capture's times from overflowing.
+constexpr int64_t kLatestNs = int64_t{1} << 60;
+
+int64_t bounded(int64_t time_ns) { return std::clamp<int64_t>(time_ns, 0, kLatestNs); }
+
+}  // namespace
+
+bool StreamDecoder::decode(const ChunkBuffer& chunk) {
+  const ChunkHeader& header = chunk.header();
+  recorder_ = context_.definitions.instance(header.instance);
+  if ((header.flags & kAfterLostEnd) != 0) {
+    emit_all(latest_end_ns_);
+  }
+  switch_thread(header.thread_id, text_of(header.thread_name));
+  ticks_ = header.base_ticks;
+  const uint64_t end_position = header.first_position + chunk.words().size();
+  for (std::span words = chunk.words(); is_wanted_ && !words.empty() && words.front() != 0;) {
+    if (static_cast<uint16_t>(words.front()) <= SHIM_MAX_FUNCTION_ID) {
+      begin_call(words.front(), end_position - words.size());
+      words = words.subspan(1);
+    } else {
+      decode_record(Record::take(words));
+    }
+  }
+  return is_wanted_;
+}
+
+bool StreamDecoder::finish() {
+  emit_all(context_.last_seen_ns);
+  return is_wanted_;
+}
+
+void StreamDecoder::begin_call(uint64_t word, uint64_t position) {
+  emit_pending();
+  ticks_ += word >> 16 & ((1U << SHIM_CALL_TICK_BITS) - 1);
+  int64_t start_ns = bounded(context_.clock.time_ns(ticks_));
+  while (!stack_.empty() && (stack_.back().end_ns <= start_ns || stack_.size() == kDeepestStack)) {
+    emit_top(start_ns);
+  }
+  // Counters of different cores may disagree by a little; calls must nest all the same.
+  start_ns = std::max({start_ns, latest_end_ns_, stack_.empty() ? 0 : stack_.back().start_ns});
+  int64_t end_ns = kStillOpen;
+  if (const uint64_t length = word >> (16 + SHIM_CALL_TICK_BITS); length != 0) {
+    end_ns = std::min(bounded(context_.clock.time_ns(ticks_ + length - 1)),
+                      stack_.empty() ? kStillOpen : stack_.back().end_ns);
+  }
+  Definitions::Function& function = context_.definitions.function(static_cast<uint16_t>(word));
+  stack_.push_back({&function, position, start_ns, end_ns, 0,
+                    static_cast<uint32_t>(attributes_.size()),
+                    function.open_calls++ > 0 ? uint32_t{SHIM_EVENT_RECURSIVE} : 0});
+}
+
+void StreamDecoder::end_call(const Record& record) {
+  if (std::ranges::count(stack_, record.body[0], &OpenCall::position) == 0) {
+    return;
+  }
+  const int64_t end_ns = bounded(context_.clock.time_ns(record.body[1]));
+  while (stack_.back().position != record.body[0]) {
+    emit_top(end_ns);
+  }
+  stack_.back().end_ns = end_ns;
+  stack_.back().flags |= (record.b & SHIM_END_UNFINISHED) != 0 ? SHIM_EVENT_UNFINISHED : 0;
+  pending_ = Pending::kCall;
+}
+
+void StreamDecoder::decode_record(const Record& record) {
+  switch (record.code) {
+    case SHIM_RECORD_SMALL_NUMBER:
+      return add_attribute(record.a, nullptr, record.b);
+    case SHIM_RECORD_TEXT_ID:
+      return add_attribute(record.a, context_.definitions.text(record.b), 0);
+    case SHIM_RECORD_NUMBER:
+      return add_attribute(record.b, nullptr,
+                           record.body.empty() ? 0 : static_cast<int64_t>(record.body[0]));
+    case SHIM_RECORD_TEXT:
+      return add_attribute(record.b, context_.tables.intern(record.text()), 0);
+    default:
+      emit_pending();
+  }
+  if (record.code == SHIM_RECORD_TIME && !record.body.empty()) {
+    ticks_ = record.body[0];
+  } else if (record.code == SHIM_RECORD_END && record.body.size() >= 2) {
+    end_call(record);
+  } else if (record.code == SHIM_RECORD_THREAD) {
+    switch_thread(record.b, record.text());
+  } else if (record.code == SHIM_RECORD_EVENT &&
+             record.body.size_bytes() >= sizeof(shim_event_record)) {
+    begin_event(record);
+  } else if (record.code == SHIM_RECORD_TOTALS &&
+             record.body.size_bytes() >= sizeof(shim_totals_record)) {
+    emit_totals(record);
+  }
+}
+
+void StreamDecoder::add_attribute(uint32_t key_id, const char* text, int64_t number) {
+  if ((pending_ == Pending::kEvent || !stack_.empty()) && attributes_.size() < kMostAttributes) {
+    attributes_.push_back({context_.definitions.name(key_id), text, number});
+  }
+}
+
+void StreamDecoder::begin_event(const Record& record) {
+  shim_event_record stored{};
+  std::memcpy(&stored, record.body.data(), sizeof stored);
+  event_ = {};
+  event_.type = stored.type == SHIM_EVENT_INSTANT || stored.type == SHIM_EVENT_COUNTER
+                    ? stored.type
+                    : uint16_t{SHIM_EVENT_SPAN};
+  event_.kind = stored.kind;
+  event_.name = context_.tables.name(recorder_, context_.definitions.name(record.b));
+  event_.track = stored.lane_id == 0
+                     ? track_
+                     : context_.tables.track(context_.process, recorder_, 0,
+                                             context_.definitions.name(stored.lane_id));
+  event_.start_ns = bounded(context_.clock.time_ns(stored.start_ticks));
+  if (event_.type == SHIM_EVENT_SPAN) {
+    event_.self_ns = event_.duration_ns =
+        bounded(bounded(context_.clock.time_ns(stored.end_ticks)) - event_.start_ns);
+  }
+  event_.value = stored.value;
+  event_first_attribute_ = attributes_.size();
+  pending_ = Pending::kEvent;
+}
+
+void StreamDecoder::emit_totals(const Record& record) {
+  const auto& stored = *reinterpret_cast<const shim_totals_record*>(record.body.data());
+  const auto to_ns = [this](uint64_t ticks) { return bounded(context_.clock.duration_ns(ticks)); };
+  std::vector<shim_bucket> buckets;
+  uint64_t finished = 0;
+  for (uint32_t bucket = 0; bucket < std::size(stored.buckets); ++bucket) {
+    if (const uint64_t calls = stored.buckets[bucket]; calls != 0) {
+      buckets.push_back({to_ns(shim_bucket_middle(bucket, SHIM_TOTALS_BITS)), calls});
+      finished += calls;
+    }
+  }
+  const shim_totals totals{
+      sizeof totals,           static_cast<uint32_t>(buckets.size()),
+      buckets.data(),          stored.entered - std::min(stored.entered, finished),
+      to_ns(stored.min_ticks), to_ns(stored.max_ticks)};
+  const Definitions::Function& function =
+      context_.definitions.function(static_cast<uint16_t>(record.b));
+  shim_event event{};
+  event.type = SHIM_EVENT_TOTALS;
+  event.kind = function.kind;
+  event.name = function.name;
+  event.track = track_;
+  event.duration_ns = to_ns(stored.total_ticks);
+  event.self_ns = to_ns(stored.self_ticks);
+  event.totals = &totals;
+  emit(event, attributes_.size());
+}
+
+void StreamDecoder::switch_thread(uint32_t thread_id, std::string_view name) {
+  if (track_ != nullptr && track_->thread_id != thread_id) {
+    emit_all(latest_end_ns_);
+  }
+  track_ = context_.tables.track(context_.process, recorder_, thread_id, name);
+}
+
+void StreamDecoder::emit_pending() {
+  if (pending_ == Pending::kCall) {
+    emit_top(0);
+  } else if (pending_ == Pending::kEvent) {
+    emit(event_, event_first_attribute_);
+  }
+  pending_ = Pending::kNothing;
+}
+
+void StreamDecoder::emit_top(int64_t cut_off_ns) {
+  OpenCall call = stack_.back();
+  stack_.pop_back();
+  if (call.end_ns == kStillOpen) {
+    call.end_ns = bounded(cut_off_ns);
+    call.flags |= SHIM_EVENT_UNFINISHED;
+  }
+  latest_end_ns_ = std::max({call.end_ns, call.start_ns, latest_end_ns_});
+  --call.function->open_calls;
+
+  shim_event event{};
+  event.type = SHIM_EVENT_CALL;
+  event.kind = call.function->kind;
+  event.flags = call.flags;
+  event.depth = static_cast<uint32_t>(stack_.size());
+  event.name = call.function->name;
+  event.track = track_;
+  event.start_ns = call.start_ns;
+  event.duration_ns = latest_end_ns_ - call.start_ns;
+  event.self_ns = event.duration_ns - call.children_ns;
+  if (!stack_.empty()) {
+    stack_.back().children_ns += event.duration_ns;
+  }
+  emit(event, call.first_attribute);
+}
+
+void StreamDecoder::emit_all(int64_t cut_off_ns) {
+  emit_pending();
+  while (!stack_.empty()) {
+    emit_top(cut_off_ns);
+  }
+}
+
+void StreamDecoder::emit(shim_event& event, size_t first_attribute) {
+  event.size = sizeof event;
+  event.attributes = attributes_.data() + first_attribute;
+  event.attribute_count = attributes_.size() - first_attribute;
+  is_wanted_ = is_wanted_ && context_.visit(event);
+  attributes_.resize(first_attribute);
+}
+
+}  // namespace shim::capture

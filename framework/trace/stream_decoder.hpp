@@ -1,0 +1,65 @@
+// From the records of one stream to events, in memory that depends only on the depth of calls.
+#pragma once
+
+#include "trace/definitions.hpp"
+
+namespace shim::capture {
+
+struct DecodeContext {
+  const ClockFit& clock;
+  Definitions& definitions;
+  EventTables& tables;
+  const shim_process* process;
+  int64_t last_seen_ns;  // where calls that never ended are cut off
+  EventVisitor visit;
+};
+
+class StreamDecoder {
+ public:
+  explicit StreamDecoder(const DecodeContext& context) : context_(context) {}
+
+  // Both return false once the visitor has asked to stop.
+  bool decode(const ChunkBuffer& chunk);
+  bool finish();
+
+ private:
+  static constexpr int64_t kStillOpen = INT64_MAX;
+
+  struct OpenCall {
+    Definitions::Function* function;
+    uint64_t position;
+    int64_t start_ns;
+    int64_t end_ns;
+    int64_t children_ns;
+    uint32_t first_attribute;
+    uint32_t flags;
+  };
+
+  void begin_call(uint64_t word, uint64_t position);
+  void end_call(const Record& record);
+  void decode_record(const Record& record);
+  void add_attribute(uint32_t key_id, const char* text, int64_t number);
+  void begin_event(const Record& record);
+  void emit_totals(const Record& record);
+  void switch_thread(uint32_t thread_id, std::string_view name);
+  void emit_pending();
+  void emit_top(int64_t cut_off_ns);
+  void emit_all(int64_t cut_off_ns);
+  void emit(shim_event& event, size_t first_attribute);
+
+  const DecodeContext& context_;
+  const char* recorder_ = "?";
+  const shim_track* track_ = nullptr;
+  uint64_t ticks_ = 0;
+  int64_t latest_end_ns_ = 0;
+  std::vector<OpenCall> stack_;
+  std::vector<shim_attribute> attributes_;
+
+  // What has ended but may still get attributes: the top call, or `event_`.
+  enum class Pending { kNothing, kCall, kEvent } pending_ = Pending::kNothing;
+  shim_event event_{};
+  size_t event_first_attribute_ = 0;
+  bool is_wanted_ = true;
+};
+
+}  // namespace shim::capture

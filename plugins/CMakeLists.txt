@@ -1,0 +1,13 @@
+# A shipped plugin is built like anyone's: the framework's headers are not on its include path.
+function(shim_ship_plugin name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  shim_add_plugin(${name} SOURCES ${sources} SCHEME ${PROJECT_SOURCE_DIR}/schemes/${name}.json)
+  shim_place(${name} lib/shim/plugins)
+endfunction()
+
+shim_ship_plugin(host_profiler)
+shim_ship_plugin(fault_injector)
+shim_ship_plugin(call_logger)
+target_link_libraries(call_logger PRIVATE fmt::fmt-header-only)
+shim_ship_plugin(trace_analyzer)
+target_link_libraries(trace_analyzer PRIVATE fmt::fmt-header-only)

@@ -1,0 +1,113 @@
+// CallLogger: prints calls with their arguments and results.
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <shim/plugin.hpp>
+
+#include "line.hpp"
+#include "sink.hpp"
+
+namespace call_logger {
+
+class CallLogger {
+ public:
+  explicit CallLogger(shim::Host& host)
+      : threads_(host),
+        sink_(host),
+        label_(host.instance_name() == "CallLogger" ? "" : std::string(host.instance_name()) + " "),
+        prints_entries_(host.setting<bool>("entries")),
+        max_string_(host.setting<size_t>("max_string")) {
+    host.around(
+        {host.setting<std::string>("apis"), host.setting<std::string>("functions")},
+        [this](const shim::AnyCall& call) { enter(call); },
+        [this](const shim::AnyCall& call) { exit(call); });
+  }
+
+ private:
+  static constexpr size_t kLongestLine = 4000;  // a pipe takes this much in one piece
+  static constexpr size_t kRoomForResult = 400;
+
+  // Arguments are written down at entry, before the call frees them or a plugin changes them.
+  struct ThreadText {
+    ThreadText() {}  // NOLINT: leaves the pages of `open_calls` untouched
+
+    pid_t thread_id = gettid();
+    size_t used = 0;
+    std::array<char, 16 * kLongestLine> open_calls;
+  };
+
+  struct Place {
+    size_t start;
+    size_t length;
+  };
+
+  static std::span<char> room(ThreadText& thread, size_t start, size_t most) {
+    const std::span<char> rest = std::span(thread.open_calls).subspan(start);
+    return rest.first(std::min(rest.size(), most));
+  }
+
+  void enter(const shim::AnyCall& call) {
+    ThreadText& thread = threads_.of(call);
+    Line line(room(thread, thread.used, kLongestLine - kRoomForResult));
+    line.add("[{}{}] {:{}}{}(", label_, thread.thread_id, "", 2 * std::min(call.depth(), 20U),
+             call.name());
+    const char* separator = "";
+    for (const shim_field& param : shim::params_of(call.function())) {
+      line.add("{}{}=", std::exchange(separator, ", "), param.name);
+      line.add_value(call.arg(param), max_string_);
+    }
+    line.add(")");
+    const Place place{thread.used, line.text().size()};
+    call.slot<Place>() = place;
+    thread.used += place.length;
+    if (prints_entries_) {
+      print(thread, place, [](Line& ending) { ending.add(" ..."); });
+    }
+  }
+
+  void exit(const shim::AnyCall& call) {
+    ThreadText& thread = threads_.of(call);
+    const Place place = call.slot<Place>();
+    print(thread, place, [&](Line& ending) { add_outcome(ending, call); });
+    thread.used = place.start;
+  }
+
+  template <class AddEnding>
+  void print(ThreadText& thread, Place place, AddEnding add_ending) {
+    Line ending(room(thread, place.start + place.length, kRoomForResult));
+    add_ending(ending);
+    sink_.write({thread.open_calls.data() + place.start, place.length + ending.text().size()});
+  }
+
+  void add_outcome(Line& line, const shim::AnyCall& call) const {
+    if (call.unfinished()) {
+      line.add(" did not return");
+      return;
+    }
+    const shim::Value result = call.result();
+    if (result.type().type_class != SHIM_TYPE_VOID) {
+      line.add(" = ");
+      line.add_value(result, max_string_);
+    }
+    for (const shim_fact& fact : shim::facts_of(call.function())) {
+      const int64_t error = fact.role == SHIM_FACT_ERROR ? fact.read(&call.raw()) : 0;
+      if (error != 0 && (result.integer() != error || result.type().constant_count == 0)) {
+        line.add(" (");
+        line.add_integer(fact.type, error);
+        line.add(")");
+      }
+    }
+    line.add("{}", call.answered() ? " [answered by a plugin]" : "");
+  }
+
+  shim::PerThread<ThreadText> threads_;
+  Sink sink_;
+  std::string label_;
+  bool prints_entries_;
+  size_t max_string_;
+};
+
+}  // namespace call_logger
+
+SHIM_PLUGIN(call_logger::CallLogger);

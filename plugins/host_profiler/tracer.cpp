@@ -1,0 +1,151 @@
+#include "tracer.hpp"
+
+#include <shim/annotate.h>
+
+namespace host_profiler {
+namespace {
+
+uint32_t end_flags(const shim::AnyCall& call) {
+  return call.unfinished() ? uint32_t{SHIM_END_UNFINISHED} : 0;
+}
+
+}  // namespace
+
+Tracer::Tracer(shim::Host& host, const shim::Filter& filter)
+    : host_(host),
+      writers_(host),
+      files_(host),
+      file_key_(shim::name_id(host, "file")),
+      error_key_(shim::name_id(host, "error")) {
+  host.for_each_function(filter, [this](const shim_function& function, uint32_t id) {
+    if (shim_is_counter(&function)) {
+      return counter_hooks(function);
+    }
+    if (function.fact_count == 0) {
+      return plain_hooks(id);
+    }
+    traced_.insert(&function);
+    const auto facts = std::make_shared<const Facts>(sort_facts(function));
+    return host_.hooks(
+        [this, facts, id](const shim::AnyCall& call) { enter_with_facts(*facts, id, call); },
+        [this, facts](const shim::AnyCall& call) { exit_with_facts(*facts, call); });
+  });
+  // A call that is filtered out may still give a descriptor another file.
+  if (!filter.functions.empty()) {
+    host.for_each_function({filter.apis, ""}, [this](const shim_function& function, uint32_t) {
+      return traced_.contains(&function) ? shim_hooks{} : descriptor_hooks(sort_facts(function));
+    });
+  }
+}
+
+Tracer::Facts Tracer::sort_facts(const shim_function& function) const {
+  Facts facts;
+  for (const shim_fact& fact : shim::facts_of(function)) {
+    if (fact.role == SHIM_FACT_DESCRIPTOR) {
+      facts.used = &fact;
+    } else if (fact.role == SHIM_FACT_OPENS) {
+      facts.opened = &fact;
+    } else if (fact.role == SHIM_FACT_CLOSES) {
+      facts.closed = &fact;
+    } else if (fact.role == SHIM_FACT_ERROR) {
+      facts.error = &fact;
+    } else if (fact.role == SHIM_FACT_NUMBER || fact.role == SHIM_FACT_TEXT) {
+      facts.others.push_back({&fact, shim::name_id(host_, fact.name)});
+    }
+  }
+  return facts;
+}
+
+shim_hooks Tracer::plain_hooks(uint32_t function_id) {
+  return host_.hooks(
+      [writers = writers_, function_id](const shim::AnyCall& call) {
+        shim_write_call_begin(writers.of(call).raw(), function_id, &call.raw_slot());
+      },
+      [writers = writers_](const shim::AnyCall& call) {
+        shim_writer* writer = writers.of(call).raw();
+        shim_write_call_end(writer, &call.raw_slot(), shim_now(writer), end_flags(call));
+      });
+}
+
+shim_hooks Tracer::counter_hooks(const shim_function& function) {
+  const uint32_t name_id = shim::name_id(host_, function.name);
+  return host_.hooks(
+      [this, name_id](const shim::AnyCall& call) {
+        writers_.of(call).counter(name_id, *call.arg(call.function().params[0]).number());
+      },
+      shim::NoHook{});
+}
+
+shim_hooks Tracer::descriptor_hooks(const Facts& facts) {
+  if (facts.opened == nullptr && facts.closed == nullptr) {
+    return {};
+  }
+  const auto forget = [this](const shim_fact* fact) {
+    return [this, fact](const shim::AnyCall& call) {
+      if (fact != nullptr && !call.unfinished()) {
+        files_.forget(fact->read(&call.raw()));
+      }
+    };
+  };
+  return host_.hooks(forget(facts.closed), forget(facts.opened));
+}
+
+void Tracer::enter_with_facts(const Facts& facts, uint32_t function_id, const shim::AnyCall& call) {
+  uint32_t file_id = 0;
+  if (facts.used != nullptr) {
+    file_id = files_.text_id(facts.used->read(&call.raw()));
+  } else if (facts.closed != nullptr) {
+    // Forgotten now and not at exit, when another thread may have the number already.
+    const int64_t descriptor = facts.closed->read(&call.raw());
+    file_id = facts.opened == nullptr ? files_.text_id(descriptor) : 0;
+    files_.forget(descriptor);
+  }
+  shim_writer* writer = writers_.of(call).raw();
+  if (shim_write_call_begin(writer, function_id, &call.raw_slot()) && file_id != 0) {
+    shim_write_text_id(writer, file_key_, file_id);
+  }
+}
+
+void Tracer::write_error(const shim::Writer& writer, const shim_fact& fact, int64_t code) const {
+  if (const char* name = shim_constant_name(fact.type, code)) {
+    writer.attribute(error_key_, name);
+  } else {
+    writer.attribute(error_key_, code);
+  }
+}
+
+void Tracer::exit_with_facts(const Facts& facts, const shim::AnyCall& call) {
+  const shim::Writer& writer = writers_.of(call);
+  const uint64_t now = writer.now();
+  if (call.unfinished()) {
+    shim_write_call_end(writer.raw(), &call.raw_slot(), now, SHIM_END_UNFINISHED);
+    return;
+  }
+  const int64_t error = facts.error != nullptr ? facts.error->read(&call.raw()) : 0;
+  const int64_t opened = facts.opened != nullptr ? facts.opened->read(&call.raw()) : -1;
+  const bool names_opened = opened >= 0 && facts.used == nullptr;
+  const bool has_attributes = error != 0 || names_opened || !facts.others.empty();
+  if (opened >= 0) {
+    files_.forget(opened);
+  }
+  if (!shim_write_call_end(writer.raw(), &call.raw_slot(), now,
+                           has_attributes ? uint32_t{SHIM_END_WITH_ATTRIBUTES} : 0)) {
+    return;
+  }
+  for (const KeyedFact& other : facts.others) {
+    const int64_t value = other.fact->read(&call.raw());
+    if (other.fact->role == SHIM_FACT_NUMBER) {
+      writer.attribute(other.key_id, value);
+    } else if (value != 0) {
+      writer.attribute(other.key_id, reinterpret_cast<const char*>(value));
+    }
+  }
+  if (const uint32_t file_id = names_opened ? files_.text_id(opened) : 0; file_id != 0) {
+    shim_write_text_id(writer.raw(), file_key_, file_id);
+  }
+  if (error != 0) {
+    write_error(writer, *facts.error, error);
+  }
+}
+
+}  // namespace host_profiler

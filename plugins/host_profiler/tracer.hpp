@@ -1,0 +1,46 @@
+// The trace mode: a record for every call, with the facts that its adapter knows.
+#pragma once
+
+#include <set>
+
+#include "file_names.hpp"
+
+namespace host_profiler {
+
+class Tracer {
+ public:
+  Tracer(shim::Host& host, const shim::Filter& filter);
+
+  FileNames& files() { return files_; }
+
+ private:
+  struct KeyedFact {
+    const shim_fact* fact;
+    uint32_t key_id;
+  };
+
+  struct Facts {
+    const shim_fact* used = nullptr;
+    const shim_fact* opened = nullptr;
+    const shim_fact* closed = nullptr;
+    const shim_fact* error = nullptr;
+    std::vector<KeyedFact> others;
+  };
+
+  Facts sort_facts(const shim_function& function) const;
+  shim_hooks plain_hooks(uint32_t function_id);
+  shim_hooks descriptor_hooks(const Facts& facts);
+  shim_hooks counter_hooks(const shim_function& function);
+  void enter_with_facts(const Facts& facts, uint32_t function_id, const shim::AnyCall& call);
+  void exit_with_facts(const Facts& facts, const shim::AnyCall& call);
+  void write_error(const shim::Writer& writer, const shim_fact& fact, int64_t code) const;
+
+  shim::Host& host_;
+  shim::PerThread<shim::Writer> writers_;
+  FileNames files_;
+  uint32_t file_key_;
+  uint32_t error_key_;
+  std::set<const shim_function*> traced_;
+};
+
+}  // namespace host_profiler

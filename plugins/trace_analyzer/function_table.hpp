@@ -1,0 +1,47 @@
+// Where the time went, by function, over all threads and processes.
+#pragma once
+
+#include <deque>
+#include <shim/run.hpp>
+
+#include "histogram.hpp"
+
+namespace trace_analyzer {
+
+class FunctionTable {
+ public:
+  void add(const shim_event& event);
+  void report(const shim::Report& report, const std::string& sort, size_t most_rows) const;
+
+ private:
+  // Two profilers in one chain see the same calls, so each has rows of its own.
+  struct Row {
+    const shim_name* name = nullptr;
+    const char* recorder = nullptr;
+    Row* other_recorder = nullptr;
+    Histogram durations;
+    uint64_t unfinished = 0;
+    int64_t total_ns = 0;
+    int64_t self_ns = 0;
+    int64_t min_ns = INT64_MAX;
+    int64_t max_ns = 0;
+    bool has_details = false;  // totals know nothing of bytes and errors
+    std::optional<uint64_t> bytes;
+    uint64_t errors = 0;
+
+    uint64_t calls() const { return durations.count() + unfinished; }
+    int64_t percentile_ns(uint64_t percent) const;
+  };
+
+  Row& row_of(const shim_event& event);
+  static void add_totals(const shim_totals& totals, Row& row);
+  static void add_details(const shim_event& event, Row& row);
+  std::vector<const Row*> sorted(const std::string& sort) const;
+  static void report_text(const shim::Report& report, std::span<const Row*> rows, size_t most_rows);
+  static void report_json(const shim::Report& report, const Row& row);
+
+  std::deque<Row> rows_;
+  std::vector<Row*> rows_by_name_;
+};
+
+}  // namespace trace_analyzer

@@ -1,0 +1,73 @@
+# shim_add_plugin(<name> SOURCES <file>... SCHEME <file> [SHARED_LIBSTDCXX])
+#
+# Builds lib<name>.so with the scheme embedded, and fails the build if Shim could not use it.
+# The C++ library is linked in, so that the plugin does not force its version on the program;
+# SHARED_LIBSTDCXX is for a plugin that passes C++ objects to other shared libraries.
+function(shim_add_plugin name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "SHARED_LIBSTDCXX" "SCHEME" "SOURCES")
+  if(arg_UNPARSED_ARGUMENTS OR NOT arg_SOURCES OR NOT arg_SCHEME)
+    message(FATAL_ERROR "usage: shim_add_plugin(<name> SOURCES <file>... SCHEME <file>)")
+  endif()
+  cmake_path(ABSOLUTE_PATH arg_SCHEME NORMALIZE)
+
+  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${name}_scheme")
+  if("C" IN_LIST languages)
+    set(embedder "${folder}/scheme.c")
+  else()
+    set(embedder "${folder}/scheme.cpp")
+  endif()
+  add_custom_command(OUTPUT "${embedder}"
+    COMMAND Shim::shim_ctl embed-scheme "${arg_SCHEME}" -o "${embedder}"
+    DEPENDS "${arg_SCHEME}"
+    COMMENT "Checking the scheme of ${name}"
+    VERBATIM)
+
+  add_library(${name} MODULE ${arg_SOURCES} "${embedder}")
+  _shim_make_loadable(${name})
+  if("CXX" IN_LIST languages)
+    target_compile_features(${name} PRIVATE cxx_std_20)
+  endif()
+  if(NOT arg_SHARED_LIBSTDCXX)
+    target_link_options(${name} PRIVATE $<$<LINK_LANGUAGE:CXX>:-static-libstdc++>)
+  endif()
+endfunction()
+
+# shim_add_adapter(<name> OVERLAY <file> [INCLUDE_DIRECTORIES <folder>...] [DEPENDS <file>...])
+#
+# Generates and builds libshim_<name>.so as the target shim_<name>. Plugins that want the typed
+# header <shim/api/<name>.h> link Shim::api_<name>. The overlay's "name" must be <name>.
+function(shim_add_adapter name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "OVERLAY" "INCLUDE_DIRECTORIES;DEPENDS")
+  if(arg_UNPARSED_ARGUMENTS OR NOT arg_OVERLAY)
+    message(FATAL_ERROR "usage: shim_add_adapter(<name> OVERLAY <file>)")
+  endif()
+  cmake_path(ABSOLUTE_PATH arg_OVERLAY NORMALIZE)
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${name}_adapter")
+  list(TRANSFORM arg_INCLUDE_DIRECTORIES PREPEND -I OUTPUT_VARIABLE flags)
+  add_custom_command(OUTPUT "${folder}/shim_${name}.c" "${folder}/include/shim/api/${name}.h"
+    COMMAND Shim::shim_generate "${arg_OVERLAY}" "${folder}" ${flags}
+    DEPENDS Shim::shim_generate "${arg_OVERLAY}" ${arg_DEPENDS}
+    COMMENT "Generating the adapter ${name}"
+    VERBATIM)
+
+  add_library(shim_api_${name} INTERFACE "${folder}/include/shim/api/${name}.h")
+  add_library(Shim::api_${name} ALIAS shim_api_${name})
+  target_include_directories(shim_api_${name} SYSTEM INTERFACE
+    "${folder}/include" ${arg_INCLUDE_DIRECTORIES})
+  target_link_libraries(shim_api_${name} INTERFACE Shim::sdk)
+
+  add_library(shim_${name} MODULE "${folder}/shim_${name}.c")
+  _shim_make_loadable(shim_${name})
+  target_link_libraries(shim_${name} PRIVATE shim_api_${name})
+  target_compile_options(shim_${name} PRIVATE -Wno-conversion -Wno-shadow)
+endfunction()
+
+# One export, and no symbol left for the program to supply.
+function(_shim_make_loadable target)
+  target_link_libraries(${target} PRIVATE Shim::sdk)
+  set_target_properties(${target} PROPERTIES C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden)
+  target_link_options(${target} PRIVATE
+    "LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin.map"
+    LINKER:--gc-sections LINKER:--no-undefined LINKER:--as-needed)
+endfunction()

@@ -1,0 +1,125 @@
+/* The extensions of the process stage: reading events, adding to them, and reporting.
+ * Strings are whatever bytes the program used, and need not be UTF-8. Those in events last for the
+ * whole stage, and equal ones have one address. */
+#ifndef SHIM_EVENTS_H
+#define SHIM_EVENTS_H
+
+#include <shim/plugin.h>
+#include <shim/record.h>
+
+/* Processes, tracks and names last for the whole process stage. Their indexes count from 0. */
+typedef struct shim_process {
+  uint32_t size;
+  uint32_t index;
+  uint32_t pid; /* a process that calls exec appears once for each program */
+  uint32_t parent_pid;
+  const char* host_name;
+  const char* command;
+} shim_process;
+
+/* A thread or a named lane, as one plugin instance recorded it. */
+typedef struct shim_track {
+  uint32_t size;
+  uint32_t index;
+  const shim_process* process;
+  const char* name;
+  const char* recorder;
+  uint32_t thread_id; /* 0 for a lane */
+} shim_track;
+
+typedef struct shim_name {
+  uint32_t size;
+  uint32_t index;
+  const char* api; /* for an event that is not a call, its recorder */
+  const char* name;
+} shim_name;
+
+typedef struct shim_attribute {
+  const char* key;
+  const char* text; /* null for a number */
+  int64_t number;
+} shim_attribute;
+
+typedef struct shim_bucket {
+  int64_t duration_ns;
+  uint64_t calls;
+} shim_bucket;
+
+typedef struct shim_totals {
+  uint32_t size;
+  uint32_t bucket_count;
+  const shim_bucket* buckets; /* the finished calls, each within 0.8% of its duration */
+  uint64_t unfinished_calls;
+  int64_t min_ns;
+  int64_t max_ns;
+} shim_totals;
+
+enum shim_event_flag {
+  SHIM_EVENT_UNFINISHED = 1, /* it never returned; it ends where the capture loses sight of it */
+  SHIM_EVENT_RECURSIVE = 2   /* it lies within a call of the same function */
+};
+
+typedef struct shim_event {
+  uint32_t size;
+  uint16_t type;  /* shim_event_type */
+  uint16_t kind;  /* shim_kind */
+  uint32_t flags; /* shim_event_flag */
+  uint32_t depth;
+  const shim_name* name;
+  const shim_track* track;
+  int64_t start_ns; /* since shim_run.start_unix_ns */
+  int64_t duration_ns;
+  int64_t self_ns; /* the duration less that of its direct children */
+  double value;    /* of a counter */
+  const shim_attribute* attributes;
+  uint64_t attribute_count;
+  const shim_totals* totals; /* of a totals event, whose two durations are sums */
+} shim_event;
+
+typedef struct shim_run {
+  uint32_t size;
+  uint32_t process_count;
+  int64_t start_unix_ns;
+  uint64_t lost_events;
+  /* What else bears on trust: damage, limits reached, plugins that failed. Complete after the
+   * events have been read once. */
+  const char* const* warnings;
+  uint64_t warning_count;
+} shim_run;
+
+#define SHIM_EXTENSION_EVENTS "shim.events/1"
+
+typedef struct shim_events {
+  uint32_t size;
+  /* [process-hook] Valid until the next use of this extension. */
+  const shim_run* (*run)(const shim_host* host);
+  /* [process-hook] Streams every event to `visit` until that returns false. A thread's calls come
+   * in the order in which they ended. The event is valid only during `visit`. */
+  void (*read)(const shim_host* host, bool (*visit)(void* data, const shim_event* event),
+               void* data);
+  /* [process-hook] Copies a derived span, instant or counter onto the named lane. Later plugins
+   * and the timeline see it. `event->name` is ignored, and `event->track`, which may be null,
+   * only gives the process. */
+  void (*add)(const shim_host* host, const char* lane, const char* name, const shim_event* event);
+  /* [process-hook] Writes the events as `shim_ctl export` does. Logs the cause of a failure. */
+  bool (*export_to)(const shim_host* host, const char* format, const char* path);
+} shim_events;
+
+#define SHIM_EXTENSION_REPORT "shim.report/1"
+
+/* [process-hook] The report has a text form and a JSON form; a plugin adds to both. Values go into
+ * the innermost open object or list, at first the report itself. In a list, keys are ignored. */
+typedef struct shim_report {
+  uint32_t size;
+  /* Control characters are shown as escapes. */
+  void (*add_line)(const shim_host* host, const char* text);
+  void (*begin_object)(const shim_host* host, const char* key);
+  void (*begin_list)(const shim_host* host, const char* key);
+  void (*end)(const shim_host* host);
+  void (*add_string)(const shim_host* host, const char* key, const char* value);
+  void (*add_integer)(const shim_host* host, const char* key, int64_t value);
+  void (*add_number)(const shim_host* host, const char* key, double value);
+  void (*add_boolean)(const shim_host* host, const char* key, bool value);
+} shim_report;
+
+#endif

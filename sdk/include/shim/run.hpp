@@ -1,0 +1,115 @@
+// A finished run, as a C++ process hook sees it.
+#pragma once
+
+#include <shim/events.h>
+
+#include <exception>
+#include <shim/host.hpp>
+
+namespace shim {
+
+inline std::span<const shim_attribute> attributes_of(const shim_event& event) {
+  return {event.attributes, event.attribute_count};
+}
+
+// The attribute with that key, or null.
+inline const shim_attribute* find_attribute(const shim_event& event, std::string_view key) {
+  for (const shim_attribute& attribute : attributes_of(event)) {
+    if (attribute.key == key) {
+      return &attribute;
+    }
+  }
+  return nullptr;
+}
+
+// See shim_report.
+class Report {
+ public:
+  explicit Report(const Host& host)
+      : host_(host.raw()), table_(host.extension<shim_report>(SHIM_EXTENSION_REPORT)) {}
+
+  void line(const std::string& text) const { table_->add_line(host_, text.c_str()); }
+
+  template <class T>
+  void add(const char* key, const T& value) const {
+    if constexpr (std::is_same_v<T, bool>) {
+      table_->add_boolean(host_, key, value);
+    } else if constexpr (std::is_integral_v<T>) {
+      table_->add_integer(host_, key, static_cast<int64_t>(value));
+    } else if constexpr (std::is_floating_point_v<T>) {
+      table_->add_number(host_, key, value);
+    } else {
+      table_->add_string(host_, key, std::string(value).c_str());
+    }
+  }
+
+  // What `fill` adds goes into the new object or list.
+  template <class Fill>
+  void object(const char* key, Fill fill) const {
+    table_->begin_object(host_, key);
+    fill();
+    table_->end(host_);
+  }
+
+  template <class Fill>
+  void list(const char* key, Fill fill) const {
+    table_->begin_list(host_, key);
+    fill();
+    table_->end(host_);
+  }
+
+ private:
+  const shim_host* host_;
+  const shim_report* table_;
+};
+
+// See shim_events.
+class Run {
+ public:
+  explicit Run(const Host& host)
+      : host_(host.raw()),
+        table_(host.extension<shim_events>(SHIM_EXTENSION_EVENTS)),
+        report_(host) {}
+
+  const shim_run& info() const { return *table_->run(host_); }
+  const Report& report() const { return report_; }
+
+  // Calls `visit(const shim_event&)` for every event.
+  template <class Visit>
+  void for_each_event(Visit visit) const {
+    struct Reading {
+      Visit& visit;
+      std::exception_ptr failure;
+    } reading{visit, nullptr};
+    const auto step = [](void* data, const shim_event* event) {
+      auto& state = *static_cast<Reading*>(data);
+      try {
+        state.visit(*event);
+        return true;
+      } catch (...) {
+        state.failure = std::current_exception();
+        return false;
+      }
+    };
+    table_->read(host_, step, &reading);
+    if (reading.failure) {
+      std::rethrow_exception(reading.failure);
+    }
+  }
+
+  void add_event(const char* lane, const char* name, shim_event event) const {
+    event.size = sizeof event;
+    table_->add(host_, lane, name, &event);
+  }
+
+  bool export_to(const char* format, const char* path) const {
+    return table_->export_to(host_, format, path);
+  }
+
+ private:
+  const shim_host* host_;
+  const shim_events* table_;
+  Report report_;
+};
+
+}  // namespace shim

@@ -1,0 +1,94 @@
+/* Where calls come from: generated adapters, runtimes' callbacks, and cooperating libraries. */
+#ifndef SHIM_SOURCE_H
+#define SHIM_SOURCE_H
+
+#include <dlfcn.h>
+#include <shim/call.h>
+#include <stdlib.h>
+
+typedef void (*shim_any_function)(void);
+
+/* The tie between one function of a source and its chain. Lasts as long as the process. */
+typedef struct shim_binding {
+  const void* chain;      /* the host's; null while no plugin wants the function */
+  shim_any_function real; /* set by the host before the wrapper can be reached */
+  const shim_function* function;
+  /* These two are null for a function that is reported by callbacks. */
+  void (*call_real)(void* args, void* result);
+  shim_any_function wrapper;
+} shim_binding;
+
+static inline bool shim_is_wanted(const shim_binding* binding) {
+  return __atomic_load_n(&binding->chain, __ATOMIC_RELAXED) != NULL;
+}
+
+/* What an adapter exports as `shim_adapter_entry`. */
+typedef struct shim_adapter {
+  uint32_t size;
+  uint16_t abi_major;
+  uint16_t abi_minor;
+  shim_binding* bindings;
+  uint64_t binding_count;
+  /* Set by the host. Runs the chain around binding->call_real. */
+  void (*invoke)(shim_binding* binding, void* args, void* result);
+} shim_adapter;
+
+typedef struct shim_table_entry {
+  const char* name;
+  shim_any_function* slot;
+} shim_table_entry;
+
+typedef struct shim_source_host {
+  uint32_t size;
+
+  /* [any-thread] Builds the chain of a function that is reported through `enter` and `exit`.
+   * A call that two sources report under one API and name counts once. */
+  void (*add_function)(shim_binding* binding);
+  /* [calling-thread] Runs the enter hooks. Returns a token for `exit`, or 0 if none ran. If the
+   * function is changeable, `answered` must not be null, and says whether to skip the call. */
+  uint64_t (*enter)(shim_binding* binding, void* args, void* result, bool* answered);
+  /* [calling-thread] Runs the exit hooks; calls begun since and still open end as unfinished. */
+  void (*exit)(uint64_t token, void* args, void* result);
+
+  /* [any-thread] For a library that calls its own functions through a table: swaps each entry
+   * that a plugin wants for the wrapper in the adapter named `api`. */
+  void (*wrap_table)(const char* api, const shim_table_entry* entries, uint64_t entry_count);
+
+  /* [any-thread] Starts or stops the plugins that follow start and stop. */
+  void (*set_recording)(bool recording);
+
+  /* [any-thread] The binding of a program's own range or counter; see <shim/annotate.h>. The host
+   * copies the name and owns the binding, so the caller's library may be unloaded. */
+  shim_binding* (*annotation)(const char* name, bool is_counter);
+} shim_source_host;
+
+/* libshim.so exports this as `shim_attach`. Null if profiling is off or the major differs. */
+typedef const shim_source_host* (*shim_attach_function)(uint32_t abi_major);
+
+static inline bool shim_is_requested(void) {
+  const char* disable = getenv("HABANA_SHIM_DISABLE");
+  const char* profile = getenv("HABANA_PROFILE");
+  if (disable != NULL && strcmp(disable, "1") == 0) {
+    return false;
+  }
+  return (profile != NULL && profile[0] != '\0' && strcmp(profile, "0") != 0) ||
+         getenv("HABANA_PROF_CONFIG") != NULL || getenv("SHIM_PLAN") != NULL;
+}
+
+/* [any-thread] The host, or null when the program is not being profiled. If the environment asks
+ * for profiling and no libshim.so is loaded yet, this loads `library`, a path or a soname. */
+static inline const shim_source_host* shim_connect(const char* library) {
+  if (!shim_is_requested()) {
+    return NULL;
+  }
+  void* handle = dlopen("libshim.so", RTLD_NOW | RTLD_NOLOAD);
+  if (handle == NULL) {
+    handle = dlopen(library, RTLD_NOW | RTLD_GLOBAL);
+  }
+  void* symbol = handle == NULL ? NULL : dlsym(handle, "shim_attach");
+  shim_attach_function attach = NULL;
+  memcpy(&attach, &symbol, sizeof attach);
+  return attach == NULL ? NULL : attach(SHIM_ABI_MAJOR);
+}
+
+#endif

@@ -1,0 +1,183 @@
+/* Writing to the capture, in the calls stage. Records go straight into a mapped file, so they
+ * survive a crash; only a full chunk calls the host. Every inline function is [signal-safe], but
+ * one writer serves one thread at a time, and a signal handler needs a writer of its own. */
+#ifndef SHIM_WRITER_H
+#define SHIM_WRITER_H
+
+#include <shim/plugin.h>
+#include <shim/record.h>
+#include <time.h>
+
+#define SHIM_EXTENSION_CAPTURE "shim.capture/1"
+
+/* Longer strings are cut. */
+#define SHIM_MAX_TEXT_BYTES 4096U
+
+enum shim_clock { SHIM_CLOCK_COUNTER = 0, SHIM_CLOCK_MONOTONIC = 1 };
+
+enum shim_writer_flag {
+  SHIM_WRITER_KEEP_MAPPED = 1 /* records stay writable for as long as the process lives */
+};
+
+typedef struct shim_writer shim_writer;
+
+/* Positions count the words of the writer's stream, from 1. */
+struct shim_writer {
+  uint32_t size;
+  uint32_t clock;   /* shim_clock */
+  uintptr_t origin; /* where position 0 would be, were the whole stream mapped like this chunk */
+  uint64_t first;
+  uint64_t next;
+  uint64_t end;
+  uint64_t last_ticks;
+  /* Maps a chunk with room for `words`. On failure, adds `events` to the count of lost ones. */
+  bool (*refill)(shim_writer* writer, uint32_t words, uint32_t events);
+};
+
+typedef struct shim_capture {
+  uint32_t size;
+  /* [signal-safe] A writer whose records belong to the calling thread. Null only when memory has
+   * run out. After a fork, writers that are open continue in the child's capture. */
+  shim_writer* (*open_writer)(const shim_host* host, uint32_t flags);
+  /* [signal-safe] Lets a later thread use the rest of the writer's chunk. */
+  void (*close_writer)(const shim_host* host, shim_writer* writer);
+  /* [any-thread] The id of an event name, lane or attribute key. Equal names have equal ids, also
+   * after a fork. A process has 65,535; after those the result is 0. */
+  uint32_t (*name_id)(const shim_host* host, const char* name);
+  /* [signal-safe] Stores a string that many attributes will share. Returns a new id, which is
+   * void after a fork, or 0 if the capture is full. */
+  uint32_t (*text_id)(const shim_host* host, const char* text);
+} shim_capture;
+
+static inline uint64_t shim_read_clock(uint32_t clock) {
+  if (SHIM_UNLIKELY(clock != SHIM_CLOCK_COUNTER)) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+  }
+  return __builtin_ia32_rdtsc();
+}
+
+static inline uint64_t shim_now(const shim_writer* writer) {
+  return shim_read_clock(writer->clock);
+}
+
+static inline uint64_t* shim_word_at(const shim_writer* writer, uint64_t position) {
+  return (uint64_t*)(writer->origin + position * sizeof(uint64_t));
+}
+
+/* Makes room for `words`, or counts `events` as lost. */
+static inline bool shim_reserve(shim_writer* writer, uint32_t words, uint32_t events) {
+  return !SHIM_UNLIKELY(writer->next + words > writer->end) ||
+         writer->refill(writer, words, events);
+}
+
+/* Appends a record into reserved room. A null body is left zeroed. Returns the body's place. */
+static inline void* shim_append(shim_writer* writer, uint32_t code, uint32_t b, const void* body,
+                                size_t body_bytes) {
+  const uint64_t body_words = (body_bytes + 7) / 8;
+  uint64_t* record = shim_word_at(writer, writer->next);
+  writer->next += 1 + body_words;
+  if (body != NULL) {
+    memcpy(record + 1, body, body_bytes);
+  }
+  __atomic_store_n(record, code | body_words << 16 | (uint64_t)b << 32, __ATOMIC_RELEASE);
+  return record + 1;
+}
+
+static inline void* shim_write_record(shim_writer* writer, uint32_t code, uint32_t b,
+                                      const void* body, size_t body_bytes, uint32_t events) {
+  if (!shim_reserve(writer, (uint32_t)(1 + (body_bytes + 7) / 8), events)) {
+    return NULL;
+  }
+  return shim_append(writer, code, b, body, body_bytes);
+}
+
+/* Records that a call begins now, and notes it in `slot`. Returns false if the call is lost. */
+static inline bool shim_write_call_begin(shim_writer* writer, uint32_t function_id,
+                                         shim_slot* slot) {
+  /* Room for a time record and some attributes too, so that no refill is timed as the call's. */
+  if (!shim_reserve(writer, 8, 1)) {
+    return false;
+  }
+  uint64_t now = shim_now(writer);
+  uint64_t gap = now - writer->last_ticks;
+  if (SHIM_UNLIKELY(gap >> SHIM_CALL_TICK_BITS)) {
+    const uint64_t ticks = (int64_t)gap < 0 ? writer->last_ticks : now;
+    shim_append(writer, SHIM_RECORD_TIME, 0, &ticks, sizeof ticks);
+    now = ticks;
+    gap = 0;
+  }
+  const uint64_t position = writer->next;
+  uint64_t* record = shim_word_at(writer, position);
+  writer->next = position + 1;
+  writer->last_ticks = now;
+  *record = function_id | gap << 16;
+  slot->words[0] = position;
+  slot->words[1] = now;
+  return true;
+}
+
+enum shim_end_flag {
+  SHIM_END_UNFINISHED = 1,
+  SHIM_END_WITH_ATTRIBUTES = 2 /* attributes of this call follow */
+};
+
+static inline bool shim_is_latest_call(const shim_writer* writer, uint64_t position) {
+  while (++position < writer->next) {
+    const uint16_t code = (uint16_t)*shim_word_at(writer, position);
+    if (code != SHIM_RECORD_SMALL_NUMBER && code != SHIM_RECORD_TEXT_ID) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/* Records that the call in `slot` ended at `now`. Returns false if it was lost. */
+static inline bool shim_write_call_end(shim_writer* writer, const shim_slot* slot, uint64_t now,
+                                       uint32_t flags) {
+  const uint64_t position = slot->words[0];
+  const uint64_t duration = now - slot->words[1];
+  if (SHIM_UNLIKELY(
+          position < writer->first || duration >= (1U << SHIM_CALL_TICK_BITS) - 1 ||
+          (flags & SHIM_END_UNFINISHED) != 0 ||
+          ((flags & SHIM_END_WITH_ATTRIBUTES) != 0 && !shim_is_latest_call(writer, position)))) {
+    const uint64_t body[2] = {position, now};
+    return position != 0 && shim_write_record(writer, SHIM_RECORD_END, flags & SHIM_END_UNFINISHED,
+                                              body, sizeof body, 0) != NULL;
+  }
+  *shim_word_at(writer, position) |= (duration + 1) << (16 + SHIM_CALL_TICK_BITS);
+  return true;
+}
+
+/* Records a span, instant or counter. Returns false if it is lost. */
+static inline bool shim_write_event(shim_writer* writer, uint32_t name_id,
+                                    const shim_event_record* event) {
+  return shim_write_record(writer, SHIM_RECORD_EVENT, name_id, event, sizeof *event, 1) != NULL;
+}
+
+static inline void shim_write_short_record(shim_writer* writer, uint32_t code, uint32_t a,
+                                           uint32_t b) {
+  if (shim_reserve(writer, 1, 0)) {
+    *shim_word_at(writer, writer->next++) = code | (uint64_t)a << 16 | (uint64_t)b << 32;
+  }
+}
+
+/* These three add an attribute to what was just recorded; skip them if that was lost. */
+static inline void shim_write_number(shim_writer* writer, uint32_t key_id, int64_t value) {
+  if ((uint64_t)value <= UINT32_MAX) {
+    shim_write_short_record(writer, SHIM_RECORD_SMALL_NUMBER, key_id, (uint32_t)value);
+  } else {
+    shim_write_record(writer, SHIM_RECORD_NUMBER, key_id, &value, sizeof value, 0);
+  }
+}
+
+static inline void shim_write_text_id(shim_writer* writer, uint32_t key_id, uint32_t text_id) {
+  shim_write_short_record(writer, SHIM_RECORD_TEXT_ID, key_id, text_id);
+}
+
+static inline void shim_write_text(shim_writer* writer, uint32_t key_id, const char* text) {
+  shim_write_record(writer, SHIM_RECORD_TEXT, key_id, text, strnlen(text, SHIM_MAX_TEXT_BYTES), 0);
+}
+
+#endif

@@ -1,0 +1,37 @@
+// Running another program.
+#pragma once
+
+#include <sys/types.h>
+
+#include <csignal>
+
+#include "base/text.hpp"
+
+namespace shim::ctl {
+
+class Child {
+ public:
+  // The program starts with the signal mask and dispositions that shim_ctl started with.
+  // `variables` are "NAME=value", laid over the environment.
+  explicit Child(const Strings& arguments, const Strings& variables = {});
+
+  // Why it could not be started, or 0.
+  int start_error() const { return start_error_; }
+  pid_t pid() const { return pid_; }
+
+  // Passes on signals that are sent to shim_ctl, and returns the status as waitpid gives it.
+  int wait();
+
+ private:
+  pid_t pid_ = 0;
+  int start_error_ = 0;
+  sigset_t watched_{};
+};
+
+// As in "exited with status 3" or "was killed by SIGSEGV".
+std::string describe_ending(int wait_status);
+
+// Dies of the signal that killed the child, or returns the status to exit with.
+int end_like(int wait_status);
+
+}  // namespace shim::ctl

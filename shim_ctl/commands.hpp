@@ -1,0 +1,41 @@
+// shim_ctl's commands. Each returns its exit status, or throws an Error for bad input.
+#pragma once
+
+#include "loader/planner.hpp"
+
+namespace shim::ctl {
+
+constexpr int kBadInput = 1;
+constexpr int kBadUsage = 2;
+constexpr int kRunFailed = 125;
+
+// Everything that the command line can say; each command reads its own part.
+struct Options {
+  Request request;
+  bool json = false;
+  bool strict = false;
+  Strings program;
+
+  std::string plugin;
+  std::string field;
+  std::string search;
+  bool json_schema = false;
+
+  Path input;
+  Path output;
+  std::string format;
+  bool all = false;
+};
+
+int run(const Options& options);
+int finish(const Options& options);
+int report(const Options& options);
+int export_events(const Options& options);
+int list_plugins(const Options& options);
+int list_templates(const Options& options);
+int show_scheme(const Options& options);
+int show_chain(const Options& options);
+int validate(const Options& options);
+int embed_scheme(const Options& options);
+
+}  // namespace shim::ctl

@@ -1,0 +1,74 @@
+#include "finishing.hpp"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "child.hpp"
+#include "output.hpp"
+#include "trace/export.hpp"
+
+namespace shim::ctl {
+namespace {
+
+// Stops counting just past `limit`.
+int64_t count_timeline_events(RunReader& run, int64_t limit) {
+  int64_t count = 0;
+  run.for_each([&](const shim_event& event) {
+    count += event.type == SHIM_EVENT_TOTALS ? 0 : 1;
+    return count <= limit;
+  });
+  return count;
+}
+
+}  // namespace
+
+std::string store_results(RunReader& run, const Report& report, const Json& general) {
+  const Path& directory = run.folder().directory;
+  const std::string shown = printable(short_path(directory));
+  std::string lines = format("Run:      {}\n", shown);
+  const int64_t limit = general["timeline.max_events"].integer();
+  if (const int64_t count = count_timeline_events(run, limit); count > limit) {
+    lines += format(
+        "Timeline: not written, as it has more than {} events. To write it:\n"
+        "          shim_ctl export {} --format json -o timeline.json\n",
+        limit, shell_word(shown));
+  } else if (count > 0) {
+    export_run(run, "json", directory / "timeline.json");
+    lines += format("Timeline: {}/timeline.json (open it at https://ui.perfetto.dev)\n", shown);
+  }
+  write_whole_file(directory / kSummaryName, [&](const File& file) { file.write(report.text()); });
+  return lines;
+}
+
+void finish_run(const Plan& plan) {
+  RunReader run(RunFolder::locate(plan.run_directory));
+  const Report report = process_run(run, plan.plugins);
+  tell(report.text());
+  for (const std::string& failure : report.failures) {
+    if (report.text().find(failure) == std::string::npos) {
+      tell(format("shim: {}\n", failure));
+    }
+  }
+  tell("\n" + store_results(run, report, plan.general));
+}
+
+void finish_run_apart(const Plan& plan) {
+  const pid_t child = fork();
+  if (child <= 0) {
+    try {
+      finish_run(plan);
+    } catch (const std::exception& error) {
+      tell(format("shim: {}\n", error.what()));
+    }
+    if (child == 0) {
+      std::exit(0);  // NOLINT(concurrency-mt-unsafe): flushes what plugins have written
+    }
+  }
+  int status = 0;
+  if (child > 0 && waitpid(child, &status, 0) == child && status != 0) {
+    tell(format("shim: the process stage {}; the capture is whole, in {}\n",
+                describe_ending(status), short_path(plan.run_directory)));
+  }
+}
+
+}  // namespace shim::ctl

@@ -1,0 +1,19 @@
+// The end of a run: the process hooks, the summary and the timeline.
+#pragma once
+
+#include "process/process_stage.hpp"
+
+namespace shim::ctl {
+
+constexpr const char* kSummaryName = "summary.txt";
+
+// Writes the summary and the timeline into the run's folder. Returns lines that say where they are.
+std::string store_results(RunReader& run, const Report& report, const Json& general);
+
+// Processes the plan's run, stores the results, and tells them on standard error.
+void finish_run(const Plan& plan);
+
+// The same in a child process, so that no plugin can take the program's exit status with it.
+void finish_run_apart(const Plan& plan);
+
+}  // namespace shim::ctl

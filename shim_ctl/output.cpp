@@ -1,0 +1,59 @@
+#include "output.hpp"
+
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <cstdio>
+#include <cstring>
+
+namespace shim::ctl {
+
+void print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw Error("cannot write to standard output: {}", std::strerror(errno));
+  }
+}
+
+void print_json(const Json& value) { print(to_pretty_json(value)); }
+
+void print_table(const std::vector<Strings>& rows, std::string_view indent) {
+  std::vector<size_t> widths;
+  for (const Strings& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (size_t column = 0; column < row.size(); ++column) {
+      widths[column] = std::max(widths[column], printable(row[column]).size());
+    }
+  }
+  for (const Strings& row : rows) {
+    std::string line(indent);
+    for (size_t column = 0; column < row.size(); ++column) {
+      line += format("{:<{}}  ", printable(row[column]), widths[column]);
+    }
+    print(line.substr(0, line.find_last_not_of(' ') + 1) + "\n");
+  }
+}
+
+void tell(std::string_view text) {
+  static_cast<void>(std::fwrite(text.data(), 1, text.size(), stderr));
+}
+
+void tell_problems(const Problems& problems) {
+  for (const Problem& problem : problems.all()) {
+    tell(problem.text() + "\n");
+  }
+}
+
+std::string shell_word(const std::string& text) {
+  const bool is_plain = !text.empty() && std::ranges::all_of(text, [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || std::strchr("_-./+,=:", letter) != nullptr;
+  });
+  return is_plain ? text : "'" + boost::replace_all_copy(text, "'", "'\\''") + "'";
+}
+
+std::string short_path(const Path& path) {
+  std::error_code ignored;
+  const std::string relative = path.lexically_relative(std::filesystem::current_path(ignored));
+  return relative.empty() || relative.starts_with("..") || relative.starts_with('-') ? path.string()
+                                                                                     : relative;
+}
+
+}  // namespace shim::ctl

@@ -1,0 +1,25 @@
+// What commands print.
+#pragma once
+
+#include "config/problems.hpp"
+
+namespace shim::ctl {
+
+// Standard output. Throws an Error if it cannot be written.
+void print(std::string_view text);
+void print_json(const Json& value);
+
+// Aligned columns.
+void print_table(const std::vector<Strings>& rows, std::string_view indent = "");
+
+// Standard error.
+void tell(std::string_view text);
+void tell_problems(const Problems& problems);
+
+// For a command that the user can copy.
+std::string shell_word(const std::string& text);
+
+// Relative to the working directory, if it is below it.
+std::string short_path(const Path& path);
+
+}  // namespace shim::ctl

@@ -1,0 +1,13 @@
+// Views of the catalogs that several commands show.
+#pragma once
+
+#include "loader/catalog.hpp"
+
+namespace shim::ctl {
+
+Json paths_json(const std::vector<Path>& paths);
+Json skipped_json(const std::vector<SkippedFile>& files);
+Json plugins_json(const PluginCatalog& catalog);
+void print_skipped(const std::vector<SkippedFile>& files);
+
+}  // namespace shim::ctl

@@ -1,0 +1,196 @@
+// shim_ctl plugins, templates, chain and validate.
+#include <shim/plugin.h>
+
+#include "commands.hpp"
+#include "config/templates.hpp"
+#include "output.hpp"
+#include "queries.hpp"
+
+namespace shim::ctl {
+namespace {
+
+Strings stage_names(uint32_t stages) {
+  Strings names;
+  if ((stages & SHIM_STAGE_CALLS) != 0) {
+    names.emplace_back("calls");
+  }
+  if ((stages & SHIM_STAGE_PROCESS) != 0) {
+    names.emplace_back("process");
+  }
+  return names;
+}
+
+Json problems_json(const Problems& problems) {
+  Json list = Json::Array();
+  for (const Problem& problem : problems.all()) {
+    list.append(problem.json());
+  }
+  return list;
+}
+
+std::string changed_settings(const Json& settings, const Scheme& scheme) {
+  Strings changes;
+  for (const SchemeNode& field : scheme.fields()) {
+    if (settings[field.path()] != field.default_value()) {
+      changes.push_back(format("{}={}", field.path(), to_json(settings[field.path()])));
+    }
+  }
+  return join(changes, " ");
+}
+
+void print_chain(const Planner& planner) {
+  std::vector<Strings> rows;
+  for (const ChainEntry& entry : planner.resolved().entries) {
+    if (entry.enabled) {
+      rows.push_back({format("{}.", rows.size() + 1), entry.name, entry.plugin->path.filename(),
+                      join(stage_names(entry.plugin->stages), ", "),
+                      changed_settings(entry.settings, entry.plugin->scheme)});
+    }
+  }
+  print("Enter hooks run from top to bottom, and exit hooks from bottom to top:\n");
+  print_table(rows, "  ");
+  Strings apis;
+  for (const PlannedAdapter& adapter : planner.plan().adapters) {
+    apis.push_back(adapter.name);
+  }
+  const std::string general =
+      changed_settings(planner.resolved().general, Scheme::general_settings());
+  rows = {{"APIs:", join(apis, ", ")},
+          {"From:", join(paths_json(planner.files_read()).strings(), ", ")}};
+  if (!general.empty()) {
+    rows.push_back({"General:", general});
+  }
+  print_table(rows);
+}
+
+Json chain_json(const Planner& planner) {
+  const Plan plan = planner.plan();
+  Json document = Json::Object{{"chain", Json::Array()},
+                               {"apis", Json::Array()},
+                               {"general", plan.general},
+                               {"files", paths_json(planner.files_read())}};
+  for (const PlannedPlugin& plugin : plan.plugins) {
+    document.member("chain").append(Json::Object{{"name", plugin.name},
+                                                 {"lib", plugin.path.filename()},
+                                                 {"path", plugin.path},
+                                                 {"stages", stage_names(plugin.stages)},
+                                                 {"settings", plugin.settings}});
+  }
+  for (const PlannedAdapter& adapter : plan.adapters) {
+    document.member("apis").append(adapter.name);
+  }
+  return document;
+}
+
+}  // namespace
+
+Json paths_json(const std::vector<Path>& paths) { return Json::Array(paths.begin(), paths.end()); }
+
+Json skipped_json(const std::vector<SkippedFile>& files) {
+  Json list = Json::Array();
+  for (const SkippedFile& file : files) {
+    list.append(Json::Object{{"path", file.path}, {"reason", file.reason}});
+  }
+  return list;
+}
+
+void print_skipped(const std::vector<SkippedFile>& files) {
+  for (const SkippedFile& file : files) {
+    print(printable(format("  skipped {}: {}", file.path.string(),
+                           join(split(file.reason, '\n'), "; "))) +
+          "\n");
+  }
+}
+
+Json plugins_json(const PluginCatalog& catalog) {
+  Json plugins = Json::Array();
+  for (const PluginFile& plugin : catalog.plugins()) {
+    const Json& scheme = plugin.scheme.document();
+    plugins.append(Json::Object{{"name", scheme["name"]},
+                                {"version", scheme["version"]},
+                                {"lib", plugin.path.filename()},
+                                {"path", plugin.path},
+                                {"stages", stage_names(plugin.stages)},
+                                {"description", scheme["description"]}});
+  }
+  return Json::Object{{"plugins", plugins},
+                      {"skipped", skipped_json(catalog.skipped())},
+                      {"searched", paths_json(catalog.directories())}};
+}
+
+int list_plugins(const Options& options) {
+  const PluginCatalog catalog;
+  const Json document = plugins_json(catalog);
+  if (options.json) {
+    print_json(document);
+    return 0;
+  }
+  std::vector<Strings> rows;
+  for (const Json& plugin : document["plugins"].items()) {
+    rows.push_back({plugin["name"].string(), plugin["version"].string(), plugin["lib"].string(),
+                    plugin["description"].string()});
+  }
+  print_table(rows);
+  print_skipped(catalog.skipped());
+  return 0;
+}
+
+int list_templates(const Options& options) {
+  Json list = Json::Array();
+  std::vector<Strings> rows;
+  for (const Path& file : shim::list_templates()) {
+    std::string description;
+    try {
+      description = read_json(file)["description"].string();
+    } catch (const Error& error) {
+      description = format("unreadable: {}", error.what());
+    }
+    list.append(Json::Object{{"name", file.stem()}, {"description", description}, {"path", file}});
+    rows.push_back({file.stem(), description});
+  }
+  if (options.json) {
+    print_json(Json::Object{{"templates", list}});
+  } else {
+    print_table(rows);
+  }
+  return 0;
+}
+
+int show_chain(const Options& options) {
+  Planner planner(options.request);
+  Problems& problems = planner.problems();
+  advise_on_order(planner.resolved(), problems);
+  if (options.json) {
+    Json document = problems.has_errors() ? Json() : chain_json(planner);
+    document.member("problems") = problems_json(problems);
+    print_json(document);
+  } else {
+    if (!problems.has_errors()) {
+      print_chain(planner);
+    }
+    tell_problems(problems);
+  }
+  return problems.has_errors() ? kBadInput : 0;
+}
+
+int validate(const Options& options) {
+  Planner planner(options.request);
+  Problems& problems = planner.problems();
+  advise_on_order(planner.resolved(), problems);
+  if (options.strict) {
+    problems.make_warnings_errors();
+  }
+  if (options.json) {
+    print_json(Json::Object{{"valid", !problems.has_errors()},
+                            {"files", paths_json(planner.files_read())},
+                            {"problems", problems_json(problems)}});
+  } else {
+    tell_problems(problems);
+    if (!problems.has_errors()) {
+      print(format("{}: valid\n", printable(planner.files_read().back().string())));
+    }
+  }
+  return problems.has_errors() ? kBadInput : 0;
+}
+
+}  // namespace shim::ctl

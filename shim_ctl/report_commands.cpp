@@ -1,0 +1,124 @@
+// shim_ctl report, export and finish: the commands that work on a stored run.
+#include <unistd.h>
+
+#include "commands.hpp"
+#include "finishing.hpp"
+#include "output.hpp"
+#include "trace/capture_file.hpp"
+#include "trace/export.hpp"
+
+namespace shim::ctl {
+namespace {
+
+// The run's own process plugins, as a config. A run may come from anywhere, so the libraries that
+// it names are looked for among the installed ones and never loaded by its paths.
+Json stored_config(const RunFolder& folder) {
+  Json config = Json::Object{{"Plugins", Json::Array()}};
+  PluginCatalog catalog;
+  for (const PlannedPlugin& plugin : Plan::from_json(folder.manifest["plan"]).plugins) {
+    if ((plugin.stages & SHIM_STAGE_PROCESS) == 0) {
+      continue;
+    }
+    const std::string file_name = plugin.path.filename();
+    try {
+      catalog.find(file_name);
+    } catch (const Error&) {
+      tell(printable(format("shim: the run's plugin {} is not installed; to use it, add -p {}",
+                            plugin.name, shell_word(plugin.path))) +
+           "\n");
+      continue;
+    }
+    Json values = Json::Object();
+    for (const Json::Member& setting : plugin.settings.members()) {
+      configure_value(values, setting.key, setting.value);
+    }
+    config.member("Plugins").append(Json::Object{
+        {"name", plugin.name}, {"lib", file_name}, {"enable", true}, {"values", values}});
+  }
+  return config;
+}
+
+Plan plan_for_processing(Request request, const RunFolder& folder) {
+  Json stored = Json::Object();
+  const bool uses_stored = request.config_file.empty();
+  if (uses_stored) {
+    stored = request.chain.empty() ? stored_config(folder) : stored;
+    request.config_file = folder.directory / capture::kManifestName;
+  }
+  Planner planner(request, uses_stored ? &stored : nullptr);
+  tell_problems(planner.problems());
+  if (planner.problems().has_errors()) {
+    throw Error("the configuration has errors");
+  }
+  Plan plan = planner.plan();
+  for (const PlannedPlugin& plugin : plan.plugins) {
+    if (!request.chain.empty() && (plugin.stages & SHIM_STAGE_PROCESS) == 0) {
+      throw Error("-p: {} has no process hook, so it can do nothing with a stored run",
+                  plugin.name);
+    }
+  }
+  return plan;
+}
+
+int tell_failures(const Report& report) {
+  for (const std::string& failure : report.failures) {
+    tell(format("shim: {}\n", failure));
+  }
+  return report.failures.empty() ? 0 : kBadInput;
+}
+
+// After _exit or a crash with no launcher, nobody has finished the run.
+void finish_if_nobody_has(RunReader& run, const Report& report) {
+  const RunFolder& folder = run.folder();
+  if (folder.manifest["plan"]["finishing_pid"].integer() != 0 &&
+      !is_present(folder.directory / kSummaryName) && access(folder.directory.c_str(), W_OK) == 0) {
+    tell("\n" + store_results(run, report, folder.manifest["plan"]["general"]));
+  }
+}
+
+}  // namespace
+
+int finish(const Options& options) {
+  const RunFolder folder = RunFolder::locate(options.input);
+  Plan plan = Plan::from_json(folder.manifest["plan"]);
+  plan.run_directory = folder.directory;
+  dup2(STDERR_FILENO, STDOUT_FILENO);  // the program's output is its own
+  tell("\nshim: ");
+  finish_run(plan);
+  return 0;
+}
+
+int report(const Options& options) {
+  RunReader run(RunFolder::locate(options.input));
+  Request request = options.request;
+  if (options.all) {
+    request.assignments.emplace_back("TraceAnalyzer.rows=0");
+  }
+  const Report report = process_run(run, plan_for_processing(request, run.folder()).plugins);
+  print(options.json ? to_pretty_json(report.json) : report.text());
+  finish_if_nobody_has(run, report);
+  return tell_failures(report);
+}
+
+int export_events(const Options& options) {
+  RunReader run(RunFolder::locate(options.input));
+  // Process plugins may add events; the analyzer alone adds none, and would only cost a pass.
+  const Plan plan = plan_for_processing(options.request, run.folder());
+  const bool only_analyzes = plan.plugins.size() == 1 && plan.plugins[0].name == "TraceAnalyzer";
+  const int status = only_analyzes ? 0 : tell_failures(process_run(run, plan.plugins));
+
+  const bool is_to_stdout = options.output == "-";
+  const uint64_t count =
+      export_run(run, options.format, is_to_stdout ? "/dev/stdout" : options.output);
+  for (const std::string& warning : run.warnings()) {
+    tell(format("shim: warning: {}\n", printable(warning)));
+  }
+  if (options.json) {
+    print_json(Json::Object{{"file", options.output}, {"events", count}});
+  } else if (!is_to_stdout) {
+    print(format("Wrote {} events to {}\n", count, options.output.string()));
+  }
+  return status;
+}
+
+}  // namespace shim::ctl

@@ -1,0 +1,140 @@
+// shim_ctl run
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+
+#include "base/environment.hpp"
+#include "child.hpp"
+#include "commands.hpp"
+#include "finishing.hpp"
+#include "loader/library.hpp"
+#include "output.hpp"
+#include "program_check.hpp"
+#include "trace/capture_file.hpp"
+
+namespace shim::ctl {
+namespace {
+
+constexpr int kCannotExecute = 126;
+constexpr int kNotFound = 127;
+
+std::string appended(const char* variable, const std::string& item) {
+  const std::string before = environment(variable);
+  return format("{}={}{}{}", variable, before, before.empty() ? "" : ":", item);
+}
+
+Strings variables_for(const Plan& plan) {
+  const Path library = install_prefix() / "lib/libshim.so";
+  if (!is_present(library) || library.string().find(':') != std::string::npos) {
+    throw Error("cannot preload {}: {}", library.string(),
+                is_present(library) ? "its path has a colon" : "it is missing");
+  }
+  Strings variables{format("{}={}", kPlanVariable, plan.environment_value())};
+  // LD_PRELOAD is split at spaces too, and LD_LIBRARY_PATH is not.
+  if (library.string().find(' ') == std::string::npos) {
+    variables.push_back(appended("LD_PRELOAD", library));
+  } else {
+    variables.push_back(appended("LD_PRELOAD", library.filename()));
+    variables.push_back(appended("LD_LIBRARY_PATH", library.parent_path()));
+  }
+  // A program built with AddressSanitizer would refuse to start behind a preloaded library.
+  variables.push_back(appended("ASAN_OPTIONS", "verify_asan_link_order=0"));
+  return variables;
+}
+
+Strings reasons_to_expect_nothing(const Plan& plan, const std::string& program) {
+  Strings reasons;
+  if (const auto obstacle = interception_obstacle(find_program(program))) {
+    reasons.push_back("the program's own calls cannot be intercepted: " + *obstacle);
+  }
+  if (environment("HABANA_SHIM_DISABLE") == "1") {
+    reasons.emplace_back("HABANA_SHIM_DISABLE=1 turns profiling off");
+  }
+  if (std::ranges::none_of(plan.plugins, [](const PlannedPlugin& plugin) {
+        return (plugin.stages & SHIM_STAGE_CALLS) != 0;
+      })) {
+    reasons.emplace_back("no enabled plugin sees calls; 'shim_ctl chain' shows the chain");
+  }
+  return reasons;
+}
+
+// Runs in different containers may share a folder, a second and a process id.
+void claim_run_directory(Plan& plan) {
+  make_directories(plan.run_directory.parent_path());
+  const std::string stem = plan.run_directory;
+  for (int attempt = 2; mkdir(plan.run_directory.c_str(), 0777) != 0; ++attempt) {
+    if (errno != EEXIST) {
+      throw Error("cannot create the folder {}: {}", plan.run_directory.string(),
+                  std::strerror(errno));
+    }
+    plan.run_directory = format("{}_{}", stem, attempt);
+  }
+}
+
+// So that the program's neighbours in a pipeline see it end, and only it writes to its output.
+void let_go_of_standard_streams() {
+  const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+  dup2(nothing, STDIN_FILENO);
+  dup2(nothing, STDOUT_FILENO);
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  static_cast<void>(signal(SIGPIPE, SIG_IGN));
+  static_cast<void>(signal(SIGXFSZ, SIG_IGN));
+}
+
+void write_manifest(const Plan& plan, const Json& manifest) {
+  write_whole_file(plan.run_directory / capture::kManifestName,
+                   [&manifest](const File& file) { file.write(to_raw_json(manifest)); });
+}
+
+int launch(const Strings& program, Plan plan) {
+  for (const PlannedPlugin& plugin : plan.plugins) {
+    load_plugin(plugin.path);  // an unresolved symbol shows only now
+  }
+  claim_run_directory(plan);
+  Json manifest = make_manifest(plan.json());
+  manifest.member("warnings") = reasons_to_expect_nothing(plan, program.front());
+  write_manifest(plan, manifest);
+
+  Child child(program, variables_for(plan));
+  if (child.start_error() != 0) {
+    std::filesystem::remove_all(plan.run_directory);
+    tell(format("shim: cannot run {}: {}\n", program.front(), std::strerror(child.start_error())));
+    return child.start_error() == ENOENT ? kNotFound : kCannotExecute;
+  }
+  let_go_of_standard_streams();
+  const int status = child.wait();
+
+  // The program has run, so nothing from here on may change the exit status.
+  const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
+  manifest.member("launched") = Json::Object{{"command", program},
+                                             {"pid", child.pid()},
+                                             {"ending", describe_ending(status)},
+                                             {"ended_unix_ns", now.count()}};
+  tell(format("\nshim: {} {}\n", printable(program.front()), describe_ending(status)));
+  try {
+    write_manifest(plan, manifest);
+  } catch (const Error& error) {
+    tell(format("shim: {}\n", error.what()));
+  }
+  finish_run_apart(plan);
+  return end_like(status);
+}
+
+}  // namespace
+
+int run(const Options& options) {
+  try {
+    Planner planner(options.request);
+    tell_problems(planner.problems());
+    return planner.problems().has_errors() ? kRunFailed : launch(options.program, planner.plan());
+  } catch (const std::exception& error) {
+    tell(format("shim: {}\n", error.what()));
+    return kRunFailed;
+  }
+}
+
+}  // namespace shim::ctl

@@ -1,0 +1,136 @@
+// shim_ctl scheme
+#include <algorithm>
+
+#include "commands.hpp"
+#include "config/schema_check.hpp"
+#include "output.hpp"
+
+namespace shim::ctl {
+namespace {
+
+Scheme find_scheme(const std::string& name) {
+  if (name == kGeneralSettings) {
+    return Scheme::general_settings();
+  }
+  // Only read, never run, so a file in the working directory is safe to take.
+  const bool is_here = name.ends_with(".so") && is_present(name);
+  return PluginCatalog().find(is_here ? std::filesystem::absolute(name).string() : name).scheme;
+}
+
+bool mentions(const SchemeNode& node, const std::string& text) {
+  const Json& definition = node.definition();
+  Strings words{node.path(), definition["label"].string(), node.description()};
+  for (const Json& option : definition["options"].items()) {
+    words.insert(words.end(),
+                 {option.string(), option["value"].string(), option["label"].string()});
+  }
+  return lower_case(join(words, "\n")).find(lower_case(text)) != std::string::npos;
+}
+
+void print_node(const SchemeNode& node, const std::string& title, size_t depth) {
+  const std::string indent(2 * depth, ' ');
+  const char* advanced = node.definition()["advanced"].boolean() ? "  [advanced]" : "";
+  print(indent +
+        printable(node.is_group() ? format("{}{}", title, advanced)
+                                  : format("{} = {}  ({}){}", title, to_json(node.default_value()),
+                                           describe_expected(node.value_schema()), advanced)) +
+        "\n");
+  if (!node.description().empty()) {
+    print(format("{}    {}\n", indent, printable(node.description())));
+  }
+}
+
+void print_tree(const SchemeNode& group, size_t depth) {
+  for (const SchemeNode& node : group.children()) {
+    print_node(node, node.id(), depth);
+    print_tree(node, depth + 1);
+  }
+}
+
+void print_field(const SchemeNode& field) {
+  print_node(field, field.path(), 0);
+  std::vector<Strings> options;
+  for (const Json& option : field.definition()["options"].items()) {
+    options.push_back(option.is_object()
+                          ? Strings{option["value"].string(), option["label"].string()}
+                          : Strings{option.string()});
+  }
+  print_table(options, "      ");
+  if (field.definition().has("enables")) {
+    print(
+        format("    Setting it enables {}.\n", printable(field.definition()["enables"].string())));
+  }
+}
+
+void print_heading(const Json& scheme) {
+  print(printable(format("{} {}: {}", scheme["name"].string(), scheme["version"].string(),
+                         scheme["description"].string())) +
+        "\n");
+  const Json& order = scheme["order"];
+  Strings wishes = order.has("place") ? Strings{order["place"].string()} : Strings{};
+  for (const char* side : {"before", "after"}) {
+    if (order.has(side)) {
+      wishes.push_back(format("{} {}", side, join(order[side].strings(), ", ")));
+    }
+  }
+  if (!wishes.empty()) {
+    print(
+        printable(format("Best placed {}: {}.", join(wishes, " and "), order["reason"].string())) +
+        "\n");
+  }
+  print("\n");
+}
+
+Json node_json(const SchemeNode& node) {
+  Json definition = node.definition();
+  definition.member("path") = node.path();
+  if (!node.is_group()) {
+    definition.member("widget") = node.widget();
+  }
+  return definition;
+}
+
+int search(const Scheme& scheme, const Options& options) {
+  Json matches = Json::Array();
+  for (const SchemeNode& node : scheme.nodes()) {
+    const bool is_within =
+        options.field.empty() || (node.path() + ".").starts_with(options.field + ".");
+    if (is_within && mentions(node, options.search)) {
+      matches.append(node_json(node));
+      if (!options.json) {
+        print_node(node, node.path(), 0);
+      }
+    }
+  }
+  if (options.json) {
+    print_json(Json::Object{{"matches", matches}});
+  } else if (matches.items().empty()) {
+    tell(format("Nothing in {} mentions '{}'.\n", scheme.name(), options.search));
+  }
+  return 0;
+}
+
+}  // namespace
+
+int show_scheme(const Options& options) {
+  const Scheme scheme = find_scheme(options.plugin);
+  const bool is_whole = options.field.empty();
+  const SchemeNode node = is_whole ? scheme.root() : scheme.at(options.field);
+  if (!options.search.empty()) {
+    return search(scheme, options);
+  }
+  if (options.json_schema) {
+    print_json(is_whole ? scheme.json_schema() : node.config_schema());
+  } else if (options.json) {
+    print_json(is_whole ? scheme.document() : node_json(node));
+  } else if (is_whole) {
+    print_heading(scheme.document());
+    print_tree(node, 0);
+  } else {
+    print_field(node);
+    print_tree(node, 1);
+  }
+  return 0;
+}
+
+}  // namespace shim::ctl

@@ -1,0 +1,9 @@
+add_library(tiny SHARED tiny.c)
+add_executable(caller caller.c)
+target_link_libraries(caller PRIVATE tiny)
+add_library(floor MODULE floor.c)
+shim_add_adapter(tiny OVERLAY tiny.json INCLUDE_DIRECTORIES ${CMAKE_CURRENT_SOURCE_DIR} DEPENDS tiny.h)
+shim_add_plugin(empty SOURCES empty_plugin.cpp SCHEME empty_plugin.json)
+
+add_executable(bench bench.cpp)
+target_link_libraries(bench PRIVATE test_support)
