@@ -19,6 +19,8 @@ target_link_libraries(shim_config PRIVATE valijson)
 shim_add_part(loader shim_config Boost::headers)
 shim_add_part(trace shim_base)
 shim_add_part(dispatch shim_loader shim_trace)
+# Packing neighbouring stores into vectors costs more than it saves on the path of every call.
+set_source_files_properties(dispatch/invoke.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 shim_add_part(process shim_loader shim_trace)
 
 # Gives `target` a C string named `symbol` with the content of a file in schemes/.

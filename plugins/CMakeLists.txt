@@ -6,6 +6,7 @@ function(shim_ship_plugin name)
 endfunction()
 
 shim_ship_plugin(host_profiler)
+target_compile_options(host_profiler PRIVATE -fno-tree-slp-vectorize) # as for the dispatcher
 shim_ship_plugin(fault_injector)
 shim_ship_plugin(call_logger)
 target_link_libraries(call_logger PRIVATE fmt::fmt-header-only)

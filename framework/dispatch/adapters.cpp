@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "dispatch/gate.hpp"
-#include "dispatch/invoke.hpp"
 #include "dispatch/libc_watch.hpp"
 
 namespace shim {
@@ -45,10 +44,9 @@ void Adapters::watch_libc(const std::vector<LoadedObject>& objects) {
 // Loading takes the loader's lock, so ours must not be held unless that one is already.
 bool Adapters::load(Adapter& adapter) {
   try {
-    shim_adapter& entry = load_adapter(adapter.planned.path);
+    const shim_adapter entry = load_adapter(adapter.planned.path);
     const QuietLock lock(runtime_.mutex());
     if (!std::exchange(adapter.is_loaded, true)) {
-      entry.invoke = invoke;
       for (shim_binding& binding : std::span(entry.bindings, entry.binding_count)) {
         // Even a function that nobody wants may be needed: printf's wrapper calls vprintf.
         const bool is_wanted = runtime_.add_function(binding);

@@ -1,13 +1,20 @@
 #include "dispatch/chains.hpp"
 
 #include <algorithm>
+#include <span>
+
+#include "dispatch/invoke.hpp"
 
 namespace shim {
 namespace {
 
 GlobList globs_of(const char* list) { return GlobList(split(list == nullptr ? "" : list, ',')); }
 
-uint32_t mark_of(const Instance& instance) { return instance.index() + 1; }
+uint16_t mark_of(const Instance& instance) { return static_cast<uint16_t>(instance.index() + 1); }
+
+void no_hook(void* /*data*/, shim_call* /*call*/, shim_slot* /*slot*/) {}
+
+std::span<Link> links_of(Chain& chain) { return {chain.links(), chain.length}; }
 
 }  // namespace
 
@@ -50,7 +57,9 @@ std::vector<Link> Chains::links_for(const shim_function& function, uint32_t& id)
     if (id != 0 &&
         (subscription.prepare == nullptr || subscription.prepare(&function, id, &hooks)) &&
         !subscription.instance->has_failed()) {
-      links.push_back({hooks.enter, hooks.exit, hooks.data, mark_of(*subscription.instance)});
+      const capture::RunningHook running{mark_of(*subscription.instance), 0};
+      links.push_back({hooks.enter != nullptr ? hooks.enter : no_hook,
+                       hooks.exit != nullptr ? hooks.exit : no_hook, hooks.data, running, running});
     }
   }
   return links;
@@ -58,11 +67,26 @@ std::vector<Link> Chains::links_for(const shim_function& function, uint32_t& id)
 
 bool Chains::is_recording(const Link& link, State state) const {
   for (const Follower& follower : followers_) {
-    if (mark_of(*follower.instance) == link.running_mark) {
+    if (mark_of(*follower.instance) == link.running_enter.instance) {
       return state == kInitial ? follower.recording : state == kStarted;
     }
   }
   return true;
+}
+
+Chain* Chains::make_chain(const shim_binding& binding, uint32_t id, const std::vector<Link>& links,
+                          State state) {
+  auto* chain = new (chain_memory_.allocate(sizeof(Chain) + links.size() * sizeof(Link)))
+      Chain{{}, binding.function, binding.call_real, id, 0};
+  for (Link link : links) {
+    if (is_recording(link, state)) {
+      link.running_exit.exits_owed = static_cast<uint16_t>(chain->length);
+      link.running_enter.exits_owed = static_cast<uint16_t>(chain->length + 1);
+      new (chain->links() + chain->length++) Link(link);
+    }
+  }
+  chain->start = invoker_for(chain->length);
+  return chain;
 }
 
 bool Chains::add(shim_binding& binding) {
@@ -71,25 +95,20 @@ bool Chains::add(shim_binding& binding) {
   if (links.empty()) {
     return false;
   }
-  Function& function = functions_.emplace_back();
-  function.binding = &binding;
-  for (const State state : {kInitial, kStarted, kStopped}) {
-    Variant& variant = function.variants.at(state);
-    std::ranges::copy_if(links, std::back_inserter(variant.links),
-                         [&](const Link& link) { return is_recording(link, state); });
-    variant.chain = {variant.links.data(), variant.links.data() + variant.links.size(), id};
-  }
-  publish(function);
+  functions_.push_back(
+      {&binding,
+       {make_chain(binding, id, links, kInitial), make_chain(binding, id, links, kStarted),
+        make_chain(binding, id, links, kStopped)}});
+  publish(functions_.back());
   return true;
 }
 
-void Chains::publish(Function& function) const {
-  const Variant& variant = function.variants.at(state_);
-  const bool has_hooks = std::ranges::any_of(variant.links, [](const Link& link) {
-    return link.enter != nullptr || link.exit != nullptr;
+void Chains::publish(const Function& function) const {
+  Chain& chain = *function.chains.at(state_);
+  const bool has_hooks = std::ranges::any_of(links_of(chain), [](const Link& link) {
+    return link.enter != no_hook || link.exit != no_hook;
   });
-  __atomic_store_n(&function.binding->chain, has_hooks ? &variant.chain : nullptr,
-                   __ATOMIC_RELEASE);
+  __atomic_store_n(&function.binding->chain, has_hooks ? &chain.start : nullptr, __ATOMIC_RELEASE);
 }
 
 void Chains::set_recording(bool recording) {
@@ -106,11 +125,11 @@ void Chains::set_recording(bool recording) {
 
 void Chains::remove(const Instance& instance) {
   for (Function& function : functions_) {
-    for (Variant& variant : function.variants) {
-      for (Link& link : variant.links) {
-        if (link.running_mark == mark_of(instance)) {
-          __atomic_store_n(&link.enter, nullptr, __ATOMIC_RELAXED);
-          __atomic_store_n(&link.exit, nullptr, __ATOMIC_RELAXED);
+    for (Chain* chain : function.chains) {
+      for (Link& link : links_of(*chain)) {
+        if (link.running_enter.instance == mark_of(instance)) {
+          __atomic_store_n(&link.enter, &no_hook, __ATOMIC_RELAXED);
+          __atomic_store_n(&link.exit, &no_hook, __ATOMIC_RELAXED);
         }
       }
     }

@@ -1,7 +1,7 @@
 // Builds each function's chain from the subscriptions, once, and swaps it when plugins stop.
 #pragma once
 
-#include <list>
+#include <memory_resource>
 
 #include "loader/instance.hpp"
 #include "trace/recorder.hpp"
@@ -9,17 +9,23 @@
 namespace shim {
 
 struct Link {
-  shim_hook enter;
+  shim_hook enter;  // never null
   shim_hook exit;
   void* data;
-  uint32_t running_mark;  // for capture::ThreadStatus
+  capture::RunningHook running_enter;
+  capture::RunningHook running_exit;
 };
 
-// Never freed, since a call may be inside it.
+// Its links follow it in memory. It lasts as long as the runtime, since a call may be inside it.
 struct Chain {
-  const Link* begin;
-  const Link* end;
+  shim_chain start;
+  const shim_function* function;
+  void (*call_real)(void* args, void* result);
   uint32_t function_id;  // the same for every source of one function
+  uint32_t length;
+
+  Link* links() { return reinterpret_cast<Link*>(this + 1); }
+  const Link* links() const { return reinterpret_cast<const Link*>(this + 1); }
 };
 
 // The caller keeps threads apart.
@@ -58,29 +64,27 @@ class Chains {
     bool recording;
   };
 
-  struct Variant {
-    std::vector<Link> links;
-    Chain chain{};
-  };
-
   // Followers begin each in a state of its own, and from the first start or stop on are as one.
   enum State { kInitial, kStarted, kStopped, kStateCount };
 
   struct Function {
     shim_binding* binding = nullptr;
-    std::array<Variant, kStateCount> variants;
+    std::array<Chain*, kStateCount> chains{};
   };
 
   uint32_t function_id(const shim_function& function);
   std::vector<Link> links_for(const shim_function& function, uint32_t& id);
   bool is_recording(const Link& link, State state) const;
-  void publish(Function& function) const;
+  Chain* make_chain(const shim_binding& binding, uint32_t id, const std::vector<Link>& links,
+                    State state);
+  void publish(const Function& function) const;
 
   capture::Recorder& recorder_;
   std::vector<Subscription> subscriptions_;
   std::vector<Follower> followers_;
   std::map<std::string, uint32_t> function_ids_;
-  std::list<Function> functions_;
+  std::vector<Function> functions_;
+  std::pmr::monotonic_buffer_resource chain_memory_{std::pmr::new_delete_resource()};
   State state_ = kInitial;
 };
 

@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <utility>
+
 #include "dispatch/gate.hpp"
 #include "dispatch/runtime.hpp"
 #include "dispatch/signal_frame.hpp"
@@ -49,12 +51,9 @@ SHIM_COLD bool admit(uintptr_t here) {
 }
 
 // For all that is unusual about a call's frame. Null means that the call just goes through.
-SHIM_COLD Frame* find_frame(Thread& thread, const shim_binding& binding, const Chain* chain) {
+SHIM_COLD Frame* find_frame(Thread& thread, const Chain& chain) {
   const Frame& outer = *thread.top;
-  if (chain == nullptr) {
-    return nullptr;
-  }
-  if (outer.chain->function_id == chain->function_id && outer.call.function != binding.function) {
+  if (outer.chain->function_id == chain.function_id && outer.chain->function != chain.function) {
     return nullptr;  // a second source reports the call that is already open
   }
   Frame* frame = outer.inner != nullptr ? outer.inner : Runtime::get().threads().add_frame(thread);
@@ -68,72 +67,58 @@ SHIM_HOT bool may_dispatch(uintptr_t here) {
   return !SHIM_UNLIKELY(current.gate != kGateOpen || owner.pid == 0) || admit(here);
 }
 
-SHIM_HOT Frame* push_frame(Thread& thread, const shim_binding& binding, void* args, void* result,
+SHIM_HOT Frame* push_frame(Thread& thread, const Chain& chain, void* args, void* result,
                            uintptr_t token) {
-  const auto* chain = static_cast<const Chain*>(__atomic_load_n(&binding.chain, __ATOMIC_ACQUIRE));
   Frame* frame = thread.top->inner;
-  if (SHIM_UNLIKELY(chain == nullptr || frame == nullptr ||
-                    thread.top->chain->function_id == chain->function_id)) {
-    frame = find_frame(thread, binding, chain);
+  if (SHIM_UNLIKELY(frame == nullptr || thread.top->chain->function_id == chain.function_id)) {
+    frame = find_frame(thread, chain);
     if (frame == nullptr) {
       return nullptr;
     }
   }
-  frame->call.function = binding.function;
+  frame->call.function = chain.function;
   frame->call.args = args;
   frame->call.result = result;
   frame->call.error_number = *thread.error_number;
   frame->call.flags = 0;
-  frame->chain = chain;
-  frame->entered_end = chain->begin;
+  frame->chain = &chain;
+  frame->exits_owed = 0;
   frame->token = token;
   std::atomic_signal_fence(std::memory_order_release);
   thread.top = frame;
   return frame;
 }
 
-// Returns whether a plugin answered.
-SHIM_HOT bool run_enter_hooks(Thread& thread, Frame& frame) {
-  const Link* link = frame.entered_end;
-  shim_slot* slot = frame.slots();
-  do {
-    *slot = {};
-    frame.entered_end = link + 1;
-    if (const shim_hook hook = __atomic_load_n(&link->enter, __ATOMIC_RELAXED)) {
-      *thread.running_instance = link->running_mark;
-      hook(link->data, &frame.call, slot);
-      if (SHIM_UNLIKELY(frame.call.flags & SHIM_CALL_ANSWERED)) {
-        return true;
-      }
-    }
-    ++slot;
-  } while (++link != frame.chain->end);
-  return false;
+// Returns whether the plugin answered.
+SHIM_HOT bool enter_link(Thread& thread, Frame& frame, const Chain& chain, uint32_t index) {
+  const Link& link = chain.links()[index];
+  frame.slots()[index] = {};
+  *thread.running = link.running_enter;
+  __atomic_load_n(&link.enter, __ATOMIC_RELAXED)(link.data, &frame.call, frame.slots() + index);
+  return SHIM_UNLIKELY(frame.call.flags & SHIM_CALL_ANSWERED);
 }
 
-SHIM_HOT void run_exit_hooks(Thread& thread, Frame& frame) {
-  const Link* const begin = frame.chain->begin;
-  const Link* link = frame.entered_end;
-  shim_slot* slot = frame.slots() + (link - begin);
-  while (link != begin) {
-    frame.entered_end = --link;
-    --slot;
-    if (const shim_hook hook = __atomic_load_n(&link->exit, __ATOMIC_RELAXED)) {
-      *thread.running_instance = link->running_mark;
-      hook(link->data, &frame.call, slot);
-    }
-  }
-  thread.top = frame.outer;
+SHIM_HOT void exit_link(Thread& thread, Frame& frame, const Chain& chain, uint32_t index) {
+  const Link& link = chain.links()[index];
+  *thread.running = link.running_exit;
+  __atomic_load_n(&link.exit, __ATOMIC_RELAXED)(link.data, &frame.call, frame.slots() + index);
 }
 
 SHIM_HOT void return_to_program(Thread& thread, int error_number) {
-  *thread.running_instance = 0;
+  *thread.running = {};
   *thread.error_number = error_number;
   set_gate(thread.gate_after_hooks);
 }
 
-SHIM_HOT void finish_frame(Thread& thread, Frame& frame) {
-  run_exit_hooks(thread, frame);
+void run_owed_exits(Thread& thread, Frame& frame) {
+  while (frame.exits_owed > 0) {
+    exit_link(thread, frame, *frame.chain, --frame.exits_owed);
+  }
+  thread.top = frame.outer;
+}
+
+[[gnu::noinline]] void finish_frame(Thread& thread, Frame& frame) {
+  run_owed_exits(thread, frame);
   return_to_program(thread, frame.call.error_number);
 }
 
@@ -181,47 +166,79 @@ class UnwindWatch {
   bool has_returned_ = false;
 };
 
-SHIM_HOT void dispatch(shim_binding& binding, void* args, void* result, uintptr_t here) {
+SHIM_HOT void dispatch(const Chain& chain, uint32_t length, void* args, void* result,
+                       uintptr_t here) {
   set_gate(here);
   Thread& thread = *current.thread;
-  Frame* frame = push_frame(thread, binding, args, result, here);
+  Frame* const frame = push_frame(thread, chain, args, result, here);
   if (SHIM_UNLIKELY(frame == nullptr)) {
     set_gate(kGateOpen);
-    binding.call_real(args, result);
+    chain.call_real(args, result);
     return;
   }
-  if (!SHIM_UNLIKELY(run_enter_hooks(thread, *frame))) {
-    return_to_program(thread, frame->call.error_number);
-    binding.call_real(args, result);
-    if (SHIM_UNLIKELY(current.thread != &thread || owner.pid == 0 || thread.top->token != here)) {
-      finish_token(here, args, result);
+#pragma GCC unroll 12
+  for (uint32_t index = 0; index < length; ++index) {
+    if (enter_link(thread, *frame, chain, index)) {
+      frame->exits_owed = index + 1;
+      finish_frame(thread, *frame);
       return;
     }
-    set_gate(here);
-    frame->call.error_number = *thread.error_number;
   }
-  finish_frame(thread, *frame);
+  frame->exits_owed = length;
+  return_to_program(thread, frame->call.error_number);
+
+  chain.call_real(args, result);
+
+  if (SHIM_UNLIKELY(current.thread != &thread || owner.pid == 0 || thread.top->token != here)) {
+    finish_token(here, args, result);
+    return;
+  }
+  set_gate(here);
+  frame->call.error_number = *thread.error_number;
+#pragma GCC unroll 12
+  for (uint32_t index = length; index > 0; --index) {
+    exit_link(thread, *frame, chain, index - 1);
+  }
+  thread.top = frame->outer;
+  return_to_program(thread, frame->call.error_number);
+}
+
+constexpr uint32_t kAnyLength = 0;
+constexpr uint32_t kLongestUnrolled = 12;
+
+template <uint32_t Length>
+void invoke(const shim_chain* start, void* args, void* result) {
+  const Chain& chain = *reinterpret_cast<const Chain*>(start);
+  const uintptr_t here = stack_address();
+  if (!may_dispatch(here)) {
+    chain.call_real(args, result);
+    return;
+  }
+  UnwindWatch watch(here);
+  dispatch(chain, Length == kAnyLength ? chain.length : Length, args, result, here);
+  watch.returned();
+}
+
+template <uint32_t... Lengths>
+constexpr auto make_invokers(std::integer_sequence<uint32_t, Lengths...> /*lengths*/) {
+  return std::array{shim_chain{invoke<Lengths>}...};
 }
 
 }  // namespace
 
-void invoke(shim_binding* binding, void* args, void* result) {
-  const uintptr_t here = stack_address();
-  if (!may_dispatch(here)) {
-    binding->call_real(args, result);
-    return;
-  }
-  UnwindWatch watch(here);
-  dispatch(*binding, args, result, here);
-  watch.returned();
+shim_chain invoker_for(uint32_t chain_length) {
+  constexpr auto kInvokers =
+      make_invokers(std::make_integer_sequence<uint32_t, kLongestUnrolled + 1>());
+  return kInvokers.at(chain_length <= kLongestUnrolled ? chain_length : kAnyLength);
 }
 
 uint64_t enter_callback(shim_binding* binding, void* args, void* result, bool* answered) {
   const uintptr_t here = stack_address();
+  const auto* chain = reinterpret_cast<const Chain*>(shim_chain_of(binding));
   if (answered != nullptr) {
     *answered = false;
   }
-  if (!shim_is_wanted(binding) || !may_dispatch(here)) {
+  if (chain == nullptr || !may_dispatch(here)) {
     return 0;
   }
   set_gate(here);
@@ -229,13 +246,17 @@ uint64_t enter_callback(shim_binding* binding, void* args, void* result, bool* a
   // With the thread's id, so that a token from another thread or the parent matches nothing.
   const uint64_t token = kCallbackToken | uint64_t{thread.status->thread_id} << 40 |
                          (++thread.callback_count & ((uint64_t{1} << 40) - 1));
-  Frame* frame = push_frame(thread, *binding, args, result, token);
+  Frame* frame = push_frame(thread, *chain, args, result, token);
   if (frame == nullptr) {
     set_gate(kGateOpen);
     return 0;
   }
-  if (run_enter_hooks(thread, *frame) && answered != nullptr) {
-    *answered = true;
+  bool is_answered = false;
+  while (frame->exits_owed < chain->length && !is_answered) {
+    is_answered = enter_link(thread, *frame, *chain, frame->exits_owed++);
+  }
+  if (answered != nullptr) {
+    *answered = is_answered;
   }
   return_to_program(thread, frame->call.error_number);
   return token;
@@ -252,9 +273,9 @@ void abandon_frames_above(Thread& thread, const Frame& survivor) {
     Frame& frame = *thread.top;
     frame.call.args = frame.call.result = nullptr;
     frame.call.flags |= SHIM_CALL_UNFINISHED;
-    run_exit_hooks(thread, frame);
+    run_owed_exits(thread, frame);
   }
-  *thread.running_instance = 0;
+  *thread.running = {};
 }
 
 void abandon_stack_below(uintptr_t address) {
@@ -275,6 +296,9 @@ void abandon_stack_below(uintptr_t address) {
   }
   if ((survivor != thread->top || leaves_hook) && is_own_process()) {
     set_gate(stack_address());
+    if (thread->top->token == gate && thread->running->instance != 0) {
+      thread->top->exits_owed = thread->running->exits_owed;
+    }
     const int error_number = *thread->error_number;
     abandon_frames_above(*thread, *survivor);
     return_to_program(*thread, error_number);

@@ -5,8 +5,10 @@
 
 namespace shim {
 
-// See shim_adapter and shim_source_host.
-void invoke(shim_binding* binding, void* args, void* result);
+// For wrappers. Chains of the usual lengths each have straight-line code of their own.
+shim_chain invoker_for(uint32_t chain_length);
+
+// See shim_source_host.
 uint64_t enter_callback(shim_binding* binding, void* args, void* result, bool* answered);
 void exit_callback(uint64_t token, void* args, void* result);
 

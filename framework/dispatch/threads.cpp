@@ -47,7 +47,7 @@ Thread* Threads::take_from_pool() {
   thread->base.token = UINTPTR_MAX;
   thread->gate_after_hooks = kGateOpen;
   thread->status = recorder_.add_thread_status();
-  thread->running_instance = &thread->status->running_instance;
+  thread->running = &thread->status->running;
   return thread;
 }
 
@@ -67,11 +67,11 @@ bool Threads::start_current() {
   pthread_setspecific(key_, this);
   for (const State& state : states_) {
     if (state.callbacks.start != nullptr && !state.instance->has_failed()) {
-      *thread->running_instance = state.instance->index() + 1;
+      *thread->running = {static_cast<uint16_t>(state.instance->index() + 1), 0};
       state.callbacks.start(state.callbacks.data, memory_of(*thread) + state.offset);
     }
   }
-  *thread->running_instance = 0;
+  *thread->running = {};
   return true;
 }
 
@@ -113,8 +113,8 @@ void Threads::restart_after_fork() {
   // The old states point into the parent's capture, and calls open at the fork are the parent's.
   pool_ = nullptr;
   if (Thread* old = std::exchange(current.thread, nullptr)) {
-    static uint32_t unrecorded_instance;
-    old->running_instance = &unrecorded_instance;
+    static capture::RunningHook unrecorded;
+    old->running = &unrecorded;
     old->gate_after_hooks = kGateCold;
   }
 }

@@ -9,7 +9,7 @@ namespace shim {
 struct Frame {
   shim_call call;
   const Chain* chain;
-  const Link* entered_end;  // the links before this one are owed an exit
+  uint32_t exits_owed;  // while a wrapper's hooks run, Thread::running has it instead
   // A wrapper's stack address. A callback's token has kCallbackToken set, which is above them all.
   uintptr_t token;
   Frame* outer;
@@ -23,7 +23,7 @@ constexpr uintptr_t kCallbackToken = uintptr_t{1} << 63;
 struct alignas(64) Thread {
   Frame* top;
   int* error_number;
-  uint32_t* running_instance;
+  capture::RunningHook* running;
   uintptr_t gate_after_hooks;  // open, unless a hook forked and this is the child
   capture::ThreadStatus* status;
   Thread* next_free;

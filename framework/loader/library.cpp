@@ -38,8 +38,8 @@ shim_plugin load_plugin(const Path& path) {
   return plugin;
 }
 
-shim_adapter& load_adapter(const Path& path) {
-  return load_entry<shim_adapter>(path, "shim_adapter_entry");
+shim_adapter load_adapter(const Path& path) {
+  return copy_sized(&load_entry<const shim_adapter>(path, "shim_adapter_entry"));
 }
 
 }  // namespace shim

@@ -11,7 +11,7 @@ namespace shim {
 // Both throw an Error. Libraries are never unloaded, since calls can come until the process ends.
 // Members that an older plugin lacks are null.
 shim_plugin load_plugin(const Path& path);
-shim_adapter& load_adapter(const Path& path);
+shim_adapter load_adapter(const Path& path);
 
 // Copies a struct that begins with its size, whichever version of the SDK made it.
 template <class Sized>

@@ -50,7 +50,7 @@ bool fits_file_size_limit(uint64_t bytes) {
 // Real blocks, so that a full disk is an error here and not SIGBUS at a later store. Writing them
 // also leaves the pages in memory, in large pieces, which is cheaper than a fault for each.
 bool write_zeros(int descriptor, uint64_t offset, uint32_t bytes) {
-  constexpr uint32_t kPieceBytes = 2 << 20;
+  constexpr uint32_t kPieceBytes = 64 << 10;
   static std::array<char, kPieceBytes> zeros;
   for (uint32_t done = 0; done < bytes;) {
     const long count = syscall(SYS_pwrite64, descriptor, zeros.data(),

@@ -14,7 +14,7 @@ bool is_sound(const ChunkHeader& header) {
 
 void add_running(std::span<const ThreadStatus> statuses, std::vector<ThreadStatus>& running) {
   std::ranges::copy_if(statuses, std::back_inserter(running),
-                       [](const ThreadStatus& status) { return status.running_instance != 0; });
+                       [](const ThreadStatus& status) { return status.running.instance != 0; });
 }
 
 }  // namespace

@@ -20,9 +20,14 @@ struct Anchor {
   int64_t unix_ns;
 };
 
+struct alignas(4) RunningHook {
+  uint16_t instance;    // 1 + the index of the instance whose hook is running, or 0
+  uint16_t exits_owed;  // the exit hooks still due, were the call abandoned now
+};
+
 // A cache line each, since every hook writes to it.
 struct alignas(64) ThreadStatus {
-  uint32_t running_instance;  // 1 + the index of the instance whose hook is running, or 0
+  RunningHook running;
   uint32_t thread_id;
 };
 

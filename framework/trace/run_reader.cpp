@@ -91,7 +91,7 @@ void RunReader::describe_trouble(const Capture& capture, const capture::Definiti
   if (header.exit.ticks == 0) {
     for (const capture::ThreadStatus& thread : index.threads_in_hooks) {
       warn(format("process {} ended while thread {} was in a hook of the plugin {}", header.pid,
-                  thread.thread_id, definitions.instance(thread.running_instance - 1)));
+                  thread.thread_id, definitions.instance(thread.running.instance - 1U)));
     }
   }
 }

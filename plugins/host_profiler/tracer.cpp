@@ -5,8 +5,29 @@
 namespace host_profiler {
 namespace {
 
-uint32_t end_flags(const shim::AnyCall& call) {
-  return call.unfinished() ? uint32_t{SHIM_END_UNFINISHED} : 0;
+// These are C hooks because nothing in them throws, and without a handler they need no frame.
+shim_writer* writer_of(void* data, shim_call* call, shim_slot* slot) {
+  return static_cast<const PlainFunction*>(data)->writers.of({*call, *slot}).raw();
+}
+
+void enter_plainly(void* data, shim_call* call, shim_slot* slot) {
+  shim_write_call_begin(writer_of(data, call, slot), static_cast<const PlainFunction*>(data)->id,
+                        slot);
+}
+
+[[gnu::noinline]] void exit_unusually(shim_writer* writer, const shim_call* call, shim_slot* slot) {
+  shim_write_call_end(
+      writer, slot, shim_now(writer),
+      (call->flags & SHIM_CALL_UNFINISHED) != 0 ? uint32_t{SHIM_END_UNFINISHED} : 0);
+}
+
+void exit_plainly(void* data, shim_call* call, shim_slot* slot) {
+  shim_writer* writer = writer_of(data, call, slot);
+  if (SHIM_UNLIKELY(call->flags != 0 || writer->clock != SHIM_CLOCK_COUNTER)) {
+    exit_unusually(writer, call, slot);
+  } else {
+    shim_write_call_end(writer, slot, shim_now(writer), 0);
+  }
 }
 
 }  // namespace
@@ -57,14 +78,8 @@ Tracer::Facts Tracer::sort_facts(const shim_function& function) const {
 }
 
 shim_hooks Tracer::plain_hooks(uint32_t function_id) {
-  return host_.hooks(
-      [writers = writers_, function_id](const shim::AnyCall& call) {
-        shim_write_call_begin(writers.of(call).raw(), function_id, &call.raw_slot());
-      },
-      [writers = writers_](const shim::AnyCall& call) {
-        shim_writer* writer = writers.of(call).raw();
-        shim_write_call_end(writer, &call.raw_slot(), shim_now(writer), end_flags(call));
-      });
+  return {enter_plainly, exit_plainly,
+          &plain_functions_.emplace_back(PlainFunction{writers_, function_id})};
 }
 
 shim_hooks Tracer::counter_hooks(const shim_function& function) {

@@ -1,11 +1,18 @@
 // The trace mode: a record for every call, with the facts that its adapter knows.
 #pragma once
 
+#include <deque>
 #include <set>
 
 #include "file_names.hpp"
 
 namespace host_profiler {
+
+// One with no facts, whose calls take a word each.
+struct PlainFunction {
+  shim::PerThread<shim::Writer> writers;
+  uint32_t id;
+};
 
 class Tracer {
  public:
@@ -40,6 +47,7 @@ class Tracer {
   FileNames files_;
   uint32_t file_key_;
   uint32_t error_key_;
+  std::deque<PlainFunction> plain_functions_;
   std::set<const shim_function*> traced_;
 };
 

@@ -39,10 +39,8 @@ class AdapterEmitter {
         "#pragma GCC diagnostic ignored \"-Wunused-parameter\"\n"
         "#pragma GCC diagnostic ignored \"-Wunused-variable\"\n\n"
         "static shim_binding shim_bindings[{1}];\n"
-        "static shim_adapter shim_self = {{sizeof(shim_adapter), SHIM_ABI_MAJOR, SHIM_ABI_MINOR, "
-        "shim_bindings, {1}, NULL}};\n"
-        "extern SHIM_EXPORT shim_adapter shim_adapter_entry "
-        "__attribute__((alias(\"shim_self\")));\n"
+        "SHIM_EXPORT const shim_adapter shim_adapter_entry = {{sizeof(shim_adapter), "
+        "SHIM_ABI_MAJOR, SHIM_ABI_MINOR, shim_bindings, {1}}};\n"
         "__asm__({2});\n\n{3}\n{4}static shim_binding shim_bindings[{1}] = {{\n{5}}};\n",
         api_, model_.functions.size(), c_string(manifest_assembly()), tables_, code_, bindings);
   }
@@ -201,14 +199,16 @@ class AdapterEmitter {
     code_ += format("static {} shim_wrap_{}({}) {{\n{}", result_type(function), function.name,
                     params.empty() ? "void" : join(params, ", "),
                     function.is_variadic ? read_variable_arguments(function) : "");
-    code_ += format("  if (!shim_is_wanted(&shim_bindings[{}])) {{\n    {};\n  }}\n", index,
-                    is_void ? direct + ";\n    return" : "return " + direct);
+    code_ += format(
+        "  const shim_chain* shim_hooks = shim_chain_of(&shim_bindings[{}]);\n"
+        "  if (shim_hooks == NULL) {{\n    {};\n  }}\n",
+        index, is_void ? direct + ";\n    return" : "return " + direct);
     code_ += format("  {} shim_args = {{{}}};\n", args_type(function),
                     members.empty() ? "0" : join(members, ", "));
     code_ += format(
         "  {} shim_result;\n  memset(&shim_result, 0, sizeof shim_result);\n"
-        "  shim_self.invoke(&shim_bindings[{}], &shim_args, &shim_result);\n{}}}\n\n",
-        is_void ? "char" : result_type(function), index, is_void ? "" : "  return shim_result;\n");
+        "  shim_hooks->invoke(shim_hooks, &shim_args, &shim_result);\n{}}}\n\n",
+        is_void ? "char" : result_type(function), is_void ? "" : "  return shim_result;\n");
   }
 
   const Json& overlay_;

@@ -8,18 +8,24 @@
 
 typedef void (*shim_any_function)(void);
 
+/* The start of a function's chain; the rest is the host's. */
+typedef struct shim_chain {
+  /* [calling-thread] For wrappers: runs the hooks around the binding's call_real. */
+  void (*invoke)(const struct shim_chain* chain, void* args, void* result);
+} shim_chain;
+
 /* The tie between one function of a source and its chain. Lasts as long as the process. */
 typedef struct shim_binding {
-  const void* chain;      /* the host's; null while no plugin wants the function */
-  shim_any_function real; /* set by the host before the wrapper can be reached */
+  const shim_chain* chain; /* set by the host; null while no plugin wants the function */
+  shim_any_function real;  /* set by the host before the wrapper can be reached */
   const shim_function* function;
   /* These two are null for a function that is reported by callbacks. */
   void (*call_real)(void* args, void* result);
   shim_any_function wrapper;
 } shim_binding;
 
-static inline bool shim_is_wanted(const shim_binding* binding) {
-  return __atomic_load_n(&binding->chain, __ATOMIC_RELAXED) != NULL;
+static inline const shim_chain* shim_chain_of(const shim_binding* binding) {
+  return __atomic_load_n(&binding->chain, __ATOMIC_ACQUIRE);
 }
 
 /* What an adapter exports as `shim_adapter_entry`. */
@@ -29,8 +35,6 @@ typedef struct shim_adapter {
   uint16_t abi_minor;
   shim_binding* bindings;
   uint64_t binding_count;
-  /* Set by the host. Runs the chain around binding->call_real. */
-  void (*invoke)(shim_binding* binding, void* args, void* result);
 } shim_adapter;
 
 typedef struct shim_table_entry {

@@ -13,6 +13,9 @@
 /* Longer strings are cut. */
 #define SHIM_MAX_TEXT_BYTES 4096U
 
+/* For the unusual cases, so that a hook which only records needs no stack frame. */
+#define SHIM_RARELY static __attribute__((noinline, unused))
+
 enum shim_clock { SHIM_CLOCK_COUNTER = 0, SHIM_CLOCK_MONOTONIC = 1 };
 
 enum shim_writer_flag {
@@ -93,11 +96,23 @@ static inline void* shim_write_record(shim_writer* writer, uint32_t code, uint32
   return shim_append(writer, code, b, body, body_bytes);
 }
 
-/* Records that a call begins now, and notes it in `slot`. Returns false if the call is lost. */
-static inline bool shim_write_call_begin(shim_writer* writer, uint32_t function_id,
-                                         shim_slot* slot) {
-  /* Room for a time record and some attributes too, so that no refill is timed as the call's. */
-  if (!shim_reserve(writer, 8, 1)) {
+/* Room for a time record and some attributes too, so that no refill is timed as the call's. */
+#define SHIM_CALL_ROOM 8
+
+static inline void shim_append_call(shim_writer* writer, uint32_t function_id, shim_slot* slot,
+                                    uint64_t now, uint64_t gap) {
+  const uint64_t position = writer->next;
+  uint64_t* record = shim_word_at(writer, position);
+  writer->next = position + 1;
+  writer->last_ticks = now;
+  *record = function_id | gap << 16;
+  slot->words[0] = position;
+  slot->words[1] = now;
+}
+
+SHIM_RARELY bool shim_write_any_call_begin(shim_writer* writer, uint32_t function_id,
+                                           shim_slot* slot) {
+  if (!shim_reserve(writer, SHIM_CALL_ROOM, 1)) {
     return false;
   }
   uint64_t now = shim_now(writer);
@@ -108,14 +123,23 @@ static inline bool shim_write_call_begin(shim_writer* writer, uint32_t function_
     now = ticks;
     gap = 0;
   }
-  const uint64_t position = writer->next;
-  uint64_t* record = shim_word_at(writer, position);
-  writer->next = position + 1;
-  writer->last_ticks = now;
-  *record = function_id | gap << 16;
-  slot->words[0] = position;
-  slot->words[1] = now;
+  shim_append_call(writer, function_id, slot, now, gap);
   return true;
+}
+
+/* Records that a call begins now, and notes it in `slot`. Returns false if the call is lost. */
+static inline bool shim_write_call_begin(shim_writer* writer, uint32_t function_id,
+                                         shim_slot* slot) {
+  if (!SHIM_UNLIKELY(writer->next + SHIM_CALL_ROOM > writer->end ||
+                     writer->clock != SHIM_CLOCK_COUNTER)) {
+    const uint64_t now = __builtin_ia32_rdtsc();
+    const uint64_t gap = now - writer->last_ticks;
+    if (!SHIM_UNLIKELY(gap >> SHIM_CALL_TICK_BITS)) {
+      shim_append_call(writer, function_id, slot, now, gap);
+      return true;
+    }
+  }
+  return shim_write_any_call_begin(writer, function_id, slot);
 }
 
 enum shim_end_flag {
@@ -133,6 +157,13 @@ static inline bool shim_is_latest_call(const shim_writer* writer, uint64_t posit
   return true;
 }
 
+SHIM_RARELY bool shim_write_end_record(shim_writer* writer, uint64_t position, uint64_t now,
+                                       uint32_t flags) {
+  const uint64_t body[2] = {position, now};
+  return position != 0 && shim_write_record(writer, SHIM_RECORD_END, flags & SHIM_END_UNFINISHED,
+                                            body, sizeof body, 0) != NULL;
+}
+
 /* Records that the call in `slot` ended at `now`. Returns false if it was lost. */
 static inline bool shim_write_call_end(shim_writer* writer, const shim_slot* slot, uint64_t now,
                                        uint32_t flags) {
@@ -142,9 +173,7 @@ static inline bool shim_write_call_end(shim_writer* writer, const shim_slot* slo
           position < writer->first || duration >= (1U << SHIM_CALL_TICK_BITS) - 1 ||
           (flags & SHIM_END_UNFINISHED) != 0 ||
           ((flags & SHIM_END_WITH_ATTRIBUTES) != 0 && !shim_is_latest_call(writer, position)))) {
-    const uint64_t body[2] = {position, now};
-    return position != 0 && shim_write_record(writer, SHIM_RECORD_END, flags & SHIM_END_UNFINISHED,
-                                              body, sizeof body, 0) != NULL;
+    return shim_write_end_record(writer, position, now, flags);
   }
   *shim_word_at(writer, position) |= (duration + 1) << (16 + SHIM_CALL_TICK_BITS);
   return true;
