@@ -20,10 +20,14 @@ endif()
 # The build tree is laid out like an installed one, so the same relative paths serve both.
 set(SHIM_PREFIX "${PROJECT_BINARY_DIR}")
 
+# The product, without tests and examples.
+add_custom_target(shim_all ALL)
+
 # Puts a target into a folder of the prefix, in the build tree and when installed.
 function(shim_place target folder)
   set_target_properties(${target} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "${SHIM_PREFIX}/${folder}"
     LIBRARY_OUTPUT_DIRECTORY "${SHIM_PREFIX}/${folder}")
+  add_dependencies(shim_all ${target})
   install(TARGETS ${target} RUNTIME DESTINATION ${folder} LIBRARY DESTINATION ${folder})
 endfunction()

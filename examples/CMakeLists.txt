@@ -1,0 +1,3 @@
+find_package(OpenCL REQUIRED)
+add_executable(heat heat.c)
+target_link_libraries(heat PRIVATE OpenCL::OpenCL)

@@ -1,3 +1,6 @@
+find_package(doctest 2.4 CONFIG REQUIRED)
+include(doctest)
+
 add_library(test_support STATIC support/process.cpp)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC shim_base)
@@ -5,3 +8,10 @@ target_compile_definitions(test_support PRIVATE
   SHIM_BUILD_DIR="${PROJECT_BINARY_DIR}" SHIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_subdirectory(bench)
+add_subdirectory(fixtures)
+
+file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp scenarios/*.cpp)
+add_executable(shim_tests support/profile.cpp ${sources})
+target_link_libraries(shim_tests PRIVATE test_support shim_process doctest::doctest)
+target_compile_options(shim_tests PRIVATE -O0) # they wait for other processes, and build faster so
+doctest_discover_tests(shim_tests PROPERTIES SKIP_REGULAR_EXPRESSION "TEST.SKIPPED")

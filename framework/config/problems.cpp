@@ -41,7 +41,13 @@ Json Problem::json() const {
 }
 
 void Problems::add(Severity severity, Place place, std::string message) {
-  problems_.push_back({severity, std::move(place), std::move(message)});
+  // A file's problems stay in the order of its lines, whichever check finds them.
+  auto later = problems_.end();
+  while (later != problems_.begin() && later[-1].place.origin == place.origin &&
+         later[-1].place.line > place.line) {
+    --later;
+  }
+  problems_.insert(later, {severity, std::move(place), std::move(message)});
 }
 
 size_t Problems::count(Severity severity) const {

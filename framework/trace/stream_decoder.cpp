@@ -5,9 +5,8 @@
 namespace shim::capture {
 namespace {
 
-// A sound capture reaches neither; they bound what a damaged one can cost.
+// A sound capture never reaches it; it bounds what a damaged one can cost.
 constexpr size_t kDeepestStack = 500;
-constexpr size_t kMostAttributes = 1 << 16;
 
 // Keeps the sums and differences of a damaged capture's times from overflowing.
 constexpr int64_t kLatestNs = int64_t{1} << 60;
@@ -104,8 +103,18 @@ void StreamDecoder::decode_record(const Record& record) {
 }
 
 void StreamDecoder::add_attribute(uint32_t key_id, const char* text, int64_t number) {
-  if ((pending_ == Pending::kEvent || !stack_.empty()) && attributes_.size() < kMostAttributes) {
-    attributes_.push_back({context_.definitions.name(key_id), text, number});
+  if (pending_ != Pending::kEvent && stack_.empty()) {
+    return;
+  }
+  const shim_attribute attribute{context_.definitions.name(key_id), text, number};
+  const std::span own = std::span(attributes_)
+                            .subspan(pending_ == Pending::kEvent ? event_first_attribute_
+                                                                 : stack_.back().first_attribute);
+  if (const auto earlier = std::ranges::find(own, attribute.key, &shim_attribute::key);
+      earlier != own.end()) {
+    *earlier = attribute;
+  } else {
+    attributes_.push_back(attribute);
   }
 }
 

@@ -7,3 +7,4 @@ shim_add_plugin(empty SOURCES empty_plugin.cpp SCHEME empty_plugin.json)
 
 add_executable(bench bench.cpp)
 target_link_libraries(bench PRIVATE test_support)
+add_dependencies(bench caller floor shim_tiny empty)

@@ -18,6 +18,7 @@ struct Setup {
   Strings prefix;
   int64_t calls = kCalls;
   int threads = 1;
+  bool must_record = false;
 };
 
 struct Sample {
@@ -62,6 +63,11 @@ Sample measure(const Setup& setup) {
       run_or_throw(box, setup.prefix + Strings{here("caller"), std::to_string(setup.calls),
                                                std::to_string(setup.threads)})
           .json();
+  if (setup.must_record &&
+      box.ctl({"report", "out", "--json"}).json()["functions"].items().at(0)["calls"] !=
+          Json(setup.calls * setup.threads)) {
+    throw Error("{}: not every call was recorded", setup.name);
+  }
   uintmax_t bytes = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(box / "")) {
     bytes += entry.is_regular_file() ? entry.file_size() : 0;
@@ -149,10 +155,10 @@ class Bench {
   std::vector<Setup> setups_{
       {"bare", {}},
       {"floor", {"env", "LD_PRELOAD=" + here("libfloor.so")}},
-      {"trace", under_shim({})},
+      {"trace", under_shim({}), kCalls, 1, true},
       {"trace, 8 empty plugins", under_shim(with_empty_plugins())},
       {"trace, two threads", under_shim({}), kCalls, 2},
-      {"totals", under_shim({"-t", "totals"})},
+      {"totals", under_shim({"-t", "totals"}), kCalls, 1, true},
       {"stopped", under_shim({"-t", "profile_api"})},
       {"unsubscribed", under_shim({"--set", "HostProfiler.functions=tiny_other"})},
       {"uftrace", {"uftrace", "record", "--force", "-d", "out"}, kCalls / 5}};
