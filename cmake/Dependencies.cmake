@@ -9,4 +9,6 @@ file(GLOB llvm_prefixes /usr/lib/llvm-*)
 find_path(SHIM_CLANG_INCLUDE_DIR clang-c/Index.h HINTS ${llvm_prefixes} PATH_SUFFIXES include REQUIRED)
 find_library(SHIM_CLANG_LIBRARY clang HINTS "${SHIM_CLANG_INCLUDE_DIR}/../lib" REQUIRED)
 
-find_path(SHIM_OPENCL_INCLUDE_DIR CL/cl.h)
+# Optional
+find_package(OpenCL QUIET)
+find_package(doctest 2.4 CONFIG QUIET)

@@ -29,5 +29,7 @@ function(shim_place target folder)
     RUNTIME_OUTPUT_DIRECTORY "${SHIM_PREFIX}/${folder}"
     LIBRARY_OUTPUT_DIRECTORY "${SHIM_PREFIX}/${folder}")
   add_dependencies(shim_all ${target})
-  install(TARGETS ${target} RUNTIME DESTINATION ${folder} LIBRARY DESTINATION ${folder})
+  if(SHIM_INSTALL)
+    install(TARGETS ${target} RUNTIME DESTINATION ${folder} LIBRARY DESTINATION ${folder})
+  endif()
 endfunction()

@@ -1,3 +1,4 @@
-find_package(OpenCL REQUIRED)
 add_executable(heat heat.c)
 target_link_libraries(heat PRIVATE OpenCL::OpenCL)
+
+add_subdirectory(plugins)

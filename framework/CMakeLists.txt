@@ -40,12 +40,26 @@ shim_embed_text(shim_config kOverlaySchema overlay.schema.json)
 
 # The C++ library is linked in so that the program may bring its own. libgcc stays shared, since
 # exceptions and cancellation unwind through both.
-add_library(shim SHARED dispatch/startup.cpp)
-target_link_libraries(shim PRIVATE shim_dispatch)
-set_target_properties(shim PROPERTIES CXX_VISIBILITY_PRESET hidden)
-target_link_options(shim PRIVATE -static-libstdc++
-  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/dispatch/libshim.map"
-  LINKER:--gc-sections LINKER:--no-undefined LINKER:--as-needed LINKER:-z,now LINKER:-z,nodelete)
-shim_place(shim lib)
+function(shim_add_host name source exports)
+  add_library(${name} SHARED ${source})
+  target_link_libraries(${name} PRIVATE shim_dispatch INTERFACE Shim::sdk)
+  set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden)
+  target_link_options(${name} PRIVATE -static-libstdc++
+    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${exports}"
+    LINKER:--gc-sections LINKER:--no-undefined LINKER:--as-needed LINKER:-z,now LINKER:-z,nodelete)
+  shim_place(${name} lib)
+endfunction()
+
+shim_add_host(shim dispatch/startup.cpp dispatch/libshim.map)
+
+shim_add_host(shim_test_host testing/test_host.cpp testing/test_host.map)
+add_library(Shim::test_host ALIAS shim_test_host)
+target_link_libraries(shim_test_host PRIVATE shim_process)
+target_compile_features(shim_test_host INTERFACE cxx_std_20)
+
+add_executable(shim_exercise testing/exercise.c)
+target_link_libraries(shim_exercise PRIVATE shim_test_host)
+set_target_properties(shim_exercise PROPERTIES INSTALL_RPATH $ORIGIN/../../lib)
+shim_place(shim_exercise libexec/shim)
 
 add_subdirectory(apis)

@@ -6,7 +6,10 @@
 #include <unistd.h>
 
 #include <array>
+#include <chrono>
 #include <cstring>
+
+#include "group_witness.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -18,16 +21,26 @@ void unblock(int signal_number) {
   sigprocmask(SIG_UNBLOCK, &one, nullptr);
 }
 
+void enter_background(const Path& error_log) {
+  setpgid(0, 0);
+  const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+  dup2(nothing, STDIN_FILENO);
+  dup2(nothing, STDOUT_FILENO);
+  dup2(open(error_log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600),
+       STDERR_FILENO);
+}
+
 }  // namespace
 
-Child::Child(const Strings& arguments, const Strings& variables) {
+Child::Child(const Strings& arguments, const Strings& variables, const Path& error_log) {
   std::vector<char*> pointers;
   for (const std::string& argument : arguments) {
     pointers.push_back(const_cast<char*>(argument.c_str()));
   }
   pointers.push_back(nullptr);
   sigemptyset(&watched_);
-  for (const int number : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2}) {
+  for (const int number :
+       {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGPWR, SIGXCPU}) {
     sigaddset(&watched_, number);
   }
   static sigset_t first_mask;
@@ -41,6 +54,10 @@ Child::Child(const Strings& arguments, const Strings& variables) {
     throw Error("cannot start a process: {}", std::strerror(errno));
   }
   if (pid_ == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (!error_log.empty()) {
+      enter_background(error_log);
+    }
     static_cast<void>(signal(SIGCHLD, first_child_handler));
     sigprocmask(SIG_SETMASK, &first_mask, nullptr);
     for (const std::string& variable : variables) {
@@ -58,13 +75,13 @@ Child::Child(const Strings& arguments, const Strings& variables) {
 }
 
 int Child::wait() {
+  const GroupWitness witness;
   int status = 0;
   while (waitpid(pid_, &status, WNOHANG) == 0) {
-    siginfo_t signal{};
-    // What the terminal sends, the child has had as well.
-    if (sigwaitinfo(&watched_, &signal) > 0 && signal.si_signo != SIGCHLD &&
-        signal.si_code != SI_KERNEL && signal.si_pid != pid_) {
-      kill(pid_, signal.si_signo);
+    const int number = sigwaitinfo(&watched_, nullptr);
+    if (number > 0 && number != SIGCHLD &&
+        (!witness.has_received(number) || getpgid(pid_) != getpgrp())) {
+      kill(pid_, number);
     }
   }
   // From here on a further Ctrl-C stops us, but not the one that stopped the child.
@@ -72,6 +89,25 @@ int Child::wait() {
   while (sigtimedwait(&watched_, nullptr, &at_once) > 0) {
   }
   unblock(SIGINT);
+  return status;
+}
+
+std::optional<int> Child::wait_or_kill(int seconds) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(seconds);
+  const timespec tick{0, 100'000'000};
+  int status = 0;
+  while (waitpid(pid_, &status, WNOHANG) == 0) {
+    const int number = sigtimedwait(&watched_, nullptr, &tick);
+    const bool is_interrupted = number > 0 && number != SIGCHLD;
+    if (is_interrupted || std::chrono::steady_clock::now() > deadline) {
+      kill(-pid_, SIGKILL);
+      waitpid(pid_, nullptr, 0);
+      if (is_interrupted) {
+        throw std::runtime_error("interrupted");
+      }
+      return std::nullopt;
+    }
+  }
   return status;
 }
 

@@ -4,16 +4,20 @@
 #include <sys/types.h>
 
 #include <csignal>
+#include <optional>
 
+#include "base/files.hpp"
 #include "base/text.hpp"
 
 namespace shim::ctl {
 
 class Child {
  public:
-  // The program starts with the signal mask and dispositions that shim_ctl started with.
-  // `variables` are "NAME=value", laid over the environment.
-  explicit Child(const Strings& arguments, const Strings& variables = {});
+  // The program starts with the signal mask and dispositions that shim_ctl started with, and dies
+  // if shim_ctl is killed. `variables` are "NAME=value", laid over the environment. With an
+  // `error_log` it runs in the background: in a process group of its own, with no input or output.
+  explicit Child(const Strings& arguments, const Strings& variables = {},
+                 const Path& error_log = {});
 
   // Why it could not be started, or 0.
   int start_error() const { return start_error_; }
@@ -21,6 +25,9 @@ class Child {
 
   // Passes on signals that are sent to shim_ctl, and returns the status as waitpid gives it.
   int wait();
+
+  // For one in the background. Nothing if its group had to be killed.
+  std::optional<int> wait_or_kill(int seconds);
 
  private:
   pid_t pid_ = 0;

@@ -9,6 +9,26 @@ constexpr int kBadInput = 1;
 constexpr int kBadUsage = 2;
 constexpr int kRunFailed = 125;
 
+struct ConfigOptions {
+  Strings targets;
+  std::string before;
+  std::string after;
+  bool first = false;
+  bool last = false;
+};
+
+struct WrapOptions {
+  std::string name;
+  Strings libraries;
+  Strings include_directories;
+  Strings defines;
+  Strings earlier_headers;
+  Strings functions;
+  Strings files;
+  Strings variadics;
+  Path overlay;
+};
+
 // Everything that the command line can say; each command reads its own part.
 struct Options {
   Request request;
@@ -25,6 +45,11 @@ struct Options {
   Path output;
   std::string format;
   bool all = false;
+
+  std::string language = "cpp";
+  int timeout_s = 20;
+  ConfigOptions config;
+  WrapOptions wrap;
 };
 
 int run(const Options& options);
@@ -36,6 +61,16 @@ int list_templates(const Options& options);
 int show_scheme(const Options& options);
 int show_chain(const Options& options);
 int validate(const Options& options);
+int doctor(const Options& options);
+int config_enable(const Options& options);
+int config_disable(const Options& options);
+int config_move(const Options& options);
+int config_get(const Options& options);
+int config_set(const Options& options);
+int config_reset(const Options& options);
+int new_plugin(const Options& options);
+int test_plugin(const Options& options);
 int embed_scheme(const Options& options);
+int wrap(const Options& options);
 
 }  // namespace shim::ctl

@@ -3,8 +3,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <fstream>
+
 #include "child.hpp"
+#include "loader/messages.hpp"
 #include "output.hpp"
+#include "run_checks.hpp"
 #include "trace/export.hpp"
 
 namespace shim::ctl {
@@ -18,6 +22,17 @@ int64_t count_timeline_events(RunReader& run, int64_t limit) {
     return count <= limit;
   });
   return count;
+}
+
+// The lines that could not go to standard error when they were written.
+void tell_stored_messages(const Path& directory) {
+  constexpr size_t kMostLines = 20;
+  const Path path = directory / kMessagesName;
+  std::ifstream file(path);
+  size_t count = 0;
+  for (std::string line; count <= kMostLines && std::getline(file, line); ++count) {
+    tell(count < kMostLines ? printable(line) + "\n" : format("(more in {})\n", short_path(path)));
+  }
 }
 
 }  // namespace
@@ -40,7 +55,9 @@ std::string store_results(RunReader& run, const Report& report, const Json& gene
   return lines;
 }
 
-void finish_run(const Plan& plan) {
+void finish_run(const Plan& plan, const std::string& heading) {
+  tell_stored_messages(plan.run_directory);
+  tell(heading);
   RunReader run(RunFolder::locate(plan.run_directory));
   const Report report = process_run(run, plan.plugins);
   tell(report.text());
@@ -49,14 +66,17 @@ void finish_run(const Plan& plan) {
       tell(format("shim: {}\n", failure));
     }
   }
+  for (const std::string& note : find_idle_settings(plan, run.tables())) {
+    tell(format("shim: {}\n", printable(note)));
+  }
   tell("\n" + store_results(run, report, plan.general));
 }
 
-void finish_run_apart(const Plan& plan) {
+void finish_run_apart(const Plan& plan, const std::string& heading) {
   const pid_t child = fork();
   if (child <= 0) {
     try {
-      finish_run(plan);
+      finish_run(plan, heading);
     } catch (const std::exception& error) {
       tell(format("shim: {}\n", error.what()));
     }

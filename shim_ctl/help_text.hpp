@@ -67,6 +67,46 @@ Examples:
   shim_ctl validate my.json
   shim_ctl validate --strict --json my.json)";
 
+constexpr const char* kDoctor =
+    R"(Exits with 1 if something would stop a run or leave its report empty.
+
+Examples:
+  shim_ctl doctor
+  shim_ctl doctor ./app)";
+
+constexpr const char* kConfig =
+    R"(Only differences from the defaults are stored, and unknown keys are kept. A change that would add
+an error is refused. The file is replaced in one step.
+
+Examples:
+  shim_ctl config enable CallLogger
+  shim_ctl config move CallLogger --after HostProfiler
+  shim_ctl config -c my.json set CallLogger.functions=read,write
+  shim_ctl config get CallLogger)";
+
+constexpr const char* kNewPlugin =
+    R"(The project has a scheme, a CMake file and tests, and builds against this installation.
+
+Examples:
+  shim_ctl new-plugin SlowCalls
+  shim_ctl new-plugin Audit --lang c -o ~/src/audit)";
+
+constexpr const char* kTestPlugin =
+    R"(The plugin runs in child processes, on real posix calls and annotations. To exercise hooks of
+other functions, give a program after "--".
+
+Examples:
+  shim_ctl test-plugin build/libslow_calls.so
+  shim_ctl test-plugin build/libslow_calls.so --set slow_us=5 -- clinfo)";
+
+constexpr const char* kWrap =
+    R"(Needs a C compiler: $CC, or cc. Lists the functions that it leaves out, and why.
+
+Examples:
+  shim_ctl wrap zlib.h --name zlib --library libz.so.1 -o adapters
+  shim_ctl run --adapter adapters/libshim_zlib.so -- pigz big.txt
+  shim_ctl wrap sqlite3.h --name sqlite --library libsqlite3.so.0 --functions 'sqlite3_step' -o adapters)";
+
 constexpr const char* kEmbedScheme = R"(CMake's shim_add_plugin does this for you.
 
 Example:

@@ -3,13 +3,33 @@
 
 #include "commands.hpp"
 #include "help_text.hpp"
+#include "manual.hpp"
 #include "output.hpp"
 #include "trace/export.hpp"
 
 namespace shim::ctl {
 namespace {
 
-using Command = int (*)(const Options&);
+using Command = std::function<int(const Options&)>;
+
+void describe(const CLI::App& command, const std::string& words, std::vector<CommandHelp>& all) {
+  CommandHelp help{words, command.get_description(), command.get_footer(), {}, {}};
+  for (const CLI::Option* option : command.get_options()) {
+    help.options.push_back(
+        {split(option->get_name(false, true), ','),
+         option->get_expected_min() > 0 && option->nonpositional() ? option->get_type_name() : "",
+         option->get_description()});
+  }
+  const auto subcommands =
+      command.get_subcommands([](const CLI::App* each) { return !each->get_group().empty(); });
+  for (const CLI::App* each : subcommands) {
+    help.subcommands.push_back(each->get_name());
+  }
+  all.push_back(std::move(help));
+  for (const CLI::App* each : subcommands) {
+    describe(*each, words + (words.empty() ? "" : " ") + each->get_name(), all);
+  }
+}
 
 class CommandLine {
  public:
@@ -20,7 +40,10 @@ class CommandLine {
     add_run();
     add_stored_run_commands();
     add_queries();
+    add_config_commands();
     add_sdk_commands();
+    add_wrap();
+    add_manual();
   }
 
   int execute(Strings arguments) {
@@ -50,7 +73,7 @@ class CommandLine {
     // What follows "--" is the program's, and must reach it untouched.
     Strings after_dashes;
     if (const auto dashes = std::ranges::find(arguments, "--");
-        is_run && dashes != arguments.end()) {
+        dashes != arguments.end() && (is_run || arguments.front() == "test-plugin")) {
       after_dashes.assign(dashes, arguments.end());
       arguments.erase(dashes, arguments.end());
     }
@@ -58,6 +81,8 @@ class CommandLine {
     app_.parse(arguments);
     if (is_run) {
       take_program(app_.get_subcommand("run")->remaining(), after_dashes);
+    } else if (!after_dashes.empty()) {
+      options_.program.assign(after_dashes.begin() + 1, after_dashes.end());
     }
   }
 
@@ -74,15 +99,19 @@ class CommandLine {
     options_.program = std::move(words);
   }
 
-  CLI::App& add(const char* name, const char* summary, const char* footer, Command command) {
-    names_.emplace_back(name);
-    CLI::App& added = *app_.add_subcommand(name, summary);
-    added.footer(footer)->callback([this, command] { chosen_ = command; });
+  CLI::App& add(const char* name, const char* summary, const char* footer, const Command& command,
+                CLI::App* parent = nullptr) {
+    if (parent == nullptr) {
+      names_.emplace_back(name);
+    }
+    CLI::App& added = *(parent != nullptr ? parent : &app_)->add_subcommand(name, summary);
+    added.footer(footer)->callback([this, command] { chosen_ = chosen_ ? chosen_ : command; });
     return added;
   }
 
-  CLI::App& add_query(const char* name, const char* summary, const char* footer, Command command) {
-    CLI::App& added = add(name, summary, footer, command);
+  CLI::App& add_query(const char* name, const char* summary, const char* footer,
+                      const Command& command, CLI::App* parent = nullptr) {
+    CLI::App& added = add(name, summary, footer, command, parent);
     added.add_flag("--json", options_.json, "Print JSON");
     return added;
   }
@@ -181,9 +210,122 @@ class CommandLine {
              "The config file (default: the one that run would read)");
     add_template_option(validating);
     validating.add_flag("--strict", options_.strict, "Make warnings, such as unknown keys, errors");
+
+    CLI::App& examining =
+        add_query("doctor", "Check the installation, and whether a program can be intercepted",
+                  help::kDoctor, doctor);
+    add_path(examining, "program", options_.input, "PROGRAM", "A program to check");
+    add_launch_options(examining);
+  }
+
+  void add_config_commands() {
+    CLI::App& config = add("config", "Change or read a config file", help::kConfig, nullptr);
+    config.require_subcommand(1)->fallthrough(false);
+    add_path(config, "-c,--config", options_.request.config_file, "FILE",
+             "The config file (default: the one that run would read)");
+    add_template_option(config);
+    const auto add_action = [&](const char* name, const char* summary, const Command& command) {
+      return add_query(name, summary, "", command, &config).fallthrough();
+    };
+    ConfigOptions& edit = options_.config;
+    add_action("enable", "Turn plugins on, placing new ones as their schemes advise", config_enable)
+        ->add_option("plugins", edit.targets, "Names, paths of .so files, or INSTANCE=NAME")
+        ->required();
+    add_action("disable", "Turn plugins off, keeping their place and values", config_disable)
+        ->add_option("plugins", edit.targets, "Names")
+        ->required();
+    add_move(*add_action("move", "Change a plugin's place in the chain", config_move));
+    add_action("get", "Print the values in force", config_get)
+        ->add_option("setting", options_.field, "NAME, or NAME.FIELD")
+        ->required();
+    add_action("set", "Set fields", config_set)
+        ->add_option("assignments", edit.targets, "NAME.FIELD=VALUE")
+        ->required();
+    add_action("reset", "Return fields to their defaults", config_reset)
+        ->add_option("settings", edit.targets, "NAME, or NAME.FIELD")
+        ->required();
+  }
+
+  void add_move(CLI::App& command) {
+    ConfigOptions& edit = options_.config;
+    command.add_option("plugin", options_.plugin, "Its name")->required();
+    command.add_option("--before", edit.before, "Further from the real call than this one")
+        ->type_name("NAME");
+    command.add_option("--after", edit.after, "Closer to the real call than this one")
+        ->type_name("NAME");
+    command.add_flag("--first", edit.first, "Outermost");
+    command.add_flag("--last", edit.last, "Next to the real call");
+    command.parse_complete_callback([&command] {
+      if (command.count("--before") + command.count("--after") + command.count("--first") +
+              command.count("--last") !=
+          1) {
+        throw CLI::ValidationError("move needs one of --before, --after, --first and --last");
+      }
+    });
+  }
+
+  void add_wrap() {
+    WrapOptions& flags = options_.wrap;
+    CLI::App& command =
+        add_query("wrap", "Make an adapter from a library's C header", help::kWrap, wrap);
+    add_path(command, "header", options_.input, "HEADER", "A file, or a name on the include path")
+        ->required();
+    command.add_option("--name", flags.name, "The API's name")->type_name("NAME")->required();
+    add_list(command, "--library", flags.libraries, "SONAME",
+             "The library's soname, a glob of it, or its path")
+        ->required();
+    add_path(command, "-o,--output", options_.output, "DIR", "Where libshim_NAME.so goes")
+        ->required();
+    add_list(command, "-I,--include-dir", flags.include_directories, "DIR",
+             "Add to the include path");
+    add_list(command, "-D,--define", flags.defines, "NAME[=VALUE]", "Define a macro");
+    add_list(command, "--include", flags.earlier_headers, "HEADER", "Include this first");
+    add_list(command, "--functions", flags.functions, "GLOB,...",
+             "Wrap only these; a glob after '!' excludes")
+        ->delimiter(',');
+    add_list(command, "--files", flags.files, "GLOB,...",
+             "Also wrap what these included headers declare")
+        ->delimiter(',');
+    add_list(command, "--variadic", flags.variadics, "NAME=VA_LIST_FORM",
+             "Wrap a variadic function by way of its va_list form");
+    add_path(command, "--overlay", flags.overlay, "FILE",
+             "Byte counts, errors and named constants");
+  }
+
+  // For the build.
+  void add_manual() {
+    CLI::App& command =
+        *add("manual", "", "", [this](const Options& options) {
+           std::vector<CommandHelp> commands;
+           describe(app_, "", commands);
+           replace_file(options.output,
+                        options.format == "man" ? man_page(commands) : bash_completion(commands));
+           return 0;
+         }).group("");
+    command.add_option("form", options_.format)->required()->check(CLI::IsMember({"man", "bash"}));
+    add_path(command, "-o", options_.output, "FILE", "")->required();
   }
 
   void add_sdk_commands() {
+    CLI::App& creating = add("new-plugin", "Start a plugin project", help::kNewPlugin, new_plugin);
+    creating.add_option("name", options_.plugin, "The plugin's name, such as SlowCalls")
+        ->required();
+    creating.add_option("--lang", options_.language, "The language (default: cpp)")
+        ->check(CLI::IsMember({"c", "cpp"}));
+    add_path(creating, "-o,--output", options_.output, "DIR",
+             "The project's folder (default: after the name)");
+
+    CLI::App& testing = add_query("test-plugin", "Check a plugin, and print its cost",
+                                  help::kTestPlugin, test_plugin);
+    add_path(testing, "library", options_.input, "LIB.so", "The plugin")->required();
+    add_list(testing, "--set", options_.request.assignments, "FIELD=VALUE",
+             "Set one of its fields");
+    add_list(testing, "--adapter", options_.request.adapters, "LIB.so", "Use this adapter too");
+    testing
+        .add_option("--timeout", options_.timeout_s,
+                    "Seconds after which a check has hung (default: 20)")
+        ->type_name("SECONDS")
+        ->check(CLI::Range(1, 86400).description(""));
     CLI::App& embedding = add("embed-scheme", "Check a scheme, and write a C file that embeds it",
                               help::kEmbedScheme, embed_scheme);
     add_path(embedding, "scheme", options_.input, "FILE", "The scheme")->required();

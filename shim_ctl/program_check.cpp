@@ -69,7 +69,7 @@ std::optional<std::string> obstacle_in(const Path& program, int interpreters) {
 }  // namespace
 
 Path find_program(const std::string& name) {
-  if (name.find('/') != std::string::npos) {
+  if (name.empty() || name.find('/') != std::string::npos) {
     return is_present(name) ? name : "";
   }
   for (const std::string& directory : split(environment("PATH"), ':')) {

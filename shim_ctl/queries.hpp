@@ -8,6 +8,6 @@ namespace shim::ctl {
 Json paths_json(const std::vector<Path>& paths);
 Json skipped_json(const std::vector<SkippedFile>& files);
 Json plugins_json(const PluginCatalog& catalog);
-void print_skipped(const std::vector<SkippedFile>& files);
+void print_skipped(const Json& files);
 
 }  // namespace shim::ctl

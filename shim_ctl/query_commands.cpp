@@ -94,11 +94,10 @@ Json skipped_json(const std::vector<SkippedFile>& files) {
   return list;
 }
 
-void print_skipped(const std::vector<SkippedFile>& files) {
-  for (const SkippedFile& file : files) {
-    print(printable(format("  skipped {}: {}", file.path.string(),
-                           join(split(file.reason, '\n'), "; "))) +
-          "\n");
+void print_skipped(const Json& files) {
+  for (const Json& file : files.items()) {
+    const std::string reason = join(split(file["reason"].string(), '\n'), "; ");
+    print(printable(format("  skipped {}: {}", file["path"].string(), reason)) + "\n");
   }
 }
 
@@ -131,7 +130,7 @@ int list_plugins(const Options& options) {
                     plugin["description"].string()});
   }
   print_table(rows);
-  print_skipped(catalog.skipped());
+  print_skipped(document["skipped"]);
   return 0;
 }
 

@@ -70,7 +70,7 @@ int tell_failures(const Report& report) {
 // After _exit or a crash with no launcher, nobody has finished the run.
 void finish_if_nobody_has(RunReader& run, const Report& report) {
   const RunFolder& folder = run.folder();
-  if (folder.manifest["plan"]["finishing_pid"].integer() != 0 &&
+  if (folder.manifest["plan"]["finishing_pid"].integer() != 0 && !run.is_still_growing() &&
       !is_present(folder.directory / kSummaryName) && access(folder.directory.c_str(), W_OK) == 0) {
     tell("\n" + store_results(run, report, folder.manifest["plan"]["general"]));
   }
@@ -83,8 +83,7 @@ int finish(const Options& options) {
   Plan plan = Plan::from_json(folder.manifest["plan"]);
   plan.run_directory = folder.directory;
   dup2(STDERR_FILENO, STDOUT_FILENO);  // the program's output is its own
-  tell("\nshim: ");
-  finish_run(plan);
+  finish_run(plan, "\nshim: ");
   return 0;
 }
 

@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <chrono>
 #include <cstring>
 
@@ -13,7 +12,7 @@
 #include "finishing.hpp"
 #include "loader/library.hpp"
 #include "output.hpp"
-#include "program_check.hpp"
+#include "run_checks.hpp"
 #include "trace/capture_file.hpp"
 
 namespace shim::ctl {
@@ -46,22 +45,6 @@ Strings variables_for(const Plan& plan) {
   return variables;
 }
 
-Strings reasons_to_expect_nothing(const Plan& plan, const std::string& program) {
-  Strings reasons;
-  if (const auto obstacle = interception_obstacle(find_program(program))) {
-    reasons.push_back("the program's own calls cannot be intercepted: " + *obstacle);
-  }
-  if (environment("HABANA_SHIM_DISABLE") == "1") {
-    reasons.emplace_back("HABANA_SHIM_DISABLE=1 turns profiling off");
-  }
-  if (std::ranges::none_of(plan.plugins, [](const PlannedPlugin& plugin) {
-        return (plugin.stages & SHIM_STAGE_CALLS) != 0;
-      })) {
-    reasons.emplace_back("no enabled plugin sees calls; 'shim_ctl chain' shows the chain");
-  }
-  return reasons;
-}
-
 // Runs in different containers may share a folder, a second and a process id.
 void claim_run_directory(Plan& plan) {
   make_directories(plan.run_directory.parent_path());
@@ -76,7 +59,8 @@ void claim_run_directory(Plan& plan) {
 }
 
 // So that the program's neighbours in a pipeline see it end, and only it writes to its output.
-void let_go_of_standard_streams() {
+void let_go_of_descriptors() {
+  closefrom(STDERR_FILENO + 1);
   const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
   dup2(nothing, STDIN_FILENO);
   dup2(nothing, STDOUT_FILENO);
@@ -105,7 +89,7 @@ int launch(const Strings& program, Plan plan) {
     tell(format("shim: cannot run {}: {}\n", program.front(), std::strerror(child.start_error())));
     return child.start_error() == ENOENT ? kNotFound : kCannotExecute;
   }
-  let_go_of_standard_streams();
+  let_go_of_descriptors();
   const int status = child.wait();
 
   // The program has run, so nothing from here on may change the exit status.
@@ -114,13 +98,13 @@ int launch(const Strings& program, Plan plan) {
                                              {"pid", child.pid()},
                                              {"ending", describe_ending(status)},
                                              {"ended_unix_ns", now.count()}};
-  tell(format("\nshim: {} {}\n", printable(program.front()), describe_ending(status)));
   try {
     write_manifest(plan, manifest);
   } catch (const Error& error) {
     tell(format("shim: {}\n", error.what()));
   }
-  finish_run_apart(plan);
+  finish_run_apart(plan,
+                   format("\nshim: {} {}\n", printable(program.front()), describe_ending(status)));
   return end_like(status);
 }
 

@@ -93,9 +93,7 @@ Json node_json(const SchemeNode& node) {
 int search(const Scheme& scheme, const Options& options) {
   Json matches = Json::Array();
   for (const SchemeNode& node : scheme.nodes()) {
-    const bool is_within =
-        options.field.empty() || (node.path() + ".").starts_with(options.field + ".");
-    if (is_within && mentions(node, options.search)) {
+    if (node.is_within(options.field) && mentions(node, options.search)) {
       matches.append(node_json(node));
       if (!options.json) {
         print_node(node, node.path(), 0);

@@ -1,7 +1,9 @@
 #include "base/files.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,6 +15,14 @@
 
 namespace shim {
 namespace fs = std::filesystem;
+
+FileIdentity FileIdentity::of(int descriptor) {
+  struct stat status {};
+  if (syscall(SYS_fstat, descriptor, &status) != 0) {
+    return {};
+  }
+  return {static_cast<int64_t>(status.st_dev), static_cast<int64_t>(status.st_ino)};
+}
 
 File::File(Path path, int flags)
     : path_(std::move(path)), descriptor_(::open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
@@ -84,6 +94,8 @@ void File::write(std::string_view bytes) const {
     bytes.remove_prefix(static_cast<size_t>(count));
   }
 }
+
+void File::lock() const { flock(descriptor_, LOCK_EX); }
 
 void File::sync() const {
   if (fsync(descriptor_) != 0) {

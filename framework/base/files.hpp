@@ -12,6 +12,15 @@ namespace shim {
 
 using Path = std::filesystem::path;
 
+// Tells whether two descriptors, in any processes, are for the same file. Safe in a signal handler.
+struct FileIdentity {
+  static FileIdentity of(int descriptor);
+  bool operator==(const FileIdentity&) const = default;
+
+  int64_t device = -1;
+  int64_t inode = -1;
+};
+
 class File {
  public:
   // Never blocks on a pipe that has no writer.
@@ -30,6 +39,9 @@ class File {
   std::string read_all(size_t max_bytes) const;
   void write(std::string_view bytes) const;
   void sync() const;
+
+  // Waits for an advisory lock, which lasts until the file is closed.
+  void lock() const;
 
  private:
   File(Path path, int flags);

@@ -5,6 +5,8 @@ namespace shim {
 Json Plan::json() const {
   Json document = Json::Object{{"run_directory", run_directory},
                                {"finishing_pid", finishing_pid},
+                               {"error_device", standard_error.device},
+                               {"error_inode", standard_error.inode},
                                {"general", general},
                                {"plugins", Json::Array()},
                                {"adapters", Json::Array()}};
@@ -27,7 +29,8 @@ Plan Plan::from_json(const Json& document) {
             document["finishing_pid"].integer(),
             document["general"],
             {},
-            {}};
+            {},
+            {document["error_device"].integer(), document["error_inode"].integer()}};
   for (const Json& plugin : document["plugins"].items()) {
     plan.plugins.push_back({plugin["name"].string(), plugin["path"].string(),
                             static_cast<uint32_t>(plugin["stages"].integer()), plugin["settings"]});

@@ -27,6 +27,7 @@ struct Plan {
   Json general;
   std::vector<PlannedPlugin> plugins;
   std::vector<PlannedAdapter> adapters;
+  FileIdentity standard_error;  // of the first process
 
   Json json() const;
   static Plan from_json(const Json& document);

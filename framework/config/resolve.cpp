@@ -61,6 +61,7 @@ class Resolver {
       assign(assignment);
     }
     // By index, since a plugin that is enabled here may enable another.
+    // NOLINTNEXTLINE(modernize-loop-convert)
     for (size_t index = 0; index < resolved_.entries.size(); ++index) {
       enable_dependents(ChainEntry(resolved_.entries[index]));
     }

@@ -20,6 +20,10 @@ class SchemeNode {
   const std::string& description() const { return definition()["description"].string(); }
   const Json& default_value() const { return definition()["default"]; }
   bool is_group() const { return definition().has("fields"); }
+  // An empty path is the root's.
+  bool is_within(const std::string& path) const {
+    return path.empty() || (path_ + ".").starts_with(path + ".");
+  }
   std::string widget() const;
   std::vector<SchemeNode> children() const;
 

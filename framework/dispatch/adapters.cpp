@@ -34,9 +34,16 @@ Adapters::Adapters(Runtime& runtime, const std::vector<PlannedAdapter>& planned)
 }
 
 void Adapters::watch_libc(const std::vector<LoadedObject>& objects) {
+  const void* load_hook = dlsym(RTLD_DEFAULT, "__gmon_start__");
   for (const LoadedObject& object : objects) {
-    if (std::string_view(object.soname()) == "libc.so.6") {
+    const std::string_view soname = object.soname();
+    if (soname == "libc.so.6") {
       redirect(object, libc_watch(), objects);
+    } else if (soname.starts_with("libasan.") || soname.starts_with("libtsan.")) {
+      runtime_.warn(format("{} goes to libc directly, so most posix calls are missed", soname));
+    } else if (object.contains(load_hook)) {
+      runtime_.warn(
+          "the program is built with -pg, so libraries that it loads with dlopen are missed");
     }
   }
 }

@@ -19,9 +19,9 @@ std::span<Link> links_of(Chain& chain) { return {chain.links(), chain.length}; }
 }  // namespace
 
 void Chains::subscribe(Instance& instance, const shim_subscription& subscription) {
-  subscriptions_.push_back({&instance, globs_of(subscription.apis),
-                            globs_of(subscription.functions), subscription.hooks,
-                            subscription.prepare});
+  subscriptions_.push_back(
+      {&instance, globs_of(subscription.apis), globs_of(subscription.functions), subscription.hooks,
+       subscription.prepare, (subscription.flags & SHIM_REPEAT_INTERRUPTED_EXIT) != 0});
 }
 
 void Chains::follow(Instance& instance, bool recording) {
@@ -57,9 +57,13 @@ std::vector<Link> Chains::links_for(const shim_function& function, uint32_t& id)
     if (id != 0 &&
         (subscription.prepare == nullptr || subscription.prepare(&function, id, &hooks)) &&
         !subscription.instance->has_failed()) {
-      const capture::RunningHook running{mark_of(*subscription.instance), 0};
+      // What the link itself is owed; make_chain adds the links before it.
+      const uint16_t mark = mark_of(*subscription.instance);
       links.push_back({hooks.enter != nullptr ? hooks.enter : no_hook,
-                       hooks.exit != nullptr ? hooks.exit : no_hook, hooks.data, running, running});
+                       hooks.exit != nullptr ? hooks.exit : no_hook,
+                       hooks.data,
+                       {mark, 1},
+                       {mark, static_cast<uint16_t>(subscription.repeats_exit)}});
     }
   }
   return links;
@@ -80,8 +84,8 @@ Chain* Chains::make_chain(const shim_binding& binding, uint32_t id, const std::v
       Chain{{}, binding.function, binding.call_real, id, 0};
   for (Link link : links) {
     if (is_recording(link, state)) {
-      link.running_exit.exits_owed = static_cast<uint16_t>(chain->length);
-      link.running_enter.exits_owed = static_cast<uint16_t>(chain->length + 1);
+      link.running_enter.exits_owed += static_cast<uint16_t>(chain->length);
+      link.running_exit.exits_owed += static_cast<uint16_t>(chain->length);
       new (chain->links() + chain->length++) Link(link);
     }
   }

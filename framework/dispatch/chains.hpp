@@ -57,6 +57,7 @@ class Chains {
     GlobList functions;
     shim_hooks hooks;
     decltype(shim_subscription::prepare) prepare;
+    bool repeats_exit;
   };
 
   struct Follower {

@@ -30,11 +30,11 @@ SHIM_HOT uintptr_t stack_address() {
 // For a call that did not find the gate open. Returns whether to dispatch it after all.
 SHIM_COLD bool admit(uintptr_t here) {
   const uintptr_t gate = current.gate;
-  if (owner.pid == 0 || gate == kGateHeld) {
+  if (gate == kGateHeld) {
     return false;
   }
-  if (gate > kGateHeld) {
-    if (is_in_signal_handler(here, gate)) {
+  if (owner.pid == 0 || gate > kGateHeld) {
+    if (owner.pid == 0 || is_in_signal_handler(here, gate)) {
       Runtime::get().recorder().count_lost(1);
     }
     return false;

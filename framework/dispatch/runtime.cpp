@@ -2,6 +2,7 @@
 
 #include <shim/control.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "dispatch/gate.hpp"
@@ -117,9 +118,8 @@ void Runtime::warn(const std::string& message) {
 void Runtime::finish() {
   if (is_own_process() && !has_finished_.exchange(true)) {
     const HostScope scope;
-    for (auto instance = instances().rbegin(); instance != instances().rend(); ++instance) {
-      instance->notify(&shim_plugin::finish);
-    }
+    std::for_each(instances().rbegin(), instances().rend(),
+                  [](Instance& instance) { instance.notify(&shim_plugin::finish); });
   }
 }
 

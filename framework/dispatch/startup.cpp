@@ -20,10 +20,14 @@ constexpr const char* kNoPlan = "none";
 struct Session {
   explicit Session(const Plan& plan)
       : finishing_pid(plan.finishing_pid),
-        runtime(plan, [this] { return run_finisher(shim_ctl, runtime.run_directory()); }),
+        standard_error(plan.standard_error),
+        runtime(plan, [this] { return process(); }),
         adapters(runtime, plan.adapters) {}
 
+  bool process() const { return run_finisher(shim_ctl, runtime.run_directory(), standard_error); }
+
   int64_t finishing_pid;
+  FileIdentity standard_error;
   Path shim_ctl = install_prefix() / "bin/shim_ctl";  // now, as the program may change directory
   Runtime runtime;
   Adapters adapters;
@@ -68,7 +72,7 @@ void at_exit(int /*status*/, void* /*data*/) {
   runtime.finish();
   runtime.recorder().mark_exit();
   if (session->finishing_pid == getpid() && is_present(runtime.run_directory())) {
-    run_finisher(session->shim_ctl, runtime.run_directory());
+    session->process();
   }
 }
 
@@ -79,9 +83,10 @@ void start() {
   }
   const HostScope scope;
   try {
-    session =
-        new Session(inherited.empty() ? plan_from_environment()
-                                      : Plan::from_json(parse_raw_json(inherited, kPlanVariable)));
+    const Plan plan = inherited.empty() ? plan_from_environment()
+                                        : Plan::from_json(parse_raw_json(inherited, kPlanVariable));
+    guard_standard_error(plan);
+    session = new Session(plan);
     on_exit(at_exit, nullptr);
   } catch (const std::exception& error) {
     print_message("the program runs unprofiled", error.what());

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "dispatch/gate.hpp"
@@ -83,11 +84,11 @@ void Threads::end_current() {
   const Undisturbed undisturbed;
   set_gate(kGateHeld);
   abandon_frames_above(*thread, thread->base);
-  for (auto state = states_.rbegin(); state != states_.rend(); ++state) {
-    if (state->callbacks.end != nullptr && !state->instance->has_failed()) {
-      state->callbacks.end(state->callbacks.data, memory_of(*thread) + state->offset);
+  std::for_each(states_.rbegin(), states_.rend(), [thread](const State& state) {
+    if (state.callbacks.end != nullptr && !state.instance->has_failed()) {
+      state.callbacks.end(state.callbacks.data, memory_of(*thread) + state.offset);
     }
-  }
+  });
   // A call from a later destructor starts the thread afresh.
   current.thread = nullptr;
   set_gate(kGateCold);

@@ -83,6 +83,21 @@ std::optional<std::string> ElfFile::section(std::string_view name) const {
   return std::nullopt;
 }
 
+std::optional<std::string> ElfFile::soname() const {
+  for (const Elf64_Shdr& table : sections_) {
+    if (table.sh_type != SHT_DYNAMIC) {
+      continue;
+    }
+    for (const auto& entry :
+         read_table<Elf64_Dyn>(table.sh_offset, table.sh_size / sizeof(Elf64_Dyn))) {
+      if (entry.d_tag == DT_SONAME) {
+        return name_at(section(".dynstr").value_or(""), entry.d_un.d_val);
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 std::vector<std::string> ElfFile::exports() const {
   Strings found;
   for (const Elf64_Shdr& table : sections_) {

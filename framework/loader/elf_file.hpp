@@ -20,6 +20,8 @@ class ElfFile {
   // The content of the named section, if there is one.
   std::optional<std::string> section(std::string_view name) const;
 
+  std::optional<std::string> soname() const;
+
   // The names of the dynamic symbols that it defines.
   std::vector<std::string> exports() const;
 

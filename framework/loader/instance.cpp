@@ -1,22 +1,6 @@
 #include "loader/instance.hpp"
 
-#include <sys/syscall.h>
-#include <sys/uio.h>
-#include <unistd.h>
-
-#include <array>
-
 namespace shim {
-
-void print_message(std::string_view subject, std::string_view message) {
-  const auto piece = [](std::string_view text) {
-    return iovec{const_cast<char*>(text.data()), text.size()};
-  };
-  const std::array line{piece("shim: "), piece(subject), piece(subject.empty() ? "" : ": "),
-                        piece(message), piece("\n")};
-  // Not writev itself, which is intercepted and is a cancellation point.
-  syscall(SYS_writev, STDERR_FILENO, line.data(), line.size());
-}
 
 Stage::~Stage() = default;
 
@@ -41,10 +25,6 @@ void Stage::destroy_instances() {
 
 bool Stage::offer_extension(const std::string& name, const void* table) {
   return extensions_.emplace(name, table).second;
-}
-
-void Stage::log(const Instance& instance, const char* message) {
-  print_message(instance.name(), message);
 }
 
 Instance::Instance(Stage& stage, const PlannedPlugin& planned, uint32_t index)
@@ -130,7 +110,7 @@ shim_host Instance::make_host() {
                    : 0;
       },
       .log = [](const shim_host* host,
-                const char* message) { of(host).stage_.log(of(host), message); },
+                const char* message) { print_message(of(host).name(), message); },
       .fail = [](const shim_host* host, const char* message) { of(host).fail(message); },
       .find_extension = [](const shim_host* host, const char* name) -> const void* {
         const auto& extensions = of(host).stage_.extensions_;
@@ -145,6 +125,10 @@ shim_host Instance::make_host() {
       .guard_enter = [](const shim_host* host) { return of(host).stage_.guard_enter(); },
       .guard_leave = [](const shim_host* host,
                         uintptr_t token) { of(host).stage_.guard_leave(token); },
+      .write_line =
+          [](const shim_host*, const char* path, const char* text, size_t length) {
+            return write_line(path, {{text, length}});
+          },
   };
 }
 

@@ -7,6 +7,7 @@
 
 #include "config/plan.hpp"
 #include "loader/library.hpp"
+#include "loader/messages.hpp"
 
 namespace shim {
 
@@ -34,8 +35,6 @@ class Stage {
   }
   virtual uintptr_t guard_enter() { return 0; }
   virtual void guard_leave(uintptr_t /*token*/) {}
-  virtual void log(const Instance& instance, const char* message);
-
   // Called once, after the instance is marked as failed.
   virtual void on_failure(Instance& instance, const std::string& message) = 0;
 
@@ -106,8 +105,5 @@ class Instance {
   bool creating_ = false;
   std::atomic<bool> failed_ = false;
 };
-
-// Prints "shim: subject: message" on standard error. Safe in a signal handler.
-void print_message(std::string_view subject, std::string_view message);
 
 }  // namespace shim

@@ -57,7 +57,7 @@ Planner::Planner(const Request& request, const Json* document) {
   };
   resolved_ = resolve(read_layers(request, document), request.assignments, find, problems_);
   for (const std::string& adapter : request.adapters) {
-    resolved_.general.member("adapters").append(std::filesystem::absolute(adapter));
+    resolved_.general.member("adapters").append(adapter);
   }
   choose_adapters();
 }
@@ -95,10 +95,18 @@ std::vector<Layer> Planner::read_layers(const Request& request, const Json* docu
 
 void Planner::choose_adapters() {
   Strings known;
-  for (const std::string& path : resolved_.general["adapters"].strings()) {
+  for (Json& given : resolved_.general.member("adapters").edit_items()) {
+    const std::string path = std::filesystem::absolute(given.string()).lexically_normal();
+    given = path;
     try {
-      adapters_.push_back(inspect_adapter(path).adapter);
-      known.push_back(adapters_.back().name);
+      const PlannedAdapter adapter = inspect_adapter(path).adapter;
+      const auto twin = std::ranges::find(adapters_, adapter.name, &PlannedAdapter::name);
+      if (twin == adapters_.end()) {
+        adapters_.push_back(adapter);
+        known.push_back(adapter.name);
+      } else if (!std::filesystem::equivalent(twin->path, path)) {
+        throw Error("{} is for the API {} too", twin->path.string(), adapter.name);
+      }
     } catch (const Error& error) {
       problems_.error({}, format("cannot use the adapter {}: {}", path, error.what()));
     }
@@ -127,7 +135,8 @@ Plan Planner::plan() const {
             0,
             resolved_.general,
             {},
-            adapters_};
+            adapters_,
+            FileIdentity::of(STDERR_FILENO)};
   for (const ChainEntry& entry : resolved_.entries) {
     if (!entry.enabled) {
       continue;

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <atomic>
 #include <charconv>
+#include <cstring>
 #include <span>
 
 namespace shim::capture {
@@ -47,20 +48,20 @@ bool fits_file_size_limit(uint64_t bytes) {
   return bytes <= limit.rlim_cur;
 }
 
-// Real blocks, so that a full disk is an error here and not SIGBUS at a later store. Writing them
-// also leaves the pages in memory, in large pieces, which is cheaper than a fault for each.
-bool write_zeros(int descriptor, uint64_t offset, uint32_t bytes) {
-  constexpr uint32_t kPieceBytes = 64 << 10;
-  static std::array<char, kPieceBytes> zeros;
-  for (uint32_t done = 0; done < bytes;) {
-    const long count = syscall(SYS_pwrite64, descriptor, zeros.data(),
-                               std::min(bytes - done, kPieceBytes), offset + done);
-    if (count <= 0) {
-      return false;
-    }
-    done += static_cast<uint32_t>(count);
+// Claims the disk space now, so that a full disk is an error here and not SIGBUS at a later store.
+// It is also much cheaper than a fault on each page.
+bool make_writable(char* pages, size_t bytes) {
+  if (madvise(pages, bytes, MADV_POPULATE_WRITE) == 0) {
+    return true;
   }
-  return true;
+  // Before Linux 5.14, any system call that stores into a page does the same for that page.
+  bool is_writable = errno == EINVAL;
+  for (char* page = pages; is_writable && page < pages + bytes; page += kPageBytes) {
+    is_writable = syscall(SYS_getcpu, page, nullptr, nullptr) == 0;
+    std::memset(page, 0, is_writable ? sizeof(unsigned) : 0);
+  }
+  errno = ENOSPC;
+  return is_writable;
 }
 
 }  // namespace
@@ -108,7 +109,11 @@ int CaptureFile::open() {
   gethostname(unwritten_header_.host_name.data(), unwritten_header_.host_name.size() - 1);
   read_line("/proc/sys/kernel/random/boot_id", unwritten_header_.boot_id);
   read_line("/proc/self/cmdline", unwritten_header_.command);
-  return create_file();
+  const int failure = create_file();
+  if (failure != 0) {
+    note_refusal(failure);
+  }
+  return failure;
 }
 
 // "host.pid.n.capture", where n tells apart the programs that one process runs through exec.
@@ -122,8 +127,11 @@ int CaptureFile::create_file() {
     if (file.number() < 0 && errno == EEXIST) {
       continue;
     }
-    auto* mapped =
-        static_cast<FileHeader*>(file.number() < 0 ? nullptr : grow(file.number(), kPageBytes));
+    void* spare = file.number() < 0 ? MAP_FAILED
+                                    : mmap(nullptr, kPageBytes, PROT_READ | PROT_WRITE, MAP_SHARED,
+                                           file.number(), 0);
+    spare_page_ = static_cast<char*>(spare);
+    auto* mapped = static_cast<FileHeader*>(spare == MAP_FAILED ? nullptr : grow(kPageBytes));
     if (mapped == nullptr) {
       const int failure = errno;
       if (file.number() >= 0) {
@@ -134,38 +142,44 @@ int CaptureFile::create_file() {
     *mapped = unwritten_header_;
     std::atomic_signal_fence(std::memory_order_release);
     mapped->magic = kFileMagic;
-    __atomic_store_n(&header_, mapped, __ATOMIC_RELEASE);
+    header_ = mapped;
+    __atomic_store_n(&counting_header_, mapped, __ATOMIC_RELEASE);
     next_status_ = mapped->threads.begin();
     statuses_end_ = mapped->threads.end();
     return 0;
   }
 }
 
-void* CaptureFile::grow(int descriptor, uint32_t bytes) {
+// The page after the file's end stays mapped, and stretching that mapping gives the next chunk.
+void* CaptureFile::grow(uint32_t bytes) {
   if (!fits_file_size_limit(size_ + bytes)) {
     errno = EFBIG;
     return nullptr;
   }
-  void* mapped = MAP_FAILED;
-  if (write_zeros(descriptor, size_, bytes)) {
-    mapped = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor,
-                  static_cast<off_t>(size_));
-  }
-  if (mapped == MAP_FAILED) {
-    // Gives back what was written, which the program may need.
-    const int failure = errno;
-    syscall(SYS_ftruncate, descriptor, size_);
-    errno = failure;
+  if (syscall(SYS_truncate, path_.data(), size_ + bytes) != 0) {
     return nullptr;
   }
-  size_ += bytes;
-  return mapped;
+  void* stretched = mremap(spare_page_, kPageBytes, bytes + kPageBytes, MREMAP_MAYMOVE);
+  if (stretched != MAP_FAILED) {
+    spare_page_ = static_cast<char*>(stretched);
+    if (make_writable(spare_page_, bytes)) {
+      spare_page_ += bytes;
+      size_ += bytes;
+      return stretched;
+    }
+    munmap(spare_page_ + kPageBytes, bytes);
+  }
+  // Gives back what was claimed, which the program may need.
+  const int failure = errno;
+  syscall(SYS_truncate, path_.data(), size_);
+  errno = failure;
+  return nullptr;
 }
 
 void CaptureFile::note_refusal(int error_number) {
-  if (header_->first_refusal_ticks == 0) {
-    header_->refusal_errno = static_cast<uint32_t>(error_number);
-    header_->first_refusal_ticks = shim_read_clock(settings_.clock);
+  if (counting_header_->first_refusal_ticks == 0) {
+    counting_header_->refusal_errno = static_cast<uint32_t>(error_number);
+    counting_header_->first_refusal_ticks = shim_read_clock(settings_.clock);
   }
 }
 
@@ -177,9 +191,7 @@ ChunkHeader* CaptureFile::add_chunk(ChunkHeader header) {
     note_refusal(0);
     return nullptr;
   }
-  const Descriptor file(path_.data(), O_RDWR);
-  auto* chunk =
-      static_cast<ChunkHeader*>(file.number() < 0 ? nullptr : grow(file.number(), header.bytes));
+  auto* chunk = static_cast<ChunkHeader*>(grow(header.bytes));
   if (chunk == nullptr) {
     note_refusal(errno);
     return nullptr;
@@ -207,7 +219,7 @@ ThreadStatus* CaptureFile::add_thread_status() {
 }
 
 void CaptureFile::count_lost(uint64_t events) {
-  __atomic_fetch_add(&__atomic_load_n(&header_, __ATOMIC_ACQUIRE)->lost_events, events,
+  __atomic_fetch_add(&__atomic_load_n(&counting_header_, __ATOMIC_ACQUIRE)->lost_events, events,
                      __ATOMIC_RELAXED);
 }
 

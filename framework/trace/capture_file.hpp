@@ -1,6 +1,6 @@
 // One process's capture file, as the process grows it.
 //
-// No descriptor stays open, because the program may close it or expect its number. Nothing here
+// It grows with no descriptor, which the program could close, replace or expect. Nothing here
 // allocates or makes a call that is intercepted, so all of it works in a signal handler. The
 // caller keeps threads apart.
 #pragma once
@@ -50,7 +50,7 @@ class CaptureFile {
   int create_directory();
   int create_file();
   void write_manifest();
-  void* grow(int descriptor, uint32_t bytes);
+  void* grow(uint32_t bytes);
   void note_refusal(int error_number);
 
   FileSettings settings_;
@@ -58,6 +58,9 @@ class CaptureFile {
   std::array<char, PATH_MAX> path_{};
   FileHeader unwritten_header_{};  // holds the counts until there is a file
   FileHeader* header_ = &unwritten_header_;
+  // In a forked child the parent's, until there is a file: it may have lost the right to make one.
+  FileHeader* counting_header_ = &unwritten_header_;
+  char* spare_page_ = nullptr;
   uint64_t size_ = 0;
   ThreadStatus* next_status_ = nullptr;
   ThreadStatus* statuses_end_ = nullptr;

@@ -61,6 +61,18 @@ CaptureIndex::CaptureIndex(Path file_path) : path(std::move(file_path)) {
   is_cut_short = is_cut_short || size % kPageBytes != 0;
 }
 
+bool CaptureIndex::is_being_written() const {
+  try {
+    return header.exit.ticks == 0 && is_present(format("/proc/{}", header.pid)) &&
+           File::open(format("/proc/{}/maps", header.pid))
+                   .read_all(SIZE_MAX)
+                   .find(std::filesystem::weakly_canonical(path).string() + "\n") !=
+               std::string::npos;
+  } catch (const Error&) {
+    return false;  // another user's, or gone just now
+  }
+}
+
 void ChunkBuffer::load(const File& file, ChunkPlace place) {
   content_.resize(place.bytes / sizeof(uint64_t));
   if (!file.read_at(place.offset, content_.data(), content_.size() * sizeof(uint64_t))) {

@@ -18,6 +18,9 @@ struct CaptureIndex {
   // Throws an Error if it is not a capture, or is of a later version.
   explicit CaptureIndex(Path file);
 
+  // Whether its process is alive on this machine, has not called exit, and has it mapped.
+  bool is_being_written() const;
+
   Path path;
   FileHeader header{};
   std::vector<ChunkPlace> definitions;

@@ -33,12 +33,15 @@ class EventTables {
 
   const std::deque<shim_process>& processes() const { return processes_; }
 
+  using Names = std::map<std::pair<const char*, const char*>, shim_name>;
+  const Names& names() const { return names_; }
+
  private:
   using TrackKey = std::tuple<uint32_t, const char*, uint32_t, const char*>;
 
   std::set<std::string, std::less<>> strings_;
   std::deque<shim_process> processes_;
-  std::map<std::pair<const char*, const char*>, shim_name> names_;
+  Names names_;
   std::map<TrackKey, shim_track> tracks_;
 };
 

@@ -100,6 +100,10 @@ class ChromeWriter {
   void write_microseconds(int64_t nanoseconds) {
     const int64_t fraction = nanoseconds % 1000;
     output_ << nanoseconds / 1000 << "." << fraction / 100 << fraction / 10 % 10 << fraction % 10;
+    // Some readers multiply the nearest double and truncate. A tenth more keeps those exact too.
+    if (static_cast<int64_t>(static_cast<double>(nanoseconds) / 1000 * 1000) < nanoseconds) {
+      output_ << "1";
+    }
   }
 
   void write_event(const shim_event& event) {

@@ -14,7 +14,7 @@ namespace {
 constexpr uint32_t kFullChunkBytes = 1 << 20;
 constexpr uint32_t kFirstDefinitionsBytes = 4 * kPageBytes;
 
-// The cause may pass, as a shortage of descriptors does, but asking each time would be slow.
+// The cause may pass, as a full disk may, but asking each time would be slow.
 constexpr uint32_t kRefusalsPerRetry = 1024;
 
 void refresh_thread_name(ChunkHeader& header) {
@@ -108,12 +108,8 @@ bool Recorder::map_next_chunk(Stream& stream, uint32_t words) {
     stream.next_header.bytes = kPageBytes;
     return false;
   }
-  if ((stream.flags & SHIM_WRITER_KEEP_MAPPED) == 0) {
-    if (stream.chunk != nullptr) {
-      munmap(stream.chunk, stream.chunk->bytes);
-    }
-    // One call in place of a fault on each page. Where the kernel lacks it, the faults remain.
-    madvise(chunk, header.bytes, MADV_POPULATE_WRITE);
+  if (stream.chunk != nullptr && (stream.flags & SHIM_WRITER_KEEP_MAPPED) == 0) {
+    munmap(stream.chunk, stream.chunk->bytes);
   }
   stream.chunk = chunk;
   stream.next_header.bytes = std::min(2 * header.bytes, kFullChunkBytes);

@@ -29,6 +29,10 @@ RunReader::RunReader(RunFolder folder) : folder_(std::move(folder)) {
     capture.process = tables_.add_process(header.pid, header.parent_pid, text_of(header.host_name),
                                           text_of(header.command));
     lost_events_ += header.lost_events;
+    running_processes_ += capture.index.is_being_written() ? 1U : 0U;
+  }
+  if (is_still_growing()) {
+    warn(format("the run is not over: {} of its processes still record", running_processes_));
   }
   fit_clocks();
 }
@@ -83,12 +87,13 @@ void RunReader::describe_trouble(const Capture& capture, const capture::Definiti
     warn(format("{} is damaged; {} bytes were skipped", index.path.string(), index.damaged_bytes));
   }
   if (header.first_refusal_ticks != 0) {
-    warn(format("the capture of process {} could not grow, first at {:.3f} s: {}", header.pid,
+    warn(format("process {} or a child of it could not extend its capture, first at {:.3f} s: {}",
+                header.pid,
                 static_cast<double>(capture.clock->time_ns(header.first_refusal_ticks)) / 1e9,
                 header.refusal_errno == 0 ? "it reached GeneralSettings.capture.max_mib"
                                           : std::strerror(static_cast<int>(header.refusal_errno))));
   }
-  if (header.exit.ticks == 0) {
+  if (header.exit.ticks == 0 && !index.threads_in_hooks.empty() && !index.is_being_written()) {
     for (const capture::ThreadStatus& thread : index.threads_in_hooks) {
       warn(format("process {} ended while thread {} was in a hook of the plugin {}", header.pid,
                   thread.thread_id, definitions.instance(thread.running.instance - 1U)));

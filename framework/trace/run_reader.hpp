@@ -15,6 +15,7 @@ class RunReader {
   const EventTables& tables() const { return tables_; }
   int64_t start_unix_ns() const { return start_unix_ns_; }
   uint64_t lost_events() const { return lost_events_; }
+  bool is_still_growing() const { return running_processes_ > 0; }
   const Strings& warnings() const { return folder_.warnings; }
   void warn(const std::string& message);
 
@@ -56,6 +57,7 @@ class RunReader {
   std::deque<Derived> derived_;
   int64_t start_unix_ns_ = 0;
   uint64_t lost_events_ = 0;
+  size_t running_processes_ = 0;
 };
 
 }  // namespace shim

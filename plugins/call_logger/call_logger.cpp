@@ -3,21 +3,26 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <cerrno>
 #include <shim/plugin.hpp>
 
 #include "line.hpp"
-#include "sink.hpp"
 
 namespace call_logger {
 
 class CallLogger {
  public:
   explicit CallLogger(shim::Host& host)
-      : threads_(host),
-        sink_(host),
+      : host_(host),
+        threads_(host),
+        path_(host.setting<std::string>("file")),
         label_(host.instance_name() == "CallLogger" ? "" : std::string(host.instance_name()) + " "),
         prints_entries_(host.setting<bool>("entries")),
         max_string_(host.setting<size_t>("max_string")) {
+    if (!path_.empty() && !path_.starts_with('/')) {
+      path_ = std::string(host.run_directory()) + "/" + path_;
+    }
     host.around(
         {host.setting<std::string>("apis"), host.setting<std::string>("functions")},
         [this](const shim::AnyCall& call) { enter(call); },
@@ -49,6 +54,7 @@ class CallLogger {
 
   void enter(const shim::AnyCall& call) {
     ThreadText& thread = threads_.of(call);
+    thread.used = call.depth() == 0 ? 0 : thread.used;  // in case an exit hook was cut short
     Line line(room(thread, thread.used, kLongestLine - kRoomForResult));
     line.add("[{}{}] {:{}}{}(", label_, thread.thread_id, "", 2 * std::min(call.depth(), 20U),
              call.name());
@@ -77,7 +83,12 @@ class CallLogger {
   void print(ThreadText& thread, Place place, AddEnding add_ending) {
     Line ending(room(thread, place.start + place.length, kRoomForResult));
     add_ending(ending);
-    sink_.write({thread.open_calls.data() + place.start, place.length + ending.text().size()});
+    if (!host_.raw()->write_line(host_.raw(), path_.empty() ? nullptr : path_.c_str(),
+                                 thread.open_calls.data() + place.start,
+                                 place.length + ending.text().size()) &&
+        !path_.empty() && !has_complained_.exchange(true)) {
+      host_.log("lines are lost: cannot write " + path_ + ": " + strerrordesc_np(errno));
+    }
   }
 
   void add_outcome(Line& line, const shim::AnyCall& call) const {
@@ -101,8 +112,10 @@ class CallLogger {
     line.add("{}", call.answered() ? " [answered by a plugin]" : "");
   }
 
+  shim::Host& host_;
   shim::PerThread<ThreadText> threads_;
-  Sink sink_;
+  std::string path_;
+  std::atomic<bool> has_complained_ = false;
   std::string label_;
   bool prints_entries_;
   size_t max_string_;

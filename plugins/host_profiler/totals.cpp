@@ -66,7 +66,10 @@ void Totals::enter(uint32_t function_id, const shim::AnyCall& call) {
     entry.record->min_ticks = INT64_MAX;
   }
   ++entry.record->entered;
-  ++entry.open_calls;
+  // A call at this depth or deeper cannot still be open, even if its exit hook was cut short.
+  if (entry.outermost_level == 0 || entry.outermost_level > call.depth()) {
+    entry.outermost_level = call.depth() + 1;
+  }
   const uint64_t siblings_ticks = std::exchange(ledger.children_ticks, 0);
   call.slot<OpenCall>() = {shim_now(ledger.writer), siblings_ticks};
 }
@@ -80,7 +83,8 @@ void Totals::exit(uint32_t function_id, const shim::AnyCall& call) {
   const uint64_t ticks = std::max(shim_now(ledger.writer), open.start_ticks) - open.start_ticks;
   const uint64_t children_ticks = std::exchange(ledger.children_ticks, open.siblings_ticks + ticks);
   Entry& entry = ledger.entries[function_id];
-  const bool is_outermost = --entry.open_calls == 0;
+  const bool is_outermost = entry.outermost_level == call.depth() + 1;
+  entry.outermost_level = is_outermost ? 0 : entry.outermost_level;
   if (call.unfinished()) {
     return;
   }

@@ -20,7 +20,7 @@ class Totals {
  private:
   struct Entry {
     shim_totals_record* record;
-    uint32_t open_calls;
+    uint32_t outermost_level;  // 1 + the depth of the function's outermost open call, or 0
   };
 
   // Passes from a thread that ends to one that starts, so that size does not grow with threads.

@@ -38,19 +38,22 @@ Tracer::Tracer(shim::Host& host, const shim::Filter& filter)
       files_(host),
       file_key_(shim::name_id(host, "file")),
       error_key_(shim::name_id(host, "error")) {
-  host.for_each_function(filter, [this](const shim_function& function, uint32_t id) {
-    if (shim_is_counter(&function)) {
-      return counter_hooks(function);
-    }
-    if (function.fact_count == 0) {
-      return plain_hooks(id);
-    }
-    traced_.insert(&function);
-    const auto facts = std::make_shared<const Facts>(sort_facts(function));
-    return host_.hooks(
-        [this, facts, id](const shim::AnyCall& call) { enter_with_facts(*facts, id, call); },
-        [this, facts](const shim::AnyCall& call) { exit_with_facts(*facts, call); });
-  });
+  host.for_each_function(
+      filter,
+      [this](const shim_function& function, uint32_t id) {
+        if (shim_is_counter(&function)) {
+          return counter_hooks(function);
+        }
+        if (function.fact_count == 0) {
+          return plain_hooks(id);
+        }
+        traced_.insert(&function);
+        const auto facts = std::make_shared<const Facts>(sort_facts(function));
+        return host_.hooks(
+            [this, facts, id](const shim::AnyCall& call) { enter_with_facts(*facts, id, call); },
+            [this, facts](const shim::AnyCall& call) { exit_with_facts(*facts, call); });
+      },
+      SHIM_REPEAT_INTERRUPTED_EXIT);
   // A call that is filtered out may still give a descriptor another file.
   if (!filter.functions.empty()) {
     host.for_each_function({filter.apis, ""}, [this](const shim_function& function, uint32_t) {

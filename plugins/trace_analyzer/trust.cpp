@@ -44,7 +44,8 @@ void Trust::report_text(const shim_run& run, const shim::Report& report) const {
                           show_count(run.lost_events), show_count(unfinished_calls_)));
   if (calls_ == 0 && run.lost_events == 0 && run.warning_count == 0) {
     report.line(
-        "  HostProfiler was off, stopped or filtered, or no intercepted function was called");
+        "  HostProfiler was off, stopped or filtered; or the program made no intercepted call, "
+        "or cleared its environment");
   }
   for (const Unfinished& call :
        std::span(unfinished_).first(std::min(unfinished_.size(), kMostLinesOfAKind))) {

@@ -211,7 +211,8 @@ TEST_CASE_FIXTURE(Config, "a vendor's config is refused only for plugins that ar
 
 TEST_CASE_FIXTURE(Config, "every command has help with examples, and bad usage exits 2") {
   for (const char* command :
-       {"run", "report", "export", "plugins", "templates", "scheme", "chain", "validate"}) {
+       {"run", "report", "export", "plugins", "templates", "scheme", "chain", "validate", "doctor",
+        "config", "new-plugin", "test-plugin", "embed-scheme", "wrap"}) {
     CHECK_HAS(ctl({command, "--help"}).out, "Example");
   }
   CHECK(ctl({}).exit_code() == 2);

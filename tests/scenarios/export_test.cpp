@@ -27,7 +27,7 @@ TEST_CASE_FIXTURE(Profile, "Perfetto counts exactly our slices, nested as we hav
        "select 'errors ' || count(*) as answer from stats where severity != 'info' and value > 0"},
       {"XDG_CACHE_HOME=" + built("cache").string()});
   REQUIRE_MESSAGE(answer.wait_status == 0, answer.err);
-  CHECK_HAS(answer.out, format("{} {} {}", slices, depths, durations_ns));
+  CHECK(split(answer.out, '\n').at(1) == format("{} {} {}", slices, depths, durations_ns));
   CHECK_HAS(answer.out, "errors 0");
 }
 

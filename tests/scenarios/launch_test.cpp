@@ -33,6 +33,45 @@ TEST_CASE_FIXTURE(Profile, "a signal to run reaches the program") {
   CHECK_HAS(outcome.err, "sh was killed by SIGTERM");
 }
 
+TEST_CASE_FIXTURE(Profile, "a signal to the process group reaches the program once") {
+  CHECK(profile({}, {fixture("lives"), "signal-own-group"}).wait_status == 0);
+}
+
+TEST_CASE_FIXTURE(Profile, "run keeps none of the program's descriptors open") {
+  const Outcome outcome = shell(
+      R"(shim_ctl run -- sh -c 'exec >&- 3>&-; until [ -e seen ]; do sleep 0.05; done' 3>&1 | (cat; touch seen))");
+  CHECK(outcome.wait_status == 0);
+}
+
+TEST_CASE_FIXTURE(Profile, "our lines never go into what the program has made its standard error") {
+  const Outcome captured = succeed({"-p", "CallLogger", "--set", "CallLogger.functions=open"},
+                                   {"bash", "-c", "text=$(cat /dev/null 2>&1); echo \"[$text]\""});
+  CHECK(captured.out == "[]\n");
+  CHECK_HAS(captured.err, "open(path=\"/dev/null\"");
+
+  const Outcome reused = shell(
+      format("{} HABANA_PROFILE=log {} reuse-standard-error; true", preload(), fixture("lives")));
+  CHECK(read_text(*this / "own.txt").empty());
+  CHECK_HAS(reused.err, "2 calls recorded");
+}
+
+TEST_CASE_FIXTURE(Profile, "run says when a filter or an adapter met nothing") {
+  const Outcome outcome =
+      succeed({"--set", "HostProfiler.functions=wirte,open"}, {fixture("files")});
+  CHECK(lines_with(outcome.err, "matches nothing") ==
+        Strings{"shim: HostProfiler.functions: 'wirte' matches nothing; did you mean 'write'?"});
+  CHECK_HAS(outcome.err, "the adapter sample was idle: no process loaded libsample.so");
+}
+
+TEST_CASE_FIXTURE(Profile, "the summary says when processes are still recording") {
+  const Outcome outcome = succeed({}, {"bash", "-c",
+                                       "mkfifo up; (echo > up; exec < /dev/null; until [ -e stop "
+                                       "]; do sleep 0.05; done) & read < up"});
+  CHECK_HAS(outcome.err, "the run is not over");
+  write("stop", "");
+  shell("while shim_ctl report out | grep 'not over'; do sleep 0.05; done");
+}
+
 TEST_CASE_FIXTURE(Profile, "run's own failures exit 125, 126 or 127, and leave nothing") {
   CHECK(profile({}, {"no-such-program"}).exit_code() == 127);
   CHECK(profile({}, {write("not-executable", "")}).exit_code() == 126);

@@ -54,6 +54,7 @@ TEST_CASE_FIXTURE(Profile, "children of vfork and _Fork do not touch the parent'
   CHECK(calls_by_process("sample_add") == std::vector{7, 2});
   succeed({}, {fixture("lives"), "fork-raw"});
   CHECK(calls_by_process("sample_add") == std::vector{7});
+  CHECK(trust("lost_events") == 1000);
 }
 
 TEST_CASE_FIXTURE(Profile,
@@ -98,12 +99,35 @@ TEST_CASE_FIXTURE(Profile, "when the capture cannot grow, recorded and lost add 
   check_sum(500000, "capture.max_mib");
   CHECK(std::filesystem::file_size(captures().at(0)) <= 1 << 20);
 
-  succeed({}, {fixture("lives"), "limit-file-size", "500000"});
-  check_sum(500000, "File too large");
+  succeed({}, {fixture("lives"), "limit-file-size", "100000"});
+  check_sum(200000, "File too large");
+  CHECK(calls("sample_add") > 100000);  // it resumes once the limit is lifted
 
-  succeed(only_sample, {fixture("lives"), "run-out-of-descriptors", "100000"});
-  check_sum(200001, "Too many open files");
-  CHECK(calls("sample_add") > 95000);
+  succeed(only_sample, {fixture("lives"), "fork-without-descriptors"});
+  check_sum(10, "Too many open files");
+}
+
+TEST_CASE_FIXTURE(Profile, "the capture grows without a descriptor") {
+  succeed({}, {fixture("lives"), "run-out-of-descriptors", "300000"});
+  CHECK(calls("sample_add") == 300001);
+  succeed({"--set", "GeneralSettings.timeline.max_events=0"},
+          {fixture("lives"), "race-for-descriptors", "2000000"});
+  CHECK(calls("sample_add") == 2000000);
+  CHECK(read_text(*this / "own.txt").empty());
+}
+
+TEST_CASE_FIXTURE(Profile,
+                  "wherever a handler jumps out of the hooks, no call that returned is lost") {
+  for (const char* mode : {"trace", "totals"}) {
+    const int64_t returned = std::stol(succeed({"--set", format("HostProfiler.mode={}", mode),
+                                                "--set", "GeneralSettings.timeline.max_events=0"},
+                                               {fixture("calls"), "jump-at-random", "1000"})
+                                           .out);
+    const Json row = function("sample_add");
+    CHECK(row["calls"].integer() >= returned);
+    CHECK(row["calls"].integer() <= returned + 1000);
+    CHECK(row["total_ns"].number() == doctest::Approx(row["self_ns"].number()).epsilon(0.2));
+  }
 }
 
 TEST_CASE_FIXTURE(Profile,

@@ -15,7 +15,7 @@
 namespace shim::test {
 namespace {
 
-constexpr int kPatienceMs = 300'000;
+constexpr int kPatienceMs = 1'200'000;
 
 [[noreturn]] void become(const Strings& command, const Strings& variables) {
   for (const char* name : {"HABANA_PROFILE", "HABANA_PROF_CONFIG", "HABANA_PLUGINS_LIB_PATH",
@@ -66,23 +66,10 @@ Strings operator+(Strings left, const Strings& right) {
   return left;
 }
 
-Sandbox::Sandbox() {
-  std::string pattern = std::filesystem::temp_directory_path() / "shim-test-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) {
-    throw Error("cannot create {}", pattern);
-  }
-  root_ = std::filesystem::canonical(pattern);
-}
-
-Sandbox::~Sandbox() {
-  std::error_code ignored;
-  std::filesystem::remove_all(root_, ignored);
-}
-
 std::string Sandbox::write(const Path& relative, std::string_view content) const {
-  make_directories((root_ / relative).parent_path());
-  File::create(root_ / relative).write(content);
-  return root_ / relative;
+  make_directories((folder_.path() / relative).parent_path());
+  File::create(folder_.path() / relative).write(content);
+  return folder_.path() / relative;
 }
 
 Outcome Sandbox::run(const Strings& command, const Strings& variables) const {
@@ -93,8 +80,8 @@ Outcome Sandbox::run(const Strings& command, const Strings& variables) const {
     dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
     dup2(out, STDOUT_FILENO);
     dup2(err, STDERR_FILENO);
-    std::filesystem::current_path(root_);
-    become(command, Strings{"HOME=" + root_.string(), "LC_ALL=C",
+    std::filesystem::current_path(folder_.path());
+    become(command, Strings{"HOME=" + folder_.path().string(), "LC_ALL=C",
                             format("PATH={}:{}", built("bin").string(), environment("PATH"))} +
                         variables);
   }

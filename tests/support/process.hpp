@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.hpp"
+#include "base/scratch.hpp"
 
 namespace shim::test {
 
@@ -30,12 +31,7 @@ Strings operator+(Strings left, const Strings& right);
 // A folder that serves as working directory and home, and is removed afterwards.
 class Sandbox {
  public:
-  Sandbox();
-  Sandbox(const Sandbox&) = delete;
-  Sandbox& operator=(const Sandbox&) = delete;
-  ~Sandbox();
-
-  Path operator/(const Path& relative) const { return root_ / relative; }
+  Path operator/(const Path& relative) const { return folder_.path() / relative; }
   std::string write(const Path& relative, std::string_view content) const;
 
   // `variables` are "NAME=value". Shim's own are not inherited. A command that hangs is killed.
@@ -46,7 +42,7 @@ class Sandbox {
   Outcome ctl(const Strings& arguments, const Strings& variables = {}) const;
 
  private:
-  Path root_;
+  ScratchFolder folder_;
 };
 
 }  // namespace shim::test

@@ -32,8 +32,9 @@ void generate(const Path& overlay_file, const Path& directory, Strings flags) {
     for (const Unwrapped& function : model.unwrapped) {
       reasons.push_back(format("\n  {}: {}", function.name, function.reason));
     }
-    throw Error("there is no function to wrap in {}{}", join(overlay["files"].strings(), ", "),
-                join(reasons, ""));
+    throw Error(
+        "there is no function to wrap in {}{}", join(overlay["files"].strings(), ", "),
+        reasons.empty() ? "; --files adds the headers that it includes" : join(reasons, ""));
   }
   const std::string& name = overlay["name"].string();
   make_directories(directory / "include/shim/api");

@@ -70,8 +70,11 @@ bool resolve_variadic(const Json& overlay, Function& function, const std::vector
   const Json& variadics = overlay["variadic"];
   const Json& how = variadics[variadics.has(function.name) ? function.name : function.alias_of];
   if (how.is_string()) {
-    if (std::ranges::count(all, how.string(), &Function::name) == 0) {
-      throw Error("variadic.{}: there is no function '{}'", function.name, how.string());
+    const auto form = std::ranges::find(all, how.string(), &Function::name);
+    if (form == all.end() || form->is_variadic ||
+        form->params.size() != function.params.size() + 1) {
+      throw Error("{} is not a function that takes the parameters of {} and a va_list",
+                  how.string(), function.name);
     }
     function.va_list_form = how.string();
     function.params.push_back(
@@ -85,6 +88,20 @@ bool resolve_variadic(const Json& overlay, Function& function, const std::vector
                                             is_pointer ? sizeof(void*) : sizeof(unsigned)));
   }
   return !how.is_null();
+}
+
+// By convention a function with one more 'v' in its name takes the va_list. That is only a hint.
+std::string why_variadic_is_left(const Function& function, const std::vector<Function>& all) {
+  for (const Function& other : all) {
+    const auto [ours, theirs] = std::ranges::mismatch(function.name, other.name);
+    if (theirs != other.name.end() && *theirs == 'v' &&
+        std::equal(ours, function.name.end(), theirs + 1, other.name.end()) &&
+        other.params.size() == function.params.size() + 1) {
+      return format("it takes variable arguments; --variadic {}={} would wrap it", function.name,
+                    other.name);
+    }
+  }
+  return "it takes variable arguments";
 }
 
 void name_all_values(const Json& overlay, const Model& model, Function& function) {
@@ -130,13 +147,19 @@ void check_overlay(const Json& overlay, const std::string& origin) {
 }
 
 void apply_overlay(const Json& overlay, Model& model) {
+  for (const std::string& name : overlay["variadic"].keys()) {
+    const auto named = std::ranges::find(model.functions, name, &Function::name);
+    if (named == model.functions.end() || !named->is_variadic) {
+      throw Error("{} is not a function with variable arguments", name);
+    }
+  }
   std::vector<Function> kept;
   for (Function function : model.functions) {
     if (overlay["aliases"].has(function.name)) {
       function.alias_of = overlay["aliases"][function.name].string();
     }
     if (function.is_variadic && !resolve_variadic(overlay, function, model.functions)) {
-      model.unwrapped.push_back({function.name, "it takes variable arguments"});
+      model.unwrapped.push_back({function.name, why_variadic_is_left(function, model.functions)});
       continue;
     }
     for (const Json& rule : overlay["rules"].items()) {

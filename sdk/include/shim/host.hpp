@@ -122,7 +122,7 @@ class Host {
   // For hooks that differ by function. `choose(const shim_function&, uint32_t id)` runs once for
   // each, and returns what `hooks` makes, or empty shim_hooks to pass the function over.
   template <class Choose>
-  void for_each_function(const Filter& filter, Choose choose) {
+  void for_each_function(const Filter& filter, Choose choose, uint32_t subscription_flags = 0) {
     struct Chooser {
       const shim_host* host;
       Choose choose;
@@ -132,7 +132,8 @@ class Host {
       contain(chooser.host, [&] { *hooks = chooser.choose(*function, id); });
       return hooks->enter != nullptr || hooks->exit != nullptr;
     };
-    add(filter, {nullptr, nullptr, keep(Chooser{host_, std::move(choose)})}, prepare);
+    add(filter, {nullptr, nullptr, keep(Chooser{host_, std::move(choose)})}, prepare,
+        subscription_flags);
   }
 
   template <class CallType = AnyCall, class Enter, class Exit>
@@ -194,12 +195,13 @@ class Host {
 
   template <class CallType, class Enter, class Exit>
   void subscribe(const Filter& filter, Enter enter, Exit exit) {
-    add(filter, hooks<CallType>(std::move(enter), std::move(exit)), nullptr);
+    add(filter, hooks<CallType>(std::move(enter), std::move(exit)), nullptr, 0);
   }
 
-  void add(const Filter& filter, shim_hooks hooks, decltype(shim_subscription::prepare) prepare) {
-    const shim_subscription subscription{sizeof subscription, filter.apis.c_str(),
-                                         filter.functions.c_str(), hooks, prepare};
+  void add(const Filter& filter, shim_hooks hooks, decltype(shim_subscription::prepare) prepare,
+           uint32_t flags) {
+    const shim_subscription subscription{
+        sizeof subscription, filter.apis.c_str(), filter.functions.c_str(), hooks, prepare, flags};
     host_->subscribe(host_, &subscription);
   }
 

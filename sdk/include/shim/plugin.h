@@ -39,6 +39,11 @@ typedef struct shim_hooks {
   void* data;
 } shim_hooks;
 
+enum shim_subscription_flag {
+  /* If a signal handler jumps out of the exit hook, it runs again for an unfinished call. */
+  SHIM_REPEAT_INTERRUPTED_EXIT = 1
+};
+
 typedef struct shim_subscription {
   uint32_t size;
   /* Comma-separated globs, such as "cl*,!clGet*". A name matches if it fits no glob that starts
@@ -50,6 +55,7 @@ typedef struct shim_subscription {
    * time. It may replace the copy of `hooks` for that function, or return false to pass it over.
    * `function_id` is small, above zero, and names the function to the record writer. */
   bool (*prepare)(const shim_function* function, uint32_t function_id, shim_hooks* hooks);
+  uint32_t flags; /* shim_subscription_flag */
 } shim_subscription;
 
 typedef struct shim_thread_state {
@@ -82,7 +88,8 @@ struct shim_host {
   /* [setup] Reserves state for every thread. Returns its offset in shim_call.thread_memory. */
   uint32_t (*add_thread_state)(const shim_host* host, const shim_thread_state* state);
 
-  /* [signal-safe] Prints one line on standard error, behind the instance's name. */
+  /* [signal-safe] Prints one line on the run's standard error, behind the instance's name. If the
+   * program has closed or redirected that, the line is kept and shown when the run ends. */
   void (*log)(const shim_host* host, const char* message);
 
   /* [any-thread] Disables the instance, with one message that also goes into the report. Hooks
@@ -101,6 +108,10 @@ struct shim_host {
    * threads and for callbacks from drivers. They nest; pass `leave` what `enter` returned. */
   uintptr_t (*guard_enter)(const shim_host* host);
   void (*guard_leave)(const shim_host* host, uintptr_t token);
+
+  /* [signal-safe] Appends the text and a newline to a file, in one write, keeping no descriptor
+   * and raising no signal. A null path means where `log` goes. Returns false and sets errno. */
+  bool (*write_line)(const shim_host* host, const char* path, const char* text, size_t length);
 };
 
 /* Every callback but `create` may be null. All of them run with interception off. */

@@ -75,16 +75,23 @@ static inline bool shim_reserve(shim_writer* writer, uint32_t words, uint32_t ev
          writer->refill(writer, words, events);
 }
 
+/* Last of all, so that a signal handler which jumps out of a hook leaves no hole in the stream. */
+static inline void shim_advance(shim_writer* writer, uint64_t position) {
+  __atomic_signal_fence(__ATOMIC_RELEASE);
+  writer->next = position;
+}
+
 /* Appends a record into reserved room. A null body is left zeroed. Returns the body's place. */
 static inline void* shim_append(shim_writer* writer, uint32_t code, uint32_t b, const void* body,
                                 size_t body_bytes) {
   const uint64_t body_words = (body_bytes + 7) / 8;
   uint64_t* record = shim_word_at(writer, writer->next);
-  writer->next += 1 + body_words;
   if (body != NULL) {
+    record[body_words] = 0; /* the padding */
     memcpy(record + 1, body, body_bytes);
   }
   __atomic_store_n(record, code | body_words << 16 | (uint64_t)b << 32, __ATOMIC_RELEASE);
+  shim_advance(writer, writer->next + 1 + body_words);
   return record + 1;
 }
 
@@ -103,11 +110,11 @@ static inline void shim_append_call(shim_writer* writer, uint32_t function_id, s
                                     uint64_t now, uint64_t gap) {
   const uint64_t position = writer->next;
   uint64_t* record = shim_word_at(writer, position);
-  writer->next = position + 1;
-  writer->last_ticks = now;
   *record = function_id | gap << 16;
   slot->words[0] = position;
   slot->words[1] = now;
+  writer->last_ticks = now;
+  shim_advance(writer, position + 1);
 }
 
 SHIM_RARELY bool shim_write_any_call_begin(shim_writer* writer, uint32_t function_id,
@@ -188,7 +195,8 @@ static inline bool shim_write_event(shim_writer* writer, uint32_t name_id,
 static inline void shim_write_short_record(shim_writer* writer, uint32_t code, uint32_t a,
                                            uint32_t b) {
   if (shim_reserve(writer, 1, 0)) {
-    *shim_word_at(writer, writer->next++) = code | (uint64_t)a << 16 | (uint64_t)b << 32;
+    *shim_word_at(writer, writer->next) = code | (uint64_t)a << 16 | (uint64_t)b << 32;
+    shim_advance(writer, writer->next + 1);
   }
 }
 

@@ -1,8 +1,0 @@
-foreach(folder templates schemes)
-  file(GLOB files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${folder}/*.json")
-  foreach(file IN LISTS files)
-    cmake_path(GET file FILENAME name)
-    configure_file("${file}" "${SHIM_PREFIX}/share/shim/${folder}/${name}" COPYONLY)
-  endforeach()
-  install(FILES ${files} DESTINATION share/shim/${folder})
-endforeach()

@@ -1,0 +1,17 @@
+# Four plugins, built as a third party would: cmake -B build -DCMAKE_PREFIX_PATH=<Shim's prefix>
+cmake_minimum_required(VERSION 3.20)
+project(shim_example_plugins C CXX)
+
+if(NOT TARGET Shim::sdk)
+  find_package(Shim REQUIRED)
+endif()
+
+shim_add_plugin(failure_log SOURCES failure_log.c SCHEME failure_log.json)
+
+shim_add_plugin(small_writes SOURCES small_writes.cpp SCHEME small_writes.json)
+target_link_libraries(small_writes PRIVATE Shim::api_posix)
+
+shim_add_plugin(redirect SOURCES redirect.cpp SCHEME redirect.json)
+target_link_libraries(redirect PRIVATE Shim::api_posix)
+
+shim_add_plugin(busiest_files SOURCES busiest_files.cpp SCHEME busiest_files.json)

@@ -1,0 +1,311 @@
+#include "loader/config_editor.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "config/schema_check.hpp"
+
+namespace shim {
+namespace {
+
+// Outside strings, JSON has no other use for a slash.
+bool has_comments(std::string_view text) {
+  bool is_in_string = false;
+  for (size_t index = 0; index < text.size(); ++index) {
+    if (text[index] == '/' && !is_in_string) {
+      return true;
+    }
+    is_in_string = is_in_string != (text[index] == '"');
+    index += text[index] == '\\' ? 1 : 0;
+  }
+  return false;
+}
+
+// Also removes the groups that this leaves empty. A field with unknown keys beside its "value"
+// has to stay, and gets its default.
+void erase_below(Json& node, std::span<const std::string> keys, const Json& default_value) {
+  if (!node.has(keys.front())) {
+    return;
+  }
+  Json& child = node.member(keys.front());
+  if (keys.size() > 1 && child.is_object()) {
+    erase_below(child, keys.subspan(1), default_value);
+  } else if (child.has("value") && child.members().size() > 1) {
+    child.member("value") = default_value;
+  } else {
+    child = Json();
+  }
+  if (child.members().empty()) {
+    node.erase(keys.front());
+  }
+}
+
+// Without their places, which move when entries do.
+Strings error_messages(Planner& planner) {
+  Strings messages;
+  for (const Problem& problem : planner.problems().all()) {
+    if (problem.severity == Severity::kError) {
+      messages.push_back(problem.message);
+    }
+  }
+  return messages;
+}
+
+const ChainEntry* resolved_entry(const Planner& planner, const std::string& name) {
+  const std::vector<ChainEntry>& entries = planner.resolved().entries;
+  const auto found = std::ranges::find(entries, name, &ChainEntry::name);
+  return found == entries.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+ConfigEditor::ConfigEditor(Request request)
+    : request_(std::move(request)),
+      file_(request_.config_file.empty() ? default_config_file() : request_.config_file) {
+  if (file_.empty()) {
+    throw Error("HOME is not set, so name the config file with -c");
+  }
+  if (is_present(file_)) {
+    original_text_ = File::open(file_).read_all(kMaxJsonBytes);
+  }
+  if (!original_text_.empty()) {
+    original_ = parse_json(original_text_, file_);
+  }
+  document_ = original_;
+  const auto is_or_absent = [](const Json& value, bool is_right) {
+    return is_right || value.is_null();
+  };
+  const Json& general = document_[kGeneralSettings];
+  bool has_shape = document_.is_object() && is_or_absent(general, general.is_object()) &&
+                   is_or_absent(general["values"], general["values"].is_object()) &&
+                   is_or_absent(document_["Plugins"], document_["Plugins"].is_array());
+  for (const Json& entry : document_["Plugins"].items()) {
+    has_shape = has_shape && is_or_absent(entry["values"], entry["values"].is_object());
+  }
+  if (!has_shape) {
+    throw Error("{}", join(plan()->problems().texts(Severity::kError), "\n"));
+  }
+}
+
+std::unique_ptr<Planner> ConfigEditor::plan() const {
+  return std::make_unique<Planner>(request_, &document_);
+}
+
+Json::Array& ConfigEditor::entries() { return document_.member("Plugins").edit_items(); }
+
+size_t ConfigEditor::index_of(const std::string& name) {
+  const Json::Array& listed = document_["Plugins"].items();
+  return static_cast<size_t>(
+      std::ranges::find(listed, name, [](const Json& entry) { return entry["name"].string(); }) -
+      listed.begin());
+}
+
+Json* ConfigEditor::find_entry(const std::string& name) {
+  const size_t index = index_of(name);
+  return index < document_["Plugins"].items().size() ? &entries()[index] : nullptr;
+}
+
+// What the template lists and the file does not goes first, so listing it there changes nothing.
+void ConfigEditor::list_inherited_entries() {
+  const std::unique_ptr<Planner> planner = plan();
+  long place = 0;
+  for (const ChainEntry& entry : planner->resolved().entries) {
+    const bool is_from_template = !entry.place.origin.empty() && entry.place.origin != file_;
+    if (is_from_template && entry.plugin != nullptr && find_entry(entry.name) == nullptr) {
+      entries().insert(entries().begin() + place++,
+                       Json::Object{{"name", entry.name},
+                                    {"lib", entry.plugin->path.filename()},
+                                    {"enable", entry.enabled}});
+    }
+  }
+}
+
+Json& ConfigEditor::require_entry(const std::string& name) {
+  if (find_entry(name) == nullptr) {
+    list_inherited_entries();
+  }
+  if (Json* entry = find_entry(name)) {
+    return *entry;
+  }
+  return entries().emplace_back(
+      Json::Object{{"name", name}, {"lib", PluginCatalog().find(name).path.filename()}});
+}
+
+void ConfigEditor::move_to(const std::string& name, size_t index) {
+  Json entry = *find_entry(name);
+  entries().erase(entries().begin() + static_cast<long>(index_of(name)));
+  entries().insert(entries().begin() + static_cast<long>(index), std::move(entry));
+}
+
+void ConfigEditor::place_by_advice(const std::string& name) {
+  size_t best = 0;
+  size_t least_advice = SIZE_MAX;
+  for (size_t index = entries().size(); index-- > 0 && least_advice > 0;) {
+    move_to(name, index);
+    Problems advice;
+    advise_on_order(plan()->resolved(), advice);
+    if (advice.all().size() < least_advice) {
+      least_advice = advice.all().size();
+      best = index;
+    }
+  }
+  move_to(name, best);
+}
+
+void ConfigEditor::enable(const std::string& plugin) {
+  PluginCatalog catalog;
+  Problems problems;
+  const LayerEntry wanted =
+      layer_from_chain(
+          {plugin}, [&](const std::string& lib) { return catalog.find(lib).scheme.name(); },
+          problems)
+          .plugins.at(0);
+  list_inherited_entries();
+  // One that has only been given values has no place that the user chose.
+  const bool is_new = find_entry(wanted.name) == nullptr || !find_entry(wanted.name)->has("enable");
+  if (!wanted.lib.empty()) {
+    if (find_entry(wanted.name) == nullptr) {
+      entries().emplace_back(Json::Object{{"name", wanted.name}});
+    }
+    const Path library = catalog.find(wanted.lib).path;
+    find_entry(wanted.name)->member("lib") =
+        wanted.lib.starts_with('/') ? library : library.filename();
+  }
+  const std::unique_ptr<Planner> planner = plan();
+  const ChainEntry* before = resolved_entry(*planner, wanted.name);
+  require_entry(wanted.name).member("enable") = true;
+  if (is_new && (before == nullptr || !before->enabled)) {
+    place_by_advice(wanted.name);
+  }
+}
+
+void ConfigEditor::disable(const std::string& name) {
+  require_entry(name).member("enable") = false;
+}
+
+void ConfigEditor::move(const std::string& name, Side side, const std::string& other) {
+  const bool is_relative = side == Side::kBefore || side == Side::kAfter;
+  if (is_relative && name == other) {
+    throw Error("{} cannot move relative to itself", name);
+  }
+  list_inherited_entries();
+  const std::unique_ptr<Planner> planner = plan();
+  for (const std::string& each : is_relative ? Strings{name, other} : Strings{name}) {
+    if (resolved_entry(*planner, each) == nullptr) {
+      PluginCatalog().find(each);
+      throw Error("{0} is not in the chain; first: shim_ctl config enable {0}", each);
+    }
+    require_entry(each);
+  }
+  move_to(name, entries().size() - 1);
+  if (side != Side::kLast) {
+    move_to(name, is_relative ? index_of(other) + (side == Side::kAfter ? 1 : 0) : 0);
+  }
+}
+
+ConfigEditor::Setting ConfigEditor::find_setting(const std::string& setting) const {
+  const size_t dot = setting.find('.');
+  Setting found{
+      setting.substr(0, dot), dot == std::string::npos ? "" : setting.substr(dot + 1), {}, {}};
+  const std::unique_ptr<Planner> planner = plan();
+  const ChainEntry* entry = resolved_entry(*planner, found.owner);
+  if (found.owner == kGeneralSettings) {
+    found.scheme = Scheme::general_settings();
+    found.in_force = planner->resolved().general;
+  } else if (entry != nullptr && entry->plugin != nullptr) {
+    found.scheme = entry->plugin->scheme;
+    found.in_force = entry->settings;
+  } else {
+    found.scheme = PluginCatalog().find(found.owner).scheme;
+    found.in_force = found.scheme.defaults();
+  }
+  if (!found.path.empty()) {
+    found.scheme.at(found.path);
+  }
+  return found;
+}
+
+std::vector<SchemeNode> ConfigEditor::fields_of(const Setting& setting) {
+  std::vector<SchemeNode> fields = setting.scheme.fields();
+  std::erase_if(fields,
+                [&setting](const SchemeNode& field) { return !field.is_within(setting.path); });
+  return fields;
+}
+
+Json ConfigEditor::get(const std::string& setting) const {
+  if (const std::unique_ptr<Planner> planner = plan(); planner->problems().has_errors()) {
+    throw Error("{}", join(planner->problems().texts(Severity::kError), "\n"));
+  }
+  const Setting found = find_setting(setting);
+  if (found.in_force.has(found.path)) {
+    return found.in_force[found.path];
+  }
+  Json values = Json::Object();
+  for (const SchemeNode& field : fields_of(found)) {
+    values.member(field.path()) = found.in_force[field.path()];
+  }
+  return values;
+}
+
+void ConfigEditor::erase_value(const std::string& owner, const SchemeNode& field) {
+  const std::string path = "values." + field.path();
+  if (owner == kGeneralSettings) {
+    erase_below(document_, split(owner + "." + path, '.'), field.default_value());
+  } else if (Json* entry = find_entry(owner)) {
+    erase_below(*entry, split(path, '.'), field.default_value());
+  }
+}
+
+void ConfigEditor::set(const std::string& setting, const std::string& text) {
+  const Setting found = find_setting(setting);
+  if (!found.in_force.has(found.path)) {
+    throw Error("{} is not a field; 'shim_ctl config get {}' lists those in it", setting, setting);
+  }
+  const SchemeNode field = found.scheme.at(found.path);
+  const Json value = field.parse_value(text);
+  if (Problems problems;
+      !check_against_schema(value, field.value_schema(), {"", 0, setting}, problems)) {
+    throw Error("{}", join(problems.texts(Severity::kError), "\n"));
+  }
+  // A default is stored only where the template would otherwise override it.
+  erase_value(found.owner, field);
+  if (value != field.default_value() || find_setting(setting).in_force[found.path] != value) {
+    Json& owner = found.owner == kGeneralSettings ? document_.member(found.owner)
+                                                  : require_entry(found.owner);
+    configure_value(owner.member("values"), found.path, value);
+  }
+}
+
+void ConfigEditor::reset(const std::string& setting) {
+  const Setting found = find_setting(setting);
+  for (const SchemeNode& field : fields_of(found)) {
+    erase_value(found.owner, field);
+  }
+}
+
+Path ConfigEditor::save() const {
+  Planner before(request_, &original_);
+  Strings known = error_messages(before);
+  for (const std::string& message : error_messages(*plan())) {
+    const auto old = std::ranges::find(known, message);
+    if (old == known.end()) {
+      throw Error("{} is unchanged: {}", file_.string(), message);
+    }
+    known.erase(old);
+  }
+  if (document_ == original_) {
+    return {};
+  }
+  Path backup;
+  if (has_comments(original_text_)) {
+    backup = file_.string() + ".bak";
+    for (int number = 2; is_present(backup); ++number) {
+      backup = format("{}.bak{}", file_.string(), number);
+    }
+    std::filesystem::copy_file(file_, backup);
+  }
+  replace_file(file_, to_pretty_json(document_, 4));
+  return backup;
+}
+
+}  // namespace shim

@@ -1,0 +1,62 @@
+// Changes to a config file that keep whatever else it holds.
+#pragma once
+
+#include "loader/planner.hpp"
+
+namespace shim {
+
+// Every change throws an Error if it cannot be made. A plugin is named as in "-p", and a setting
+// as "NAME", "NAME.group" or "NAME.group.field", where NAME may be GeneralSettings.
+class ConfigEditor {
+ public:
+  // The file is the one that `request` would read. It need not exist yet.
+  explicit ConfigEditor(Request request);
+
+  const Path& file() const { return file_; }
+
+  // A new entry goes where the schemes' ordering advice would have it.
+  void enable(const std::string& plugin);
+  void disable(const std::string& name);
+
+  enum class Side { kFirst, kLast, kBefore, kAfter };
+  void move(const std::string& name, Side side, const std::string& other);
+
+  // The value in force: a field's, or an object of the fields in a group.
+  Json get(const std::string& setting) const;
+  void set(const std::string& setting, const std::string& text);
+  void reset(const std::string& setting);
+
+  // Refuses changes that add an error; errors that were there before stay. Returns the path of a
+  // copy of the old file, if it had comments, which are not kept.
+  Path save() const;
+
+  // What the file as changed gives.
+  std::unique_ptr<Planner> plan() const;
+
+ private:
+  struct Setting {
+    std::string owner;
+    std::string path;
+    Scheme scheme;
+    Json in_force;  // of all the owner's fields
+  };
+
+  Setting find_setting(const std::string& setting) const;
+  static std::vector<SchemeNode> fields_of(const Setting& setting);
+  Json::Array& entries();
+  Json* find_entry(const std::string& name);
+  Json& require_entry(const std::string& name);
+  void list_inherited_entries();
+  void place_by_advice(const std::string& name);
+  void move_to(const std::string& name, size_t index);
+  size_t index_of(const std::string& name);
+  void erase_value(const std::string& owner, const SchemeNode& field);
+
+  Request request_;
+  Path file_;
+  std::string original_text_;
+  Json original_ = Json::Object();
+  Json document_;
+};
+
+}  // namespace shim

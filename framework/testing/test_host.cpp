@@ -1,0 +1,203 @@
+// libshim_test_host.so
+#include <shim/test_host.h>
+
+#include <mutex>
+#include <optional>
+#include <span>
+#include <utility>
+
+#include "base/scratch.hpp"
+#include "dispatch/runtime.hpp"
+#include "loader/planner.hpp"
+#include "process/process_stage.hpp"
+
+namespace shim {
+namespace {
+
+struct RealFunction {
+  void (*real)(void* data, void* args, void* result);
+  void* data;
+  bool has_run;
+};
+
+thread_local RealFunction* current_real = nullptr;
+
+void call_real(void* args, void* result) {
+  RealFunction& function = *current_real;
+  function.has_run = true;
+  if (function.real != nullptr) {
+    function.real(function.data, args, result);
+  }
+}
+
+Plan plan_for(const Path& plugin, const char* values, const char* adapter, const Path& directory) {
+  Request request;
+  request.config_file = "values";
+  request.output_directory = directory;
+  request.adapters = adapter != nullptr ? Strings{adapter} : Strings{};
+  const std::string name = PluginCatalog().find(plugin).scheme.name();
+  Json plugins = Json::Array{Json::Object{
+      {"name", name}, {"lib", plugin}, {"enable", true}, {"values", parse_json(values, "values")}}};
+  if (name != "HostProfiler") {
+    plugins.append(Json::Object{{"name", "HostProfiler"}, {"enable", true}});
+  }
+  const Json config = Json::Object{{"Plugins", plugins}};
+  Planner planner(request, &config);
+  planner.problems().make_warnings_errors();
+  if (planner.problems().has_errors()) {
+    throw Error("{}", join(planner.problems().texts(Severity::kError), "\n"));
+  }
+  return planner.plan();
+}
+
+}  // namespace
+}  // namespace shim
+
+struct shim_test_host {  // NOLINT(readability-identifier-naming)
+ public:
+  shim_test_host(const char* plugin, const char* values, const char* adapter) {
+    attempt([&] {
+      if (open_host != nullptr) {
+        throw shim::Error("another test host is still open");
+      }
+      open_host = this;
+      shim::divert_messages([](std::string_view subject, std::string_view message) {
+        open_host->hear(subject, message);
+      });
+      plan_ = shim::plan_for(std::filesystem::absolute(plugin), values != nullptr ? values : "{}",
+                             adapter, scratch_.emplace().path());
+      runtime_.emplace(plan_, [this] { return process(); });
+    });
+  }
+
+  shim_test_host(const shim_test_host&) = delete;
+  shim_test_host& operator=(const shim_test_host&) = delete;
+
+  ~shim_test_host() {
+    runtime_.reset();
+    if (open_host == this) {
+      shim::divert_messages(nullptr);
+      open_host = nullptr;
+    }
+  }
+
+  const char* error() {
+    const std::scoped_lock lock(text_mutex_);
+    return error_ ? error_->c_str() : nullptr;
+  }
+
+  const char* log() const { return log_.c_str(); }
+  const char* report(bool as_json) const { return (as_json ? report_json_ : report_text_).c_str(); }
+
+  bool call(const char* api, const char* name, void* args, void* result, shim::RealFunction real) {
+    const shim_chain* chain = nullptr;
+    if (!runtime_ || !attempt([&] { chain = shim_chain_of(&binding(api, name)); })) {
+      return false;
+    }
+    shim::RealFunction* const outer = std::exchange(shim::current_real, &real);
+    chain != nullptr ? chain->invoke(chain, args, result) : shim::call_real(args, result);
+    shim::current_real = outer;
+    return real.has_run;
+  }
+
+  void set_recording(bool recording) {
+    if (runtime_) {
+      runtime_->set_recording(recording);
+    }
+  }
+
+  void finish() {
+    if (runtime_) {
+      runtime_->finish();
+      runtime_->recorder().ensure_open();
+      runtime_->recorder().mark_exit();
+      process();
+    }
+  }
+
+ private:
+  template <class Body>
+  bool attempt(Body body) {
+    try {
+      body();
+      return true;
+    } catch (const std::exception& failure) {
+      hear("", failure.what());
+      return false;
+    }
+  }
+
+  // The host's own messages, which have no subject, are all about failures.
+  void hear(std::string_view subject, std::string_view message) {
+    const std::scoped_lock lock(text_mutex_);
+    if (!subject.empty()) {
+      log_.append(message) += '\n';
+    } else if (!error_) {
+      error_ = message;
+    }
+  }
+
+  shim_binding& binding(const std::string& api, const std::string& name) {
+    const shim::QuietLock lock(runtime_->mutex());
+    if (const auto known = bindings_.find({api, name}); known != bindings_.end()) {
+      return known->second;
+    }
+    for (const shim::PlannedAdapter& planned : plan_.adapters) {
+      const shim_adapter adapter =
+          planned.name == api ? shim::load_adapter(planned.path) : shim_adapter{};
+      for (const shim_binding& original : std::span(adapter.bindings, adapter.binding_count)) {
+        if (original.function->name == name) {
+          shim_binding& added = bindings_[{api, name}];
+          added.function = original.function;
+          added.call_real = shim::call_real;
+          runtime_->add_function(added);
+          return added;
+        }
+      }
+    }
+    throw shim::Error("no adapter has the function {} of the API {}", name, api);
+  }
+
+  bool process() {
+    return attempt([this] {
+      shim::RunReader run(shim::RunFolder::locate(plan_.run_directory));
+      const shim::Report report = shim::process_run(run, plan_.plugins);
+      report_text_ = report.text();
+      report_json_ = shim::to_json(report.json);
+      if (!report.failures.empty()) {
+        throw shim::Error("{}", report.failures.front());
+      }
+    });
+  }
+
+  static inline shim_test_host* open_host = nullptr;
+
+  std::mutex text_mutex_;
+  std::optional<std::string> error_;
+  std::string log_;
+  std::string report_text_;
+  std::string report_json_;
+  std::optional<shim::ScratchFolder> scratch_;
+  shim::Plan plan_;
+  std::map<std::pair<std::string, std::string>, shim_binding> bindings_;
+  std::optional<shim::Runtime> runtime_;
+};
+
+shim_test_host* shim_test_open(const char* plugin, const char* values, const char* adapter) {
+  return new shim_test_host(plugin, values, adapter);
+}
+
+void shim_test_close(shim_test_host* host) { delete host; }
+const char* shim_test_error(shim_test_host* host) { return host->error(); }
+const char* shim_test_log(shim_test_host* host) { return host->log(); }
+const char* shim_test_report(shim_test_host* host, bool as_json) { return host->report(as_json); }
+void shim_test_finish(shim_test_host* host) { host->finish(); }
+
+void shim_test_set_recording(shim_test_host* host, bool recording) {
+  host->set_recording(recording);
+}
+
+bool shim_test_call(shim_test_host* host, const char* api, const char* name, void* args,
+                    void* result, void (*real)(void* data, void* args, void* result), void* data) {
+  return host->call(api, name, args, result, {real, data, false});
+}

@@ -1,0 +1,109 @@
+// shim_ctl config
+#include "commands.hpp"
+#include "loader/config_editor.hpp"
+#include "output.hpp"
+
+namespace shim::ctl {
+namespace {
+
+template <class Change>
+int edit(const Options& options, Change change) {
+  // Held from reading to writing, so that two edits at once both take effect.
+  const Path file = ConfigEditor(options.request).file();
+  const Path directory =
+      std::filesystem::weakly_canonical(std::filesystem::absolute(file)).parent_path();
+  make_directories(directory);
+  const File lock = File::open(directory);
+  lock.lock();
+
+  ConfigEditor editor(options.request);
+  change(editor);
+  const Path backup = editor.save();
+  if (!backup.empty()) {
+    tell(format("shim: comments cannot be kept, so the old file is now {}\n", backup.string()));
+  }
+
+  // Read back, so that problems have the lines of the new file.
+  const std::unique_ptr<Planner> planner = ConfigEditor(options.request).plan();
+  advise_on_order(planner->resolved(), planner->problems());
+  tell_problems(planner->problems());
+  Strings chain;
+  for (const ChainEntry& entry : planner->resolved().entries) {
+    if (entry.enabled) {
+      chain.push_back(entry.name);
+    }
+  }
+  if (options.json) {
+    print_json(Json::Object{{"file", file}, {"chain", chain}});
+  } else {
+    print(printable(format("{}: {}", file.string(),
+                           chain.empty() ? "nothing is enabled" : join(chain, " > "))) +
+          "\n");
+  }
+  return 0;
+}
+
+int edit_each(const Options& options, void (ConfigEditor::*change)(const std::string&)) {
+  return edit(options, [&](ConfigEditor& editor) {
+    for (const std::string& target : options.config.targets) {
+      (editor.*change)(target);
+    }
+  });
+}
+
+// As "set" takes it.
+std::string plain_text(const Json& value) {
+  if (value.is_array()) {
+    return join(value.strings(), ",");
+  }
+  return value.is_string() ? value.string() : to_json(value);
+}
+
+}  // namespace
+
+int config_enable(const Options& options) { return edit_each(options, &ConfigEditor::enable); }
+int config_disable(const Options& options) { return edit_each(options, &ConfigEditor::disable); }
+int config_reset(const Options& options) { return edit_each(options, &ConfigEditor::reset); }
+
+int config_move(const Options& options) {
+  using Side = ConfigEditor::Side;
+  const ConfigOptions& move = options.config;
+  Side side = move.first ? Side::kFirst : Side::kLast;
+  if (!move.first && !move.last) {
+    side = move.before.empty() ? Side::kAfter : Side::kBefore;
+  }
+  return edit(options, [&](ConfigEditor& editor) {
+    editor.move(options.plugin, side, move.before + move.after);
+  });
+}
+
+int config_set(const Options& options) {
+  return edit(options, [&words = options.config.targets](ConfigEditor& editor) {
+    for (size_t index = 0; index < words.size(); ++index) {
+      const std::string& word = words[index];
+      if (const size_t equals = word.find('='); equals != std::string::npos) {
+        editor.set(word.substr(0, equals), word.substr(equals + 1));
+      } else if (++index < words.size()) {
+        editor.set(word, words[index]);
+      } else {
+        throw Error("expected NAME.FIELD=VALUE, found '{}'", word);
+      }
+    }
+  });
+}
+
+int config_get(const Options& options) {
+  const Json value = ConfigEditor(options.request).get(options.field);
+  if (options.json) {
+    print_json(value);
+  } else if (value.is_object()) {
+    for (const Json::Member& field : value.members()) {
+      print(printable(format("{}={}", field.key, plain_text(field.value))) + "\n");
+    }
+  } else {
+    print(printable(plain_text(value)) + "\n");
+  }
+  return 0;
+}
+
+}  // namespace shim::ctl

@@ -1,0 +1,125 @@
+// shim_ctl doctor
+#include "base/environment.hpp"
+#include "commands.hpp"
+#include "loader/library.hpp"
+#include "output.hpp"
+#include "program_check.hpp"
+#include "queries.hpp"
+#include "run_checks.hpp"
+
+namespace shim::ctl {
+namespace {
+
+Json adapters_json(const AdapterCatalog& catalog) {
+  Json adapters = Json::Array();
+  for (const AdapterFile& file : catalog.adapters) {
+    adapters.append(Json::Object{{"name", file.adapter.name},
+                                 {"path", file.adapter.path},
+                                 {"libraries", file.adapter.libraries},
+                                 {"on_by_default", file.on_by_default}});
+  }
+  return Json::Object{{"adapters", adapters},
+                      {"skipped", skipped_json(catalog.skipped)},
+                      {"searched", paths_json(catalog.directories)}};
+}
+
+Json variables_json() {
+  Json variables = Json::Object();
+  for (const char* name : {"HABANA_PROFILE", "HABANA_PROF_CONFIG", "HABANA_PLUGINS_LIB_PATH",
+                           "HABANA_SHIM_DISABLE", "LD_PRELOAD"}) {
+    if (!environment(name).empty()) {
+      variables.member(name) = environment(name);
+    }
+  }
+  return variables;
+}
+
+// All that would stop a run, or leave its report empty.
+Strings find_obstacles(Planner& planner, const Options& options) {
+  Strings obstacles = planner.problems().texts(Severity::kError);
+  if (!is_present(install_prefix() / "lib/libshim.so")) {
+    obstacles.push_back(format("{} is missing", (install_prefix() / "lib/libshim.so").string()));
+  }
+  if (!options.input.empty() && find_program(options.input).empty()) {
+    obstacles.push_back(format("the program {} is not found", options.input.string()));
+  }
+  if (planner.problems().has_errors()) {
+    return obstacles;
+  }
+  const Plan plan = planner.plan();
+  for (const PlannedPlugin& plugin : plan.plugins) {
+    try {
+      load_plugin(plugin.path);
+    } catch (const Error& error) {
+      obstacles.emplace_back(error.what());
+    }
+  }
+  const Strings reasons = reasons_to_expect_nothing(plan, options.input);
+  obstacles.insert(obstacles.end(), reasons.begin(), reasons.end());
+  return obstacles;
+}
+
+void print_search(const char* title, const Json& search, const char* key) {
+  print(format("\n{}\n", title));
+  for (const std::string& directory : search["searched"].strings()) {
+    print(
+        printable(format("  searched {}{}", directory, is_present(directory) ? "" : " (absent)")) +
+        "\n");
+  }
+  std::vector<Strings> rows;
+  for (const Json& found : search[key].items()) {
+    rows.push_back(
+        {"found " + found["name"].string(), found["path"].string(),
+         found.has("libraries") ? "for " + join(found["libraries"].strings(), ", ") : ""});
+  }
+  print_table(rows, "  ");
+  print_skipped(search["skipped"]);
+}
+
+void print_findings(const Json& findings, const Options& options) {
+  print(format("Shim {} in {}\n", SHIM_VERSION, printable(findings["prefix"].string())));
+  for (const Json::Member& variable : findings["environment"].members()) {
+    print(printable(format("  {}={}", variable.key, variable.value.string())) + "\n");
+  }
+  print_search("Plugins", findings["plugins"], "plugins");
+  print_search("Adapters", findings["adapters"], "adapters");
+  print("\nConfiguration\n");
+  for (const std::string& file : findings["config_files"].strings()) {
+    print(format("  read {}\n", printable(file)));
+  }
+  for (const std::string& warning : findings["warnings"].strings()) {
+    print(format("  {}\n", warning));
+  }
+  print("\n");
+  for (const std::string& obstacle : findings["obstacles"].strings()) {
+    print(format("Problem: {}\n", printable(obstacle)));
+  }
+  if (findings["ok"].boolean()) {
+    print(options.input.empty() ? "No problems found.\n"
+                                : format("No problems found: {} can be intercepted.\n",
+                                         printable(findings["program"].string())));
+  }
+}
+
+}  // namespace
+
+int doctor(const Options& options) {
+  Planner planner(options.request);
+  const Strings obstacles = find_obstacles(planner, options);
+  Json findings = Json::Object{{"ok", obstacles.empty()},
+                               {"obstacles", obstacles},
+                               {"warnings", planner.problems().texts(Severity::kWarning)},
+                               {"version", SHIM_VERSION},
+                               {"prefix", install_prefix()},
+                               {"environment", variables_json()},
+                               {"config_files", paths_json(planner.files_read())},
+                               {"plugins", plugins_json(PluginCatalog())},
+                               {"adapters", adapters_json(AdapterCatalog())}};
+  if (!options.input.empty()) {
+    findings.member("program") = find_program(options.input);
+  }
+  options.json ? print_json(findings) : print_findings(findings, options);
+  return obstacles.empty() ? 0 : kBadInput;
+}
+
+}  // namespace shim::ctl

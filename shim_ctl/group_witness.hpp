@@ -1,0 +1,25 @@
+// Tells a signal to our process group, which the program has had too, from one to shim_ctl alone.
+// The two look alike, so an idle process stands in the group and is asked whether it got one.
+#pragma once
+
+#include <sys/types.h>
+
+namespace shim::ctl {
+
+class GroupWitness {
+ public:
+  // The signals to be asked about must be blocked.
+  GroupWitness();
+  GroupWitness(const GroupWitness&) = delete;
+  GroupWitness& operator=(const GroupWitness&) = delete;
+  ~GroupWitness();
+
+  // If it did, further copies of the signal that are pending here are dropped.
+  bool has_received(int signal_number) const;
+
+ private:
+  pid_t pid_ = -1;
+  int socket_ = -1;
+};
+
+}  // namespace shim::ctl

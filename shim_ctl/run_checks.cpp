@@ -1,0 +1,87 @@
+#include "run_checks.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "base/environment.hpp"
+#include "loader/library.hpp"
+#include "program_check.hpp"
+
+namespace shim::ctl {
+namespace {
+
+struct KnownNames {
+  Strings apis;
+  Strings functions;
+};
+
+KnownNames names_in(const EventTables& seen) {
+  KnownNames known;
+  for (const auto& [key, name] : seen.names()) {
+    known.apis.emplace_back(name.api);
+    known.functions.emplace_back(name.name);
+  }
+  return known;
+}
+
+void add_names_of(const PlannedAdapter& planned, KnownNames& known) {
+  known.apis.push_back(planned.name);
+  const shim_adapter adapter = load_adapter(planned.path);
+  for (const shim_binding& binding : std::span(adapter.bindings, adapter.binding_count)) {
+    known.functions.emplace_back(binding.function->name);
+    known.functions.emplace_back(binding.function->alias_of != nullptr ? binding.function->alias_of
+                                                                       : "");
+  }
+}
+
+void check_globs(const PlannedPlugin& plugin, const char* field, const Strings& names,
+                 Strings& notes) {
+  for (const std::string& glob : plugin.settings[field].strings()) {
+    const GlobList pattern({glob});
+    if (!glob.starts_with('!') && std::ranges::none_of(names, [&](const std::string& name) {
+          return pattern.matches(name.c_str());
+        })) {
+      notes.push_back(format("{}.{}: '{}' matches nothing{}", plugin.name, field, glob,
+                             suggestion(glob, names)));
+    }
+  }
+}
+
+}  // namespace
+
+Strings reasons_to_expect_nothing(const Plan& plan, const std::string& program) {
+  Strings reasons;
+  if (const auto obstacle = interception_obstacle(find_program(program))) {
+    reasons.push_back("the program's own calls cannot be intercepted: " + *obstacle);
+  }
+  if (environment("HABANA_SHIM_DISABLE") == "1") {
+    reasons.emplace_back("HABANA_SHIM_DISABLE=1 turns profiling off");
+  }
+  if (std::ranges::none_of(plan.plugins, [](const PlannedPlugin& plugin) {
+        return (plugin.stages & SHIM_STAGE_CALLS) != 0;
+      })) {
+    reasons.emplace_back("no enabled plugin sees calls; 'shim_ctl chain' shows the chain");
+  }
+  return reasons;
+}
+
+Strings find_idle_settings(const Plan& plan, const EventTables& seen) {
+  Strings notes;
+  KnownNames known = names_in(seen);
+  for (const PlannedAdapter& adapter : plan.adapters) {
+    if (contains(plan.general["adapters"].strings(), adapter.path.string()) &&
+        !seen.names().empty() && !contains(known.apis, adapter.name)) {
+      notes.push_back(
+          format("the adapter {} was idle: no process loaded {}, or no plugin wants its calls",
+                 adapter.name, join(adapter.libraries, " or ")));
+    }
+    add_names_of(adapter, known);
+  }
+  for (const PlannedPlugin& plugin : plan.plugins) {
+    check_globs(plugin, "apis", known.apis, notes);
+    check_globs(plugin, "functions", known.functions, notes);
+  }
+  return notes;
+}
+
+}  // namespace shim::ctl

@@ -1,0 +1,219 @@
+// shim_ctl test-plugin
+#include <shim/plugin.h>
+
+#include "base/environment.hpp"
+#include "base/scratch.hpp"
+#include "child.hpp"
+#include "commands.hpp"
+#include "loader/elf_file.hpp"
+#include "output.hpp"
+#include "trace/run_folder.hpp"
+
+namespace shim::ctl {
+namespace {
+
+constexpr size_t kLinesQuoted = 4;
+
+// A check returns what it found, or throws an Error with why it failed.
+class PluginTester {
+ public:
+  explicit PluginTester(const Options& options)
+      : options_(options), library_(std::filesystem::absolute(options.input)) {}
+
+  Json run() {
+    if (check("scheme and ABI", [this] { return read_file(); })) {
+      check("exports", [this] { return count_exports(); });
+      if (check("life cycle", [this] { return live_once(); })) {
+        check("two instances", [this] { return exercise("calls", {"First", "Second"}); });
+        check_calls_stage();
+      }
+    }
+    return Json::Object{{"passed", has_passed_}, {"checks", checks_}, {"added_ns", added_ns_}};
+  }
+
+ private:
+  template <class Check>
+  bool check(const char* name, Check body) {
+    Json result = Json::Object{{"name", name}, {"passed", true}};
+    try {
+      result.member("detail") = body();
+    } catch (const Error& error) {
+      result.member("detail") = error.what();
+      result.member("passed") = has_passed_ = false;
+    }
+    if (!options_.json) {
+      const Strings lines = split(result["detail"].string(), '\n');
+      print(format("{:<5}{:<16}", result["passed"].boolean() ? "ok" : "FAIL", name));
+      for (const std::string& line : lines) {
+        print(format("{:{}}{}\n", "", &line == lines.data() ? 0 : 21, printable(line)));
+      }
+    }
+    return checks_.append(result)["passed"].boolean();
+  }
+
+  void check_calls_stage() {
+    if ((plugin_.stages & SHIM_STAGE_CALLS) == 0) {
+      return;
+    }
+    check("threads", [this] { return exercise("threads", {name()}); });
+    check("fork", [this] { return exercise("fork", {name()}); });
+    check("cost", [this] { return measure_cost(); });
+    if (!options_.program.empty()) {
+      check("your program", [this] { return profile(options_.program, {name()}); });
+    }
+  }
+
+  const std::string& name() const { return plugin_.scheme.name(); }
+
+  std::string read_file() {
+    plugin_ = inspect_plugin(library_);
+    return format("{} {}, {} fields, ABI {}", name(), plugin_.scheme.document()["version"].string(),
+                  plugin_.scheme.fields().size(), SHIM_ABI_MAJOR);
+  }
+
+  std::string count_exports() const {
+    Strings others = ElfFile(library_).exports();
+    if (std::erase(others, "shim_plugin_entry") == 0) {
+      throw Error("it does not export shim_plugin_entry");
+    }
+    if (const size_t count = others.size(); count > 0) {
+      others.resize(std::min(count, kLinesQuoted));
+      throw Error(
+          "it exports {} more, which a program's own names can displace: {}\n"
+          "link with -Wl,--version-script={}",
+          count, join(others, ", "), (install_prefix() / "lib/cmake/Shim/plugin.map").string());
+    }
+    return "shim_plugin_entry alone";
+  }
+
+  // Returns its standard error.
+  std::string execute(const Strings& command) {
+    const Path log = scratch_.path() / "errors.txt";
+    Child child(command, {"HABANA_PROFILE=0", "HABANA_SHIM_DISABLE=0"}, log);
+    const std::optional<int> status = child.wait_or_kill(options_.timeout_s);
+    std::string errors = File::open(log).read_all(SIZE_MAX);
+    if (status != 0) {
+      throw Error("{}{}",
+                  status ? "the process " + describe_ending(*status)
+                         : format("it hung, and was killed after {} s", options_.timeout_s),
+                  quote(errors));
+    }
+    return errors;
+  }
+
+  // The last words before the run's summary, and the summary's warnings.
+  static std::string quote(const std::string& errors) {
+    const size_t summary = std::min(errors.rfind(" recorded in "), errors.size());
+    Strings lines = split(
+        errors.substr(0, summary < errors.size() ? errors.rfind("\nshim: ", summary) : summary),
+        '\n');
+    lines.erase(lines.begin(),
+                lines.end() - static_cast<long>(std::min(lines.size(), kLinesQuoted)));
+    for (const std::string& line : split(errors.substr(summary), '\n')) {
+      if (line.starts_with("warning: ")) {
+        lines.push_back(line);
+      }
+    }
+    return "\n" + join(lines, "\n");
+  }
+
+  // As "--set" flags for an instance, and as the values that a test host takes.
+  Strings settings_for(const std::string& instance) const {
+    Strings flags;
+    for (const std::string& assignment : options_.request.assignments) {
+      const size_t start = assignment.starts_with(name() + ".") ? name().size() + 1 : 0;
+      flags.insert(flags.end(), {"--set", instance + "." + assignment.substr(start)});
+    }
+    return flags;
+  }
+
+  Strings ctl_command(const char* command, const Strings& instances) const {
+    const Path config = scratch_.path() / "empty.json";
+    replace_file(config, "{}");
+    Strings words{install_prefix() / "bin/shim_ctl", command, "-c", config};
+    for (const std::string& instance : instances) {
+      const Strings settings = settings_for(instance);
+      words.insert(words.end(), {"-p", instance + "=" + library_.string()});
+      words.insert(words.end(), settings.begin(), settings.end());
+    }
+    for (const std::string& adapter : options_.request.adapters) {
+      words.insert(words.end(), {"--adapter", adapter});
+    }
+    return words;
+  }
+
+  std::string profile(const Strings& program, const Strings& instances, bool records = true) {
+    Strings command = ctl_command("run", instances);
+    if (records && name() != "HostProfiler") {
+      command.insert(command.end(), {"-p", "HostProfiler"});
+    }
+    command.insert(command.end(),
+                   {"-o", scratch_.path(), "--set", "GeneralSettings.timeline.max_events=0", "--"});
+    command.insert(command.end(), program.begin(), program.end());
+    for (const std::string& line : split(execute(command), '\n')) {
+      const bool is_ours =
+          line.starts_with("shim: the plugin ") || line.starts_with("shim: the process stage");
+      if (is_ours || line.starts_with("warning: ") || line.starts_with("--set: warning")) {
+        throw Error("{}", line);
+      }
+    }
+    return "no crash, hang or failure";
+  }
+
+  static std::string exerciser() { return install_prefix() / "libexec/shim/shim_exercise"; }
+
+  std::string exercise(const char* mode, const Strings& instances) {
+    return profile({exerciser(), mode}, instances);
+  }
+
+  std::string live_once() {
+    exercise("calls", {name()});
+    Json values = Json::Object();
+    for (const std::string& flag : settings_for("")) {
+      if (const size_t equals = flag.find('='); equals != std::string::npos) {
+        const std::string path = flag.substr(1, equals - 1);
+        configure_value(values, path, plugin_.scheme.at(path).parse_value(flag.substr(equals + 1)));
+      }
+    }
+    execute({exerciser(), "reload", library_, to_json(values)});
+    return "create, start, stop, finish, process and destroy";
+  }
+
+  std::string measure_cost() {
+    const Path figures = scratch_.path() / "cost.json";
+    execute({exerciser(), "cost", figures});
+    const Json bare = read_json(figures);
+    profile({exerciser(), "cost", figures}, {name()}, false);
+    const Json hooked = read_json(figures);
+    if (RunFolder::locate(scratch_.path()).captures.empty()) {
+      return "not measured: it hooks none of write, read and fflush";
+    }
+    Strings costs;
+    for (const std::string& function : bare.keys()) {
+      const double added = std::max(hooked[function].number() - bare[function].number(), 0.0);
+      added_ns_.member(function) = added;
+      costs.push_back(format("{} +{:.0f} ns", function, added));
+    }
+    return join(costs, ", ") + " a call, with Shim's dispatch";
+  }
+
+  const Options& options_;
+  Path library_;
+  PluginFile plugin_;
+  ScratchFolder scratch_;
+  Json checks_ = Json::Array();
+  Json added_ns_ = Json::Object();
+  bool has_passed_ = true;
+};
+
+}  // namespace
+
+int test_plugin(const Options& options) {
+  const Json result = PluginTester(options).run();
+  if (options.json) {
+    print_json(result);
+  }
+  return result["passed"].boolean() ? 0 : kBadInput;
+}
+
+}  // namespace shim::ctl

@@ -1,0 +1,159 @@
+// shim_ctl wrap
+#include <cstring>
+
+#include "base/environment.hpp"
+#include "child.hpp"
+#include "commands.hpp"
+#include "loader/elf_file.hpp"
+#include "output.hpp"
+
+namespace shim::ctl {
+namespace {
+
+std::string literal_glob(const std::string& text) {
+  std::string glob;
+  for (const char letter : text) {
+    glob +=
+        std::strchr("*?[\\!", letter) != nullptr ? std::string{'\\', letter} : std::string{letter};
+  }
+  return glob;
+}
+
+// People know a library by its file or by its name for the linker, and the loader by its soname.
+Strings soname_globs(const Strings& libraries) {
+  Strings globs;
+  for (const std::string& library : libraries) {
+    if (library.find('/') != std::string::npos) {
+      try {
+        globs.push_back(literal_glob(ElfFile(library).soname().value_or(Path(library).filename())));
+      } catch (const Error& error) {
+        throw Error("--library {}: {}", library, error.what());
+      }
+    } else if (library.find(".so") == std::string::npos && !library.ends_with('*')) {
+      throw Error("--library {}: expected a soname such as libz.so.1, or the library's path",
+                  library);
+    } else {
+      globs.push_back(library);
+      if (library.ends_with(".so")) {
+        globs.push_back(library + ".*");
+      }
+    }
+  }
+  return globs;
+}
+
+void extend(Json& overlay, const char* key, const Strings& items) {
+  for (const std::string& item : items) {
+    overlay.member(key).append(item);
+  }
+}
+
+// A header that is not a file here is one on the include path, such as zlib.h.
+std::string includable(const Path& header) {
+  return is_present(header) ? std::filesystem::absolute(header).lexically_normal() : header;
+}
+
+Json make_overlay(const Options& options) {
+  const WrapOptions& wrap = options.wrap;
+  Json overlay = wrap.overlay.empty() ? Json() : read_json(wrap.overlay);
+  const std::string header = includable(options.input);
+  overlay.member("name") = wrap.name;
+  extend(overlay, "libraries", soname_globs(wrap.libraries));
+  // C++ always defines it, and C and C++ plugins must see the same declarations.
+  extend(overlay, "defines", {"_GNU_SOURCE"});
+  extend(overlay, "defines", wrap.defines);
+  for (const std::string& earlier : wrap.earlier_headers) {
+    extend(overlay, "headers", {includable(earlier)});
+  }
+  extend(overlay, "headers", {header});
+  extend(overlay, "files", {(header.starts_with('/') ? "" : "*/") + literal_glob(header)});
+  for (const std::string& glob : wrap.files) {
+    extend(overlay, "files", {glob.starts_with('/') ? glob : "*/" + glob});
+  }
+  extend(overlay, "functions", wrap.functions);
+  for (const std::string& pair : wrap.variadics) {
+    const size_t equals = pair.find('=');
+    overlay.member("variadic").member(pair.substr(0, equals)) = pair.substr(equals + 1);
+  }
+  return overlay;
+}
+
+void require_usable(const std::string& name) {
+  constexpr const char* kLetters =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+  if (name.empty() || name.find_first_not_of(kLetters) != std::string::npos ||
+      std::isdigit(name[0]) != 0) {
+    throw Error("--name {}: it must be a C identifier", name);
+  }
+}
+
+// The tool has printed its own messages if it fails.
+bool succeeds(Strings command, const Strings& further_words) {
+  command.insert(command.end(), further_words.begin(), further_words.end());
+  Child child(command);
+  if (child.start_error() != 0) {
+    throw Error("cannot run {}: {}", command.front(), std::strerror(child.start_error()));
+  }
+  return child.wait() == 0;
+}
+
+bool compile(const Path& source, const Path& library, const Strings& include_flags) {
+  Strings command = split(environment("CC").empty() ? "cc" : environment("CC"), ' ');
+  command.insert(command.end(),
+                 {"-O2", "-std=gnu17", "-shared", "-fPIC", "-fvisibility=hidden",
+                  "-Wl,--no-undefined", "-I" + (source.parent_path() / "include").string(),
+                  "-I" + (install_prefix() / "include").string(), source, "-o", library});
+  return succeeds(command, include_flags);
+}
+
+void print_summary(const Json& summary, const std::string& name) {
+  print(format("Wrapped {} functions in {}\n", summary["wrapped"].items().size(),
+               summary["adapter"].string()));
+  std::vector<Strings> rows;
+  for (const Json& function : summary["unwrapped"].items()) {
+    rows.push_back({function["name"].string(), function["reason"].string()});
+  }
+  if (!rows.empty()) {
+    print("Not wrapped:\n");
+    print_table(rows, "  ");
+  }
+  print(format(
+      "To use it:       shim_ctl run --adapter {} -- PROGRAM\n"
+      "For typed hooks: #include <shim/api/{}.h>, with -I {}\n",
+      shell_word(summary["adapter"].string()), name, shell_word(summary["include"].string())));
+}
+
+}  // namespace
+
+int wrap(const Options& options) {
+  const std::string& name = options.wrap.name;
+  require_usable(name);
+  const Json overlay = make_overlay(options);
+  const Path directory = std::filesystem::absolute(options.output).lexically_normal();
+  const Path overlay_file = directory / (name + ".overlay.json");
+  if (!options.wrap.overlay.empty() && is_present(overlay_file) &&
+      std::filesystem::equivalent(options.wrap.overlay, overlay_file)) {
+    throw Error("--overlay {}: wrap writes that file; give yours another name",
+                options.wrap.overlay.string());
+  }
+  make_directories(directory);
+  replace_file(overlay_file, to_pretty_json(overlay));
+
+  Strings include_flags;
+  for (const std::string& folder : options.wrap.include_directories) {
+    include_flags.push_back("-I" + std::filesystem::absolute(folder).string());
+  }
+  const Path library = directory / format("libshim_{}.so", name);
+  if (!succeeds({install_prefix() / "libexec/shim/shim_generate", overlay_file, directory},
+                include_flags) ||
+      !compile(directory / format("shim_{}.c", name), library, include_flags)) {
+    return kBadInput;
+  }
+  Json summary = read_json(directory / (name + ".wrapped.json"));
+  summary.member("adapter") = short_path(library);
+  summary.member("include") = short_path(directory / "include");
+  options.json ? print_json(summary) : print_summary(summary, name);
+  return 0;
+}
+
+}  // namespace shim::ctl
