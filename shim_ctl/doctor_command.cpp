@@ -10,7 +10,15 @@
 namespace shim::ctl {
 namespace {
 
-Json adapters_json(const AdapterCatalog& catalog) {
+Json adapters_json(const Resolved& resolved) {
+  AdapterCatalog catalog;
+  for (const std::string& path : resolved.general["adapters"].strings()) {
+    try {
+      catalog.adapters.push_back(inspect_adapter(path));
+    } catch (const Error& error) {
+      catalog.skipped.push_back({path, error.what()});
+    }
+  }
   Json adapters = Json::Array();
   for (const AdapterFile& file : catalog.adapters) {
     adapters.append(Json::Object{{"name", file.adapter.name},
@@ -114,7 +122,7 @@ int doctor(const Options& options) {
                                {"environment", variables_json()},
                                {"config_files", paths_json(planner.files_read())},
                                {"plugins", plugins_json(PluginCatalog())},
-                               {"adapters", adapters_json(AdapterCatalog())}};
+                               {"adapters", adapters_json(planner.resolved())}};
   if (!options.input.empty()) {
     findings.member("program") = find_program(options.input);
   }

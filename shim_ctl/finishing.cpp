@@ -37,22 +37,21 @@ void tell_stored_messages(const Path& directory) {
 
 }  // namespace
 
-std::string store_results(RunReader& run, const Report& report, const Json& general) {
+void store_results(RunReader& run, const Report& report, const Json& general) {
   const Path& directory = run.folder().directory;
   const std::string shown = printable(short_path(directory));
-  std::string lines = format("Run:      {}\n", shown);
+  tell(format("\nRun:      {}\n", shown));
   const int64_t limit = general["timeline.max_events"].integer();
   if (const int64_t count = count_timeline_events(run, limit); count > limit) {
-    lines += format(
-        "Timeline: not written, as it has more than {} events. To write it:\n"
-        "          shim_ctl export {} --format json -o timeline.json\n",
-        limit, shell_word(shown));
+    tell(
+        format("Timeline: not written, as it has more than {} events. To write it:\n"
+               "          shim_ctl export {} --format json -o timeline.json\n",
+               limit, shell_word(shown)));
   } else if (count > 0) {
     export_run(run, "json", directory / "timeline.json");
-    lines += format("Timeline: {}/timeline.json (open it at https://ui.perfetto.dev)\n", shown);
+    tell(format("Timeline: {}/timeline.json (open it at https://ui.perfetto.dev)\n", shown));
   }
   write_whole_file(directory / kSummaryName, [&](const File& file) { file.write(report.text()); });
-  return lines;
 }
 
 void finish_run(const Plan& plan, const std::string& heading) {
@@ -69,7 +68,7 @@ void finish_run(const Plan& plan, const std::string& heading) {
   for (const std::string& note : find_idle_settings(plan, run.tables())) {
     tell(format("shim: {}\n", printable(note)));
   }
-  tell("\n" + store_results(run, report, plan.general));
+  store_results(run, report, plan.general);
 }
 
 void finish_run_apart(const Plan& plan, const std::string& heading) {

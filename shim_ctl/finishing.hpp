@@ -7,8 +7,8 @@ namespace shim::ctl {
 
 constexpr const char* kSummaryName = "summary.txt";
 
-// Writes the summary and the timeline into the run's folder. Returns lines that say where they are.
-std::string store_results(RunReader& run, const Report& report, const Json& general);
+// Writes the summary and the timeline into the run's folder, and tells where they are.
+void store_results(RunReader& run, const Report& report, const Json& general);
 
 // Processes the plan's run, stores the results, and tells them on standard error.
 void finish_run(const Plan& plan, const std::string& heading);

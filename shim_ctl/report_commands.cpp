@@ -72,7 +72,7 @@ void finish_if_nobody_has(RunReader& run, const Report& report) {
   const RunFolder& folder = run.folder();
   if (folder.manifest["plan"]["finishing_pid"].integer() != 0 && !run.is_still_growing() &&
       !is_present(folder.directory / kSummaryName) && access(folder.directory.c_str(), W_OK) == 0) {
-    tell("\n" + store_results(run, report, folder.manifest["plan"]["general"]));
+    store_results(run, report, folder.manifest["plan"]["general"]);
   }
 }
 

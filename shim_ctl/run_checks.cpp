@@ -36,11 +36,8 @@ void add_names_of(const PlannedAdapter& planned, KnownNames& known) {
 
 void check_globs(const PlannedPlugin& plugin, const char* field, const Strings& names,
                  Strings& notes) {
-  for (const std::string& glob : plugin.settings[field].strings()) {
-    const GlobList pattern({glob});
-    if (!glob.starts_with('!') && std::ranges::none_of(names, [&](const std::string& name) {
-          return pattern.matches(name.c_str());
-        })) {
+  for (const std::string& glob : split(join(plugin.settings[field].strings(), ","), ',')) {
+    if (!glob.starts_with('!') && !GlobList({glob}).matches_any(names)) {
       notes.push_back(format("{}.{}: '{}' matches nothing{}", plugin.name, field, glob,
                              suggestion(glob, names)));
     }

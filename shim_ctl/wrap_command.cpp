@@ -1,4 +1,6 @@
 // shim_ctl wrap
+#include <shim/annotate.h>
+
 #include <cstring>
 
 #include "base/environment.hpp"
@@ -85,6 +87,9 @@ void require_usable(const std::string& name) {
       std::isdigit(name[0]) != 0) {
     throw Error("--name {}: it must be a C identifier", name);
   }
+  if (name == SHIM_ANNOTATION_API) {
+    throw Error("--name {}: that is the API of annotations", name);
+  }
 }
 
 // The tool has printed its own messages if it fails.
@@ -106,7 +111,31 @@ bool compile(const Path& source, const Path& library, const Strings& include_fla
   return succeeds(command, include_flags);
 }
 
+// Known only if every library is given by its path.
+void set_aside_unexported(const Strings& libraries, Json& summary) {
+  Strings exported;
+  for (const std::string& library : libraries) {
+    if (library.find('/') == std::string::npos) {
+      return;
+    }
+    const Strings names = ElfFile(library).exports();
+    exported.insert(exported.end(), names.begin(), names.end());
+  }
+  std::erase_if(summary.member("wrapped").edit_items(), [&](const Json& name) {
+    const bool is_missing = !contains(exported, name.string());
+    if (is_missing) {
+      summary.member("unwrapped")
+          .append(Json::Object{{"name", name}, {"reason", "the library does not export it"}});
+    }
+    return is_missing;
+  });
+}
+
 void print_summary(const Json& summary, const std::string& name) {
+  Strings include_flags;
+  for (const std::string& folder : summary["include"].strings()) {
+    include_flags.push_back("-I " + shell_word(folder));
+  }
   print(format("Wrapped {} functions in {}\n", summary["wrapped"].items().size(),
                summary["adapter"].string()));
   std::vector<Strings> rows;
@@ -117,10 +146,10 @@ void print_summary(const Json& summary, const std::string& name) {
     print("Not wrapped:\n");
     print_table(rows, "  ");
   }
-  print(format(
-      "To use it:       shim_ctl run --adapter {} -- PROGRAM\n"
-      "For typed hooks: #include <shim/api/{}.h>, with -I {}\n",
-      shell_word(summary["adapter"].string()), name, shell_word(summary["include"].string())));
+  print(
+      format("To use it:       shim_ctl run --adapter {} -- PROGRAM\n"
+             "For typed hooks: #include <shim/api/{}.h>, with {}\n",
+             shell_word(summary["adapter"].string()), name, join(include_flags, " ")));
 }
 
 }  // namespace
@@ -151,9 +180,11 @@ int wrap(const Options& options) {
   }
   Json summary = read_json(directory / (name + ".wrapped.json"));
   summary.member("adapter") = short_path(library);
-  summary.member("include") = short_path(directory / "include");
+  extend(summary, "include", {short_path(directory / "include")});
+  extend(summary, "include", options.wrap.include_directories);
+  set_aside_unexported(options.wrap.libraries, summary);
   options.json ? print_json(summary) : print_summary(summary, name);
-  return 0;
+  return summary["wrapped"].items().empty() ? kBadInput : 0;
 }
 
 }  // namespace shim::ctl

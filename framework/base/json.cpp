@@ -19,6 +19,8 @@ Json::Json() = default;
 Json::Json(bool value) : data_(value) {}
 Json::Json(double value) : data_(value) {}
 Json::Json(int64_t value) : data_(value) {}
+Json::Json(uint64_t value)
+    : data_(value > INT64_MAX ? Data(value) : Data(static_cast<int64_t>(value))) {}
 Json::Json(const char* value) : data_(std::string(value)) {}
 Json::Json(std::string value) : data_(std::move(value)) {}
 Json::Json(const Path& value) : data_(value.string()) {}
@@ -38,6 +40,9 @@ const Json::Array& Json::items() const { return held_or_empty<Array>(data_); }
 const Json::Object& Json::members() const { return held_or_empty<Object>(data_); }
 
 double Json::number() const {
+  if (const auto* large = std::get_if<uint64_t>(&data_)) {
+    return static_cast<double>(*large);
+  }
   return is_integer() ? static_cast<double>(integer()) : held_or_empty<double>(data_);
 }
 

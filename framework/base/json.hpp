@@ -18,7 +18,9 @@ class Json {
   struct Member;
   using Array = std::vector<Json>;
   using Object = std::vector<Member>;
-  using Data = std::variant<std::monostate, bool, int64_t, double, std::string, Array, Object>;
+  // Unsigned is for what int64_t cannot hold: no setting, but something that editing must keep.
+  using Data =
+      std::variant<std::monostate, bool, int64_t, uint64_t, double, std::string, Array, Object>;
 
   // NOLINTBEGIN(google-explicit-constructor): documents are written as nested literals.
   Json();
@@ -31,6 +33,7 @@ class Json {
   Json(Array values);
   Json(Object members);
   Json(int64_t value);
+  Json(uint64_t value);
   template <std::integral Integer>
   Json(Integer value) : Json(static_cast<int64_t>(value)) {}
   // NOLINTEND(google-explicit-constructor)
@@ -45,7 +48,10 @@ class Json {
   bool is_null() const { return std::holds_alternative<std::monostate>(data_); }
   bool is_boolean() const { return std::holds_alternative<bool>(data_); }
   bool is_integer() const { return std::holds_alternative<int64_t>(data_); }
-  bool is_number() const { return is_integer() || std::holds_alternative<double>(data_); }
+  bool is_number() const {
+    return is_integer() || std::holds_alternative<double>(data_) ||
+           std::holds_alternative<uint64_t>(data_);
+  }
   bool is_string() const { return std::holds_alternative<std::string>(data_); }
   bool is_array() const { return std::holds_alternative<Array>(data_); }
   bool is_object() const { return std::holds_alternative<Object>(data_); }

@@ -20,9 +20,7 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
   bool Int(int value) { return add(value); }
   bool Uint(unsigned value) { return add(value); }
   bool Int64(int64_t value) { return add(value); }
-  bool Uint64(uint64_t value) {
-    return value > INT64_MAX ? add(static_cast<double>(value)) : add(value);
-  }
+  bool Uint64(uint64_t value) { return add(value); }
   bool Double(double value) { return add(value); }
   bool String(const char* text, size_t length, bool /*copy*/) {
     std::string value(text, length);
@@ -161,6 +159,8 @@ void write(Writer& writer, const Json& value, bool repair) {
     writer.String(repair ? valid_utf8(value.string()) : value.string());
   } else if (value.is_integer()) {
     writer.Int64(value.integer());
+  } else if (const auto* large = std::get_if<uint64_t>(&value.data())) {
+    writer.Uint64(*large);
   } else if (value.is_number() && std::isfinite(value.number())) {
     writer.Double(value.number());
   } else if (value.is_boolean()) {

@@ -114,6 +114,11 @@ GlobList::GlobList(const Strings& globs) {
   }
 }
 
+bool GlobList::matches_any(const Strings& names) const {
+  return std::ranges::any_of(names,
+                             [this](const std::string& name) { return matches(name.c_str()); });
+}
+
 bool GlobList::matches(const char* name, const char* alias) const {
   return (wanted_.empty() || fits_any(wanted_, name, alias)) && !fits_any(excluded_, name, alias);
 }

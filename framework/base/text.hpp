@@ -50,6 +50,8 @@ class GlobList {
   // The name is known under `alias` too, unless that is null.
   bool matches(const char* name, const char* alias = nullptr) const;
 
+  bool matches_any(const Strings& names) const;
+
  private:
   Strings wanted_;
   Strings excluded_;

@@ -5,6 +5,7 @@
 #include "config/embedded.hpp"
 #include "config/schema_check.hpp"
 #include "config/scheme.hpp"
+#include "config/scheme_check.hpp"
 
 namespace shim {
 namespace {
@@ -90,6 +91,12 @@ Layer layer_from_chain(const Strings& items, const LibraryNamer& name_of_library
   for (const std::string& item : items) {
     const size_t equals = item.find('=');
     const bool is_named = equals != std::string::npos;
+    if (const std::string name = item.substr(0, equals);
+        is_named && (!is_identifier(name) || name == kGeneralSettings)) {
+      problems.error(
+          {"-p", 0, ""},
+          format("'{}' cannot name an instance; use letters, digits, '_' and '-'", name));
+    }
     const std::string lib = anchored(is_named ? item.substr(equals + 1) : item, ".");
     if (is_named || item.ends_with(".so") || item.find('/') != std::string::npos) {
       layer.plugins.push_back(

@@ -1,6 +1,7 @@
 #include "config/scheme.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "config/embedded.hpp"
 #include "config/schema_check.hpp"
@@ -16,6 +17,23 @@ void collect(const SchemeNode& group, std::vector<SchemeNode>& nodes) {
     nodes.push_back(child);
     collect(child, nodes);
   }
+}
+
+// Draft 7 counts 500.0 and 1e6 as integers, and valijson does not.
+Json with_whole_numbers(Json value) {
+  constexpr double kLargestExact = 1LL << 53;
+  const uint32_t line = value.line();
+  if (value.is_object()) {
+    for (Json::Member& member : value.edit_members()) {
+      member.value = with_whole_numbers(std::move(member.value));
+    }
+  } else if (const double number = value.number(); value.is_number() &&
+                                                   std::abs(number) < kLargestExact &&
+                                                   number == std::trunc(number)) {
+    value = static_cast<int64_t>(number);
+    value.set_line(line);
+  }
+  return value;
 }
 
 void apply_group(const SchemeNode& group, const Json& values, Json& settings) {
@@ -107,7 +125,7 @@ Json SchemeNode::parse_value(const std::string& text) const {
     return on || contains({"false", "off", "no", "0"}, word) ? Json(on) : Json(text);
   }
   try {
-    Json value = parse_json(text, "");
+    Json value = with_whole_numbers(parse_json(text, ""));
     value.set_line(0);
     return value;
   } catch (const Error&) {
@@ -173,8 +191,9 @@ Json Scheme::defaults() const {
 
 void Scheme::apply(const Json& values, const Place& place, Json& settings,
                    Problems& problems) const {
-  if (!values.members().empty() && check_against_schema(values, json_schema(), place, problems)) {
-    apply_group(root(), values, settings);
+  const Json given = with_whole_numbers(values);
+  if (!given.members().empty() && check_against_schema(given, json_schema(), place, problems)) {
+    apply_group(root(), given, settings);
   }
 }
 

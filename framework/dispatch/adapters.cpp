@@ -79,19 +79,48 @@ void Adapters::bind(Adapter& adapter, const std::vector<LoadedObject>& objects) 
     return;
   }
   const QuietLock lock(runtime_.mutex());
-  bool is_taken = adapter.wraps_table || std::ranges::any_of(libraries, [&](const auto* library) {
-                    return is_bound(*library, adapter.proof_of_binding);
-                  });
+  const auto is_gone = [&libraries](const BoundLibrary& bound) {
+    return std::ranges::none_of(
+        libraries, [&](const auto* library) { return is_bound(*library, bound.proof); });
+  };
+  if (std::erase_if(adapter.bound, is_gone) > 0) {
+    adapter.passed_over.clear();
+  }
   for (const LoadedObject* library : libraries) {
-    if (!is_taken) {
-      adapter.proof_of_binding = redirect(*library, adapter.redirects, objects);
-      is_taken = adapter.proof_of_binding.address != nullptr;
-    } else if (!adapter.wraps_table && !is_bound(*library, adapter.proof_of_binding) &&
-               !contains(adapter.passed_over, library->path())) {
-      adapter.passed_over.emplace_back(library->path());
-      runtime_.warn(format("{} is a second library of the API {}, and is not intercepted",
-                           library->path(), adapter.planned.name));
+    const auto is_this = [library](const BoundLibrary& bound) {
+      return is_bound(*library, bound.proof);
+    };
+    if (!adapter.wraps_table && std::ranges::none_of(adapter.bound, is_this) &&
+        !contains(adapter.passed_over, library->path())) {
+      bind_library(adapter, *library, objects);
     }
+  }
+}
+
+// An API may be spread over libraries, but each function has one real address.
+void Adapters::bind_library(Adapter& adapter, const LoadedObject& library,
+                            const std::vector<LoadedObject>& objects) {
+  Redirects free = adapter.redirects;
+  for (const BoundLibrary& bound : adapter.bound) {
+    for (const std::string_view name : bound.functions) {
+      free.erase(name);
+    }
+  }
+  BoundLibrary bound{{}, names_defined(library, free)};
+  const size_t defined = adapter.bound.empty() ? bound.functions.size()
+                                               : names_defined(library, adapter.redirects).size();
+  if (defined == 0) {
+    runtime_.warn(
+        format("{} defines no function of the API {}", library.path(), adapter.planned.name));
+  } else if (bound.functions.size() < defined) {
+    runtime_.warn(format("{} repeats functions of the API {}; its copies are not intercepted",
+                         library.path(), adapter.planned.name));
+  }
+  bound.proof = redirect(library, free, objects);
+  if (bound.proof.address != nullptr) {
+    adapter.bound.push_back(std::move(bound));
+  } else {
+    adapter.passed_over.emplace_back(library.path());
   }
 }
 
@@ -123,7 +152,7 @@ void Adapters::wrap_table(std::string_view api, std::span<const shim_table_entry
       continue;
     }
     const QuietLock lock(runtime_.mutex());
-    if (adapter.proof_of_binding.address != nullptr) {
+    if (!adapter.bound.empty()) {
       continue;  // its calls are seen already, on their way into the library
     }
     adapter.wraps_table = true;

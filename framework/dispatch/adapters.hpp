@@ -17,6 +17,11 @@ class Adapters {
   void wrap_table(std::string_view api, std::span<const shim_table_entry> entries);
 
  private:
+  struct BoundLibrary {
+    Patch proof;
+    std::vector<std::string_view> functions;
+  };
+
   struct Adapter {
     PlannedAdapter planned;
     GlobList libraries;
@@ -24,12 +29,14 @@ class Adapters {
     bool is_loaded = false;
     Redirects redirects;
     bool wraps_table = false;
-    Patch proof_of_binding{};
+    std::vector<BoundLibrary> bound;
     Strings passed_over;
   };
 
   bool load(Adapter& adapter);
   void bind(Adapter& adapter, const std::vector<LoadedObject>& objects);
+  void bind_library(Adapter& adapter, const LoadedObject& library,
+                    const std::vector<LoadedObject>& objects);
   void watch_libc(const std::vector<LoadedObject>& objects);
 
   Runtime& runtime_;

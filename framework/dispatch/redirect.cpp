@@ -78,6 +78,15 @@ void rebind(const LoadedObject& caller, const Redirects& redirects, uintptr_t lo
 
 }  // namespace
 
+std::vector<std::string_view> names_defined(const LoadedObject& library,
+                                            const Redirects& redirects) {
+  std::vector<std::string_view> names;
+  for (const Definition& definition : find_definitions(library, redirects)) {
+    names.push_back(redirects.find(library.name_of_symbol(definition.index))->first);
+  }
+  return names;
+}
+
 Patch redirect(const LoadedObject& library, const Redirects& redirects,
                const std::vector<LoadedObject>& callers) {
   const std::vector<Definition> definitions = find_definitions(library, redirects);

@@ -160,6 +160,9 @@ void ConfigEditor::enable(const std::string& plugin) {
           {plugin}, [&](const std::string& lib) { return catalog.find(lib).scheme.name(); },
           problems)
           .plugins.at(0);
+  if (problems.has_errors()) {
+    throw Error("{}", problems.all().front().message);
+  }
   list_inherited_entries();
   // One that has only been given values has no place that the user chose.
   const bool is_new = find_entry(wanted.name) == nullptr || !find_entry(wanted.name)->has("enable");
@@ -233,6 +236,9 @@ std::vector<SchemeNode> ConfigEditor::fields_of(const Setting& setting) {
 }
 
 Json ConfigEditor::get(const std::string& setting) const {
+  if (!request_.config_file.empty()) {
+    File::open(file_);  // a named file must exist
+  }
   if (const std::unique_ptr<Planner> planner = plan(); planner->problems().has_errors()) {
     throw Error("{}", join(planner->problems().texts(Severity::kError), "\n"));
   }
@@ -262,7 +268,13 @@ void ConfigEditor::set(const std::string& setting, const std::string& text) {
     throw Error("{} is not a field; 'shim_ctl config get {}' lists those in it", setting, setting);
   }
   const SchemeNode field = found.scheme.at(found.path);
-  const Json value = field.parse_value(text);
+  Json value = field.parse_value(text);
+  if (setting == "GeneralSettings.adapters") {
+    // Typed from the working directory, but read from the file's.
+    for (Json& path : value.edit_items()) {
+      path = std::filesystem::absolute(path.string()).lexically_normal();
+    }
+  }
   if (Problems problems;
       !check_against_schema(value, field.value_schema(), {"", 0, setting}, problems)) {
     throw Error("{}", join(problems.texts(Severity::kError), "\n"));

@@ -9,10 +9,9 @@ namespace {
 
 template <class Entry>
 Entry& load_entry(const Path& path, const char* symbol) {
-  namespace dll = boost::dll;
-  const auto mode = static_cast<dll::load_mode::type>(RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+  const auto mode = static_cast<boost::dll::load_mode::type>(RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
   std::error_code failure;
-  const dll::shared_library library(path, failure, mode);
+  const boost::dll::shared_library library(path, failure, mode);
   if (failure) {
     // Boost's code is always "bad file descriptor"; the cause is the loader's.
     const char* cause = dlerror();

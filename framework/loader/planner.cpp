@@ -116,6 +116,12 @@ void Planner::choose_adapters() {
     const std::string& name = file.adapter.name;
     if (!contains(known, name) && (wanted.empty() ? file.on_by_default : contains(wanted, name))) {
       adapters_.push_back(file.adapter);
+    } else if (const auto named = std::ranges::find(adapters_, name, &PlannedAdapter::name);
+               named != adapters_.end() &&
+               !std::filesystem::equivalent(named->path, file.adapter.path)) {
+      problems_.add(Severity::kWarning, {},
+                    format("{} takes the place of {}, as both are named '{}'", named->path.string(),
+                           file.adapter.path.string(), name));
     }
     known.push_back(name);
   }

@@ -57,13 +57,13 @@ TEST_CASE_FIXTURE(Editing, "config stores only what differs from the defaults") 
 
 TEST_CASE_FIXTURE(Editing, "config keeps unknown keys, links, permissions and a copy of comments") {
   const std::string text = R"(// mine
-{"site": [1, "a/b"], "Plugins": [{"name": "HostProfiler", "enable": true, "note": "x",
+{"site": [18446744073709551615, "a/b"], "Plugins": [{"name": "HostProfiler", "enable": true, "note": "x",
  "values": {"vendor": {"deep": 1.5}, "mode": {"value": "totals", "why": "long"}}}]})";
   write("real.json", text);
   shell("chmod 640 real.json; ln -s real.json link.json");
   edit({"-c", "link.json", "reset", "HostProfiler"});
   CHECK(read_json(*this / "real.json") ==
-        parse_json(R"({"site": [1, "a/b"], "Plugins": [{"name": "HostProfiler",
+        parse_json(R"({"site": [18446744073709551615, "a/b"], "Plugins": [{"name": "HostProfiler",
       "enable": true, "note": "x", "values": {"vendor": {"deep": 1.5}, "mode": {"value": "trace", "why": "long"}}}]})",
                    ""));
   CHECK(read_text(*this / "link.json.bak") == text);

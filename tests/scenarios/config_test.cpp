@@ -85,25 +85,20 @@ TEST_CASE_FIXTURE(Config, "every problem is reported at once, with its place and
 })");
   const Outcome outcome = ctl({"validate", "my.json"});
   CHECK(outcome.exit_code() == 1);
-  CHECK(split(outcome.err, '\n') ==
-        Strings{"my.json:3: warning: Plugins[0].enabled: unknown key; did you mean 'enable'?",
-                "my.json:4: error: Plugins[0].values.mode.value: expected one of \"trace\", "
-                "\"totals\", found \"total\"; did you mean 'totals'?",
-                "my.json:5: warning: Plugins[0].values.start_disable: unknown key; did you mean "
-                "'start_disabled'?",
-                "my.json:6: error: Plugins[0].values.functions[1]: expected a string, found 7",
-                "my.json:7: error: Plugins[1].enable: expected true or false, found 1",
-                "my.json:7: error: Plugins[1].values.delay_us: expected an integer from 0 to "
-                "3600000000, found -1",
-                "my.json:7: error: Plugins[1].values.seed: the key 'value' is missing",
-                "my.json:7: error: Plugins[1].values.fail_share: expected a number from 0 to 1, "
-                "found \"half\"",
-                "my.json:8: error: Plugins[2]: no plugin named 'CalLogger' is installed; did you "
-                "mean 'CallLogger'?",
-                "my.json:9: error: Plugins[3]: the key 'name' is missing",
-                "my.json:10: error: Plugins[4]: 'HostProfiler' is listed twice, first on line 3; "
-                "give a second instance another name",
-                "my.json:12: error: GeneralSettings.values.capture: expected an object, found 3"});
+  CHECK("\n" + outcome.err == R"(
+my.json:3: warning: Plugins[0].enabled: unknown key; did you mean 'enable'?
+my.json:4: error: Plugins[0].values.mode.value: expected one of "trace", "totals", found "total"; did you mean 'totals'?
+my.json:5: warning: Plugins[0].values.start_disable: unknown key; did you mean 'start_disabled'?
+my.json:6: error: Plugins[0].values.functions[1]: expected a string, found 7
+my.json:7: error: Plugins[1].enable: expected true or false, found 1
+my.json:7: error: Plugins[1].values.delay_us: expected an integer from 0 to 3600000000, found -1
+my.json:7: error: Plugins[1].values.seed: the key 'value' is missing
+my.json:7: error: Plugins[1].values.fail_share: expected a number from 0 to 1, found "half"
+my.json:8: error: Plugins[2]: no plugin named 'CalLogger' is installed; did you mean 'CallLogger'?
+my.json:9: error: Plugins[3]: the key 'name' is missing
+my.json:10: error: Plugins[4]: 'HostProfiler' is listed twice, first on line 3; give a second instance another name
+my.json:12: error: GeneralSettings.values.capture: expected an object, found 3
+)");
   CHECK(ctl({"validate", "my.json", "--json"}).json()["problems"].items().at(1)["line"] == Json(4));
 }
 
@@ -156,6 +151,9 @@ TEST_CASE_FIXTURE(Config, "values come from defaults, template, file and flags, 
       parse_json(
           R"({"apis": ["c", "d"], "functions": ["b"], "mode": "totals", "start_disabled": false})",
           ""));
+  write("b.json",
+        R"({"Plugins": [{"name": "FaultInjector", "enable": true, "values": {"delay_us": 5e2}}]})");
+  CHECK_HAS(ctl({"chain", "-c", "b.json"}).out, "delay_us=500\n");
   CHECK_HAS(ctl({"chain", "--set", "CallLogger.entries=on"}).err, "CallLogger is not enabled");
 }
 

@@ -5,7 +5,8 @@ namespace shim::test {
 
 TEST_CASE_FIXTURE(Profile, "Perfetto counts exactly our slices, nested as we have them") {
   const Path tool = shared_file("tools/perfetto-query");
-  if (tool.empty()) {
+  if (tool.empty() || shell("command -v node && command -v micromamba").wait_status != 0) {
+    MESSAGE("TEST SKIPPED: it needs the shared folder's tool, with node and micromamba");
     return;
   }
   const std::string script = format(

@@ -147,6 +147,8 @@ TEST_CASE_FIXTURE(Profile, "exceptions and cancellation pass through calls") {
 
   CHECK_HAS(succeed({"-t", "log"}, {fixture("calls"), "cancel", "1"}).err, "did not return");
   CHECK(trust("unfinished_calls") == 1);
+  CHECK_HAS(succeed(chain_of_probes({"results"}), {fixture("calls"), "cancel", "1"}).err,
+            "A: no result\nshim: A: 5\n");
 }
 
 TEST_CASE_FIXTURE(Profile,

@@ -123,6 +123,7 @@ TEST_CASE_FIXTURE(Sandbox, "each header compiles alone, as C and as C++, with gc
       compile gcc -xc -std=gnu11; compile clang -xc -std=gnu17
       compile g++ -xc++ -std=c++11; compile clang++ -xc++ -std=c++20
     done
+    header=shim/annotate.h; compile g++ -xc++ -Wold-style-cast; compile gcc -xc -std=c99 -Wdeclaration-after-statement
     for header in shim/*.hpp; do compile g++ -xc++ -std=c++20; compile clang++ -xc++ -std=c++20; done)",
                                        built("include").string()));
   CHECK_MESSAGE(outcome.wait_status == 0, outcome.err);

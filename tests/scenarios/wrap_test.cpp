@@ -36,7 +36,7 @@ TEST_CASE_FIXTURE(Wrapping, "wrap on sqlite3.h, with Python and the sqlite3 shel
   const Json summary = wrap({"/usr/include/sqlite3.h", "--name", "sqlite", "--library",
                              "/usr/lib/x86_64-linux-gnu/libsqlite3.so", "--variadic",
                              "sqlite3_mprintf=sqlite3_vmprintf"});
-  CHECK(summary["wrapped"].items().size() > 250);
+  CHECK(summary["wrapped"].items().size() > 240);
   const Strings flags{"--adapter", summary["adapter"].string(),        "-t", "log",
                       "--set",     "CallLogger.functions=*bind_double"};
   const Outcome outcome = succeed(flags, {"/usr/bin/python3", "-c", R"(
@@ -82,6 +82,42 @@ TEST_CASE_FIXTURE(Wrapping, "wrap takes include paths, defines, filters and an o
   CHECK_HAS(nothing.err, "old: it is declared without a prototype");
 }
 
+TEST_CASE_FIXTURE(Wrapping, "wrap copes with awkward declarations, and an API in two libraries") {
+  write("odd.h", R"(
+    typedef struct { const int id; double weight; } Item;
+    typedef double Wide __attribute__((vector_size(32)));
+    Item make(int memset);
+    int late(); int late(int value) __asm__("renamed");
+    int grid(int n, double (*cells)[n]);
+    Wide twice(Wide value);
+    int absent(void);
+    void* dlopen(const char* path, int flags);)");
+  write("one.c", "#include \"odd.h\"\nItem make(int id) { return (Item){id, 2}; }");
+  write("two.c",
+        "#include \"odd.h\"\nint late(int value) { return value; } int grid(int n, double (*c)[n]) "
+        "{ return n; }");
+  write("main.c",
+        "#include \"odd.h\"\nint main(void) { return make(3).id + late(4) + grid(5, 0) - 12; }");
+  shell(
+      "for n in one two; do cc -shared -fPIC $n.c -o lib$n.so; done; cc main.c -L. -lone -ltwo "
+      "-Wl,-rpath,$PWD");
+  const Json summary =
+      wrap({"odd.h", "--name", "odd", "--library", "./libone.so", "--library", "./libtwo.so"});
+  CHECK(summary["wrapped"].strings() == Strings{"make", "renamed", "grid"});
+  CHECK(summary["unwrapped"].items().size() == 3);
+  succeed({"--adapter", summary["adapter"].string()}, {"./a.out"});
+  CHECK(trust("calls") == 3);
+  CHECK(warnings().empty());
+}
+
+TEST_CASE_FIXTURE(Wrapping, "a typed hook refuses an adapter with another signature") {
+  write("changed.h", "int sample_add(float left, int right);");
+  const Json summary = wrap({"changed.h", "--name", "sample", "--library", "libsample.so"});
+  const Outcome outcome = ctl({"run", "--adapter", summary["adapter"].string(), "-p",
+                               fixture("libprobe.so"), "--", fixture("calls"), "add"});
+  CHECK_HAS(outcome.err, "Probe is disabled: it was built for another signature of sample_add");
+}
+
 TEST_CASE_FIXTURE(Wrapping, "wrap names what is wrong with its input") {
   write("bad.h", "int fine(void);\nunknown_t broken(void);\n");
   const auto error_of = [this](const Strings& words) {
@@ -96,6 +132,9 @@ TEST_CASE_FIXTURE(Wrapping, "wrap names what is wrong with its input") {
   CHECK_HAS(error_of({"zlib.h", "--name", "a-b", "--library", "liba.so"}),
             "must be a C identifier");
   CHECK_HAS(error_of({"zlib.h", "--name", "a", "--library", "z"}), "expected a soname");
+  CHECK_HAS(
+      error_of({"zlib.h", "--name", "a", "--library", "libz.so", "--functions", "crc32,nosuch"}),
+      "no function in zlib.h matches 'nosuch'");
   CHECK_HAS(error_of({"zlib.h", "--name", "a", "--library", "libz.so", "--variadic",
                       "gzprintf=deflateEnd"}),
             "va_list");

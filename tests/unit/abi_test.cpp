@@ -27,8 +27,8 @@ TEST_CASE("ABI: calls and their descriptions") {
   {
     using Pinned = shim_function;
     CHECK(pins(AT(flags), AT(api), AT(name), AT(alias_of), AT(result), AT(params), AT(facts),
-               AT(param_count), AT(fact_count), AT(kind),
-               AT(args_size)) == "4 8 16 24 32 40 48 56 60 64 68");
+               AT(param_count), AT(fact_count), AT(kind), AT(args_size),
+               AT(signature)) == "4 8 16 24 32 40 48 56 60 64 68 72");
   }
   {
     using Pinned = shim_type;

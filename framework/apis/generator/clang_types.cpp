@@ -1,5 +1,6 @@
 #include "apis/generator/clang_types.hpp"
 
+#include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 
 namespace shim::generator {
@@ -98,14 +99,41 @@ std::string portable_spelling(CXType type) {
   return spelling;
 }
 
+// Such a bound names another parameter, which means nothing outside the prototype.
+bool has_variable_bound(CXType canonical) {
+  if (canonical.kind == CXType_Pointer) {
+    return has_variable_bound(clang_getPointeeType(canonical));
+  }
+  return canonical.kind == CXType_VariableArray ||
+         (is_array(canonical) && has_variable_bound(clang_getArrayElementType(canonical)));
+}
+
+// Whether such a vector travels in a register depends on the flags that the library was built with.
+bool holds_wide_vector(CXType type) {
+  const CXType canonical = clang_getCanonicalType(type);
+  if (canonical.kind == CXType_Record) {
+    return std::ranges::any_of(
+        children_of(clang_getTypeDeclaration(canonical)), [](CXCursor child) {
+          return child.kind == CXCursor_FieldDecl && holds_wide_vector(clang_getCursorType(child));
+        });
+  }
+  if (is_array(canonical)) {
+    return holds_wide_vector(clang_getArrayElementType(canonical));
+  }
+  return (canonical.kind == CXType_Vector || canonical.kind == CXType_ExtVector) &&
+         clang_Type_getSizeOf(canonical) > 16;
+}
+
 std::string declaration_of(CXType type) {
   if (const CXType element = clang_getArrayElementType(type); element.kind != CXType_Invalid) {
-    // Its bounds may name other parameters, which mean nothing outside the prototype.
-    return element.kind == CXType_VariableArray
+    return has_variable_bound(clang_getCanonicalType(element))
                ? "void *"
                : format("__typeof__({}) *", portable_spelling(element));
   }
   const CXType canonical = clang_getCanonicalType(type);
+  if (has_variable_bound(canonical)) {
+    return "void *";
+  }
   const std::string spelling = portable_spelling(type);
   const bool is_plain = !is_array(canonical) && !is_function(canonical) &&
                         clang_isConstQualifiedType(canonical) == 0 &&
@@ -143,6 +171,8 @@ Type describe_passed(CXType type) {
     described.byte_size = sizeof(void*);
   } else if (canonical.kind != CXType_Void && clang_Type_getSizeOf(canonical) < 0) {
     throw Error("it passes the incomplete type '{}' by value", described.name);
+  } else if (holds_wide_vector(canonical)) {
+    throw Error("it passes a vector of more than 16 bytes by value");
   }
   return described;
 }

@@ -134,11 +134,11 @@ class AdapterEmitter {
     code_ += format(
         "static const shim_function shim_function_{} = {{sizeof(shim_function), "
         "SHIM_FUNCTION_CHANGEABLE, \"{}\", \"{}\", {}, {}, {}, {}, {}, {}, SHIM_KIND_{}, "
-        "sizeof({})}};\n",
+        "sizeof({}), {}ULL}};\n",
         index, api_, function.symbol,
         function.alias_of.empty() ? "NULL" : c_string(function.alias_of), result, params_table,
         table("shim_fact", facts), function.params.size(), function.facts.size(),
-        upper_case(function.kind), args_type(function));
+        upper_case(function.kind), args_type(function), function.signature);
   }
 
   // Calls the real function with each parameter's name behind `prefix`.
@@ -161,15 +161,18 @@ class AdapterEmitter {
                   types.empty() ? "void" : join(types, ", "), index, join(values, ", "));
   }
 
+  // The result is copied and not assigned, since a struct may have const members.
   void emit_call_real(const Function& function, size_t index) {
+    const std::string call = real_call(function, index, "shim_args->");
     code_ += format(
         "static void shim_real_{}(void* shim_block, void* shim_result) {{\n"
-        "  {}* shim_args = shim_block;\n  {}{};\n}}\n",
+        "  {}* shim_args = shim_block;\n  {};\n}}\n",
         index, args_type(function),
         function.result.type_class == SHIM_TYPE_VOID
-            ? ""
-            : format("*({}*)shim_result = ", result_type(function)),
-        real_call(function, index, "shim_args->"));
+            ? call
+            : format("{} shim_value = {};\n  __builtin_memcpy(shim_result, &shim_value, sizeof "
+                     "shim_value)",
+                     result_type(function), call));
   }
 
   // va_end does nothing on x86-64, so the wrappers' several exits leave it out.
@@ -206,7 +209,7 @@ class AdapterEmitter {
     code_ += format("  {} shim_args = {{{}}};\n", args_type(function),
                     members.empty() ? "0" : join(members, ", "));
     code_ += format(
-        "  {} shim_result;\n  memset(&shim_result, 0, sizeof shim_result);\n"
+        "  {} shim_result;\n  __builtin_memset((void*)&shim_result, 0, sizeof shim_result);\n"
         "  shim_hooks->invoke(shim_hooks, &shim_args, &shim_result);\n{}}}\n\n",
         is_void ? "char" : result_type(function), is_void ? "" : "  return shim_result;\n");
   }

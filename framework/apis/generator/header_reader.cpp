@@ -1,5 +1,6 @@
 // C headers to the model, by libclang.
 #include <algorithm>
+#include <map>
 #include <memory>
 
 #include "apis/generator/clang_types.hpp"
@@ -92,6 +93,9 @@ Function read_function(CXCursor cursor, const std::set<std::string>& macro_names
   if (function.name.ends_with("setjmp") || contains({"vfork", "getcontext"}, function.name)) {
     throw Error("it returns twice");
   }
+  if (contains({"dlopen", "dlmopen", "dlsym", "dlvsym", "dl_iterate_phdr"}, function.name)) {
+    throw Error("its result depends on who calls it");
+  }
   function.symbol = take(clang_Cursor_getMangling(cursor));
   function.alias_of = function.symbol != function.name ? function.name : "";
   function.is_variadic = clang_isFunctionTypeVariadic(type) != 0;
@@ -143,6 +147,40 @@ Strings collect_macros(const std::vector<CXCursor>& cursors, const Json& overlay
   return wanted;
 }
 
+// The last declaration of each, which knows all that the earlier ones said, such as its symbol.
+std::vector<CXCursor> select_functions(const std::vector<CXCursor>& cursors, const Json& overlay) {
+  const GlobList files(overlay["files"].strings());
+  const GlobList filter(overlay["functions"].strings());
+  Strings va_list_forms;
+  for (const Json::Member& variadic : overlay["variadic"].members()) {
+    va_list_forms.push_back(variadic.value.string());
+  }
+  Strings names;
+  std::map<std::string, CXCursor> latest;
+  for (const CXCursor& cursor : cursors) {
+    const std::string name = take(clang_getCursorSpelling(cursor));
+    if (cursor.kind != CXCursor_FunctionDecl) {
+      continue;
+    }
+    latest[name] = cursor;
+    if (files.matches(file_of(cursor).c_str()) && !contains(names, name) &&
+        (filter.matches(name.c_str()) || contains(va_list_forms, name))) {
+      names.push_back(name);
+    }
+  }
+  for (const std::string& glob : overlay["functions"].strings()) {
+    if (!GlobList({glob}).matches_any(names) && !glob.starts_with('!')) {
+      throw Error("no function in {} matches '{}'", join(overlay["headers"].strings(), ", "), glob);
+    }
+  }
+  std::vector<CXCursor> selected;
+  selected.reserve(names.size());
+  for (const std::string& name : names) {
+    selected.push_back(latest[name]);
+  }
+  return selected;
+}
+
 }  // namespace
 
 Model read_headers(const Json& overlay, const Strings& compiler_flags) {
@@ -158,15 +196,8 @@ Model read_headers(const Json& overlay, const Strings& compiler_flags) {
   if (const Strings macros = collect_macros(cursors, overlay, model); !macros.empty()) {
     model.macro_values = evaluate(macros, source, compiler_flags);
   }
-  const GlobList files(overlay["files"].strings());
-  const GlobList names(overlay["functions"].strings());
-  std::set<std::string> seen;
-  for (const CXCursor& cursor : cursors) {
+  for (const CXCursor& cursor : select_functions(cursors, overlay)) {
     const std::string name = take(clang_getCursorSpelling(cursor));
-    if (cursor.kind != CXCursor_FunctionDecl || !files.matches(file_of(cursor).c_str()) ||
-        !names.matches(name.c_str()) || !seen.insert(name).second) {
-      continue;
-    }
     try {
       model.functions.push_back(read_function(cursor, model.macro_names));
     } catch (const Error& error) {

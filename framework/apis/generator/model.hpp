@@ -48,6 +48,7 @@ struct Function {
 
   // The members of the argument block: those of the function that it is an alias of, then its own.
   std::vector<Member> block;
+  uint64_t signature = 0;  // see shim_function
   std::string kind = "unknown";
   std::vector<Fact> facts;
 

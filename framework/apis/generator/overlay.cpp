@@ -121,9 +121,31 @@ void name_all_values(const Json& overlay, const Model& model, Function& function
   }
 }
 
+// FNV-1a of classes and sizes. Names stay out, so that renaming a parameter breaks no plugin.
+uint64_t mix_layout(uint64_t hash, const Type& type) {
+  for (const int64_t number :
+       {int64_t{type.type_class == SHIM_TYPE_STRING ? SHIM_TYPE_POINTER : type.type_class},
+        type.byte_size}) {
+    hash = (hash ^ static_cast<uint64_t>(number)) * 0x100000001B3U;
+  }
+  for (const Member& member : type.members) {
+    hash = mix_layout(hash, member.type);
+  }
+  return hash;
+}
+
+uint64_t signature_of(const Function& function) {
+  uint64_t hash = mix_layout(0xCBF29CE484222325U, function.result);
+  for (const Member& param : function.params) {
+    hash = mix_layout(hash, param.type);
+  }
+  return hash;
+}
+
 void lay_out_block(Function& function, const std::vector<Function>& all) {
-  if (const auto original = std::ranges::find(all, function.alias_of, &Function::name);
-      original != all.end()) {
+  const auto original = std::ranges::find(all, function.alias_of, &Function::name);
+  function.signature = signature_of(original != all.end() ? *original : function);
+  if (original != all.end()) {
     function.block = original->params;
   }
   for (const Member& param : function.params) {

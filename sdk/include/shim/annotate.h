@@ -11,6 +11,9 @@
 #ifndef SHIM_ANNOTATE_H
 #define SHIM_ANNOTATE_H
 
+/* It goes into programs that have warnings of their own choosing. */
+#pragma GCC system_header
+
 #include <shim/source.h>
 
 #define SHIM_ANNOTATION_API "user"
@@ -29,7 +32,10 @@ static inline const shim_source_host* shim_annotation_host(void) {
   /* A weak symbol, read through the GOT: in a program that is not position-independent, the
    * linker would otherwise fix it as null. */
   shim_attach_function attach = NULL;
-  __asm__(".weak shim_attach\nmovq shim_attach@GOTPCREL(%%rip), %0" : "=r"(attach));
+  __asm__(
+      ".weak shim_attach\n{movq shim_attach@GOTPCREL(%%rip), %0|mov %0, QWORD PTR [rip + "
+      "shim_attach@GOTPCREL]}"
+      : "=r"(attach));
   return SHIM_UNLIKELY(attach != NULL) ? attach(SHIM_ABI_MAJOR) : NULL;
 #endif
 }

@@ -94,6 +94,8 @@ typedef struct shim_function {
   uint32_t fact_count;
   uint32_t kind; /* shim_kind */
   uint32_t args_size;
+  /* A hash of the layout of its parameters and result, or 0. A variant has its original's. */
+  uint64_t signature;
 } shim_function;
 
 enum shim_call_flag {

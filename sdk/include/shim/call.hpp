@@ -14,7 +14,9 @@ namespace shim {
 // An argument, a result or a struct's member, of any type.
 class Value {
  public:
-  Value(const shim_type& type, void* address) : type_(&type), address_(address) {}
+  // With no address, as in an unfinished call, it is void: it reads as empty and cannot be set.
+  Value(const shim_type& type, void* address)
+      : type_(address != nullptr ? &type : &kVoid), address_(address) {}
 
   const shim_type& type() const { return *type_; }
   void* address() const { return address_; }
@@ -77,6 +79,9 @@ class Value {
   }
 
  private:
+  static constexpr shim_type kVoid{sizeof(shim_type), SHIM_TYPE_VOID, "void", 0, 0, 0, 0,
+                                   nullptr,           nullptr};
+
   const shim_type* type_;
   void* address_;
 };
@@ -92,7 +97,8 @@ inline std::span<const shim_fact> facts_of(const shim_function& function) {
 // A call of any function. Valid only during the hook.
 class AnyCall {
  public:
-  AnyCall(shim_call& call, shim_slot& slot) : call_(&call), slot_(&slot) {}
+  AnyCall(shim_call& call, shim_slot& slot, bool is_exiting = false)
+      : call_(&call), slot_(&slot), is_exiting_(is_exiting) {}
 
   shim_call& raw() const { return *call_; }
   shim_slot& raw_slot() const { return *slot_; }
@@ -104,7 +110,9 @@ class AnyCall {
   // An unfinished call has no arguments, result or facts.
   bool unfinished() const { return (call_->flags & SHIM_CALL_UNFINISHED) != 0; }
 
-  Value arg(const shim_field& param) const { return {*param.type, shim_arg(call_, &param)}; }
+  Value arg(const shim_field& param) const {
+    return {*param.type, unfinished() ? nullptr : shim_arg(call_, &param)};
+  }
 
   std::optional<Value> arg(const char* name) const {
     const shim_field* param = shim_find_param(call_->function, name);
@@ -116,10 +124,12 @@ class AnyCall {
 
   Value result() const { return {*function().result, call_->result}; }
 
-  // A fact such as "bytes" or "error"; see shim_fact_role for the hook that may read it.
+  // A fact such as "bytes" or "error"; empty in the hook that cannot know it.
   std::optional<int64_t> fact(std::string_view name) const {
     for (const shim_fact& fact : facts_of(function())) {
-      if (fact.name == name && !unfinished()) {
+      const bool is_known_at_exit =
+          fact.role != SHIM_FACT_DESCRIPTOR && fact.role != SHIM_FACT_CLOSES;
+      if (fact.name == name && is_known_at_exit == is_exiting_ && !unfinished()) {
         return fact.read(call_);
       }
     }
@@ -135,8 +145,8 @@ class AnyCall {
   // Carries a value from the enter hook to the exit hook. It starts as zero bytes.
   template <class T>
   T& slot() const {
-    static_assert(sizeof(T) <= sizeof(shim_slot) && alignof(T) <= alignof(shim_slot),
-                  "a slot holds at most 16 bytes, aligned to 8");
+    static_assert(sizeof(T) <= sizeof(shim_slot), "a slot holds at most 16 bytes");
+    static_assert(alignof(T) <= alignof(shim_slot), "a slot is aligned to 8 bytes");
     static_assert(std::is_trivially_copyable_v<T>, "a slot is never constructed or destroyed");
     return *std::launder(reinterpret_cast<T*>(slot_));
   }
@@ -144,6 +154,7 @@ class AnyCall {
  private:
   shim_call* call_;
   shim_slot* slot_;
+  bool is_exiting_;
 };
 
 // A call of one function, named by a tag from a generated header such as <shim/api/posix.h>.

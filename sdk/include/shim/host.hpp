@@ -89,8 +89,16 @@ class Host {
   // show, a typed exit hook is not run for an unfinished call.
   template <class Function, class Enter, class Exit>
   void around(Enter enter, Exit exit) {
-    subscribe<Call<Function>>({Function::shim_api, Function::shim_name}, std::move(enter),
-                              std::move(exit));
+    const shim_hooks made = hooks<Call<Function>>(std::move(enter), std::move(exit));
+    for_each_function(
+        {Function::shim_api, Function::shim_name}, [made](const shim_function& function, uint32_t) {
+          if (function.args_size < sizeof(typename Function::Args) ||
+              (function.signature != 0 && function.signature != Function::shim_signature)) {
+            throw std::invalid_argument(std::string("it was built for another signature of ") +
+                                        function.name + "; rebuild it with this adapter's header");
+          }
+          return made;
+        });
   }
 
   template <class Function, class Enter>
@@ -106,7 +114,7 @@ class Host {
   // Hooks for every function that the filter matches, which take an AnyCall&.
   template <class Enter, class Exit>
   void around(const Filter& filter, Enter enter, Exit exit) {
-    subscribe<AnyCall>(filter, std::move(enter), std::move(exit));
+    add(filter, hooks(std::move(enter), std::move(exit)), nullptr, 0);
   }
 
   template <class Enter>
@@ -186,17 +194,12 @@ class Host {
 
     static void run_exit(void* data, shim_call* raw, shim_slot* slot) {
       auto& self = *static_cast<HookClosure*>(data);
-      CallType call(*raw, *slot);
+      CallType call(*raw, *slot, true);
       if (std::is_same_v<CallType, AnyCall> || !call.unfinished()) {
         contain(self.host, [&] { self.exit(call); });
       }
     }
   };
-
-  template <class CallType, class Enter, class Exit>
-  void subscribe(const Filter& filter, Enter enter, Exit exit) {
-    add(filter, hooks<CallType>(std::move(enter), std::move(exit)), nullptr, 0);
-  }
 
   void add(const Filter& filter, shim_hooks hooks, decltype(shim_subscription::prepare) prepare,
            uint32_t flags) {

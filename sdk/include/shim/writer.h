@@ -8,6 +8,10 @@
 #include <shim/record.h>
 #include <time.h>
 
+#ifndef CLOCK_MONOTONIC
+#error "<shim/writer.h> needs POSIX: use -std=gnu11, or define _POSIX_C_SOURCE as 200809L"
+#endif
+
 #define SHIM_EXTENSION_CAPTURE "shim.capture/1"
 
 /* Longer strings are cut. */

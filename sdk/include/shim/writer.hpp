@@ -17,7 +17,7 @@ inline const shim_capture& capture_of(const Host& host) {
 
 // The id of an event name, lane or attribute key. Get it beforehand, not in a hook.
 inline uint32_t name_id(const Host& host, const char* name) {
-  return capture_of(host).name_id(host.raw(), name);
+  return host.in_program() ? capture_of(host).name_id(host.raw(), name) : 0;
 }
 
 // One thread's writer, for use as PerThread<Writer>. Times are in the ticks of now().
