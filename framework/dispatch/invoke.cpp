@@ -50,8 +50,8 @@ SHIM_COLD bool admit(uintptr_t here) {
   return true;
 }
 
-// For all that is unusual about a call's frame. Null means that the call just goes through.
-SHIM_COLD Frame* find_frame(Thread& thread, const Chain& chain) {
+// Null means that the call just goes through.
+[[gnu::noinline]] Frame* find_inner_frame(Thread& thread, const Chain& chain) {
   const Frame& outer = *thread.top;
   if (outer.chain->function_id == chain.function_id && outer.chain->function != chain.function) {
     return nullptr;  // a second source reports the call that is already open
@@ -69,9 +69,10 @@ SHIM_HOT bool may_dispatch(uintptr_t here) {
 
 SHIM_HOT Frame* push_frame(Thread& thread, const Chain& chain, void* args, void* result,
                            uintptr_t token) {
-  Frame* frame = thread.top->inner;
-  if (SHIM_UNLIKELY(frame == nullptr || thread.top->chain->function_id == chain.function_id)) {
-    frame = find_frame(thread, chain);
+  // Most calls are outermost. Their frame has a fixed place, so finding it waits for no load.
+  Frame* frame = thread.outermost();
+  if (SHIM_UNLIKELY(thread.top != &thread.base)) {
+    frame = find_inner_frame(thread, chain);
     if (frame == nullptr) {
       return nullptr;
     }
@@ -90,17 +91,19 @@ SHIM_HOT Frame* push_frame(Thread& thread, const Chain& chain, void* args, void*
 }
 
 // Returns whether the plugin answered.
-SHIM_HOT bool enter_link(Thread& thread, Frame& frame, const Chain& chain, uint32_t index) {
+SHIM_HOT bool enter_link(capture::RunningHook& running, Frame& frame, const Chain& chain,
+                         uint32_t index) {
   const Link& link = chain.links()[index];
   frame.slots()[index] = {};
-  *thread.running = link.running_enter;
+  running = link.running_enter;
   __atomic_load_n(&link.enter, __ATOMIC_RELAXED)(link.data, &frame.call, frame.slots() + index);
   return SHIM_UNLIKELY(frame.call.flags & SHIM_CALL_ANSWERED);
 }
 
-SHIM_HOT void exit_link(Thread& thread, Frame& frame, const Chain& chain, uint32_t index) {
+SHIM_HOT void exit_link(capture::RunningHook& running, Frame& frame, const Chain& chain,
+                        uint32_t index) {
   const Link& link = chain.links()[index];
-  *thread.running = link.running_exit;
+  running = link.running_exit;
   __atomic_load_n(&link.exit, __ATOMIC_RELAXED)(link.data, &frame.call, frame.slots() + index);
 }
 
@@ -112,7 +115,7 @@ SHIM_HOT void return_to_program(Thread& thread, int error_number) {
 
 void run_owed_exits(Thread& thread, Frame& frame) {
   while (frame.exits_owed > 0) {
-    exit_link(thread, frame, *frame.chain, --frame.exits_owed);
+    exit_link(*thread.running, frame, *frame.chain, --frame.exits_owed);
   }
   thread.top = frame.outer;
 }
@@ -170,15 +173,16 @@ SHIM_HOT void dispatch(const Chain& chain, uint32_t length, void* args, void* re
                        uintptr_t here) {
   set_gate(here);
   Thread& thread = *current.thread;
-  Frame* const frame = push_frame(thread, chain, args, result, here);
+  Frame* frame = push_frame(thread, chain, args, result, here);
   if (SHIM_UNLIKELY(frame == nullptr)) {
     set_gate(kGateOpen);
     chain.call_real(args, result);
     return;
   }
+  capture::RunningHook& running = *thread.running;
 #pragma GCC unroll 12
   for (uint32_t index = 0; index < length; ++index) {
-    if (enter_link(thread, *frame, chain, index)) {
+    if (enter_link(running, *frame, chain, index)) {
       frame->exits_owed = index + 1;
       finish_frame(thread, *frame);
       return;
@@ -194,10 +198,11 @@ SHIM_HOT void dispatch(const Chain& chain, uint32_t length, void* args, void* re
     return;
   }
   set_gate(here);
+  __asm__("" : "+r"(frame));  // or the compiler saves each slot's address from the enter hooks
   frame->call.error_number = *thread.error_number;
 #pragma GCC unroll 12
   for (uint32_t index = length; index > 0; --index) {
-    exit_link(thread, *frame, chain, index - 1);
+    exit_link(running, *frame, chain, index - 1);
   }
   thread.top = frame->outer;
   return_to_program(thread, frame->call.error_number);
@@ -253,7 +258,7 @@ uint64_t enter_callback(shim_binding* binding, void* args, void* result, bool* a
   }
   bool is_answered = false;
   while (frame->exits_owed < chain->length && !is_answered) {
-    is_answered = enter_link(thread, *frame, *chain, frame->exits_owed++);
+    is_answered = enter_link(*thread.running, *frame, *chain, frame->exits_owed++);
   }
   if (answered != nullptr) {
     *answered = is_answered;

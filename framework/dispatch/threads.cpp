@@ -10,11 +10,6 @@
 #include "dispatch/invoke.hpp"
 
 namespace shim {
-namespace {
-
-constexpr Chain kNoChain{};
-
-}  // namespace
 
 __thread ThreadLocal current;
 
@@ -44,8 +39,8 @@ Thread* Threads::take_from_pool() {
   }
   auto* thread = static_cast<Thread*>(memory);
   thread->top = &thread->base;
-  thread->base.chain = &kNoChain;
   thread->base.token = UINTPTR_MAX;
+  add_frame(*thread);
   thread->gate_after_hooks = kGateOpen;
   thread->status = recorder_.add_thread_status();
   thread->running = &thread->status->running;
@@ -84,7 +79,7 @@ void Threads::end_current() {
   const Undisturbed undisturbed;
   set_gate(kGateHeld);
   abandon_frames_above(*thread, thread->base);
-  std::for_each(states_.rbegin(), states_.rend(), [thread](const State& state) {
+  std::for_each(states_.rbegin(), states_.rend(), [&](const State& state) {
     if (state.callbacks.end != nullptr && !state.instance->has_failed()) {
       state.callbacks.end(state.callbacks.data, memory_of(*thread) + state.offset);
     }
@@ -102,7 +97,7 @@ Frame* Threads::add_frame(Thread& thread) const {
   if (depth == kDeepestCall) {
     return nullptr;
   }
-  auto* frame = reinterpret_cast<Frame*>(memory_of(thread) + state_bytes_ + depth * frame_bytes_);
+  auto* frame = reinterpret_cast<Frame*>(frame_memory(thread, depth));
   frame->call.size = sizeof(shim_call);
   frame->call.depth = depth;
   frame->call.thread_memory = memory_of(thread);

@@ -29,6 +29,9 @@ struct alignas(64) Thread {
   Thread* next_free;
   uint64_t callback_count;
   Frame base;  // stands below the outermost call
+
+  // The frames follow it in memory, and the plugins' state follows them.
+  Frame* outermost() { return reinterpret_cast<Frame*>(this + 1); }
 };
 
 class Threads {
@@ -61,7 +64,10 @@ class Threads {
   };
 
   Thread* take_from_pool();
-  static char* memory_of(Thread& thread) { return reinterpret_cast<char*>(&thread + 1); }
+  char* frame_memory(Thread& thread, uint32_t depth) const {
+    return reinterpret_cast<char*>(thread.outermost()) + depth * frame_bytes_;
+  }
+  char* memory_of(Thread& thread) const { return frame_memory(thread, kDeepestCall); }
 
   capture::Recorder& recorder_;
   pthread_key_t key_ = 0;

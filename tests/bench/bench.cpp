@@ -8,7 +8,7 @@
 namespace shim::test {
 namespace {
 
-constexpr int kRounds = 11;
+constexpr int kRounds = 15;
 constexpr int64_t kCalls = 10'000'000;
 constexpr int kFurtherPlugins = 8;
 constexpr int kStarts = 100;
