@@ -9,8 +9,6 @@
 #include <chrono>
 #include <cstring>
 
-#include "group_witness.hpp"
-
 namespace shim::ctl {
 namespace {
 
@@ -48,6 +46,10 @@ Child::Child(const Strings& arguments, const Strings& variables, const Path& err
       (sigprocmask(SIG_BLOCK, nullptr, &first_mask), signal(SIGCHLD, SIG_DFL));
   sigprocmask(SIG_BLOCK, &watched_, nullptr);
 
+  if (error_log.empty()) {
+    witness_.emplace();  // first, since the program may signal its group at once
+  }
+
   // Not posix_spawn, which cannot leave SIGCHLD ignored or run a script that has no "#!".
   std::array<int, 2> report{};
   if (pipe2(report.data(), O_CLOEXEC) != 0 || (pid_ = fork()) < 0) {
@@ -74,16 +76,24 @@ Child::Child(const Strings& arguments, const Strings& variables, const Path& err
   close(report[0]);
 }
 
+void Child::close_inherited_descriptors() const {
+  const int kept = std::max(witness_->descriptor(), STDERR_FILENO);
+  for (int descriptor = STDERR_FILENO + 1; descriptor < kept; ++descriptor) {
+    close(descriptor);
+  }
+  closefrom(kept + 1);
+}
+
 int Child::wait() {
-  const GroupWitness witness;
   int status = 0;
   while (waitpid(pid_, &status, WNOHANG) == 0) {
     const int number = sigwaitinfo(&watched_, nullptr);
     if (number > 0 && number != SIGCHLD &&
-        (!witness.has_received(number) || getpgid(pid_) != getpgrp())) {
+        (!witness_->has_received(number) || getpgid(pid_) != getpgrp())) {
       kill(pid_, number);
     }
   }
+  witness_.reset();
   // From here on a further Ctrl-C stops us, but not the one that stopped the child.
   const timespec at_once{};
   while (sigtimedwait(&watched_, nullptr, &at_once) > 0) {

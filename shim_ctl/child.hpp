@@ -8,6 +8,7 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "group_witness.hpp"
 
 namespace shim::ctl {
 
@@ -23,6 +24,9 @@ class Child {
   int start_error() const { return start_error_; }
   pid_t pid() const { return pid_; }
 
+  // All but the standard three, so that the child alone holds what it was given.
+  void close_inherited_descriptors() const;
+
   // Passes on signals that are sent to shim_ctl, and returns the status as waitpid gives it.
   int wait();
 
@@ -33,6 +37,7 @@ class Child {
   pid_t pid_ = 0;
   int start_error_ = 0;
   sigset_t watched_{};
+  std::optional<GroupWitness> witness_;
 };
 
 // As in "exited with status 3" or "was killed by SIGSEGV".

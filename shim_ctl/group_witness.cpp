@@ -1,5 +1,6 @@
 #include "group_witness.hpp"
 
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -43,7 +44,9 @@ GroupWitness::GroupWitness() {
     answer_questions(ends[1]);
   }
   close(ends[1]);
-  socket_ = ends[0];
+  // Not where a standard stream belongs, should one of those be closed.
+  socket_ = fcntl(ends[0], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  close(ends[0]);
 }
 
 GroupWitness::~GroupWitness() {

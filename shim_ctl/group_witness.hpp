@@ -14,6 +14,8 @@ class GroupWitness {
   GroupWitness& operator=(const GroupWitness&) = delete;
   ~GroupWitness();
 
+  int descriptor() const { return socket_; }
+
   // If it did, further copies of the signal that are pending here are dropped.
   bool has_received(int signal_number) const;
 

@@ -59,8 +59,8 @@ void claim_run_directory(Plan& plan) {
 }
 
 // So that the program's neighbours in a pipeline see it end, and only it writes to its output.
-void let_go_of_descriptors() {
-  closefrom(STDERR_FILENO + 1);
+void let_go_of_descriptors(const Child& child) {
+  child.close_inherited_descriptors();
   const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
   dup2(nothing, STDIN_FILENO);
   dup2(nothing, STDOUT_FILENO);
@@ -89,7 +89,7 @@ int launch(const Strings& program, Plan plan) {
     tell(format("shim: cannot run {}: {}\n", program.front(), std::strerror(child.start_error())));
     return child.start_error() == ENOENT ? kNotFound : kCannotExecute;
   }
-  let_go_of_descriptors();
+  let_go_of_descriptors(child);
   const int status = child.wait();
 
   // The program has run, so nothing from here on may change the exit status.

@@ -119,6 +119,11 @@ TEST_CASE_FIXTURE(Profile, "the report names the plugin in whose hook the progra
   CHECK(outcome.signal() == SIGSEGV);
   CHECK_HAS(outcome.err, "was in a hook of the plugin B");
   CHECK(calls("sample_add") == 2);
+
+  // More threads than the capture's header has room for.
+  CHECK_HAS(profile(chain_of_probes({"crash"}), {fixture("lives"), "crowd", "120"}).err,
+            "was in a hook of the plugin A");
+  CHECK(calls("sample_add") == 242);
 }
 
 TEST_CASE_FIXTURE(Profile, "a process hook that crashes does not change the exit status") {

@@ -116,6 +116,7 @@ TEST_CASE_FIXTURE(Profile, "processes that make no call leave no file") {
 
 TEST_CASE_FIXTURE(Profile, "preloading alone does nothing") {
   CHECK(run({fixture("files")}, {preload()}).err.empty());
+  CHECK(run({fixture("files")}, {preload(), "HABANA_PROFILE=", "HABANA_PROF_CONFIG="}).err.empty());
   CHECK(ctl({"report", "."}).exit_code() == 1);
 }
 

@@ -27,7 +27,7 @@ TEST_CASE_FIXTURE(Profile, "a call that hangs is shown with its file, until the 
   shell("mkfifo pipe");
   const Outcome outcome =
       profile({}, {"bash", "-c",
-                   "(until grep -qs '^0 ' /proc/$$/syscall; do sleep 0.05; done; kill -9 $$) & "
+                   "(until grep -qs '(cat) S' /proc/$$/stat; do sleep 0.05; done; kill -9 $$) & "
                    "exec cat 0<>pipe"});
   CHECK(outcome.signal() == SIGKILL);
   CHECK_HAS(outcome.err, "unfinished: read on " + (*this / "pipe").string());

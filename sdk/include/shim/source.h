@@ -72,11 +72,12 @@ typedef const shim_source_host* (*shim_attach_function)(uint32_t abi_major);
 static inline bool shim_is_requested(void) {
   const char* disable = getenv("HABANA_SHIM_DISABLE");
   const char* profile = getenv("HABANA_PROFILE");
+  const char* config = getenv("HABANA_PROF_CONFIG");
   if (disable != NULL && strcmp(disable, "1") == 0) {
     return false;
   }
   return (profile != NULL && profile[0] != '\0' && strcmp(profile, "0") != 0) ||
-         getenv("HABANA_PROF_CONFIG") != NULL || getenv("SHIM_PLAN") != NULL;
+         (config != NULL && config[0] != '\0') || getenv("SHIM_PLAN") != NULL;
 }
 
 /* [any-thread] The host, or null when the program is not being profiled. If the environment asks
