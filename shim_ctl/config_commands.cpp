@@ -9,7 +9,7 @@ namespace {
 template <class Change>
 int edit(const Options& options, Change change) {
   // Held from reading to writing, so that two edits at once both take effect.
-  const Path file = ConfigEditor(options.request).file();
+  const Path file = ConfigEditor::file_of(options.request);
   const Path directory =
       std::filesystem::weakly_canonical(std::filesystem::absolute(file)).parent_path();
   make_directories(directory);

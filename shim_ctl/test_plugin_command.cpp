@@ -18,7 +18,9 @@ constexpr size_t kLinesQuoted = 4;
 class PluginTester {
  public:
   explicit PluginTester(const Options& options)
-      : options_(options), library_(std::filesystem::absolute(options.input)) {}
+      : options_(options), library_(std::filesystem::absolute(options.input)) {
+    File::create(empty_config()).write("{}");
+  }
 
   Json run() {
     if (check("scheme and ABI", [this] { return read_file(); })) {
@@ -117,24 +119,24 @@ class PluginTester {
     return "\n" + join(lines, "\n");
   }
 
-  // As "--set" flags for an instance, and as the values that a test host takes.
-  Strings settings_for(const std::string& instance) const {
-    Strings flags;
-    for (const std::string& assignment : options_.request.assignments) {
-      const size_t start = assignment.starts_with(name() + ".") ? name().size() + 1 : 0;
-      flags.insert(flags.end(), {"--set", instance + "." + assignment.substr(start)});
+  // Each "FIELD=VALUE", without the plugin's name that may stand before it.
+  Strings assignments() const {
+    Strings bare;
+    for (const std::string& given : options_.request.assignments) {
+      bare.push_back(given.substr(given.starts_with(name() + ".") ? name().size() + 1 : 0));
     }
-    return flags;
+    return bare;
   }
 
-  Strings ctl_command(const char* command, const Strings& instances) const {
-    const Path config = scratch_.path() / "empty.json";
-    replace_file(config, "{}");
-    Strings words{install_prefix() / "bin/shim_ctl", command, "-c", config};
+  Path empty_config() const { return scratch_.path() / "empty.json"; }
+
+  Strings run_command(const Strings& instances) const {
+    Strings words{install_prefix() / "bin/shim_ctl", "run", "-c", empty_config()};
     for (const std::string& instance : instances) {
-      const Strings settings = settings_for(instance);
       words.insert(words.end(), {"-p", instance + "=" + library_.string()});
-      words.insert(words.end(), settings.begin(), settings.end());
+      for (const std::string& assignment : assignments()) {
+        words.insert(words.end(), {"--set", format("{}.{}", instance, assignment)});
+      }
     }
     for (const std::string& adapter : options_.request.adapters) {
       words.insert(words.end(), {"--adapter", adapter});
@@ -143,7 +145,7 @@ class PluginTester {
   }
 
   std::string profile(const Strings& program, const Strings& instances, bool records = true) {
-    Strings command = ctl_command("run", instances);
+    Strings command = run_command(instances);
     if (records && name() != "HostProfiler") {
       command.insert(command.end(), {"-p", "HostProfiler"});
     }
@@ -169,11 +171,11 @@ class PluginTester {
   std::string live_once() {
     exercise("calls", {name()});
     Json values = Json::Object();
-    for (const std::string& flag : settings_for("")) {
-      if (const size_t equals = flag.find('='); equals != std::string::npos) {
-        const std::string path = flag.substr(1, equals - 1);
-        configure_value(values, path, plugin_.scheme.at(path).parse_value(flag.substr(equals + 1)));
-      }
+    for (const std::string& assignment : assignments()) {
+      const size_t equals = assignment.find('=');  // the run above has refused one without
+      const std::string path = assignment.substr(0, equals);
+      configure_value(values, path,
+                      plugin_.scheme.at(path).parse_value(assignment.substr(equals + 1)));
     }
     execute({exerciser(), "reload", library_, to_json(values)});
     return "create, start, stop, finish, process and destroy";

@@ -6,6 +6,7 @@
 #include "base/environment.hpp"
 #include "child.hpp"
 #include "commands.hpp"
+#include "config/scheme_check.hpp"
 #include "loader/elf_file.hpp"
 #include "output.hpp"
 
@@ -81,10 +82,7 @@ Json make_overlay(const Options& options) {
 }
 
 void require_usable(const std::string& name) {
-  constexpr const char* kLetters =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
-  if (name.empty() || name.find_first_not_of(kLetters) != std::string::npos ||
-      std::isdigit(name[0]) != 0) {
+  if (!is_identifier(name) || name.find('-') != std::string::npos || std::isdigit(name[0]) != 0) {
     throw Error("--name {}: it must be a C identifier", name);
   }
   if (name == SHIM_ANNOTATION_API) {

@@ -64,6 +64,12 @@ Strings Problems::texts(Severity severity) const {
   return lines;
 }
 
+void Problems::throw_errors() const {
+  if (has_errors()) {
+    throw Error("{}", join(texts(Severity::kError), "\n"));
+  }
+}
+
 void Problems::make_warnings_errors() {
   for (Problem& problem : problems_) {
     if (problem.severity == Severity::kWarning) {

@@ -39,6 +39,9 @@ class Problems {
   Strings texts(Severity severity) const;
   void make_warnings_errors();
 
+  // Throws an Error with a line for each error, if there are any.
+  void throw_errors() const;
+
  private:
   std::vector<Problem> problems_;
 };

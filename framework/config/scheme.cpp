@@ -138,9 +138,7 @@ Scheme Scheme::parse(std::string_view text, const std::string& origin) {
   scheme.document_ = parse_json(text, origin);
   Problems problems;
   check_scheme(scheme.document_, {origin, scheme.document_.line(), ""}, problems);
-  if (problems.has_errors()) {
-    throw Error("{}", join(problems.texts(Severity::kError), "\n"));
-  }
+  problems.throw_errors();
   scheme.document_.member("fields").edit_items();
   return scheme;
 }

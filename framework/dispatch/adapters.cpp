@@ -79,7 +79,7 @@ void Adapters::bind(Adapter& adapter, const std::vector<LoadedObject>& objects) 
     return;
   }
   const QuietLock lock(runtime_.mutex());
-  const auto is_gone = [&libraries](const BoundLibrary& bound) {
+  const auto is_gone = [&libraries](const Redirected& bound) {
     return std::ranges::none_of(
         libraries, [&](const auto* library) { return is_bound(*library, bound.proof); });
   };
@@ -87,7 +87,7 @@ void Adapters::bind(Adapter& adapter, const std::vector<LoadedObject>& objects) 
     adapter.passed_over.clear();
   }
   for (const LoadedObject* library : libraries) {
-    const auto is_this = [library](const BoundLibrary& bound) {
+    const auto is_this = [library](const Redirected& bound) {
       return is_bound(*library, bound.proof);
     };
     if (!adapter.wraps_table && std::ranges::none_of(adapter.bound, is_this) &&
@@ -101,14 +101,14 @@ void Adapters::bind(Adapter& adapter, const std::vector<LoadedObject>& objects) 
 void Adapters::bind_library(Adapter& adapter, const LoadedObject& library,
                             const std::vector<LoadedObject>& objects) {
   Redirects free = adapter.redirects;
-  for (const BoundLibrary& bound : adapter.bound) {
+  for (const Redirected& bound : adapter.bound) {
     for (const std::string_view name : bound.functions) {
       free.erase(name);
     }
   }
-  BoundLibrary bound{{}, names_defined(library, free)};
+  Redirected bound = redirect(library, free, objects);
   const size_t defined = adapter.bound.empty() ? bound.functions.size()
-                                               : names_defined(library, adapter.redirects).size();
+                                               : count_definitions(library, adapter.redirects);
   if (defined == 0) {
     runtime_.warn(
         format("{} defines no function of the API {}", library.path(), adapter.planned.name));
@@ -116,7 +116,6 @@ void Adapters::bind_library(Adapter& adapter, const LoadedObject& library,
     runtime_.warn(format("{} repeats functions of the API {}; its copies are not intercepted",
                          library.path(), adapter.planned.name));
   }
-  bound.proof = redirect(library, free, objects);
   if (bound.proof.address != nullptr) {
     adapter.bound.push_back(std::move(bound));
   } else {

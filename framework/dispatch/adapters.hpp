@@ -17,11 +17,6 @@ class Adapters {
   void wrap_table(std::string_view api, std::span<const shim_table_entry> entries);
 
  private:
-  struct BoundLibrary {
-    Patch proof;
-    std::vector<std::string_view> functions;
-  };
-
   struct Adapter {
     PlannedAdapter planned;
     GlobList libraries;
@@ -29,7 +24,7 @@ class Adapters {
     bool is_loaded = false;
     Redirects redirects;
     bool wraps_table = false;
-    std::vector<BoundLibrary> bound;
+    std::vector<Redirected> bound;
     Strings passed_over;
   };
 

@@ -10,6 +10,7 @@ namespace {
 
 struct Definition {
   size_t index;
+  std::string_view name;
   const Redirect* redirect;
   uintptr_t address;
 };
@@ -28,7 +29,7 @@ std::vector<Definition> find_definitions(const LoadedObject& library, const Redi
     if (const auto wanted = redirects.find(library.name_of_symbol(index));
         wanted != redirects.end()) {
       const uintptr_t address = library.base() + symbol.st_value;
-      found.push_back({index, &wanted->second,
+      found.push_back({index, wanted->first, &wanted->second,
                        type == STT_FUNC ? address : reinterpret_cast<uintptr_t (*)()>(address)()});
     }
   }
@@ -78,19 +79,16 @@ void rebind(const LoadedObject& caller, const Redirects& redirects, uintptr_t lo
 
 }  // namespace
 
-std::vector<std::string_view> names_defined(const LoadedObject& library,
-                                            const Redirects& redirects) {
-  std::vector<std::string_view> names;
-  for (const Definition& definition : find_definitions(library, redirects)) {
-    names.push_back(redirects.find(library.name_of_symbol(definition.index))->first);
-  }
-  return names;
+size_t count_definitions(const LoadedObject& library, const Redirects& redirects) {
+  return find_definitions(library, redirects).size();
 }
 
-Patch redirect(const LoadedObject& library, const Redirects& redirects,
-               const std::vector<LoadedObject>& callers) {
+Redirected redirect(const LoadedObject& library, const Redirects& redirects,
+                    const std::vector<LoadedObject>& callers) {
   const std::vector<Definition> definitions = find_definitions(library, redirects);
+  Redirected done;
   for (const Definition& definition : definitions) {
+    done.functions.push_back(definition.name);
     if (library.is_default_version(definition.index)) {
       *definition.redirect->real = reinterpret_cast<shim_any_function>(definition.address);
     }
@@ -109,14 +107,15 @@ Patch redirect(const LoadedObject& library, const Redirects& redirects,
     }
   }
   if (patches.empty()) {
-    return {};
+    return done;
   }
   apply_or_throw(library, patches);
   const auto [lowest, highest] = std::ranges::minmax(definitions, {}, &Definition::address);
   for (const LoadedObject& caller : callers) {
     rebind(caller, redirects, lowest.address, highest.address);
   }
-  return patches.back();
+  done.proof = patches.back();
+  return done;
 }
 
 }  // namespace shim

@@ -20,15 +20,18 @@ struct Redirect {
 
 using Redirects = std::unordered_map<std::string_view, Redirect>;
 
-// Those of the names that the library defines.
-std::vector<std::string_view> names_defined(const LoadedObject& library,
-                                            const Redirects& redirects);
+struct Redirected {
+  // One of the changes to the library's table, by which to tell later whether it is still the same
+  // load. The address is null if nothing was changed.
+  Patch proof{};
+  std::vector<std::string_view> functions;  // those that the library defines
+};
+
+size_t count_definitions(const LoadedObject& library, const Redirects& redirects);
 
 // Only a symbol's default version is redirected, since older ones may have other signatures.
-// Returns one of the changes to the library's table, by which to tell later whether it is still
-// the same load; the address is null if it defines none of the names. Throws an Error if the
-// kernel refuses.
-Patch redirect(const LoadedObject& library, const Redirects& redirects,
-               const std::vector<LoadedObject>& callers);
+// Throws an Error if the kernel refuses.
+Redirected redirect(const LoadedObject& library, const Redirects& redirects,
+                    const std::vector<LoadedObject>& callers);
 
 }  // namespace shim

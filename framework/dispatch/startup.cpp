@@ -50,9 +50,7 @@ Plan plan_from_environment() {
   Request request;
   request.complete_from_environment();
   Planner planner(request);
-  if (planner.problems().has_errors()) {
-    throw Error("{}", join(planner.problems().texts(Severity::kError), "\n"));
-  }
+  planner.problems().throw_errors();
   for (const std::string& warning : planner.problems().texts(Severity::kWarning)) {
     print_message("", warning);
   }

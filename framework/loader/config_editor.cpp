@@ -59,12 +59,16 @@ const ChainEntry* resolved_entry(const Planner& planner, const std::string& name
 
 }  // namespace
 
-ConfigEditor::ConfigEditor(Request request)
-    : request_(std::move(request)),
-      file_(request_.config_file.empty() ? default_config_file() : request_.config_file) {
-  if (file_.empty()) {
+Path ConfigEditor::file_of(const Request& request) {
+  Path file = request.file_to_read();
+  if (file.empty()) {
     throw Error("HOME is not set, so name the config file with -c");
   }
+  return file;
+}
+
+ConfigEditor::ConfigEditor(Request request)
+    : request_(std::move(request)), file_(file_of(request_)) {
   if (is_present(file_)) {
     original_text_ = File::open(file_).read_all(kMaxJsonBytes);
   }
@@ -83,7 +87,7 @@ ConfigEditor::ConfigEditor(Request request)
     has_shape = has_shape && is_or_absent(entry["values"], entry["values"].is_object());
   }
   if (!has_shape) {
-    throw Error("{}", join(plan()->problems().texts(Severity::kError), "\n"));
+    plan()->problems().throw_errors();
   }
 }
 
@@ -239,9 +243,7 @@ Json ConfigEditor::get(const std::string& setting) const {
   if (!request_.config_file.empty()) {
     File::open(file_);  // a named file must exist
   }
-  if (const std::unique_ptr<Planner> planner = plan(); planner->problems().has_errors()) {
-    throw Error("{}", join(planner->problems().texts(Severity::kError), "\n"));
-  }
+  plan()->problems().throw_errors();
   const Setting found = find_setting(setting);
   if (found.in_force.has(found.path)) {
     return found.in_force[found.path];
@@ -275,10 +277,9 @@ void ConfigEditor::set(const std::string& setting, const std::string& text) {
       path = std::filesystem::absolute(path.string()).lexically_normal();
     }
   }
-  if (Problems problems;
-      !check_against_schema(value, field.value_schema(), {"", 0, setting}, problems)) {
-    throw Error("{}", join(problems.texts(Severity::kError), "\n"));
-  }
+  Problems problems;
+  check_against_schema(value, field.value_schema(), {"", 0, setting}, problems);
+  problems.throw_errors();
   // A default is stored only where the template would otherwise override it.
   erase_value(found.owner, field);
   if (value != field.default_value() || find_setting(setting).in_force[found.path] != value) {

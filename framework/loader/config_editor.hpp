@@ -9,10 +9,10 @@ namespace shim {
 // as "NAME", "NAME.group" or "NAME.group.field", where NAME may be GeneralSettings.
 class ConfigEditor {
  public:
-  // The file is the one that `request` would read. It need not exist yet.
-  explicit ConfigEditor(Request request);
+  // The file that `request` would read. It need not exist yet.
+  static Path file_of(const Request& request);
 
-  const Path& file() const { return file_; }
+  explicit ConfigEditor(Request request);
 
   // A new entry goes where the schemes' ordering advice would have it.
   void enable(const std::string& plugin);

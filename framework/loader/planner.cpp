@@ -47,8 +47,9 @@ void Request::complete_from_environment() {
   }
 }
 
-Path default_config_file() {
-  return user_directory().empty() ? Path() : user_directory() / "prof_config.json";
+Path Request::file_to_read() const {
+  return !config_file.empty() || user_directory().empty() ? config_file
+                                                          : user_directory() / "prof_config.json";
 }
 
 Planner::Planner(const Request& request, const Json* document) {
@@ -73,7 +74,7 @@ std::vector<Layer> Planner::read_layers(const Request& request, const Json* docu
       problems_.error({}, error.what());
     }
   }
-  const Path file = request.config_file.empty() ? default_config_file() : request.config_file;
+  const Path file = request.file_to_read();
   if (document != nullptr || !request.config_file.empty() || is_present(file)) {
     files_read_.push_back(file);
     layers.push_back(document != nullptr ? layer_from_document(*document, file, problems_)

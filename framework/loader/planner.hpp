@@ -16,10 +16,10 @@ struct Request {
 
   // Takes the config file and template that are not given yet from the environment.
   void complete_from_environment();
-};
 
-// The file that is read when none is named. Empty if there is no home.
-Path default_config_file();
+  // The named config file, or else the default one. Empty if there is no home either.
+  Path file_to_read() const;
+};
 
 class Planner {
  public:

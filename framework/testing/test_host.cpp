@@ -44,9 +44,7 @@ Plan plan_for(const Path& plugin, const char* values, const char* adapter, const
   const Json config = Json::Object{{"Plugins", plugins}};
   Planner planner(request, &config);
   planner.problems().make_warnings_errors();
-  if (planner.problems().has_errors()) {
-    throw Error("{}", join(planner.problems().texts(Severity::kError), "\n"));
-  }
+  planner.problems().throw_errors();
   return planner.plan();
 }
 

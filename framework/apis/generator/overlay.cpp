@@ -162,10 +162,9 @@ void lay_out_block(Function& function, const std::vector<Function>& all) {
 
 void check_overlay(const Json& overlay, const std::string& origin) {
   Problems problems;
-  if (!check_against_schema(overlay, parse_json(kOverlaySchema, "overlay.schema.json"),
-                            {origin, overlay.line(), ""}, problems)) {
-    throw Error("{}", join(problems.texts(Severity::kError), "\n"));
-  }
+  check_against_schema(overlay, parse_json(kOverlaySchema, "overlay.schema.json"),
+                       {origin, overlay.line(), ""}, problems);
+  problems.throw_errors();
 }
 
 void apply_overlay(const Json& overlay, Model& model) {
