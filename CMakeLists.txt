@@ -14,6 +14,7 @@ include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(sdk)
+add_subdirectory(gaudi/synapse)
 add_subdirectory(framework)
 add_subdirectory(shim_ctl)
 add_subdirectory(plugins)

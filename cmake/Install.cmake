@@ -20,6 +20,7 @@ function(shim_provide_sources folder)
 endfunction()
 
 shim_provide_sources(include/shim sdk/include/shim/*)
+shim_provide_sources(include/synapse gaudi/synapse/include/*)
 shim_provide_sources(share/shim/templates templates/*.json)
 shim_provide_sources(share/shim/schemes schemes/*.json)
 foreach(folder starter starter/c starter/cpp)

@@ -14,6 +14,10 @@ endfunction()
 
 shim_ship_adapter(posix DEPENDS posix/posix_functions.h)
 
+get_target_property(synapse_folder synapse_headers INTERFACE_INCLUDE_DIRECTORIES)
+file(GLOB synapse_headers ${synapse_folder}/* synapse/*.h)
+shim_ship_adapter(synapse INCLUDE_DIRECTORIES ${synapse_folder} DEPENDS ${synapse_headers})
+
 if(OpenCL_INCLUDE_DIR)
   shim_ship_adapter(opencl INCLUDE_DIRECTORIES ${OpenCL_INCLUDE_DIR})
 else()

@@ -1,0 +1,2 @@
+add_library(synapse_headers INTERFACE)
+target_include_directories(synapse_headers INTERFACE include)
