@@ -45,6 +45,7 @@ struct Options {
   Path output;
   std::string format;
   bool all = false;
+  std::string occasion;  // of `finish`: ended, requested or quiet
 
   std::string language = "cpp";
   int timeout_s = 20;

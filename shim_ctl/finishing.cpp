@@ -54,11 +54,11 @@ void store_results(RunReader& run, const Report& report, const Json& general) {
   write_whole_file(directory / kSummaryName, [&](const File& file) { file.write(report.text()); });
 }
 
-void finish_run(const Plan& plan, const std::string& heading) {
+void finish_run(const Plan& plan, const std::string& heading, shim_occasion occasion) {
   tell_stored_messages(plan.run_directory);
   tell(heading);
   RunReader run(RunFolder::locate(plan.run_directory));
-  const Report report = process_run(run, plan.plugins);
+  const Report report = process_run(run, plan, occasion);
   tell(report.text());
   for (const std::string& failure : report.failures) {
     if (report.text().find(failure) == std::string::npos) {
@@ -75,7 +75,7 @@ void finish_run_apart(const Plan& plan, const std::string& heading) {
   const pid_t child = fork();
   if (child <= 0) {
     try {
-      finish_run(plan, heading);
+      finish_run(plan, heading, SHIM_OCCASION_RUN_ENDED);
     } catch (const std::exception& error) {
       tell(format("shim: {}\n", error.what()));
     }

@@ -11,7 +11,7 @@ constexpr const char* kSummaryName = "summary.txt";
 void store_results(RunReader& run, const Report& report, const Json& general);
 
 // Processes the plan's run, stores the results, and tells them on standard error.
-void finish_run(const Plan& plan, const std::string& heading);
+void finish_run(const Plan& plan, const std::string& heading, shim_occasion occasion);
 
 // The same in a child process, so that no plugin can take the program's exit status with it.
 void finish_run_apart(const Plan& plan, const std::string& heading);

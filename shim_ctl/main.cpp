@@ -187,7 +187,9 @@ class CommandLine {
     add_chain_options(exporting);
 
     // For libshim.so, at the end of a run that has no launcher.
-    add_input(*add("finish", "", "", finish).group(""));
+    CLI::App& finishing = *add("finish", "", "", finish).group("");
+    add_input(finishing);
+    finishing.add_option("occasion", options_.occasion);
   }
 
   void add_queries() {

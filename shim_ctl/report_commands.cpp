@@ -51,6 +51,9 @@ Plan plan_for_processing(Request request, const RunFolder& folder) {
     throw Error("the configuration has errors");
   }
   Plan plan = planner.plan();
+  for (const Json::Member& setting : folder.manifest["plan"]["general"].members()) {
+    plan.general.member(setting.key) = setting.value;
+  }
   for (const PlannedPlugin& plugin : plan.plugins) {
     if (!request.chain.empty() && (plugin.stages & SHIM_STAGE_PROCESS) == 0) {
       throw Error("-p: {} has no process hook, so it can do nothing with a stored run",
@@ -68,12 +71,11 @@ int tell_failures(const Report& report) {
 }
 
 // After _exit or a crash with no launcher, nobody has finished the run.
-void finish_if_nobody_has(RunReader& run, const Report& report) {
+bool is_left_unfinished(const RunReader& run) {
   const RunFolder& folder = run.folder();
-  if (folder.manifest["plan"]["finishing_pid"].integer() != 0 && !run.is_still_growing() &&
-      !is_present(folder.directory / kSummaryName) && access(folder.directory.c_str(), W_OK) == 0) {
-    store_results(run, report, folder.manifest["plan"]["general"]);
-  }
+  return folder.manifest["plan"]["finishing_pid"].integer() != 0 && !run.is_still_growing() &&
+         !is_present(folder.directory / kSummaryName) &&
+         access(folder.directory.c_str(), W_OK) == 0;
 }
 
 }  // namespace
@@ -83,7 +85,12 @@ int finish(const Options& options) {
   Plan plan = Plan::from_json(folder.manifest["plan"]);
   plan.run_directory = folder.directory;
   dup2(STDERR_FILENO, STDOUT_FILENO);  // the program's output is its own
-  finish_run(plan, "\nshim: ");
+  if (options.occasion == "quiet") {
+    RunReader run(folder);
+    return tell_failures(process_run(run, plan, SHIM_OCCASION_REQUESTED));
+  }
+  finish_run(plan, "\nshim: ",
+             options.occasion == "requested" ? SHIM_OCCASION_REQUESTED : SHIM_OCCASION_RUN_ENDED);
   return 0;
 }
 
@@ -93,9 +100,14 @@ int report(const Options& options) {
   if (options.all) {
     request.assignments.emplace_back("TraceAnalyzer.rows=0");
   }
-  const Report report = process_run(run, plan_for_processing(request, run.folder()).plugins);
+  const bool finishes = is_left_unfinished(run);
+  const Plan plan = plan_for_processing(request, run.folder());
+  const Report report =
+      process_run(run, plan, finishes ? SHIM_OCCASION_RUN_ENDED : SHIM_OCCASION_STORED);
   print(options.json ? to_pretty_json(report.json) : report.text());
-  finish_if_nobody_has(run, report);
+  if (finishes) {
+    store_results(run, report, plan.general);
+  }
   return tell_failures(report);
 }
 
@@ -104,7 +116,8 @@ int export_events(const Options& options) {
   // Process plugins may add events; the analyzer alone adds none, and would only cost a pass.
   const Plan plan = plan_for_processing(options.request, run.folder());
   const bool only_analyzes = plan.plugins.size() == 1 && plan.plugins[0].name == "TraceAnalyzer";
-  const int status = only_analyzes ? 0 : tell_failures(process_run(run, plan.plugins));
+  const int status =
+      only_analyzes ? 0 : tell_failures(process_run(run, plan, SHIM_OCCASION_STORED));
 
   const bool is_to_stdout = options.output == "-";
   const uint64_t count =

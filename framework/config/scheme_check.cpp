@@ -20,11 +20,13 @@ Strings own_keys(const SchemeNode& node) {
   if (node.is_group()) {
     return {"fields"};
   }
-  Strings keys{"type", "default", "widget", "enables"};
+  Strings keys{"type", "default", "widget", "enables", "sets"};
   if (node.type() == "integer" || node.type() == "number") {
     keys.insert(keys.end(), {"minimum", "maximum"});
   } else if (node.type() == "choice" || node.type() == "list") {
     keys.emplace_back("options");
+  } else {
+    keys.emplace_back(node.type() == "string" ? "format" : "needs_api");
   }
   return keys;
 }
@@ -51,7 +53,7 @@ void check_group(const SchemeNode& group, const Place& root, Problems& problems)
       problems.error(place, "the id appears twice in its group");
     }
     for (const Json::Member& member : definition.members()) {
-      if (!contains({"id", "label", "description", "advanced"}, member.key) &&
+      if (!contains({"id", "label", "description", "advanced", "no_effect"}, member.key) &&
           !contains(own_keys(node), member.key) && (node.is_group() || definition.has("type"))) {
         problems.error(
             place.at(member.key, member.value),

@@ -19,9 +19,9 @@ std::span<Link> links_of(Chain& chain) { return {chain.links(), chain.length}; }
 }  // namespace
 
 void Chains::subscribe(Instance& instance, const shim_subscription& subscription) {
-  subscriptions_.push_back(
-      {&instance, globs_of(subscription.apis), globs_of(subscription.functions), subscription.hooks,
-       subscription.prepare, (subscription.flags & SHIM_REPEAT_INTERRUPTED_EXIT) != 0});
+  subscriptions_.push_back({&instance, globs_of(subscription.apis),
+                            globs_of(subscription.functions), subscription.hooks,
+                            subscription.prepare, subscription.flags});
 }
 
 void Chains::follow(Instance& instance, bool recording) {
@@ -45,8 +45,8 @@ uint32_t Chains::function_id(const shim_function& function) {
   return id;
 }
 
-std::vector<Link> Chains::links_for(const shim_function& function, uint32_t& id) {
-  std::vector<Link> links;
+std::vector<Chains::PlannedLink> Chains::links_for(const shim_function& function, uint32_t& id) {
+  std::vector<PlannedLink> links;
   for (const Subscription& subscription : subscriptions_) {
     if (subscription.instance->has_failed() || !subscription.apis.matches(function.api) ||
         !subscription.functions.matches(function.name, function.alias_of)) {
@@ -59,11 +59,13 @@ std::vector<Link> Chains::links_for(const shim_function& function, uint32_t& id)
         !subscription.instance->has_failed()) {
       // What the link itself is owed; make_chain adds the links before it.
       const uint16_t mark = mark_of(*subscription.instance);
-      links.push_back({hooks.enter != nullptr ? hooks.enter : no_hook,
-                       hooks.exit != nullptr ? hooks.exit : no_hook,
-                       hooks.data,
-                       {mark, 1},
-                       {mark, static_cast<uint16_t>(subscription.repeats_exit)}});
+      const bool repeats_exit = (subscription.flags & SHIM_REPEAT_INTERRUPTED_EXIT) != 0;
+      links.push_back({{hooks.enter != nullptr ? hooks.enter : no_hook,
+                        hooks.exit != nullptr ? hooks.exit : no_hook,
+                        hooks.data,
+                        {mark, 1},
+                        {mark, static_cast<uint16_t>(repeats_exit)}},
+                       (subscription.flags & SHIM_RUN_WHILE_STOPPED) != 0});
     }
   }
   return links;
@@ -78,12 +80,12 @@ bool Chains::is_recording(const Link& link, State state) const {
   return true;
 }
 
-Chain* Chains::make_chain(const shim_binding& binding, uint32_t id, const std::vector<Link>& links,
-                          State state) {
+Chain* Chains::make_chain(const shim_binding& binding, uint32_t id,
+                          const std::vector<PlannedLink>& links, State state) {
   auto* chain = new (chain_memory_.allocate(sizeof(Chain) + links.size() * sizeof(Link)))
       Chain{{}, binding.function, binding.call_real, id, 0};
-  for (Link link : links) {
-    if (is_recording(link, state)) {
+  for (auto [link, runs_while_stopped] : links) {
+    if (runs_while_stopped || is_recording(link, state)) {
       link.running_enter.exits_owed += static_cast<uint16_t>(chain->length);
       link.running_exit.exits_owed += static_cast<uint16_t>(chain->length);
       new (chain->links() + chain->length++) Link(link);
@@ -95,7 +97,7 @@ Chain* Chains::make_chain(const shim_binding& binding, uint32_t id, const std::v
 
 bool Chains::add(shim_binding& binding) {
   uint32_t id = 0;
-  const std::vector<Link> links = links_for(*binding.function, id);
+  const std::vector<PlannedLink> links = links_for(*binding.function, id);
   if (links.empty()) {
     return false;
   }

@@ -57,7 +57,12 @@ class Chains {
     GlobList functions;
     shim_hooks hooks;
     decltype(shim_subscription::prepare) prepare;
-    bool repeats_exit;
+    uint32_t flags;
+  };
+
+  struct PlannedLink {
+    Link link;
+    bool runs_while_stopped;
   };
 
   struct Follower {
@@ -74,9 +79,9 @@ class Chains {
   };
 
   uint32_t function_id(const shim_function& function);
-  std::vector<Link> links_for(const shim_function& function, uint32_t& id);
+  std::vector<PlannedLink> links_for(const shim_function& function, uint32_t& id);
   bool is_recording(const Link& link, State state) const;
-  Chain* make_chain(const shim_binding& binding, uint32_t id, const std::vector<Link>& links,
+  Chain* make_chain(const shim_binding& binding, uint32_t id, const std::vector<PlannedLink>& links,
                     State state);
   void publish(const Function& function) const;
 

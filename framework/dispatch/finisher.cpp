@@ -44,9 +44,11 @@ int spawn_and_wait(char* const* arguments, char* const* variables) {
 
 }  // namespace
 
-bool run_finisher(const Path& shim_ctl, const Path& run_directory, FileIdentity standard_error) {
-  const std::array<char*, 4> arguments{mutable_text(shim_ctl.c_str()), mutable_text("finish"),
-                                       mutable_text(run_directory.c_str()), nullptr};
+bool run_finisher(const Path& shim_ctl, const Path& run_directory, FileIdentity standard_error,
+                  const char* occasion) {
+  const std::array<char*, 5> arguments{mutable_text(shim_ctl.c_str()), mutable_text("finish"),
+                                       mutable_text(run_directory.c_str()), mutable_text(occasion),
+                                       nullptr};
   std::vector<char*> variables{mutable_text("HABANA_SHIM_DISABLE=1")};
   for (char** variable = environ; variable != nullptr && *variable != nullptr; ++variable) {
     variables.push_back(*variable);

@@ -6,6 +6,7 @@
 namespace shim {
 
 // Runs "shim_ctl finish" and waits for it. The program gets no SIGCHLD, and its wait sees nothing.
-bool run_finisher(const Path& shim_ctl, const Path& run_directory, FileIdentity standard_error);
+bool run_finisher(const Path& shim_ctl, const Path& run_directory, FileIdentity standard_error,
+                  const char* occasion);
 
 }  // namespace shim

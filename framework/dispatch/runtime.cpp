@@ -7,7 +7,7 @@
 
 #include "dispatch/gate.hpp"
 #include "dispatch/invoke.hpp"
-#include "trace/run_folder.hpp"
+#include "trace/run_reader.hpp"
 
 namespace shim {
 namespace {
@@ -29,8 +29,8 @@ capture::FileSettings file_settings(const Plan& plan) {
 
 }  // namespace
 
-Runtime::Runtime(const Plan& plan, std::function<bool()> process_now)
-    : Stage(SHIM_STAGE_CALLS, plan.run_directory),
+Runtime::Runtime(const Plan& plan, std::function<bool(bool is_quiet)> process_now)
+    : Stage(SHIM_STAGE_CALLS, plan.run_directory, plan.general),
       recorder_(file_settings(plan)),
       process_now_(std::move(process_now)) {
   const HostScope scope;
@@ -65,7 +65,15 @@ void Runtime::offer_host_extensions() {
       .close_writer = [](const shim_host*,
                          shim_writer* writer) { get().recorder_.close_writer(writer); },
       .name_id = [](const shim_host*, const char* name) { return get().name_id(name); },
-      .text_id = [](const shim_host*, const char* text) { return get().recorder_.add_text(text); }};
+      .text_id = [](const shim_host*, const char* text) { return get().recorder_.add_text(text); },
+      .device_lane =
+          [](const shim_host* host, const shim_lane* lane) {
+            return get().lane_id(Instance::of(host), copy_sized(lane));
+          },
+      .flow_ids = [](const shim_host*,
+                     uint64_t count) { return get().next_flow_id_.fetch_add(count); },
+      .count_lost = [](const shim_host*, uint64_t events) { get().recorder_.count_lost(events); },
+      .warn = [](const shim_host*, const char* message) { get().recorder_.warn(message); }};
   static constexpr shim_control kControl{
       .size = sizeof(shim_control),
       .follow =
@@ -78,7 +86,25 @@ void Runtime::offer_host_extensions() {
       .process_now =
           [](const shim_host*) {
             const HostScope scope;
-            return get().process_now_();
+            return get().process_now_(false);
+          },
+      .process_quietly =
+          [](const shim_host*) {
+            const HostScope scope;
+            return get().process_now_(true);
+          },
+      .read_own_events =
+          [](const shim_host* host, bool (*visit)(void*, const shim_event*), void* data) {
+            const HostScope scope;
+            try {
+              if (get().recorder_.is_open()) {
+                RunReader(RunFolder::locate(get().recorder_.path())).read({visit, data});
+              }
+              return true;
+            } catch (const std::exception& error) {
+              host->log(host, error.what());
+              return false;
+            }
           }};
   offer_extension(SHIM_EXTENSION_CAPTURE, &kCapture);
   offer_extension(SHIM_EXTENSION_CONTROL, &kControl);
@@ -96,6 +122,17 @@ uint32_t Runtime::name_id(const char* name) {
   name_ids_.emplace(name, id);
   recorder_.define(capture::kName, id, name);
   return id;
+}
+
+uint32_t Runtime::lane_id(const Instance& instance, const shim_lane& lane) {
+  const std::string text = join({instance.name(), lane.device, lane.model, lane.unit, lane.name},
+                                std::string_view("\0", 1));
+  const QuietLock lock(mutex_);
+  const auto [known, is_new] = lane_ids_.try_emplace(text, lane_ids_.size() + 1);
+  if (is_new) {
+    recorder_.define(capture::kLane, known->second | lane.flags << 24, text);
+  }
+  return known->second;
 }
 
 bool Runtime::add_function(shim_binding& binding) {

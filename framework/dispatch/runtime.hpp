@@ -10,7 +10,7 @@ namespace shim {
 class Runtime : public Stage {
  public:
   // Loads the plugins. There is one at a time. `process_now` serves shim_control.
-  Runtime(const Plan& plan, std::function<bool()> process_now);
+  Runtime(const Plan& plan, std::function<bool(bool is_quiet)> process_now);
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime() override;
@@ -42,6 +42,7 @@ class Runtime : public Stage {
  private:
   void offer_host_extensions();
   uint32_t name_id(const char* name);
+  uint32_t lane_id(const Instance& instance, const shim_lane& lane);
   static void watch_forks();
   void restart_in_child();
 
@@ -49,8 +50,10 @@ class Runtime : public Stage {
   capture::Recorder recorder_;
   Chains chains_{recorder_};
   Threads threads_{recorder_};
-  std::function<bool()> process_now_;
+  std::function<bool(bool is_quiet)> process_now_;
   std::map<std::string, uint32_t, std::less<>> name_ids_;
+  std::map<std::string, uint32_t> lane_ids_;
+  std::atomic<uint64_t> next_flow_id_ = 1;
   std::atomic<bool> has_finished_ = false;
 };
 

@@ -21,10 +21,12 @@ struct Session {
   explicit Session(const Plan& plan)
       : finishing_pid(plan.finishing_pid),
         standard_error(plan.standard_error),
-        runtime(plan, [this] { return process(); }),
+        runtime(plan, [this](bool is_quiet) { return process(is_quiet ? "quiet" : "requested"); }),
         adapters(runtime, plan.adapters) {}
 
-  bool process() const { return run_finisher(shim_ctl, runtime.run_directory(), standard_error); }
+  bool process(const char* occasion) const {
+    return run_finisher(shim_ctl, runtime.run_directory(), standard_error, occasion);
+  }
 
   int64_t finishing_pid;
   FileIdentity standard_error;
@@ -70,7 +72,7 @@ void at_exit(int /*status*/, void* /*data*/) {
   runtime.finish();
   runtime.recorder().mark_exit();
   if (session->finishing_pid == getpid() && is_present(runtime.run_directory())) {
-    session->process();
+    session->process("ended");
   }
 }
 

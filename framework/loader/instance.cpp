@@ -32,6 +32,9 @@ Instance::Instance(Stage& stage, const PlannedPlugin& planned, uint32_t index)
   for (const Json::Member& setting : planned_.settings.members()) {
     add_setting(setting.key, setting.value);
   }
+  for (const Json::Member& setting : stage.general_.members()) {
+    add_setting("GeneralSettings." + setting.key, setting.value);
+  }
 }
 
 Instance& Instance::of(const shim_host* host) {

@@ -16,8 +16,8 @@ class Instance;
 // What differs between the program and shim_ctl. By default there are no calls to hook.
 class Stage {
  public:
-  Stage(shim_stage kind, Path run_directory)
-      : kind_(kind), run_directory_(std::move(run_directory)) {}
+  Stage(shim_stage kind, Path run_directory, Json general)
+      : kind_(kind), run_directory_(std::move(run_directory)), general_(std::move(general)) {}
   Stage(const Stage&) = delete;
   Stage& operator=(const Stage&) = delete;
   virtual ~Stage();
@@ -46,6 +46,7 @@ class Stage {
 
   shim_stage kind_;
   Path run_directory_;
+  Json general_;
   std::map<std::string, const void*, std::less<>> extensions_;
   std::deque<Instance> instances_;
 };

@@ -25,14 +25,12 @@ Layer general_flags(const Request& request) {
 }
 
 // In UTC, because localtime would fix the time zone of the program that we are loaded into.
-std::string run_name(std::string session) {
-  std::erase(session, '#');
-  std::ranges::replace(session, '/', '_');
+std::string timestamp() {
   const time_t now = time(nullptr);
   const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(now / 86400))};
-  return format("{}_{:04}{:02}{:02}_{:02}-{:02}-{:02}_{}", session, static_cast<int>(date.year()),
+  return format("{:04}{:02}{:02}_{:02}-{:02}-{:02}", static_cast<int>(date.year()),
                 static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
-                now / 3600 % 24, now / 60 % 60, now % 60, getpid());
+                now / 3600 % 24, now / 60 % 60, now % 60);
 }
 
 }  // namespace
@@ -137,13 +135,18 @@ void Planner::choose_adapters() {
 
 Plan Planner::plan() const {
   const Path outdir = resolved_.general["outdir"].string();
-  Plan plan{std::filesystem::absolute(outdir / run_name(resolved_.general["session"].string()))
+  std::string session = resolved_.general["session"].string();
+  const bool wants_time = std::erase(session, '#') > 0;
+  std::ranges::replace(session, '/', '_');
+  const std::string timed_session = format("{}_{}", session, timestamp());
+  Plan plan{std::filesystem::absolute(outdir / format("{}_{}", timed_session, getpid()))
                 .lexically_normal(),
             0,
             resolved_.general,
             {},
             adapters_,
             FileIdentity::of(STDERR_FILENO)};
+  plan.general.member("session") = wants_time ? timed_session : session;
   for (const ChainEntry& entry : resolved_.entries) {
     if (!entry.enabled) {
       continue;

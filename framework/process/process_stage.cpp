@@ -7,8 +7,8 @@ namespace {
 
 class ProcessStage : public Stage {
  public:
-  explicit ProcessStage(RunReader& run)
-      : Stage(SHIM_STAGE_PROCESS, run.folder().directory), run_(run) {
+  ProcessStage(RunReader& run, const Json& general, shim_occasion occasion)
+      : Stage(SHIM_STAGE_PROCESS, run.folder().directory, general), run_(run), occasion_(occasion) {
     offer_events();
     offer_report();
   }
@@ -50,9 +50,14 @@ class ProcessStage : public Stage {
     for (const std::string& warning : warning_texts_) {
       warnings_.push_back(warning.c_str());
     }
-    description_ = {sizeof description_,  static_cast<uint32_t>(run_.tables().processes().size()),
+    processes_.reserve(run_.tables().processes().size());
+    for (size_t index = processes_.size(); index < run_.tables().processes().size(); ++index) {
+      processes_.push_back(&run_.tables().processes()[index]);
+    }
+    description_ = {sizeof description_,  static_cast<uint32_t>(processes_.size()),
                     run_.start_unix_ns(), run_.lost_events(),
-                    warnings_.data(),     warnings_.size()};
+                    warnings_.data(),     warnings_.size(),
+                    processes_.data(),    occasion_};
     return &description_;
   }
 
@@ -78,7 +83,8 @@ class ProcessStage : public Stage {
             [](const shim_host* host, const char* lane, const char* name, const shim_event* event) {
               of(host).run_.add_derived(host->instance_name, lane, name, copy_sized(event));
             },
-        .export_to = export_to};
+        .export_to = export_to,
+        .write_later = nullptr};
     offer_extension(SHIM_EXTENSION_EVENTS, &kEvents);
   }
 
@@ -121,6 +127,8 @@ class ProcessStage : public Stage {
   }
 
   RunReader& run_;
+  shim_occasion occasion_;
+  std::vector<const shim_process*> processes_;
   Report report_;
   std::vector<Json*> open_{&report_.json};
   shim_run description_{};
@@ -130,8 +138,8 @@ class ProcessStage : public Stage {
 
 }  // namespace
 
-Report process_run(RunReader& run, const std::vector<PlannedPlugin>& plugins) {
-  return ProcessStage(run).process(plugins);
+Report process_run(RunReader& run, const Plan& plan, shim_occasion occasion) {
+  return ProcessStage(run, plan.general, occasion).process(plan.plugins);
 }
 
 }  // namespace shim

@@ -15,6 +15,6 @@ struct Report {
 };
 
 // Events that the plugins derive are added to `run`.
-Report process_run(RunReader& run, const std::vector<PlannedPlugin>& plugins);
+Report process_run(RunReader& run, const Plan& plan, shim_occasion occasion);
 
 }  // namespace shim

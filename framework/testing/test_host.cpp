@@ -64,7 +64,7 @@ struct shim_test_host {  // NOLINT(readability-identifier-naming)
       });
       plan_ = shim::plan_for(std::filesystem::absolute(plugin), values != nullptr ? values : "{}",
                              adapter, scratch_.emplace().path());
-      runtime_.emplace(plan_, [this] { return process(); });
+      runtime_.emplace(plan_, [this](bool) { return process(); });
     });
   }
 
@@ -159,7 +159,7 @@ struct shim_test_host {  // NOLINT(readability-identifier-naming)
   bool process() {
     return attempt([this] {
       shim::RunReader run(shim::RunFolder::locate(plan_.run_directory));
-      const shim::Report report = shim::process_run(run, plan_.plugins);
+      const shim::Report report = shim::process_run(run, plan_, SHIM_OCCASION_RUN_ENDED);
       report_text_ = report.text();
       report_json_ = shim::to_json(report.json);
       if (!report.failures.empty()) {

@@ -29,6 +29,9 @@ class CaptureFile {
   shim_clock clock() const { return settings_.clock; }
   bool is_open() const { return header_ != &unwritten_header_; }
 
+  // Meaningful once it is open.
+  const char* path() const { return path_.data(); }
+
   // Creates the file. Returns 0, or the errno.
   int open();
 

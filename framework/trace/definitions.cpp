@@ -2,8 +2,9 @@
 
 namespace shim::capture {
 
-Definitions::Definitions(const CaptureIndex& index, const File& file, EventTables& tables)
-    : unknown_{tables.name("?", "?")} {
+Definitions::Definitions(const CaptureIndex& index, const File& file, EventTables& tables,
+                         const shim_process* process)
+    : process_(process), unknown_{tables.name("?", "?")} {
   ChunkBuffer chunk;
   for (const ChunkPlace& place : index.definitions) {
     chunk.load(file, place);
@@ -22,6 +23,7 @@ void Definitions::add(const Record& record, EventTables& tables) {
       functions_.resize(std::max(functions_.size(), id + 1));
       functions_[id] = {tables.name(text.substr(0, separator), text.substr(separator + 1)),
                         static_cast<uint16_t>(record.b >> 16)};
+      tables.add_api(process_, functions_[id].name->api);
       break;
     }
     case kName:
@@ -36,9 +38,24 @@ void Definitions::add(const Record& record, EventTables& tables) {
     case kWarning:
       warnings_.emplace_back(text);
       break;
+    case kLane:
+      add_lane(record, tables);
+      break;
     default:
       break;
   }
+}
+
+void Definitions::add_lane(const Record& record, EventTables& tables) {
+  std::string_view rest = record.text();
+  const auto take = [&rest] {
+    const std::string_view piece = rest.substr(0, rest.find('\0'));
+    rest.remove_prefix(std::min(rest.size(), piece.size() + 1));
+    return piece;
+  };
+  const std::string_view recorder = take();
+  lanes_[record.b & 0xFFFFFF] =
+      tables.device_track(process_, recorder, {record.b >> 24, take(), take(), take(), take()});
 }
 
 }  // namespace shim::capture

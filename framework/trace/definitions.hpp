@@ -18,7 +18,8 @@ class Definitions {
     uint32_t open_calls = 0;  // on the stream being decoded
   };
 
-  Definitions(const CaptureIndex& index, const File& file, EventTables& tables);
+  Definitions(const CaptureIndex& index, const File& file, EventTables& tables,
+              const shim_process* process);
 
   Function& function(uint16_t id) {
     return id < functions_.size() && functions_[id].name != nullptr ? functions_[id] : unknown_;
@@ -27,6 +28,10 @@ class Definitions {
   const char* name(uint32_t id) const { return look_up(names_, id); }
   const char* text(uint32_t id) const { return look_up(texts_, id); }
   const char* instance(uint32_t index) const { return look_up(instances_, index); }
+  const shim_track* lane(uint32_t id) const {
+    const auto found = lanes_.find(id);
+    return found != lanes_.end() ? found->second : nullptr;
+  }
   const Strings& warnings() const { return warnings_; }
 
  private:
@@ -38,12 +43,16 @@ class Definitions {
   }
 
   void add(const Record& record, EventTables& tables);
+  void add_lane(const Record& record, EventTables& tables);
+
+  const shim_process* process_;
 
   std::vector<Function> functions_;
   Function unknown_;
   Table names_;
   Table texts_;
   Table instances_;
+  std::unordered_map<uint32_t, const shim_track*> lanes_;
   Strings warnings_;
 };
 

@@ -8,6 +8,7 @@
 #include <set>
 #include <string>
 #include <tuple>
+#include <vector>
 
 namespace shim {
 
@@ -19,17 +20,30 @@ struct EventVisitor {
   bool operator()(const shim_event& event) const { return visit(data, &event); }
 };
 
+struct DeviceLane {
+  uint32_t flags = 0;  // shim_track_flag
+  std::string_view device;
+  std::string_view model;
+  std::string_view unit;
+  std::string_view name;
+};
+
 class EventTables {
  public:
   const char* intern(std::string_view text);
 
   const shim_process* add_process(uint32_t pid, uint32_t parent_pid, std::string_view host_name,
                                   std::string_view command);
+  void add_api(const shim_process* process, std::string_view api);
   const shim_name* name(std::string_view api, std::string_view name);
 
   // A thread is known by its id, and takes the latest name. A lane, with id 0, is known by name.
   const shim_track* track(const shim_process* process, std::string_view recorder,
                           uint32_t thread_id, std::string_view name);
+
+  // A device's lane is known by its device, unit and name.
+  const shim_track* device_track(const shim_process* process, std::string_view recorder,
+                                 const DeviceLane& lane);
 
   const std::deque<shim_process>& processes() const { return processes_; }
 
@@ -37,10 +51,14 @@ class EventTables {
   const Names& names() const { return names_; }
 
  private:
-  using TrackKey = std::tuple<uint32_t, const char*, uint32_t, const char*>;
+  using TrackKey =
+      std::tuple<uint32_t, const char*, uint32_t, const char*, const char*, const char*>;
+
+  const shim_track* find_track(shim_track fresh);
 
   std::set<std::string, std::less<>> strings_;
   std::deque<shim_process> processes_;
+  std::deque<std::vector<const char*>> apis_;  // by process
   Names names_;
   std::map<TrackKey, shim_track> tracks_;
 };

@@ -83,7 +83,8 @@ enum DefinitionCode : uint16_t {
   kName = 0xFFC1,
   kText = 0xFFC2,
   kInstance = 0xFFC3,
-  kWarning = 0xFFC4
+  kWarning = 0xFFC4,
+  kLane = 0xFFC5  // b: id | flags << 24; body: recorder, device, model, unit, name; NULs between
 };
 
 }  // namespace shim::capture

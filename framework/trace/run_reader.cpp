@@ -35,6 +35,10 @@ RunReader::RunReader(RunFolder folder) : folder_(std::move(folder)) {
     warn(format("the run is not over: {} of its processes still record", running_processes_));
   }
   fit_clocks();
+  for (const Capture& capture : captures_) {
+    describe_trouble(capture,
+                     {capture.index, File::open(capture.index.path), tables_, capture.process});
+  }
 }
 
 void RunReader::warn(const std::string& message) {
@@ -103,10 +107,7 @@ void RunReader::describe_trouble(const Capture& capture, const capture::Definiti
 
 bool RunReader::read_capture(Capture& capture, EventVisitor visit) {
   const File file = File::open(capture.index.path);
-  capture::Definitions definitions(capture.index, file, tables_);
-  if (!std::exchange(capture.is_described, true)) {
-    describe_trouble(capture, definitions);
-  }
+  capture::Definitions definitions(capture.index, file, tables_, capture.process);
   const capture::DecodeContext context{*capture.clock,  definitions,           tables_,
                                        capture.process, last_seen_ns(capture), visit};
   capture::ChunkBuffer chunk;
@@ -148,6 +149,9 @@ void RunReader::add_derived(std::string_view recorder, std::string_view lane, st
         {tables_.intern(attribute.key),
          attribute.text == nullptr ? nullptr : tables_.intern(attribute.text), attribute.number});
   }
+  for (const shim_flow& flow : std::span(event.flows, event.flow_count)) {
+    derived.flows.push_back({flow.id, flow.name == nullptr ? nullptr : tables_.intern(flow.name)});
+  }
   if (event.type != SHIM_EVENT_INSTANT && event.type != SHIM_EVENT_COUNTER) {
     event.type = SHIM_EVENT_SPAN;
   }
@@ -156,9 +160,16 @@ void RunReader::add_derived(std::string_view recorder, std::string_view lane, st
   event.self_ns = event.duration_ns = std::max<int64_t>(event.duration_ns, 0);
   event.depth = 0;
   event.name = tables_.name(recorder, name);
-  event.track =
-      tables_.track(event.track != nullptr ? event.track->process : &tables_.processes().front(),
-                    recorder, 0, lane);
+  const shim_track* like = event.track;
+  if (like != nullptr && (like->flags & SHIM_TRACK_DEVICE) != 0) {
+    event.track = tables_.device_track(
+        like->process, recorder,
+        {like->flags & SHIM_TRACK_SIMULATED, like->device, like->model, recorder, lane});
+  } else {
+    event.track = tables_.track(like != nullptr ? like->process : &tables_.processes().front(),
+                                recorder, 0, lane);
+  }
+  event.flows = derived.flows.data();
   event.attributes = derived.attributes.data();
   event.totals = nullptr;
   derived.event = event;

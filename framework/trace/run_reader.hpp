@@ -37,12 +37,12 @@ class RunReader {
     capture::CaptureIndex index;
     capture::ClockFit* clock = nullptr;
     const shim_process* process = nullptr;
-    bool is_described = false;
   };
 
   struct Derived {
     shim_event event;
     std::vector<shim_attribute> attributes;
+    std::vector<shim_flow> flows;
   };
 
   void fit_clocks();

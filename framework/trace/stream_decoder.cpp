@@ -55,8 +55,7 @@ void StreamDecoder::begin_call(uint64_t word, uint64_t position) {
                       stack_.empty() ? kStillOpen : stack_.back().end_ns);
   }
   Definitions::Function& function = context_.definitions.function(static_cast<uint16_t>(word));
-  stack_.push_back({&function, position, start_ns, end_ns, 0,
-                    static_cast<uint32_t>(attributes_.size()),
+  stack_.push_back({&function, position, start_ns, end_ns, 0, next_extras(),
                     function.open_calls++ > 0 ? uint32_t{SHIM_EVENT_RECURSIVE} : 0});
 }
 
@@ -84,6 +83,8 @@ void StreamDecoder::decode_record(const Record& record) {
                            record.body.empty() ? 0 : static_cast<int64_t>(record.body[0]));
     case SHIM_RECORD_TEXT:
       return add_attribute(record.b, context_.tables.intern(record.text()), 0);
+    case SHIM_RECORD_FLOW:
+      return add_flow(record);
     default:
       emit_pending();
   }
@@ -95,7 +96,10 @@ void StreamDecoder::decode_record(const Record& record) {
     switch_thread(record.b, record.text());
   } else if (record.code == SHIM_RECORD_EVENT &&
              record.body.size_bytes() >= sizeof(shim_event_record)) {
-    begin_event(record);
+    begin_host_event(record);
+  } else if (record.code == SHIM_RECORD_DEVICE &&
+             record.body.size_bytes() >= sizeof(shim_device_record)) {
+    begin_device_event(record);
   } else if (record.code == SHIM_RECORD_TOTALS &&
              record.body.size_bytes() >= sizeof(shim_totals_record)) {
     emit_totals(record);
@@ -107,9 +111,10 @@ void StreamDecoder::add_attribute(uint32_t key_id, const char* text, int64_t num
     return;
   }
   const shim_attribute attribute{context_.definitions.name(key_id), text, number};
-  const std::span own = std::span(attributes_)
-                            .subspan(pending_ == Pending::kEvent ? event_first_attribute_
-                                                                 : stack_.back().first_attribute);
+  const std::span own =
+      std::span(attributes_)
+          .subspan(pending_ == Pending::kEvent ? event_first_extra_.attribute
+                                               : stack_.back().first_extra.attribute);
   if (const auto earlier = std::ranges::find(own, attribute.key, &shim_attribute::key);
       earlier != own.end()) {
     *earlier = attribute;
@@ -118,14 +123,32 @@ void StreamDecoder::add_attribute(uint32_t key_id, const char* text, int64_t num
   }
 }
 
-void StreamDecoder::begin_event(const Record& record) {
+void StreamDecoder::add_flow(const Record& record) {
+  if ((pending_ != Pending::kEvent && stack_.empty()) || record.body.empty()) {
+    return;
+  }
+  constexpr int kLocalIdBits = 40;
+  const uint64_t id = record.body[0];
+  flows_.push_back({(id & SHIM_FLOW_ACROSS_PROCESSES) != 0
+                        ? id
+                        : id ^ uint64_t{context_.process->index} << kLocalIdBits,
+                    record.b == 0 ? nullptr : context_.definitions.name(record.b)});
+}
+
+void StreamDecoder::begin_event(uint16_t type, uint16_t kind, double value) {
+  event_ = {};
+  event_.type =
+      type == SHIM_EVENT_INSTANT || type == SHIM_EVENT_COUNTER ? type : uint16_t{SHIM_EVENT_SPAN};
+  event_.kind = kind;
+  event_.value = value;
+  event_first_extra_ = next_extras();
+  pending_ = Pending::kEvent;
+}
+
+void StreamDecoder::begin_host_event(const Record& record) {
   shim_event_record stored{};
   std::memcpy(&stored, record.body.data(), sizeof stored);
-  event_ = {};
-  event_.type = stored.type == SHIM_EVENT_INSTANT || stored.type == SHIM_EVENT_COUNTER
-                    ? stored.type
-                    : uint16_t{SHIM_EVENT_SPAN};
-  event_.kind = stored.kind;
+  begin_event(stored.type, stored.kind, stored.value);
   event_.name = context_.tables.name(recorder_, context_.definitions.name(record.b));
   event_.track = stored.lane_id == 0
                      ? track_
@@ -136,9 +159,26 @@ void StreamDecoder::begin_event(const Record& record) {
     event_.self_ns = event_.duration_ns =
         bounded(bounded(context_.clock.time_ns(stored.end_ticks)) - event_.start_ns);
   }
-  event_.value = stored.value;
-  event_first_attribute_ = attributes_.size();
-  pending_ = Pending::kEvent;
+}
+
+void StreamDecoder::begin_device_event(const Record& record) {
+  shim_device_record stored{};
+  std::memcpy(&stored, record.body.data(), sizeof stored);
+  begin_event(stored.type, stored.kind, stored.value);
+  const shim_name*& name = device_names_[record.b];
+  if (name == nullptr) {
+    name = context_.tables.name(recorder_, context_.definitions.text(record.b));
+  }
+  event_.name = name;
+  event_.track = context_.definitions.lane(stored.lane_id);
+  if (event_.track == nullptr) {
+    event_.track = context_.tables.device_track(context_.process, recorder_, {0, "?", "", "", "?"});
+  }
+  event_.start_ns = bounded(bounded(context_.clock.time_ns(stored.base_ticks)) +
+                            std::clamp(stored.offset_ns, -kLatestNs, kLatestNs));
+  if (event_.type == SHIM_EVENT_SPAN) {
+    event_.self_ns = event_.duration_ns = bounded(stored.duration_ns);
+  }
 }
 
 void StreamDecoder::emit_totals(const Record& record) {
@@ -166,7 +206,7 @@ void StreamDecoder::emit_totals(const Record& record) {
   event.duration_ns = to_ns(stored.total_ticks);
   event.self_ns = to_ns(stored.self_ticks);
   event.totals = &totals;
-  emit(event, attributes_.size());
+  emit(event, next_extras());
 }
 
 void StreamDecoder::switch_thread(uint32_t thread_id, std::string_view name) {
@@ -180,7 +220,7 @@ void StreamDecoder::emit_pending() {
   if (pending_ == Pending::kCall) {
     emit_top(0);
   } else if (pending_ == Pending::kEvent) {
-    emit(event_, event_first_attribute_);
+    emit(event_, event_first_extra_);
   }
   pending_ = Pending::kNothing;
 }
@@ -208,7 +248,7 @@ void StreamDecoder::emit_top(int64_t cut_off_ns) {
   if (!stack_.empty()) {
     stack_.back().children_ns += event.duration_ns;
   }
-  emit(event, call.first_attribute);
+  emit(event, call.first_extra);
 }
 
 void StreamDecoder::emit_all(int64_t cut_off_ns) {
@@ -218,12 +258,15 @@ void StreamDecoder::emit_all(int64_t cut_off_ns) {
   }
 }
 
-void StreamDecoder::emit(shim_event& event, size_t first_attribute) {
+void StreamDecoder::emit(shim_event& event, Extras first) {
   event.size = sizeof event;
-  event.attributes = attributes_.data() + first_attribute;
-  event.attribute_count = attributes_.size() - first_attribute;
+  event.attributes = attributes_.data() + first.attribute;
+  event.attribute_count = attributes_.size() - first.attribute;
+  event.flows = flows_.data() + first.flow;
+  event.flow_count = flows_.size() - first.flow;
   is_wanted_ = is_wanted_ && context_.visit(event);
-  attributes_.resize(first_attribute);
+  attributes_.resize(first.attribute);
+  flows_.resize(first.flow);
 }
 
 }  // namespace shim::capture

@@ -25,13 +25,19 @@ class StreamDecoder {
  private:
   static constexpr int64_t kStillOpen = INT64_MAX;
 
+  // Places in the two stacks of what belongs to open calls and to the pending event.
+  struct Extras {
+    uint32_t attribute;
+    uint32_t flow;
+  };
+
   struct OpenCall {
     Definitions::Function* function;
     uint64_t position;
     int64_t start_ns;
     int64_t end_ns;
     int64_t children_ns;
-    uint32_t first_attribute;
+    Extras first_extra;
     uint32_t flags;
   };
 
@@ -39,13 +45,19 @@ class StreamDecoder {
   void end_call(const Record& record);
   void decode_record(const Record& record);
   void add_attribute(uint32_t key_id, const char* text, int64_t number);
-  void begin_event(const Record& record);
+  void add_flow(const Record& record);
+  void begin_event(uint16_t type, uint16_t kind, double value);
+  void begin_host_event(const Record& record);
+  void begin_device_event(const Record& record);
+  Extras next_extras() const {
+    return {static_cast<uint32_t>(attributes_.size()), static_cast<uint32_t>(flows_.size())};
+  }
   void emit_totals(const Record& record);
   void switch_thread(uint32_t thread_id, std::string_view name);
   void emit_pending();
   void emit_top(int64_t cut_off_ns);
   void emit_all(int64_t cut_off_ns);
-  void emit(shim_event& event, size_t first_attribute);
+  void emit(shim_event& event, Extras first);
 
   const DecodeContext& context_;
   const char* recorder_ = "?";
@@ -54,11 +66,13 @@ class StreamDecoder {
   int64_t latest_end_ns_ = 0;
   std::vector<OpenCall> stack_;
   std::vector<shim_attribute> attributes_;
+  std::vector<shim_flow> flows_;
+  std::unordered_map<uint32_t, const shim_name*> device_names_;  // by text id
 
   // What has ended but may still get attributes: the top call, or `event_`.
   enum class Pending { kNothing, kCall, kEvent } pending_ = Pending::kNothing;
   shim_event event_{};
-  size_t event_first_attribute_ = 0;
+  Extras event_first_extra_{};
   bool is_wanted_ = true;
 };
 

@@ -15,10 +15,22 @@ void enter_plainly(void* data, shim_call* call, shim_slot* slot) {
                         slot);
 }
 
+// Returns false if the call was lost.
+bool end_call(shim_writer* writer, const shim_call* call, const shim_slot* slot, uint64_t now,
+              bool has_attributes) {
+  const bool has_flow = (call->flags & SHIM_CALL_HAS_FLOW) != 0;
+  const uint32_t flags =
+      ((call->flags & SHIM_CALL_UNFINISHED) != 0 ? uint32_t{SHIM_END_UNFINISHED} : 0) |
+      (has_attributes || has_flow ? uint32_t{SHIM_END_WITH_ATTRIBUTES} : 0);
+  const bool is_written = shim_write_call_end(writer, slot, now, flags);
+  if (is_written && has_flow) {
+    shim_write_flow_start(writer, call->flow_id);
+  }
+  return is_written;
+}
+
 [[gnu::noinline]] void exit_unusually(shim_writer* writer, const shim_call* call, shim_slot* slot) {
-  shim_write_call_end(
-      writer, slot, shim_now(writer),
-      (call->flags & SHIM_CALL_UNFINISHED) != 0 ? uint32_t{SHIM_END_UNFINISHED} : 0);
+  end_call(writer, call, slot, shim_now(writer), false);
 }
 
 void exit_plainly(void* data, shim_call* call, shim_slot* slot) {
@@ -136,7 +148,7 @@ void Tracer::exit_with_facts(const Facts& facts, const shim::AnyCall& call) {
   const shim::Writer& writer = writers_.of(call);
   const uint64_t now = writer.now();
   if (call.unfinished()) {
-    shim_write_call_end(writer.raw(), &call.raw_slot(), now, SHIM_END_UNFINISHED);
+    end_call(writer.raw(), &call.raw(), &call.raw_slot(), now, false);
     return;
   }
   const int64_t error = facts.error != nullptr ? facts.error->read(&call.raw()) : 0;
@@ -146,8 +158,7 @@ void Tracer::exit_with_facts(const Facts& facts, const shim::AnyCall& call) {
   if (opened >= 0) {
     files_.forget(opened);
   }
-  if (!shim_write_call_end(writer.raw(), &call.raw_slot(), now,
-                           has_attributes ? uint32_t{SHIM_END_WITH_ATTRIBUTES} : 0)) {
+  if (!end_call(writer.raw(), &call.raw(), &call.raw_slot(), now, has_attributes)) {
     return;
   }
   for (const KeyedFact& other : facts.others) {

@@ -146,11 +146,11 @@ TEST_CASE_FIXTURE(Config, "values come from defaults, template, file and flags, 
   const Json document =
       ctl({"chain", "--json", "-t", "totals", "-c", "a.json", "--set", "HostProfiler.apis=c, d"})
           .json();
-  CHECK(
-      document["chain"].items().at(0)["settings"] ==
-      parse_json(
-          R"({"apis": ["c", "d"], "functions": ["b"], "mode": "totals", "start_disabled": false})",
-          ""));
+  const Json& settings = document["chain"].items().at(0)["settings"];
+  CHECK(settings["apis"] == Json(Strings{"c", "d"}));
+  CHECK(settings["functions"] == Json(Strings{"b"}));
+  CHECK(settings["mode"] == Json("totals"));
+  CHECK(settings["start_disabled"] == Json(false));
   write("b.json",
         R"({"Plugins": [{"name": "FaultInjector", "enable": true, "values": {"delay_us": 5e2}}]})");
   CHECK_HAS(ctl({"chain", "-c", "b.json"}).out, "delay_us=500\n");

@@ -99,8 +99,9 @@ typedef struct shim_function {
 } shim_function;
 
 enum shim_call_flag {
-  SHIM_CALL_ANSWERED = 1,  /* a plugin answered, so the real function does not run */
-  SHIM_CALL_UNFINISHED = 2 /* left by longjmp, an exception or cancellation */
+  SHIM_CALL_ANSWERED = 1,   /* a plugin answered, so the real function does not run */
+  SHIM_CALL_UNFINISHED = 2, /* left by longjmp, an exception or cancellation */
+  SHIM_CALL_HAS_FLOW = 4    /* see shim_start_flow */
 };
 
 /* One call in progress. The pointer is valid only during the hook that receives it. */
@@ -114,6 +115,7 @@ struct shim_call {
   int32_t error_number;
   uint32_t flags;      /* shim_call_flag */
   char* thread_memory; /* see shim_host.add_thread_state */
+  uint64_t flow_id;    /* valid only with SHIM_CALL_HAS_FLOW */
 };
 
 /* A subscription's own memory for one call: zero at the enter hook, and kept for the exit hook. */
@@ -173,6 +175,17 @@ static inline bool shim_answer(shim_call* call) {
   }
   call->flags |= SHIM_CALL_ANSWERED;
   return true;
+}
+
+/* In an enter hook: asks whichever plugin records this call to make it the start of a flow, so that
+ * work which it causes can point back to it. `id` is from shim_capture.flow_ids. Returns the id in
+ * force, which is another plugin's if that one came first. */
+static inline uint64_t shim_start_flow(shim_call* call, uint64_t id) {
+  if ((call->flags & SHIM_CALL_HAS_FLOW) == 0) {
+    call->flags |= SHIM_CALL_HAS_FLOW;
+    call->flow_id = id;
+  }
+  return call->flow_id;
 }
 
 #endif

@@ -15,6 +15,8 @@ typedef struct shim_process {
   uint32_t parent_pid;
   const char* host_name;
   const char* command;
+  const char* const* apis; /* those whose library it loaded, and which some plugin hooked */
+  uint64_t api_count;
 } shim_process;
 
 /* A thread or a named lane, as one plugin instance recorded it. */
@@ -25,6 +27,11 @@ typedef struct shim_track {
   const char* name;
   const char* recorder;
   uint32_t thread_id; /* 0 for a lane */
+  uint32_t flags;     /* shim_track_flag */
+  /* As in shim_lane, and empty unless it is a device's. */
+  const char* device;
+  const char* model;
+  const char* unit;
 } shim_track;
 
 typedef struct shim_name {
@@ -39,6 +46,12 @@ typedef struct shim_attribute {
   const char* text; /* null for a number */
   int64_t number;
 } shim_attribute;
+
+/* One end of an arrow between events. Within a run, equal ids are the same flow. */
+typedef struct shim_flow {
+  uint64_t id;
+  const char* name; /* null where the flow starts */
+} shim_flow;
 
 typedef struct shim_bucket {
   int64_t duration_ns;
@@ -74,18 +87,51 @@ typedef struct shim_event {
   const shim_attribute* attributes;
   uint64_t attribute_count;
   const shim_totals* totals; /* of a totals event, whose two durations are sums */
+  const shim_flow* flows;
+  uint64_t flow_count;
 } shim_event;
+
+/* Why the process hooks are running. Files that belong to the run are for the last two. */
+enum shim_occasion {
+  SHIM_OCCASION_STORED = 0, /* someone asks about a stored run, or another tool's trace */
+  SHIM_OCCASION_RUN_ENDED = 1,
+  SHIM_OCCASION_REQUESTED = 2 /* by shim_control.process_now, while the program runs */
+};
 
 typedef struct shim_run {
   uint32_t size;
   uint32_t process_count;
   int64_t start_unix_ns;
   uint64_t lost_events;
-  /* What else bears on trust: damage, limits reached, plugins that failed. Complete after the
-   * events have been read once. */
+  /* What else bears on trust: damage, limits reached, plugins that failed. */
   const char* const* warnings;
   uint64_t warning_count;
+  const shim_process* const* processes;
+  uint32_t occasion; /* shim_occasion */
 } shim_run;
+
+enum shim_file_flag {
+  SHIM_FILE_HOST = 1,   /* with the events that are not on a device's track */
+  SHIM_FILE_DEVICE = 2, /* with those that are */
+  SHIM_FILE_RAW = 4     /* an archive that holds no timeline */
+};
+
+/* Some of a run's events, to be written in one of the formats of `shim_ctl export`. */
+typedef struct shim_file {
+  uint32_t size;
+  uint32_t flags; /* shim_file_flag */
+  const char* format;
+  const char* path;            /* missing folders are made */
+  const shim_process* process; /* null for all */
+  /* If this is not 0: only device events whose SHIM_KEY_WINDOW it is, and only host events that
+   * overlap the time from `from_ns` to `to_ns`. */
+  int64_t window;
+  int64_t from_ns;
+  int64_t to_ns;
+  /* Paths of files that an archive holds too, under their last two components. */
+  const char* const* attachments;
+  uint64_t attachment_count;
+} shim_file;
 
 #define SHIM_EXTENSION_EVENTS "shim.events/1"
 
@@ -99,10 +145,14 @@ typedef struct shim_events {
                void* data);
   /* [process-hook] Copies a derived span, instant or counter onto the named lane. Later plugins
    * and the timeline see it. `event->name` is ignored, and `event->track`, which may be null,
-   * only gives the process. */
+   * only gives the process and the device. */
   void (*add)(const shim_host* host, const char* lane, const char* name, const shim_event* event);
   /* [process-hook] Writes the events as `shim_ctl export` does. Logs the cause of a failure. */
   bool (*export_to)(const shim_host* host, const char* format, const char* path);
+  /* [process-hook] Copies the request. All such files are written in one pass after the last
+   * process hook, so they hold every plugin's derived events, and before any `destroy`. The report
+   * names them, or says why one could not be written. */
+  void (*write_later)(const shim_host* host, const shim_file* file);
 } shim_events;
 
 #define SHIM_EXTENSION_REPORT "shim.report/1"

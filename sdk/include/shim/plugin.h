@@ -41,7 +41,9 @@ typedef struct shim_hooks {
 
 enum shim_subscription_flag {
   /* If a signal handler jumps out of the exit hook, it runs again for an unfinished call. */
-  SHIM_REPEAT_INTERRUPTED_EXIT = 1
+  SHIM_REPEAT_INTERRUPTED_EXIT = 1,
+  /* The hooks run even while their instance is stopped; see shim_control.follow. */
+  SHIM_RUN_WHILE_STOPPED = 2
 };
 
 typedef struct shim_subscription {
@@ -79,7 +81,8 @@ struct shim_host {
   const char* instance_name;
   const char* run_directory; /* absolute; exists from the first hook on */
 
-  /* [any-thread] The field at a dotted path, or null if the scheme has none. */
+  /* [any-thread] The field at a dotted path, or null if the scheme has none. The run's own
+   * settings are there too, as in "GeneralSettings.session". */
   const shim_setting* (*setting)(const shim_host* host, const char* path);
 
   /* [setup] Copies the subscription. An instance's subscriptions nest in the order made. */

@@ -19,12 +19,14 @@ enum shim_record_code {
   SHIM_RECORD_TEXT_ID = 0xFF01,      /* a: key; b: text id */
   SHIM_RECORD_NUMBER = 0xFF80,       /* b: key; body: value */
   SHIM_RECORD_TEXT = 0xFF81,         /* b: key; body: string */
+  SHIM_RECORD_FLOW = 0xFF87, /* b: 0 for a flow's start, and its name id for an end; body: id */
 
   SHIM_RECORD_TIME = 0xFF82,   /* body: ticks */
   SHIM_RECORD_END = 0xFF83,    /* b: 1 if unfinished; body: the call's position, ticks */
   SHIM_RECORD_THREAD = 0xFF84, /* b: thread id; body: its name */
   SHIM_RECORD_EVENT = 0xFF85,  /* b: name id; body: shim_event_record */
-  SHIM_RECORD_TOTALS = 0xFF86  /* b: function id; body: shim_totals_record */
+  SHIM_RECORD_TOTALS = 0xFF86, /* b: function id; body: shim_totals_record */
+  SHIM_RECORD_DEVICE = 0xFF88  /* b: the text id of its name; body: shim_device_record */
 };
 
 enum shim_event_type {
@@ -43,6 +45,28 @@ typedef struct shim_event_record {
   uint64_t end_ticks;
   double value; /* of a counter */
 } shim_event_record;
+
+/* An event that a device timed. Its times are nanoseconds from a moment on the host's clock, so
+ * that durations, and distances between events with one base, are kept exactly. */
+typedef struct shim_device_record {
+  uint16_t type;    /* span, instant or counter */
+  uint16_t kind;    /* shim_kind */
+  uint32_t lane_id; /* from shim_capture.device_lane */
+  uint64_t base_ticks;
+  int64_t offset_ns;
+  int64_t duration_ns;
+  double value; /* of a counter */
+} shim_device_record;
+
+enum shim_track_flag {
+  SHIM_TRACK_DEVICE = 1,
+  SHIM_TRACK_WORK = 2, /* its spans are what a device is busy with, and no summary of other spans */
+  SHIM_TRACK_SIMULATED = 4
+};
+
+/* A flow whose id has this bit may start and end in different processes. Its makers derive the id
+ * from what both sides know. */
+#define SHIM_FLOW_ACROSS_PROCESSES (1ULL << 63)
 
 /* Histograms have 2^bits buckets for each power of two, and end at 2^48. */
 #define SHIM_BUCKET_COUNT(bits) ((49U - (bits)) << (bits))

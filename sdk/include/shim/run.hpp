@@ -12,6 +12,10 @@ inline std::span<const shim_attribute> attributes_of(const shim_event& event) {
   return {event.attributes, event.attribute_count};
 }
 
+inline std::span<const shim_flow> flows_of(const shim_event& event) {
+  return {event.flows, event.flow_count};
+}
+
 // The attribute with that key, or null.
 inline const shim_attribute* find_attribute(const shim_event& event, std::string_view key) {
   for (const shim_attribute& attribute : attributes_of(event)) {
@@ -20,6 +24,41 @@ inline const shim_attribute* find_attribute(const shim_event& event, std::string
     }
   }
   return nullptr;
+}
+
+// Zero if there is none.
+inline int64_t number_attribute(const shim_event& event, std::string_view key) {
+  const shim_attribute* attribute = find_attribute(event, key);
+  return attribute != nullptr ? attribute->number : 0;
+}
+
+// Empty if there is none.
+inline const char* text_attribute(const shim_event& event, std::string_view key) {
+  const shim_attribute* attribute = find_attribute(event, key);
+  return attribute != nullptr && attribute->text != nullptr ? attribute->text : "";
+}
+
+// Passes every event that `read(step, data)` gives to `visit`, and then throws what that threw.
+template <class Read, class Visit>
+void visit_events(Read read, Visit visit) {
+  struct Reading {
+    Visit& visit;
+    std::exception_ptr failure;
+  } reading{visit, nullptr};
+  const auto step = [](void* data, const shim_event* event) {
+    auto& state = *static_cast<Reading*>(data);
+    try {
+      state.visit(*event);
+      return true;
+    } catch (...) {
+      state.failure = std::current_exception();
+      return false;
+    }
+  };
+  read(+step, &reading);
+  if (reading.failure) {
+    std::rethrow_exception(reading.failure);
+  }
 }
 
 // See shim_report.
@@ -72,29 +111,17 @@ class Run {
         report_(host) {}
 
   const shim_run& info() const { return *table_->run(host_); }
+  std::span<const shim_process* const> processes() const {
+    const shim_run& run = info();
+    return {run.processes, run.process_count};
+  }
   const Report& report() const { return report_; }
 
   // Calls `visit(const shim_event&)` for every event.
   template <class Visit>
   void for_each_event(Visit visit) const {
-    struct Reading {
-      Visit& visit;
-      std::exception_ptr failure;
-    } reading{visit, nullptr};
-    const auto step = [](void* data, const shim_event* event) {
-      auto& state = *static_cast<Reading*>(data);
-      try {
-        state.visit(*event);
-        return true;
-      } catch (...) {
-        state.failure = std::current_exception();
-        return false;
-      }
-    };
-    table_->read(host_, step, &reading);
-    if (reading.failure) {
-      std::rethrow_exception(reading.failure);
-    }
+    visit_events([this](auto step, void* data) { table_->read(host_, step, data); },
+                 std::move(visit));
   }
 
   void add_event(const char* lane, const char* name, shim_event event) const {
@@ -104,6 +131,11 @@ class Run {
 
   bool export_to(const char* format, const char* path) const {
     return table_->export_to(host_, format, path);
+  }
+
+  void write_later(shim_file file) const {
+    file.size = sizeof file;
+    table_->write_later(host_, &file);
   }
 
  private:

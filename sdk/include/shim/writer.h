@@ -41,6 +41,17 @@ struct shim_writer {
   bool (*refill)(shim_writer* writer, uint32_t words, uint32_t events);
 };
 
+/* One engine, queue or meter of a device. Viewers show lanes in the order in which they are made.
+ */
+typedef struct shim_lane {
+  uint32_t size;
+  uint32_t flags;     /* shim_track_flag; SHIM_TRACK_DEVICE is implied */
+  const char* device; /* "accel0" */
+  const char* model;  /* "Gaudi2" */
+  const char* unit;   /* the kind of engine: "TPC" */
+  const char* name;   /* "[D0] TPC 3" */
+} shim_lane;
+
 typedef struct shim_capture {
   uint32_t size;
   /* [signal-safe] A writer whose records belong to the calling thread. Null only when memory has
@@ -54,6 +65,14 @@ typedef struct shim_capture {
   /* [signal-safe] Stores a string that many attributes will share. Returns a new id, which is
    * void after a fork, or 0 if the capture is full. */
   uint32_t (*text_id)(const shim_host* host, const char* text);
+  /* [any-thread] The id of a device's lane. Equal lanes have equal ids, also after a fork. */
+  uint32_t (*device_lane)(const shim_host* host, const shim_lane* lane);
+  /* [signal-safe] The first of `count` flow ids that nothing else in this process has. */
+  uint64_t (*flow_ids)(const shim_host* host, uint64_t count);
+  /* [signal-safe] Adds to the report's count of events that happened but are not recorded. */
+  void (*count_lost)(const shim_host* host, uint64_t events);
+  /* [signal-safe] Adds to the report's warnings. */
+  void (*warn)(const shim_host* host, const char* message);
 } shim_capture;
 
 static inline uint64_t shim_read_clock(uint32_t clock) {
@@ -196,6 +215,13 @@ static inline bool shim_write_event(shim_writer* writer, uint32_t name_id,
   return shim_write_record(writer, SHIM_RECORD_EVENT, name_id, event, sizeof *event, 1) != NULL;
 }
 
+/* The same for a device. `name_text_id` is from shim_capture.text_id. */
+static inline bool shim_write_device_event(shim_writer* writer, uint32_t name_text_id,
+                                           const shim_device_record* event) {
+  return shim_write_record(writer, SHIM_RECORD_DEVICE, name_text_id, event, sizeof *event, 1) !=
+         NULL;
+}
+
 static inline void shim_write_short_record(shim_writer* writer, uint32_t code, uint32_t a,
                                            uint32_t b) {
   if (shim_reserve(writer, 1, 0)) {
@@ -204,7 +230,7 @@ static inline void shim_write_short_record(shim_writer* writer, uint32_t code, u
   }
 }
 
-/* These three add an attribute to what was just recorded; skip them if that was lost. */
+/* The functions from here on add to what was just recorded; skip them if that was lost. */
 static inline void shim_write_number(shim_writer* writer, uint32_t key_id, int64_t value) {
   if ((uint64_t)value <= UINT32_MAX) {
     shim_write_short_record(writer, SHIM_RECORD_SMALL_NUMBER, key_id, (uint32_t)value);
@@ -219,6 +245,16 @@ static inline void shim_write_text_id(shim_writer* writer, uint32_t key_id, uint
 
 static inline void shim_write_text(shim_writer* writer, uint32_t key_id, const char* text) {
   shim_write_record(writer, SHIM_RECORD_TEXT, key_id, text, strnlen(text, SHIM_MAX_TEXT_BYTES), 0);
+}
+
+/* A flow is drawn as an arrow from the event that starts it to each event that ends it. They may be
+ * recorded in any order. The name of an end says what kind of arrow it is. */
+static inline void shim_write_flow_start(shim_writer* writer, uint64_t id) {
+  shim_write_record(writer, SHIM_RECORD_FLOW, 0, &id, sizeof id, 0);
+}
+
+static inline void shim_write_flow_end(shim_writer* writer, uint32_t name_id, uint64_t id) {
+  shim_write_record(writer, SHIM_RECORD_FLOW, name_id, &id, sizeof id, 0);
 }
 
 #endif

@@ -48,13 +48,22 @@ class Writer {
     return write(name_id, {SHIM_EVENT_COUNTER, 0, 0, now(), 0, value});
   }
 
-  // Adds to the event just written.
+  bool device_event(uint32_t name_text_id, const shim_device_record& event) const {
+    return shim_write_device_event(writer_, name_text_id, &event);
+  }
+
+  // These add to the event just written.
   void attribute(uint32_t key_id, int64_t value) const {
     shim_write_number(writer_, key_id, value);
   }
   void attribute(uint32_t key_id, const char* text) const {
     shim_write_text(writer_, key_id, text);
   }
+  void shared_text(uint32_t key_id, uint32_t text_id) const {
+    shim_write_text_id(writer_, key_id, text_id);
+  }
+  void flow_start(uint64_t id) const { shim_write_flow_start(writer_, id); }
+  void flow_end(uint32_t name_id, uint64_t id) const { shim_write_flow_end(writer_, name_id, id); }
 
  private:
   bool write(uint32_t name_id, const shim_event_record& event) const {

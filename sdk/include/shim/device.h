@@ -1,0 +1,43 @@
+/* The attributes and flows of device events that Shim's analyses and file formats understand.
+ * Each is optional. */
+#ifndef SHIM_DEVICE_H
+#define SHIM_DEVICE_H
+
+/* Numbers. */
+#define SHIM_KEY_WINDOW "window" /* the stretch of tracing, counted from 1 in each process */
+#define SHIM_KEY_LAUNCH "launch" /* the submission that caused it, unique in its process */
+#define SHIM_KEY_BYTES "bytes"
+#define SHIM_KEY_RECIPE_ID "recipe id"
+#define SHIM_KEY_NODE_ID "node id" /* spans with one launch and node id are parts of one node */
+
+/* Texts. */
+#define SHIM_KEY_OPERATION "op"
+#define SHIM_KEY_DATA_TYPE "dtype"
+#define SHIM_KEY_RECIPE_NAME "graph name"
+#define SHIM_KEY_RECIPE_HANDLE "recipeHandle"
+#define SHIM_KEY_STREAM_HANDLE "streamHandle"
+
+/* Texts on one span of a node, each a list that is written as "[a, b]". */
+#define SHIM_KEY_INPUT_TENSORS "input tensors"
+#define SHIM_KEY_INPUT_SHAPES "input shapes"
+#define SHIM_KEY_INPUT_TYPES "input dtypes"
+#define SHIM_KEY_INPUT_PLACES "input placement" /* of SRAM and DRAM */
+#define SHIM_KEY_OUTPUT_TENSORS "output tensors"
+#define SHIM_KEY_OUTPUT_SHAPES "output shapes"
+#define SHIM_KEY_OUTPUT_TYPES "output dtypes"
+#define SHIM_KEY_OUTPUT_PLACES "output placement"
+#define SHIM_KEY_FUSED_NODES "fused nodes"
+#define SHIM_KEY_FUSED_OPERATIONS "fused ops"
+
+/* Numbers on that span: how long the node's arithmetic, reading and writing would each take at the
+ * device's peak rate. */
+#define SHIM_KEY_IDEAL_COMPUTE_NS "ideal compute ns"
+#define SHIM_KEY_IDEAL_INPUT_NS "ideal input ns"
+#define SHIM_KEY_IDEAL_OUTPUT_NS "ideal output ns"
+
+/* The names of flow ends. */
+#define SHIM_FLOW_ENQUEUE "enqueue"           /* from the host call that submitted the work */
+#define SHIM_FLOW_DATA "data"                 /* from the work that made an input */
+#define SHIM_FLOW_MEMORY_REUSE "memory reuse" /* from the last user of an output's memory */
+
+#endif
