@@ -28,23 +28,40 @@ Json problems_json(const Problems& problems) {
   return list;
 }
 
-std::string changed_settings(const Json& settings, const Scheme& scheme) {
+// A group with many changes is only counted.
+Strings changed_settings(const Json& settings, const Scheme& scheme) {
+  constexpr size_t kMostInGroup = 10;
+  const std::vector<SchemeNode> fields = scheme.fields();
   Strings changes;
-  for (const SchemeNode& field : scheme.fields()) {
-    if (settings[field.path()] != field.default_value()) {
-      changes.push_back(format("{}={}", field.path(), to_json(settings[field.path()])));
+  for (const SchemeNode& top : scheme.root().children()) {
+    Strings within;
+    for (const SchemeNode& field : fields) {
+      if (field.is_within(top.path()) && settings[field.path()] != field.default_value()) {
+        within.push_back(format("{}={}", field.path(), to_json(settings[field.path()])));
+      }
     }
+    if (within.size() > kMostInGroup) {
+      within = {format("{}: {} changes, which --json lists", top.path(), within.size())};
+    }
+    changes.insert(changes.end(), within.begin(), within.end());
   }
-  return join(changes, " ");
+  return changes;
 }
 
 void print_chain(const Planner& planner) {
   std::vector<Strings> rows;
+  size_t number = 0;
   for (const ChainEntry& entry : planner.resolved().entries) {
-    if (entry.enabled) {
-      rows.push_back({format("{}.", rows.size() + 1), entry.name, entry.plugin->path.filename(),
-                      join(stage_names(entry.plugin->stages), ", "),
-                      changed_settings(entry.settings, entry.plugin->scheme)});
+    if (!entry.enabled) {
+      continue;
+    }
+    rows.push_back({format("{}.", ++number), entry.name, entry.plugin->path.filename(),
+                    join(stage_names(entry.plugin->stages), ", "), ""});
+    for (const std::string& change : changed_settings(entry.settings, entry.plugin->scheme)) {
+      if (!rows.back().back().empty()) {
+        rows.emplace_back(rows.back().size());
+      }
+      rows.back().back() = change;
     }
   }
   print("Enter hooks run from top to bottom, and exit hooks from bottom to top:\n");
@@ -54,7 +71,7 @@ void print_chain(const Planner& planner) {
     apis.push_back(adapter.name);
   }
   const std::string general =
-      changed_settings(planner.resolved().general, Scheme::general_settings());
+      join(changed_settings(planner.resolved().general, Scheme::general_settings()), " ");
   rows = {{"APIs:", join(apis, ", ")},
           {"From:", join(paths_json(planner.files_read()).strings(), ", ")}};
   if (!general.empty()) {

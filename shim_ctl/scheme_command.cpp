@@ -27,22 +27,60 @@ bool mentions(const SchemeNode& node, const std::string& text) {
   return lower_case(join(words, "\n")).find(lower_case(text)) != std::string::npos;
 }
 
+std::string describe_values(const SchemeNode& field) {
+  const std::string& wanted = field.definition()["format"].string();
+  if (wanted.empty()) {
+    return describe_expected(field.value_schema());
+  }
+  return wanted == "ranges" ? "ranges, as a string" : "a decimal or 0x count of bytes, as a string";
+}
+
 void print_node(const SchemeNode& node, const std::string& title, size_t depth) {
   const std::string indent(2 * depth, ' ');
-  const char* advanced = node.definition()["advanced"].boolean() ? "  [advanced]" : "";
+  const Json& definition = node.definition();
+  const char* advanced = definition["advanced"].boolean() ? "  [advanced]" : "";
   print(indent +
         printable(node.is_group() ? format("{}{}", title, advanced)
                                   : format("{} = {}  ({}){}", title, to_json(node.default_value()),
-                                           describe_expected(node.value_schema()), advanced)) +
+                                           describe_values(node), advanced)) +
         "\n");
+  const auto remark = [&indent](const std::string& text) {
+    print(format("{}    {}\n", indent, printable(text)));
+  };
   if (!node.description().empty()) {
-    print(format("{}    {}\n", indent, printable(node.description())));
+    remark(node.description());
+  }
+  if (definition.has("no_effect")) {
+    remark(format("Has no effect: {}.", definition["no_effect"].string()));
+  }
+  if (definition.has("needs_api")) {
+    remark(format("Needs the adapter '{}'.", definition["needs_api"].string()));
   }
 }
 
+bool are_alike(const SchemeNode& left, const SchemeNode& right) {
+  return left.is_group() &&
+         std::ranges::all_of(Strings{"fields", "description", "advanced", "no_effect"},
+                             [&](const std::string& key) {
+                               return left.definition()[key] == right.definition()[key];
+                             });
+}
+
+// A run of groups that differ only in name, such as the cores of a chip, is shown once.
 void print_tree(const SchemeNode& group, size_t depth) {
-  for (const SchemeNode& node : group.children()) {
-    print_node(node, node.id(), depth);
+  constexpr size_t kMostNamed = 4;
+  const std::vector<SchemeNode> nodes = group.children();
+  for (auto next = nodes.begin(); next != nodes.end();) {
+    const SchemeNode& node = *next++;
+    Strings ids{node.id()};
+    for (; next != nodes.end() && are_alike(node, *next); ++next) {
+      ids.push_back(next->id());
+    }
+    print_node(node,
+               ids.size() <= kMostNamed
+                   ? join(ids, ", ")
+                   : format("{}, {} ... {} ({} alike)", ids[0], ids[1], ids.back(), ids.size()),
+               depth);
     print_tree(node, depth + 1);
   }
 }
@@ -59,6 +97,10 @@ void print_field(const SchemeNode& field) {
   if (field.definition().has("enables")) {
     print(
         format("    Setting it enables {}.\n", printable(field.definition()["enables"].string())));
+  }
+  if (field.definition().has("sets")) {
+    print(format("    Its value is passed on to {}.\n",
+                 printable(join(field.definition()["sets"].strings(), ", "))));
   }
 }
 

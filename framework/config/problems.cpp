@@ -9,7 +9,10 @@ const char* name_of(Severity severity) {
   if (severity == Severity::kError) {
     return "error";
   }
-  return severity == Severity::kWarning ? "warning" : "advice";
+  if (severity == Severity::kWarning) {
+    return "warning";
+  }
+  return severity == Severity::kNote ? "note" : "advice";
 }
 
 }  // namespace

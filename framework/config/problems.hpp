@@ -5,7 +5,8 @@
 
 namespace shim {
 
-enum class Severity { kError, kWarning, kAdvice };
+// A note is about a valid setting that does nothing. Advice is about the order.
+enum class Severity { kError, kWarning, kNote, kAdvice };
 
 struct Place {
   std::string origin;  // a file or a flag

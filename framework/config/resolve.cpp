@@ -1,8 +1,11 @@
 #include "config/resolve.hpp"
 
-#include <shim/plugin.h>
-
 #include <algorithm>
+#include <deque>
+#include <utility>
+
+#include "config/links.hpp"
+#include "config/order.hpp"
 
 namespace shim {
 namespace {
@@ -41,6 +44,12 @@ void merge(const Layer& layer, Merged& merged) {
   }
 }
 
+void remember(const Places& places, ChainEntry& entry) {
+  for (const auto& [path, place] : places) {
+    entry.given.insert_or_assign(path, place);
+  }
+}
+
 class Resolver {
  public:
   Resolver(const PluginFinder& find, Problems& problems) : find_(find), problems_(problems) {
@@ -60,11 +69,8 @@ class Resolver {
     for (const std::string& assignment : assignments) {
       assign(assignment);
     }
-    // By index, since a plugin that is enabled here may enable another.
-    // NOLINTNEXTLINE(modernize-loop-convert)
-    for (size_t index = 0; index < resolved_.entries.size(); ++index) {
-      enable_dependents(ChainEntry(resolved_.entries[index]));
-    }
+    enable_dependents();
+    pass_on_values(resolved_, problems_);
     for (const std::string& name : assigned_) {
       if (!entry_named(name)->enabled) {
         problems_.add(Severity::kWarning, {"--set", 0, ""},
@@ -81,12 +87,13 @@ class Resolver {
   }
 
   ChainEntry& add(const MergedEntry& merged, bool must_exist = false) {
-    ChainEntry entry{merged.name, nullptr, merged.enable.value_or(false), {}, merged.place};
+    ChainEntry entry{merged.name, nullptr, merged.enable.value_or(false), {}, merged.place, {}};
     try {
       entry.plugin = &find_(merged.lib.empty() ? merged.name : merged.lib);
       entry.settings = entry.plugin->scheme.defaults();
       for (const LayerValues& layer : merged.values) {
-        entry.plugin->scheme.apply(layer.values, layer.place, entry.settings, problems_);
+        remember(entry.plugin->scheme.apply(layer.values, layer.place, entry.settings, problems_),
+                 entry);
       }
     } catch (const Error& error) {
       problems_.add(entry.enabled || must_exist ? Severity::kError : Severity::kWarning,
@@ -95,29 +102,32 @@ class Resolver {
     return resolved_.entries.emplace_back(std::move(entry));
   }
 
-  void enable_unless_disabled(const std::string& name, const Place& reason) {
+  // Whether that turned it on.
+  bool enable_unless_disabled(const std::string& name, const Place& reason) {
     const auto listed = std::ranges::find(merged_, name, &MergedEntry::name);
     if (listed != merged_.end() && listed->enable.has_value()) {
-      return;
+      return false;
     }
     ChainEntry* entry = entry_named(name);
     if (entry == nullptr) {
-      add({name, "", true, reason, {}});
-    } else if (entry->plugin != nullptr) {
-      entry->enabled = true;
+      return add({name, "", true, reason, {}}).is_running();
     }
+    return entry->plugin != nullptr && !std::exchange(entry->enabled, true);
   }
 
-  void enable_dependents(const ChainEntry& entry) {
-    if (!entry.enabled || entry.plugin == nullptr) {
-      return;
+  void enable_dependents() {
+    std::deque<std::string> waiting;
+    for (const ChainEntry& entry : resolved_.entries) {
+      if (entry.is_running()) {
+        waiting.push_back(entry.name);
+      }
     }
-    for (const SchemeNode& field : entry.plugin->scheme.fields()) {
-      const std::string& other = field.definition()["enables"].string();
-      const Json& value = entry.settings[field.path()];
-      const bool is_set = value.is_boolean() ? value.boolean() : value != field.default_value();
-      if (!other.empty() && is_set) {
-        enable_unless_disabled(other, entry.place.at(field.path(), value));
+    for (; !waiting.empty(); waiting.pop_front()) {
+      for (const auto& [other, reason] : plugins_enabled_by(*entry_named(waiting.front()))) {
+        if (enable_unless_disabled(other, reason)) {
+          move_to_advised_place(other, resolved_);
+          waiting.push_back(other);
+        }
       }
     }
   }
@@ -142,22 +152,22 @@ class Resolver {
       entry = &add({name, "", std::nullopt, {"--set", 0, ""}, {}}, true);
     }
     if (entry->plugin != nullptr) {
-      assign_field(entry->plugin->scheme, name, path, text, entry->settings);
+      remember(assign_field(entry->plugin->scheme, name, path, text, entry->settings), *entry);
       if (!contains(assigned_, name)) {
         assigned_.push_back(name);
       }
     }
   }
 
-  void assign_field(const Scheme& scheme, const std::string& name, const std::string& path,
-                    const std::string& text, Json& settings) {
+  Places assign_field(const Scheme& scheme, const std::string& name, const std::string& path,
+                      const std::string& text, Json& settings) {
     Json values;
     Json* node = &values;
     for (const std::string& key : split(path, '.')) {
       node = &node->member(key);
     }
     *node = settings.has(path) ? scheme.at(path).parse_value(text) : Json(text);
-    scheme.apply(values, {"--set", 0, name}, settings, problems_);
+    return scheme.apply(values, {"--set", 0, name}, settings, problems_);
   }
 
   const PluginFinder& find_;
@@ -167,40 +177,22 @@ class Resolver {
   Strings assigned_;
 };
 
-// Whether `entry`, at a place before or after `other`, is on the side that its scheme asks for.
-bool is_well_placed(const ChainEntry& entry, const ChainEntry& other, bool comes_first) {
-  const Json& order = entry.plugin->scheme.document()["order"];
-  if (contains(order[comes_first ? "after" : "before"].strings(), other.plugin->scheme.name())) {
-    return false;
-  }
-  const bool both_see_calls = (entry.plugin->stages & other.plugin->stages & SHIM_STAGE_CALLS) != 0;
-  return !both_see_calls || entry.plugin == other.plugin ||
-         order["place"].string() != (comes_first ? "last" : "first");
-}
-
 }  // namespace
+
+std::vector<SchemeNode> ChainEntry::changed_fields() const {
+  std::vector<SchemeNode> changed;
+  auto setting = settings.members().begin();
+  for (const SchemeNode& field : plugin->scheme.fields()) {
+    if ((setting++)->value != field.default_value()) {
+      changed.push_back(field);
+    }
+  }
+  return changed;
+}
 
 Resolved resolve(const std::vector<Layer>& layers, const Strings& assignments,
                  const PluginFinder& find, Problems& problems) {
   return Resolver(find, problems).run(layers, assignments);
-}
-
-void advise_on_order(const Resolved& resolved, Problems& problems) {
-  const auto is_running = [](const ChainEntry& entry) {
-    return entry.enabled && entry.plugin != nullptr;
-  };
-  for (const ChainEntry& entry : resolved.entries) {
-    for (const ChainEntry& other : resolved.entries) {
-      const bool comes_first = &entry < &other;
-      if (is_running(entry) && is_running(other) && &entry != &other &&
-          !is_well_placed(entry, other, comes_first)) {
-        problems.add(
-            Severity::kAdvice, entry.place,
-            format("move {} {} {}: {}", entry.name, comes_first ? "after" : "before", other.name,
-                   entry.plugin->scheme.document()["order"]["reason"].string()));
-      }
-    }
-  }
 }
 
 }  // namespace shim

@@ -21,8 +21,14 @@ struct ChainEntry {
   std::string name;
   const PluginFile* plugin = nullptr;  // null only if it is disabled or an error was reported
   bool enabled = false;
-  Json settings;  // every field, by dotted path
+  Json settings;  // every field, by dotted path and in the scheme's order
   Place place;
+  Places given;
+
+  bool is_running() const { return enabled && plugin != nullptr; }
+
+  // The fields whose values differ from their defaults.
+  std::vector<SchemeNode> changed_fields() const;
 };
 
 struct Resolved {
@@ -33,8 +39,5 @@ struct Resolved {
 // Later layers are higher. `assignments` are "NAME.field.path=VALUE", and highest of all.
 Resolved resolve(const std::vector<Layer>& layers, const Strings& assignments,
                  const PluginFinder& find, Problems& problems);
-
-// Adds advice where the order goes against what the schemes ask for.
-void advise_on_order(const Resolved& resolved, Problems& problems);
 
 }  // namespace shim

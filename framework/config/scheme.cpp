@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <shim/ranges.hpp>
 
 #include "config/embedded.hpp"
 #include "config/schema_check.hpp"
@@ -36,16 +37,51 @@ Json with_whole_numbers(Json value) {
   return value;
 }
 
-void apply_group(const SchemeNode& group, const Json& values, Json& settings) {
+bool check_format(const SchemeNode& field, const Json& value, const Place& place,
+                  Problems& problems) {
+  const std::string& wanted = field.definition()["format"].string();
+  try {
+    if (wanted == "ranges") {
+      static_cast<void>(Ranges(value.string()));
+    } else if (wanted == "byte_size") {
+      parse_byte_size(value.string());
+    }
+    return true;
+  } catch (const std::invalid_argument& error) {
+    problems.error(place, error.what());
+    return false;
+  }
+}
+
+// Of the nodes that `values` does not mention, only the ids: compiling a schema is slow.
+Json schema_for(const SchemeNode& node, const Json& values) {
+  if (!node.is_group()) {
+    return node.config_schema();
+  }
+  Json::Object properties;
+  for (const SchemeNode& child : node.children()) {
+    properties.push_back({child.id(), values.has(child.id()) ? schema_for(child, values[child.id()])
+                                                             : Json(Json::Object())});
+  }
+  return Json::Object{{"type", "object"}, {"properties", std::move(properties)}};
+}
+
+void gather(const SchemeNode& group, const Json& values, const Place& place, Places& places,
+            Problems& problems) {
   for (const SchemeNode& child : group.children()) {
     const Json& given = values[child.id()];
     if (given.is_null()) {
       continue;
     }
+    const Place inner = place.at(child.id(), given);
     if (child.is_group()) {
-      apply_group(child, given, settings);
-    } else {
-      settings.member(child.path()) = given.is_object() ? given["value"] : given;
+      gather(child, given, inner, places, problems);
+      continue;
+    }
+    places.emplace(child.path(), inner);
+    const Json& value = given.is_object() ? given["value"] : given;
+    if (value.is_string() && value.string().size() <= kLongestString) {
+      check_format(child, value, given.is_object() ? inner.at("value", value) : inner, problems);
     }
   }
 }
@@ -110,6 +146,15 @@ Json SchemeNode::config_schema() const {
                                        {"properties", Json::Object{{"value", value_schema()}}}};
   schema.member("else") = value_schema();
   return schema;
+}
+
+bool SchemeNode::check_value(const Json& value, const Place& place, Problems& problems) const {
+  // Most fields are switches, and a large scheme has hundreds of defaults to check.
+  if (type() == "boolean" && value.is_boolean()) {
+    return true;
+  }
+  return check_against_schema(value, value_schema(), place, problems) &&
+         check_format(*this, value, place, problems);
 }
 
 Json SchemeNode::parse_value(const std::string& text) const {
@@ -187,12 +232,25 @@ Json Scheme::defaults() const {
   return settings;
 }
 
-void Scheme::apply(const Json& values, const Place& place, Json& settings,
-                   Problems& problems) const {
-  const Json given = with_whole_numbers(values);
-  if (!given.members().empty() && check_against_schema(given, json_schema(), place, problems)) {
-    apply_group(root(), given, settings);
+Places Scheme::apply(const Json& values, const Place& place, Json& settings,
+                     Problems& problems) const {
+  if (values.members().empty()) {
+    return {};
   }
+  const Json given = with_whole_numbers(values);
+  const size_t errors_before = problems.count(Severity::kError);
+  check_against_schema(given, schema_for(root(), given), place, problems);
+  Places places;
+  gather(root(), given, place, places, problems);
+  if (problems.count(Severity::kError) > errors_before) {
+    return {};
+  }
+  for (Json::Member& setting : settings.edit_members()) {
+    if (places.contains(setting.key)) {
+      setting.value = configured_value(given, setting.key);
+    }
+  }
+  return places;
 }
 
 const Json& configured_value(const Json& values, const std::string& path) {

@@ -1,11 +1,16 @@
 // A scheme: the tree of groups and fields that describes a plugin's settings.
 #pragma once
 
+#include <map>
+
 #include "config/problems.hpp"
 
 namespace shim {
 
 constexpr const char* kGeneralSettings = "GeneralSettings";
+
+// Where a configuration gave each field its value, by dotted path.
+using Places = std::map<std::string, Place>;
 
 // A group or a field of a checked scheme, which must outlive it.
 class SchemeNode {
@@ -32,6 +37,9 @@ class SchemeNode {
 
   // The JSON Schema of the node in a config file, where a value may be written {"value": x}.
   Json config_schema() const;
+
+  // Whether a bare value fits the field's type, limits and format.
+  bool check_value(const Json& value, const Place& place, Problems& problems) const;
 
   // Reads a value as typed on a command line. Text that does not fit stays a string, for
   // validation to report.
@@ -68,7 +76,8 @@ class Scheme {
   Json defaults() const;
 
   // Validates a config's `values`, and lays them over `settings`, which has the form of defaults().
-  void apply(const Json& values, const Place& place, Json& settings, Problems& problems) const;
+  // Returns where each was given.
+  Places apply(const Json& values, const Place& place, Json& settings, Problems& problems) const;
 
  private:
   Json document_;

@@ -38,12 +38,19 @@ void check_field(const SchemeNode& field, const Place& place, Problems& problems
   } else if (field.type() == "choice" && definition["options"].items().empty()) {
     problems.error(place, "a choice needs 'options'");
   } else {
-    check_against_schema(field.default_value(), field.value_schema(),
-                         place.at("default", field.default_value()), problems);
+    field.check_value(field.default_value(), place.at("default", field.default_value()), problems);
+  }
+  for (const Json& target : definition["sets"].items()) {
+    const Strings parts = split(target.string(), '.');
+    if (parts.size() < 2 || join(parts, ".") != target.string()) {
+      problems.error(place.at("sets", target),
+                     format("expected NAME.field.path, found '{}'", target.string()));
+    }
   }
 }
 
 void check_group(const SchemeNode& group, const Place& root, Problems& problems) {
+  const Strings shared{"id", "label", "description", "advanced", "no_effect"};
   std::set<std::string> ids;
   for (const SchemeNode& node : group.children()) {
     const Json& definition = node.definition();
@@ -52,9 +59,10 @@ void check_group(const SchemeNode& group, const Place& root, Problems& problems)
     if (!ids.insert(node.id()).second) {
       problems.error(place, "the id appears twice in its group");
     }
+    const Strings own = own_keys(node);
     for (const Json::Member& member : definition.members()) {
-      if (!contains({"id", "label", "description", "advanced", "no_effect"}, member.key) &&
-          !contains(own_keys(node), member.key) && (node.is_group() || definition.has("type"))) {
+      if (!contains(shared, member.key) && !contains(own, member.key) &&
+          (node.is_group() || definition.has("type"))) {
         problems.error(
             place.at(member.key, member.value),
             "does not apply to " + (node.is_group() ? "a group" : "the type " + node.type()));

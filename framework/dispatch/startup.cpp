@@ -53,8 +53,8 @@ Plan plan_from_environment() {
   request.complete_from_environment();
   Planner planner(request);
   planner.problems().throw_errors();
-  for (const std::string& warning : planner.problems().texts(Severity::kWarning)) {
-    print_message("", warning);
+  for (const Problem& problem : planner.problems().all()) {
+    print_message("", problem.text());
   }
   Plan plan = planner.plan();
   plan.finishing_pid = getpid();

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <span>
 
-#include "config/schema_check.hpp"
-
 namespace shim {
 namespace {
 
@@ -278,7 +276,7 @@ void ConfigEditor::set(const std::string& setting, const std::string& text) {
     }
   }
   Problems problems;
-  check_against_schema(value, field.value_schema(), {"", 0, setting}, problems);
+  field.check_value(value, {"", 0, setting}, problems);
   problems.throw_errors();
   // A default is stored only where the template would otherwise override it.
   erase_value(found.owner, field);

@@ -7,6 +7,7 @@
 #include <ctime>
 
 #include "base/environment.hpp"
+#include "config/links.hpp"
 #include "config/templates.hpp"
 
 namespace shim {
@@ -58,7 +59,12 @@ Planner::Planner(const Request& request, const Json* document) {
   for (const std::string& adapter : request.adapters) {
     resolved_.general.member("adapters").append(adapter);
   }
-  choose_adapters();
+  const Strings installed = choose_adapters();
+  Strings running;
+  for (const PlannedAdapter& adapter : adapters_) {
+    running.push_back(adapter.name);
+  }
+  note_idle_values(resolved_, running, installed, problems_);
 }
 
 std::vector<Layer> Planner::read_layers(const Request& request, const Json* document) {
@@ -92,7 +98,7 @@ std::vector<Layer> Planner::read_layers(const Request& request, const Json* docu
   return layers;
 }
 
-void Planner::choose_adapters() {
+Strings Planner::choose_adapters() {
   Strings known;
   for (Json& given : resolved_.general.member("adapters").edit_items()) {
     const std::string path = std::filesystem::absolute(given.string()).lexically_normal();
@@ -131,6 +137,7 @@ void Planner::choose_adapters() {
                                  hint.empty() ? "; there are " + join(known, ", ") : hint));
     }
   }
+  return known;
 }
 
 Plan Planner::plan() const {
@@ -152,10 +159,15 @@ Plan Planner::plan() const {
       continue;
     }
     plan.plugins.push_back({entry.name, entry.plugin->path, entry.plugin->stages, entry.settings});
-    // The plan carries no scheme, so a number must not look like an integer.
+    Json& settings = plan.plugins.back().settings;
     for (const SchemeNode& field : entry.plugin->scheme.fields()) {
       if (field.type() == "number") {
-        plan.plugins.back().settings.member(field.path()) = entry.settings[field.path()].number();
+        // The plan carries no scheme, so a number must not look like an integer.
+        settings.member(field.path()) = entry.settings[field.path()].number();
+      } else if (field.widget() == "path" && !entry.settings[field.path()].string().empty()) {
+        // Now, as the program may change directory.
+        settings.member(field.path()) =
+            std::filesystem::absolute(entry.settings[field.path()].string());
       }
     }
   }

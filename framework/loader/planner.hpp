@@ -1,6 +1,7 @@
 // From what the user asked for, by flags or the environment, to a plan.
 #pragma once
 
+#include "config/order.hpp"
 #include "loader/catalog.hpp"
 
 namespace shim {
@@ -36,7 +37,7 @@ class Planner {
 
  private:
   std::vector<Layer> read_layers(const Request& request, const Json* document);
-  void choose_adapters();
+  Strings choose_adapters();  // returns the names of all that there are
 
   PluginCatalog catalog_;
   Problems problems_;

@@ -1,0 +1,18 @@
+// The scheme keys by which a field reaches beyond its plugin: enables, sets, no_effect, needs_api.
+#pragma once
+
+#include "config/resolve.hpp"
+
+namespace shim {
+
+// The names that a running entry's "enables" ask for, each with the place that asks.
+Places plugins_enabled_by(const ChainEntry& entry);
+
+// Carries out "sets". A value that is passed on goes no further.
+void pass_on_values(Resolved& resolved, Problems& problems);
+
+// `running` and `installed` are names of adapters.
+void note_idle_values(const Resolved& resolved, const Strings& running, const Strings& installed,
+                      Problems& problems);
+
+}  // namespace shim
