@@ -4,6 +4,8 @@ find_package(valijson CONFIG REQUIRED)
 find_package(fmt 9 CONFIG REQUIRED)
 find_package(CLI11 2.1 CONFIG REQUIRED)
 find_path(SHIM_UTF8_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
+find_package(LibArchive 3.4 REQUIRED)
+find_library(SHIM_CSV_LIBRARY csv REQUIRED)
 
 file(GLOB llvm_prefixes /usr/lib/llvm-*)
 find_path(SHIM_CLANG_INCLUDE_DIR clang-c/Index.h HINTS ${llvm_prefixes} PATH_SUFFIXES include REQUIRED)

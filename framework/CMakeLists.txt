@@ -21,7 +21,10 @@ shim_add_part(trace shim_base)
 shim_add_part(dispatch shim_loader shim_trace)
 # Packing neighbouring stores into vectors costs more than it saves on the path of every call.
 set_source_files_properties(dispatch/invoke.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
-shim_add_part(process shim_loader shim_trace)
+# Kept out of libshim.so, which must need no library that the program might not have.
+shim_add_part(formats shim_config shim_trace)
+target_link_libraries(shim_formats PRIVATE ${SHIM_CSV_LIBRARY} LibArchive::LibArchive)
+shim_add_part(process shim_loader shim_formats)
 
 # Gives `target` a C string named `symbol` with the content of a file in schemes/.
 function(shim_embed_text target symbol name)

@@ -6,10 +6,10 @@
 #include <fstream>
 
 #include "child.hpp"
+#include "formats/export.hpp"
 #include "loader/messages.hpp"
 #include "output.hpp"
 #include "run_checks.hpp"
-#include "trace/export.hpp"
 
 namespace shim::ctl {
 namespace {

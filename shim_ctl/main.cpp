@@ -2,10 +2,10 @@
 #include <CLI/CLI.hpp>
 
 #include "commands.hpp"
+#include "formats/export.hpp"
 #include "help_text.hpp"
 #include "manual.hpp"
 #include "output.hpp"
-#include "trace/export.hpp"
 
 namespace shim::ctl {
 namespace {

@@ -3,9 +3,10 @@
 
 #include "commands.hpp"
 #include "finishing.hpp"
+#include "formats/export.hpp"
+#include "formats/input.hpp"
 #include "output.hpp"
 #include "trace/capture_file.hpp"
-#include "trace/export.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -95,7 +96,7 @@ int finish(const Options& options) {
 }
 
 int report(const Options& options) {
-  RunReader run(RunFolder::locate(options.input));
+  RunReader run = open_input(options.input);
   Request request = options.request;
   if (options.all) {
     request.assignments.emplace_back("TraceAnalyzer.rows=0");
@@ -112,7 +113,7 @@ int report(const Options& options) {
 }
 
 int export_events(const Options& options) {
-  RunReader run(RunFolder::locate(options.input));
+  RunReader run = open_input(options.input);
   // Process plugins may add events; the analyzer alone adds none, and would only cost a pass.
   const Plan plan = plan_for_processing(options.request, run.folder());
   const bool only_analyzes = plan.plugins.size() == 1 && plan.plugins[0].name == "TraceAnalyzer";

@@ -1,6 +1,6 @@
 #include "process/process_stage.hpp"
 
-#include "trace/export.hpp"
+#include "formats/export.hpp"
 
 namespace shim {
 namespace {

@@ -1,23 +1,29 @@
-// All events of a run, streamed from its captures.
+// All events of a run: those of its source, and those that plugins derive.
 #pragma once
 
-#include "trace/definitions.hpp"
+#include "trace/event_source.hpp"
 #include "trace/run_folder.hpp"
 
 namespace shim {
 
 class RunReader {
  public:
-  // A capture that cannot be read becomes a warning, or an Error if it is the only one.
+  // Reads the folder's captures.
   explicit RunReader(RunFolder folder);
+  RunReader(RunFolder folder, const OpenSource& open);
+  RunReader(const RunReader&) = delete;
+  RunReader& operator=(const RunReader&) = delete;
+  ~RunReader() = default;
 
   const RunFolder& folder() const { return folder_; }
-  const EventTables& tables() const { return tables_; }
-  int64_t start_unix_ns() const { return start_unix_ns_; }
-  uint64_t lost_events() const { return lost_events_; }
-  bool is_still_growing() const { return running_processes_ > 0; }
-  const Strings& warnings() const { return folder_.warnings; }
-  void warn(const std::string& message);
+  const EventSource& source() const { return *source_; }
+  const EventTables& tables() const { return facts_.tables; }
+  int64_t start_unix_ns() const { return facts_.start_unix_ns; }
+  bool is_dated() const { return facts_.is_dated; }
+  uint64_t lost_events() const { return facts_.lost_events; }
+  bool is_still_growing() const { return facts_.is_still_growing; }
+  const Strings& warnings() const { return facts_.warnings; }
+  void warn(const std::string& message) { facts_.warn(message); }
 
   void read(EventVisitor visit);
 
@@ -28,36 +34,21 @@ class RunReader {
           &visit});
   }
 
-  // Keeps a copy, which later reads give after the captured events.
+  // Keeps a copy, which later reads give after the source's events.
   void add_derived(std::string_view recorder, std::string_view lane, std::string_view name,
                    shim_event event);
 
  private:
-  struct Capture {
-    capture::CaptureIndex index;
-    capture::ClockFit* clock = nullptr;
-    const shim_process* process = nullptr;
-  };
-
   struct Derived {
     shim_event event;
     std::vector<shim_attribute> attributes;
     std::vector<shim_flow> flows;
   };
 
-  void fit_clocks();
-  int64_t last_seen_ns(const Capture& capture) const;
-  void describe_trouble(const Capture& capture, const capture::Definitions& definitions);
-  bool read_capture(Capture& capture, EventVisitor visit);
-
   RunFolder folder_;
-  EventTables tables_;
-  std::vector<Capture> captures_;
-  std::map<std::string, capture::ClockFit> clocks_;
+  RunFacts facts_;
+  std::unique_ptr<EventSource> source_;
   std::deque<Derived> derived_;
-  int64_t start_unix_ns_ = 0;
-  uint64_t lost_events_ = 0;
-  size_t running_processes_ = 0;
 };
 
 }  // namespace shim

@@ -62,7 +62,7 @@ TEST_CASE_FIXTURE(Profile, "report and export take a folder of runs, a run or a 
 TEST_CASE_FIXTURE(Profile, "bad input to report and export is named") {
   write("notes.txt", "text");
   CHECK(ctl({"report", "nowhere"}).err == "shim: nowhere: No such file or directory\n");
-  CHECK(ctl({"report", "notes.txt"}).err == "shim: notes.txt: not a Shim capture\n");
+  CHECK(ctl({"report", "notes.txt"}).err.starts_with("shim: notes.txt: not a Shim capture, an "));
   CHECK(ctl({"report", "."}).err == "shim: .: there is no run in this folder\n");
   CHECK(ctl({"report", "."}).exit_code() == 1);
   CHECK(ctl({"report"}).exit_code() == 2);

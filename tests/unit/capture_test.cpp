@@ -1,9 +1,9 @@
 // The capture's writer against its reader, on seeded random input.
 #include <random>
 
+#include "formats/export.hpp"
 #include "loader/catalog.hpp"
 #include "support/profile.hpp"
-#include "trace/export.hpp"
 #include "trace/recorder.hpp"
 
 namespace shim::test {

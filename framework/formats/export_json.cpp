@@ -4,7 +4,7 @@
 #include <unordered_set>
 #include <utility>
 
-#include "trace/export.hpp"
+#include "formats/export.hpp"
 
 namespace shim {
 namespace {
@@ -46,7 +46,7 @@ class ChromeWriter {
     });
     write_names();
     output_ << "\n],\"metadata\":"
-            << to_json(Json::Object{{"start_unix_ns", std::to_string(run_.start_unix_ns())},
+            << to_json(Json::Object{{run_.is_dated() ? "start_unix_ns" : "start_ns", std::to_string(run_.start_unix_ns())},
                                     {"lost_events", run_.lost_events()},
                                     {"warnings", run_.warnings()}})
             << "}\n";

@@ -1,4 +1,4 @@
-#include "trace/export.hpp"
+#include "formats/export.hpp"
 
 #include <array>
 #include <charconv>

@@ -1,5 +1,5 @@
 // One row for each event.
-#include "trace/export.hpp"
+#include "formats/export.hpp"
 
 namespace shim {
 namespace {

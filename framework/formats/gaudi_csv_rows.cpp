@@ -1,0 +1,167 @@
+#include "formats/gaudi_csv_rows.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+namespace shim::gaudi_csv {
+namespace {
+
+template <class Number>
+std::optional<Number> parse(std::string_view text) {
+  Number number{};
+  const auto [end, failure] = std::from_chars(text.begin(), text.end(), number);
+  return failure == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+bool is_digits(std::string_view text) {
+  return std::ranges::all_of(text, [](char letter) { return letter >= '0' && letter <= '9'; });
+}
+
+// Headings are compared by their letters alone.
+std::string letters_of(std::string_view text) {
+  std::string letters = lower_case(text);
+  std::erase_if(letters, [](char letter) { return letter < 'a' || letter > 'z'; });
+  return letters;
+}
+
+// A title may stand above it.
+std::string_view find_heading(std::string_view head) {
+  head.remove_prefix(head.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  while (!head.empty()) {
+    const std::string_view line = head.substr(0, head.find_first_of("\r\n"));
+    if (line.find('\0') != std::string_view::npos) {
+      break;
+    }
+    if (const std::string letters = letters_of(line);
+        letters.find("timestampusec") != std::string::npos ||
+        letters.find("tracesource") != std::string::npos) {
+      return line;
+    }
+    head.remove_prefix(std::min(head.size(), line.size() + 1));
+  }
+  return {};
+}
+
+// For each of the file's columns, which of ours it is, or kColumnCount.
+std::vector<Column> match_columns(const CsvRow& heading, const Path& path) {
+  std::vector<Column> columns;
+  for (const std::string& cell : heading.cells) {
+    const auto column = static_cast<Column>(
+        std::ranges::find(kHeadings, letters_of(cell), letters_of) - kHeadings.begin());
+    if (column != kColumnCount && std::ranges::count(columns, column) != 0) {
+      throw Error("{}:{}: there are two columns '{}'", path.string(), heading.line,
+                  kHeadings.at(column));
+    }
+    columns.push_back(column);
+  }
+  for (const Column needed : {kName, kEngine, kType, kTimestamp}) {
+    if (std::ranges::count(columns, needed) == 0) {
+      throw Error("{}:{}: there is no column '{}'", path.string(), heading.line,
+                  kHeadings.at(needed));
+    }
+  }
+  return columns;
+}
+
+// Without the apostrophe that keeps a spreadsheet from running a formula.
+std::string_view unguarded(std::string_view cell) {
+  return cell.starts_with('\'') && cell.find_first_of("=+-@\t\r'", 1) == 1 ? cell.substr(1) : cell;
+}
+
+}  // namespace
+
+// The device's 64-bit registers are printed without a sign, also where they have gone below zero.
+std::optional<int64_t> parse_integer(std::string_view text) {
+  const std::optional<uint64_t> large = parse<uint64_t>(text);
+  return large ? static_cast<int64_t>(*large) : parse<int64_t>(text);
+}
+
+void Row::refuse(Column column, std::string_view wanted) const {
+  constexpr size_t kLongestShown = 60;
+  throw Error("{}:{}: {} is '{}', but must be {}", path.string(), line, kHeadings.at(column),
+              printable(cells.at(column).substr(0, kLongestShown)), wanted);
+}
+
+// From the digits, since a double cannot hold them all.
+int64_t Row::time_ns() const {
+  constexpr uint64_t kLatestUs = uint64_t{1} << 52;
+  const std::string_view text = cells[kTimestamp];
+  const size_t point = std::min(text.size(), text.find_first_of(has_decimal_comma ? ".," : "."));
+  const std::optional<uint64_t> whole = parse<uint64_t>(text.substr(0, point));
+  std::string fraction(text.substr(std::min(text.size(), point + 1)));
+  if (!whole || *whole > kLatestUs || !is_digits(fraction)) {
+    refuse(kTimestamp, "microseconds in plain digits, such as 1234.567");
+  }
+  fraction.resize(4, '0');
+  return static_cast<int64_t>(*whole) * 1000 + (std::stoi(fraction) + 5) / 10;
+}
+
+int64_t Row::integer(Column column) const {
+  // Tools that hold a column with gaps as floating point write 7 as 7.0.
+  std::string_view text = cells.at(column);
+  text.remove_suffix(text.ends_with(".0") || text.ends_with(",0") ? 2 : 0);
+  const std::optional<int64_t> whole = parse_integer(text);
+  if (!whole) {
+    refuse(column, "a whole number");
+  }
+  return *whole;
+}
+
+double Row::number(Column column) const {
+  std::string text(cells.at(column));
+  if (const std::optional<int64_t> whole = parse_integer(text)) {
+    return static_cast<double>(*whole);
+  }
+  std::ranges::replace(text, ',', has_decimal_comma ? '.' : ',');
+  const std::optional<double> value = parse<double>(text);
+  if (!value) {
+    refuse(column, "a number");
+  }
+  return *value;
+}
+
+bool has_heading(std::string_view head) { return !find_heading(head).empty(); }
+
+void read_rows(const Path& path, RunFacts& facts, const std::function<void(const Row&)>& take) {
+  const std::string head = read_head(path);
+  const std::string_view heading = find_heading(head);
+  const std::string_view title(head.data(), heading.empty() ? head.data() : heading.data());
+  const char separator = std::ranges::max(
+      {',', ';', '\t', '|'}, {}, [&](char letter) { return std::ranges::count(heading, letter); });
+  const auto line = static_cast<uint64_t>(
+      1 + std::max(std::ranges::count(title, '\n'), std::ranges::count(title, '\r')));
+  std::vector<Column> columns;
+  size_t fewest_cells = 0;
+  read_csv(path, title.size(), line, separator, [&](const CsvRow& read) {
+    if (std::ranges::all_of(read.cells, &std::string::empty)) {
+      return;
+    }
+    if (columns.empty()) {
+      columns = match_columns(read, path);
+      fewest_cells = columns.size();
+      return;
+    }
+    if (!read.is_ended && read.cells.size() < fewest_cells) {
+      facts.warn(format("{} is cut short in line {}, so its last events are missing", path.string(),
+                        read.line));
+      return;
+    }
+    fewest_cells = std::min(fewest_cells, read.cells.size());
+    Row row{path, read.line, separator != ','};
+    for (size_t index = 0; index < read.cells.size(); ++index) {
+      if (index >= columns.size() && !read.cells[index].empty()) {
+        throw Error("{}:{}: the row has {} cells, but there are {} headings", path.string(),
+                    read.line, read.cells.size(), columns.size());
+      }
+      if (index < columns.size() && columns[index] != kColumnCount) {
+        row.cells.at(columns[index]) = unguarded(read.cells[index]);
+      }
+    }
+    // Files that were joined repeat their headings.
+    if (row.cells[kTimestamp] != kHeadings[kTimestamp]) {
+      take(row);
+    }
+  });
+}
+
+}  // namespace shim::gaudi_csv

@@ -1,0 +1,45 @@
+#include "formats/input.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "formats/import_gaudi_csv.hpp"
+#include "trace/format.hpp"
+
+namespace shim {
+namespace {
+
+// Another tool's kind of trace.
+struct Importer {
+  bool (*recognises)(std::string_view head);
+  std::unique_ptr<EventSource> (*open)(const Path& path, RunFacts& facts);
+};
+
+constexpr std::array<Importer, 1> kImporters{{{is_gaudi_csv, import_gaudi_csv}}};
+
+}  // namespace
+
+RunReader open_input(const Path& input) {
+  if (std::filesystem::is_directory(input)) {
+    return RunReader(RunFolder::locate(input));
+  }
+  const std::string head = read_head(input);
+  if (head.starts_with(std::string_view(capture::kFileMagic.data(), capture::kFileMagic.size()))) {
+    return RunReader(RunFolder::locate(input));
+  }
+  for (const Importer& importer : kImporters) {
+    if (importer.recognises(head)) {
+      return {{std::filesystem::absolute(input).parent_path(), {}, {}, {}},
+              [&](RunFacts& facts) { return importer.open(input, facts); }};
+    }
+  }
+  if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) {
+    throw Error("{}: UTF-16 text; save the file as UTF-8", input.string());
+  }
+  throw Error(
+      "{}: not a Shim capture, an .hltv archive or a Gaudi event CSV (which has the columns Name, "
+      "Engine, Event type and Timestamp[usec])",
+      input.string());
+}
+
+}  // namespace shim

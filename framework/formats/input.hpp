@@ -1,0 +1,11 @@
+// Opens whatever `shim_ctl report` and `export` are given.
+#pragma once
+
+#include "trace/run_reader.hpp"
+
+namespace shim {
+
+// A file is known by its content, not by its name. Throws an Error if it is of no known kind.
+RunReader open_input(const Path& input);
+
+}  // namespace shim
