@@ -2,3 +2,4 @@ add_executable(heat heat.c)
 target_link_libraries(heat PRIVATE OpenCL::OpenCL)
 
 add_subdirectory(plugins)
+add_subdirectory(synapse)

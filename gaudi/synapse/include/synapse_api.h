@@ -10,6 +10,7 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+#pragma GCC visibility push(default)
 
 /* The library. synDestroy waits for the devices and frees everything. */
 
@@ -187,6 +188,7 @@ synStatus synProfilerStop(synTraceType type, synDeviceId device);
 synStatus synProfilerGetTrace(synTraceType type, synDeviceId device, synTraceFormat format,
                               void* buffer, size_t* size, size_t* entry_count SYN_DEFAULT(nullptr));
 
+#pragma GCC visibility pop
 #ifdef __cplusplus
 }
 #endif
