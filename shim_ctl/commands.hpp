@@ -17,6 +17,12 @@ struct ConfigOptions {
   bool last = false;
 };
 
+struct NodeOptions {
+  bool table = false;
+  Path csv;
+  Path xlsx;
+};
+
 struct WrapOptions {
   std::string name;
   Strings libraries;
@@ -45,6 +51,7 @@ struct Options {
   Path output;
   std::string format;
   bool all = false;
+  NodeOptions nodes;
   std::string occasion;  // of `finish`: ended, requested or quiet
 
   std::string language = "cpp";

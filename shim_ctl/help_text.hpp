@@ -33,6 +33,7 @@ constexpr const char* kReport = R"(Runs the run's own process plugins, or those 
 Examples:
   shim_ctl report runs
   shim_ctl report runs --all --set TraceAnalyzer.sort=calls
+  shim_ctl report runs --trace-analyzer --trace-analyzer-xlsx nodes.xlsx
   shim_ctl report runs --json)";
 
 constexpr const char* kExport = R"(Examples:

@@ -173,7 +173,12 @@ class CommandLine {
     CLI::App& reporting = add_query("report", "Summarise a stored run", help::kReport, report);
     add_input(reporting);
     add_chain_options(reporting);
-    reporting.add_flag("--all", options_.all, "Show every function");
+    reporting.add_flag("--all", options_.all, "Show every row");
+    reporting.add_flag("--trace-analyzer", options_.nodes.table, "Show the table of graph nodes");
+    reporting.add_option("--trace-analyzer-csv", options_.nodes.csv, "Write that table as CSV")
+        ->type_name("FILE");
+    reporting.add_option("--trace-analyzer-xlsx", options_.nodes.xlsx, "Write it for Excel")
+        ->type_name("FILE");
 
     CLI::App& exporting =
         add_query("export", "Write a run's events in another format", help::kExport, export_events);

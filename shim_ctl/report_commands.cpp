@@ -31,7 +31,10 @@ Json stored_config(const RunFolder& folder) {
     }
     Json values = Json::Object();
     for (const Json::Member& setting : plugin.settings.members()) {
-      configure_value(values, setting.key, setting.value);
+      // Nor may it choose a file to be written over.
+      if (setting.key != "nodes.csv_file" && setting.key != "nodes.xlsx_file") {
+        configure_value(values, setting.key, setting.value);
+      }
     }
     config.member("Plugins").append(Json::Object{
         {"name", plugin.name}, {"lib", file_name}, {"enable", true}, {"values", values}});
@@ -62,6 +65,21 @@ Plan plan_for_processing(Request request, const RunFolder& folder) {
     }
   }
   return plan;
+}
+
+void ask_for_nodes(const Options& options, Strings& assignments) {
+  if (options.nodes.table) {
+    assignments.push_back(format("TraceAnalyzer.nodes.{}=true", options.json ? "json" : "text"));
+  }
+  for (const auto& [type, path] :
+       {std::pair("csv", options.nodes.csv), std::pair("xlsx", options.nodes.xlsx)}) {
+    if (std::error_code absent; std::filesystem::equivalent(path, options.input, absent)) {
+      throw Error("--trace-analyzer-{}: {} is the input", type, path.string());
+    }
+    if (!path.empty()) {
+      assignments.push_back(format("TraceAnalyzer.nodes.{}_file={}", type, path.string()));
+    }
+  }
 }
 
 int tell_failures(const Report& report) {
@@ -101,6 +119,7 @@ int report(const Options& options) {
   if (options.all) {
     request.assignments.emplace_back("TraceAnalyzer.rows=0");
   }
+  ask_for_nodes(options, request.assignments);
   const bool finishes = is_left_unfinished(run);
   const Plan plan = plan_for_processing(request, run.folder());
   const Report report =
@@ -114,9 +133,10 @@ int report(const Options& options) {
 
 int export_events(const Options& options) {
   RunReader run = open_input(options.input);
-  // Process plugins may add events; the analyzer alone adds none, and would only cost a pass.
+  // Process plugins may add events; the analyzer adds only its nodes, and else would cost a pass.
   const Plan plan = plan_for_processing(options.request, run.folder());
-  const bool only_analyzes = plan.plugins.size() == 1 && plan.plugins[0].name == "TraceAnalyzer";
+  const bool only_analyzes = plan.plugins.size() == 1 && plan.plugins[0].name == "TraceAnalyzer" &&
+                             !plan.plugins[0].settings["nodes.json"].boolean();
   const int status =
       only_analyzes ? 0 : tell_failures(process_run(run, plan, SHIM_OCCASION_STORED));
 

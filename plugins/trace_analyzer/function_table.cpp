@@ -5,30 +5,11 @@
 #include <algorithm>
 #include <array>
 
+#include "text_table.hpp"
 #include "units.hpp"
 
 namespace trace_analyzer {
 namespace {
-
-using Cells = std::vector<std::string>;
-
-// The first two columns are names. A column with nothing under its heading is left out.
-void print_table(const shim::Report& report, const std::vector<Cells>& table) {
-  Cells lines(table.size());
-  for (size_t column = 0; column < table.front().size(); ++column) {
-    size_t width = 0;
-    for (const Cells& cells : std::span(table).subspan(1)) {
-      width = std::max(width, cells[column].size());
-    }
-    for (size_t row = 0; width > 0 && row < table.size(); ++row) {
-      lines[row] += fmt::format(fmt::runtime(column < 2 ? "{:<{}}  " : "{:>{}}  "),
-                                table[row][column], std::max(width, table.front()[column].size()));
-    }
-  }
-  for (const std::string& line : lines) {
-    report.line(line.substr(0, line.find_last_not_of(' ') + 1));
-  }
-}
 
 // A damaged capture may hold any durations, and unsigned sums cannot overflow.
 void add_to(int64_t& sum, int64_t amount) {
@@ -123,7 +104,7 @@ void FunctionTable::report_text(const shim::Report& report, std::span<const Row*
                                 size_t most_rows) {
   const bool has_one_recorder = std::ranges::all_of(
       rows, [&rows](const Row* row) { return row->recorder == rows.front()->recorder; });
-  const size_t shown = most_rows == 0 ? rows.size() : std::min(rows.size(), most_rows);
+  const size_t shown = rows_to_show(rows.size(), most_rows);
   std::vector<Cells> table{
       {"function", "api", "calls", "total", "self", "p50", "p99", "max", "bytes", "errors"}};
   for (const Row* row : rows.first(shown)) {
@@ -139,10 +120,7 @@ void FunctionTable::report_text(const shim::Report& report, std::span<const Row*
   }
   report.line("");
   print_table(report, table);
-  if (shown < rows.size()) {
-    report.line(
-        fmt::format("and {} more; 'shim_ctl report --all' shows them", rows.size() - shown));
-  }
+  print_rest(report, rows.size() - shown);
 }
 
 void FunctionTable::report_json(const shim::Report& report, const Row& row) {

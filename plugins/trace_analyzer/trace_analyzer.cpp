@@ -1,7 +1,9 @@
 // TraceAnalyzer: turns events into answers. Each analysis is a unit over one pass of the events.
 #include <shim/plugin.hpp>
 
+#include "device_summary.hpp"
 #include "function_table.hpp"
+#include "node_outputs.hpp"
 #include "trust.hpp"
 
 namespace trace_analyzer {
@@ -9,20 +11,34 @@ namespace trace_analyzer {
 class TraceAnalyzer {
  public:
   explicit TraceAnalyzer(const shim::Host& host)
-      : sort_(host.setting<std::string>("sort")), most_rows_(host.setting<size_t>("rows")) {}
+      : host_(host),
+        sort_(host.setting<std::string>("sort")),
+        most_rows_(host.setting<size_t>("rows")) {}
 
   void process(const shim::Run& run) const {
     Trust trust;
     FunctionTable functions;
+    NodeOutputs nodes(host_);
+    DeviceWork work(nodes.is_wanted());
     run.for_each_event([&](const shim_event& event) {
       trust.add(event);
       functions.add(event);
+      if ((event.track->flags & SHIM_TRACK_DEVICE) != 0) {
+        work.add(event);
+        nodes.add(event);
+      }
     });
+    work.finish();
     trust.report(run);
     functions.report(run.report(), sort_, most_rows_);
+    report_devices(run.report(), work, most_rows_);
+    if (nodes.is_wanted()) {
+      nodes.report(run, work, most_rows_);
+    }
   }
 
  private:
+  const shim::Host& host_;
   std::string sort_;
   size_t most_rows_;
 };

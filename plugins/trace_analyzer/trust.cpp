@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "device_work.hpp"
 #include "units.hpp"
 
 namespace trace_analyzer {
@@ -13,6 +14,11 @@ constexpr size_t kMostLinesOfAKind = 5;
 }  // namespace
 
 void Trust::add_unusual(const shim_event& event) {
+  has_device_ |= (event.track->flags & SHIM_TRACK_DEVICE) != 0;
+  if (is_device_work(event)) {
+    ++device_events_;
+    simulated_events_ += is_simulated(*event.track) ? 1U : 0U;
+  }
   uint64_t unfinished = event.type == SHIM_EVENT_CALL ? 1 : 0;
   if (event.type == SHIM_EVENT_TOTALS) {
     unfinished = event.totals->unfinished_calls;
@@ -37,12 +43,25 @@ void Trust::report(const shim::Run& run) const {
   run.report().object("trust", [&] { report_json(info, run.report()); });
 }
 
+std::string Trust::describe_recorded() const {
+  std::string calls = count_of(calls_, "call", "calls");
+  if (!has_device_) {
+    return calls;
+  }
+  std::string events = count_of(device_events_, "device event", "device events");
+  if (simulated_events_ != 0) {
+    events += simulated_events_ == device_events_
+                  ? " (simulated)"
+                  : fmt::format(" ({} simulated)", show_count(simulated_events_));
+  }
+  return calls_ == 0 ? events : calls + " and " + events;
+}
+
 void Trust::report_text(const shim_run& run, const shim::Report& report) const {
-  report.line(fmt::format("{} recorded in {}; {} lost, {} unfinished",
-                          count_of(calls_, "call", "calls"),
+  report.line(fmt::format("{} recorded in {}; {} lost, {} unfinished", describe_recorded(),
                           count_of(run.process_count, "process", "processes"),
                           show_count(run.lost_events), show_count(unfinished_calls_)));
-  if (calls_ == 0 && run.lost_events == 0 && run.warning_count == 0) {
+  if (calls_ == 0 && !has_device_ && run.lost_events == 0 && run.warning_count == 0) {
     report.line(
         "  HostProfiler was off, stopped or filtered; or the program made no intercepted call, "
         "or cleared its environment");
@@ -69,6 +88,10 @@ void Trust::report_json(const shim_run& run, const shim::Report& report) const {
   report.add("lost_events", run.lost_events);
   report.add("unfinished_calls", unfinished_calls_);
   report.add("calls", calls_);
+  if (has_device_) {
+    report.add("device_events", device_events_);
+    report.add("simulated_events", simulated_events_);
+  }
   report.add("processes", run.process_count);
   report.list("warnings", [&] {
     for (const char* warning : std::span(run.warnings, run.warning_count)) {

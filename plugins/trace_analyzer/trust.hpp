@@ -19,6 +19,7 @@ class Trust {
 
  private:
   void add_unusual(const shim_event& event);
+  std::string describe_recorded() const;
   void report_text(const shim_run& run, const shim::Report& report) const;
   void report_json(const shim_run& run, const shim::Report& report) const;
 
@@ -32,6 +33,9 @@ class Trust {
 
   uint64_t calls_ = 0;
   uint64_t unfinished_calls_ = 0;
+  bool has_device_ = false;
+  uint64_t device_events_ = 0;  // of work, and not the counters and marks beside it
+  uint64_t simulated_events_ = 0;
   std::vector<Unfinished> unfinished_;  // the first few
 };
 

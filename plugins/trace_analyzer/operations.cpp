@@ -1,0 +1,80 @@
+#include "operations.hpp"
+
+#include <cmath>
+
+#include "text_table.hpp"
+#include "units.hpp"
+
+namespace trace_analyzer {
+
+void OperationTotals::add(const Task& task, const WorkSpan& span) {
+  const auto [entry, is_new_run] = spans_to_come_.try_emplace(span.task);
+  auto& [totals, to_come] = entry->second;
+  if (is_new_run) {
+    const char* name = *task.operation != 0 ? task.operation : task.name;
+    totals = &totals_[{name, task.track->unit}];
+    to_come = task.active.count();
+    Operation& operation = totals->operation;
+    operation.name = name;
+    operation.unit = task.track->unit;
+    operation.is_simulated |= is_simulated(*task.track);
+    ++operation.runs;
+    operation.min_ns = std::min(operation.min_ns, task.active.length_ns());
+    operation.max_ns = std::max(operation.max_ns, task.active.length_ns());
+    totals->sum_ns += static_cast<long double>(task.active.length_ns());
+  }
+  totals->active.add(span.time);
+  if (--to_come == 0) {
+    spans_to_come_.erase(entry);
+  }
+}
+
+std::vector<Operation> OperationTotals::sorted() const {
+  std::vector<Operation> operations;
+  for (const auto& [key, totals] : totals_) {
+    Operation& operation = operations.emplace_back(totals.operation);
+    operation.active_ns = totals.active.length_ns();
+    operation.mean_ns = std::llround(totals.sum_ns / static_cast<long double>(operation.runs));
+  }
+  std::ranges::sort(operations, {}, [](const Operation& operation) {
+    return std::tuple(-operation.active_ns, operation.name, operation.unit);
+  });
+  return operations;
+}
+
+void print_operations(const shim::Report& report, std::span<const Operation> operations,
+                      size_t most_rows) {
+  const auto shown = operations.first(rows_to_show(operations.size(), most_rows));
+  const bool are_all_simulated = std::ranges::all_of(shown, &Operation::is_simulated);
+  std::vector<Cells> table{{are_all_simulated ? "operation (simulated)" : "operation", "unit",
+                            "runs", "active", "min", "mean", "max", ""}};
+  for (const Operation& operation : shown) {
+    table.push_back({shortened(operation.name), shortened(operation.unit),
+                     show_count(operation.runs), show_duration(operation.active_ns),
+                     show_duration(operation.min_ns), show_duration(operation.mean_ns),
+                     show_duration(operation.max_ns),
+                     operation.is_simulated && !are_all_simulated ? "simulated" : ""});
+  }
+  report.line("");
+  print_table(report, table);
+  print_rest(report, operations.size() - shown.size());
+}
+
+void add_operations(const shim::Report& report, std::span<const Operation> operations) {
+  report.list("operations", [&] {
+    for (const Operation& operation : operations) {
+      report.object(nullptr, [&] {
+        report.add("name", operation.name);
+        report.add("unit", operation.unit);
+        report.add("simulated", operation.is_simulated);
+        report.add("runs", operation.runs);
+        report.add("active_ns", operation.active_ns);
+        report.add("min_ns", operation.min_ns);
+        report.add("mean_ns", operation.mean_ns);
+        report.add("max_ns", operation.max_ns);
+      });
+    }
+  });
+}
+
+}  // namespace trace_analyzer

@@ -1,0 +1,24 @@
+// Aligned columns for the text summary.
+#pragma once
+
+#include <shim/run.hpp>
+
+namespace trace_analyzer {
+
+using Cells = std::vector<std::string>;
+
+// The first row is the headings, and the first columns are names. A column with nothing under its
+// heading is left out.
+void print_table(const shim::Report& report, const std::vector<Cells>& table,
+                 size_t name_columns = 2);
+
+// Says how many rows are not shown, if any.
+void print_rest(const shim::Report& report, size_t hidden_rows);
+
+// `most_rows` is 0 for all.
+size_t rows_to_show(size_t rows, size_t most_rows);
+
+// Without its middle if it is long: the name of a kernel can fill a screen.
+std::string shortened(std::string_view name);
+
+}  // namespace trace_analyzer
