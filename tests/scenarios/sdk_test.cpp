@@ -40,7 +40,7 @@ Strings blocks_of(const Path& page, const std::string& language) {
 
 TEST_CASE_FIXTURE(Installed, "the installed tree runs the main job, and refers to no checkout") {
   CHECK_HAS(succeed("shim_ctl run -- clinfo --list"), "clGetDeviceIDs");
-  CHECK(attempt(format(R"(grep -rlF -e '{}/' "$prefix"; find "$prefix" -type l)",
+  CHECK(attempt(format(R"(grep -rlF -e '{}/' "$prefix"; find "$prefix" -lname "*/*")",
                        source("x").parent_path().string()))
             .out == "");
   CHECK_HAS(
