@@ -37,6 +37,20 @@ void tell_stored_messages(const Path& directory) {
 
 }  // namespace
 
+void tell_files(const Report& report) {
+  constexpr size_t kMostNamed = 6;
+  const std::vector<ExportOutcome>& files = report.files;
+  const size_t named = files.size() > kMostNamed ? kMostNamed - 1 : files.size();
+  for (size_t index = 0; index < named; ++index) {
+    tell(format("{:<10}{}{}\n", index == 0 ? "Files:" : "",
+                printable(short_path(files[index].path)),
+                files[index].is_simulated ? " (simulated)" : ""));
+  }
+  if (named < files.size()) {
+    tell(format("          and {} more\n", files.size() - named));
+  }
+}
+
 void store_results(RunReader& run, const Report& report, const Json& general) {
   const Path& directory = run.folder().directory;
   const std::string shown = printable(short_path(directory));
@@ -48,9 +62,11 @@ void store_results(RunReader& run, const Report& report, const Json& general) {
                "          shim_ctl export {} --format json -o timeline.json\n",
                limit, shell_word(shown)));
   } else if (count > 0) {
-    export_run(run, "json", directory / "timeline.json");
-    tell(format("Timeline: {}/timeline.json (open it at https://ui.perfetto.dev)\n", shown));
+    const Exported timeline = export_run(run, "json", directory / "timeline.json");
+    tell(format("Timeline: {}/timeline.json ({}open it at https://ui.perfetto.dev)\n", shown,
+                timeline.is_simulated ? "device times are simulated; " : ""));
   }
+  tell_files(report);
   write_whole_file(directory / kSummaryName, [&](const File& file) { file.write(report.text()); });
 }
 

@@ -7,6 +7,9 @@ namespace shim::ctl {
 
 constexpr const char* kSummaryName = "summary.txt";
 
+// Names the files that plugins asked for.
+void tell_files(const Report& report);
+
 // Writes the summary and the timeline into the run's folder, and tells where they are.
 void store_results(RunReader& run, const Report& report, const Json& general);
 

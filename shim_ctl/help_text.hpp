@@ -38,6 +38,7 @@ Examples:
 
 constexpr const char* kExport = R"(Examples:
   shim_ctl export runs --format json -o timeline.json    for https://ui.perfetto.dev
+  shim_ctl export runs --format hltv -o run.hltv         one file that report and export read
   shim_ctl export runs --format csv -o - | head)";
 
 constexpr const char* kPlugins =

@@ -167,7 +167,8 @@ class CommandLine {
   void add_stored_run_commands() {
     const auto add_input = [this](CLI::App& command) {
       add_path(command, "input", options_.input, "INPUT",
-               "A run's folder, a folder of runs (the newest is taken), or a .capture file")
+               "A run's folder, a folder of runs (the newest is taken), a .capture or .hltv file, "
+               "or a Gaudi event CSV")
           ->required();
     };
     CLI::App& reporting = add_query("report", "Summarise a stored run", help::kReport, report);

@@ -92,8 +92,8 @@ int tell_failures(const Report& report) {
 // After _exit or a crash with no launcher, nobody has finished the run.
 bool is_left_unfinished(const RunReader& run) {
   const RunFolder& folder = run.folder();
-  return folder.manifest["plan"]["finishing_pid"].integer() != 0 && !run.is_still_growing() &&
-         !is_present(folder.directory / kSummaryName) &&
+  return folder.scratch == nullptr && folder.manifest["plan"]["finishing_pid"].integer() != 0 &&
+         !run.is_still_growing() && !is_present(folder.directory / kSummaryName) &&
          access(folder.directory.c_str(), W_OK) == 0;
 }
 
@@ -127,6 +127,8 @@ int report(const Options& options) {
   print(options.json ? to_pretty_json(report.json) : report.text());
   if (finishes) {
     store_results(run, report, plan.general);
+  } else {
+    tell_files(report);
   }
   return tell_failures(report);
 }
@@ -141,15 +143,17 @@ int export_events(const Options& options) {
       only_analyzes ? 0 : tell_failures(process_run(run, plan, SHIM_OCCASION_STORED));
 
   const bool is_to_stdout = options.output == "-";
-  const uint64_t count =
+  const auto [count, is_simulated] =
       export_run(run, options.format, is_to_stdout ? "/dev/stdout" : options.output);
   for (const std::string& warning : run.warnings()) {
     tell(format("shim: warning: {}\n", printable(warning)));
   }
   if (options.json) {
-    print_json(Json::Object{{"file", options.output}, {"events", count}});
+    print_json(
+        Json::Object{{"file", options.output}, {"events", count}, {"simulated", is_simulated}});
   } else if (!is_to_stdout) {
-    print(format("Wrote {} events to {}\n", count, options.output.string()));
+    print(format("Wrote {} events to {}{}\n", count, options.output.string(),
+                 is_simulated ? " (device times are simulated)" : ""));
   }
   return status;
 }

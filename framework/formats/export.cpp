@@ -1,17 +1,23 @@
 #include "formats/export.hpp"
 
+#include <algorithm>
 #include <array>
-#include <charconv>
+
+#include "formats/sink.hpp"
 
 namespace shim {
 namespace {
 
 struct Format {
   const char* name;
-  uint64_t (*write)(RunReader& run, ExportOutput& output);
+  std::unique_ptr<EventSink> (*open)(const SinkContext& context);
 };
 
-constexpr std::array<Format, 2> kFormats{{{"json", write_chrome_json}, {"csv", write_csv}}};
+constexpr std::array<Format, 5> kFormats{{{"json", open_json_sink},
+                                          {"csv", open_csv_sink},
+                                          {"gaudi-json", open_gaudi_json_sink},
+                                          {"gaudi-csv", open_gaudi_csv_sink},
+                                          {"hltv", open_hltv_sink}}};
 
 }  // namespace
 
@@ -23,45 +29,34 @@ Strings export_formats() {
   return names;
 }
 
-uint64_t export_run(RunReader& run, const std::string& format_name, const Path& path) {
-  for (const Format& known : kFormats) {
-    if (known.name == format_name) {
-      uint64_t count = 0;
-      write_whole_file(path, [&](const File& file) {
-        ExportOutput output(file);
-        count = known.write(run, output);
-        output.flush();
-      });
-      return count;
-    }
+Exported export_selection(const RunReader& run, const ExportRequest& request,
+                          const std::function<void(const TakeEvent&)>& feed) {
+  const auto* known = std::ranges::find(kFormats, request.format, &Format::name);
+  if (known == kFormats.end()) {
+    throw Error("cannot write {}: there is no format '{}'; there are {}", request.path.string(),
+                request.format, join(export_formats(), ", "));
   }
-  throw Error("there is no format '{}'; there are {}", format_name, join(export_formats(), ", "));
+  Exported exported;
+  write_whole_file(request.path, [&](const File& file) {
+    const std::unique_ptr<EventSink> sink = known->open({run, request, file});
+    feed([&](const shim_event& event) {
+      if (sink->add(event)) {
+        ++exported.events;
+        exported.is_simulated = exported.is_simulated || is_simulated(*event.track);
+      }
+    });
+    sink->finish();
+  });
+  return exported;
 }
 
-ExportOutput& ExportOutput::operator<<(int64_t number) {
-  std::array<char, 24> digits{};
-  buffer_.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
-  return *this;
-}
-
-std::string_view ExportOutput::escaped(const char* interned, Escape escape) {
-  const auto [entry, is_new] = escaped_.try_emplace(interned);
-  if (is_new) {
-    entry->second = escape(interned);
-  }
-  return entry->second;
-}
-
-void ExportOutput::end_event() {
-  constexpr size_t kBufferBytes = 1 << 18;
-  if (buffer_.size() >= kBufferBytes) {
-    flush();
-  }
-}
-
-void ExportOutput::flush() {
-  file_.write(buffer_);
-  buffer_.clear();
+Exported export_run(RunReader& run, const std::string& format_name, const Path& path) {
+  return export_selection(run, {format_name, path}, [&run](const TakeEvent& take) {
+    run.for_each([&take](const shim_event& event) {
+      take(event);
+      return true;
+    });
+  });
 }
 
 }  // namespace shim

@@ -1,43 +1,47 @@
 // Writing a run's events in other formats.
 #pragma once
 
-#include <unordered_map>
-
 #include "trace/run_reader.hpp"
 
 namespace shim {
 
-Strings export_formats();
+// As in shim_file.
+struct Selection {
+  auto operator<=>(const Selection&) const = default;
 
-// Returns the number of events written. A regular file is replaced only by a whole one.
-uint64_t export_run(RunReader& run, const std::string& format_name, const Path& path);
-
-// Buffered text for the formats.
-class ExportOutput {
- public:
-  using Escape = std::string (*)(std::string_view text);
-
-  explicit ExportOutput(const File& file) : file_(file) {}
-
-  ExportOutput& operator<<(std::string_view text) {
-    buffer_ += text;
-    return *this;
+  bool wants_side_of(const shim_event& event) const {
+    return (event.track->flags & SHIM_TRACK_DEVICE) != 0 ? has_device : has_host;
   }
-  ExportOutput& operator<<(int64_t number);
 
-  // Escapes each of the run's interned strings once.
-  std::string_view escaped(const char* interned, Escape escape);
-
-  void end_event();
-  void flush();
-
- private:
-  const File& file_;
-  std::string buffer_;
-  std::unordered_map<const char*, std::string> escaped_;
+  bool has_host = true;
+  bool has_device = true;
+  const shim_process* process = nullptr;
+  int64_t window = 0;
+  int64_t from_ns = 0;
+  int64_t to_ns = 0;
 };
 
-uint64_t write_chrome_json(RunReader& run, ExportOutput& output);
-uint64_t write_csv(RunReader& run, ExportOutput& output);
+struct ExportRequest {
+  std::string format;
+  Path path;
+  Selection selection{};
+  bool is_raw = false;
+  std::vector<Path> attachments{};
+};
+
+struct Exported {
+  uint64_t events = 0;
+  bool is_simulated = false;
+};
+
+using TakeEvent = std::function<void(const shim_event&)>;
+
+Strings export_formats();
+
+// `feed` gives the selected events. A regular file is replaced only by a whole one.
+Exported export_selection(const RunReader& run, const ExportRequest& request,
+                          const std::function<void(const TakeEvent&)>& feed);
+
+Exported export_run(RunReader& run, const std::string& format_name, const Path& path);
 
 }  // namespace shim

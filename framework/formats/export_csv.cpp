@@ -1,31 +1,16 @@
 // One row for each event.
-#include "formats/export.hpp"
+#include "formats/sink.hpp"
+#include "formats/text_output.hpp"
 
 namespace shim {
 namespace {
 
-std::string cell(std::string_view bytes) {
-  std::string text = valid_utf8(bytes);
-  // A spreadsheet would run it as a formula.
-  if (text.find_first_of("=+-@\t\r") == 0) {
-    text.insert(0, "'");
-  }
-  if (text.find_first_of(",\"\r\n") == std::string::npos) {
-    return text;
-  }
-  std::string quoted = "\"";
-  for (const char letter : text) {
-    quoted.append(letter == '"' ? 2 : 1, letter);
-  }
-  return quoted + '"';
-}
-
 // The attributes that nearly every run has get columns, and the rest share one as a JSON object.
-void write_attributes(const shim_event& event, ExportOutput& output) {
+void write_attributes(const shim_event& event, TextOutput& output) {
   const shim_attribute* bytes = nullptr;
   const shim_attribute* file = nullptr;
   Json others;
-  for (const shim_attribute& attribute : std::span(event.attributes, event.attribute_count)) {
+  for (const shim_attribute& attribute : attributes_of(event)) {
     const std::string_view key = attribute.key;
     if (key == "bytes" && attribute.text == nullptr) {
       bytes = &attribute;
@@ -47,33 +32,44 @@ void write_attributes(const shim_event& event, ExportOutput& output) {
   if (bytes != nullptr) {
     output << bytes->number;
   }
-  output << "," << (file != nullptr ? output.escaped(file->text, cell) : "") << ","
-         << (others.is_null() ? "" : cell(to_json(others)));
+  output << "," << (file != nullptr ? output.escaped(file->text) : "") << ","
+         << (others.is_null() ? "" : csv_cell(to_json(others)));
 }
+
+class CsvSink : public EventSink {
+ public:
+  explicit CsvSink(const File& file) : output_(file, csv_cell) {
+    output_ << "type,api,name,kind,host,process,pid,tid,track,recorder,device,unit,simulated,"
+               "start_ns,duration_ns,self_ns,depth,unfinished,bytes,file,attributes\n";
+  }
+
+  bool add(const shim_event& event) override {
+    const auto text = [this](const char* interned) { return output_.escaped(interned); };
+    const shim_track& track = *event.track;
+    output_ << name_of_type(event.type) << "," << text(event.name->api) << ","
+            << text(event.name->name) << "," << name_of_kind(event.kind) << ","
+            << text(track.process->host_name) << "," << track.process->index << ","
+            << track.process->pid << "," << track.thread_id << "," << text(track.name) << ","
+            << text(track.recorder) << "," << text(track.device) << "," << text(track.unit)
+            << (is_simulated(track) ? ",1," : ",0,") << event.start_ns << "," << event.duration_ns
+            << "," << event.self_ns << "," << event.depth << ","
+            << ((event.flags & SHIM_EVENT_UNFINISHED) != 0 ? "1," : "0,");
+    write_attributes(event, output_);
+    output_ << "\n";
+    output_.end_event();
+    return true;
+  }
+
+  void finish() override { output_.flush(); }
+
+ private:
+  TextOutput output_;
+};
 
 }  // namespace
 
-uint64_t write_csv(RunReader& run, ExportOutput& output) {
-  output << "type,api,name,kind,host,process,pid,tid,track,recorder,start_ns,duration_ns,self_ns,"
-            "depth,unfinished,bytes,file,attributes\n";
-  uint64_t count = 0;
-  run.for_each([&](const shim_event& event) {
-    const auto text = [&output](const char* interned) { return output.escaped(interned, cell); };
-    const shim_track& track = *event.track;
-    output << name_of_type(event.type) << "," << text(event.name->api) << ","
-           << text(event.name->name) << "," << name_of_kind(event.kind) << ","
-           << text(track.process->host_name) << "," << track.process->index << ","
-           << track.process->pid << "," << track.thread_id << "," << text(track.name) << ","
-           << text(track.recorder) << "," << event.start_ns << "," << event.duration_ns << ","
-           << event.self_ns << "," << event.depth << ","
-           << ((event.flags & SHIM_EVENT_UNFINISHED) != 0 ? "1," : "0,");
-    write_attributes(event, output);
-    output << "\n";
-    output.end_event();
-    ++count;
-    return true;
-  });
-  return count;
+std::unique_ptr<EventSink> open_csv_sink(const SinkContext& context) {
+  return std::make_unique<CsvSink>(context.file);
 }
 
 }  // namespace shim

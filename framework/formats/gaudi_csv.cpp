@@ -21,6 +21,11 @@ Strings words_of(std::string_view engine) {
 
 }  // namespace
 
+bool is_note_key(std::string_view key) {
+  static const Strings kKeys{kNoteApi, kNoteUnit, kNoteKind, kNoteModel, kNotePid, kNotePair};
+  return contains(kKeys, key);
+}
+
 Unit unit_of_engine(std::string_view engine) {
   struct Known {
     const char* word;

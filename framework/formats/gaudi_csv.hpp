@@ -68,6 +68,7 @@ struct AttributeColumn {
   bool is_number;
 };
 
+constexpr const char* kKeyMisc = "misc";
 constexpr const char* kKeyPort = "hw port";
 constexpr const char* kKeyDescription = "hw event";
 
@@ -101,6 +102,8 @@ constexpr const char* kNoteKind = "kind";
 constexpr const char* kNoteModel = "model";
 constexpr const char* kNotePid = "pid";
 constexpr const char* kNotePair = "pair";  // tells overlapping spans of one engine apart
+
+bool is_note_key(std::string_view key);
 
 constexpr const char* kHostApi = "synapse";
 

@@ -65,7 +65,7 @@ std::vector<Column> match_columns(const CsvRow& heading, const Path& path) {
 
 // Without the apostrophe that keeps a spreadsheet from running a formula.
 std::string_view unguarded(std::string_view cell) {
-  return cell.starts_with('\'') && cell.find_first_of("=+-@\t\r'", 1) == 1 ? cell.substr(1) : cell;
+  return cell.starts_with('\'') && cell.find_first_of("=+-@\t\r", 1) == 1 ? cell.substr(1) : cell;
 }
 
 }  // namespace

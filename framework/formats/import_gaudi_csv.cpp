@@ -1,6 +1,7 @@
 #include "formats/import_gaudi_csv.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <unordered_map>
 
 #include "formats/gaudi_csv_rows.hpp"
@@ -90,13 +91,12 @@ class Importer {
   // Returns Shim's notes. Whatever else Misc holds becomes attributes.
   Notes read_misc(const Row& row, MarkSubject& subject) {
     static const Strings kWords{kSimulated, kSummary, kUnfinished};
-    static const Strings kKeys{kNoteApi, kNoteUnit, kNoteKind, kNoteModel, kNotePid, kNotePair};
     Notes notes;
     Strings others;
     for (const std::string& note : split(row.cells[kMisc], ';')) {
       const std::string key = note.substr(0, note.find('='));
       const std::string value = note.substr(std::min(note.size(), key.size() + 1));
-      if (contains(kWords, note) || (contains(kKeys, key) && !value.empty())) {
+      if (contains(kWords, note) || (is_note_key(key) && !value.empty())) {
         notes[key] = value;
       } else if (const std::optional<int64_t> number = parse_integer(value)) {
         set_attribute(subject, key, nullptr, *number);
@@ -105,7 +105,7 @@ class Importer {
       }
     }
     if (!others.empty()) {
-      set_attribute(subject, "misc", tables_.intern(join(others, "; ")), 0);
+      set_attribute(subject, kKeyMisc, tables_.intern(join(others, "; ")), 0);
     }
     return notes;
   }
@@ -164,8 +164,19 @@ class Importer {
 
   // Only now is it known which engines do work.
   void make_tracks() {
-    uint32_t thread_id = 0;
+    std::vector<const Engine*> ordered;
     for (const auto& [key, engine] : engines_) {
+      ordered.push_back(&engine);
+    }
+    std::ranges::stable_sort(ordered, [](const Engine* left, const Engine* right) {
+      return left->lane.unit != right->lane.unit
+                 ? left->lane.unit < right->lane.unit
+                 : strverscmp(std::string(left->lane.name).c_str(),
+                              std::string(right->lane.name).c_str()) < 0;
+    });
+    uint32_t thread_id = 0;
+    for (const Engine* next : ordered) {
+      const Engine& engine = *next;
       const shim_track* track =
           engine.is_host ? tables_.track(engine.process, kRecorder, ++thread_id, engine.lane.name)
                          : tables_.device_track(engine.process, kRecorder, engine.lane);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "formats/hltv.hpp"
 #include "formats/import_gaudi_csv.hpp"
 #include "trace/format.hpp"
 
@@ -26,6 +27,9 @@ RunReader open_input(const Path& input) {
   const std::string head = read_head(input);
   if (head.starts_with(std::string_view(capture::kFileMagic.data(), capture::kFileMagic.size()))) {
     return RunReader(RunFolder::locate(input));
+  }
+  if (is_hltv(input, head)) {
+    return RunReader(unpack_hltv(input, head));
   }
   for (const Importer& importer : kImporters) {
     if (importer.recognises(head)) {

@@ -1,7 +1,5 @@
 #include "process/process_stage.hpp"
 
-#include "formats/export.hpp"
-
 namespace shim {
 namespace {
 
@@ -19,6 +17,7 @@ class ProcessStage : public Stage {
       open_ = {&report_.json};
       instance.notify(&shim_plugin::process);
     }
+    write_requested_files();
     destroy_instances();
     return std::move(report_);
   }
@@ -71,6 +70,44 @@ class ProcessStage : public Stage {
     }
   }
 
+  static void write_later(const shim_host* host, const shim_file* given) {
+    shielded(host, [given](ProcessStage& stage) {
+      const shim_file file = copy_sized(given);
+      if (file.format == nullptr || file.path == nullptr || *file.path == '\0') {
+        throw Error("write_later needs a format and a path");
+      }
+      const bool has_window = file.window != 0;
+      stage.requests_.push_back(
+          {file.format,
+           file.path,
+           {(file.flags & SHIM_FILE_HOST) != 0, (file.flags & SHIM_FILE_DEVICE) != 0, file.process,
+            file.window, has_window ? file.from_ns : 0, has_window ? file.to_ns : 0},
+           (file.flags & SHIM_FILE_RAW) != 0,
+           {file.attachments, file.attachments + file.attachment_count}});
+    });
+  }
+
+  void write_requested_files() {
+    constexpr size_t kMostFailuresTold = 5;
+    size_t failures = 0;
+    for (ExportOutcome& outcome : export_many(run_, requests_)) {
+      if (outcome.failure.empty()) {
+        report_.json.member("written_files").append(outcome.path);
+        report_.files.push_back(std::move(outcome));
+        continue;
+      }
+      report_.json.member("unwritten_files")
+          .append(Json::Object{{"path", outcome.path}, {"error", outcome.failure}});
+      if (++failures <= kMostFailuresTold) {
+        report_.failures.push_back(printable(outcome.failure));
+      }
+    }
+    if (failures > kMostFailuresTold) {
+      report_.failures.push_back(
+          format("cannot write {} more files", failures - kMostFailuresTold));
+    }
+  }
+
   void offer_events() {
     static constexpr shim_events kEvents{
         .size = sizeof(shim_events),
@@ -84,7 +121,7 @@ class ProcessStage : public Stage {
               of(host).run_.add_derived(host->instance_name, lane, name, copy_sized(event));
             },
         .export_to = export_to,
-        .write_later = nullptr};
+        .write_later = write_later};
     offer_extension(SHIM_EXTENSION_EVENTS, &kEvents);
   }
 
@@ -129,6 +166,7 @@ class ProcessStage : public Stage {
   RunReader& run_;
   shim_occasion occasion_;
   std::vector<const shim_process*> processes_;
+  std::vector<ExportRequest> requests_;
   Report report_;
   std::vector<Json*> open_{&report_.json};
   shim_run description_{};

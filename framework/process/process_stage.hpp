@@ -1,6 +1,7 @@
 // The process stage: runs the plugins' process hooks over a run, and gathers their report.
 #pragma once
 
+#include "formats/export_many.hpp"
 #include "loader/instance.hpp"
 #include "trace/run_reader.hpp"
 
@@ -9,7 +10,8 @@ namespace shim {
 struct Report {
   Strings lines;
   Json json = Json::Object();
-  Strings failures;  // one message for each plugin that failed
+  Strings failures;  // one message for each plugin that failed, and for files that did
+  std::vector<ExportOutcome> files;  // those that were written
 
   std::string text() const { return lines.empty() ? "" : join(lines, "\n") + "\n"; }
 };

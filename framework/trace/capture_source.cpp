@@ -68,6 +68,7 @@ CaptureSource::CaptureSource(const RunFolder& folder, RunFacts& facts)
   if (facts_.is_still_growing) {
     facts_.warn(format("the run is not over: {} of its processes still record", running_processes));
   }
+  facts_.is_dated = !folder.manifest[kUndatedKey].boolean();
   fit_clocks();
   for (const Capture& capture : captures_) {
     describe_trouble(

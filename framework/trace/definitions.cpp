@@ -41,6 +41,12 @@ void Definitions::add(const Record& record, EventTables& tables) {
     case kLane:
       add_lane(record, tables);
       break;
+    case kHostTrack:
+      add_host_track(record, tables);
+      break;
+    case kApi:
+      tables.add_api(process_, text);
+      break;
     default:
       break;
   }
@@ -56,6 +62,18 @@ void Definitions::add_lane(const Record& record, EventTables& tables) {
   const std::string_view recorder = take();
   lanes_[record.b & 0xFFFFFF] =
       tables.device_track(process_, recorder, {record.b >> 24, take(), take(), take(), take()});
+}
+
+void Definitions::add_host_track(Record record, EventTables& tables) {
+  if (record.body.empty()) {
+    return;
+  }
+  const auto thread_id = static_cast<uint32_t>(record.body.front());
+  record.body = record.body.subspan(1);
+  const std::string_view text = record.text();
+  const size_t separator = std::min(text.size(), text.find('\0'));
+  lanes_[record.b] = tables.track(process_, text.substr(0, separator), thread_id,
+                                  text.substr(std::min(text.size(), separator + 1)));
 }
 
 }  // namespace shim::capture

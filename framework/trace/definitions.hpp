@@ -44,6 +44,7 @@ class Definitions {
 
   void add(const Record& record, EventTables& tables);
   void add_lane(const Record& record, EventTables& tables);
+  void add_host_track(Record record, EventTables& tables);
 
   const shim_process* process_;
 

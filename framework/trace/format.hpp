@@ -84,7 +84,34 @@ enum DefinitionCode : uint16_t {
   kText = 0xFFC2,
   kInstance = 0xFFC3,
   kWarning = 0xFFC4,
-  kLane = 0xFFC5  // b: id | flags << 24; body: recorder, device, model, unit, name; NULs between
+  kLane = 0xFFC5,  // b: id | flags << 24; body: recorder, device, model, unit, name; NULs between
+  kHostTrack = 0xFFC6,  // b: a lane id; body: a word with the thread id, recorder, NUL, name
+  kApi = 0xFFC7
+};
+
+// A record for an event of any type that was read from elsewhere. Plugins do not write it.
+constexpr uint16_t kCopiedEvent = 0xFFB0;
+
+struct CopiedEvent {
+  uint16_t type;
+  uint16_t kind;
+  uint32_t flags;
+  uint32_t depth;
+  uint32_t lane_id;
+  uint32_t api_text_id;
+  uint32_t name_text_id;
+  uint64_t start_ticks;
+  int64_t duration_ns;
+  int64_t self_ns;
+  double value;
+};
+static_assert(sizeof(CopiedEvent) == 56);
+
+// Follows a copied totals event, and is followed by each shim_bucket.
+struct CopiedTotals {
+  uint64_t unfinished_calls;
+  int64_t min_ns;
+  int64_t max_ns;
 };
 
 }  // namespace shim::capture

@@ -1,9 +1,16 @@
 // A run's folder: its manifest and its captures.
 #pragma once
 
+#include <memory>
+
 #include "base/json.hpp"
 
 namespace shim {
+
+class ScratchFolder;
+
+// True in a manifest if the run's start is no date, but a time on an imported trace's clock.
+constexpr const char* kUndatedKey = "undated";
 
 struct RunFolder {
   // `input` is a run's folder, a folder of runs (meaning the newest), or one capture file.
@@ -14,6 +21,7 @@ struct RunFolder {
   std::vector<Path> captures;
   Json manifest;  // null if there is none
   Strings warnings;
+  std::shared_ptr<const ScratchFolder> scratch{};  // holds a run that was unpacked
 };
 
 // "plan" is the run's plan. A launcher adds "launched" and "warnings".

@@ -49,6 +49,7 @@ void RunReader::add_derived(std::string_view recorder, std::string_view lane, st
   event.size = sizeof event;
   event.start_ns = std::max<int64_t>(event.start_ns, 0);
   event.self_ns = event.duration_ns = std::max<int64_t>(event.duration_ns, 0);
+  event.flags |= kDerivedFlag;
   event.depth = 0;
   event.name = facts_.tables.name(recorder, name);
   const shim_track* like = event.track;

@@ -38,7 +38,11 @@ class RunReader {
   void add_derived(std::string_view recorder, std::string_view lane, std::string_view name,
                    shim_event event);
 
+  static bool is_derived(const shim_event& event) { return (event.flags & kDerivedFlag) != 0; }
+
  private:
+  static constexpr uint32_t kDerivedFlag = 1U << 31;  // far from every shim_event_flag
+
   struct Derived {
     shim_event event;
     std::vector<shim_attribute> attributes;

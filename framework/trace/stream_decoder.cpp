@@ -103,6 +103,8 @@ void StreamDecoder::decode_record(const Record& record) {
   } else if (record.code == SHIM_RECORD_TOTALS &&
              record.body.size_bytes() >= sizeof(shim_totals_record)) {
     emit_totals(record);
+  } else if (record.code == kCopiedEvent && record.body.size_bytes() >= sizeof(CopiedEvent)) {
+    begin_copied_event(record);
   }
 }
 
@@ -129,7 +131,7 @@ void StreamDecoder::add_flow(const Record& record) {
   }
   constexpr int kLocalIdBits = 40;
   const uint64_t id = record.body[0];
-  flows_.push_back({(id & SHIM_FLOW_ACROSS_PROCESSES) != 0
+  flows_.push_back({is_copy_ || (id & SHIM_FLOW_ACROSS_PROCESSES) != 0
                         ? id
                         : id ^ uint64_t{context_.process->index} << kLocalIdBits,
                     record.b == 0 ? nullptr : context_.definitions.name(record.b)});
@@ -170,14 +172,52 @@ void StreamDecoder::begin_device_event(const Record& record) {
     name = context_.tables.name(recorder_, context_.definitions.text(record.b));
   }
   event_.name = name;
-  event_.track = context_.definitions.lane(stored.lane_id);
-  if (event_.track == nullptr) {
-    event_.track = context_.tables.device_track(context_.process, recorder_, {0, "?", "", "", "?"});
-  }
+  event_.track = lane_or_unknown(stored.lane_id);
   event_.start_ns = bounded(bounded(context_.clock.time_ns(stored.base_ticks)) +
                             std::clamp(stored.offset_ns, -kLatestNs, kLatestNs));
   if (event_.type == SHIM_EVENT_SPAN) {
     event_.self_ns = event_.duration_ns = bounded(stored.duration_ns);
+  }
+}
+
+const shim_track* StreamDecoder::lane_or_unknown(uint32_t lane_id) const {
+  const shim_track* lane = context_.definitions.lane(lane_id);
+  return lane != nullptr
+             ? lane
+             : context_.tables.device_track(context_.process, recorder_, {0, "?", "", "", "?"});
+}
+
+void StreamDecoder::begin_copied_event(const Record& record) {
+  CopiedEvent stored{};
+  std::memcpy(&stored, record.body.data(), sizeof stored);
+  is_copy_ = true;
+  begin_event(stored.type, stored.kind, stored.value);
+  event_.type = stored.type == SHIM_EVENT_CALL ? stored.type : event_.type;
+  event_.flags = stored.flags & (SHIM_EVENT_UNFINISHED | SHIM_EVENT_RECURSIVE);
+  event_.depth = std::min<uint32_t>(stored.depth, kDeepestStack);
+  event_.name = context_.tables.name(context_.definitions.text(stored.api_text_id),
+                                     context_.definitions.text(stored.name_text_id));
+  event_.track = lane_or_unknown(stored.lane_id);
+  event_.start_ns = bounded(context_.clock.time_ns(stored.start_ticks));
+  event_.duration_ns = bounded(stored.duration_ns);
+  event_.self_ns = bounded(stored.self_ns);
+
+  std::span rest = record.body.subspan(sizeof stored / sizeof(uint64_t));
+  if (stored.type == SHIM_EVENT_TOTALS && rest.size_bytes() >= sizeof(CopiedTotals)) {
+    CopiedTotals sums{};
+    std::memcpy(&sums, rest.data(), sizeof sums);
+    std::vector<shim_bucket> buckets;
+    for (rest = rest.subspan(sizeof sums / sizeof(uint64_t)); rest.size() >= 2;
+         rest = rest.subspan(2)) {
+      buckets.push_back({bounded(static_cast<int64_t>(rest[0])), rest[1]});
+    }
+    const shim_totals totals{sizeof totals,        static_cast<uint32_t>(buckets.size()),
+                             buckets.data(),       sums.unfinished_calls,
+                             bounded(sums.min_ns), bounded(sums.max_ns)};
+    event_.type = SHIM_EVENT_TOTALS;
+    event_.totals = &totals;
+    emit_pending();
+    event_.totals = nullptr;
   }
 }
 

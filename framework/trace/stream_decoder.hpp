@@ -49,6 +49,8 @@ class StreamDecoder {
   void begin_event(uint16_t type, uint16_t kind, double value);
   void begin_host_event(const Record& record);
   void begin_device_event(const Record& record);
+  void begin_copied_event(const Record& record);
+  const shim_track* lane_or_unknown(uint32_t lane_id) const;
   Extras next_extras() const {
     return {static_cast<uint32_t>(attributes_.size()), static_cast<uint32_t>(flows_.size())};
   }
@@ -73,6 +75,7 @@ class StreamDecoder {
   enum class Pending { kNothing, kCall, kEvent } pending_ = Pending::kNothing;
   shim_event event_{};
   Extras event_first_extra_{};
+  bool is_copy_ = false;  // its flows have the ids that they had in their run
   bool is_wanted_ = true;
 };
 

@@ -136,7 +136,7 @@ TEST_CASE_FIXTURE(Sandbox, "a damaged capture still exports as valid JSON") {
     std::mt19937_64 random(seed);
     const Path path = write("bad.capture", damaged(whole, random).replace(0, 12, whole, 0, 12));
     RunReader run(RunFolder::locate(path));
-    exported += export_run(run, "json", *this / "bad.json") > 0 ? 1 : 0;
+    exported += export_run(run, "json", *this / "bad.json").events > 0 ? 1 : 0;
     CHECK(read_json(*this / "bad.json").has("traceEvents"));
   }
   CHECK(exported > 90);

@@ -1,0 +1,74 @@
+#include "formats/event_spool.hpp"
+
+namespace shim {
+namespace {
+
+template <class Item>
+void put(std::string& bytes, const Item* items, size_t count) {
+  bytes.append(std::string_view(reinterpret_cast<const char*>(items), count * sizeof(Item)));
+}
+
+template <class Item>
+Item* take_items(std::string_view& bytes, std::vector<Item>& items, size_t count) {
+  items.resize(count);
+  bytes.remove_prefix(bytes.copy(reinterpret_cast<char*>(items.data()), count * sizeof(Item)));
+  return items.data();
+}
+
+void replay_block(std::string_view bytes, const TakeEvent& take) {
+  std::vector<shim_event> events;
+  std::vector<shim_attribute> attributes;
+  std::vector<shim_flow> flows;
+  std::vector<shim_totals> all_totals;
+  std::vector<shim_bucket> buckets;
+  while (!bytes.empty()) {
+    shim_event& event = *take_items(bytes, events, 1);
+    event.attributes = take_items(bytes, attributes, event.attribute_count);
+    event.flows = take_items(bytes, flows, event.flow_count);
+    if (event.totals != nullptr) {
+      shim_totals* totals = take_items(bytes, all_totals, 1);
+      totals->buckets = take_items(bytes, buckets, totals->bucket_count);
+      event.totals = totals;
+    }
+    take(event);
+  }
+}
+
+}  // namespace
+
+EventSpool::EventSpool(size_t series_count)
+    : writer_(File::create(scratch_.path() / "events")),
+      reader_(File::open(scratch_.path() / "events")),
+      series_(series_count) {}
+
+void EventSpool::add(size_t series, const shim_event& event) {
+  std::string& pending = series_[series].pending;
+  put(pending, &event, 1);
+  put(pending, event.attributes, event.attribute_count);
+  put(pending, event.flows, event.flow_count);
+  if (event.totals != nullptr) {
+    put(pending, event.totals, 1);
+    put(pending, event.totals->buckets, event.totals->bucket_count);
+  }
+  constexpr size_t kBlockBytes = 4096;
+  if (pending.size() >= kBlockBytes) {
+    writer_.write(pending);
+    series_[series].blocks.emplace_back(file_bytes_, pending.size());
+    file_bytes_ += pending.size();
+    pending.clear();
+  }
+}
+
+void EventSpool::replay(size_t series, const TakeEvent& take) const {
+  std::string block;
+  for (const auto& [offset, bytes] : series_[series].blocks) {
+    block.resize(bytes);
+    if (!reader_.read_at(offset, block.data(), bytes)) {
+      throw Error("{}: a scratch file has shrunk", scratch_.path().string());
+    }
+    replay_block(block, take);
+  }
+  replay_block(series_[series].pending, take);
+}
+
+}  // namespace shim
