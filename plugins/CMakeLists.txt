@@ -7,6 +7,11 @@ endfunction()
 
 shim_ship_plugin(host_profiler)
 target_compile_options(host_profiler PRIVATE -fno-tree-slp-vectorize) # as for the dispatcher
+target_link_libraries(host_profiler PRIVATE gaudi_profiler)
+shim_ship_plugin(hw_trace)
+target_link_libraries(hw_trace PRIVATE gaudi_model gaudi_profiler)
+shim_ship_plugin(recipe_dumper)
+target_link_libraries(recipe_dumper PRIVATE gaudi_model fmt::fmt-header-only)
 shim_ship_plugin(fault_injector)
 shim_ship_plugin(call_logger)
 target_link_libraries(call_logger PRIVATE fmt::fmt-header-only)

@@ -28,6 +28,11 @@ void Chains::follow(Instance& instance, bool recording) {
   followers_.push_back({&instance, recording});
 }
 
+bool Chains::awaits_start() const {
+  return state_ == kInitial && !followers_.empty() &&
+         std::ranges::none_of(followers_, &Follower::recording);
+}
+
 uint32_t Chains::function_id(const shim_function& function) {
   const std::string key = std::string(function.api) + '\0' + function.name;
   if (const auto known = function_ids_.find(key); known != function_ids_.end()) {

@@ -38,6 +38,9 @@ class Chains {
 
   void follow(Instance& instance, bool recording);
 
+  // Whether the plugins that follow start and stop have all been stopped from the beginning.
+  bool awaits_start() const;
+
   // Sets binding.chain, and keeps it current. Returns false if no plugin will ever want it.
   bool add(shim_binding& binding);
 

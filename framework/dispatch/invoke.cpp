@@ -43,7 +43,8 @@ SHIM_COLD bool admit(uintptr_t here) {
     return false;
   }
   const Undisturbed undisturbed;
-  if (current.thread == nullptr && !Runtime::get().threads().start_current()) {
+  if (current.thread == nullptr &&
+      !Runtime::get().threads().start_current(!Runtime::get().awaits_start())) {
     Runtime::get().recorder().count_lost(1);
     return false;
   }

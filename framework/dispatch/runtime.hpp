@@ -26,6 +26,7 @@ class Runtime : public Stage {
   // See Chains.
   bool add_function(shim_binding& binding);
   void set_recording(bool recording);
+  bool awaits_start() const { return chains_.awaits_start(); }
 
   // A line on standard error and in the report.
   void warn(const std::string& message);

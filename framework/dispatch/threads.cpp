@@ -42,14 +42,15 @@ Thread* Threads::take_from_pool() {
   thread->base.token = UINTPTR_MAX;
   add_frame(*thread);
   thread->gate_after_hooks = kGateOpen;
-  thread->status = recorder_.add_thread_status();
+  capture::ThreadStatus* recorded = recorder_.add_thread_status();
+  thread->status = recorded != nullptr ? recorded : &thread->unrecorded_status;
   thread->running = &thread->status->running;
   return thread;
 }
 
-bool Threads::start_current() {
+bool Threads::start_current(bool opens_capture) {
   const HostScope scope;
-  if (const int failure = recorder_.ensure_open(); failure != 0) {
+  if (const int failure = opens_capture ? recorder_.ensure_open() : 0; failure != 0) {
     print_message("cannot create a capture, so this process is not recorded",
                   strerrordesc_np(failure));
   }

@@ -29,6 +29,7 @@ struct alignas(64) Thread {
   Thread* next_free;
   uint64_t callback_count;
   Frame base;  // stands below the outermost call
+  capture::ThreadStatus unrecorded_status;
 
   // The frames follow it in memory, and the plugins' state follows them.
   Frame* outermost() { return reinterpret_cast<Frame*>(this + 1); }
@@ -47,8 +48,9 @@ class Threads {
   uint32_t add_state(Instance& instance, const shim_thread_state& state);
   void set_longest_chain(size_t links) { frame_bytes_ = sizeof(Frame) + links * sizeof(shim_slot); }
 
-  // Gives the calling thread its state. False if memory has run out.
-  bool start_current();
+  // Gives the calling thread its state. False if memory has run out. Without `opens_capture` no
+  // file is made yet, so a crash in one of this thread's hooks may go unattributed.
+  bool start_current(bool opens_capture);
   void end_current();
 
   // Null if the calls are nested too deeply.

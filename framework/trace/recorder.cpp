@@ -199,8 +199,7 @@ void Recorder::warn(std::string_view message) {
 
 ThreadStatus* Recorder::add_thread_status() {
   const QuietLock lock(mutex_);
-  ThreadStatus* status = file_.add_thread_status();
-  return status != nullptr ? status : &unrecorded_status_;
+  return file_.add_thread_status();
 }
 
 void Recorder::mark_exit() {

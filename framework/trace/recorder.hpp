@@ -29,7 +29,7 @@ class Recorder {
   uint32_t add_text(const char* text);
   void warn(std::string_view message);
 
-  // Never null, though it is in no file if the capture is full.
+  // Null if there is no file, or it is full.
   ThreadStatus* add_thread_status();
 
   void count_lost(uint64_t events) { file_.count_lost(events); }
@@ -80,7 +80,6 @@ class Recorder {
   size_t spare_stream_count_ = 0;
   uint32_t stream_count_ = 0;
   uint32_t text_count_ = 0;
-  ThreadStatus unrecorded_status_{};
 };
 
 }  // namespace shim::capture

@@ -15,6 +15,11 @@ std::string one_component(std::string name) {
 
 }  // namespace
 
+bool uses_synapse(const shim_process* process) {
+  return std::ranges::count(std::span(process->apis, process->api_count),
+                            std::string_view("synapse")) != 0;
+}
+
 std::filesystem::path session_stem(const shim::Host& host, const std::string& folder) {
   return std::filesystem::path(host.run_directory()).parent_path() / one_component(folder) /
          one_component(host.setting<std::string>("GeneralSettings.session"));
@@ -27,6 +32,14 @@ std::filesystem::path graph_data_folder(const shim::Host& host) {
 std::filesystem::path graph_data_file(const shim::Host& host, uint32_t pid, int64_t recipe_id) {
   return graph_data_folder(host) /
          (std::to_string(pid) + "_" + std::to_string(recipe_id) + ".json");
+}
+
+GraphData::GraphData(const shim::Host& host, uint32_t pid, const std::set<int64_t>& recipe_ids) {
+  for (const int64_t recipe_id : recipe_ids) {
+    if (const auto path = graph_data_file(host, pid, recipe_id); std::filesystem::exists(path)) {
+      pointers_.push_back(paths_.emplace_back(path).c_str());
+    }
+  }
 }
 
 void TraceFiles::add(const shim_event& event) {
@@ -47,6 +60,7 @@ void TraceFiles::add(const shim_event& event) {
   }
   if (event.type == SHIM_EVENT_INSTANT && std::string_view(event.name->name) == kFileMark) {
     trace.is_raw = shim::number_attribute(event, kKeyFileIsRaw) != 0;
+    trace.wants_archive = shim::number_attribute(event, kKeyWantsArchive) != 0;
     marks_.push_back({key, shim::text_attribute(event, kKeyFileFolder),
                       shim::text_attribute(event, kKeyFileName)});
   }

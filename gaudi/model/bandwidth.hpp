@@ -1,0 +1,36 @@
+// One memory's bandwidth over time, of which earlier claims get their share first.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+namespace gaudi {
+
+class Bandwidth {
+ public:
+  struct Piece {
+    int64_t start_ns;
+    int64_t end_ns;
+    double gb_s;
+  };
+
+  explicit Bandwidth(double peak_gb_s) : peak_gb_s_(peak_gb_s) {}
+
+  // Moves the bytes evenly over `least_ns`, or more slowly where too little is left. Returns the
+  // end, and puts the rates into `pieces`.
+  int64_t claim(int64_t start_ns, uint64_t bytes, int64_t least_ns, std::vector<Piece>& pieces);
+
+  // No later claim may start before this.
+  void forget_before(int64_t time_ns);
+
+ private:
+  using Steps = std::map<int64_t, double>;
+
+  Steps::iterator split_at(int64_t time_ns);
+
+  double peak_gb_s_;
+  Steps taken_gb_s_{{INT64_MIN, 0.0}};  // each holds until the next
+};
+
+}  // namespace gaudi

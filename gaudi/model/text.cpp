@@ -1,0 +1,41 @@
+#include "model/text.hpp"
+
+#include <utf8.h>
+
+#include <cstring>
+
+namespace gaudi {
+
+std::string valid_utf8(std::string_view bytes) {
+  // The library throws on a sequence that the end cuts off.
+  std::string text = utf8::replace_invalid(std::string(bytes) + ' ');
+  text.pop_back();
+  return text;
+}
+
+std::string file_name_of(std::string_view name) {
+  constexpr size_t kLongest = 100;
+  std::string safe(name.substr(0, kLongest));
+  for (char& letter : safe) {
+    const bool is_plain = (letter >= '0' && letter <= '9') || (letter >= 'a' && letter <= 'z') ||
+                          (letter >= 'A' && letter <= 'Z');
+    const bool is_inner_mark = (letter == '.' || letter == '-') && &letter != safe.data();
+    letter = is_plain || is_inner_mark ? letter : '_';
+  }
+  return safe;
+}
+
+bool write_file(const shim::Host& host, const std::filesystem::path& path, std::string_view text) {
+  std::error_code ignored;  // writing then fails, with the cause
+  std::filesystem::create_directories(path.parent_path(), ignored);
+  std::filesystem::remove(path, ignored);
+  const bool is_written =
+      host.raw()->write_line(host.raw(), path.c_str(), text.data(), text.size());
+  if (!is_written) {
+    host.log("cannot write " + path.string() + ": " + std::strerror(errno));
+    std::filesystem::remove(path, ignored);
+  }
+  return is_written;
+}
+
+}  // namespace gaudi

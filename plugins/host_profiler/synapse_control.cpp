@@ -1,0 +1,75 @@
+#include "synapse_control.hpp"
+
+#include "profiler/profiler_api.hpp"
+
+namespace host_profiler {
+
+namespace api = shim::synapse;
+
+// The vendor's library has other signatures, and a profiler of its own; its calls are only timed.
+template <class Function, class Enter, class Exit>
+void SynapseControl::around(Enter enter, Exit exit) {
+  const shim_hooks hooks = host_.hooks<shim::Call<Function>>(enter, exit);
+  host_.for_each_function(
+      {Function::shim_api, Function::shim_name},
+      [hooks](const shim_function& function, uint32_t) {
+        return function.signature == Function::shim_signature ? hooks : shim_hooks{};
+      },
+      SHIM_RUN_WHILE_STOPPED);
+}
+
+SynapseControl::SynapseControl(shim::Host& host, bool controls_recording)
+    : host_(host), controls_recording_(controls_recording) {
+  const auto answer_with = [this](bool (SynapseControl::*act)()) {
+    return [this, act](auto& call) {
+      if (gaudi::includes_host(call.args().type) && gaudi::is_open_to_plugins(call.result())) {
+        const std::lock_guard lock(mutex_);
+        // Each device's synTraceAll names the one host trace again.
+        call.result() = (this->*act)() || call.args().type == synTraceAll ? synSuccess : synFail;
+      }
+    };
+  };
+  around<api::synProfilerStart>(shim::NoHook{}, answer_with(&SynapseControl::start));
+  around<api::synProfilerStop>(shim::NoHook{}, answer_with(&SynapseControl::stop));
+  around<api::synProfilerGetTrace>(
+      [this](const gaudi::GetTrace& call) {
+        const std::lock_guard lock(mutex_);
+        if (has_trace_ && gaudi::includes_host(call.args().type) && gaudi::wants_files(call)) {
+          writer().instant(shim::name_id(host_, kRequestMark));
+        }
+      },
+      [this](gaudi::GetTrace& call) {
+        if (gaudi::includes_host(call.args().type)) {
+          gaudi::answer(host_, call);
+        }
+      });
+}
+
+const shim::Writer& SynapseControl::writer() { return writer_ ? *writer_ : writer_.emplace(host_); }
+
+bool SynapseControl::start() {
+  if (start_ticks_) {
+    return false;
+  }
+  start_ticks_ = writer().now();
+  if (controls_recording_) {
+    host_.extension<shim_control>(SHIM_EXTENSION_CONTROL)->set_recording(host_.raw(), true);
+  }
+  return true;
+}
+
+bool SynapseControl::stop() {
+  if (!start_ticks_) {
+    return false;
+  }
+  if (controls_recording_) {
+    host_.extension<shim_control>(SHIM_EXTENSION_CONTROL)->set_recording(host_.raw(), false);
+  }
+  writer().span(shim::name_id(host_, gaudi::kHostTraceMark), *start_ticks_, writer().now(),
+                shim::name_id(host_, "Traces"));
+  start_ticks_.reset();
+  has_trace_ = true;
+  return true;
+}
+
+}  // namespace host_profiler

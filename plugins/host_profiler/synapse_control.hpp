@@ -1,0 +1,35 @@
+// The host's part of synProfilerStart, Stop and GetTrace.
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <shim/writer.hpp>
+
+namespace host_profiler {
+
+// Recorded when the program asks for the host trace as files.
+constexpr const char* kRequestMark = "host trace requested";
+
+class SynapseControl {
+ public:
+  // With `controls_recording` a stop also stops the recording; otherwise it only ends the trace.
+  SynapseControl(shim::Host& host, bool controls_recording);
+
+  void after_fork() { new (&mutex_) std::mutex(); }
+
+ private:
+  template <class Function, class Enter, class Exit>
+  void around(Enter enter, Exit exit);
+  const shim::Writer& writer();
+  bool start();
+  bool stop();
+
+  shim::Host& host_;
+  bool controls_recording_;
+  std::mutex mutex_;
+  std::optional<shim::Writer> writer_;
+  std::optional<uint64_t> start_ticks_;
+  bool has_trace_ = false;
+};
+
+}  // namespace host_profiler

@@ -1,0 +1,70 @@
+#include "pen.hpp"
+
+namespace hw_trace {
+namespace {
+
+// Every group on the way must be enabled, and the path itself if it is a field. A unit of a changed
+// chip may be unknown to the scheme, and then follows its group.
+bool is_switched_on(const shim::Host& host, const gaudi::Chip& chip, const std::string& own_path) {
+  const std::string path = "archProfileUnits." + chip.arch + "." + own_path;
+  const auto is_off = [&host](const std::string& field) {
+    const shim_setting* setting = host.raw()->setting(host.raw(), field.c_str());
+    return setting != nullptr && setting->integer == 0;
+  };
+  for (size_t end = path.size(); end != std::string::npos; end = path.rfind('.', end - 1)) {
+    if (is_off(path.substr(0, end) + ".enable")) {
+      return false;
+    }
+  }
+  return !is_off(path);
+}
+
+}  // namespace
+
+uint32_t Pen::lane(const Lanes& of, const char* unit, const std::string& name,
+                   uint32_t flags) const {
+  const shim_lane lane{
+      sizeof lane, flags | SHIM_TRACK_SIMULATED, of.device.c_str(), of.chip->name.c_str(), unit,
+      name.c_str()};
+  return shim::capture_of(host_).device_lane(host_.raw(), &lane);
+}
+
+Lanes Pen::make_lanes(const std::string& device, const gaudi::Chip& chip) const {
+  Lanes lanes{device, &chip, {}, {}, 0};
+  lanes.traces = lane(lanes, "Profiler", "Traces");
+  for (const gaudi::Engine& engine : chip.engines) {
+    lanes.engines.push_back(is_switched_on(host_, chip, engine.switch_path)
+                                ? lane(lanes, name_of(engine.unit), engine.lane, SHIM_TRACK_WORK)
+                                : 0);
+  }
+  for (const gaudi::Monitor& monitor : chip.monitors) {
+    lanes.monitors.push_back(is_switched_on(host_, chip, monitor.switch_path)
+                                 ? lane(lanes, "Monitors", monitor.lane)
+                                 : 0);
+  }
+  return lanes;
+}
+
+uint32_t Pen::text(const std::string& text) {
+  uint32_t& id = texts_[text];
+  return id != 0 ? id : id = shim::capture_of(host_).text_id(host_.raw(), text.c_str());
+}
+
+uint32_t Pen::key(const char* name) {
+  uint32_t& id = keys_[name];
+  return id != 0 ? id : id = shim::name_id(host_, name);
+}
+
+uint64_t Pen::flow_ids(uint64_t count) const {
+  return shim::capture_of(host_).flow_ids(host_.raw(), count);
+}
+
+void Pen::count_lost(uint64_t events) const {
+  shim::capture_of(host_).count_lost(host_.raw(), events);
+}
+
+void Pen::warn(const std::string& message) const {
+  shim::capture_of(host_).warn(host_.raw(), message.c_str());
+}
+
+}  // namespace hw_trace

@@ -1,0 +1,76 @@
+// Writes simulated events into the capture. The caller keeps threads apart.
+#pragma once
+
+#include <shim/device.h>
+
+#include <unordered_map>
+
+#include "host_clock.hpp"
+#include "model/chip.hpp"
+
+namespace hw_trace {
+
+// The lanes of one device. A unit that is switched off has lane 0.
+struct Lanes {
+  std::string device;
+  const gaudi::Chip* chip = nullptr;
+  std::vector<uint32_t> engines;
+  std::vector<uint32_t> monitors;
+  uint32_t traces = 0;
+};
+
+class Pen {
+ public:
+  explicit Pen(const shim::Host& host) : host_(host), writer_(host) {}
+
+  const shim::Host& host() const { return host_; }
+  const shim::Writer& writer() const { return writer_; }
+
+  Lanes make_lanes(const std::string& device, const gaudi::Chip& chip) const;
+  uint32_t lane(const Lanes& of, const char* unit, const std::string& name,
+                uint32_t flags = 0) const;
+
+  // Only while the devices are idle, so that no engine's events have two anchors close together.
+  void renew_anchor() { anchor_ = Anchor::read(writer_); }
+
+  uint32_t text(const std::string& text);
+  uint64_t flow_ids(uint64_t count) const;
+  void count_lost(uint64_t events) const;
+  void warn(const std::string& message) const;
+
+  // Each returns false if the event is lost.
+  bool span(uint32_t lane, uint32_t name, shim_kind kind, int64_t start_ns, int64_t end_ns) const {
+    return write(name, {SHIM_EVENT_SPAN, static_cast<uint16_t>(kind), lane, 0, start_ns,
+                        end_ns - start_ns, 0});
+  }
+  bool instant(uint32_t lane, uint32_t name, int64_t time_ns) const {
+    return write(name, {SHIM_EVENT_INSTANT, 0, lane, 0, time_ns, 0, 0});
+  }
+  bool counter(uint32_t lane, uint32_t name, int64_t time_ns, double value) const {
+    return write(name, {SHIM_EVENT_COUNTER, 0, lane, 0, time_ns, 0, value});
+  }
+
+  // `name` is a literal.
+  uint32_t key(const char* name);
+
+  // These add to the event just written.
+  void add(const char* name, int64_t number) { writer_.attribute(key(name), number); }
+  void add(const char* name, const std::string& value) {
+    writer_.shared_text(key(name), text(value));
+  }
+
+ private:
+  bool write(uint32_t name, shim_device_record record) const {
+    record.base_ticks = anchor_.ticks;
+    record.offset_ns -= anchor_.time_ns;
+    return writer_.device_event(name, record);
+  }
+
+  const shim::Host& host_;
+  shim::Writer writer_;
+  Anchor anchor_;
+  std::unordered_map<std::string, uint32_t> texts_;
+  std::unordered_map<const char*, uint32_t> keys_;
+};
+
+}  // namespace hw_trace

@@ -1,0 +1,81 @@
+// Follows the program's devices, streams, events and submissions, and has the simulator play them.
+#pragma once
+
+#include "device_traces.hpp"
+#include "job_recorder.hpp"
+#include "model/graph_observer.hpp"
+
+namespace hw_trace {
+
+class Tracer {
+ public:
+  explicit Tracer(shim::Host& host);
+
+  // The child has none of its parent's devices.
+  void restart_after_fork();
+  void finish();
+
+ private:
+  struct Stream {
+    synDeviceId device = 0;
+    gaudi::Moment end;
+    std::string lane;
+  };
+
+  struct Event {
+    synDeviceId device = 0;
+    gaudi::Moment end;
+  };
+
+  struct KnownRecipe {
+    std::shared_ptr<const gaudi::Recipe> recipe;
+    std::shared_ptr<const RecipeNotes> notes;
+  };
+
+  // Made at the first use of Synapse.
+  struct State {
+    explicit State(const shim::Host& host) : pen(host) {}
+
+    Pen pen;
+    Windows windows;
+    gaudi::Simulator simulator;
+    std::map<synDeviceId, DeviceTraces> devices;
+    std::unordered_map<synStreamHandle, Stream> streams;
+    std::unordered_map<synEventHandle, Event> events;
+    std::unordered_map<synRecipeHandle, KnownRecipe> recipes;
+    std::map<std::pair<synDeviceId, synStreamType>, int> stream_counts;
+    int64_t submission_count = 0;
+  };
+
+  State& state() { return state_ ? *state_ : state_.emplace(host_); }
+
+  void watch_devices();
+  void watch_streams();
+  void watch_submissions();
+  void watch_waits();
+  void watch_profiler_calls();
+
+  template <class Function, class Submit>
+  void on_submission(Submit submit);
+  template <class Function, class FindEnd>
+  void on_wait(FindEnd find_end);
+
+  void acquired(synDeviceId device);
+  int64_t begin_submission();
+  Submission describe(synStreamHandle handle, std::shared_ptr<Window> window, int64_t time_ns,
+                      uint64_t flow);
+  void launch(synStreamHandle handle, synRecipeHandle recipe, uint64_t flow);
+  void copy(synStreamHandle handle, gaudi::Copy kind, uint64_t bytes, uint64_t flow);
+  void flush_monitors(int64_t horizon_ns);
+
+  shim::Host& host_;
+  TraceSettings settings_;
+  Extras extras_;
+  bool draws_enqueues_;
+  gaudi::Chips chips_;
+  std::mutex mutex_;
+  gaudi::GraphObserver graphs_;
+  std::optional<State> state_;
+};
+
+}  // namespace hw_trace

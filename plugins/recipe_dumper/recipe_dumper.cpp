@@ -1,0 +1,60 @@
+// RecipeDumper: writes each recipe once, when it is compiled.
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <shim/plugin.hpp>
+
+#include "model/graph_observer.hpp"
+#include "model/recipe_json.hpp"
+#include "model/text.hpp"
+#include "recipe_html.hpp"
+#include "recipe_text.hpp"
+
+namespace recipe_dumper {
+
+class RecipeDumper {
+ public:
+  explicit RecipeDumper(shim::Host& host)
+      : host_(host),
+        format_(host.setting<std::string>("format")),
+        folder_(std::filesystem::path(host.run_directory()) / "recipes"),
+        chips_(host.setting<std::string>("arch"), host.setting<std::string>("chip_file")),
+        graphs_(host, mutex_, chips_,
+                [this](synRecipeHandle, const auto& recipe) { dump(*recipe); }) {}
+
+  void after_fork() { new (&mutex_) std::mutex(); }
+
+  void process(const shim::Run& run) const {
+    std::error_code absent;
+    const auto count = std::distance(std::filesystem::directory_iterator(folder_, absent), {});
+    if (run.info().occasion != SHIM_OCCASION_STORED) {
+      host_.log(count == 0 ? "the program compiled no recipe"
+                           : fmt::format("{} in {}",
+                                         count == 1 ? "1 recipe" : fmt::format("{} recipes", count),
+                                         std::filesystem::proximate(folder_).string()));
+    }
+  }
+
+ private:
+  void dump(const gaudi::Recipe& recipe) const {
+    const std::filesystem::path path =
+        folder_ / fmt::format("{}_{}_{}.{}", gaudi::file_name_of(recipe.graph.name), getpid(),
+                              recipe.id, format_ == "text" ? "txt" : format_);
+    if (format_ == "json") {
+      gaudi::write_file(host_, path, gaudi::recipe_json(recipe, true));
+    } else {
+      gaudi::write_file(host_, path, format_ == "html" ? recipe_html(recipe) : recipe_text(recipe));
+    }
+  }
+
+  const shim::Host& host_;
+  std::string format_;
+  std::filesystem::path folder_;
+  gaudi::Chips chips_;
+  std::mutex mutex_;
+  gaudi::GraphObserver graphs_;
+};
+
+}  // namespace recipe_dumper
+
+SHIM_PLUGIN(recipe_dumper::RecipeDumper);
