@@ -117,9 +117,9 @@ TEST_CASE_FIXTURE(Installed, "the example plugins build against the installed SD
 
 TEST_CASE_FIXTURE(Sandbox, "each header compiles alone, as C and as C++, with gcc and clang") {
   const Outcome outcome = shell(format(R"(
-    compile() {{ printf '#include <%s>\nint one;\n' "$header" | "$@" -Wall -Wextra -Wpedantic -Werror -I. -fsyntax-only -; }}
+    compile() {{ printf '#include <%s>\nint one;\n' "$header" | "$@" -Wall -Wextra -Wpedantic -Werror -I. -Isynapse -fsyntax-only -; }}
     cd '{}'
-    for header in shim/*.h shim/api/*.h; do
+    for header in shim/*.h shim/api/*.h synapse/*.h; do
       compile gcc -xc -std=gnu11; compile clang -xc -std=gnu17
       compile g++ -xc++ -std=c++11; compile clang++ -xc++ -std=c++20
     done
