@@ -45,6 +45,13 @@ bool NodeOutputs::is_wanted() const {
   return prints_ || adds_json_ || !trace_formats_.empty() || !run_files_.empty();
 }
 
+void NodeOutputs::add(const shim_event& event) {
+  has_node_spans_ |= adds_json_ && std::string_view(event.track->name).starts_with(kNodeLanePrefix);
+  if (!trace_formats_.empty()) {
+    traces_.add(event);
+  }
+}
+
 std::vector<NodeOutputs::File> NodeOutputs::trace_files(const shim::Run& run,
                                                         const NodeTable& table) const {
   if (trace_formats_.empty()) {
@@ -121,6 +128,8 @@ void NodeOutputs::report(const shim::Run& run, const DeviceWork& work, size_t mo
   const int64_t origin_ns = origin_of(run.info());
   if (adds_json_) {
     add_nodes_to_json(run.report(), table, origin_ns);
+  }
+  if (adds_json_ && !has_node_spans_) {
     add_nodes_to_timeline(run, table, origin_ns);
   }
   if (table.rows().empty()) {

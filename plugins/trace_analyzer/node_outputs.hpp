@@ -13,11 +13,7 @@ class NodeOutputs {
   bool is_wanted() const;
 
   // Takes the devices' events.
-  void add(const shim_event& event) {
-    if (!trace_formats_.empty()) {
-      traces_.add(event);
-    }
-  }
+  void add(const shim_event& event);
 
   // Throws if a file cannot be written, after writing all that can.
   void report(const shim::Run& run, const DeviceWork& work, size_t most_rows) const;
@@ -39,6 +35,7 @@ class NodeOutputs {
   const shim::Host& host_;
   bool prints_;
   bool adds_json_;
+  bool has_node_spans_ = false;  // as an archive that was written with them has
   std::vector<Target> trace_formats_;
   std::vector<Target> run_files_;
   gaudi::TraceFiles traces_;

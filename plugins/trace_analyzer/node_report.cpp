@@ -48,7 +48,7 @@ void add_span(const shim::Run& run, const NodeRow& row, int64_t origin_ns) {
   span.duration_ns = task.active.extent().length_ns();
   span.attributes = attributes.data();
   span.attribute_count = attributes.size();
-  run.add_event((std::string("Analyzed nodes: ") + task.track->unit).c_str(), row.name().c_str(),
+  run.add_event((std::string(kNodeLanePrefix) + task.track->unit).c_str(), row.name().c_str(),
                 span);
 }
 

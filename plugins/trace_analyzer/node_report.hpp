@@ -5,6 +5,8 @@
 
 namespace trace_analyzer {
 
+constexpr std::string_view kNodeLanePrefix = "Analyzed nodes: ";
+
 // The most active nodes, in the order of their starts.
 void print_nodes(const shim::Report& report, const NodeTable& table, size_t most_rows);
 
