@@ -132,7 +132,7 @@ class Sink : public EventSink {
       const bool is_number = attribute.text == nullptr;
       bool has_column = false;
       for (const AttributeColumn& known : kAttributeColumns) {
-        if (known.key == key && (is_number || !known.is_number)) {
+        if (known.key == key && (is_number || known.content != kNumber)) {
           cells.at(known.column) = is_number ? std::to_string(attribute.number)
                                              : std::string(output_.escaped(attribute.text));
           has_column = true;

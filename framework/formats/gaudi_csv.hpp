@@ -62,10 +62,12 @@ constexpr std::array<const char*, kColumnCount> kHeadings{"Name",
                                                           "Misc",
                                                           "Unique Node ID"};
 
+enum Content : uint8_t { kText, kNumber, kEither };
+
 struct AttributeColumn {
   Column column;
   const char* key;
-  bool is_number;
+  Content content;
 };
 
 constexpr const char* kKeyMisc = "misc";
@@ -74,21 +76,21 @@ constexpr const char* kKeyDescription = "hw event";
 
 // Of two columns with one key, the later counts.
 constexpr std::array<AttributeColumn, 15> kAttributeColumns{{
-    {kOperation, SHIM_KEY_OPERATION, false},
-    {kDataType, SHIM_KEY_DATA_TYPE, false},
-    {kRecipeId, SHIM_KEY_RECIPE_ID, true},
-    {kRecipeName, SHIM_KEY_RECIPE_NAME, false},
-    {kRecipeHandle, SHIM_KEY_RECIPE_HANDLE, false},
-    {kStreamHandle, SHIM_KEY_STREAM_HANDLE, false},
-    {kContextId, SHIM_KEY_NODE_ID, true},
-    {kUniqueNodeId, SHIM_KEY_NODE_ID, true},
-    {kPort, kKeyPort, false},
-    {kDescription, kKeyDescription, false},
-    {kBmonMin, "bmon min", false},
-    {kBmonMax, "bmon max", false},
-    {kBmonMatches, "bmon matches", false},
-    {kBmonCycles, "bmon cycles", false},
-    {kPackets, "packets", true},
+    {kOperation, SHIM_KEY_OPERATION, kText},
+    {kDataType, SHIM_KEY_DATA_TYPE, kText},
+    {kRecipeId, SHIM_KEY_RECIPE_ID, kNumber},
+    {kRecipeName, SHIM_KEY_RECIPE_NAME, kText},
+    {kRecipeHandle, SHIM_KEY_RECIPE_HANDLE, kText},
+    {kStreamHandle, SHIM_KEY_STREAM_HANDLE, kText},
+    {kContextId, SHIM_KEY_NODE_ID, kNumber},
+    {kUniqueNodeId, SHIM_KEY_NODE_ID, kNumber},
+    {kPort, kKeyPort, kEither},
+    {kDescription, kKeyDescription, kText},
+    {kBmonMin, "bmon min", kEither},
+    {kBmonMax, "bmon max", kEither},
+    {kBmonMatches, "bmon matches", kEither},
+    {kBmonCycles, "bmon cycles", kEither},
+    {kPackets, "packets", kNumber},
 }};
 
 // Shim's notes in Misc, separated by ';', say what the columns cannot.

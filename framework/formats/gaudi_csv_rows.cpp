@@ -68,6 +68,20 @@ std::string_view unguarded(std::string_view cell) {
   return cell.starts_with('\'') && cell.find_first_of("=+-@\t\r", 1) == 1 ? cell.substr(1) : cell;
 }
 
+// "5.5480451993E+08" in plain digits. Empty if that has lost the nanoseconds, as "5.55E+08" has.
+std::string without_exponent(std::string text) {
+  const size_t mark = text.find_first_of("eE");
+  const size_t point = text.find('.');
+  if (mark == std::string::npos) {
+    return text;
+  }
+  const std::optional<uint8_t> places = parse<uint8_t>(std::string_view(text).substr(mark + (text[mark + 1] == '+' ? 2 : 1)));
+  if (!places || point > mark || mark - point - 1 < *places + 3U) {
+    return "";
+  }
+  return text.erase(mark).erase(point, 1).insert(point + *places, ".");
+}
+
 }  // namespace
 
 // The device's 64-bit registers are printed without a sign, also where they have gone below zero.
@@ -82,11 +96,17 @@ void Row::refuse(Column column, std::string_view wanted) const {
               printable(cells.at(column).substr(0, kLongestShown)), wanted);
 }
 
+std::string Row::with_decimal_point(Column column) const {
+  std::string text(cells.at(column));
+  std::ranges::replace(text, ',', has_decimal_comma ? '.' : ',');
+  return text;
+}
+
 // From the digits, since a double cannot hold them all.
 int64_t Row::time_ns() const {
   constexpr uint64_t kLatestUs = uint64_t{1} << 52;
-  const std::string_view text = cells[kTimestamp];
-  const size_t point = std::min(text.size(), text.find_first_of(has_decimal_comma ? ".," : "."));
+  const std::string text = without_exponent(with_decimal_point(kTimestamp));
+  const size_t point = std::min(text.size(), text.find('.'));
   const std::optional<uint64_t> whole = parse<uint64_t>(text.substr(0, point));
   std::string fraction(text.substr(std::min(text.size(), point + 1)));
   if (!whole || *whole > kLatestUs || !is_digits(fraction)) {
@@ -96,24 +116,18 @@ int64_t Row::time_ns() const {
   return static_cast<int64_t>(*whole) * 1000 + (std::stoi(fraction) + 5) / 10;
 }
 
-int64_t Row::integer(Column column) const {
-  // Tools that hold a column with gaps as floating point write 7 as 7.0.
+// Tools that hold a column with gaps as floating point write 7 as 7.0.
+std::optional<int64_t> Row::integer(Column column) const {
   std::string_view text = cells.at(column);
   text.remove_suffix(text.ends_with(".0") || text.ends_with(",0") ? 2 : 0);
-  const std::optional<int64_t> whole = parse_integer(text);
-  if (!whole) {
-    refuse(column, "a whole number");
-  }
-  return *whole;
+  return parse_integer(text);
 }
 
 double Row::number(Column column) const {
-  std::string text(cells.at(column));
-  if (const std::optional<int64_t> whole = parse_integer(text)) {
+  if (const std::optional<int64_t> whole = integer(column)) {
     return static_cast<double>(*whole);
   }
-  std::ranges::replace(text, ',', has_decimal_comma ? '.' : ',');
-  const std::optional<double> value = parse<double>(text);
+  const std::optional<double> value = parse<double>(with_decimal_point(column));
   if (!value) {
     refuse(column, "a number");
   }

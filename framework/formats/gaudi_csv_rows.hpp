@@ -12,8 +12,9 @@ namespace shim::gaudi_csv {
 // A cell that is not what its column needs is an Error that names the file and the line.
 struct Row {
   int64_t time_ns() const;
-  int64_t integer(Column column) const;
   double number(Column column) const;
+  std::optional<int64_t> integer(Column column) const;  // empty, and no Error, for other text
+  std::string with_decimal_point(Column column) const;
   [[noreturn]] void refuse(Column column, std::string_view wanted) const;
 
   const Path& path;

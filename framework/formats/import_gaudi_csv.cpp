@@ -112,10 +112,13 @@ class Importer {
 
   void add_subject(const Row& row, Phase phase) {
     MarkSubject subject;
-    for (const auto& [column, key, is_number] : kAttributeColumns) {
+    for (const auto& [column, key, content] : kAttributeColumns) {
       if (const std::string_view text = row.cells.at(column); !text.empty()) {
-        set_attribute(subject, key, is_number ? nullptr : tables_.intern(text),
-                      is_number ? row.integer(column) : 0);
+        const std::optional<int64_t> number = content == kText ? std::nullopt : row.integer(column);
+        if (!number && content == kNumber) {
+          row.refuse(column, "a whole number");
+        }
+        set_attribute(subject, key, number ? nullptr : tables_.intern(text), number.value_or(0));
       }
     }
     Notes notes = read_misc(row, subject);

@@ -1,13 +1,13 @@
 #define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
 #include "support/profile.hpp"
 
-#include "trace/run_reader.hpp"
+#include "formats/input.hpp"
 
 namespace shim::test {
 
 std::vector<Event> read_events(const Path& input, const std::string& name) {
   std::vector<Event> events;
-  RunReader(RunFolder::locate(input)).for_each([&](const shim_event& event) {
+  open_input(input).for_each([&](const shim_event& event) {
     if (name.empty() || name == event.name->name) {
       const shim_process& process = *event.track->process;
       events.push_back({name_of_type(event.type),

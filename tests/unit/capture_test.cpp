@@ -4,6 +4,7 @@
 #include "formats/export.hpp"
 #include "loader/catalog.hpp"
 #include "support/profile.hpp"
+#include "trace/capture_copy.hpp"
 #include "trace/recorder.hpp"
 
 namespace shim::test {
@@ -14,9 +15,10 @@ struct Expected {
   uint32_t depth;
   bool is_unfinished;
   Json attributes;
+  int64_t device_ns = 0;
 };
 
-// Writes a random tree of calls, and notes the events that reading must give.
+// Writes a random tree of calls with device events between, and notes the events that reading must give.
 class TreeWriter {
  public:
   TreeWriter(const Path& directory, uint64_t seed)
@@ -26,13 +28,18 @@ class TreeWriter {
     }
     recorder_.define(capture::kName, 1, "before");
     recorder_.define(capture::kName, 2, "after");
+    recorder_.define(capture::kLane, 1 | SHIM_TRACK_WORK << 24, join({"recorder", "accel0", "Gaudi2", "TPC", "TPC 0"}, {"\0", 1}));
     writer_ = recorder_.open_writer(0, 0);
     while (expected_.size() < 5000) {
       call(0);
+      if (one_in(4)) {
+        device_event();
+      }
     }
   }
 
   const std::vector<Expected>& expected() const { return expected_; }
+  const std::vector<Expected>& device_events() const { return device_events_; }
 
  private:
   static constexpr uint32_t kFunctions = 5;
@@ -75,10 +82,23 @@ class TreeWriter {
     expected_.push_back(event);
   }
 
+  void device_event() {
+    Expected event{format("node {}", random_() % 9), 0, false, {}, static_cast<int64_t>(random_() % 5000)};
+    const shim_device_record record{SHIM_EVENT_SPAN, SHIM_KIND_COMPUTE, 1, shim_now(writer_), 10, event.device_ns, 0};
+    shim_write_device_event(writer_, recorder_.add_text(event.name.c_str()), &record);
+    shim_write_flow_start(writer_, expected_.size());
+    if (one_in(2)) {
+      event.attributes.member("after") = write_attribute(2);
+    }
+    shim_write_flow_end(writer_, 1, random_() % expected_.size());
+    device_events_.push_back(event);
+  }
+
   capture::Recorder recorder_;
   std::mt19937_64 random_;
   shim_writer* writer_ = nullptr;
   std::vector<Expected> expected_;
+  std::vector<Expected> device_events_;
 };
 
 std::string damaged(std::string bytes, std::mt19937_64& random) {
@@ -95,7 +115,18 @@ TEST_CASE_FIXTURE(Sandbox, "any tree of calls reads back as it was written") {
   for (uint64_t seed = 1; seed <= 8; ++seed) {
     const Path directory = *this / std::to_string(seed);
     const TreeWriter written(directory, seed);
-    const std::vector<Event> events = read_events(directory);
+    std::vector<Event> events;
+    size_t spans = 0;
+    for (const Event& event : read_events(directory)) {
+      if (event.type == "call") {
+        events.push_back(event);
+        continue;
+      }
+      const Expected& expected = written.device_events().at(spans++);
+      REQUIRE(std::tie(event.name, event.duration_ns, event.attributes) == std::tie(expected.name, expected.device_ns, expected.attributes));
+      REQUIRE(event.track == "TPC 0");
+    }
+    REQUIRE(spans == written.device_events().size());
     REQUIRE(events.size() == written.expected().size());
     int64_t previous_end_ns = 0;
     for (size_t index = 0; index < events.size(); ++index) {
@@ -138,6 +169,27 @@ TEST_CASE_FIXTURE(Sandbox, "a damaged capture still exports as valid JSON") {
     RunReader run(RunFolder::locate(path));
     exported += export_run(run, "json", *this / "bad.json").events > 0 ? 1 : 0;
     CHECK(read_json(*this / "bad.json").has("traceEvents"));
+  }
+  CHECK(exported > 90);
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a damaged copy of a capture still exports in every format") {
+  const TreeWriter written(*this / "run", 3);
+  RunReader original(RunFolder::locate(*this / "run"));
+  capture::CaptureCopy copy(*this / "copy.capture", original.tables().processes().front(), 0, 0);
+  int remaining = 300;
+  original.for_each([&](const shim_event& event) {
+    copy.add(event);
+    return --remaining > 0;
+  });
+  const std::string whole = read_text(copy.finish());
+  int exported = 0;
+  for (uint64_t seed = 0; seed < 100; ++seed) {
+    std::mt19937_64 random(seed);
+    RunReader run(RunFolder::locate(write("bad.capture", damaged(whole, random).replace(0, 12, whole, 0, 12))));
+    const std::string format_name = export_formats().at(seed % export_formats().size());
+    exported += export_run(run, format_name, *this / "bad").events > 0 ? 1 : 0;
+    CHECK((!format_name.ends_with("json") || read_json(*this / "bad").has("traceEvents")));
   }
   CHECK(exported > 90);
 }
