@@ -1,6 +1,7 @@
 // Chrome's trace event format, in the subset that Perfetto imports whole, and its Gaudi dialect.
 #include <shim/device.h>
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -19,6 +20,27 @@ const char* gaudi_category(const shim_event& event) {
   return is_work(event) ? "SP 1" : "Device";
 }
 
+// An event that outlasts its visit.
+class KeptEvent {
+ public:
+  explicit KeptEvent(const shim_event& event)
+      : event_(event), attributes_(event.attributes, event.attributes + event.attribute_count), flows_(event.flows, event.flows + event.flow_count) {}
+
+  int64_t start_ns() const { return event_.start_ns; }
+
+  shim_event event() const {
+    shim_event event = event_;
+    event.attributes = attributes_.data();
+    event.flows = flows_.data();
+    return event;
+  }
+
+ private:
+  shim_event event_;
+  std::vector<shim_attribute> attributes_;
+  std::vector<shim_flow> flows_;
+};
+
 class ChromeSink : public EventSink {
  public:
   ChromeSink(const SinkContext& context, bool is_gaudi)
@@ -33,13 +55,10 @@ class ChromeSink : public EventSink {
     if (event.type == SHIM_EVENT_TOTALS) {
       return false;
     }
-    // An arrow cannot hold on to a slice of no length.
-    const int64_t shortest_ns = event.type == SHIM_EVENT_SPAN && event.flow_count != 0 ? 1 : 0;
-    const int64_t end_ns = event.start_ns + std::max(event.duration_ns, shortest_ns);
-    const Slice slice{layout_.place(event, end_ns), event.start_ns, end_ns};
-    write_event(event, slice);
-    if (event.type != SHIM_EVENT_COUNTER) {
-      add_flows(event, slice);
+    if (is_gaudi_ && is_work(event)) {
+      hold(event);
+    } else {
+      draw(event);
     }
     if (is_gaudi_) {
       nodes_.add(event);
@@ -49,6 +68,7 @@ class ChromeSink : public EventSink {
   }
 
   void finish() override {
+    draw_held();
     for (const auto& [flow, slice] : early_ends_) {
       if (const auto start = starts_.find(flow.id); start != starts_.end()) {
         write_arrow(flow.name, start->second, slice);
@@ -76,6 +96,34 @@ class ChromeSink : public EventSink {
     int64_t start_ns;
     int64_t end_ns;
   };
+
+  // Some viewers keep the file's order within one moment, so a B must follow the E that it meets.
+  void hold(const shim_event& event) {
+    constexpr size_t kMostHeld = 1 << 16;
+    held_.emplace_back(event);
+    if (held_.size() == kMostHeld) {
+      draw_held();
+    }
+  }
+
+  void draw_held() {
+    std::ranges::stable_sort(held_, {}, &KeptEvent::start_ns);
+    for (const KeptEvent& kept : held_) {
+      draw(kept.event());
+    }
+    held_.clear();
+  }
+
+  void draw(const shim_event& event) {
+    // An arrow cannot hold on to a slice of no length.
+    const int64_t shortest_ns = event.type == SHIM_EVENT_SPAN && event.flow_count != 0 ? 1 : 0;
+    const int64_t end_ns = event.start_ns + std::max(event.duration_ns, shortest_ns);
+    const Slice slice{layout_.place(event, end_ns), event.start_ns, end_ns};
+    write_event(event, slice);
+    if (event.type != SHIM_EVENT_COUNTER) {
+      add_flows(event, slice);
+    }
+  }
 
   void begin(const char* phase, TimelineRow row) {
     output_.end_event();
@@ -191,6 +239,7 @@ class ChromeSink : public EventSink {
   TextOutput output_;
   TimelineLayout layout_;
   AnalyzedNodes nodes_;
+  std::vector<KeptEvent> held_;
   std::unordered_map<uint64_t, Slice> starts_;
   std::vector<std::pair<shim_flow, Slice>> early_ends_;  // which came before their starts
   int64_t arrows_ = 0;

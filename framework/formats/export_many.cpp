@@ -160,9 +160,11 @@ std::vector<ExportOutcome> export_many(RunReader& run, const std::vector<ExportR
                                batch.feed(request.selection, take);
                              }).is_simulated;
     } catch (const std::exception& error) {
-      const std::string start = format("cannot write {}: ", request.path.string());
-      outcome.failure =
-          std::string_view(error.what()).starts_with(start) ? error.what() : start + error.what();
+      std::string_view cause = error.what();
+      for (const std::string& said : {std::string("cannot write "), request.path.string() + ": "}) {
+        cause.remove_prefix(cause.starts_with(said) ? said.size() : 0);
+      }
+      outcome.failure = format("cannot write {}: {}", request.path.string(), cause);
     }
   }
   return outcomes;

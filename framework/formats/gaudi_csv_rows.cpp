@@ -75,7 +75,8 @@ std::string without_exponent(std::string text) {
   if (mark == std::string::npos) {
     return text;
   }
-  const std::optional<uint8_t> places = parse<uint8_t>(std::string_view(text).substr(mark + (text[mark + 1] == '+' ? 2 : 1)));
+  const std::optional<uint8_t> places =
+      parse<uint8_t>(std::string_view(text).substr(mark + (text[mark + 1] == '+' ? 2 : 1)));
   if (!places || point > mark || mark - point - 1 < *places + 3U) {
     return "";
   }

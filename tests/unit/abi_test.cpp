@@ -83,7 +83,8 @@ TEST_CASE("ABI: recording and control") {
   }
   {
     using Pinned = shim_capture;
-    CHECK(pins(AT(open_writer), AT(close_writer), AT(name_id), AT(text_id), AT(device_lane), AT(flow_ids), AT(count_lost), AT(warn)) == "8 16 24 32 40 48 56 64");
+    CHECK(pins(AT(open_writer), AT(close_writer), AT(name_id), AT(text_id), AT(device_lane),
+               AT(flow_ids), AT(count_lost), AT(warn)) == "8 16 24 32 40 48 56 64");
   }
   {
     using Pinned = shim_lane;
@@ -91,11 +92,13 @@ TEST_CASE("ABI: recording and control") {
   }
   {
     using Pinned = shim_device_record;
-    CHECK(pins(AT(kind), AT(lane_id), AT(base_ticks), AT(offset_ns), AT(duration_ns), AT(value), sizeof(Pinned)) == "2 4 8 16 24 32 40");
+    CHECK(pins(AT(kind), AT(lane_id), AT(base_ticks), AT(offset_ns), AT(duration_ns), AT(value),
+               sizeof(Pinned)) == "2 4 8 16 24 32 40");
   }
   {
     using Pinned = shim_control;
-    CHECK(pins(AT(follow), AT(set_recording), AT(process_now), AT(process_quietly), AT(read_own_events)) == "8 16 24 32 40");
+    CHECK(pins(AT(follow), AT(set_recording), AT(process_now), AT(process_quietly),
+               AT(read_own_events)) == "8 16 24 32 40");
   }
   CHECK(pins(sizeof(shim_event_record), sizeof(shim_totals_record)) == "32 22056");
 }
@@ -105,15 +108,18 @@ TEST_CASE("ABI: events and the report") {
     using Pinned = shim_event;
     CHECK(pins(AT(type), AT(kind), AT(flags), AT(depth), AT(name), AT(track), AT(start_ns),
                AT(duration_ns), AT(self_ns), AT(value), AT(attributes), AT(attribute_count),
-               AT(totals), AT(flows), AT(flow_count)) == "4 6 8 12 16 24 32 40 48 56 64 72 80 88 96");
+               AT(totals), AT(flows),
+               AT(flow_count)) == "4 6 8 12 16 24 32 40 48 56 64 72 80 88 96");
   }
   {
     using Pinned = shim_track;
-    CHECK(pins(AT(index), AT(process), AT(name), AT(recorder), AT(thread_id), AT(flags), AT(device), AT(model), AT(unit)) == "4 8 16 24 32 36 40 48 56");
+    CHECK(pins(AT(index), AT(process), AT(name), AT(recorder), AT(thread_id), AT(flags), AT(device),
+               AT(model), AT(unit)) == "4 8 16 24 32 36 40 48 56");
   }
   {
     using Pinned = shim_process;
-    CHECK(pins(AT(index), AT(pid), AT(parent_pid), AT(host_name), AT(command), AT(apis), AT(api_count)) == "4 8 12 16 24 32 40");
+    CHECK(pins(AT(index), AT(pid), AT(parent_pid), AT(host_name), AT(command), AT(apis),
+               AT(api_count)) == "4 8 12 16 24 32 40");
   }
   {
     using Pinned = shim_totals;
@@ -131,7 +137,8 @@ TEST_CASE("ABI: events and the report") {
   }
   {
     using Pinned = shim_file;
-    CHECK(pins(AT(flags), AT(format), AT(path), AT(process), AT(window), AT(from_ns), AT(to_ns), AT(attachments), AT(attachment_count)) == "4 8 16 24 32 40 48 56 64");
+    CHECK(pins(AT(flags), AT(format), AT(path), AT(process), AT(window), AT(from_ns), AT(to_ns),
+               AT(attachments), AT(attachment_count)) == "4 8 16 24 32 40 48 56 64");
   }
   {
     using Pinned = shim_report;
@@ -139,7 +146,8 @@ TEST_CASE("ABI: events and the report") {
                AT(add_integer), AT(add_number), AT(add_boolean)) == "8 16 24 32 40 48 56 64");
   }
   CHECK(pins(offsetof(shim_name, api), offsetof(shim_name, name), sizeof(shim_attribute),
-             sizeof(shim_bucket), offsetof(shim_flow, name), sizeof(shim_flow)) == "8 16 24 16 8 16");
+             sizeof(shim_bucket), offsetof(shim_flow, name),
+             sizeof(shim_flow)) == "8 16 24 16 8 16");
 }
 
 TEST_CASE("ABI: sources") {

@@ -18,7 +18,8 @@ struct Expected {
   int64_t device_ns = 0;
 };
 
-// Writes a random tree of calls with device events between, and notes the events that reading must give.
+// Writes a random tree of calls with device events between, and notes the events that reading must
+// give.
 class TreeWriter {
  public:
   TreeWriter(const Path& directory, uint64_t seed)
@@ -28,7 +29,8 @@ class TreeWriter {
     }
     recorder_.define(capture::kName, 1, "before");
     recorder_.define(capture::kName, 2, "after");
-    recorder_.define(capture::kLane, 1 | SHIM_TRACK_WORK << 24, join({"recorder", "accel0", "Gaudi2", "TPC", "TPC 0"}, {"\0", 1}));
+    recorder_.define(capture::kLane, 1 | SHIM_TRACK_WORK << 24,
+                     join({"recorder", "accel0", "Gaudi2", "TPC", "TPC 0"}, {"\0", 1}));
     writer_ = recorder_.open_writer(0, 0);
     while (expected_.size() < 5000) {
       call(0);
@@ -83,8 +85,10 @@ class TreeWriter {
   }
 
   void device_event() {
-    Expected event{format("node {}", random_() % 9), 0, false, {}, static_cast<int64_t>(random_() % 5000)};
-    const shim_device_record record{SHIM_EVENT_SPAN, SHIM_KIND_COMPUTE, 1, shim_now(writer_), 10, event.device_ns, 0};
+    Expected event{
+        format("node {}", random_() % 9), 0, false, {}, static_cast<int64_t>(random_() % 5000)};
+    const shim_device_record record{
+        SHIM_EVENT_SPAN, SHIM_KIND_COMPUTE, 1, shim_now(writer_), 10, event.device_ns, 0};
     shim_write_device_event(writer_, recorder_.add_text(event.name.c_str()), &record);
     shim_write_flow_start(writer_, expected_.size());
     if (one_in(2)) {
@@ -123,7 +127,8 @@ TEST_CASE_FIXTURE(Sandbox, "any tree of calls reads back as it was written") {
         continue;
       }
       const Expected& expected = written.device_events().at(spans++);
-      REQUIRE(std::tie(event.name, event.duration_ns, event.attributes) == std::tie(expected.name, expected.device_ns, expected.attributes));
+      REQUIRE(std::tie(event.name, event.duration_ns, event.attributes) ==
+              std::tie(expected.name, expected.device_ns, expected.attributes));
       REQUIRE(event.track == "TPC 0");
     }
     REQUIRE(spans == written.device_events().size());
@@ -186,7 +191,8 @@ TEST_CASE_FIXTURE(Sandbox, "a damaged copy of a capture still exports in every f
   int exported = 0;
   for (uint64_t seed = 0; seed < 100; ++seed) {
     std::mt19937_64 random(seed);
-    RunReader run(RunFolder::locate(write("bad.capture", damaged(whole, random).replace(0, 12, whole, 0, 12))));
+    RunReader run(RunFolder::locate(
+        write("bad.capture", damaged(whole, random).replace(0, 12, whole, 0, 12))));
     const std::string format_name = export_formats().at(seed % export_formats().size());
     exported += export_run(run, format_name, *this / "bad").events > 0 ? 1 : 0;
     CHECK((!format_name.ends_with("json") || read_json(*this / "bad").has("traceEvents")));
