@@ -24,7 +24,9 @@ const char* gaudi_category(const shim_event& event) {
 class KeptEvent {
  public:
   explicit KeptEvent(const shim_event& event)
-      : event_(event), attributes_(event.attributes, event.attributes + event.attribute_count), flows_(event.flows, event.flows + event.flow_count) {}
+      : event_(event),
+        attributes_(event.attributes, event.attributes + event.attribute_count),
+        flows_(event.flows, event.flows + event.flow_count) {}
 
   int64_t start_ns() const { return event_.start_ns; }
 

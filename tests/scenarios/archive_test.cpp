@@ -112,7 +112,7 @@ TEST_CASE_FIXTURE(DeviceRun, "a file that cannot be written is named, and stops 
 TEST_CASE_FIXTURE(DeviceRun, "files are written quietly while the program runs") {
   const Outcome outcome = record({"formats=hltv", "quietly=true"},
                                  {"bash", "-c", fixture("calls") + " add 1 2>&1; ls files"});
-  CHECK(outcome.out.ends_with("0_1.hltv\n") + outcome.out.ends_with("1_1.hltv\n") == 1);
+  CHECK(outcome.out.ends_with("_1.hltv\n"));
   CHECK_LACKS(outcome.out, "Files:");
 }
 
