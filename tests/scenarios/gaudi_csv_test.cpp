@@ -91,9 +91,12 @@ TEST_CASE_FIXTURE(GaudiCsv, "what is wrong with an event CSV is named, with its 
 
 TEST_CASE_FIXTURE(GaudiCsv, "gaudi-csv is sorted, and gives back the events of a run") {
   const std::string calls = fixture("calls");
-  for (const Strings& program : {Strings{calls, "nest", "5"}, Strings{calls, "jump", "2"}, Strings{fixture("lives"), "fork"}, adds(3)}) {
+  for (const Strings& program : {Strings{calls, "nest", "5"}, Strings{calls, "jump", "2"},
+                                 Strings{fixture("lives"), "fork"}, adds(3)}) {
     record({}, program);
-    REQUIRE(ctl({"export", "out", "--format", "gaudi-csv", "-o", "a.csv"}, with_probe()).exit_code() == 0);
+    REQUIRE(
+        ctl({"export", "out", "--format", "gaudi-csv", "-o", "a.csv"}, with_probe()).exit_code() ==
+        0);
     CHECK(describe_events(*this / "a.csv") == describe_events(*this / "out"));
   }
   CHECK(python(R"(
