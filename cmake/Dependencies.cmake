@@ -1,4 +1,5 @@
-find_package(Boost 1.74 CONFIG REQUIRED)
+set(Boost_USE_STATIC_LIBS ON) # its soname changes with every release
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
 find_package(RapidJSON 1.1 CONFIG REQUIRED)
 find_package(valijson CONFIG REQUIRED)
 find_package(fmt 9 CONFIG REQUIRED)

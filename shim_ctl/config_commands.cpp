@@ -1,6 +1,7 @@
 // shim_ctl config
 #include "commands.hpp"
 #include "loader/config_editor.hpp"
+#include "loader/config_file.hpp"
 #include "output.hpp"
 
 namespace shim::ctl {
@@ -8,13 +9,8 @@ namespace {
 
 template <class Change>
 int edit(const Options& options, Change change) {
-  // Held from reading to writing, so that two edits at once both take effect.
   const Path file = ConfigEditor::file_of(options.request);
-  const Path directory =
-      std::filesystem::weakly_canonical(std::filesystem::absolute(file)).parent_path();
-  make_directories(directory);
-  const File lock = File::open(directory);
-  lock.lock();
+  const File lock = lock_for_editing(file);
 
   ConfigEditor editor(options.request);
   change(editor);

@@ -155,12 +155,7 @@ int list_templates(const Options& options) {
   Json list = Json::Array();
   std::vector<Strings> rows;
   for (const Path& file : shim::list_templates()) {
-    std::string description;
-    try {
-      description = read_json(file)["description"].string();
-    } catch (const Error& error) {
-      description = format("unreadable: {}", error.what());
-    }
+    const std::string description = describe_template(file);
     list.append(Json::Object{{"name", file.stem()}, {"description", description}, {"path", file}});
     rows.push_back({file.stem(), description});
   }

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "base/environment.hpp"
-#include "base/text.hpp"
+#include "base/json.hpp"
 
 namespace shim {
 
@@ -22,6 +22,14 @@ std::vector<Path> list_templates() {
     files.push_back(file);
   }
   return files;
+}
+
+std::string describe_template(const Path& file) {
+  try {
+    return read_json(file)["description"].string();
+  } catch (const Error& error) {
+    return format("unreadable: {}", error.what());
+  }
 }
 
 Path find_template(const std::string& name) {

@@ -1,53 +1,11 @@
 #include "loader/config_editor.hpp"
 
 #include <algorithm>
-#include <span>
+
+#include "loader/config_file.hpp"
 
 namespace shim {
 namespace {
-
-// Outside strings, JSON has no other use for a slash.
-bool has_comments(std::string_view text) {
-  bool is_in_string = false;
-  for (size_t index = 0; index < text.size(); ++index) {
-    if (text[index] == '/' && !is_in_string) {
-      return true;
-    }
-    is_in_string = is_in_string != (text[index] == '"');
-    index += text[index] == '\\' ? 1 : 0;
-  }
-  return false;
-}
-
-// Also removes the groups that this leaves empty. A field with unknown keys beside its "value"
-// has to stay, and gets its default.
-void erase_below(Json& node, std::span<const std::string> keys, const Json& default_value) {
-  if (!node.has(keys.front())) {
-    return;
-  }
-  Json& child = node.member(keys.front());
-  if (keys.size() > 1 && child.is_object()) {
-    erase_below(child, keys.subspan(1), default_value);
-  } else if (child.has("value") && child.members().size() > 1) {
-    child.member("value") = default_value;
-  } else {
-    child = Json();
-  }
-  if (child.members().empty()) {
-    node.erase(keys.front());
-  }
-}
-
-// Without their places, which move when entries do.
-Strings error_messages(Planner& planner) {
-  Strings messages;
-  for (const Problem& problem : planner.problems().all()) {
-    if (problem.severity == Severity::kError) {
-      messages.push_back(problem.message);
-    }
-  }
-  return messages;
-}
 
 const ChainEntry* resolved_entry(const Planner& planner, const std::string& name) {
   const std::vector<ChainEntry>& entries = planner.resolved().entries;
@@ -74,17 +32,7 @@ ConfigEditor::ConfigEditor(Request request)
     original_ = parse_json(original_text_, file_);
   }
   document_ = original_;
-  const auto is_or_absent = [](const Json& value, bool is_right) {
-    return is_right || value.is_null();
-  };
-  const Json& general = document_[kGeneralSettings];
-  bool has_shape = document_.is_object() && is_or_absent(general, general.is_object()) &&
-                   is_or_absent(general["values"], general["values"].is_object()) &&
-                   is_or_absent(document_["Plugins"], document_["Plugins"].is_array());
-  for (const Json& entry : document_["Plugins"].items()) {
-    has_shape = has_shape && is_or_absent(entry["values"], entry["values"].is_object());
-  }
-  if (!has_shape) {
+  if (!has_config_shape(document_)) {
     plan()->problems().throw_errors();
   }
 }
@@ -256,9 +204,9 @@ Json ConfigEditor::get(const std::string& setting) const {
 void ConfigEditor::erase_value(const std::string& owner, const SchemeNode& field) {
   const std::string path = "values." + field.path();
   if (owner == kGeneralSettings) {
-    erase_below(document_, split(owner + "." + path, '.'), field.default_value());
+    erase_field(document_, owner + "." + path, field.default_value());
   } else if (Json* entry = find_entry(owner)) {
-    erase_below(*entry, split(path, '.'), field.default_value());
+    erase_field(*entry, path, field.default_value());
   }
 }
 
@@ -296,25 +244,11 @@ void ConfigEditor::reset(const std::string& setting) {
 
 Path ConfigEditor::save() const {
   Planner before(request_, &original_);
-  Strings known = error_messages(before);
-  for (const std::string& message : error_messages(*plan())) {
-    const auto old = std::ranges::find(known, message);
-    if (old == known.end()) {
-      throw Error("{} is unchanged: {}", file_.string(), message);
-    }
-    known.erase(old);
-  }
+  refuse_new_errors(file_, before.problems(), plan()->problems());
   if (document_ == original_) {
     return {};
   }
-  Path backup;
-  if (has_comments(original_text_)) {
-    backup = file_.string() + ".bak";
-    for (int number = 2; is_present(backup); ++number) {
-      backup = format("{}.bak{}", file_.string(), number);
-    }
-    std::filesystem::copy_file(file_, backup);
-  }
+  Path backup = has_comments(original_text_) ? keep_backup(file_) : Path();
   replace_file(file_, to_pretty_json(document_, 4));
   return backup;
 }

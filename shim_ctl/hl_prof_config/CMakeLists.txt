@@ -1,0 +1,13 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(hl-prof-config ${sources} ../output.cpp)
+target_include_directories(hl-prof-config PRIVATE ..)
+target_link_libraries(hl-prof-config PRIVATE shim_loader Boost::program_options)
+target_link_options(hl-prof-config PRIVATE LINKER:--gc-sections)
+shim_place(hl-prof-config bin)
+
+set(second_name "${SHIM_PREFIX}/bin/synprof_configuration")
+file(MAKE_DIRECTORY "${SHIM_PREFIX}/bin")
+file(CREATE_LINK hl-prof-config "${second_name}" SYMBOLIC)
+if(SHIM_INSTALL)
+  install(FILES "${second_name}" DESTINATION bin)
+endif()
