@@ -70,6 +70,10 @@ class Resolver {
       assign(assignment);
     }
     enable_dependents();
+    if (std::ranges::find(merged_, kAnalyzer, &MergedEntry::name) == merged_.end()) {
+      std::ranges::stable_partition(
+          resolved_.entries, [](const ChainEntry& entry) { return entry.name != kAnalyzer; });
+    }
     pass_on_values(resolved_, problems_);
     for (const std::string& name : assigned_) {
       if (!entry_named(name)->enabled) {

@@ -33,7 +33,7 @@ std::pair<std::string, std::string> split_glued_number(const std::string& word) 
 }
 
 [[noreturn]] void refuse_word(const std::string& word, const std::vector<Section>& sections) {
-  if (!word.starts_with('-')) {
+  if (!word.starts_with('-') || word == "-") {
     throw UsageError("unexpected argument '{}'", word);
   }
   Strings known;
@@ -43,8 +43,14 @@ std::pair<std::string, std::string> split_glued_number(const std::string& word) 
     }
   }
   const std::string flag = word.substr(0, word.find('='));
-  throw UsageError("unknown option '{}'{}", flag,
-                   suggestion(flag.starts_with("--") ? flag : "-" + flag, known));
+  const std::string wanted = flag.starts_with("--") ? flag : "-" + flag;
+  for (const std::string& name : known) {
+    // A whole word of a name is a better guess than a short name that happens to be near.
+    if (contains(split(name, '-'), wanted.substr(2))) {
+      throw UsageError("unknown option '{}'; did you mean '{}'?", flag, name);
+    }
+  }
+  throw UsageError("unknown option '{}'{}", flag, suggestion(wanted, known));
 }
 
 std::vector<po::option> split_words(const Strings& words, const po::options_description& options) {

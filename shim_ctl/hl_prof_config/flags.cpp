@@ -124,7 +124,7 @@ SettingSections setting_sections() {
     {"Output", {
       {{"invoc", "", "LIST", "Files for each trace: hltv,json,csv or none"},
        parse + "outputPerInvocation", set_whole_group},
-      {{"merged", "", "LIST", "Files of host and devices together: the same"},
+      {{"merged", "", "LIST", "Files of host and devices: hltv,json,csv or none"},
        "HostProfiler.output", set_merged},
       on_off("host", "", kHost, "Time host calls (default on)", set_enabled),
       {{"host-api", "", "LIST", "Of synapse,hccl,hlthunk,scal; implies --host on"},

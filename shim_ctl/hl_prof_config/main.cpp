@@ -83,14 +83,19 @@ OldFile read_old_file(const Request& request, bool is_edited) {
   return old;
 }
 
-std::string describe_dropped(Strings settings) {
-  constexpr size_t kMostListed = 12;
-  const size_t count = settings.size();
-  if (count > kMostListed) {
-    settings.resize(kMostListed);
-    settings.push_back(format("and {} more", count - kMostListed));
+// Units come last, since there can be hundreds.
+void add_dropped(Strings settings, Strings& lines) {
+  constexpr size_t kMostListed = 15;
+  std::ranges::stable_partition(settings, [](const std::string& text) {
+    return !text.starts_with("HwTrace.archProfileUnits");
+  });
+  lines.emplace_back("dropped these settings, which '-e on' would have kept:");
+  for (size_t index = 0; index < std::min(settings.size(), kMostListed); ++index) {
+    lines.push_back("- " + settings[index]);
   }
-  return "overwrote these settings, which '-e on' would have kept: " + join(settings, ", ");
+  if (settings.size() > kMostListed) {
+    lines.push_back(format("- and {} more", settings.size() - kMostListed));
+  }
 }
 
 void print_result(const Path& file, const Planner& planner, bool is_from_environment) {
@@ -139,7 +144,7 @@ void configure(const Arguments& arguments, const Schemes& schemes, const std::st
   Strings losses = old.loss.empty() ? Strings{} : Strings{old.loss};
   if (const Strings dropped = dropped_settings(old.document, document, arguments, schemes);
       !is_edited && !dropped.empty()) {
-    losses.push_back(describe_dropped(dropped));
+    add_dropped(dropped, losses);
   }
   if (!losses.empty()) {
     losses.push_back("the old file is now " + keep_backup(file).string());

@@ -159,7 +159,7 @@ TEST_CASE_FIXTURE(Config, "values come from defaults, template, file and flags, 
 
 TEST_CASE_FIXTURE(Config, "a field can enable another plugin") {
   CHECK(chain({"-p", fixture("libprobe.so"), "--set", "Probe.extras.logging=on"}) ==
-        Strings{"Probe", "TraceAnalyzer", "CallLogger"});
+        Strings{"Probe", "CallLogger", "TraceAnalyzer"});
 }
 
 TEST_CASE_FIXTURE(Config, "every template is valid, and a user's own is found") {
