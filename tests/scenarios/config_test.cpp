@@ -125,7 +125,7 @@ TEST_CASE_FIXTURE(Config,
 TEST_CASE_FIXTURE(Config, "layers merge by name, and the highest one's order wins") {
   write("a.json",
         R"({"Plugins": [{"name": "FaultInjector", "enable": true}, {"name": "CallLogger"}]})");
-  CHECK(chain({}) == Strings{"HostProfiler", "TraceAnalyzer"});
+  CHECK(chain({}) == Strings{"HwTrace", "HostProfiler", "TraceAnalyzer"});
   CHECK(chain({"-c", "a.json"}) == Strings{"FaultInjector", "TraceAnalyzer"});
   CHECK(chain({}, {"HABANA_PROF_CONFIG=a.json"}) == Strings{"FaultInjector", "TraceAnalyzer"});
   const Strings layered{"HostProfiler", "FaultInjector", "CallLogger", "TraceAnalyzer"};
@@ -135,7 +135,7 @@ TEST_CASE_FIXTURE(Config, "layers merge by name, and the highest one's order win
         Strings{"HostProfiler", "CallLogger", "TraceAnalyzer"});
 
   write(".habana/prof_config.json", R"({"Plugins": [{"name": "TraceAnalyzer", "enable": false}]})");
-  CHECK(chain({}) == Strings{"HostProfiler"});
+  CHECK(chain({}) == Strings{"HwTrace", "HostProfiler"});
   CHECK(chain({"-p", "CallLogger"}) == Strings{"CallLogger"});
 }
 
@@ -197,13 +197,13 @@ for level in (9, {"value": 0}, 10, {"value": "1"}):
   CHECK_MESSAGE(verdicts.out == "1100", verdicts.err);
 }
 
-TEST_CASE_FIXTURE(Config, "a vendor's config is refused only for plugins that are not installed") {
-  const Path folder = shared_file("data/configs");
-  for (const Path& file : list_directory(folder, ".json")) {
-    const Outcome outcome = ctl({"validate", file});
+TEST_CASE_FIXTURE(Config, "a vendor's config is valid, unless it enables a plugin of theirs") {
+  for (const Path& file : list_directory(shared_file("data/configs"), ".json")) {
+    const Outcome outcome = ctl({"validate", "--strict", file});
+    const bool needs_compiler = read_text(file).find("GraphCompiler") != std::string::npos;
+    CHECK_MESSAGE(outcome.exit_code() == (needs_compiler ? 1 : 0), outcome.err);
     CHECK(lines_with(outcome.err, " error: ") ==
-          lines_with(join(lines_with(outcome.err, " error: "), "\n"), "is installed"));
-    CHECK(outcome.exit_code() <= 1);
+          lines_with(outcome.err, "'libGraphCompilerPlugin.so' is installed"));
   }
 }
 
