@@ -50,7 +50,12 @@ Plan plan_for_processing(Request request, const RunFolder& folder) {
     request.config_file = folder.directory / capture::kManifestName;
   }
   Planner planner(request, uses_stored ? &stored : nullptr);
-  tell_problems(planner.problems());
+  for (const Problem& problem : planner.problems().all()) {
+    // A stored run spells out every default, and had its notes when it began.
+    if (!uses_stored || problem.severity != Severity::kNote) {
+      tell(problem.text() + "\n");
+    }
+  }
   if (planner.problems().has_errors()) {
     throw Error("the configuration has errors");
   }
