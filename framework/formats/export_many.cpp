@@ -59,8 +59,12 @@ class Router {
     std::map<int64_t, Index> by_length;
   };
 
-  static auto between(const Index& index, int64_t first, int64_t last) {
-    return std::ranges::subrange(index.lower_bound(first), index.upper_bound(last));
+  template <class Visit>
+  static void for_each_between(const Index& index, int64_t first, int64_t last, Visit visit) {
+    for (auto entry = index.lower_bound(first); entry != index.end() && entry->first <= last;
+         ++entry) {
+      visit(entry->second);
+    }
   }
 
   static void route(const shim_event& event, const Routes& routes, EventSpool& spool) {
@@ -72,17 +76,16 @@ class Router {
     if (is_device(*event.track)) {
       const shim_attribute* attribute = find_attribute(event, SHIM_KEY_WINDOW);
       const int64_t window = attribute != nullptr ? attribute->number : 0;
-      for (const auto& [key, route] : between(routes.by_window, window, window)) {
-        spool.add(route->second, event);
-      }
+      for_each_between(routes.by_window, window, window,
+                       [&](Route route) { spool.add(route->second, event); });
     } else if (event.type != SHIM_EVENT_TOTALS) {
       for (const auto& [longest_ns, index] : routes.by_length) {
-        for (const auto& [from_ns, route] :
-             between(index, event.start_ns - longest_ns, event.start_ns + event.duration_ns)) {
-          if (route->first.to_ns >= event.start_ns) {
-            spool.add(route->second, event);
-          }
-        }
+        for_each_between(index, event.start_ns - longest_ns, event.start_ns + event.duration_ns,
+                         [&](Route route) {
+                           if (route->first.to_ns >= event.start_ns) {
+                             spool.add(route->second, event);
+                           }
+                         });
       }
     }
   }

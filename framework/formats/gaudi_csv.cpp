@@ -2,6 +2,8 @@
 
 #include <shim/base.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 
 namespace shim::gaudi_csv {
@@ -22,8 +24,8 @@ Strings words_of(std::string_view engine) {
 }  // namespace
 
 bool is_note_key(std::string_view key) {
-  static const Strings kKeys{kNoteApi, kNoteUnit, kNoteKind, kNoteModel, kNotePid, kNotePair};
-  return contains(kKeys, key);
+  constexpr std::array kKeys{kNoteApi, kNoteUnit, kNoteKind, kNoteModel, kNotePid, kNotePair};
+  return std::ranges::count(kKeys, key) != 0;
 }
 
 Unit unit_of_engine(std::string_view engine) {

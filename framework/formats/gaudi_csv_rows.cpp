@@ -141,8 +141,9 @@ void read_rows(const Path& path, RunFacts& facts, const std::function<void(const
   const std::string head = read_head(path);
   const std::string_view heading = find_heading(head);
   const std::string_view title(head.data(), heading.empty() ? head.data() : heading.data());
-  const char separator = std::ranges::max(
-      {',', ';', '\t', '|'}, {}, [&](char letter) { return std::ranges::count(heading, letter); });
+  constexpr std::array kSeparators{',', ';', '\t', '|'};
+  const char separator = *std::ranges::max_element(
+      kSeparators, {}, [&](char letter) { return std::ranges::count(heading, letter); });
   const auto line = static_cast<uint64_t>(
       1 + std::max(std::ranges::count(title, '\n'), std::ranges::count(title, '\r')));
   std::vector<Column> columns;

@@ -90,13 +90,13 @@ class Importer {
 
   // Returns Shim's notes. Whatever else Misc holds becomes attributes.
   Notes read_misc(const Row& row, MarkSubject& subject) {
-    static const Strings kWords{kSimulated, kSummary, kUnfinished};
+    constexpr std::array kWords{kSimulated, kSummary, kUnfinished};
     Notes notes;
     Strings others;
     for (const std::string& note : split(row.cells[kMisc], ';')) {
       const std::string key = note.substr(0, note.find('='));
       const std::string value = note.substr(std::min(note.size(), key.size() + 1));
-      if (contains(kWords, note) || (is_note_key(key) && !value.empty())) {
+      if (std::ranges::count(kWords, note) != 0 || (is_note_key(key) && !value.empty())) {
         notes[key] = value;
       } else if (const std::optional<int64_t> number = parse_integer(value)) {
         set_attribute(subject, key, nullptr, *number);
