@@ -71,8 +71,8 @@ class Resolver {
     }
     enable_dependents();
     if (std::ranges::find(merged_, kAnalyzer, &MergedEntry::name) == merged_.end()) {
-      std::ranges::stable_partition(
-          resolved_.entries, [](const ChainEntry& entry) { return entry.name != kAnalyzer; });
+      std::stable_partition(resolved_.entries.begin(), resolved_.entries.end(),
+                            [](const ChainEntry& entry) { return entry.name != kAnalyzer; });
     }
     pass_on_values(resolved_, problems_);
     for (const std::string& name : assigned_) {

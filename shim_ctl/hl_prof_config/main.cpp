@@ -86,7 +86,7 @@ OldFile read_old_file(const Request& request, bool is_edited) {
 // Units come last, since there can be hundreds.
 void add_dropped(Strings settings, Strings& lines) {
   constexpr size_t kMostListed = 15;
-  std::ranges::stable_partition(settings, [](const std::string& text) {
+  std::stable_partition(settings.begin(), settings.end(), [](const std::string& text) {
     return !text.starts_with("HwTrace.archProfileUnits");
   });
   lines.emplace_back("dropped these settings, which '-e on' would have kept:");
