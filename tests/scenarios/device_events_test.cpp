@@ -83,6 +83,7 @@ TEST_CASE_FIXTURE(DeviceRun, "Perfetto binds every arrow to the slices that we m
   record({}, adds(50));
   for (const char* format_name : {"json", "gaudi-json"}) {
     ctl({"export", "out", "--format", format_name, "-o", "a.json"}, with_probe());
+    // NOLINTBEGIN(bugprone-suspicious-missing-comma): long texts take two lines.
     const Outcome answer =
         run({"bash", tool, "a.json", "select 'slices ' || count(*) as answer from slice",
              "select 'tpc ' || count(distinct track_id) || ' ' || sum(dur) || ' ' || sum(depth) as "
@@ -92,6 +93,7 @@ TEST_CASE_FIXTURE(DeviceRun, "Perfetto binds every arrow to the slices that we m
              "select 'errors ' || count(*) as answer from stats where severity != 'info' and value "
              "> 0"},
             {"XDG_CACHE_HOME=" + built("cache").string()});
+    // NOLINTEND(bugprone-suspicious-missing-comma)
     CHECK_HAS(answer.out, "slices 550\n");
     CHECK_HAS(answer.out, "tpc 1 1050 0\n");
     CHECK_HAS(answer.out, "=relu, \"x\">gemm 50\nsubmit>=relu, \"x\" 150\n");

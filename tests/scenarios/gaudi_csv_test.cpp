@@ -20,6 +20,7 @@ class GaudiCsv : public DeviceRun {
 }  // namespace
 
 TEST_CASE_FIXTURE(GaudiCsv, "an event CSV gives spans, calls, instants and counters") {
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): long texts take two lines.
   CHECK(imported(std::string(kHeading) +
                  "a,HW,[D0] TPC 3,BEGIN,554804519.935268,4,\n"
                  "a,HW,[D0] TPC 3,BEGIN,554804519.9365,5,\n"
@@ -47,6 +48,7 @@ TEST_CASE_FIXTURE(GaudiCsv, "an event CSV gives spans, calls, instants and count
                 "flags 0 value 0 {node id=4}",
                 "span compute a [device||TPC|[D0] TPC 3|3] at 554804519937 for 1063 self 1063 "
                 "depth 0 flags 0 value 0 {node id=5}"});
+  // NOLINTEND(bugprone-suspicious-missing-comma)
   CHECK(ctl({"export", "a.csv", "--format", "json", "-o", "a.json"}).err ==
         "shim: warning: a.csv: spans that have no END, and so last until the trace ends: 1\n");
   CHECK(read_json(*this / "a.json")["metadata"]["start_ns"] == Json("554804519935"));
