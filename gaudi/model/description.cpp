@@ -107,7 +107,9 @@ void Description::refuse(const std::string& path, const std::string& cause) cons
   throw std::runtime_error(file_ + ": " + key + ": " + cause);
 }
 
-bool Description::has(const std::string& path) { return !documents_->read(path).IsNull(); }
+bool Description::has(const std::string& path) {
+  return !documents_->read(path).IsNull() || is_changed(path);
+}
 
 bool Description::is_changed(const std::string& path) const {
   return Documents::find(documents_->changes, path) != nullptr;

@@ -11,9 +11,10 @@ struct Family {
 }  // namespace
 
 Operation operation_of(const Node& node) {
-  const std::string_view guid = node.guid;
-  const std::string_view name =
-      guid.starts_with("cast_") ? "cast" : guid.substr(0, guid.find("_fwd"));
+  std::string_view name = node.guid.starts_with("cast_") ? std::string_view("cast") : node.guid;
+  for (const std::string_view ending : {"_f32", "_bf16", "_fwd"}) {
+    name.remove_suffix(name.ends_with(ending) ? ending.size() : 0);
+  }
   // The counts of instructions are estimates: special functions take a lookup and a polynomial.
   for (const Family& family : std::initializer_list<Family>{
            {{"gemm", "batch_gemm", "spatial_convolution"}, {Unit::kMme, false, 0}},

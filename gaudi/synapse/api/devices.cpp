@@ -1,5 +1,6 @@
 // Finding, acquiring and describing devices.
 #include <algorithm>
+#include <array>
 
 #include "runtime/state.hpp"
 
@@ -7,7 +8,11 @@ using namespace synapse;
 
 namespace {
 
-std::string pci_bus_of(synDeviceId id) { return formatted("0000:{:02x}:00.0", 0x10 + id); }
+std::string pci_bus_of(synDeviceId id) {
+  std::array<char, SYN_PCI_BUS_ID_SIZE> bus_id{};
+  syn_reference_pci_bus_id(id, bus_id.data());
+  return bus_id.data();
+}
 
 void acquire_one_of(synDeviceId first, uint32_t count, synDeviceId* device) {
   const Locked state;

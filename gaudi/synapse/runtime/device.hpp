@@ -1,6 +1,8 @@
 // Devices, and their streams and events.
 #pragma once
 
+#include <synapse_reference.h>
+
 #include <chrono>
 
 #include "runtime/memory.hpp"
@@ -17,7 +19,7 @@ struct DeviceModel {
   uint32_t clock_mhz;
 };
 
-constexpr uint32_t kDevicesPerModel = 8;
+constexpr uint32_t kDevicesPerModel = SYN_REFERENCE_DEVICES_PER_TYPE;
 inline constexpr DeviceModel kModels[] = {
     {synDeviceGaudi2, "GAUDI2", uint64_t{96} << 30, 48 << 20, 24, 1650},
     {synDeviceGaudi, "GAUDI", uint64_t{32} << 30, 24 << 20, 8, 1900}};
