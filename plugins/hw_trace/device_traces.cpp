@@ -31,15 +31,15 @@ DeviceTraces::DeviceTraces(Pen& pen, const TraceSettings& settings, Windows& win
   }
 }
 
-void DeviceTraces::open(const std::string& label, Scope& scope) {
+void DeviceTraces::open(const std::string& label, Scope& scope, int64_t time_ns) {
   std::string name = lanes_.device + (label.empty() ? "" : "_" + label);
   if (settings_.adds_pci) {
     std::array<char, SYN_PCI_BUS_ID_SIZE> bus{};
     syn_reference_pci_bus_id(device_, bus.data());
     name += "_" + std::string(bus.data());
   }
-  scope.window = std::make_shared<Window>(pen_, lanes_, ++windows_.count, settings_.buffer_bytes,
-                                          FileName{scope.folder, name});
+  scope.window = std::make_shared<Window>(pen_, lanes_, ++windows_.count, time_ns,
+                                          settings_.buffer_bytes, FileName{scope.folder, name});
   if (settings_.phases.phase() != Phase::kProgram) {
     scope.window->mark_for_files(settings_.is_raw, false);
   }
@@ -47,14 +47,15 @@ void DeviceTraces::open(const std::string& label, Scope& scope) {
 
 void DeviceTraces::acquired() {
   if (settings_.phases.phase() == Phase::kDevice) {
-    open(++opened_by_program_ == 1 ? "" : std::to_string(opened_by_program_), own_);
+    open(++opened_by_program_ == 1 ? "" : std::to_string(opened_by_program_), own_, now_ns());
     own_.counter.is_open = true;
   }
 }
 
-std::shared_ptr<Window> DeviceTraces::take(const shim::Phases::Turn& turn, Scope& scope) {
+std::shared_ptr<Window> DeviceTraces::take(const shim::Phases::Turn& turn, Scope& scope,
+                                           int64_t called_ns) {
   if (turn.opens) {
-    open(turn.label, scope);
+    open(turn.label, scope, called_ns);
   }
   if (!turn.is_traced) {
     return nullptr;
@@ -63,7 +64,8 @@ std::shared_ptr<Window> DeviceTraces::take(const shim::Phases::Turn& turn, Scope
   return turn.closes ? std::move(scope.window) : scope.window;
 }
 
-std::shared_ptr<Window> DeviceTraces::launch(uint32_t recipe_id, const std::string& recipe_name) {
+std::shared_ptr<Window> DeviceTraces::launch(uint32_t recipe_id, const std::string& recipe_name,
+                                             int64_t called_ns) {
   const bool is_counted = settings_.phases.counts_launches();
   Scope& scope = settings_.is_per_recipe && is_counted ? by_recipe_[recipe_id] : own_;
   if (&scope != &own_ && scope.folder.empty()) {
@@ -76,14 +78,14 @@ std::shared_ptr<Window> DeviceTraces::launch(uint32_t recipe_id, const std::stri
   const shim::Phases::Turn turn = settings_.phases.launch(scope.counter);
   counted_ += is_counted ? 1 : 0;
   traced_ += is_counted && turn.is_traced ? 1 : 0;
-  return take(turn, scope);
+  return take(turn, scope, called_ns);
 }
 
-std::shared_ptr<Window> DeviceTraces::copy() {
+std::shared_ptr<Window> DeviceTraces::copy(int64_t called_ns) {
   const shim::Phases::Turn turn = settings_.phases.copy(own_.counter);
   counted_ += settings_.phases.counts_copies() ? 1 : 0;
   traced_ += settings_.phases.counts_copies() && turn.is_traced ? 1 : 0;
-  return take(turn, own_);
+  return take(turn, own_, called_ns);
 }
 
 bool DeviceTraces::start() {
@@ -96,7 +98,7 @@ bool DeviceTraces::start() {
   if (std::exchange(own_.counter.is_open, true)) {
     return false;
   }
-  open(std::to_string(++opened_by_program_), own_);
+  open(std::to_string(++opened_by_program_), own_, now_ns());
   return true;
 }
 

@@ -36,9 +36,10 @@ class DeviceTraces {
   void acquired();
   void released() { own_.counter.is_open &= settings_.phases.counts_launches(); }
 
-  // Null if it is not traced.
-  std::shared_ptr<Window> launch(uint32_t recipe_id, const std::string& recipe_name);
-  std::shared_ptr<Window> copy();
+  // Null if it is not traced. A window that opens includes the host's call, from `called_ns`.
+  std::shared_ptr<Window> launch(uint32_t recipe_id, const std::string& recipe_name,
+                                 int64_t called_ns);
+  std::shared_ptr<Window> copy(int64_t called_ns);
 
   // These give false where the program has called them out of turn.
   bool start();
@@ -60,8 +61,8 @@ class DeviceTraces {
     std::string folder;
   };
 
-  std::shared_ptr<Window> take(const shim::Phases::Turn& turn, Scope& scope);
-  void open(const std::string& label, Scope& scope);
+  std::shared_ptr<Window> take(const shim::Phases::Turn& turn, Scope& scope, int64_t called_ns);
+  void open(const std::string& label, Scope& scope, int64_t time_ns);
 
   Pen& pen_;
   const TraceSettings& settings_;

@@ -140,7 +140,7 @@ int64_t Tracer::begin_submission() {
 }
 
 Submission Tracer::describe(synStreamHandle handle, std::shared_ptr<Window> window, int64_t time_ns,
-                            uint64_t flow) {
+                            const HostCall& call) {
   const Stream& stream = state().streams.at(handle);
   const uint32_t lane = state().pen.lane(window->lanes(), "Streams", stream.lane);
   window->submitted(time_ns);
@@ -149,17 +149,18 @@ Submission Tracer::describe(synStreamHandle handle, std::shared_ptr<Window> wind
       ++state().submission_count,
       handle,
       lane,
-      flow,
+      call.flow,
       [traces = &state().devices.at(stream.device)](gaudi::Unit unit) { traces->missed(unit); }};
 }
 
-void Tracer::launch(synStreamHandle handle, synRecipeHandle recipe, uint64_t flow) {
+void Tracer::launch(synStreamHandle handle, synRecipeHandle recipe, const HostCall& call) {
   const Stream& stream = state().streams.at(handle);
   KnownRecipe& known = state().recipes.at(recipe);
   const int64_t time_ns = begin_submission();
   std::unique_ptr<gaudi::Audience> recorder;
-  if (auto window =
-          state().devices.at(stream.device).launch(known.recipe->id, known.recipe->graph.name)) {
+  if (auto window = state()
+                        .devices.at(stream.device)
+                        .launch(known.recipe->id, known.recipe->graph.name, call.entered_ns)) {
     if (known.notes == nullptr) {
       known.notes = std::make_shared<RecipeNotes>(state().pen, known.recipe, recipe, extras_);
       gaudi::write_file(
@@ -167,28 +168,29 @@ void Tracer::launch(synStreamHandle handle, synRecipeHandle recipe, uint64_t flo
           gaudi::recipe_json(*known.recipe, false));
     }
     recorder =
-        record_launch(state().pen, describe(handle, std::move(window), time_ns, flow), known.notes);
+        record_launch(state().pen, describe(handle, std::move(window), time_ns, call), known.notes);
   }
   state().simulator.launch(stream.device, stream.end, time_ns, known.recipe, std::move(recorder));
 }
 
-void Tracer::copy(synStreamHandle handle, Copy kind, uint64_t bytes, uint64_t flow) {
+void Tracer::copy(synStreamHandle handle, Copy kind, uint64_t bytes, const HostCall& call) {
   const Stream& stream = state().streams.at(handle);
   const int64_t time_ns = begin_submission();
   std::unique_ptr<gaudi::Audience> recorder;
-  if (auto window = state().devices.at(stream.device).copy()) {
-    recorder = record_copy(state().pen, describe(handle, std::move(window), time_ns, flow), kind);
+  if (auto window = state().devices.at(stream.device).copy(call.entered_ns)) {
+    recorder = record_copy(state().pen, describe(handle, std::move(window), time_ns, call), kind);
   }
   state().simulator.copy(stream.device, stream.end, time_ns, kind, bytes, std::move(recorder));
 }
 
-// `submit` takes the arguments, and the id of the flow that starts at the call or 0.
+// `submit` takes the arguments and a HostCall.
 template <class Function, class Submit>
 void Tracer::on_submission(Submit submit) {
   host_.around<Function>(
       [this](const shim::Call<Function>& call) {
+        call.template slot<HostCall>().entered_ns = now_ns();
         if (draws_enqueues_) {
-          call.template slot<uint64_t>() =
+          call.template slot<HostCall>().flow =
               shim_start_flow(&call.raw(), shim::capture_of(host_).flow_ids(host_.raw(), 1));
         }
       },
@@ -196,26 +198,26 @@ void Tracer::on_submission(Submit submit) {
         if (gaudi::has_succeeded(call)) {
           const shim::Uncancellable uncancellable;
           const std::lock_guard lock(mutex_);
-          submit(call.args(), call.template slot<uint64_t>());
+          submit(call.args(), call.template slot<HostCall>());
         }
       });
 }
 
 void Tracer::watch_submissions() {
-  const auto on_launch = [this](const auto& args, uint64_t flow) {
-    launch(args.stream, args.recipe, flow);
+  const auto on_launch = [this](const auto& args, const HostCall& call) {
+    launch(args.stream, args.recipe, call);
   };
   on_submission<api::synLaunch>(on_launch);
   on_submission<api::synLaunchByTensorIds>(on_launch);
-  on_submission<api::synMemCopyAsync>([this](const auto& args, uint64_t flow) {
-    copy(args.stream, copy_of(args.direction), args.size, flow);
+  on_submission<api::synMemCopyAsync>([this](const auto& args, const HostCall& call) {
+    copy(args.stream, copy_of(args.direction), args.size, call);
   });
-  on_submission<api::synMemCopyAsyncMultiple>([this](const auto& args, uint64_t flow) {
+  on_submission<api::synMemCopyAsyncMultiple>([this](const auto& args, const HostCall& call) {
     copy(args.stream, copy_of(args.direction), std::reduce(args.sizes, args.sizes + args.count),
-         flow);
+         call);
   });
-  const auto on_fill = [this](const auto& args, uint64_t flow) {
-    copy(args.stream, Copy::kFill, args.count * sizeof args.value, flow);
+  const auto on_fill = [this](const auto& args, const HostCall& call) {
+    copy(args.stream, Copy::kFill, args.count * sizeof args.value, call);
   };
   on_submission<api::synMemsetD8Async>(on_fill);
   on_submission<api::synMemsetD16Async>(on_fill);

@@ -27,6 +27,11 @@ class Tracer {
     gaudi::Moment end;
   };
 
+  struct HostCall {
+    int64_t entered_ns;
+    uint64_t flow;  // 0 for none
+  };
+
   struct KnownRecipe {
     std::shared_ptr<const gaudi::Recipe> recipe;
     std::shared_ptr<const RecipeNotes> notes;
@@ -63,9 +68,9 @@ class Tracer {
   void acquired(synDeviceId device);
   int64_t begin_submission();
   Submission describe(synStreamHandle handle, std::shared_ptr<Window> window, int64_t time_ns,
-                      uint64_t flow);
-  void launch(synStreamHandle handle, synRecipeHandle recipe, uint64_t flow);
-  void copy(synStreamHandle handle, gaudi::Copy kind, uint64_t bytes, uint64_t flow);
+                      const HostCall& call);
+  void launch(synStreamHandle handle, synRecipeHandle recipe, const HostCall& call);
+  void copy(synStreamHandle handle, gaudi::Copy kind, uint64_t bytes, const HostCall& call);
   void flush_monitors(int64_t horizon_ns);
 
   shim::Host& host_;

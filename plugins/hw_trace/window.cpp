@@ -13,10 +13,12 @@ constexpr double kPagesEachMsPerGbS = 1e6 / (2 << 20);
 
 }  // namespace
 
-Window::Window(Pen& pen, Lanes lanes, int64_t number, uint64_t buffer_bytes, FileName file)
+Window::Window(Pen& pen, Lanes lanes, int64_t number, int64_t opened_ns, uint64_t buffer_bytes,
+               FileName file)
     : pen_(pen),
       lanes_(std::move(lanes)),
       number_(number),
+      opened_ns_(opened_ns),
       buffer_bytes_(buffer_bytes),
       file_(std::move(file)) {
   for (size_t index = 0; index < lanes_.monitors.size(); ++index) {

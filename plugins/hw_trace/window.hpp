@@ -13,7 +13,8 @@ struct FileName {
 
 class Window {
  public:
-  Window(Pen& pen, Lanes lanes, int64_t number, uint64_t buffer_bytes, FileName file);
+  Window(Pen& pen, Lanes lanes, int64_t number, int64_t opened_ns, uint64_t buffer_bytes,
+         FileName file);
 
   const Lanes& lanes() const { return lanes_; }
   int64_t number() const { return number_; }
@@ -54,7 +55,7 @@ class Window {
   Pen& pen_;
   Lanes lanes_;
   int64_t number_;
-  int64_t opened_ns_ = now_ns();
+  int64_t opened_ns_;
   uint64_t buffer_bytes_;
   uint64_t used_bytes_ = 0;
   bool has_overflowed_ = false;

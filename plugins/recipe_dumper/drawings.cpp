@@ -27,12 +27,11 @@ class GraphDrawing {
   explicit GraphDrawing(const gaudi::Recipe& recipe) : recipe_(recipe) {
     for (const gaudi::Step& step : recipe.steps) {
       const bool is_fused = step.nodes.size() > 1;
-      boxes_.push_back({name_of(step.work.unit), fmt::format("node{}", boxes_.size()),
-                        plain(step.name),
-                        fmt::format("{}, {} us",
-                                    is_fused ? fmt::format("{} fused", step.nodes.size())
-                                             : plain(step.operation),
-                                    microseconds(step.end_ns - step.start_ns))});
+      boxes_.push_back(
+          {name_of(step.work.unit), fmt::format("node{}", boxes_.size()), plain(step.name),
+           fmt::format("{} us, {}", microseconds(step.end_ns - step.start_ns),
+                       is_fused ? fmt::format("{} fused", step.nodes.size())
+                                : plain(step.operation.substr(0, step.operation.find("_fwd"))))});
     }
     std::vector<bool> is_written(recipe.graph.tensors.size());
     for (uint32_t index = 0; index < recipe.steps.size(); ++index) {

@@ -52,7 +52,10 @@ void assign_rows(std::vector<Item>& boxes) {
 
 // Moves each item of the row towards its neighbours on one side, and keeps them apart.
 void settle(Indexes& row, std::vector<Item>& items, Indexes Item::*side) {
-  double wanted_sum = 0;
+  // Edges give way to boxes.
+  const auto weight = [](const Item& item) { return item.width + 1; };
+  double shift = 0;
+  double weights = 0;
   for (const uint32_t index : row) {
     Item& item = items[index];
     if (!(item.*side).empty()) {
@@ -61,20 +64,20 @@ void settle(Indexes& row, std::vector<Item>& items, Indexes Item::*side) {
         item.x += items[neighbour].x / static_cast<double>((item.*side).size());
       }
     }
-    wanted_sum += item.x;
+    shift += weight(item) * item.x;
+    weights += weight(item);
   }
   std::ranges::stable_sort(row, {}, [&items](uint32_t index) { return items[index].x; });
-  double sum = 0;
   for (size_t place = 0; place < row.size(); ++place) {
     Item& item = items[row[place]];
     if (place > 0) {
       const Item& left = items[row[place - 1]];
       item.x = std::max(item.x, left.x + (left.width + item.width) / 2 + kGap);
     }
-    sum += item.x;
+    shift -= weight(item) * item.x;
   }
   for (const uint32_t index : row) {
-    items[index].x += (wanted_sum - sum) / static_cast<double>(row.size());
+    items[index].x += shift / weights;
   }
 }
 
@@ -106,8 +109,8 @@ std::vector<Indexes> add_crossings(std::vector<Item>& items, const std::vector<E
   return chains;
 }
 
-// Returns the number of rows.
-size_t arrange(std::vector<Item>& items) {
+// Returns the rows, each from left to right.
+std::vector<Indexes> arrange(std::vector<Item>& items) {
   std::vector<Indexes> rows;
   for (uint32_t index = 0; index < items.size(); ++index) {
     rows.resize(std::max<size_t>(rows.size(), items[index].row + 1));
@@ -120,7 +123,40 @@ size_t arrange(std::vector<Item>& items) {
     std::for_each(rows.rbegin(), rows.rend(),
                   [&](Indexes& row) { settle(row, items, &Item::below); });
   }
-  return rows.size();
+  return rows;
+}
+
+// Lets each edge run straight for as long as the gaps that it passes through allow.
+void straighten(std::vector<Item>& items, const std::vector<Indexes>& rows,
+                const std::vector<Indexes>& chains) {
+  constexpr double kFar = 1e18;
+  std::vector<size_t> places(items.size());
+  for (const Indexes& row : rows) {
+    for (size_t place = 0; place < row.size(); ++place) {
+      places[row[place]] = place;
+    }
+  }
+  const auto limit = [&](uint32_t index, int side) {
+    const Indexes& row = rows[items[index].row];
+    const size_t place = places[index] + static_cast<size_t>(side);
+    return place < row.size() ? items[row[place]].x - side * (items[row[place]].width / 2 + kGap)
+                              : side * kFar;
+  };
+  for (const Indexes& chain : chains) {
+    for (size_t first = 1, end = 1; end + 1 < chain.size(); first = end) {
+      double low = limit(chain[first], -1);
+      double high = limit(chain[first], 1);
+      for (++end;
+           end + 1 < chain.size() && limit(chain[end], -1) <= high && limit(chain[end], 1) >= low;
+           ++end) {
+        low = std::max(low, limit(chain[end], -1));
+        high = std::min(high, limit(chain[end], 1));
+      }
+      for (size_t place = first; place < end; ++place) {
+        items[chain[place]].x = std::max(low, std::min(high, items[chain[first - 1]].x));
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -132,9 +168,11 @@ Layout lay_out(size_t box_count, const std::vector<Edge>& edges) {
   }
   assign_rows(items);
   const std::vector<Indexes> chains = add_crossings(items, edges);
+  const std::vector<Indexes> rows = arrange(items);
+  straighten(items, rows, chains);
   Layout layout;
-  layout.height = static_cast<double>(arrange(items)) * kRowHeight;
-  double left = 0;
+  layout.height = static_cast<double>(rows.size()) * kRowHeight;
+  double left = items.empty() ? 0 : items.front().x;
   for (const Item& item : items) {
     left = std::min(left, item.x - item.width / 2 - kGap);
   }

@@ -12,7 +12,7 @@ constexpr const char* kStyle = R"css(
 :root { color-scheme: light dark; }
 body { font: 14px system-ui, sans-serif; margin: 2em; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
-th, td { text-align: left; padding: 2px 14px 2px 0; border-bottom: 1px solid #8884; }
+th, td { text-align: left; white-space: nowrap; padding: 2px 14px 2px 0; border-bottom: 1px solid #8884; }
 tr:target { background: #fc05; }
 summary { cursor: pointer; }
 details table { margin: 0.3em 0 1em 1.2em; }

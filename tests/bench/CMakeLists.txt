@@ -5,6 +5,9 @@ add_library(floor MODULE floor.c)
 shim_add_adapter(tiny OVERLAY tiny.json INCLUDE_DIRECTORIES ${CMAKE_CURRENT_SOURCE_DIR} DEPENDS tiny.h)
 shim_add_plugin(empty SOURCES empty_plugin.cpp SCHEME empty_plugin.json)
 
-add_executable(bench bench.cpp)
+add_executable(launcher launcher.cpp)
+target_link_libraries(launcher PRIVATE synapse_kit)
+
+add_executable(bench bench.cpp calls.cpp simulator.cpp)
 target_link_libraries(bench PRIVATE test_support)
-add_dependencies(bench caller floor shim_tiny empty)
+add_dependencies(bench caller floor shim_tiny empty launcher)

@@ -1,53 +1,13 @@
-// What a call costs under Shim, as ratios within one interleaved run. See docs/performance.md.
+// Runs the parts of the benchmark that its arguments name, or all of them.
+#include "bench.hpp"
+
 #include <algorithm>
 #include <cstdio>
 #include <map>
 
-#include "support/process.hpp"
-
 namespace shim::test {
-namespace {
-
-constexpr int kRounds = 15;
-constexpr int64_t kCalls = 10'000'000;
-constexpr int kFurtherPlugins = 8;
-constexpr int kStarts = 100;
-
-struct Setup {
-  std::string name;
-  Strings prefix;
-  int64_t calls = kCalls;
-  int threads = 1;
-  bool must_record = false;
-};
-
-struct Sample {
-  double call_ns;
-  double peak_kib;
-  double bytes_per_call;
-};
 
 std::string here(const char* name) { return built("tests/bench") / name; }
-
-Strings under_shim(const Strings& flags) {
-  return Strings{built("bin/shim_ctl"),
-                 "run",
-                 "-o",
-                 "out",
-                 "--adapter",
-                 here("libshim_tiny.so"),
-                 "--set",
-                 "GeneralSettings.timeline.max_events=0"} +
-         flags + Strings{"--"};
-}
-
-Strings with_empty_plugins() {
-  Strings chain;
-  for (int index = 0; index < kFurtherPlugins; ++index) {
-    chain.push_back(format("Empty{}={}", index, here("libempty.so")));
-  }
-  return {"-p", join(chain + Strings{"HostProfiler"}, ",")};
-}
 
 Outcome run_or_throw(const Sandbox& box, const Strings& command) {
   Outcome outcome = box.run(command);
@@ -57,122 +17,53 @@ Outcome run_or_throw(const Sandbox& box, const Strings& command) {
   return outcome;
 }
 
-Sample measure(const Setup& setup) {
-  const Sandbox box;
-  const Json figures =
-      run_or_throw(box, setup.prefix + Strings{here("caller"), std::to_string(setup.calls),
-                                               std::to_string(setup.threads)})
-          .json();
-  if (setup.must_record &&
-      box.ctl({"report", "out", "--json"}).json()["functions"].items().at(0)["calls"] !=
-          Json(setup.calls * setup.threads)) {
-    throw Error("{}: not every call was recorded", setup.name);
-  }
-  uintmax_t bytes = 0;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(box / "")) {
-    bytes += entry.is_regular_file() ? entry.file_size() : 0;
-  }
-  return {figures["call_ns"].number(), figures["peak_kib"].number(),
-          static_cast<double>(bytes) / static_cast<double>(setup.calls * setup.threads)};
-}
-
 double median(std::vector<double> values) {
   std::ranges::sort(values);
   return values[values.size() / 2];
 }
 
-// In a shell loop, as a build or a script would start processes.
-double start_ms(const Strings& prefix) {
-  const Sandbox box;
-  const std::string loop = format(
-      "s=$EPOCHREALTIME; for ((i = 0; i < {}; i++)); do /bin/true; done; echo \"[$s, "
-      "$EPOCHREALTIME]\"",
-      kStarts);
-  const Json times = run_or_throw(box, prefix + Strings{"bash", "-c", loop}).json();
-  return (times.items()[1].number() - times.items()[0].number()) * 1000 / kStarts;
+void say(const std::string& line) {
+  std::puts(line.c_str());
+  static_cast<void>(std::fflush(stdout));
 }
 
-void say(const std::string& line) { std::puts(line.c_str()); }
+void Targets::none(const std::string& what, double value) {
+  say(format("{:<56}{:>7.2f}", what, value));
+}
 
-class Bench {
- public:
-  bool run() {
-    for (int round = 0; round < kRounds; ++round) {
-      for (const Setup& setup : setups_) {
-        samples_[setup.name].push_back(measure(setup));
-      }
-      start_delays_ms_.push_back(start_ms(under_shim({})) - start_ms({}));
+void Targets::hold(const std::string& what, double value, const char* side, double target,
+                   bool is_met) {
+  are_met_ = are_met_ && is_met;
+  say(format("{:<56}{:>7.2f}  at {} {:<5} {}", what, value, side, target,
+             is_met ? "met" : "MISSED"));
+}
+
+namespace {
+
+bool run_parts(const Strings& wanted) {
+  const std::map<std::string, void (*)(Targets&)> parts{{"calls", bench_calls},
+                                                        {"simulator", bench_simulator}};
+  Strings names;
+  for (const auto& [name, part] : parts) {
+    names.push_back(name);
+  }
+  Targets targets;
+  for (const std::string& name : wanted.empty() ? names : wanted) {
+    if (!parts.contains(name)) {
+      throw Error("there is no part '{}'; there are {}", name, join(names, ", "));
     }
-    print_figures();
-    say("");
-    const double peak_kib = median_of("trace", &Sample::peak_kib);
-    const double long_peak_kib = measure({"", under_shim({}), 10 * kCalls}).peak_kib;
-    hold("a full trace, times the floor", ratio("trace", "bare"), 2);
-    hold("bytes a call", median_of("trace", &Sample::bytes_per_call), 10);
-    hold("an unsubscribed function, times the floor", ratio("unsubscribed", "bare"), 0.15);
-    hold("each further empty plugin, times the floor",
-         ratio("trace, 8 empty plugins", "trace") / kFurtherPlugins, 0.15);
-    hold("peak memory at 100M calls, times that at 10M", long_peak_kib / peak_kib, 1.05);
-    say(format("{:<48}{:>7.2f}", "ms added to the start of a process", median(start_delays_ms_)));
-    return are_targets_met_;
+    say(format("\n== {}", name));
+    parts.at(name)(targets);
   }
-
- private:
-  double median_of(const std::string& name, double Sample::*figure) const {
-    std::vector<double> values;
-    for (const Sample& sample : samples_.at(name)) {
-      values.push_back(sample.*figure);
-    }
-    return median(values);
-  }
-
-  // Within each round, since the machine's speed drifts between them.
-  double ratio(const std::string& name, const std::string& base) const {
-    std::vector<double> ratios;
-    for (size_t round = 0; round < kRounds; ++round) {
-      const auto time = [&](const std::string& of) { return samples_.at(of)[round].call_ns; };
-      ratios.push_back((time(name) - time(base)) / (time("floor") - time("bare")));
-    }
-    return median(ratios);
-  }
-
-  void print_figures() const {
-    say(format("Medians of {} interleaved rounds", kRounds));
-    say(format("{:<26}{:>10}{:>16}{:>14}", "", "ns a call", "added / floor", "bytes a call"));
-    for (const Setup& setup : setups_) {
-      say(format("{:<26}{:>10.1f}{:>16.2f}{:>14.2f}", setup.name,
-                 median_of(setup.name, &Sample::call_ns), ratio(setup.name, "bare"),
-                 median_of(setup.name, &Sample::bytes_per_call)));
-    }
-  }
-
-  void hold(const char* what, double value, double target) {
-    are_targets_met_ = are_targets_met_ && value <= target;
-    say(format("{:<48}{:>7.2f}  at most {:<5} {}", what, value, target,
-               value <= target ? "met" : "MISSED"));
-  }
-
-  std::vector<Setup> setups_{
-      {"bare", {}},
-      {"floor", {"env", "LD_PRELOAD=" + here("libfloor.so")}},
-      {"trace", under_shim({}), kCalls, 1, true},
-      {"trace, 8 empty plugins", under_shim(with_empty_plugins())},
-      {"trace, two threads", under_shim({}), kCalls, 2},
-      {"totals", under_shim({"-t", "totals"}), kCalls, 1, true},
-      {"stopped", under_shim({"-t", "profile_api"})},
-      {"unsubscribed", under_shim({"--set", "HostProfiler.functions=tiny_other"})},
-      {"uftrace", {"uftrace", "record", "--force", "-d", "out"}, kCalls / 5}};
-  std::map<std::string, std::vector<Sample>> samples_;
-  std::vector<double> start_delays_ms_;
-  bool are_targets_met_ = true;
-};
+  return targets.are_met();
+}
 
 }  // namespace
 }  // namespace shim::test
 
-int main() {
+int main(int count, char** arguments) {
   try {
-    return shim::test::Bench().run() ? 0 : 1;
+    return shim::test::run_parts({arguments + 1, arguments + count}) ? 0 : 1;
   } catch (const std::exception& error) {
     shim::test::say(error.what());
     return 2;

@@ -88,7 +88,7 @@ TEST_CASE_FIXTURE(Gaudi, "the manual's instrumentation writes a trace of one lau
   const Outcome outcome = run({built("examples/instrumented")}, {"HABANA_PROFILE=profile_api"});
   REQUIRE_MESSAGE(outcome.wait_status == 0, outcome.out, outcome.err);
   CHECK(count_of(*this / "default_profiling_accel0_1.json", "name", "square") ==
-        4);  // node and launch
+        3);  // the launch, and its node's begin and end
   CHECK(lines_with(outcome.out, "MME").size() == 1);
   CHECK(lines_with(outcome.err, "recorded in").size() == 1);
   CHECK_HAS(run({built("examples/instrumented")}).out, "synProfilerStart gave the status 18");

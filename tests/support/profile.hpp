@@ -62,9 +62,13 @@ Path shared_file(const Path& relative);
 
 }  // namespace shim::test
 
-#define CHECK_HAS(text, part) CHECK_MESSAGE(std::string(text).find(part) != std::string::npos, text)
-#define CHECK_LACKS(text, part) \
-  CHECK_MESSAGE(std::string(text).find(part) == std::string::npos, text)
+#define CHECK_WHETHER_HAS(text, part, expected)                                            \
+  do {                                                                                     \
+    const std::string whole_text(text);                                                    \
+    CHECK_MESSAGE((whole_text.find(part) != std::string::npos) == (expected), whole_text); \
+  } while (false)
+#define CHECK_HAS(text, part) CHECK_WHETHER_HAS(text, part, true)
+#define CHECK_LACKS(text, part) CHECK_WHETHER_HAS(text, part, false)
 
 template <>
 struct doctest::StringMaker<shim::Json> {

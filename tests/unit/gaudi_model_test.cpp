@@ -92,7 +92,7 @@ TEST_CASE("gaudi model: Gaudi2 lands near the figures that its users report") {
   maker.op("softmax_fwd_bf16", {maker.op("memcpy", {maker.input({1 << 29})})});
   const gaudi::Recipe recipe(maker.graph(), gaudi2(), 1);
   const double copy_gb_s = 2.0 * (1 << 30) / static_cast<double>(recipe.steps[0].end_ns);
-  MESSAGE(tflops, " TFLOPS; weights at ", weights_gb_s, " GB/s; a copy at ", copy_gb_s, " GB/s");
+
   CHECK((tflops >= 260 && tflops <= 276));
   CHECK((weights_gb_s >= 1200 && weights_gb_s <= 2200));
   CHECK(copy_gb_s == doctest::Approx(1949).epsilon(0.01));

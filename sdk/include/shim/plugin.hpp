@@ -29,19 +29,13 @@ class Entry {
   }
 
  private:
-  explicit Entry(const shim_host* host) : host_(host), plugin_(construct(host_)) {}
-
-  static Plugin construct(Host& host) {
-    if constexpr (std::is_constructible_v<Plugin, Host&>) {
-      return Plugin(host);
-    } else {
-      return Plugin();
-    }
-  }
+  // In place, since a plugin's hooks may capture `this`.
+  Entry(const shim_host* host, std::true_type /*takes_host*/) : host_(host), plugin_(host_) {}
+  Entry(const shim_host* host, std::false_type /*takes_host*/) : host_(host), plugin_() {}
 
   static void* create(const shim_host* host) {
     Entry* entry = nullptr;
-    contain(host, [&] { entry = new Entry(host); });
+    contain(host, [&] { entry = new Entry(host, std::is_constructible<Plugin, Host&>()); });
     return entry;
   }
 

@@ -1,0 +1,147 @@
+// What a call costs under Shim, as ratios within one interleaved run.
+#include <map>
+
+#include "bench.hpp"
+
+namespace shim::test {
+namespace {
+
+constexpr int kRounds = 15;
+constexpr int64_t kCalls = 10'000'000;
+constexpr int kFurtherPlugins = 8;
+constexpr int kStarts = 100;
+
+struct Setup {
+  std::string name;
+  Strings prefix;
+  int64_t calls = kCalls;
+  int threads = 1;
+  bool must_record = false;
+};
+
+struct Sample {
+  double call_ns;
+  double peak_kib;
+  double bytes_per_call;
+};
+
+Strings under_shim(const Strings& flags) {
+  return Strings{built("bin/shim_ctl"),
+                 "run",
+                 "-o",
+                 "out",
+                 "--adapter",
+                 here("libshim_tiny.so"),
+                 "--set",
+                 "GeneralSettings.timeline.max_events=0"} +
+         flags + Strings{"--"};
+}
+
+Strings with_empty_plugins() {
+  Strings chain;
+  for (int index = 0; index < kFurtherPlugins; ++index) {
+    chain.push_back(format("Empty{}={}", index, here("libempty.so")));
+  }
+  return {"-p", join(chain + Strings{"HostProfiler"}, ",")};
+}
+
+Sample measure(const Setup& setup) {
+  const Sandbox box;
+  const Json figures =
+      run_or_throw(box, setup.prefix + Strings{here("caller"), std::to_string(setup.calls),
+                                               std::to_string(setup.threads)})
+          .json();
+  if (setup.must_record &&
+      box.ctl({"report", "out", "--json"}).json()["functions"].items().at(0)["calls"] !=
+          Json(setup.calls * setup.threads)) {
+    throw Error("{}: not every call was recorded", setup.name);
+  }
+  uintmax_t bytes = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(box / "")) {
+    bytes += entry.is_regular_file() ? entry.file_size() : 0;
+  }
+  return {figures["call_ns"].number(), figures["peak_kib"].number(),
+          static_cast<double>(bytes) / static_cast<double>(setup.calls * setup.threads)};
+}
+
+// In a shell loop, as a build or a script would start processes.
+double start_ms(const Strings& prefix) {
+  const Sandbox box;
+  const std::string loop = format(
+      "s=$EPOCHREALTIME; for ((i = 0; i < {}; i++)); do /bin/true; done; echo \"[$s, "
+      "$EPOCHREALTIME]\"",
+      kStarts);
+  const Json times = run_or_throw(box, prefix + Strings{"bash", "-c", loop}).json();
+  return (times.items()[1].number() - times.items()[0].number()) * 1000 / kStarts;
+}
+
+class Bench {
+ public:
+  void run(Targets& targets) {
+    for (int round = 0; round < kRounds; ++round) {
+      for (const Setup& setup : setups_) {
+        samples_[setup.name].push_back(measure(setup));
+      }
+      start_delays_ms_.push_back(start_ms(under_shim({})) - start_ms({}));
+    }
+    print_figures();
+    say("");
+    const double peak_kib = median_of("trace", &Sample::peak_kib);
+    const double long_peak_kib = measure({"", under_shim({}), 10 * kCalls}).peak_kib;
+    targets.at_most("a full trace, times the floor", ratio("trace", "bare"), 2);
+    targets.at_most("bytes a call", median_of("trace", &Sample::bytes_per_call), 10);
+    targets.at_most("an unsubscribed function, times the floor", ratio("unsubscribed", "bare"), 0.15);
+    targets.at_most("each further empty plugin, times the floor",
+         ratio("trace, 8 empty plugins", "trace") / kFurtherPlugins, 0.15);
+    targets.at_most("peak memory at 100M calls, times that at 10M", long_peak_kib / peak_kib, 1.05);
+    Targets::none("ms added to the start of a process", median(start_delays_ms_));
+  }
+
+ private:
+  double median_of(const std::string& name, double Sample::*figure) const {
+    std::vector<double> values;
+    for (const Sample& sample : samples_.at(name)) {
+      values.push_back(sample.*figure);
+    }
+    return median(values);
+  }
+
+  // Within each round, since the machine's speed drifts between them.
+  double ratio(const std::string& name, const std::string& base) const {
+    std::vector<double> ratios;
+    for (size_t round = 0; round < kRounds; ++round) {
+      const auto time = [&](const std::string& of) { return samples_.at(of)[round].call_ns; };
+      ratios.push_back((time(name) - time(base)) / (time("floor") - time("bare")));
+    }
+    return median(ratios);
+  }
+
+  void print_figures() const {
+    say(format("Medians of {} interleaved rounds", kRounds));
+    say(format("{:<26}{:>10}{:>16}{:>14}", "", "ns a call", "added / floor", "bytes a call"));
+    for (const Setup& setup : setups_) {
+      say(format("{:<26}{:>10.1f}{:>16.2f}{:>14.2f}", setup.name,
+                 median_of(setup.name, &Sample::call_ns), ratio(setup.name, "bare"),
+                 median_of(setup.name, &Sample::bytes_per_call)));
+    }
+  }
+
+  std::vector<Setup> setups_{
+      {"bare", {}},
+      {"floor", {"env", "LD_PRELOAD=" + here("libfloor.so")}},
+      {"trace", under_shim({}), kCalls, 1, true},
+      {"trace, 8 empty plugins", under_shim(with_empty_plugins())},
+      {"trace, two threads", under_shim({}), kCalls, 2},
+      {"totals", under_shim({"-t", "totals"}), kCalls, 1, true},
+      {"stopped", under_shim({"-t", "profile_api"})},
+      {"unsubscribed", under_shim({"--set", "HostProfiler.functions=tiny_other"})},
+      {"uftrace", {"uftrace", "record", "--force", "-d", "out"}, kCalls / 5}};
+  std::map<std::string, std::vector<Sample>> samples_;
+  std::vector<double> start_delays_ms_;
+};
+
+}  // namespace
+
+void bench_calls(Targets& targets) { Bench().run(targets); }
+
+}  // namespace shim::test
