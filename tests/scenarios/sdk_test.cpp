@@ -171,7 +171,7 @@ TEST_CASE_FIXTURE(Sandbox,
                                       (*this / "origin").string()));
   const Outcome outcome = shell(format(R"(
     git init -q -b main origin
-    (cd '{}' && cp -r CMakeLists.txt cmake framework plugins schemes sdk shim_ctl templates ~/origin &&
+    (cd '{}' && cp -r CMakeLists.txt cmake framework gaudi plugins schemes sdk shim_ctl templates ~/origin &&
       cp examples/plugins/small_writes.* ~/user)
     git -C origin add .; git -C origin -c user.name=test -c user.email=test@localhost commit -qm all
     cmake -G Ninja -S user -B b -DCMAKE_DISABLE_FIND_PACKAGE_OpenCL=ON; cmake --build b
