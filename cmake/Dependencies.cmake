@@ -15,4 +15,7 @@ find_library(SHIM_CLANG_LIBRARY clang HINTS "${SHIM_CLANG_INCLUDE_DIR}/../lib" R
 
 # Optional
 find_package(OpenCL QUIET)
+find_package(PkgConfig QUIET)
+pkg_check_modules(SHIM_openmpi QUIET IMPORTED_TARGET ompi-c)
+pkg_check_modules(SHIM_mpich QUIET IMPORTED_TARGET mpich)
 find_package(doctest 2.4 CONFIG QUIET)

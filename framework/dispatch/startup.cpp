@@ -121,7 +121,9 @@ constexpr shim_source_host kSourceHost{
         },
     .set_recording = [](bool recording) { session->runtime.set_recording(recording); },
     .annotation = [](const char* name,
-                     bool is_counter) { return &session->annotations.binding(name, is_counter); }};
+                     bool is_counter) { return &session->annotations.binding(name, is_counter); },
+    .set_rank = [](int32_t rank,
+                   uint32_t count) { session->runtime.recorder().set_rank(rank, count); }};
 
 }  // namespace
 }  // namespace shim

@@ -19,12 +19,14 @@ void replay_block(std::string_view bytes, const TakeEvent& take) {
   std::vector<shim_event> events;
   std::vector<shim_attribute> attributes;
   std::vector<shim_flow> flows;
+  std::vector<shim_message> messages;
   std::vector<shim_totals> all_totals;
   std::vector<shim_bucket> buckets;
   while (!bytes.empty()) {
     shim_event& event = *take_items(bytes, events, 1);
     event.attributes = take_items(bytes, attributes, event.attribute_count);
     event.flows = take_items(bytes, flows, event.flow_count);
+    event.messages = take_items(bytes, messages, event.message_count);
     if (event.totals != nullptr) {
       shim_totals* totals = take_items(bytes, all_totals, 1);
       totals->buckets = take_items(bytes, buckets, totals->bucket_count);
@@ -46,6 +48,7 @@ void EventSpool::add(size_t series, const shim_event& event) {
   put(pending, &event, 1);
   put(pending, event.attributes, event.attribute_count);
   put(pending, event.flows, event.flow_count);
+  put(pending, event.messages, event.message_count);
   if (event.totals != nullptr) {
     put(pending, event.totals, 1);
     put(pending, event.totals->buckets, event.totals->bucket_count);

@@ -26,7 +26,8 @@ class KeptEvent {
   explicit KeptEvent(const shim_event& event)
       : event_(event),
         attributes_(event.attributes, event.attributes + event.attribute_count),
-        flows_(event.flows, event.flows + event.flow_count) {}
+        flows_(event.flows, event.flows + event.flow_count),
+        messages_(event.messages, event.messages + event.message_count) {}
 
   int64_t start_ns() const { return event_.start_ns; }
 
@@ -34,6 +35,7 @@ class KeptEvent {
     shim_event event = event_;
     event.attributes = attributes_.data();
     event.flows = flows_.data();
+    event.messages = messages_.data();
     return event;
   }
 
@@ -41,6 +43,7 @@ class KeptEvent {
   shim_event event_;
   std::vector<shim_attribute> attributes_;
   std::vector<shim_flow> flows_;
+  std::vector<shim_message> messages_;
 };
 
 class ChromeSink : public EventSink {

@@ -47,6 +47,9 @@ CaptureCopy::CaptureCopy(Path path, const shim_process& process, int64_t start_u
   for (const char* api : std::span(process.apis, process.api_count)) {
     define(kApi, 0, api);
   }
+  if (process.rank >= 0) {
+    define(kRank, static_cast<uint32_t>(process.rank), bytes_of(uint64_t{process.rank_count}));
+  }
 }
 
 void CaptureCopy::add(const shim_event& event) {
@@ -78,6 +81,9 @@ void CaptureCopy::add(const shim_event& event) {
   for (const shim_flow& flow : std::span(event.flows, event.flow_count)) {
     put(events_, kEvents, SHIM_RECORD_FLOW,
         flow.name == nullptr ? 0 : id_of(names_, kName, flow.name), bytes_of(flow.id));
+  }
+  for (const shim_message& message : std::span(event.messages, event.message_count)) {
+    put(events_, kEvents, SHIM_RECORD_MESSAGE, 0, bytes_of(message));
   }
 }
 

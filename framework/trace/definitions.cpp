@@ -47,6 +47,10 @@ void Definitions::add(const Record& record, EventTables& tables) {
     case kApi:
       tables.add_api(process_, text);
       break;
+    case kRank:
+      tables.set_rank(process_, static_cast<int32_t>(record.b),
+                      record.body.empty() ? 0 : static_cast<uint32_t>(record.body[0]));
+      break;
     default:
       break;
   }

@@ -13,7 +13,7 @@ const char* EventTables::intern(std::string_view text) {
 const shim_process* EventTables::add_process(uint32_t pid, uint32_t parent_pid,
                                              std::string_view host_name, std::string_view command) {
   processes_.push_back({sizeof(shim_process), static_cast<uint32_t>(processes_.size()), pid,
-                        parent_pid, intern(host_name), intern(command), nullptr, 0});
+                        parent_pid, intern(host_name), intern(command), nullptr, 0, -1, 0});
   apis_.emplace_back();
   return &processes_.back();
 }
@@ -24,6 +24,13 @@ void EventTables::add_api(const shim_process* process, std::string_view api) {
     apis.push_back(intern(api));
     processes_[process->index].apis = apis.data();
     processes_[process->index].api_count = apis.size();
+  }
+}
+
+void EventTables::set_rank(const shim_process* process, int32_t rank, uint32_t rank_count) {
+  if (rank >= 0 && static_cast<uint32_t>(rank) < rank_count) {
+    processes_.at(process->index).rank = rank;
+    processes_.at(process->index).rank_count = rank_count;
   }
 }
 

@@ -197,6 +197,13 @@ void Recorder::warn(std::string_view message) {
   write_definition(kWarning, 0, message);
 }
 
+void Recorder::set_rank(int32_t rank, uint64_t rank_count) {
+  const QuietLock lock(mutex_);
+  ensure_open();
+  write_definition(kRank, static_cast<uint32_t>(rank),
+                   {reinterpret_cast<const char*>(&rank_count), sizeof rank_count});
+}
+
 ThreadStatus* Recorder::add_thread_status() {
   const QuietLock lock(mutex_);
   return file_.add_thread_status();

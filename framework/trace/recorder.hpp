@@ -28,6 +28,7 @@ class Recorder {
   // Returns 0 if it could not be stored.
   uint32_t add_text(const char* text);
   void warn(std::string_view message);
+  void set_rank(int32_t rank, uint64_t rank_count);
 
   // Null if there is no file, or it is full.
   ThreadStatus* add_thread_status();

@@ -62,6 +62,8 @@ void RunReader::add_derived(std::string_view recorder, std::string_view lane, st
         like != nullptr ? like->process : &facts_.tables.processes().front(), recorder, 0, lane);
   }
   event.flows = derived.flows.data();
+  derived.messages.assign(event.messages, event.messages + event.message_count);
+  event.messages = derived.messages.data();
   event.attributes = derived.attributes.data();
   event.totals = nullptr;
   derived.event = event;

@@ -47,6 +47,7 @@ class RunReader {
     shim_event event;
     std::vector<shim_attribute> attributes;
     std::vector<shim_flow> flows;
+    std::vector<shim_message> messages;
   };
 
   RunFolder folder_;

@@ -85,6 +85,8 @@ void StreamDecoder::decode_record(const Record& record) {
       return add_attribute(record.b, context_.tables.intern(record.text()), 0);
     case SHIM_RECORD_FLOW:
       return add_flow(record);
+    case SHIM_RECORD_MESSAGE:
+      return add_message(record);
     default:
       emit_pending();
   }
@@ -135,6 +137,19 @@ void StreamDecoder::add_flow(const Record& record) {
                         ? id
                         : id ^ uint64_t{context_.process->index} << kLocalIdBits,
                     record.b == 0 ? nullptr : context_.definitions.name(record.b)});
+}
+
+void StreamDecoder::add_message(const Record& record) {
+  if ((pending_ != Pending::kEvent && stack_.empty()) ||
+      record.body.size_bytes() < sizeof(shim_message)) {
+    return;
+  }
+  shim_message& message = messages_.emplace_back();
+  std::memcpy(&message, record.body.data(), sizeof message);
+  // A copy has these flows as records of their own.
+  if (!is_copy_ && (message.role == SHIM_MESSAGE_SENT || message.role == SHIM_MESSAGE_RECEIVED)) {
+    flows_.push_back({message.id, message.role == SHIM_MESSAGE_SENT ? nullptr : message_name_});
+  }
 }
 
 void StreamDecoder::begin_event(uint16_t type, uint16_t kind, double value) {
@@ -304,9 +319,12 @@ void StreamDecoder::emit(shim_event& event, Extras first) {
   event.attribute_count = attributes_.size() - first.attribute;
   event.flows = flows_.data() + first.flow;
   event.flow_count = flows_.size() - first.flow;
+  event.messages = messages_.data() + first.message;
+  event.message_count = messages_.size() - first.message;
   is_wanted_ = is_wanted_ && context_.visit(event);
   attributes_.resize(first.attribute);
   flows_.resize(first.flow);
+  messages_.resize(first.message);
 }
 
 }  // namespace shim::capture

@@ -25,10 +25,11 @@ class StreamDecoder {
  private:
   static constexpr int64_t kStillOpen = INT64_MAX;
 
-  // Places in the two stacks of what belongs to open calls and to the pending event.
+  // Places in the stacks of what belongs to open calls and to the pending event.
   struct Extras {
     uint32_t attribute;
     uint32_t flow;
+    uint32_t message;
   };
 
   struct OpenCall {
@@ -46,13 +47,15 @@ class StreamDecoder {
   void decode_record(const Record& record);
   void add_attribute(uint32_t key_id, const char* text, int64_t number);
   void add_flow(const Record& record);
+  void add_message(const Record& record);
   void begin_event(uint16_t type, uint16_t kind, double value);
   void begin_host_event(const Record& record);
   void begin_device_event(const Record& record);
   void begin_copied_event(const Record& record);
   const shim_track* lane_or_unknown(uint32_t lane_id) const;
   Extras next_extras() const {
-    return {static_cast<uint32_t>(attributes_.size()), static_cast<uint32_t>(flows_.size())};
+    return {static_cast<uint32_t>(attributes_.size()), static_cast<uint32_t>(flows_.size()),
+            static_cast<uint32_t>(messages_.size())};
   }
   void emit_totals(const Record& record);
   void switch_thread(uint32_t thread_id, std::string_view name);
@@ -69,6 +72,8 @@ class StreamDecoder {
   std::vector<OpenCall> stack_;
   std::vector<shim_attribute> attributes_;
   std::vector<shim_flow> flows_;
+  std::vector<shim_message> messages_;
+  const char* message_name_ = context_.tables.intern("message");
   std::unordered_map<uint32_t, const shim_name*> device_names_;  // by text id
 
   // What has ended but may still get attributes: the top call, or `event_`.

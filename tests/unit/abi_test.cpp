@@ -108,8 +108,13 @@ TEST_CASE("ABI: events and the report") {
     using Pinned = shim_event;
     CHECK(pins(AT(type), AT(kind), AT(flags), AT(depth), AT(name), AT(track), AT(start_ns),
                AT(duration_ns), AT(self_ns), AT(value), AT(attributes), AT(attribute_count),
-               AT(totals), AT(flows),
-               AT(flow_count)) == "4 6 8 12 16 24 32 40 48 56 64 72 80 88 96");
+               AT(totals), AT(flows), AT(flow_count), AT(messages),
+               AT(message_count)) == "4 6 8 12 16 24 32 40 48 56 64 72 80 88 96 104 112");
+  }
+  {
+    using Pinned = shim_message;
+    CHECK(pins(AT(communicator), AT(bytes), AT(peer), AT(tag), AT(members), AT(role), AT(pattern),
+               sizeof(Pinned)) == "8 16 24 28 32 36 38 40");
   }
   {
     using Pinned = shim_track;
@@ -119,7 +124,7 @@ TEST_CASE("ABI: events and the report") {
   {
     using Pinned = shim_process;
     CHECK(pins(AT(index), AT(pid), AT(parent_pid), AT(host_name), AT(command), AT(apis),
-               AT(api_count)) == "4 8 12 16 24 32 40");
+               AT(api_count), AT(rank), AT(rank_count)) == "4 8 12 16 24 32 40 48 52");
   }
   {
     using Pinned = shim_totals;
@@ -159,7 +164,7 @@ TEST_CASE("ABI: sources") {
   {
     using Pinned = shim_source_host;
     CHECK(pins(AT(add_function), AT(enter), AT(exit), AT(wrap_table), AT(set_recording),
-               AT(annotation)) == "8 16 24 32 40 48");
+               AT(annotation), AT(set_rank)) == "8 16 24 32 40 48 56");
   }
   CHECK(pins(offsetof(shim_adapter, bindings), offsetof(shim_adapter, binding_count),
              sizeof(shim_table_entry)) == "8 16 16");

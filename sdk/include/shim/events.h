@@ -17,6 +17,8 @@ typedef struct shim_process {
   const char* command;
   const char* const* apis; /* those whose library it loaded, and which some plugin hooked */
   uint64_t api_count;
+  int32_t rank; /* in its parallel job, as in MPI_COMM_WORLD; -1 for none */
+  uint32_t rank_count;
 } shim_process;
 
 /* A thread or a named lane, as one plugin instance recorded it. */
@@ -89,6 +91,9 @@ typedef struct shim_event {
   const shim_totals* totals; /* of a totals event, whose two durations are sums */
   const shim_flow* flows;
   uint64_t flow_count;
+  /* Each that is sent or received is also among the flows, whose ends are named "message". */
+  const shim_message* messages;
+  uint64_t message_count;
 } shim_event;
 
 /* Why the process hooks are running. Files that belong to the run are for the last two. */

@@ -19,7 +19,8 @@ enum shim_record_code {
   SHIM_RECORD_TEXT_ID = 0xFF01,      /* a: key; b: text id */
   SHIM_RECORD_NUMBER = 0xFF80,       /* b: key; body: value */
   SHIM_RECORD_TEXT = 0xFF81,         /* b: key; body: string */
-  SHIM_RECORD_FLOW = 0xFF87, /* b: 0 for a flow's start, and its name id for an end; body: id */
+  SHIM_RECORD_FLOW = 0xFF87,    /* b: 0 for a flow's start, and its name id for an end; body: id */
+  SHIM_RECORD_MESSAGE = 0xFF89, /* body: shim_message */
 
   SHIM_RECORD_TIME = 0xFF82,   /* body: ticks */
   SHIM_RECORD_END = 0xFF83,    /* b: 1 if unfinished; body: the call's position, ticks */
@@ -67,6 +68,36 @@ enum shim_track_flag {
 /* A flow whose id has this bit may start and end in different processes. Its makers derive the id
  * from what both sides know. */
 #define SHIM_FLOW_ACROSS_PROCESSES (1ULL << 63)
+
+enum shim_message_role {
+  SHIM_MESSAGE_SENT = 1,           /* this call posts a send */
+  SHIM_MESSAGE_RECEIVED = 2,       /* this call completes a receive */
+  SHIM_MESSAGE_SEND_DONE = 3,      /* a later call, such as a wait, completes that send */
+  SHIM_MESSAGE_COLLECTIVE = 4,     /* this call is a blocking collective, or starts another */
+  SHIM_MESSAGE_COLLECTIVE_DONE = 5 /* this call completes a non-blocking collective */
+};
+
+/* Who waits for whom in a collective. */
+enum shim_pattern {
+  SHIM_PATTERN_OTHER = 0,
+  SHIM_PATTERN_ALL_TO_ALL = 1, /* nobody can leave before everybody has come */
+  SHIM_PATTERN_FROM_ROOT = 2,
+  SHIM_PATTERN_TO_ROOT = 3
+};
+
+/* One call's part in a message or a collective between ranks. */
+typedef struct shim_message {
+  /* Has SHIM_FLOW_ACROSS_PROCESSES set. It is equal on a send and its receive, and on every
+   * member's part of one collective. */
+  uint64_t id;
+  uint64_t communicator; /* equal on all its members */
+  uint64_t bytes;
+  int32_t peer; /* a rank as in shim_process; the root of a collective; -1 for none */
+  int32_t tag;
+  uint32_t members; /* the size of a collective's communicator */
+  uint16_t role;    /* shim_message_role */
+  uint16_t pattern; /* shim_pattern */
+} shim_message;
 
 /* Histograms have 2^bits buckets for each power of two, and end at 2^48. */
 #define SHIM_BUCKET_COUNT(bits) ((49U - (bits)) << (bits))

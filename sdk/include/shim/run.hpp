@@ -16,6 +16,10 @@ inline std::span<const shim_flow> flows_of(const shim_event& event) {
   return {event.flows, event.flow_count};
 }
 
+inline std::span<const shim_message> messages_of(const shim_event& event) {
+  return {event.messages, event.message_count};
+}
+
 // The attribute with that key, or null.
 inline const shim_attribute* find_attribute(const shim_event& event, std::string_view key) {
   for (const shim_attribute& attribute : attributes_of(event)) {

@@ -64,6 +64,9 @@ typedef struct shim_source_host {
   /* [any-thread] The binding of a program's own range or counter; see <shim/annotate.h>. The host
    * copies the name and owns the binding, so the caller's library may be unloaded. */
   shim_binding* (*annotation)(const char* name, bool is_counter);
+
+  /* [any-thread] Says which of a parallel job's processes this is. A forked child has no rank. */
+  void (*set_rank)(int32_t rank, uint32_t rank_count);
 } shim_source_host;
 
 /* libshim.so exports this as `shim_attach`. Null if profiling is off or the major differs. */

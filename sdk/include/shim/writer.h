@@ -257,4 +257,9 @@ static inline void shim_write_flow_end(shim_writer* writer, uint32_t name_id, ui
   shim_write_record(writer, SHIM_RECORD_FLOW, name_id, &id, sizeof id, 0);
 }
 
+/* A call may have any number. Readers draw the arrow from a send to its receive. */
+static inline void shim_write_message(shim_writer* writer, const shim_message* message) {
+  shim_write_record(writer, SHIM_RECORD_MESSAGE, 0, message, sizeof *message, 0);
+}
+
 #endif

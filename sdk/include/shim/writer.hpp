@@ -64,6 +64,7 @@ class Writer {
   }
   void flow_start(uint64_t id) const { shim_write_flow_start(writer_, id); }
   void flow_end(uint32_t name_id, uint64_t id) const { shim_write_flow_end(writer_, name_id, id); }
+  void message(const shim_message& message) const { shim_write_message(writer_, &message); }
 
  private:
   bool write(uint32_t name_id, const shim_event_record& event) const {
