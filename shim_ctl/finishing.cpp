@@ -14,16 +14,6 @@
 namespace shim::ctl {
 namespace {
 
-// Stops counting just past `limit`.
-int64_t count_timeline_events(RunReader& run, int64_t limit) {
-  int64_t count = 0;
-  run.for_each([&](const shim_event& event) {
-    count += event.type == SHIM_EVENT_TOTALS ? 0 : 1;
-    return count <= limit;
-  });
-  return count;
-}
-
 // The lines that could not go to standard error when they were written.
 void tell_stored_messages(const Path& directory) {
   constexpr size_t kMostLines = 20;
@@ -55,8 +45,8 @@ void store_results(RunReader& run, const Report& report, const Json& general) {
   const Path& directory = run.folder().directory;
   const std::string shown = printable(short_path(directory));
   tell(format("\nRun:      {}\n", shown));
-  const int64_t limit = general["timeline.max_events"].integer();
-  if (const int64_t count = count_timeline_events(run, limit); count > limit) {
+  const auto limit = static_cast<uint64_t>(general["timeline.max_events"].integer());
+  if (const uint64_t count = run.count_timed_events(limit); count > limit) {
     tell(
         format("Timeline: not written, as it has more than {} events. To write it:\n"
                "          shim_ctl export {} --format json -o timeline.json\n",

@@ -19,6 +19,17 @@ class CaptureSource : public EventSource {
                                [&](Capture& capture) { return read_capture(capture, visit); });
   }
 
+  std::optional<uint64_t> timed_events() const override {
+    uint64_t sum = 0;
+    for (const Capture& capture : captures_) {
+      if (!capture.timed_events) {
+        return std::nullopt;
+      }
+      sum += *capture.timed_events;
+    }
+    return sum;
+  }
+
   Path capture_of(const shim_process& process) const override {
     return process.index < captures_.size() ? captures_[process.index].index.path : Path();
   }
@@ -28,6 +39,7 @@ class CaptureSource : public EventSource {
     capture::CaptureIndex index;
     capture::ClockFit* clock = nullptr;
     const shim_process* process = nullptr;
+    std::optional<uint64_t> timed_events = std::nullopt;
   };
 
   void fit_clocks();
@@ -142,6 +154,7 @@ bool CaptureSource::read_capture(Capture& capture, EventVisitor visit) {
   const capture::DecodeContext context{*capture.clock,  definitions,           facts_.tables,
                                        capture.process, last_seen_ns(capture), visit};
   capture::ChunkBuffer chunk;
+  uint64_t timed_events = 0;
   for (const auto& [stream, places] : capture.index.streams) {
     capture::StreamDecoder decoder(context);
     for (const capture::ChunkPlace& place : places) {
@@ -153,7 +166,9 @@ bool CaptureSource::read_capture(Capture& capture, EventVisitor visit) {
     if (!decoder.finish()) {
       return false;
     }
+    timed_events += decoder.timed_events();
   }
+  capture.timed_events = timed_events;
   return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -32,6 +33,9 @@ class EventSource {
 
   // Gives the same events each time. False once the visitor has asked to stop.
   virtual bool read(EventVisitor visit) = 0;
+
+  // How many events are not totals, if a whole read has told.
+  virtual std::optional<uint64_t> timed_events() const { return std::nullopt; }
 
   // The capture file that holds the process's events, or an empty path.
   virtual Path capture_of(const shim_process& /*process*/) const { return {}; }

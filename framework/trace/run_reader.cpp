@@ -27,6 +27,18 @@ void RunReader::read(EventVisitor visit) {
   }
 }
 
+uint64_t RunReader::count_timed_events(uint64_t limit) {
+  if (const std::optional<uint64_t> known = source_->timed_events()) {
+    return *known + derived_.size();
+  }
+  uint64_t count = 0;
+  for_each([&](const shim_event& event) {
+    count += event.type == SHIM_EVENT_TOTALS ? 0 : 1;
+    return count <= limit;
+  });
+  return count;
+}
+
 void RunReader::add_derived(std::string_view recorder, std::string_view lane, std::string_view name,
                             shim_event event) {
   if (facts_.tables.processes().empty()) {

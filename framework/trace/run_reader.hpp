@@ -34,6 +34,9 @@ class RunReader {
           &visit});
   }
 
+  // The events that are not totals. Free after a whole read; else it reads, to just past `limit`.
+  uint64_t count_timed_events(uint64_t limit);
+
   // Keeps a copy, which later reads give after the source's events.
   void add_derived(std::string_view recorder, std::string_view lane, std::string_view name,
                    shim_event event);

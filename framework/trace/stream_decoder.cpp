@@ -13,6 +13,17 @@ constexpr int64_t kLatestNs = int64_t{1} << 60;
 
 int64_t bounded(int64_t time_ns) { return std::clamp<int64_t>(time_ns, 0, kLatestNs); }
 
+bool is_call(uint64_t word) { return static_cast<uint16_t>(word) <= SHIM_MAX_FUNCTION_ID; }
+uint64_t gap_of(uint64_t call) { return call >> 16 & ((1U << SHIM_CALL_TICK_BITS) - 1); }
+// One more than its duration, or 0 if it is open.
+uint64_t length_of(uint64_t call) { return call >> (16 + SHIM_CALL_TICK_BITS); }
+
+// Whether it begins with a call that has no details and no children: the next call follows its end.
+bool begins_with_plain_call(std::span<const uint64_t> words) {
+  return words.size() >= 2 && is_call(words[0]) && is_call(words[1]) && words[1] != 0 &&
+         length_of(words[0]) - 1 <= gap_of(words[1]);
+}
+
 }  // namespace
 
 bool StreamDecoder::decode(const ChunkBuffer& chunk) {
@@ -25,8 +36,13 @@ bool StreamDecoder::decode(const ChunkBuffer& chunk) {
   ticks_ = header.base_ticks;
   const uint64_t end_position = header.first_position + chunk.words().size();
   for (std::span words = chunk.words(); is_wanted_ && !words.empty() && words.front() != 0;) {
-    if (static_cast<uint16_t>(words.front()) <= SHIM_MAX_FUNCTION_ID) {
+    if (stack_.empty() && begins_with_plain_call(words)) {
+      words = emit_plain_calls(words);
+    } else if (is_call(words.front())) {
       begin_call(words.front(), end_position - words.size());
+      if (begins_with_plain_call(words)) {
+        emit_top(0);  // now, so that an empty stack lets the next one take the short way
+      }
       words = words.subspan(1);
     } else {
       decode_record(Record::take(words));
@@ -40,9 +56,35 @@ bool StreamDecoder::finish() {
   return is_wanted_;
 }
 
+// Large captures consist of these, so they bypass the stack, and share one event.
+std::span<const uint64_t> StreamDecoder::emit_plain_calls(std::span<const uint64_t> words) {
+  emit_pending();
+  const ClockFit& clock = context_.clock;
+  const EventVisitor visit = context_.visit;
+  shim_event event{};
+  event.size = sizeof event;
+  event.type = SHIM_EVENT_CALL;
+  event.track = track_;
+  const size_t words_before = words.size();
+  for (; is_wanted_ && begins_with_plain_call(words); words = words.subspan(1)) {
+    const uint64_t word = words.front();
+    const Definitions::Function& function =
+        context_.definitions.function(static_cast<uint16_t>(word));
+    ticks_ += gap_of(word);
+    event.kind = function.kind;
+    event.name = function.name;
+    event.start_ns = std::max(bounded(clock.time_ns(ticks_)), latest_end_ns_);
+    latest_end_ns_ = std::max(bounded(clock.time_ns(ticks_ + length_of(word) - 1)), event.start_ns);
+    event.self_ns = event.duration_ns = latest_end_ns_ - event.start_ns;
+    is_wanted_ = visit(event);
+  }
+  timed_events_ += words_before - words.size();
+  return words;
+}
+
 void StreamDecoder::begin_call(uint64_t word, uint64_t position) {
   emit_pending();
-  ticks_ += word >> 16 & ((1U << SHIM_CALL_TICK_BITS) - 1);
+  ticks_ += gap_of(word);
   int64_t start_ns = bounded(context_.clock.time_ns(ticks_));
   while (!stack_.empty() && (stack_.back().end_ns <= start_ns || stack_.size() == kDeepestStack)) {
     emit_top(start_ns);
@@ -50,7 +92,7 @@ void StreamDecoder::begin_call(uint64_t word, uint64_t position) {
   // Counters of different cores may disagree by a little; calls must nest all the same.
   start_ns = std::max({start_ns, latest_end_ns_, stack_.empty() ? 0 : stack_.back().start_ns});
   int64_t end_ns = kStillOpen;
-  if (const uint64_t length = word >> (16 + SHIM_CALL_TICK_BITS); length != 0) {
+  if (const uint64_t length = length_of(word); length != 0) {
     end_ns = std::min(bounded(context_.clock.time_ns(ticks_ + length - 1)),
                       stack_.empty() ? kStillOpen : stack_.back().end_ns);
   }
@@ -322,6 +364,7 @@ void StreamDecoder::emit(shim_event& event, Extras first) {
   event.messages = messages_.data() + first.message;
   event.message_count = messages_.size() - first.message;
   is_wanted_ = is_wanted_ && context_.visit(event);
+  timed_events_ += event.type == SHIM_EVENT_TOTALS ? 0 : 1;
   attributes_.resize(first.attribute);
   flows_.resize(first.flow);
   messages_.resize(first.message);

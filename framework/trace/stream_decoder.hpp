@@ -22,6 +22,8 @@ class StreamDecoder {
   bool decode(const ChunkBuffer& chunk);
   bool finish();
 
+  uint64_t timed_events() const { return timed_events_; }
+
  private:
   static constexpr int64_t kStillOpen = INT64_MAX;
 
@@ -42,6 +44,7 @@ class StreamDecoder {
     uint32_t flags;
   };
 
+  std::span<const uint64_t> emit_plain_calls(std::span<const uint64_t> words);
   void begin_call(uint64_t word, uint64_t position);
   void end_call(const Record& record);
   void decode_record(const Record& record);
@@ -69,6 +72,7 @@ class StreamDecoder {
   const shim_track* track_ = nullptr;
   uint64_t ticks_ = 0;
   int64_t latest_end_ns_ = 0;
+  uint64_t timed_events_ = 0;
   std::vector<OpenCall> stack_;
   std::vector<shim_attribute> attributes_;
   std::vector<shim_flow> flows_;

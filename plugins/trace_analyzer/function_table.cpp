@@ -9,20 +9,12 @@
 #include "units.hpp"
 
 namespace trace_analyzer {
-namespace {
-
-// A damaged capture may hold any durations, and unsigned sums cannot overflow.
-void add_to(int64_t& sum, int64_t amount) {
-  sum = static_cast<int64_t>(static_cast<uint64_t>(sum) + static_cast<uint64_t>(amount));
-}
-
-}  // namespace
 
 int64_t FunctionTable::Row::percentile_ns(uint64_t percent) const {
   return std::min(std::max(durations.percentile(percent), min_ns), max_ns);
 }
 
-FunctionTable::Row& FunctionTable::row_of(const shim_event& event) {
+FunctionTable::Row& FunctionTable::find_row(const shim_event& event) {
   if (event.name->index >= rows_by_name_.size()) {
     rows_by_name_.resize(event.name->index + 1);
   }
@@ -48,7 +40,6 @@ void FunctionTable::add_totals(const shim_totals& totals, Row& row) {
 }
 
 void FunctionTable::add_details(const shim_event& event, Row& row) {
-  row.has_details = true;
   for (const shim_attribute& attribute : shim::attributes_of(event)) {
     if (std::strcmp(attribute.key, "bytes") == 0) {
       row.bytes = row.bytes.value_or(0) + static_cast<uint64_t>(attribute.number);
@@ -58,7 +49,7 @@ void FunctionTable::add_details(const shim_event& event, Row& row) {
   }
 }
 
-void FunctionTable::add(const shim_event& event) {
+void FunctionTable::add_unusual(const shim_event& event) {
   if (event.type != SHIM_EVENT_CALL && event.type != SHIM_EVENT_TOTALS) {
     return;
   }
@@ -67,16 +58,8 @@ void FunctionTable::add(const shim_event& event) {
     ++row.unfinished;
     return;
   }
-  add_to(row.total_ns, (event.flags & SHIM_EVENT_RECURSIVE) != 0 ? 0 : event.duration_ns);
-  add_to(row.self_ns, event.self_ns);
-  if (event.type == SHIM_EVENT_TOTALS) {
-    add_totals(*event.totals, row);
-    return;
-  }
-  row.durations.add(event.duration_ns, 1);
-  row.min_ns = std::min(row.min_ns, event.duration_ns);
-  row.max_ns = std::max(row.max_ns, event.duration_ns);
-  add_details(event, row);
+  add_times(event, row);
+  add_totals(*event.totals, row);
 }
 
 std::vector<const FunctionTable::Row*> FunctionTable::sorted(const std::string& sort) const {

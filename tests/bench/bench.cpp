@@ -41,8 +41,8 @@ void Targets::hold(const std::string& what, double value, const char* side, doub
 namespace {
 
 bool run_parts(const Strings& wanted) {
-  const std::map<std::string, void (*)(Targets&)> parts{{"calls", bench_calls},
-                                                        {"simulator", bench_simulator}};
+  const std::map<std::string, void (*)(Targets&)> parts{
+      {"calls", bench_calls}, {"simulator", bench_simulator}, {"summary", bench_summary}};
   Strings names;
   for (const auto& [name, part] : parts) {
     names.push_back(name);

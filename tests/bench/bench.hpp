@@ -29,5 +29,6 @@ class Targets {
 
 void bench_calls(Targets& targets);
 void bench_simulator(Targets& targets);
+void bench_summary(Targets& targets);
 
 }  // namespace shim::test
