@@ -113,8 +113,11 @@ int finish(const Options& options) {
     RunReader run(folder);
     return tell_failures(process_run(run, plan, SHIM_OCCASION_REQUESTED));
   }
-  finish_run(plan, "\nshim: ",
-             options.occasion == "requested" ? SHIM_OCCASION_REQUESTED : SHIM_OCCASION_RUN_ENDED);
+  if (options.occasion == "requested") {
+    finish_run(plan, "\nshim: the run so far\n", SHIM_OCCASION_REQUESTED);
+  } else {
+    finish_run(plan, "\nshim: the run has ended\n", SHIM_OCCASION_RUN_ENDED);
+  }
   return 0;
 }
 

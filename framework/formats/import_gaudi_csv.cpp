@@ -121,6 +121,9 @@ class Importer {
         set_attribute(subject, key, number ? nullptr : tables_.intern(text), number.value_or(0));
       }
     }
+    if (row.cells[kName] == SHIM_EVENT_NAME_OVERFLOW) {
+      facts_.warn("a trace buffer overflowed, and the file lacks the later events of that trace");
+    }
     Notes notes = read_misc(row, subject);
     const Unit unit = unit_of_engine(row.cells[kEngine]);
     notes.try_emplace(kNoteUnit, unit.name);

@@ -5,9 +5,14 @@
 
 namespace gaudi {
 
-Bandwidth::Steps::iterator Bandwidth::split_at(int64_t time_ns) {
-  const auto next = taken_gb_s_.upper_bound(time_ns);
-  return taken_gb_s_.try_emplace(next, time_ns, std::prev(next)->second);
+size_t Bandwidth::split_at(int64_t time_ns) {
+  auto next = steps_.back().from_ns <= time_ns
+                  ? steps_.end()
+                  : std::ranges::upper_bound(steps_, time_ns, {}, &Step::from_ns);
+  if (const Step holder = *std::prev(next); holder.from_ns != time_ns) {
+    next = std::next(steps_.insert(next, {time_ns, holder.taken_gb_s}));
+  }
+  return static_cast<size_t>(next - steps_.begin()) - 1;
 }
 
 int64_t Bandwidth::claim(int64_t start_ns, uint64_t bytes, int64_t least_ns,
@@ -20,23 +25,23 @@ int64_t Bandwidth::claim(int64_t start_ns, uint64_t bytes, int64_t least_ns,
   constexpr double kNearlyAll = 1 - 1e-9;
   auto left = static_cast<double>(bytes);
   const double wanted_gb_s = left / static_cast<double>(least_ns);
-  for (auto step = split_at(start_ns);; ++step) {
-    if (step->second >= peak_gb_s_ * kNearlyAll) {
+  for (size_t index = split_at(start_ns);; ++index) {
+    const auto [from_ns, taken_gb_s] = steps_[index];
+    if (taken_gb_s >= peak_gb_s_ * kNearlyAll) {
       continue;
     }
-    const auto next = std::next(step);
-    double gb_s = std::min(wanted_gb_s, peak_gb_s_ - step->second);
+    double gb_s = std::min(wanted_gb_s, peak_gb_s_ - taken_gb_s);
     const double needed_ns = std::max(1.0, std::ceil(left / gb_s * kNearlyAll));
-    const bool ends_here =
-        next == taken_gb_s_.end() || needed_ns <= static_cast<double>(next->first - step->first);
-    const int64_t end_ns = ends_here ? step->first + static_cast<int64_t>(needed_ns) : next->first;
+    const bool ends_here = index + 1 == steps_.size() ||
+                           needed_ns <= static_cast<double>(steps_[index + 1].from_ns - from_ns);
     if (ends_here) {
-      split_at(end_ns);
+      split_at(from_ns + static_cast<int64_t>(needed_ns));
       gb_s = std::min(gb_s, left / needed_ns);
     }
-    step->second += gb_s;
-    left -= gb_s * static_cast<double>(end_ns - step->first);
-    pieces.push_back({step->first, end_ns, gb_s});
+    const int64_t end_ns = steps_[index + 1].from_ns;
+    steps_[index].taken_gb_s += gb_s;
+    left -= gb_s * static_cast<double>(end_ns - from_ns);
+    pieces.push_back({from_ns, end_ns, gb_s});
     if (ends_here) {
       return end_ns;
     }
@@ -44,7 +49,12 @@ int64_t Bandwidth::claim(int64_t start_ns, uint64_t bytes, int64_t least_ns,
 }
 
 void Bandwidth::forget_before(int64_t time_ns) {
-  taken_gb_s_.erase(std::next(taken_gb_s_.begin()), split_at(time_ns));
+  // At least half at a time, so that this takes constant time on average.
+  const auto middle = steps_.begin() + std::ssize(steps_) / 2;
+  if (middle->from_ns <= time_ns) {
+    steps_.erase(steps_.begin(),
+                 std::prev(std::ranges::upper_bound(steps_, time_ns, {}, &Step::from_ns)));
+  }
 }
 
 }  // namespace gaudi

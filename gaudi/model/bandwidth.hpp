@@ -1,8 +1,8 @@
 // One memory's bandwidth over time, of which earlier claims get their share first.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
-#include <map>
 #include <vector>
 
 namespace gaudi {
@@ -25,12 +25,16 @@ class Bandwidth {
   void forget_before(int64_t time_ns);
 
  private:
-  using Steps = std::map<int64_t, double>;
+  // It holds until the next one.
+  struct Step {
+    int64_t from_ns;
+    double taken_gb_s;
+  };
 
-  Steps::iterator split_at(int64_t time_ns);
+  size_t split_at(int64_t time_ns);
 
   double peak_gb_s_;
-  Steps taken_gb_s_{{INT64_MIN, 0.0}};  // each holds until the next
+  std::vector<Step> steps_{{INT64_MIN, 0}};  // nearly all claims are close to the end
 };
 
 }  // namespace gaudi

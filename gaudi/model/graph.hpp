@@ -24,6 +24,8 @@ struct Tensor {
   std::vector<uint32_t> sizes;  // the fastest dimension first
   int data_type = 0;            // a synDataType
   Life life = Life::kIntermediate;
+  uint32_t section = kNoIndex;  // counted from 0 in each graph
+  uint64_t section_offset = 0;
 };
 
 struct Node {

@@ -50,7 +50,9 @@ void GraphObserver::watch_tensors(shim::Host& host, std::mutex& mutex) {
   after_success<api::synSectionDestroy>(
       host, mutex, [this](const auto& args) { sections_.erase(args.section); });
   after_success<api::synTensorCreate>(host, mutex, [this, section](const auto& args) {
-    add_tensor(*args.tensor, *args.descriptor).section = section(args.section);
+    SeenTensor& seen = add_tensor(*args.tensor, *args.descriptor);
+    seen.section = section(args.section);
+    seen.tensor.section_offset = args.offset;
   });
   after_success<api::synConstTensorCreate>(host, mutex, [this](const auto& args) {
     add_tensor(*args.tensor, *args.descriptor).tensor.life = Tensor::Life::kConstant;
@@ -72,6 +74,7 @@ void GraphObserver::watch_tensors(shim::Host& host, std::mutex& mutex) {
   });
   after_success<api::synTensorAssignToSection>(host, mutex, [this, section](const auto& args) {
     tensor(args.tensor).section = section(args.section);
+    tensor(args.tensor).tensor.section_offset = args.offset;
   });
   after_success<api::synTensorSetHostPtr>(host, mutex, [this](const auto& args) {
     tensor(args.tensor).tensor.life = Tensor::Life::kConstant;
@@ -153,6 +156,7 @@ Graph GraphObserver::assemble(const SeenGraph& seen, const char* name) {
     bool is_written = false;
   };
   std::unordered_map<const SeenTensor*, Use> uses;
+  std::unordered_map<const Section*, uint32_t> sections;
   const auto number = [&](const SeenTensors& tensors, bool Use::*role) {
     Indexes indexes;
     for (const auto& tensor : tensors) {
@@ -160,6 +164,10 @@ Graph GraphObserver::assemble(const SeenGraph& seen, const char* name) {
           uses.try_emplace(tensor.get(), Use{static_cast<uint32_t>(graph.tensors.size())});
       if (is_new) {
         graph.tensors.push_back(tensor->tensor);
+        if (tensor->section != nullptr) {
+          graph.tensors.back().section =
+              sections.try_emplace(tensor->section.get(), sections.size()).first->second;
+        }
       }
       use->second.*role = true;
       indexes.push_back(use->second.index);

@@ -26,7 +26,7 @@ Operation operation_of(const Node& node) {
            {{"div", "customdiv", "exp", "log", "sqrt", "rsqrt"}, {Unit::kTpc, true, 8}},
            {{"gelu", "sigmoid", "tanh", "sin", "cos"}, {Unit::kTpc, true, 12}},
            {{"reduce_sum", "reduce_mean", "reduce_max", "reduce_min"}, {Unit::kTpc, false, 1}},
-           {{"avg_pool_2d", "maxpool_2d"}, {Unit::kTpc, false, 2}},
+           {{"avg_pool_2d", "maxpool_2d"}, {Unit::kTpc, false, 1, true}},
            {{"layer_norm"}, {Unit::kTpc, false, 6}},
            {{"softmax"}, {Unit::kTpc, false, 12}}}) {
     if (std::ranges::count(family.names, name) != 0) {

@@ -12,7 +12,8 @@ namespace gaudi {
 struct Operation {
   Unit unit;
   bool is_elementwise;
-  uint32_t instructions;  // for each vector that a TPC works through
+  uint32_t instructions;    // for each vector that a TPC works through
+  bool has_window = false;  // each output is made from a window of the input
 };
 
 // A guid that it does not know is a user's TPC kernel.

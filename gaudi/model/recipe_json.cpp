@@ -80,6 +80,10 @@ class RecipeWriter {
     if (placement.has_offset()) {
       put("offset", placement.offset);
     }
+    if (tensor.section != kNoIndex) {
+      put("section", tensor.section);
+      put("section_offset", tensor.section_offset);
+    }
     if (recipe_.storage[index] != index) {
       put("view_of", recipe_.storage[index]);
     }

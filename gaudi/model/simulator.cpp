@@ -26,6 +26,12 @@ void Simulator::submit(uint32_t device, Job job) {
   advance();
 }
 
+bool Simulator::is_waiting(uint32_t device, const Moment& moment) const {
+  return std::ranges::any_of(queues_.at(device).jobs, [&moment](const Job& job) {
+    return moment == nullptr || job.stream == moment;
+  });
+}
+
 void Simulator::stop_waiting(uint32_t device) {
   for (Queue& queue = queues_.at(device); queue.meeting; advance()) {
     queue.meeting->is_complete = true;

@@ -41,6 +41,9 @@ class Simulator {
   // event.
   void order(uint32_t device, const Moment& earlier, const Moment& later, int64_t now_ns);
 
+  // Whether work of the stream or event, or with a null one any work, waits for other ranks.
+  bool is_waiting(uint32_t device, const Moment& moment) const;
+
   // Plays the device's waiting work as if the missing ranks had come.
   void stop_waiting(uint32_t device);
 

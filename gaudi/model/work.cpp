@@ -1,5 +1,6 @@
 #include "model/work.hpp"
 
+#include <perf_lib_layer_params.h>
 #include <synapse_common_types.h>
 
 #include <cmath>
@@ -82,12 +83,23 @@ uint64_t largest_bytes(const Graph& graph, const Node& node) {
   return bytes;
 }
 
+// The bytes that a node's instructions work through.
+uint64_t worked_bytes(const Graph& graph, const Node& node) {
+  if (!operation_of(node).has_window || node.outputs.empty()) {
+    return largest_bytes(graph, node);
+  }
+  const auto window = params_of<ns_SpatialReduction_Params>(node);
+  return graph.tensors[node.outputs[0]].bytes() *
+         static_cast<uint64_t>(std::max(window.kernel_w, 1)) *
+         static_cast<uint64_t>(std::max(window.kernel_h, 1));
+}
+
 // An engine does one instruction on one vector at a time; its peak counts two flops for each.
 Work vector_work(const Graph& graph, const Indexes& nodes, const Chip& chip) {
   uint64_t vectors = 1;
   uint64_t instructions = 0;
   for (const uint32_t node : nodes) {
-    const uint64_t own = divide_up(largest_bytes(graph, graph.nodes[node]), chip.tpc_vector_bytes);
+    const uint64_t own = divide_up(worked_bytes(graph, graph.nodes[node]), chip.tpc_vector_bytes);
     vectors = std::max(vectors, own);
     instructions += own * operation_of(graph.nodes[node]).instructions;
   }

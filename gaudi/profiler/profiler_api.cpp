@@ -18,7 +18,13 @@ class LatestTrace {
 
   void look_for_marks(const shim_event& event) {
     const std::string_view name = event.type == SHIM_EVENT_SPAN ? event.name->name : "";
-    if (name == kHostTraceMark && includes_host(type_) && event.start_ns >= from_ns_) {
+    if (name == kHostTraceMark && includes_host(type_)) {
+      const bool is_own =
+          type_ == synTraceAll && shim::text_attribute(event, kKeyDevice) == device_;
+      if (has_own_ && !is_own) {
+        return;
+      }
+      has_own_ = is_own;
       from_ns_ = event.start_ns;
       to_ns_ = event.start_ns + event.duration_ns;
     } else if (name == kDeviceTraceMark && includes_device(type_) &&
@@ -42,6 +48,7 @@ class LatestTrace {
   synTraceType type_;
   std::string device_;
   int64_t window_ = 0;
+  bool has_own_ = false;  // a host trace that was made with this device
   int64_t from_ns_ = 0;
   int64_t to_ns_ = -1;
 };

@@ -11,8 +11,9 @@
 namespace gaudi {
 
 // Spans that are recorded at each stop. The latest ones say what a trace consists of.
-constexpr const char* kHostTraceMark = "host trace";
+constexpr const char* kHostTraceMark = "host trace";      // with kKeyDevice
 constexpr const char* kDeviceTraceMark = "device trace";  // with its window
+constexpr const char* kKeyDevice = "device";
 
 inline bool includes_host(synTraceType type) { return type == synTraceHost || type == synTraceAll; }
 inline bool includes_device(synTraceType type) {

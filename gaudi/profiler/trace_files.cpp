@@ -61,7 +61,7 @@ void TraceFiles::add(const shim_event& event) {
   if (event.type == SHIM_EVENT_INSTANT && std::string_view(event.name->name) == kFileMark) {
     trace.is_raw = shim::number_attribute(event, kKeyFileIsRaw) != 0;
     trace.wants_archive = shim::number_attribute(event, kKeyWantsArchive) != 0;
-    marks_.push_back({key, shim::text_attribute(event, kKeyFileFolder),
+    marks_.push_back({key, event.track, shim::text_attribute(event, kKeyFileFolder),
                       shim::text_attribute(event, kKeyFileName)});
   }
 }
@@ -71,16 +71,18 @@ std::vector<Trace> TraceFiles::due(const shim::Host& host, const shim::Run& run)
   if (occasion == SHIM_OCCASION_STORED) {
     return {};
   }
-  std::map<uint32_t, Key> latest;
+  std::map<const shim_track*, Key> latest;
+  std::set<uint32_t> processes;
   for (const Mark& mark : marks_) {
-    latest[mark.key.first] = mark.key;
+    latest[mark.track] = mark.key;
+    processes.insert(mark.key.first);
   }
   // Two processes would otherwise write to one name.
-  const bool adds_pid = host.setting<bool>("GeneralSettings.addPid") || latest.size() > 1;
+  const bool adds_pid = host.setting<bool>("GeneralSettings.addPid") || processes.size() > 1;
   std::vector<Trace> due;
   std::set<Key> taken;
   for (const Mark& mark : marks_) {
-    if ((occasion == SHIM_OCCASION_RUN_ENDED || latest[mark.key.first] == mark.key) &&
+    if ((occasion == SHIM_OCCASION_RUN_ENDED || latest[mark.track] == mark.key) &&
         taken.insert(mark.key).second) {
       Trace& trace = due.emplace_back(traces_.at(mark.key));
       trace.stem = session_stem(host, mark.folder).string() + "_" + one_component(mark.name) +

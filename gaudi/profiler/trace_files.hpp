@@ -57,7 +57,7 @@ class TraceFiles {
   // Takes every event of the run.
   void add(const shim_event& event);
 
-  // The traces whose files are to be written now: none for a stored run, each process's latest
+  // The traces whose files are to be written now: none for a stored run, each device's latest
   // when the program has asked, and all when the run has ended.
   std::vector<Trace> due(const shim::Host& host, const shim::Run& run) const;
 
@@ -66,6 +66,7 @@ class TraceFiles {
 
   struct Mark {
     Key key;
+    const shim_track* track;
     std::string folder;
     std::string name;
   };

@@ -73,7 +73,10 @@ class MergedFiles {
     const std::string path = gaudi::session_stem(host_).string() +
                              (process != nullptr ? "_" + std::to_string(process->pid) : "") +
                              ending;
-    file.flags |= SHIM_FILE_HOST | (with_device() ? uint32_t{SHIM_FILE_DEVICE} : 0);
+    file.flags |=
+        SHIM_FILE_HOST | (with_device() && (!is_raw() || (file.flags & SHIM_FILE_RAW) != 0)
+                              ? uint32_t{SHIM_FILE_DEVICE}
+                              : 0);
     file.path = path.c_str();
     file.process = process;
     run_.write_later(file);

@@ -20,12 +20,11 @@ void SynapseControl::around(Enter enter, Exit exit) {
 
 SynapseControl::SynapseControl(shim::Host& host, bool controls_recording)
     : host_(host), controls_recording_(controls_recording) {
-  const auto answer_with = [this](bool (SynapseControl::*act)()) {
+  const auto answer_with = [this](bool (SynapseControl::*act)(synDeviceId, synTraceType)) {
     return [this, act](auto& call) {
       if (gaudi::includes_host(call.args().type) && gaudi::is_open_to_plugins(call.result())) {
         const std::lock_guard lock(mutex_);
-        // Each device's synTraceAll names the one host trace again.
-        call.result() = (this->*act)() || call.args().type == synTraceAll ? synSuccess : synFail;
+        call.result() = (this->*act)(call.args().device, call.args().type) ? synSuccess : synFail;
       }
     };
   };
@@ -47,27 +46,31 @@ SynapseControl::SynapseControl(shim::Host& host, bool controls_recording)
 
 const shim::Writer& SynapseControl::writer() { return writer_ ? *writer_ : writer_.emplace(host_); }
 
-bool SynapseControl::start() {
-  if (start_ticks_) {
+bool SynapseControl::start(synDeviceId device, synTraceType type) {
+  if ((type == synTraceHost && !start_ticks_.empty()) ||
+      !start_ticks_.try_emplace(device, writer().now()).second) {
     return false;
   }
-  start_ticks_ = writer().now();
   if (controls_recording_) {
     host_.extension<shim_control>(SHIM_EXTENSION_CONTROL)->set_recording(host_.raw(), true);
   }
   return true;
 }
 
-bool SynapseControl::stop() {
-  if (!start_ticks_) {
+bool SynapseControl::stop(synDeviceId device, synTraceType type) {
+  auto started = start_ticks_.find(device);
+  started = started == start_ticks_.end() && type == synTraceHost ? start_ticks_.begin() : started;
+  if (started == start_ticks_.end()) {
     return false;
   }
-  if (controls_recording_) {
+  if (controls_recording_ && start_ticks_.size() == 1) {
     host_.extension<shim_control>(SHIM_EXTENSION_CONTROL)->set_recording(host_.raw(), false);
   }
-  writer().span(shim::name_id(host_, gaudi::kHostTraceMark), *start_ticks_, writer().now(),
-                shim::name_id(host_, "Traces"));
-  start_ticks_.reset();
+  if (writer().span(shim::name_id(host_, gaudi::kHostTraceMark), started->second, writer().now(),
+                    shim::name_id(host_, "Traces"))) {
+    writer().attribute(shim::name_id(host_, gaudi::kKeyDevice), gaudi::device_name(device).c_str());
+  }
+  start_ticks_.erase(started);
   has_trace_ = true;
   return true;
 }

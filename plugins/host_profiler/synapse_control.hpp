@@ -1,6 +1,9 @@
 // The host's part of synProfilerStart, Stop and GetTrace.
 #pragma once
 
+#include <synapse_api_types.h>
+
+#include <map>
 #include <mutex>
 #include <optional>
 #include <shim/writer.hpp>
@@ -21,14 +24,14 @@ class SynapseControl {
   template <class Function, class Enter, class Exit>
   void around(Enter enter, Exit exit);
   const shim::Writer& writer();
-  bool start();
-  bool stop();
+  bool start(synDeviceId device, synTraceType type);
+  bool stop(synDeviceId device, synTraceType type);
 
   shim::Host& host_;
   bool controls_recording_;
   std::mutex mutex_;
   std::optional<shim::Writer> writer_;
-  std::optional<uint64_t> start_ticks_;
+  std::map<synDeviceId, uint64_t> start_ticks_;  // each device may ask for a host trace of its own
   bool has_trace_ = false;
 };
 

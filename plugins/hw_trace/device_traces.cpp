@@ -19,17 +19,37 @@ TraceSettings::TraceSettings(const shim::Host& host)
       adds_pci(host.setting<bool>("generalOptions.addPci")),
       is_raw(host.setting<bool>("parseOptions.skipParse")) {}
 
+void tell_idle_settings(const shim::Host& host, const TraceSettings& settings) {
+  const auto is_on = [&host](const std::string& field) {
+    return host.setting<bool>(("parseOptions." + field).c_str());
+  };
+  const auto tell = [&host](bool applies, const std::string& message) {
+    if (applies) {
+      host.log(message);
+    }
+  };
+  const shim::Phases& phases = settings.phases;
+  const std::string in_phase = " has no effect in the phase " + settings.phase_name;
+  const bool writes_nodes =
+      is_on("traceAnalyzer.traceAnalyzerCsv") || is_on("traceAnalyzer.traceAnalyzerXlsx");
+  tell(settings.is_per_recipe && !phases.counts_launches(), "perRecipe" + in_phase);
+  tell(settings.ranges_text != "1-2" && !phases.counts_launches() && !phases.counts_copies(),
+       "invocationsRange" + in_phase);
+  tell(writes_nodes && phases.counts_copies(),
+       "traceAnalyzer" + in_phase + ", which traces no node");
+  tell(writes_nodes && settings.is_raw,
+       "with skipParse, the table of nodes is left to 'shim_ctl report --trace-analyzer-csv'");
+  tell(is_on("addEnqueuesFlow") && !is_on("mergeWithHost"),
+       "without mergeWithHost, enqueue arrows are only in the run's timeline and in hltvWithHost");
+}
+
 DeviceTraces::DeviceTraces(Pen& pen, const TraceSettings& settings, Windows& windows,
                            uint32_t device, const gaudi::Chip& chip)
     : pen_(pen),
       settings_(settings),
       windows_(windows),
       device_(device),
-      lanes_(pen.make_lanes(gaudi::device_name(device), chip)) {
-  if (settings.is_per_recipe && !settings.phases.counts_launches()) {
-    pen.host().log("perRecipe has no effect in the phase " + settings.phase_name);
-  }
-}
+      lanes_(pen.make_lanes(gaudi::device_name(device), chip)) {}
 
 void DeviceTraces::open(const std::string& label, Scope& scope, int64_t time_ns) {
   std::string name = lanes_.device + (label.empty() ? "" : "_" + label);

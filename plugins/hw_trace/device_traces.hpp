@@ -20,6 +20,9 @@ struct TraceSettings {
   bool is_raw;
 };
 
+// Logs each setting that the others leave without effect.
+void tell_idle_settings(const shim::Host& host, const TraceSettings& settings);
+
 // What all the windows of a process share.
 struct Windows {
   int64_t count = 0;

@@ -10,10 +10,13 @@ namespace {
 using gaudi::Busy;
 using gaudi::Indexes;
 
-Attribute number(Pen& pen, const char* key, int64_t value) { return {pen.key(key), false, value}; }
+Attribute number(Pen& pen, const char* key, int64_t value) {
+  return shim_short_record(SHIM_RECORD_SMALL_NUMBER, pen.key(key),
+                           static_cast<uint32_t>(std::min<int64_t>(value, UINT32_MAX)));
+}
 
 Attribute text(Pen& pen, const char* key, const std::string& value) {
-  return {pen.key(key), true, pen.text(value)};
+  return shim_short_record(SHIM_RECORD_TEXT_ID, pen.key(key), pen.text(value));
 }
 
 std::string show_handle(const void* handle) {
@@ -103,7 +106,8 @@ class JobRecorder : public gaudi::Audience {
   }
 
   void ended(int64_t start_ns, int64_t end_ns) override {
-    if (pen_.span(submission_.stream_lane, name_, SHIM_KIND_UNKNOWN, start_ns, end_ns)) {
+    if (!submission_.window->has_overflowed() &&
+        pen_.span(submission_.stream_lane, name_, SHIM_KIND_UNKNOWN, start_ns, end_ns)) {
       write(of_job_);
     }
   }
@@ -138,13 +142,8 @@ class JobRecorder : public gaudi::Audience {
   }
 
   void write(const Attributes& attributes) const {
-    for (const auto& [key, is_text, value] : attributes) {
-      if (is_text) {
-        pen_.writer().shared_text(key, static_cast<uint32_t>(value));
-      } else {
-        pen_.writer().attribute(key, value);
-      }
-    }
+    shim_write_short_records(pen_.writer().raw(), attributes.data(),
+                             static_cast<uint32_t>(attributes.size()));
   }
 
   Pen& pen() const { return pen_; }

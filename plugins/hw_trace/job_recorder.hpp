@@ -14,12 +14,7 @@ struct Extras {
   bool fuser_metadata = false;
 };
 
-// A key with its number, or with the id of its text.
-struct Attribute {
-  uint32_t key;
-  bool is_text;
-  int64_t value;
-};
+using Attribute = uint64_t;  // a short record
 using Attributes = std::vector<Attribute>;
 
 // What the spans of a recipe's steps say. It is worked out once, at the first traced launch.

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <numeric>
-#include <thread>
 
 #include "model/recipe_json.hpp"
 #include "model/text.hpp"
@@ -54,6 +53,7 @@ Tracer::Tracer(shim::Host& host)
 void Tracer::restart_after_fork() {
   // Another thread may have been changing them, so they are abandoned and not destroyed.
   new (&mutex_) std::mutex();
+  new (&submitted_) std::condition_variable();
   new (&state_) std::optional<State>();
 }
 
@@ -79,6 +79,9 @@ void Tracer::acquired(synDeviceId device) {
   const gaudi::Chip& chip = chips_.for_device_type(syn_reference_device_type(device));
   state().simulator.add_device(device, chip);
   begin_submission();
+  if (state().devices.empty()) {
+    tell_idle_settings(host_, settings_);
+  }
   state()
       .devices.try_emplace(device, state().pen, settings_, state().windows, device, chip)
       .first->second.acquired();
@@ -119,7 +122,7 @@ void Tracer::watch_streams() {
       host_, mutex_, [this](const auto& args) { state().events.erase(args.event); });
   after_success<api::synEventRecord>(host_, mutex_, [this](const auto& args) {
     const Stream& stream = state().streams.at(args.stream);
-    const Event& event = state().events[args.event] = {stream.device, gaudi::make_moment()};
+    const Awaited& event = state().events[args.event] = {stream.device, gaudi::make_moment()};
     state().simulator.order(stream.device, stream.end, event.end, now_ns());
   });
   after_success<api::synStreamWaitEvent>(host_, mutex_, [this](const auto& args) {
@@ -199,6 +202,7 @@ void Tracer::on_submission(Submit submit) {
           const shim::Uncancellable uncancellable;
           const std::lock_guard lock(mutex_);
           submit(call.args(), call.template slot<HostCall>());
+          submitted_.notify_all();
         }
       });
 }
@@ -222,37 +226,6 @@ void Tracer::watch_submissions() {
   on_submission<api::synMemsetD8Async>(on_fill);
   on_submission<api::synMemsetD16Async>(on_fill);
   on_submission<api::synMemsetD32Async>(on_fill);
-}
-
-// The CPU can finish tiny work before the simulated device would, and the timeline would then show
-// the host seeing results too early. So a wait lasts until the simulated end, on whichever side of
-// the call that is known.
-template <class Function, class FindEnd>
-void Tracer::on_wait(FindEnd find_end) {
-  const auto wait = [this, find_end](const shim::Call<Function>& call) {
-    const shim::Uncancellable uncancellable;
-    std::unique_lock lock(mutex_);
-    const std::chrono::nanoseconds left(find_end(call.args()) - now_ns());
-    lock.unlock();
-    std::this_thread::sleep_for(left);
-    lock.lock();
-    flush_monitors(state().simulator.horizon(now_ns()));
-  };
-  host_.around<Function>(wait, wait);
-}
-
-void Tracer::watch_waits() {
-  const auto end_of = [](const auto& all, auto handle) {
-    const auto known = all.find(handle);
-    return known != all.end() ? *known->second.end : 0;
-  };
-  on_wait<api::synStreamSynchronize>(
-      [this, end_of](const auto& args) { return end_of(state().streams, args.stream); });
-  on_wait<api::synEventSynchronize>(
-      [this, end_of](const auto& args) { return end_of(state().events, args.event); });
-  on_wait<api::synDeviceSynchronize>([this](const auto& args) {
-    return state().devices.contains(args.device) ? state().simulator.busy_until(args.device) : 0;
-  });
 }
 
 void Tracer::watch_profiler_calls() {

@@ -1,6 +1,8 @@
 // Follows the program's devices, streams, events and submissions, and has the simulator play them.
 #pragma once
 
+#include <condition_variable>
+
 #include "device_traces.hpp"
 #include "job_recorder.hpp"
 #include "model/graph_observer.hpp"
@@ -22,8 +24,9 @@ class Tracer {
     std::string lane;
   };
 
-  struct Event {
-    synDeviceId device = 0;
+  // A recorded event, a stream's work so far, or with a null end all the device's.
+  struct Awaited {
+    synDeviceId device = UINT32_MAX;
     gaudi::Moment end;
   };
 
@@ -46,7 +49,7 @@ class Tracer {
     gaudi::Simulator simulator;
     std::map<synDeviceId, DeviceTraces> devices;
     std::unordered_map<synStreamHandle, Stream> streams;
-    std::unordered_map<synEventHandle, Event> events;
+    std::unordered_map<synEventHandle, Awaited> events;
     std::unordered_map<synRecipeHandle, KnownRecipe> recipes;
     std::map<std::pair<synDeviceId, synStreamType>, int> stream_counts;
     int64_t submission_count = 0;
@@ -62,8 +65,10 @@ class Tracer {
 
   template <class Function, class Submit>
   void on_submission(Submit submit);
-  template <class Function, class FindEnd>
-  void on_wait(FindEnd find_end);
+  template <class Function, class Find>
+  void on_wait(bool blocks, Find find);
+  // `result` is empty before the call.
+  void hold(const std::function<Awaited()>& find, std::optional<synStatus> result);
 
   void acquired(synDeviceId device);
   int64_t begin_submission();
@@ -79,6 +84,7 @@ class Tracer {
   bool draws_enqueues_;
   gaudi::Chips chips_;
   std::mutex mutex_;
+  std::condition_variable submitted_;
   gaudi::GraphObserver graphs_;
   std::optional<State> state_;
 };

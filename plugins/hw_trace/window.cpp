@@ -37,6 +37,9 @@ bool Window::admit(uint64_t hardware_events) {
   if (!std::exchange(has_overflowed_, true)) {
     pen_.warn("the trace buffer of " + std::to_string(buffer_bytes_) + " bytes overflowed in " +
               file_.name + ", so its later events are lost; hl-prof-config -b enlarges it");
+    if (pen_.instant(lanes_.traces, pen_.text(SHIM_EVENT_NAME_OVERFLOW), now_ns())) {
+      pen_.add(SHIM_KEY_WINDOW, number_);
+    }
   }
   pen_.count_lost(1);
   return false;
@@ -61,6 +64,9 @@ void Window::measure(Measure measure, int64_t start_ns, int64_t end_ns, double a
 }
 
 void Window::played(const gaudi::Work& work, const gaudi::Played& played) {
+  if (meters_.empty()) {
+    return;
+  }
   const auto share = [](uint64_t part, auto whole) {
     return static_cast<double>(part) / static_cast<double>(whole);
   };

@@ -22,6 +22,8 @@ class Window {
   // Takes room for a span in the trace buffer, or counts it as lost.
   bool admit_span() { return admit(2); }
 
+  bool has_overflowed() const { return has_overflowed_; }
+
   // Tells the monitors.
   void submitted(int64_t time_ns) {
     mark_monitors(gaudi::Measure::kSubmissions, "submission", time_ns);

@@ -84,7 +84,8 @@ Table node_table(const gaudi::Recipe& recipe) {
 }
 
 Table tensor_table(const gaudi::Recipe& recipe) {
-  Table table{"Tensors", {"name", "shape", "type", "bytes", "memory", "offset", "view of"}, {}};
+  Table table{
+      "Tensors", {"name", "shape", "type", "bytes", "memory", "offset", "section", "view of"}, {}};
   for (uint32_t index = 0; index < recipe.graph.tensors.size(); ++index) {
     const gaudi::Tensor& tensor = recipe.graph.tensors[index];
     const gaudi::Placement& placement = recipe.placements[index];
@@ -92,6 +93,9 @@ Table tensor_table(const gaudi::Recipe& recipe) {
     table.rows.push_back({plain(tensor.name), tensor.shape(), tensor.type_name(),
                           std::to_string(tensor.bytes()), placement.memory_name(),
                           placement.has_offset() ? fmt::format("{:#x}", placement.offset) : "",
+                          tensor.section != gaudi::kNoIndex
+                              ? fmt::format("{} + {:#x}", tensor.section, tensor.section_offset)
+                              : "",
                           storage != index ? plain(recipe.graph.tensors[storage].name) : ""});
   }
   return table;

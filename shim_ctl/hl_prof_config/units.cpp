@@ -112,7 +112,7 @@ std::string help_for(const UnitFlag& flag) {
 }
 
 // The given flags that apply, in the order in which they do.
-std::vector<UnitFlag> select_flags(const Arguments& arguments, const Draft& draft) {
+std::vector<UnitFlag> select_flags(const Arguments& arguments, const Draft& draft, Strings& notes) {
   const std::string chip = draft.get(kArchKey).string();
   const bool is_known = contains(chip_names(draft.schemes()), chip);
   std::vector<UnitFlag> selected;
@@ -130,6 +130,10 @@ std::vector<UnitFlag> select_flags(const Arguments& arguments, const Draft& draf
       throw UsageError(
           "{0} has no --{1}, which is for {2}; 'hl-prof-config -h -{0}' lists its units", chip,
           name, join(chips, " and "));
+    }
+    if (!is_known && chips.size() < chip_names(draft.schemes()).size()) {
+      notes.push_back(format("--{} applies only where the simulated chip is {}; --{} chooses it",
+                             name, join(chips, " or "), chips.front()));
     }
   }
   std::ranges::stable_sort(selected, {}, &UnitFlag::kind);
@@ -161,7 +165,7 @@ std::vector<Section> unit_sections(const Schemes& schemes, const std::string& ch
 }
 
 void apply_unit_flags(const Arguments& arguments, Draft& draft, Strings& notes) {
-  const std::vector<UnitFlag> flags = select_flags(arguments, draft);
+  const std::vector<UnitFlag> flags = select_flags(arguments, draft, notes);
   for (const UnitFlag& flag : flags) {
     const Mode mode = parse_mode(flag.name, arguments.at(flag.name));
     if (flag.kind == UnitFlag::Kind::kGroup) {

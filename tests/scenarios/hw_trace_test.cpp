@@ -174,6 +174,29 @@ TEST_CASE_FIXTURE(Gaudi, "an all-reduce starts on every device when the last one
   CHECK_HAS(warnings(), "the NIC units that did it are switched off");
 }
 
+TEST_CASE_FIXTURE(Gaudi, "threads with a device each get whole traces, in memory and in files") {
+  const Outcome outcome =
+      succeed({"-t", "profile_api_with_nics"}, {fixture("gaudi_ranks"), "2", "30"});
+  CHECK(outcome.out == "60 traces had their all-reduce and launch, and 2 files came in time\n");
+}
+
+TEST_CASE_FIXTURE(Gaudi, "an all-reduce that times out does not hold up the device's later work") {
+  const Outcome outcome =
+      succeed({"-t", "profile_api_with_nics"}, {fixture("gaudi_ranks"), "1", "2"},
+              {"SHIM_SYNAPSE_TIMEOUT_MS=20"});
+  CHECK(outcome.out == "2 traces had their all-reduce and launch, and 1 files came in time\n");
+  CHECK_HAS(warnings(), "an all-reduce on accel0 did not get all its ranks");
+}
+
+TEST_CASE_FIXTURE(Gaudi, "settings that others leave without effect are named") {
+  const std::string messages =
+      trace({kWholeDevice, "generalOptions.invocationsRange=3", "generalOptions.perRecipe=on"},
+            "run:a")
+          .err;
+  CHECK_HAS(messages, "invocationsRange has no effect in the phase device-acq");
+  CHECK_HAS(messages, "perRecipe has no effect in the phase device-acq");
+}
+
 TEST_CASE_FIXTURE(Gaudi, "a full trace buffer loses events, and says how many") {
   trace({kWholeDevice}, "run:a run:a");
   const auto all = static_cast<int64_t>(work().size());
@@ -181,6 +204,8 @@ TEST_CASE_FIXTURE(Gaudi, "a full trace buffer loses events, and says how many") 
             "the trace buffer of 320 bytes overflowed in accel0");
   CHECK(work().size() == 10);
   CHECK(trust("lost_events") == all - 10);
+  ctl({"export", "out", "--format", "gaudi-csv", "-o", "events.csv"});
+  CHECK_HAS(ctl({"report", "events.csv"}).out, "warning: a trace buffer overflowed");
 }
 
 TEST_CASE_FIXTURE(Gaudi, "arrows and fuser metadata appear when they are asked for") {

@@ -1,4 +1,6 @@
 // The Gaudi model's parts: fusion, calibration, chip files, ranges and phases.
+#include <perf_lib_layer_params.h>
+
 #include <shim/phases.hpp>
 
 #include "model/recipe.hpp"
@@ -97,6 +99,18 @@ TEST_CASE("gaudi model: Gaudi2 lands near the figures that its users report") {
   CHECK((weights_gb_s >= 1200 && weights_gb_s <= 2200));
   CHECK(copy_gb_s == doctest::Approx(1949).epsilon(0.01));
   CHECK(recipe.steps[1].start_ns - recipe.steps[0].end_ns == 1500);
+}
+
+TEST_CASE("gaudi model: pooling pays for its window") {
+  GraphMaker maker;
+  maker.op("avg_pool_2d_fwd_bf16", {maker.input({64, 64, 64, 1})});
+  ns_SpatialReduction_Params window{};
+  window.kernel_w = window.kernel_h = 31;
+  const auto* bytes = reinterpret_cast<const char*>(&window);
+  maker.graph().nodes[0].params.assign(bytes, bytes + sizeof window);
+  const auto duration_ns =
+      static_cast<double>(gaudi::Recipe(maker.graph(), gaudi2(), 1).duration_ns);
+  CHECK(64.0 * 64 * 64 * 31 * 31 / duration_ns / 1000 == doctest::Approx(5).epsilon(0.02));
 }
 
 TEST_CASE("gaudi model: the chips have their published engines, each with a switch") {

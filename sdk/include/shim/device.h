@@ -35,6 +35,9 @@
 #define SHIM_KEY_IDEAL_INPUT_NS "ideal input ns"
 #define SHIM_KEY_IDEAL_OUTPUT_NS "ideal output ns"
 
+/* The name of an instant after which a trace has lost its events. */
+#define SHIM_EVENT_NAME_OVERFLOW "trace buffer overflow"
+
 /* The names of flow ends. */
 #define SHIM_FLOW_ENQUEUE "enqueue"           /* from the host call that submitted the work */
 #define SHIM_FLOW_DATA "data"                 /* from the work that made an input */

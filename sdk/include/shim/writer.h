@@ -222,10 +222,25 @@ static inline bool shim_write_device_event(shim_writer* writer, uint32_t name_te
          NULL;
 }
 
+static inline uint64_t shim_short_record(uint32_t code, uint32_t a, uint32_t b) {
+  return code | (uint64_t)a << 16 | (uint64_t)b << 32;
+}
+
+/* For attributes that many events share: their records, made once by shim_short_record. */
+static inline void shim_write_short_records(shim_writer* writer, const uint64_t* records,
+                                            uint32_t count) {
+  if (count > 0 && shim_reserve(writer, count, 0)) {
+    uint64_t* first = shim_word_at(writer, writer->next);
+    memcpy(first + 1, records + 1, (count - 1) * sizeof *records);
+    __atomic_store_n(first, records[0], __ATOMIC_RELEASE);
+    shim_advance(writer, writer->next + count);
+  }
+}
+
 static inline void shim_write_short_record(shim_writer* writer, uint32_t code, uint32_t a,
                                            uint32_t b) {
   if (shim_reserve(writer, 1, 0)) {
-    *shim_word_at(writer, writer->next) = code | (uint64_t)a << 16 | (uint64_t)b << 32;
+    *shim_word_at(writer, writer->next) = shim_short_record(code, a, b);
     shim_advance(writer, writer->next + 1);
   }
 }
