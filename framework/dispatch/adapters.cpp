@@ -56,7 +56,8 @@ bool Adapters::load(Adapter& adapter) {
     if (!std::exchange(adapter.is_loaded, true)) {
       for (shim_binding& binding : std::span(entry.bindings, entry.binding_count)) {
         // Even a function that nobody wants may be needed: printf's wrapper calls vprintf.
-        const bool is_wanted = runtime_.add_function(binding);
+        const bool is_wanted =
+            runtime_.add_function(binding) || (binding.function->flags & SHIM_FUNCTION_LOOKUP) != 0;
         adapter.redirects.emplace(binding.function->name,
                                   Redirect{is_wanted ? binding.wrapper : nullptr, &binding.real});
       }

@@ -57,6 +57,13 @@ struct Function {
   bool is_variadic = false;
   std::string optional_when;
   std::string va_list_form;
+
+  // A lookup returns the function that this parameter names, which is a fetched one.
+  std::string lookup_param;
+  bool is_fetched = false;
+
+  // Whether its wrapper is told which real function to call.
+  bool takes_target() const { return is_fetched || !lookup_param.empty(); }
 };
 
 struct Unwrapped {
@@ -85,6 +92,10 @@ std::string emit_header(const Json& overlay, const Model& model);
 
 // The C source of the adapter.
 std::string emit_adapter(const Json& overlay, const Model& model);
+
+// The overlay's "lookups", and the wrappers of the functions that take a target.
+void apply_lookups(const Json& overlay, Function& function);
+std::string emit_lookups(const Model& model);
 
 // The #define and #include lines that bring in the API's types.
 std::string preamble(const Json& overlay);

@@ -189,6 +189,7 @@ void apply_overlay(const Json& overlay, Model& model) {
       }
     }
     name_all_values(overlay, model, function);
+    apply_lookups(overlay, function);
     kept.push_back(std::move(function));
   }
   for (Function& function : kept) {

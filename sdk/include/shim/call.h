@@ -76,7 +76,9 @@ typedef struct shim_fact {
 } shim_fact;
 
 enum shim_function_flag {
-  SHIM_FUNCTION_CHANGEABLE = 1 /* its source honours changed arguments, results and answers */
+  SHIM_FUNCTION_CHANGEABLE = 1, /* its source honours changed arguments, results and answers */
+  SHIM_FUNCTION_LOOKUP =
+      1 << 8 /* it hands out wrappers, so it is wrapped even if nobody hooks it */
 };
 
 typedef struct shim_function {
