@@ -94,10 +94,11 @@ int tell_failures(const Report& report) {
   return report.failures.empty() ? 0 : kBadInput;
 }
 
-// After _exit or a crash with no launcher, nobody has finished the run.
+// After _exit or a crash with no launcher, or when a job was killed, nobody has finished the run.
 bool is_left_unfinished(const RunReader& run) {
   const RunFolder& folder = run.folder();
-  return folder.scratch == nullptr && folder.manifest["plan"]["finishing_pid"].integer() != 0 &&
+  const Plan plan = Plan::from_json(folder.manifest["plan"]);
+  return folder.scratch == nullptr && (plan.finishing_pid != 0 || !plan.job_rank.empty()) &&
          !run.is_still_growing() && !is_present(folder.directory / kSummaryName) &&
          access(folder.directory.c_str(), W_OK) == 0;
 }

@@ -10,6 +10,7 @@
 #include "child.hpp"
 #include "commands.hpp"
 #include "finishing.hpp"
+#include "loader/job.hpp"
 #include "loader/library.hpp"
 #include "output.hpp"
 #include "run_checks.hpp"
@@ -74,18 +75,26 @@ void write_manifest(const Plan& plan, const Json& manifest) {
                    [&manifest](const File& file) { file.write(to_raw_json(manifest)); });
 }
 
-int launch(const Strings& program, Plan plan) {
+int launch(const Strings& program, Plan plan, const std::optional<JobMember>& member) {
   for (const PlannedPlugin& plugin : plan.plugins) {
     load_plugin(plugin.path);  // an unresolved symbol shows only now
   }
-  claim_run_directory(plan);
+  if (member) {
+    join_job(*member, plan);
+  } else {
+    claim_run_directory(plan);
+  }
   Json manifest = make_manifest(plan.json());
   manifest.member("warnings") = reasons_to_expect_nothing(plan, program.front());
   write_manifest(plan, manifest);
 
   Child child(program, variables_for(plan));
   if (child.start_error() != 0) {
-    std::filesystem::remove_all(plan.run_directory);
+    if (member) {
+      leave_job(plan.run_directory, member->rank);
+    } else {
+      std::filesystem::remove_all(plan.run_directory);
+    }
     tell(format("shim: cannot run {}: {}\n", program.front(), std::strerror(child.start_error())));
     return child.start_error() == ENOENT ? kNotFound : kCannotExecute;
   }
@@ -98,13 +107,22 @@ int launch(const Strings& program, Plan plan) {
                                              {"pid", child.pid()},
                                              {"ending", describe_ending(status)},
                                              {"ended_unix_ns", now.count()}};
+  bool is_last = !member;
   try {
-    write_manifest(plan, manifest);
-  } catch (const Error& error) {
+    is_last = is_last || leave_job(plan.run_directory, member->rank);
+    if (is_last) {
+      write_manifest(plan, manifest);
+    }
+  } catch (const std::exception& error) {
     tell(format("shim: {}\n", error.what()));
   }
-  finish_run_apart(plan,
-                   format("\nshim: {} {}\n", printable(program.front()), describe_ending(status)));
+  const std::string heading = format("\nshim: {}{} {}\n", member ? format("rank {} of ", printable(member->rank)) : "",
+                                     printable(program.front()), describe_ending(status));
+  if (is_last) {
+    finish_run_apart(plan, heading);
+  } else if (status != 0) {
+    tell(format("{}shim: if no summary follows, 'shim_ctl report {}' makes it\n", heading, shell_word(printable(short_path(plan.run_directory)))));
+  }
   return end_like(status);
 }
 
@@ -113,8 +131,11 @@ int launch(const Strings& program, Plan plan) {
 int run(const Options& options) {
   try {
     Planner planner(options.request);
-    tell_problems(planner.problems());
-    return planner.problems().has_errors() ? kRunFailed : launch(options.program, planner.plan());
+    const std::optional<JobMember> member = JobMember::find();
+    if (!member || member->rank == "0" || planner.problems().has_errors()) {
+      tell_problems(planner.problems());
+    }
+    return planner.problems().has_errors() ? kRunFailed : launch(options.program, planner.plan(), member);
   } catch (const std::exception& error) {
     tell(format("shim: {}\n", error.what()));
     return kRunFailed;

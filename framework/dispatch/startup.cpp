@@ -10,6 +10,7 @@
 #include "dispatch/finisher.hpp"
 #include "dispatch/gate.hpp"
 #include "dispatch/invoke.hpp"
+#include "loader/job.hpp"
 #include "loader/planner.hpp"
 
 namespace shim {
@@ -19,7 +20,7 @@ constexpr const char* kNoPlan = "none";
 
 struct Session {
   explicit Session(const Plan& plan)
-      : finishing_pid(plan.finishing_pid),
+      : finishing_pid(plan.finishing_pid), job_rank(plan.job_rank),
         standard_error(plan.standard_error),
         runtime(plan, [this](bool is_quiet) { return process(is_quiet ? "quiet" : "requested"); }),
         adapters(runtime, plan.adapters) {}
@@ -28,7 +29,20 @@ struct Session {
     return run_finisher(shim_ctl, runtime.run_directory(), standard_error, occasion);
   }
 
+  void end_run() const {
+    const Path& directory = runtime.run_directory();
+    if (!job_rank.empty() && !leave_job(directory, job_rank)) {
+      return;
+    }
+    if (!job_rank.empty() && list_directory(directory, "").size() == 1) {
+      std::filesystem::remove_all(directory);  // it holds only what the ranks met by
+    } else if (is_present(directory)) {
+      process("ended");
+    }
+  }
+
   int64_t finishing_pid;
+  std::string job_rank;
   FileIdentity standard_error;
   Path shim_ctl = install_prefix() / "bin/shim_ctl";  // now, as the program may change directory
   Runtime runtime;
@@ -53,10 +67,16 @@ Plan plan_from_environment() {
   request.complete_from_environment();
   Planner planner(request);
   planner.problems().throw_errors();
+  const std::optional<JobMember> member = JobMember::find();
   for (const Problem& problem : planner.problems().all()) {
-    print_message("", problem.text());
+    if (!member || member->rank == "0") {
+      print_message("", problem.text());
+    }
   }
   Plan plan = planner.plan();
+  if (member) {
+    join_job(*member, plan);
+  }
   plan.finishing_pid = getpid();
   pass_to_children(plan.environment_value());
   return plan;
@@ -71,8 +91,12 @@ void at_exit(int /*status*/, void* /*data*/) {
   Runtime& runtime = session->runtime;
   runtime.finish();
   runtime.recorder().mark_exit();
-  if (session->finishing_pid == getpid() && is_present(runtime.run_directory())) {
-    session->process("ended");
+  try {
+    if (session->finishing_pid == getpid()) {
+      session->end_run();
+    }
+  } catch (const std::exception& error) {
+    print_message("cannot finish the run", error.what());
   }
 }
 

@@ -56,7 +56,7 @@ class ProcessStage : public Stage {
     description_ = {sizeof description_,  static_cast<uint32_t>(processes_.size()),
                     run_.start_unix_ns(), run_.lost_events(),
                     warnings_.data(),     warnings_.size(),
-                    processes_.data(),    occasion_};
+                    processes_.data(),    occasion_, run_.clock_count(), run_.clock_error_ns()};
     return &description_;
   }
 

@@ -1,8 +1,10 @@
 #include "trace/capture_source.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
+#include "trace/clock_alignment.hpp"
 #include "trace/stream_decoder.hpp"
 
 namespace shim {
@@ -43,6 +45,7 @@ class CaptureSource : public EventSource {
   };
 
   void fit_clocks();
+  void align_clocks();
   int64_t last_seen_ns(const Capture& capture) const;
   void describe_trouble(const Capture& capture, const capture::Definitions& definitions);
   bool read_capture(Capture& capture, EventVisitor visit);
@@ -86,6 +89,9 @@ CaptureSource::CaptureSource(const RunFolder& folder, RunFacts& facts)
     describe_trouble(
         capture, {capture.index, File::open(capture.index.path), facts_.tables, capture.process});
   }
+  if (clocks_.size() > 1) {
+    align_clocks();
+  }
 }
 
 void CaptureSource::fit_clocks() {
@@ -104,6 +110,44 @@ void CaptureSource::fit_clocks() {
   }
   for (auto& [name, clock] : clocks_) {
     clock.set_origin(facts_.start_unix_ns);
+  }
+}
+
+void CaptureSource::align_clocks() {
+  // Where ranks ran comes first, so that a launcher's host is no reference and adds no doubt.
+  std::vector<capture::ClockFit*> clocks;
+  std::vector<size_t> clock_of_process(captures_.size());
+  size_t clocks_of_ranks = 0;
+  for (const bool are_ranks : {true, false}) {
+    clocks_of_ranks = clocks.size();
+    for (const Capture& capture : captures_) {
+      if ((capture.process->rank >= 0) == are_ranks) {
+        const auto place = std::ranges::find(clocks, capture.clock);
+        clock_of_process[capture.process->index] = static_cast<size_t>(place - clocks.begin());
+        if (place == clocks.end()) {
+          clocks.push_back(capture.clock);
+        }
+      }
+    }
+  }
+  ClockAlignment alignment;
+  auto add = [&](const shim_event& event) { alignment.add(event, clock_of_process[event.track->process->index]); };
+  read({[](void* data, const shim_event* event) { return (*static_cast<decltype(add)*>(data))(*event), true; }, &add});
+  const std::vector<ClockCorrection> corrections = alignment.solve(clocks.size(), 0);
+  int64_t earliest_ns = INT64_MAX;
+  for (size_t index = 0; index < clocks.size(); ++index) {
+    clocks[index]->correct(corrections[index].offset_ns, corrections[index].drift);
+    earliest_ns = std::min(earliest_ns, clocks[index]->earliest_ns());
+  }
+  for (capture::ClockFit* clock : clocks) {
+    clock->correct(static_cast<double>(-earliest_ns), 0);
+  }
+  facts_.start_unix_ns += earliest_ns;
+  facts_.clock_count = static_cast<uint32_t>(clocks_of_ranks > 0 ? clocks_of_ranks : clocks.size());
+  for (const ClockCorrection& correction : std::span(corrections).first(facts_.clock_count)) {
+    facts_.clock_error_ns = correction.error_ns && facts_.clock_error_ns >= 0
+                                ? std::max<int64_t>(facts_.clock_error_ns, std::llround(*correction.error_ns))
+                                : -1;
   }
 }
 

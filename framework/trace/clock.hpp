@@ -21,6 +21,10 @@ class ClockFit {
   // Call this after the last `add`. Times then count from that moment.
   void set_origin(int64_t unix_ns);
 
+  // After that: adds `offset_ns + drift * t` to every time t.
+  void correct(double offset_ns, double drift);
+
+  int64_t earliest_ns() const { return static_cast<int64_t>(offset_ns_); }
   int64_t earliest_unix_ns() const { return earliest_.unix_ns; }
 
   int64_t duration_ns(uint64_t ticks) const {

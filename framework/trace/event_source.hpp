@@ -25,6 +25,8 @@ struct RunFacts {
   bool is_dated = true;  // false if the start is on a clock of the trace's own
   bool is_still_growing = false;
   uint64_t lost_events = 0;
+  uint32_t clock_count = 1;
+  int64_t clock_error_ns = 0;  // see shim_run
 };
 
 class EventSource {

@@ -21,6 +21,8 @@ class RunReader {
   int64_t start_unix_ns() const { return facts_.start_unix_ns; }
   bool is_dated() const { return facts_.is_dated; }
   uint64_t lost_events() const { return facts_.lost_events; }
+  uint32_t clock_count() const { return facts_.clock_count; }
+  int64_t clock_error_ns() const { return facts_.clock_error_ns; }
   bool is_still_growing() const { return facts_.is_still_growing; }
   const Strings& warnings() const { return facts_.warnings; }
   void warn(const std::string& message) { facts_.warn(message); }

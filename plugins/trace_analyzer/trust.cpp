@@ -66,6 +66,11 @@ void Trust::report_text(const shim_run& run, const shim::Report& report) const {
         "  HostProfiler was off, stopped or filtered; or the program made no intercepted call, "
         "or cleared its environment");
   }
+  if (run.clock_count > 1) {
+    report.line(run.clock_error_ns >= 0
+                    ? fmt::format("  the clocks of {} hosts are aligned to about {}", run.clock_count, show_duration(run.clock_error_ns))
+                    : fmt::format("  the clocks of {} hosts are aligned only as well as their system time is, for want of messages both ways", run.clock_count));
+  }
   for (const Unfinished& call :
        std::span(unfinished_).first(std::min(unfinished_.size(), kMostLinesOfAKind))) {
     report.line(fmt::format("  unfinished: {}{} in process {}{}", call.name->name,
@@ -93,6 +98,10 @@ void Trust::report_json(const shim_run& run, const shim::Report& report) const {
     report.add("simulated_events", simulated_events_);
   }
   report.add("processes", run.process_count);
+  report.add("clocks", run.clock_count);
+  if (run.clock_error_ns >= 0) {
+    report.add("clock_error_ns", run.clock_error_ns);
+  }
   report.list("warnings", [&] {
     for (const char* warning : std::span(run.warnings, run.warning_count)) {
       report.add(nullptr, warning);

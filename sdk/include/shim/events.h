@@ -113,6 +113,10 @@ typedef struct shim_run {
   uint64_t warning_count;
   const shim_process* const* processes;
   uint32_t occasion; /* shim_occasion */
+  /* How many hosts' clocks timed it, and about how far one may be from the first after they were
+   * aligned by messages. -1 if some had only their system clocks to go by. */
+  uint32_t clock_count;
+  int64_t clock_error_ns;
 } shim_run;
 
 enum shim_file_flag {

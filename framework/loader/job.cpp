@@ -1,0 +1,97 @@
+#include "loader/job.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/environment.hpp"
+
+namespace shim {
+namespace {
+
+constexpr const char* kRanksFolder = "launchers";
+
+// MPICH tells its ranks no job id, but every node's proxy is given the address of the one mpiexec.
+std::string hydra_job() {
+  constexpr size_t kMostBytes = 1 << 20;
+  try {
+    for (std::string pid = std::to_string(getppid()); pid != "0" && pid != "1";) {
+      const Strings words = split(File::open(format("/proc/{}/cmdline", pid)).read_all(kMostBytes), '\0');
+      const auto value_of = [&words](const char* flag) {
+        const auto place = std::ranges::find(words, flag);
+        return words.end() - place >= 2 ? place[1] : "";
+      };
+      if (const std::string port = value_of("--control-port"); !port.empty()) {
+        return port + " " + value_of("--pgid");
+      }
+      const std::string status = File::open(format("/proc/{}/stat", pid)).read_all(kMostBytes);
+      pid = split(status.substr(status.rfind(')') + 1), ' ').at(1);
+    }
+  } catch (const Error&) {
+    // An ancestor is another user's, or has gone.
+  }
+  return "";
+}
+
+std::optional<JobMember> member_of(const std::string& job, const char* rank, const char* size) {
+  const bool is_one_of_several = !job.empty() && !environment(rank).empty() && environment(size) != "1";
+  return is_one_of_several ? std::optional(JobMember{job, environment(rank)}) : std::nullopt;
+}
+
+// FNV-1a, which is the same on every host.
+uint32_t hash_of(std::string_view text) {
+  uint32_t hash = 2166136261U;
+  for (const char letter : text) {
+    hash = (hash ^ static_cast<unsigned char>(letter)) * 16777619U;
+  }
+  return hash;
+}
+
+// Making a folder is atomic on network file systems too. False if it was there.
+bool claim(const Path& path) {
+  make_directories(path.parent_path());
+  return std::filesystem::create_directory(path);
+}
+
+Path marker(const Path& run_directory, const std::string& name) {
+  std::string component = name;
+  std::ranges::replace(component, '/', '_');
+  return run_directory / kRanksFolder / component;
+}
+
+}  // namespace
+
+std::optional<JobMember> JobMember::find() {
+  if (const std::string name = environment("PMIX_NAMESPACE"); !name.empty()) {
+    // Open MPI 4's names repeat, and its key for the job does not.
+    return member_of(name + environment("OMPI_MCA_orte_precondition_transports"), "PMIX_RANK", "OMPI_COMM_WORLD_SIZE");
+  }
+  if (const std::string job = environment("PMI_RANK").empty() ? "" : hydra_job(); !job.empty()) {
+    return member_of(job, "PMI_RANK", "PMI_SIZE");
+  }
+  if (!environment("SLURM_STEP_NUM_TASKS").empty()) {
+    return member_of(environment("SLURM_JOB_ID") + "." + environment("SLURM_STEP_ID"), "SLURM_PROCID", "SLURM_STEP_NUM_TASKS");
+  }
+  return std::nullopt;
+}
+
+void join_job(const JobMember& member, Plan& plan) {
+  // The ranks' plans were made at different times and in different processes.
+  std::string session = plan.run_directory.filename();
+  session.resize(session.rfind('_') - std::string_view("_YYYYMMDD_hh-mm-ss").size());
+  const std::string stem = plan.run_directory.parent_path() / format("{}_job_{:08x}", session, hash_of(member.job));
+  plan.job_rank = member.rank;
+  plan.run_directory = stem;
+  for (int turn = 2; !claim(marker(plan.run_directory, member.rank + ".began")); ++turn) {
+    plan.run_directory = format("{}_{}", stem, turn);
+  }
+}
+
+bool leave_job(const Path& run_directory, const std::string& rank) {
+  claim(marker(run_directory, rank + ".ended"));
+  const size_t ended = list_directory(run_directory / kRanksFolder, ".ended").size();
+  return ended == list_directory(run_directory / kRanksFolder, ".began").size() &&
+         claim(marker(run_directory, format("{}.finished", ended)));
+}
+
+}  // namespace shim

@@ -1,0 +1,25 @@
+// Runs that an MPI launcher starts once for each rank. The ranks find one folder from the job's id,
+// and learn from files in it who ends last; none ever waits for another.
+#pragma once
+
+#include <optional>
+
+#include "config/plan.hpp"
+
+namespace shim {
+
+struct JobMember {
+  // From what Open MPI, MPICH or Slurm has given this process. Empty in a job of one.
+  static std::optional<JobMember> find();
+
+  std::string job;  // the same text on every rank
+  std::string rank;
+};
+
+// Sets the plan's run directory and rank. A rank's second run within one job gets a second folder.
+void join_job(const JobMember& member, Plan& plan);
+
+// True for the one rank that is to finish the run: the last of those that joined.
+bool leave_job(const Path& run_directory, const std::string& rank);
+
+}  // namespace shim
