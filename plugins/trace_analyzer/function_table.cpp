@@ -126,10 +126,10 @@ void FunctionTable::report_json(const shim::Report& report, const Row& row) {
   }
 }
 
-void FunctionTable::report(const shim::Report& report, const std::string& sort,
-                           size_t most_rows) const {
+void FunctionTable::report(const shim::Report& report, const std::string& sort, size_t most_rows,
+                           bool wants_text) const {
   std::vector<const Row*> rows = sorted(sort);
-  if (!rows.empty()) {
+  if (wants_text && !rows.empty()) {
     report_text(report, rows, most_rows);
   }
   report.list("functions", [&] {

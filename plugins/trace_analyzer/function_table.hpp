@@ -28,7 +28,8 @@ class FunctionTable {
     }
   }
 
-  void report(const shim::Report& report, const std::string& sort, size_t most_rows) const;
+  void report(const shim::Report& report, const std::string& sort, size_t most_rows,
+              bool wants_text) const;
 
  private:
   // Two profilers in one chain see the same calls, so each has rows of its own.

@@ -3,6 +3,8 @@
 
 #include "device_summary.hpp"
 #include "function_table.hpp"
+#include "mpi_ranks.hpp"
+#include "mpi_report.hpp"
 #include "node_outputs.hpp"
 #include "trust.hpp"
 
@@ -18,11 +20,13 @@ class TraceAnalyzer {
   void process(const shim::Run& run) const {
     Trust trust;
     FunctionTable functions;
+    MpiRanks ranks(run.processes());
     NodeOutputs nodes(host_);
     DeviceWork work(nodes.is_wanted());
     run.for_each_event([&](const shim_event& event) {
       trust.add(event);
       functions.add(event);
+      ranks.add(event);
       if ((event.track->flags & SHIM_TRACK_DEVICE) != 0) {
         work.add(event);
         nodes.add(event);
@@ -30,7 +34,10 @@ class TraceAnalyzer {
     });
     work.finish();
     trust.report(run);
-    functions.report(run.report(), sort_, most_rows_);
+    const std::vector<const Job*> jobs = ranks.finish();
+    report_mpi(run.report(), jobs, sort_, most_rows_);
+    // An MPI job has a table of its own, without the launcher's calls.
+    functions.report(run.report(), sort_, most_rows_, jobs.empty() || most_rows_ == 0);
     report_devices(run.report(), work, most_rows_);
     if (nodes.is_wanted()) {
       nodes.report(run, work, most_rows_);

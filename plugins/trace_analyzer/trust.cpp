@@ -73,6 +73,9 @@ void Trust::report_text(const shim_run& run, const shim::Report& report) const {
   }
   for (const Unfinished& call :
        std::span(unfinished_).first(std::min(unfinished_.size(), kMostLinesOfAKind))) {
+    if (call.track->process->rank >= 0 && std::string_view(call.name->api) == "mpi") {
+      continue;  // the MPI warnings say which ranks were where
+    }
     report.line(fmt::format("  unfinished: {}{} in process {}{}", call.name->name,
                             call.file.empty() ? "" : " on " + call.file, call.track->process->pid,
                             call.start_ns
@@ -113,6 +116,9 @@ void Trust::report_json(const shim_run& run, const shim::Report& report) const {
         report.add("api", call.name->api);
         report.add("name", call.name->name);
         report.add("pid", call.track->process->pid);
+        if (call.track->process->rank >= 0) {
+          report.add("rank", call.track->process->rank);
+        }
         if (call.start_ns) {
           report.add("tid", call.track->thread_id);
           report.add("start_ns", *call.start_ns);

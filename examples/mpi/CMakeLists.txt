@@ -1,0 +1,7 @@
+foreach(mpi openmpi mpich)
+  if(SHIM_${mpi}_FOUND)
+    add_executable(stencil_example_${mpi} stencil.c)
+    set_target_properties(stencil_example_${mpi} PROPERTIES OUTPUT_NAME stencil_${mpi})
+    target_link_libraries(stencil_example_${mpi} PRIVATE PkgConfig::SHIM_${mpi})
+  endif()
+endforeach()

@@ -1,0 +1,120 @@
+// What is known of one MPI job. docs/mpi.md defines the figures.
+#pragma once
+
+#include <array>
+#include <deque>
+#include <functional>
+#include <map>
+#include <numeric>
+#include <shim/run.hpp>
+
+namespace trace_analyzer {
+
+// Time in which a call waits for several things goes to the first of these.
+enum WaitKind : uint8_t { kLateSender, kAllToAll, kLateBroadcast, kEarlyReduce, kLateReceiver };
+using Waits = std::array<int64_t, kLateReceiver + 1>;
+
+inline int64_t sum_of(const Waits& waits) {
+  return std::accumulate(waits.begin(), waits.end(), int64_t{0});
+}
+
+struct Job;
+
+struct Rank {
+  const shim_process* process = nullptr;
+  Job* job = nullptr;
+
+  const shim_name* last_call = nullptr;  // these are of MPI calls
+  const shim_name* unfinished_call = nullptr;
+  int64_t first_seen_ns = INT64_MAX;
+  int64_t last_seen_ns = 0;
+  std::optional<int64_t> init_end_ns = std::nullopt;
+  std::optional<int64_t> finalize_start_ns = std::nullopt;
+  bool has_finalized = false;
+  bool has_totals = false;
+
+  uint32_t threads = 0;  // that called MPI
+  int64_t mpi_ns = 0;    // on the one that spent most there
+  Waits waited{};
+  Waits caused{};
+
+  int32_t number() const { return process->rank; }
+  int64_t start_ns() const { return init_end_ns.value_or(first_seen_ns); }
+  int64_t end_ns() const { return finalize_start_ns.value_or(last_seen_ns); }
+  int64_t elapsed_ns() const { return std::max<int64_t>(end_ns() - start_ns(), 0); }
+  int64_t outside_ns() const { return elapsed_ns() - mpi_ns; }
+};
+
+// A figure over the ranks. Of several that hold an extreme, it names the lowest.
+struct Spread {
+  int64_t min_ns = 0;
+  int64_t mean_ns = 0;
+  int64_t max_ns = 0;
+  int32_t min_rank = 0;
+  int32_t max_rank = 0;
+};
+
+// A function of any API that the ranks called.
+struct JobFunction {
+  enum Role { kNotMpi, kMpi, kInit, kFinalize, kProbe };
+
+  const shim_name* name = nullptr;
+  const char* recorder = nullptr;  // a second profiler's record of it is left out
+  Role role = kNotMpi;
+  uint64_t calls = 0;
+  int64_t self_ns = 0;
+  std::vector<int64_t> ns_by_rank;  // in the order of Job::ranks
+  Waits waited{};
+};
+
+struct Traffic {
+  uint64_t messages = 0;
+  uint64_t bytes = 0;
+};
+
+using RankPair = std::pair<int32_t, int32_t>;
+
+struct Job {
+  uint32_t index = 0;
+  uint32_t size = 0;
+  std::vector<Rank> ranks;  // those recorded, in order
+  // Its processes have several parents, so only their ranks and their order say that they belong.
+  bool is_pieced_together = false;
+
+  std::map<uint32_t, JobFunction> functions;  // by the name's index
+  std::map<RankPair, Traffic> traffic;        // from, to
+
+  uint64_t matched_messages = 0;
+  uint64_t unmatched_sends = 0;
+  uint64_t unmatched_receives = 0;
+  uint64_t backward_messages = 0;  // received before they were sent, by the clocks
+  uint64_t complete_collectives = 0;
+  uint64_t incomplete_collectives = 0;
+
+  bool has_rank(int32_t number) const;
+  // Totals do not say when anything happened, and have no messages.
+  bool is_timed() const;
+  int64_t elapsed_ns() const;
+  Waits waited() const;
+  // As runs of ranks, each from its first to its last.
+  std::vector<RankPair> absent_ranks() const;
+
+  Spread spread_of(std::span<const int64_t> ns_by_rank) const;
+
+  template <class Figure>
+  Spread spread_by(Figure figure) const {
+    std::vector<int64_t> values;
+    values.reserve(ranks.size());
+    for (const Rank& rank : ranks) {
+      values.push_back(std::invoke(figure, rank));
+    }
+    return spread_of(values);
+  }
+
+  // `sort` is the setting.
+  std::vector<const JobFunction*> sorted_functions(const std::string& sort) const;
+  // At most `count`, the heaviest first.
+  std::vector<std::pair<RankPair, Traffic>> heaviest_pairs(size_t count) const;
+};
+
+}  // namespace trace_analyzer
