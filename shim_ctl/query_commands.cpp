@@ -9,6 +9,16 @@
 namespace shim::ctl {
 namespace {
 
+Strings apis_of(const Plan& plan) {
+  Strings apis;
+  for (const PlannedAdapter& adapter : plan.adapters) {
+    if (!contains(apis, adapter.name)) {
+      apis.push_back(adapter.name);
+    }
+  }
+  return apis;
+}
+
 Strings stage_names(uint32_t stages) {
   Strings names;
   if ((stages & SHIM_STAGE_CALLS) != 0) {
@@ -66,13 +76,9 @@ void print_chain(const Planner& planner) {
   }
   print("Enter hooks run from top to bottom, and exit hooks from bottom to top:\n");
   print_table(rows, "  ");
-  Strings apis;
-  for (const PlannedAdapter& adapter : planner.plan().adapters) {
-    apis.push_back(adapter.name);
-  }
   const std::string general =
       join(changed_settings(planner.resolved().general, Scheme::general_settings()), " ");
-  rows = {{"APIs:", join(apis, ", ")},
+  rows = {{"APIs:", join(apis_of(planner.plan()), ", ")},
           {"From:", join(paths_json(planner.files_read()).strings(), ", ")}};
   if (!general.empty()) {
     rows.push_back({"General:", general});
@@ -83,7 +89,7 @@ void print_chain(const Planner& planner) {
 Json chain_json(const Planner& planner) {
   const Plan plan = planner.plan();
   Json document = Json::Object{{"chain", Json::Array()},
-                               {"apis", Json::Array()},
+                               {"apis", apis_of(plan)},
                                {"general", plan.general},
                                {"files", paths_json(planner.files_read())}};
   for (const PlannedPlugin& plugin : plan.plugins) {
@@ -92,9 +98,6 @@ Json chain_json(const Planner& planner) {
                                                  {"path", plugin.path},
                                                  {"stages", stage_names(plugin.stages)},
                                                  {"settings", plugin.settings}});
-  }
-  for (const PlannedAdapter& adapter : plan.adapters) {
-    document.member("apis").append(adapter.name);
   }
   return document;
 }

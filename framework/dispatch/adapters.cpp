@@ -23,6 +23,28 @@ bool is_bound(const LoadedObject& library, const Patch& proof) {
   return library.contains(proof.address) && *static_cast<uint64_t*>(proof.address) == proof.value;
 }
 
+Redirects add_functions(Runtime& runtime, std::span<shim_binding> bindings) {
+  std::vector<bool> wanted;
+  for (shim_binding& binding : bindings) {
+    wanted.push_back(runtime.add_function(binding));
+  }
+  const bool is_any_wanted = std::find(wanted.begin(), wanted.end(), true) != wanted.end();
+  Redirects redirects;
+  for (size_t index = 0; index < bindings.size(); ++index) {
+    shim_binding& binding = bindings[index];
+    const shim_function function = copy_sized(binding.function);
+    const bool is_needed = (function.flags & SHIM_FUNCTION_LOOKUP) != 0 ||
+                           (is_any_wanted && (function.flags & SHIM_FUNCTION_FOLLOWED) != 0);
+    // Even a function that nobody wants may be needed: printf's wrapper calls vprintf.
+    const shim_any_function wrapper = wanted[index] || is_needed ? binding.wrapper : nullptr;
+    redirects.emplace(function.name, Redirect{wrapper, &binding.real});
+    if (function.twin != nullptr) {
+      redirects.emplace(function.twin, Redirect{wrapper, &binding.real, true});
+    }
+  }
+  return redirects;
+}
+
 }  // namespace
 
 Adapters::Adapters(Runtime& runtime, const std::vector<PlannedAdapter>& planned)
@@ -54,13 +76,7 @@ bool Adapters::load(Adapter& adapter) {
     const shim_adapter entry = load_adapter(adapter.planned.path);
     const QuietLock lock(runtime_.mutex());
     if (!std::exchange(adapter.is_loaded, true)) {
-      for (shim_binding& binding : std::span(entry.bindings, entry.binding_count)) {
-        // Even a function that nobody wants may be needed: printf's wrapper calls vprintf.
-        const bool is_wanted =
-            runtime_.add_function(binding) || (binding.function->flags & SHIM_FUNCTION_LOOKUP) != 0;
-        adapter.redirects.emplace(binding.function->name,
-                                  Redirect{is_wanted ? binding.wrapper : nullptr, &binding.real});
-      }
+      adapter.redirects = add_functions(runtime_, {entry.bindings, entry.binding_count});
     }
   } catch (const Error& error) {
     adapter.has_failed = true;

@@ -89,7 +89,7 @@ Redirected redirect(const LoadedObject& library, const Redirects& redirects,
   Redirected done;
   for (const Definition& definition : definitions) {
     done.functions.push_back(definition.name);
-    if (library.is_default_version(definition.index)) {
+    if (library.is_default_version(definition.index) && !definition.redirect->is_twin) {
       *definition.redirect->real = reinterpret_cast<shim_any_function>(definition.address);
     }
   }

@@ -16,6 +16,7 @@ namespace shim {
 struct Redirect {
   shim_any_function wrapper;  // null to leave the function as it is
   shim_any_function* real;    // is set before the wrapper can be reached
+  bool is_twin = false;  // redirected only if it has the address that another symbol gave `real`
 };
 
 using Redirects = std::unordered_map<std::string_view, Redirect>;

@@ -147,7 +147,11 @@ constexpr shim_source_host kSourceHost{
     .annotation = [](const char* name,
                      bool is_counter) { return &session->annotations.binding(name, is_counter); },
     .set_rank = [](int32_t rank,
-                   uint32_t count) { session->runtime.recorder().set_rank(rank, count); }};
+                   uint32_t count) { session->runtime.recorder().set_rank(rank, count); },
+    .settle_message =
+        [](uint64_t provisional_id, uint64_t id) {
+          session->runtime.recorder().settle_message(provisional_id, id);
+        }};
 
 }  // namespace
 }  // namespace shim

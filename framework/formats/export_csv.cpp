@@ -1,4 +1,5 @@
 // One row for each event.
+#include "formats/message_json.hpp"
 #include "formats/sink.hpp"
 #include "formats/text_output.hpp"
 
@@ -20,6 +21,9 @@ void write_attributes(const shim_event& event, TextOutput& output) {
       others.member(key) = attribute.text != nullptr ? Json(attribute.text) : attribute.number;
     }
   }
+  if (event.message_count != 0) {
+    others.member("messages") = messages_json(event);
+  }
   if (event.type == SHIM_EVENT_COUNTER) {
     others.member("value") = event.value;
   } else if (event.type == SHIM_EVENT_TOTALS) {
@@ -31,6 +35,8 @@ void write_attributes(const shim_event& event, TextOutput& output) {
   }
   if (bytes != nullptr) {
     output << bytes->number;
+  } else if (event.message_count != 0) {
+    output << std::to_string(shim_message_bytes(&event));
   }
   output << "," << (file != nullptr ? output.escaped(file->text) : "") << ","
          << (others.is_null() ? "" : csv_cell(to_json(others)));
@@ -40,7 +46,7 @@ class CsvSink : public EventSink {
  public:
   explicit CsvSink(const File& file) : output_(file, csv_cell) {
     output_ << "type,api,name,kind,host,process,pid,tid,track,recorder,device,unit,simulated,"
-               "start_ns,duration_ns,self_ns,depth,unfinished,bytes,file,attributes\n";
+               "start_ns,duration_ns,self_ns,depth,unfinished,bytes,file,attributes,rank\n";
   }
 
   bool add(const shim_event& event) override {
@@ -55,7 +61,7 @@ class CsvSink : public EventSink {
             << "," << event.self_ns << "," << event.depth << ","
             << ((event.flags & SHIM_EVENT_UNFINISHED) != 0 ? "1," : "0,");
     write_attributes(event, output_);
-    output_ << "\n";
+    output_ << "," << (track.process->rank >= 0 ? std::to_string(track.process->rank) : "") << "\n";
     output_.end_event();
     return true;
   }

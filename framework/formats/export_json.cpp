@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "formats/analyzed_nodes.hpp"
+#include "formats/message_json.hpp"
 #include "formats/text_output.hpp"
 #include "formats/timeline_layout.hpp"
 
@@ -185,11 +186,14 @@ class ChromeSink : public EventSink {
 
   void write_arguments(const shim_event& event) {
     const bool is_unfinished = (event.flags & SHIM_EVENT_UNFINISHED) != 0;
-    if (event.attribute_count == 0 && !is_unfinished) {
+    if (event.attribute_count == 0 && event.message_count == 0 && !is_unfinished) {
       return;
     }
     output_ << (is_unfinished ? R"(,"args":{"unfinished":true)" : R"(,"args":{)");
     const char* separator = is_unfinished ? "," : "";
+    if (event.message_count != 0) {
+      output_ << std::exchange(separator, ",") << R"("messages":)" << to_json(messages_json(event));
+    }
     for (const shim_attribute& attribute : attributes_of(event)) {
       output_ << std::exchange(separator, ",") << output_.escaped(attribute.key) << ":";
       constexpr int64_t kLargestExactDouble = int64_t{1} << 53;

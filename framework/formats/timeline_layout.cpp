@@ -13,6 +13,26 @@ uint32_t ordered_id(const shim_track& track, size_t row) {
          static_cast<uint32_t>(std::min<size_t>(row, kIdsOfLane - 1));
 }
 
+uint32_t wanted_pid(const shim_track& track) {
+  constexpr uint32_t kFirstRankId = 6'000'000;
+  if (is_device(track)) {
+    return ordered_id(track, 0);
+  }
+  const shim_process& process = *track.process;
+  return process.rank >= 0 ? kFirstRankId + static_cast<uint32_t>(process.rank) : process.pid;
+}
+
+// Ranks come first, then other processes, then devices.
+std::optional<int64_t> order_of(const shim_track& first) {
+  if (is_device(first)) {
+    return first.index + 1;
+  }
+  if (const shim_process& process = *first.process; process.rank >= 0) {
+    return int64_t{process.rank} - process.rank_count;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 // Viewers need every process and thread id to be unique, which exec and other hosts break.
@@ -28,7 +48,7 @@ TimelineLayout::Track& TimelineLayout::find_track(const shim_track& track) {
   if (found.track == nullptr) {
     Group& group = groups_[{track.process->index, track.device, splits_units_ ? track.unit : ""}];
     if (group.first == nullptr) {
-      group = {&track, claim(is_device(track) ? ordered_id(track, 0) : track.process->pid)};
+      group = {&track, claim(wanted_pid(track))};
     }
     group.first = track.index < group.first->index ? &track : group.first;
     group.is_simulated = group.is_simulated || is_simulated(track);
@@ -64,12 +84,17 @@ TimelineRow TimelineLayout::place(const shim_event& event, int64_t end_ns) {
 std::string TimelineLayout::name_of(const Group& group, bool adds_pid) const {
   const shim_track& track = *group.first;
   const shim_process& process = *track.process;
+  if (!is_device(track) && process.rank >= 0) {
+    return format("rank {}: {} ({}, pid {})", process.rank, process.command, process.host_name,
+                  process.pid);
+  }
   if (!is_device(track)) {
     return group.pid == process.pid ? process.command
                                     : format("{} (pid {})", process.command, process.pid);
   }
   Strings details{splits_units_ ? track.device : "", track.model,
                   group.is_simulated ? "simulated" : "",
+                  process.rank >= 0 ? format("rank {}", process.rank) : "",
                   adds_pid ? format("pid {}", process.pid) : ""};
   std::erase(details, "");
   const char* name = splits_units_ ? track.unit : track.device;
@@ -83,11 +108,10 @@ std::vector<TimelineLabel> TimelineLayout::labels() const {
   }
   std::vector<TimelineLabel> labels;
   for (const auto& [key, group] : groups_) {
-    labels.push_back(
-        {true,
-         {group.pid, group.pid},
-         name_of(group, processes.size() > 1),
-         is_device(*group.first) ? std::optional<int64_t>(group.first->index + 1) : std::nullopt});
+    labels.push_back({true,
+                      {group.pid, group.pid},
+                      name_of(group, processes.size() > 1),
+                      order_of(*group.first)});
   }
   int64_t order = 0;
   for (const auto& [index, rows] : tracks_) {

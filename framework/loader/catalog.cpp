@@ -125,7 +125,8 @@ AdapterFile inspect_adapter(const Path& path) {
   const Json manifest = parse_json(*text, "its manifest");
   require_abi(manifest["abi_major"].integer(), manifest["abi_minor"].integer());
   return {{manifest["name"].string(), path, manifest["libraries"].strings()},
-          manifest["on_by_default"].boolean()};
+          manifest["on_by_default"].boolean(),
+          manifest["variant"].string()};
 }
 
 AdapterCatalog::AdapterCatalog() {
@@ -135,7 +136,7 @@ AdapterCatalog::AdapterCatalog() {
       try {
         AdapterFile file = inspect_adapter(path);
         for (const AdapterFile& earlier : adapters) {
-          if (earlier.adapter.name == file.adapter.name) {
+          if (earlier.competes_with(file)) {
             throw Error("a duplicate of {}", earlier.adapter.path.string());
           }
         }

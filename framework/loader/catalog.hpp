@@ -43,6 +43,13 @@ class PluginCatalog {
 struct AdapterFile {
   PlannedAdapter adapter;
   bool on_by_default = false;
+  std::string variant;  // of an API with several binary interfaces
+
+  // Different variants of one API are used side by side.
+  bool competes_with(const AdapterFile& other) const {
+    return adapter.name == other.adapter.name &&
+           (variant == other.variant || variant.empty() || other.variant.empty());
+  }
 };
 
 AdapterFile inspect_adapter(const Path& path);

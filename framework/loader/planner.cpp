@@ -100,17 +100,22 @@ std::vector<Layer> Planner::read_layers(const Request& request, const Json* docu
 
 Strings Planner::choose_adapters() {
   Strings known;
+  std::vector<AdapterFile> named;
+  const auto rival_of = [&named](const AdapterFile& file) {
+    return std::ranges::find_if(
+        named, [&](const AdapterFile& other) { return other.competes_with(file); });
+  };
   for (Json& given : resolved_.general.member("adapters").edit_items()) {
     const std::string path = std::filesystem::absolute(given.string()).lexically_normal();
     given = path;
     try {
-      const PlannedAdapter adapter = inspect_adapter(path).adapter;
-      const auto twin = std::ranges::find(adapters_, adapter.name, &PlannedAdapter::name);
-      if (twin == adapters_.end()) {
-        adapters_.push_back(adapter);
-        known.push_back(adapter.name);
-      } else if (!std::filesystem::equivalent(twin->path, path)) {
-        throw Error("{} is for the API {} too", twin->path.string(), adapter.name);
+      const AdapterFile file = inspect_adapter(path);
+      if (const auto rival = rival_of(file); rival == named.end()) {
+        named.push_back(file);
+        adapters_.push_back(file.adapter);
+        known.push_back(file.adapter.name);
+      } else if (!std::filesystem::equivalent(rival->adapter.path, path)) {
+        throw Error("{} is for the API {} too", rival->adapter.path.string(), file.adapter.name);
       }
     } catch (const Error& error) {
       problems_.error({}, format("cannot use the adapter {}: {}", path, error.what()));
@@ -119,16 +124,18 @@ Strings Planner::choose_adapters() {
   const Strings wanted = resolved_.general["apis"].strings();
   for (const AdapterFile& file : AdapterCatalog().adapters) {
     const std::string& name = file.adapter.name;
-    if (!contains(known, name) && (wanted.empty() ? file.on_by_default : contains(wanted, name))) {
-      adapters_.push_back(file.adapter);
-    } else if (const auto named = std::ranges::find(adapters_, name, &PlannedAdapter::name);
-               named != adapters_.end() &&
-               !std::filesystem::equivalent(named->path, file.adapter.path)) {
+    if (const auto rival = rival_of(file); rival == named.end()) {
+      if (wanted.empty() ? file.on_by_default : contains(wanted, name)) {
+        adapters_.push_back(file.adapter);
+      }
+    } else if (!std::filesystem::equivalent(rival->adapter.path, file.adapter.path)) {
       problems_.add(Severity::kWarning, {},
-                    format("{} takes the place of {}, as both are named '{}'", named->path.string(),
-                           file.adapter.path.string(), name));
+                    format("{} takes the place of {}, as both are named '{}'",
+                           rival->adapter.path.string(), file.adapter.path.string(), name));
     }
-    known.push_back(name);
+    if (!contains(known, name)) {
+      known.push_back(name);
+    }
   }
   for (const std::string& name : wanted) {
     if (!contains(known, name)) {

@@ -51,6 +51,11 @@ void Definitions::add(const Record& record, EventTables& tables) {
       tables.set_rank(process_, static_cast<int32_t>(record.b),
                       record.body.empty() ? 0 : static_cast<uint32_t>(record.body[0]));
       break;
+    case kSettledMessage:
+      if (record.body.size() >= 2) {
+        settled_messages_[record.body[0]] = record.body[1];
+      }
+      break;
     default:
       break;
   }

@@ -32,6 +32,10 @@ class Definitions {
     const auto found = lanes_.find(id);
     return found != lanes_.end() ? found->second : nullptr;
   }
+  uint64_t message_id(uint64_t recorded) const {
+    const auto found = settled_messages_.find(recorded);
+    return found != settled_messages_.end() ? found->second : recorded;
+  }
   const Strings& warnings() const { return warnings_; }
 
  private:
@@ -54,6 +58,7 @@ class Definitions {
   Table texts_;
   Table instances_;
   std::unordered_map<uint32_t, const shim_track*> lanes_;
+  std::unordered_map<uint64_t, uint64_t> settled_messages_;
   Strings warnings_;
 };
 

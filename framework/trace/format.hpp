@@ -87,7 +87,8 @@ enum DefinitionCode : uint16_t {
   kLane = 0xFFC5,  // b: id | flags << 24; body: recorder, device, model, unit, name; NULs between
   kHostTrack = 0xFFC6,  // b: a lane id; body: a word with the thread id, recorder, NUL, name
   kApi = 0xFFC7,
-  kRank = 0xFFC8  // b: the rank; body: a word with the number of ranks
+  kRank = 0xFFC8,           // b: the rank; body: a word with the number of ranks
+  kSettledMessage = 0xFFCA  // body: a provisional id, and the true one
 };
 
 // A record for an event of any type that was read from elsewhere. Plugins do not write it.

@@ -204,6 +204,12 @@ void Recorder::set_rank(int32_t rank, uint64_t rank_count) {
                    {reinterpret_cast<const char*>(&rank_count), sizeof rank_count});
 }
 
+void Recorder::settle_message(uint64_t provisional_id, uint64_t id) {
+  const std::array ids{provisional_id, id};
+  const QuietLock lock(mutex_);
+  write_definition(kSettledMessage, 0, {reinterpret_cast<const char*>(ids.data()), sizeof ids});
+}
+
 ThreadStatus* Recorder::add_thread_status() {
   const QuietLock lock(mutex_);
   return file_.add_thread_status();

@@ -29,6 +29,7 @@ class Recorder {
   uint32_t add_text(const char* text);
   void warn(std::string_view message);
   void set_rank(int32_t rank, uint64_t rank_count);
+  void settle_message(uint64_t provisional_id, uint64_t id);
 
   // Null if there is no file, or it is full.
   ThreadStatus* add_thread_status();

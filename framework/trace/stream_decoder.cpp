@@ -188,6 +188,7 @@ void StreamDecoder::add_message(const Record& record) {
   }
   shim_message& message = messages_.emplace_back();
   std::memcpy(&message, record.body.data(), sizeof message);
+  message.id = context_.definitions.message_id(message.id);
   // A copy has these flows as records of their own.
   if (!is_copy_ && (message.role == SHIM_MESSAGE_SENT || message.role == SHIM_MESSAGE_RECEIVED)) {
     flows_.push_back({message.id, message.role == SHIM_MESSAGE_SENT ? nullptr : message_name_});

@@ -42,6 +42,43 @@ void exit_plainly(void* data, shim_call* call, shim_slot* slot) {
   }
 }
 
+int64_t read_or_zero(const shim_fact* fact, const shim_call* call) {
+  return fact != nullptr ? fact->read(call) : 0;
+}
+
+void write_error(shim_writer* writer, uint32_t key_id, const shim_fact& fact, int64_t code) {
+  if (const char* name = shim_constant_name(fact.type, code)) {
+    shim_write_text(writer, key_id, name);
+  } else {
+    shim_write_number(writer, key_id, code);
+  }
+}
+
+void write_messages(shim_writer* writer, int64_t list_address) {
+  if (const auto* list = reinterpret_cast<const shim_message_list*>(list_address)) {
+    for (const shim_message& message : std::span(list->items, list->count)) {
+      shim_write_message(writer, &message);
+    }
+  }
+}
+
+void exit_quietly(void* data, shim_call* call, shim_slot* slot) {
+  const auto& function = *static_cast<const QuietFunction*>(data);
+  shim_writer* writer = writer_of(data, call, slot);
+  const uint64_t now = shim_now(writer);
+  const bool has_facts = (call->flags & SHIM_CALL_UNFINISHED) == 0;
+  const int64_t error = has_facts ? read_or_zero(function.error, call) : 0;
+  const int64_t messages = has_facts ? read_or_zero(function.messages, call) : 0;
+  if (!SHIM_UNLIKELY((error | messages | call->flags) != 0)) {
+    shim_write_call_end(writer, slot, now, 0);
+  } else if (end_call(writer, call, slot, now, (error | messages) != 0)) {
+    write_messages(writer, messages);
+    if (error != 0) {
+      write_error(writer, function.error_key, *function.error, error);
+    }
+  }
+}
+
 }  // namespace
 
 Tracer::Tracer(shim::Host& host, const shim::Filter& filter)
@@ -61,6 +98,10 @@ Tracer::Tracer(shim::Host& host, const shim::Filter& filter)
         }
         traced_.insert(&function);
         const auto facts = std::make_shared<const Facts>(sort_facts(function));
+        if (facts->used == nullptr && facts->opened == nullptr && facts->closed == nullptr &&
+            facts->others.empty()) {
+          return quiet_hooks(*facts, id);
+        }
         return host_.hooks(
             [this, facts, id](const shim::AnyCall& call) { enter_with_facts(*facts, id, call); },
             [this, facts](const shim::AnyCall& call) { exit_with_facts(*facts, call); });
@@ -85,6 +126,8 @@ Tracer::Facts Tracer::sort_facts(const shim_function& function) const {
       facts.closed = &fact;
     } else if (fact.role == SHIM_FACT_ERROR) {
       facts.error = &fact;
+    } else if (fact.role == SHIM_FACT_MESSAGES) {
+      facts.messages = &fact;
     } else if (fact.role == SHIM_FACT_NUMBER || fact.role == SHIM_FACT_TEXT) {
       facts.others.push_back({&fact, shim::name_id(host_, fact.name)});
     }
@@ -95,6 +138,12 @@ Tracer::Facts Tracer::sort_facts(const shim_function& function) const {
 shim_hooks Tracer::plain_hooks(uint32_t function_id) {
   return {enter_plainly, exit_plainly,
           &plain_functions_.emplace_back(PlainFunction{writers_, function_id})};
+}
+
+shim_hooks Tracer::quiet_hooks(const Facts& facts, uint32_t function_id) {
+  return {enter_plainly, exit_quietly,
+          &quiet_functions_.emplace_back(
+              QuietFunction{{writers_, function_id}, facts.error, facts.messages, error_key_})};
 }
 
 shim_hooks Tracer::counter_hooks(const shim_function& function) {
@@ -136,14 +185,6 @@ void Tracer::enter_with_facts(const Facts& facts, uint32_t function_id, const sh
   }
 }
 
-void Tracer::write_error(const shim::Writer& writer, const shim_fact& fact, int64_t code) const {
-  if (const char* name = shim_constant_name(fact.type, code)) {
-    writer.attribute(error_key_, name);
-  } else {
-    writer.attribute(error_key_, code);
-  }
-}
-
 void Tracer::exit_with_facts(const Facts& facts, const shim::AnyCall& call) {
   const shim::Writer& writer = writers_.of(call);
   const uint64_t now = writer.now();
@@ -151,10 +192,11 @@ void Tracer::exit_with_facts(const Facts& facts, const shim::AnyCall& call) {
     end_call(writer.raw(), &call.raw(), &call.raw_slot(), now, false);
     return;
   }
-  const int64_t error = facts.error != nullptr ? facts.error->read(&call.raw()) : 0;
+  const int64_t error = read_or_zero(facts.error, &call.raw());
+  const int64_t messages = read_or_zero(facts.messages, &call.raw());
   const int64_t opened = facts.opened != nullptr ? facts.opened->read(&call.raw()) : -1;
   const bool names_opened = opened >= 0 && facts.used == nullptr;
-  const bool has_attributes = error != 0 || names_opened || !facts.others.empty();
+  const bool has_attributes = error != 0 || messages != 0 || names_opened || !facts.others.empty();
   if (opened >= 0) {
     files_.forget(opened);
   }
@@ -172,8 +214,9 @@ void Tracer::exit_with_facts(const Facts& facts, const shim::AnyCall& call) {
   if (const uint32_t file_id = names_opened ? files_.text_id(opened) : 0; file_id != 0) {
     shim_write_text_id(writer.raw(), file_key_, file_id);
   }
+  write_messages(writer.raw(), messages);
   if (error != 0) {
-    write_error(writer, *facts.error, error);
+    write_error(writer.raw(), error_key_, *facts.error, error);
   }
 }
 

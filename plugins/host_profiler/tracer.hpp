@@ -14,6 +14,14 @@ struct PlainFunction {
   uint32_t id;
 };
 
+// One whose calls take a word each unless they fail or have messages. Programs poll with these.
+struct QuietFunction {
+  PlainFunction plain;  // first, for the enter hook
+  const shim_fact* error;
+  const shim_fact* messages;
+  uint32_t error_key;
+};
+
 class Tracer {
  public:
   Tracer(shim::Host& host, const shim::Filter& filter);
@@ -31,16 +39,17 @@ class Tracer {
     const shim_fact* opened = nullptr;
     const shim_fact* closed = nullptr;
     const shim_fact* error = nullptr;
+    const shim_fact* messages = nullptr;
     std::vector<KeyedFact> others;
   };
 
   Facts sort_facts(const shim_function& function) const;
   shim_hooks plain_hooks(uint32_t function_id);
+  shim_hooks quiet_hooks(const Facts& facts, uint32_t function_id);
   shim_hooks descriptor_hooks(const Facts& facts);
   shim_hooks counter_hooks(const shim_function& function);
   void enter_with_facts(const Facts& facts, uint32_t function_id, const shim::AnyCall& call);
   void exit_with_facts(const Facts& facts, const shim::AnyCall& call);
-  void write_error(const shim::Writer& writer, const shim_fact& fact, int64_t code) const;
 
   shim::Host& host_;
   shim::PerThread<shim::Writer> writers_;
@@ -48,6 +57,7 @@ class Tracer {
   uint32_t file_key_;
   uint32_t error_key_;
   std::deque<PlainFunction> plain_functions_;
+  std::deque<QuietFunction> quiet_functions_;
   std::set<const shim_function*> traced_;
 };
 

@@ -40,6 +40,9 @@ void FunctionTable::add_totals(const shim_totals& totals, Row& row) {
 }
 
 void FunctionTable::add_details(const shim_event& event, Row& row) {
+  if (event.message_count != 0) {
+    row.bytes = row.bytes.value_or(0) + shim_message_bytes(&event);
+  }
   for (const shim_attribute& attribute : shim::attributes_of(event)) {
     if (std::strcmp(attribute.key, "bytes") == 0) {
       row.bytes = row.bytes.value_or(0) + static_cast<uint64_t>(attribute.number);

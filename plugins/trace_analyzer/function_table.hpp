@@ -23,7 +23,7 @@ class FunctionTable {
     row.min_ns = std::min(row.min_ns, event.duration_ns);
     row.max_ns = std::max(row.max_ns, event.duration_ns);
     row.has_details = true;
-    if (event.attribute_count != 0) {
+    if (event.attribute_count != 0 || event.message_count != 0) {
       add_details(event, row);
     }
   }

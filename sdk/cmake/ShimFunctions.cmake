@@ -32,19 +32,29 @@ function(shim_add_plugin name)
   endif()
 endfunction()
 
-# shim_add_adapter(<name> OVERLAY <file> [INCLUDE_DIRECTORIES <folder>...] [DEPENDS <file>...])
+# shim_add_adapter(<name> OVERLAY <file> [INCLUDE_DIRECTORIES <folder>...] [DEPENDS <file>...]
+#                  [SOURCES <file>...] [VARIANT <variant>])
 #
 # Generates and builds libshim_<name>.so as the target shim_<name>. Plugins that want the typed
 # header <shim/api/<name>.h> link Shim::api_<name>. The overlay's "name" must be <name>.
+# SOURCES are those of its companion. With a VARIANT, all these names end in <name>_<variant>.
 function(shim_add_adapter name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "OVERLAY" "INCLUDE_DIRECTORIES;DEPENDS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "OVERLAY;VARIANT" "INCLUDE_DIRECTORIES;DEPENDS;SOURCES")
   if(arg_UNPARSED_ARGUMENTS OR NOT arg_OVERLAY)
     message(FATAL_ERROR "usage: shim_add_adapter(<name> OVERLAY <file>)")
   endif()
   cmake_path(ABSOLUTE_PATH arg_OVERLAY NORMALIZE)
-  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${name}_adapter")
   list(TRANSFORM arg_INCLUDE_DIRECTORIES PREPEND -I OUTPUT_VARIABLE flags)
-  add_custom_command(OUTPUT "${folder}/shim_${name}.c" "${folder}/include/shim/api/${name}.h"
+  if(arg_VARIANT)
+    string(APPEND name _${arg_VARIANT})
+    list(PREPEND flags --variant=${arg_VARIANT})
+  endif()
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${name}_adapter")
+  set(generated "${folder}/shim_${name}.c")
+  if(arg_SOURCES)
+    list(APPEND generated "${folder}/shim_companion.h")
+  endif()
+  add_custom_command(OUTPUT ${generated} "${folder}/include/shim/api/${name}.h"
     COMMAND Shim::shim_generate "${arg_OVERLAY}" "${folder}" ${flags}
     DEPENDS Shim::shim_generate "${arg_OVERLAY}" ${arg_DEPENDS}
     COMMENT "Generating the adapter ${name}"
@@ -56,10 +66,15 @@ function(shim_add_adapter name)
     "${folder}/include" ${arg_INCLUDE_DIRECTORIES})
   target_link_libraries(shim_api_${name} INTERFACE Shim::sdk)
 
-  add_library(shim_${name} MODULE "${folder}/shim_${name}.c")
+  add_library(shim_${name} MODULE ${generated} ${arg_SOURCES})
+  cmake_path(GET arg_OVERLAY PARENT_PATH overlay_folder)
+  target_include_directories(shim_${name} SYSTEM PRIVATE "${folder}")
+  target_compile_options(shim_${name} PRIVATE "-iquote${overlay_folder}")
+  target_link_options(shim_${name} PRIVATE $<$<LINK_LANGUAGE:CXX>:-static-libstdc++>)
   _shim_make_loadable(shim_${name})
   target_link_libraries(shim_${name} PRIVATE shim_api_${name})
-  target_compile_options(shim_${name} PRIVATE -Wno-conversion -Wno-shadow)
+  set_source_files_properties("${folder}/shim_${name}.c" PROPERTIES
+    COMPILE_OPTIONS "-Wno-conversion;-Wno-shadow")
 endfunction()
 
 # One export, and no symbol left for the program to supply.

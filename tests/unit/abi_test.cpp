@@ -27,8 +27,8 @@ TEST_CASE("ABI: calls and their descriptions") {
   {
     using Pinned = shim_function;
     CHECK(pins(AT(flags), AT(api), AT(name), AT(alias_of), AT(result), AT(params), AT(facts),
-               AT(param_count), AT(fact_count), AT(kind), AT(args_size),
-               AT(signature)) == "4 8 16 24 32 40 48 56 60 64 68 72");
+               AT(param_count), AT(fact_count), AT(kind), AT(args_size), AT(signature),
+               AT(twin)) == "4 8 16 24 32 40 48 56 60 64 68 72 80");
   }
   {
     using Pinned = shim_type;
@@ -164,7 +164,7 @@ TEST_CASE("ABI: sources") {
   {
     using Pinned = shim_source_host;
     CHECK(pins(AT(add_function), AT(enter), AT(exit), AT(wrap_table), AT(set_recording),
-               AT(annotation), AT(set_rank)) == "8 16 24 32 40 48 56");
+               AT(annotation), AT(set_rank), AT(settle_message)) == "8 16 24 32 40 48 56 64");
   }
   CHECK(pins(offsetof(shim_adapter, bindings), offsetof(shim_adapter, binding_count),
              sizeof(shim_table_entry)) == "8 16 16");

@@ -1,4 +1,4 @@
-// shim_generate OVERLAY DIR [COMPILER FLAG...]
+// shim_generate OVERLAY DIR [--variant=VARIANT] [COMPILER FLAG...]
 //
 // Writes DIR/shim_NAME.c, DIR/include/shim/api/NAME.h, and DIR/NAME.wrapped.json, which lists what
 // is wrapped and what is not. It is a program of its own so that shim_ctl need not load libclang.
@@ -22,8 +22,15 @@ Json summary_of(const Model& model) {
 }
 
 void generate(const Path& overlay_file, const Path& directory, Strings flags) {
-  const Json overlay = read_json(overlay_file);
-  check_overlay(overlay, overlay_file);
+  const Json written = read_json(overlay_file);
+  check_overlay(written, overlay_file);
+  std::string variant;
+  if (constexpr std::string_view kFlag = "--variant=";
+      !flags.empty() && flags[0].starts_with(kFlag)) {
+    variant = flags[0].substr(kFlag.size());
+    flags.erase(flags.begin());
+  }
+  const Json overlay = choose_variant(written, variant);
   flags.push_back("-I" + std::filesystem::absolute(overlay_file).parent_path().string());
   Model model = read_headers(overlay, flags);
   apply_overlay(overlay, model);
@@ -36,10 +43,13 @@ void generate(const Path& overlay_file, const Path& directory, Strings flags) {
         "there is no function to wrap in {}{}", join(overlay["files"].strings(), ", "),
         reasons.empty() ? "; --files adds the headers that it includes" : join(reasons, ""));
   }
-  const std::string& name = overlay["name"].string();
+  const std::string name = stem_of(overlay);
   make_directories(directory / "include/shim/api");
   replace_file(directory / "include/shim/api" / (name + ".h"), emit_header(overlay, model));
   replace_file(directory / format("shim_{}.c", name), emit_adapter(overlay, model));
+  if (overlay.has("companion")) {
+    replace_file(directory / "shim_companion.h", emit_companion_header(overlay, model));
+  }
   replace_file(directory / (name + ".wrapped.json"), to_pretty_json(summary_of(model)));
 }
 
@@ -49,7 +59,7 @@ void generate(const Path& overlay_file, const Path& directory, Strings flags) {
 int main(int count, char** arguments) {
   try {
     if (count < 3) {
-      throw shim::Error("usage: shim_generate OVERLAY DIR [COMPILER FLAG...]");
+      throw shim::Error("usage: shim_generate OVERLAY DIR [--variant=VARIANT] [COMPILER FLAG...]");
     }
     shim::generator::generate(arguments[1], arguments[2], {arguments + 3, arguments + count});
     return 0;

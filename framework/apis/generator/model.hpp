@@ -51,6 +51,7 @@ struct Function {
   uint64_t signature = 0;  // see shim_function
   std::string kind = "unknown";
   std::vector<Fact> facts;
+  std::string around;  // the companion's function that makes the real call, if any
 
   // The last parameter of a variadic function is made up: either one optional argument, which is
   // there when `optional_when` holds, or the va_list that goes to `va_list_form`.
@@ -96,6 +97,15 @@ std::string emit_adapter(const Json& overlay, const Model& model);
 // The overlay's "lookups", and the wrappers of the functions that take a target.
 void apply_lookups(const Json& overlay, Function& function);
 std::string emit_lookups(const Model& model);
+
+// shim_companion.h, for the adapter's hand-written sources.
+std::string emit_companion_header(const Json& overlay, const Model& model);
+
+// The overlay with the keys of one of its "variants". Throws an Error if there is no such variant.
+Json choose_variant(Json overlay, const std::string& variant);
+
+// NAME, or NAME_VARIANT: what the generated files are named after.
+std::string stem_of(const Json& overlay);
 
 // The #define and #include lines that bring in the API's types.
 std::string preamble(const Json& overlay);

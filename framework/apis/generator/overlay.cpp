@@ -33,6 +33,7 @@ bool selects(const Json& rule, Function& function) {
   return GlobList(rule["functions"].strings())
              .matches(function.name.c_str(), or_null(function.alias_of)) &&
          (!rule.has("returning") || rule["returning"].string() == function.result.name) &&
+         (!rule.has("followed") || rule["followed"].boolean() != function.around.empty()) &&
          (!rule.has("with_param") || param_named(function, rule["with_param"].string()) != nullptr);
 }
 
@@ -49,6 +50,8 @@ void apply_rule(const Json& rule, Function& function) {
   set_fact(function, "opens", SHIM_FACT_OPENS, rule["opens"]);
   set_fact(function, "closes", SHIM_FACT_CLOSES, rule["closes"]);
   set_fact(function, "error", SHIM_FACT_ERROR, rule["error"]);
+  set_fact(function, "messages", SHIM_FACT_MESSAGES, rule["messages"]);
+  function.around = rule.has("around") ? rule["around"].string() : function.around;
   for (const Json::Member& fact : rule["numbers"].members()) {
     set_fact(function, fact.key, SHIM_FACT_NUMBER, fact.value);
   }
@@ -167,6 +170,27 @@ void check_overlay(const Json& overlay, const std::string& origin) {
   problems.throw_errors();
 }
 
+Json choose_variant(Json overlay, const std::string& variant) {
+  const Json variants = overlay["variants"];
+  if (variant.empty() && variants.keys().empty()) {
+    return overlay;
+  }
+  if (!variants.has(variant)) {
+    throw Error("the overlay has no variant '{}'; it has: {}", variant,
+                join(variants.keys(), ", "));
+  }
+  for (const Json::Member& key : variants[variant].members()) {
+    overlay.member(key.key) = key.value;
+  }
+  overlay.member("variant") = variant;
+  return overlay;
+}
+
+std::string stem_of(const Json& overlay) {
+  return overlay["name"].string() + (overlay.has("variant") ? "_" : "") +
+         overlay["variant"].string();
+}
+
 void apply_overlay(const Json& overlay, Model& model) {
   for (const std::string& name : overlay["variadic"].keys()) {
     const auto named = std::ranges::find(model.functions, name, &Function::name);
@@ -188,12 +212,21 @@ void apply_overlay(const Json& overlay, Model& model) {
         apply_rule(rule, function);
       }
     }
+    if (!function.around.empty() &&
+        (function.is_variadic || function.takes_target() || !overlay.has("companion"))) {
+      throw Error("{}: 'around' needs a 'companion', and an exported function with fixed arguments",
+                  function.name);
+    }
     name_all_values(overlay, model, function);
     apply_lookups(overlay, function);
     kept.push_back(std::move(function));
   }
   for (Function& function : kept) {
     lay_out_block(function, kept);
+    // Variants differ also in what their pointers lead to.
+    for (const char letter : overlay["variant"].string()) {
+      function.signature = (function.signature ^ static_cast<uint8_t>(letter)) * 0x100000001B3U;
+    }
   }
   model.functions = std::move(kept);
 

@@ -60,7 +60,8 @@ enum shim_fact_role {
   SHIM_FACT_ERROR = 2,      /* at exit: the API's error code, or 0 for success */
   SHIM_FACT_DESCRIPTOR = 3, /* at entry: the file descriptor used, or a negative number */
   SHIM_FACT_OPENS = 4,      /* at exit: the descriptor made, or a negative number */
-  SHIM_FACT_CLOSES = 5      /* at entry: the descriptor closed, or SHIM_MANY_DESCRIPTORS */
+  SHIM_FACT_CLOSES = 5,     /* at entry: the descriptor closed, or SHIM_MANY_DESCRIPTORS */
+  SHIM_FACT_MESSAGES = 6    /* at exit: the address of a shim_message_list, or 0 for none */
 };
 
 #define SHIM_MANY_DESCRIPTORS INT64_MAX
@@ -77,6 +78,8 @@ typedef struct shim_fact {
 
 enum shim_function_flag {
   SHIM_FUNCTION_CHANGEABLE = 1, /* its source honours changed arguments, results and answers */
+  /* Its adapter must see every call, if plugins want any function of the API. */
+  SHIM_FUNCTION_FOLLOWED = 2,
   SHIM_FUNCTION_LOOKUP =
       1 << 8 /* it hands out wrappers, so it is wrapped even if nobody hooks it */
 };
@@ -98,6 +101,7 @@ typedef struct shim_function {
   uint32_t args_size;
   /* A hash of the layout of its parameters and result, or 0. A variant has its original's. */
   uint64_t signature;
+  const char* twin; /* a second symbol at the same address, such as PMPI_Send, or null */
 } shim_function;
 
 enum shim_call_flag {

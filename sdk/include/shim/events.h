@@ -96,6 +96,19 @@ typedef struct shim_event {
   uint64_t message_count;
 } shim_event;
 
+/* What a call has sent, received or given to a collective. The calls that complete a send or a
+ * collective add nothing, so that sums count each byte once on each side. */
+static inline uint64_t shim_message_bytes(const shim_event* event) {
+  uint64_t bytes = 0;
+  for (uint64_t index = 0; index < event->message_count; ++index) {
+    const shim_message* message = &event->messages[index];
+    if (message->role != SHIM_MESSAGE_SEND_DONE && message->role != SHIM_MESSAGE_COLLECTIVE_DONE) {
+      bytes += message->bytes;
+    }
+  }
+  return bytes;
+}
+
 /* Why the process hooks are running. Files that belong to the run are for the last two. */
 enum shim_occasion {
   SHIM_OCCASION_STORED = 0, /* someone asks about a stored run, or another tool's trace */

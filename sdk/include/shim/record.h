@@ -99,6 +99,12 @@ typedef struct shim_message {
   uint16_t pattern; /* shim_pattern */
 } shim_message;
 
+/* See SHIM_FACT_MESSAGES. Valid until the thread's next call of the API. */
+typedef struct shim_message_list {
+  const shim_message* items;
+  uint64_t count;
+} shim_message_list;
+
 /* Histograms have 2^bits buckets for each power of two, and end at 2^48. */
 #define SHIM_BUCKET_COUNT(bits) ((49U - (bits)) << (bits))
 

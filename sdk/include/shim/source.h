@@ -67,6 +67,10 @@ typedef struct shim_source_host {
 
   /* [any-thread] Says which of a parallel job's processes this is. A forked child has no rank. */
   void (*set_rank)(int32_t rank, uint32_t rank_count);
+
+  /* [any-thread] For a message whose id was not known when its call ended: readers give `id`
+   * wherever this process recorded `provisional_id`. */
+  void (*settle_message)(uint64_t provisional_id, uint64_t id);
 } shim_source_host;
 
 /* libshim.so exports this as `shim_attach`. Null if profiling is off or the major differs. */

@@ -1,0 +1,89 @@
+// Tells the program's calls from those that MPI makes for its own ends, by where they come from.
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <string>
+
+#include "library.hpp"
+
+const void* shim_mpi_recent_callers[SHIM_MPI_CALLER_SLOTS];
+
+namespace shim::mpi_companion {
+namespace {
+
+bool is_in_same_file(const Dl_info& place, const void* address) {
+  Dl_info other{};
+  return dladdr(address, &other) != 0 && other.dli_fbase == place.dli_fbase;
+}
+
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
+  return std::ranges::any_of(starts, [text](auto start) { return text.starts_with(start); });
+}
+
+// All that the Fortran bindings call on the way to another function.
+bool may_be_helper(std::string_view function) {
+  return function.ends_with("_f2c") || function.ends_with("_c2f") ||
+         starts_with_any(function, {"Comm_size", "Comm_rank", "Comm_remote_size", "Comm_test_inter",
+                                    "Cartdim_get", "Topo_test", "Graph_neighbors_count",
+                                    "Dist_graph_neighbors_count", "Type_"});
+}
+
+// A routine has many names: MPI_COMM_SIZE, pmpi_comm_size_, ompi_comm_size_f and so on.
+bool is_named_after(const char* routine, const char* function) {
+  return routine != nullptr && strcasestr(routine, function) != nullptr;
+}
+
+bool counts(const void* caller, const char* function) {
+  Dl_info place{};
+  if (dladdr(static_cast<const char*>(caller) - 1, &place) == 0) {
+    return true;
+  }
+  const std::string_view path = place.dli_fname;
+  const std::string_view file = path.substr(path.rfind('/') + 1);
+  // The library returns to this adapter from a function that ends by jumping to another.
+  if (is_in_same_file(place, reinterpret_cast<void*>(SHIM_REAL(MPI_Init))) ||
+      is_in_same_file(place, shim_mpi_recent_callers) ||
+      starts_with_any(file, {"mca_", "libmca_"})) {
+    return false;
+  }
+  const char* stem = function + strlen("MPI_");
+  return !starts_with_any(file,
+                          {"libmpi_mpifh.", "libmpi_usempi", "libmpichfort.", "libmpifort."}) ||
+         !may_be_helper(stem) || is_named_after(place.dli_sname, stem);
+}
+
+// Each is an address, doubled, plus its verdict. dladdr searches a library's every symbol.
+std::array<std::atomic<uintptr_t>, 1 << 14> verdicts;
+
+bool counts_by_cache(const void* caller, const char* function) {
+  constexpr size_t kMostProbes = 16;
+  const auto address = reinterpret_cast<uintptr_t>(caller);
+  std::atomic<uintptr_t>* slot = nullptr;
+  for (size_t probe = 0; probe < kMostProbes; ++probe) {
+    slot = &verdicts.at(((address * 0x9E3779B97F4A7C15U >> 40) + probe) % verdicts.size());
+    const uintptr_t known = slot->load(std::memory_order_relaxed);
+    if (known >> 1 == address) {
+      return (known & 1) != 0;
+    }
+    if (known == 0) {
+      break;
+    }
+  }
+  const int error_number = errno;
+  const bool verdict = counts(caller, function);
+  errno = error_number;
+  slot->store(address << 1 | (verdict ? 1 : 0), std::memory_order_relaxed);
+  return verdict;
+}
+
+}  // namespace
+}  // namespace shim::mpi_companion
+
+bool shim_mpi_judge_caller(const void* caller, const char* function) {
+  const bool counts = shim::mpi_companion::counts_by_cache(caller, function);
+  if (counts) {
+    __atomic_store_n(shim_mpi_caller_slot(caller), caller, __ATOMIC_RELAXED);
+  }
+  return counts;
+}

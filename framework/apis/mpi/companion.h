@@ -1,0 +1,37 @@
+/* What the generated part of the MPI adapters uses of the hand-written part. */
+#ifndef SHIM_MPI_COMPANION_H
+#define SHIM_MPI_COMPANION_H
+
+#include <shim/record.h>
+
+#pragma GCC visibility push(hidden)
+
+/* Return addresses whose calls are known to count, by shim_mpi_caller_slot. */
+#define SHIM_MPI_CALLER_SLOTS 1024U
+SHIM_EXTERN const void* shim_mpi_recent_callers[SHIM_MPI_CALLER_SLOTS];
+
+SHIM_EXTERN bool shim_mpi_judge_caller(const void* caller, const char* function);
+
+static inline const void** shim_mpi_caller_slot(const void* caller) {
+  return &shim_mpi_recent_callers[(uintptr_t)caller % SHIM_MPI_CALLER_SLOTS];
+}
+
+/* False for the calls that the library and its Fortran bindings make for their own ends. */
+static inline bool shim_mpi_is_programs_call(const void* caller, const char* function) {
+  return __atomic_load_n(shim_mpi_caller_slot(caller), __ATOMIC_RELAXED) == caller ||
+         shim_mpi_judge_caller(caller, function);
+}
+
+SHIM_EXTERN int shim_mpi_error_class(int code);
+SHIM_EXTERN uint64_t shim_mpi_bytes(int64_t count, MPI_Datatype type);
+
+/* What was asked for, if the program ignores the status. */
+SHIM_EXTERN uint64_t shim_mpi_bytes_read(const MPI_Status* status, int64_t count,
+                                         MPI_Datatype type);
+
+/* Null if the call has none. */
+SHIM_EXTERN const shim_message_list* shim_mpi_messages(const shim_call* call);
+
+#pragma GCC visibility pop
+
+#endif
