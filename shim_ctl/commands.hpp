@@ -35,6 +35,17 @@ struct WrapOptions {
   Path overlay;
 };
 
+struct ReplayOptions {
+  std::string platform;
+  std::string device;
+  std::string type;
+  double tolerance = 0;
+  double abs_tolerance = 0;
+  int repeat = 1;
+  bool binary = false;
+  bool list = false;
+};
+
 // Everything that the command line can say; each command reads its own part.
 struct Options {
   Request request;
@@ -58,6 +69,7 @@ struct Options {
   int timeout_s = 20;
   ConfigOptions config;
   WrapOptions wrap;
+  ReplayOptions replay;
 };
 
 int run(const Options& options);
@@ -80,5 +92,6 @@ int new_plugin(const Options& options);
 int test_plugin(const Options& options);
 int embed_scheme(const Options& options);
 int wrap(const Options& options);
+int replay(const Options& options);
 
 }  // namespace shim::ctl

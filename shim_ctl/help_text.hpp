@@ -41,6 +41,16 @@ constexpr const char* kExport = R"(Examples:
   shim_ctl export runs --format hltv -o run.hltv         one file that report and export read
   shim_ctl export runs --format csv -o - | head)";
 
+constexpr const char* kReplay =
+    R"(Exits with 0 if every output matches the dumped one, and otherwise with 1. To try a change, edit
+program/source.cl or program/options.txt in the launch's folder.
+
+Examples:
+  shim_ctl run -o runs -p RecipeDumper --set 'RecipeDumper.kernels=gemm*' -- ./app
+  shim_ctl replay runs --list
+  shim_ctl replay runs --repeat 20
+  shim_ctl replay runs --device gpu --tolerance 1e-5)";
+
 constexpr const char* kPlugins =
     R"(Searches $HABANA_PLUGINS_LIB_PATH, ~/.habana/plugins and the installed folder, in that order.
 No plugin's code is run.

@@ -39,6 +39,7 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     add_run();
     add_stored_run_commands();
+    add_replay();
     add_queries();
     add_config_commands();
     add_sdk_commands();
@@ -196,6 +197,41 @@ class CommandLine {
     CLI::App& finishing = *add("finish", "", "", finish).group("");
     add_input(finishing);
     finishing.add_option("occasion", options_.occasion);
+  }
+
+  void add_replay() {
+    ReplayOptions& flags = options_.replay;
+    CLI::App& command =
+        add_query("replay", "Run a dumped OpenCL launch alone, and compare its outputs",
+                  help::kReplay, replay);
+    add_path(command, "dump", options_.input, "DUMP",
+             "A launch's folder, a run's folder, or a folder of runs (the newest is taken)")
+        ->required();
+    CLI::Option* list = command.add_flag("--list", flags.list, "List the launches, and run none");
+    const auto add_value = [&](const char* name, auto& value, const char* type, const char* help) {
+      return command.add_option(name, value, help)->type_name(type)->excludes(list);
+    };
+    const CLI::Validator tolerance(
+        [](const std::string& text) {
+          const double number = std::strtod(text.c_str(), nullptr);
+          return std::isfinite(number) && number >= 0 ? "" : "expected a number of 0 or more";
+        },
+        "");
+    add_value("--platform", flags.platform, "NAME", "Its number from 0, or part of its name");
+    add_value("--device", flags.device, "NAME",
+              "Its number from 0, part of its name, or cpu, gpu or accelerator");
+    command.add_flag("--binary", flags.binary, "Load the dumped binary in place of the source")
+        ->excludes(list);
+    add_value("--tolerance", flags.tolerance, "SHARE",
+              "Floats may differ by this share of the dumped value")
+        ->check(tolerance);
+    add_value("--abs-tolerance", flags.abs_tolerance, "AMOUNT", "And by this amount")
+        ->check(tolerance);
+    add_value("--type", flags.type, "TYPE", "The element of buffers whose type is not known")
+        ->check(CLI::IsMember({"char", "uchar", "short", "ushort", "int", "uint", "long", "ulong",
+                               "float", "double"}));
+    add_value("--repeat", flags.repeat, "N", "Run it this often, each time from the dumped inputs")
+        ->check(CLI::Range(1, 1000000).description(""));
   }
 
   void add_queries() {

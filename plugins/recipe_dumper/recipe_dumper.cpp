@@ -1,4 +1,4 @@
-// RecipeDumper: writes each recipe once, when it is compiled.
+// RecipeDumper: writes each Synapse recipe and OpenCL program once, and chosen OpenCL launches.
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -7,6 +7,8 @@
 #include "model/graph_observer.hpp"
 #include "model/recipe_json.hpp"
 #include "model/text.hpp"
+#include "opencl/dumper.hpp"
+#include "outcome.hpp"
 #include "recipe_html.hpp"
 #include "recipe_text.hpp"
 
@@ -20,18 +22,19 @@ class RecipeDumper {
         folder_(std::filesystem::path(host.run_directory()) / "recipes"),
         chips_(host.setting<std::string>("arch"), host.setting<std::string>("chip_file")),
         graphs_(host, mutex_, chips_,
-                [this](synRecipeHandle, const auto& recipe) { dump(*recipe); }) {}
+                [this](synRecipeHandle, const auto& recipe) { dump(*recipe); }),
+        opencl_(host) {}
 
-  void after_fork() { new (&mutex_) std::mutex(); }
+  void after_fork() {
+    new (&mutex_) std::mutex();
+    opencl_.after_fork();
+  }
+
+  void finish() { opencl_.finish(); }
 
   void process(const shim::Run& run) const {
-    std::error_code absent;
-    const auto count = std::distance(std::filesystem::directory_iterator(folder_, absent), {});
     if (run.info().occasion != SHIM_OCCASION_STORED) {
-      host_.log(count == 0 ? "the program compiled no recipe"
-                           : fmt::format("{} in {}",
-                                         count == 1 ? "1 recipe" : fmt::format("{} recipes", count),
-                                         std::filesystem::proximate(folder_).string()));
+      tell_outcome(host_, opencl_.shortfalls());
     }
   }
 
@@ -53,6 +56,7 @@ class RecipeDumper {
   gaudi::Chips chips_;
   std::mutex mutex_;
   gaudi::GraphObserver graphs_;
+  opencl::Dumper opencl_;
 };
 
 }  // namespace recipe_dumper
