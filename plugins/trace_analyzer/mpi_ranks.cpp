@@ -100,6 +100,12 @@ void MpiRanks::add_of_rank(const shim_event& event) {
   if (function.recorder != track_->recorder) {
     return;
   }
+  // Most nested calls of other APIs are the MPI library's own, and totals do not tell them apart.
+  if (function.role == JobFunction::kNotMpi &&
+      (event.depth != 0 || event.type != SHIM_EVENT_CALL)) {
+    add_mpi_time(event.depth, std::nullopt);
+    return;
+  }
   add_capped(function.ns_by_rank[thread_->rank_index],
              (event.flags & SHIM_EVENT_RECURSIVE) != 0 ? 0 : event.duration_ns);
   add_to(function.self_ns, event.self_ns);
@@ -120,9 +126,6 @@ void MpiRanks::add_totals(const shim_event& event, JobFunction& function) {
   function.calls += totals.unfinished_calls;
   for (const shim_bucket& bucket : std::span(totals.buckets, totals.bucket_count)) {
     function.calls += bucket.calls;
-  }
-  if (function.role == JobFunction::kNotMpi) {
-    return;
   }
   Rank& rank = *thread_->rank;
   thread_->has_called_mpi = rank.has_totals = true;
@@ -204,6 +207,7 @@ std::vector<const Job*> MpiRanks::finish() {
   }
   std::vector<const Job*> jobs;
   for (Job& job : jobs_) {
+    std::erase_if(job.functions, [](const auto& each) { return each.second.calls == 0; });
     drop_silent_ranks(job);
     if (!job.ranks.empty()) {
       jobs.push_back(&job);

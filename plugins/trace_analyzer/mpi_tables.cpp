@@ -108,7 +108,7 @@ void print_waits(const shim::Report& report, const Job& job) {
   std::vector<Cells> table{
       {"waiting for", "most in", "all ranks", "of the run", "most by", "most for"}};
   for (const size_t kind : kinds) {
-    if (waits[kind] == 0) {
+    if (waits[kind] <= waits[kinds.front()] / 100) {
       break;
     }
     const JobFunction& function =

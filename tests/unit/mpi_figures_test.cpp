@@ -64,6 +64,8 @@ TEST_CASE_FIXTURE(ScriptedRanks, "time in MPI is of outermost calls between star
   CHECK(Numbers{write["min_ns"].integer(), write["min_rank"].integer(), write["mean_ns"].integer(),
                 write["max_ns"].integer(),
                 write["max_rank"].integer()} == Numbers{0, 1, 50, 100, 0});
+  CHECK(named(figures["functions"], "solve")["max_ns"].integer() == 100);
+  CHECK_FALSE(named(figures["functions"], "write").has("calls"));
   const std::string text = report().out;
   CHECK_HAS(text, "MPI: solver on 2 ranks for 1.00 us; load balance 75%, communication eff");
   CHECK_HAS(text, "several threads call MPI");
