@@ -145,6 +145,7 @@ class AnyCall {
   // Carries a value from the enter hook to the exit hook. It starts as zero bytes.
   template <class T>
   T& slot() const {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer
     static_assert(sizeof(T) <= sizeof(shim_slot), "a slot holds at most 16 bytes");
     static_assert(alignof(T) <= alignof(shim_slot), "a slot is aligned to 8 bytes");
     static_assert(std::is_trivially_copyable_v<T>, "a slot is never constructed or destroyed");
