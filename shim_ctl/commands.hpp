@@ -62,6 +62,7 @@ struct Options {
   Path output;
   std::string format;
   bool all = false;
+  std::string warm_up;
   NodeOptions nodes;
   std::string occasion;  // of `finish`: ended, requested or quiet
 

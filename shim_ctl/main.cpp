@@ -176,6 +176,9 @@ class CommandLine {
     add_input(reporting);
     add_chain_options(reporting);
     reporting.add_flag("--all", options_.all, "Show every row");
+    reporting
+        .add_option("--warm-up", options_.warm_up, "Leave out each device operation's first N runs")
+        ->type_name("N");
     reporting.add_flag("--trace-analyzer", options_.nodes.table, "Show the table of graph nodes");
     reporting.add_option("--trace-analyzer-csv", options_.nodes.csv, "Write that table as CSV")
         ->type_name("FILE");

@@ -125,6 +125,9 @@ int finish(const Options& options) {
 int report(const Options& options) {
   RunReader run = open_input(options.input);
   Request request = options.request;
+  if (!options.warm_up.empty()) {
+    request.assignments.push_back("TraceAnalyzer.warm_up=" + options.warm_up);
+  }
   if (options.all) {
     request.assignments.emplace_back("TraceAnalyzer.rows=0");
   }

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "activity.hpp"
+#include "device_pipeline.hpp"
 #include "operations.hpp"
 #include "text_table.hpp"
 #include "units.hpp"
@@ -83,7 +84,10 @@ void print_totals(const shim::Report& report, const Activity& all,
 
 void print_devices(const shim::Report& report, std::span<const Device> devices, size_t most_rows) {
   if (devices.size() == 1) {
-    report.line("  active: " + describe_units(devices.front()));
+    // With only queues, that would repeat the busy time.
+    if (!is_queue(*devices.front().track)) {
+      report.line("  active: " + describe_units(devices.front()));
+    }
     return;
   }
   const bool has_processes = std::ranges::any_of(devices, [devices](const Device& device) {
@@ -120,17 +124,28 @@ void add_device(const shim::Report& report, const Device& device) {
 
 }  // namespace
 
-void report_devices(const shim::Report& report, const DeviceWork& work, size_t most_rows) {
+void report_devices(const shim::Report& report, const DeviceWork& work, size_t most_rows,
+                    uint64_t warm_up_runs) {
   if (work.spans().empty()) {
     return;
   }
   Activity all;
   OperationTotals totals;
+  WarmUp warm_up(warm_up_runs);
+  Pipeline pipeline;
+  const bool shows_pipeline =
+      warm_up_runs != 0 ||
+      std::ranges::any_of(work.devices(), [](const shim_track* track) { return is_queue(*track); });
   std::vector<Device> devices(work.devices().size());
   for (const WorkSpan& span : work.spans()) {
     const Task& task = work.tasks()[span.task];
     all.add(span, task.window);
-    totals.add(task, span);
+    if (!warm_up.cuts(task, span)) {
+      totals.add(task, span);
+      if (shows_pipeline) {
+        pipeline.add(task, span);
+      }
+    }
     Device& device = devices[task.device];
     device.track = work.devices()[task.device];
     device.activity.add(span, task.window);
@@ -139,12 +154,16 @@ void report_devices(const shim::Report& report, const DeviceWork& work, size_t m
     unit.engines.insert(span.track);
   }
   const std::vector<Operation> operations = totals.sorted();
+  pipeline.finish();
 
   // These share a screen with the functions.
   const size_t fewer_rows = most_rows / 3 + (most_rows % 3 != 0 ? 1 : 0);
   print_totals(report, all, devices);
   print_devices(report, devices, fewer_rows);
   print_operations(report, operations, fewer_rows);
+  if (shows_pipeline) {
+    pipeline.print(report, warm_up, fewer_rows);
+  }
 
   report.object("device", [&] {
     all.report_json(report);
@@ -154,6 +173,9 @@ void report_devices(const shim::Report& report, const DeviceWork& work, size_t m
       }
     });
     add_operations(report, operations);
+    if (shows_pipeline) {
+      report.object("pipeline", [&] { pipeline.report_json(report, warm_up); });
+    }
   });
 }
 

@@ -41,6 +41,8 @@ DeviceWork::FactReader DeviceWork::reader_of(std::string_view key) {
       {SHIM_KEY_LAUNCH, READ(launch)},
       {SHIM_KEY_RECIPE_ID, READ(task.recipe_id)},
       {SHIM_KEY_NODE_ID, READ(task.node_id)},
+      {SHIM_KEY_QUEUED_NS, READ(task.queued_ns)},
+      {SHIM_KEY_SUBMITTED_NS, READ(task.submitted_ns)},
       {SHIM_KEY_OPERATION, READ(task.operation)},
       {SHIM_KEY_RECIPE_NAME, READ(task.graph_name)},
       {SHIM_KEY_INPUT_TENSORS, READ(graph().inputs.names)},

@@ -1,6 +1,9 @@
 // What the devices were busy with, gathered once for all the device analyses.
 #pragma once
 
+#include <shim/device.h>
+
+#include <cstring>
 #include <deque>
 #include <map>
 #include <shim/run.hpp>
@@ -38,6 +41,12 @@ struct Task {
   uint32_t device = 0;
   bool holds_repeats = false;  // of a node whose spans name no launch, until they are told apart
   Coverage active;
+  // Of a queue's command, or negative.
+  int64_t queued_ns = -1;
+  int64_t submitted_ns = -1;
+
+  // Work that names no operation goes by its own name.
+  const char* operation_name() const { return *operation != 0 ? operation : name; }
 };
 
 struct WorkSpan {
@@ -49,6 +58,10 @@ struct WorkSpan {
 
 inline bool is_simulated(const shim_track& track) {
   return (track.flags & SHIM_TRACK_SIMULATED) != 0;
+}
+
+inline bool is_queue(const shim_track& track) {
+  return std::strcmp(track.unit, SHIM_UNIT_QUEUE) == 0;
 }
 
 inline bool is_device_work(const shim_event& event) {

@@ -5,7 +5,18 @@
 
 namespace trace_analyzer {
 
-// An operation on one kind of engine. Work that names no operation goes by its own name.
+// How long a queue's commands stayed in one state.
+struct Delays {
+  void add(int64_t delay_ns);
+  int64_t mean_ns() const;
+
+  uint64_t count = 0;
+  int64_t min_ns = INT64_MAX;
+  int64_t max_ns = 0;
+  long double sum_ns = 0;
+};
+
+// An operation on one kind of engine.
 struct Operation {
   std::string_view name;
   std::string_view unit;
@@ -16,6 +27,8 @@ struct Operation {
   int64_t min_ns = INT64_MAX;
   int64_t mean_ns = 0;
   int64_t max_ns = 0;
+  Delays queued;
+  Delays submitted;
 };
 
 class OperationTotals {

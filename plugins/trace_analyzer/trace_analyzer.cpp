@@ -38,7 +38,7 @@ class TraceAnalyzer {
     report_mpi(run.report(), jobs, sort_, most_rows_);
     // An MPI job has a table of its own, without the launcher's calls.
     functions.report(run.report(), sort_, most_rows_, jobs.empty() || most_rows_ == 0);
-    report_devices(run.report(), work, most_rows_);
+    report_devices(run.report(), work, most_rows_, host_.setting<uint64_t>("warm_up"));
     if (nodes.is_wanted()) {
       nodes.report(run, work, most_rows_);
     }

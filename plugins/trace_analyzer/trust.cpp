@@ -15,6 +15,7 @@ constexpr size_t kMostLinesOfAKind = 5;
 
 void Trust::add_unusual(const shim_event& event) {
   has_device_ |= (event.track->flags & SHIM_TRACK_DEVICE) != 0;
+  commands_.add(event);
   if (is_device_work(event)) {
     ++device_events_;
     simulated_events_ += is_simulated(*event.track) ? 1U : 0U;
@@ -60,7 +61,9 @@ std::string Trust::describe_recorded() const {
 void Trust::report_text(const shim_run& run, const shim::Report& report) const {
   report.line(fmt::format("{} recorded in {}; {} lost, {} unfinished", describe_recorded(),
                           count_of(run.process_count, "process", "processes"),
-                          show_count(run.lost_events), show_count(unfinished_calls_)));
+                          show_count(run.lost_events),
+                          show_count(unfinished_calls_ + commands_.unfinished())));
+  commands_.print(report);
   if (calls_ == 0 && !has_device_ && run.lost_events == 0 && run.warning_count == 0) {
     report.line(
         "  HostProfiler was off, stopped or filtered; or the program made no intercepted call, "
@@ -100,6 +103,7 @@ void Trust::report_json(const shim_run& run, const shim::Report& report) const {
     report.add("device_events", device_events_);
     report.add("simulated_events", simulated_events_);
   }
+  commands_.report_json(report);
   report.add("processes", run.process_count);
   report.add("clocks", run.clock_count);
   if (run.clock_error_ns >= 0) {

@@ -3,6 +3,8 @@
 
 #include <shim/run.hpp>
 
+#include "device_problems.hpp"
+
 namespace trace_analyzer {
 
 class Trust {
@@ -36,6 +38,7 @@ class Trust {
   bool has_device_ = false;
   uint64_t device_events_ = 0;  // of work, and not the counters and marks beside it
   uint64_t simulated_events_ = 0;
+  CommandProblems commands_;
   std::vector<Unfinished> unfinished_;  // the first few
 };
 

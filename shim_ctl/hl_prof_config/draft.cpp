@@ -49,11 +49,17 @@ const Scheme* Schemes::of(const std::string& owner) const {
 
 Draft::Draft(const Schemes& schemes, Json document, const std::string& template_name)
     : schemes_(schemes), document_(std::move(document)) {
+  const bool is_new = document_["Plugins"].items().empty();
   if (!template_name.empty()) {
     lay_template_over(template_name);
   }
   complete_entry(schemes.host, template_name.empty());
   complete_entry(schemes.hardware, template_name.empty());
+  // No flag reaches this plugin, and without an entry it would be on only over the default template.
+  if (is_new && !edit_holder("DeviceTrace").has("enable")) {
+    edit_holder("DeviceTrace").member("lib") = "libdevice_trace.so";
+    enable("DeviceTrace", false);
+  }
 }
 
 void Draft::lay_template_over(const std::string& name) {

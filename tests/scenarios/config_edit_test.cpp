@@ -20,7 +20,7 @@ struct Editing : Sandbox {
 
 TEST_CASE_FIXTURE(Editing,
                   "config enables plugins where their schemes advise, and moves them anywhere") {
-  CHECK(edit({"disable", "HwTrace"}) == "HostProfiler TraceAnalyzer");
+  CHECK(edit({"disable", "HwTrace", "DeviceTrace"}) == "HostProfiler TraceAnalyzer");
   CHECK(edit({"enable", "CallLogger", "FaultInjector"}) ==
         "CallLogger FaultInjector HostProfiler TraceAnalyzer");
   CHECK(edit({"move", "CallLogger", "--after", "FaultInjector"}) ==
@@ -33,14 +33,14 @@ TEST_CASE_FIXTURE(Editing,
   CHECK(edit({"enable", "Second=CallLogger", fixture("libprobe.so")}) ==
         "Probe CallLogger Second HostProfiler TraceAnalyzer");
   CHECK_HAS(ctl({"config", "move", "CallLogger", "--last"}).err,
-            "advice: Plugins[4]: move HostProfiler after CallLogger");
+            "advice: Plugins[5]: move HostProfiler after CallLogger");
   CHECK(edit({"enable", "FaultInjector"}) ==
         "Probe FaultInjector Second HostProfiler CallLogger TraceAnalyzer");
 }
 
 TEST_CASE_FIXTURE(Editing, "config stores only what differs from the defaults") {
   edit({"set", "HostProfiler.functions=read,write", "GeneralSettings.capture.max_mib", "5"});
-  CHECK(stored()["Plugins"].items().at(1)["values"] ==
+  CHECK(stored()["Plugins"].items().at(2)["values"] ==
         parse_json(R"({"functions": {"value": ["read", "write"]}})", ""));
   CHECK(get("HostProfiler.functions") == "read,write\n");
   CHECK(get("GeneralSettings.capture") == "capture.max_mib=5\ncapture.clock=auto\n");
@@ -50,10 +50,10 @@ TEST_CASE_FIXTURE(Editing, "config stores only what differs from the defaults") 
   edit({"set", "HostProfiler.functions="});
   edit({"reset", "GeneralSettings"});
   CHECK(stored().keys() == Strings{"Plugins"});
-  CHECK_FALSE(stored()["Plugins"].items().at(1).has("values"));
+  CHECK_FALSE(stored()["Plugins"].items().at(2).has("values"));
 
   edit({"-t", "totals", "set", "HostProfiler.mode=trace"});
-  CHECK(stored()["Plugins"].items().at(1)["values"]["mode"]["value"] == Json("trace"));
+  CHECK(stored()["Plugins"].items().at(2)["values"]["mode"]["value"] == Json("trace"));
 }
 
 TEST_CASE_FIXTURE(Editing, "config keeps unknown keys, links, permissions and a copy of comments") {
@@ -99,7 +99,7 @@ TEST_CASE_FIXTURE(Editing, "config refuses a bad change whole, but can mend a ba
 
 TEST_CASE_FIXTURE(Editing, "edits made at the same time all take effect") {
   shell("for n in 1 2 3 4 5 6; do shim_ctl config enable L$n=CallLogger & done; wait");
-  CHECK(stored()["Plugins"].items().size() == 8);
+  CHECK(stored()["Plugins"].items().size() == 9);
 }
 
 }  // namespace shim::test

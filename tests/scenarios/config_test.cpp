@@ -125,7 +125,7 @@ TEST_CASE_FIXTURE(Config,
 TEST_CASE_FIXTURE(Config, "layers merge by name, and the highest one's order wins") {
   write("a.json",
         R"({"Plugins": [{"name": "FaultInjector", "enable": true}, {"name": "CallLogger"}]})");
-  CHECK(chain({}) == Strings{"HwTrace", "HostProfiler", "TraceAnalyzer"});
+  CHECK(chain({}) == Strings{"HwTrace", "DeviceTrace", "HostProfiler", "TraceAnalyzer"});
   CHECK(chain({"-c", "a.json"}) == Strings{"FaultInjector", "TraceAnalyzer"});
   CHECK(chain({}, {"HABANA_PROF_CONFIG=a.json"}) == Strings{"FaultInjector", "TraceAnalyzer"});
   const Strings layered{"HostProfiler", "FaultInjector", "CallLogger", "TraceAnalyzer"};
@@ -135,7 +135,7 @@ TEST_CASE_FIXTURE(Config, "layers merge by name, and the highest one's order win
         Strings{"HostProfiler", "CallLogger", "TraceAnalyzer"});
 
   write(".habana/prof_config.json", R"({"Plugins": [{"name": "TraceAnalyzer", "enable": false}]})");
-  CHECK(chain({}) == Strings{"HwTrace", "HostProfiler"});
+  CHECK(chain({}) == Strings{"HwTrace", "DeviceTrace", "HostProfiler"});
   CHECK(chain({"-p", "CallLogger"}) == Strings{"CallLogger"});
 }
 

@@ -167,6 +167,7 @@ TEST_CASE_FIXTURE(ProfConfig, "hl-prof-config writes the vendor's form, however 
       {"enable": true, "lib": "libhw_trace.so", "name": "HwTrace", "values": {
         "generalOptions": {"traceBufferSize": {"value": "0x800000000"}},
         "parseOptions": {"addFuserMetadata": {"value": true}}}},
+      {"enable": false, "lib": "libdevice_trace.so", "name": "DeviceTrace"},
       {"enable": true, "lib": "libhost_profiler.so", "name": "HostProfiler"}]})",
                                                                 ""),
                                                      4));
@@ -256,7 +257,7 @@ TEST_CASE_FIXTURE(ProfConfig, "hl-prof-config edits around what it does not know
   const Json document = read_json(*this / kFile);
   CHECK(document["mine"] == Json(1));
   CHECK(to_json(document["Plugins"].items().at(0)["values"]) == R"({"ranks":[0]})");
-  CHECK(document["Plugins"].items().at(2)["name"] == Json("HostProfiler"));
+  CHECK(document["Plugins"].items().at(3)["name"] == Json("HostProfiler"));
 }
 
 TEST_CASE_FIXTURE(ProfConfig,

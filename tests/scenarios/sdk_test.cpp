@@ -175,7 +175,8 @@ TEST_CASE_FIXTURE(Sandbox,
       cp examples/plugins/small_writes.* ~/user)
     git -C origin add .; git -C origin -c user.name=test -c user.email=test@localhost commit -qm all
     cmake -G Ninja -S user -B b -DCMAKE_DISABLE_FIND_PACKAGE_OpenCL=ON; cmake --build b
-    b/_deps/shim-build/bin/shim_ctl run -p b/libsmall_writes.so -- dd if=/dev/zero of=/dev/null bs=1 count=3)",
+    b/_deps/shim-build/bin/shim_ctl run -p b/libsmall_writes.so -- dd if=/dev/zero of=/dev/null bs=1 count=3
+    b/_deps/shim-build/bin/shim_ctl run -- dd if=/dev/zero of=/dev/null count=1)",
                                        source("").string()));
   CHECK_MESSAGE(outcome.wait_status == 0, outcome.out, outcome.err);
   CHECK(lines_with(outcome.out, "leaving out").size() == 1);

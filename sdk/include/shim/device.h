@@ -38,7 +38,21 @@
 /* The name of an instant after which a trace has lost its events. */
 #define SHIM_EVENT_NAME_OVERFLOW "trace buffer overflow"
 
+/* The unit of a command queue's lanes. A counter there is the number of its pending commands. */
+#define SHIM_UNIT_QUEUE "Queue"
+
+/* Numbers on a queue's command: from queued to submitted, and from submitted to its start. */
+#define SHIM_KEY_QUEUED_NS "queued ns"
+#define SHIM_KEY_SUBMITTED_NS "submitted ns"
+
+/* A text on such a command. With the first two values its span only marks its enqueue. */
+#define SHIM_KEY_PROBLEM "problem"
+#define SHIM_PROBLEM_FAILED "failed"
+#define SHIM_PROBLEM_NO_TIMES "no times"
+#define SHIM_PROBLEM_NO_DELAYS "no delays"
+
 /* The names of flow ends. */
+#define SHIM_FLOW_WAIT_LIST "wait list"       /* from what a command was told to wait for */
 #define SHIM_FLOW_ENQUEUE "enqueue"           /* from the host call that submitted the work */
 #define SHIM_FLOW_DATA "data"                 /* from the work that made an input */
 #define SHIM_FLOW_MEMORY_REUSE "memory reuse" /* from the last user of an output's memory */

@@ -1,0 +1,136 @@
+#include "timeline.hpp"
+
+#include <shim/device.h>
+
+namespace device_trace {
+namespace {
+
+// The system may slew its clock against the capture's.
+constexpr int64_t kAnchorLifeNs = 10'000'000;
+
+constexpr size_t kMostCachedTexts = 4096;
+
+}  // namespace
+
+Timeline::Timeline(const shim::Host& host)
+    : host_(host),
+      capture_(shim::capture_of(host)),
+      writer_(host),
+      keys_{.launch = shim::name_id(host, SHIM_KEY_LAUNCH),
+            .window = shim::name_id(host, SHIM_KEY_WINDOW),
+            .bytes = shim::name_id(host, SHIM_KEY_BYTES),
+            .global_size = shim::name_id(host, "global size"),
+            .local_size = shim::name_id(host, "local size"),
+            .global_offset = shim::name_id(host, "global offset"),
+            .queued = shim::name_id(host, SHIM_KEY_QUEUED_NS),
+            .submitted = shim::name_id(host, SHIM_KEY_SUBMITTED_NS),
+            .problem = shim::name_id(host, SHIM_KEY_PROBLEM),
+            .error = shim::name_id(host, "status"),
+            .enqueue = shim::name_id(host, SHIM_FLOW_ENQUEUE),
+            .wait_list = shim::name_id(host, SHIM_FLOW_WAIT_LIST)} {}
+
+QueueLanes Timeline::make_lanes(Device& device, const std::string& name) const {
+  const auto make = [&](uint32_t flags, const char* unit, const std::string& lane_name) {
+    const shim_lane lane{sizeof lane,          flags, device.name.c_str(),
+                         device.model.c_str(), unit,  lane_name.c_str()};
+    return capture_.device_lane(host_.raw(), &lane);
+  };
+  return {&device, name + " pending", make(SHIM_TRACK_WORK, SHIM_UNIT_QUEUE, name),
+          make(0, SHIM_UNIT_QUEUE, name + " markers"), make(0, SHIM_UNIT_QUEUE, name + " pending")};
+}
+
+uint32_t Timeline::text(const std::string& text) {
+  if (texts_.size() == kMostCachedTexts) {
+    texts_.clear();
+  }
+  uint32_t& id = texts_[text];
+  return id != 0 ? id : id = capture_.text_id(host_.raw(), text.c_str());
+}
+
+void Timeline::write_pending(const QueueLanes& lanes, size_t count) {
+  writer_.device_event(text(lanes.counter_name),
+                       {SHIM_EVENT_COUNTER, SHIM_KIND_UNKNOWN, lanes.pending, writer_.now(), 0, 0,
+                        static_cast<double>(count)});
+}
+
+// The tightest of a few tries, since any one may be interrupted.
+void Timeline::renew_anchor() {
+  int64_t narrowest_ns = INT64_MAX;
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    const int64_t before_ns = now_ns();
+    const uint64_t ticks = writer_.now();
+    if (const int64_t width_ns = now_ns() - before_ns; width_ns < narrowest_ns) {
+      narrowest_ns = width_ns;
+      anchor_ticks_ = ticks;
+      anchor_ns_ = before_ns + width_ns / 2;
+    }
+  }
+}
+
+bool Timeline::write_span(uint32_t lane, const Command& command, int64_t start_ns,
+                          int64_t duration_ns) {
+  if (start_ns - anchor_ns_ > kAnchorLifeNs) {
+    renew_anchor();
+  }
+  if (!writer_.device_event(text(command.name),
+                            {SHIM_EVENT_SPAN, static_cast<uint16_t>(command.kind), lane,
+                             anchor_ticks_, start_ns - anchor_ns_, duration_ns, 0})) {
+    return false;
+  }
+  describe(command);
+  return true;
+}
+
+void Timeline::describe(const Command& command) const {
+  writer_.attribute(keys_.launch, command.number);
+  if (command.window != 0) {
+    writer_.attribute(keys_.window, command.window);
+  }
+  if (command.bytes) {
+    writer_.attribute(keys_.bytes, *command.bytes);
+  }
+  for (const auto& [key, sizes] : {std::pair(keys_.global_size, &command.global_size),
+                                   {keys_.local_size, &command.local_size},
+                                   {keys_.global_offset, &command.global_offset}}) {
+    if (!sizes->empty()) {
+      writer_.attribute(key, sizes->c_str());
+    }
+  }
+  writer_.flow_end(keys_.enqueue, command.enqueue_flow);
+  for (const uint64_t flow : command.awaited_flows) {
+    writer_.flow_end(keys_.wait_list, flow);
+  }
+  if (command.own_flow != 0) {
+    writer_.flow_start(command.own_flow);
+  }
+}
+
+void Timeline::write_command(const QueueLanes& lanes, const Command& command,
+                             const Outcome& outcome) {
+  const DeviceTimes& times = outcome.times;
+  const HostTimes host{command.host.called_ns, command.host.returned_ns, outcome.seen_ns};
+  if (outcome.error != 0 || !are_credible(times, host)) {
+    if (write_span(lanes.marks, command, host.returned_ns, 0)) {
+      writer_.shared_text(keys_.problem,
+                          text(outcome.error != 0 ? SHIM_PROBLEM_FAILED : SHIM_PROBLEM_NO_TIMES));
+      if (outcome.error != 0) {
+        writer_.attribute(keys_.error, outcome.error);
+      }
+    }
+    return;
+  }
+  const bool is_work = command.kind == SHIM_KIND_COMPUTE || command.kind == SHIM_KIND_COPY;
+  if (!write_span(is_work ? lanes.work : lanes.marks, command,
+                  lanes.device->clock.place(times, host),
+                  static_cast<int64_t>(times.end_ns - times.start_ns))) {
+    return;
+  }
+  if (times.has_delays()) {
+    writer_.attribute(keys_.queued, static_cast<int64_t>(times.submitted_ns - times.queued_ns));
+    writer_.attribute(keys_.submitted, static_cast<int64_t>(times.start_ns - times.submitted_ns));
+  } else {
+    writer_.shared_text(keys_.problem, text(SHIM_PROBLEM_NO_DELAYS));
+  }
+}
+
+}  // namespace device_trace
