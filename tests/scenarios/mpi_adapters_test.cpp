@@ -147,6 +147,17 @@ TEST_CASE_FIXTURE(MpiRun, "MPI: a callback's calls count, and a forked child has
   }
 }
 
+TEST_CASE_FIXTURE(MpiRun,
+                  "MPI: a typed hook runs under its own MPI, and is refused under the other") {
+  const std::vector<Mpi> mpis = installed_mpis();
+  for (const Mpi& mpi : mpis.size() == 2 ? mpis : std::vector<Mpi>()) {
+    const Outcome outcome =
+        launch(mpi, 1, {mpi.program("ring")}, {"-p", fixture("mpi/libtag_printer.so")});
+    CHECK(lines_with(outcome.err, "sends tag 9").size() == (mpi.name == "mpich" ? 1 : 0));
+    CHECK_WHETHER_HAS(outcome.err, "built for another signature of MPI_Send", mpi.name != "mpich");
+  }
+}
+
 TEST_CASE_FIXTURE(MpiRun, "MPI: a test that completes nothing takes one word") {
   for (const Mpi& mpi : installed_mpis()) {
     CAPTURE(mpi.name);

@@ -141,6 +141,13 @@ TEST_CASE_FIXTURE(MpiRun, "MPI: a persistent request is a new message at each st
   }
 }
 
+TEST_CASE_FIXTURE(MpiRun, "MPI: large-count calls match ordinary ones") {
+  for (const Mpi& mpi : installed_mpis({"mpich"})) {
+    launch(mpi, 2, {mpi.program("tour"), "large"});
+    CHECK(arrows() == Strings{"0>1 12", "0>1 8"});
+  }
+}
+
 TEST_CASE_FIXTURE(MpiRun, "MPI: errors have names, and leave later messages matched") {
   for (const Mpi& mpi : installed_mpis()) {
     CAPTURE(mpi.name);

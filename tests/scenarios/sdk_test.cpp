@@ -117,7 +117,13 @@ TEST_CASE_FIXTURE(Installed, "the example plugins build against the installed SD
 
 TEST_CASE_FIXTURE(Sandbox, "each header compiles alone, as C and as C++, with gcc and clang") {
   const Outcome outcome = shell(format(R"(
-    compile() {{ printf '#include <%s>\nint one;\n' "$header" | "$@" -Wall -Wextra -Wpedantic -Werror -I. -Isynapse -fsyntax-only -; }}
+    compile() {{ printf '#include <%s>\nint one;\n' "$header" | "$@" -Wall -Wextra -Wpedantic -Werror -I. -Isynapse $(mpi_flags) -fsyntax-only -; }}
+    mpi_flags() {{
+      case $header in
+        *mpi_openmpi.h) pkg-config --cflags ompi-c | sed 's/-I/-isystem /g' ;;
+        *mpi_mpich.h) pkg-config --cflags mpich | sed 's/-I/-isystem /g' ;;
+      esac
+    }}
     cd '{}'
     for header in shim/*.h shim/api/*.h synapse/*.h; do
       compile gcc -xc -std=gnu11; compile clang -xc -std=gnu17

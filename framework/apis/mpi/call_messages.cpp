@@ -4,15 +4,14 @@
 
 #include <vector>
 
-#include "library.hpp"
+__thread shim_message_list shim_mpi_latest;
 
 namespace shim::mpi_companion {
 namespace {
 
 using Storage = std::vector<shim_message>;
 
-// Without destructors, which would run before the exit handlers that may still call MPI.
-thread_local shim_message_list latest;
+// Without a destructor, which would run before the exit handlers that may still call MPI.
 thread_local Storage* storage;
 
 Storage& thread_storage() {
@@ -33,18 +32,11 @@ Storage& thread_storage() {
 
 }  // namespace
 
-void clear_messages() { latest.count = 0; }
-
 void add_message(const shim_message& message) {
   Storage& messages = thread_storage();
-  messages.resize(latest.count);
+  messages.resize(shim_mpi_latest.count);
   messages.push_back(message);
-  latest = {messages.data(), messages.size()};
+  shim_mpi_latest = {messages.data(), messages.size()};
 }
 
 }  // namespace shim::mpi_companion
-
-const shim_message_list* shim_mpi_messages(const shim_call* call) {
-  const shim_message_list& list = shim::mpi_companion::latest;
-  return list.count == 0 || (call->flags & SHIM_CALL_ANSWERED) != 0 ? nullptr : &list;
-}

@@ -1,13 +1,13 @@
 // The messages of the call that a thread has just made, for the "messages" fact.
 #pragma once
 
-#include <shim/record.h>
+#include "library.hpp"
 
 namespace shim::mpi_companion {
 
 // Every followed call does this once the real function has returned, and no earlier, since that
 // may call back into the program.
-void clear_messages();
+inline void clear_messages() { shim_mpi_latest.count = 0; }
 
 void add_message(const shim_message& message);
 

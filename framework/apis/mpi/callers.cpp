@@ -30,8 +30,10 @@ bool may_be_helper(std::string_view function) {
 }
 
 // A routine has many names: MPI_COMM_SIZE, pmpi_comm_size_, ompi_comm_size_f and so on.
-bool is_named_after(const char* routine, const char* function) {
-  return routine != nullptr && strcasestr(routine, function) != nullptr;
+// Those of the large-count forms lack the _c.
+bool is_named_after(const char* routine, std::string_view function) {
+  function.remove_suffix(function.ends_with("_c") ? 2 : 0);
+  return routine != nullptr && strcasestr(routine, std::string(function).c_str()) != nullptr;
 }
 
 bool counts(const void* caller, const char* function) {

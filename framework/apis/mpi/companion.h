@@ -29,8 +29,14 @@ SHIM_EXTERN uint64_t shim_mpi_bytes(int64_t count, MPI_Datatype type);
 SHIM_EXTERN uint64_t shim_mpi_bytes_read(const MPI_Status* status, int64_t count,
                                          MPI_Datatype type);
 
+/* Initial-exec, because a test that completes nothing touches it twice. */
+SHIM_EXTERN __thread shim_message_list shim_mpi_latest __attribute__((tls_model("initial-exec")));
+
 /* Null if the call has none. */
-SHIM_EXTERN const shim_message_list* shim_mpi_messages(const shim_call* call);
+static inline const shim_message_list* shim_mpi_messages(const shim_call* call) {
+  return shim_mpi_latest.count == 0 || (call->flags & SHIM_CALL_ANSWERED) != 0 ? NULL
+                                                                               : &shim_mpi_latest;
+}
 
 #pragma GCC visibility pop
 

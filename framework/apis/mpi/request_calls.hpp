@@ -34,6 +34,7 @@ class Completion {
     MPI_Request* handles = handles_.data();
     for (int index = 0; index < count_; ++index) {
       handles[index] = requests[index];
+      __asm__("");  // or the loop becomes a call of memcpy, which is slower for a few
     }
   }
 
