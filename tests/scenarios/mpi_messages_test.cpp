@@ -201,10 +201,12 @@ print(all(int(r["bytes"]) == m["bytes"] for r, m in zip(rows, listed)), *sorted(
     CHECK(parts("copy").back().rank == parts().back().rank);
 
     if (!tool.empty() && shell("command -v node && command -v micromamba").wait_status == 0) {
+      const char* errors =
+          "select 'errors ' || count(*) as answer from stats where severity != 'info' and value > "
+          "0";
       const Outcome answer =
           run({"bash", tool, "t.json", "select 'arrows ' || count(*) || '.' as answer from flow",
-               "select 'errors ' || count(*) as answer from stats where severity != 'info' and "
-               "value > 0"},
+               errors},
               {"XDG_CACHE_HOME=" + built("cache").string()});
       CHECK_HAS(answer.out + answer.err, format("arrows {}.", count));
       CHECK_HAS(answer.out, "errors 0");
