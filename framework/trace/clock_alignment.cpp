@@ -117,8 +117,7 @@ ClockAlignment::Bounds ClockAlignment::gather() const {
 }
 
 // Each clock is tied to the reference along the path with the least error.
-std::vector<ClockCorrection> ClockAlignment::solve(size_t clock_count, size_t reference) const {
-  Bounds bounds = gather();
+std::vector<ClockCorrection> ClockAlignment::tie_to_reference(Bounds& bounds, size_t clock_count, size_t reference) {
   std::vector<std::vector<size_t>> neighbours(clock_count);
   for (const auto& [clocks, unused] : bounds) {
     neighbours[clocks.first].push_back(clocks.second);
@@ -144,6 +143,50 @@ std::vector<ClockCorrection> ClockAlignment::solve(size_t clock_count, size_t re
     }
   }
   return corrections;
+}
+
+// Puts clocks forward until no effect precedes its cause. False if that does not end in time.
+bool ClockAlignment::repair(const Bounds& bounds, std::vector<ClockCorrection>& corrections, size_t most_rounds) {
+  std::map<std::pair<size_t, size_t>, double> least_lead_ns;
+  for (const auto& [clocks, list] : bounds) {
+    double& least_ns = least_lead_ns[clocks] = -kUnbounded;
+    for (const Bound& bound : list) {
+      least_ns = std::max(least_ns, bound.least_ns + corrections[clocks.first].drift * bound.time_ns -
+                                        corrections[clocks.second].drift * (bound.time_ns - bound.least_ns));
+    }
+  }
+  for (size_t round = 0; round < most_rounds; ++round) {
+    bool has_moved = false;
+    for (const auto& [clocks, least_ns] : least_lead_ns) {
+      const double needed_ns = corrections[clocks.first].offset_ns + least_ns;
+      if (double& offset_ns = corrections[clocks.second].offset_ns; offset_ns < needed_ns - 0.5) {
+        offset_ns = needed_ns;
+        has_moved = true;
+      }
+    }
+    if (!has_moved) {
+      return true;
+    }
+  }
+  return false;
+}
+
+std::vector<ClockCorrection> ClockAlignment::solve(size_t clock_count, size_t reference) const {
+  constexpr size_t kMostRounds = 100;
+  Bounds bounds = gather();
+  std::vector<ClockCorrection> tied = tie_to_reference(bounds, clock_count, reference);
+  // System clocks that agree with every message are better than the middle of loose bounds.
+  std::vector<ClockCorrection> chosen(clock_count);
+  if (!repair(bounds, chosen, 1) && !repair(bounds, chosen = tied, kMostRounds)) {
+    return tied;
+  }
+  const double reference_ns = chosen[reference].offset_ns;
+  for (size_t clock = 0; clock < clock_count; ++clock) {
+    chosen[clock].offset_ns -= reference_ns;
+    const std::optional<double> error_ns = tied[clock].error_ns;
+    chosen[clock].error_ns = error_ns ? std::optional(*error_ns + std::abs(chosen[clock].offset_ns - tied[clock].offset_ns)) : std::nullopt;
+  }
+  return chosen;
 }
 
 }  // namespace shim

@@ -17,6 +17,14 @@ Outcome run_or_throw(const Sandbox& box, const Strings& command) {
   return outcome;
 }
 
+uintmax_t bytes_in(const Sandbox& box) {
+  uintmax_t bytes = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(box / "")) {
+    bytes += entry.is_regular_file() ? entry.file_size() : 0;
+  }
+  return bytes;
+}
+
 double median(std::vector<double> values) {
   std::ranges::sort(values);
   return values[values.size() / 2];
@@ -41,8 +49,10 @@ void Targets::hold(const std::string& what, double value, const char* side, doub
 namespace {
 
 bool run_parts(const Strings& wanted) {
-  const std::map<std::string, void (*)(Targets&)> parts{
-      {"calls", bench_calls}, {"simulator", bench_simulator}, {"summary", bench_summary}};
+  const std::map<std::string, void (*)(Targets&)> parts{{"calls", bench_calls},
+                                                        {"hpcc", bench_hpcc},
+                                                        {"simulator", bench_simulator},
+                                                        {"summary", bench_summary}};
   Strings names;
   for (const auto& [name, part] : parts) {
     names.push_back(name);

@@ -7,6 +7,7 @@ namespace shim::test {
 
 std::string here(const char* name);
 Outcome run_or_throw(const Sandbox& box, const Strings& command);
+uintmax_t bytes_in(const Sandbox& box);
 double median(std::vector<double> values);
 void say(const std::string& line);
 
@@ -28,6 +29,7 @@ class Targets {
 };
 
 void bench_calls(Targets& targets);
+void bench_hpcc(Targets& targets);
 void bench_simulator(Targets& targets);
 void bench_summary(Targets& targets);
 

@@ -56,10 +56,7 @@ Sample measure(const Setup& setup) {
           Json(setup.calls * setup.threads)) {
     throw Error("{}: not every call was recorded", setup.name);
   }
-  uintmax_t bytes = 0;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(box / "")) {
-    bytes += entry.is_regular_file() ? entry.file_size() : 0;
-  }
+  const uintmax_t bytes = bytes_in(box);
   return {figures["call_ns"].number(), figures["peak_kib"].number(),
           static_cast<double>(bytes) / static_cast<double>(setup.calls * setup.threads)};
 }
@@ -90,9 +87,10 @@ class Bench {
     const double long_peak_kib = measure({"", under_shim({}), 10 * kCalls}).peak_kib;
     targets.at_most("a full trace, times the floor", ratio("trace", "bare"), 2);
     targets.at_most("bytes a call", median_of("trace", &Sample::bytes_per_call), 10);
-    targets.at_most("an unsubscribed function, times the floor", ratio("unsubscribed", "bare"), 0.15);
+    targets.at_most("an unsubscribed function, times the floor", ratio("unsubscribed", "bare"),
+                    0.15);
     targets.at_most("each further empty plugin, times the floor",
-         ratio("trace, 8 empty plugins", "trace") / kFurtherPlugins, 0.15);
+                    ratio("trace, 8 empty plugins", "trace") / kFurtherPlugins, 0.15);
     targets.at_most("peak memory at 100M calls, times that at 10M", long_peak_kib / peak_kib, 1.05);
     Targets::none("ms added to the start of a process", median(start_delays_ms_));
   }

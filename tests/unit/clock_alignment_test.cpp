@@ -83,6 +83,21 @@ TEST_CASE("clocks that are off and drift are aligned within the stated error") {
   }
 }
 
+TEST_CASE("late receivers do not move clocks that agree, nor put a receive before its send") {
+  for (const double offset_ns : {0.0, 11e9}) {
+    Cluster cluster({{}, {offset_ns, 0}, {}});
+    cluster.send(0, 1, 1e9, 1e6);
+    cluster.send(1, 0, 1e9, 1000);
+    cluster.send(0, 2, 1e9, 1000);
+    cluster.send(2, 0, 1e9, 1e6);
+    cluster.send(1, 2, 1e9, 1e7);
+    cluster.send(2, 1, 1e9, 1000);
+    const std::vector<ClockCorrection> corrections = cluster.solve();
+    CHECK(corrections[1].offset_ns + offset_ns + 1000 >= corrections[2].offset_ns - 1);
+    CHECK(cluster.miss_ns(1, 1e9) <= (offset_ns == 0 ? 0 : corrections[1].error_ns.value_or(0)));
+  }
+}
+
 TEST_CASE("barriers alone align clocks, and non-blocking ones do not mislead") {
   Cluster cluster({{}, {11e9, 0}, {-3e9, 0}});
   for (int round = 1; round <= 6; ++round) {

@@ -1,0 +1,69 @@
+// Debian's hpcc on two ranks: bare, under Shim with every call traced, and under EZTrace.
+#include <chrono>
+#include <map>
+
+#include "bench.hpp"
+
+namespace shim::test {
+namespace {
+
+constexpr int kRounds = 11;
+
+struct Sample {
+  double seconds;
+  double megabytes;
+};
+
+// The time is of the whole command, so it includes Shim's summary.
+Sample measure(const Strings& before_mpirun, const Strings& before_program) {
+  const Sandbox box;
+  run_or_throw(
+      box,
+      {"sh", "-c", "sed 's/^2 *Ps/1 Ps/' /usr/share/doc/hpcc/examples/_hpccinf.txt > hpccinf.txt"});
+  const Strings mpirun = split(
+      "mpirun.openmpi --allow-run-as-root -np 2 --host localhost:2 --mca plm isolated --mca pml ob1"
+      " --mca btl self,vader --mca btl_vader_single_copy_mechanism none --mca oob_tcp_if_include "
+      "lo",
+      ' ');
+  const auto start = std::chrono::steady_clock::now();
+  run_or_throw(box, before_mpirun + mpirun + before_program + Strings{"hpcc"});
+  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  if (read_text(box / "hpccoutf.txt").find("Success=1") == std::string::npos) {
+    throw Error("hpcc failed its checks");
+  }
+  if (is_present(box / "out")) {
+    const Json trust = box.ctl({"report", "out", "--json"}).json()["trust"];
+    if (trust["calls"].integer() < 1'000'000 || trust["lost_events"] != Json(0)) {
+      throw Error("hpcc's calls were not all recorded: {}", to_json(trust));
+    }
+  }
+  return {time.count(), static_cast<double>(bytes_in(box)) / 1e6};
+}
+
+}  // namespace
+
+void bench_hpcc(Targets& targets) {
+  const Strings launcher{built("bin/shim_ctl"), "run", "-o", "out", "--"};
+  std::map<std::string, std::vector<double>> figures;
+  for (int round = 0; round < kRounds; ++round) {
+    const double bare_seconds = measure({}, {}).seconds;
+    figures["bare"].push_back(bare_seconds);
+    const auto add = [&](const std::string& name, const Sample& sample) {
+      figures[name].push_back(sample.seconds / bare_seconds);
+      figures[name + " MB"].push_back(sample.megabytes);
+    };
+    add("inside", measure({}, launcher));
+    add("outside", measure(launcher, {}));
+    add("eztrace", measure({}, {"eztrace", "-t", "openmpi"}));
+  }
+  say(format("Medians of {} interleaved rounds", kRounds));
+  Targets::none("seconds, bare", median(figures["bare"]));
+  targets.at_most("mpirun shim_ctl run, times bare", median(figures["inside"]), 1.25);
+  targets.at_most("shim_ctl run -- mpirun, times bare", median(figures["outside"]), 1.25);
+  targets.at_most("MB written",
+                  std::max(median(figures["inside MB"]), median(figures["outside MB"])), 50);
+  Targets::none("EZTrace, times bare", median(figures["eztrace"]));
+  Targets::none("MB written by EZTrace", median(figures["eztrace MB"]));
+}
+
+}  // namespace shim::test
