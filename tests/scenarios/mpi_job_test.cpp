@@ -1,4 +1,5 @@
 // One run from the many processes of an MPI job, however it is started and however it ends.
+#include <algorithm>
 #include <fstream>
 
 #include "support/mpi.hpp"
