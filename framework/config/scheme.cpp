@@ -188,6 +188,13 @@ Scheme Scheme::parse(std::string_view text, const std::string& origin) {
   return scheme;
 }
 
+Scheme Scheme::parse_unchecked(std::string_view text, const std::string& origin) {
+  Scheme scheme;
+  scheme.document_ = parse_json(text, origin);
+  scheme.document_.member("fields").edit_items();
+  return scheme;
+}
+
 const Scheme& Scheme::general_settings() {
   static const Scheme& scheme = *new Scheme(parse(kGeneralSettingsScheme, kGeneralSettings));
   return scheme;

@@ -56,6 +56,8 @@ class Scheme {
 
   // Throws an Error that lists every problem.
   static Scheme parse(std::string_view text, const std::string& origin);
+  // For a scheme that its plugin's build has checked, which takes several milliseconds.
+  static Scheme parse_unchecked(std::string_view text, const std::string& origin);
   static const Scheme& general_settings();
 
   const Json& document() const { return document_; }

@@ -52,7 +52,9 @@ PluginFile inspect_plugin(const Path& path) {
   if (!scheme) {
     throw Error("it has no embedded scheme");
   }
-  return {path, Scheme::parse(*scheme, "its scheme"), header.stages};
+  const bool is_shipped = path.parent_path() == install_prefix() / "lib/shim/plugins";
+  return {path, (is_shipped ? Scheme::parse_unchecked : Scheme::parse)(*scheme, "its scheme"),
+          header.stages};
 }
 
 std::vector<Path> PluginCatalog::search_path() {

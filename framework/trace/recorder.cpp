@@ -67,6 +67,7 @@ int Recorder::ensure_open() {
   }
   const int failure = file_.open();
   write_pending_definitions();
+  write_rank();
   return failure;
 }
 
@@ -199,9 +200,16 @@ void Recorder::warn(std::string_view message) {
 
 void Recorder::set_rank(int32_t rank, uint64_t rank_count) {
   const QuietLock lock(mutex_);
-  ensure_open();
-  write_definition(kRank, static_cast<uint32_t>(rank),
-                   {reinterpret_cast<const char*>(&rank_count), sizeof rank_count});
+  rank_ = rank;
+  rank_count_ = rank_count;
+  write_rank();
+}
+
+void Recorder::write_rank() {
+  if (file_.is_open() && rank_count_ != 0) {
+    write_definition(kRank, static_cast<uint32_t>(rank_),
+                     {reinterpret_cast<const char*>(&rank_count_), sizeof rank_count_});
+  }
 }
 
 void Recorder::settle_message(uint64_t provisional_id, uint64_t id) {
@@ -226,6 +234,7 @@ void Recorder::restart_after_fork(bool writes_may_follow) {
   has_tried_to_open_ = false;
   unwritten_definition_ = &first_definition_;
   text_count_ = 0;
+  rank_count_ = 0;
   for (Stream* stream = made_streams_; stream != nullptr; stream = stream->next_made) {
     if (writes_may_follow && stream->chunk != nullptr) {
       static_cast<void>(mmap(stream->chunk, stream->chunk->bytes, PROT_READ | PROT_WRITE,

@@ -67,6 +67,7 @@ class Recorder {
   void detach(Stream& stream);
   Stream* make_stream();
   void write_pending_definitions();
+  void write_rank();
   bool write_definition(DefinitionCode code, uint32_t id, std::string_view text);
 
   QuietMutex mutex_;
@@ -82,6 +83,8 @@ class Recorder {
   size_t spare_stream_count_ = 0;
   uint32_t stream_count_ = 0;
   uint32_t text_count_ = 0;
+  int32_t rank_ = 0;
+  uint64_t rank_count_ = 0;
 };
 
 }  // namespace shim::capture
