@@ -116,12 +116,16 @@ int launch(const Strings& program, Plan plan, const std::optional<JobMember>& me
   } catch (const std::exception& error) {
     tell(format("shim: {}\n", error.what()));
   }
-  const std::string heading = format("\nshim: {}{} {}\n", member ? format("rank {} of ", printable(member->rank)) : "",
-                                     printable(program.front()), describe_ending(status));
+  const std::string heading = format(
+      "\nshim: {}{} {}\n",
+      member ? format("{}rank {} of ", is_last ? "last to end, " : "", printable(member->rank))
+             : "",
+      printable(program.front()), describe_ending(status));
   if (is_last) {
     finish_run_apart(plan, heading);
   } else if (status != 0) {
-    tell(format("{}shim: if no summary follows, 'shim_ctl report {}' makes it\n", heading, shell_word(printable(short_path(plan.run_directory)))));
+    tell(format("{}shim: if no summary follows, 'shim_ctl report {}' makes it\n", heading,
+                shell_word(printable(short_path(plan.run_directory)))));
   }
   return end_like(status);
 }
@@ -135,7 +139,8 @@ int run(const Options& options) {
     if (!member || member->rank == "0" || planner.problems().has_errors()) {
       tell_problems(planner.problems());
     }
-    return planner.problems().has_errors() ? kRunFailed : launch(options.program, planner.plan(), member);
+    return planner.problems().has_errors() ? kRunFailed
+                                           : launch(options.program, planner.plan(), member);
   } catch (const std::exception& error) {
     tell(format("shim: {}\n", error.what()));
     return kRunFailed;

@@ -20,7 +20,8 @@ constexpr const char* kNoPlan = "none";
 
 struct Session {
   explicit Session(const Plan& plan)
-      : finishing_pid(plan.finishing_pid), job_rank(plan.job_rank),
+      : finishing_pid(plan.finishing_pid),
+        job_rank(plan.job_rank),
         standard_error(plan.standard_error),
         runtime(plan, [this](bool is_quiet) { return process(is_quiet ? "quiet" : "requested"); }),
         adapters(runtime, plan.adapters) {}
@@ -35,7 +36,11 @@ struct Session {
       return;
     }
     if (!job_rank.empty() && list_directory(directory, "").size() == 1) {
-      std::filesystem::remove_all(directory);  // it holds only what the ranks met by
+      // It holds only the ranks' marks. Renamed first, since another rank may still be counting
+      // them.
+      const Path unused = directory.string() + ".unused";
+      std::filesystem::rename(directory, unused);
+      std::filesystem::remove_all(unused);
     } else if (is_present(directory)) {
       process("ended");
     }

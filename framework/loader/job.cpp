@@ -16,7 +16,8 @@ std::string hydra_job() {
   constexpr size_t kMostBytes = 1 << 20;
   try {
     for (std::string pid = std::to_string(getppid()); pid != "0" && pid != "1";) {
-      const Strings words = split(File::open(format("/proc/{}/cmdline", pid)).read_all(kMostBytes), '\0');
+      const Strings words =
+          split(File::open(format("/proc/{}/cmdline", pid)).read_all(kMostBytes), '\0');
       const auto value_of = [&words](const char* flag) {
         const auto place = std::ranges::find(words, flag);
         return words.end() - place >= 2 ? place[1] : "";
@@ -34,7 +35,8 @@ std::string hydra_job() {
 }
 
 std::optional<JobMember> member_of(const std::string& job, const char* rank, const char* size) {
-  const bool is_one_of_several = !job.empty() && !environment(rank).empty() && environment(size) != "1";
+  const bool is_one_of_several =
+      !job.empty() && !environment(rank).empty() && environment(size) != "1";
   return is_one_of_several ? std::optional(JobMember{job, environment(rank)}) : std::nullopt;
 }
 
@@ -64,13 +66,15 @@ Path marker(const Path& run_directory, const std::string& name) {
 std::optional<JobMember> JobMember::find() {
   if (const std::string name = environment("PMIX_NAMESPACE"); !name.empty()) {
     // Open MPI 4's names repeat, and its key for the job does not.
-    return member_of(name + environment("OMPI_MCA_orte_precondition_transports"), "PMIX_RANK", "OMPI_COMM_WORLD_SIZE");
+    return member_of(name + environment("OMPI_MCA_orte_precondition_transports"), "PMIX_RANK",
+                     "OMPI_COMM_WORLD_SIZE");
   }
   if (const std::string job = environment("PMI_RANK").empty() ? "" : hydra_job(); !job.empty()) {
     return member_of(job, "PMI_RANK", "PMI_SIZE");
   }
   if (!environment("SLURM_STEP_NUM_TASKS").empty()) {
-    return member_of(environment("SLURM_JOB_ID") + "." + environment("SLURM_STEP_ID"), "SLURM_PROCID", "SLURM_STEP_NUM_TASKS");
+    return member_of(environment("SLURM_JOB_ID") + "." + environment("SLURM_STEP_ID"),
+                     "SLURM_PROCID", "SLURM_STEP_NUM_TASKS");
   }
   return std::nullopt;
 }
@@ -79,7 +83,8 @@ void join_job(const JobMember& member, Plan& plan) {
   // The ranks' plans were made at different times and in different processes.
   std::string session = plan.run_directory.filename();
   session.resize(session.rfind('_') - std::string_view("_YYYYMMDD_hh-mm-ss").size());
-  const std::string stem = plan.run_directory.parent_path() / format("{}_job_{:08x}", session, hash_of(member.job));
+  const std::string stem =
+      plan.run_directory.parent_path() / format("{}_job_{:08x}", session, hash_of(member.job));
   plan.job_rank = member.rank;
   plan.run_directory = stem;
   for (int turn = 2; !claim(marker(plan.run_directory, member.rank + ".began")); ++turn) {
@@ -90,8 +95,10 @@ void join_job(const JobMember& member, Plan& plan) {
 bool leave_job(const Path& run_directory, const std::string& rank) {
   claim(marker(run_directory, rank + ".ended"));
   const size_t ended = list_directory(run_directory / kRanksFolder, ".ended").size();
+  std::error_code gone;  // the last rank may have removed an empty run by now
   return ended == list_directory(run_directory / kRanksFolder, ".began").size() &&
-         claim(marker(run_directory, format("{}.finished", ended)));
+         std::filesystem::create_directory(marker(run_directory, format("{}.finished", ended)),
+                                           gone);
 }
 
 }  // namespace shim

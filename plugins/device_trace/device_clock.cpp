@@ -26,6 +26,9 @@ int64_t DeviceClock::place(const DeviceTimes& device, const HostTimes& host) {
     *this = {};
     is_set_ = true;
     origin_ns_ = device.start_ns;
+    // From the late end, since plugins further in may have held the call up before the driver got
+    // it.
+    offset_ns_ = host.seen_ns;
   }
   const auto start_ns = static_cast<int64_t>(device.start_ns - origin_ns_);
   const auto end_ns = static_cast<int64_t>(device.end_ns - origin_ns_);

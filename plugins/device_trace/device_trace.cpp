@@ -11,11 +11,17 @@ namespace device_trace {
 
 class DeviceTrace {
  public:
-  explicit DeviceTrace(shim::Host& host) : selection_(host) {
+  explicit DeviceTrace(shim::Host& host) : host_(host), selection_(host) {
     host.follow_start_and_stop(!selection_.waits_for_program());
 #ifdef SHIM_WITH_OPENCL
     opencl_ = std::make_unique<opencl::Tracer>(host, selection_);
 #endif
+  }
+
+  void finish() const {
+    if (const std::string shortfall = selection_.shortfall(); !shortfall.empty()) {
+      shim::capture_of(host_).warn(host_.raw(), shortfall.c_str());
+    }
   }
 
   void recording_changed(bool recording) {
@@ -29,6 +35,7 @@ class DeviceTrace {
 #endif
 
  private:
+  const shim::Host& host_;
   Selection selection_;
 #ifdef SHIM_WITH_OPENCL
   std::unique_ptr<opencl::Tracer> opencl_;

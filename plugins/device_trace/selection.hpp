@@ -26,6 +26,9 @@ class Selection {
   // Counts a command. Returns its window, which is 0 in a trace with no gaps, if it is traced.
   std::optional<int64_t> take(Count& count, uint32_t kind);
 
+  // Empty unless there were commands and the ranges took none of them.
+  std::string shortfall() const;
+
  private:
   Selection(const std::string& phase, const std::string& ranges);
 
@@ -33,6 +36,8 @@ class Selection {
   shim::Phases phases_;
   std::atomic<uint64_t> starts_ = 0;
   int64_t windows_ = 0;
+  std::atomic<uint64_t> passed_over_ = 0;
+  std::atomic<bool> has_traced_ = false;
 };
 
 }  // namespace device_trace

@@ -1,4 +1,5 @@
 // HostProfiler: times every host call.
+#include <algorithm>
 #include <optional>
 #include <shim/plugin.hpp>
 
@@ -28,7 +29,14 @@ class HostProfiler {
 
   void recording_changed(bool /*recording*/) { forget_files(); }
 
-  void process(const shim::Run& run) const { request_merged_files(host_, run); }
+  void process(const shim::Run& run) const {
+    request_merged_files(host_, run);
+    if (!host_.setting<std::string>("functions").empty() &&
+        std::ranges::any_of(run.processes(),
+                            [](const shim_process* each) { return each->rank >= 0; })) {
+      host_.log("MPI calls that 'functions' leaves out count as time outside MPI");
+    }
+  }
 
   void after_fork() {
     synapse_->after_fork();

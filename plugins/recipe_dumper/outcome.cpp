@@ -43,6 +43,10 @@ void tell_outcome(const shim::Host& host, const std::vector<std::string>& shortf
   if (std::ranges::count(folders, "programs") > 0 && host.setting<std::string>("kernels").empty()) {
     host.log("to dump launches too, name their kernels: --set 'RecipeDumper.kernels=GLOB'");
   }
+  if (std::ranges::count(folders, "launches") > 0) {
+    host.log(
+        "dumping launches holds the device up, so this run's idle times are not the program's");
+  }
   for (size_t index = 0; index < std::min(shortfalls.size(), kMostShortfalls); ++index) {
     host.log(shortfalls[index]);
   }

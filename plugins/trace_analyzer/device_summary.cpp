@@ -32,9 +32,12 @@ std::string show_share(int64_t part_ns, int64_t whole_ns) {
 
 std::string describe(const Device& device, bool names_process) {
   const shim_track& track = *device.track;
+  const std::string process = track.process->rank >= 0
+                                  ? fmt::format(" of rank {}", track.process->rank)
+                                  : fmt::format(" in process {}", track.process->pid);
   return shortened(*track.device != 0 ? track.device : "device") +
          (*track.model != 0 ? fmt::format(" ({})", shortened(track.model)) : "") +
-         (names_process ? fmt::format(" in process {}", track.process->pid) : "");
+         (names_process ? process : "");
 }
 
 std::string describe_units(const Device& device) {

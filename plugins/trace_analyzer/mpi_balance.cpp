@@ -43,7 +43,7 @@ std::optional<Straggler> find_straggler(const Job& job) {
 
 std::optional<Balance> balance_of(const Job& job) {
   const Spread outside = job.is_timed() ? job.spread_by(&Rank::outside_ns) : Spread();
-  if (outside.max_ns == 0) {
+  if (outside.max_ns == 0 || job.is_cut_off() || (job.ranks.size() == 1 && job.size > 1)) {
     return std::nullopt;
   }
   const auto most = static_cast<double>(outside.max_ns);

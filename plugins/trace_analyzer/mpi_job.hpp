@@ -1,6 +1,7 @@
 // What is known of one MPI job. docs/mpi.md defines the figures.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <deque>
 #include <functional>
@@ -62,6 +63,7 @@ struct JobFunction {
   const char* recorder = nullptr;  // a second profiler's record of it is left out
   Role role = kNotMpi;
   uint64_t calls = 0;
+  uint64_t errors = 0;
   int64_t self_ns = 0;
   std::vector<int64_t> ns_by_rank;  // in the order of Job::ranks
   Waits waited{};
@@ -93,6 +95,11 @@ struct Job {
 
   bool has_rank(int32_t number) const;
   // Totals do not say when anything happened, and have no messages.
+  // A call that never returned has no known length, and may have been the longest wait of all.
+  bool is_cut_off() const {
+    return std::ranges::any_of(ranks,
+                               [](const Rank& rank) { return rank.unfinished_call != nullptr; });
+  }
   bool is_timed() const;
   int64_t elapsed_ns() const;
   Waits waited() const;

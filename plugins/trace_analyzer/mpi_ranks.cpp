@@ -150,6 +150,8 @@ inline void MpiRanks::add_mpi_call(const shim_event& event, JobFunction& functio
   if (!is_finished) {
     rank.unfinished_call = event.name;
   }
+  function.errors +=
+      event.attribute_count != 0 && shim::find_attribute(event, "error") != nullptr ? 1 : 0;
   if (function.role == JobFunction::kInit) {
     rank.init_end_ns = end_ns;
     thread_->mpi_ns_by_depth = {0};

@@ -26,7 +26,7 @@ void print_heading(const shim::Report& report, Jobs jobs, size_t index) {
                   jobs.size() == 1 ? "" : fmt::format(" job {} of {}", index + 1, jobs.size()),
                   program_of(job), count_of(job.size, "rank", "ranks"));
   if (job.is_timed()) {
-    line += " for " + show_duration(job.elapsed_ns());
+    line += (job.is_cut_off() ? " for at least " : " for ") + show_duration(job.elapsed_ns());
   }
   if (const std::optional<Balance> balance = balance_of(job)) {
     line += fmt::format("; load balance {:.0f}%, communication efficiency {:.0f}%",
@@ -54,6 +54,9 @@ void print_verdict(const shim::Report& report, const Job& job) {
                                   show_count(job.ranks.size() - 1),
                                   show_duration(straggler.lost_ns),
                                   show_duration(straggler.lost_ns / others)));
+  } else if (job.is_cut_off()) {
+    report.line(
+        "  the time in its unfinished calls is unknown, so there is no balance or straggler");
   } else if (job.ranks.size() > 1) {
     const bool is_whole = job.ranks.size() == job.size && job.unmatched_receives == 0 &&
                           job.incomplete_collectives == 0 &&

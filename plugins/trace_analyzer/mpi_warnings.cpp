@@ -62,8 +62,14 @@ void add_last_places(const Job& job, Lines& lines) {
     parts.push_back(name_ranks(place.runs) + " " + place.name);
   }
   if (!parts.empty()) {
-    lines.push_back(fmt::format("not seen to finish; last seen: {}{}", fmt::join(parts, "; "),
-                                places.size() > kMostPlaces ? "; ..." : ""));
+    const bool is_partial =
+        !job.is_cut_off() && std::ranges::none_of(job.ranks, [](const Rank& rank) {
+          return rank.init_end_ns.has_value() || rank.has_totals;
+        });
+    lines.push_back(fmt::format(
+        "{}; last seen: {}{}",
+        is_partial ? "neither MPI_Init nor MPI_Finalize was recorded" : "not seen to finish",
+        fmt::join(parts, "; "), places.size() > kMostPlaces ? "; ..." : ""));
   }
 }
 
@@ -86,6 +92,20 @@ void add_unmatched(const Job& job, Lines& lines) {
   }
 }
 
+void add_errors(const Job& job, Lines& lines) {
+  Lines parts;
+  for (const auto& [name_index, function] : job.functions) {
+    if (function.errors != 0) {
+      parts.push_back(
+          fmt::format("{} of {}", count_of(function.errors, "call", "calls"), function.name->name));
+    }
+  }
+  if (!parts.empty()) {
+    std::ranges::sort(parts);
+    lines.push_back(fmt::format("failed: {}", fmt::join(parts, ", ")));
+  }
+}
+
 bool may_be_mixed_up(const Job& job, const Job& other) {
   const auto start_ns = [](const Job& of) { return of.spread_by(&Rank::start_ns).min_ns; };
   const auto end_ns = [](const Job& of) { return of.spread_by(&Rank::end_ns).max_ns; };
@@ -103,6 +123,7 @@ std::vector<std::string> mpi_warnings(Jobs jobs) {
     add_absent(job, lines);
     add_last_places(job, lines);
     add_unmatched(job, lines);
+    add_errors(job, lines);
     if (std::ranges::any_of(jobs, [&](const Job* other) { return may_be_mixed_up(job, *other); })) {
       lines.emplace_back("it ran beside a job of its size, and their ranks may be mixed up");
     }

@@ -168,6 +168,16 @@ TEST_CASE_FIXTURE(OpenCl, "DeviceTrace's phases and ranges choose the commands")
   CHECK(traced_rounds({}, {"-t", "default"}) == "c1 k1 c2 k2 c3 k3 c4 k4 c5 k5");
   CHECK(traced_rounds({}, {"-t", "profile_api"}) == "c3 k3 c4 k4 c5 k5");
   CHECK(traced_rounds({"ranges=1-2"}, {"-t", "profile_api"}) == "k3 c4 k4");
+  CHECK(traced_rounds({"ranges=20-30"}).empty());
+  CHECK_HAS(warnings(), "took none of the 12 commands");
+}
+
+TEST_CASE_FIXTURE(OpenCl,
+                  "a plugin that holds an enqueue up does not make its command look early") {
+  play({"rounds", "0"},
+       {"-p", "DeviceTrace,FaultInjector,HostProfiler", "--set",
+        "FaultInjector.functions=clEnqueue*", "--set", "FaultInjector.delay_us=20000"});
+  CHECK(arrows()["clEnqueueNDRangeKernel -enqueue-> bump"] == 6);
 }
 
 TEST_CASE_FIXTURE(OpenCl, "PoCL's command buffers go through the chain") {

@@ -23,10 +23,10 @@ class GraphMaker {
 
   // Returns the output, which has the first input's sizes unless others are given.
   uint32_t op(const std::string& guid, const gaudi::Indexes& inputs,
-              std::vector<uint32_t> sizes = {}) {
+              const std::vector<uint32_t>& sizes = {}) {
     const gaudi::Tensor like = graph_.tensors[inputs.at(0)];
-    const uint32_t output = input(sizes.empty() ? like.sizes : std::move(sizes),
-                                  static_cast<synDataType>(like.data_type));
+    const uint32_t output =
+        input(sizes.empty() ? like.sizes : sizes, static_cast<synDataType>(like.data_type));
     graph_.nodes.push_back(
         {"n" + std::to_string(graph_.nodes.size()), guid, inputs, {output}, {}, {}});
     for (const uint32_t read : inputs) {

@@ -64,7 +64,7 @@ Path shared_file(const Path& relative);
 
 #define CHECK_WHETHER_HAS(text, part, expected)                                            \
   do {                                                                                     \
-    const std::string whole_text(text);                                                    \
+    const std::string& whole_text = std::string(text);                                     \
     CHECK_MESSAGE((whole_text.find(part) != std::string::npos) == (expected), whole_text); \
   } while (false)
 #define CHECK_HAS(text, part) CHECK_WHETHER_HAS(text, part, true)

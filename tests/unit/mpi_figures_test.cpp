@@ -194,7 +194,8 @@ TEST_CASE_FIXTURE(ScriptedRanks, "what is missing is stated, and gives no wait")
             "  MPI: not seen to finish; last seen: rank 0 in MPI_Recv; rank 3 after MPI_Barrier\n"
             "  MPI: the waits leave out 1 unmatched send, 1 unmatched receive, 1 incomplete coll");
   CHECK_HAS(text, "the clocks disagree, so the waits are unsure: 1 receive ends before the send");
-  CHECK_HAS(text, "no straggler in what was recorded");
+  CHECK_HAS(text,
+            "the time in its unfinished calls is unknown, so there is no balance or straggler");
 }
 
 TEST_CASE_FIXTURE(ScriptedRanks, "jobs with the same ranks and ids are kept apart") {
