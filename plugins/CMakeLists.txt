@@ -24,5 +24,8 @@ shim_ship_plugin(fault_injector)
 shim_ship_plugin(call_logger)
 target_link_libraries(call_logger PRIVATE fmt::fmt-header-only)
 shim_ship_plugin(trace_analyzer)
+# Loading two fields of an event that was just stored as one vector stalls.
+set_source_files_properties(trace_analyzer/trace_analyzer.cpp trace_analyzer/mpi_ranks.cpp
+  PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 target_include_directories(trace_analyzer SYSTEM PRIVATE ${SHIM_UTF8_INCLUDE_DIR})
 target_link_libraries(trace_analyzer PRIVATE gaudi_profiler fmt::fmt-header-only ${SHIM_XLSX_LIBRARY})

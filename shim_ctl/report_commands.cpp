@@ -21,8 +21,9 @@ Json stored_config(const RunFolder& folder) {
       continue;
     }
     const std::string file_name = plugin.path.filename();
+    Json defaults;
     try {
-      catalog.find(file_name);
+      defaults = catalog.find(file_name).scheme.defaults();
     } catch (const Error&) {
       tell(printable(format("shim: the run's plugin {} is not installed; to use it, add -p {}",
                             plugin.name, shell_word(plugin.path))) +
@@ -32,7 +33,8 @@ Json stored_config(const RunFolder& folder) {
     Json values = Json::Object();
     for (const Json::Member& setting : plugin.settings.members()) {
       // Nor may it choose a file to be written over.
-      if (setting.key != "nodes.csv_file" && setting.key != "nodes.xlsx_file") {
+      if (setting.value != defaults[setting.key] && setting.key != "nodes.csv_file" &&
+          setting.key != "nodes.xlsx_file") {
         configure_value(values, setting.key, setting.value);
       }
     }

@@ -65,6 +65,10 @@ Strings reasons_to_expect_nothing(const Plan& plan, const std::string& program) 
 Strings find_idle_settings(const Plan& plan, const EventTables& seen) {
   Strings notes;
   KnownNames known = names_in(seen);
+  const bool has_globs = std::ranges::any_of(plan.plugins, [](const PlannedPlugin& plugin) {
+    return !plugin.settings["apis"].items().empty() ||
+           !plugin.settings["functions"].items().empty();
+  });
   for (const PlannedAdapter& adapter : plan.adapters) {
     if (contains(plan.general["adapters"].strings(), adapter.path.string()) &&
         !seen.names().empty() && !contains(known.apis, adapter.name)) {
@@ -72,7 +76,9 @@ Strings find_idle_settings(const Plan& plan, const EventTables& seen) {
           format("the adapter {} was idle: no process loaded {}, or no plugin wants its calls",
                  adapter.name, join(adapter.libraries, " or ")));
     }
-    add_names_of(adapter, known);
+    if (has_globs) {
+      add_names_of(adapter, known);  // which takes some milliseconds
+    }
   }
   for (const PlannedPlugin& plugin : plan.plugins) {
     check_globs(plugin, "apis", known.apis, notes);

@@ -56,7 +56,8 @@ class ProcessStage : public Stage {
     description_ = {sizeof description_,  static_cast<uint32_t>(processes_.size()),
                     run_.start_unix_ns(), run_.lost_events(),
                     warnings_.data(),     warnings_.size(),
-                    processes_.data(),    occasion_, run_.clock_count(), run_.clock_error_ns()};
+                    processes_.data(),    occasion_,
+                    run_.clock_count(),   run_.clock_error_ns()};
     return &description_;
   }
 
@@ -121,7 +122,11 @@ class ProcessStage : public Stage {
               of(host).run_.add_derived(host->instance_name, lane, name, copy_sized(event));
             },
         .export_to = export_to,
-        .write_later = write_later};
+        .write_later = write_later,
+        .read_grouped =
+            [](const shim_host* host, bool (*visit)(void*, const shim_event*), void* data) {
+              shielded(host, [=](ProcessStage& stage) { stage.run_.read({visit, data, true}); });
+            }};
     offer_extension(SHIM_EXTENSION_EVENTS, &kEvents);
   }
 

@@ -17,6 +17,7 @@ namespace shim {
 struct EventVisitor {
   bool (*visit)(void* data, const shim_event* event);
   void* data;
+  bool takes_repeats = false;
 
   bool operator()(const shim_event& event) const { return visit(data, &event); }
 };

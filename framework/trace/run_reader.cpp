@@ -78,6 +78,7 @@ void RunReader::add_derived(std::string_view recorder, std::string_view lane, st
   event.messages = derived.messages.data();
   event.attributes = derived.attributes.data();
   event.totals = nullptr;
+  event.repeat_count = 0;
   derived.event = event;
 }
 

@@ -1,6 +1,7 @@
 #include "trace/stream_decoder.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace shim::capture {
 namespace {
@@ -12,6 +13,8 @@ constexpr size_t kDeepestStack = 500;
 constexpr int64_t kLatestNs = int64_t{1} << 60;
 
 int64_t bounded(int64_t time_ns) { return std::clamp<int64_t>(time_ns, 0, kLatestNs); }
+
+constexpr size_t kMostRepeats = 512;
 
 bool is_call(uint64_t word) { return static_cast<uint16_t>(word) <= SHIM_MAX_FUNCTION_ID; }
 uint64_t gap_of(uint64_t call) { return call >> 16 & ((1U << SHIM_CALL_TICK_BITS) - 1); }
@@ -59,25 +62,45 @@ bool StreamDecoder::finish() {
 // Large captures consist of these, so they bypass the stack, and share one event.
 std::span<const uint64_t> StreamDecoder::emit_plain_calls(std::span<const uint64_t> words) {
   emit_pending();
-  const ClockFit& clock = context_.clock;
+  const ClockFit clock = context_.clock;
   const EventVisitor visit = context_.visit;
   shim_event event{};
   event.size = sizeof event;
   event.type = SHIM_EVENT_CALL;
   event.track = track_;
   const size_t words_before = words.size();
-  for (; is_wanted_ && begins_with_plain_call(words); words = words.subspan(1)) {
+  // In locals, which the stores below cannot change.
+  uint64_t ticks = ticks_;
+  int64_t end_ns = latest_end_ns_;
+  const auto take = [&] {
     const uint64_t word = words.front();
-    const Definitions::Function& function =
-        context_.definitions.function(static_cast<uint16_t>(word));
-    ticks_ += gap_of(word);
+    words = words.subspan(1);
+    ticks += gap_of(word);
+    const int64_t start_ns = std::max(bounded(clock.time_ns(ticks)), end_ns);
+    end_ns = std::max(bounded(clock.time_ns(ticks + length_of(word) - 1)), start_ns);
+    return shim_repeat{start_ns, end_ns - start_ns};
+  };
+  std::array<shim_repeat, kMostRepeats> repeats;
+  event.repeats = repeats.data();
+  const size_t most_repeats = visit.takes_repeats ? repeats.size() : 0;
+  while (is_wanted_ && begins_with_plain_call(words)) {
+    const auto id = static_cast<uint16_t>(words.front());
+    const Definitions::Function& function = context_.definitions.function(id);
     event.kind = function.kind;
     event.name = function.name;
-    event.start_ns = std::max(bounded(clock.time_ns(ticks_)), latest_end_ns_);
-    latest_end_ns_ = std::max(bounded(clock.time_ns(ticks_ + length_of(word) - 1)), event.start_ns);
-    event.self_ns = event.duration_ns = latest_end_ns_ - event.start_ns;
+    const shim_repeat first = take();
+    event.start_ns = first.start_ns;
+    event.self_ns = event.duration_ns = first.duration_ns;
+    size_t count = 0;
+    while (count < most_repeats && begins_with_plain_call(words) &&
+           static_cast<uint16_t>(words.front()) == id) {
+      repeats[count++] = take();
+    }
+    event.repeat_count = count;
     is_wanted_ = visit(event);
   }
+  ticks_ = ticks;
+  latest_end_ns_ = end_ns;
   timed_events_ += words_before - words.size();
   return words;
 }

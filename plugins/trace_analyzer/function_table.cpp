@@ -39,6 +39,22 @@ void FunctionTable::add_totals(const shim_totals& totals, Row& row) {
   }
 }
 
+void FunctionTable::add_repeats(const shim_event& event, Row& row) {
+  int64_t total_ns = 0;
+  int64_t min_ns = row.min_ns;
+  int64_t max_ns = row.max_ns;
+  for (const shim_repeat& repeat : shim::repeats_of(event)) {
+    total_ns += repeat.duration_ns;
+    min_ns = std::min(min_ns, repeat.duration_ns);
+    max_ns = std::max(max_ns, repeat.duration_ns);
+    row.durations.add(repeat.duration_ns, 1);
+  }
+  add_to(row.total_ns, total_ns);
+  add_to(row.self_ns, total_ns);
+  row.min_ns = min_ns;
+  row.max_ns = max_ns;
+}
+
 void FunctionTable::add_details(const shim_event& event, Row& row) {
   if (event.message_count != 0) {
     row.bytes = row.bytes.value_or(0) + shim_message_bytes(&event);

@@ -25,6 +25,8 @@ class FunctionTable {
     row.has_details = true;
     if (event.attribute_count != 0 || event.message_count != 0) {
       add_details(event, row);
+    } else if (event.repeat_count != 0) {
+      add_repeats(event, row);
     }
   }
 
@@ -65,6 +67,7 @@ class FunctionTable {
   Row& find_row(const shim_event& event);
   void add_unusual(const shim_event& event);
   static void add_totals(const shim_totals& totals, Row& row);
+  static void add_repeats(const shim_event& event, Row& row);
   static void add_details(const shim_event& event, Row& row);
   std::vector<const Row*> sorted(const std::string& sort) const;
   static void report_text(const shim::Report& report, std::span<const Row*> rows, size_t most_rows);

@@ -121,6 +121,27 @@ void MpiRanks::add_of_rank(const shim_event& event) {
   }
 }
 
+// All but the last count as one long call, which keeps every sum; the last says when they ended.
+void MpiRanks::add_repeats(const shim_event& event) {
+  const std::span repeats = shim::repeats_of(event);
+  const auto add_as_one = [&](std::span<const shim_repeat> calls) {
+    shim_event whole = event;
+    whole.start_ns = calls.front().start_ns;
+    whole.duration_ns = 0;
+    for (const shim_repeat& call : calls) {
+      whole.duration_ns += call.duration_ns;
+    }
+    whole.self_ns = whole.duration_ns;
+    add_of_rank(whole);
+    JobFunction& function = *functions_[event.name->index];
+    function.calls += function.recorder == track_->recorder ? calls.size() - 1 : 0;
+  };
+  if (repeats.size() > 1) {
+    add_as_one(repeats.first(repeats.size() - 1));
+  }
+  add_as_one(repeats.last(1));
+}
+
 void MpiRanks::add_totals(const shim_event& event, JobFunction& function) {
   const shim_totals& totals = *event.totals;
   function.calls += totals.unfinished_calls;

@@ -17,6 +17,9 @@ class MpiRanks {
     }
     if (thread_ != nullptr) {
       add_of_rank(event);
+      if (event.repeat_count != 0) {
+        add_repeats(event);
+      }
     }
   }
 
@@ -35,6 +38,7 @@ class MpiRanks {
 
   void switch_to(const shim_track* track);
   void add_of_rank(const shim_event& event);
+  void add_repeats(const shim_event& event);
   JobFunction& find_function(const shim_event& event);
   void add_totals(const shim_event& event, JobFunction& function);
   void add_mpi_call(const shim_event& event, JobFunction& function);

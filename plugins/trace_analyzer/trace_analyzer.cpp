@@ -23,7 +23,7 @@ class TraceAnalyzer {
     MpiRanks ranks(run.processes());
     NodeOutputs nodes(host_);
     DeviceWork work(nodes.is_wanted());
-    run.for_each_event([&](const shim_event& event) {
+    run.for_each_group([&](const shim_event& event) {
       trust.add(event);
       functions.add(event);
       ranks.add(event);

@@ -11,7 +11,7 @@ class Trust {
  public:
   void add(const shim_event& event) {
     if (event.type == SHIM_EVENT_CALL && (event.flags & SHIM_EVENT_UNFINISHED) == 0) {
-      ++calls_;
+      calls_ += 1 + event.repeat_count;
     } else {
       add_unusual(event);
     }

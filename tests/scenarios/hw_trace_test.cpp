@@ -153,7 +153,7 @@ TEST_CASE_FIXTURE(Gaudi, "unit switches hide lanes and show monitors, and change
     bytes += rates[index - 1].value *
              static_cast<double>(rates[index].start_ns - rates[index - 1].start_ns);
   }
-  CHECK(bytes == doctest::Approx(64 * 64 * 4 / 4));
+  CHECK(bytes == doctest::Approx(64.0 * 64 * 4 / 4));
   CHECK(rates.back().value == 0);
 }
 

@@ -108,8 +108,8 @@ TEST_CASE("ABI: events and the report") {
     using Pinned = shim_event;
     CHECK(pins(AT(type), AT(kind), AT(flags), AT(depth), AT(name), AT(track), AT(start_ns),
                AT(duration_ns), AT(self_ns), AT(value), AT(attributes), AT(attribute_count),
-               AT(totals), AT(flows), AT(flow_count), AT(messages),
-               AT(message_count)) == "4 6 8 12 16 24 32 40 48 56 64 72 80 88 96 104 112");
+               AT(totals), AT(flows), AT(flow_count), AT(messages), AT(message_count), AT(repeats),
+               AT(repeat_count)) == "4 6 8 12 16 24 32 40 48 56 64 72 80 88 96 104 112 120 128");
   }
   {
     using Pinned = shim_message;
@@ -138,7 +138,8 @@ TEST_CASE("ABI: events and the report") {
   }
   {
     using Pinned = shim_events;
-    CHECK(pins(AT(run), AT(read), AT(add), AT(export_to), AT(write_later)) == "8 16 24 32 40");
+    CHECK(pins(AT(run), AT(read), AT(add), AT(export_to), AT(write_later), AT(read_grouped)) ==
+          "8 16 24 32 40 48");
   }
   {
     using Pinned = shim_file;

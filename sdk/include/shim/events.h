@@ -55,6 +55,11 @@ typedef struct shim_flow {
   const char* name; /* null where the flow starts */
 } shim_flow;
 
+typedef struct shim_repeat {
+  int64_t start_ns;
+  int64_t duration_ns;
+} shim_repeat;
+
 typedef struct shim_bucket {
   int64_t duration_ns;
   uint64_t calls;
@@ -94,6 +99,9 @@ typedef struct shim_event {
   /* Each that is sent or received is also among the flows, whose ends are named "message". */
   const shim_message* messages;
   uint64_t message_count;
+  /* Only from shim_events.read_grouped: the calls that follow this one and differ only in time. */
+  const shim_repeat* repeats;
+  uint64_t repeat_count;
 } shim_event;
 
 /* What a call has sent, received or given to a collective. The calls that complete a send or a
@@ -175,6 +183,10 @@ typedef struct shim_events {
    * process hook, so they hold every plugin's derived events, and before any `destroy`. The report
    * names them, or says why one could not be written. */
   void (*write_later)(const shim_host* host, const shim_file* file);
+  /* [process-hook] As `read`, but a finished outermost call with no children, attributes, flows or
+   * messages may bring its like as `repeats`. That is several times faster for polling loops. */
+  void (*read_grouped)(const shim_host* host, bool (*visit)(void* data, const shim_event* event),
+                       void* data);
 } shim_events;
 
 #define SHIM_EXTENSION_REPORT "shim.report/1"

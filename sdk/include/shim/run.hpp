@@ -20,6 +20,10 @@ inline std::span<const shim_message> messages_of(const shim_event& event) {
   return {event.messages, event.message_count};
 }
 
+inline std::span<const shim_repeat> repeats_of(const shim_event& event) {
+  return {event.repeats, event.repeat_count};
+}
+
 // The attribute with that key, or null.
 inline const shim_attribute* find_attribute(const shim_event& event, std::string_view key) {
   for (const shim_attribute& attribute : attributes_of(event)) {
@@ -125,6 +129,13 @@ class Run {
   template <class Visit>
   void for_each_event(Visit visit) const {
     visit_events([this](auto step, void* data) { table_->read(host_, step, data); },
+                 std::move(visit));
+  }
+
+  // The same, but `visit` must also count each event's repeats_of.
+  template <class Visit>
+  void for_each_group(Visit visit) const {
+    visit_events([this](auto step, void* data) { table_->read_grouped(host_, step, data); },
                  std::move(visit));
   }
 
