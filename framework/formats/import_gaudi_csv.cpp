@@ -75,6 +75,9 @@ class Importer {
     const auto [entry, is_new] = subject_by_key_.try_emplace(key_, subjects_.size());
     if (is_new) {
       add_subject(row, phase);
+      if (row.cells[kName] == SHIM_EVENT_NAME_OVERFLOW) {
+        facts_.warn("a trace buffer overflowed, and the file lacks the later events of that trace");
+      }
     }
     return entry->second;
   }
@@ -120,9 +123,6 @@ class Importer {
         }
         set_attribute(subject, key, number ? nullptr : tables_.intern(text), number.value_or(0));
       }
-    }
-    if (row.cells[kName] == SHIM_EVENT_NAME_OVERFLOW) {
-      facts_.warn("a trace buffer overflowed, and the file lacks the later events of that trace");
     }
     Notes notes = read_misc(row, subject);
     const Unit unit = unit_of_engine(row.cells[kEngine]);

@@ -50,8 +50,8 @@ Indexes find_roots(const Graph& graph, const Indexes& order) {
   };
   Indexes roots(graph.nodes.size());
   Indexes sizes(graph.nodes.size());
-  for (auto place = order.rbegin(); place != order.rend(); ++place) {
-    const uint32_t node = roots[*place] = *place;
+  for (const uint32_t node : Indexes(order.rbegin(), order.rend())) {
+    roots[node] = node;
     if (is_fusable(node) && !blocks_another[node] &&
         !readers[graph.nodes[node].outputs[0]].empty()) {
       const Tensor& output = graph.tensors[graph.nodes[node].outputs[0]];
@@ -100,12 +100,13 @@ std::vector<Step> make_steps(const Graph& graph, const Indexes& storage) {
   const Indexes roots = find_roots(graph, order);
   const Indexes producers = find_producers(graph);
   const std::vector<bool> is_view = find_views(graph);
+  Indexes last_nodes = order;
+  std::erase_if(last_nodes, [&](uint32_t node) { return roots[node] != node || is_view[node]; });
   Indexes step_of_root(graph.nodes.size(), kNoIndex);
-  uint32_t step_count = 0;
-  for (const uint32_t node : order) {
-    step_of_root[node] = roots[node] == node && !is_view[node] ? step_count++ : kNoIndex;
+  std::vector<Step> steps(last_nodes.size());
+  for (uint32_t step = 0; step < steps.size(); ++step) {
+    step_of_root[last_nodes[step]] = step;
   }
-  std::vector<Step> steps(step_count);
   for (const uint32_t node : order) {
     const uint32_t own = step_of_root[roots[node]];
     if (own == kNoIndex) {
