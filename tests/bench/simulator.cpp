@@ -4,9 +4,9 @@
 namespace shim::test {
 namespace {
 
-constexpr int kRounds = 5;
+constexpr int kRounds = 3;
 constexpr int kNodes = 1000;
-constexpr int kLaunches = 200;
+constexpr int kLaunches = 100;
 
 double seconds_per_event(int nodes) {
   const Sandbox box;
