@@ -7,7 +7,8 @@ Json Plan::json() const {
                                {"finishing_pid", finishing_pid},
                                {"error_device", standard_error.device},
                                {"error_inode", standard_error.inode},
-                               {"job_rank", job_rank}, {"general", general},
+                               {"job_rank", job_rank},
+                               {"general", general},
                                {"plugins", Json::Array()},
                                {"adapters", Json::Array()}};
   for (const PlannedPlugin& plugin : plugins) {
@@ -30,7 +31,8 @@ Plan Plan::from_json(const Json& document) {
             document["general"],
             {},
             {},
-            {document["error_device"].integer(), document["error_inode"].integer()}, document["job_rank"].string()};
+            {document["error_device"].integer(), document["error_inode"].integer()},
+            document["job_rank"].string()};
   for (const Json& plugin : document["plugins"].items()) {
     plan.plugins.push_back({plugin["name"].string(), plugin["path"].string(),
                             static_cast<uint32_t>(plugin["stages"].integer()), plugin["settings"]});

@@ -28,7 +28,7 @@ struct Plan {
   std::vector<PlannedPlugin> plugins;
   std::vector<PlannedAdapter> adapters;
   FileIdentity standard_error;  // of the first process
-  std::string job_rank{}; // empty unless each rank of a job has made a plan; see job.hpp
+  std::string job_rank{};       // empty unless each rank of a job has made a plan; see job.hpp
 
   Json json() const;
   static Plan from_json(const Json& document);

@@ -131,8 +131,13 @@ void CaptureSource::align_clocks() {
     }
   }
   ClockAlignment alignment;
-  auto add = [&](const shim_event& event) { alignment.add(event, clock_of_process[event.track->process->index]); };
-  read({[](void* data, const shim_event* event) { return (*static_cast<decltype(add)*>(data))(*event), true; }, &add});
+  auto add = [&](const shim_event& event) {
+    alignment.add(event, clock_of_process[event.track->process->index]);
+  };
+  read({[](void* data, const shim_event* event) {
+          return (*static_cast<decltype(add)*>(data))(*event), true;
+        },
+        &add});
   const std::vector<ClockCorrection> corrections = alignment.solve(clocks.size(), 0);
   int64_t earliest_ns = INT64_MAX;
   for (size_t index = 0; index < clocks.size(); ++index) {
@@ -145,9 +150,10 @@ void CaptureSource::align_clocks() {
   facts_.start_unix_ns += earliest_ns;
   facts_.clock_count = static_cast<uint32_t>(clocks_of_ranks > 0 ? clocks_of_ranks : clocks.size());
   for (const ClockCorrection& correction : std::span(corrections).first(facts_.clock_count)) {
-    facts_.clock_error_ns = correction.error_ns && facts_.clock_error_ns >= 0
-                                ? std::max<int64_t>(facts_.clock_error_ns, std::llround(*correction.error_ns))
-                                : -1;
+    facts_.clock_error_ns =
+        correction.error_ns && facts_.clock_error_ns >= 0
+            ? std::max<int64_t>(facts_.clock_error_ns, std::llround(*correction.error_ns))
+            : -1;
   }
 }
 

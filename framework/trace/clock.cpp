@@ -56,7 +56,8 @@ void ClockFit::add(const Anchor& anchor) {
 }
 
 void ClockFit::correct(double offset_ns, double drift) {
-  offset_ns_ += static_cast<uint64_t>(std::llround(offset_ns + drift * static_cast<double>(earliest_ns())));
+  offset_ns_ +=
+      static_cast<uint64_t>(std::llround(offset_ns + drift * static_cast<double>(earliest_ns())));
   scaled_ns_per_tick_ += std::llround(drift * static_cast<double>(scaled_ns_per_tick_));
 }
 

@@ -26,7 +26,8 @@ ClockCorrection fit(std::span<const Bound> out, std::span<const Bound> back) {
   const auto corridor = [&](double drift) {
     Corridor allowed;
     for (const Bound& bound : out) {
-      allowed.low_ns = std::max(allowed.low_ns, bound.least_ns - drift * (bound.time_ns - bound.least_ns));
+      allowed.low_ns =
+          std::max(allowed.low_ns, bound.least_ns - drift * (bound.time_ns - bound.least_ns));
     }
     for (const Bound& bound : back) {
       allowed.high_ns = std::min(allowed.high_ns, -bound.least_ns - drift * bound.time_ns);
@@ -58,8 +59,10 @@ ClockCorrection fit(std::span<const Bound> out, std::span<const Bound> back) {
 
 // `step` leads to a clock that `base` then corrects.
 ClockCorrection combine(const ClockCorrection& base, const ClockCorrection& step) {
-  return {base.offset_ns + step.offset_ns * (1 + base.drift), (1 + base.drift) * (1 + step.drift) - 1,
-          base.error_ns && step.error_ns ? std::optional(*base.error_ns + *step.error_ns) : std::nullopt};
+  return {base.offset_ns + step.offset_ns * (1 + base.drift),
+          (1 + base.drift) * (1 + step.drift) - 1,
+          base.error_ns && step.error_ns ? std::optional(*base.error_ns + *step.error_ns)
+                                         : std::nullopt};
 }
 
 }  // namespace
@@ -74,7 +77,8 @@ void ClockAlignment::add(const shim_event& event, size_t clock) {
       messages_[message.id].received = {clock, end_ns};
       ++messages_[message.id].receives;
     } else if (message.pattern == SHIM_PATTERN_ALL_TO_ALL) {
-      Collective& collective = collectives_.try_emplace(message.id, Collective{{}, message.members}).first->second;
+      Collective& collective =
+          collectives_.try_emplace(message.id, Collective{{}, message.members}).first->second;
       Visit& visit = collective.visits[clock];
       if (message.role == SHIM_MESSAGE_COLLECTIVE) {
         --collective.missing;
@@ -95,7 +99,8 @@ ClockAlignment::Bounds ClockAlignment::gather() const {
   const auto order = [&bounds](Moment cause, Moment effect) {
     if (cause.clock != effect.clock && cause.time_ns != INT64_MIN && effect.time_ns != INT64_MAX) {
       bounds[{cause.clock, effect.clock}].push_back(
-          {static_cast<double>(cause.time_ns), static_cast<double>(cause.time_ns - effect.time_ns)});
+          {static_cast<double>(cause.time_ns),
+           static_cast<double>(cause.time_ns - effect.time_ns)});
     }
   };
   for (const auto& [id, message] : messages_) {
@@ -117,7 +122,8 @@ ClockAlignment::Bounds ClockAlignment::gather() const {
 }
 
 // Each clock is tied to the reference along the path with the least error.
-std::vector<ClockCorrection> ClockAlignment::tie_to_reference(Bounds& bounds, size_t clock_count, size_t reference) {
+std::vector<ClockCorrection> ClockAlignment::tie_to_reference(Bounds& bounds, size_t clock_count,
+                                                              size_t reference) {
   std::vector<std::vector<size_t>> neighbours(clock_count);
   for (const auto& [clocks, unused] : bounds) {
     neighbours[clocks.first].push_back(clocks.second);
@@ -137,7 +143,8 @@ std::vector<ClockCorrection> ClockAlignment::tie_to_reference(Bounds& bounds, si
     corrections[clock] = correction;
     for (const size_t next : neighbours[clock]) {
       if (!is_settled[next]) {
-        const ClockCorrection offer = combine(correction, fit(bounds[{clock, next}], bounds[{next, clock}]));
+        const ClockCorrection offer =
+            combine(correction, fit(bounds[{clock, next}], bounds[{next, clock}]));
         offers.emplace(offer.error_ns.value_or(kUnbounded), std::pair(next, offer));
       }
     }
@@ -146,13 +153,15 @@ std::vector<ClockCorrection> ClockAlignment::tie_to_reference(Bounds& bounds, si
 }
 
 // Puts clocks forward until no effect precedes its cause. False if that does not end in time.
-bool ClockAlignment::repair(const Bounds& bounds, std::vector<ClockCorrection>& corrections, size_t most_rounds) {
+bool ClockAlignment::repair(const Bounds& bounds, std::vector<ClockCorrection>& corrections,
+                            size_t most_rounds) {
   std::map<std::pair<size_t, size_t>, double> least_lead_ns;
   for (const auto& [clocks, list] : bounds) {
     double& least_ns = least_lead_ns[clocks] = -kUnbounded;
     for (const Bound& bound : list) {
-      least_ns = std::max(least_ns, bound.least_ns + corrections[clocks.first].drift * bound.time_ns -
-                                        corrections[clocks.second].drift * (bound.time_ns - bound.least_ns));
+      least_ns = std::max(least_ns,
+                          bound.least_ns + corrections[clocks.first].drift * bound.time_ns -
+                              corrections[clocks.second].drift * (bound.time_ns - bound.least_ns));
     }
   }
   for (size_t round = 0; round < most_rounds; ++round) {
@@ -184,7 +193,10 @@ std::vector<ClockCorrection> ClockAlignment::solve(size_t clock_count, size_t re
   for (size_t clock = 0; clock < clock_count; ++clock) {
     chosen[clock].offset_ns -= reference_ns;
     const std::optional<double> error_ns = tied[clock].error_ns;
-    chosen[clock].error_ns = error_ns ? std::optional(*error_ns + std::abs(chosen[clock].offset_ns - tied[clock].offset_ns)) : std::nullopt;
+    chosen[clock].error_ns =
+        error_ns
+            ? std::optional(*error_ns + std::abs(chosen[clock].offset_ns - tied[clock].offset_ns))
+            : std::nullopt;
   }
   return chosen;
 }

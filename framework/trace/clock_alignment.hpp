@@ -59,8 +59,10 @@ class ClockAlignment {
   using Bounds = std::map<std::pair<size_t, size_t>, std::vector<Bound>>;
 
   Bounds gather() const;
-  static std::vector<ClockCorrection> tie_to_reference(Bounds& bounds, size_t clock_count, size_t reference);
-  static bool repair(const Bounds& bounds, std::vector<ClockCorrection>& corrections, size_t most_rounds);
+  static std::vector<ClockCorrection> tie_to_reference(Bounds& bounds, size_t clock_count,
+                                                       size_t reference);
+  static bool repair(const Bounds& bounds, std::vector<ClockCorrection>& corrections,
+                     size_t most_rounds);
 
   std::unordered_map<uint64_t, Message> messages_;
   std::unordered_map<uint64_t, Collective> collectives_;

@@ -71,8 +71,11 @@ void Trust::report_text(const shim_run& run, const shim::Report& report) const {
   }
   if (run.clock_count > 1) {
     report.line(run.clock_error_ns >= 0
-                    ? fmt::format("  the clocks of {} hosts are aligned to about {}", run.clock_count, show_duration(run.clock_error_ns))
-                    : fmt::format("  the clocks of {} hosts are aligned only as well as their system time is, for want of messages both ways", run.clock_count));
+                    ? fmt::format("  the clocks of {} hosts are aligned to about {}",
+                                  run.clock_count, show_duration(run.clock_error_ns))
+                    : fmt::format("  the clocks of {} hosts are aligned only as well as their "
+                                  "system time is, for want of messages both ways",
+                                  run.clock_count));
   }
   for (const Unfinished& call :
        std::span(unfinished_).first(std::min(unfinished_.size(), kMostLinesOfAKind))) {

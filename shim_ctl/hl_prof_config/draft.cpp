@@ -55,7 +55,8 @@ Draft::Draft(const Schemes& schemes, Json document, const std::string& template_
   }
   complete_entry(schemes.host, template_name.empty());
   complete_entry(schemes.hardware, template_name.empty());
-  // No flag reaches this plugin, and without an entry it would be on only over the default template.
+  // No flag reaches this plugin, and without an entry it would be on only over the default
+  // template.
   if (is_new && !edit_holder("DeviceTrace").has("enable")) {
     edit_holder("DeviceTrace").member("lib") = "libdevice_trace.so";
     enable("DeviceTrace", false);

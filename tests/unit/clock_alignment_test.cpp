@@ -12,7 +12,9 @@ struct HostClock {
   double offset_ns = 0;
   double drift = 0;
 
-  int64_t reads(double true_ns) const { return static_cast<int64_t>(true_ns * (1 + drift) + offset_ns); }
+  int64_t reads(double true_ns) const {
+    return static_cast<int64_t>(true_ns * (1 + drift) + offset_ns);
+  }
 };
 
 class Cluster {
@@ -22,15 +24,25 @@ class Cluster {
   void send(size_t from, size_t to, double time_ns, double latency_ns, uint64_t id = 0) {
     id = id != 0 ? id : ++last_id_;
     call("MPI_Send", from, time_ns, time_ns + 100, {id, 0, 0, 0, 0, 0, SHIM_MESSAGE_SENT, 0});
-    call("MPI_Recv", to, time_ns - 500, time_ns + latency_ns, {id, 0, 0, 0, 0, 0, SHIM_MESSAGE_RECEIVED, 0});
+    call("MPI_Recv", to, time_ns - 500, time_ns + latency_ns,
+         {id, 0, 0, 0, 0, 0, SHIM_MESSAGE_RECEIVED, 0});
   }
 
   // The hosts come a millisecond apart. A blocking one is left just after the last has come.
   void barrier(const char* name, double time_ns) {
-    const shim_message part{++last_id_, 0, 0, -1, 0, static_cast<uint32_t>(clocks_.size()), SHIM_MESSAGE_COLLECTIVE, SHIM_PATTERN_ALL_TO_ALL};
+    const shim_message part{++last_id_,
+                            0,
+                            0,
+                            -1,
+                            0,
+                            static_cast<uint32_t>(clocks_.size()),
+                            SHIM_MESSAGE_COLLECTIVE,
+                            SHIM_PATTERN_ALL_TO_ALL};
     for (size_t host = 0; host < clocks_.size(); ++host) {
-      const double entry_ns = time_ns - 1e6 * static_cast<double>((host + last_id_) % clocks_.size());
-      call(name, host, entry_ns, (name == std::string("MPI_Barrier") ? time_ns : entry_ns) + 2000, part);
+      const double entry_ns =
+          time_ns - 1e6 * static_cast<double>((host + last_id_) % clocks_.size());
+      call(name, host, entry_ns, (name == std::string("MPI_Barrier") ? time_ns : entry_ns) + 2000,
+           part);
     }
   }
 
@@ -39,11 +51,13 @@ class Cluster {
   double miss_ns(size_t host, double true_ns) const {
     const ClockCorrection correction = solve().at(host);
     const auto read_ns = static_cast<double>(clocks_[host].reads(true_ns));
-    return std::abs(read_ns * (1 + correction.drift) + correction.offset_ns - static_cast<double>(clocks_[0].reads(true_ns)));
+    return std::abs(read_ns * (1 + correction.drift) + correction.offset_ns -
+                    static_cast<double>(clocks_[0].reads(true_ns)));
   }
 
  private:
-  void call(const char* function, size_t host, double start_ns, double end_ns, shim_message message) {
+  void call(const char* function, size_t host, double start_ns, double end_ns,
+            shim_message message) {
     const shim_name name{sizeof name, 0, "mpi", function};
     shim_event event{};
     event.name = &name;
@@ -67,8 +81,11 @@ TEST_CASE("clocks that are off and drift are aligned within the stated error") {
   for (unsigned seed = 0; seed < 20; ++seed) {
     CAPTURE(seed);
     std::mt19937 random(seed);
-    const auto within = [&random](double limit) { return std::uniform_real_distribution<>(-limit, limit)(random); };
-    Cluster cluster({{}, {within(11e9), within(1e-4)}, {within(11e9), within(1e-4)}, {within(11e9), 0}});
+    const auto within = [&random](double limit) {
+      return std::uniform_real_distribution<>(-limit, limit)(random);
+    };
+    Cluster cluster(
+        {{}, {within(11e9), within(1e-4)}, {within(11e9), within(1e-4)}, {within(11e9), 0}});
     for (int round = 0; round <= 100; ++round) {
       for (size_t host = 1; host < 4; ++host) {  // a chain, so that errors add up
         cluster.send(host - 1, host, kTenMinutes * round / 100, 3000 + within(1000));
@@ -109,7 +126,8 @@ TEST_CASE("barriers alone align clocks, and non-blocking ones do not mislead") {
   CHECK(cluster.solve()[2].error_ns.value_or(0) == doctest::Approx(2000));
 }
 
-TEST_CASE("without messages both ways a clock's error is unknown, but no receive precedes its send") {
+TEST_CASE(
+    "without messages both ways a clock's error is unknown, but no receive precedes its send") {
   Cluster cluster({{}, {-5e9, 0}, {7e9, 0}});
   cluster.send(0, 1, 6e9, 1000);
   for (const double time_ns : {1e9, 2e9}) {  // two jobs have used this id
