@@ -1,6 +1,8 @@
 // An export format is a sink that is fed events.
 #pragma once
 
+#include <shim/event.hpp>
+
 #include "formats/export.hpp"
 
 namespace shim {
@@ -39,20 +41,6 @@ inline bool is_work(const shim_event& event) {
 inline bool is_analyzed_node(const shim_event& event) {
   return event.type == SHIM_EVENT_SPAN && is_device(*event.track) &&
          std::string_view(event.track->name).starts_with("Analyzed nodes");
-}
-
-inline std::span<const shim_attribute> attributes_of(const shim_event& event) {
-  return {event.attributes, event.attribute_count};
-}
-
-// Null if it has none.
-inline const shim_attribute* find_attribute(const shim_event& event, std::string_view key) {
-  for (const shim_attribute& attribute : attributes_of(event)) {
-    if (attribute.key == key) {
-      return &attribute;
-    }
-  }
-  return nullptr;
 }
 
 }  // namespace shim

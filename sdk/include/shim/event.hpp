@@ -1,0 +1,49 @@
+// The parts of one event, for C++.
+#pragma once
+
+#include <shim/events.h>
+
+#include <span>
+#include <string_view>
+
+namespace shim {
+
+inline std::span<const shim_attribute> attributes_of(const shim_event& event) {
+  return {event.attributes, event.attribute_count};
+}
+
+inline std::span<const shim_flow> flows_of(const shim_event& event) {
+  return {event.flows, event.flow_count};
+}
+
+inline std::span<const shim_message> messages_of(const shim_event& event) {
+  return {event.messages, event.message_count};
+}
+
+inline std::span<const shim_repeat> repeats_of(const shim_event& event) {
+  return {event.repeats, event.repeat_count};
+}
+
+// The attribute with that key, or null.
+inline const shim_attribute* find_attribute(const shim_event& event, std::string_view key) {
+  for (const shim_attribute& attribute : attributes_of(event)) {
+    if (attribute.key == key) {
+      return &attribute;
+    }
+  }
+  return nullptr;
+}
+
+// Zero if there is none.
+inline int64_t number_attribute(const shim_event& event, std::string_view key) {
+  const shim_attribute* attribute = find_attribute(event, key);
+  return attribute != nullptr ? attribute->number : 0;
+}
+
+// Empty if there is none.
+inline const char* text_attribute(const shim_event& event, std::string_view key) {
+  const shim_attribute* attribute = find_attribute(event, key);
+  return attribute != nullptr && attribute->text != nullptr ? attribute->text : "";
+}
+
+}  // namespace shim
