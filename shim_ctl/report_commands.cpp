@@ -150,11 +150,11 @@ int report(const Options& options) {
 int export_events(const Options& options) {
   RunReader run = open_input(options.input);
   // Process plugins may add events; the analyzer adds only its nodes, and else would cost a pass.
-  const Plan plan = plan_for_processing(options.request, run.folder());
-  const bool only_analyzes = plan.plugins.size() == 1 && plan.plugins[0].name == "TraceAnalyzer" &&
-                             !plan.plugins[0].settings["nodes.json"].boolean();
-  const int status =
-      only_analyzes ? 0 : tell_failures(process_run(run, plan, SHIM_OCCASION_STORED));
+  Plan plan = plan_for_processing(options.request, run.folder());
+  std::erase_if(plan.plugins, [](const PlannedPlugin& plugin) {
+    return plugin.name == "TraceAnalyzer" && !plugin.settings["nodes.json"].boolean();
+  });
+  const int status = tell_failures(process_run(run, plan, SHIM_OCCASION_STORED));
 
   const bool is_to_stdout = options.output == "-";
   const auto [count, is_simulated] =
