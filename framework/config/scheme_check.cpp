@@ -76,21 +76,6 @@ void check_group(const SchemeNode& group, const Place& root, Problems& problems)
   }
 }
 
-// A scheme may repeat one list of fields for hundreds of units, and every run checks it.
-void drop_repeated_fields(Json& node) {
-  if (!node["fields"].is_array()) {
-    return;
-  }
-  Json::Array& children = node.member("fields").edit_items();
-  for (size_t index = children.size(); index-- > 0;) {
-    Json& child = children[index];
-    if (index > 0 && child.has("fields") && child["fields"] == children[index - 1]["fields"]) {
-      child.erase("fields");
-    }
-    drop_repeated_fields(child);
-  }
-}
-
 }  // namespace
 
 bool is_identifier(std::string_view text) {
@@ -101,9 +86,7 @@ bool is_identifier(std::string_view text) {
 
 void check_scheme(const Json& document, const Place& place, Problems& problems) {
   static const Json& schema = *new Json(parse_json(kSchemeSchema, "scheme.schema.json"));
-  Json distinct = document;
-  drop_repeated_fields(distinct);
-  if (check_against_schema(distinct, schema, place, problems)) {
+  if (check_against_schema(document, schema, place, problems)) {
     check_identifier(document, "name", place, problems);
     check_group({document, ""}, place, problems);
   }

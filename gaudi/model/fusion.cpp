@@ -99,9 +99,12 @@ std::vector<Step> make_steps(const Graph& graph, const Indexes& storage) {
   const Indexes order = sort_nodes(graph);
   const Indexes roots = find_roots(graph, order);
   const Indexes producers = find_producers(graph);
-  const std::vector<bool> is_view = find_views(graph);
+  const auto is_view = [&](uint32_t node) {
+    return std::ranges::any_of(graph.nodes[node].outputs,
+                               [&](uint32_t output) { return storage[output] != output; });
+  };
   Indexes last_nodes = order;
-  std::erase_if(last_nodes, [&](uint32_t node) { return roots[node] != node || is_view[node]; });
+  std::erase_if(last_nodes, [&](uint32_t node) { return roots[node] != node || is_view(node); });
   Indexes step_of_root(graph.nodes.size(), kNoIndex);
   std::vector<Step> steps(last_nodes.size());
   for (uint32_t step = 0; step < steps.size(); ++step) {
