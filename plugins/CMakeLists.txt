@@ -1,6 +1,8 @@
 # A shipped plugin is built like anyone's: the framework's headers are not on its include path.
+# The further arguments are its subfolders.
 function(shim_ship_plugin name)
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(TRANSFORM ARGN REPLACE ".+" "${name}/\\0/*.cpp")
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp ${ARGN})
   shim_add_plugin(${name} SOURCES ${sources} SCHEME ${PROJECT_SOURCE_DIR}/schemes/${name}.json)
   shim_place(${name} lib/shim/plugins)
 endfunction()
@@ -23,9 +25,10 @@ endif()
 shim_ship_plugin(fault_injector)
 shim_ship_plugin(call_logger)
 target_link_libraries(call_logger PRIVATE fmt::fmt-header-only)
-shim_ship_plugin(trace_analyzer)
+shim_ship_plugin(trace_analyzer device host mpi nodes tools)
 # Loading two fields of an event that was just stored as one vector stalls.
-set_source_files_properties(trace_analyzer/trace_analyzer.cpp trace_analyzer/mpi_ranks.cpp
+set_source_files_properties(trace_analyzer/trace_analyzer.cpp trace_analyzer/mpi/ranks.cpp
   PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+target_include_directories(trace_analyzer PRIVATE trace_analyzer)
 target_include_directories(trace_analyzer SYSTEM PRIVATE ${SHIM_UTF8_INCLUDE_DIR})
-target_link_libraries(trace_analyzer PRIVATE gaudi_profiler fmt::fmt-header-only ${SHIM_XLSX_LIBRARY})
+target_link_libraries(trace_analyzer PRIVATE gaudi_profiler fmt::fmt ${SHIM_XLSX_LIBRARY})

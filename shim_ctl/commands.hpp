@@ -61,6 +61,7 @@ struct Options {
   Path input;
   Path output;
   std::string format;
+  Strings sections;
   bool all = false;
   std::string warm_up;
   NodeOptions nodes;

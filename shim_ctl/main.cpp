@@ -1,6 +1,7 @@
 // shim_ctl's command line. CLI11 is slow to compile, so it appears in this file alone.
 #include <CLI/CLI.hpp>
 
+#include "base/progress.hpp"
 #include "commands.hpp"
 #include "formats/export.hpp"
 #include "help_text.hpp"
@@ -175,6 +176,8 @@ class CommandLine {
     CLI::App& reporting = add_query("report", "Summarise a stored run", help::kReport, report);
     add_input(reporting);
     add_chain_options(reporting);
+    add_list(reporting, "--show", options_.sections, "SECTION,...", "The sections, or all")
+        ->delimiter(',');
     reporting.add_flag("--all", options_.all, "Show every row");
     reporting
         .add_option("--warm-up", options_.warm_up, "Leave out each device operation's first N runs")
@@ -391,6 +394,7 @@ class CommandLine {
 }  // namespace shim::ctl
 
 int main(int count, char** arguments) {
+  shim::Progress::allow();
   try {
     return shim::ctl::CommandLine().execute({arguments + 1, arguments + count});
   } catch (const std::exception& error) {

@@ -130,6 +130,11 @@ int report(const Options& options) {
   if (!options.warm_up.empty()) {
     request.assignments.push_back("TraceAnalyzer.warm_up=" + options.warm_up);
   }
+  if (!options.sections.empty()) {
+    request.assignments.push_back("TraceAnalyzer.show=" + join(options.sections, ","));
+  } else if (options.json) {
+    request.assignments.emplace(request.assignments.begin(), "TraceAnalyzer.show=all");
+  }
   if (options.all) {
     request.assignments.emplace_back("TraceAnalyzer.rows=0");
   }

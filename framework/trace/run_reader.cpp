@@ -79,6 +79,7 @@ void RunReader::add_derived(std::string_view recorder, std::string_view lane, st
   event.attributes = derived.attributes.data();
   event.totals = nullptr;
   event.repeat_count = 0;
+  event.caller_count = 0;
   derived.event = event;
 }
 

@@ -27,6 +27,9 @@ class RunReader {
   const Strings& warnings() const { return facts_.warnings; }
   void warn(const std::string& message) { facts_.warn(message); }
 
+  // The flags that narrow what is read; empty for none.
+  const std::string& filter_text() const { return filter_text_; }
+
   void read(EventVisitor visit);
 
   // `visit` takes a const shim_event&, and returns false to stop.
@@ -59,6 +62,7 @@ class RunReader {
   RunFacts facts_;
   std::unique_ptr<EventSource> source_;
   std::deque<Derived> derived_;
+  std::string filter_text_;
 };
 
 }  // namespace shim

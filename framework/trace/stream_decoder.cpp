@@ -122,6 +122,7 @@ void StreamDecoder::begin_call(uint64_t word, uint64_t position) {
   Definitions::Function& function = context_.definitions.function(static_cast<uint16_t>(word));
   stack_.push_back({&function, position, start_ns, end_ns, 0, next_extras(),
                     function.open_calls++ > 0 ? uint32_t{SHIM_EVENT_RECURSIVE} : 0});
+  callers_.push_back({function.name, start_ns});
 }
 
 void StreamDecoder::end_call(const Record& record) {
@@ -349,6 +350,7 @@ void StreamDecoder::emit_pending() {
 void StreamDecoder::emit_top(int64_t cut_off_ns) {
   OpenCall call = stack_.back();
   stack_.pop_back();
+  callers_.pop_back();
   if (call.end_ns == kStillOpen) {
     call.end_ns = bounded(cut_off_ns);
     call.flags |= SHIM_EVENT_UNFINISHED;
@@ -361,6 +363,8 @@ void StreamDecoder::emit_top(int64_t cut_off_ns) {
   event.kind = call.function->kind;
   event.flags = call.flags;
   event.depth = static_cast<uint32_t>(stack_.size());
+  event.callers = callers_.data();
+  event.caller_count = callers_.size();
   event.name = call.function->name;
   event.track = track_;
   event.start_ns = call.start_ns;

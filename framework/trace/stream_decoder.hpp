@@ -74,6 +74,7 @@ class StreamDecoder {
   int64_t latest_end_ns_ = 0;
   uint64_t timed_events_ = 0;
   std::vector<OpenCall> stack_;
+  std::vector<shim_caller> callers_;  // the same calls, as events show them
   std::vector<shim_attribute> attributes_;
   std::vector<shim_flow> flows_;
   std::vector<shim_message> messages_;

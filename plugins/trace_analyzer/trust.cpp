@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "device_work.hpp"
-#include "units.hpp"
+#include "device/work.hpp"
+#include "tools/units.hpp"
 
 namespace trace_analyzer {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <shim/run.hpp>
 
-#include "device_problems.hpp"
+#include "device/problems.hpp"
 
 namespace trace_analyzer {
 

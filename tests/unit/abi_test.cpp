@@ -109,7 +109,8 @@ TEST_CASE("ABI: events and the report") {
     CHECK(pins(AT(type), AT(kind), AT(flags), AT(depth), AT(name), AT(track), AT(start_ns),
                AT(duration_ns), AT(self_ns), AT(value), AT(attributes), AT(attribute_count),
                AT(totals), AT(flows), AT(flow_count), AT(messages), AT(message_count), AT(repeats),
-               AT(repeat_count)) == "4 6 8 12 16 24 32 40 48 56 64 72 80 88 96 104 112 120 128");
+               AT(repeat_count), AT(callers), AT(caller_count), sizeof(shim_caller)) ==
+          "4 6 8 12 16 24 32 40 48 56 64 72 80 88 96 104 112 120 128 136 144 16");
   }
   {
     using Pinned = shim_message;
@@ -134,7 +135,8 @@ TEST_CASE("ABI: events and the report") {
   {
     using Pinned = shim_run;
     CHECK(pins(AT(process_count), AT(start_unix_ns), AT(lost_events), AT(warnings),
-               AT(warning_count), AT(processes), AT(occasion)) == "4 8 16 24 32 40 48");
+               AT(warning_count), AT(processes), AT(occasion), AT(clock_count), AT(clock_error_ns),
+               AT(filter)) == "4 8 16 24 32 40 48 52 56 64");
   }
   {
     using Pinned = shim_events;

@@ -51,6 +51,20 @@
 #define SHIM_PROBLEM_NO_TIMES "no times"
 #define SHIM_PROBLEM_NO_DELAYS "no delays"
 
+/* A text on a copy. A fill has no source, and so a direction of its own. */
+#define SHIM_KEY_DIRECTION "direction"
+#define SHIM_DIRECTION_TO_DEVICE "host to device"
+#define SHIM_DIRECTION_TO_HOST "device to host"
+#define SHIM_DIRECTION_ON_DEVICE "device to device"
+#define SHIM_DIRECTION_TO_PEER "peer to peer"
+#define SHIM_DIRECTION_ON_HOST "host to host"
+#define SHIM_DIRECTION_FILL "fill"
+
+/* Numbers on a copy, which are 1 or absent. */
+#define SHIM_KEY_PAGEABLE "pageable" /* its host memory is not pinned */
+#define SHIM_KEY_BLOCKING "blocking" /* the program asked its call to return only when it is done \
+                                      */
+
 /* The names of flow ends. */
 #define SHIM_FLOW_WAIT_LIST "wait list"       /* from what a command was told to wait for */
 #define SHIM_FLOW_ENQUEUE "enqueue"           /* from the host call that submitted the work */

@@ -24,6 +24,10 @@ inline std::span<const shim_repeat> repeats_of(const shim_event& event) {
   return {event.repeats, event.repeat_count};
 }
 
+inline std::span<const shim_caller> callers_of(const shim_event& event) {
+  return {event.callers, event.caller_count};
+}
+
 // The attribute with that key, or null.
 inline const shim_attribute* find_attribute(const shim_event& event, std::string_view key) {
   for (const shim_attribute& attribute : attributes_of(event)) {

@@ -60,6 +60,12 @@ typedef struct shim_repeat {
   int64_t duration_ns;
 } shim_repeat;
 
+/* A call that is still open around another. */
+typedef struct shim_caller {
+  const shim_name* name;
+  int64_t start_ns;
+} shim_caller;
+
 typedef struct shim_bucket {
   int64_t duration_ns;
   uint64_t calls;
@@ -102,6 +108,9 @@ typedef struct shim_event {
   /* Only from shim_events.read_grouped: the calls that follow this one and differ only in time. */
   const shim_repeat* repeats;
   uint64_t repeat_count;
+  /* Of a call: those that it was made within, outermost first. A filter does not shorten this. */
+  const shim_caller* callers;
+  uint64_t caller_count;
 } shim_event;
 
 /* What a call has sent, received or given to a collective. The calls that complete a send or a
@@ -138,6 +147,8 @@ typedef struct shim_run {
    * aligned by messages. -1 if some had only their system clocks to go by. */
   uint32_t clock_count;
   int64_t clock_error_ns;
+  /* The user's flags that leave events out or cut them, such as "--rank 0"; empty for none. */
+  const char* filter;
 } shim_run;
 
 enum shim_file_flag {

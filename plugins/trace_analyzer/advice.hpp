@@ -1,0 +1,27 @@
+// What to fix first: the analyses' findings, ranked by the time at stake.
+#pragma once
+
+#include <shim/run.hpp>
+
+namespace trace_analyzer {
+
+struct Finding {
+  const char* id;          // stable, for scripts: "tiny-writes"
+  std::string title;       // what is wrong, in a few words
+  int64_t stake_ns;        // about what mending it could save
+  std::string suggestion;  // one sentence
+  std::vector<std::string>
+      evidence;          // measured facts, a short line each; the summary has the first
+  int64_t whole_ns = 0;  // what the stake must be a notable part of; 0 for the whole run
+  bool is_simulated = false;
+};
+
+class Advice {
+ public:
+  void add(Finding finding) { findings_.push_back(std::move(finding)); }
+
+ private:
+  std::vector<Finding> findings_;
+};
+
+}  // namespace trace_analyzer

@@ -1,0 +1,34 @@
+// All that is said about devices.
+#pragma once
+
+#include "advice.hpp"
+#include "device/work.hpp"
+#include "nodes/outputs.hpp"
+#include "sections.hpp"
+
+namespace trace_analyzer {
+
+class DeviceAnalyses {
+ public:
+  DeviceAnalyses(const shim::Host& host, const Sections& sections);
+
+  // Inline, since it runs for each of millions of calls.
+  void add(const shim_event& event) {
+    if ((event.track->flags & SHIM_TRACK_DEVICE) != 0) {
+      work_.add(event);
+      nodes_.add(event);
+    }
+  }
+
+  // After the last event.
+  void finish(Advice& advice);
+  void report(const shim::Run& run, size_t most_rows);
+
+ private:
+  const Sections& sections_;
+  uint64_t warm_up_runs_;
+  NodeOutputs nodes_;
+  DeviceWork work_;
+};
+
+}  // namespace trace_analyzer

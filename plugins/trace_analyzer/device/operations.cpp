@@ -1,0 +1,116 @@
+#include "device/operations.hpp"
+
+#include <cmath>
+
+#include "tools/text_table.hpp"
+#include "tools/units.hpp"
+
+namespace trace_analyzer {
+namespace {
+
+std::string show_mean(const Delays& delays) {
+  return delays.count == 0 ? "" : show_duration(delays.mean_ns());
+}
+
+void add_delays(const shim::Report& report, const char* key, const Delays& delays) {
+  if (delays.count != 0) {
+    report.object(key, [&] {
+      report.add("min_ns", delays.min_ns);
+      report.add("mean_ns", delays.mean_ns());
+      report.add("max_ns", delays.max_ns);
+    });
+  }
+}
+
+}  // namespace
+
+void Delays::add(int64_t delay_ns) {
+  if (delay_ns >= 0) {
+    ++count;
+    min_ns = std::min(min_ns, delay_ns);
+    max_ns = std::max(max_ns, delay_ns);
+    sum_ns += static_cast<long double>(delay_ns);
+  }
+}
+
+int64_t Delays::mean_ns() const { return std::llround(sum_ns / static_cast<long double>(count)); }
+
+void OperationTotals::add(const Task& task, const WorkSpan& span) {
+  const auto [entry, is_new_run] = spans_to_come_.try_emplace(span.task);
+  auto& [totals, to_come] = entry->second;
+  if (is_new_run) {
+    const char* name = task.operation_name();
+    totals = &totals_[{name, task.track->unit}];
+    to_come = task.active.count();
+    Operation& operation = totals->operation;
+    operation.name = name;
+    operation.unit = task.track->unit;
+    operation.is_simulated |= is_simulated(*task.track);
+    ++operation.runs;
+    operation.min_ns = std::min(operation.min_ns, task.active.length_ns());
+    operation.max_ns = std::max(operation.max_ns, task.active.length_ns());
+    operation.queued.add(task.queued_ns);
+    operation.submitted.add(task.submitted_ns);
+    totals->sum_ns += static_cast<long double>(task.active.length_ns());
+  }
+  totals->active.add(span.time);
+  if (--to_come == 0) {
+    spans_to_come_.erase(entry);
+  }
+}
+
+std::vector<Operation> OperationTotals::sorted() const {
+  std::vector<Operation> operations;
+  for (const auto& [key, totals] : totals_) {
+    Operation& operation = operations.emplace_back(totals.operation);
+    operation.active_ns = totals.active.length_ns();
+    operation.mean_ns = std::llround(totals.sum_ns / static_cast<long double>(operation.runs));
+  }
+  std::ranges::sort(operations, {}, [](const Operation& operation) {
+    return std::tuple(-operation.active_ns, operation.name, operation.unit);
+  });
+  return operations;
+}
+
+void print_operations(const shim::Report& report, std::span<const Operation> operations,
+                      size_t most_rows) {
+  if (operations.empty()) {
+    return;
+  }
+  const auto shown = operations.first(rows_to_show(operations.size(), most_rows));
+  const bool are_all_simulated = std::ranges::all_of(shown, &Operation::is_simulated);
+  std::vector<Cells> table{{are_all_simulated ? "operation (simulated)" : "operation", "unit",
+                            "runs", "active", "min", "mean", "max", "queued", "submitted", ""}};
+  for (const Operation& operation : shown) {
+    table.push_back({shortened(operation.name), shortened(operation.unit),
+                     show_count(operation.runs), show_duration(operation.active_ns),
+                     show_duration(operation.min_ns), show_duration(operation.mean_ns),
+                     show_duration(operation.max_ns), show_mean(operation.queued),
+                     show_mean(operation.submitted),
+                     operation.is_simulated && !are_all_simulated ? "simulated" : ""});
+  }
+  report.line("");
+  print_table(report, table);
+  print_rest(report, operations.size() - shown.size());
+}
+
+void add_operations(const shim::Report& report, std::span<const Operation> operations) {
+  report.list("operations", [&] {
+    for (const Operation& operation : operations) {
+      report.object(nullptr, [&] {
+        report.add("name", operation.name);
+        report.add("unit", operation.unit);
+        report.add("simulated", operation.is_simulated);
+        report.add("runs", operation.runs);
+        report.add("active_ns", operation.active_ns);
+        report.add("min_ns", operation.min_ns);
+        report.add("mean_ns", operation.mean_ns);
+        report.add("max_ns", operation.max_ns);
+        add_delays(report, "queued", operation.queued);
+        add_delays(report, "submitted", operation.submitted);
+      });
+    }
+  });
+}
+
+}  // namespace trace_analyzer

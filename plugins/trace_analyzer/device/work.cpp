@@ -1,0 +1,124 @@
+#include "device/work.hpp"
+
+#include <shim/device.h>
+
+#include "device/repeats.hpp"
+
+namespace trace_analyzer {
+namespace {
+
+// A damaged capture may hold any times. Within this, their sums and differences cannot overflow.
+constexpr int64_t kLongestTimeNs = int64_t{1} << 61;
+
+void take(const char*& fact, const shim_attribute& attribute) {
+  if (attribute.text != nullptr) {
+    fact = attribute.text;
+  }
+}
+
+template <class Number>
+void take(Number& fact, const shim_attribute& attribute) {
+  if (attribute.text == nullptr) {
+    fact = attribute.number;
+  }
+}
+
+}  // namespace
+
+// What one span's attributes say.
+struct DeviceWork::Facts {
+  Task task;
+  std::optional<int64_t> launch;
+  std::optional<GraphData> graph_data;
+
+  GraphData& graph() { return graph_data ? *graph_data : graph_data.emplace(); }
+};
+
+DeviceWork::FactReader DeviceWork::reader_of(std::string_view key) {
+#define READ(field) [](Facts& facts, const shim_attribute& value) { take(facts.field, value); }
+  static const std::map<std::string_view, FactReader> readers{
+      {SHIM_KEY_WINDOW, READ(task.window)},
+      {SHIM_KEY_LAUNCH, READ(launch)},
+      {SHIM_KEY_RECIPE_ID, READ(task.recipe_id)},
+      {SHIM_KEY_NODE_ID, READ(task.node_id)},
+      {SHIM_KEY_QUEUED_NS, READ(task.queued_ns)},
+      {SHIM_KEY_SUBMITTED_NS, READ(task.submitted_ns)},
+      {SHIM_KEY_OPERATION, READ(task.operation)},
+      {SHIM_KEY_RECIPE_NAME, READ(task.graph_name)},
+      {SHIM_KEY_INPUT_TENSORS, READ(graph().inputs.names)},
+      {SHIM_KEY_INPUT_SHAPES, READ(graph().inputs.shapes)},
+      {SHIM_KEY_INPUT_TYPES, READ(graph().inputs.types)},
+      {SHIM_KEY_INPUT_PLACES, READ(graph().inputs.places)},
+      {SHIM_KEY_IDEAL_INPUT_NS, READ(graph().inputs.ideal_ns)},
+      {SHIM_KEY_OUTPUT_TENSORS, READ(graph().outputs.names)},
+      {SHIM_KEY_OUTPUT_SHAPES, READ(graph().outputs.shapes)},
+      {SHIM_KEY_OUTPUT_TYPES, READ(graph().outputs.types)},
+      {SHIM_KEY_OUTPUT_PLACES, READ(graph().outputs.places)},
+      {SHIM_KEY_IDEAL_OUTPUT_NS, READ(graph().outputs.ideal_ns)},
+      {SHIM_KEY_IDEAL_COMPUTE_NS, READ(graph().ideal_compute_ns)}};
+#undef READ
+  const auto found = readers.find(key);
+  return found != readers.end() ? found->second : nullptr;
+}
+
+uint32_t DeviceWork::device_of(const shim_track& track) {
+  const auto [entry, is_new] = devices_by_name_.try_emplace({track.process->index, track.device},
+                                                            static_cast<uint32_t>(devices_.size()));
+  if (is_new) {
+    devices_.push_back(&track);
+  }
+  return entry->second;
+}
+
+uint32_t DeviceWork::task_of(const Facts& facts) {
+  const Task& task = facts.task;
+  const auto fresh = static_cast<uint32_t>(tasks_.size());
+  if (task.node_id) {
+    const NodeKey key = facts.launch
+                            ? NodeKey{task.device, facts.launch, *task.node_id, 0, 0, {}, {}}
+                            : NodeKey{task.device,    std::nullopt, *task.node_id,   task.window,
+                                      task.recipe_id, task.name,    task.track->unit};
+    if (const auto [entry, is_new] = tasks_by_node_.try_emplace(key, fresh); !is_new) {
+      return entry->second;
+    }
+  }
+  tasks_.emplace_back(task).holds_repeats = task.node_id && !facts.launch;
+  return fresh;
+}
+
+void DeviceWork::add(const shim_event& event) {
+  if (!is_device_work(event)) {
+    return;
+  }
+  Facts facts;
+  facts.task.name = event.name->name;
+  facts.task.track = event.track;
+  facts.task.device = device_of(*event.track);
+  for (const shim_attribute& attribute : shim::attributes_of(event)) {
+    const auto [entry, is_new] = readers_by_key_.try_emplace(attribute.key);
+    if (is_new) {
+      entry->second = reader_of(attribute.key);
+    }
+    if (entry->second != nullptr) {
+      entry->second(facts, attribute);
+    }
+  }
+  const uint32_t task = task_of(facts);
+  if (keeps_graph_data_ && facts.graph_data && tasks_[task].graph_data == nullptr) {
+    tasks_[task].graph_data = &graph_data_.emplace_back(*facts.graph_data);
+  }
+  const int64_t start_ns = std::clamp(event.start_ns, -kLongestTimeNs, kLongestTimeNs);
+  const int64_t duration_ns = std::clamp<int64_t>(event.duration_ns, 0, kLongestTimeNs);
+  spans_.push_back({{start_ns, start_ns + duration_ns}, event.track, task, event.kind});
+}
+
+void DeviceWork::finish() {
+  tasks_by_node_.clear();
+  std::ranges::stable_sort(spans_, {}, [](const WorkSpan& span) { return span.time.start_ns; });
+  separate_repeats(spans_, tasks_);
+  for (const WorkSpan& span : spans_) {
+    tasks_[span.task].active.add(span.time);
+  }
+}
+
+}  // namespace trace_analyzer

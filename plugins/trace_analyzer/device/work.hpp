@@ -1,0 +1,107 @@
+// What the devices were busy with, gathered once for all the device analyses.
+#pragma once
+
+#include <shim/device.h>
+
+#include <cstring>
+#include <deque>
+#include <map>
+#include <shim/run.hpp>
+#include <unordered_map>
+
+#include "tools/intervals.hpp"
+
+namespace trace_analyzer {
+
+// What a graph's compiler knows of a node. See <shim/device.h>.
+struct GraphData {
+  struct Tensors {
+    const char* names = nullptr;
+    const char* shapes = nullptr;
+    const char* types = nullptr;
+    const char* places = nullptr;
+    int64_t ideal_ns = -1;
+  };
+
+  Tensors inputs;
+  Tensors outputs;
+  int64_t ideal_compute_ns = -1;
+};
+
+// One run of an operation: all the spans of a graph node, or else a single span.
+struct Task {
+  const char* name = "";
+  const char* operation = "";
+  const char* graph_name = "";
+  const shim_track* track = nullptr;  // one of those that it ran on
+  const GraphData* graph_data = nullptr;
+  int64_t window = 0;
+  int64_t recipe_id = 0;
+  std::optional<int64_t> node_id;
+  uint32_t device = 0;
+  bool holds_repeats = false;  // of a node whose spans name no launch, until they are told apart
+  Coverage active;
+  // Of a queue's command, or negative.
+  int64_t queued_ns = -1;
+  int64_t submitted_ns = -1;
+
+  // Work that names no operation goes by its own name.
+  const char* operation_name() const { return *operation != 0 ? operation : name; }
+};
+
+struct WorkSpan {
+  Interval time;
+  const shim_track* track;
+  uint32_t task;
+  uint16_t kind;
+};
+
+inline bool is_simulated(const shim_track& track) {
+  return (track.flags & SHIM_TRACK_SIMULATED) != 0;
+}
+
+inline bool is_queue(const shim_track& track) {
+  return std::strcmp(track.unit, SHIM_UNIT_QUEUE) == 0;
+}
+
+inline bool is_device_work(const shim_event& event) {
+  return event.type == SHIM_EVENT_SPAN && (event.track->flags & SHIM_TRACK_WORK) != 0;
+}
+
+class DeviceWork {
+ public:
+  explicit DeviceWork(bool keeps_graph_data) : keeps_graph_data_(keeps_graph_data) {}
+
+  void add(const shim_event& event);
+
+  // After the last event, and before what follows.
+  void finish();
+
+  // In order of their starts.
+  const std::vector<WorkSpan>& spans() const { return spans_; }
+  const std::deque<Task>& tasks() const { return tasks_; }
+  // A track of each device. Two processes that use one device count as two devices.
+  const std::vector<const shim_track*>& devices() const { return devices_; }
+
+ private:
+  struct Facts;
+  using FactReader = void (*)(Facts& facts, const shim_attribute& attribute);
+  // Device, launch and node id; with no launch, also window, recipe id, name and unit.
+  using NodeKey = std::tuple<uint32_t, std::optional<int64_t>, int64_t, int64_t, int64_t,
+                             const char*, const char*>;
+
+  static FactReader reader_of(std::string_view key);
+  uint32_t device_of(const shim_track& track);
+  uint32_t task_of(const Facts& facts);
+
+  bool keeps_graph_data_;
+  std::vector<WorkSpan> spans_;
+  std::deque<Task> tasks_;
+  std::deque<GraphData> graph_data_;
+  std::vector<const shim_track*> devices_;
+  std::map<std::pair<uint32_t, const char*>, uint32_t> devices_by_name_;
+  std::map<NodeKey, uint32_t> tasks_by_node_;
+  std::unordered_map<const char*, FactReader> readers_by_key_;
+};
+
+}  // namespace trace_analyzer

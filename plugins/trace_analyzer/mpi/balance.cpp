@@ -1,0 +1,54 @@
+#include "mpi/balance.hpp"
+
+#include <algorithm>
+
+#include "tools/sums.hpp"
+
+namespace trace_analyzer {
+namespace {
+
+constexpr int64_t kLeastLeadPercent = 10;     // over the median of the others, outside MPI
+constexpr int64_t kLeastLossPercent = 5;      // of the elapsed time, for each of the others
+constexpr int64_t kLeastLossNs = 10'000'000;  // less may be a time slice that the rank missed
+
+// Waits spread: the neighbour of a slow rank is late for the next call, and may well be the one
+// that most ranks wait for directly. So this goes by the work, and asks the waits to bear it out.
+std::optional<Straggler> find_straggler(const Job& job) {
+  std::vector<const Rank*> ranks;
+  ranks.reserve(job.ranks.size());
+  for (const Rank& rank : job.ranks) {
+    ranks.push_back(&rank);
+  }
+  std::ranges::stable_sort(ranks, std::greater(), &Rank::outside_ns);
+  const Rank& busiest = *ranks.front();
+  const std::span others = std::span(ranks).subspan(1);
+  if (others.empty() || sum_of(busiest.caused) == 0) {
+    return std::nullopt;
+  }
+  int64_t lost_ns = 0;
+  for (const Rank* other : others) {
+    add_capped(lost_ns, std::clamp<int64_t>(sum_of(other->waited) - sum_of(busiest.waited), 0,
+                                            busiest.outside_ns() - other->outside_ns()));
+  }
+  const int64_t median_ns = others[others.size() / 2]->outside_ns();
+  if (busiest.outside_ns() - median_ns < median_ns / 100 * kLeastLeadPercent ||
+      lost_ns / std::ssize(others) <
+          std::max(job.elapsed_ns() / 100 * kLeastLossPercent, kLeastLossNs)) {
+    return std::nullopt;
+  }
+  return Straggler{&busiest, others.front(), lost_ns};
+}
+
+}  // namespace
+
+std::optional<Balance> balance_of(const Job& job) {
+  const Spread outside = job.is_timed() ? job.spread_by(&Rank::outside_ns) : Spread();
+  if (outside.max_ns == 0 || job.is_cut_off() || (job.ranks.size() == 1 && job.size > 1)) {
+    return std::nullopt;
+  }
+  const auto most = static_cast<double>(outside.max_ns);
+  return Balance{static_cast<double>(outside.mean_ns) / most,
+                 most / static_cast<double>(job.elapsed_ns()), find_straggler(job)};
+}
+
+}  // namespace trace_analyzer

@@ -1,0 +1,90 @@
+#include "mpi/job.hpp"
+
+#include <algorithm>
+
+#include "tools/sums.hpp"
+
+namespace trace_analyzer {
+
+bool Job::has_rank(int32_t number) const {
+  return std::ranges::binary_search(ranks, number, {}, &Rank::number);
+}
+
+bool Job::is_timed() const { return std::ranges::none_of(ranks, &Rank::has_totals); }
+
+int64_t Job::elapsed_ns() const { return spread_by(&Rank::elapsed_ns).max_ns; }
+
+Waits Job::waited() const {
+  Waits sums{};
+  for (const Rank& rank : ranks) {
+    for (size_t kind = 0; kind < sums.size(); ++kind) {
+      add_capped(sums[kind], rank.waited[kind]);
+    }
+  }
+  return sums;
+}
+
+std::vector<RankPair> Job::absent_ranks() const {
+  std::vector<RankPair> runs;
+  int64_t next = 0;
+  const auto reach = [&](int64_t present) {
+    if (present > next) {
+      runs.emplace_back(next, std::min<int64_t>(present - 1, INT32_MAX));
+    }
+    next = present + 1;
+  };
+  for (const Rank& rank : ranks) {
+    reach(rank.number());
+  }
+  reach(size);
+  return runs;
+}
+
+Spread Job::spread_of(std::span<const int64_t> ns_by_rank) const {
+  const auto least = std::ranges::min_element(ns_by_rank);
+  const auto most = std::ranges::max_element(ns_by_rank);
+  const auto rank_at = [&](auto place) {
+    return ranks[static_cast<size_t>(place - ns_by_rank.begin())].number();
+  };
+  const double sum =
+      std::accumulate(ns_by_rank.begin(), ns_by_rank.end(), 0.0,
+                      [](double partial, int64_t ns) { return partial + static_cast<double>(ns); });
+  return {*least, static_cast<int64_t>(sum / static_cast<double>(ranks.size())), *most,
+          rank_at(least), rank_at(most)};
+}
+
+std::vector<const JobFunction*> Job::sorted_functions(const std::string& sort) const {
+  const auto weight = [&](const JobFunction& function) -> int64_t {
+    if (sort == "total" || sort == "max") {
+      const Spread spread = spread_of(function.ns_by_rank);
+      return sort == "total" ? spread.mean_ns : spread.max_ns;
+    }
+    if (sort == "calls") {
+      return static_cast<int64_t>(function.calls);
+    }
+    return sort == "self" ? function.self_ns : 0;
+  };
+  std::multimap<std::pair<int64_t, std::string_view>, const JobFunction*> order;
+  for (const auto& [name_index, function] : functions) {
+    order.emplace(std::pair(~weight(function), function.name->name), &function);
+  }
+  std::vector<const JobFunction*> sorted;
+  sorted.reserve(order.size());
+  for (const auto& [place, function] : order) {
+    sorted.push_back(function);
+  }
+  return sorted;
+}
+
+std::vector<std::pair<RankPair, Traffic>> Job::heaviest_pairs(size_t count) const {
+  std::vector<std::pair<RankPair, Traffic>> pairs(std::min(count, traffic.size()));
+  std::partial_sort_copy(traffic.begin(), traffic.end(), pairs.begin(), pairs.end(),
+                         [](const auto& left, const auto& right) {
+                           return left.second.bytes != right.second.bytes
+                                      ? left.second.bytes > right.second.bytes
+                                      : left.first < right.first;
+                         });
+  return pairs;
+}
+
+}  // namespace trace_analyzer

@@ -1,0 +1,75 @@
+#include "mpi/membership.hpp"
+
+#include <algorithm>
+
+namespace trace_analyzer {
+namespace {
+
+struct Family {
+  uint32_t job_size;
+  std::map<int32_t, const shim_process*> by_rank = {};
+  bool is_joined = false;
+};
+
+bool is_mpi_rank(const shim_process& process) {
+  return process.rank >= 0 && std::any_of(process.apis, process.apis + process.api_count,
+                                          [](std::string_view api) { return api == "mpi"; });
+}
+
+// The children of one launcher are one job, until a rank comes again.
+std::vector<Family> find_families(std::span<const shim_process* const> processes) {
+  std::vector<Family> families;
+  std::map<std::tuple<std::string_view, uint32_t, uint32_t>, size_t> latest;
+  for (const shim_process* process : processes) {
+    if (!is_mpi_rank(*process)) {
+      continue;
+    }
+    const auto [place, is_new] =
+        latest.try_emplace({process->host_name, process->parent_pid, process->rank_count});
+    if (is_new || families[place->second].by_rank.contains(process->rank)) {
+      place->second = families.size();
+      families.push_back({process->rank_count});
+    }
+    families[place->second].by_rank[process->rank] = process;
+  }
+  return families;
+}
+
+// A job on several hosts has several launchers, and a wrapper script gives each rank its own.
+std::vector<Family> join_families(std::vector<Family> families) {
+  std::vector<Family> joined;
+  for (Family& family : families) {
+    const auto has_room = [&family](const Family& other) {
+      return other.job_size == family.job_size &&
+             std::ranges::none_of(family.by_rank, [&other](const auto& member) {
+               return other.by_rank.contains(member.first);
+             });
+    };
+    if (const auto home = std::find_if(joined.rbegin(), joined.rend(), has_room);
+        home != joined.rend()) {
+      home->by_rank.merge(family.by_rank);
+      home->is_joined = true;
+    } else {
+      joined.push_back(std::move(family));
+    }
+  }
+  return joined;
+}
+
+}  // namespace
+
+std::deque<Job> find_jobs(std::span<const shim_process* const> processes) {
+  std::deque<Job> jobs;
+  for (const Family& family : join_families(find_families(processes))) {
+    Job& job = jobs.emplace_back();
+    job.index = static_cast<uint32_t>(jobs.size() - 1);
+    job.size = family.job_size;
+    job.is_pieced_together = family.is_joined;
+    for (const auto& [number, process] : family.by_rank) {
+      job.ranks.push_back({process});
+    }
+  }
+  return jobs;
+}
+
+}  // namespace trace_analyzer

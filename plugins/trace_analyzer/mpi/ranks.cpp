@@ -1,0 +1,242 @@
+#include "mpi/ranks.hpp"
+
+#include "mpi/membership.hpp"
+#include "tools/sums.hpp"
+
+namespace trace_analyzer {
+namespace {
+
+JobFunction::Role role_of(const shim_name& function) {
+  if (std::string_view(function.api) != "mpi") {
+    return JobFunction::kNotMpi;
+  }
+  const std::string_view name = function.name;
+  if (name == "MPI_Init" || name == "MPI_Init_thread") {
+    return JobFunction::kInit;
+  }
+  if (name == "MPI_Probe" || name == "MPI_Mprobe") {
+    return JobFunction::kProbe;
+  }
+  return name == "MPI_Finalize" ? JobFunction::kFinalize : JobFunction::kMpi;
+}
+
+bool is_start_or_end(const JobFunction& function) {
+  return function.role == JobFunction::kInit || function.role == JobFunction::kFinalize;
+}
+
+// A receive stands in for the send of a rank that was not recorded.
+void add_traffic(const Rank& rank, const shim_message& message) {
+  const bool is_sent = message.role == SHIM_MESSAGE_SENT;
+  if (message.peer >= 0 &&
+      (is_sent || (message.role == SHIM_MESSAGE_RECEIVED && !rank.job->has_rank(message.peer)))) {
+    Traffic& traffic = rank.job->traffic[is_sent ? RankPair(rank.number(), message.peer)
+                                                 : RankPair(message.peer, rank.number())];
+    ++traffic.messages;
+    traffic.bytes += message.bytes;
+  }
+}
+
+// They count as absent: zeros would make the others look unbalanced.
+void drop_silent_ranks(Job& job) {
+  const auto is_silent = [](const Rank& rank) { return rank.threads == 0; };
+  for (auto& [name_index, function] : job.functions) {
+    std::vector<int64_t> kept;
+    for (size_t index = 0; index < job.ranks.size(); ++index) {
+      if (!is_silent(job.ranks[index])) {
+        kept.push_back(function.ns_by_rank[index]);
+      }
+    }
+    function.ns_by_rank = std::move(kept);
+  }
+  std::erase_if(job.ranks, is_silent);
+}
+
+}  // namespace
+
+MpiRanks::MpiRanks(std::span<const shim_process* const> processes) : jobs_(find_jobs(processes)) {
+  for (Job& job : jobs_) {
+    for (Rank& rank : job.ranks) {
+      rank.job = &job;
+      ranks_[rank.process] = &rank;
+    }
+  }
+}
+
+void MpiRanks::switch_to(const shim_track* track) {
+  track_ = track;
+  thread_ = nullptr;
+  if (jobs_.empty() || (track->flags & SHIM_TRACK_DEVICE) != 0) {
+    return;
+  }
+  if (const auto found = ranks_.find(track->process); found != ranks_.end()) {
+    thread_ = &threads_[track];
+    thread_->rank = found->second;
+    thread_->rank_index = static_cast<size_t>(found->second - found->second->job->ranks.data());
+    functions_.clear();
+  }
+}
+
+JobFunction& MpiRanks::find_function(const shim_event& event) {
+  const uint32_t index = event.name->index;
+  Job& job = *thread_->rank->job;
+  JobFunction& function = job.functions[index];
+  if (function.name == nullptr) {
+    function.name = event.name;
+    function.recorder = track_->recorder;
+    function.role = role_of(*event.name);
+    function.ns_by_rank.resize(job.ranks.size());
+  }
+  functions_.resize(std::max<size_t>(functions_.size(), index + 1));
+  return *(functions_[index] = &function);
+}
+
+void MpiRanks::add_of_rank(const shim_event& event) {
+  if (event.type != SHIM_EVENT_CALL && event.type != SHIM_EVENT_TOTALS) {
+    return;
+  }
+  JobFunction* known =
+      event.name->index < functions_.size() ? functions_[event.name->index] : nullptr;
+  JobFunction& function = known != nullptr ? *known : find_function(event);
+  if (function.recorder != track_->recorder) {
+    return;
+  }
+  // Most nested calls of other APIs are the MPI library's own, and totals do not tell them apart.
+  if (function.role == JobFunction::kNotMpi &&
+      (event.depth != 0 || event.type != SHIM_EVENT_CALL)) {
+    add_mpi_time(event.depth, std::nullopt);
+    return;
+  }
+  add_capped(function.ns_by_rank[thread_->rank_index],
+             (event.flags & SHIM_EVENT_RECURSIVE) != 0 ? 0 : event.duration_ns);
+  add_to(function.self_ns, event.self_ns);
+  if (event.type == SHIM_EVENT_TOTALS) {
+    add_totals(event, function);
+    return;
+  }
+  ++function.calls;
+  if (function.role == JobFunction::kNotMpi) {
+    add_mpi_time(event.depth, std::nullopt);
+  } else {
+    add_mpi_call(event, function);
+  }
+}
+
+// All but the last count as one long call, which keeps every sum; the last says when they ended.
+void MpiRanks::add_repeats(const shim_event& event) {
+  const std::span repeats = shim::repeats_of(event);
+  const auto add_as_one = [&](std::span<const shim_repeat> calls) {
+    shim_event whole = event;
+    whole.start_ns = calls.front().start_ns;
+    whole.duration_ns = 0;
+    for (const shim_repeat& call : calls) {
+      whole.duration_ns += call.duration_ns;
+    }
+    whole.self_ns = whole.duration_ns;
+    add_of_rank(whole);
+    JobFunction& function = *functions_[event.name->index];
+    function.calls += function.recorder == track_->recorder ? calls.size() - 1 : 0;
+  };
+  if (repeats.size() > 1) {
+    add_as_one(repeats.first(repeats.size() - 1));
+  }
+  add_as_one(repeats.last(1));
+}
+
+void MpiRanks::add_totals(const shim_event& event, JobFunction& function) {
+  const shim_totals& totals = *event.totals;
+  function.calls += totals.unfinished_calls;
+  for (const shim_bucket& bucket : std::span(totals.buckets, totals.bucket_count)) {
+    function.calls += bucket.calls;
+  }
+  Rank& rank = *thread_->rank;
+  thread_->has_called_mpi = rank.has_totals = true;
+  if (totals.unfinished_calls != 0) {
+    rank.unfinished_call = event.name;
+  } else if (function.role == JobFunction::kFinalize) {
+    rank.has_finalized = true;
+  }
+  add_mpi_time(0, is_start_or_end(function) ? 0 : event.duration_ns);
+}
+
+inline void MpiRanks::add_mpi_call(const shim_event& event, JobFunction& function) {
+  Rank& rank = *thread_->rank;
+  const int64_t end_ns = event.start_ns + event.duration_ns;
+  const bool is_finished = (event.flags & SHIM_EVENT_UNFINISHED) == 0;
+  thread_->has_called_mpi = true;
+  rank.first_seen_ns = std::min(rank.first_seen_ns, event.start_ns);
+  if (end_ns >= rank.last_seen_ns) {
+    rank.last_seen_ns = end_ns;
+    rank.last_call = event.name;
+  }
+  if (!is_finished) {
+    rank.unfinished_call = event.name;
+  }
+  function.errors +=
+      event.attribute_count != 0 && shim::find_attribute(event, "error") != nullptr ? 1 : 0;
+  if (function.role == JobFunction::kInit) {
+    rank.init_end_ns = end_ns;
+    thread_->mpi_ns_by_depth = {0};
+  } else if (function.role == JobFunction::kFinalize) {
+    rank.finalize_start_ns = event.start_ns;
+    rank.has_finalized = is_finished;
+  }
+  const bool is_within_run =
+      !is_start_or_end(function) && event.start_ns < rank.finalize_start_ns.value_or(INT64_MAX);
+  add_mpi_time(event.depth, is_within_run ? event.duration_ns : 0);
+  if (event.message_count != 0 || function.role == JobFunction::kProbe) {
+    add_messages(event, function);
+  }
+}
+
+// A call comes after its children. An MPI call replaces their time, and any other passes it up.
+inline void MpiRanks::add_mpi_time(uint32_t depth, std::optional<int64_t> own_ns) {
+  std::vector<int64_t>& by_depth = thread_->mpi_ns_by_depth;
+  int64_t children_ns = 0;
+  if (by_depth.size() != depth + 1) {
+    for (; by_depth.size() > depth + 1; by_depth.pop_back()) {
+      add_capped(children_ns, by_depth.back());
+    }
+    by_depth.resize(depth + 1);
+  }
+  add_capped(by_depth.back(), own_ns.value_or(children_ns));
+}
+
+void MpiRanks::add_messages(const shim_event& event, JobFunction& function) {
+  const MpiCall call{++call_serial_, event.start_ns, event.start_ns + event.duration_ns,
+                     thread_->rank, &function};
+  for (const shim_message& message : shim::messages_of(event)) {
+    waits_.add(call, message);
+    add_traffic(*call.rank, message);
+    if (thread_->probe && message.role == SHIM_MESSAGE_RECEIVED) {
+      waits_.add_probe(*thread_->probe, message);
+      thread_->probe.reset();
+    }
+  }
+  if (function.role == JobFunction::kProbe && event.message_count == 0) {
+    thread_->probe = call;
+  }
+}
+
+std::vector<const Job*> MpiRanks::finish() {
+  waits_.finish();
+  for (auto& [track, thread] : threads_) {
+    Rank& rank = *thread.rank;
+    thread_ = &thread;
+    add_mpi_time(0, std::nullopt);
+    const int64_t mpi_ns = thread.mpi_ns_by_depth.front();
+    rank.threads += thread.has_called_mpi ? 1 : 0;
+    rank.mpi_ns =
+        std::max(rank.mpi_ns, rank.has_totals ? mpi_ns : std::min(mpi_ns, rank.elapsed_ns()));
+  }
+  std::vector<const Job*> jobs;
+  for (Job& job : jobs_) {
+    std::erase_if(job.functions, [](const auto& each) { return each.second.calls == 0; });
+    drop_silent_ranks(job);
+    if (!job.ranks.empty()) {
+      jobs.push_back(&job);
+    }
+  }
+  return jobs;
+}
+
+}  // namespace trace_analyzer

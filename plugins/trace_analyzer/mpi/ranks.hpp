@@ -1,0 +1,59 @@
+// Gathers the figures of a run's MPI jobs from its events.
+#pragma once
+
+#include <unordered_map>
+
+#include "mpi/waits.hpp"
+
+namespace trace_analyzer {
+
+class MpiRanks {
+ public:
+  explicit MpiRanks(std::span<const shim_process* const> processes);
+
+  void add(const shim_event& event) {
+    if (event.track != track_) {
+      switch_to(event.track);
+    }
+    if (thread_ != nullptr) {
+      add_of_rank(event);
+      if (event.repeat_count != 0) {
+        add_repeats(event);
+      }
+    }
+  }
+
+  // The jobs with a recorded MPI call, in order of start.
+  std::vector<const Job*> finish();
+
+ private:
+  struct Thread {
+    Rank* rank = nullptr;
+    size_t rank_index = 0;  // in its job's ranks
+    bool has_called_mpi = false;
+    // The time in outermost MPI calls: for each depth, in the calls whose parent is still to come.
+    std::vector<int64_t> mpi_ns_by_depth{0};
+    std::optional<MpiCall> probe;  // the latest, if no message has come since
+  };
+
+  void switch_to(const shim_track* track);
+  void add_of_rank(const shim_event& event);
+  void add_repeats(const shim_event& event);
+  JobFunction& find_function(const shim_event& event);
+  void add_totals(const shim_event& event, JobFunction& function);
+  void add_mpi_call(const shim_event& event, JobFunction& function);
+  void add_mpi_time(uint32_t depth, std::optional<int64_t> own_ns);
+  void add_messages(const shim_event& event, JobFunction& function);
+
+  std::deque<Job> jobs_;
+  std::unordered_map<const shim_process*, Rank*> ranks_;
+  std::unordered_map<const shim_track*, Thread> threads_;
+  WaitFinder waits_;
+  uint64_t call_serial_ = 0;
+
+  const shim_track* track_ = nullptr;
+  Thread* thread_ = nullptr;             // null unless the track is a rank's
+  std::vector<JobFunction*> functions_;  // those met on the track, by the name's index
+};
+
+}  // namespace trace_analyzer

@@ -1,0 +1,30 @@
+// The MPI part of the report.
+#pragma once
+
+#include "mpi/job.hpp"
+
+namespace trace_analyzer {
+
+using Jobs = std::span<const Job* const>;
+
+struct WaitName {
+  const char* key;
+  const char* label;
+};
+
+// By WaitKind.
+constexpr std::array<WaitName, Waits().size()> kWaitNames{{{"late_sender", "late sender"},
+                                                           {"all_to_all", "barrier, N x N"},
+                                                           {"late_broadcast", "late broadcast"},
+                                                           {"early_reduce", "early reduce"},
+                                                           {"late_receiver", "late receiver"}}};
+
+// What limits trust in the figures, a line each.
+std::vector<std::string> mpi_warnings(Jobs jobs);
+
+// Its warnings go on from those of the run. Without a job, it adds nothing.
+void report_mpi(const shim::Report& report, Jobs jobs, const std::string& sort, size_t most_rows);
+
+void add_mpi_json(const shim::Report& report, Jobs jobs, const std::string& sort, bool wants_all);
+
+}  // namespace trace_analyzer

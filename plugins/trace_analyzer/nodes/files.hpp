@@ -1,0 +1,20 @@
+// The per-node table as a file. Each writer throws the cause of a failure.
+#pragma once
+
+#include "nodes/table.hpp"
+
+namespace trace_analyzer {
+
+using NodeWriter = void(const std::string& path, std::span<const NodeRow> rows, int64_t origin_ns);
+
+NodeWriter write_nodes_csv;
+NodeWriter write_nodes_xlsx;
+
+// Makes missing folders, and replaces a regular file only by a whole one.
+void write_whole_file(NodeWriter* write, const std::string& path, std::span<const NodeRow> rows,
+                      int64_t origin_ns);
+
+// With U+FFFD for bytes that are not UTF-8.
+std::string valid_utf8(std::string_view bytes);
+
+}  // namespace trace_analyzer
