@@ -2,6 +2,7 @@
 #pragma once
 
 #include "loader/planner.hpp"
+#include "trace/event_filter.hpp"
 
 namespace shim::ctl {
 
@@ -61,6 +62,7 @@ struct Options {
   Path input;
   Path output;
   std::string format;
+  EventFilter filter;
   Strings sections;
   bool all = false;
   std::string warm_up;

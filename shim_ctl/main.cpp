@@ -3,6 +3,7 @@
 
 #include "base/progress.hpp"
 #include "commands.hpp"
+#include "filter_flags.hpp"
 #include "formats/export.hpp"
 #include "help_text.hpp"
 #include "manual.hpp"
@@ -81,6 +82,11 @@ class CommandLine {
     }
     std::ranges::reverse(arguments);
     app_.parse(arguments);
+    try {
+      options_.filter = parse_filter(filter_);
+    } catch (const Error& error) {
+      throw CLI::ValidationError(error.what());
+    }
     if (is_run) {
       take_program(app_.get_subcommand("run")->remaining(), after_dashes);
     } else if (!after_dashes.empty()) {
@@ -166,22 +172,46 @@ class CommandLine {
     command.prefix_command();
   }
 
+  void add_filter_options(CLI::App& command) {
+    const auto add_time = [&command](const char* name, std::string& text, const char* help) {
+      command.add_option(name, text, help)->type_name("TIME")->group("Filters");
+    };
+    const auto add_values = [&command](const char* name, Strings& list, const char* type,
+                                       const char* help) {
+      add_list(command, name, list, type, help)->delimiter(',')->group("Filters");
+    };
+    add_time("--from", filter_.from, "Only from this time after the run's start, such as 1.5s");
+    add_time("--to", filter_.to, "Only up to this time; what crosses either end is cut");
+    add_values("--rank", filter_.ranks, "N,N-M,...", "Only these ranks");
+    add_values("--thread", filter_.threads, "GLOB,...",
+               "Only these threads and lanes, by id or name");
+    add_values("--name", filter_.names, "GLOB,...",
+               "Only events of these names; a glob after '!' excludes");
+    add_time("--min-duration", filter_.min_duration, "Only calls and spans that last this long");
+  }
+
+  void add_analysis_options(CLI::App& command) {
+    add_chain_options(command);
+    command
+        .add_option("--warm-up", options_.warm_up, "Leave out each device operation's first N runs")
+        ->type_name("N");
+    add_filter_options(command);
+  }
+
   void add_stored_run_commands() {
     const auto add_input = [this](CLI::App& command) {
       add_path(command, "input", options_.input, "INPUT",
                "A run's folder, a folder of runs (the newest is taken), a .capture or .hltv file, "
-               "or a Gaudi event CSV")
+               "a Chrome or Kineto trace, or a Gaudi event CSV")
           ->required();
     };
     CLI::App& reporting = add_query("report", "Summarise a stored run", help::kReport, report);
     add_input(reporting);
-    add_chain_options(reporting);
+    add_analysis_options(reporting);
     add_list(reporting, "--show", options_.sections, "SECTION,...", "The sections, or all")
         ->delimiter(',');
     reporting.add_flag("--all", options_.all, "Show every row");
-    reporting
-        .add_option("--warm-up", options_.warm_up, "Leave out each device operation's first N runs")
-        ->type_name("N");
+
     reporting.add_flag("--trace-analyzer", options_.nodes.table, "Show the table of graph nodes");
     reporting.add_option("--trace-analyzer-csv", options_.nodes.csv, "Write that table as CSV")
         ->type_name("FILE");
@@ -198,6 +228,7 @@ class CommandLine {
              "The file, or - for standard output")
         ->required();
     add_chain_options(exporting);
+    add_filter_options(exporting);
 
     // For libshim.so, at the end of a run that has no launcher.
     CLI::App& finishing = *add("finish", "", "", finish).group("");
@@ -385,6 +416,7 @@ class CommandLine {
   CLI::App app_{"Runs a chain of plugins around every API call of an unmodified program.",
                 "shim_ctl"};
   Options options_;
+  FilterFlags filter_;
   Strings names_;
   Command chosen_ = nullptr;
   bool follows_environment_ = false;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "base/progress.hpp"
 #include "trace/clock_alignment.hpp"
 #include "trace/stream_decoder.hpp"
 
@@ -17,8 +18,9 @@ class CaptureSource : public EventSource {
   CaptureSource(const RunFolder& folder, RunFacts& facts);
 
   bool read(EventVisitor visit) override {
-    return std::ranges::all_of(captures_,
-                               [&](Capture& capture) { return read_capture(capture, visit); });
+    Progress progress("Reading the run", event_bytes());
+    return std::ranges::all_of(
+        captures_, [&](Capture& capture) { return read_capture(capture, visit, progress); });
   }
 
   std::optional<uint64_t> timed_events() const override {
@@ -48,7 +50,8 @@ class CaptureSource : public EventSource {
   void align_clocks();
   int64_t last_seen_ns(const Capture& capture) const;
   void describe_trouble(const Capture& capture, const capture::Definitions& definitions);
-  bool read_capture(Capture& capture, EventVisitor visit);
+  uint64_t event_bytes() const;
+  bool read_capture(Capture& capture, EventVisitor visit, Progress& progress);
 
   RunFacts& facts_;
   Json launched_;
@@ -198,7 +201,19 @@ void CaptureSource::describe_trouble(const Capture& capture,
   }
 }
 
-bool CaptureSource::read_capture(Capture& capture, EventVisitor visit) {
+uint64_t CaptureSource::event_bytes() const {
+  uint64_t bytes = 0;
+  for (const Capture& capture : captures_) {
+    for (const auto& [stream, places] : capture.index.streams) {
+      for (const capture::ChunkPlace& place : places) {
+        bytes += place.bytes;
+      }
+    }
+  }
+  return bytes;
+}
+
+bool CaptureSource::read_capture(Capture& capture, EventVisitor visit, Progress& progress) {
   const File file = File::open(capture.index.path);
   capture::Definitions definitions(capture.index, file, facts_.tables, capture.process);
   const capture::DecodeContext context{*capture.clock,  definitions,           facts_.tables,
@@ -209,6 +224,7 @@ bool CaptureSource::read_capture(Capture& capture, EventVisitor visit) {
     capture::StreamDecoder decoder(context);
     for (const capture::ChunkPlace& place : places) {
       chunk.load(file, place);
+      progress.advance(place.bytes);
       if (!decoder.decode(chunk)) {
         return false;
       }

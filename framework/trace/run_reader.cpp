@@ -17,6 +17,13 @@ RunReader::RunReader(RunFolder folder, const OpenSource& open) : folder_(std::mo
   source_ = open(facts_);
 }
 
+void RunReader::narrow(const EventFilter& filter) {
+  if (!filter.text.empty()) {
+    source_ = filter_events(std::move(source_), filter, facts_);
+    filter_text_ = filter.text;
+  }
+}
+
 void RunReader::read(EventVisitor visit) {
   // Events that the visitor derives on the way are for later readers.
   const size_t derived_count = derived_.size();

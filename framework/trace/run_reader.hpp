@@ -1,7 +1,7 @@
 // All events of a run: those of its source, and those that plugins derive.
 #pragma once
 
-#include "trace/event_source.hpp"
+#include "trace/event_filter.hpp"
 #include "trace/run_folder.hpp"
 
 namespace shim {
@@ -27,7 +27,8 @@ class RunReader {
   const Strings& warnings() const { return facts_.warnings; }
   void warn(const std::string& message) { facts_.warn(message); }
 
-  // The flags that narrow what is read; empty for none.
+  // From now on, reads give only what passes.
+  void narrow(const EventFilter& filter);
   const std::string& filter_text() const { return filter_text_; }
 
   void read(EventVisitor visit);

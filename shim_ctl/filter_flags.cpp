@@ -1,0 +1,70 @@
+#include "filter_flags.hpp"
+
+#include <cmath>
+#include <shim/ranges.hpp>
+
+#include "output.hpp"
+
+namespace shim::ctl {
+namespace {
+
+int64_t parse_time(const char* flag, const std::string& text) {
+  static const std::map<std::string, double> units{{"ns", 1},   {"us", 1e3}, {"µs", 1e3},
+                                                   {"ms", 1e6}, {"s", 1e9},  {"min", 60e9}};
+  double amount = -1;
+  const char* end = text.data() + text.size();
+  const char* rest = std::from_chars(text.data(), end, amount).ptr;
+  const auto unit = units.find(text == "0" ? "s" : join(split({rest, end}, ' '), " "));
+  if (unit == units.end() || !(amount >= 0 && amount * unit->second < 1e18)) {
+    throw Error("{}: expected a time such as 250us, 10ms, 1.5s or 2min, found '{}'", flag,
+                printable(text));
+  }
+  return std::llround(amount * unit->second);
+}
+
+EventFilter::Ranks parse_ranks(std::string_view text) {
+  const size_t dash = text.find('-');
+  const std::optional<uint64_t> first = parse_whole_number(text.substr(0, dash));
+  const std::optional<uint64_t> last =
+      dash == std::string_view::npos ? first : parse_whole_number(text.substr(dash + 1));
+  if (!first || !last || *last < *first) {
+    throw Error("--rank: expected ranks such as 0,4-7, found '{}'", printable(text));
+  }
+  return {*first, *last};
+}
+
+}  // namespace
+
+EventFilter parse_filter(const FilterFlags& flags) {
+  EventFilter filter;
+  Strings words;
+  const auto take_time = [&words](const char* flag, const std::string& text, int64_t& time_ns) {
+    if (!text.empty()) {
+      time_ns = parse_time(flag, text);
+      words.push_back(format("{} {}", flag, shell_word(text)));
+    }
+  };
+  take_time("--from", flags.from, filter.from_ns);
+  take_time("--to", flags.to, filter.to_ns);
+  take_time("--min-duration", flags.min_duration, filter.min_duration_ns);
+  if (filter.to_ns <= filter.from_ns) {
+    throw Error("--to {} is not later than --from {}", flags.to,
+                flags.from.empty() ? "0" : flags.from);
+  }
+  for (const std::string& ranks : flags.ranks) {
+    filter.ranks.push_back(parse_ranks(ranks));
+  }
+  filter.threads = flags.threads;
+  filter.names = flags.names;
+  for (const auto& [flag, values] : {std::pair("--rank", &flags.ranks),
+                                     {"--thread", &flags.threads},
+                                     {"--name", &flags.names}}) {
+    if (!values->empty()) {
+      words.push_back(format("{} {}", flag, shell_word(join(*values, ","))));
+    }
+  }
+  filter.text = join(words, " ");
+  return filter;
+}
+
+}  // namespace shim::ctl

@@ -1,0 +1,115 @@
+#include "stored_run.hpp"
+
+#include "formats/input.hpp"
+#include "output.hpp"
+#include "trace/capture_file.hpp"
+
+namespace shim::ctl {
+namespace {
+
+// The run's own process plugins, as a config. A run may come from anywhere, so the libraries that
+// it names are looked for among the installed ones and never loaded by its paths.
+Json stored_config(const RunFolder& folder) {
+  Json config = Json::Object{{"Plugins", Json::Array()}};
+  PluginCatalog catalog;
+  for (const PlannedPlugin& plugin : Plan::from_json(folder.manifest["plan"]).plugins) {
+    if ((plugin.stages & SHIM_STAGE_PROCESS) == 0) {
+      continue;
+    }
+    const std::string file_name = plugin.path.filename();
+    Json defaults;
+    try {
+      defaults = catalog.find(file_name).scheme.defaults();
+    } catch (const Error&) {
+      tell(printable(format("shim: the run's plugin {} is not installed; to use it, add -p {}",
+                            plugin.name, shell_word(plugin.path))) +
+           "\n");
+      continue;
+    }
+    Json values = Json::Object();
+    for (const Json::Member& setting : plugin.settings.members()) {
+      // Nor may it choose a file to be written over.
+      if (setting.value != defaults[setting.key] && setting.key != "nodes.csv_file" &&
+          setting.key != "nodes.xlsx_file") {
+        configure_value(values, setting.key, setting.value);
+      }
+    }
+    config.member("Plugins").append(Json::Object{
+        {"name", plugin.name}, {"lib", file_name}, {"enable", true}, {"values", values}});
+  }
+  return config;
+}
+
+void ask_for_nodes(const Options& options, Strings& assignments) {
+  if (options.nodes.table) {
+    assignments.push_back(format("TraceAnalyzer.nodes.{}=true", options.json ? "json" : "text"));
+  }
+  for (const auto& [type, path] :
+       {std::pair("csv", options.nodes.csv), std::pair("xlsx", options.nodes.xlsx)}) {
+    if (std::error_code absent; std::filesystem::equivalent(path, options.input, absent)) {
+      throw Error("--trace-analyzer-{}: {} is the input", type, path.string());
+    }
+    if (!path.empty()) {
+      assignments.push_back(format("TraceAnalyzer.nodes.{}_file={}", type, path.string()));
+    }
+  }
+}
+
+}  // namespace
+
+Request analysis_request(const Options& options, bool wants_every_section) {
+  Request request = options.request;
+  Strings& assignments = request.assignments;
+  if (!options.sections.empty()) {
+    assignments.push_back("TraceAnalyzer.show=" + join(options.sections, ","));
+  } else if (wants_every_section) {
+    assignments.emplace(assignments.begin(), "TraceAnalyzer.show=all");
+  }
+  if (!options.warm_up.empty()) {
+    assignments.push_back("TraceAnalyzer.warm_up=" + options.warm_up);
+  }
+  if (options.all) {
+    assignments.emplace_back("TraceAnalyzer.rows=0");
+  }
+  ask_for_nodes(options, assignments);
+  return request;
+}
+
+Plan plan_for_processing(Request request, const RunFolder& folder) {
+  Json stored = Json::Object();
+  const bool uses_stored = request.config_file.empty();
+  if (uses_stored) {
+    stored = request.chain.empty() ? stored_config(folder) : stored;
+    request.config_file = folder.directory / capture::kManifestName;
+  }
+  Planner planner(request, uses_stored ? &stored : nullptr);
+  for (const Problem& problem : planner.problems().all()) {
+    // A stored run spells out every default, and had its notes when it began.
+    if (!uses_stored || problem.severity != Severity::kNote) {
+      tell(problem.text() + "\n");
+    }
+  }
+  if (planner.problems().has_errors()) {
+    throw Error("the configuration has errors");
+  }
+  Plan plan = planner.plan();
+  for (const Json::Member& setting : folder.manifest["plan"]["general"].members()) {
+    plan.general.member(setting.key) = setting.value;
+  }
+  for (const PlannedPlugin& plugin : plan.plugins) {
+    if (!request.chain.empty() && (plugin.stages & SHIM_STAGE_PROCESS) == 0) {
+      throw Error("-p: {} has no process hook, so it can do nothing with a stored run",
+                  plugin.name);
+    }
+  }
+  return plan;
+}
+
+Report analyse(const Options& options, const Path& input) {
+  RunReader run = open_input(input);
+  run.narrow(options.filter);
+  return process_run(run, plan_for_processing(analysis_request(options, true), run.folder()),
+                     SHIM_OCCASION_STORED);
+}
+
+}  // namespace shim::ctl
