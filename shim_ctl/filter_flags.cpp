@@ -38,18 +38,19 @@ EventFilter::Ranks parse_ranks(std::string_view text) {
 EventFilter parse_filter(const FilterFlags& flags) {
   EventFilter filter;
   Strings words;
-  const auto take_time = [&words](const char* flag, const std::string& text, int64_t& time_ns) {
-    if (!text.empty()) {
-      time_ns = parse_time(flag, text);
-      words.push_back(format("{} {}", flag, shell_word(text)));
+  const auto take_time = [&words](const char* flag, const std::optional<std::string>& text,
+                                  int64_t& time_ns) {
+    if (text) {
+      time_ns = parse_time(flag, *text);
+      words.push_back(format("{} {}", flag, shell_word(*text)));
     }
   };
   take_time("--from", flags.from, filter.from_ns);
   take_time("--to", flags.to, filter.to_ns);
   take_time("--min-duration", flags.min_duration, filter.min_duration_ns);
   if (filter.to_ns <= filter.from_ns) {
-    throw Error("--to {} is not later than --from {}", flags.to,
-                flags.from.empty() ? "0" : flags.from);
+    throw Error("--to {} is not later than --from {}", flags.to.value_or(""),
+                flags.from.value_or("0"));
   }
   for (const std::string& ranks : flags.ranks) {
     filter.ranks.push_back(parse_ranks(ranks));

@@ -6,9 +6,9 @@
 namespace shim::ctl {
 
 struct FilterFlags {
-  std::string from;
-  std::string to;
-  std::string min_duration;
+  std::optional<std::string> from;
+  std::optional<std::string> to;
+  std::optional<std::string> min_duration;
   Strings ranks;
   Strings threads;
   Strings names;

@@ -173,8 +173,13 @@ class CommandLine {
   }
 
   void add_filter_options(CLI::App& command) {
-    const auto add_time = [&command](const char* name, std::string& text, const char* help) {
-      command.add_option(name, text, help)->type_name("TIME")->group("Filters");
+    const auto add_time = [&command](const char* name, std::optional<std::string>& time,
+                                     const char* help) {
+      command
+          .add_option_function<std::string>(
+              name, [&time](const std::string& text) { time = text; }, help)
+          ->type_name("TIME")
+          ->group("Filters");
     };
     const auto add_values = [&command](const char* name, Strings& list, const char* type,
                                        const char* help) {

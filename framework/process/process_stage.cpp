@@ -53,12 +53,20 @@ class ProcessStage : public Stage {
     for (size_t index = processes_.size(); index < run_.tables().processes().size(); ++index) {
       processes_.push_back(&run_.tables().processes()[index]);
     }
-    description_ = {sizeof description_,       static_cast<uint32_t>(processes_.size()),
-                    run_.start_unix_ns(),      run_.lost_events(),
-                    warnings_.data(),          warnings_.size(),
-                    processes_.data(),         occasion_,
-                    run_.clock_count(),        run_.clock_error_ns(),
-                    run_.filter_text().c_str()};
+    description_ = {sizeof description_,
+                    static_cast<uint32_t>(processes_.size()),
+                    run_.start_unix_ns(),
+                    run_.lost_events(),
+                    warnings_.data(),
+                    warnings_.size(),
+                    processes_.data(),
+                    occasion_,
+                    run_.clock_count(),
+                    run_.clock_error_ns(),
+                    run_.filter_text().c_str(),
+                    run_.from_ns(),
+                    run_.to_ns(),
+                    run_.has_holes()};
     return &description_;
   }
 

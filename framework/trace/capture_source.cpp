@@ -95,6 +95,9 @@ CaptureSource::CaptureSource(const RunFolder& folder, RunFacts& facts)
   if (clocks_.size() > 1) {
     align_clocks();
   }
+  for (const Capture& capture : captures_) {
+    facts_.to_ns = std::max(facts_.to_ns, last_seen_ns(capture));
+  }
 }
 
 void CaptureSource::fit_clocks() {

@@ -11,9 +11,6 @@ struct EventFilter {
     uint64_t last;
   };
 
-  // Whether the ranks that it keeps lose events from within its window.
-  bool leaves_holes() const { return !threads.empty() || !names.empty() || min_duration_ns != 0; }
-
   std::string text;  // as the user gave it; empty if it lets everything pass
   int64_t from_ns = 0;
   int64_t to_ns = INT64_MAX;

@@ -22,6 +22,9 @@ struct RunFacts {
   EventTables tables;
   Strings warnings;
   int64_t start_unix_ns = 0;
+  int64_t from_ns = 0;  // see shim_run
+  int64_t to_ns = 0;
+  bool has_holes = false;
   bool is_dated = true;  // false if the start is on a clock of the trace's own
   bool is_still_growing = false;
   uint64_t lost_events = 0;

@@ -19,6 +19,9 @@ class RunReader {
   const EventSource& source() const { return *source_; }
   const EventTables& tables() const { return facts_.tables; }
   int64_t start_unix_ns() const { return facts_.start_unix_ns; }
+  int64_t from_ns() const { return facts_.from_ns; }
+  int64_t to_ns() const { return facts_.to_ns; }
+  bool has_holes() const { return facts_.has_holes; }
   bool is_dated() const { return facts_.is_dated; }
   uint64_t lost_events() const { return facts_.lost_events; }
   uint32_t clock_count() const { return facts_.clock_count; }

@@ -136,7 +136,8 @@ TEST_CASE("ABI: events and the report") {
     using Pinned = shim_run;
     CHECK(pins(AT(process_count), AT(start_unix_ns), AT(lost_events), AT(warnings),
                AT(warning_count), AT(processes), AT(occasion), AT(clock_count), AT(clock_error_ns),
-               AT(filter)) == "4 8 16 24 32 40 48 52 56 64");
+               AT(filter), AT(from_ns), AT(to_ns),
+               AT(has_holes)) == "4 8 16 24 32 40 48 52 56 64 72 80 88");
   }
   {
     using Pinned = shim_events;

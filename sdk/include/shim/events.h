@@ -149,6 +149,12 @@ typedef struct shim_run {
   int64_t clock_error_ns;
   /* The user's flags that leave events out or cut them, such as "--rank 0"; empty for none. */
   const char* filter;
+  /* The stretch that was observed: up to the last process's end, and within the filter. Where a
+   * trace does not tell its end, the two are equal and the last event must. */
+  int64_t from_ns;
+  int64_t to_ns;
+  /* Whether the filter drops events by name, thread or length, so that a gap may be none. */
+  bool has_holes;
 } shim_run;
 
 enum shim_file_flag {
