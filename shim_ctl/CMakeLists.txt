@@ -4,6 +4,7 @@ add_executable(Shim::shim_ctl ALIAS shim_ctl)
 target_link_libraries(shim_ctl PRIVATE shim_process CLI11::CLI11)
 target_link_options(shim_ctl PRIVATE LINKER:--gc-sections)
 shim_place(shim_ctl bin)
+add_subdirectory(compare)
 
 # Parsing a command line takes no time, but optimising CLI11 does.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)

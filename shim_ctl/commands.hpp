@@ -47,6 +47,12 @@ struct ReplayOptions {
   bool list = false;
 };
 
+struct CompareOptions {
+  Path baseline;  // also the first input of `diff`
+  Path rules;
+  Path junit;
+};
+
 // Everything that the command line can say; each command reads its own part.
 struct Options {
   Request request;
@@ -74,12 +80,15 @@ struct Options {
   ConfigOptions config;
   WrapOptions wrap;
   ReplayOptions replay;
+  CompareOptions compare;
 };
 
 int run(const Options& options);
 int finish(const Options& options);
 int report(const Options& options);
 int export_events(const Options& options);
+int diff(const Options& options);
+int check(const Options& options);
 int list_plugins(const Options& options);
 int list_templates(const Options& options);
 int show_scheme(const Options& options);

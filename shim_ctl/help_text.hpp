@@ -41,6 +41,29 @@ constexpr const char* kExport = R"(Examples:
   shim_ctl export runs --format hltv -o run.hltv         one file that report and export read
   shim_ctl export runs --format csv -o - | head)";
 
+constexpr const char* kDiff =
+    R"(Shows the headline figures, then functions, ranges and device operations, with the largest change
+in time first. Filters and plugins apply to both runs.
+
+Examples:
+  shim_ctl diff old-runs new-runs
+  shim_ctl diff baseline.json runs --all
+  shim_ctl diff a.json.gz b.json.gz --name 'cuda*' --json)";
+
+constexpr const char* kCheck =
+    R"(Prints a 'name: value unit' line for each figure; trust and breaches go to standard error. Exits
+with 1 on a breach, which includes lost events, a warning and a metric that is not there.
+
+A metric is a path into what 'shim_ctl report --json' prints. A rules file:
+  {"baseline": "baseline.json", "rules": [
+    {"metric": "functions[write].p99_ns", "max": "5 ms"},
+    {"metric": "elapsed_ns", "max_increase": "10%"},
+    {"metric": "functions[fsync]", "absent": true}]}
+
+Examples:
+  shim_ctl report runs --json > baseline.json
+  shim_ctl check runs rules.json --junit results.xml)";
+
 constexpr const char* kReplay =
     R"(Exits with 0 if every output matches the dumped one, and otherwise with 1. To try a change, edit
 program/source.cl or program/options.txt in the launch's folder.

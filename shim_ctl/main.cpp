@@ -41,6 +41,7 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     add_run();
     add_stored_run_commands();
+    add_comparisons();
     add_replay();
     add_queries();
     add_config_commands();
@@ -239,6 +240,29 @@ class CommandLine {
     CLI::App& finishing = *add("finish", "", "", finish).group("");
     add_input(finishing);
     finishing.add_option("occasion", options_.occasion);
+  }
+
+  void add_comparisons() {
+    CompareOptions& files = options_.compare;
+    const char* input = "What report reads, or a file saved from report --json";
+    CLI::App& comparing = add_query("diff", "Compare two runs by name", help::kDiff, diff);
+    add_path(comparing, "before", files.baseline, "INPUT", input)->required();
+    add_path(comparing, "after", options_.input, "INPUT", "The same, for the other run")
+        ->required();
+    comparing.add_flag("--all", options_.all, "Show every row, and whole names");
+    add_analysis_options(comparing);
+
+    CLI::App& checking = add_query("check", "Hold a run against limits", help::kCheck, check);
+    add_path(checking, "input", options_.input, "INPUT", input)->required();
+    add_path(checking, "rules", files.rules, "FILE", "The rules")->required();
+    // An unset variable in a CI script must not stand for no flag.
+    const CLI::Validator named(
+        [](const std::string& text) { return text.empty() ? "the path is empty" : ""; }, "");
+    add_path(checking, "--baseline", files.baseline, "INPUT", "In place of the one in the rules")
+        ->check(named);
+    add_path(checking, "--junit", files.junit, "FILE", "Also write the results as JUnit XML")
+        ->check(named);
+    add_analysis_options(checking);
   }
 
   void add_replay() {

@@ -1,0 +1,133 @@
+#include "compare/side.hpp"
+
+#include <algorithm>
+
+#include "compare/amounts.hpp"
+#include "compare/saved_report.hpp"
+#include "output.hpp"
+#include "stored_run.hpp"
+#include "tools/units.hpp"
+
+namespace shim::ctl {
+namespace {
+
+using trace_analyzer::count_of;
+using trace_analyzer::show_count;
+
+bool has_analysis_flags(const Options& options) {
+  const Request& request = options.request;
+  return !options.filter.text.empty() || !options.warm_up.empty() || !request.chain.empty() ||
+         !request.assignments.empty() || !request.config_file.empty();
+}
+
+// The flags that narrowed its figures.
+std::string narrowing(const Side& side) {
+  std::string flags = side.report["trust"]["filter"].string();
+  if (const int64_t runs = side.report["device"]["pipeline"]["warm_up"].integer(); runs != 0) {
+    flags += format("{}--warm-up {}", flags.empty() ? "" : " ", runs);
+  }
+  return flags;
+}
+
+std::string describe_recorded(const Side& side) {
+  const Json& trust = side.report["trust"];
+  std::string text = count_of(trust["calls"].integer(), "call", "calls");
+  if (trust.has("device_events")) {
+    text += format(" and {}{}",
+                   count_of(trust["device_events"].integer(), "device event", "device events"),
+                   side.is_simulated() ? " (simulated)" : "");
+  }
+  text += format(
+      " in {}; {} lost, {} unfinished",
+      count_of(trust["processes"].integer(), "process", "processes"),
+      show_count(side.lost_events()),
+      show_count(trust["unfinished_calls"].integer() + trust["unfinished_commands"].integer()));
+  if (const int64_t failed = trust["failed_commands"].integer(); failed != 0) {
+    text += format(", {} failed", show_count(failed));
+  }
+  if (const double overhead = trust["estimated_overhead_ns"].number(); overhead > 0) {
+    text += format("; overhead about {}", show_amount(overhead, unit_of("_ns")));
+  }
+  return narrowing(side).empty() ? text : format("{}; with {}", text, narrowing(side));
+}
+
+}  // namespace
+
+bool Side::is_simulated() const { return report["trust"]["simulated_events"].integer() != 0; }
+
+int64_t Side::lost_events() const {
+  const Json& trust = report["trust"];
+  return trust["lost_events"].integer() + trust["commands_without_times"].integer();
+}
+
+Strings Side::warnings() const {
+  Strings all = report["trust"]["warnings"].strings();
+  std::ranges::copy(report["mpi"]["warnings"].strings(), std::back_inserter(all));
+  std::erase_if(all, [this](const std::string& text) { return contains(failures, text); });
+  return all;
+}
+
+std::string Side::describe(size_t most_warnings) const {
+  std::string text =
+      one_line(format("{}: {}: {}", role, path.string(), describe_recorded(*this))) + "\n";
+  const Strings all = warnings();
+  for (size_t index = 0; index < std::min(all.size(), most_warnings); ++index) {
+    text += format("  warning: {}\n", one_line(all[index]));
+  }
+  if (most_warnings != 0 && all.size() > most_warnings) {
+    text += format("  and {} more; --all shows them\n", all.size() - most_warnings);
+  }
+  return text;
+}
+
+Json Side::json() const {
+  return Json::Object{{"input", path},
+                      {"simulated", is_simulated()},
+                      {"warnings", warnings()},
+                      {"failures", failures},
+                      {"trust", report["trust"]}};
+}
+
+void load_sides(const Options& options, const std::vector<Side*>& sides) {
+  Strings saved;
+  for (Side* side : sides) {
+    if (is_saved_report(side->path)) {
+      side->report = read_saved_report(side->path);
+      saved.push_back(printable(side->path.string()));
+    } else {
+      Report report = analyse(options, side->path);
+      side->report = std::move(report.json);
+      side->failures = std::move(report.failures);
+    }
+    if (!side->report["trust"]["lost_events"].is_integer()) {
+      throw Error("{}: its report does not say how far it can be trusted; {}", side->path.string(),
+                  side->failures.empty() ? "TraceAnalyzer must be among the plugins"
+                                         : join(side->failures, "; "));
+    }
+  }
+  if (!saved.empty() && has_analysis_flags(options)) {
+    const std::string text =
+        format("{} is a saved report, on which filters and plugins have no effect", saved.front());
+    if (saved.size() == sides.size()) {
+      throw Error("{}", text);
+    }
+    tell(format("shim: note: {}\n", text));
+  }
+}
+
+Strings mismatches(const Side& one, const Side& other) {
+  Strings found;
+  if (narrowing(one) != narrowing(other)) {
+    const auto flags = [](const Side& side) {
+      return format("{} has {}", side.role, narrowing(side).empty() ? "none" : narrowing(side));
+    };
+    found.push_back(format("the filters differ: {}, {}", flags(one), flags(other)));
+  }
+  if (one.is_simulated() != other.is_simulated()) {
+    found.push_back(
+        format("only one side is simulated: {}", (one.is_simulated() ? one : other).role));
+  }
+  return found;
+}
+
+}  // namespace shim::ctl
