@@ -20,6 +20,10 @@ class Advice {
  public:
   void add(Finding finding) { findings_.push_back(std::move(finding)); }
 
+  // The summary is brief: it has the first few, and is silent if there are none. Returns how many
+  // there are.
+  size_t report(const shim::Report& report, int64_t elapsed_ns, bool is_brief);
+
  private:
   std::vector<Finding> findings_;
 };

@@ -14,6 +14,11 @@ class Sections {
   // `name` is an option of the scheme's field `show`.
   bool has(std::string_view name) const { return names(name) || names("all"); }
 
+  // Whether they are those of the summary, which shares one screen among them.
+  bool are_default() const {
+    return names_ == std::vector<std::string>{"advice", "mpi", "functions", "device"};
+  }
+
  private:
   bool names(std::string_view name) const { return std::ranges::count(names_, name) != 0; }
 

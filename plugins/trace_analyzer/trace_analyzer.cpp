@@ -2,7 +2,7 @@
 #include <shim/plugin.hpp>
 
 #include "device/analyses.hpp"
-#include "host/function_table.hpp"
+#include "host/analyses.hpp"
 #include "mpi/ranks.hpp"
 #include "mpi/report.hpp"
 #include "trust.hpp"
@@ -18,24 +18,37 @@ class TraceAnalyzer {
         most_rows_(host.setting<size_t>("rows")) {}
 
   void process(const shim::Run& run) const {
-    Trust trust;
-    FunctionTable functions;
-    MpiRanks ranks(run.processes());
+    Trust trust(host_, run);
+    HostAnalyses calls(sections_);
+    MpiRanks ranks(run);
     DeviceAnalyses devices(host_, sections_);
     run.for_each_group([&](const shim_event& event) {
       trust.add(event);
-      functions.add(event);
+      calls.add(event);
       ranks.add(event);
       devices.add(event);
     });
-    Advice advice;
-    devices.finish(advice);
-    trust.report(run);
     const std::vector<const Job*> jobs = ranks.finish();
-    report_mpi(run.report(), jobs, sort_, most_rows_);
+    Advice advice;
+    calls.advise(advice, run);
+    advise_on_mpi(advice, jobs);
+    devices.finish(advice);
+
+    const shim::Report& report = run.report();
+    const bool is_summary = sections_.are_default() && most_rows_ != 0;
+    trust.report(run);
+    print_mpi_warnings(report, jobs, most_rows_);
+    size_t rows = most_rows_;
+    if (sections_.has("advice") && !run.info().has_holes) {
+      const size_t findings = advice.report(report, trust.elapsed_ns(run.info()), is_summary);
+      rows -= is_summary ? std::min(2 * findings, rows / 2) : 0;  // they share one screen
+    }
+    if (sections_.has("mpi")) {
+      report_mpi(report, jobs, sort_, rows);
+    }
     // An MPI job has a table of its own, without the launcher's calls.
-    functions.report(run.report(), sort_, most_rows_, jobs.empty() || most_rows_ == 0);
-    devices.report(run, most_rows_);
+    calls.report(report, sort_, rows, jobs.empty() || !is_summary);
+    devices.report(run, rows);
   }
 
  private:

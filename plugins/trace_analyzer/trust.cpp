@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "device/work.hpp"
 #include "tools/units.hpp"
 
@@ -11,11 +13,38 @@ namespace {
 constexpr size_t kMostUnfinishedKept = 100;
 constexpr size_t kMostLinesOfAKind = 5;
 
+constexpr size_t kMostCommands = 10;
+constexpr int64_t kNotableOverheadPercent = 5;
+
+std::set<std::string_view> hooked_apis(const shim_run& run) {
+  std::set<std::string_view> apis;
+  for (const shim_process* process : std::span(run.processes, run.process_count)) {
+    apis.insert(process->apis, process->apis + process->api_count);
+  }
+  return apis;
+}
+
+std::vector<const char*> first_commands(const shim_run& run) {
+  std::vector<const char*> commands;
+  for (const shim_process* process : std::span(run.processes, run.process_count)) {
+    if (commands.size() < kMostCommands && std::ranges::count(commands, process->command) == 0) {
+      commands.push_back(process->command);
+    }
+  }
+  return commands;
+}
+
 }  // namespace
 
 void Trust::add_unusual(const shim_event& event) {
   has_device_ |= (event.track->flags & SHIM_TRACK_DEVICE) != 0;
-  commands_.add(event);
+  // The last count of pending commands that passes a filter need not be the last.
+  if (event.type != SHIM_EVENT_COUNTER || !is_filtered_) {
+    commands_.add(event);
+  }
+  if (event.type != SHIM_EVENT_TOTALS) {
+    reach(event.start_ns, event.duration_ns);
+  }
   if (is_device_work(event)) {
     ++device_events_;
     simulated_events_ += is_simulated(*event.track) ? 1U : 0U;
@@ -42,6 +71,19 @@ void Trust::report(const shim::Run& run) const {
   const shim_run& info = run.info();
   report_text(info, run.report());
   run.report().object("trust", [&] { report_json(info, run.report()); });
+  run.report().add("elapsed_ns", elapsed_ns(info));
+}
+
+// Another tool's trace names no hooked API, and had costs of its own.
+std::optional<int64_t> Trust::overhead_ns(const shim_run& run) const {
+  if (hooked_apis(run).empty() || is_filtered_) {
+    return std::nullopt;
+  }
+  uint32_t rank_count = 1;
+  for (const shim_process* process : std::span(run.processes, run.process_count)) {
+    rank_count = std::max(rank_count, process->rank_count);
+  }
+  return static_cast<int64_t>(calls_ / rank_count * static_cast<uint64_t>(call_cost_ns_));
 }
 
 std::string Trust::describe_recorded() const {
@@ -58,13 +100,11 @@ std::string Trust::describe_recorded() const {
   return calls_ == 0 ? events : calls + " and " + events;
 }
 
-void Trust::report_text(const shim_run& run, const shim::Report& report) const {
-  report.line(fmt::format("{} recorded in {}; {} lost, {} unfinished", describe_recorded(),
-                          count_of(run.process_count, "process", "processes"),
-                          show_count(run.lost_events),
-                          show_count(unfinished_calls_ + commands_.unfinished())));
-  commands_.print(report);
-  if (calls_ == 0 && !has_device_ && run.lost_events == 0 && run.warning_count == 0) {
+void Trust::print_doubts(const shim_run& run, const shim::Report& report) const {
+  if (is_filtered_) {
+    report.line(fmt::format("  only what passes {}{}", run.filter,
+                            run.has_holes ? "; so there is no advice, and no figure by rank" : ""));
+  } else if (calls_ == 0 && !has_device_ && run.lost_events == 0 && run.warning_count == 0) {
     report.line(
         "  HostProfiler was off, stopped or filtered; or the program made no intercepted call, "
         "or cleared its environment");
@@ -77,6 +117,22 @@ void Trust::report_text(const shim_run& run, const shim::Report& report) const {
                                   "system time is, for want of messages both ways",
                                   run.clock_count));
   }
+  const int64_t elapsed = elapsed_ns(run);
+  if (const int64_t overhead = overhead_ns(run).value_or(0);
+      overhead > 0 && overhead >= elapsed / 100 * kNotableOverheadPercent) {
+    report.line(fmt::format("  recording added about {} to a run of {}, at {} a call",
+                            show_duration(overhead), show_duration(elapsed),
+                            show_duration(call_cost_ns_)));
+  }
+}
+
+void Trust::report_text(const shim_run& run, const shim::Report& report) const {
+  report.line(fmt::format("{} recorded in {}; {} lost, {} unfinished", describe_recorded(),
+                          count_of(run.process_count, "process", "processes"),
+                          show_count(run.lost_events),
+                          show_count(unfinished_calls_ + commands_.unfinished())));
+  commands_.print(report);
+  print_doubts(run, report);
   for (const Unfinished& call :
        std::span(unfinished_).first(std::min(unfinished_.size(), kMostLinesOfAKind))) {
     if (call.track->process->rank >= 0 && std::string_view(call.name->api) == "mpi") {
@@ -108,6 +164,20 @@ void Trust::report_json(const shim_run& run, const shim::Report& report) const {
   }
   commands_.report_json(report);
   report.add("processes", run.process_count);
+  report.list("commands", [&] {
+    for (const char* command : first_commands(run)) {
+      report.add(nullptr, command);
+    }
+  });
+  report.list("apis", [&] {
+    for (const std::string_view api : hooked_apis(run)) {
+      report.add(nullptr, api);
+    }
+  });
+  if (const std::optional<int64_t> overhead = overhead_ns(run)) {
+    report.add("estimated_overhead_ns", *overhead);
+  }
+  report.add("filter", run.filter);
   report.add("clocks", run.clock_count);
   if (run.clock_error_ns >= 0) {
     report.add("clock_error_ns", run.clock_error_ns);

@@ -4,23 +4,43 @@
 #include <shim/run.hpp>
 
 #include "device/problems.hpp"
+#include "tools/sums.hpp"
 
 namespace trace_analyzer {
 
 class Trust {
  public:
+  Trust(const shim::Host& host, const shim::Run& run)
+      : call_cost_ns_(host.setting<int64_t>("call_cost_ns")),
+        is_filtered_(*run.info().filter != 0) {}
+
   void add(const shim_event& event) {
     if (event.type == SHIM_EVENT_CALL && (event.flags & SHIM_EVENT_UNFINISHED) == 0) {
       calls_ += 1 + event.repeat_count;
+      const shim_repeat last = event.repeat_count != 0
+                                   ? shim::repeats_of(event).back()
+                                   : shim_repeat{event.start_ns, event.duration_ns};
+      reach(last.start_ns, last.duration_ns);
     } else {
       add_unusual(event);
     }
   }
 
+  int64_t elapsed_ns(const shim_run& run) const {
+    return std::max(run.to_ns, last_end_ns_) - run.from_ns;
+  }
+
   void report(const shim::Run& run) const;
 
  private:
+  void reach(int64_t end_ns, int64_t duration_ns) {
+    add_to(end_ns, duration_ns);
+    last_end_ns_ = std::max(last_end_ns_, end_ns);
+  }
+
   void add_unusual(const shim_event& event);
+  std::optional<int64_t> overhead_ns(const shim_run& run) const;
+  void print_doubts(const shim_run& run, const shim::Report& report) const;
   std::string describe_recorded() const;
   void report_text(const shim_run& run, const shim::Report& report) const;
   void report_json(const shim_run& run, const shim::Report& report) const;
@@ -33,6 +53,9 @@ class Trust {
     int64_t open_ns;
   };
 
+  int64_t call_cost_ns_;
+  bool is_filtered_;
+  int64_t last_end_ns_ = 0;
   uint64_t calls_ = 0;
   uint64_t unfinished_calls_ = 0;
   bool has_device_ = false;

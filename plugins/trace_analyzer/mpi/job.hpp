@@ -81,6 +81,7 @@ struct Job {
   uint32_t size = 0;
   std::vector<Rank> ranks;  // those recorded, in order
   // Its processes have several parents, so only their ranks and their order say that they belong.
+  bool is_filtered = false;
   bool is_pieced_together = false;
 
   std::map<uint32_t, JobFunction> functions;  // by the name's index

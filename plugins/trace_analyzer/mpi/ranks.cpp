@@ -53,8 +53,13 @@ void drop_silent_ranks(Job& job) {
 
 }  // namespace
 
-MpiRanks::MpiRanks(std::span<const shim_process* const> processes) : jobs_(find_jobs(processes)) {
+MpiRanks::MpiRanks(const shim::Run& run) {
+  // A call that a filter drops would count as time outside MPI.
+  if (!run.info().has_holes) {
+    jobs_ = find_jobs(run.processes());
+  }
   for (Job& job : jobs_) {
+    job.is_filtered = *run.info().filter != 0;
     for (Rank& rank : job.ranks) {
       rank.job = &job;
       ranks_[rank.process] = &rank;

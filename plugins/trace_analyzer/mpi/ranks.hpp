@@ -9,7 +9,7 @@ namespace trace_analyzer {
 
 class MpiRanks {
  public:
-  explicit MpiRanks(std::span<const shim_process* const> processes);
+  explicit MpiRanks(const shim::Run& run);
 
   void add(const shim_event& event) {
     if (event.track != track_) {

@@ -1,6 +1,7 @@
 // The MPI part of the report.
 #pragma once
 
+#include "advice.hpp"
 #include "mpi/job.hpp"
 
 namespace trace_analyzer {
@@ -22,7 +23,12 @@ constexpr std::array<WaitName, Waits().size()> kWaitNames{{{"late_sender", "late
 // What limits trust in the figures, a line each.
 std::vector<std::string> mpi_warnings(Jobs jobs);
 
-// Its warnings go on from those of the run. Without a job, it adds nothing.
+// They go on from those of the run.
+void print_mpi_warnings(const shim::Report& report, Jobs jobs, size_t most_rows);
+
+void advise_on_mpi(Advice& advice, Jobs jobs);
+
+// Without a job, it adds nothing.
 void report_mpi(const shim::Report& report, Jobs jobs, const std::string& sort, size_t most_rows);
 
 void add_mpi_json(const shim::Report& report, Jobs jobs, const std::string& sort, bool wants_all);

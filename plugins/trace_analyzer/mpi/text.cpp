@@ -71,15 +71,6 @@ void print_verdict(const shim::Report& report, const Job& job) {
 // The tables share a screen.
 size_t part_of(size_t most_rows, size_t parts) { return (most_rows + parts - 1) / parts; }
 
-void print_warnings(const shim::Report& report, Jobs jobs, size_t most_rows) {
-  const std::vector<std::string> warnings = mpi_warnings(jobs);
-  const size_t shown = rows_to_show(warnings.size(), most_rows == 0 ? 0 : kMostWarnings);
-  for (const std::string& warning : std::span(warnings).first(shown)) {
-    report.line("  " + warning);
-  }
-  print_rest(report, warnings.size() - shown);
-}
-
 void print_jobs(const shim::Report& report, Jobs jobs, const std::string& sort, size_t most_rows) {
   const auto print_job = [&](size_t index) {
     const Job& job = *jobs[index];
@@ -117,9 +108,17 @@ void print_jobs(const shim::Report& report, Jobs jobs, const std::string& sort, 
 
 }  // namespace
 
+void print_mpi_warnings(const shim::Report& report, Jobs jobs, size_t most_rows) {
+  const std::vector<std::string> warnings = mpi_warnings(jobs);
+  const size_t shown = rows_to_show(warnings.size(), most_rows == 0 ? 0 : kMostWarnings);
+  for (const std::string& warning : std::span(warnings).first(shown)) {
+    report.line("  " + warning);
+  }
+  print_rest(report, warnings.size() - shown);
+}
+
 void report_mpi(const shim::Report& report, Jobs jobs, const std::string& sort, size_t most_rows) {
   if (!jobs.empty()) {
-    print_warnings(report, jobs, most_rows);
     print_jobs(report, jobs, sort, most_rows);
     add_mpi_json(report, jobs, sort, most_rows == 0);
   }

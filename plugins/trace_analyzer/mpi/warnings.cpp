@@ -121,8 +121,10 @@ std::vector<std::string> mpi_warnings(Jobs jobs) {
     const Job& job = *jobs[index];
     Lines lines;
     add_absent(job, lines);
-    add_last_places(job, lines);
-    add_unmatched(job, lines);
+    if (!job.is_filtered) {  // the filter is then the likely cause
+      add_last_places(job, lines);
+      add_unmatched(job, lines);
+    }
     add_errors(job, lines);
     if (std::ranges::any_of(jobs, [&](const Job* other) { return may_be_mixed_up(job, *other); })) {
       lines.emplace_back("it ran beside a job of its size, and their ranks may be mixed up");

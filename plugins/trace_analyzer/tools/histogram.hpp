@@ -1,4 +1,4 @@
-// Durations in buckets, for percentiles in constant space.
+// Durations or sizes in buckets, for percentiles in constant space.
 #pragma once
 
 #include <shim/record.h>
@@ -9,35 +9,52 @@ namespace trace_analyzer {
 
 class Histogram {
  public:
-  void add(int64_t duration_ns, uint64_t count) {
-    const uint32_t bucket = shim_bucket_of(static_cast<uint64_t>(duration_ns), kBits);
-    if (bucket >= buckets_.size()) {
-      buckets_.resize(bucket + 1);
+  // Within 0.2%, which with the 0.8% of recorded totals stays under 1%.
+  static constexpr uint32_t kFineBits = 8;
+
+  // It has 2^bits buckets for each power of two.
+  explicit Histogram(uint32_t bits) : bits_(bits) {}
+  Histogram() = default;
+
+  void add(int64_t value, uint64_t count) {
+    const uint32_t place = shim_bucket_of(static_cast<uint64_t>(value), bits_) - first_bucket_;
+    if (place < buckets_.size()) {
+      buckets_[place] += count;
+    } else {
+      add_outside({value, count});
     }
-    buckets_[bucket] += count;
     count_ += count;
   }
 
   uint64_t count() const { return count_; }
 
   // By nearest rank; 0 if there is nothing.
-  int64_t percentile(uint64_t percent) const {
-    const uint64_t rank = (count_ * percent + 99) / 100;
-    uint64_t seen = 0;
-    for (uint32_t bucket = 0; bucket < buckets_.size(); ++bucket) {
-      seen += buckets_[bucket];
-      if (seen >= rank) {
-        return static_cast<int64_t>(shim_bucket_middle(bucket, kBits));
-      }
-    }
-    return 0;
-  }
+  int64_t percentile(uint64_t percent) const;
+  int64_t deviation() const;
+
+  struct Bin {
+    uint64_t from;
+    uint64_t to;  // the first value past it
+    uint64_t count;
+  };
+
+  // Those that hold something, with 2^bits for each power of two.
+  std::vector<Bin> bins(uint32_t bits) const;
 
  private:
-  // Within 0.2%, which with the 0.8% of recorded totals stays under 1%.
-  static constexpr uint32_t kBits = 8;
+  struct Entry {
+    int64_t value;
+    uint64_t count;
+  };
 
+  void add_outside(Entry entry);
+  void add_to_bucket(Entry entry);
+  std::vector<Entry> entries() const;
+
+  uint32_t bits_ = kFineBits;
+  uint32_t first_bucket_ = 0;
   std::vector<uint64_t> buckets_;
+  std::vector<Entry> few_;  // until there are buckets: most of a trace's names are rare
   uint64_t count_ = 0;
 };
 

@@ -29,6 +29,11 @@ std::string show_bytes(uint64_t bytes) {
   return scaled(static_cast<double>(bytes), 1024, {"B", "KiB", "MiB", "GiB"});
 }
 
+std::string show_percent(int64_t part, int64_t whole) {
+  const double percent = 100 * static_cast<double>(part) / static_cast<double>(whole);
+  return whole == 0 ? "n/a" : fmt::format("{:.{}f}%", percent, percent < 9.95 ? 1 : 0);
+}
+
 std::string count_of(uint64_t count, const char* singular, const char* plural) {
   return show_count(count) + " " + (count == 1 ? singular : plural);
 }

@@ -1,0 +1,77 @@
+#include "host/analyses.hpp"
+
+namespace trace_analyzer {
+
+HostAnalyses::HostAnalyses(const Sections& sections) : shows_functions_(sections.has("functions")) {
+  const auto make = [&sections](auto& analysis, const char* section) {
+    if (sections.has(section)) {
+      analysis.emplace();
+    }
+  };
+  make(paths_, "paths");
+  make(ranges_, "ranges");
+  make(threads_, "threads");
+  make(files_, "io");
+  make(habits_, "advice");
+  wants_every_call_ = paths_ || ranges_ || threads_;
+}
+
+void HostAnalyses::add_beyond_functions(const shim_event& event) {
+  if (paths_) {
+    paths_->add(event);
+  }
+  if (ranges_) {
+    ranges_->add(event);
+  }
+  if (threads_) {
+    threads_->add(event);
+  }
+  const char* file =
+      event.kind == SHIM_KIND_IO && is_finished_call(event) ? file_of(event) : nullptr;
+  if (file == nullptr) {
+    return;
+  }
+  access_by_name_.resize(std::max<size_t>(access_by_name_.size(), event.name->index + 1));
+  std::optional<Access>& known = access_by_name_[event.name->index];
+  const Access access = known ? *known : known.emplace(access_of(*event.name));
+  if (files_) {
+    files_->add(event, file, access);
+  }
+  if (habits_) {
+    habits_->add(event, file, access);
+  }
+}
+
+void HostAnalyses::advise(Advice& advice, const shim::Run& run) const {
+  uint32_t rank_count = 0;
+  for (const shim_process* process : run.processes()) {
+    rank_count = std::max(rank_count, process->rank_count);
+  }
+  if (habits_) {
+    habits_->advise(advice, rank_count);
+  }
+}
+
+void HostAnalyses::report(const shim::Report& report, const std::string& sort, size_t most_rows,
+                          bool prints_functions) {
+  if (shows_functions_) {
+    if (prints_functions) {
+      functions_.print(report, sort, most_rows);
+    }
+    functions_.report_json(report, sort);
+  }
+  if (paths_) {
+    paths_->report(report, most_rows);
+  }
+  if (ranges_) {
+    ranges_->report(report, sort, most_rows);
+  }
+  if (threads_) {
+    threads_->report(report, most_rows);
+  }
+  if (files_) {
+    files_->report(report, most_rows);
+  }
+}
+
+}  // namespace trace_analyzer

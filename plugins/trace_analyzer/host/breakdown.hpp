@@ -1,0 +1,29 @@
+// The functions that a range or a thread spent its time in.
+#pragma once
+
+#include <shim/run.hpp>
+#include <unordered_map>
+
+namespace trace_analyzer {
+
+class Breakdown {
+ public:
+  void add(const shim_name& function, uint64_t calls, int64_t time_ns);
+
+  // The first two, as in "read 71%, write 20%".
+  std::string describe(int64_t whole_ns) const;
+  void report_json(const shim::Report& report) const;
+
+ private:
+  struct Part {
+    const shim_name* function = nullptr;
+    uint64_t calls = 0;
+    int64_t total_ns = 0;
+  };
+
+  std::vector<Part> longest_first() const;
+
+  std::unordered_map<uint32_t, Part> parts_;
+};
+
+}  // namespace trace_analyzer

@@ -1,0 +1,40 @@
+// Where the time went, by the chain of calls and ranges that led to each call.
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+
+#include "host/times.hpp"
+
+namespace trace_analyzer {
+
+class CallPaths {
+ public:
+  void add(const shim_event& event);
+  void report(const shim::Report& report, size_t most_rows);
+
+ private:
+  struct Node {
+    const shim_name* name;
+    Node* parent;
+    uint32_t number;
+    uint32_t depth;
+    Times times{SHIM_TOTALS_BITS};  // coarser, as there may be many
+    Node* latest_child = nullptr;
+    std::vector<Node*> children{};
+    int64_t weight_ns = 0;  // no less than its children's, even if it is unfinished or filtered
+    size_t row = 0;
+  };
+
+  // Null once there are too many.
+  Node* child_of(Node& parent, const shim_name& name);
+  std::vector<Node*> depth_first();
+  void print(const shim::Report& report, const std::vector<Node*>& rows, size_t most_rows) const;
+
+  Node root_{nullptr, nullptr, 0, 0};
+  std::deque<Node> nodes_;
+  std::unordered_map<uint64_t, Node*> by_parent_and_name_;
+  uint64_t calls_left_out_ = 0;
+};
+
+}  // namespace trace_analyzer

@@ -1,0 +1,160 @@
+#include "host/file_habits.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "host/times.hpp"
+#include "tools/units.hpp"
+
+namespace trace_analyzer {
+namespace {
+
+using Tally = FileHabits::Tally;
+
+constexpr uint64_t kTinyBytes = 1024;
+constexpr uint64_t kGoodBytes = 65536;  // a buffer's worth
+constexpr uint64_t kLeastLookups = 1000;
+constexpr size_t kMostFilesNamed = 3;
+
+// A longer call on a pipe or a terminal was waiting for the other side, which no buffer saves.
+constexpr int64_t kLongestUnblockedNs = 20'000;
+
+struct Habit {
+  Tally FileHabits::File::*tally;
+  uint64_t least_calls;  // on one file
+  const char* id;
+  const char* title;
+  const char* suggestion;
+};
+
+constexpr std::array<Habit, 3> kHabits{
+    {{&FileHabits::File::tiny_writes, 1000, "tiny-writes", "Tiny writes",
+      "Gather the data in a buffer of 64 KiB or more, and flush it only when it is full."},
+     {&FileHabits::File::tiny_reads, 1000, "tiny-reads", "Tiny reads",
+      "Read 64 KiB or more at a time, as stdio does, or map the file."},
+     {&FileHabits::File::syncs, 100, "frequent-fsync", "Frequent syncs to disk",
+      "Sync once for a batch of changes, if a crash may lose that batch."}}};
+
+bool is_stream(std::string_view file) {
+  return !file.starts_with('/') || file.starts_with("/dev/");
+}
+
+// Their messages are as long as they are.
+bool carries_messages(std::string_view file) {
+  return file.starts_with("socket:") || file.starts_with("anon_inode:") ||
+         file.starts_with("/proc/") || file.starts_with("/sys/");
+}
+
+void count(Tally& tally, const shim_event& event, uint64_t bytes, int64_t time_ns) {
+  if (tally.calls++ == 0) {
+    tally.function = event.name;
+    tally.range = event.caller_count != 0 ? shim::callers_of(event).back().name : nullptr;
+    tally.start_ns = event.start_ns;
+  }
+  tally.bytes += bytes;
+  add_capped(tally.time_ns, time_ns);
+}
+
+std::string describe(const Tally& tally, const std::string& object) {
+  return fmt::format(
+      "{} calls of {}{} took {}; first at {}{}", show_count(tally.calls), tally.function->name,
+      object, show_duration(tally.time_ns), show_duration(tally.start_ns),
+      tally.range != nullptr ? fmt::format(", in '{}'", shortened(tally.range->name)) : "");
+}
+
+// All but the time of the calls that large ones would need.
+int64_t avoidable_ns(const Tally& tally) {
+  const uint64_t needed = tally.bytes / kGoodBytes + 1;
+  return tally.time_ns - tally.time_ns / static_cast<int64_t>(tally.calls / needed);
+}
+
+Finding find(const Habit& habit, const std::unordered_map<const char*, FileHabits::File>& files) {
+  std::vector<std::pair<std::string_view, const Tally*>> found;
+  Finding finding{habit.id, habit.title, 0, habit.suggestion, {}};
+  for (const auto& [name, file] : files) {
+    if (const Tally& tally = file.*habit.tally; tally.calls >= habit.least_calls) {
+      found.emplace_back(name, &tally);
+      add_capped(finding.stake_ns, avoidable_ns(tally));
+    }
+  }
+  std::ranges::sort(found, {},
+                    [](const auto& each) { return std::pair(~each.second->time_ns, each.first); });
+  for (const auto& [name, tally] :
+       std::span(found).first(std::min(found.size(), kMostFilesNamed))) {
+    finding.evidence.push_back(describe(
+        *tally, fmt::format(" on {}{}", shortened(name),
+                            tally->bytes != 0
+                                ? fmt::format(", {} each,", show_bytes(tally->bytes / tally->calls))
+                                : "")));
+  }
+  if (found.size() > kMostFilesNamed) {
+    finding.evidence.push_back("and the same on " +
+                               count_of(found.size() - kMostFilesNamed, "more file", "more files"));
+  }
+  return finding;
+}
+
+}  // namespace
+
+void FileHabits::add(const shim_event& event, const char* file, Access access) {
+  // What a library does within one of its calls is not the program's to mend.
+  if (!std::ranges::all_of(shim::callers_of(event),
+                           [](const shim_caller& caller) { return is_range(*caller.name); })) {
+    return;
+  }
+  if (access == Access::kOther) {
+    add_failed_lookup(event, file);
+    return;
+  }
+  if (access == Access::kBufferedRead || carries_messages(file)) {
+    return;
+  }
+  File& habits = files_[file];
+  auto bytes = static_cast<uint64_t>(shim::number_attribute(event, "bytes"));
+  if (access == Access::kSync) {
+    count(habits.syncs, event, 0, event.duration_ns);
+  } else if (access == Access::kBufferedWrite) {
+    habits.buffered_bytes += bytes;
+  } else {
+    bytes = access == Access::kFlush ? std::exchange(habits.buffered_bytes, 0) : bytes;
+    if (bytes != 0 && bytes < kTinyBytes) {
+      count(access == Access::kRead ? habits.tiny_reads : habits.tiny_writes, event, bytes,
+            is_stream(file) ? std::min(event.duration_ns, kLongestUnblockedNs) : event.duration_ns);
+    }
+  }
+}
+
+void FileHabits::add_failed_lookup(const shim_event& event, const char* file) {
+  if (std::string_view(shim::text_attribute(event, "error")) == "ENOENT") {
+    count(failed_lookups_, event, 0, event.duration_ns);
+    ++missing_files_[file];
+  }
+}
+
+void FileHabits::advise(Advice& advice, uint32_t rank_count) const {
+  const auto add = [&](Finding finding) {
+    finding.stake_ns /= std::max(rank_count, 1U);
+    advice.add(std::move(finding));
+  };
+  for (const Habit& habit : kHabits) {
+    if (Finding finding = find(habit, files_); !finding.evidence.empty()) {
+      add(std::move(finding));
+    }
+  }
+  if (failed_lookups_.calls >= kLeastLookups) {
+    const auto& [file, times] = *std::ranges::min_element(missing_files_, {}, [](const auto& each) {
+      return std::pair(~each.second, std::string_view(each.first));
+    });
+    add({"failed-lookups",
+         "Looking for files that are not there",
+         failed_lookups_.time_ns,
+         "Shorten the search paths, put the right folder first, or remember what is missing.",
+         {describe(failed_lookups_, " and its like failed with ENOENT, and"),
+          fmt::format("{} in all; {} was tried {}",
+                      count_of(missing_files_.size(), "path", "paths"), shortened(file),
+                      count_of(times, "time", "times"))}});
+  }
+}
+
+}  // namespace trace_analyzer

@@ -1,0 +1,43 @@
+// Ways of using files that waste time.
+#pragma once
+
+#include <unordered_map>
+
+#include "advice.hpp"
+#include "host/files.hpp"
+
+namespace trace_analyzer {
+
+class FileHabits {
+ public:
+  void add(const shim_event& event, const char* file, Access access);
+
+  // Ranks run side by side, so the time at stake is that of one of `rank_count`.
+  void advise(Advice& advice, uint32_t rank_count) const;
+
+  // Some calls on one file.
+  struct Tally {
+    uint64_t calls = 0;
+    uint64_t bytes = 0;
+    int64_t time_ns = 0;
+    const shim_name* function = nullptr;  // this and the rest are of the first
+    const shim_name* range = nullptr;
+    int64_t start_ns = 0;
+  };
+
+  struct File {
+    Tally tiny_reads;
+    Tally tiny_writes;
+    Tally syncs;
+    uint64_t buffered_bytes = 0;  // since the last flush
+  };
+
+ private:
+  void add_failed_lookup(const shim_event& event, const char* file);
+
+  std::unordered_map<const char*, File> files_;
+  Tally failed_lookups_;
+  std::unordered_map<const char*, uint64_t> missing_files_;
+};
+
+}  // namespace trace_analyzer

@@ -1,0 +1,31 @@
+// How long the program's named ranges took, and in which calls.
+#pragma once
+
+#include <map>
+
+#include "host/breakdown.hpp"
+#include "host/times.hpp"
+
+namespace trace_analyzer {
+
+class RangeTable {
+ public:
+  void add(const shim_event& event);
+  void report(const shim::Report& report, const std::string& sort, size_t most_rows) const;
+
+ private:
+  struct Row {
+    const shim_name* name = nullptr;
+    Times times;
+    int64_t inside_ns = 0;
+    Breakdown functions;
+    uint64_t latest_call = 0;  // so that a range within itself counts it once
+  };
+
+  Row& row_of(const shim_name& range);
+
+  std::map<uint32_t, Row> rows_;
+  uint64_t call_serial_ = 0;
+};
+
+}  // namespace trace_analyzer

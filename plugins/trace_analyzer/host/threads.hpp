@@ -1,0 +1,30 @@
+// How long each thread spent in calls, and in which.
+#pragma once
+
+#include <map>
+
+#include "host/breakdown.hpp"
+
+namespace trace_analyzer {
+
+class ThreadTable {
+ public:
+  void add(const shim_event& event);
+  void report(const shim::Report& report, size_t most_rows) const;
+
+ private:
+  struct Row {
+    const shim_track* track = nullptr;
+    uint64_t calls = 0;
+    int64_t total_ns = 0;
+    Breakdown functions;
+  };
+
+  static void print(const shim::Report& report, std::span<const Row*> rows, size_t most_rows);
+
+  std::map<std::pair<uint32_t, uint32_t>, Row> rows_;  // by process and thread
+  const shim_track* track_ = nullptr;
+  Row* row_ = nullptr;
+};
+
+}  // namespace trace_analyzer

@@ -1,0 +1,80 @@
+// What is known of how long some calls took.
+#pragma once
+
+#include <shim/annotate.h>
+
+#include <shim/run.hpp>
+
+#include "tools/histogram.hpp"
+#include "tools/sums.hpp"
+#include "tools/text_table.hpp"
+
+namespace trace_analyzer {
+
+inline bool is_finished_call(const shim_event& event) {
+  return event.type == SHIM_EVENT_CALL && (event.flags & SHIM_EVENT_UNFINISHED) == 0;
+}
+
+inline bool is_range(const shim_name& name) {
+  return std::string_view(name.api) == SHIM_ANNOTATION_API;
+}
+
+// The calls that a call with its repeats, or a totals event, stands for.
+uint64_t calls_in(const shim_event& event);
+// The same for their durations.
+int64_t time_in(const shim_event& event);
+
+class Times {
+ public:
+  explicit Times(uint32_t histogram_bits = Histogram::kFineBits) : durations_(histogram_bits) {}
+
+  // A call or a totals event. Inline, since it runs for each of millions of calls.
+  [[gnu::always_inline]] void add(const shim_event& event, bool is_recursive) {
+    if (!is_finished_call(event)) {
+      add_unusual(event);
+      return;
+    }
+    add_to(is_recursive ? recursive_ns_ : total_ns_, event.duration_ns);
+    add_to(self_ns_, event.self_ns);
+    durations_.add(event.duration_ns, 1);
+    min_ns_ = std::min(min_ns_, event.duration_ns);
+    max_ns_ = std::max(max_ns_, event.duration_ns);
+    if (event.repeat_count != 0) {
+      add_repeats(event);
+    }
+  }
+
+  uint64_t calls() const { return durations_.count() + unfinished_; }
+  int64_t total_ns() const { return total_ns_; }
+
+  // Greater for what comes earlier, by an option of the setting `sort`.
+  int64_t weight(const std::string& sort) const;
+
+  static void add_headings(Cells& cells);
+  void add_cells(Cells& cells) const;
+  void report_json(const shim::Report& report) const;
+  void report_spread(const shim::Report& report) const;
+
+ private:
+  void add_unusual(const shim_event& event);
+  void add_repeats(const shim_event& event);
+  int64_t percentile_ns(uint64_t percent) const;
+
+  Histogram durations_;
+  uint64_t unfinished_ = 0;
+  int64_t total_ns_ = 0;
+  int64_t recursive_ns_ = 0;  // already within the total
+  int64_t self_ns_ = 0;
+  int64_t min_ns_ = INT64_MAX;
+  int64_t max_ns_ = 0;
+};
+
+// For rows that have a `name` and `times`.
+template <class Row>
+void sort_rows(std::vector<const Row*>& rows, const std::string& sort) {
+  std::ranges::stable_sort(rows, {}, [&sort](const Row* row) {
+    return std::pair(~row->times.weight(sort), std::string_view(row->name->name));
+  });
+}
+
+}  // namespace trace_analyzer

@@ -1,0 +1,87 @@
+#include "tools/histogram.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <utility>
+
+namespace trace_analyzer {
+namespace {
+
+constexpr size_t kMostKeptExactly = 128;
+
+}  // namespace
+
+void Histogram::add_outside(Entry entry) {
+  if (buckets_.empty() && few_.size() < kMostKeptExactly) {
+    few_.push_back(entry);
+    return;
+  }
+  add_to_bucket(entry);
+  for (const Entry& earlier : std::exchange(few_, {})) {
+    add_to_bucket(earlier);
+  }
+}
+
+void Histogram::add_to_bucket(Entry entry) {
+  const uint32_t bucket = shim_bucket_of(static_cast<uint64_t>(entry.value), bits_);
+  if (buckets_.empty() || bucket < first_bucket_) {
+    buckets_.insert(buckets_.begin(), buckets_.empty() ? 1 : first_bucket_ - bucket, 0);
+    first_bucket_ = bucket;
+  }
+  buckets_.resize(std::max<size_t>(buckets_.size(), bucket - first_bucket_ + 1));
+  buckets_[bucket - first_bucket_] += entry.count;
+}
+
+std::vector<Histogram::Entry> Histogram::entries() const {
+  std::vector<Entry> sorted = few_;
+  std::ranges::sort(sorted, {}, &Entry::value);
+  for (uint32_t place = 0; place < buckets_.size(); ++place) {
+    if (buckets_[place] != 0) {
+      sorted.push_back({static_cast<int64_t>(shim_bucket_middle(first_bucket_ + place, bits_)),
+                        buckets_[place]});
+    }
+  }
+  return sorted;
+}
+
+int64_t Histogram::percentile(uint64_t percent) const {
+  const uint64_t rank = (count_ * percent + 99) / 100;
+  uint64_t seen = 0;
+  for (const Entry& entry : entries()) {
+    seen += entry.count;
+    if (seen >= rank) {
+      return entry.value;
+    }
+  }
+  return 0;
+}
+
+int64_t Histogram::deviation() const {
+  const std::vector<Entry> all = entries();
+  const auto mean_of = [&](auto figure) {
+    double sum = 0;
+    for (const Entry& entry : all) {
+      sum += figure(static_cast<double>(entry.value)) * static_cast<double>(entry.count);
+    }
+    return count_ == 0 ? 0 : sum / static_cast<double>(count_);
+  };
+  const double mean = mean_of([](double value) { return value; });
+  return std::llround(
+      std::sqrt(mean_of([mean](double value) { return (value - mean) * (value - mean); })));
+}
+
+std::vector<Histogram::Bin> Histogram::bins(uint32_t bits) const {
+  std::vector<Bin> filled;
+  for (const Entry& entry : entries()) {
+    const auto value = static_cast<uint64_t>(entry.value);
+    if (filled.empty() || value >= filled.back().to) {
+      const uint64_t width = std::max<uint64_t>(std::bit_floor(value) >> bits, 1);
+      filled.push_back({value - value % width, value - value % width + width, 0});
+    }
+    filled.back().count += entry.count;
+  }
+  return filled;
+}
+
+}  // namespace trace_analyzer
