@@ -7,6 +7,8 @@ find_package(CLI11 2.1 CONFIG REQUIRED)
 find_path(SHIM_UTF8_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 find_library(SHIM_XLSX_LIBRARY xlsxwriter REQUIRED)
 find_package(LibArchive 3.4 REQUIRED)
+find_package(simdjson CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
 find_library(SHIM_CSV_LIBRARY csv REQUIRED)
 
 file(GLOB llvm_prefixes /usr/lib/llvm-*)

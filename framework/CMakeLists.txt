@@ -24,6 +24,9 @@ set_source_files_properties(dispatch/invoke.cpp PROPERTIES COMPILE_OPTIONS -fno-
 # Kept out of libshim.so, which must need no library that the program might not have.
 shim_add_part(formats shim_config shim_trace)
 target_link_libraries(shim_formats PRIVATE ${SHIM_CSV_LIBRARY} LibArchive::LibArchive)
+file(GLOB chrome_sources CONFIGURE_DEPENDS formats/chrome/*.cpp)
+target_sources(shim_formats PRIVATE ${chrome_sources})
+target_link_libraries(shim_formats PRIVATE simdjson::simdjson ZLIB::ZLIB)
 shim_add_part(process shim_loader shim_formats)
 
 # Gives `target` a C string named `symbol` with the content of a file in schemes/.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "formats/chrome/import.hpp"
 #include "formats/hltv.hpp"
 #include "formats/import_gaudi_csv.hpp"
 #include "trace/format.hpp"
@@ -16,7 +17,8 @@ struct Importer {
   std::unique_ptr<EventSource> (*open)(const Path& path, RunFacts& facts);
 };
 
-constexpr std::array<Importer, 1> kImporters{{{is_gaudi_csv, import_gaudi_csv}}};
+constexpr std::array<Importer, 2> kImporters{
+    {{is_gaudi_csv, import_gaudi_csv}, {is_chrome_json, import_chrome_json}}};
 
 }  // namespace
 
@@ -41,7 +43,8 @@ RunReader open_input(const Path& input) {
     throw Error("{}: UTF-16 text; save the file as UTF-8", input.string());
   }
   throw Error(
-      "{}: not a Shim capture, an .hltv archive or a Gaudi event CSV (which has the columns Name, "
+      "{}: not a Shim capture, an .hltv archive, a Chrome trace in JSON or a Gaudi event CSV "
+      "(which has the columns Name, "
       "Engine, Event type and Timestamp[usec])",
       input.string());
 }

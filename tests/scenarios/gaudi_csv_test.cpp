@@ -84,7 +84,7 @@ TEST_CASE_FIXTURE(GaudiCsv, "what is wrong with an event CSV is named, with its 
   CHECK_HAS(errors(start + "\"" + std::string(2 << 20, 'a')), "a.csv:4: a row is longer than");
   CHECK(errors("Name,Timestamp[usec]\n") == "shim: a.csv:1: there is no column 'Engine'\n");
   CHECK(errors(kHeading) == "shim: a.csv: there are headings, but no events\n");
-  CHECK_HAS(errors("a,b\n1,2\n"), "a.csv: not a Shim capture, an .hltv archive or a Gaudi event");
+  CHECK_HAS(errors("a,b\n1,2\n"), "a.csv: not a Shim capture, an .hltv archive, a Chrome trace");
   CHECK_HAS(errors(start + "a,HW,MME,END,2,,\n"), "ENDs that have no BEGIN, and are left out: 1");
   CHECK(errors(start + "a,HW,MME,INSTANT,2") ==
         "shim: warning: a.csv is cut short in line 4, so its last events are missing\n");

@@ -1,0 +1,180 @@
+#include "formats/chrome/json_input.hpp"
+
+#include <zlib.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "base/rapidjson.hpp"
+#include "base/text.hpp"
+#include "formats/chrome/value_scanner.hpp"
+
+namespace shim::chrome {
+namespace {
+
+constexpr unsigned kReadBytes = 128 << 10;
+constexpr size_t kLargestValueBytes = 16 << 20;
+constexpr uint64_t kAlwaysAllowedBytes = 256 << 20;
+constexpr uint64_t kLargestExpansion = 250;
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+bool is_space(char character) {
+  return character == ' ' || character == '\n' || character == '\r' || character == '\t';
+}
+
+}  // namespace
+
+JsonInput::JsonInput(const Path& path)
+    : path_(path),
+      file_bytes_(File::open(path).size()),
+      file_(open(path)),
+      progress_("Reading " + path.filename().string(), file_bytes_) {
+  if (read_more() && buffer_.starts_with(kByteOrderMark)) {
+    next_ = kByteOrderMark.size();
+  }
+}
+
+// zlib hands on a file that is not gzipped as it is.
+JsonInput::Handle JsonInput::open(const Path& path) {
+  Handle file(gzopen(path.c_str(), "rbe"), gzclose);
+  if (file == nullptr) {
+    throw Error("{}: {}", path.string(), std::strerror(errno));
+  }
+  gzbuffer(file.get(), kReadBytes / 2);
+  return file;
+}
+
+// Moves what has not been taken to the front.
+bool JsonInput::read_more() {
+  std::memmove(buffer_.data(), buffer_.data() + next_, end_ - next_);
+  dropped_bytes_ += next_;
+  end_ -= std::exchange(next_, 0);
+  buffer_.resize(std::max(buffer_.size(), end_ + kReadBytes + kPaddingBytes));
+  const int count = gzread(file_.get(), &buffer_[end_], kReadBytes);
+  int status = Z_OK;
+  const std::string_view message = gzerror(file_.get(), &status);
+  const auto offset = static_cast<uint64_t>(gzoffset(file_.get()));
+  if (count < 0) {
+    throw Error("{}: {} before byte {}: {}", path_.string(),
+                status == Z_DATA_ERROR ? "the gzip data is damaged" : "reading failed", offset,
+                message.substr(message.rfind(' ', message.rfind(": ") + 1) + 1));
+  }
+  is_gzip_cut_short_ = is_gzip_cut_short_ || status == Z_BUF_ERROR;
+  end_ += static_cast<size_t>(count);
+  progress_.advance(offset - std::exchange(file_offset_, offset));
+  if (dropped_bytes_ + end_ > std::max(kAlwaysAllowedBytes, kLargestExpansion * offset)) {
+    throw Error(
+        "{}: it unpacks to more than the limit of {} MiB and {} times its size; if it is sound, "
+        "gunzip it first",
+        path_.string(), kAlwaysAllowedBytes >> 20, kLargestExpansion);
+  }
+  return count > 0;
+}
+
+int JsonInput::peek() {
+  do {
+    for (; next_ < end_; ++next_) {
+      if (!is_space(buffer_[next_])) {
+        return static_cast<unsigned char>(buffer_[next_]);
+      }
+    }
+  } while (read_more());
+  return kEnd;
+}
+
+bool JsonInput::take(char wanted) {
+  const bool is_next = peek() == wanted;
+  next_ += is_next ? 1 : 0;
+  return is_next;
+}
+
+std::optional<std::string_view> JsonInput::take_value() { return scan_value(true); }
+
+bool JsonInput::skip_value() { return scan_value(false).has_value(); }
+
+std::optional<std::string_view> JsonInput::scan_value(bool is_kept) {
+  if (const int first = peek(); first != '{' && first != '[' && first != '"') {
+    return scan_word();
+  }
+  ValueScanner scanner;
+  size_t length = 0;
+  do {
+    length += scanner.scan({&buffer_[next_ + length], end_ - next_ - length});
+    const std::string_view value(&buffer_[next_], length);
+    if (scanner.is_too_deep() || length > kLargestValueBytes) {
+      check_syntax(is_kept ? value : "", false);
+      refuse(scanner.is_too_deep()
+                 ? format("nested deeper than the limit of {} levels", ValueScanner::kDeepest)
+                 : format("a value larger than the limit of {} MiB", kLargestValueBytes >> 20));
+    }
+    if (scanner.is_over() || !is_kept) {
+      next_ += std::exchange(length, 0);
+    }
+    if (scanner.is_over()) {
+      return value;
+    }
+  } while (read_more());
+  // A lost quote or bracket also makes a value run to the end.
+  check_syntax({&buffer_[next_], length}, false);
+  return std::nullopt;
+}
+
+// A number, true, false or null.
+std::optional<std::string_view> JsonInput::scan_word() {
+  constexpr size_t kLongestWord = 1024;
+  while (end_ - next_ < kLongestWord && read_more()) {
+  }
+  const std::string_view rest(&buffer_[next_], std::min(end_ - next_, kLongestWord));
+  const std::string_view word = rest.substr(0, rest.find_first_of(",]} \n\r\t"));
+  if (word.size() == end_ - next_) {
+    return std::nullopt;
+  }
+  check_syntax(word, true);
+  next_ += word.size();
+  return word;
+}
+
+// RapidJSON tells the place and the cause, which simdjson does not.
+void JsonInput::check_syntax(std::string_view text, bool is_whole) const {
+  rapidjson::MemoryStream stream(text.data(), text.size());
+  rapidjson::BaseReaderHandler<> handler;
+  const rapidjson::ParseResult result =
+      rapidjson::Reader().Parse<rapidjson::kParseIterativeFlag | rapidjson::kParseNanAndInfFlag>(
+          stream, handler);
+  if (result.IsError() && (is_whole || text.find('}', result.Offset()) != std::string_view::npos)) {
+    throw Error("{}: damaged JSON: {}", place_of(text.data() + result.Offset()),
+                rapidjson::GetParseError_En(result.Code()));
+  }
+}
+
+void JsonInput::refuse(std::string_view cause) const { throw Error("{}: {}", place(), cause); }
+
+void JsonInput::refuse(std::string_view value, std::string_view cause) const {
+  check_syntax(value, true);
+  throw Error("{}: {}", place_of(value.data()), cause);
+}
+
+// Reads the file again, so that sound files need not have their lines counted.
+std::string JsonInput::place_of(const char* character) const {
+  const Handle file = open(path_);
+  uint64_t line = 1;
+  uint64_t column = 1;
+  std::string block(kReadBytes, '\0');
+  for (uint64_t rest = dropped_bytes_ + static_cast<uint64_t>(character - buffer_.data());
+       rest != 0;) {
+    const int count = gzread(file.get(), block.data(),
+                             static_cast<unsigned>(std::min<uint64_t>(rest, kReadBytes)));
+    if (count <= 0) {
+      break;
+    }
+    const std::string_view text(block.data(), static_cast<size_t>(count));
+    const auto line_ends = static_cast<uint64_t>(std::ranges::count(text, '\n'));
+    line += line_ends;
+    column = line_ends == 0 ? column + text.size() : text.size() - text.rfind('\n');
+    rest -= text.size();
+  }
+  return format("{}:{}:{}", path_.string(), line, column);
+}
+
+}  // namespace shim::chrome

@@ -1,0 +1,154 @@
+// The one file that includes simdjson.
+#include <simdjson.h>
+
+#include "base/text.hpp"
+#include "formats/chrome/json_input.hpp"
+#include "formats/chrome/record.hpp"
+
+namespace shim::chrome {
+
+namespace json = simdjson::ondemand;
+using namespace std::string_view_literals;
+
+static_assert(JsonInput::kPaddingBytes >= simdjson::SIMDJSON_PADDING);
+
+class RecordParser::Parser {
+ public:
+  Record& parse(std::string_view text) {
+    static_cast<Fields&>(record_) = {};
+    record_.arguments.clear();
+    json::document document;
+    simdjson::error_code error = start(text).get(document);
+    if (error == simdjson::UTF8_ERROR) {
+      repaired_ = valid_utf8(text);
+      const size_t size = repaired_.size();
+      text = {repaired_.append(JsonInput::kPaddingBytes, ' ').data(), size};
+      error = start(text).get(document);
+    }
+    if (error != simdjson::SUCCESS) {
+      throw simdjson::simdjson_error(error);
+    }
+    minified_.resize(std::max(minified_.size(), text.size() + JsonInput::kPaddingBytes));
+    minified_bytes_ = 0;
+    for (json::field field : document.get_object()) {
+      const std::string_view key = field.unescaped_key();
+      read_member(key, field.value());
+      record_.has_members = true;
+    }
+    return record_;
+  }
+
+ private:
+  simdjson::simdjson_result<json::document> start(std::string_view text) {
+    return parser_.iterate(text.data(), text.size(), text.size() + JsonInput::kPaddingBytes);
+  }
+
+  std::string_view* field_named(std::string_view key) {
+    return key == "ph"sv        ? &record_.phase
+           : key == "ts"sv      ? &record_.time
+           : key == "cat"sv     ? &record_.category
+           : key == "pid"sv     ? &record_.pid
+           : key == "tid"sv     ? &record_.tid
+           : key == "name"sv    ? &record_.name
+           : key == "dur"sv     ? &record_.duration
+           : key == "id"sv      ? &record_.id
+           : key == "shim"sv    ? &record_.form
+           : key == "scope"sv   ? &record_.scope
+           : key == "bind_id"sv ? &record_.bind_id
+                                : nullptr;
+  }
+
+  void read_member(std::string_view key, json::value& value) {
+    if (std::string_view* field = field_named(key)) {
+      *field = text_of(value);
+    } else if (key == "args"sv && value.type() == json::json_type::object) {
+      read_arguments(value);
+    } else if (key == "bp"sv) {
+      record_.binds_to_enclosing = text_of(value) == "e"sv;
+    } else if (key == "flow_in"sv) {
+      record_.has_flow_in = text_of(value) == "true"sv;
+    } else if (key == "flow_out"sv) {
+      record_.has_flow_out = text_of(value) == "true"sv;
+    } else if (key == "id2"sv && value.type() == json::json_type::object) {
+      for (json::field id : value.get_object()) {
+        record_.is_id_local = id.key() == "local";
+        record_.id = text_of(id.value());
+      }
+    }
+  }
+
+  void read_arguments(json::value& arguments) {
+    for (json::field field : arguments.get_object()) {
+      Argument& argument = record_.arguments.emplace_back();
+      argument.key = field.unescaped_key();
+      const bool is_number = !field.value().raw_json_token().starts_with('"');
+      argument.text = text_of(field.value());
+      if (is_number) {
+        argument.number = whole_number(argument.text);
+      }
+    }
+  }
+
+  // Words are not checked, since Kineto writes inf and nan among its numbers.
+  std::string_view text_of(json::value& value) {
+    std::string_view token = value.raw_json_token();
+    while (token.size() > 1 && static_cast<unsigned char>(token.back()) <= ' ') {
+      token.remove_suffix(1);
+    }
+    switch (token.front()) {
+      case '"':
+        return content_of(value, token.substr(1, token.size() - 2));
+      case '[':
+        return minify(value.get_array().value().raw_json());
+      case '{':
+        return minify(value.get_object().value().raw_json());
+      case ',':
+      case ':':
+      case ']':
+      case '}':
+        throw simdjson::simdjson_error(simdjson::TAPE_ERROR);
+      default:
+        return token == "null"sv ? ""sv : token;
+    }
+  }
+
+  // A string with an escape that JSON lacks, as in a Windows path, stays as it is written.
+  static std::string_view content_of(json::value& string, std::string_view written) {
+    std::string_view content;
+    return written.find('\\') != std::string_view::npos &&
+                   string.get_string().get(content) == simdjson::SUCCESS
+               ? content
+               : written;
+  }
+
+  std::string_view minify(std::string_view text) {
+    char* const start = &minified_[minified_bytes_];
+    size_t size = 0;
+    if (const simdjson::error_code error =
+            simdjson::minify(text.data(), text.size(), start, size)) {
+      throw simdjson::simdjson_error(error);
+    }
+    minified_bytes_ += size;
+    return {start, size};
+  }
+
+  json::parser parser_;
+  Record record_;
+  std::string repaired_;
+  std::string minified_;
+  size_t minified_bytes_ = 0;
+};
+
+RecordParser::RecordParser() : parser_(std::make_unique<Parser>()) {}
+
+RecordParser::~RecordParser() = default;
+
+Record& RecordParser::parse(std::string_view json) {
+  try {
+    return parser_->parse(json);
+  } catch (const simdjson::simdjson_error& error) {
+    throw Error("damaged JSON: {}", error.what());
+  }
+}
+
+}  // namespace shim::chrome
