@@ -30,7 +30,7 @@ class TraceAnalyzer {
     });
     const std::vector<const Job*> jobs = ranks.finish();
     Advice advice;
-    calls.advise(advice, run);
+    calls.finish(advice, run);
     advise_on_mpi(advice, jobs);
     devices.finish(advice);
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "device/work.hpp"
+#include "mpi/membership.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
@@ -79,11 +80,7 @@ std::optional<int64_t> Trust::overhead_ns(const shim_run& run) const {
   if (hooked_apis(run).empty() || is_filtered_) {
     return std::nullopt;
   }
-  uint32_t rank_count = 1;
-  for (const shim_process* process : std::span(run.processes, run.process_count)) {
-    rank_count = std::max(rank_count, process->rank_count);
-  }
-  return static_cast<int64_t>(calls_ / rank_count * static_cast<uint64_t>(call_cost_ns_));
+  return std::min(static_cast<int64_t>(calls_ / count_ranks(run) * static_cast<uint64_t>(call_cost_ns_)), elapsed_ns(run));
 }
 
 std::string Trust::describe_recorded() const {
@@ -120,8 +117,8 @@ void Trust::print_doubts(const shim_run& run, const shim::Report& report) const 
   const int64_t elapsed = elapsed_ns(run);
   if (const int64_t overhead = overhead_ns(run).value_or(0);
       overhead > 0 && overhead >= elapsed / 100 * kNotableOverheadPercent) {
-    report.line(fmt::format("  recording added about {} to a run of {}, at {} a call",
-                            show_duration(overhead), show_duration(elapsed),
+    report.line(fmt::format("  recording took about {} of the run, if it costs {} a call",
+                            show_percent(overhead, elapsed),
                             show_duration(call_cost_ns_)));
   }
 }

@@ -1,4 +1,5 @@
-/* caller CALLS THREADS: prints the time of a call on each thread, and the peak resident memory. */
+/* caller CALLS THREADS [mixed]: prints the time of a call on each thread, and the peak resident
+ * memory. Mixed calls go to two functions by turns, so that no reader can take them as a block. */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,6 +16,13 @@ static void* make_calls(void* unused) {
     value = tiny_step(value);
   }
   return unused;
+}
+
+static void make_mixed_calls(void) {
+  int value = 0;
+  for (long call = 0; call < call_count; call += 2) {
+    value = tiny_other(tiny_step(value));
+  }
 }
 
 static double now_ns(void) {
@@ -37,7 +45,7 @@ static long peak_resident_kib(void) {
 }
 
 int main(int count, char** arguments) {
-  if (count != 3) {
+  if (count < 3) {
     return 2;
   }
   call_count = strtol(arguments[1], NULL, 10);
@@ -47,7 +55,11 @@ int main(int count, char** arguments) {
   if (has_second_thread) {
     pthread_create(&second, NULL, make_calls, NULL);
   }
-  make_calls(NULL);
+  if (count > 3) {
+    make_mixed_calls();
+  } else {
+    make_calls(NULL);
+  }
   if (has_second_thread) {
     pthread_join(second, NULL);
   }

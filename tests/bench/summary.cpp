@@ -1,15 +1,15 @@
 // What the summary of a capture costs, against what recording it did.
-#include <chrono>
+#include <map>
 
 #include "bench.hpp"
 
 namespace shim::test {
 namespace {
 
-constexpr int kRounds = 9;
-constexpr int64_t kCalls = 20'000'000;
+constexpr int kRounds = 5;
+constexpr int64_t kCalls = 100'000'000;
 
-Strings caller(int64_t calls) { return {here("caller"), std::to_string(calls), "1"}; }
+Strings caller(int64_t calls) { return {here("caller"), std::to_string(calls), "1", "mixed"}; }
 
 double call_ns(const Sandbox& box, const Strings& command) {
   return run_or_throw(box, command).json()["call_ns"].number();
@@ -22,45 +22,38 @@ double record(const Sandbox& box, const char* folder, int64_t calls) {
                caller(calls));
 }
 
-struct Cost {
-  double time_ns;
-  double peak_kib;
-};
-
-// Of the whole command, with its start.
-Cost summarise(const Sandbox& box, const char* folder, int64_t calls) {
-  const auto start = std::chrono::steady_clock::now();
-  const Outcome outcome = run_or_throw(
-      box, {"/usr/bin/time", "-f", "%M", built("bin/shim_ctl"), "report", folder, "--json"});
-  const std::chrono::duration<double, std::nano> time = std::chrono::steady_clock::now() - start;
-  if (outcome.json()["functions"].items().at(0)["calls"] != Json(calls)) {
-    throw Error("the summary does not count every call");
+Cost report_in_full(const Sandbox& box, const char* folder, int64_t calls) {
+  const Cost cost = measure_ctl(box, {"report", folder, "--json"});
+  if (cost.outcome.json()["paths"].items().at(0)["calls"] != Json(calls / 2)) {
+    throw Error("the report does not count every call");
   }
-  return {time.count(), std::stod(outcome.err)};
+  return cost;
 }
 
 }  // namespace
 
 void bench_summary(Targets& targets) {
-  std::vector<double> recording_ns;
-  std::vector<double> summary_ns;
-  std::vector<double> ratios;
-  std::vector<double> growths;
+  std::map<std::string, std::vector<double>> figures;
   for (int round = 0; round < kRounds; ++round) {
     const Sandbox box;
     const double bare_ns = call_ns(box, caller(kCalls));
-    recording_ns.push_back(record(box, "long", kCalls) - bare_ns);
-    const Cost cost = summarise(box, "long", kCalls);
-    summary_ns.push_back(cost.time_ns / kCalls);
-    ratios.push_back(summary_ns.back() / recording_ns.back());
+    const double recording_ns = (record(box, "long", kCalls) - bare_ns) * kCalls;
+    const Cost summary = measure_ctl(box, {"report", "long"});
+    const Cost full = report_in_full(box, "long", kCalls);
     record(box, "short", kCalls / 10);
-    growths.push_back(cost.peak_kib / summarise(box, "short", kCalls / 10).peak_kib);
+    const Cost shorter = report_in_full(box, "short", kCalls / 10);
+    figures["recording"].push_back(recording_ns / 1e9);
+    figures["summary"].push_back(summary.time_ns / recording_ns);
+    figures["full"].push_back(full.time_ns / recording_ns);
+    figures["peak"].push_back(std::max(summary.peak_mb, full.peak_mb));
+    figures["growth"].push_back(full.time_ns / shorter.time_ns / 10);
   }
-  say(format("Medians of {} interleaved rounds", kRounds));
-  Targets::none("ns to record a call", median(recording_ns));
-  Targets::none("ns to summarise a call", median(summary_ns));
-  targets.at_most("the summary's time, times that of recording", median(ratios), 1);
-  targets.at_most("its peak memory at 20M calls, times that at 2M", median(growths), 1.05);
+  say(format("100M calls; medians of {} interleaved rounds", kRounds));
+  Targets::none("seconds that recording added", median(figures["recording"]));
+  targets.at_most("the summary's time, times that", median(figures["summary"]), 1);
+  targets.at_most("the time of every section, times that", median(figures["full"]), 1);
+  targets.at_most("peak memory, MB", median(figures["peak"]), 256);
+  targets.at_most("time for each call, times that at a tenth of the size", median(figures["growth"]), kMostGrowth);
 }
 
 }  // namespace shim::test

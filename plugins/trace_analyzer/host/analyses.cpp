@@ -1,5 +1,7 @@
 #include "host/analyses.hpp"
 
+#include "mpi/membership.hpp"
+
 namespace trace_analyzer {
 
 HostAnalyses::HostAnalyses(const Sections& sections) : shows_functions_(sections.has("functions")) {
@@ -13,10 +15,11 @@ HostAnalyses::HostAnalyses(const Sections& sections) : shows_functions_(sections
   make(threads_, "threads");
   make(files_, "io");
   make(habits_, "advice");
-  wants_every_call_ = paths_ || ranges_ || threads_;
+  
 }
 
-void HostAnalyses::add_beyond_functions(const shim_event& event) {
+void HostAnalyses::add_calls(const shim_event& event) {
+if (!functions_.add(event)) { return; }
   if (paths_) {
     paths_->add(event);
   }
@@ -26,11 +29,12 @@ void HostAnalyses::add_beyond_functions(const shim_event& event) {
   if (threads_) {
     threads_->add(event);
   }
-  const char* file =
-      event.kind == SHIM_KIND_IO && is_finished_call(event) ? file_of(event) : nullptr;
-  if (file == nullptr) {
-    return;
+  if (event.kind == SHIM_KIND_IO && is_finished_call(event)) {
+  if (const char* file = file_of(event)) { add_file_call(event, file); }
   }
+}
+
+void HostAnalyses::add_file_call(const shim_event& event, const char* file) {
   access_by_name_.resize(std::max<size_t>(access_by_name_.size(), event.name->index + 1));
   std::optional<Access>& known = access_by_name_[event.name->index];
   const Access access = known ? *known : known.emplace(access_of(*event.name));
@@ -42,13 +46,11 @@ void HostAnalyses::add_beyond_functions(const shim_event& event) {
   }
 }
 
-void HostAnalyses::advise(Advice& advice, const shim::Run& run) const {
-  uint32_t rank_count = 0;
-  for (const shim_process* process : run.processes()) {
-    rank_count = std::max(rank_count, process->rank_count);
-  }
+void HostAnalyses::finish(Advice& advice, const shim::Run& run) {
+batches_.flush([this](const shim_event& batch) { add_calls(batch); });
+  
   if (habits_) {
-    habits_->advise(advice, rank_count);
+    habits_->advise(advice, count_ranks(run.info()));
   }
 }
 

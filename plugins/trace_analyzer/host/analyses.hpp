@@ -1,6 +1,7 @@
 // All that is said about the host's calls, apart from MPI.
 #pragma once
 
+#include "host/batches.hpp"
 #include "host/call_paths.hpp"
 #include "host/file_habits.hpp"
 #include "host/function_table.hpp"
@@ -16,23 +17,26 @@ class HostAnalyses {
 
   // Inline, since it runs for each of millions of calls.
   [[gnu::always_inline]] void add(const shim_event& event) {
-    if ((event.type == SHIM_EVENT_CALL || event.type == SHIM_EVENT_TOTALS) &&
-        functions_.add(event) && (wants_every_call_ || event.kind == SHIM_KIND_IO)) {
-      add_beyond_functions(event);
-    }
-  }
+    if (is_plain_call(event)) {
+  batches_.add(event, [this](const shim_event& batch) { add_calls(batch); });
+} else if (event.type == SHIM_EVENT_CALL || event.type == SHIM_EVENT_TOTALS) {
+  add_calls(event);
+}
+}
 
-  void advise(Advice& advice, const shim::Run& run) const;
+// After the last event.
+void finish(Advice& advice, const shim::Run& run);
 
   // Without `prints_functions`, these are in JSON alone.
   void report(const shim::Report& report, const std::string& sort, size_t most_rows,
               bool prints_functions);
 
  private:
-  void add_beyond_functions(const shim_event& event);
+  void add_calls(const shim_event& event);
+void add_file_call(const shim_event& event, const char* file);
 
   bool shows_functions_;
-  bool wants_every_call_ = false;
+  Batches batches_;
   FunctionTable functions_;
   std::optional<CallPaths> paths_;
   std::optional<RangeTable> ranges_;

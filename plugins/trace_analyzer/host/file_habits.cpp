@@ -134,7 +134,7 @@ void FileHabits::add_failed_lookup(const shim_event& event, const char* file) {
 
 void FileHabits::advise(Advice& advice, uint32_t rank_count) const {
   const auto add = [&](Finding finding) {
-    finding.stake_ns /= std::max(rank_count, 1U);
+    finding.stake_ns /= rank_count;
     advice.add(std::move(finding));
   };
   for (const Habit& habit : kHabits) {

@@ -11,15 +11,7 @@ class FunctionTable {
  public:
   // A call or a totals event. False if another profiler in the chain records the function too,
   // and was met first.
-  [[gnu::always_inline]] bool add(const shim_event& event) {
-    Row& row = row_of(*event.name, *event.track);
-    row.times.add(event, (event.flags & SHIM_EVENT_RECURSIVE) != 0);
-    row.has_details |= event.type == SHIM_EVENT_CALL;
-    if ((event.attribute_count | event.message_count | event.caller_count) != 0) {
-      add_details(event, row);
-    }
-    return row.is_first;
-  }
+  bool add(const shim_event& event);
 
   void print(const shim::Report& report, const std::string& sort, size_t most_rows) const;
   void report_json(const shim::Report& report, const std::string& sort) const;

@@ -28,21 +28,8 @@ class Times {
  public:
   explicit Times(uint32_t histogram_bits = Histogram::kFineBits) : durations_(histogram_bits) {}
 
-  // A call or a totals event. Inline, since it runs for each of millions of calls.
-  [[gnu::always_inline]] void add(const shim_event& event, bool is_recursive) {
-    if (!is_finished_call(event)) {
-      add_unusual(event);
-      return;
-    }
-    add_to(is_recursive ? recursive_ns_ : total_ns_, event.duration_ns);
-    add_to(self_ns_, event.self_ns);
-    durations_.add(event.duration_ns, 1);
-    min_ns_ = std::min(min_ns_, event.duration_ns);
-    max_ns_ = std::max(max_ns_, event.duration_ns);
-    if (event.repeat_count != 0) {
-      add_repeats(event);
-    }
-  }
+  // A call or a totals event.
+  void add(const shim_event& event, bool is_recursive);
 
   uint64_t calls() const { return durations_.count() + unfinished_; }
   int64_t total_ns() const { return total_ns_; }

@@ -72,4 +72,12 @@ std::deque<Job> find_jobs(std::span<const shim_process* const> processes) {
   return jobs;
 }
 
+uint32_t count_ranks(const shim_run& run) {
+  uint32_t count = 1;
+  for (const shim_process* process : std::span(run.processes, run.process_count)) {
+    count = std::max(count, process->rank_count);
+  }
+  return count;
+}
+
 }  // namespace trace_analyzer
