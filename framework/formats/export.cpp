@@ -4,22 +4,54 @@
 #include <array>
 
 #include "formats/sink.hpp"
+#include "formats/whole_folder.hpp"
 
 namespace shim {
 namespace {
 
+// A file has `open`, and a folder the other two.
 struct Format {
   const char* name;
-  std::unique_ptr<EventSink> (*open)(const SinkContext& context);
+  std::unique_ptr<EventSink> (*open)(const SinkContext& context) = nullptr;
+  std::unique_ptr<EventSink> (*open_folder)(const RunReader& run, const Path& folder) = nullptr;
+  FindEarlierExport find_earlier = nullptr;
 };
 
-constexpr std::array<Format, 5> kFormats{{{"json", open_json_sink},
-                                          {"csv", open_csv_sink},
-                                          {"gaudi-json", open_gaudi_json_sink},
-                                          {"gaudi-csv", open_gaudi_csv_sink},
-                                          {"hltv", open_hltv_sink}}};
+constexpr std::array<Format, 10> kFormats{{
+    {"json", open_json_sink},
+    {"perfetto", open_perfetto_sink},
+    {"csv", open_csv_sink},
+    {"sqlite", open_sqlite_sink},
+    {"folded", open_folded_sink},
+    {"tau", nullptr, open_tau_sink, find_tau_export},
+#ifdef SHIM_HAS_OTF2
+    {"otf2", nullptr, open_otf2_sink, find_otf2_export},
+#else
+    {"otf2"},
+#endif
+    {"gaudi-json", open_gaudi_json_sink},
+    {"gaudi-csv", open_gaudi_csv_sink},
+    {"hltv", open_hltv_sink},
+}};
 
 }  // namespace
+
+std::vector<std::pair<const char*, std::string>> describe_run(const RunReader& run,
+                                                              bool is_simulated) {
+  std::vector<std::pair<const char*, std::string>> facts{
+      {run.is_dated() ? "start_unix_ns" : "start_ns", std::to_string(run.start_unix_ns())},
+      {"simulated", is_simulated ? "true" : "false"},
+      {"lost_events", std::to_string(run.lost_events())},
+      {"filter", run.filter_text()},
+      {"warnings", join(run.warnings(), "\n")}};
+  std::erase_if(facts, [](const auto& fact) { return fact.second.empty(); });
+  return facts;
+}
+
+bool is_format_built(std::string_view name) {
+  const auto* known = std::ranges::find(kFormats, name, &Format::name);
+  return known != kFormats.end() && (known->open != nullptr || known->open_folder != nullptr);
+}
 
 Strings export_formats() {
   Strings names;
@@ -36,9 +68,12 @@ Exported export_selection(const RunReader& run, const ExportRequest& request,
     throw Error("cannot write {}: there is no format '{}'; there are {}", request.path.string(),
                 request.format, join(export_formats(), ", "));
   }
+  if (!is_format_built(request.format)) {
+    throw Error("cannot write {}: Shim was built without libotf2 3, which the format {} needs",
+                request.path.string(), request.format);
+  }
   Exported exported;
-  write_whole_file(request.path, [&](const File& file) {
-    const std::unique_ptr<EventSink> sink = known->open({run, request, file});
+  const auto fill = [&](const std::unique_ptr<EventSink>& sink) {
     feed([&](const shim_event& event) {
       if (sink->add(event)) {
         ++exported.events;
@@ -46,7 +81,17 @@ Exported export_selection(const RunReader& run, const ExportRequest& request,
       }
     });
     sink->finish();
-  });
+  };
+  if (known->open != nullptr) {
+    write_whole_file(request.path, [&](const File& file) {
+      fill(known->open({run, request, file}));
+    });
+  } else if (request.path == "/dev/stdout") {
+    throw Error("the format {} is a folder, which cannot go to standard output", request.format);
+  } else {
+    write_whole_folder(request.path, known->find_earlier,
+                       [&](const Path& folder) { fill(known->open_folder(run, folder)); });
+  }
   return exported;
 }
 

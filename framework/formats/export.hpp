@@ -38,7 +38,10 @@ using TakeEvent = std::function<void(const shim_event&)>;
 
 Strings export_formats();
 
-// `feed` gives the selected events. A regular file is replaced only by a whole one.
+// False for one whose library was absent when Shim was built.
+bool is_format_built(std::string_view name);
+
+// `feed` gives the selected events. An earlier file or folder is replaced only by a whole one.
 Exported export_selection(const RunReader& run, const ExportRequest& request,
                           const std::function<void(const TakeEvent&)>& feed);
 

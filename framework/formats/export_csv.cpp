@@ -27,11 +27,7 @@ void write_attributes(const shim_event& event, TextOutput& output) {
   if (event.type == SHIM_EVENT_COUNTER) {
     others.member("value") = event.value;
   } else if (event.type == SHIM_EVENT_TOTALS) {
-    uint64_t calls = event.totals->unfinished_calls;
-    for (const shim_bucket& bucket : std::span(event.totals->buckets, event.totals->bucket_count)) {
-      calls += bucket.calls;
-    }
-    others.member("calls") = calls;
+    others.member("calls") = call_count(event);
   }
   if (bytes != nullptr) {
     output << bytes->number;

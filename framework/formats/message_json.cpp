@@ -5,19 +5,21 @@
 
 namespace shim {
 
-Json messages_json(const shim_event& event) {
+const char* name_of_role(const shim_message& message) {
   constexpr std::array kRoles{"unknown",   "sent",       "received",
                               "send done", "collective", "collective done"};
+  return kRoles.at(message.role < kRoles.size() ? message.role : 0);
+}
+
+Json messages_json(const shim_event& event) {
   Json list = Json::Array();
   for (const shim_message& message : std::span(event.messages, event.message_count)) {
-    Json item = Json::Object{{"role", kRoles.at(message.role < kRoles.size() ? message.role : 0)}};
-    const bool is_collective =
-        message.role == SHIM_MESSAGE_COLLECTIVE || message.role == SHIM_MESSAGE_COLLECTIVE_DONE;
+    Json item = Json::Object{{"role", name_of_role(message)}};
     if (message.peer >= 0) {
-      item.member(is_collective ? "root" : "peer") = message.peer;
+      item.member(is_collective(message) ? "root" : "peer") = message.peer;
     }
-    item.member(is_collective ? "members" : "tag") =
-        is_collective ? int64_t{message.members} : message.tag;
+    item.member(is_collective(message) ? "members" : "tag") =
+        is_collective(message) ? int64_t{message.members} : message.tag;
     item.member("bytes") = message.bytes;
     // As text, since many readers round numbers this long.
     item.member("communicator") = format("{:016x}", message.communicator);

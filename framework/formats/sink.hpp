@@ -28,6 +28,21 @@ std::unique_ptr<EventSink> open_csv_sink(const SinkContext& context);
 std::unique_ptr<EventSink> open_gaudi_json_sink(const SinkContext& context);
 std::unique_ptr<EventSink> open_gaudi_csv_sink(const SinkContext& context);
 std::unique_ptr<EventSink> open_hltv_sink(const SinkContext& context);
+std::unique_ptr<EventSink> open_perfetto_sink(const SinkContext& context);
+std::unique_ptr<EventSink> open_sqlite_sink(const SinkContext& context);
+std::unique_ptr<EventSink> open_folded_sink(const SinkContext& context);
+
+// These fill an empty folder.
+std::unique_ptr<EventSink> open_tau_sink(const RunReader& run, const Path& folder);
+std::unique_ptr<EventSink> open_otf2_sink(const RunReader& run, const Path& folder);
+
+// See FindEarlierExport.
+std::vector<Path> find_tau_export(const Path& folder);
+std::vector<Path> find_otf2_export(const Path& folder);
+
+// When it began and how far it can be trusted, as keys and values.
+std::vector<std::pair<const char*, std::string>> describe_run(const RunReader& run,
+                                                              bool is_simulated);
 
 inline bool is_device(const shim_track& track) { return (track.flags & SHIM_TRACK_DEVICE) != 0; }
 inline bool is_simulated(const shim_track& track) {
@@ -36,6 +51,25 @@ inline bool is_simulated(const shim_track& track) {
 
 inline bool is_work(const shim_event& event) {
   return event.type == SHIM_EVENT_SPAN && (event.track->flags & SHIM_TRACK_WORK) != 0;
+}
+
+inline uint64_t unfinished_count(const shim_event& event) {
+  if (event.totals != nullptr) {
+    return event.totals->unfinished_calls;
+  }
+  return (event.flags & SHIM_EVENT_UNFINISHED) != 0 ? 1 : 0;
+}
+
+// With the unfinished ones. Only totals stand for more than one.
+inline uint64_t call_count(const shim_event& event) {
+  if (event.totals == nullptr) {
+    return 1;
+  }
+  uint64_t calls = event.totals->unfinished_calls;
+  for (const shim_bucket& bucket : std::span(event.totals->buckets, event.totals->bucket_count)) {
+    calls += bucket.calls;
+  }
+  return calls;
 }
 
 inline bool is_analyzed_node(const shim_event& event) {

@@ -111,7 +111,8 @@ std::vector<TimelineLabel> TimelineLayout::labels() const {
     labels.push_back({true,
                       {group.pid, group.pid},
                       name_of(group, processes.size() > 1),
-                      order_of(*group.first)});
+                      order_of(*group.first),
+                      group.first});
   }
   int64_t order = 0;
   for (const auto& [index, rows] : tracks_) {
@@ -121,11 +122,14 @@ std::vector<TimelineLabel> TimelineLayout::labels() const {
         track.thread_id == 0 ? track.name : format("{} ({})", track.name, track.recorder);
     if (rows.own_tid != 0) {
       const bool is_plain = rows.own_tid == track.thread_id || rows.own_tid == pid;
-      labels.push_back({false, {pid, rows.own_tid}, is_plain ? track.name : qualified, {}});
+      labels.push_back({false, {pid, rows.own_tid}, is_plain ? track.name : qualified, {}, &track});
     }
     for (const uint32_t tid : rows.row_tids) {
-      labels.push_back(
-          {false, {pid, tid}, qualified, is_device(track) ? std::optional(++order) : std::nullopt});
+      labels.push_back({false,
+                        {pid, tid},
+                        qualified,
+                        is_device(track) ? std::optional(++order) : std::nullopt,
+                        &track});
     }
   }
   return labels;

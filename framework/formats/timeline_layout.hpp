@@ -19,6 +19,7 @@ struct TimelineLabel {
   TimelineRow row;
   std::string name;
   std::optional<int64_t> order;
+  const shim_track* track;  // of a process, its first
 };
 
 class TimelineLayout {

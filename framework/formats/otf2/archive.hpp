@@ -1,0 +1,58 @@
+// An OTF2 archive that is being written, with libotf2's failures as errors.
+#pragma once
+
+#include <otf2/otf2.h>
+
+#include <unordered_map>
+
+#include "base/files.hpp"
+
+namespace shim::otf2 {
+
+constexpr const char* kArchiveName = "traces";
+constexpr const char* kCreator = "Shim export ";
+
+class Archive {
+ public:
+  // `longest_list` is the most members that a group will have.
+  Archive(const Path& folder, size_t longest_list);
+  Archive(const Archive&) = delete;
+  Archive& operator=(const Archive&) = delete;
+  ~Archive();
+
+  // Also fails for what libotf2 has only reported.
+  void check(OTF2_ErrorCode status = OTF2_SUCCESS) const;
+
+  void set_property(std::string_view key, const std::string& value);
+
+  OTF2_GlobalDefWriter* definitions() const { return definitions_; }
+
+  // Defines each text once.
+  OTF2_StringRef string(const std::string& text);
+  OTF2_StringRef interned(const char* text);
+
+  // Once for each location, and one at a time. Closing gives the number of events.
+  OTF2_EvtWriter* open_events(OTF2_LocationRef location);
+  uint64_t close_events(OTF2_EvtWriter* writer);
+
+  void finish(size_t location_count);
+
+ private:
+  template <class Handle>
+  Handle* checked(Handle* handle) const {
+    check(handle != nullptr ? OTF2_SUCCESS : OTF2_ERROR_INVALID);
+    return handle;
+  }
+
+  void open(const Path& folder, size_t longest_list);
+  void abandon();
+
+  OTF2_ErrorCode first_failure_ = OTF2_SUCCESS;
+  OTF2_ErrorCallback earlier_callback_;
+  OTF2_Archive* archive_ = nullptr;
+  OTF2_GlobalDefWriter* definitions_ = nullptr;
+  std::unordered_map<std::string, OTF2_StringRef> strings_;
+  std::unordered_map<const char*, OTF2_StringRef> interned_;
+};
+
+}  // namespace shim::otf2
