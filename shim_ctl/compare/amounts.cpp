@@ -39,7 +39,7 @@ Term take_term(std::string_view& text) {
   text.remove_prefix(std::min(text.find_first_not_of(" +"), text.size()));
   const auto [end, error] = std::from_chars(text.begin(), text.end(), term.number);
   if (error != std::errc() || !(std::abs(term.number) < kLargestWhole)) {
-    throw Error("it does not begin with a number in the range of {:g}", kLargestWhole);
+    throw Error("expected a number below {:g}, and then its unit", kLargestWhole);
   }
   text = {end, text.end()};
   const std::string_view symbol = text.substr(0, text.find('+'));

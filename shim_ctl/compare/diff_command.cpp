@@ -35,6 +35,9 @@ std::string align(const std::vector<Strings>& rows, size_t name_columns) {
 }
 
 std::string show_change(double change, const Unit& unit) {
+  if (change != 0 && unit.dimension == Dimension::kRatio) {
+    return format("{:+.1f} points", 100 * change);
+  }
   return change == 0 ? "0" : (change > 0 ? "+" : "") + show_amount(change, unit);
 }
 

@@ -11,13 +11,13 @@ namespace shim::ctl {
 namespace {
 
 // The first of these that a row has is its name.
-constexpr std::array kNameKeys{"name",  "id",        "file", "kind",
-                               "cause", "direction", "rank", "stream"};
+constexpr std::array kNameKeys{"name",  "id",        "file",   "kind",
+                               "cause", "direction", "stream", "rank"};
 
 // These tell rows of one name apart.
-constexpr std::array kQualifiers{"api",  "recorder", "unit",    "direction",
-                                 "rank", "stream",   "device",  "depth",
-                                 "from", "to",       "from_ns", "from_bytes"};
+constexpr std::array kQualifiers{"api",     "recorder",   "unit",    "direction", "rank",
+                                 "stream",  "device",     "depth",   "from",      "to",
+                                 "from_ns", "from_bytes", "pageable"};
 
 // A saved report has had its invalid UTF-8 replaced, and must still match a run.
 std::string text_of(const Json& value) {
@@ -57,14 +57,17 @@ void check_key(const Json& list, const std::string& key) {
   }
 }
 
+std::string brackets_for(const Json& row, const char* key) {
+  return row.has(key) ? format("[{}={}]", key, text_of(row[key])) : "";
+}
+
 // Adds to the brackets of rows that share a name what differs between them.
 void tell_apart(const std::vector<Row*>& namesakes) {
   for (const char* key : kQualifiers) {
     const Json& first = (*namesakes.front()->value)[key];
     if (std::ranges::any_of(namesakes, [&](Row* row) { return (*row->value)[key] != first; })) {
       for (Row* row : namesakes) {
-        row->brackets +=
-            row->value->has(key) ? format("[{}={}]", key, text_of((*row->value)[key])) : "";
+        row->brackets += brackets_for(*row->value, key);
       }
     }
   }
@@ -83,6 +86,13 @@ Row make_row(const Json& list, size_t index, std::map<std::string, int>& seen) {
   for (const std::string_view key : kQualifiers) {
     // Two runs may call their only recorder by different names.
     identity.append(key == "recorder" ? Json() : value[key]);
+  }
+  // Such rows, as pairs of ranks, may change places from run to run.
+  if (name_in(value) == nullptr) {
+    for (const char* key : kQualifiers) {
+      row.brackets += brackets_for(value, key);
+    }
+    row.name = row.brackets.empty() ? row.name : row.brackets;
   }
   row.identity = to_json(identity);
   row.identity += std::to_string(++seen[row.identity]);
@@ -108,6 +118,7 @@ std::vector<Row> pick_rows(const Json& list, const Metric::Step& step) {
     }
   }
   if (rows.size() == 1 && std::ranges::none_of(step.selectors, &Metric::Selector::is_wild)) {
+    rows.front().brackets.clear();
     return rows;
   }
   std::ranges::stable_sort(rows, {}, [](const Row& row) {
@@ -117,7 +128,7 @@ std::vector<Row> pick_rows(const Json& list, const Metric::Step& step) {
   });
   std::map<std::string, std::vector<Row*>> by_name;
   for (Row& row : rows) {
-    row.brackets = format("[{}]{}", row.name, conditions);
+    row.brackets = row.brackets.empty() ? format("[{}]{}", row.name, conditions) : row.brackets;
     by_name[row.name].push_back(&row);
   }
   for (const auto& entry : by_name) {

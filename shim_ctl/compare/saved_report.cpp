@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "base/rapidjson.hpp"
+#include "compare/amounts.hpp"
 // After our configuration of RapidJSON.
 #include <rapidjson/document.h>
 #include <rapidjson/encodedstream.h>
@@ -16,6 +17,7 @@ namespace {
 constexpr size_t kMaxReportBytes = 256 << 20;
 
 constexpr unsigned kParseFlags = rapidjson::kParseIterativeFlag | rapidjson::kParseCommentsFlag |
+                                 rapidjson::kParseTrailingCommasFlag |
                                  rapidjson::kParseFullPrecisionFlag;
 
 // Stops at the first thing that tells a report from a trace, which may have gigabytes.
@@ -55,7 +57,8 @@ Json convert(const rapidjson::Value& value, size_t depth, const Path& path) {
     return items;
   }
   if (value.IsNumber()) {
-    return value.IsInt64() ? Json(value.GetInt64()) : Json(value.GetDouble());
+    // Some tools write 5 again as 5.0.
+    return value.IsInt64() ? Json(value.GetInt64()) : exact_json(value.GetDouble());
   }
   if (value.IsString()) {
     return value.GetString();
@@ -93,7 +96,12 @@ Json read_saved_report(const Path& path) {
                     ? "the saved report is cut short"
                     : rapidjson::GetParseError_En(document.GetParseError()));
   }
-  return convert(document, 0, path);
+  Json report = convert(document, 0, path);
+  if (!report["trust"]["lost_events"].is_integer()) {
+    throw Error("{}: trust.lost_events is not a whole number, so 'report --json' did not write it",
+                path.string());
+  }
+  return report;
 }
 
 }  // namespace shim::ctl

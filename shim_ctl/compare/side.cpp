@@ -99,7 +99,7 @@ void load_sides(const Options& options, const std::vector<Side*>& sides) {
       side->report = std::move(report.json);
       side->failures = std::move(report.failures);
     }
-    if (!side->report["trust"]["lost_events"].is_integer()) {
+    if (!side->report.has("trust")) {
       throw Error("{}: its report does not say how far it can be trusted; {}", side->path.string(),
                   side->failures.empty() ? "TraceAnalyzer must be among the plugins"
                                          : join(side->failures, "; "));
