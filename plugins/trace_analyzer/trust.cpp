@@ -80,7 +80,9 @@ std::optional<int64_t> Trust::overhead_ns(const shim_run& run) const {
   if (hooked_apis(run).empty() || is_filtered_) {
     return std::nullopt;
   }
-  return std::min(static_cast<int64_t>(calls_ / count_ranks(run) * static_cast<uint64_t>(call_cost_ns_)), elapsed_ns(run));
+  return std::min(
+      static_cast<int64_t>(calls_ / count_ranks(run) * static_cast<uint64_t>(call_cost_ns_)),
+      elapsed_ns(run));
 }
 
 std::string Trust::describe_recorded() const {
@@ -118,8 +120,7 @@ void Trust::print_doubts(const shim_run& run, const shim::Report& report) const 
   if (const int64_t overhead = overhead_ns(run).value_or(0);
       overhead > 0 && overhead >= elapsed / 100 * kNotableOverheadPercent) {
     report.line(fmt::format("  recording took about {} of the run, if it costs {} a call",
-                            show_percent(overhead, elapsed),
-                            show_duration(call_cost_ns_)));
+                            show_percent(overhead, elapsed), show_duration(call_cost_ns_)));
   }
 }
 

@@ -2,6 +2,7 @@
 #include "bench.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <map>
 
@@ -15,6 +16,14 @@ Outcome run_or_throw(const Sandbox& box, const Strings& command) {
     throw Error("{} failed:\n{}", join(command, " "), outcome.err);
   }
   return outcome;
+}
+
+Cost measure_ctl(const Sandbox& box, const Strings& arguments) {
+  const auto start = std::chrono::steady_clock::now();
+  Outcome outcome = run_or_throw(
+      box, Strings{"/usr/bin/time", "-f", "%M", "-o", "peak", built("bin/shim_ctl")} + arguments);
+  const std::chrono::duration<double, std::nano> time = std::chrono::steady_clock::now() - start;
+  return {std::move(outcome), time.count(), std::stod(read_text(box / "peak")) * 1024 / 1e6};
 }
 
 uintmax_t bytes_in(const Sandbox& box) {
@@ -51,6 +60,7 @@ namespace {
 bool run_parts(const Strings& wanted) {
   const std::map<std::string, void (*)(Targets&)> parts{{"calls", bench_calls},
                                                         {"hpcc", bench_hpcc},
+                                                        {"ranks", bench_ranks},
                                                         {"simulator", bench_simulator},
                                                         {"summary", bench_summary}};
   Strings names;

@@ -11,6 +11,18 @@ uintmax_t bytes_in(const Sandbox& box);
 double median(std::vector<double> values);
 void say(const std::string& line);
 
+// Linear growth, with room for caches and noise: the time for each item at ten times the size.
+constexpr double kMostGrowth = 1.25;
+
+struct Cost {
+  Outcome outcome;
+  double time_ns;
+  double peak_mb;
+};
+
+// Of a whole shim_ctl command, with its start.
+Cost measure_ctl(const Sandbox& box, const Strings& arguments);
+
 class Targets {
  public:
   void at_most(const std::string& what, double value, double target) {
@@ -30,6 +42,7 @@ class Targets {
 
 void bench_calls(Targets& targets);
 void bench_hpcc(Targets& targets);
+void bench_ranks(Targets& targets);
 void bench_simulator(Targets& targets);
 void bench_summary(Targets& targets);
 

@@ -1,5 +1,6 @@
 // What merging a large MPI job costs. Its captures are written here, since no one machine runs it.
 #include <map>
+#include <optional>
 
 #include "bench.hpp"
 #include "trace/capture_copy.hpp"
@@ -29,8 +30,14 @@ void write_rank(const Path& folder, EventTables& tables, uint32_t rank, uint32_t
     copy.add(event);
   };
   const auto part = [](uint64_t step, uint32_t sender, int32_t peer, shim_message_role role) {
-    return shim_message{SHIM_FLOW_ACROSS_PROCESSES | step << 32 | sender, 1, 4096, peer, 0, 0,
-                        static_cast<uint16_t>(role), 0};
+    return shim_message{SHIM_FLOW_ACROSS_PROCESSES | step << 32 | sender,
+                        1,
+                        4096,
+                        peer,
+                        0,
+                        0,
+                        static_cast<uint16_t>(role),
+                        0};
   };
   call("MPI_Init", 0, {});
   for (uint32_t step = 1; step <= kSteps; ++step) {
@@ -60,7 +67,7 @@ void write_job(const Path& folder, uint32_t size) {
 }
 
 Cost merge(const Sandbox& box, const char* folder, uint32_t size) {
-  const Cost cost = measure_ctl(box, {"report", folder, "--json"});
+  Cost cost = measure_ctl(box, {"report", folder, "--json"});
   if (cost.outcome.json()["mpi"]["jobs"].items().at(0)["matched_messages"] != Json(size * kSteps)) {
     throw Error("the report does not match every message");
   }
@@ -84,9 +91,11 @@ void bench_ranks(Targets& targets) {
   say(format("1,000 ranks with 2.1M calls; medians of {} interleaved rounds", kRounds));
   Targets::none("seconds for the whole report", median(figures["time"]));
   targets.at_most("its peak memory, MB", median(figures["peak"]), 1000);
-  targets.at_most("time for each rank, times that with a tenth of them", median(figures["growth"]), kMostGrowth);
-  targets.at_most("peak memory of one merged timeline, MB",
-                  measure_ctl(box, {"export", "large", "--format", "json", "-o", "/dev/null"}).peak_mb, 1000);
+  targets.at_most("time for each rank, times that with a tenth of them", median(figures["growth"]),
+                  kMostGrowth);
+  targets.at_most(
+      "peak memory of one merged timeline, MB",
+      measure_ctl(box, {"export", "large", "--format", "json", "-o", "/dev/null"}).peak_mb, 1000);
 }
 
 }  // namespace shim::test

@@ -23,7 +23,7 @@ double record(const Sandbox& box, const char* folder, int64_t calls) {
 }
 
 Cost report_in_full(const Sandbox& box, const char* folder, int64_t calls) {
-  const Cost cost = measure_ctl(box, {"report", folder, "--json"});
+  Cost cost = measure_ctl(box, {"report", folder, "--json"});
   if (cost.outcome.json()["paths"].items().at(0)["calls"] != Json(calls / 2)) {
     throw Error("the report does not count every call");
   }
@@ -53,7 +53,8 @@ void bench_summary(Targets& targets) {
   targets.at_most("the summary's time, times that", median(figures["summary"]), 1);
   targets.at_most("the time of every section, times that", median(figures["full"]), 1);
   targets.at_most("peak memory, MB", median(figures["peak"]), 256);
-  targets.at_most("time for each call, times that at a tenth of the size", median(figures["growth"]), kMostGrowth);
+  targets.at_most("time for each call, times that at a tenth of the size",
+                  median(figures["growth"]), kMostGrowth);
 }
 
 }  // namespace shim::test

@@ -15,11 +15,12 @@ HostAnalyses::HostAnalyses(const Sections& sections) : shows_functions_(sections
   make(threads_, "threads");
   make(files_, "io");
   make(habits_, "advice");
-  
 }
 
 void HostAnalyses::add_calls(const shim_event& event) {
-if (!functions_.add(event)) { return; }
+  if (!functions_.add(event)) {
+    return;
+  }
   if (paths_) {
     paths_->add(event);
   }
@@ -30,7 +31,9 @@ if (!functions_.add(event)) { return; }
     threads_->add(event);
   }
   if (event.kind == SHIM_KIND_IO && is_finished_call(event)) {
-  if (const char* file = file_of(event)) { add_file_call(event, file); }
+    if (const char* file = file_of(event)) {
+      add_file_call(event, file);
+    }
   }
 }
 
@@ -47,8 +50,8 @@ void HostAnalyses::add_file_call(const shim_event& event, const char* file) {
 }
 
 void HostAnalyses::finish(Advice& advice, const shim::Run& run) {
-batches_.flush([this](const shim_event& batch) { add_calls(batch); });
-  
+  batches_.flush([this](const shim_event& batch) { add_calls(batch); });
+
   if (habits_) {
     habits_->advise(advice, count_ranks(run.info()));
   }

@@ -18,14 +18,14 @@ class HostAnalyses {
   // Inline, since it runs for each of millions of calls.
   [[gnu::always_inline]] void add(const shim_event& event) {
     if (is_plain_call(event)) {
-  batches_.add(event, [this](const shim_event& batch) { add_calls(batch); });
-} else if (event.type == SHIM_EVENT_CALL || event.type == SHIM_EVENT_TOTALS) {
-  add_calls(event);
-}
-}
+      batches_.add(event, [this](const shim_event& batch) { add_calls(batch); });
+    } else if (event.type == SHIM_EVENT_CALL || event.type == SHIM_EVENT_TOTALS) {
+      add_calls(event);
+    }
+  }
 
-// After the last event.
-void finish(Advice& advice, const shim::Run& run);
+  // After the last event.
+  void finish(Advice& advice, const shim::Run& run);
 
   // Without `prints_functions`, these are in JSON alone.
   void report(const shim::Report& report, const std::string& sort, size_t most_rows,
@@ -33,7 +33,7 @@ void finish(Advice& advice, const shim::Run& run);
 
  private:
   void add_calls(const shim_event& event);
-void add_file_call(const shim_event& event, const char* file);
+  void add_file_call(const shim_event& event, const char* file);
 
   bool shows_functions_;
   Batches batches_;

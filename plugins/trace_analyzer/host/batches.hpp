@@ -10,7 +10,8 @@ namespace trace_analyzer {
 // Finished and outermost, with no children and no details.
 inline bool is_plain_call(const shim_event& event) {
   return is_finished_call(event) && event.self_ns == event.duration_ns &&
-         (event.caller_count | event.attribute_count | event.message_count | event.repeat_count) == 0;
+         (event.caller_count | event.attribute_count | event.message_count | event.repeat_count) ==
+             0;
 }
 
 // `take` gets a call whose repeats are the rest of a batch.

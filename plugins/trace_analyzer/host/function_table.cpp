@@ -24,14 +24,14 @@ FunctionTable::Row& FunctionTable::find_row(const shim_name& name, const shim_tr
 }
 
 bool FunctionTable::add(const shim_event& event) {
-    Row& row = row_of(*event.name, *event.track);
-    row.times.add(event, (event.flags & SHIM_EVENT_RECURSIVE) != 0);
-    row.has_details |= event.type == SHIM_EVENT_CALL;
-    if ((event.attribute_count | event.message_count | event.caller_count) != 0) {
-      add_details(event, row);
-    }
-    return row.is_first;
+  Row& row = row_of(*event.name, *event.track);
+  row.times.add(event, (event.flags & SHIM_EVENT_RECURSIVE) != 0);
+  row.has_details |= event.type == SHIM_EVENT_CALL;
+  if ((event.attribute_count | event.message_count | event.caller_count) != 0) {
+    add_details(event, row);
   }
+  return row.is_first;
+}
 
 void FunctionTable::add_details(const shim_event& event, Row& row) {
   if (event.caller_count != 0) {

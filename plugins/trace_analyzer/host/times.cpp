@@ -31,19 +31,19 @@ int64_t time_in(const shim_event& event) {
 }
 
 void Times::add(const shim_event& event, bool is_recursive) {
-    if (!is_finished_call(event)) {
-      add_unusual(event);
-      return;
-    }
-    add_to(is_recursive ? recursive_ns_ : total_ns_, event.duration_ns);
-    add_to(self_ns_, event.self_ns);
-    durations_.add(event.duration_ns, 1);
-    min_ns_ = std::min(min_ns_, event.duration_ns);
-    max_ns_ = std::max(max_ns_, event.duration_ns);
-    if (event.repeat_count != 0) {
-      add_repeats(event);
-    }
+  if (!is_finished_call(event)) {
+    add_unusual(event);
+    return;
   }
+  add_to(is_recursive ? recursive_ns_ : total_ns_, event.duration_ns);
+  add_to(self_ns_, event.self_ns);
+  durations_.add(event.duration_ns, 1);
+  min_ns_ = std::min(min_ns_, event.duration_ns);
+  max_ns_ = std::max(max_ns_, event.duration_ns);
+  if (event.repeat_count != 0) {
+    add_repeats(event);
+  }
+}
 
 void Times::add_unusual(const shim_event& event) {
   if (event.type != SHIM_EVENT_TOTALS) {
