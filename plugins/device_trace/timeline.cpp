@@ -19,6 +19,8 @@ Timeline::Timeline(const shim::Host& host)
       keys_{.launch = shim::name_id(host, SHIM_KEY_LAUNCH),
             .window = shim::name_id(host, SHIM_KEY_WINDOW),
             .bytes = shim::name_id(host, SHIM_KEY_BYTES),
+            .direction = shim::name_id(host, SHIM_KEY_DIRECTION),
+            .blocking = shim::name_id(host, SHIM_KEY_BLOCKING),
             .global_size = shim::name_id(host, "global size"),
             .local_size = shim::name_id(host, "local size"),
             .global_offset = shim::name_id(host, "global offset"),
@@ -88,6 +90,12 @@ void Timeline::describe(const Command& command) const {
   }
   if (command.bytes) {
     writer_.attribute(keys_.bytes, *command.bytes);
+  }
+  if (command.direction != nullptr) {
+    writer_.attribute(keys_.direction, command.direction);
+  }
+  if (command.is_blocking) {
+    writer_.attribute(keys_.blocking, int64_t{1});
   }
   for (const auto& [key, sizes] : {std::pair(keys_.global_size, &command.global_size),
                                    {keys_.local_size, &command.local_size},

@@ -32,6 +32,8 @@ struct Command {
   std::string local_size;
   std::string global_offset;
   std::optional<int64_t> bytes;
+  const char* direction = nullptr;
+  bool is_blocking = false;
   int64_t number = 0;
   int64_t window = 0;
   HostTimes host;
@@ -60,8 +62,8 @@ class Timeline {
 
  private:
   struct Keys {
-    uint32_t launch, window, bytes, global_size, local_size, global_offset, queued, submitted,
-        problem, error, enqueue, wait_list;
+    uint32_t launch, window, bytes, direction, blocking, global_size, local_size, global_offset,
+        queued, submitted, problem, error, enqueue, wait_list;
   };
 
   uint32_t text(const std::string& text);

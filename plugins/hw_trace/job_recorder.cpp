@@ -237,9 +237,13 @@ std::unique_ptr<gaudi::Audience> record_launch(Pen& pen, Submission submission,
 
 std::unique_ptr<gaudi::Audience> record_copy(Pen& pen, Submission submission, gaudi::Copy copy) {
   constexpr std::array kNames{"copy to device", "copy to host", "copy within device", "memset"};
+  constexpr std::array kDirections{SHIM_DIRECTION_TO_DEVICE, SHIM_DIRECTION_TO_HOST,
+                                   SHIM_DIRECTION_ON_DEVICE, SHIM_DIRECTION_FILL};
   const char* name = kNames.at(static_cast<size_t>(copy));
-  return std::make_unique<CopyRecorder>(pen, std::move(submission), pen.text(name),
-                                        Attributes{text(pen, SHIM_KEY_OPERATION, name)});
+  return std::make_unique<CopyRecorder>(
+      pen, std::move(submission), pen.text(name),
+      Attributes{text(pen, SHIM_KEY_OPERATION, name),
+                 text(pen, SHIM_KEY_DIRECTION, kDirections.at(static_cast<size_t>(copy)))});
 }
 
 }  // namespace hw_trace

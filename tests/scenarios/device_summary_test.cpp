@@ -77,7 +77,7 @@ TEST_CASE_FIXTURE(ScriptedDevice, "time between trace windows is not shown as id
   CHECK(figures["unobserved_ns"].integer() == 500);
   CHECK(to_json(figures["operations"].items().at(0)) ==
         R"({"name":"add","unit":"TPC","simulated":true,"runs":2,"active_ns":300,)"
-        R"("min_ns":100,"mean_ns":150,"max_ns":200})");
+        R"("min_ns":100,"mean_ns":150,"p50_ns":100,"p90_ns":200,"p99_ns":200,"max_ns":200})");
 }
 
 TEST_CASE_FIXTURE(ScriptedDevice, "the device summary stays short, and absent without a device") {

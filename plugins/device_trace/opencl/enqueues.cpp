@@ -1,5 +1,7 @@
 #include "enqueues.hpp"
 
+#include <shim/device.h>
+
 namespace device_trace::opencl {
 namespace {
 
@@ -30,6 +32,22 @@ std::string show_sizes(const size_t* sizes, cl_uint count) {
     text += (index == 0 ? "" : "x") + std::to_string(sizes[index]);
   }
   return text;
+}
+
+// Null where the function does not tell, as for a map, a migration or a copy between pointers.
+const char* direction_of(std::string_view function) {
+  for (const auto& [start, direction] : {std::pair("clEnqueueRead", SHIM_DIRECTION_TO_HOST),
+                                         {"clEnqueueWrite", SHIM_DIRECTION_TO_DEVICE},
+                                         {"clEnqueueCopy", SHIM_DIRECTION_ON_DEVICE},
+                                         {"clEnqueueFill", SHIM_DIRECTION_FILL},
+                                         {"clEnqueueSVMMemFill", SHIM_DIRECTION_FILL},
+                                         {"clEnqueueMemFill", SHIM_DIRECTION_FILL},
+                                         {"clEnqueueMemset", SHIM_DIRECTION_FILL}}) {
+    if (function.starts_with(start)) {
+      return direction;
+    }
+  }
+  return nullptr;
 }
 
 class Enqueue {
@@ -93,6 +111,8 @@ class Enqueue {
       return;
     }
     command.name = call.name().substr(std::string_view("clEnqueue").size());
+    command.direction = direction_;
+    command.is_blocking = is_blocking_.of(call) != CL_FALSE;
     command.bytes = call.fact("bytes");
     if (const size_t* region = region_.of(call); region != nullptr && image_.exists()) {
       command.bytes = region[0] * region[1] * region[2] *
@@ -103,6 +123,7 @@ class Enqueue {
   const shim_function& function_;
   Commands& commands_;
   Events& events_;
+  const char* direction_ = direction_of(function_.name);
   Param<cl_command_queue> queue_{function_, {"command_queue"}};
   Param<cl_event*> event_{function_, {"event"}};
   Param<cl_uint> wait_count_{function_, {"num_events_in_wait_list"}};

@@ -4,6 +4,7 @@ namespace trace_analyzer {
 
 void Activity::add(const WorkSpan& span, int64_t window) {
   all_.add(span.time);
+  kinds_.add(span.time, span.kind);
   simulated_events_ += is_simulated(*span.track) ? 1U : 0U;
   // Whatever has no window was traced throughout, so it shares one.
   windows_[{window != 0 ? span.track->process : nullptr, window}].add(span.time);
@@ -51,6 +52,7 @@ void Activity::report_json(const shim::Report& report) const {
   report.add("copy_overlap_ns", copy().overlap_ns);
   report.add("communication_ns", communication().active_ns);
   report.add("communication_overlap_ns", communication().overlap_ns);
+  kinds_.report_json(report);
 }
 
 }  // namespace trace_analyzer

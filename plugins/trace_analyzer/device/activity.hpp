@@ -1,6 +1,7 @@
 // How a device, or a set of them, spent its time.
 #pragma once
 
+#include "device/kinds.hpp"
 #include "device/work.hpp"
 
 namespace trace_analyzer {
@@ -17,6 +18,8 @@ class Activity {
   int64_t idle_ns() const { return span_ns() - busy_ns(); }
   int64_t compute_ns() const { return compute_.length_ns(); }
   size_t windows() const { return windows_.size(); }
+
+  const device::Kinds& kinds() const { return kinds_; }
 
   // The part of the span that lies within a trace window.
   int64_t observed_ns() const;
@@ -41,6 +44,7 @@ class Activity {
 
   Coverage all_;
   Coverage compute_;
+  device::Kinds kinds_;
   TransferCoverage copy_;
   TransferCoverage communication_;
   std::map<std::pair<const shim_process*, int64_t>, Coverage> windows_;

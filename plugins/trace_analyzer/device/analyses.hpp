@@ -2,7 +2,7 @@
 #pragma once
 
 #include "advice.hpp"
-#include "device/work.hpp"
+#include "device/scene.hpp"
 #include "nodes/outputs.hpp"
 #include "sections.hpp"
 
@@ -14,9 +14,8 @@ class DeviceAnalyses {
 
   // Inline, since it runs for each of millions of calls.
   void add(const shim_event& event) {
-    if ((event.track->flags & SHIM_TRACK_DEVICE) != 0) {
-      work_.add(event);
-      nodes_.add(event);
+    if ((event.track->flags & SHIM_TRACK_DEVICE) != 0 || device::HostCalls::wants(event)) {
+      take(event);
     }
   }
 
@@ -25,10 +24,16 @@ class DeviceAnalyses {
   void report(const shim::Run& run, size_t most_rows);
 
  private:
+  void take(const shim_event& event);
+  void report_sections(const shim::Report& report, size_t most_rows) const;
+
   const Sections& sections_;
+  bool follows_streams_;
   uint64_t warm_up_runs_;
   NodeOutputs nodes_;
   DeviceWork work_;
+  device::HostCalls calls_;
+  device::Commands commands_;
 };
 
 }  // namespace trace_analyzer

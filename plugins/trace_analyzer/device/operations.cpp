@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "device/pipeline.hpp"
+#include "device/wording.hpp"
 #include "tools/text_table.hpp"
 #include "tools/units.hpp"
 
@@ -47,11 +49,9 @@ void OperationTotals::add(const Task& task, const WorkSpan& span) {
     operation.unit = task.track->unit;
     operation.is_simulated |= is_simulated(*task.track);
     ++operation.runs;
-    operation.min_ns = std::min(operation.min_ns, task.active.length_ns());
-    operation.max_ns = std::max(operation.max_ns, task.active.length_ns());
     operation.queued.add(task.queued_ns);
     operation.submitted.add(task.submitted_ns);
-    totals->sum_ns += static_cast<long double>(task.active.length_ns());
+    totals->times_ns.push_back(task.active.length_ns());
   }
   totals->active.add(span.time);
   if (--to_come == 0) {
@@ -64,12 +64,23 @@ std::vector<Operation> OperationTotals::sorted() const {
   for (const auto& [key, totals] : totals_) {
     Operation& operation = operations.emplace_back(totals.operation);
     operation.active_ns = totals.active.length_ns();
-    operation.mean_ns = std::llround(totals.sum_ns / static_cast<long double>(operation.runs));
+    operation.times = device::Spread(totals.times_ns);
   }
   std::ranges::sort(operations, {}, [](const Operation& operation) {
     return std::tuple(-operation.active_ns, operation.name, operation.unit);
   });
   return operations;
+}
+
+std::vector<Operation> find_operations(const DeviceWork& work, uint64_t warm_up_runs) {
+  OperationTotals totals;
+  WarmUp warm_up(warm_up_runs);
+  for (const WorkSpan& span : work.spans()) {
+    if (const Task& task = work.tasks()[span.task]; !warm_up.cuts(task, span)) {
+      totals.add(task, span);
+    }
+  }
+  return totals.sorted();
 }
 
 void print_operations(const shim::Report& report, std::span<const Operation> operations,
@@ -82,16 +93,29 @@ void print_operations(const shim::Report& report, std::span<const Operation> ope
   std::vector<Cells> table{{are_all_simulated ? "operation (simulated)" : "operation", "unit",
                             "runs", "active", "min", "mean", "max", "queued", "submitted", ""}};
   for (const Operation& operation : shown) {
-    table.push_back({shortened(operation.name), shortened(operation.unit),
+    table.push_back({device::show_kernel(operation.name), shortened(operation.unit),
                      show_count(operation.runs), show_duration(operation.active_ns),
-                     show_duration(operation.min_ns), show_duration(operation.mean_ns),
-                     show_duration(operation.max_ns), show_mean(operation.queued),
+                     show_duration(operation.times.min_ns), show_duration(operation.times.mean_ns),
+                     show_duration(operation.times.max_ns), show_mean(operation.queued),
                      show_mean(operation.submitted),
                      operation.is_simulated && !are_all_simulated ? "simulated" : ""});
   }
   report.line("");
   print_table(report, table);
   print_rest(report, operations.size() - shown.size());
+}
+
+void print_percentiles(const shim::Report& report, std::span<const Operation> operations,
+                       size_t most_rows) {
+  std::vector<Cells> table{{"operation", "unit", "runs", "p50", "p90", "p99", "max"}};
+  for (const Operation& operation : operations.first(rows_to_show(operations.size(), most_rows))) {
+    const device::Spread& times = operation.times;
+    table.push_back({device::show_kernel(operation.name), shortened(operation.unit),
+                     show_count(operation.runs), show_duration(times.p50_ns),
+                     show_duration(times.p90_ns), show_duration(times.p99_ns),
+                     show_duration(times.max_ns)});
+  }
+  device::print_rows(report, table, operations.size(), 2);
 }
 
 void add_operations(const shim::Report& report, std::span<const Operation> operations) {
@@ -103,9 +127,7 @@ void add_operations(const shim::Report& report, std::span<const Operation> opera
         report.add("simulated", operation.is_simulated);
         report.add("runs", operation.runs);
         report.add("active_ns", operation.active_ns);
-        report.add("min_ns", operation.min_ns);
-        report.add("mean_ns", operation.mean_ns);
-        report.add("max_ns", operation.max_ns);
+        operation.times.report_json(report);
         add_delays(report, "queued", operation.queued);
         add_delays(report, "submitted", operation.submitted);
       });

@@ -1,6 +1,7 @@
 // Where the devices' time went, by operation.
 #pragma once
 
+#include "device/spread.hpp"
 #include "device/work.hpp"
 
 namespace trace_analyzer {
@@ -24,9 +25,7 @@ struct Operation {
   uint64_t runs = 0;
   int64_t active_ns = 0;  // while any run was active
   // Of the runs' own active times.
-  int64_t min_ns = INT64_MAX;
-  int64_t mean_ns = 0;
-  int64_t max_ns = 0;
+  device::Spread times;
   Delays queued;
   Delays submitted;
 };
@@ -43,15 +42,20 @@ class OperationTotals {
   struct Totals {
     Operation operation;
     Coverage active;
-    long double sum_ns = 0;
+    std::vector<int64_t> times_ns;
   };
 
   std::map<std::pair<const char*, const char*>, Totals> totals_;
   std::unordered_map<uint32_t, std::pair<Totals*, uint64_t>> spans_to_come_;  // by task
 };
 
+// The most active first, without the warm-up.
+std::vector<Operation> find_operations(const DeviceWork& work, uint64_t warm_up_runs);
+
 void print_operations(const shim::Report& report, std::span<const Operation> operations,
                       size_t most_rows);
+void print_percentiles(const shim::Report& report, std::span<const Operation> operations,
+                       size_t most_rows);
 void add_operations(const shim::Report& report, std::span<const Operation> operations);
 
 }  // namespace trace_analyzer

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "device/wording.hpp"
 #include "tools/text_table.hpp"
 #include "tools/units.hpp"
 
@@ -82,9 +83,9 @@ void Pipeline::print(const shim::Report& report, const WarmUp& warm_up, size_t m
                   show_duration(all_.extent().length_ns()), show_duration(saturated(sum_ns_))));
   const size_t shown = rows_to_show(overlaps_.size(), most_rows);
   for (const Overlap& overlap : std::span(overlaps_).first(shown)) {
-    const std::string second = shortened(overlap.second->name);
+    const std::string second = device::show_kernel(overlap.second->name);
     report.line(fmt::format("  {} and {} overlap for {} ({:.1f}% of {})",
-                            shortened(overlap.first->name), second,
+                            device::show_kernel(overlap.first->name), second,
                             show_duration(overlap.length_ns),
                             100 * static_cast<double>(overlap.length_ns) /
                                 static_cast<double>(overlap.second->active.length_ns()),

@@ -6,7 +6,7 @@
 
 #include "device/activity.hpp"
 #include "device/pipeline.hpp"
-#include "device/operations.hpp"
+#include "device/wording.hpp"
 #include "tools/text_table.hpp"
 #include "tools/units.hpp"
 
@@ -24,21 +24,7 @@ struct Device {
   std::map<std::string_view, Unit> units;
 };
 
-std::string show_share(int64_t part_ns, int64_t whole_ns) {
-  return fmt::format(
-      "{:.1f}%",
-      whole_ns == 0 ? 0 : 100 * static_cast<double>(part_ns) / static_cast<double>(whole_ns));
-}
-
-std::string describe(const Device& device, bool names_process) {
-  const shim_track& track = *device.track;
-  const std::string process = track.process->rank >= 0
-                                  ? fmt::format(" of rank {}", track.process->rank)
-                                  : fmt::format(" in process {}", track.process->pid);
-  return shortened(*track.device != 0 ? track.device : "device") +
-         (*track.model != 0 ? fmt::format(" ({})", shortened(track.model)) : "") +
-         (names_process ? process : "");
-}
+using device::show_share;
 
 std::string describe_units(const Device& device) {
   const int64_t observed_ns = device.activity.observed_ns();
@@ -70,12 +56,13 @@ void print_totals(const shim::Report& report, const Activity& all,
   const bool is_alone = devices.size() == 1;
   const int64_t observed_ns = all.observed_ns();
   report.line("");
-  report.line(fmt::format(
-      "{}{}: {} {} ({}) and {} {}, of {} traced",
-      is_alone ? describe(devices.front(), false) : count_of(devices.size(), "device", "devices"),
-      describe_origin(all), is_alone ? "busy" : "some busy", show_duration(all.busy_ns()),
-      show_share(all.busy_ns(), observed_ns), is_alone ? "idle" : "all idle",
-      show_duration(observed_ns - all.busy_ns()), show_duration(observed_ns)));
+  report.line(fmt::format("{}{}: {} {} ({}) and {} {}, of {} traced",
+                          is_alone ? device::show_device(*devices.front().track, false)
+                                   : count_of(devices.size(), "device", "devices"),
+                          describe_origin(all), is_alone ? "busy" : "some busy",
+                          show_duration(all.busy_ns()), show_share(all.busy_ns(), observed_ns),
+                          is_alone ? "idle" : "all idle",
+                          show_duration(observed_ns - all.busy_ns()), show_duration(observed_ns)));
   if (observed_ns != all.span_ns()) {
     report.line(fmt::format("  another {} between its {} trace windows was not observed",
                             show_duration(all.span_ns() - observed_ns), show_count(all.windows())));
@@ -83,6 +70,7 @@ void print_totals(const shim::Report& report, const Activity& all,
   report.line(fmt::format("  compute {}{}{}", show_duration(all.compute_ns()),
                           describe_transfer("copy", all.copy()),
                           describe_transfer("communication", all.communication())));
+  all.kinds().print(report);
 }
 
 void print_devices(const shim::Report& report, std::span<const Device> devices, size_t most_rows) {
@@ -99,10 +87,10 @@ void print_devices(const shim::Report& report, std::span<const Device> devices, 
   const size_t shown = rows_to_show(devices.size(), most_rows);
   for (const Device& device : devices.first(shown)) {
     const int64_t observed_ns = device.activity.observed_ns();
-    report.line(fmt::format("  {}{}: busy {} of {}; {}", describe(device, has_processes),
-                            describe_origin(device.activity),
-                            show_share(device.activity.busy_ns(), observed_ns),
-                            show_duration(observed_ns), describe_units(device)));
+    report.line(fmt::format(
+        "  {}{}: busy {} of {}; {}", device::show_device(*device.track, has_processes),
+        describe_origin(device.activity), show_share(device.activity.busy_ns(), observed_ns),
+        show_duration(observed_ns), describe_units(device)));
   }
   print_rest(report, devices.size() - shown);
 }
@@ -127,13 +115,10 @@ void add_device(const shim::Report& report, const Device& device) {
 
 }  // namespace
 
-void report_devices(const shim::Report& report, const DeviceWork& work, size_t most_rows,
+void report_devices(const shim::Report& report, const DeviceWork& work,
+                    std::span<const Operation> operations, size_t most_rows,
                     uint64_t warm_up_runs) {
-  if (work.spans().empty()) {
-    return;
-  }
   Activity all;
-  OperationTotals totals;
   WarmUp warm_up(warm_up_runs);
   Pipeline pipeline;
   const bool shows_pipeline =
@@ -143,11 +128,8 @@ void report_devices(const shim::Report& report, const DeviceWork& work, size_t m
   for (const WorkSpan& span : work.spans()) {
     const Task& task = work.tasks()[span.task];
     all.add(span, task.window);
-    if (!warm_up.cuts(task, span)) {
-      totals.add(task, span);
-      if (shows_pipeline) {
-        pipeline.add(task, span);
-      }
+    if (shows_pipeline && !warm_up.cuts(task, span)) {
+      pipeline.add(task, span);
     }
     Device& device = devices[task.device];
     device.track = work.devices()[task.device];
@@ -156,7 +138,6 @@ void report_devices(const shim::Report& report, const DeviceWork& work, size_t m
     unit.active.add(span.time);
     unit.engines.insert(span.track);
   }
-  const std::vector<Operation> operations = totals.sorted();
   pipeline.finish();
 
   // These share a screen with the functions.
@@ -168,18 +149,15 @@ void report_devices(const shim::Report& report, const DeviceWork& work, size_t m
     pipeline.print(report, warm_up, fewer_rows);
   }
 
-  report.object("device", [&] {
-    all.report_json(report);
-    report.list("devices", [&] {
-      for (const Device& device : devices) {
-        report.object(nullptr, [&] { add_device(report, device); });
-      }
-    });
-    add_operations(report, operations);
-    if (shows_pipeline) {
-      report.object("pipeline", [&] { pipeline.report_json(report, warm_up); });
+  all.report_json(report);
+  report.list("devices", [&] {
+    for (const Device& device : devices) {
+      report.object(nullptr, [&] { add_device(report, device); });
     }
   });
+  if (shows_pipeline) {
+    report.object("pipeline", [&] { pipeline.report_json(report, warm_up); });
+  }
 }
 
 }  // namespace trace_analyzer

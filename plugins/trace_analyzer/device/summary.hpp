@@ -1,12 +1,12 @@
 // Whether the devices were busy, and with what.
 #pragma once
 
-#include "device/work.hpp"
+#include "device/operations.hpp"
 
 namespace trace_analyzer {
 
-// Says nothing if there was no work.
-void report_devices(const shim::Report& report, const DeviceWork& work, size_t most_rows,
-                    uint64_t warm_up_runs);
+// Adds its keys to the open JSON object.
+void report_devices(const shim::Report& report, const DeviceWork& work,
+                    std::span<const Operation> operations, size_t most_rows, uint64_t warm_up_runs);
 
 }  // namespace trace_analyzer

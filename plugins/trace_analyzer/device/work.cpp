@@ -7,9 +7,6 @@
 namespace trace_analyzer {
 namespace {
 
-// A damaged capture may hold any times. Within this, their sums and differences cannot overflow.
-constexpr int64_t kLongestTimeNs = int64_t{1} << 61;
-
 void take(const char*& fact, const shim_attribute& attribute) {
   if (attribute.text != nullptr) {
     fact = attribute.text;
@@ -28,7 +25,7 @@ void take(Number& fact, const shim_attribute& attribute) {
 // What one span's attributes say.
 struct DeviceWork::Facts {
   Task task;
-  std::optional<int64_t> launch;
+  Submission submission;
   std::optional<GraphData> graph_data;
 
   GraphData& graph() { return graph_data ? *graph_data : graph_data.emplace(); }
@@ -38,7 +35,12 @@ DeviceWork::FactReader DeviceWork::reader_of(std::string_view key) {
 #define READ(field) [](Facts& facts, const shim_attribute& value) { take(facts.field, value); }
   static const std::map<std::string_view, FactReader> readers{
       {SHIM_KEY_WINDOW, READ(task.window)},
-      {SHIM_KEY_LAUNCH, READ(launch)},
+      {SHIM_KEY_LAUNCH, READ(submission.launch)},
+      {SHIM_KEY_STREAM_HANDLE, READ(submission.stream)},
+      {SHIM_KEY_DIRECTION, READ(submission.direction)},
+      {SHIM_KEY_BYTES, READ(submission.bytes)},
+      {SHIM_KEY_PAGEABLE, READ(submission.is_pageable)},
+      {SHIM_KEY_BLOCKING, READ(submission.is_blocking)},
       {SHIM_KEY_RECIPE_ID, READ(task.recipe_id)},
       {SHIM_KEY_NODE_ID, READ(task.node_id)},
       {SHIM_KEY_QUEUED_NS, READ(task.queued_ns)},
@@ -72,24 +74,21 @@ uint32_t DeviceWork::device_of(const shim_track& track) {
 
 uint32_t DeviceWork::task_of(const Facts& facts) {
   const Task& task = facts.task;
+  const std::optional<int64_t>& launch = facts.submission.launch;
   const auto fresh = static_cast<uint32_t>(tasks_.size());
   if (task.node_id) {
-    const NodeKey key = facts.launch
-                            ? NodeKey{task.device, facts.launch, *task.node_id, 0, 0, {}, {}}
-                            : NodeKey{task.device,    std::nullopt, *task.node_id,   task.window,
-                                      task.recipe_id, task.name,    task.track->unit};
+    const NodeKey key = launch ? NodeKey{task.device, launch, *task.node_id, 0, 0, {}, {}}
+                               : NodeKey{task.device,    std::nullopt, *task.node_id,   task.window,
+                                         task.recipe_id, task.name,    task.track->unit};
     if (const auto [entry, is_new] = tasks_by_node_.try_emplace(key, fresh); !is_new) {
       return entry->second;
     }
   }
-  tasks_.emplace_back(task).holds_repeats = task.node_id && !facts.launch;
+  tasks_.emplace_back(task).holds_repeats = task.node_id && !launch;
   return fresh;
 }
 
-void DeviceWork::add(const shim_event& event) {
-  if (!is_device_work(event)) {
-    return;
-  }
+DeviceWork::Added DeviceWork::add(const shim_event& event) {
   Facts facts;
   facts.task.name = event.name->name;
   facts.task.track = event.track;
@@ -107,9 +106,9 @@ void DeviceWork::add(const shim_event& event) {
   if (keeps_graph_data_ && facts.graph_data && tasks_[task].graph_data == nullptr) {
     tasks_[task].graph_data = &graph_data_.emplace_back(*facts.graph_data);
   }
-  const int64_t start_ns = std::clamp(event.start_ns, -kLongestTimeNs, kLongestTimeNs);
-  const int64_t duration_ns = std::clamp<int64_t>(event.duration_ns, 0, kLongestTimeNs);
-  spans_.push_back({{start_ns, start_ns + duration_ns}, event.track, task, event.kind});
+  const Interval time = time_of(event.start_ns, event.duration_ns);
+  spans_.push_back({time, event.track, task, event.kind});
+  return {time, task, facts.submission};
 }
 
 void DeviceWork::finish() {

@@ -56,6 +56,23 @@ struct WorkSpan {
   uint16_t kind;
 };
 
+// What a span says of the command that it is, or is a part of.
+struct Submission {
+  std::optional<int64_t> launch;
+  const char* stream = nullptr;
+  const char* direction = nullptr;
+  int64_t bytes = -1;
+  int64_t is_pageable = 0;
+  int64_t is_blocking = 0;
+};
+
+// A damaged capture may hold any times. Within these bounds, their differences cannot overflow.
+inline Interval time_of(int64_t start_ns, int64_t duration_ns) {
+  constexpr int64_t kLongestTimeNs = int64_t{1} << 61;
+  start_ns = std::clamp(start_ns, -kLongestTimeNs, kLongestTimeNs);
+  return {start_ns, start_ns + std::clamp<int64_t>(duration_ns, 0, kLongestTimeNs)};
+}
+
 inline bool is_simulated(const shim_track& track) {
   return (track.flags & SHIM_TRACK_SIMULATED) != 0;
 }
@@ -72,7 +89,14 @@ class DeviceWork {
  public:
   explicit DeviceWork(bool keeps_graph_data) : keeps_graph_data_(keeps_graph_data) {}
 
-  void add(const shim_event& event);
+  struct Added {
+    Interval time;
+    uint32_t task;
+    Submission submission;
+  };
+
+  // Takes an event that is_device_work.
+  Added add(const shim_event& event);
 
   // After the last event, and before what follows.
   void finish();

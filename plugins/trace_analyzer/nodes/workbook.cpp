@@ -5,9 +5,9 @@
 #include <array>
 #include <fstream>
 
+#include "device/operations.hpp"
 #include "nodes/columns.hpp"
 #include "nodes/files.hpp"
-#include "device/operations.hpp"
 
 namespace trace_analyzer {
 namespace {
@@ -146,8 +146,8 @@ void write_nodes_xlsx(const std::string& path, std::span<const NodeRow> rows, in
         return std::vector<Cell>{
             std::string(operation.name),          std::string(operation.unit),
             static_cast<int64_t>(operation.runs), Thousandths{operation.active_ns},
-            Thousandths{operation.min_ns},        Thousandths{operation.mean_ns},
-            Thousandths{operation.max_ns},        int64_t{operation.is_simulated ? 1 : 0}};
+            Thousandths{operation.times.min_ns},  Thousandths{operation.times.mean_ns},
+            Thousandths{operation.times.max_ns},  int64_t{operation.is_simulated ? 1 : 0}};
       });
   book.close();
 }

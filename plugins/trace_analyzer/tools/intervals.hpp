@@ -53,9 +53,13 @@ class IntervalSet {
   int64_t overlap_ns(const IntervalSet& other) const {
     int64_t overlap = 0;
     for (const Piece& piece : pieces_) {
-      overlap += other.length_before(piece.time.end_ns) - other.length_before(piece.time.start_ns);
+      overlap += other.overlap_ns(piece.time);
     }
     return overlap;
+  }
+
+  int64_t overlap_ns(Interval time) const {
+    return length_before(time.end_ns) - length_before(time.start_ns);
   }
 
  private:

@@ -1,0 +1,157 @@
+#include "device/host_calls.hpp"
+
+#include <shim/annotate.h>
+
+#include "tools/sums.hpp"
+
+namespace trace_analyzer::device {
+namespace {
+
+constexpr size_t kSyncRoomPerLaunch = 4;
+
+bool is_range(const shim_name& name) { return std::strcmp(name.api, SHIM_ANNOTATION_API) == 0; }
+
+// MPI's waits and messages have nothing to do with devices.
+bool is_mpi(const shim_event& event) {
+  return event.message_count != 0 || std::strcmp(event.name->api, "mpi") == 0;
+}
+
+}  // namespace
+
+void HostCalls::add(const shim_event& event) {
+  if (event.type != SHIM_EVENT_CALL && event.type != SHIM_EVENT_TOTALS) {
+    return;
+  }
+  if (event.kind == SHIM_KIND_SYNC && !is_mpi(event)) {
+    add_sync(event);
+  } else if (event.flow_count != 0 && !is_mpi(event)) {
+    add_launch(event);
+  } else if (event.type == SHIM_EVENT_CALL && event.self_ns >= kLongCallNs &&
+             event.self_ns == event.duration_ns && longest_.admits(event.duration_ns)) {
+    longest_.add({time_of(event.start_ns, event.duration_ns), event.name, event.track});
+  }
+}
+
+void HostCalls::add_launch(const shim_event& event) {
+  bool starts_flow = false;
+  for (const shim_flow& flow : shim::flows_of(event)) {
+    if (flow.name == nullptr) {
+      flow_starts_.add(flow.id, static_cast<uint32_t>(calls_.size()));
+      starts_flow = true;
+    }
+  }
+  if (starts_flow) {
+    calls_.emplace_back(describe(event)).range_run = range_run_of(event);
+    syncs_.grow(kSyncRoomPerLaunch);
+  }
+}
+
+void HostCalls::add_sync(const shim_event& event) {
+  SyncTotals& totals = sync_totals_[event.name];
+  totals.name = event.name;
+  if (event.type == SHIM_EVENT_TOTALS) {
+    for (const shim_bucket& bucket : std::span(event.totals->buckets, event.totals->bucket_count)) {
+      totals.calls += bucket.calls;
+    }
+    add_capped(totals.total_ns, time_of(0, event.duration_ns).length_ns());
+    totals.max_ns = std::max(totals.max_ns, event.totals->max_ns);
+    return;
+  }
+  const auto count = [&](Interval time) {
+    ++totals.calls;
+    add_capped(totals.total_ns, time.length_ns());
+    totals.max_ns = std::max(totals.max_ns, time.length_ns());
+    if (syncs_.admits(time.length_ns())) {
+      HostCall call = describe(event);
+      call.time = time;
+      call.is_sync = true;
+      syncs_.add(call);
+    }
+  };
+  count(time_of(event.start_ns, event.duration_ns));
+  for (const shim_repeat& repeat : shim::repeats_of(event)) {
+    count(time_of(repeat.start_ns, repeat.duration_ns));
+  }
+}
+
+HostCall HostCalls::describe(const shim_event& event) {
+  HostCall call{time_of(event.start_ns, event.duration_ns), event.name, event.track};
+  if (event.caller_count != 0) {
+    Place place{nullptr, nullptr};
+    for (const shim_caller& caller : shim::callers_of(event)) {
+      (is_range(*caller.name) ? place.range : place.caller) = caller.name->name;
+    }
+    const auto [entry, is_new] = places_by_names_.try_emplace(
+        {place.range, place.caller}, static_cast<uint32_t>(places_.size()));
+    if (is_new) {
+      places_.push_back(place);
+    }
+    call.place = entry->second;
+  }
+  return call;
+}
+
+uint32_t HostCalls::range_run_of(const shim_event& event) {
+  std::vector<OpenRange>& open = open_ranges_[event.track];
+  size_t depth = 0;
+  uint32_t run = kNone;
+  for (const shim_caller& caller : shim::callers_of(event)) {
+    if (!is_range(*caller.name)) {
+      continue;
+    }
+    if (depth == open.size() || open[depth].range.name != caller.name ||
+        open[depth].range.start_ns != caller.start_ns) {
+      open.resize(depth);
+      if (std::ranges::none_of(open, [&caller](const OpenRange& outer) {
+            return outer.range.name->name == caller.name->name;
+          })) {
+        range_runs_.push_back({caller.name->name, run});
+        run = static_cast<uint32_t>(range_runs_.size() - 1);
+      }
+      open.push_back({caller, run});
+    }
+    run = open[depth++].run;
+  }
+  return run;
+}
+
+FlowEnds HostCalls::finish() {
+  const std::vector<HostCall> syncs = syncs_.take();
+  calls_.insert(calls_.end(), syncs.begin(), syncs.end());
+  flow_starts_.renumber(rearrange(calls_, [](const HostCall& call) {
+    return std::tuple(call.thread->process->index, call.time.end_ns, call.time.start_ns);
+  }));
+  std::unordered_map<const shim_track*, uint32_t> latest;
+  for (uint32_t index = 0; index < calls_.size(); ++index) {
+    HostCall& call = calls_[index];
+    call.previous = std::exchange(latest.try_emplace(call.thread, kNone).first->second, index);
+  }
+  long_calls_ = longest_.take();
+  std::ranges::sort(long_calls_, {}, [](const HostCall& call) {
+    return std::pair(call.thread->index, call.time.end_ns);
+  });
+  return std::move(flow_starts_);
+}
+
+std::vector<SyncTotals> HostCalls::sync_totals() const {
+  std::vector<SyncTotals> rows;
+  rows.reserve(sync_totals_.size());
+  for (const auto& [name, totals] : sync_totals_) {
+    rows.push_back(totals);
+  }
+  std::ranges::sort(
+      rows, {}, [](const SyncTotals& row) { return std::pair(-row.total_ns, row.name->index); });
+  return rows;
+}
+
+std::span<const HostCall> HostCalls::long_calls(const shim_track* thread, Interval time) const {
+  const auto first = std::ranges::partition_point(long_calls_, [&](const HostCall& call) {
+    return std::pair(call.thread->index, call.time.end_ns) <=
+           std::pair(thread->index, time.start_ns);
+  });
+  return {first, std::find_if(first, long_calls_.end(), [&](const HostCall& call) {
+            return call.thread != thread || call.time.start_ns >= time.end_ns;
+          })};
+}
+
+}  // namespace trace_analyzer::device

@@ -1,0 +1,70 @@
+// Joins the ends of flows to their starts, for things that are known by their indexes.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <numeric>
+#include <vector>
+
+namespace trace_analyzer::device {
+
+constexpr uint32_t kNone = UINT32_MAX;
+
+class FlowEnds {
+ public:
+  void add(uint64_t flow, uint32_t index) { ends_.push_back({flow, index}); }
+
+  void renumber(const std::vector<uint32_t>& new_indexes) {
+    for (End& end : ends_) {
+      end.index = new_indexes[end.index];
+    }
+  }
+
+  // Calls `visit(start's index, end's index)` for each of these whose flow is among `starts`.
+  template <class Visit>
+  void join(FlowEnds& starts, Visit visit) const {
+    const auto is_before = [](const End& left, const End& right) { return left.flow < right.flow; };
+    std::stable_sort(starts.ends_.begin(), starts.ends_.end(), is_before);
+    for (const End& end : ends_) {
+      const auto start = std::lower_bound(starts.ends_.begin(), starts.ends_.end(), end, is_before);
+      if (start != starts.ends_.end() && start->flow == end.flow) {
+        visit(start->index, end.index);
+      }
+    }
+  }
+
+ private:
+  struct End {
+    uint64_t flow;
+    uint32_t index;
+  };
+
+  std::vector<End> ends_;
+};
+
+// The indexes of `items`, in order of their keys.
+template <class Item, class Key>
+std::vector<uint32_t> order_by(const std::vector<Item>& items, Key key) {
+  std::vector<uint32_t> order(items.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](uint32_t left, uint32_t right) {
+    return key(items[left]) < key(items[right]);
+  });
+  return order;
+}
+
+// Sorts the items, and returns where each has gone.
+template <class Item, class Key>
+std::vector<uint32_t> rearrange(std::vector<Item>& items, Key key) {
+  std::vector<uint32_t> new_indexes(items.size());
+  std::vector<Item> sorted;
+  sorted.reserve(items.size());
+  for (const uint32_t index : order_by(items, key)) {
+    new_indexes[index] = static_cast<uint32_t>(sorted.size());
+    sorted.push_back(items[index]);
+  }
+  items = std::move(sorted);
+  return new_indexes;
+}
+
+}  // namespace trace_analyzer::device
