@@ -1,7 +1,9 @@
+add_subdirectory(html_report)
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(shim_ctl ${sources})
 add_executable(Shim::shim_ctl ALIAS shim_ctl)
-target_link_libraries(shim_ctl PRIVATE shim_process CLI11::CLI11)
+target_link_libraries(shim_ctl PRIVATE shim_html_report shim_process CLI11::CLI11)
 target_link_options(shim_ctl PRIVATE LINKER:--gc-sections)
 shim_place(shim_ctl bin)
 add_subdirectory(compare)

@@ -71,6 +71,7 @@ struct Options {
   EventFilter filter;
   Strings sections;
   bool all = false;
+  Path html;
   std::string warm_up;
   NodeOptions nodes;
   std::string occasion;  // of `finish`: ended, requested or quiet

@@ -34,6 +34,7 @@ Examples:
   shim_ctl report runs
   shim_ctl report runs --all --set TraceAnalyzer.sort=calls
   shim_ctl report runs --trace-analyzer --trace-analyzer-xlsx nodes.xlsx
+  shim_ctl report runs --html report.html
   shim_ctl report runs --json)";
 
 constexpr const char* kExport = R"(Examples:

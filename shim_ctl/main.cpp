@@ -217,6 +217,7 @@ class CommandLine {
     add_list(reporting, "--show", options_.sections, "SECTION,...", "The sections, or all")
         ->delimiter(',');
     reporting.add_flag("--all", options_.all, "Show every row");
+    add_path(reporting, "--html", options_.html, "FILE", "Also write it as one offline page");
 
     reporting.add_flag("--trace-analyzer", options_.nodes.table, "Show the table of graph nodes");
     reporting.add_option("--trace-analyzer-csv", options_.nodes.csv, "Write that table as CSV")

@@ -5,6 +5,7 @@
 #include "finishing.hpp"
 #include "formats/export.hpp"
 #include "formats/input.hpp"
+#include "html_report/html_report.hpp"
 #include "output.hpp"
 #include "stored_run.hpp"
 #include "trace/capture_file.hpp"
@@ -50,6 +51,9 @@ int finish(const Options& options) {
 int report(const Options& options) {
   RunReader run = open_input(options.input);
   run.narrow(options.filter);
+  if (!options.html.empty()) {
+    check_html_path(options, run.folder());
+  }
   const bool finishes = options.filter.text.empty() && is_left_unfinished(run);
   const Plan plan = plan_for_processing(analysis_request(options, options.json), run.folder());
   const Report report =
@@ -59,6 +63,9 @@ int report(const Options& options) {
     store_results(run, report, plan.general);
   } else {
     tell_files(report);
+  }
+  if (!options.html.empty()) {
+    write_html_report(options, run, plan, report);
   }
   return tell_failures(report);
 }

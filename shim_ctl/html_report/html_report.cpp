@@ -1,0 +1,82 @@
+#include "html_report/html_report.hpp"
+
+#include <algorithm>
+
+#include "html_report/page.hpp"
+#include "html_report/timeline_data.hpp"
+#include "html_report/trimming.hpp"
+#include "output.hpp"
+#include "trace/capture_file.hpp"
+
+namespace shim::ctl {
+namespace {
+
+// The terminal has had only the summary's sections. The analyzer alone runs again for the others,
+// without the settings that would write its files or add its events twice.
+Json with_all_sections(RunReader& run, Plan plan, Json json) {
+  std::erase_if(plan.plugins,
+                [](const PlannedPlugin& plugin) { return plugin.name != "TraceAnalyzer"; });
+  for (PlannedPlugin& analyzer : plan.plugins) {
+    analyzer.settings.member("show") = Strings{"all"};
+    for (auto& [key, value] : analyzer.settings.edit_members()) {
+      if (key.starts_with("nodes.")) {
+        value = value.is_string() ? Json("") : Json(false);
+      }
+    }
+  }
+  Report whole = process_run(run, plan, SHIM_OCCASION_STORED);
+  for (auto& [key, value] : whole.json.edit_members()) {
+    json.member(key) = std::move(value);
+  }
+  return json;
+}
+
+// Without its folders, which are the author's business.
+std::string title_of(const Path& input, const RunFolder& folder) {
+  return std::filesystem::is_directory(input)
+             ? std::filesystem::canonical(folder.directory).filename()
+             : input.filename();
+}
+
+}  // namespace
+
+void check_html_path(const Options& options, const RunFolder& folder) {
+  const Path& path = options.html;
+  if (path == "-") {
+    throw Error("--html needs a file's name, since standard output has the summary");
+  }
+  std::vector<Path> inputs = folder.captures;
+  inputs.push_back(options.input);
+  inputs.push_back(folder.directory / capture::kManifestName);
+  for (const Path& input : inputs) {
+    if (std::error_code absent; std::filesystem::equivalent(path, input, absent)) {
+      throw Error("--html: {} is {}the input", path.string(),
+                  input == options.input ? "" : "part of ");
+    }
+  }
+  if (path.has_parent_path() && !is_present(path.parent_path())) {
+    throw Error("--html: there is no folder {}", path.parent_path().string());
+  }
+}
+
+void write_html_report(const Options& options, RunReader& run, const Plan& plan,
+                       const Report& report) {
+  const bool has_chosen_sections = options.json || !options.sections.empty();
+  Json data = trimmed(Json::Object{{"title", title_of(options.input, run.folder())},
+                                   {"version", SHIM_VERSION},
+                                   {"lines", report.lines}});
+  data.member("report") = has_chosen_sections ? trimmed(report.json)
+                                              : trimmed(with_all_sections(run, plan, report.json));
+  data.member("timeline") = timeline_data(run);
+  // For a report that is made without the analyzer.
+  data.member("run") = trimmed(Json::Object{{"lost_events", run.lost_events()},
+                                            {"warnings", run.warnings()},
+                                            {"filter", run.filter_text()}});
+  if (run.is_dated()) {
+    data.member("start_unix_ms") = run.start_unix_ns() / 1'000'000;
+  }
+  write_whole_file(options.html, [&](const File& file) { file.write(make_page(data)); });
+  tell(format("HTML:     {}\n", printable(options.html.string())));
+}
+
+}  // namespace shim::ctl

@@ -1,0 +1,18 @@
+// Cuts a report down to what a page can hold.
+#pragma once
+
+#include "base/json.hpp"
+
+namespace shim::ctl {
+
+// Long lists keep their heaviest rows, in their order. Beside a list or within an object that was
+// cut, "KEY_left_out" or "keys_left_out" counts the others.
+Json trimmed(const Json& report);
+
+// At most a few lines long.
+std::string clipped(std::string_view text);
+
+// As text if JavaScript would round it.
+Json exact_number(int64_t number);
+
+}  // namespace shim::ctl

@@ -1,0 +1,123 @@
+// The tables of the host's calls.
+/** @import { Report, Row, Section } from "./types.ts" */
+/** @import { Column } from "./table.js" */
+import { histogram, sparkline } from "report/charts.js";
+import { element, titled } from "report/dom.js";
+import { rowsAt, show, titleOf, valueAt } from "report/format.js";
+import { facts } from "report/generic.js";
+import { table } from "report/table.js";
+
+const TOTAL = { key: "total_ns", bar: true };
+const SELF = { key: "self_ns", hint: "Without the recorded calls within it" };
+const SPREAD = ["mean_ns", "p50_ns", "p99_ns", "max_ns"];
+const ERRORS = { key: "errors", optional: true };
+
+/** @type {Column} */
+export const SIZES = { key: "sizes", chart: (row) => sparkline(rowsAt(row, "sizes"), "bytes") };
+
+/** @param {Row} row */
+const allTimes = (row) =>
+  facts(
+    ["min_ns", "p50_ns", "p90_ns", "p99_ns", "max_ns", "mean_ns", "deviation_ns"]
+      .filter((key) => valueAt(row, key) !== undefined)
+      .map((key) => [titleOf(key), show(key, row[key])]),
+  );
+
+/** @param {Row} row */
+const functionsWithin = (row) =>
+  table(row, "functions", {
+    label: "functions",
+    columns: ["name", "api", "calls", TOTAL],
+    sortBy: "total_ns",
+  });
+
+/** @param {Report} report */
+function functions(report) {
+  const recorders = new Set(report.functions?.map((row) => row.recorder));
+  return table(report, "functions", {
+    label: "functions",
+    columns: [
+      "name",
+      "api",
+      ...(recorders.size > 1 ? ["recorder"] : []),
+      "calls",
+      TOTAL,
+      SELF,
+      ...SPREAD,
+      { key: "bytes", optional: true },
+      ERRORS,
+      {
+        key: "histogram",
+        title: "Durations",
+        chart: (row) => sparkline(rowsAt(row, "histogram"), "ns"),
+      },
+    ],
+    sortBy: "total_ns",
+    details: (row) =>
+      element(
+        "div",
+        { class: "beside" },
+        histogram(rowsAt(row, "histogram"), "ns", "Calls by duration"),
+        allTimes(row),
+      ),
+  });
+}
+
+/** @param {Report} report */
+function files({ io }) {
+  const columns = ["calls", "bytes", TOTAL, "bytes_per_s", ERRORS];
+  const histograms = (io?.directions ?? [])
+    .map((row) => histogram(row.sizes ?? [], "bytes", `${titleOf(row.direction)} calls by size`))
+    .filter(Boolean);
+  return [
+    table(io, "directions", { label: "directions", columns: ["direction", ...columns] }),
+    histograms.length > 0 && element("div", { class: "beside" }, histograms),
+    titled(
+      "By file",
+      table(io, "files", {
+        label: "rows",
+        columns: ["file", "direction", ...columns, SIZES],
+        sortBy: "total_ns",
+        details: (row) =>
+          histogram(rowsAt(row, "sizes"), "bytes", "Calls by size") || "No data moved.",
+      }),
+    ),
+  ];
+}
+
+/**
+ * @param {Report} report
+ * @returns {Section[]}
+ */
+export const hostSections = (report) => [
+  { id: "functions", title: "Functions", content: functions(report) },
+  {
+    id: "ranges",
+    title: "Ranges",
+    content: table(report, "ranges", {
+      label: "ranges",
+      columns: ["name", "calls", TOTAL, { key: "inside_ns", title: "In API calls" }, ...SPREAD],
+      sortBy: "total_ns",
+      details: (row) => element("div", { class: "beside" }, functionsWithin(row), allTimes(row)),
+    }),
+  },
+  {
+    id: "threads",
+    title: "Threads",
+    content: table(report, "threads", {
+      label: "threads",
+      columns: [
+        "name",
+        "rank",
+        { key: "host", optional: true },
+        "pid",
+        "tid",
+        "calls",
+        { ...TOTAL, title: "In calls" },
+      ],
+      sortBy: "total_ns",
+      details: functionsWithin,
+    }),
+  },
+  { id: "files", title: "Files", content: files(report) },
+];

@@ -1,0 +1,102 @@
+// The page: its sections, and the list that leads to them.
+/** @import { Page, Section } from "./types.ts" */
+import { deviceSections } from "report/device.js";
+import { button, element, fill, nodesOf, simulatedBadge } from "report/dom.js";
+import { flameSection } from "report/flame.js";
+import { anyObject } from "report/generic.js";
+import { hostSections } from "report/host.js";
+import { mpiSections } from "report/mpi.js";
+import { leftOut } from "report/table.js";
+import { timelineSection } from "report/timeline.js";
+import { findingsSection, trustSection } from "report/trust.js";
+
+const ANALYZER_KEYS = [
+  ...["trust", "elapsed_ns", "advice", "functions", "paths", "ranges", "threads", "io"],
+  ...["mpi", "device", "nodes"],
+].flatMap((key) => [key, `${key}_left_out`]);
+
+/**
+ * @param {Page} page
+ * @returns {Section[]}
+ */
+const sectionsOf = (page) => [
+  trustSection(page),
+  findingsSection(page),
+  timelineSection(page.timeline),
+  ...mpiSections(page.report),
+  ...deviceSections(page.report),
+  flameSection(page.report),
+  ...hostSections(page.report),
+  { id: "plugins", title: "From plugins", content: anyObject(page.report, ANALYZER_KEYS) },
+  {
+    id: "text",
+    title: "Text summary",
+    content: page.lines.length > 0 && [
+      element("pre", { tabindex: "0" }, page.lines.join("\n")),
+      leftOut(page, "lines"),
+    ],
+  },
+];
+
+function themeButton() {
+  const root = document.documentElement;
+  const system = matchMedia("(prefers-color-scheme: dark)");
+  const choose = (/** @type {boolean} */ isDark) => {
+    root.dataset.theme = isDark ? "dark" : "light";
+    toggle.textContent = isDark ? "Light theme" : "Dark theme";
+    dispatchEvent(new Event("themechange"));
+  };
+  const toggle = button("", () => choose(root.dataset.theme !== "dark"));
+  system.addEventListener("change", () => choose(system.matches));
+  choose(system.matches);
+  return toggle;
+}
+
+/** @param {Section[]} sections */
+function navigation(sections) {
+  const links = sections.map(({ id, title }) => element("a", { href: `#${id}` }, title));
+  const markCurrent = () => {
+    const tops = sections.map(({ id }) => document.getElementById(id)?.getBoundingClientRect().top);
+    const current = Math.max(
+      0,
+      tops.findLastIndex((top = 0) => top < 120),
+    );
+    links.forEach((link, index) => (link.ariaCurrent = index === current ? "true" : null));
+  };
+  addEventListener("scroll", markCurrent, { passive: true });
+  requestAnimationFrame(markCurrent);
+  return element("nav", { "aria-label": "Sections" }, element("b", {}, "Shim report"), links);
+}
+
+/** @param {Page} page */
+function header({ title, version, start_unix_ms: start }) {
+  const started = start && new Date(start).toISOString().slice(0, 19).replace("T", " ");
+  const about = [started && `Recorded ${started} UTC`, `Shim ${version}`].filter(Boolean);
+  return element(
+    "header",
+    {},
+    element("div", {}, element("h1", {}, title), element("small", {}, about.join(" · "))),
+    themeButton(),
+  );
+}
+
+const page = /** @type {Page} */ (JSON.parse(document.getElementById("data")?.textContent ?? ""));
+const sections = sectionsOf(page).filter((section) => nodesOf(section.content).length > 0);
+document.title = `${page.title} · Shim report`;
+fill(
+  document.body,
+  navigation(sections),
+  element(
+    "main",
+    {},
+    header(page),
+    sections.map(({ id, title, simulated, content }) =>
+      element(
+        "section",
+        { id, "aria-label": title },
+        element("h2", {}, title, simulated && [" ", simulatedBadge()]),
+        content,
+      ),
+    ),
+  ),
+);

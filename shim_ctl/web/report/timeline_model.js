@@ -1,0 +1,205 @@
+// The timeline's events, unpacked and dealt into groups, lanes and rows.
+/** @import { Density, PackedEvent, TimelineData } from "./types.ts" */
+import { colorOf } from "report/colors.js";
+
+/**
+ * @typedef {object} Slice an event
+ * @property {string} name
+ * @property {string} api
+ * @property {string} type
+ * @property {string} kind
+ * @property {string} color
+ * @property {boolean} unfinished
+ * @property {number} start
+ * @property {number} end
+ * @property {number} self
+ * @property {number} depth
+ * @property {Lane} lane
+ * @property {number} row
+ * @property {PackedEvent} packed
+ * @property {Arrow[]} arrows
+ *
+ * @typedef {{ from: Slice, to: Slice, name: string }} Arrow
+ *
+ * @typedef {object} Lane
+ * @property {string} name
+ * @property {number} order
+ * @property {boolean} simulated
+ * @property {Group} group
+ * @property {Slice[][]} rows each in order of start
+ * @property {Density} [rest]
+ * @property {{ low: number, high: number }} [counter]
+ * @property {number} top
+ * @property {number} height
+ *
+ * @typedef {TimelineData["groups"][0] & { lanes: Lane[], folded: boolean, top: number }} Group
+ */
+
+export const GROUP_HEIGHT = 24;
+export const ROW_HEIGHT = 17;
+export const DENSITY_HEIGHT = 13;
+export const LANE_PADDING = 2;
+const MOST_SPAN_ROWS = 32;
+
+/** @param {Slice} slice of a counter */
+export const valueOf = (slice) => Number(slice.packed[6]);
+
+/** @param {Lane} lane */
+export const rowHeightOf = (lane) => (lane.counter ? 2 * ROW_HEIGHT : ROW_HEIGHT);
+
+/**
+ * Calls go by their depth. Below them, each other event takes the first row that is free.
+ * @param {Lane} lane
+ * @param {Slice[]} slices
+ */
+function dealIntoRows(lane, slices) {
+  slices.sort((a, b) => a.start - b.start || b.end - a.end);
+  const calls = slices.filter((slice) => slice.type === "call");
+  const depths = [...new Set(calls.map((slice) => slice.depth))].sort((a, b) => a - b);
+  /** @type {number[]} */
+  const takenUntil = [];
+  for (const slice of slices) {
+    if (slice.type === "call") {
+      slice.row = depths.indexOf(slice.depth);
+    } else {
+      let free = takenUntil.findIndex((end) => end <= slice.start);
+      if (free < 0) free = Math.min(takenUntil.length, MOST_SPAN_ROWS - 1);
+      takenUntil[free] = Math.max(slice.end, takenUntil[free] ?? 0);
+      slice.row = depths.length + free;
+    }
+    (lane.rows[slice.row] ??= []).push(slice);
+    if (slice.type === "counter") {
+      const { low, high } = lane.counter ?? { low: 0, high: 0 };
+      lane.counter = { low: Math.min(low, valueOf(slice)), high: Math.max(high, valueOf(slice)) };
+    }
+  }
+  lane.height =
+    lane.rows.length * rowHeightOf(lane) + (lane.rest ? DENSITY_HEIGHT : 0) + 2 * LANE_PADDING;
+}
+
+/**
+ * Ranks come first, and a process is followed by its devices.
+ * @param {Group} a
+ * @param {Group} b
+ */
+const compareGroups = (a, b) =>
+  Number(a.rank < 0) - Number(b.rank < 0) ||
+  a.rank - b.rank ||
+  a.process - b.process ||
+  Number(a.device) - Number(b.device) ||
+  a.name.localeCompare(b.name, "en", { numeric: true });
+
+export class TimelineModel {
+  height = 0;
+
+  /** @param {TimelineData} data */
+  constructor(data) {
+    this.data = data;
+    /** @type {Group[]} */
+    this.groups = data.groups.map((group) => ({ ...group, lanes: [], folded: false, top: 0 }));
+    const lanes = data.lanes.map(({ name, tid, order, group, simulated = false, rest }) => {
+      const label = tid && !name.includes(String(tid)) ? `${name} ${tid}` : name;
+      const place = { group: this.groups[group], rows: [], top: 0, height: 0 };
+      /** @type {Lane} */
+      const lane = { name: label, order, simulated, rest, ...place };
+      lane.group.lanes.push(lane);
+      return lane;
+    });
+    /** The longest first. */
+    this.slices = this.unpack(lanes);
+    for (const [from, to, name] of data.arrows) {
+      const arrow = { from: this.slices[from], to: this.slices[to], name: data.texts[name] };
+      arrow.from.arrows.push(arrow);
+      if (from !== to) arrow.to.arrows.push(arrow);
+    }
+    const slicesByLane = new Map(lanes.map((lane) => [lane, /** @type {Slice[]} */ ([])]));
+    for (const slice of this.slices) slicesByLane.get(slice.lane)?.push(slice);
+    for (const [lane, slices] of slicesByLane) dealIntoRows(lane, slices);
+    for (const group of this.groups) group.lanes.sort((a, b) => a.order - b.order);
+    this.groups.sort(compareGroups);
+    this.layOut();
+  }
+
+  /**
+   * @param {Lane[]} lanes
+   * @returns {Slice[]}
+   */
+  unpack(lanes) {
+    const { texts, shapes, events } = this.data;
+    const looks = shapes.map((shape) => {
+      const [name, api, type] = [texts[shape[0]], texts[shape[1]], texts[shape[2]]];
+      const kind = api === "user" ? "range" : texts[shape[3]];
+      return { name, api, type, kind, color: colorOf(kind, name), unfinished: shape[4] };
+    });
+    return events.map((packed) => {
+      const [laneIndex, shape, start, length, self, depth] = packed;
+      const { name, api, type, kind, color, unfinished } = looks[shape];
+      const [lane, end] = [lanes[laneIndex], start + length];
+      // Spelled out, since spreading makes so many objects slow.
+      // prettier-ignore
+      return { name, api, type, kind, color, unfinished, start, end, self, depth, lane, packed, row: 0, arrows: [] };
+    });
+  }
+
+  /**
+   * @param {Slice} slice
+   * @returns {[string, unknown][]}
+   */
+  attributesOf({ packed: [, shape, , , , , ...values] }) {
+    const { texts, shapes } = this.data;
+    const [, , , , , numberKeys, textKeys] = shapes[shape];
+    return [...numberKeys, ...textKeys].map((key, index) => [
+      texts[key],
+      index < numberKeys.length ? values[index] : texts[Number(values[index])],
+    ]);
+  }
+
+  layOut() {
+    this.height = 0;
+    for (const group of this.groups) {
+      group.top = this.height;
+      this.height += GROUP_HEIGHT;
+      for (const lane of group.folded ? [] : group.lanes) {
+        lane.top = this.height;
+        this.height += lane.height;
+      }
+    }
+  }
+
+  /** @param {Slice} slice */
+  topOf({ lane, row }) {
+    return lane.group.folded ? lane.group.top : lane.top + LANE_PADDING + row * rowHeightOf(lane);
+  }
+
+  /** The rows that are not folded away, from the top. */
+  rows() {
+    return this.groups.flatMap((group) =>
+      group.folded ? [] : group.lanes.flatMap((lane) => lane.rows),
+    );
+  }
+
+  /**
+   * What is drawn at a height: a group's heading, or a lane and perhaps one of its rows.
+   * @param {number} y
+   * @returns {{ group?: Group, lane?: Lane, row?: Slice[] }}
+   */
+  at(y) {
+    const group = this.groups.findLast(({ top }) => top <= y);
+    if (!group || y >= this.height) return {};
+    if (y < group.top + GROUP_HEIGHT) return { group };
+    const lane = group.lanes.findLast(({ top }) => top <= y);
+    if (!lane) return {};
+    const row = Math.floor(Math.max(0, y - lane.top - LANE_PADDING) / rowHeightOf(lane));
+    return { lane, row: lane.rows[row] };
+  }
+}
+
+/**
+ * @param {Slice[]} row
+ * @param {number} time
+ */
+export function nearest(row, time) {
+  const distance = (/** @type {Slice} */ { start, end }) => Math.max(start - time, time - end, 0);
+  const slice = row.reduce((best, other) => (distance(other) <= distance(best) ? other : best));
+  return { slice, distance: distance(slice) };
+}
