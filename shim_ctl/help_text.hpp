@@ -30,8 +30,13 @@ program cannot be run, and with 127 if it is not found.)";
 
 constexpr const char* kReport = R"(Runs the run's own process plugins, or those that -c or -p give.
 
+The summary has the sections advice, mpi, functions and device, and JSON has all. The others are
+paths, ranges, threads, io, idle, launches, copies and critical-path.
+
 Examples:
   shim_ctl report runs
+  shim_ctl report runs --show paths,io --from 2s --to 3s
+  shim_ctl report trace.json.gz --show idle,critical-path
   shim_ctl report runs --all --set TraceAnalyzer.sort=calls
   shim_ctl report runs --trace-analyzer --trace-analyzer-xlsx nodes.xlsx
   shim_ctl report runs --html report.html

@@ -214,7 +214,7 @@ class CommandLine {
     CLI::App& reporting = add_query("report", "Summarise a stored run", help::kReport, report);
     add_input(reporting);
     add_analysis_options(reporting);
-    add_list(reporting, "--show", options_.sections, "SECTION,...", "The sections, or all")
+    add_list(reporting, "--show", options_.sections, "SECTION,...", "The sections to show, or all")
         ->delimiter(',');
     reporting.add_flag("--all", options_.all, "Show every row");
     add_path(reporting, "--html", options_.html, "FILE", "Also write it as one offline page");

@@ -40,6 +40,19 @@ Json stored_config(const RunFolder& folder) {
   return config;
 }
 
+void check_sections(const Strings& sections) {
+  PluginCatalog catalog;
+  const Strings known =
+      catalog.find("TraceAnalyzer").scheme.at("show").definition()["options"].strings();
+  for (const std::string& section : sections) {
+    if (!contains(known, section)) {
+      const std::string hint = suggestion(section, known);
+      throw Error("--show: there is no section '{}'{}", printable(section),
+                  hint.empty() ? "; there are " + join(known, ", ") : hint);
+    }
+  }
+}
+
 void ask_for_nodes(const Options& options, Strings& assignments) {
   if (options.nodes.table) {
     assignments.push_back(format("TraceAnalyzer.nodes.{}=true", options.json ? "json" : "text"));
@@ -61,6 +74,7 @@ Request analysis_request(const Options& options, bool wants_every_section) {
   Request request = options.request;
   Strings& assignments = request.assignments;
   if (!options.sections.empty()) {
+    check_sections(options.sections);
     assignments.push_back("TraceAnalyzer.show=" + join(options.sections, ","));
   } else if (wants_every_section) {
     assignments.emplace(assignments.begin(), "TraceAnalyzer.show=all");

@@ -43,6 +43,10 @@ class ScriptedRanks : public Sandbox {
     track_ = tables_.track(process_, recorder, id, "solver");
   }
 
+  void give_next_calls(std::vector<shim_attribute> attributes) {
+    attributes_ = std::move(attributes);
+  }
+
   // A thread's calls must come in order of their ends. Other names than MPI's are of posix.
   void call(const std::string& name, int64_t start_ns, int64_t end_ns,
             const Messages& messages = {}, uint32_t depth = 0, uint32_t flags = 0) {
@@ -50,6 +54,9 @@ class ScriptedRanks : public Sandbox {
     event.flags = flags;
     event.depth = depth;
     event.name = tables_.name(name.starts_with("MPI_") ? "mpi" : "posix", name);
+    event.kind = name.starts_with("MPI_") ? SHIM_KIND_UNKNOWN : SHIM_KIND_IO;
+    event.attributes = attributes_.data();
+    event.attribute_count = attributes_.size();
     event.track = track_;
     event.start_ns = start_ns;
     event.self_ns = event.duration_ns = end_ns - start_ns;
@@ -72,6 +79,7 @@ class ScriptedRanks : public Sandbox {
  private:
   EventTables tables_;
   std::deque<capture::CaptureCopy> copies_;
+  std::vector<shim_attribute> attributes_;
   size_t finished_ = 0;
   const shim_process* process_ = nullptr;
   const shim_track* track_ = nullptr;
