@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "formats/analyzed_nodes.hpp"
+#include "formats/chrome/forms.hpp"
 #include "formats/message_json.hpp"
 #include "formats/text_output.hpp"
 #include "formats/timeline_layout.hpp"
@@ -148,10 +149,17 @@ class ChromeSink : public EventSink {
   }
 
   void begin_event(const char* phase, const shim_event& event, TimelineRow row, int64_t time_ns) {
+    const auto [form, is_new] = forms_.number_of(event);
+    if (is_new) {
+      begin("M", row);
+      output_ << R"(,"cat":"__metadata","name":")" << chrome::kFormEvent << R"(","args":)"
+              << to_json(chrome::FormWriter::define(event, form)) << "}";
+    }
     begin(phase, row);
     write_microseconds(R"(,"ts":)", time_ns);
-    output_ << R"(,"cat":)" << output_.escaped(is_gaudi_ ? gaudi_category(event) : event.name->api)
-            << R"(,"name":)" << output_.escaped(event.name->name);
+    output_ << R"(,"shim":)" << form << R"(,"cat":)"
+            << output_.escaped(is_gaudi_ ? gaudi_category(event) : event.name->api) << R"(,"name":)"
+            << output_.escaped(event.name->name);
     if (is_gaudi_ && is_work(event)) {
       const shim_attribute* node = find_attribute(event, SHIM_KEY_NODE_ID);
       output_ << R"(,"id":)" << (node != nullptr ? node->number : 0);
@@ -247,6 +255,7 @@ class ChromeSink : public EventSink {
   const RunReader& run_;
   TextOutput output_;
   TimelineLayout layout_;
+  chrome::FormWriter forms_;
   AnalyzedNodes nodes_;
   std::vector<KeptEvent> held_;
   std::unordered_map<uint64_t, Slice> starts_;

@@ -116,6 +116,12 @@ class Pairing {
     if (!stack.empty()) {
       stack.back().children_ns += event.duration_ns;
     }
+    callers_.clear();
+    for (const OpenCall& call : stack) {
+      callers_.push_back({subjects_[call.begin->subject].name, call.begin->time_ns});
+    }
+    event.callers = callers_.data();
+    event.caller_count = callers_.size();
     emit(event, lacks_end);
   }
 
@@ -125,6 +131,7 @@ class Pairing {
   EventVisitor visit_;
   std::multimap<SpanKey, const Mark*> spans_;
   std::map<uint32_t, std::vector<OpenCall>> calls_;  // by track
+  std::vector<shim_caller> callers_;
   uint64_t lone_begins_ = 0;
   uint64_t lone_ends_ = 0;
   bool is_wanted_ = true;

@@ -2,6 +2,7 @@
 
 #include <shim/writer.h>
 
+#include <algorithm>
 #include <cstring>
 #include <fstream>
 
@@ -54,6 +55,9 @@ CaptureCopy::CaptureCopy(Path path, const shim_process& process, int64_t start_u
 
 void CaptureCopy::add(const shim_event& event) {
   tracks_.try_emplace(event.track->index, event.track);
+  if (event.type == SHIM_EVENT_CALL) {
+    set_callers({event.callers, event.caller_count});
+  }
   const CopiedEvent copied{event.type,
                            event.kind,
                            event.flags,
@@ -85,6 +89,24 @@ void CaptureCopy::add(const shim_event& event) {
   for (const shim_message& message : std::span(event.messages, event.message_count)) {
     put(events_, kEvents, SHIM_RECORD_MESSAGE, 0, bytes_of(message));
   }
+}
+
+void CaptureCopy::set_callers(std::span<const shim_caller> callers) {
+  const auto [old, fresh] = std::ranges::mismatch(
+      callers_, callers, [](const shim_caller& left, const shim_caller& right) {
+        return left.name == right.name && left.start_ns == right.start_ns;
+      });
+  if (old == callers_.end() && fresh == callers.end()) {
+    return;
+  }
+  std::string body;
+  for (const shim_caller& caller : std::span(fresh, callers.end())) {
+    body += bytes_of(CopiedCaller{id_of(texts_, kText, caller.name->api),
+                                  id_of(texts_, kText, caller.name->name),
+                                  static_cast<uint64_t>(caller.start_ns) + 1});
+  }
+  put(events_, kEvents, kCopiedCallers, static_cast<uint32_t>(fresh - callers.begin()), body);
+  callers_.assign(callers.begin(), callers.end());
 }
 
 const Path& CaptureCopy::finish() {

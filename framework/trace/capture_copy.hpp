@@ -10,6 +10,15 @@
 
 namespace shim::capture {
 
+// Changes the callers of the copied calls after it: the first `b` stay, and the body's follow.
+constexpr uint16_t kCopiedCallers = 0xFFB1;
+
+struct CopiedCaller {
+  uint32_t api_text_id;
+  uint32_t name_text_id;
+  uint64_t start_ticks;
+};
+
 // For one process. It holds no descriptor, so there may be thousands.
 class CaptureCopy {
  public:
@@ -24,6 +33,7 @@ class CaptureCopy {
  private:
   using Ids = std::unordered_map<const char*, uint32_t>;
 
+  void set_callers(std::span<const shim_caller> callers);
   uint32_t id_of(Ids& ids, DefinitionCode code, const char* interned);
   void put(std::string& records, ChunkKind kind, uint16_t code, uint32_t b, std::string_view body);
   void define(DefinitionCode code, uint32_t b, std::string_view body);
@@ -36,6 +46,7 @@ class CaptureCopy {
   std::string definitions_;
   Ids names_;
   Ids texts_;
+  std::vector<shim_caller> callers_;
   std::map<uint32_t, const shim_track*> tracks_;
 };
 

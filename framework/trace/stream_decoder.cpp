@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "trace/capture_copy.hpp"
+
 namespace shim::capture {
 namespace {
 
@@ -173,6 +175,8 @@ void StreamDecoder::decode_record(const Record& record) {
     emit_totals(record);
   } else if (record.code == kCopiedEvent && record.body.size_bytes() >= sizeof(CopiedEvent)) {
     begin_copied_event(record);
+  } else if (record.code == kCopiedCallers) {
+    set_copied_callers(record);
   }
 }
 
@@ -269,6 +273,20 @@ const shim_track* StreamDecoder::lane_or_unknown(uint32_t lane_id) const {
              : context_.tables.device_track(context_.process, recorder_, {0, "?", "", "", "?"});
 }
 
+void StreamDecoder::set_copied_callers(const Record& record) {
+  constexpr size_t kWords = sizeof(CopiedCaller) / sizeof(uint64_t);
+  copied_callers_.resize(std::min<size_t>(record.b, copied_callers_.size()));
+  for (std::span rest = record.body;
+       rest.size() >= kWords && copied_callers_.size() < kDeepestStack;
+       rest = rest.subspan(kWords)) {
+    CopiedCaller stored{};
+    std::memcpy(&stored, rest.data(), sizeof stored);
+    copied_callers_.push_back({context_.tables.name(context_.definitions.text(stored.api_text_id),
+                                                    context_.definitions.text(stored.name_text_id)),
+                               bounded(context_.clock.time_ns(stored.start_ticks))});
+  }
+}
+
 void StreamDecoder::begin_copied_event(const Record& record) {
   CopiedEvent stored{};
   std::memcpy(&stored, record.body.data(), sizeof stored);
@@ -283,6 +301,10 @@ void StreamDecoder::begin_copied_event(const Record& record) {
   event_.start_ns = bounded(context_.clock.time_ns(stored.start_ticks));
   event_.duration_ns = bounded(stored.duration_ns);
   event_.self_ns = bounded(stored.self_ns);
+  if (event_.type == SHIM_EVENT_CALL) {
+    event_.callers = copied_callers_.data();
+    event_.caller_count = copied_callers_.size();
+  }
 
   std::span rest = record.body.subspan(sizeof stored / sizeof(uint64_t));
   if (stored.type == SHIM_EVENT_TOTALS && rest.size_bytes() >= sizeof(CopiedTotals)) {

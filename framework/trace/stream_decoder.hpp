@@ -54,6 +54,7 @@ class StreamDecoder {
   void begin_event(uint16_t type, uint16_t kind, double value);
   void begin_host_event(const Record& record);
   void begin_device_event(const Record& record);
+  void set_copied_callers(const Record& record);
   void begin_copied_event(const Record& record);
   const shim_track* lane_or_unknown(uint32_t lane_id) const;
   Extras next_extras() const {
@@ -75,6 +76,7 @@ class StreamDecoder {
   uint64_t timed_events_ = 0;
   std::vector<OpenCall> stack_;
   std::vector<shim_caller> callers_;  // the same calls, as events show them
+  std::vector<shim_caller> copied_callers_;
   std::vector<shim_attribute> attributes_;
   std::vector<shim_flow> flows_;
   std::vector<shim_message> messages_;
