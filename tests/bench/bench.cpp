@@ -59,7 +59,7 @@ namespace {
 
 bool run_parts(const Strings& wanted) {
   const std::map<std::string, void (*)(Targets&)> parts{{"calls", bench_calls},
-                                                        {"hpcc", bench_hpcc},
+                                                        {"hpcc", bench_hpcc}, {"import", bench_import},
                                                         {"ranks", bench_ranks},
                                                         {"simulator", bench_simulator},
                                                         {"summary", bench_summary}};

@@ -42,6 +42,7 @@ class Targets {
 
 void bench_calls(Targets& targets);
 void bench_hpcc(Targets& targets);
+void bench_import(Targets& targets);
 void bench_ranks(Targets& targets);
 void bench_simulator(Targets& targets);
 void bench_summary(Targets& targets);

@@ -1,0 +1,183 @@
+// What the report of a Kineto trace costs, against what Perfetto takes just to load it.
+#include <chrono>
+#include <random>
+
+#include "bench.hpp"
+
+namespace shim::test {
+namespace {
+
+constexpr int kRounds = 5;
+constexpr int64_t kLaunches = 80'000;
+
+// Kineto's layout. Each launch is two operators, two runtime calls, a kernel and three arrows.
+class KinetoWriter {
+ public:
+  KinetoWriter(const Path& path, int64_t launches) : file_(File::create(path)) {
+    text_ = R"({"schemaVersion": 1, "distributedInfo": {"rank": 0}, "traceEvents": [)";
+    for (int64_t launch = 0; launch < launches; ++launch) {
+      add_operators(launch);
+    }
+    for (int64_t launch = 0; launch < launches; ++launch) {
+      add_launch(launch);
+    }
+    text_.back() = ']';
+    file_.write(text_ + "}\n");
+  }
+
+ private:
+  static constexpr const char* kHost = R"("pid": 4515, "tid": 4515)";
+  static constexpr const char* kStream = R"("pid": 0, "tid": 7)";
+
+  static std::string time_of(int64_t launch, int64_t offset_us) {
+    return format("{}.{:03}", 1'712'195'495'519'689 + launch * 40 + offset_us, launch * 7 % 1000);
+  }
+
+  void add(const std::string& event) {
+    text_ += event;
+    if (text_.size() > 1 << 20) {
+      file_.write(std::string_view(text_).substr(0, text_.size() - 1));
+      text_ = ",";
+    }
+  }
+
+  void add_slice(const char* category, const std::string& name, const char* thread,
+                 const std::string& time, int duration_us, const std::string& arguments) {
+    add(format(R"(
+  {{
+    "ph": "X", "cat": "{}", "name": "{}", {},
+    "ts": {}, "dur": {}.{:03},
+    "args": {{
+      {}
+    }}
+  }},)",
+               category, name, thread, time, duration_us, random_() % 1000, arguments));
+  }
+
+  void add_arrow(char phase, int64_t id, const char* thread, const std::string& time) {
+    add(format(R"(
+  {{
+    "ph": "{}", "id": {}, {}, "ts": {},
+    "cat": "ac2g", "name": "ac2g"{}
+  }},)",
+               phase, id, thread, time, phase == 'f' ? R"(, "bp": "e")" : ""));
+  }
+
+  void add_operators(int64_t launch) {
+    for (int depth = 0; depth < 2; ++depth) {
+      add_slice("cpu_op", format("aten::op_{}_{}", launch % 100, depth), kHost,
+                time_of(launch, depth), 30 - 5 * depth,
+                format(R"("External id": {0},"Ev Idx": {0}, "Input Dims": [[{1}, 4096], []], )"
+                       R"("Input type": ["float", "Scalar"])",
+                       launch * 2 + depth, random_() % 64));
+    }
+  }
+
+  void add_launch(int64_t launch) {
+    const int64_t id = launch * 2;
+    constexpr const char* kCall = R"("External id": {0}, "cbid": 211, "correlation": {0})";
+    add_slice("kernel",
+              format("void at::native::vectorized_elementwise_kernel<4, at::native::Functor{}"
+                     "<float>, at::detail::Array<char*, 3> >(int, at::detail::Array<char*, 3>)",
+                     launch % 100),
+              kStream, time_of(launch, 20), 25,
+              format(R"("External id": {0}, "queued": 0, "device": 0, "context": 1, "stream": 7, )"
+                     R"("correlation": {0}, "registers per thread": 20, "shared memory": 0, )"
+                     R"("blocks per SM": 1.375, "warps per SM": 5.5, "grid": [{1}, 1, 1], )"
+                     R"("block": [128, 1, 1], "est. achieved occupancy %": 9)",
+                     id, random_() % 200));
+    add_arrow('f', id, kStream, time_of(launch, 20));
+    add_slice("cuda_runtime", "cudaLaunchKernel", kHost, time_of(launch, 5), 8, format(kCall, id));
+    add_arrow('s', id, kHost, time_of(launch, 5));
+    add_slice("cuda_runtime", "cudaEventQuery", kHost, time_of(launch, 18), 2,
+              format(kCall, id + 1));
+    add_arrow('f', id + 1, kHost, time_of(launch, 18));
+  }
+
+  File file_;
+  std::string text_;
+  std::mt19937 random_{1};  // NOLINT(cert-msc51-cpp): every run reads the same file.
+};
+
+struct Timed {
+  Outcome outcome;
+  double seconds;
+};
+
+Timed timed(const Sandbox& box, const Strings& command) {
+  const auto start = std::chrono::steady_clock::now();
+  Outcome outcome = run_or_throw(box, command);
+  return {std::move(outcome),
+          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};
+}
+
+// The whole command. Standard error is its peak memory in KiB.
+Timed report(const Sandbox& box, const char* file, int64_t launches) {
+  Timed run = timed(box, {"/usr/bin/time", "-f", "%M", built("bin/shim_ctl"), "report", file});
+  std::string digits = run.outcome.out;
+  std::erase(digits, ',');
+  if (digits.find(format("{} calls and {} device events", 4 * launches, launches)) ==
+      std::string::npos) {
+    throw Error("the report does not count every event:\n{}", run.outcome.out);
+  }
+  return run;
+}
+
+// The tool keeps Perfetto in the user's cache, which the sandbox's home would hide.
+Strings perfetto_command(const Path& tool, const char* file) {
+  const char* home = std::getenv("HOME");
+  return {"/usr/bin/env", format("HOME={}", home != nullptr ? home : "."), tool, file,
+          "select count(*) from slice"};
+}
+
+// As the tool states it.
+double loading_seconds(const Outcome& outcome) {
+  const std::string_view label = "loaded in ";
+  const size_t place = outcome.err.find(label);
+  if (place == std::string::npos ||
+      outcome.out.find(std::to_string(5 * kLaunches)) == std::string::npos) {
+    throw Error("perfetto-query did not load every slice:\n{}{}", outcome.out, outcome.err);
+  }
+  return std::stod(outcome.err.substr(place + label.size())) / 1000;
+}
+
+}  // namespace
+
+void bench_import(Targets& targets) {
+  const Path tool = source("../shared/tools/perfetto-query");
+  const Sandbox box;
+  KinetoWriter(box / "one.json", kLaunches);
+  KinetoWriter(box / "ten.json", 10 * kLaunches);
+  const auto bytes = static_cast<double>(std::filesystem::file_size(box / "one.json"));
+  const auto ten_bytes = static_cast<double>(std::filesystem::file_size(box / "ten.json"));
+  std::vector<double> speeds;
+  std::vector<double> growths;
+  std::vector<double> memories;
+  std::vector<double> whole_ratios;
+  std::vector<double> loading_ratios;
+  for (int round = 0; round < kRounds; ++round) {
+    const Timed ten = report(box, "ten.json", 10 * kLaunches);
+    const Timed one = report(box, "one.json", kLaunches);
+    speeds.push_back(bytes / 1e6 / one.seconds);
+    growths.push_back(ten.seconds / one.seconds);
+    memories.push_back(std::stod(ten.outcome.err) * 1024 / ten_bytes);
+    if (is_present(tool)) {
+      const Timed perfetto = timed(box, perfetto_command(tool, "one.json"));
+      whole_ratios.push_back(perfetto.seconds / one.seconds);
+      loading_ratios.push_back(loading_seconds(perfetto.outcome) / one.seconds);
+    }
+  }
+  say(format("Medians of {} interleaved rounds, on {:.0f} MB and {:.0f} MB of JSON", kRounds,
+             bytes / 1e6, ten_bytes / 1e6));
+  Targets::none("MB/s of the whole report", median(speeds));
+  Targets::none("bytes of peak memory for a byte of the larger file", median(memories));
+  targets.at_most("the time for ten times the size, times that for one", median(growths), 11.5);
+  if (whole_ratios.empty()) {
+    say(format("There is no {}, so the ratio to it is skipped", tool.string()));
+    return;
+  }
+  targets.at_least("perfetto-query's time, times that of the report", median(whole_ratios), 10);
+  targets.at_least("the same without its start-up", median(loading_ratios), 10);
+}
+
+}  // namespace shim::test
