@@ -55,7 +55,7 @@ int report(const Options& options) {
     check_html_path(options, run.folder());
   }
   const bool finishes = options.filter.text.empty() && is_left_unfinished(run);
-  const Plan plan = plan_for_processing(analysis_request(options, options.json), run.folder());
+  const Plan plan = plan_analysis(options, run.folder(), options.json);
   const Report report =
       process_run(run, plan, finishes ? SHIM_OCCASION_RUN_ENDED : SHIM_OCCASION_STORED);
   print(options.json ? to_pretty_json(report.json) : report.text());

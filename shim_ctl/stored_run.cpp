@@ -1,5 +1,7 @@
 #include "stored_run.hpp"
 
+#include <algorithm>
+
 #include "formats/input.hpp"
 #include "output.hpp"
 #include "trace/capture_file.hpp"
@@ -68,16 +70,12 @@ void ask_for_nodes(const Options& options, Strings& assignments) {
   }
 }
 
-}  // namespace
-
-Request analysis_request(const Options& options, bool wants_every_section) {
+Request analysis_request(const Options& options) {
   Request request = options.request;
   Strings& assignments = request.assignments;
   if (!options.sections.empty()) {
     check_sections(options.sections);
     assignments.push_back("TraceAnalyzer.show=" + join(options.sections, ","));
-  } else if (wants_every_section) {
-    assignments.emplace(assignments.begin(), "TraceAnalyzer.show=all");
   }
   if (!options.warm_up.empty()) {
     assignments.push_back("TraceAnalyzer.warm_up=" + options.warm_up);
@@ -88,6 +86,8 @@ Request analysis_request(const Options& options, bool wants_every_section) {
   ask_for_nodes(options, assignments);
   return request;
 }
+
+}  // namespace
 
 Plan plan_for_processing(Request request, const RunFolder& folder) {
   Json stored = Json::Object();
@@ -119,11 +119,32 @@ Plan plan_for_processing(Request request, const RunFolder& folder) {
   return plan;
 }
 
+Plan plan_analysis(const Options& options, const RunFolder& folder, bool wants_every_section) {
+  const Request request = analysis_request(options);
+  Plan plan = plan_for_processing(request, folder);
+  // Unlike a flag, it draws no warning if the analyzer is disabled.
+  const auto set_unless_given = [&](const std::string& field, const Json& value) {
+    const auto analyzer = std::ranges::find(plan.plugins, "TraceAnalyzer", &PlannedPlugin::name);
+    if (analyzer != plan.plugins.end() &&
+        std::ranges::none_of(request.assignments, [&](const std::string& given) {
+          return given.starts_with(format("TraceAnalyzer.{}=", field));
+        })) {
+      analyzer->settings.member(field) = value;
+    }
+  };
+  if (wants_every_section) {
+    set_unless_given("show", Strings{"all"});
+  }
+  if (!folder.manifest.has("plan")) {
+    set_unless_given("call_cost_ns", 0);  // another tool may have recorded it
+  }
+  return plan;
+}
+
 Report analyse(const Options& options, const Path& input) {
   RunReader run = open_input(input);
   run.narrow(options.filter);
-  return process_run(run, plan_for_processing(analysis_request(options, true), run.folder()),
-                     SHIM_OCCASION_STORED);
+  return process_run(run, plan_analysis(options, run.folder(), true), SHIM_OCCASION_STORED);
 }
 
 }  // namespace shim::ctl

@@ -6,11 +6,11 @@
 
 namespace shim::ctl {
 
-// The options' request, with the flags that stand for TraceAnalyzer's settings.
-Request analysis_request(const Options& options, bool wants_every_section);
-
 // The run's own process plugins, unless the request names others.
 Plan plan_for_processing(Request request, const RunFolder& folder);
+
+// The same, with the flags that stand for TraceAnalyzer's settings.
+Plan plan_analysis(const Options& options, const RunFolder& folder, bool wants_every_section);
 
 // Every section of the report on what passes the filter.
 Report analyse(const Options& options, const Path& input);

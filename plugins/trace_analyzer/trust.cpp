@@ -75,9 +75,8 @@ void Trust::report(const shim::Run& run) const {
   run.report().add("elapsed_ns", elapsed_ns(info));
 }
 
-// Another tool's trace names no hooked API, and had costs of its own.
 std::optional<int64_t> Trust::overhead_ns(const shim_run& run) const {
-  if (hooked_apis(run).empty() || is_filtered_) {
+  if (call_cost_ns_ == 0 || is_filtered_) {
     return std::nullopt;
   }
   return std::min(

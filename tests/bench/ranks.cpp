@@ -23,7 +23,7 @@ void write_rank(const Path& folder, EventTables& tables, uint32_t rank, uint32_t
   event.track = tables.track(process, "HostProfiler", 100 + rank, "solver");
   const auto call = [&](const char* name, int64_t start_ns, std::optional<shim_message> message) {
     event.name = tables.name("mpi", name);
-    event.start_ns = start_ns + rank % 7 * 1000;
+    event.start_ns = start_ns + int64_t{rank} % 7 * 1000;
     event.self_ns = event.duration_ns = kStepNs / 5;
     event.messages = message ? &*message : nullptr;
     event.message_count = message ? 1 : 0;

@@ -44,9 +44,10 @@ void CallPaths::add(const shim_event& event) {
 
 std::vector<CallPaths::Node*> CallPaths::depth_first() {
   // Children are made after their parents.
-  for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
-    node->weight_ns = std::max(node->weight_ns, node->times.total_ns());
-    add_to(node->parent->weight_ns, node->weight_ns);
+  for (size_t index = nodes_.size(); index-- > 0;) {
+    Node& node = nodes_[index];
+    node.weight_ns = std::max(node.weight_ns, node.times.total_ns());
+    add_to(node.parent->weight_ns, node.weight_ns);
   }
   std::vector<Node*> rows;
   for (std::vector<Node*> waiting{&root_}; !waiting.empty();) {
