@@ -1,5 +1,6 @@
 #include "device/analyses.hpp"
 
+#include "device/findings.hpp"
 #include "device/reports.hpp"
 #include "device/summary.hpp"
 
@@ -42,10 +43,13 @@ void DeviceAnalyses::take(const shim_event& event) {
   nodes_.add(event);
 }
 
-void DeviceAnalyses::finish(Advice& /*advice*/) {
+void DeviceAnalyses::finish(Advice& advice) {
   work_.finish();
   if (!commands_.all().empty()) {
     commands_.finish(work_, calls_);
+    if (sections_.has("advice")) {
+      device::advise(advice, {work_, commands_, calls_});
+    }
   }
 }
 

@@ -123,7 +123,7 @@ void print(const shim::Report& report, const Scene& scene, const Idle& idle, siz
   for (size_t cause = 0; cause < kUnobserved; ++cause) {
     if (const int64_t time_ns = idle.total.causes_ns.at(cause); time_ns != 0) {
       causes.push_back(fmt::format("{} {} ({})", kNames.at(cause), show_duration(time_ns),
-                                   show_share(time_ns, idle.total.idle_ns)));
+                                   show_percent(time_ns, idle.total.idle_ns)));
     }
   }
   if (!scene.commands.has_calls()) {

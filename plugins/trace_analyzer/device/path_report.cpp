@@ -29,7 +29,7 @@ void print(const shim::Report& report, const Scene& scene, const Path& path,
     if (causes_ns[cause] != 0) {
       report.line(fmt::format("  {:<13} {:>8} {:>7}", kNames.at(cause),
                               show_duration(causes_ns[cause]),
-                              show_share(causes_ns[cause], length_ns)));
+                              show_percent(causes_ns[cause], length_ns)));
     }
   }
   if (path.sync_edges != 0) {
@@ -41,7 +41,7 @@ void print(const shim::Report& report, const Scene& scene, const Path& path,
   for (const auto& [label, share] : rows.first(rows_to_show(rows.size(), most_rows))) {
     table.push_back({(label.is_before ? "before " : "") + show_kernel(label.name),
                      kNames.at(label.cause), show_count(share.count), show_duration(share.time_ns),
-                     show_share(share.time_ns, length_ns)});
+                     show_percent(share.time_ns, length_ns)});
   }
   print_rows(report, table, rows.size(), 2);
 }

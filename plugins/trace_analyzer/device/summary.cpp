@@ -24,15 +24,13 @@ struct Device {
   std::map<std::string_view, Unit> units;
 };
 
-using device::show_share;
-
 std::string describe_units(const Device& device) {
   const int64_t observed_ns = device.activity.observed_ns();
   std::vector<std::string> shares;
   shares.reserve(device.units.size());
   for (const auto& [name, unit] : device.units) {
     shares.push_back(fmt::format("{} {}", name.empty() ? "other" : shortened(name),
-                                 show_share(unit.active.length_ns(), observed_ns)));
+                                 show_percent(unit.active.length_ns(), observed_ns)));
   }
   return fmt::format("{}", fmt::join(shares, ", "));
 }
@@ -41,7 +39,7 @@ std::string describe_transfer(const char* name, Activity::Transfer transfer) {
   return transfer.active_ns == 0
              ? ""
              : fmt::format(", {} {} ({} during compute)", name, show_duration(transfer.active_ns),
-                           show_share(transfer.overlap_ns, transfer.active_ns));
+                           show_percent(transfer.overlap_ns, transfer.active_ns));
 }
 
 const char* describe_origin(const Activity& activity) {
@@ -60,7 +58,7 @@ void print_totals(const shim::Report& report, const Activity& all,
                           is_alone ? device::show_device(*devices.front().track, false)
                                    : count_of(devices.size(), "device", "devices"),
                           describe_origin(all), is_alone ? "busy" : "some busy",
-                          show_duration(all.busy_ns()), show_share(all.busy_ns(), observed_ns),
+                          show_duration(all.busy_ns()), show_percent(all.busy_ns(), observed_ns),
                           is_alone ? "idle" : "all idle",
                           show_duration(observed_ns - all.busy_ns()), show_duration(observed_ns)));
   if (observed_ns != all.span_ns()) {
@@ -89,7 +87,7 @@ void print_devices(const shim::Report& report, std::span<const Device> devices, 
     const int64_t observed_ns = device.activity.observed_ns();
     report.line(fmt::format(
         "  {}{}: busy {} of {}; {}", device::show_device(*device.track, has_processes),
-        describe_origin(device.activity), show_share(device.activity.busy_ns(), observed_ns),
+        describe_origin(device.activity), show_percent(device.activity.busy_ns(), observed_ns),
         show_duration(observed_ns), describe_units(device)));
   }
   print_rest(report, devices.size() - shown);

@@ -10,43 +10,45 @@ std::string show_process(const shim_process& process) {
                            : fmt::format(" in process {}", process.pid);
 }
 
-std::string without_brackets(std::string_view name) {
+// Up to `most_bytes` of a C++ function's name and template arguments, without their namespaces.
+std::string unqualified(std::string_view name, size_t most_bytes) {
+  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
   std::string plain;
-  size_t depth = 0;
-  for (const char letter : name.substr(name.starts_with("void ") ? 5 : 0)) {
-    depth += letter == '<' || letter == '(' ? 1 : 0;
-    if (depth == 0) {
-      plain += letter;
+  name.remove_prefix(name.starts_with("void ") ? 5 : 0);
+  while (!name.empty() && plain.size() <= most_bytes) {
+    const size_t word = std::min(name.find_first_of(":<>(), "), name.size());
+    if (name.starts_with(kAnonymous) || name.substr(word).starts_with("::")) {
+      name.remove_prefix(name.starts_with(kAnonymous) ? kAnonymous.size() : word + 2);
+    } else if (name.front() == '(' && plain.find('<') == std::string::npos) {
+      break;
+    } else {
+      plain += name.substr(0, std::max<size_t>(word, 1));
+      name.remove_prefix(std::max<size_t>(word, 1));
     }
-    depth -= depth > 0 && (letter == '>' || letter == ')') ? 1 : 0;
   }
-  // What is left of an anonymous namespace.
-  for (size_t at = plain.find("::::"); at != std::string::npos; at = plain.find("::::", at)) {
-    plain.erase(at, 2);
-  }
-  return plain.substr(plain.starts_with("::") ? 2 : 0);
+  return plain;
 }
 
 }  // namespace
-
-std::string show_share(int64_t part_ns, int64_t whole_ns) {
-  return fmt::format(
-      "{:.1f}%",
-      whole_ns == 0 ? 0 : 100 * static_cast<double>(part_ns) / static_cast<double>(whole_ns));
-}
 
 std::string show_moment(int64_t time_ns) {
   return fmt::format("{:.6f} s", static_cast<double>(time_ns) / 1e9);
 }
 
 std::string show_kernel(std::string_view name) {
-  constexpr size_t kMostBytesRead = 8192;
-  std::string cut = shortened(name);
-  if (cut == name || name.size() > kMostBytesRead) {
-    return cut;
+  constexpr size_t kMostBytes = 43;
+  if (name.size() <= kMostBytes || name.find_first_of("<(") == std::string_view::npos) {
+    return shortened(name);
   }
-  const std::string plain = without_brackets(name);
-  return plain.empty() ? cut : shortened(plain);
+  std::string plain = unqualified(name, kMostBytes);
+  if (plain.size() > kMostBytes) {
+    size_t end = kMostBytes - 3;
+    while (end > 0 && (static_cast<unsigned char>(plain[end]) & 0xC0U) == 0x80U) {
+      --end;
+    }
+    plain.replace(end, std::string::npos, "...");
+  }
+  return plain.empty() ? shortened(name) : plain;
 }
 
 std::string show_device(const shim_track& track, bool names_process) {

@@ -6,10 +6,9 @@
 
 namespace trace_analyzer::device {
 
-std::string show_share(int64_t part_ns, int64_t whole_ns);
 // Since the run's start, and exact enough for --from and --to.
 std::string show_moment(int64_t time_ns);
-// A long C++ name loses its parameters and template arguments first.
+// A long C++ name loses its namespaces and its end.
 std::string show_kernel(std::string_view name);
 std::string show_device(const shim_track& track, bool names_process);
 // With its device and process, where the run has several.

@@ -1,0 +1,98 @@
+#include "device/losses.hpp"
+
+#include "device/holds.hpp"
+#include "device/pauses.hpp"
+#include "tools/sums.hpp"
+
+namespace trace_analyzer::device {
+namespace {
+
+struct Times {
+  Coverage computing;
+  Coverage communicating;
+  // Of compute and communication, the work that hides a copy.
+  Coverage either;
+  IntervalSet cover;
+  std::vector<const Command*> commands;
+};
+
+// Copies that overlap each other are exposed once.
+void add_copies(const Scene& scene, const Times& times, Losses& losses) {
+  int64_t covered_ns = INT64_MIN;
+  const Interval computing = times.computing.extent();
+  for (const Command* copy : times.commands) {
+    if (copy->kind != SHIM_KIND_COPY) {
+      continue;
+    }
+    const bool is_amid_kernels =
+        copy->time.start_ns >= computing.start_ns && copy->time.end_ns <= computing.end_ns;
+    Loss* loss = nullptr;
+    if (copy->is_pageable && !copy->is_blocking) {
+      loss = &losses.pageable_copies;
+    } else if (is_amid_kernels && (copy->is_blocking || copy->may_leave_device())) {
+      loss = copy->is_blocking ? &losses.blocking_copies : &losses.other_copies;
+    } else {
+      continue;
+    }
+    const HostCall* call = scene.call_of(*copy);
+    loss->blame(copy->name, *copy, call);
+    add_capped(loss->bytes, std::max<int64_t>(copy->bytes, 0));
+    add_capped(loss->work_ns, copy->time.length_ns());
+    add_capped(loss->call_ns, call != nullptr ? call->time.length_ns() : 0);
+    const Interval fresh{std::max(copy->time.start_ns, covered_ns), copy->time.end_ns};
+    if (fresh.end_ns > fresh.start_ns) {
+      loss->exposed_ns += fresh.length_ns() - times.cover.overlap_ns(fresh);
+      covered_ns = fresh.end_ns;
+    }
+  }
+}
+
+void add_span(const WorkSpan& span, Times& times) {
+  if (span.kind == SHIM_KIND_COMPUTE || span.kind == SHIM_KIND_COMMUNICATION) {
+    (span.kind == SHIM_KIND_COMPUTE ? times.computing : times.communicating).add(span.time);
+    times.either.add(span.time);
+    times.cover.add(span.time);
+  }
+}
+
+}  // namespace
+
+void Loss::blame(const char* name, const Command& command, const HostCall* call) {
+  ++counts_by_name[name];
+  if (count++ == 0) {
+    first = &command;
+    first_call = call;
+  }
+}
+
+std::vector<Losses> find_losses(const Scene& scene) {
+  std::vector<Times> times(scene.work.devices().size());
+  for (const WorkSpan& span : scene.work.spans()) {
+    add_span(span, times[scene.work.tasks()[span.task].device]);
+  }
+  std::vector<Losses> all(times.size());
+  for (uint32_t index = 0; index < scene.commands.all().size(); ++index) {
+    const Command& command = scene.commands[index];
+    const uint32_t device = scene.commands.stream_of(command).device;
+    times[device].commands.push_back(&command);
+    if (command.kind == SHIM_KIND_COMMUNICATION ||
+        std::ranges::count(scene.commands.parts_of(index), SHIM_KIND_COMMUNICATION, &Part::kind) !=
+            0) {
+      all[device].communication.blame(command.name, command, scene.call_of(command));
+    }
+  }
+  std::unordered_map<uint32_t, Hold> holds = find_holds(scene);
+  for (size_t device = 0; device < all.size(); ++device) {
+    Losses& losses = all[device];
+    const Times& own = times[device];
+    losses.device = scene.work.devices()[device];
+    losses.compute_ns = own.computing.length_ns();
+    losses.communication.work_ns = own.communicating.length_ns();
+    losses.communication.exposed_ns = own.either.length_ns() - losses.compute_ns;
+    add_copies(scene, own, losses);
+    add_pauses(scene, own.commands, holds, losses);
+  }
+  return all;
+}
+
+}  // namespace trace_analyzer::device

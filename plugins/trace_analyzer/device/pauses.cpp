@@ -1,0 +1,155 @@
+#include "device/pauses.hpp"
+
+#include "tools/sums.hpp"
+
+namespace trace_analyzer::device {
+namespace {
+
+// Up to this, the host's time before a launch is taken as that launch's preparation.
+constexpr int64_t kPreparationNs = 50'000;
+// A loop that is tight most of the time is also interrupted by the system, for about this long.
+constexpr int64_t kInterruptionNs = 20'000'000;
+
+class Pauses {
+ public:
+  Pauses(const Scene& scene, std::unordered_map<uint32_t, Hold>& holds, Losses& losses)
+      : scene_(scene), holds_(holds), losses_(losses) {}
+
+  void add(const Command& command) {
+    const HostCall* call = scene_.call_of(command);
+    const bool is_kernel = command.kind == SHIM_KIND_COMPUTE;
+    const bool is_tiny = is_kernel && call != nullptr && command.time.length_ns() <= kTinyKernelNs;
+    losses_.kernels += is_kernel ? 1U : 0U;
+    if (is_tiny) {
+      Loss& tiny = losses_.tiny_launches;
+      tiny.blame(command.name, command, call);
+      add_capped(tiny.work_ns, command.time.length_ns());
+      // A graph's one call launches many.
+      const bool is_last = &scene_.commands[scene_.commands.launched_by(command.call)] == &command;
+      add_capped(tiny.call_ns, is_last ? call->time.length_ns() : 0);
+    }
+    const Pause pause{{busy_.extent().end_ns, command.time.start_ns}, &command};
+    if (busy_.count() != 0 && pause.time.length_ns() > 0) {
+      if (command.window != window_) {
+        unobserved_ns_ += pause.time.length_ns();
+        seen_busy_.add(pause.time);
+      } else if (pause.time.length_ns() > kLongGapNs) {
+        losses_.long_pauses.push_back(pause);
+      } else {
+        explain(pause, call, is_tiny);
+      }
+    }
+    window_ = command.window;
+    busy_.add(command.time);
+    seen_busy_.add(command.time);
+  }
+
+  void finish() {
+    losses_.extent = busy_.extent();
+    losses_.busy_ns = busy_.length_ns();
+    losses_.observed_ns = losses_.extent.length_ns() - unobserved_ns_;
+    if (2 * slack_in_loops_.size() < pauses_in_loops_) {
+      std::erase_if(slack_in_loops_,
+                    [](const Pause& pause) { return pause.time.length_ns() < kInterruptionNs; });
+    }
+    slack_.insert(slack_.end(), slack_in_loops_.begin(), slack_in_loops_.end());
+    std::ranges::sort(slack_, {}, [](const Pause& pause) { return pause.time.start_ns; });
+    find_slack_pieces();
+  }
+
+ private:
+  void explain(Pause pause, const HostCall* call, bool is_tiny) {
+    const Interval time = pause.time;
+    if (call == nullptr) {
+      slack_.push_back(pause);
+      return;
+    }
+    const int64_t called_ns = std::clamp(call->time.start_ns, time.start_ns, time.end_ns);
+    const bool was_queued = call->time.end_ns <= time.start_ns;
+    // What is left of the pause once its cause is mended: the host's own time, unless that is
+    // hidden.
+    Interval slack{time.start_ns, called_ns};
+    Loss* cause = nullptr;
+    if (const auto held = holds_.extract(pause.next->call); held && slack.length_ns() > 0) {
+      const Hold& hold = held.mapped();
+      cause = &blame(hold, *pause.next);
+      slack.start_ns = std::clamp(hold.released_ns, time.start_ns, called_ns);
+      slack.start_ns += std::min(hold.blocked_ns, slack.length_ns());
+    } else if (is_tiny) {
+      cause = &losses_.tiny_launches;
+      slack = was_queued ? time : slack;
+      slack.start_ns += std::min(was_queued ? kKernelWaitNs : kPreparationNs, slack.length_ns());
+    } else {
+      slack = time;
+    }
+    if (cause != nullptr) {
+      cause->idle_ns += time.length_ns() - slack.length_ns();
+      ++pauses_in_loops_;
+    }
+    if (slack.length_ns() > 0) {
+      (cause != nullptr ? slack_in_loops_ : slack_).push_back({slack, pause.next});
+    }
+  }
+
+  Loss& blame(const Hold& hold, const Command& next) {
+    if (hold.cause != Hold::kNeedlessSync) {
+      return hold.cause == Hold::kBlockingCopy ? losses_.blocking_copies : losses_.pageable_copies;
+    }
+    const HostCall& sync = scene_.calls[hold.call];
+    losses_.needless_syncs.blame(sync.name->name, next, &sync);
+    add_capped(losses_.needless_syncs.call_ns, hold.blocked_ns);
+    return losses_.needless_syncs;
+  }
+
+  void find_slack_pieces() {
+    IntervalSet slack;
+    IntervalSet late;
+    for (const Pause& pause : slack_) {
+      slack.add(pause.time);
+      const HostCall* call = scene_.call_of(*pause.next);
+      if (call != nullptr && call->time.end_ns > pause.time.start_ns) {
+        late.add({pause.time.start_ns, std::min(call->time.end_ns, pause.time.end_ns)});
+      }
+      if (pause.time.length_ns() > losses_.longest_slack.time.length_ns()) {
+        losses_.longest_slack = pause;
+      }
+    }
+    const Interval extent = losses_.extent;
+    const int64_t step_ns = extent.length_ns() / int64_t{kPieces};
+    for (size_t index = 0; index < kPieces; ++index) {
+      const int64_t start_ns = extent.start_ns + static_cast<int64_t>(index) * step_ns;
+      const Interval piece{start_ns, index + 1 < kPieces ? start_ns + step_ns : extent.end_ns};
+      const int64_t slack_ns = slack.overlap_ns(piece);
+      if (slack_ns != 0 && 2 * seen_busy_.overlap_ns(piece) < piece.length_ns()) {
+        ++losses_.slack_pieces;
+        losses_.slack_ns += slack_ns;
+        losses_.late_host_ns += late.overlap_ns(piece);
+      }
+    }
+  }
+
+  const Scene& scene_;
+  std::unordered_map<uint32_t, Hold>& holds_;
+  Losses& losses_;
+  Coverage busy_;
+  IntervalSet seen_busy_;  // and what was not observed, which may have been busy
+  int64_t window_ = 0;
+  int64_t unobserved_ns_ = 0;
+  std::vector<Pause> slack_;
+  // What is left of the pauses that have a cause of their own.
+  std::vector<Pause> slack_in_loops_;
+  size_t pauses_in_loops_ = 0;
+};
+
+}  // namespace
+
+void add_pauses(const Scene& scene, std::span<const Command* const> commands,
+                std::unordered_map<uint32_t, Hold>& holds, Losses& losses) {
+  Pauses pauses(scene, holds, losses);
+  for (const Command* command : commands) {
+    pauses.add(*command);
+  }
+  pauses.finish();
+}
+
+}  // namespace trace_analyzer::device
