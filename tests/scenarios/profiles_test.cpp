@@ -49,6 +49,18 @@ TEST_CASE("profiles: a range within itself counts its time and its calls once") 
   CHECK(report["elapsed_ns"] == Json(130'000));
 }
 
+TEST_CASE("profiles: numbered ranges are one series") {
+  ScriptedCalls trace;
+  trace.call("Step#9", 0, 10);
+  trace.call("Step#10", 10, 40);
+  trace.call("Step 2", 40, 41);
+  trace.call("read#1", 12, 14);
+  const Json report = trace.report();
+  CHECK(rows_of(report["ranges"], {"name", "calls", "max_ns"}) ==
+        Strings{"Step#N 2 30", "Step 2 1 1"});
+  CHECK(rows_of(report["paths"], {"name", "calls"}) == Strings{"Step#N 2", "read#1 1", "Step 2 1"});
+}
+
 TEST_CASE("profiles: percentiles, deviation and histogram agree with the sorted durations") {
   std::mt19937 random(11);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same cases each time
   ScriptedCalls trace;

@@ -32,9 +32,9 @@ CallPaths::Node* CallPaths::child_of(Node& parent, const shim_name& name) {
 void CallPaths::add(const shim_event& event) {
   Node* node = event.type == SHIM_EVENT_CALL ? &root_ : nullptr;
   for (const shim_caller& caller : shim::callers_of(event)) {
-    node = node != nullptr ? child_of(*node, *caller.name) : nullptr;
+    node = node != nullptr ? child_of(*node, series_.of(*caller.name)) : nullptr;
   }
-  node = node != nullptr ? child_of(*node, *event.name) : nullptr;
+  node = node != nullptr ? child_of(*node, series_.of(*event.name)) : nullptr;
   if (node != nullptr) {
     node->times.add(event, false);
   } else {

@@ -31,6 +31,7 @@ class CallPaths {
   std::vector<Node*> depth_first();
   void print(const shim::Report& report, const std::vector<Node*>& rows, size_t most_rows) const;
 
+  Series series_;
   Node root_{nullptr, nullptr, 0, 0};
   std::deque<Node> nodes_;
   std::unordered_map<uint64_t, Node*> by_parent_and_name_;

@@ -98,9 +98,7 @@ Finding find(const Habit& habit, const std::unordered_map<const char*, FileHabit
 }  // namespace
 
 void FileHabits::add(const shim_event& event, const char* file, Access access) {
-  // What a library does within one of its calls is not the program's to mend.
-  if (!std::ranges::all_of(shim::callers_of(event),
-                           [](const shim_caller& caller) { return is_range(*caller.name); })) {
+  if (!is_programs_own(event)) {
     return;
   }
   if (access == Access::kOther) {

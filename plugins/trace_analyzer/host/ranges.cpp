@@ -7,8 +7,9 @@
 namespace trace_analyzer {
 
 RangeTable::Row& RangeTable::row_of(const shim_name& range) {
-  Row& row = rows_[range.index];
-  row.name = &range;
+  const shim_name& name = series_.of(range);
+  Row& row = rows_[name.index];
+  row.name = &name;
   return row;
 }
 

@@ -24,6 +24,7 @@ class RangeTable {
 
   Row& row_of(const shim_name& range);
 
+  Series series_;
   std::map<uint32_t, Row> rows_;
   uint64_t call_serial_ = 0;
 };

@@ -20,7 +20,9 @@ void ThreadTable::add(const shim_event& event) {
   const int64_t time_ns = time_in(event);
   row_->calls += calls;
   add_to(row_->total_ns, time_ns == 0 ? 0 : time_ns - (event.duration_ns - event.self_ns));
-  row_->functions.add(*event.name, calls, (event.flags & SHIM_EVENT_RECURSIVE) != 0 ? 0 : time_ns);
+  if (is_programs_own(event)) {
+    row_->functions.add(*event.name, calls, time_ns);
+  }
 }
 
 void ThreadTable::print(const shim::Report& report, std::span<const Row*> rows, size_t most_rows) {

@@ -11,6 +11,11 @@ std::span<const shim_bucket> buckets_of(const shim_event& event) {
 
 }  // namespace
 
+bool is_programs_own(const shim_event& call) {
+  return std::ranges::all_of(shim::callers_of(call),
+                             [](const shim_caller& caller) { return is_range(*caller.name); });
+}
+
 uint64_t calls_in(const shim_event& event) {
   if (event.type != SHIM_EVENT_TOTALS) {
     return 1 + event.repeat_count;

@@ -1,11 +1,10 @@
 // What is known of how long some calls took.
 #pragma once
 
-#include <shim/annotate.h>
-
 #include <shim/run.hpp>
 
 #include "tools/histogram.hpp"
+#include "tools/range_names.hpp"
 #include "tools/sums.hpp"
 #include "tools/text_table.hpp"
 
@@ -15,9 +14,8 @@ inline bool is_finished_call(const shim_event& event) {
   return event.type == SHIM_EVENT_CALL && (event.flags & SHIM_EVENT_UNFINISHED) == 0;
 }
 
-inline bool is_range(const shim_name& name) {
-  return std::string_view(name.api) == SHIM_ANNOTATION_API;
-}
+// Whether the program made it itself, and not a library within one of its calls.
+bool is_programs_own(const shim_event& call);
 
 // The calls that a call with its repeats, or a totals event, stands for.
 uint64_t calls_in(const shim_event& event);

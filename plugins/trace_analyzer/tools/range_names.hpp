@@ -1,0 +1,34 @@
+// Which calls are the program's named ranges, and which of those are one series.
+#pragma once
+
+#include <shim/annotate.h>
+#include <shim/events.h>
+
+#include <cstring>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace trace_analyzer {
+
+inline bool is_range(const shim_name& name) {
+  return std::strcmp(name.api, SHIM_ANNOTATION_API) == 0;
+}
+
+// Numbered ranges, such as "ProfilerStep#7", go by one name: "ProfilerStep#N".
+class Series {
+ public:
+  // Any other name is its own.
+  const shim_name& of(const shim_name& name) {
+    const shim_name* known = name.index < by_index_.size() ? by_index_[name.index] : nullptr;
+    return known != nullptr ? *known : find(name);
+  }
+
+ private:
+  const shim_name& find(const shim_name& name);
+
+  std::vector<const shim_name*> by_index_;
+  std::map<std::string, shim_name> series_;
+};
+
+}  // namespace trace_analyzer
