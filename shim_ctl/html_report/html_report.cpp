@@ -32,7 +32,7 @@ Json with_all_sections(RunReader& run, Plan plan, Json json) {
 }
 
 // Without its folders, which are the author's business.
-std::string title_of(const Path& input, const RunFolder& folder) {
+std::string name_of(const Path& input, const RunFolder& folder) {
   return std::filesystem::is_directory(input)
              ? std::filesystem::canonical(folder.directory).filename()
              : input.filename();
@@ -62,7 +62,8 @@ void check_html_path(const Options& options, const RunFolder& folder) {
 void write_html_report(const Options& options, RunReader& run, const Plan& plan,
                        const Report& report) {
   const bool has_chosen_sections = options.json || !options.sections.empty();
-  Json data = trimmed(Json::Object{{"title", title_of(options.input, run.folder())},
+  Json data = trimmed(Json::Object{{"input", name_of(options.input, run.folder())},
+{"is_folder", std::filesystem::is_directory(options.input)},
                                    {"version", SHIM_VERSION},
                                    {"lines", report.lines}});
   data.member("report") = has_chosen_sections ? trimmed(report.json)

@@ -13,6 +13,7 @@ namespace {
 
 constexpr size_t kMostEventBytes = 3 << 20;
 constexpr size_t kMostArrows = 50'000;
+constexpr size_t kMostCommandBytes = 200;
 constexpr size_t kBinsOfAllLanes = 500'000;
 
 // A list that holds each value once, so that events can name it by its index.
@@ -138,33 +139,29 @@ class EventWriter {
   size_t bytes_ = 0;
 };
 
-std::string group_name(const shim_track& track) {
+Json group_data(const shim_track& track) {
   const shim_process& process = *track.process;
-  const std::string owner =
-      process.rank >= 0 ? format("rank {}", process.rank) : format("pid {}", process.pid);
+  Json group = Json::Object{{"process", process.index},
+                            {"pid", process.pid},
+                            {"rank", process.rank},
+                            {"host", clipped(process.host_name)},
+                            {"command", clipped(process.command, kMostCommandBytes)}};
   if (is_device(track)) {
-    return *track.model == '\0' ? format("{} ({})", track.device, owner)
-                                : format("{} ({}, {})", track.device, track.model, owner);
+    group.member("device") = clipped(track.device);
+    group.member("model") = clipped(track.model);
   }
-  return process.rank >= 0
-             ? format("{}: {} ({}, pid {})", owner, process.command, process.host_name, process.pid)
-             : format("{} ({})", process.command, owner);
+  return group;
 }
 
-// Ranks come first. A process is followed by its devices.
 Json lanes_data(const std::vector<SampledLane>& lanes) {
   Dictionary groups;
   Json list = Json::Array();
   for (const SampledLane& lane : lanes) {
     const shim_track& track = *lane.track;
-    const shim_process& process = *track.process;
     Json& item = list.append(
         Json::Object{{"name", clipped(lane.counter != nullptr ? lane.counter->name : track.name)},
                      {"order", track.index},
-                     {"group", groups.index_of(Json::Object{{"name", clipped(group_name(track))},
-                                                            {"rank", process.rank},
-                                                            {"process", process.index},
-                                                            {"device", is_device(track)}})}});
+                     {"group", groups.index_of(group_data(track))}});
     if (track.thread_id != 0) {
       item.member("tid") = track.thread_id;
     }

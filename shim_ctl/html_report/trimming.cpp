@@ -11,10 +11,10 @@ constexpr size_t kMostRows = 2'000;
 constexpr size_t kFewestRows = 4;
 constexpr size_t kMostReportBytes = 3 << 20;
 
-int64_t weight_of(const Json& row) {
-  for (const char* key : {"stake_ns", "total_ns", "active_ns", "outside_ns", "mean_ns", "bytes"}) {
+double weight_of(const Json& row) {
+  for (const char* key : {"stake_ns", "total_ns", "active_ns", "time_ns", "idle_ns", "outside_ns", "mean_ns", "bytes", "launches", "Active (us)"}) {
     if (row.has(key)) {
-      return row[key].integer();
+      return row[key].number();
     }
   }
   return 0;
@@ -34,7 +34,7 @@ std::vector<size_t> heaviest(const Json::Array& rows, size_t most) {
   if (rows.size() <= most) {
     return indexes;
   }
-  std::vector<int64_t> weights(rows.size());
+  std::vector<double> weights(rows.size());
   for (size_t index = rows.size(); index-- > 0;) {
     weights[index] = std::max(weights[index], weight_of(rows[index]));
     if (const std::optional<size_t> parent = parent_of(rows, index)) {
@@ -117,13 +117,12 @@ Json trimmed(const Json& report) {
   }
 }
 
-std::string clipped(std::string_view text) {
-  constexpr size_t kMostBytes = 1'000;
-  if (text.size() <= kMostBytes) {
+std::string clipped(std::string_view text, size_t most_bytes) {
+  if (text.size() <= most_bytes) {
     return std::string(text);
   }
-  size_t end = kMostBytes;
-  while (end > kMostBytes - 3 && (text[end] & 0xC0) == 0x80) {  // within a character
+  size_t end = most_bytes;
+  while (end > most_bytes - 3 && (text[end] & 0xC0) == 0x80) {  // within a character
     --end;
   }
   return std::string(text.substr(0, end)) + "…";

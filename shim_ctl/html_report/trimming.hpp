@@ -9,8 +9,7 @@ namespace shim::ctl {
 // cut, "KEY_left_out" or "keys_left_out" counts the others.
 Json trimmed(const Json& report);
 
-// At most a few lines long.
-std::string clipped(std::string_view text);
+std::string clipped(std::string_view text, size_t most_bytes = 1'000);
 
 // As text if JavaScript would round it.
 Json exact_number(int64_t number);

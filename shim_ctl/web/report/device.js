@@ -2,10 +2,10 @@
 /** @import { Device, Report, Section } from "./types.ts" */
 import { split, tiles } from "report/charts.js";
 import { colorOf, IDLE_COLOR } from "report/colors.js";
-import { titled } from "report/dom.js";
-import { duration, numberAt, percent, rowsAt, titleOf } from "report/format.js";
+import { note, titled } from "report/dom.js";
+import { countOf, duration, numberAt, percent, rowsAt, titleOf } from "report/format.js";
 import { copies, criticalPath, idle, launches } from "report/device_causes.js";
-import { anyValue } from "report/generic.js";
+import { anyObject } from "report/generic.js";
 import { table } from "report/table.js";
 
 /**
@@ -24,11 +24,13 @@ function partOf(kinds, ns) {
 function overview(device) {
   const ns = (/** @type {string} */ key) => numberAt(device, `${key}_ns`);
   const observed = ns("span") - ns("unobserved");
+  const cutRuns = numberAt(device, "pipeline.cut_runs");
   const hidden = (/** @type {string} */ key) =>
     ns(key) > 0 && `${percent(ns(`${key}_overlap`) / ns(key))} during compute`;
   return [
     tiles([
       ["First to last work", duration(ns("span"))],
+      ["After the warm-up", cutRuns > 0 && duration(ns("pipeline.end_to_end"))],
       ["Between trace windows", ns("unobserved") > 0 && duration(ns("unobserved"))],
       ["Busy", duration(ns("busy")), percent(ns("busy") / observed)],
       ["Copies", ns("copy") > 0 && duration(ns("copy")), hidden("copy")],
@@ -86,6 +88,15 @@ function overview(device) {
         sortBy: "active_ns",
       }),
     ),
+    cutRuns > 0 && note(`Without ${countOf(cutRuns, "run")} of the warm-up.`),
+    titled(
+      "Kernels that ran at once",
+      table(device.pipeline, "overlaps", {
+        label: "pairs",
+        columns: ["first", "second", { key: "overlap_ns", bar: true }],
+        sortBy: "overlap_ns",
+      }),
+    ),
   ];
 }
 
@@ -105,13 +116,24 @@ const ranges = (device) =>
     sortBy: "active_ns",
   });
 
+/** @param {Report} report */
+function nodes(report) {
+  const keys = ["Node Name", "Op Type", "Unit", "Device", "Start time of node", "Duration (us)"];
+  const shown = [...keys, "Active (us)", "Parallel Engines"];
+  return table(report, "nodes", {
+    label: "nodes",
+    columns: shown.map((key) => ({ key, bar: key === "Active (us)" })),
+    sortBy: "Active (us)",
+    details: (row) => anyObject(row, shown),
+  });
+}
+
 /**
  * @param {Report} report
  * @returns {Section[]}
  */
 export function deviceSections(report) {
   const { device } = report;
-  const nodes = rowsAt(report, "nodes").length > 0 && anyValue(report, "nodes");
   const simulated = device ? device.simulated : (report.trust?.simulated_events ?? 0) > 0;
   return [
     { id: "device", title: "Device", content: device && "span_ns" in device && overview(device) },
@@ -120,6 +142,6 @@ export function deviceSections(report) {
     { id: "copies", title: "Copies", content: copies(device) },
     { id: "critical-path", title: "Critical path", content: criticalPath(device?.critical_path) },
     { id: "device-ranges", title: "Device by range", content: device && ranges(device) },
-    { id: "nodes", title: "Graph nodes", content: nodes },
+    { id: "nodes", title: "Graph nodes", content: nodes(report) },
   ].map((section) => ({ ...section, simulated }));
 }

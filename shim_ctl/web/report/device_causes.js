@@ -1,9 +1,10 @@
 // Why a device was not faster: idle time, launches, copies and the critical path.
 /** @import { Row } from "./types.ts" */
-import { histogram, split, stack, tiles } from "report/charts.js";
+import { split, stack, tiles } from "report/charts.js";
 import { colorOf, IDLE_COLOR } from "report/colors.js";
-import { element, note, titled } from "report/dom.js";
+import { note, titled } from "report/dom.js";
 import { count, duration, numberAt, rowsAt, show, valueAt } from "report/format.js";
+import { sizeHistograms } from "report/histograms.js";
 import { table } from "report/table.js";
 
 /** @typedef {[key: string, label: string, color: string][]} Causes */
@@ -51,8 +52,8 @@ export function idle(gaps) {
   const most = Math.max(1, ...streams.map((stream) => numberAt(stream, "idle_ns")));
   return (
     numberAt(gaps, "idle_ns") > 0 && [
-      split(partsOf(gaps, IDLE_CAUSES)),
       note("The gaps within each stream, added up."),
+      split(partsOf(gaps, IDLE_CAUSES)),
       table(gaps, "streams", {
         label: "streams",
         columns: [
@@ -133,12 +134,8 @@ export function launches(device) {
 
 /** @param {unknown} device */
 export function copies(device) {
-  const histograms = rowsAt(device, "copies")
-    .map((row) => {
-      const caption = `Copies by size: ${row.direction}${row.pageable ? ", pageable" : ""}`;
-      return histogram(rowsAt(row, "sizes"), "bytes", caption);
-    })
-    .filter(Boolean);
+  const captionOf = (/** @type {Row} */ row) =>
+    `Copies by size: ${row.direction}${row.pageable ? ", pageable" : ""}`;
   return [
     table(device, "copies", {
       label: "directions",
@@ -153,7 +150,7 @@ export function copies(device) {
       ],
       sortBy: "active_ns",
     }),
-    histograms.length > 0 && element("div", { class: "beside" }, histograms),
+    sizeHistograms(rowsAt(device, "copies"), "copies", captionOf),
   ];
 }
 

@@ -166,6 +166,8 @@ export function flameSection(report) {
     new FlameGraph(root).make(),
     note("Width is time, summed over threads. Click or press Enter to zoom; arrow keys move."),
     leftOut(report, "paths"),
+    !!report.calls_without_path &&
+      note(`Not shown: ${countOf(report.calls_without_path, "call")} without a known path.`),
   ];
   return { id: "flame", title: "Flame graph", content };
 }

@@ -36,6 +36,7 @@ export const bytes = (amount) => scaled(amount, 1024, ["B", "KiB", "MiB", "GiB",
 /** @param {number} share */
 export function percent(share) {
   if (!Number.isFinite(share)) return "–";
+  if (share === 0) return "0%";
   if (share > 0 && share < 0.0005) return "<0.1%";
   return `${(100 * share).toFixed(share < 0.0995 || (share > 0.99 && share < 0.9995) ? 1 : 0)}%`;
 }
@@ -51,6 +52,9 @@ export function moment(ns, stepNs, largestNs = ns) {
   const decimals = Math.max(0, 3 * unit - Math.floor(Math.log10(Math.max(1, stepNs))));
   return `${(ns / 1000 ** unit).toFixed(decimals)} ${["ns", "µs", "ms", "s"][unit]}`;
 }
+
+/** @param {string} command */
+export const withoutFolder = (command) => command.replace(/^\S*\//, "");
 
 const IDENTIFIER = /(^|[_ .])([pt]?id|rank|from|to|stream|correlation|index|tag)$/i;
 const SHARE = /(^|[_.])(share|balance|efficiency)$/;
@@ -71,6 +75,7 @@ export function show(key, value) {
   if (/(^|[_.])bytes$/.test(key)) return bytes(value);
   if (SHARE.test(key)) return percent(value);
   if (IDENTIFIER.test(key)) return String(value);
+  if (key === "mean_depth") return value.toFixed(1);
   return Math.abs(value) < 1 ? String(Number(value.toPrecision(4))) : count(value);
 }
 

@@ -1,19 +1,15 @@
 // The tables of the host's calls.
 /** @import { Report, Row, Section } from "./types.ts" */
-/** @import { Column } from "./table.js" */
-import { histogram, sparkline } from "report/charts.js";
 import { element, titled } from "report/dom.js";
 import { rowsAt, show, titleOf, valueAt } from "report/format.js";
 import { facts } from "report/generic.js";
+import { Histograms, sizeHistograms } from "report/histograms.js";
 import { table } from "report/table.js";
 
 const TOTAL = { key: "total_ns", bar: true };
 const SELF = { key: "self_ns", hint: "Without the recorded calls within it" };
 const SPREAD = ["mean_ns", "p50_ns", "p99_ns", "max_ns"];
 const ERRORS = { key: "errors", optional: true };
-
-/** @type {Column} */
-export const SIZES = { key: "sizes", chart: (row) => sparkline(rowsAt(row, "sizes"), "bytes") };
 
 /** @param {Row} row */
 const allTimes = (row) =>
@@ -34,6 +30,7 @@ const functionsWithin = (row) =>
 /** @param {Report} report */
 function functions(report) {
   const recorders = new Set(report.functions?.map((row) => row.recorder));
+  const durations = new Histograms(report.functions ?? [], "histogram", "ns");
   return table(report, "functions", {
     label: "functions",
     columns: [
@@ -46,18 +43,14 @@ function functions(report) {
       ...SPREAD,
       { key: "bytes", optional: true },
       ERRORS,
-      {
-        key: "histogram",
-        title: "Durations",
-        chart: (row) => sparkline(rowsAt(row, "histogram"), "ns"),
-      },
+      durations.column("Durations"),
     ],
     sortBy: "total_ns",
     details: (row) =>
       element(
         "div",
         { class: "beside" },
-        histogram(rowsAt(row, "histogram"), "ns", "Calls by duration"),
+        durations.figure(row, "Calls by duration"),
         allTimes(row),
       ),
   });
@@ -66,20 +59,17 @@ function functions(report) {
 /** @param {Report} report */
 function files({ io }) {
   const columns = ["calls", "bytes", TOTAL, "bytes_per_s", ERRORS];
-  const histograms = (io?.directions ?? [])
-    .map((row) => histogram(row.sizes ?? [], "bytes", `${titleOf(row.direction)} calls by size`))
-    .filter(Boolean);
+  const sizes = new Histograms(rowsAt(io, "files"), "sizes", "bytes");
   return [
     table(io, "directions", { label: "directions", columns: ["direction", ...columns] }),
-    histograms.length > 0 && element("div", { class: "beside" }, histograms),
+    sizeHistograms(rowsAt(io, "directions"), "calls", (row) => `Calls by size: ${row.direction}`),
     titled(
       "By file",
       table(io, "files", {
         label: "rows",
-        columns: ["file", "direction", ...columns, SIZES],
+        columns: ["file", "direction", ...columns, sizes.column("Sizes")],
         sortBy: "total_ns",
-        details: (row) =>
-          histogram(rowsAt(row, "sizes"), "bytes", "Calls by size") || "No data moved.",
+        details: (row) => sizes.figure(row, "Calls by size") || "No data moved.",
       }),
     ),
   ];

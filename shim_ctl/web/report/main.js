@@ -3,6 +3,7 @@
 import { deviceSections } from "report/device.js";
 import { button, element, fill, nodesOf, simulatedBadge } from "report/dom.js";
 import { flameSection } from "report/flame.js";
+import { withoutFolder } from "report/format.js";
 import { anyObject } from "report/generic.js";
 import { hostSections } from "report/host.js";
 import { mpiSections } from "report/mpi.js";
@@ -12,7 +13,7 @@ import { findingsSection, trustSection } from "report/trust.js";
 
 const ANALYZER_KEYS = [
   ...["trust", "elapsed_ns", "advice", "functions", "paths", "ranges", "threads", "io"],
-  ...["mpi", "device", "nodes"],
+  ...["calls_without_path", "mpi", "device", "nodes"],
 ].flatMap((key) => [key, `${key}_left_out`]);
 
 /**
@@ -68,21 +69,37 @@ function navigation(sections) {
   return element("nav", { "aria-label": "Sections" }, element("b", {}, "Shim report"), links);
 }
 
+/**
+ * A run goes by its program, and another tool's trace by its file.
+ * @param {Page} page
+ */
+function titleOf({ input, is_folder: isFolder, report }) {
+  const command = report.mpi?.jobs[0]?.command ?? report.trust?.commands?.[0];
+  return isFolder && command ? withoutFolder(command) : input;
+}
+
 /** @param {Page} page */
-function header({ title, version, start_unix_ms: start }) {
+function header(page) {
+  const { input, version, start_unix_ms: start } = page;
   const started = start && new Date(start).toISOString().slice(0, 19).replace("T", " ");
-  const about = [started && `Recorded ${started} UTC`, `Shim ${version}`].filter(Boolean);
+  const title = titleOf(page);
+  const about = [title !== input && input, started && `${started} UTC`, `Shim ${version}`];
   return element(
     "header",
     {},
-    element("div", {}, element("h1", {}, title), element("small", {}, about.join(" · "))),
+    element(
+      "div",
+      {},
+      element("h1", {}, title),
+      element("small", {}, about.filter(Boolean).join(" · ")),
+    ),
     themeButton(),
   );
 }
 
 const page = /** @type {Page} */ (JSON.parse(document.getElementById("data")?.textContent ?? ""));
 const sections = sectionsOf(page).filter((section) => nodesOf(section.content).length > 0);
-document.title = `${page.title} · Shim report`;
+document.title = `${titleOf(page)} · Shim report`;
 fill(
   document.body,
   navigation(sections),

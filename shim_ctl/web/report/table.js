@@ -20,6 +20,7 @@ import { count, countOf, numberAt, rowsAt, show, titleOf, valueAt } from "report
  */
 
 const FIRST_ROWS = 12;
+const SPARE_ROWS = 4; // so few are not worth a button
 const MORE_ROWS = 200;
 const collator = new Intl.Collator("en", { numeric: true });
 
@@ -51,8 +52,8 @@ class Table {
         largest: Math.max(...rows.map((row) => numberAt(row, column.key))),
         heading: element("th", { scope: "col", title: column.hint }),
       }));
-    for (const { heading, key, title = titleOf(key), chart, isNumber } of this.columns) {
-      heading.className = isNumber ? "number" : "";
+    for (const { heading, key, title = titleOf(key), chart, bar, isNumber } of this.columns) {
+      heading.className = isNumber ? (bar ? "number bar" : "number") : "";
       fill(heading, chart ? title : button(title, () => this.sort(key, isNumber)));
     }
   }
@@ -68,13 +69,13 @@ class Table {
     return element(
       "div",
       { class: "table" },
+      this.rows.length > FIRST_ROWS / 2 && element("div", { class: "tools" }, this.status, filter),
       element(
         "div",
         { class: "scrolls" },
         element("table", { "aria-label": this.label }, head, this.body),
       ),
-      this.rows.length > FIRST_ROWS / 2 &&
-        element("div", { class: "tools" }, filter, this.status, this.more),
+      this.more,
     );
   }
 
@@ -89,7 +90,8 @@ class Table {
   }
 
   showMore() {
-    this.limit = this.limit < this.chosenRows().length ? this.limit + MORE_ROWS : FIRST_ROWS;
+    const hasMore = this.limit + SPARE_ROWS < this.chosenRows().length;
+    this.limit = hasMore ? this.limit + MORE_ROWS : FIRST_ROWS;
     this.draw();
   }
 
@@ -117,7 +119,7 @@ class Table {
 
   draw() {
     const rows = this.chosenRows();
-    const shown = rows.slice(0, this.limit);
+    const shown = rows.length <= this.limit + SPARE_ROWS ? rows : rows.slice(0, this.limit);
     for (const { heading, key, chart } of this.columns) {
       const order = this.descending ? "descending" : "ascending";
       heading.ariaSort = key === this.sortBy && !chart ? order : null;
@@ -127,7 +129,7 @@ class Table {
       shown.map((row) => this.makeRow(row)),
     );
     this.status.textContent = `${count(shown.length)} of ${count(this.rows.length)} ${this.label}`;
-    this.more.hidden = rows.length <= FIRST_ROWS;
+    this.more.hidden = rows.length <= FIRST_ROWS + SPARE_ROWS;
     this.more.textContent = shown.length < rows.length ? "Show more" : "Show fewer";
   }
 
@@ -143,7 +145,7 @@ class Table {
         "td",
         {
           class: isNumber ? (bar ? "number bar" : "number") : text.length > 16 ? "long" : undefined,
-          style: bar ? `--share: ${100 * share}%` : undefined,
+          style: bar ? `--share: ${share}` : undefined,
           title: typeof value === "number" ? count(value) : text,
         },
         index === 0 && this.details ? this.makeOpener(text, row, line) : text,

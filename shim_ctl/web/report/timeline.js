@@ -25,12 +25,15 @@ const KIND_LABELS = new Map([
 /** @param {TimelineData} data */
 function leftOutNote(data) {
   const { events, total_events: total, events_without_lane: withoutLane } = data;
+  const longestNs = data.longest_left_out_ns;
   const inDensity = total - events.length - withoutLane;
   const sentences = [
     `This page has the longest ${count(events.length)} of ${count(total)} events.`,
     inDensity > 0 &&
       `Grey bars show how busy each lane is with ${count(inDensity)} others, ` +
-        `of up to ${duration(data.longest_left_out_ns)} each.`,
+        (longestNs > 0
+          ? `of up to ${duration(longestNs)} each.`
+          : "which took no measurable time."),
     withoutLane > 0 &&
       `${count(withoutLane)} are on lanes past the first ${count(data.lanes.length)}, ` +
         "and are not drawn; --rank and --thread choose lanes.",

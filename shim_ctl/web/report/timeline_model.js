@@ -1,6 +1,7 @@
 // The timeline's events, unpacked and dealt into groups, lanes and rows.
 /** @import { Density, PackedEvent, TimelineData } from "./types.ts" */
 import { colorOf } from "report/colors.js";
+import { withoutFolder } from "report/format.js";
 
 /**
  * @typedef {object} Slice an event
@@ -32,7 +33,8 @@ import { colorOf } from "report/colors.js";
  * @property {number} top
  * @property {number} height
  *
- * @typedef {TimelineData["groups"][0] & { lanes: Lane[], folded: boolean, top: number }} Group
+ * @typedef {TimelineData["groups"][0] & GroupLayout} Group
+ * @typedef {{ name: string, lanes: Lane[], folded: boolean, top: number }} GroupLayout
  */
 
 export const GROUP_HEIGHT = 24;
@@ -40,6 +42,7 @@ export const ROW_HEIGHT = 17;
 export const DENSITY_HEIGHT = 13;
 export const LANE_PADDING = 2;
 const MOST_SPAN_ROWS = 32;
+const MOST_LANES_ABOVE_HOST = 16;
 
 /** @param {Slice} slice of a counter */
 export const valueOf = (slice) => Number(slice.packed[6]);
@@ -77,8 +80,27 @@ function dealIntoRows(lane, slices) {
     lane.rows.length * rowHeightOf(lane) + (lane.rest ? DENSITY_HEIGHT : 0) + 2 * LANE_PADDING;
 }
 
+/** @param {TimelineData["groups"][0]} group */
+function nameOf({ pid, rank, host, command, device, model }) {
+  const inBrackets = (/** @type {(string | undefined)[]} */ ...parts) =>
+    `(${parts.filter(Boolean).join(", ")})`;
+  if (device !== undefined) {
+    return `${device} ${inBrackets(model, rank < 0 ? `pid ${pid}` : `rank ${rank}`)}`;
+  }
+  return rank < 0
+    ? `${withoutFolder(command)} (pid ${pid})`
+    : `Rank ${rank}: ${withoutFolder(command)} ${inBrackets(host, `pid ${pid}`)}`;
+}
+
 /**
- * Ranks come first, and a process is followed by its devices.
+ * A process's deep calls would push its devices out of view, and so would many engines the process.
+ * @param {Group} group
+ */
+const placeInProcess = ({ device, lanes }) =>
+  device === undefined ? 0 : lanes.length <= MOST_LANES_ABOVE_HOST ? -1 : 1;
+
+/**
+ * Ranks come first.
  * @param {Group} a
  * @param {Group} b
  */
@@ -86,7 +108,7 @@ const compareGroups = (a, b) =>
   Number(a.rank < 0) - Number(b.rank < 0) ||
   a.rank - b.rank ||
   a.process - b.process ||
-  Number(a.device) - Number(b.device) ||
+  placeInProcess(a) - placeInProcess(b) ||
   a.name.localeCompare(b.name, "en", { numeric: true });
 
 export class TimelineModel {
@@ -96,7 +118,13 @@ export class TimelineModel {
   constructor(data) {
     this.data = data;
     /** @type {Group[]} */
-    this.groups = data.groups.map((group) => ({ ...group, lanes: [], folded: false, top: 0 }));
+    this.groups = data.groups.map((group) => ({
+      ...group,
+      name: nameOf(group),
+      lanes: [],
+      folded: false,
+      top: 0,
+    }));
     const lanes = data.lanes.map(({ name, tid, order, group, simulated = false, rest }) => {
       const label = tid && !name.includes(String(tid)) ? `${name} ${tid}` : name;
       const place = { group: this.groups[group], rows: [], top: 0, height: 0 };
@@ -133,11 +161,8 @@ export class TimelineModel {
     });
     return events.map((packed) => {
       const [laneIndex, shape, start, length, self, depth] = packed;
-      const { name, api, type, kind, color, unfinished } = looks[shape];
       const [lane, end] = [lanes[laneIndex], start + length];
-      // Spelled out, since spreading makes so many objects slow.
-      // prettier-ignore
-      return { name, api, type, kind, color, unfinished, start, end, self, depth, lane, packed, row: 0, arrows: [] };
+      return { lane, start, end, self, depth, packed, row: 0, arrows: [], ...looks[shape] };
     });
   }
 

@@ -3,8 +3,6 @@
 export type Row = { [key: string]: unknown };
 
 export type Times = Row & { calls: number; total_ns: number; self_ns: number };
-export type Bucket = Row & { calls: number };
-export type Breakdown = Row & { functions?: Row[] };
 
 export type Trust = Row & {
   lost_events: number;
@@ -32,7 +30,6 @@ export type Finding = {
 };
 
 export type CallPath = Times & { api: string; name: string; parent?: number };
-export type Transfers = Row & { direction: string; sizes?: Bucket[] };
 export type Pair = { from: number; to: number; messages: number; bytes: number };
 export type Rank = Row & {
   mpi_ns: number;
@@ -56,11 +53,9 @@ export type Report = Row & {
   trust?: Trust;
   elapsed_ns?: number;
   advice?: Finding[];
-  functions?: (Times & { histogram?: Bucket[] })[];
+  functions?: Times[];
   paths?: CallPath[];
-  ranges?: Breakdown[];
-  threads?: Breakdown[];
-  io?: Row & { files?: Transfers[]; directions?: Transfers[] };
+  calls_without_path?: number;
   mpi?: { warnings: string[]; jobs: Job[] };
   device?: Device;
 };
@@ -96,7 +91,16 @@ export type TimelineData = {
   total_events: number;
   events_without_lane: number;
   longest_left_out_ns: number;
-  groups: { name: string; rank: number; process: number; device: boolean }[];
+  /** A process, or one of its devices. */
+  groups: {
+    process: number;
+    pid: number;
+    rank: number;
+    host: string;
+    command: string;
+    device?: string;
+    model?: string;
+  }[];
   lanes: {
     name: string;
     order: number;
@@ -112,7 +116,8 @@ export type TimelineData = {
 };
 
 export type Page = {
-  title: string;
+  input: string;
+  is_folder: boolean;
   version: string;
   start_unix_ms?: number;
   lines: string[];
