@@ -14,3 +14,7 @@ add_executable(shim_tests support/profile.cpp ${sources})
 target_link_libraries(shim_tests PRIVATE test_support shim_process Shim::test_host Shim::api_posix Shim::api_sample synapse_kit gaudi_model doctest::doctest)
 target_compile_options(shim_tests PRIVATE -O0) # they wait for other processes, and build faster so
 doctest_discover_tests(shim_tests PROPERTIES SKIP_REGULAR_EXPRESSION "TEST.SKIPPED")
+
+add_test(NAME browser COMMAND "${PROJECT_SOURCE_DIR}/shim_ctl/web/tests/run")
+set_tests_properties(browser PROPERTIES
+  ENVIRONMENT "BUILD_DIR=${PROJECT_BINARY_DIR}" SKIP_RETURN_CODE 77)

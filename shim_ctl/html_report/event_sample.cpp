@@ -21,15 +21,6 @@ int64_t busy_ns(const shim_event& event, int64_t duration_ns, int64_t self_ns) {
 
 }  // namespace
 
-EventSample::EventSample(RunReader& run) {
-  run.read({[](void* sample, const shim_event* event) {
-              static_cast<EventSample*>(sample)->add(*event);
-              return true;
-            },
-            this, true});
-  keep_longest(kMostTimelineEvents);
-}
-
 uint32_t EventSample::find_lane(const shim_event& event) {
   const shim_name* counter = event.type == SHIM_EVENT_COUNTER ? event.name : nullptr;
   if (!lanes_.empty() && lanes_[last_lane_].track == event.track &&

@@ -1,10 +1,11 @@
 // What a page can hold of a run's events: the longest, and each lane's density of the others.
 #pragma once
 
+#include <shim/events.h>
+
 #include <map>
 
 #include "html_report/density.hpp"
-#include "trace/run_reader.hpp"
 
 namespace shim::ctl {
 
@@ -27,12 +28,13 @@ struct SampledEvent {
 
 class EventSample {
  public:
-  explicit EventSample(RunReader& run);
+  // It may have repeats.
+  void add(const shim_event& event);
 
   // Moves all but the longest events into their lanes' densities.
   void keep_longest(size_t count);
 
-  // The longest first.
+  // After keep_longest, the longest first.
   const std::vector<SampledEvent>& events() const { return events_; }
   const std::vector<SampledLane>& lanes() const { return lanes_; }
 
@@ -44,7 +46,6 @@ class EventSample {
   int64_t longest_left_out_ns() const { return longest_left_out_ns_; }
 
  private:
-  void add(const shim_event& event);
   void offer(uint32_t lane, const shim_event& event, int64_t start_ns, int64_t duration_ns,
              int64_t self_ns);
   uint32_t find_lane(const shim_event& event);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "html_report/page.hpp"
+#include "html_report/rank_blocks.hpp"
 #include "html_report/timeline_data.hpp"
 #include "html_report/trimming.hpp"
 #include "output.hpp"
@@ -29,6 +30,23 @@ Json with_all_sections(RunReader& run, Plan plan, Json json) {
     json.member(key) = std::move(value);
   }
   return json;
+}
+
+void add_events(RunReader& run, Json& data) {
+  struct Readers {
+    EventSample sample;
+    RankBlocks blocks;
+  } readers;
+  const auto visit = [](void* to, const shim_event* event) {
+    static_cast<Readers*>(to)->sample.add(*event);
+    static_cast<Readers*>(to)->blocks.add(*event);
+    return true;
+  };
+  run.read({.visit = visit, .data = &readers, .takes_repeats = true});
+  data.member("timeline") = timeline_data(std::move(readers.sample));
+  if (data["report"]["mpi"]["jobs"].items().size() == 1) {
+    data.member("rank_blocks") = readers.blocks.json();
+  }
 }
 
 // Without its folders, which are the author's business.
@@ -63,12 +81,12 @@ void write_html_report(const Options& options, RunReader& run, const Plan& plan,
                        const Report& report) {
   const bool has_chosen_sections = options.json || !options.sections.empty();
   Json data = trimmed(Json::Object{{"input", name_of(options.input, run.folder())},
-{"is_folder", std::filesystem::is_directory(options.input)},
+                                   {"is_folder", std::filesystem::is_directory(options.input)},
                                    {"version", SHIM_VERSION},
                                    {"lines", report.lines}});
   data.member("report") = has_chosen_sections ? trimmed(report.json)
                                               : trimmed(with_all_sections(run, plan, report.json));
-  data.member("timeline") = timeline_data(run);
+  add_events(run, data);
   // For a report that is made without the analyzer.
   data.member("run") = trimmed(Json::Object{{"lost_events", run.lost_events()},
                                             {"warnings", run.warnings()},

@@ -5,7 +5,6 @@
 
 #include "formats/message_json.hpp"
 #include "formats/sink.hpp"
-#include "html_report/event_sample.hpp"
 #include "html_report/trimming.hpp"
 
 namespace shim::ctl {
@@ -61,11 +60,9 @@ Strings describe_messages(const SampledEvent& kept) {
 
 class EventWriter {
  public:
-  // False once the events have used up their bytes.
-  bool add(const SampledEvent& kept) {
-    if (bytes_ + texts_.bytes() + shapes_.bytes() > kMostEventBytes) {
-      return false;
-    }
+  bool is_full() const { return bytes_ + texts_.bytes() + shapes_.bytes() > kMostEventBytes; }
+
+  void add(const SampledEvent& kept) {
     const shim_event& event = kept.event;
     Json row =
         Json::Array{kept.lane, 0, event.start_ns, event.duration_ns, event.self_ns, event.depth};
@@ -98,7 +95,6 @@ class EventWriter {
                     std::move(number_keys), std::move(text_keys)});
     bytes_ += to_json(row).size();
     rows_.append(std::move(row));
-    return true;
   }
 
   void add_arrows(const std::vector<SampledEvent>& events) {
@@ -177,13 +173,17 @@ Json lanes_data(const std::vector<SampledLane>& lanes) {
 
 }  // namespace
 
-Json timeline_data(RunReader& run) {
-  EventSample sample(run);
+Json timeline_data(EventSample sample) {
   if (sample.total_events() == 0) {
     return {};
   }
+  sample.keep_longest(kMostTimelineEvents);
   EventWriter writer;
-  while (writer.count() < sample.events().size() && writer.add(sample.events()[writer.count()])) {
+  for (const SampledEvent& kept : sample.events()) {
+    if (writer.is_full()) {
+      break;
+    }
+    writer.add(kept);
   }
   sample.keep_longest(writer.count());
   writer.add_arrows(sample.events());

@@ -1,11 +1,11 @@
 // The timeline's data, as `TimelineData` in web/report/types.ts describes it.
 #pragma once
 
-#include "trace/run_reader.hpp"
+#include "html_report/event_sample.hpp"
 
 namespace shim::ctl {
 
-// Reads the run once. Null if it has no timed event.
-Json timeline_data(RunReader& run);
+// Null if there is no timed event.
+Json timeline_data(EventSample sample);
 
 }  // namespace shim::ctl

@@ -16,28 +16,44 @@ const ANALYZER_KEYS = [
   ...["calls_without_path", "mpi", "device", "nodes"],
 ].flatMap((key) => [key, `${key}_left_out`]);
 
-/**
- * @param {Page} page
- * @returns {Section[]}
- */
-const sectionsOf = (page) => [
-  trustSection(page),
-  findingsSection(page),
-  timelineSection(page.timeline),
-  ...mpiSections(page.report),
-  ...deviceSections(page.report),
-  flameSection(page.report),
-  ...hostSections(page.report),
-  { id: "plugins", title: "From plugins", content: anyObject(page.report, ANALYZER_KEYS) },
-  {
+/** @type {((page: Page) => Section | Section[])[]} */
+const PARTS = [
+  trustSection,
+  findingsSection,
+  ({ timeline }) => timelineSection(timeline),
+  mpiSections,
+  ({ report }) => deviceSections(report),
+  ({ report }) => flameSection(report),
+  ({ report }) => hostSections(report),
+  ({ report }) => ({
+    id: "plugins",
+    title: "From plugins",
+    content: anyObject(report, ANALYZER_KEYS),
+  }),
+  (page) => ({
     id: "text",
     title: "Text summary",
     content: page.lines.length > 0 && [
       element("pre", { tabindex: "0" }, page.lines.join("\n")),
       leftOut(page, "lines"),
     ],
-  },
+  }),
 ];
+
+/**
+ * A plugin may have put anything under one of the analyzer's keys, which must not empty the page.
+ * @param {Page} page
+ */
+const sectionsOf = (page) =>
+  PARTS.flatMap((part, index) => {
+    try {
+      return part(page);
+    } catch (error) {
+      reportError(error);
+      const content = `A part of the report could not be drawn (${error}). See --json for its data.`;
+      return { id: `failed-${index}`, title: "Not shown", content };
+    }
+  });
 
 function themeButton() {
   const root = document.documentElement;

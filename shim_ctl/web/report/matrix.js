@@ -33,8 +33,10 @@ class Matrix {
   /**
    * @param {Pair[]} pairs
    * @param {number} rankCount
+   * @param {Pair[]} overview
    */
-  constructor(pairs, rankCount) {
+  constructor(pairs, rankCount, overview) {
+    this.overview = overview;
     this.pairs = pairs;
     this.whole = { from: 0, to: 0, size: rankCount };
     this.back = button("Show all ranks", () => this.open(this.whole));
@@ -68,7 +70,7 @@ class Matrix {
   /** @param {Square} square */
   draw(square) {
     const step = Math.ceil(square.size / MOST_BLOCKS);
-    const sums = sumBlocks(this.pairs, square, step);
+    const sums = sumBlocks(square === this.whole ? this.overview : this.pairs, square, step);
     const largest = Math.max(1, ...[...sums.values()].map((sum) => sum.bytes));
     const starts = (/** @type {number} */ first) =>
       Array.from({ length: Math.ceil(square.size / step) }, (_, at) => first + at * step).filter(
@@ -130,5 +132,7 @@ class Matrix {
 /**
  * @param {Pair[]} pairs
  * @param {number} rankCount
+ * @param {Pair[]} overview what to draw until a block is opened
  */
-export const matrix = (pairs, rankCount) => new Matrix(pairs, rankCount).make();
+export const matrix = (pairs, rankCount, overview = pairs) =>
+  new Matrix(pairs, rankCount, overview).make();

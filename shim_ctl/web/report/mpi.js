@@ -1,5 +1,5 @@
 // Each MPI job: its balance, ranks, waits and traffic.
-/** @import { Job, Report, Row, Section } from "./types.ts" */
+/** @import { Job, Page, Pair, Row, Section } from "./types.ts" */
 import { legend, split, stack, tiles } from "report/charts.js";
 import { colorOf } from "report/colors.js";
 import { element, note, titled } from "report/dom.js";
@@ -59,24 +59,32 @@ const waits = ({ waits }) =>
     ]).map(([label, key, kind]) => ({ label, ns: numberAt(waits, key), color: colorOf(kind) })),
   );
 
-/** @param {Job} job */
-function traffic({ pairs = [], pair_count: pairCount = 0, rank_count: rankCount }) {
+/**
+ * @param {Job} job
+ * @param {Pair[] | undefined} blocks
+ */
+function traffic({ pairs = [], pair_count: pairCount = 0, rank_count: rankCount }, blocks) {
+  const isCut = pairs.length < pairCount;
+  const cutParts = blocks ? "The table and an opened block have" : "The table and the matrix have";
   const columns = ["from", "to", "messages", { key: "bytes", bar: true }];
   return [
     pairs.length > 0 &&
       element(
         "div",
         { class: "beside" },
-        matrix(pairs, rankCount),
+        matrix(pairs, rankCount, isCut ? blocks : undefined),
         table({ pairs }, "pairs", { label: "pairs", columns, sortBy: "bytes" }),
       ),
-    pairs.length < pairCount &&
-      note(`Only the heaviest ${count(pairs.length)} of ${count(pairCount)} pairs are shown.`),
+    isCut &&
+      note(`${cutParts} only the heaviest ${count(pairs.length)} of ${count(pairCount)} pairs.`),
   ];
 }
 
-/** @param {Job} job */
-const jobContent = (job) => [
+/**
+ * @param {Job} job
+ * @param {Pair[] | undefined} blocks
+ */
+const jobContent = (job, blocks) => [
   element("p", { class: "whole-name" }, job.command),
   tiles([
     ["Ranks", count(job.rank_count)],
@@ -108,14 +116,14 @@ const jobContent = (job) => [
       sortBy: "mean_ns",
     }),
   ),
-  titled("Bytes sent between ranks", traffic(job)),
+  titled("Bytes sent between ranks", traffic(job, blocks)),
 ];
 
 /**
- * @param {Report} report
+ * @param {Page} page
  * @returns {Section[]}
  */
-export function mpiSections({ mpi }) {
+export function mpiSections({ report: { mpi }, rank_blocks: blocks }) {
   const jobs = mpi?.jobs ?? [];
   const longest = [...jobs]
     .sort((a, b) => numberAt(b, "elapsed_ns") - numberAt(a, "elapsed_ns"))
@@ -130,7 +138,7 @@ export function mpiSections({ mpi }) {
     ...jobs.map((job, index) => ({
       id: `mpi-${index + 1}`,
       title: jobs.length > 1 ? `MPI job ${index + 1}` : "MPI",
-      content: longest.includes(job) && jobContent(job),
+      content: longest.includes(job) && jobContent(job, blocks),
     })),
   ];
 }

@@ -48,6 +48,7 @@ class Table {
       )
       .map((column) => ({
         ...column,
+        bar: column.bar && rows.length > 1,
         isNumber: !column.chart && rows.some((row) => typeof valueAt(row, column.key) === "number"),
         largest: Math.max(...rows.map((row) => numberAt(row, column.key))),
         heading: element("th", { scope: "col", title: column.hint }),

@@ -87,9 +87,10 @@ function nameOf({ pid, rank, host, command, device, model }) {
   if (device !== undefined) {
     return `${device} ${inBrackets(model, rank < 0 ? `pid ${pid}` : `rank ${rank}`)}`;
   }
+  const program = withoutFolder(command).replace(/^(.{80}).+/su, "$1…");
   return rank < 0
-    ? `${withoutFolder(command)} (pid ${pid})`
-    : `Rank ${rank}: ${withoutFolder(command)} ${inBrackets(host, `pid ${pid}`)}`;
+    ? `${program} (pid ${pid})`
+    : `Rank ${rank}: ${program} ${inBrackets(host, `pid ${pid}`)}`;
 }
 
 /**

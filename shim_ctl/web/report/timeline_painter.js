@@ -189,6 +189,7 @@ export class Painter {
     const { view } = this;
     const yOf = (/** @type {number} */ value) =>
       y + (2 * ROW_HEIGHT - 2) * (1 - (value - low) / (high - low || 1));
+    this.pen.globalAlpha = 0.55;
     row.forEach((slice, index) => {
       const end = slice.lane.rest ? slice.end : (row[index + 1]?.start ?? view.last);
       if (slice.start > view.to || end < view.from) return;
@@ -196,6 +197,7 @@ export class Painter {
       const [top, zero] = [yOf(valueOf(slice)), yOf(0)];
       this.box(slice.color, left, Math.min(top, zero), width, Math.abs(zero - top) + 1);
     });
+    this.pen.globalAlpha = 1;
   }
 
   /**

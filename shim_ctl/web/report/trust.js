@@ -55,16 +55,16 @@ const overheadOf = (trust, elapsedNs) =>
  * @param {string[]} lines
  * @param {string} [style]
  */
-function shortList(lines, style) {
+function shortList(lines, style, most = MOST_LINES) {
   const list = (/** @type {string[]} */ some) =>
     element(
       "ul",
       { class: style },
       some.map((line) => element("li", {}, line)),
     );
-  const others = lines.slice(MOST_LINES);
+  const others = lines.slice(most);
   return [
-    lines.length > 0 && list(lines.slice(0, MOST_LINES)),
+    lines.length > 0 && list(lines.slice(0, most)),
     others.length > 0 &&
       element("details", {}, element("summary", {}, `${count(others.length)} more`), list(others)),
   ];
@@ -82,7 +82,7 @@ export function trustSection(page) {
   const { estimated_overhead_ns: overheadNs, clock_error_ns: errorNs, commands, apis } = trust;
   /** @type {Parameters<typeof facts>[0]} */
   const about = [];
-  if (commands?.length) about.push(["Ran", shortList(commands, "commands")]);
+  if (commands?.length) about.push(["Ran", shortList(commands, "commands", 1)]);
   if (apis?.length) about.push(["APIs", apis.join(", ")]);
   const content = [
     element(

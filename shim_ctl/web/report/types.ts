@@ -125,6 +125,8 @@ export type Page = {
   run: Trust;
   report: Report;
   timeline: TimelineData | null;
+  /** Of a run with one job: all its messages, by the first ranks of their blocks. */
+  rank_blocks?: Pair[];
 };
 
 export type Content = Node | string | false | null | undefined | Content[];

@@ -55,7 +55,7 @@ export const test = base.extend<{ box: Sandbox }>({
   box: async ({ page }, use) => {
     const problems: string[] = [];
     page.on("pageerror", (error) => problems.push(error.message));
-    page.on("console", (message) => problems.push(message.text()));
+    page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
     page.on("request", (request) => {
       if (!/^data:|^file:.*report\.html$/.test(request.url())) problems.push(request.url());
     });

@@ -22,7 +22,7 @@ test("a run opens with its trust and findings, and has only sections with data",
   const { title, evidence, suggestion } = report.advice[0];
   for (const text of [title, ...evidence, suggestion]) await expect(finding).toContainText(text);
   const sizes = section(page, "Files").getByRole("figure").filter({ hasText: "write" });
-  await expect(sizes.getByRole("img")).toHaveAccessibleName(/^1 B to under 2 B: 60,0\d\d/);
+  await expect(sizes.getByRole("img")).toHaveAccessibleName(/1 B to under 2 B: 60,000/);
   await expect(section(page, "Timeline")).toContainText(
     `the longest 50,000 of ${report.trust.calls.toLocaleString("en-US")} events`,
   );
@@ -106,7 +106,11 @@ test("a file's name that is not UTF-8 is shown, also without the analyzer", asyn
   box.record(["sh", "-c", "echo hello > \"$(printf 'caf\\351.txt')\""]);
   await box.open("runs");
   await expect(section(page, "Files")).toContainText("caf\ufffd.txt");
-  await box.open("runs", "-p", built("examples/plugins/libbusiest_files.so"));
+  const Plugins = [
+    { name: "BusiestFiles", lib: built("examples/plugins/libbusiest_files.so"), enable: true },
+    { name: "TraceAnalyzer", enable: false },
+  ];
+  await box.open("runs", "-c", box.write("config.json", JSON.stringify({ Plugins })));
   await expect(section(page, "From plugins")).toContainText("caf\ufffd.txt");
   await expect(section(page, "Functions")).toHaveCount(0);
 });
