@@ -44,6 +44,10 @@ Examples:
 
 constexpr const char* kExport = R"(Examples:
   shim_ctl export runs --format json -o timeline.json    for https://ui.perfetto.dev
+  shim_ctl export runs --format perfetto -o run.pftrace  the same, in a third of the size
+  shim_ctl export runs --format sqlite -o run.db         for your own questions, in SQL
+  shim_ctl export runs --format otf2 -o trace            a folder, for Vampir and ViTE
+  shim_ctl export runs --format folded -o - | flamegraph.pl --countname ns > flame.svg
   shim_ctl export runs --format hltv -o run.hltv         one file that report and export read
   shim_ctl export runs --format csv -o - | head)";
 

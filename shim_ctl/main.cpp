@@ -232,7 +232,7 @@ class CommandLine {
         ->required()
         ->transform(CLI::IsMember(export_formats()));
     add_path(exporting, "-o,--output", options_.output, "FILE",
-             "The file, or - for standard output")
+             "The file, or - for standard output; a folder for tau and otf2")
         ->required();
     add_chain_options(exporting);
     add_filter_options(exporting);

@@ -51,10 +51,10 @@ bool ProfileKey::operator<(const ProfileKey& other) const {
 }
 
 std::string ProfileKey::track_label() const {
-  if (track->thread_id == 0) {
-    return track->name;
-  }
-  return format("{} (tid {}{})", track->name, track->thread_id, has_thread_spans ? ", spans" : "");
+  const std::string id = std::to_string(track->thread_id);
+  const bool adds_id = track->thread_id != 0 && !contains(split(track->name, ' '), id);
+  return track->name + (adds_id ? format(" (tid {})", id) : "") +
+         (has_thread_spans ? " spans" : "");
 }
 
 std::string ProfileKey::device_label() const {

@@ -1,6 +1,7 @@
 // Folded stacks: a line for each call path, with its self time in nanoseconds.
 #include "formats/call_tree.hpp"
 #include "formats/text_output.hpp"
+#include "formats/timeline_layout.hpp"
 
 namespace shim {
 namespace {
@@ -20,13 +21,6 @@ std::string frame(std::string_view name) {
   return text.empty() ? "?" : text;
 }
 
-std::string process_label(const shim_process& process) {
-  Strings details{process.host_name, format("pid {}", process.pid)};
-  std::erase(details, "");
-  return format("{}{} ({})", process.rank >= 0 ? format("rank {}: ", process.rank) : "",
-                process.command, join(details, ", "));
-}
-
 class FoldedSink : public EventSink {
  public:
   explicit FoldedSink(const File& file) : output_(file, frame) {}
@@ -43,7 +37,7 @@ class FoldedSink : public EventSink {
 
   void finish() override {
     for (const auto& [key, tree] : trees_) {
-      const std::string base = frame(process_label(*key.track->process)) + ";" +
+      const std::string base = frame(label_of(*key.track->process)) + ";" +
                                (is_device(*key.track) ? frame(key.device_label()) + ";" : "") +
                                frame(key.track_label());
       for (const CallTree::Node& node : tree.nodes()) {
@@ -52,7 +46,7 @@ class FoldedSink : public EventSink {
         }
         output_ << base;
         for (const shim_name* name : tree.path_to(node)) {
-          output_ << ";" << output_.escaped(name->name);
+          output_ << ";" << output_.escaped(name->name) << simulation_suffix(*key.track);
         }
         output_ << " " << node.self_ns << "\n";
         output_.end_event();

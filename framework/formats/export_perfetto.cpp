@@ -72,7 +72,7 @@ class PerfettoSink : public EventSink, TimelineVisitor {
   }
 
   void finish() override {
-    write_packet(packet::kStateCleared, packet::kChromeEvents, 0, [&](Message& bundle) {
+    write_packet(packet::kStateCleared, packet::kChromeEvents, {}, [&](Message& bundle) {
       for (const auto& [key, value] : describe_run(run_, is_simulated_)) {
         Message entry(bundle, chrome::kMetadata);
         entry.add_string(chrome::kName, key);
@@ -88,11 +88,13 @@ class PerfettoSink : public EventSink, TimelineVisitor {
 
  private:
   template <class Fill>
-  void write_packet(uint32_t flags, uint32_t field, int64_t time_ns, Fill fill) {
+  void write_packet(uint32_t flags, uint32_t field, std::optional<int64_t> time_ns, Fill fill) {
     {
       Message whole(buffer_);
       Message message(whole, trace::kPacket);
-      message.add_uint64(packet::kTimestamp, static_cast<uint64_t>(time_ns));
+      if (time_ns) {
+        message.add_uint64(packet::kTimestamp, static_cast<uint64_t>(*time_ns));
+      }
       message.add_uint32(packet::kSequenceId, 1);
       message.add_uint32(packet::kSequenceFlags, flags);
       {
@@ -113,7 +115,7 @@ class PerfettoSink : public EventSink, TimelineVisitor {
 
   template <class Fill>
   void write_descriptor(Fill fill) {
-    write_packet(0, packet::kTrackDescriptor, 0, fill);
+    write_packet(0, packet::kTrackDescriptor, {}, fill);
   }
 
   template <class Fill>

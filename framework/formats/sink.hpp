@@ -49,6 +49,11 @@ inline bool is_simulated(const shim_track& track) {
   return (track.flags & SHIM_TRACK_SIMULATED) != 0;
 }
 
+// For the names of events, in formats whose viewers sum them over all tracks.
+inline const char* simulation_suffix(const shim_track& track) {
+  return is_simulated(track) ? " [simulated]" : "";
+}
+
 inline bool is_work(const shim_event& event) {
   return event.type == SHIM_EVENT_SPAN && (event.track->flags & SHIM_TRACK_WORK) != 0;
 }

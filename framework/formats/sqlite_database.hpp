@@ -4,6 +4,7 @@
 #include <sqlite3.h>
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 #include <memory>
 #include <optional>
@@ -49,7 +50,10 @@ class SqliteDatabase {
  private:
   void check(int status) const {
     if (status != SQLITE_OK) {
-      throw Error("{}: {}", path_.string(), sqlite3_errmsg(handle_.get()));
+      const int cause = sqlite3_system_errno(handle_.get());
+      throw Error("{}: {}", path_.string(),
+                  status == SQLITE_IOERR && cause != 0 ? std::strerror(cause)
+                                                       : sqlite3_errmsg(handle_.get()));
     }
   }
 

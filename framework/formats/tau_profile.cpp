@@ -203,8 +203,7 @@ std::string TauProfile::user_events(std::string_view suffix, bool has_peers) con
 
 void TauProfile::write(const File& file, const shim_track& track, Metadata metadata,
                        bool has_peers) const {
-  // pprof shows no metadata, so the names have to say it.
-  const char* suffix = is_simulated(track) ? " [simulated]" : "";
+  const char* suffix = simulation_suffix(track);
   const Timers timers =
       timers_of(tree_, last_ns_ - std::min(first_ns_, last_ns_), is_device(track), suffix);
   metadata.insert(metadata.begin(), {{"Metric Name", "TIME"}, {"Creator", "Shim " SHIM_VERSION}});

@@ -35,6 +35,13 @@ std::optional<int64_t> order_of(const shim_track& first) {
 
 }  // namespace
 
+std::string label_of(const shim_process& process) {
+  Strings details{process.host_name, format("pid {}", process.pid)};
+  std::erase(details, "");
+  return format("{}{} ({})", process.rank >= 0 ? format("rank {}: ", process.rank) : "",
+                process.command, join(details, ", "));
+}
+
 // Viewers need every process and thread id to be unique, which exec and other hosts break.
 uint32_t TimelineLayout::claim(uint32_t wanted) {
   while (wanted == 0 || !taken_ids_.insert(wanted).second) {
@@ -85,8 +92,7 @@ std::string TimelineLayout::name_of(const Group& group, bool adds_pid) const {
   const shim_track& track = *group.first;
   const shim_process& process = *track.process;
   if (!is_device(track) && process.rank >= 0) {
-    return format("rank {}: {} ({}, pid {})", process.rank, process.command, process.host_name,
-                  process.pid);
+    return label_of(process);
   }
   if (!is_device(track)) {
     return group.pid == process.pid ? process.command

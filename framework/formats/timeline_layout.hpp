@@ -1,4 +1,4 @@
-// Which "process" and "thread" of a Chrome trace each event is drawn in.
+// Which "process" and "thread" of a timeline each event is drawn in.
 #pragma once
 
 #include <optional>
@@ -21,6 +21,9 @@ struct TimelineLabel {
   std::optional<int64_t> order;
   const shim_track* track;  // of a process, its first
 };
+
+// As in "rank 2: ./app (node7, pid 41)".
+std::string label_of(const shim_process& process);
 
 class TimelineLayout {
  public:

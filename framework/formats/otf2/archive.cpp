@@ -1,6 +1,7 @@
 #include "formats/otf2/archive.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <utility>
 
@@ -41,22 +42,15 @@ constexpr OTF2_MemoryCallbacks kMemory{allocate_chunk, free_chunk};
 
 }  // namespace
 
-Archive::Archive(const Path& folder, size_t longest_list)
-    : earlier_callback_(OTF2_Error_RegisterCallback(note_failure, &first_failure_)) {
-  try {
-    open(folder, longest_list);
-  } catch (...) {
-    abandon();
-    throw;
-  }
-}
+Archive::Failures::Failures()
+    : earlier_callback(OTF2_Error_RegisterCallback(note_failure, &first)) {}
 
-Archive::~Archive() { abandon(); }
+Archive::Failures::~Failures() { OTF2_Error_RegisterCallback(earlier_callback, nullptr); }
 
-void Archive::open(const Path& folder, size_t longest_list) {
+Archive::Archive(const Path& folder, size_t longest_list) {
   constexpr uint64_t kBytesOfMember = 10;
-  const uint64_t definition_bytes =
-      std::min(OTF2_CHUNK_SIZE_MIN + longest_list * kBytesOfMember, OTF2_CHUNK_SIZE_MAX);
+  const uint64_t definition_bytes = std::clamp(std::bit_ceil(longest_list * kBytesOfMember),
+                                               OTF2_CHUNK_SIZE_MIN, OTF2_CHUNK_SIZE_MAX);
   archive_ = checked(OTF2_Archive_Open(folder.c_str(), kArchiveName, OTF2_FILEMODE_WRITE,
                                        OTF2_CHUNK_SIZE_MIN, definition_bytes, OTF2_SUBSTRATE_POSIX,
                                        OTF2_COMPRESSION_NONE));
@@ -68,15 +62,8 @@ void Archive::open(const Path& folder, size_t longest_list) {
   definitions_ = checked(OTF2_Archive_GetGlobalDefWriter(archive_));
 }
 
-void Archive::abandon() {
-  if (archive_ != nullptr) {
-    OTF2_Archive_Close(archive_);
-  }
-  OTF2_Error_RegisterCallback(earlier_callback_, nullptr);
-}
-
 void Archive::check(OTF2_ErrorCode status) const {
-  if (const OTF2_ErrorCode cause = first_failure_ != OTF2_SUCCESS ? first_failure_ : status;
+  if (const OTF2_ErrorCode cause = failures_.first != OTF2_SUCCESS ? failures_.first : status;
       cause != OTF2_SUCCESS) {
     throw Error("libotf2: {}", OTF2_Error_GetDescription(cause));
   }
@@ -124,7 +111,7 @@ void Archive::finish(size_t location_count) {
                                       checked(OTF2_Archive_GetDefWriter(archive_, location))));
   }
   check(OTF2_Archive_CloseDefFiles(archive_));
-  check(OTF2_Archive_Close(std::exchange(archive_, nullptr)));
+  check(OTF2_Archive_Close(archive_));
 }
 
 }  // namespace shim::otf2

@@ -18,7 +18,8 @@ class Archive {
   Archive(const Path& folder, size_t longest_list);
   Archive(const Archive&) = delete;
   Archive& operator=(const Archive&) = delete;
-  ~Archive();
+  // Only `finish` closes it: libotf2 3.0 frees a buffer twice if it closes after a failed write.
+  ~Archive() = default;
 
   // Also fails for what libotf2 has only reported.
   void check(OTF2_ErrorCode status = OTF2_SUCCESS) const;
@@ -38,17 +39,22 @@ class Archive {
   void finish(size_t location_count);
 
  private:
+  // Takes what libotf2 would print.
+  struct Failures {
+    Failures();
+    ~Failures();
+
+    OTF2_ErrorCode first = OTF2_SUCCESS;
+    OTF2_ErrorCallback earlier_callback;
+  };
+
   template <class Handle>
   Handle* checked(Handle* handle) const {
     check(handle != nullptr ? OTF2_SUCCESS : OTF2_ERROR_INVALID);
     return handle;
   }
 
-  void open(const Path& folder, size_t longest_list);
-  void abandon();
-
-  OTF2_ErrorCode first_failure_ = OTF2_SUCCESS;
-  OTF2_ErrorCallback earlier_callback_;
+  Failures failures_;
   OTF2_Archive* archive_ = nullptr;
   OTF2_GlobalDefWriter* definitions_ = nullptr;
   std::unordered_map<std::string, OTF2_StringRef> strings_;

@@ -98,10 +98,8 @@ class EventWriter : public TimelineVisitor {
     }
   }
 
-  // Viewers sum over all locations, where only the name can say that a time is simulated.
   OTF2_StringRef name_of(const shim_event& event) {
-    return archive_.string(
-        format("{}{}", event.name->name, is_simulated(*event.track) ? " [simulated]" : ""));
+    return archive_.string(format("{}{}", event.name->name, simulation_suffix(*event.track)));
   }
 
   static uint64_t key_of(const shim_event& event) {
