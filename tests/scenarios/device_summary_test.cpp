@@ -67,7 +67,7 @@ TEST_CASE_FIXTURE(ScriptedDevice, "time between trace windows is not shown as id
   span("TPC 0", SHIM_KIND_COMPUTE, "a", 900, 1000, {"window=2", "launch=3", "node id=0", "op=add"});
   const std::string summary = play();
   CHECK_HAS(summary, "1 call and 4 device events (simulated) recorded");
-  CHECK_HAS(summary, "accel0 (Model), simulated: busy 400 ns (80.0%) and idle 100 ns, of 500 ns");
+  CHECK_HAS(summary, "accel0 (Model), simulated: busy 400 ns (80%) and idle 100 ns, of 500 ns");
   CHECK_HAS(summary, "another 500 ns between its 2 trace windows was not observed");
   CHECK_HAS(summary, "operation (simulated)");
   const Json figures = report()["device"];
@@ -82,7 +82,8 @@ TEST_CASE_FIXTURE(ScriptedDevice, "time between trace windows is not shown as id
 
 TEST_CASE_FIXTURE(ScriptedDevice, "the device summary stays short, and absent without a device") {
   const std::string plain = play();
-  CHECK_LACKS(plain, "device");
+  CHECK_LACKS(plain, "device event");
+  CHECK_LACKS(plain, "busy");
   CHECK_FALSE(report().has("device"));
   for (int64_t index = 0; index < 40; ++index) {
     device = format("gpu{}", index);

@@ -305,7 +305,8 @@ TEST_CASE_FIXTURE(ScriptedDevice, "overlap and end-to-end time are not sums of d
         R"({"warm_up":1,"cut_runs":2,"end_to_end_ns":450,"busy_ns":450,"sum_ns":600,)"
         R"("overlaps":[{"first":"reader","second":"writer","overlap_ns":150}]})");
   CHECK_HAS(to_json(device_figures["operations"].items().at(0)),
-            R"("min_ns":100,"mean_ns":200,"max_ns":300,)"
+            R"("min_ns":100,"mean_ns":200,"p50_ns":100,"p90_ns":300,"p99_ns":300,)"
+            R"("max_ns":300,)"
             R"("queued":{"min_ns":10,"mean_ns":20,"max_ns":30},)"
             R"("submitted":{"min_ns":2,"mean_ns":3,"max_ns":4})");
   CHECK(device_figures["span_ns"] == Json(1450));
