@@ -77,7 +77,7 @@ TEST_CASE_FIXTURE(Habits, "tiny launches cost the pauses before them") {
   CHECK_HAS(evidence(), "1,001 of axpy");
 
   // The thread loses its core for a while.
-  repeat(1001, 10, [&step](int64_t start) { step(start + start / 2500 * 5000); });
+  repeat(1001, 10, [&step](int64_t start) { step(start + start / 2500 * 50'000); });
   CHECK(advice() == Strings{"tiny-launches 8204000"});
 
   repeat(1001, 10, [this](int64_t start) {
@@ -141,9 +141,10 @@ TEST_CASE_FIXTURE(Habits, "low use is not laid on a host that was early, or is u
 }
 
 TEST_CASE_FIXTURE(RealHabits, "an OpenCL program's planted fault comes first in its advice") {
+  // This one also fills PoCL's cache, so that compiling does not dwarf the others' faults.
+  CHECK(advice_on("healthy").front() == "nothing");
   CHECK(advice_on("syncs").front() == "needless-syncs");
   CHECK(advice_on("tiny").front() == "tiny-launches");
-  CHECK(advice_on("healthy").front() == "nothing");
 }
 
 }  // namespace shim::test

@@ -7,7 +7,8 @@ namespace {
 
 // Up to this, the host's time before a launch is taken as that launch's preparation.
 constexpr int64_t kPreparationNs = 50'000;
-// A loop that is tight most of the time is also interrupted by the system, for about this long.
+// A loop that is tight most of the time is also interrupted by the system: for up to this long
+// anywhere, and for any time between two runs of one kernel, where the program has no other step.
 constexpr int64_t kInterruptionNs = 20'000'000;
 
 class Pauses {
@@ -29,8 +30,8 @@ class Pauses {
       add_capped(tiny.call_ns, is_last ? call->time.length_ns() : 0);
     }
     const Pause pause{{busy_.extent().end_ns, command.time.start_ns}, &command};
-    if (busy_.count() != 0 && pause.time.length_ns() > 0) {
-      if (command.window != window_) {
+    if (latest_ != nullptr && pause.time.length_ns() > 0) {
+      if (command.window != latest_->window) {
         unobserved_ns_ += pause.time.length_ns();
         seen_busy_.add(pause.time);
       } else if (pause.time.length_ns() > kLongGapNs) {
@@ -39,7 +40,7 @@ class Pauses {
         explain(pause, call, is_tiny);
       }
     }
-    window_ = command.window;
+    latest_ = &command;
     busy_.add(command.time);
     seen_busy_.add(command.time);
   }
@@ -48,11 +49,10 @@ class Pauses {
     losses_.extent = busy_.extent();
     losses_.busy_ns = busy_.length_ns();
     losses_.observed_ns = losses_.extent.length_ns() - unobserved_ns_;
-    if (2 * slack_in_loops_.size() < pauses_in_loops_) {
-      std::erase_if(slack_in_loops_,
-                    [](const Pause& pause) { return pause.time.length_ns() < kInterruptionNs; });
+    const bool are_loops_tight = 2 * slack_in_loops_ < pauses_in_loops_;
+    if (!are_loops_tight) {
+      slack_.insert(slack_.end(), interruptions_.begin(), interruptions_.end());
     }
-    slack_.insert(slack_.end(), slack_in_loops_.begin(), slack_in_loops_.end());
     std::ranges::sort(slack_, {}, [](const Pause& pause) { return pause.time.start_ns; });
     find_slack_pieces();
   }
@@ -87,7 +87,10 @@ class Pauses {
       ++pauses_in_loops_;
     }
     if (slack.length_ns() > 0) {
-      (cause != nullptr ? slack_in_loops_ : slack_).push_back({slack, pause.next});
+      const bool may_be_interruption = cause != nullptr && (slack.length_ns() < kInterruptionNs ||
+                                                            pause.next->name == latest_->name);
+      slack_in_loops_ += cause != nullptr ? 1U : 0U;
+      (may_be_interruption ? interruptions_ : slack_).push_back({slack, pause.next});
     }
   }
 
@@ -133,12 +136,13 @@ class Pauses {
   Losses& losses_;
   Coverage busy_;
   IntervalSet seen_busy_;  // and what was not observed, which may have been busy
-  int64_t window_ = 0;
+  const Command* latest_ = nullptr;
   int64_t unobserved_ns_ = 0;
   std::vector<Pause> slack_;
-  // What is left of the pauses that have a cause of their own.
-  std::vector<Pause> slack_in_loops_;
+  std::vector<Pause> interruptions_;
+  // The pauses that have a cause of their own, and those of them that it does not wholly explain.
   size_t pauses_in_loops_ = 0;
+  size_t slack_in_loops_ = 0;
 };
 
 }  // namespace
