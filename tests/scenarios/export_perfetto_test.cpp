@@ -39,29 +39,30 @@ TEST_CASE_FIXTURE(ScriptedTrace, "Perfetto reads every kind of event from the pr
   CHECK(write_as("perfetto", "a.pftrace") == 15);
   const Strings answers = ask_perfetto(
       *this,
-      {"select group_concat(text, ' ') from (select name || '@' || ts || '+' || dur || '/' || depth"
-       " as text from slice where name in ('outer', 'write', 'gemm', 'relu') order by ts, depth)",
+      {("select group_concat(text, ' ') from (select name || '@' || ts || '+' || dur || '/' || "
+        "depth"
+        " as text from slice where name in ('outer', 'write', 'gemm', 'relu') order by ts, depth)"),
        "select count(*) from slice",
-       "select group_concat(text, ' ') from (select min(a.name, b.name) || '-' ||"
-       " max(a.name, b.name) as text from flow join slice a on a.id = slice_out"
-       " join slice b on b.id = slice_in order by 1)",
-       "select group_concat(name || '@' || ts || '=' || value, ' ') from counter"
-       " join process_counter_track t on t.id = track_id",
-       "select group_concat(distinct p.name) from slice join thread_track t on t.id = track_id"
-       " join thread using (utid) join process p using (upid) where slice.name = 'gemm'",
-       "select count(distinct upid) from slice join thread_track t on t.id = track_id"
-       " join thread using (utid)",
-       "select replace(name, char(10), '|') from slice"
-       " where extract_arg(arg_set_id, 'debug.unfinished')",
-       "select extract_arg(arg_set_id, 'debug.bytes') || replace(extract_arg(arg_set_id,"
-       " 'debug.file'), char(10), '|') from slice where name = 'write' and ts = 1000",
-       "select extract_arg(arg_set_id, 'debug.messages[0].bytes') from slice"
-       " where name = 'MPI_Send'",
+       ("select group_concat(text, ' ') from (select min(a.name, b.name) || '-' ||"
+        " max(a.name, b.name) as text from flow join slice a on a.id = slice_out"
+        " join slice b on b.id = slice_in order by 1)"),
+       ("select group_concat(name || '@' || ts || '=' || value, ' ') from counter"
+        " join process_counter_track t on t.id = track_id"),
+       ("select group_concat(distinct p.name) from slice join thread_track t on t.id = track_id"
+        " join thread using (utid) join process p using (upid) where slice.name = 'gemm'"),
+       ("select count(distinct upid) from slice join thread_track t on t.id = track_id"
+        " join thread using (utid)"),
+       ("select replace(name, char(10), '|') from slice"
+        " where extract_arg(arg_set_id, 'debug.unfinished')"),
+       ("select extract_arg(arg_set_id, 'debug.bytes') || replace(extract_arg(arg_set_id,"
+        " 'debug.file'), char(10), '|') from slice where name = 'write' and ts = 1000"),
+       ("select extract_arg(arg_set_id, 'debug.messages[0].bytes') from slice"
+        " where name = 'MPI_Send'"),
        "select str_value from metadata where name = 'cr-simulated'"});
   const std::string odd = "a\"b;\\ => <c>'); DROP TABLE event;|\uFFFD 7";
   if (!answers.empty()) {
-    CHECK(answers == Strings{"write@0+50/0 outer@1000+1001/0 write@1000+200/1 gemm@1100+400/0 "
-                             "outer@1200+300/1 relu@1300+400/0 write@1300+100/2",
+    CHECK(answers == Strings{("write@0+50/0 outer@1000+1001/0 write@1000+200/1 gemm@1100+400/0 "
+                              "outer@1200+300/1 relu@1300+400/0 write@1300+100/2"),
                              "13", "MPI_Recv-MPI_Send gemm-write relu-write",
                              "heap@1050=0.5 heap@1600=2.5", "accel0 (Gaudi2, simulated, pid 100)",
                              "5", odd, "10" + odd, "64", "true"});

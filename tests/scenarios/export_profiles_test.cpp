@@ -61,8 +61,8 @@ TEST_CASE_FIXTURE(ScriptedTrace, "a TAU profile has flat rows, call paths and us
             R"("write" 2 0 0.3 0.3 0 GROUP="POSIX")",
             R"(".TAU application => outer => write" 1 0 0.2 0.2 0 GROUP="TAU_CALLPATH|POSIX")",
             R"(".TAU application => outer => outer" 1 1 0.2 0.3 0 GROUP="TAU_CALLPATH|POSIX")",
-            R"(".TAU application => outer => outer => write" 1 0 0.1 0.1 0 )"
-            R"(GROUP="TAU_CALLPATH|POSIX")",
+            (R"(".TAU application => outer => outer => write" 1 0 0.1 0.1 0 )"
+             R"(GROUP="TAU_CALLPATH|POSIX")"),
             format(R"("{}" 1 0 0.999 0.999 0 GROUP="POSIX")", odd),
             format(R"(".TAU application => {}" 1 0 0.999 0.999 0 GROUP="TAU_CALLPATH|POSIX")", odd),
             "0 aggregates", "3 userevents", "# eventname numevents max min mean sumsqr",

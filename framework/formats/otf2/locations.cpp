@@ -30,8 +30,8 @@ Locations::Locations(const std::vector<TimelineLabel>& labels,
     groups_[group].name = label.name;
     by_pid[label.row.pid] = group;
   }
-  std::ranges::stable_partition(rows,
-                                [](const auto* label) { return label->row.tid == label->row.pid; });
+  std::stable_partition(rows.begin(), rows.end(),
+                        [](const auto* label) { return label->row.tid == label->row.pid; });
   for (const TimelineLabel* label : rows) {
     const OTF2_LocationType type = is_device(*label->track) ? OTF2_LOCATION_TYPE_ACCELERATOR_STREAM
                                                             : OTF2_LOCATION_TYPE_CPU_THREAD;
