@@ -138,6 +138,8 @@ TEST_CASE_FIXTURE(ChromeTrace, "a Chrome trace reads the same however it was sav
   const Strings clean{"thread 1: call é\"\\\n😀 0+2000 a='[1,2]'"};
   for (const std::string& saved :
        {"[" + event + "]", "\xEF\xBB\xBF\r\n[" + event + ",\r\n]\r\n", "[" + event + ",{}]",
+        R"({"systemTraceEvents":")" + std::string(17 << 20, '[') + R"(","traceEvents":[)" + event +
+            "]}",
         R"({"a":{"traceEvents":"]"},"n":1.5,"traceEvents":[)" + event + R"(],"z":null})"}) {
     CHECK(outline(file(saved)) == clean);
     CHECK(trace_warnings().empty());
@@ -186,6 +188,7 @@ TEST_CASE_FIXTURE(ChromeTrace, "what is wrong with a Chrome trace is named, with
   CHECK_HAS(with("'ph':'X,'ts':1"), "a.json:2:11: damaged JSON: Missing a comma");
   CHECK_HAS(with("'ph':'X','args':{"), "a.json:3:1: damaged JSON");
   CHECK_HAS(with("'ph':'X','ts':1}"), "a.json:2:18: damaged JSON: expected ',' or ']'");
+  CHECK_HAS(with("'ph':'X','ts':1,'tid':4x"), "a.json:2:25: damaged JSON");
   CHECK_HAS(with("'ph':'X','ts':'soon'"),
             "a.json:2:1: ts is 'soon', but must be a number of micro");
   CHECK_HAS(with("'ph':'X','ts':1712195495519689047"), "a.json:2:1: ts is '1712195495519689047'");
@@ -193,6 +196,7 @@ TEST_CASE_FIXTURE(ChromeTrace, "what is wrong with a Chrome trace is named, with
             "a.json:2:1: nested deeper than the limit of 128");
   CHECK_HAS(with("'a':'" + std::string(17 << 20, 'a') + "'"), "larger than the limit of 16 MiB");
   CHECK_HAS(refusal(file(array_of({good}) + "[]")), "a.json:1:39: text follows the end");
+  CHECK_HAS(refusal(file(R"({"a":{"b:1},"traceEvents":[{}]})")), "a.json:1:14: damaged JSON");
   CHECK_HAS(refusal(file(R"({"name":"x"})")), "a.json: not a Chrome trace");
   CHECK_HAS(refusal(file(R"([{"name":"x"}])")), "a.json:1:2: not a Chrome trace");
   CHECK_HAS(refusal(file("[1,2]")), "a.json:1:2: not a Chrome trace");

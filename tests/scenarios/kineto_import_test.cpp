@@ -33,7 +33,7 @@ std::string small_trace() {
               "'ph':'f','cat':'ac2g','name':'ac2g','id':3,'pid':40,'tid':41,'ts':50,'bp':'e'",
               "'ph':'X','cat':'Trace','name':'PyTorch Profiler "
               "(0)','pid':'Spans','ts':0,'dur':70"}) +
-         R"(,"baseTimeNanoseconds":1711964646000000123,"distributedInfo":{"rank":2,"world_size":4},)"
+         R"(,"baseTimeNanoseconds":1711964646000000123,"distributedInfo":{"rank":"2","world_size":4.0},)"
          R"("deviceProperties":[{"id":0,"name":"other"},{"id":1,"name":"A100"}]})";
 }
 
@@ -94,6 +94,15 @@ TEST_CASE_FIXTURE(ChromeTrace,
   CHECK(device_figures(report_of(input)) == "4 24000 5000 10000 9000 10000 5000");
 }
 
+TEST_CASE_FIXTURE(ChromeTrace, "a stream is known however its number is written") {
+  CHECK(
+      imported({"'ph':'X','cat':'kernel','name':'a','pid':0,'ts':0,'dur':1,'args':{'stream':'7'}",
+                "'ph':'X','cat':'kernel','name':'b','pid':0.0,'ts':1,'dur':1,'args':{'stream':7.0}",
+                "'ph':'X','cat':'kernel','name':'c','tid':'t','ts':2,'dur':1"}) ==
+      Strings{"Stream 7: span a 0+1000 stream=7", "Stream 7: span b 1000+1000 stream=7",
+              "t: call c 2000+1000"});
+}
+
 TEST_CASE_FIXTURE(ChromeTrace, "work that the device did not time does not stretch the trace") {
   CHECK(imported({"'ph':'X','name':'a','tid':'t','ts':1712195495519689,'dur':1",
                   work("kernel", "lost", 7, 0, 0, 1)}) == Strings{"t: call a 0+1000"});
@@ -141,6 +150,13 @@ TEST_CASE_FIXTURE(ChromeTrace, "a simulated run's JSON reads back, and stays sim
   }
   shell("head -c -2000 copy.json >cut.json");
   CHECK(report_of("cut.json")["device"]["simulated"] == Json(true));
+}
+
+TEST_CASE_FIXTURE(ChromeTrace, "an export says that its MPI messages do not read back") {
+  CHECK(imported({"'ph':'M','name':'shim_form','args':{'form':0,'type':'call','track name':'t'}",
+                  "'ph':'X','shim':0,'name':'a','ts':0,'dur':1,'args':{'messages':[{}]}"}) ==
+        Strings{"t: call a 0+1000 messages='[{}]'"});
+  CHECK_HAS(trace_warnings(), "calls whose MPI messages are text only");
 }
 
 TEST_CASE_FIXTURE(ChromeTrace, "an event CSV's calls know their callers") {

@@ -164,6 +164,7 @@ void Collector::add_own(Record& record, Row row, const Form& form) {
     row.duration_ns = form.is_empty ? 0 : row.duration_ns;
     add_attributes(record, row);
   }
+  calls_with_messages_ += record.argument("messages").text.starts_with("[{") ? 1 : 0;
   row.start_ns -= form.is_empty && row.shape == Shape::kEnd ? 1 : 0;
   Lane& chosen = lane(Role::kOwn, record.pid, record.tid, form.track.index);
   if (chosen.rows.empty() && chosen.marks.empty()) {

@@ -16,6 +16,8 @@ class Collector {
   // How many events were left out, by their phase or their flaw.
   const std::map<std::string, uint64_t>& skipped() const { return skipped_; }
 
+  uint64_t calls_with_messages() const { return calls_with_messages_; }
+
   // The lanes whose role is kOwn.
   using OwnLanes = std::vector<std::pair<Lane*, const Form*>>;
   const OwnLanes& own_lanes() const { return own_lanes_; }
@@ -58,6 +60,7 @@ class Collector {
   std::map<int64_t, Form> forms_;
   OwnLanes own_lanes_;
   std::map<std::string, uint64_t> skipped_;
+  uint64_t calls_with_messages_ = 0;
 };
 
 }  // namespace shim::chrome

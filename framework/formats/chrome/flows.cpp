@@ -5,9 +5,8 @@
 namespace shim::chrome {
 namespace {
 
-// Instants take flows only in Shim's own exports.
-bool takes_flows(const Lane& lane, const Row& row) {
-  return (row.flags & kTakesNoFlow) == 0 && (row.shape == Shape::kSlice || lane.role == Role::kOwn);
+bool takes_flows(const Row& row) {
+  return (row.flags & kTakesNoFlow) == 0 && row.shape != Shape::kCounter;
 }
 
 // The points are those of the lane's thread, in the order of time.
@@ -15,10 +14,9 @@ void find_rows(Lane& lane, std::span<FlowPoint> points) {
   std::vector<Row*> begun;
   auto next = lane.rows.begin();
   for (FlowPoint& point : points) {
-    for (;
-         next != lane.rows.end() && (next->start_ns <= point.time_ns || !takes_flows(lane, *next));
+    for (; next != lane.rows.end() && (next->start_ns <= point.time_ns || !takes_flows(*next));
          ++next) {
-      if (takes_flows(lane, *next)) {
+      if (takes_flows(*next)) {
         begun.push_back(&*next);
       }
     }

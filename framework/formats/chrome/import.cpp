@@ -15,6 +15,10 @@ namespace {
 constexpr int64_t kEarliestDateNs = 1'000'000'000'000'000'000;
 constexpr int64_t kLatestDateNs = 4 * kEarliestDateNs;
 
+int64_t date_of(const Json& value, int64_t unit_ns) {
+  return std::clamp(integer_of(value).value_or(0), -kEarliestDateNs / unit_ns, kLatestDateNs / unit_ns) * unit_ns;
+}
+
 class Importer {
  public:
   Importer(const Path& path, RunFacts& facts) : path_(path), facts_(facts), input_(path) {}
@@ -35,6 +39,8 @@ class Importer {
     }
     warn("slices that have no end, and so last until the trace ends", pairing.lone_begins);
     warn("ends that have no begin, and are left out", pairing.lone_ends);
+    warn("calls whose MPI messages are text only; for bytes and waits, use the run or its hltv",
+         collector_.calls_with_messages());
     join_launches(*trace_, facts_.tables);
     warn("flow events that lack a slice or a start, and are left out", bind_flows(*trace_));
     make_tracks(*trace_, collector_.own_lanes(), header_, path_.filename().native(), facts_.tables);
@@ -179,8 +185,7 @@ class Importer {
     const Json& header = header_;
     if (const Json& own = header["metadata"]; own.is_object()) {
       facts_.is_dated = own.has("start_unix_ns");
-      facts_.start_unix_ns =
-          whole_number(own[facts_.is_dated ? "start_unix_ns" : "start_ns"].string()).value_or(0);
+      facts_.start_unix_ns = date_of(own[facts_.is_dated ? "start_unix_ns" : "start_ns"], 1);
       trace_->origin_ns = std::min<int64_t>(trace_->origin_ns, 0);
       facts_.lost_events =
           static_cast<uint64_t>(std::max<int64_t>(own["lost_events"].integer(), 0));
@@ -189,11 +194,9 @@ class Importer {
       }
       return;
     }
-    const int64_t base_ns =
-        header.has("baseTimeNanoseconds")
-            ? std::clamp<int64_t>(header["baseTimeNanoseconds"].integer(), 0, kLatestDateNs)
-            : std::clamp<int64_t>(header["beginningOfTime"].integer(), 0, kLatestDateNs / 1000) *
-                  1000;
+    const int64_t base_ns = header.has("baseTimeNanoseconds")
+                                ? date_of(header["baseTimeNanoseconds"], 1)
+                                : date_of(header["beginningOfTime"], 1000);
     facts_.start_unix_ns = trace_->origin_ns + (trace_->origin_ns < kEarliestDateNs ? base_ns : 0);
     facts_.is_dated = facts_.start_unix_ns >= kEarliestDateNs;
   }

@@ -99,24 +99,28 @@ std::optional<std::string_view> JsonInput::scan_value(bool is_kept) {
   }
   ValueScanner scanner;
   size_t length = 0;
+  bool is_held = true;  // from its start
+  // A lost quote or bracket also makes a value seem too deep, too large or cut short.
+  const auto check_held = [&] { check_syntax({&buffer_[next_], is_held ? length : 0}, false); };
   do {
     length += scanner.scan({&buffer_[next_ + length], end_ - next_ - length});
-    const std::string_view value(&buffer_[next_], length);
-    if (scanner.is_too_deep() || length > kLargestValueBytes) {
-      check_syntax(is_kept ? value : "", false);
-      refuse(scanner.is_too_deep()
-                 ? format("nested deeper than the limit of {} levels", ValueScanner::kDeepest)
-                 : format("a value larger than the limit of {} MiB", kLargestValueBytes >> 20));
+    if (scanner.is_too_deep()) {
+      check_held();
+      refuse(format("nested deeper than the limit of {} levels", ValueScanner::kDeepest));
     }
-    if (scanner.is_over() || !is_kept) {
+    if (length > kLargestValueBytes) {
+      check_held();
+      if (is_kept) {
+        refuse(format("a value larger than the limit of {} MiB", kLargestValueBytes >> 20));
+      }
       next_ += std::exchange(length, 0);
+      is_held = false;
     }
     if (scanner.is_over()) {
-      return value;
+      return std::string_view(&buffer_[std::exchange(next_, next_ + length)], length);
     }
   } while (read_more());
-  // A lost quote or bracket also makes a value run to the end.
-  check_syntax({&buffer_[next_], length}, false);
+  check_held();
   return std::nullopt;
 }
 

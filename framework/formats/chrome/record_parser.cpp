@@ -1,6 +1,9 @@
 // The one file that includes simdjson.
 #include <simdjson.h>
 
+#include <algorithm>
+#include <charconv>
+
 #include "base/text.hpp"
 #include "formats/chrome/json_input.hpp"
 #include "formats/chrome/record.hpp"
@@ -11,6 +14,36 @@ namespace json = simdjson::ondemand;
 using namespace std::string_view_literals;
 
 static_assert(JsonInput::kPaddingBytes >= simdjson::SIMDJSON_PADDING);
+
+namespace {
+
+// Arguments that mean something, even where a converter has put them in quotes.
+bool is_always_number(std::string_view key) {
+  return key == "stream"sv || key == "correlation"sv || key == "device"sv || key == "bytes"sv;
+}
+
+// Checks a number, true, false or null. 7.0 becomes 7. Kineto writes inf and nan too.
+std::string_view word_of(std::string_view token) {
+  const auto is_digit = [](char character) { return character >= '0' && character <= '9'; };
+  const auto* const point = std::find_if_not(token.begin(), token.end(), is_digit);
+  if (point == token.end() || token == "true"sv || token == "false"sv) {
+    return token;
+  }
+  if (token == "null"sv) {
+    return {};
+  }
+  if (*point == '.' && std::all_of(point + 1, token.end(), is_digit)) {
+    const bool is_whole =
+        std::all_of(point + 1, token.end(), [](char digit) { return digit == '0'; });
+    return is_whole ? std::string_view(token.begin(), point) : token;
+  }
+  if (double ignored = 0; std::from_chars(token.begin(), token.end(), ignored).ptr != token.end()) {
+    throw simdjson::simdjson_error(simdjson::NUMBER_ERROR);
+  }
+  return token;
+}
+
+}  // namespace
 
 class RecordParser::Parser {
  public:
@@ -83,13 +116,12 @@ class RecordParser::Parser {
       argument.key = field.unescaped_key();
       const bool is_number = !field.value().raw_json_token().starts_with('"');
       argument.text = text_of(field.value());
-      if (is_number) {
+      if (is_number || is_always_number(argument.key)) {
         argument.number = whole_number(argument.text);
       }
     }
   }
 
-  // Words are not checked, since Kineto writes inf and nan among its numbers.
   std::string_view text_of(json::value& value) {
     std::string_view token = value.raw_json_token();
     while (token.size() > 1 && static_cast<unsigned char>(token.back()) <= ' ') {
@@ -102,13 +134,8 @@ class RecordParser::Parser {
         return minify(value.get_array().value().raw_json());
       case '{':
         return minify(value.get_object().value().raw_json());
-      case ',':
-      case ':':
-      case ']':
-      case '}':
-        throw simdjson::simdjson_error(simdjson::TAPE_ERROR);
       default:
-        return token == "null"sv ? ""sv : token;
+        return word_of(token);
     }
   }
 

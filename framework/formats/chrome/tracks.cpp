@@ -74,8 +74,8 @@ class TrackMaker {
                               : whole_number(pid) || pid.empty() ? file_name_
                                                                  : pid);
       if (const Json& job = header_["distributedInfo"];
-          pid_text == host_pid_ && job["rank"].is_integer()) {
-        set_rank(found.process, job["rank"].integer(), job["world_size"].integer(), tables_);
+          pid_text == host_pid_ && job.has("rank")) {
+        set_rank(found.process, integer_of(job["rank"]).value_or(-1), integer_of(job["world_size"]).value_or(0), tables_);
       }
     }
     return found;
@@ -86,7 +86,7 @@ class TrackMaker {
     std::string_view model;
     for (const Json& properties : header_["deviceProperties"].items()) {
       model =
-          properties["id"].integer() == whole_number(device) ? properties["name"].string() : model;
+          integer_of(properties["id"]) == whole_number(device) ? properties["name"].string() : model;
     }
     // A sync of the whole device has -1 for its stream, in one of two spellings.
     const std::string_view stream = trace_.texts[lane.tid];
@@ -149,6 +149,13 @@ void add_apis(const Trace& trace, const Lane& lane, EventTables& tables) {
 }
 
 }  // namespace
+
+std::optional<int64_t> integer_of(const Json& value) {
+  if (value.is_integer()) {
+    return value.integer();
+  }
+  return whole_number(value.is_number() ? format("{:.0f}", value.number()) : value.string());
+}
 
 void make_tracks(Trace& trace, const Collector::OwnLanes& own_lanes, const Json& header,
                  std::string_view file_name, EventTables& tables) {
