@@ -13,7 +13,9 @@ constexpr int64_t kLaunches = 80'000;
 // Kineto's layout. Each launch is two operators, two runtime calls, a kernel and three arrows.
 class KinetoWriter {
  public:
-  KinetoWriter(const Path& path, int64_t launches) : file_(File::create(path)) {
+  explicit KinetoWriter(const Path& path) : file_(File::create(path)) {}
+
+  void write(int64_t launches) {
     text_ = R"({"schemaVersion": 1, "distributedInfo": {"rank": 0}, "traceEvents": [)";
     for (int64_t launch = 0; launch < launches; ++launch) {
       add_operators(launch);
@@ -96,7 +98,7 @@ class KinetoWriter {
 
   File file_;
   std::string text_;
-  std::mt19937 random_{1};  // NOLINT(cert-msc51-cpp): every run reads the same file.
+  std::mt19937 random_{1};
 };
 
 struct Timed {
@@ -146,8 +148,8 @@ double loading_seconds(const Outcome& outcome) {
 void bench_import(Targets& targets) {
   const Path tool = source("../shared/tools/perfetto-query");
   const Sandbox box;
-  KinetoWriter(box / "one.json", kLaunches);
-  KinetoWriter(box / "ten.json", 10 * kLaunches);
+  KinetoWriter(box / "one.json").write(kLaunches);
+  KinetoWriter(box / "ten.json").write(10 * kLaunches);
   const auto bytes = static_cast<double>(std::filesystem::file_size(box / "one.json"));
   const auto ten_bytes = static_cast<double>(std::filesystem::file_size(box / "ten.json"));
   std::vector<double> speeds;

@@ -23,6 +23,7 @@ std::string small_trace() {
              {work("kernel", "gemm", 7, 20, 10, 1), work("Kernel", "ncclAllReduce", 20, 25, 10, 9),
               work("Memcpy", "Memcpy HtoD (Pageable -> Device)", 7, 40, 4, 2),
               work("kernel", "no length", 7, 44, 0, 4),
+              "'ph':'X','cat':'gpu_user_annotation','name':'step','pid':1,'tid':7,'ts':20,'dur':24",
               work("cuda_sync", "Stream Sync", 7, 50, 9, 3),
               call("cpu_op", "ProfilerStep#1", 0, 70), call("cpu_op", "aten::mm", 10, 8),
               call("cuda_runtime", "cudaLaunchKernel", 10, 5, 1),
@@ -31,8 +32,7 @@ std::string small_trace() {
               call("Runtime", "cudaMemcpy", 38, 7, 2),
               call("cuda_runtime", "cudaStreamSynchronize", 50, 9, 3),
               "'ph':'f','cat':'ac2g','name':'ac2g','id':3,'pid':40,'tid':41,'ts':50,'bp':'e'",
-              "'ph':'X','cat':'Trace','name':'PyTorch Profiler "
-              "(0)','pid':'Spans','ts':0,'dur':70"}) +
+              "'ph':'X','cat':'Trace','name':'PyTorch Profiler','pid':'Spans','ts':0,'dur':70"}) +
          R"(,"baseTimeNanoseconds":1711964646000000123,"distributedInfo":{"rank":"2","world_size":4.0},)"
          R"("deviceProperties":[{"id":0,"name":"other"},{"id":1,"name":"A100"}]})";
 }
@@ -74,6 +74,7 @@ TEST_CASE_FIXTURE(ChromeTrace,
   CHECK_HAS(all, "span compute gemm [GPU 1|A100|Stream|Stream 7|3] at 20000 for 10000");
   CHECK_HAS(all, "span communication ncclAllReduce [GPU 1|A100|Stream|Stream 20|3]");
   CHECK_HAS(all, "span sync Stream Sync [GPU 1|A100|Syncs|Stream 7 syncs|1]");
+  CHECK_HAS(all, "span unknown step [GPU 1|A100|Ranges|Stream 7 ranges|1]");
   CHECK_HAS(all, "{blocking=1, correlation=2, direction=host to device, pageable=1, stream=7}");
   for (const char* part : {"call compute cudaLaunchKernel", "call copy cudaMemcpy ",
                            "call sync cudaStreamSynchronize", "span unknown PyTorch Profiler"}) {

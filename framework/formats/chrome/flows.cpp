@@ -42,8 +42,9 @@ uint64_t bind_flows(Trace& trace) {
   });
   for (Lane& lane : trace.lanes) {
     if (lane.role != Role::kHostSpans && lane.role != Role::kStreamRanges) {
-      find_rows(lane,
-                std::ranges::equal_range(points, std::pair(lane.pid, lane.tid), {}, thread_of));
+      const std::pair thread(lane.pid, lane.tid);
+      find_rows(lane, {std::ranges::lower_bound(points, thread, {}, thread_of),
+                       std::ranges::upper_bound(points, thread, {}, thread_of)});
     }
   }
   uint64_t unused =

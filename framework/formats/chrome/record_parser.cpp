@@ -2,6 +2,7 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 #include "base/text.hpp"
@@ -77,18 +78,25 @@ class RecordParser::Parser {
   }
 
   std::string_view* field_named(std::string_view key) {
-    return key == "ph"sv        ? &record_.phase
-           : key == "ts"sv      ? &record_.time
-           : key == "cat"sv     ? &record_.category
-           : key == "pid"sv     ? &record_.pid
-           : key == "tid"sv     ? &record_.tid
-           : key == "name"sv    ? &record_.name
-           : key == "dur"sv     ? &record_.duration
-           : key == "id"sv      ? &record_.id
-           : key == "shim"sv    ? &record_.form
-           : key == "scope"sv   ? &record_.scope
-           : key == "bind_id"sv ? &record_.bind_id
-                                : nullptr;
+    // The commonest come first.
+    static constexpr std::array<std::pair<std::string_view, std::string_view Fields::*>, 11>
+        kFields{{{"ph", &Fields::phase},
+                 {"ts", &Fields::time},
+                 {"cat", &Fields::category},
+                 {"pid", &Fields::pid},
+                 {"tid", &Fields::tid},
+                 {"name", &Fields::name},
+                 {"dur", &Fields::duration},
+                 {"id", &Fields::id},
+                 {"shim", &Fields::form},
+                 {"scope", &Fields::scope},
+                 {"bind_id", &Fields::bind_id}}};
+    for (const auto& [name, field] : kFields) {
+      if (key == name) {
+        return &(record_.*field);
+      }
+    }
+    return nullptr;
   }
 
   void read_member(std::string_view key, json::value& value) {
