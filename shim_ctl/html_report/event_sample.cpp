@@ -14,6 +14,9 @@ std::vector<Item> first_of(std::span<const Item> items, size_t most) {
   return {items.begin(), items.end()};
 }
 
+// Such a call is where a program hung or died, however little of it was seen.
+bool is_unfinished(const shim_event& event) { return (event.flags & SHIM_EVENT_UNFINISHED) != 0; }
+
 // A call's children add their own time.
 int64_t busy_ns(const shim_event& event, int64_t duration_ns, int64_t self_ns) {
   return event.type == SHIM_EVENT_CALL ? std::clamp<int64_t>(self_ns, 0, duration_ns) : duration_ns;
@@ -58,7 +61,7 @@ void EventSample::offer(uint32_t lane, const shim_event& event, int64_t start_ns
                         int64_t duration_ns, int64_t self_ns) {
   start_ns_ = std::min(start_ns_, start_ns);
   end_ns_ = std::max(end_ns_, start_ns + duration_ns);
-  if (duration_ns <= longest_left_out_ns_) {
+  if (duration_ns <= longest_left_out_ns_ && !is_unfinished(event)) {
     lanes_[lane].rest.add(start_ns, duration_ns, busy_ns(event, duration_ns, self_ns));
     return;
   }
@@ -78,8 +81,9 @@ void EventSample::offer(uint32_t lane, const shim_event& event, int64_t start_ns
 }
 
 void EventSample::keep_longest(size_t count) {
-  std::ranges::stable_sort(events_, std::greater(),
-                           [](const SampledEvent& kept) { return kept.event.duration_ns; });
+  std::ranges::stable_sort(events_, std::greater(), [](const SampledEvent& kept) {
+    return std::pair(is_unfinished(kept.event), kept.event.duration_ns);
+  });
   for (; events_.size() > count; events_.pop_back()) {
     const shim_event& event = events_.back().event;
     lanes_[events_.back().lane].rest.add(event.start_ns, event.duration_ns,

@@ -34,7 +34,7 @@ class EventSample {
   // Moves all but the longest events into their lanes' densities.
   void keep_longest(size_t count);
 
-  // After keep_longest, the longest first.
+  // After keep_longest, the unfinished and then the longest first.
   const std::vector<SampledEvent>& events() const { return events_; }
   const std::vector<SampledLane>& lanes() const { return lanes_; }
 

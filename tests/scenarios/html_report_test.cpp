@@ -102,6 +102,17 @@ TEST_CASE("the page's timeline keeps the longest events, and the others as densi
   CHECK(level_at(kPauseNs) == 0);
 }
 
+TEST_CASE("the page's timeline keeps a call that never returned, however short") {
+  ScriptedRanks ranks;
+  ranks.rank(0, 1);
+  for (int64_t start_ns = 0; start_ns < 11'000'000; start_ns += 100) {
+    ranks.call("read", start_ns, start_ns + 50);
+  }
+  ranks.call("write", 11'000'000, 11'000'000, {}, 0, SHIM_EVENT_UNFINISHED);
+  ranks.report(kToPage);
+  CHECK(contains(data_of(ranks)["timeline"]["texts"].strings(), "write"));
+}
+
 TEST_CASE("a page sums every message by blocks of ranks") {
   ScriptedRanks ranks;
   for (const int32_t rank : {0, 3, 99}) {

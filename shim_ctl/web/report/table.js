@@ -129,7 +129,8 @@ class Table {
       this.body,
       shown.map((row) => this.makeRow(row)),
     );
-    this.status.textContent = `${count(shown.length)} of ${count(this.rows.length)} ${this.label}`;
+    const part = shown.length < this.rows.length ? `${count(shown.length)} of ` : "";
+    this.status.textContent = `${part}${count(this.rows.length)} ${this.label}`;
     this.more.hidden = rows.length <= FIRST_ROWS + SPARE_ROWS;
     this.more.textContent = shown.length < rows.length ? "Show more" : "Show fewer";
   }

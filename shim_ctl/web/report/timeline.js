@@ -56,6 +56,7 @@ class Timeline {
   /** @type {Slice | undefined} */
   described;
   stretch = element("code", { class: "stretch", title: "The flags for the stretch in view" });
+  matchCount = element("span", { class: "note", role: "status" });
   details = element("div", { class: "selection", role: "status" });
   tooltip = element("div", { class: "tooltip", hidden: "" });
 
@@ -90,6 +91,7 @@ class Timeline {
         button("−", () => view.zoom(2), { "aria-label": "Zoom out" }),
         button("Show all", () => view.showAll()),
         model.groups.length > 1 && this.makeFolder(),
+        this.matchCount,
         this.stretch,
       ),
       view.scroller,
@@ -120,7 +122,6 @@ class Timeline {
 
   makeSearch() {
     const { view, model } = this;
-    const status = element("span", { class: "note", role: "status" });
     /** @type {Slice[]} */
     let found = [];
     const box = searchBox("Search events", (wanted) => {
@@ -128,7 +129,7 @@ class Timeline {
       const matches = new Set(names.filter((name) => name.toLowerCase().includes(wanted)));
       view.matches = wanted ? matches : undefined;
       found = wanted ? model.slices.filter((slice) => matches.has(slice.name)) : [];
-      status.textContent = wanted && countOf(found.length, "match", "matches");
+      this.matchCount.textContent = wanted && countOf(found.length, "match", "matches");
       this.update();
     });
     box.title = "Enter goes to the next longest";
@@ -138,7 +139,7 @@ class Timeline {
       view.reveal(next);
       if (next.end - next.start < 4 * view.nsPerPixel) view.zoomTo(next);
     });
-    return [box, status];
+    return box;
   }
 
   update() {

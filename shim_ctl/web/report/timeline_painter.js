@@ -163,7 +163,7 @@ export class Painter {
       if (slice.end < view.from) continue;
       const { left, width } = this.extentOf(slice);
       const isMatch = view.matches?.has(slice.name);
-      if (width === 1 && left + 1 === paintedTo && !isMatch) continue;
+      if (width === 1 && left + 1 === paintedTo && !isMatch && !slice.unfinished) continue;
       paintedTo = left + width;
       pen.globalAlpha = isMatch === false ? 0.2 : 1;
       if (slice.type === "instant") {
@@ -171,6 +171,7 @@ export class Painter {
         continue;
       }
       this.box(slice.color, left, y, width > 3 ? width - 1 : width, ROW_HEIGHT - 1);
+      if (slice.unfinished) this.write("--careful", "▶", left + width, y + ROW_HEIGHT / 2, 20);
       if (width > 26) {
         const label = slice.unfinished ? `${slice.name} (unfinished)` : slice.name;
         this.write(TEXT_ON_SLICES, label, left + 3, y + ROW_HEIGHT / 2, width - 7);
