@@ -1,6 +1,7 @@
 #include "base/json.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace shim {
 namespace {
@@ -98,6 +99,26 @@ bool Json::operator==(const Json& other) const {
     return number() == other.number();
   }
   return data_ == other.data_;
+}
+
+Json with_whole_numbers(Json value) {
+  constexpr double kLargestExact = 1LL << 53;
+  if (value.is_object()) {
+    for (Json::Member& member : value.edit_members()) {
+      member.value = with_whole_numbers(std::move(member.value));
+    }
+  } else if (value.is_array()) {
+    for (Json& item : value.edit_items()) {
+      item = with_whole_numbers(std::move(item));
+    }
+  } else if (const double number = value.number(); value.is_number() &&
+                                                   std::abs(number) < kLargestExact &&
+                                                   number == std::trunc(number)) {
+    const uint32_t line = value.line();
+    value = static_cast<int64_t>(number);
+    value.set_line(line);
+  }
+  return value;
 }
 
 }  // namespace shim

@@ -96,8 +96,11 @@ struct Json::Member {
 };
 
 // Accepts a BOM, comments and trailing commas. Errors begin "origin:line:column:".
-Json parse_json(std::string_view text, const std::string& origin);
-Json read_json(const Path& path);
+Json parse_json(std::string_view text, const std::string& origin, size_t max_bytes = kMaxJsonBytes);
+Json read_json(const Path& path, size_t max_bytes = kMaxJsonBytes);
+
+// Makes integers of 500.0 and 1e6, as JSON Schema counts them and other tools write them.
+Json with_whole_numbers(Json value);
 
 // Invalid UTF-8 is replaced, and numbers that are not finite become null.
 std::string to_json(const Json& value);

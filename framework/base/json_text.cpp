@@ -44,6 +44,7 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
   // NOLINTEND(readability-identifier-naming)
 
   Json take_root() { return std::move(root_); }
+  bool is_open() const { return !open_.empty() && refusal_.empty(); }
   const std::string& refusal() const { return refusal_; }
 
  private:
@@ -113,9 +114,9 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
 }
 
 template <unsigned ExtraFlags>
-Json parse(std::string_view text, const std::string& origin) {
-  if (text.size() > kMaxJsonBytes) {
-    throw Error("{}: larger than the limit of {} bytes", origin, kMaxJsonBytes);
+Json parse(std::string_view text, const std::string& origin, size_t max_bytes) {
+  if (text.size() > max_bytes) {
+    throw Error("{}: larger than the limit of {} bytes", origin, max_bytes);
   }
   if (text.starts_with("\xEF\xBB\xBF")) {
     text.remove_prefix(3);
@@ -131,6 +132,9 @@ Json parse(std::string_view text, const std::string& origin) {
   const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(stream, builder);
   if (result.Code() == rapidjson::kParseErrorStringInvalidEncoding) {
     fail_at(text, result.Offset(), origin, "a byte that is not UTF-8; save the file as UTF-8");
+  }
+  if (result.IsError() && builder.is_open() && result.Offset() == text.size()) {
+    fail_at(text, text.size(), origin, "the text is cut short, or lacks a closing bracket");
   }
   if (result.IsError()) {
     fail_at(
@@ -179,16 +183,16 @@ std::string to_one_line(const Json& value, bool repair) {
 
 }  // namespace
 
-Json parse_json(std::string_view text, const std::string& origin) {
-  return parse<rapidjson::kParseValidateEncodingFlag>(text, origin);
+Json parse_json(std::string_view text, const std::string& origin, size_t max_bytes) {
+  return parse<rapidjson::kParseValidateEncodingFlag>(text, origin, max_bytes);
 }
 
 Json parse_raw_json(std::string_view text, const std::string& origin) {
-  return parse<rapidjson::kParseNoFlags>(text, origin);
+  return parse<rapidjson::kParseNoFlags>(text, origin, kMaxJsonBytes);
 }
 
-Json read_json(const Path& path) {
-  return parse_json(File::open(path).read_all(kMaxJsonBytes), path.string());
+Json read_json(const Path& path, size_t max_bytes) {
+  return parse_json(File::open(path).read_all(max_bytes), path.string(), max_bytes);
 }
 
 std::string to_json(const Json& value) { return to_one_line(value, true); }

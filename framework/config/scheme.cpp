@@ -1,7 +1,6 @@
 #include "config/scheme.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <shim/ranges.hpp>
 
 #include "config/embedded.hpp"
@@ -18,23 +17,6 @@ void collect(const SchemeNode& group, std::vector<SchemeNode>& nodes) {
     nodes.push_back(child);
     collect(child, nodes);
   }
-}
-
-// Draft 7 counts 500.0 and 1e6 as integers, and valijson does not.
-Json with_whole_numbers(Json value) {
-  constexpr double kLargestExact = 1LL << 53;
-  const uint32_t line = value.line();
-  if (value.is_object()) {
-    for (Json::Member& member : value.edit_members()) {
-      member.value = with_whole_numbers(std::move(member.value));
-    }
-  } else if (const double number = value.number(); value.is_number() &&
-                                                   std::abs(number) < kLargestExact &&
-                                                   number == std::trunc(number)) {
-    value = static_cast<int64_t>(number);
-    value.set_line(line);
-  }
-  return value;
 }
 
 bool check_format(const SchemeNode& field, const Json& value, const Place& place,

@@ -1,24 +1,20 @@
 #include "compare/saved_report.hpp"
 
-#include <algorithm>
 #include <fstream>
 
 #include "base/rapidjson.hpp"
-#include "compare/amounts.hpp"
 // After our configuration of RapidJSON.
-#include <rapidjson/document.h>
 #include <rapidjson/encodedstream.h>
 #include <rapidjson/istreamwrapper.h>
 
 namespace shim::ctl {
 namespace {
 
-// A report has a row for each thread and call path, and so outgrows the limit of read_json.
+// A report has a row for each thread and call path, and so outgrows a config's limit.
 constexpr size_t kMaxReportBytes = 256 << 20;
 
 constexpr unsigned kParseFlags = rapidjson::kParseIterativeFlag | rapidjson::kParseCommentsFlag |
-                                 rapidjson::kParseTrailingCommasFlag |
-                                 rapidjson::kParseFullPrecisionFlag;
+                                 rapidjson::kParseTrailingCommasFlag;
 
 // Stops at the first thing that tells a report from a trace, which may have gigabytes.
 struct Sniffer : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Sniffer> {
@@ -38,34 +34,6 @@ struct Sniffer : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Sniffer> {
   bool is_report = false;
 };
 
-Json convert(const rapidjson::Value& value, size_t depth, const Path& path) {
-  if (depth > kMaxJsonDepth) {
-    throw Error("{}: nested deeper than the limit of {} levels", path.string(), kMaxJsonDepth);
-  }
-  if (value.IsObject()) {
-    Json::Object members;
-    for (const auto& member : value.GetObject()) {
-      members.push_back({member.name.GetString(), convert(member.value, depth + 1, path)});
-    }
-    return members;
-  }
-  if (value.IsArray()) {
-    Json::Array items;
-    for (const rapidjson::Value& item : value.GetArray()) {
-      items.push_back(convert(item, depth + 1, path));
-    }
-    return items;
-  }
-  if (value.IsNumber()) {
-    // Some tools write 5 again as 5.0.
-    return value.IsInt64() ? Json(value.GetInt64()) : exact_json(value.GetDouble());
-  }
-  if (value.IsString()) {
-    return value.GetString();
-  }
-  return value.IsBool() ? Json(value.GetBool()) : Json();
-}
-
 }  // namespace
 
 bool is_saved_report(const Path& path) {
@@ -81,22 +49,7 @@ bool is_saved_report(const Path& path) {
 }
 
 Json read_saved_report(const Path& path) {
-  const File file = File::open(path);
-  if (file.size() > kMaxReportBytes) {
-    throw Error("{}: larger than the limit of {} bytes; use the run itself", path.string(),
-                kMaxReportBytes);
-  }
-  const std::string text = file.read_all(kMaxReportBytes);
-  rapidjson::Document document;
-  if (document.Parse<kParseFlags>(text.data(), text.size()).HasParseError()) {
-    const std::string_view before = std::string_view(text).substr(0, document.GetErrorOffset());
-    throw Error("{}:{}:{}: {}", path.string(), 1 + std::ranges::count(before, '\n'),
-                before.size() - before.rfind('\n'),
-                before.size() == text.size()
-                    ? "the saved report is cut short"
-                    : rapidjson::GetParseError_En(document.GetParseError()));
-  }
-  Json report = convert(document, 0, path);
+  Json report = with_whole_numbers(read_json(path, kMaxReportBytes));
   if (!report["trust"]["lost_events"].is_integer()) {
     throw Error("{}: trust.lost_events is not a whole number, so 'report --json' did not write it",
                 path.string());

@@ -1,15 +1,11 @@
 #include "device/host_calls.hpp"
 
-#include <shim/annotate.h>
-
 #include "tools/sums.hpp"
 
 namespace trace_analyzer::device {
 namespace {
 
 constexpr size_t kSyncRoomPerLaunch = 4;
-
-bool is_range(const shim_name& name) { return std::strcmp(name.api, SHIM_ANNOTATION_API) == 0; }
 
 // MPI's waits and messages have nothing to do with devices.
 bool is_mpi(const shim_event& event) {
@@ -79,7 +75,7 @@ HostCall HostCalls::describe(const shim_event& event) {
   if (event.caller_count != 0) {
     Place place{nullptr, nullptr};
     for (const shim_caller& caller : shim::callers_of(event)) {
-      (is_range(*caller.name) ? place.range : place.caller) = caller.name->name;
+      (is_range(*caller.name) ? place.range : place.caller) = series_.of(*caller.name).name;
     }
     const auto [entry, is_new] = places_by_names_.try_emplace(
         {place.range, place.caller}, static_cast<uint32_t>(places_.size()));
@@ -102,10 +98,11 @@ uint32_t HostCalls::range_run_of(const shim_event& event) {
     if (depth == open.size() || open[depth].range.name != caller.name ||
         open[depth].range.start_ns != caller.start_ns) {
       open.resize(depth);
-      if (std::ranges::none_of(open, [&caller](const OpenRange& outer) {
-            return outer.range.name->name == caller.name->name;
+      const char* name = series_.of(*caller.name).name;
+      if (std::ranges::none_of(open, [&](const OpenRange& outer) {
+            return series_.of(*outer.range.name).name == name;
           })) {
-        range_runs_.push_back({caller.name->name, run});
+        range_runs_.push_back({name, run});
         run = static_cast<uint32_t>(range_runs_.size() - 1);
       }
       open.push_back({caller, run});

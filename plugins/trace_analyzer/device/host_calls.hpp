@@ -5,6 +5,7 @@
 #include "device/links.hpp"
 #include "device/work.hpp"
 #include "tools/longest.hpp"
+#include "tools/range_names.hpp"
 
 namespace trace_analyzer::device {
 
@@ -82,6 +83,7 @@ class HostCalls {
   std::unordered_map<const shim_name*, SyncTotals> sync_totals_;
   std::vector<Place> places_{Place{nullptr, nullptr}};
   std::map<std::pair<const char*, const char*>, uint32_t> places_by_names_;
+  Series series_;
   std::vector<RangeRun> range_runs_;
   std::unordered_map<const shim_track*, std::vector<OpenRange>> open_ranges_;
 };
