@@ -8,6 +8,7 @@ endif()
 
 option(SHIM_BUILD_TESTS "Build the tests, examples and benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(SHIM_INSTALL "Add install rules and packages" ${PROJECT_IS_TOP_LEVEL})
+option(SHIM_GUI "Build the configuration editor, where Node is found" ${PROJECT_IS_TOP_LEVEL})
 option(SHIM_WERROR "Make compiler warnings errors" OFF)
 
 include(cmake/Settings.cmake)

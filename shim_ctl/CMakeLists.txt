@@ -1,3 +1,14 @@
+# Gives the target page_files(), with these files.
+function(shim_embed_page target)
+  set(script "${PROJECT_SOURCE_DIR}/cmake/EmbedPageFiles.cmake")
+  set(embedded "${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp")
+  add_custom_command(OUTPUT "${embedded}"
+    COMMAND "${CMAKE_COMMAND}" "-DFILES=${ARGN}" "-DOUTPUT=${embedded}" -P "${script}"
+    DEPENDS "${script}" ${ARGN}
+    VERBATIM)
+  target_sources(${target} PRIVATE "${embedded}")
+endfunction()
+
 add_subdirectory(html_report)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -7,6 +18,7 @@ target_link_libraries(shim_ctl PRIVATE shim_html_report shim_process CLI11::CLI1
 target_link_options(shim_ctl PRIVATE LINKER:--gc-sections)
 shim_place(shim_ctl bin)
 add_subdirectory(compare)
+add_subdirectory(gui)
 
 # Parsing a command line takes no time, but optimising CLI11 does.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,6 +1,7 @@
 // shim_ctl's commands. Each returns its exit status, or throws an Error for bad input.
 #pragma once
 
+#include "gui/start.hpp"
 #include "loader/planner.hpp"
 #include "trace/event_filter.hpp"
 
@@ -82,6 +83,7 @@ struct Options {
   WrapOptions wrap;
   ReplayOptions replay;
   CompareOptions compare;
+  gui::Start gui;
 };
 
 int run(const Options& options);

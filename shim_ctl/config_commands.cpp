@@ -23,12 +23,7 @@ int edit(const Options& options, Change change) {
   const std::unique_ptr<Planner> planner = ConfigEditor(options.request).plan();
   advise_on_order(planner->resolved(), planner->problems());
   tell_problems(planner->problems());
-  Strings chain;
-  for (const ChainEntry& entry : planner->resolved().entries) {
-    if (entry.enabled) {
-      chain.push_back(entry.name);
-    }
-  }
+  const Strings chain = planner->resolved().enabled_names();
   if (options.json) {
     print_json(Json::Object{{"file", file}, {"chain", chain}});
   } else {

@@ -119,6 +119,15 @@ Examples:
   shim_ctl doctor
   shim_ctl doctor ./app)";
 
+constexpr const char* kGui =
+    R"(Serves the editor on 127.0.0.1 until it is interrupted, prints its address, and opens a browser
+where there is one. Whoever has the address can change your config files.
+
+Examples:
+  shim_ctl gui
+  shim_ctl gui my.json
+  ssh -t -L 7000:127.0.0.1:7000 HOST shim_ctl gui --port 7000)";
+
 constexpr const char* kConfig =
     R"(Only differences from the defaults are stored, and unknown keys are kept. A change that would add
 an error is refused. The file is replaced in one step.

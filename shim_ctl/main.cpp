@@ -5,6 +5,7 @@
 #include "commands.hpp"
 #include "filter_flags.hpp"
 #include "formats/export.hpp"
+#include "gui/requests.hpp"
 #include "help_text.hpp"
 #include "manual.hpp"
 #include "output.hpp"
@@ -45,6 +46,7 @@ class CommandLine {
     add_replay();
     add_queries();
     add_config_commands();
+    add_gui();
     add_sdk_commands();
     add_wrap();
     add_manual();
@@ -373,6 +375,23 @@ class CommandLine {
         throw CLI::ValidationError("move needs one of --before, --after, --first and --last");
       }
     });
+  }
+
+  void add_gui() {
+    gui::Start& start = options_.gui;
+    CLI::App& command = add("gui", "Edit config files in a browser", help::kGui,
+                            [](const Options& options) -> int { gui::become_server(options.gui); });
+    add_path(command, "config,-c,--config", start.file, "FILE", "Open this file at once");
+    command.add_option("--port", start.port, "The port on 127.0.0.1 (default: a free one)")
+        ->type_name("N")
+        ->check(CLI::Range(1, 65535).description(""));
+    command.add_flag("--no-browser", start.without_browser, "Only print the address");
+
+    // For the editor's server.
+    add("gui-request", "", "", [](const Options& options) { return gui::answer(options.field); })
+        .group("")
+        ->add_option("operation", options_.field)
+        ->required();
   }
 
   void add_wrap() {

@@ -5,6 +5,7 @@
 
 namespace shim::ctl {
 
+Strings stage_names(uint32_t stages);
 Json paths_json(const std::vector<Path>& paths);
 Json skipped_json(const std::vector<SkippedFile>& files);
 Json plugins_json(const PluginCatalog& catalog);

@@ -19,17 +19,6 @@ Strings apis_of(const Plan& plan) {
   return apis;
 }
 
-Strings stage_names(uint32_t stages) {
-  Strings names;
-  if ((stages & SHIM_STAGE_CALLS) != 0) {
-    names.emplace_back("calls");
-  }
-  if ((stages & SHIM_STAGE_PROCESS) != 0) {
-    names.emplace_back("process");
-  }
-  return names;
-}
-
 Json problems_json(const Problems& problems) {
   Json list = Json::Array();
   for (const Problem& problem : problems.all()) {
@@ -103,6 +92,17 @@ Json chain_json(const Planner& planner) {
 }
 
 }  // namespace
+
+Strings stage_names(uint32_t stages) {
+  Strings names;
+  if ((stages & SHIM_STAGE_CALLS) != 0) {
+    names.emplace_back("calls");
+  }
+  if ((stages & SHIM_STAGE_PROCESS) != 0) {
+    names.emplace_back("process");
+  }
+  return names;
+}
 
 Json paths_json(const std::vector<Path>& paths) { return Json::Array(paths.begin(), paths.end()); }
 

@@ -10,8 +10,6 @@
 namespace shim {
 namespace {
 
-constexpr const char* kAnalyzer = "TraceAnalyzer";
-
 struct MergedEntry {
   std::string name;
   std::string lib;
@@ -44,9 +42,9 @@ void merge(const Layer& layer, Merged& merged) {
   }
 }
 
-void remember(const Places& places, ChainEntry& entry) {
+void remember(const Places& places, Places& given) {
   for (const auto& [path, place] : places) {
-    entry.given.insert_or_assign(path, place);
+    given.insert_or_assign(path, place);
   }
 }
 
@@ -58,8 +56,7 @@ class Resolver {
 
   Resolved run(const std::vector<Layer>& layers, const Strings& assignments) {
     for (const Layer& layer : layers) {
-      Scheme::general_settings().apply(layer.general.values, layer.general.place, resolved_.general,
-                                       problems_);
+      remember(Scheme::general_settings().apply(layer.general.values, layer.general.place, resolved_.general, problems_), resolved_.general_given);
       merge(layer, merged_);
     }
     for (const MergedEntry& entry : merged_) {
@@ -97,7 +94,7 @@ class Resolver {
       entry.settings = entry.plugin->scheme.defaults();
       for (const LayerValues& layer : merged.values) {
         remember(entry.plugin->scheme.apply(layer.values, layer.place, entry.settings, problems_),
-                 entry);
+                 entry.given);
       }
     } catch (const Error& error) {
       problems_.add(entry.enabled || must_exist ? Severity::kError : Severity::kWarning,
@@ -148,7 +145,7 @@ class Resolver {
     const std::string path = assignment.substr(dot + 1, equals - dot - 1);
     const std::string text = assignment.substr(equals + 1);
     if (name == kGeneralSettings) {
-      assign_field(Scheme::general_settings(), name, path, text, resolved_.general);
+      remember(assign_field(Scheme::general_settings(), name, path, text, resolved_.general), resolved_.general_given);
       return;
     }
     ChainEntry* entry = entry_named(name);
@@ -156,7 +153,7 @@ class Resolver {
       entry = &add({name, "", std::nullopt, {"--set", 0, ""}, {}}, true);
     }
     if (entry->plugin != nullptr) {
-      remember(assign_field(entry->plugin->scheme, name, path, text, entry->settings), *entry);
+      remember(assign_field(entry->plugin->scheme, name, path, text, entry->settings), entry->given);
       if (!contains(assigned_, name)) {
         assigned_.push_back(name);
       }
@@ -182,6 +179,21 @@ class Resolver {
 };
 
 }  // namespace
+
+const ChainEntry* Resolved::find(const std::string& name) const {
+  const auto found = std::ranges::find(entries, name, &ChainEntry::name);
+  return found == entries.end() ? nullptr : &*found;
+}
+
+Strings Resolved::enabled_names() const {
+  Strings names;
+  for (const ChainEntry& entry : entries) {
+    if (entry.enabled) {
+      names.push_back(entry.name);
+    }
+  }
+  return names;
+}
 
 std::vector<SchemeNode> ChainEntry::changed_fields() const {
   std::vector<SchemeNode> changed;

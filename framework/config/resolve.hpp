@@ -8,6 +8,9 @@
 
 namespace shim {
 
+// It ends every chain, unless a layer disables it.
+constexpr const char* kAnalyzer = "TraceAnalyzer";
+
 struct PluginFile {
   Path path;
   Scheme scheme;
@@ -33,7 +36,11 @@ struct ChainEntry {
 
 struct Resolved {
   Json general;
+  Places general_given;
   std::vector<ChainEntry> entries;  // in order, disabled ones too
+
+  const ChainEntry* find(const std::string& name) const;
+  Strings enabled_names() const;
 };
 
 // Later layers are higher. `assignments` are "NAME.field.path=VALUE", and highest of all.

@@ -7,10 +7,8 @@
 namespace shim {
 namespace {
 
-const ChainEntry* resolved_entry(const Planner& planner, const std::string& name) {
-  const std::vector<ChainEntry>& entries = planner.resolved().entries;
-  const auto found = std::ranges::find(entries, name, &ChainEntry::name);
-  return found == entries.end() ? nullptr : &*found;
+std::string content_of(const Path& file) {
+  return is_present(file) ? File::open(file).read_all(kMaxJsonBytes) : "";
 }
 
 }  // namespace
@@ -23,11 +21,10 @@ Path ConfigEditor::file_of(const Request& request) {
   return file;
 }
 
-ConfigEditor::ConfigEditor(Request request)
-    : request_(std::move(request)), file_(file_of(request_)) {
-  if (is_present(file_)) {
-    original_text_ = File::open(file_).read_all(kMaxJsonBytes);
-  }
+ConfigEditor::ConfigEditor(const Request& request) : ConfigEditor(request, content_of(file_of(request))) {}
+
+ConfigEditor::ConfigEditor(Request request, std::string text)
+    : request_(std::move(request)), file_(file_of(request_)), original_text_(std::move(text)) {
   if (!original_text_.empty()) {
     original_ = parse_json(original_text_, file_);
   }
@@ -105,7 +102,7 @@ void ConfigEditor::place_by_advice(const std::string& name) {
 void ConfigEditor::enable(const std::string& plugin) {
   PluginCatalog catalog;
   Problems problems;
-  const LayerEntry wanted =
+  const LayerEntry wanted = find_entry(plugin) != nullptr ? LayerEntry{plugin, "", true, {}, {}} :
       layer_from_chain(
           {plugin}, [&](const std::string& lib) { return catalog.find(lib).scheme.name(); },
           problems)
@@ -125,7 +122,7 @@ void ConfigEditor::enable(const std::string& plugin) {
         wanted.lib.starts_with('/') ? library : library.filename();
   }
   const std::unique_ptr<Planner> planner = plan();
-  const ChainEntry* before = resolved_entry(*planner, wanted.name);
+  const ChainEntry* before = planner->resolved().find(wanted.name);
   require_entry(wanted.name).member("enable") = true;
   if (is_new && (before == nullptr || !before->enabled)) {
     place_by_advice(wanted.name);
@@ -144,7 +141,7 @@ void ConfigEditor::move(const std::string& name, Side side, const std::string& o
   list_inherited_entries();
   const std::unique_ptr<Planner> planner = plan();
   for (const std::string& each : is_relative ? Strings{name, other} : Strings{name}) {
-    if (resolved_entry(*planner, each) == nullptr) {
+    if (planner->resolved().find(each) == nullptr) {
       PluginCatalog().find(each);
       throw Error("{0} is not in the chain; first: shim_ctl config enable {0}", each);
     }
@@ -156,12 +153,33 @@ void ConfigEditor::move(const std::string& name, Side side, const std::string& o
   }
 }
 
-ConfigEditor::Setting ConfigEditor::find_setting(const std::string& setting) const {
-  const size_t dot = setting.find('.');
-  Setting found{
-      setting.substr(0, dot), dot == std::string::npos ? "" : setting.substr(dot + 1), {}, {}};
+void ConfigEditor::reorder(const Strings& names) {
+  const Strings present = plan()->resolved().enabled_names();
+  if (!std::ranges::is_permutation(names, present)) {
+    throw Error("the enabled plugins are {}, and not {}", join(present, ", "), join(names, ", "));
+  }
+  if (names == present) {
+    return;
+  }
+  list_inherited_entries();
+  Json::Array moved;
+  for (const std::string& name : names) {
+    // Without "enable", one that another plugin turns on would go back to its advised place.
+    require_entry(name).member("enable") = true;
+    moved.push_back(*find_entry(name));
+  }
+  auto next = moved.begin();
+  for (Json& entry : entries()) {
+    if (next != moved.end() && contains(names, entry["name"].string())) {
+      entry = *next++;
+    }
+  }
+}
+
+ConfigEditor::Setting ConfigEditor::find_owner(const std::string& owner) const {
+  Setting found{owner, "", {}, {}};
   const std::unique_ptr<Planner> planner = plan();
-  const ChainEntry* entry = resolved_entry(*planner, found.owner);
+  const ChainEntry* entry = planner->resolved().find(found.owner);
   if (found.owner == kGeneralSettings) {
     found.scheme = Scheme::general_settings();
     found.in_force = planner->resolved().general;
@@ -172,6 +190,13 @@ ConfigEditor::Setting ConfigEditor::find_setting(const std::string& setting) con
     found.scheme = PluginCatalog().find(found.owner).scheme;
     found.in_force = found.scheme.defaults();
   }
+  return found;
+}
+
+ConfigEditor::Setting ConfigEditor::find_setting(const std::string& setting) const {
+  const size_t dot = setting.find('.');
+  Setting found = find_owner(setting.substr(0, dot));
+  found.path = dot == std::string::npos ? "" : setting.substr(dot + 1);
   if (!found.path.empty()) {
     found.scheme.at(found.path);
   }
@@ -226,12 +251,37 @@ void ConfigEditor::set(const std::string& setting, const std::string& text) {
   Problems problems;
   field.check_value(value, {"", 0, setting}, problems);
   problems.throw_errors();
+  store(found.owner, Json::Object{{found.path, value}});
+}
+
+Json& ConfigEditor::values_of(const std::string& owner) {
+  return (owner == kGeneralSettings ? document_.member(owner) : require_entry(owner)).member("values");
+}
+
+void ConfigEditor::store(const std::string& owner, const Json& values) {
+  const Setting found = find_owner(owner);
+  const std::vector<SchemeNode> fields = found.scheme.fields();
+  std::vector<SchemeNode> erased;
+  for (const auto& [path, given] : values.members()) {
+    const auto field = std::ranges::find(fields, path, &SchemeNode::path);
+    if (field == fields.end()) {
+      throw Error("{} has no field '{}'", owner, path);
+    }
+    const bool is_typed_number = given.is_string() && field->default_value().is_number();
+    const Json value = is_typed_number ? field->parse_value(given.string()) : given;
+    if (value == field->default_value()) {
+      erase_value(owner, *field);
+      erased.push_back(*field);
+    } else {
+      configure_value(values_of(owner), path, value);
+    }
+  }
   // A default is stored only where the template would otherwise override it.
-  erase_value(found.owner, field);
-  if (value != field.default_value() || find_setting(setting).in_force[found.path] != value) {
-    Json& owner = found.owner == kGeneralSettings ? document_.member(found.owner)
-                                                  : require_entry(found.owner);
-    configure_value(owner.member("values"), found.path, value);
+  const Json in_force = erased.empty() ? Json() : find_owner(owner).in_force;
+  for (const SchemeNode& field : erased) {
+    if (in_force[field.path()] != field.default_value()) {
+      configure_value(values_of(owner), field.path(), field.default_value());
+    }
   }
 }
 
@@ -249,7 +299,7 @@ Path ConfigEditor::save() const {
     return {};
   }
   Path backup = has_comments(original_text_) ? keep_backup(file_) : Path();
-  replace_file(file_, to_pretty_json(document_, 4));
+  replace_file(file_, text());
   return backup;
 }
 

@@ -12,7 +12,9 @@ class ConfigEditor {
   // The file that `request` would read. It need not exist yet.
   static Path file_of(const Request& request);
 
-  explicit ConfigEditor(Request request);
+  explicit ConfigEditor(const Request& request);
+  // `text` stands in for the file's content.
+  ConfigEditor(Request request, std::string text);
 
   // A new entry goes where the schemes' ordering advice would have it.
   void enable(const std::string& plugin);
@@ -20,11 +22,21 @@ class ConfigEditor {
 
   enum class Side { kFirst, kLast, kBefore, kAfter };
   void move(const std::string& name, Side side, const std::string& other);
+  // The enabled plugins, in a new order. The others keep their places.
+  void reorder(const Strings& names);
 
   // The value in force: a field's, or an object of the fields in a group.
   Json get(const std::string& setting) const;
   void set(const std::string& setting, const std::string& text);
   void reset(const std::string& setting);
+  // `values` is by field path. Unlike `set`, it also stores what does not fit.
+  void store(const std::string& owner, const Json& values);
+
+  // Makes it the content of another file, with the same meaning there.
+  void relocate(Request request);
+
+  const Json& document() const { return document_; }
+  std::string text() const { return to_pretty_json(document_, 4); }
 
   // Refuses changes that add an error; errors that were there before stay. Returns the path of a
   // copy of the old file, if it had comments, which are not kept.
@@ -41,6 +53,7 @@ class ConfigEditor {
     Json in_force;  // of all the owner's fields
   };
 
+  Setting find_owner(const std::string& owner) const;
   Setting find_setting(const std::string& setting) const;
   static std::vector<SchemeNode> fields_of(const Setting& setting);
   Json::Array& entries();
@@ -50,6 +63,8 @@ class ConfigEditor {
   void place_by_advice(const std::string& name);
   void move_to(const std::string& name, size_t index);
   size_t index_of(const std::string& name);
+  Json& values_of(const std::string& owner);
+  void anchor_paths();
   void erase_value(const std::string& owner, const SchemeNode& field);
 
   Request request_;

@@ -59,7 +59,7 @@ Planner::Planner(const Request& request, const Json* document) {
   for (const std::string& adapter : request.adapters) {
     resolved_.general.member("adapters").append(adapter);
   }
-  const Strings installed = choose_adapters();
+  const Strings installed = choose_adapters(request.adapters);
   Strings running;
   for (const PlannedAdapter& adapter : adapters_) {
     running.push_back(adapter.name);
@@ -98,15 +98,21 @@ std::vector<Layer> Planner::read_layers(const Request& request, const Json* docu
   return layers;
 }
 
-Strings Planner::choose_adapters() {
+Strings Planner::choose_adapters(const Strings& from_flags) {
   Strings known;
   std::vector<AdapterFile> named;
   const auto rival_of = [&named](const AdapterFile& file) {
     return std::ranges::find_if(
         named, [&](const AdapterFile& other) { return other.competes_with(file); });
   };
+  const auto place_of = [this](const char* field) {
+    const auto given = resolved_.general_given.find(field);
+    // A flag has no line, and the message says enough.
+    return given != resolved_.general_given.end() && given->second.line != 0 ? given->second : Place{};
+  };
   for (Json& given : resolved_.general.member("adapters").edit_items()) {
-    const std::string path = std::filesystem::absolute(given.string()).lexically_normal();
+    const std::string written = given.string();
+    const std::string path = std::filesystem::absolute(written).lexically_normal();
     given = path;
     try {
       const AdapterFile file = inspect_adapter(path);
@@ -118,7 +124,8 @@ Strings Planner::choose_adapters() {
         throw Error("{} is for the API {} too", rival->adapter.path.string(), file.adapter.name);
       }
     } catch (const Error& error) {
-      problems_.error({}, format("cannot use the adapter {}: {}", path, error.what()));
+      const bool is_flag = contains(from_flags, written);
+      problems_.error(is_flag ? Place{} : place_of("adapters"), format("cannot use the adapter {}: {}", path, error.what()));
     }
   }
   const Strings wanted = resolved_.general["apis"].strings();
@@ -140,7 +147,7 @@ Strings Planner::choose_adapters() {
   for (const std::string& name : wanted) {
     if (!contains(known, name)) {
       const std::string hint = suggestion(name, known);
-      problems_.error({}, format("there is no adapter for the API '{}'{}", name,
+      problems_.error(place_of("apis"), format("there is no adapter for the API '{}'{}", name,
                                  hint.empty() ? "; there are " + join(known, ", ") : hint));
     }
   }

@@ -29,6 +29,7 @@ class Planner {
   explicit Planner(const Request& request, const Json* document = nullptr);
 
   Problems& problems() { return problems_; }
+  const PluginCatalog& catalog() const { return catalog_; }
   const Resolved& resolved() const { return resolved_; }
   const std::vector<Path>& files_read() const { return files_read_; }
 
@@ -37,7 +38,8 @@ class Planner {
 
  private:
   std::vector<Layer> read_layers(const Request& request, const Json* document);
-  Strings choose_adapters();  // returns the names of all that there are
+  // Returns the names of all that there are.
+  Strings choose_adapters(const Strings& from_flags);
 
   PluginCatalog catalog_;
   Problems problems_;

@@ -4,6 +4,7 @@
 #include "base/environment.hpp"
 #include "config/templates.hpp"
 #include "flags.hpp"
+#include "gui/start.hpp"
 #include "loader/config_file.hpp"
 #include "loader/planner.hpp"
 #include "losses.hpp"
@@ -17,10 +18,11 @@ constexpr int kBadInput = 1;
 constexpr int kBadUsage = 2;
 
 constexpr const char* kIntroduction =
-    R"(Usage: hl-prof-config OPTION...
+    R"(Usage: hl-prof-config [OPTION...]
 
 Writes the profiler's config file: the one that --config-filename or else HABANA_PROF_CONFIG names,
 or ~/.habana/prof_config.json. Options take one dash or two, and a value after '=' or a space.
+With no options, opens the graphical editor, as 'shim_ctl gui' does.
 )";
 
 constexpr const char* kExamples = R"(
@@ -99,12 +101,7 @@ void add_dropped(Strings settings, Strings& lines) {
 }
 
 void print_result(const Path& file, const Planner& planner, bool is_from_environment) {
-  Strings chain;
-  for (const ChainEntry& entry : planner.resolved().entries) {
-    if (entry.enabled) {
-      chain.push_back(entry.name);
-    }
-  }
+  const Strings chain = planner.resolved().enabled_names();
   ctl::print(printable(format("{}{}: {}", file.string(),
                               is_from_environment ? " (named by HABANA_PROF_CONFIG)" : "",
                               chain.empty() ? "nothing is enabled" : join(chain, " > "))) +
@@ -166,8 +163,13 @@ int execute(const Strings& words) {
   const Strings chips = chip_names(schemes);
   const Arguments arguments = parse_arguments(words, sections_for(schemes, chips));
   const std::string chip = chip_named(arguments, chips);
-  const bool wants_window = arguments.size() == arguments.count("legacy");
-  if (wants_window || arguments.contains("help")) {
+  if (arguments.size() == arguments.count("legacy")) {
+    if (!arguments.empty()) {
+      say("note: --legacy has no effect: there is no older interface");
+    }
+    gui::become_server({});
+  }
+  if (arguments.contains("help")) {
     ctl::print(kIntroduction + describe(sections_for(schemes, {chip})) + kExamples);
   } else if (arguments.contains("version")) {
     ctl::print("hl-prof-config (Shim) " SHIM_VERSION "\n");
@@ -176,10 +178,7 @@ int execute(const Strings& words) {
   } else {
     configure(arguments, schemes, chip);
   }
-  if (wants_window) {
-    say("there is no graphical editor yet; use the options above");
-  }
-  return wants_window ? kBadUsage : 0;
+  return 0;
 }
 
 }  // namespace

@@ -1,13 +1,9 @@
 #include "html_report/page.hpp"
 
-#include <algorithm>
+#include "page_files.hpp"
 
 namespace shim::ctl {
 namespace {
-
-std::string_view page_file(std::string_view name) {
-  return std::ranges::find(page_files(), name, &PageFile::name)->text;
-}
 
 // Without '<', no text can end its script element or begin a comment.
 std::string json_for_script(const Json& value) {

@@ -282,7 +282,6 @@ TEST_CASE_FIXTURE(ProfConfig, "hl-prof-config reports flags that do nothing") {
 
 TEST_CASE_FIXTURE(ProfConfig, "hl-prof-config refuses bad usage and input, and writes nothing") {
   const std::vector<std::tuple<std::string, int, std::string>> cases{
-      {"", 2, "no graphical editor"},
       {"--trace-analylzer on", 2, "did you mean '--trace-analyzer'?"},
       {"-session x", 2, "did you mean '--session-name'?"},
       {"-gaudi4", 2, "unknown option '-gaudi4'"},

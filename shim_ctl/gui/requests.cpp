@@ -1,0 +1,141 @@
+#include "gui/requests.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <map>
+
+#include "commands.hpp"
+#include "config/templates.hpp"
+#include "gui/files.hpp"
+#include "gui/recent.hpp"
+#include "gui/saving.hpp"
+#include "gui/state.hpp"
+#include "loader/config_editor.hpp"
+#include "loader/config_file.hpp"
+#include "output.hpp"
+
+namespace shim::gui {
+namespace {
+
+namespace fs = std::filesystem;
+
+Json known_file(const Path& path) {
+  return Json::Object{{"path", path}, {"exists", is_present(path)}};
+}
+
+Json overview(const Json& /*request*/) {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  Json reply = Json::Object{
+      {"version", SHIM_VERSION},
+      {"host", host.data()},
+      {"working_directory", fs::current_path()},
+      {"default_file", default_file().empty() ? Json() : known_file(default_file())},
+      {"start_file", start_file().empty() ? Json() : Json(start_file())},
+      {"recent", Json::Array()},
+      {"templates", Json::Array()}};
+  for (const std::string& file : recent_files()) {
+    reply.member("recent").append(known_file(file));
+  }
+  for (const Path& file : list_templates()) {
+    reply.member("templates")
+        .append(Json::Object{{"name", file.stem()}, {"description", describe_template(file)}});
+  }
+  return reply;
+}
+
+Json open_template(const std::string& name) {
+  const Path file = find_template(name);
+  Json document = read_json(file);
+  document.erase("description");  // which edits would make untrue
+  ConfigEditor editor(request_for(file), to_json(document));
+  editor.relocate(request_for({}));
+  return describe_opened({}, editor.text(), {}, {});
+}
+
+Json open(const Json& request) {
+  if (request.has("template")) {
+    return open_template(request["template"].string());
+  }
+  const Path file = typed_path(request["file"].string());
+  const std::optional<std::string> content = read_config(file);
+  if (!content && file != default_file() && file != start_file()) {
+    throw Error("{}: no such file", file.string());
+  }
+  Strings notes;
+  if (content && has_comments(*content)) {
+    notes.emplace_back("Comments cannot be kept. Saving leaves a copy of the old file beside it.");
+  }
+  Json reply = describe_opened(file, ConfigEditor(request_for(file), content.value_or("")).text(),
+                               revision_of(content), notes);
+  if (content) {
+    remember_file(file);
+  }
+  return reply;
+}
+
+Json edit(const Json& request) {
+  const Path file = request["file"].string();
+  ConfigEditor editor(request_for(file), request["text"].string());
+  for (const Json& change : request["edits"].items()) {
+    const std::string& operation = change["op"].string();
+    if (operation == "set") {
+      editor.store(change["owner"].string(), change["values"]);
+    } else if (operation == "enable") {
+      editor.enable(change["plugin"].string());
+    } else if (operation == "disable") {
+      editor.disable(change["plugin"].string());
+    } else if (operation == "order") {
+      editor.reorder(change["sequence"].strings());
+    } else {
+      throw Error("there is no edit '{}'", operation);
+    }
+  }
+  return describe_state(file, editor.text());
+}
+
+Json revision(const Json& request) {
+  return Json::Object{{"revision", revision_of(read_content(request["file"].string()))}};
+}
+
+Json browse(const Json& request) {
+  const Path folder = typed_path(request["folder"].string());
+  if (std::error_code failure; fs::directory_iterator(folder, failure) == fs::directory_iterator() && failure) {
+    throw Error("{}: {}", folder.string(), failure.message());
+  }
+  Strings folders;
+  Strings files;
+  for (const Path& path : list_directory(folder, "")) {
+    if (std::error_code unknown; fs::is_directory(path, unknown)) {
+      folders.push_back(path.filename());
+    } else if (path.extension() == ".json") {
+      files.push_back(path.filename());
+    }
+  }
+  return Json::Object{{"path", folder},
+                      {"parent", folder.has_relative_path() ? Json(folder.parent_path()) : Json()},
+                      {"folders", folders},
+                      {"files", files}};
+}
+
+}  // namespace
+
+int answer(const std::string& operation) {
+  const std::map<std::string, Json (*)(const Json&)> operations{
+      {"overview", overview}, {"open", open},         {"edit", edit},
+      {"save", save},         {"revision", revision}, {"browse", browse}};
+  Json reply;
+  try {
+    if (!operations.contains(operation)) {
+      throw Error("there is no operation '{}'", operation);
+    }
+    reply = operations.at(operation)(read_json("/dev/stdin", kMaxRequestBytes));
+  } catch (const std::exception& error) {
+    reply = Json::Object{{"error", error.what()}};
+  }
+  ctl::print(to_json(reply));
+  return reply.has("error") ? ctl::kBadInput : 0;
+}
+
+}  // namespace shim::gui

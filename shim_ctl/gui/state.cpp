@@ -1,0 +1,234 @@
+#include "gui/state.hpp"
+
+#include <algorithm>
+
+#include "config/links.hpp"
+#include "gui/files.hpp"
+#include "queries.hpp"
+
+namespace shim::gui {
+namespace {
+
+Json describe_nodes(const SchemeNode& group) {
+  Json nodes = Json::Array();
+  for (const SchemeNode& child : group.children()) {
+    Json& node = nodes.append(child.definition());
+    node.member("path") = child.path();
+    if (child.is_group()) {
+      node.member("fields") = describe_nodes(child);
+      continue;
+    }
+    node.member("widget") = child.widget();
+    for (size_t index = 0; index < node["options"].items().size(); ++index) {
+      if (Json& option = node.member("options").edit_items()[index]; option.is_string()) {
+        option = Json::Object{{"value", option}, {"label", option}};
+      }
+    }
+  }
+  return nodes;
+}
+
+Json describe_scheme(const Scheme& scheme) {
+  const Json& document = scheme.document();
+  return Json::Object{{"name", scheme.name()},
+                      {"version", document["version"]},
+                      {"description", document["description"]},
+                      {"order", document["order"]},
+                      {"fields", describe_nodes(scheme.root())}};
+}
+
+// GeneralSettings, or a plugin.
+struct Owner {
+  std::string name;
+  const Scheme* scheme;  // null if the plugin cannot be used
+  std::string scheme_key;
+  Json settings;
+  Places given;
+  std::string key_path{};  // in the draft, if it is listed there
+  const Json* listing = nullptr;
+};
+
+class Meaning {
+ public:
+  Meaning(const Path& file, const std::string& text)
+      : text_(text),
+        document_(parse_json(text, file)),
+        origin_(request_for(file).file_to_read()),
+        planner_(request_for(file), &document_),
+        entries_(planner_.resolved().entries) {
+    advise_on_order(planner_.resolved(), planner_.problems());
+    for (const PluginFile& plugin : planner_.catalog().plugins()) {
+      if (planner_.resolved().find(plugin.scheme.name()) == nullptr) {
+        entries_.push_back({plugin.scheme.name(), &plugin, false, plugin.scheme.defaults(), {}, {}});
+      }
+    }
+    std::ranges::sort(entries_, {}, [](const ChainEntry& entry) { return lower_case(entry.name); });
+    for (const ChainEntry& entry : entries_) {
+      add_owner(entry);
+    }
+    owners_.push_back({kGeneralSettings, &Scheme::general_settings(), kGeneralSettings,
+                       planner_.resolved().general, planner_.resolved().general_given,
+                       kGeneralSettings, &document_[kGeneralSettings]});
+  }
+
+  Json state() {
+    Json plugins = Json::Array();
+    for (size_t index = 0; index < entries_.size(); ++index) {
+      plugins.append(describe_plugin(entries_[index], owners_[index]));
+    }
+    Json problems = Json::Array();
+    for (const Problem& problem : planner_.problems().all()) {
+      problems.append(describe_problem(problem));
+    }
+    Resolved advised = planner_.resolved();
+    for (const std::string& name : planner_.resolved().enabled_names()) {
+      move_to_advised_place(name, advised);
+    }
+    return Json::Object{{"text", text_},
+                        {"general", describe_owner(owners_.back())},
+                        {"plugins", plugins},
+                        {"sequence", planner_.resolved().enabled_names()},
+                        {"advised_sequence", advised.enabled_names()},
+                        {"problems", problems}};
+  }
+
+  Json schemes() const {
+    Json schemes;
+    for (const Owner& owner : owners_) {
+      if (owner.scheme != nullptr) {
+        schemes.member(owner.scheme_key) = describe_scheme(*owner.scheme);
+      }
+    }
+    return schemes;
+  }
+
+ private:
+  void add_owner(const ChainEntry& entry) {
+    const bool is_usable = entry.plugin != nullptr;
+    Owner& owner = owners_.emplace_back(Owner{entry.name, is_usable ? &entry.plugin->scheme : nullptr,
+                                              is_usable ? entry.plugin->path.string() : "",
+                                              entry.settings, entry.given});
+    const Json::Array& listed = document_["Plugins"].items();
+    const auto found = std::ranges::find(listed, Json(entry.name), [](const Json& each) { return each["name"]; });
+    if (found != listed.end()) {
+      owner.key_path = format("Plugins[{}]", found - listed.begin());
+      owner.listing = &*found;
+    }
+  }
+
+  // Of a place in the draft.
+  const Owner* owner_at(const Place& place) const {
+    const auto found = std::ranges::find_if(owners_, [&](const Owner& owner) {
+      return place.origin == origin_ && !owner.key_path.empty() &&
+             (place.key_path + ".").starts_with(owner.key_path + ".");
+    });
+    return found == owners_.end() ? nullptr : &*found;
+  }
+
+  std::string name_source(const Place& place) const {
+    const Owner* owner = owner_at(place);
+    return owner != nullptr ? owner->name : "the template " + Path(place.origin).stem().string();
+  }
+
+  Json describe_owner(const Owner& owner) const {
+    Json values = Json::Object();
+    Json sources = Json::Object();
+    const Json own = owner.listing != nullptr ? (*owner.listing)["values"] : Json();
+    for (const SchemeNode& field : owner.scheme != nullptr ? owner.scheme->fields() : std::vector<SchemeNode>()) {
+      // One wrong value keeps all of the draft's out of `settings`.
+      const Json& written = configured_value(own, field.path());
+      const Json& value = written.is_null() ? owner.settings[field.path()] : written;
+      if (value != field.default_value()) {
+        values.member(field.path()) = value;
+        if (written.is_null() && owner.given.contains(field.path())) {
+          sources.member(field.path()) = name_source(owner.given.at(field.path()));
+        }
+      }
+    }
+    return Json::Object{{"name", owner.name},
+                        {"scheme", owner.scheme != nullptr ? Json(owner.scheme_key) : Json()},
+                        {"values", values},
+                        {"sources", sources}};
+  }
+
+  Json explain_enabling(const ChainEntry& entry, const Json& listing) const {
+    if (!entry.enabled || listing["enable"].boolean()) {
+      return {};
+    }
+    for (const ChainEntry& other : entries_) {
+      if (other.is_running() && plugins_enabled_by(other).contains(entry.name)) {
+        return format("A setting of {} turns it on.", other.name);
+      }
+    }
+    return entry.name == kAnalyzer ? "It runs unless it is turned off."
+                                   : "The template default turns it on.";
+  }
+
+  Json describe_plugin(const ChainEntry& entry, const Owner& owner) const {
+    const Json listing = owner.listing != nullptr ? *owner.listing : Json();
+    const bool is_usable = entry.plugin != nullptr;
+    Json plugin = describe_owner(owner);
+    plugin.member("library") = is_usable ? entry.plugin->path.string() : listing["lib"].string();
+    plugin.member("enabled") = entry.enabled;
+    plugin.member("enabled_because") = explain_enabling(entry, listing);
+    plugin.member("stages") = ctl::stage_names(is_usable ? entry.plugin->stages : 0);
+    return plugin;
+  }
+
+  // The owner, and what follows its name or its "values" in the key path.
+  std::pair<const Owner*, std::string> locate(const Problem& problem) const {
+    const std::string& key_path = problem.place.key_path;
+    for (const Owner& owner : owners_) {
+      if (problem.severity == Severity::kNote && key_path.starts_with(owner.name + ".")) {
+        return {&owner, key_path.substr(owner.name.size() + 1)};
+      }
+    }
+    const Owner* owner = owner_at(problem.place);
+    const std::string values = owner != nullptr ? owner->key_path + ".values." : "";
+    return {owner, owner != nullptr && key_path.starts_with(values) ? key_path.substr(values.size()) : ""};
+  }
+
+  Json describe_problem(const Problem& problem) const {
+    const auto [owner, rest] = locate(problem);
+    Json field;
+    if (owner != nullptr && owner->scheme != nullptr && !rest.empty()) {
+      const std::string path = rest.substr(0, rest.find('[')) + ".";
+      for (const SchemeNode& node : owner->scheme->nodes()) {
+        field = path.starts_with(node.path() + ".") ? Json(node.path()) : field;
+      }
+    }
+    const bool has_line = problem.place.origin == origin_ && problem.place.line != 0;
+    return Json::Object{{"severity", problem.json()["severity"]},
+                        {"message", problem.message},
+                        {"owner", owner != nullptr ? Json(owner->name) : Json()},
+                        {"field", field},
+                        {"line", has_line ? Json(problem.place.line) : Json()},
+                        {"text", problem.text()}};
+  }
+
+  std::string text_;
+  Json document_;
+  std::string origin_;
+  Planner planner_;
+  std::vector<ChainEntry> entries_;  // with the installed plugins that the draft does not know
+  std::vector<Owner> owners_;        // one for each of those, and then GeneralSettings
+};
+
+}  // namespace
+
+Json describe_state(const Path& file, const std::string& text) {
+  return Meaning(file, text).state();
+}
+
+Json describe_opened(const Path& file, const std::string& text, const Json& revision,
+                     const Strings& notes) {
+  Meaning meaning(file, text);
+  Json opened = meaning.state();
+  opened.member("file") = file.empty() ? Json() : Json(file);
+  opened.member("revision") = revision;
+  opened.member("schemes") = meaning.schemes();
+  opened.member("notes") = notes;
+  return opened;
+}
+
+}  // namespace shim::gui
