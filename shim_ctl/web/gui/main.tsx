@@ -1,4 +1,15 @@
 import { render } from "preact";
-import "./styles/base.css";
+import { Session } from "./model/session";
+import { App } from "./shell/app";
+import "./styles/theme.css";
+import "./styles/controls.css";
+import "./styles/shell.css";
+import "./styles/dialogs.css";
+import "./styles/welcome.css";
+import "./styles/plugins.css";
+import "./styles/settings.css";
+import "./styles/fields.css";
 
-render(<h1>Shim configuration</h1>, document.body);
+const session = new Session();
+render(<App session={session} />, document.body);
+void session.start();

@@ -1,0 +1,176 @@
+// A configuration being edited: its history, and the queue that keeps the server abreast of it.
+import type { Edit, Opened, Scheme, State } from "../protocol";
+import { call, messageOf, Unreachable } from "./api";
+import { changed } from "./changes";
+import { fitted, predict } from "./predict";
+
+interface Step {
+  state: State;
+  /** What leads here from the step before. Until the server has done it, `state` is a guess. */
+  waiting: Edit[] | null;
+  gesture?: object;
+}
+
+export class Draft {
+  /** As last opened or saved. */
+  saved: Opened;
+  /** The typing or sliding under way, all of whose edits make one step. */
+  gesture?: object;
+  private schemes: Map<string, Scheme>;
+  private steps: Step[];
+  private position = 0;
+  private queue: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    opened: Opened,
+    readonly template: string | null,
+    private readonly onRefusal: (message: string) => void,
+  ) {
+    this.saved = opened;
+    this.schemes = new Map(Object.entries(opened.schemes));
+    this.steps = [{ state: opened, waiting: null }];
+  }
+
+  get state() {
+    return this.steps[this.position].state;
+  }
+
+  /** How many steps `state.text` does not hold yet. */
+  get waiting() {
+    return this.steps.slice(0, this.position + 1).filter((step) => step.waiting).length;
+  }
+
+  get dirty() {
+    return this.waiting > 0 || this.state.text !== this.saved.text;
+  }
+
+  get canUndo() {
+    return this.position > 0;
+  }
+
+  get canRedo() {
+    return this.position < this.steps.length - 1;
+  }
+
+  scheme(key: string | null) {
+    return key === null ? undefined : this.schemes.get(key);
+  }
+
+  apply(edit: Edit, gesture?: object) {
+    const step = { state: predict(this.state, [edit]), waiting: [edit], gesture };
+    if (gesture && this.steps[this.position].gesture === gesture) this.position--;
+    this.push(step);
+    void this.flush();
+  }
+
+  endGesture() {
+    this.gesture = undefined;
+    changed();
+  }
+
+  undo() {
+    if (this.canUndo) this.position--;
+    this.endGesture();
+  }
+
+  redo() {
+    if (this.canRedo) this.position++;
+    this.endGesture();
+  }
+
+  /** Ends when the server has done every edit, or has not answered; they then keep waiting. */
+  flush() {
+    return this.inTurn(() => this.sendWaiting()).catch((error) => {
+      if (!(error instanceof Unreachable)) throw error;
+    });
+  }
+
+  save(target: string, overwrite: boolean) {
+    this.endGesture();
+    return this.inTurn(async () => {
+      await this.sendWaiting();
+      const step = this.steps[this.position];
+      const { file, revision } = this.saved;
+      const { text } = step.state;
+      const saved = await call("save", { file, revision, text, target, overwrite });
+      this.adopt(saved);
+      const index = this.steps.indexOf(step);
+      if (index < 0) return;
+      step.state = saved;
+      if (saved.file !== file && saved.text !== text) this.forgetAllBut(index);
+      this.guessAfter(this.steps.indexOf(step));
+    });
+  }
+
+  /** A step like any other, so that it can be undone. */
+  reload(file: string) {
+    return this.inTurn(async () => {
+      await this.sendWaiting();
+      const opened = await call("open", { file });
+      await this.sendWaiting();
+      this.adopt(opened);
+      this.push({ state: opened, waiting: null });
+    });
+  }
+
+  private adopt(opened: Opened) {
+    this.saved = opened;
+    this.schemes = new Map([...this.schemes, ...Object.entries(opened.schemes)]);
+    changed();
+  }
+
+  /** The text had to change to mean the same in its new place, so the other texts do not fit it. */
+  private forgetAllBut(index: number) {
+    const later = this.steps.slice(index + 1).filter((step) => step.waiting);
+    this.steps = [this.steps[index], ...later];
+    this.position = later.length;
+  }
+
+  private push(step: Step) {
+    this.steps.splice(++this.position, Infinity, step);
+    this.gesture = step.gesture;
+    changed();
+  }
+
+  private inTurn(task: () => Promise<void>) {
+    const done = this.queue.then(task);
+    this.queue = done.catch(() => {});
+    return done;
+  }
+
+  private async sendWaiting() {
+    for (let step; (step = this.steps.find((one) => one.waiting));) {
+      const before = this.steps[this.steps.indexOf(step) - 1].state;
+      const edits = (step.waiting ?? []).map((edit) => fitted(edit, before));
+      let state = before;
+      try {
+        state = await call("edit", { file: this.saved.file, text: before.text, edits });
+      } catch (error) {
+        if (error instanceof Unreachable) throw error;
+        this.onRefusal(messageOf(error));
+      }
+      this.settle(step, state);
+    }
+  }
+
+  private settle(step: Step, state: State) {
+    const index = this.steps.indexOf(step);
+    if (index < 0) return; // newer input has taken its place
+    if (state.text === this.steps[index - 1].state.text) {
+      this.steps.splice(index, 1);
+      if (this.position >= index) this.position--;
+    } else {
+      step.state = state;
+      step.waiting = null;
+    }
+    this.guessAfter(index - 1);
+  }
+
+  private guessAfter(index: number) {
+    for (let next = index + 1; next < this.steps.length; next++) {
+      const step = this.steps[next];
+      if (step.waiting) step.state = predict(this.steps[next - 1].state, step.waiting);
+    }
+    changed();
+  }
+}

@@ -1,0 +1,182 @@
+// Opening and saving, with the questions that they raise.
+import type { Operations, Overview } from "../protocol";
+import { call, messageOf, Refusal } from "./api";
+import { changed } from "./changes";
+import { DiskWatch } from "./disk_watch";
+import { Draft } from "./draft";
+import { Prompts, type PathRequest } from "./prompts";
+import { ACTIVE_TAB_ID, View } from "./view";
+import { fileName, folderOf } from "./words";
+
+type Source = Operations["open"]["request"];
+
+export class Session {
+  overview: Overview | null = null;
+  draft: Draft | null = null;
+  view = new View();
+  atWelcome = true;
+  /** What the server had to say on opening or saving, until it is dismissed. */
+  notes: string[] = [];
+  readonly prompts = new Prompts();
+  readonly disk = new DiskWatch();
+  private turn: Promise<unknown> = Promise.resolve();
+
+  get title() {
+    const file = this.draft?.saved.file;
+    return file ? fileName(file) : `Template ${this.draft?.template}`;
+  }
+
+  async start() {
+    await this.showWelcome();
+    const file = this.overview?.start_file;
+    if (file) await this.open({ file });
+  }
+
+  showWelcome() {
+    this.atWelcome = true;
+    changed();
+    return this.attempt("The templates and files cannot be listed", async () => {
+      this.overview = await call("overview", {});
+    });
+  }
+
+  resume() {
+    this.atWelcome = false;
+    this.view.update({ wantedFocus: ACTIVE_TAB_ID });
+  }
+
+  dismissNotes() {
+    this.notes = [];
+    changed();
+  }
+
+  open(source: Source) {
+    return this.attempt("Not opened", async () => {
+      if (await this.mayLeave()) await this.load(source);
+    });
+  }
+
+  openAnother() {
+    return this.attempt("Not opened", async () => {
+      if (!(await this.mayLeave())) return;
+      const start = folderOf(this.draft?.saved.file ?? "");
+      await this.withPath({ purpose: "open", start }, async (file) => {
+        await this.load({ file });
+        return true;
+      });
+    });
+  }
+
+  reload() {
+    return this.attempt("Not reloaded", () => this.readAgain());
+  }
+
+  save() {
+    return this.attempt("Not saved", () => this.saveInPlace());
+  }
+
+  saveAs() {
+    return this.attempt("Not saved", () => this.saveElsewhere());
+  }
+
+  /** One at a time, so that a second Ctrl+S does not meet the first as a change on disk. */
+  private attempt(failure: string, task: () => Promise<unknown>) {
+    this.turn = this.turn
+      .then(() => this.disk.paused(task))
+      .catch((error) => this.prompts.tell(failure, messageOf(error)))
+      .finally(changed);
+    return this.turn;
+  }
+
+  private async load(source: Source) {
+    const opened = await call("open", source);
+    const template = "template" in source ? source.template : null;
+    this.draft = new Draft(opened, template, (why) => this.prompts.tell("Not changed", why));
+    this.notes = opened.notes;
+    this.view = new View();
+    this.resume();
+  }
+
+  private async readAgain() {
+    if (!this.draft?.saved.file) return;
+    await this.draft.reload(this.draft.saved.file);
+    this.notes = this.draft.saved.notes;
+  }
+
+  private async mayLeave() {
+    await this.draft?.flush();
+    if (!this.draft?.dirty) return true;
+    const answer = await this.prompts.ask({
+      title: "Unsaved changes",
+      text: `${this.title} has changes that are not saved.`,
+      answers: ["Save", "Discard changes"],
+    });
+    return answer === "Save" ? this.saveInPlace() : answer !== null;
+  }
+
+  /** Asks again, with the reason, until `use` takes a path or the user gives up. */
+  private async withPath(request: PathRequest, use: (path: string) => Promise<boolean>) {
+    for (let path; (path = await this.prompts.askPath(request)) !== null;) {
+      request = { purpose: request.purpose, start: path };
+      try {
+        if (await use(path)) return true;
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        request.error = error.message;
+      }
+    }
+    return false;
+  }
+
+  private async saveInPlace() {
+    if (this.draft?.saved.file) return this.write(this.draft.saved.file);
+    const usual = this.overview?.default_file?.path;
+    if (!usual) return this.saveElsewhere();
+    const answer = await this.prompts.ask({
+      title: "Save the template",
+      text: `The template itself stays as it is. Unless told otherwise, a run reads the default config, ${usual}.`,
+      answers: ["Save as the default config", "Save under another name…"],
+    });
+    if (answer === "Save as the default config") return this.write(usual);
+    return answer !== null && this.saveElsewhere();
+  }
+
+  private saveElsewhere() {
+    const start = this.draft?.saved.file ?? `${this.draft?.template}.json`;
+    return this.withPath({ purpose: "save", start }, (target) => this.write(target));
+  }
+
+  /** False if the user chose not to. */
+  private async write(target: string, overwrite = false): Promise<boolean> {
+    if (!this.draft) return false;
+    try {
+      await this.draft.save(target, overwrite);
+      this.notes = this.draft.saved.notes;
+      return true;
+    } catch (error) {
+      if (!(error instanceof Refusal) || !error.failure.conflict) throw error;
+      return error.failure.conflict === "exists" ? this.replace(target) : this.reconcile(target);
+    }
+  }
+
+  private async replace(target: string) {
+    const answer = await this.prompts.ask({
+      title: "Replace the file?",
+      text: `${target} exists already. If you replace it, a copy of it is kept.`,
+      answers: ["Replace"],
+    });
+    return answer !== null && this.write(target, true);
+  }
+
+  private async reconcile(target: string) {
+    const answer = await this.prompts.ask({
+      title: "The file has changed on disk",
+      text: `${target} is no longer as you opened it. Overwriting keeps a copy of it, and reloading can be undone.`,
+      answers: ["Save as…", "Overwrite", "Reload"],
+    });
+    if (answer === "Overwrite") return this.write(target, true);
+    if (answer === "Save as…") return this.saveElsewhere();
+    if (answer === "Reload") await this.readAgain();
+    return false;
+  }
+}

@@ -1,0 +1,40 @@
+import type { ComponentChildren } from "preact";
+import { Icon, type IconName } from "./icon";
+
+interface Props {
+  onClick: () => void;
+  icon?: IconName;
+  /** The name of a button that shows only its icon. */
+  label?: string;
+  shortcut?: string;
+  look?: "primary" | "quiet" | "link";
+  /** Unlike a disabled button, it keeps the focus when its last use has made it idle. */
+  idle?: boolean;
+  pressed?: boolean;
+  children?: ComponentChildren;
+}
+
+export const Button = ({
+  onClick,
+  icon,
+  label,
+  shortcut,
+  look,
+  idle,
+  pressed,
+  children,
+}: Props) => (
+  <button
+    type="button"
+    class={`${look ?? ""} ${children ? "" : "square"}`}
+    aria-label={label}
+    aria-disabled={idle || undefined}
+    aria-pressed={pressed}
+    aria-keyshortcuts={shortcut?.replace("Ctrl", "Control")}
+    title={label && shortcut ? `${label} (${shortcut})` : (label ?? shortcut)}
+    onClick={() => idle || onClick()}
+  >
+    {icon && <Icon name={icon} />}
+    {children}
+  </button>
+);

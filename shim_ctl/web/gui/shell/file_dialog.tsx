@@ -1,0 +1,115 @@
+// Picks a path on the server's machine, which need not be the browser's.
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { call, messageOf } from "../model/api";
+import type { PathRequest } from "../model/prompts";
+import { fileName, folderOf } from "../model/words";
+import { Button } from "../parts/button";
+import { Dialog } from "../parts/dialog";
+import type { Folder } from "../protocol";
+import { FolderList } from "./folder_list";
+
+const WORDS = {
+  open: { title: "Open a config file", action: "Open" },
+  save: { title: "Save as", action: "Save" },
+  choose: { title: "Choose a folder or file", action: "Choose" },
+};
+
+type Props = PathRequest & { answer: (path: string | null) => void };
+
+export function FileDialog({ purpose, start, error: refusal, answer }: Props) {
+  const [folder, setFolder] = useState<Folder | null>(null);
+  const [typed, setTyped] = useState(fileName(start));
+  const [error, setError] = useState(refusal);
+  const input = useRef<HTMLInputElement>(null);
+  const latest = useRef(0);
+
+  const resolve = (name: string) => {
+    if (/^(\/|~\/|~$)/.test(name)) return name;
+    if (!folder) return folderOf(start) + name;
+    return name ? `${folder.path.replace(/\/$/, "")}/${name}` : folder.path;
+  };
+
+  const list = async (path: string) => {
+    const request = ++latest.current;
+    const found = await call("browse", { folder: path });
+    if (request === latest.current) setFolder(found);
+  };
+
+  const report = (failure: unknown) => setError(messageOf(failure));
+
+  const enter = (path: string) => {
+    setError(undefined);
+    if (purpose !== "save") setTyped("");
+    list(path).catch(report);
+  };
+
+  useLayoutEffect(() => {
+    input.current?.select();
+    // The folder of a file that was never saved may not exist, and then its path stays in sight.
+    list(folderOf(start) || ".")
+      .catch(() => {
+        setTyped((now) => (now === fileName(start) ? start : now));
+        return list(".");
+      })
+      .catch(report);
+  }, []);
+
+  const submit = (event: Event) => {
+    event.preventDefault();
+    const path = resolve(typed);
+    if (purpose === "choose" || typed.endsWith(".json")) return answer(path);
+    list(path).then(
+      () => {
+        setError(undefined);
+        setTyped((now) => (now === typed ? "" : now));
+      },
+      (failure) => {
+        if (typed.endsWith("/")) report(failure);
+        else answer(purpose === "save" ? `${path}.json` : path);
+      },
+    );
+  };
+
+  return (
+    <Dialog title={WORDS[purpose].title} wide onCancel={() => answer(null)}>
+      <div class="place">
+        <Button
+          icon="up"
+          label="Parent folder"
+          idle={!folder?.parent}
+          onClick={() => enter(folder?.parent ?? "/")}
+        />
+        <Button onClick={() => enter("~/")}>Home</Button>
+        <code id="dialog-text">{folder?.path}</code>
+      </div>
+      <FolderList
+        folder={folder}
+        onSelect={({ name, kind }) => (kind === "file" || purpose !== "save") && setTyped(name)}
+        onActivate={({ name, kind }) => (kind === "file" ? answer : enter)(resolve(name))}
+      />
+      <form onSubmit={submit}>
+        <label class="file-name">
+          Name or path
+          <input
+            ref={input}
+            type="text"
+            autofocus
+            autocomplete="off"
+            spellcheck={false}
+            value={typed}
+            onInput={(event) => setTyped(event.currentTarget.value)}
+          />
+        </label>
+        {error && (
+          <p class="callout error" role="alert">
+            {error}
+          </p>
+        )}
+        <div class="answers">
+          <button class="primary">{WORDS[purpose].action}</button>
+          <Button onClick={() => answer(null)}>Cancel</Button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}

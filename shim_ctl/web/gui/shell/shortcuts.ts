@@ -1,0 +1,32 @@
+import { withControl } from "../model/selection";
+import { SEARCH_ID } from "../model/view";
+import { useEditing } from "../parts/context";
+import { useWindowEvent } from "../parts/hooks";
+
+export function useShortcuts() {
+  const { session, draft, view } = useEditing();
+
+  const find = () => {
+    const tab = view.lastOwner ?? draft.state.general.name;
+    view.update({ tab, wantedFocus: SEARCH_ID });
+    document.querySelector<HTMLInputElement>(`#${SEARCH_ID}`)?.select();
+  };
+
+  useWindowEvent("keydown", (event) => {
+    if (!withControl(event) || event.altKey) return;
+    const key = event.key.toLowerCase();
+    const actions = new Map<string, () => unknown>([
+      ["s", () => session.save()],
+      ["Shift+s", () => session.saveAs()],
+      ["z", () => draft.undo()],
+      ["Shift+z", () => draft.redo()],
+      ["f", find],
+    ]);
+    const action = actions.get(event.shiftKey ? `Shift+${key}` : key);
+    const inDialog = session.prompts.waiting.length > 0;
+    // A dialog's text is no part of the draft, so it keeps the browser's own undo.
+    if (!action || (inDialog && key === "z")) return;
+    event.preventDefault();
+    if (!inDialog && !(event.repeat && key === "s")) action();
+  });
+}

@@ -1,0 +1,74 @@
+// Every problem of the draft, each leading to its place.
+import { bySeverity, gravest, tally } from "../model/problems";
+import { lineage } from "../model/scheme";
+import type { Settings } from "../model/settings";
+import { ACTIVE_TAB_ID } from "../model/view";
+import { useEditing } from "../parts/context";
+import { Icon } from "../parts/icon";
+import type { Problem } from "../protocol";
+
+function placeOf({ owner, field, line }: Problem) {
+  const place = [owner, field].filter(Boolean).join(" · ");
+  return place || (line ? `Line ${line}` : "The configuration");
+}
+
+export function Summary({ all }: { all: Map<string, Settings> }) {
+  const { draft, view } = useEditing();
+  const { problems } = draft.state;
+  const severity = gravest(problems);
+
+  const goTo = (problem: Problem) => {
+    const settings = problem.severity === "advice" ? undefined : all.get(problem.owner ?? "");
+    if (!settings) {
+      const showsJson = view.showsJson || (!problem.owner && problem.line !== null);
+      return view.update({ tab: null, showsJson, wantedFocus: ACTIVE_TAB_ID });
+    }
+    const node = settings.nearest(problem.field);
+    const isAdvanced = lineage(node.path).some((path) => settings.nearest(path).advanced);
+    view.update({ searchText: "", showsAdvanced: view.showsAdvanced || isAdvanced });
+    view.reveal(settings.name, node);
+  };
+
+  return (
+    <footer class="summary">
+      <div aria-live="polite">
+        {severity ? (
+          <button
+            class={`quiet ${severity}`}
+            aria-expanded={view.showsProblems}
+            onClick={() => view.update({ showsProblems: !view.showsProblems })}
+          >
+            <Icon name={severity} />
+            {tally(problems)}
+            <Icon name="chevron" />
+          </button>
+        ) : (
+          <span class="all-well good">
+            <Icon name="check" />
+            No problems
+          </span>
+        )}
+      </div>
+      {severity && view.showsProblems && (
+        <ul aria-label="Problems">
+          {bySeverity(problems).map((problem, index) => (
+            <li key={index}>
+              <button class="quiet" title={problem.text} onClick={() => goTo(problem)}>
+                <span
+                  class={`problem-mark ${problem.severity}`}
+                  role="img"
+                  aria-label={problem.severity}
+                >
+                  <Icon name={problem.severity} />
+                </span>
+                <span>
+                  <b>{placeOf(problem)}</b> {problem.message}
+                </span>
+              </button>
+            </li>
+          ))}
+        </ul>
+      )}
+    </footer>
+  );
+}
