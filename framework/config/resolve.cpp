@@ -56,7 +56,9 @@ class Resolver {
 
   Resolved run(const std::vector<Layer>& layers, const Strings& assignments) {
     for (const Layer& layer : layers) {
-      remember(Scheme::general_settings().apply(layer.general.values, layer.general.place, resolved_.general, problems_), resolved_.general_given);
+      remember(Scheme::general_settings().apply(layer.general.values, layer.general.place,
+                                                resolved_.general, problems_),
+               resolved_.general_given);
       merge(layer, merged_);
     }
     for (const MergedEntry& entry : merged_) {
@@ -145,7 +147,8 @@ class Resolver {
     const std::string path = assignment.substr(dot + 1, equals - dot - 1);
     const std::string text = assignment.substr(equals + 1);
     if (name == kGeneralSettings) {
-      remember(assign_field(Scheme::general_settings(), name, path, text, resolved_.general), resolved_.general_given);
+      remember(assign_field(Scheme::general_settings(), name, path, text, resolved_.general),
+               resolved_.general_given);
       return;
     }
     ChainEntry* entry = entry_named(name);
@@ -153,7 +156,8 @@ class Resolver {
       entry = &add({name, "", std::nullopt, {"--set", 0, ""}, {}}, true);
     }
     if (entry->plugin != nullptr) {
-      remember(assign_field(entry->plugin->scheme, name, path, text, entry->settings), entry->given);
+      remember(assign_field(entry->plugin->scheme, name, path, text, entry->settings),
+               entry->given);
       if (!contains(assigned_, name)) {
         assigned_.push_back(name);
       }

@@ -21,7 +21,8 @@ Path ConfigEditor::file_of(const Request& request) {
   return file;
 }
 
-ConfigEditor::ConfigEditor(const Request& request) : ConfigEditor(request, content_of(file_of(request))) {}
+ConfigEditor::ConfigEditor(const Request& request)
+    : ConfigEditor(request, content_of(file_of(request))) {}
 
 ConfigEditor::ConfigEditor(Request request, std::string text)
     : request_(std::move(request)), file_(file_of(request_)), original_text_(std::move(text)) {
@@ -102,11 +103,13 @@ void ConfigEditor::place_by_advice(const std::string& name) {
 void ConfigEditor::enable(const std::string& plugin) {
   PluginCatalog catalog;
   Problems problems;
-  const LayerEntry wanted = find_entry(plugin) != nullptr ? LayerEntry{plugin, "", true, {}, {}} :
-      layer_from_chain(
-          {plugin}, [&](const std::string& lib) { return catalog.find(lib).scheme.name(); },
-          problems)
-          .plugins.at(0);
+  const LayerEntry wanted =
+      find_entry(plugin) != nullptr
+          ? LayerEntry{plugin, "", true, {}, {}}
+          : layer_from_chain(
+                {plugin}, [&](const std::string& lib) { return catalog.find(lib).scheme.name(); },
+                problems)
+                .plugins.at(0);
   if (problems.has_errors()) {
     throw Error("{}", problems.all().front().message);
   }
@@ -255,7 +258,8 @@ void ConfigEditor::set(const std::string& setting, const std::string& text) {
 }
 
 Json& ConfigEditor::values_of(const std::string& owner) {
-  return (owner == kGeneralSettings ? document_.member(owner) : require_entry(owner)).member("values");
+  return (owner == kGeneralSettings ? document_.member(owner) : require_entry(owner))
+      .member("values");
 }
 
 void ConfigEditor::store(const std::string& owner, const Json& values) {

@@ -108,7 +108,8 @@ Strings Planner::choose_adapters(const Strings& from_flags) {
   const auto place_of = [this](const char* field) {
     const auto given = resolved_.general_given.find(field);
     // A flag has no line, and the message says enough.
-    return given != resolved_.general_given.end() && given->second.line != 0 ? given->second : Place{};
+    return given != resolved_.general_given.end() && given->second.line != 0 ? given->second
+                                                                             : Place{};
   };
   for (Json& given : resolved_.general.member("adapters").edit_items()) {
     const std::string written = given.string();
@@ -125,7 +126,8 @@ Strings Planner::choose_adapters(const Strings& from_flags) {
       }
     } catch (const Error& error) {
       const bool is_flag = contains(from_flags, written);
-      problems_.error(is_flag ? Place{} : place_of("adapters"), format("cannot use the adapter {}: {}", path, error.what()));
+      problems_.error(is_flag ? Place{} : place_of("adapters"),
+                      format("cannot use the adapter {}: {}", path, error.what()));
     }
   }
   const Strings wanted = resolved_.general["apis"].strings();
@@ -147,8 +149,9 @@ Strings Planner::choose_adapters(const Strings& from_flags) {
   for (const std::string& name : wanted) {
     if (!contains(known, name)) {
       const std::string hint = suggestion(name, known);
-      problems_.error(place_of("apis"), format("there is no adapter for the API '{}'{}", name,
-                                 hint.empty() ? "; there are " + join(known, ", ") : hint));
+      problems_.error(place_of("apis"),
+                      format("there is no adapter for the API '{}'{}", name,
+                             hint.empty() ? "; there are " + join(known, ", ") : hint));
     }
   }
   return known;

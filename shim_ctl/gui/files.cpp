@@ -21,7 +21,8 @@ Path start_file() {
 Path typed_path(const std::string& text) {
   const bool is_in_home = text == "~" || text.starts_with("~/");
   const Path path =
-      (fs::current_path() / (is_in_home ? environment("HOME") + text.substr(1) : text)).lexically_normal();
+      (fs::current_path() / (is_in_home ? environment("HOME") + text.substr(1) : text))
+          .lexically_normal();
   return path.has_filename() ? path : path.parent_path();
 }
 
@@ -47,7 +48,9 @@ std::optional<std::string> read_content(const Path& file) {
 }
 
 void require_config(const Json& document, const std::string& origin) {
-  const auto is_remark = [](const std::string& key) { return key == "$schema" || key == "description"; };
+  const auto is_remark = [](const std::string& key) {
+    return key == "$schema" || key == "description";
+  };
   const bool is_blank = document.is_object() && std::ranges::all_of(document.keys(), is_remark);
   if (!is_blank && !document.has("Plugins") && !document.has(kGeneralSettings)) {
     throw Error("{}: not a config, as it has neither Plugins nor {}", origin, kGeneralSettings);

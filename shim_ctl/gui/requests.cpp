@@ -27,14 +27,14 @@ Json known_file(const Path& path) {
 Json overview(const Json& /*request*/) {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
-  Json reply = Json::Object{
-      {"version", SHIM_VERSION},
-      {"host", host.data()},
-      {"working_directory", fs::current_path()},
-      {"default_file", default_file().empty() ? Json() : known_file(default_file())},
-      {"start_file", start_file().empty() ? Json() : Json(start_file())},
-      {"recent", Json::Array()},
-      {"templates", Json::Array()}};
+  Json reply =
+      Json::Object{{"version", SHIM_VERSION},
+                   {"host", host.data()},
+                   {"working_directory", fs::current_path()},
+                   {"default_file", default_file().empty() ? Json() : known_file(default_file())},
+                   {"start_file", start_file().empty() ? Json() : Json(start_file())},
+                   {"recent", Json::Array()},
+                   {"templates", Json::Array()}};
   for (const std::string& file : recent_files()) {
     reply.member("recent").append(known_file(file));
   }
@@ -101,7 +101,8 @@ Json revision(const Json& request) {
 
 Json browse(const Json& request) {
   const Path folder = typed_path(request["folder"].string());
-  if (std::error_code failure; fs::directory_iterator(folder, failure) == fs::directory_iterator() && failure) {
+  if (std::error_code failure;
+      fs::directory_iterator(folder, failure) == fs::directory_iterator() && failure) {
     throw Error("{}: {}", folder.string(), failure.message());
   }
   Strings folders;

@@ -61,9 +61,8 @@ Json save(const Json& request) {
   const std::optional<std::string> old = read_config(target);
   const bool is_foreign = old && (target != file || revision_of(old) != request["revision"]);
   if (is_foreign && !request["overwrite"].boolean()) {
-    return target == file
-               ? conflict("changed", format("{} has changed on disk", target.string()))
-               : conflict("exists", format("{} exists already", target.string()));
+    return target == file ? conflict("changed", format("{} has changed on disk", target.string()))
+                          : conflict("exists", format("{} exists already", target.string()));
   }
   const std::string text = draft.text();
   if (old && *old != text && (is_foreign || has_comments(*old))) {

@@ -59,7 +59,8 @@ class Meaning {
     advise_on_order(planner_.resolved(), planner_.problems());
     for (const PluginFile& plugin : planner_.catalog().plugins()) {
       if (planner_.resolved().find(plugin.scheme.name()) == nullptr) {
-        entries_.push_back({plugin.scheme.name(), &plugin, false, plugin.scheme.defaults(), {}, {}});
+        entries_.push_back(
+            {plugin.scheme.name(), &plugin, false, plugin.scheme.defaults(), {}, {}});
       }
     }
     std::ranges::sort(entries_, {}, [](const ChainEntry& entry) { return lower_case(entry.name); });
@@ -105,11 +106,12 @@ class Meaning {
  private:
   void add_owner(const ChainEntry& entry) {
     const bool is_usable = entry.plugin != nullptr;
-    Owner& owner = owners_.emplace_back(Owner{entry.name, is_usable ? &entry.plugin->scheme : nullptr,
-                                              is_usable ? entry.plugin->path.string() : "",
-                                              entry.settings, entry.given});
+    Owner& owner = owners_.emplace_back(
+        Owner{entry.name, is_usable ? &entry.plugin->scheme : nullptr,
+              is_usable ? entry.plugin->path.string() : "", entry.settings, entry.given});
     const Json::Array& listed = document_["Plugins"].items();
-    const auto found = std::ranges::find(listed, Json(entry.name), [](const Json& each) { return each["name"]; });
+    const auto found =
+        std::ranges::find(listed, Json(entry.name), [](const Json& each) { return each["name"]; });
     if (found != listed.end()) {
       owner.key_path = format("Plugins[{}]", found - listed.begin());
       owner.listing = &*found;
@@ -134,7 +136,8 @@ class Meaning {
     Json values = Json::Object();
     Json sources = Json::Object();
     const Json own = owner.listing != nullptr ? (*owner.listing)["values"] : Json();
-    for (const SchemeNode& field : owner.scheme != nullptr ? owner.scheme->fields() : std::vector<SchemeNode>()) {
+    for (const SchemeNode& field :
+         owner.scheme != nullptr ? owner.scheme->fields() : std::vector<SchemeNode>()) {
       // One wrong value keeps all of the draft's out of `settings`.
       const Json& written = configured_value(own, field.path());
       const Json& value = written.is_null() ? owner.settings[field.path()] : written;
@@ -185,7 +188,8 @@ class Meaning {
     }
     const Owner* owner = owner_at(problem.place);
     const std::string values = owner != nullptr ? owner->key_path + ".values." : "";
-    return {owner, owner != nullptr && key_path.starts_with(values) ? key_path.substr(values.size()) : ""};
+    return {owner,
+            owner != nullptr && key_path.starts_with(values) ? key_path.substr(values.size()) : ""};
   }
 
   Json describe_problem(const Problem& problem) const {

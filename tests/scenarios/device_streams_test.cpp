@@ -84,6 +84,15 @@ TEST_CASE_FIXTURE(CudaScript, "work belongs to the ranges of its call, whenever 
         Strings{"step 2 3 45000 55000 5000 40000", "layer 1 1 30000 30000 30000 30000"});
 }
 
+TEST_CASE_FIXTURE(CudaScript, "the work of numbered ranges shares a row") {
+  range("ProfilerStep#7", {0, 50});
+  launch({5, 6}, "k", {100, 130});
+  range("ProfilerStep#8", {60, 70});
+  launch({61, 62}, "k", {200, 205});
+  CHECK(rows_of(report()["device"]["ranges"], "name runs launches total_ns") ==
+        Strings{"ProfilerStep#N 2 2 35000"});
+}
+
 TEST_CASE_FIXTURE(CudaScript, "a device section that is not chosen is left out") {
   call("cudaFree", {0, 1});
   CHECK_HAS(text({"--show", "idle"}), "no device work was recorded");

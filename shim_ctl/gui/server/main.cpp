@@ -12,7 +12,8 @@ void execute(const Json& start) {
   setenv(kStartFileVariable, start["file"].string().c_str(), 1);
   const Backend backend;
   if (start["file"].is_string()) {
-    const Backend::Reply reply = backend.ask("open", to_json(Json::Object{{"file", start["file"]}}));
+    const Backend::Reply reply =
+        backend.ask("open", to_json(Json::Object{{"file", start["file"]}}));
     if (!reply.succeeded) {
       throw Error("{}", parse_json(reply.json, "shim_ctl")["error"].string());
     }
