@@ -1,4 +1,6 @@
 // ConfigEditor::relocate. A file's meaning depends on its folder, and on the template below it.
+#include <algorithm>
+
 #include "loader/config_editor.hpp"
 
 namespace shim {
