@@ -9,6 +9,7 @@ import "./styles/welcome.css";
 import "./styles/plugins.css";
 import "./styles/settings.css";
 import "./styles/fields.css";
+import "./styles/narrow.css";
 
 const session = new Session();
 render(<App session={session} />, document.body);

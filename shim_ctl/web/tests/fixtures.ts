@@ -10,7 +10,7 @@ import { built } from "./build.js";
 export class Sandbox {
   readonly folder = mkdtempSync(join(tmpdir(), "shim-web-"));
 
-  constructor(private readonly page: Page) {}
+  constructor(protected readonly page: Page) {}
 
   write(name: string, content: string | Buffer) {
     writeFileSync(join(this.folder, name), content);
@@ -51,14 +51,20 @@ export class Sandbox {
   }
 }
 
+/** Collects the page's errors, and its requests for anything that `isOwn` does not know. */
+export function watch(page: Page, isOwn: (url: string) => boolean) {
+  const problems: string[] = [];
+  page.on("pageerror", (error) => problems.push(error.message));
+  page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
+  page.on("request", (request) => {
+    if (!request.url().startsWith("data:") && !isOwn(request.url())) problems.push(request.url());
+  });
+  return problems;
+}
+
 export const test = base.extend<{ box: Sandbox }>({
   box: async ({ page }, use) => {
-    const problems: string[] = [];
-    page.on("pageerror", (error) => problems.push(error.message));
-    page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
-    page.on("request", (request) => {
-      if (!/^data:|^file:.*report\.html$/.test(request.url())) problems.push(request.url());
-    });
+    const problems = watch(page, (url) => /^file:.*report\.html$/.test(url));
     const box = new Sandbox(page);
     await use(box);
     rmSync(box.folder, { recursive: true });

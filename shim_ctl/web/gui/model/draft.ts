@@ -7,7 +7,7 @@ import { fitted, predict } from "./predict";
 interface Step {
   state: State;
   /** What leads here from the step before. Until the server has done it, `state` is a guess. */
-  waiting: Edit[] | null;
+  waiting: Edit | null;
   gesture?: object;
 }
 
@@ -57,7 +57,7 @@ export class Draft {
   }
 
   apply(edit: Edit, gesture?: object) {
-    const step = { state: predict(this.state, [edit]), waiting: [edit], gesture };
+    const step = { state: predict(this.state, edit), waiting: edit, gesture };
     if (gesture && this.steps[this.position].gesture === gesture) this.position--;
     this.push(step);
     void this.flush();
@@ -139,9 +139,9 @@ export class Draft {
   }
 
   private async sendWaiting() {
-    for (let step; (step = this.steps.find((one) => one.waiting));) {
+    for (let step; (step = this.steps.find((one) => one.waiting))?.waiting;) {
       const before = this.steps[this.steps.indexOf(step) - 1].state;
-      const edits = (step.waiting ?? []).map((edit) => fitted(edit, before));
+      const edits = [fitted(step.waiting, before)];
       let state = before;
       try {
         state = await call("edit", { file: this.saved.file, text: before.text, edits });

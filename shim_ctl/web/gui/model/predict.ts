@@ -18,7 +18,7 @@ function withValues<T extends Owner>(owner: T, name: string, values: object): T 
   };
 }
 
-function after(state: State, given: Edit): State {
+export function predict(state: State, given: Edit): State {
   const edit = fitted(given, state);
   if (edit.op === "order") return { ...state, sequence: edit.sequence };
   if (edit.op === "set") {
@@ -36,5 +36,3 @@ function after(state: State, given: Edit): State {
     sequence: enabled ? [...others, edit.plugin] : others,
   };
 }
-
-export const predict = (state: State, edits: Edit[]) => edits.reduce(after, state);
