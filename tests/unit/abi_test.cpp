@@ -2,6 +2,7 @@
 #include <shim/control.h>
 #include <shim/events.h>
 #include <shim/source.h>
+#include <shim/stack.h>
 #include <shim/writer.h>
 
 #include "support/profile.hpp"
@@ -109,8 +110,21 @@ TEST_CASE("ABI: events and the report") {
     CHECK(pins(AT(type), AT(kind), AT(flags), AT(depth), AT(name), AT(track), AT(start_ns),
                AT(duration_ns), AT(self_ns), AT(value), AT(attributes), AT(attribute_count),
                AT(totals), AT(flows), AT(flow_count), AT(messages), AT(message_count), AT(repeats),
-               AT(repeat_count), AT(callers), AT(caller_count), sizeof(shim_caller)) ==
-          "4 6 8 12 16 24 32 40 48 56 64 72 80 88 96 104 112 120 128 136 144 16");
+               AT(repeat_count), AT(callers), AT(caller_count), sizeof(shim_caller), AT(stack)) ==
+          "4 6 8 12 16 24 32 40 48 56 64 72 80 88 96 104 112 120 128 136 144 16 152");
+  }
+  {
+    using Pinned = shim_frame;
+    CHECK(pins(AT(index), AT(caller), AT(function), AT(file), AT(line), AT(is_inlined), AT(module),
+               AT(address)) == "4 8 16 24 32 36 40 48");
+  }
+  {
+    using Pinned = shim_module;
+    CHECK(pins(AT(index), AT(path), AT(is_unchanged)) == "4 8 16");
+  }
+  {
+    using Pinned = shim_stacks;
+    CHECK(pins(AT(unwind), AT(write)) == "8 16");
   }
   {
     using Pinned = shim_message;

@@ -61,7 +61,11 @@ enum shim_fact_role {
   SHIM_FACT_DESCRIPTOR = 3, /* at entry: the file descriptor used, or a negative number */
   SHIM_FACT_OPENS = 4,      /* at exit: the descriptor made, or a negative number */
   SHIM_FACT_CLOSES = 5,     /* at entry: the descriptor closed, or SHIM_MANY_DESCRIPTORS */
-  SHIM_FACT_MESSAGES = 6    /* at exit: the address of a shim_message_list, or 0 for none */
+  SHIM_FACT_MESSAGES = 6,   /* at exit: the address of a shim_message_list, or 0 for none */
+  /* These three are described in <shim/handles.h>. */
+  SHIM_FACT_ACQUIRES = 7,
+  SHIM_FACT_RETAINS = 8,
+  SHIM_FACT_RELEASES = 9
 };
 
 #define SHIM_MANY_DESCRIPTORS INT64_MAX

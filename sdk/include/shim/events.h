@@ -66,6 +66,29 @@ typedef struct shim_caller {
   int64_t start_ns;
 } shim_caller;
 
+/* A program or library, as it was when a stack was recorded in it. */
+typedef struct shim_module {
+  uint32_t size;
+  uint32_t index;
+  const char* path;
+  bool is_unchanged; /* the file at that path is still the one that ran */
+} shim_module;
+
+/* One function in a stack. Frames last for the whole process stage, and stacks share them: equal
+ * stacks have one address, also in different processes. Their indexes count from 0. */
+typedef struct shim_frame {
+  uint32_t size;
+  uint32_t index;
+  const struct shim_frame* caller; /* null for the outermost */
+  const char* function;            /* demangled; without a symbol, as in "libz.so.1+0x3f20" */
+  const char* file;                /* empty without debug information */
+  uint32_t line;
+  bool is_inlined;           /* into its caller, which has the same address */
+  const shim_module* module; /* null for code that is in no file */
+  /* A byte of the instruction that was running or calling, as the module's symbols count. */
+  uint64_t address;
+} shim_frame;
+
 typedef struct shim_bucket {
   int64_t duration_ns;
   uint64_t calls;
@@ -111,6 +134,7 @@ typedef struct shim_event {
   /* Of a call: those that it was made within, outermost first. A filter does not shorten this. */
   const shim_caller* callers;
   uint64_t caller_count;
+  const shim_frame* stack; /* the innermost frame, or null; see <shim/stack.h> */
 } shim_event;
 
 /* What a call has sent, received or given to a collective. The calls that complete a send or a

@@ -21,6 +21,7 @@ enum shim_record_code {
   SHIM_RECORD_TEXT = 0xFF81,         /* b: key; body: string */
   SHIM_RECORD_FLOW = 0xFF87,    /* b: 0 for a flow's start, and its name id for an end; body: id */
   SHIM_RECORD_MESSAGE = 0xFF89, /* body: shim_message */
+  SHIM_RECORD_STACK = 0xFF8A,   /* body: `module id << 48 | address`, from the innermost frame */
 
   SHIM_RECORD_TIME = 0xFF82,   /* body: ticks */
   SHIM_RECORD_END = 0xFF83,    /* b: 1 if unfinished; body: the call's position, ticks */
