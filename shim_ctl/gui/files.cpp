@@ -1,5 +1,7 @@
 #include "gui/files.hpp"
 
+#include <algorithm>
+
 #include "base/environment.hpp"
 #include "gui/requests.hpp"
 
