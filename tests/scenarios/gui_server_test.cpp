@@ -66,10 +66,10 @@ TEST_CASE_FIXTURE(Serving, "the editor listens on loopback alone, and on a port 
   if (!is_built()) {
     return;
   }
-  const Strings lines = serve(R"(
+  const Strings lines = serve(R"sh(
       awk -v port="$(printf ':%04X$' "$port")" '$2 ~ port && $4 == "0A" {print substr($2, 1, 8)}' \
         /proc/net/tcp*
-      shim_ctl gui --port "$port" 2>&1 || echo $?)");
+      shim_ctl gui --port "$port" 2>&1 || echo $?)sh");
   REQUIRE(lines.size() == 3);
   CHECK(lines[0] == "0100007F");
   CHECK_HAS(lines[1], "cannot listen on 127.0.0.1:");
