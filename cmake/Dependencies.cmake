@@ -11,6 +11,8 @@ find_package(simdjson CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(SHIM_CSV_LIBRARY csv REQUIRED)
 find_package(SQLite3 REQUIRED)
+find_library(SHIM_DW_LIBRARY dw REQUIRED)
+find_library(SHIM_ELF_LIBRARY elf REQUIRED)
 find_path(SHIM_PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
 
 file(GLOB llvm_prefixes /usr/lib/llvm-*)

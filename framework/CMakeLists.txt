@@ -18,11 +18,22 @@ shim_add_part(config shim_base)
 target_link_libraries(shim_config PRIVATE valijson)
 shim_add_part(loader shim_config Boost::headers)
 shim_add_part(trace shim_base)
-shim_add_part(dispatch shim_loader shim_trace)
+shim_add_part(stacks shim_trace)
+# libgcc reads the unwind tables for us. The shared one does not export that, so its static form is
+# linked with every other name made local: exceptions must go on using the program's.
+add_custom_command(OUTPUT unwind_tables.o VERBATIM
+  COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -u __frame_state_for -o libgcc_eh.o -lgcc_eh
+  COMMAND ${CMAKE_OBJCOPY} libgcc_eh.o unwind_tables.o
+    --redefine-sym __frame_state_for=shim_frame_state_for -G shim_frame_state_for
+    --redefine-sym _Unwind_Find_FDE=shim_find_unwind_entry -G shim_find_unwind_entry)
+target_sources(shim_stacks PRIVATE unwind_tables.o)
+shim_add_part(dispatch shim_loader shim_stacks)
 # Packing neighbouring stores into vectors costs more than it saves on the path of every call.
 set_source_files_properties(dispatch/invoke.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 # Kept out of libshim.so, which must need no library that the program might not have.
-shim_add_part(formats shim_config shim_trace)
+shim_add_part(symbols shim_trace)
+target_link_libraries(shim_symbols PRIVATE ${SHIM_DW_LIBRARY} ${SHIM_ELF_LIBRARY})
+shim_add_part(formats shim_config shim_symbols)
 target_link_libraries(shim_formats PRIVATE ${SHIM_CSV_LIBRARY} LibArchive::LibArchive
   SQLite::SQLite3)
 target_include_directories(shim_formats SYSTEM PRIVATE ${SHIM_PROTOZERO_INCLUDE_DIR})

@@ -7,6 +7,7 @@
 
 #include "child.hpp"
 #include "formats/export.hpp"
+#include "formats/input.hpp"
 #include "loader/messages.hpp"
 #include "output.hpp"
 #include "run_checks.hpp"
@@ -63,7 +64,7 @@ void store_results(RunReader& run, const Report& report, const Json& general) {
 void finish_run(const Plan& plan, const std::string& heading, shim_occasion occasion) {
   tell_stored_messages(plan.run_directory);
   tell(heading);
-  RunReader run(RunFolder::locate(plan.run_directory));
+  RunReader run = open_run(RunFolder::locate(plan.run_directory));
   const Report report = process_run(run, plan, occasion);
   tell(report.text());
   for (const std::string& failure : report.failures) {

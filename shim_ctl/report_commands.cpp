@@ -37,7 +37,7 @@ int finish(const Options& options) {
   plan.run_directory = folder.directory;
   dup2(STDERR_FILENO, STDOUT_FILENO);  // the program's output is its own
   if (options.occasion == "quiet") {
-    RunReader run(folder);
+    RunReader run = open_run(folder);
     return tell_failures(process_run(run, plan, SHIM_OCCASION_REQUESTED));
   }
   if (options.occasion == "requested") {

@@ -5,6 +5,7 @@
 
 #include "dispatch/gate.hpp"
 #include "dispatch/libc_watch.hpp"
+#include "stacks/stacks.hpp"
 
 namespace shim {
 namespace {
@@ -74,6 +75,7 @@ void Adapters::watch_libc(const std::vector<LoadedObject>& objects) {
 bool Adapters::load(Adapter& adapter) {
   try {
     const shim_adapter entry = load_adapter(adapter.planned.path);
+    stacks::hide_library(entry.bindings);
     const QuietLock lock(runtime_.mutex());
     if (!std::exchange(adapter.is_loaded, true)) {
       adapter.redirects = add_functions(runtime_, {entry.bindings, entry.binding_count});

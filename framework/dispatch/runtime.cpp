@@ -7,6 +7,7 @@
 
 #include "dispatch/gate.hpp"
 #include "dispatch/invoke.hpp"
+#include "stacks/stacks.hpp"
 #include "trace/run_reader.hpp"
 
 namespace shim {
@@ -38,9 +39,12 @@ Runtime::Runtime(const Plan& plan, std::function<bool(bool is_quiet)> process_no
   claim_process();
   watch_forks();
   offer_host_extensions();
+  stacks::begin_capture();
+  stacks::hide_library(&live_runtime);
   load(plan.plugins);
   for (const Instance& instance : instances()) {
     recorder_.define(capture::kInstance, instance.index(), instance.name());
+    stacks::hide_library(instance.code());
   }
   threads_.set_longest_chain(chains_.longest_chain());
 }
@@ -106,6 +110,17 @@ void Runtime::offer_host_extensions() {
               return false;
             }
           }};
+  static constexpr shim_stacks kStacks{
+      .size = sizeof(shim_stacks),
+      .unwind =
+          [](const shim_host*, const void* signal_context, uintptr_t* addresses, uint32_t most) {
+            return stacks::unwind(signal_context, {addresses, most});
+          },
+      .write =
+          [](const shim_host*, shim_writer* writer, const uintptr_t* addresses, uint32_t count) {
+            stacks::write(get().recorder_, *writer, {addresses, count});
+          }};
+  offer_extension(SHIM_EXTENSION_STACKS, &kStacks);
   offer_extension(SHIM_EXTENSION_CAPTURE, &kCapture);
   offer_extension(SHIM_EXTENSION_CONTROL, &kControl);
 }
@@ -212,6 +227,7 @@ void Runtime::restart_in_child() {
   const HostScope scope;
   mutex_.reset_after_fork();
   recorder_.restart_after_fork(is_in_hook);
+  stacks::begin_capture();
   threads_.restart_after_fork();
   claim_process();
   for (Instance& instance : instances()) {

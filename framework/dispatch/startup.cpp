@@ -12,6 +12,7 @@
 #include "dispatch/invoke.hpp"
 #include "loader/job.hpp"
 #include "loader/planner.hpp"
+#include "stacks/stacks.hpp"
 
 namespace shim {
 namespace {
@@ -128,6 +129,7 @@ void start() {
     start();
   }
   if (session != nullptr && is_own_process()) {
+    stacks::notice_library();
     session->adapters.bind_new_libraries();
   }
 }

@@ -6,6 +6,7 @@
 #include "formats/analyzed_nodes.hpp"
 #include "formats/hltv.hpp"
 #include "formats/zip.hpp"
+#include "symbols/symbol_file.hpp"
 #include "trace/capture_copy.hpp"
 #include "trace/capture_file.hpp"
 
@@ -53,6 +54,7 @@ class HltvSink : public EventSink {
       copy_of(*event.track->process).add(event);
     }
     is_simulated_ = is_simulated_ || is_simulated(*event.track);
+    has_stacks_ = has_stacks_ || event.stack != nullptr;
     return true;
   }
 
@@ -64,6 +66,10 @@ class HltvSink : public EventSink {
         to_pretty_json(as_config(Plan::from_json(context_.run.folder().manifest["plan"]))));
     for (const Path& path : originals_.empty() ? finish_copies() : originals_) {
       zip.add_file(Path(path.filename()).replace_extension(capture::kExtension), path);
+    }
+    if (const Path path = context_.run.folder().directory / symbols::kSymbolFileName;
+        has_stacks_ && is_present(path)) {
+      zip.add_file(symbols::kSymbolFileName, path);
     }
     if (timeline_ != nullptr) {
       timeline_->finish();
@@ -148,6 +154,7 @@ class HltvSink : public EventSink {
   std::unique_ptr<EventSink> timeline_;
   AnalyzedNodes nodes_;
   bool is_simulated_ = false;
+  bool has_stacks_ = false;
 };
 
 }  // namespace

@@ -6,6 +6,8 @@
 #include "formats/chrome/import.hpp"
 #include "formats/hltv.hpp"
 #include "formats/import_gaudi_csv.hpp"
+#include "symbols/symbolizer.hpp"
+#include "trace/capture_source.hpp"
 #include "trace/format.hpp"
 
 namespace shim {
@@ -22,16 +24,22 @@ constexpr std::array<Importer, 2> kImporters{
 
 }  // namespace
 
+RunReader open_run(const RunFolder& folder) {
+  return {folder, [&](RunFacts& facts) {
+            return open_captures(folder, facts, symbols::open_symbolizer(folder, facts));
+          }};
+}
+
 RunReader open_input(const Path& input) {
   if (std::filesystem::is_directory(input)) {
-    return RunReader(RunFolder::locate(input));
+    return open_run(RunFolder::locate(input));
   }
   const std::string head = read_head(input);
   if (head.starts_with(std::string_view(capture::kFileMagic.data(), capture::kFileMagic.size()))) {
-    return RunReader(RunFolder::locate(input));
+    return open_run(RunFolder::locate(input));
   }
   if (is_hltv(input, head)) {
-    return RunReader(unpack_hltv(input, head));
+    return open_run(unpack_hltv(input, head));
   }
   for (const Importer& importer : kImporters) {
     if (importer.recognises(head)) {

@@ -8,6 +8,7 @@
 
 #include "base/scratch.hpp"
 #include "dispatch/runtime.hpp"
+#include "formats/input.hpp"
 #include "loader/planner.hpp"
 #include "process/process_stage.hpp"
 
@@ -158,7 +159,7 @@ struct shim_test_host {  // NOLINT(readability-identifier-naming)
 
   bool process() {
     return attempt([this] {
-      shim::RunReader run(shim::RunFolder::locate(plan_.run_directory));
+      shim::RunReader run = shim::open_run(shim::RunFolder::locate(plan_.run_directory));
       const shim::Report report = shim::process_run(run, plan_, SHIM_OCCASION_RUN_ENDED);
       report_text_ = report.text();
       report_json_ = shim::to_json(report.json);

@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "base/text.hpp"
+#include "trace/stack_table.hpp"
 
 namespace shim::capture {
 namespace {
@@ -89,6 +90,31 @@ void CaptureCopy::add(const shim_event& event) {
   for (const shim_message& message : std::span(event.messages, event.message_count)) {
     put(events_, kEvents, SHIM_RECORD_MESSAGE, 0, bytes_of(message));
   }
+  if (event.stack != nullptr) {
+    put_stack(*event.stack);
+  }
+}
+
+void CaptureCopy::put_stack(const shim_frame& innermost) {
+  std::string body;
+  for (const shim_frame* frame = &innermost; frame != nullptr; frame = frame->caller) {
+    if (!frame->is_inlined) {
+      body += bytes_of(id_of(frame->module) << kModuleAddressBits | frame->address);
+    }
+  }
+  put(events_, kEvents, SHIM_RECORD_STACK, 0, body);
+}
+
+uint64_t CaptureCopy::id_of(const shim_module* module) {
+  if (module == nullptr) {
+    return 0;
+  }
+  const auto [entry, is_new] = modules_.try_emplace(module, modules_.size() + 1);
+  if (is_new) {
+    define(kModule, entry->second,
+           format("{}{}", bytes_of(static_cast<const Module*>(module)->stamp), module->path));
+  }
+  return entry->second;
 }
 
 void CaptureCopy::set_callers(std::span<const shim_caller> callers) {

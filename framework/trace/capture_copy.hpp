@@ -24,7 +24,7 @@ class CaptureCopy {
  public:
   CaptureCopy(Path path, const shim_process& process, int64_t start_unix_ns, uint64_t lost_events);
 
-  // Its strings must be interned.
+  // Its strings must be interned, and its stack be a StackTable's.
   void add(const shim_event& event);
 
   // Returns the file's path.
@@ -34,6 +34,8 @@ class CaptureCopy {
   using Ids = std::unordered_map<const char*, uint32_t>;
 
   void set_callers(std::span<const shim_caller> callers);
+  void put_stack(const shim_frame& innermost);
+  uint64_t id_of(const shim_module* module);
   uint32_t id_of(Ids& ids, DefinitionCode code, const char* interned);
   void put(std::string& records, ChunkKind kind, uint16_t code, uint32_t b, std::string_view body);
   void define(DefinitionCode code, uint32_t b, std::string_view body);
@@ -46,6 +48,7 @@ class CaptureCopy {
   std::string definitions_;
   Ids names_;
   Ids texts_;
+  std::unordered_map<const shim_module*, uint32_t> modules_;
   std::vector<shim_caller> callers_;
   std::map<uint32_t, const shim_track*> tracks_;
 };

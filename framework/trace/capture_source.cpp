@@ -15,12 +15,14 @@ using capture::text_of;
 
 class CaptureSource : public EventSource {
  public:
-  CaptureSource(const RunFolder& folder, RunFacts& facts);
+  CaptureSource(const RunFolder& folder, RunFacts& facts, std::unique_ptr<Symbolizer> symbolizer);
 
   bool read(EventVisitor visit) override {
     Progress progress("Reading the run", event_bytes());
-    return std::ranges::all_of(
+    const bool is_whole = std::ranges::all_of(
         captures_, [&](Capture& capture) { return read_capture(capture, visit, progress); });
+    stacks_.end_pass();
+    return is_whole;
   }
 
   std::optional<uint64_t> timed_events() const override {
@@ -54,13 +56,17 @@ class CaptureSource : public EventSource {
   bool read_capture(Capture& capture, EventVisitor visit, Progress& progress);
 
   RunFacts& facts_;
+  StackTable stacks_;
   Json launched_;
   std::vector<Capture> captures_;  // by process
   std::map<std::string, capture::ClockFit> clocks_;
 };
 
-CaptureSource::CaptureSource(const RunFolder& folder, RunFacts& facts)
-    : facts_(facts), launched_(folder.manifest["launched"]) {
+CaptureSource::CaptureSource(const RunFolder& folder, RunFacts& facts,
+                             std::unique_ptr<Symbolizer> symbolizer)
+    : facts_(facts),
+      stacks_(facts.tables, std::move(symbolizer)),
+      launched_(folder.manifest["launched"]) {
   for (const Path& path : folder.captures) {
     try {
       captures_.push_back({capture::CaptureIndex(path)});
@@ -89,8 +95,8 @@ CaptureSource::CaptureSource(const RunFolder& folder, RunFacts& facts)
   facts_.is_dated = !folder.manifest[kUndatedKey].boolean();
   fit_clocks();
   for (const Capture& capture : captures_) {
-    describe_trouble(
-        capture, {capture.index, File::open(capture.index.path), facts_.tables, capture.process});
+    describe_trouble(capture, {capture.index, File::open(capture.index.path), facts_.tables,
+                               stacks_, capture.process});
   }
   if (clocks_.size() > 1) {
     align_clocks();
@@ -218,9 +224,10 @@ uint64_t CaptureSource::event_bytes() const {
 
 bool CaptureSource::read_capture(Capture& capture, EventVisitor visit, Progress& progress) {
   const File file = File::open(capture.index.path);
-  capture::Definitions definitions(capture.index, file, facts_.tables, capture.process);
-  const capture::DecodeContext context{*capture.clock,  definitions,           facts_.tables,
-                                       capture.process, last_seen_ns(capture), visit};
+  capture::Definitions definitions(capture.index, file, facts_.tables, stacks_, capture.process);
+  const capture::DecodeContext context{*capture.clock, definitions,     facts_.tables,
+                                       stacks_,        capture.process, last_seen_ns(capture),
+                                       visit};
   capture::ChunkBuffer chunk;
   uint64_t timed_events = 0;
   for (const auto& [stream, places] : capture.index.streams) {
@@ -243,8 +250,9 @@ bool CaptureSource::read_capture(Capture& capture, EventVisitor visit, Progress&
 
 }  // namespace
 
-std::unique_ptr<EventSource> open_captures(const RunFolder& folder, RunFacts& facts) {
-  return std::make_unique<CaptureSource>(folder, facts);
+std::unique_ptr<EventSource> open_captures(const RunFolder& folder, RunFacts& facts,
+                                           std::unique_ptr<Symbolizer> symbolizer) {
+  return std::make_unique<CaptureSource>(folder, facts, std::move(symbolizer));
 }
 
 }  // namespace shim

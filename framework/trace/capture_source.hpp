@@ -1,12 +1,13 @@
 // The events of a run's captures, streamed from the files.
 #pragma once
 
-#include "trace/event_source.hpp"
 #include "trace/run_folder.hpp"
+#include "trace/stack_table.hpp"
 
 namespace shim {
 
 // A capture that cannot be read becomes a warning, or an Error if it is the only one.
-std::unique_ptr<EventSource> open_captures(const RunFolder& folder, RunFacts& facts);
+std::unique_ptr<EventSource> open_captures(const RunFolder& folder, RunFacts& facts,
+                                           std::unique_ptr<Symbolizer> symbolizer = nullptr);
 
 }  // namespace shim

@@ -1,10 +1,12 @@
 #include "trace/definitions.hpp"
 
+#include <shim/stack.h>
+
 namespace shim::capture {
 
 Definitions::Definitions(const CaptureIndex& index, const File& file, EventTables& tables,
-                         const shim_process* process)
-    : process_(process), unknown_{tables.name("?", "?")} {
+                         StackTable& stacks, const shim_process* process)
+    : process_(process), stacks_(stacks), unknown_{tables.name("?", "?")} {
   ChunkBuffer chunk;
   for (const ChunkPlace& place : index.definitions) {
     chunk.load(file, place);
@@ -43,6 +45,9 @@ void Definitions::add(const Record& record, EventTables& tables) {
       break;
     case kHostTrack:
       add_host_track(record, tables);
+      break;
+    case kModule:
+      add_module(record);
       break;
     case kApi:
       tables.add_api(process_, text);
@@ -83,6 +88,25 @@ void Definitions::add_host_track(Record record, EventTables& tables) {
   const size_t separator = std::min(text.size(), text.find('\0'));
   lanes_[record.b] = tables.track(process_, text.substr(0, separator), thread_id,
                                   text.substr(std::min(text.size(), separator + 1)));
+}
+
+void Definitions::add_module(Record record) {
+  if (record.body.size_bytes() > sizeof(ModuleStamp)) {
+    const ModuleStamp stamp{static_cast<int64_t>(record.body[0]),
+                            static_cast<int64_t>(record.body[1])};
+    record.body = record.body.subspan(2);
+    modules_[record.b] = stacks_.module(record.text(), stamp);
+  }
+}
+
+const shim_frame* Definitions::stack(std::span<const uint64_t> words) const {
+  const shim_frame* frame = nullptr;
+  for (size_t index = std::min<size_t>(words.size(), SHIM_MAX_STACK_FRAMES); index-- > 0;) {
+    const auto module = modules_.find(words[index] >> kModuleAddressBits);
+    frame = stacks_.frame(module != modules_.end() ? module->second : nullptr,
+                          words[index] % (uint64_t{1} << kModuleAddressBits), frame);
+  }
+  return frame;
 }
 
 }  // namespace shim::capture

@@ -5,7 +5,7 @@
 
 #include "base/text.hpp"
 #include "trace/capture_index.hpp"
-#include "trace/event_tables.hpp"
+#include "trace/stack_table.hpp"
 
 namespace shim::capture {
 
@@ -18,7 +18,7 @@ class Definitions {
     uint32_t open_calls = 0;  // on the stream being decoded
   };
 
-  Definitions(const CaptureIndex& index, const File& file, EventTables& tables,
+  Definitions(const CaptureIndex& index, const File& file, EventTables& tables, StackTable& stacks,
               const shim_process* process);
 
   Function& function(uint16_t id) {
@@ -36,6 +36,8 @@ class Definitions {
     const auto found = settled_messages_.find(recorded);
     return found != settled_messages_.end() ? found->second : recorded;
   }
+  // Of a stack record's body; null if that is empty.
+  const shim_frame* stack(std::span<const uint64_t> words) const;
   const Strings& warnings() const { return warnings_; }
 
  private:
@@ -49,8 +51,10 @@ class Definitions {
   void add(const Record& record, EventTables& tables);
   void add_lane(const Record& record, EventTables& tables);
   void add_host_track(Record record, EventTables& tables);
+  void add_module(Record record);
 
   const shim_process* process_;
+  StackTable& stacks_;
 
   std::vector<Function> functions_;
   Function unknown_;
@@ -59,6 +63,7 @@ class Definitions {
   Table instances_;
   std::unordered_map<uint32_t, const shim_track*> lanes_;
   std::unordered_map<uint64_t, uint64_t> settled_messages_;
+  std::unordered_map<uint64_t, const Module*> modules_;
   Strings warnings_;
 };
 

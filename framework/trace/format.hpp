@@ -87,8 +87,9 @@ enum DefinitionCode : uint16_t {
   kLane = 0xFFC5,  // b: id | flags << 24; body: recorder, device, model, unit, name; NULs between
   kHostTrack = 0xFFC6,  // b: a lane id; body: a word with the thread id, recorder, NUL, name
   kApi = 0xFFC7,
-  kRank = 0xFFC8,           // b: the rank; body: a word with the number of ranks
-  kSettledMessage = 0xFFCA  // body: a provisional id, and the true one
+  kRank = 0xFFC8,            // b: the rank; body: a word with the number of ranks
+  kSettledMessage = 0xFFCA,  // body: a provisional id, and the true one
+  kModule = 0xFFCB           // body: a ModuleStamp, and the path
 };
 
 // A record for an event of any type that was read from elsewhere. Plugins do not write it.

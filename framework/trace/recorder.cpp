@@ -192,6 +192,14 @@ uint32_t Recorder::add_text(const char* text) {
   return write_definition(kText, text_count_ + 1, kept) ? ++text_count_ : 0;
 }
 
+uint32_t Recorder::add_module(std::string_view description) {
+  const QuietLock lock(mutex_);
+  ensure_open();
+  return module_count_ < UINT16_MAX && write_definition(kModule, module_count_ + 1, description)
+             ? ++module_count_
+             : 0;
+}
+
 void Recorder::warn(std::string_view message) {
   const QuietLock lock(mutex_);
   ensure_open();
@@ -234,6 +242,7 @@ void Recorder::restart_after_fork(bool writes_may_follow) {
   has_tried_to_open_ = false;
   unwritten_definition_ = &first_definition_;
   text_count_ = 0;
+  module_count_ = 0;
   rank_count_ = 0;
   for (Stream* stream = made_streams_; stream != nullptr; stream = stream->next_made) {
     if (writes_may_follow && stream->chunk != nullptr) {

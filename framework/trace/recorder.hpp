@@ -25,8 +25,10 @@ class Recorder {
   // Written now or when the file is created, and again into the file of each forked child.
   void define(DefinitionCode code, uint32_t id, std::string text);
 
-  // Returns 0 if it could not be stored.
+  // Each returns a new id, or 0 if it could not be stored.
   uint32_t add_text(const char* text);
+  uint32_t add_module(std::string_view description);
+
   void warn(std::string_view message);
   void set_rank(int32_t rank, uint64_t rank_count);
   void settle_message(uint64_t provisional_id, uint64_t id);
@@ -83,6 +85,7 @@ class Recorder {
   size_t spare_stream_count_ = 0;
   uint32_t stream_count_ = 0;
   uint32_t text_count_ = 0;
+  uint32_t module_count_ = 0;
   int32_t rank_ = 0;
   uint64_t rank_count_ = 0;
 };

@@ -155,6 +155,8 @@ void StreamDecoder::decode_record(const Record& record) {
       return add_flow(record);
     case SHIM_RECORD_MESSAGE:
       return add_message(record);
+    case SHIM_RECORD_STACK:
+      return add_stack(record);
     default:
       emit_pending();
   }
@@ -181,10 +183,12 @@ void StreamDecoder::decode_record(const Record& record) {
 }
 
 void StreamDecoder::add_attribute(uint32_t key_id, const char* text, int64_t number) {
-  if (pending_ != Pending::kEvent && stack_.empty()) {
-    return;
+  if (pending_ == Pending::kEvent || !stack_.empty()) {
+    set_attribute({context_.definitions.name(key_id), text, number});
   }
-  const shim_attribute attribute{context_.definitions.name(key_id), text, number};
+}
+
+void StreamDecoder::set_attribute(const shim_attribute& attribute) {
   const std::span own =
       std::span(attributes_)
           .subspan(pending_ == Pending::kEvent ? event_first_extra_.attribute
@@ -195,6 +199,15 @@ void StreamDecoder::add_attribute(uint32_t key_id, const char* text, int64_t num
   } else {
     attributes_.push_back(attribute);
   }
+}
+
+void StreamDecoder::add_stack(const Record& record) {
+  if ((pending_ != Pending::kEvent && stack_.empty()) || record.body.empty()) {
+    return;
+  }
+  const shim_frame* frame = context_.definitions.stack(record.body);
+  (pending_ == Pending::kEvent ? event_.stack : stack_.back().stack) = frame;
+  set_attribute(context_.stacks.as_attribute(*frame));
 }
 
 void StreamDecoder::add_flow(const Record& record) {
@@ -387,6 +400,7 @@ void StreamDecoder::emit_top(int64_t cut_off_ns) {
   event.depth = static_cast<uint32_t>(stack_.size());
   event.callers = callers_.data();
   event.caller_count = callers_.size();
+  event.stack = call.stack;
   event.name = call.function->name;
   event.track = track_;
   event.start_ns = call.start_ns;

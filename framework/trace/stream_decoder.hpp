@@ -9,6 +9,7 @@ struct DecodeContext {
   const ClockFit& clock;
   Definitions& definitions;
   EventTables& tables;
+  StackTable& stacks;
   const shim_process* process;
   int64_t last_seen_ns;  // where calls that never ended are cut off
   EventVisitor visit;
@@ -42,6 +43,7 @@ class StreamDecoder {
     int64_t children_ns;
     Extras first_extra;
     uint32_t flags;
+    const shim_frame* stack = nullptr;
   };
 
   std::span<const uint64_t> emit_plain_calls(std::span<const uint64_t> words);
@@ -49,6 +51,8 @@ class StreamDecoder {
   void end_call(const Record& record);
   void decode_record(const Record& record);
   void add_attribute(uint32_t key_id, const char* text, int64_t number);
+  void set_attribute(const shim_attribute& attribute);
+  void add_stack(const Record& record);
   void add_flow(const Record& record);
   void add_message(const Record& record);
   void begin_event(uint16_t type, uint16_t kind, double value);

@@ -84,27 +84,15 @@ void exit_quietly(void* data, shim_call* call, shim_slot* slot) {
 Tracer::Tracer(shim::Host& host, const shim::Filter& filter)
     : host_(host),
       writers_(host),
+      sites_(host, writers_),
       files_(host),
       file_key_(shim::name_id(host, "file")),
       error_key_(shim::name_id(host, "error")) {
   host.for_each_function(
       filter,
       [this](const shim_function& function, uint32_t id) {
-        if (shim_is_counter(&function)) {
-          return counter_hooks(function);
-        }
-        if (function.fact_count == 0) {
-          return plain_hooks(id);
-        }
-        traced_.insert(&function);
-        const auto facts = std::make_shared<const Facts>(sort_facts(function));
-        if (facts->used == nullptr && facts->opened == nullptr && facts->closed == nullptr &&
-            facts->others.empty()) {
-          return quiet_hooks(*facts, id);
-        }
-        return host_.hooks(
-            [this, facts, id](const shim::AnyCall& call) { enter_with_facts(*facts, id, call); },
-            [this, facts](const shim::AnyCall& call) { exit_with_facts(*facts, call); });
+        return shim_is_counter(&function) ? counter_hooks(function)
+                                          : sites_.around(call_hooks(function, id));
       },
       SHIM_REPEAT_INTERRUPTED_EXIT);
   // A call that is filtered out may still give a descriptor another file.
@@ -133,6 +121,23 @@ Tracer::Facts Tracer::sort_facts(const shim_function& function) const {
     }
   }
   return facts;
+}
+
+shim_hooks Tracer::call_hooks(const shim_function& function, uint32_t function_id) {
+  if (function.fact_count == 0) {
+    return plain_hooks(function_id);
+  }
+  traced_.insert(&function);
+  const auto facts = std::make_shared<const Facts>(sort_facts(function));
+  if (facts->used == nullptr && facts->opened == nullptr && facts->closed == nullptr &&
+      facts->others.empty()) {
+    return quiet_hooks(*facts, function_id);
+  }
+  return host_.hooks(
+      [this, facts, function_id](const shim::AnyCall& call) {
+        enter_with_facts(*facts, function_id, call);
+      },
+      [this, facts](const shim::AnyCall& call) { exit_with_facts(*facts, call); });
 }
 
 shim_hooks Tracer::plain_hooks(uint32_t function_id) {

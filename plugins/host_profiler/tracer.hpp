@@ -4,6 +4,7 @@
 #include <deque>
 #include <set>
 
+#include "call_sites.hpp"
 #include "file_names.hpp"
 
 namespace host_profiler {
@@ -44,6 +45,7 @@ class Tracer {
   };
 
   Facts sort_facts(const shim_function& function) const;
+  shim_hooks call_hooks(const shim_function& function, uint32_t function_id);
   shim_hooks plain_hooks(uint32_t function_id);
   shim_hooks quiet_hooks(const Facts& facts, uint32_t function_id);
   shim_hooks descriptor_hooks(const Facts& facts);
@@ -53,6 +55,7 @@ class Tracer {
 
   shim::Host& host_;
   shim::PerThread<shim::Writer> writers_;
+  CallSites sites_;
   FileNames files_;
   uint32_t file_key_;
   uint32_t error_key_;

@@ -21,6 +21,9 @@ void HostAnalyses::add_calls(const shim_event& event) {
   if (!functions_.add(event)) {
     return;
   }
+  if (event.stack != nullptr && shows_functions_) {
+    sites_.add(event);
+  }
   if (paths_) {
     paths_->add(event);
   }
@@ -60,10 +63,14 @@ void HostAnalyses::finish(Advice& advice, const shim::Run& run) {
 void HostAnalyses::report(const shim::Report& report, const std::string& sort, size_t most_rows,
                           bool prints_functions) {
   if (shows_functions_) {
+    const size_t rows = sites_.is_empty() ? most_rows : (most_rows + 1) / 2;  // they share a screen
     if (prints_functions) {
-      functions_.print(report, sort, most_rows);
+      functions_.print(report, sort, rows);
     }
     functions_.report_json(report, sort);
+    if (!sites_.is_empty()) {
+      sites_.report(report, sort, rows);
+    }
   }
   if (paths_) {
     paths_->report(report, most_rows);

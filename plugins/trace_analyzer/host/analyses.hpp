@@ -3,6 +3,7 @@
 
 #include "host/batches.hpp"
 #include "host/call_paths.hpp"
+#include "host/call_sites.hpp"
 #include "host/file_habits.hpp"
 #include "host/function_table.hpp"
 #include "host/ranges.hpp"
@@ -38,6 +39,7 @@ class HostAnalyses {
   bool shows_functions_;
   Batches batches_;
   FunctionTable functions_;
+  CallSiteTable sites_;
   std::optional<CallPaths> paths_;
   std::optional<RangeTable> ranges_;
   std::optional<ThreadTable> threads_;

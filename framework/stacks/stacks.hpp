@@ -1,0 +1,25 @@
+// The process's service behind <shim/stack.h>.
+#pragma once
+
+#include <shim/stack.h>
+
+#include <span>
+
+namespace shim::capture {
+class Recorder;
+}
+
+namespace shim::stacks {
+
+uint32_t unwind(const void* signal_context, std::span<uintptr_t> addresses);
+void write(capture::Recorder& recorder, shim_writer& writer, std::span<const uintptr_t> addresses);
+
+// Leaves the frames of the library at that address out of stacks.
+void hide_library(const void* address);
+
+// Call after a library is loaded, and before its code runs.
+void notice_library();
+
+void begin_capture();
+
+}  // namespace shim::stacks

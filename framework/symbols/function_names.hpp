@@ -1,0 +1,36 @@
+// The names of a module's functions, from its symbol tables.
+#pragma once
+
+#include <elfutils/libdwfl.h>
+
+#include <string>
+#include <vector>
+
+namespace shim::symbols {
+
+// As the programmer wrote it: demangled, and without the marks of versions and compilers' copies.
+std::string readable_name(std::string_view symbol);
+
+class FunctionNames {
+ public:
+  // `module` must outlive this. A function with no symbol is named by `file_name` and its start.
+  FunctionNames(Dwfl_Module* module, std::string file_name);
+
+  std::string at(uint64_t address) const;
+
+ private:
+  struct Symbol {
+    uint64_t start;
+    uint64_t bytes;
+    std::string_view name;
+  };
+
+  void read_symbols(Dwfl_Module* module);
+  void read_unwind_index(Dwfl_Module* module);
+
+  std::string file_name_;
+  std::vector<Symbol> symbols_;
+  std::vector<uint64_t> starts_;  // of all functions that have unwind tables
+};
+
+}  // namespace shim::symbols

@@ -1,0 +1,20 @@
+// The file in a run's folder that keeps what its addresses mean, for when the programs have
+// changed.
+#pragma once
+
+#include <map>
+
+#include "trace/stack_table.hpp"
+
+namespace shim::symbols {
+
+constexpr const char* kSymbolFileName = "symbols.json";
+
+using ModuleKey = std::pair<std::string, capture::ModuleStamp>;
+using KnownSymbols = std::map<ModuleKey, std::map<uint64_t, SourcePlaces>>;
+
+// Both throw an Error.
+KnownSymbols read_symbol_file(const Path& path);
+void write_symbol_file(const Path& path, const KnownSymbols& known);
+
+}  // namespace shim::symbols

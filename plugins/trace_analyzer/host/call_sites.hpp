@@ -1,0 +1,30 @@
+// The program's lines that made the calls, for calls that were recorded with a stack.
+#pragma once
+
+#include <map>
+
+#include "host/times.hpp"
+
+namespace trace_analyzer {
+
+class CallSiteTable {
+ public:
+  void add(const shim_event& call);
+  bool is_empty() const { return rows_.empty(); }
+  void report(const shim::Report& report, const std::string& sort, size_t most_rows) const;
+
+ private:
+  struct Row {
+    const shim_name* name = nullptr;
+    const shim_frame* site = nullptr;
+    Times times;
+  };
+
+  // The called function; then the calling one, with its file and line.
+  using Key = std::tuple<uint32_t, std::string_view, std::string_view, uint32_t>;
+
+  std::map<Key, Row> rows_;
+  std::map<std::pair<uint32_t, uint32_t>, Row*> by_name_and_stack_;
+};
+
+}  // namespace trace_analyzer

@@ -1,0 +1,34 @@
+#include "tools/frames.hpp"
+
+#include <fmt/core.h>
+
+namespace trace_analyzer {
+namespace {
+
+bool is_system_path(std::string_view path) {
+  return path.starts_with("/usr/lib") || path.starts_with("/lib") ||
+         path.starts_with("/usr/include/");
+}
+
+std::string_view file_name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+}  // namespace
+
+const shim_frame& own_frame(const shim_frame& stack) {
+  for (const shim_frame* frame = &stack; frame != nullptr; frame = frame->caller) {
+    if (frame->module != nullptr && *frame->module->path == '/' &&
+        !is_system_path(frame->module->path) && !is_system_path(frame->file)) {
+      return *frame;
+    }
+  }
+  return stack;
+}
+
+std::string show_place(const shim_frame& frame) {
+  if (frame.line != 0) {
+    return fmt::format("{}:{}", file_name_of(frame.file), frame.line);
+  }
+  return std::string(frame.module != nullptr ? file_name_of(frame.module->path) : "");
+}
+
+}  // namespace trace_analyzer

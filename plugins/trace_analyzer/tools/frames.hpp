@@ -1,0 +1,17 @@
+// Stack frames as people read them.
+#pragma once
+
+#include <shim/events.h>
+
+#include <string>
+
+namespace trace_analyzer {
+
+// The innermost frame of a stack that is in neither a system library nor its headers. Failing
+// that, the innermost.
+const shim_frame& own_frame(const shim_frame& stack);
+
+// As in "heat.c:41", or else the module's file name.
+std::string show_place(const shim_frame& frame);
+
+}  // namespace trace_analyzer
