@@ -10,7 +10,7 @@ class StackMemory {
   StackMemory();
 
   // Zero if it cannot be read.
-  [[gnu::no_sanitize("address", "thread")]] uintptr_t word_at(uintptr_t address) {
+  [[gnu::no_sanitize_address, gnu::no_sanitize_thread]] uintptr_t word_at(uintptr_t address) {
     const bool is_readable =
         address % sizeof(uintptr_t) == 0 && (address - start_ < bytes_ || reach(address));
     return is_readable ? *reinterpret_cast<const uintptr_t*>(address) : 0;

@@ -50,8 +50,10 @@ void FunctionNames::read_symbols(Dwfl_Module* module) {
     return std::tuple(symbol.start, symbol.name.find_first_not_of('_'), symbol.name.size(),
                       symbol.name);
   });
-  const auto aliases = std::ranges::unique(symbols_, {}, &Symbol::start);
-  symbols_.erase(aliases.begin(), aliases.end());
+  const auto are_aliases = [](const Symbol& left, const Symbol& right) {
+    return left.start == right.start;
+  };
+  symbols_.erase(std::unique(symbols_.begin(), symbols_.end(), are_aliases), symbols_.end());
 }
 
 // A stripped file still has .eh_frame_hdr: 12 bytes, then a start and an entry for each function.

@@ -1,5 +1,7 @@
 #include "trace/stack_table.hpp"
 
+#include <algorithm>
+
 namespace shim {
 namespace {
 
@@ -62,9 +64,10 @@ const std::vector<shim_frame>& StackTable::frames_at(const Module* module, uint6
   if (places.empty()) {
     places.push_back({name_by_address(module, address), "", 0});
   }
-  for (auto place = places.rbegin(); place != places.rend(); ++place) {
-    frames.push_back({sizeof(shim_frame), 0, nullptr, tables_.intern(place->function),
-                      tables_.intern(place->file), place->line, !frames.empty(), module, address});
+  std::ranges::reverse(places);
+  for (const SourcePlace& place : places) {
+    frames.push_back({sizeof(shim_frame), 0, nullptr, tables_.intern(place.function),
+                      tables_.intern(place.file), place.line, !frames.empty(), module, address});
   }
   return frames;
 }
