@@ -115,7 +115,7 @@ open("large.csv", "w", encoding="utf-8-sig", newline="\r\n").write(text))");
   write("cut", saved.substr(0, saved.size() - 4));
   CHECK_HAS(ctl({"diff", "cut", "five"}).err, "the text is cut short");
   write("deep", R"({"trust": )" + std::string(100'000, '[') + std::string(100'000, ']') + "}");
-  CHECK_HAS(ctl({"diff", "deep", "five"}).err, "deep: nested deeper than the limit of 64");
+  CHECK_HAS(ctl({"diff", "deep", "five"}).err, "deep:1:75: nested deeper than the limit of 64");
   write("partial", R"({"trust": {"lost_events": 0}})");
   const std::string partial = ctl({"diff", "partial", "five"}).out;
   CHECK_HAS(partial, "the functions are not compared");
