@@ -113,16 +113,15 @@ Timed timed(const Sandbox& box, const Strings& command) {
           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};
 }
 
-// The whole command. Standard error is its peak memory in KiB.
-Timed report(const Sandbox& box, const char* file, int64_t launches) {
-  Timed run = timed(box, {"/usr/bin/time", "-f", "%M", built("bin/shim_ctl"), "report", file});
-  std::string digits = run.outcome.out;
+Cost report(const Sandbox& box, const char* file, int64_t launches) {
+  Cost cost = measure_ctl(box, {"report", file});
+  std::string digits = cost.outcome.out;
   std::erase(digits, ',');
   if (digits.find(format("{} calls and {} device events", 4 * launches, launches)) ==
       std::string::npos) {
-    throw Error("the report does not count every event:\n{}", run.outcome.out);
+    throw Error("the report does not count every event:\n{}", cost.outcome.out);
   }
-  return run;
+  return cost;
 }
 
 // The tool keeps Perfetto in the user's cache, which the sandbox's home would hide.
@@ -158,22 +157,23 @@ void bench_import(Targets& targets) {
   std::vector<double> whole_ratios;
   std::vector<double> loading_ratios;
   for (int round = 0; round < kRounds; ++round) {
-    const Timed ten = report(box, "ten.json", 10 * kLaunches);
-    const Timed one = report(box, "one.json", kLaunches);
-    speeds.push_back(bytes / 1e6 / one.seconds);
-    growths.push_back(ten.seconds / one.seconds);
-    memories.push_back(std::stod(ten.outcome.err) * 1024 / ten_bytes);
+    const Cost ten = report(box, "ten.json", 10 * kLaunches);
+    const Cost one = report(box, "one.json", kLaunches);
+    const double seconds = one.time_ns / 1e9;
+    speeds.push_back(bytes / 1e6 / seconds);
+    growths.push_back(ten.time_ns / one.time_ns / 10);
+    memories.push_back(ten.peak_mb * 1e6 / ten_bytes);
     if (is_present(tool)) {
       const Timed perfetto = timed(box, perfetto_command(tool, "one.json"));
-      whole_ratios.push_back(perfetto.seconds / one.seconds);
-      loading_ratios.push_back(loading_seconds(perfetto.outcome) / one.seconds);
+      whole_ratios.push_back(perfetto.seconds / seconds);
+      loading_ratios.push_back(loading_seconds(perfetto.outcome) / seconds);
     }
   }
   say(format("Medians of {} interleaved rounds, on {:.0f} MB and {:.0f} MB of JSON", kRounds,
              bytes / 1e6, ten_bytes / 1e6));
   Targets::none("MB/s of the whole report", median(speeds));
   Targets::none("bytes of peak memory for a byte of the larger file", median(memories));
-  targets.at_most("the time for ten times the size, times that for one", median(growths), 11.5);
+  targets.at_most("time for each byte, times that at a tenth of the size", median(growths), 1.15);
   if (whole_ratios.empty()) {
     say(format("There is no {}, so the ratio to it is skipped", tool.string()));
     return;
