@@ -7,6 +7,3 @@ target_include_directories(shim_compare PRIVATE .. ${analyzer})
 target_include_directories(shim_compare SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIRS})
 target_link_libraries(shim_compare PRIVATE shim_process fmt::fmt)
 target_link_libraries(shim_ctl PRIVATE shim_compare)
-
-# Writing a few results takes no time, but optimising Boost.PropertyTree does.
-set_source_files_properties(junit.cpp PROPERTIES COMPILE_OPTIONS -O0)

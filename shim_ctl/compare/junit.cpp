@@ -1,77 +1,85 @@
 #include "compare/junit.hpp"
 
-#include <boost/property_tree/ptree.hpp>
-#include <boost/property_tree/xml_parser.hpp>
+#include <boost/property_tree/detail/xml_parser_utils.hpp>
 #include <map>
-#include <sstream>
 
 namespace shim::ctl {
 namespace {
 
-using Tree = boost::property_tree::ptree;
-
 // XML has no way to write control characters or bytes that are not UTF-8.
+std::string xml_text(const std::string& text) {
+  return boost::property_tree::xml_parser::encode_char_entities(one_line(text));
+}
+
 std::string xml_lines(Strings lines) {
   for (std::string& line : lines) {
-    line = one_line(line);
+    line = xml_text(line);
   }
   return join(lines, "\n");
 }
 
-void set(Tree& element, const std::string& attribute, const std::string& text) {
-  element.put("<xmlattr>." + attribute, one_line(text));
+std::string problem(const char* kind, const Strings& lines) {
+  return format("      <{0} message=\"{1}\">{2}</{0}>\n", kind, xml_text(join(lines, "; ")),
+                xml_lines(lines));
 }
 
-Tree& add_case(Tree& cases, const Path& rules, const std::string& name) {
-  Tree& added = cases.add_child("testcase", {});
-  set(added, "name", name);
-  set(added, "classname", "shim." + rules.stem().string());
-  return added;
-}
+class Suite {
+ public:
+  explicit Suite(const Path& rules)
+      : name_(xml_text(rules)), class_name_(xml_text("shim." + rules.stem().string())) {}
 
-void add_problem(Tree& test_case, const char* kind, const Strings& lines) {
-  set(test_case.add(kind, xml_lines(lines)), "message", join(lines, "; "));
-}
+  void add_case(const std::string& name, const std::string& elements) {
+    const int number = ++seen_[name];  // some CI systems keep one case of each name
+    cases_ +=
+        format("    <testcase name=\"{}{}\" classname=\"{}\">\n{}    </testcase>\n", xml_text(name),
+               number == 1 ? "" : format(" ({})", number), class_name_, elements);
+    ++case_count_;
+  }
 
-std::string write(Tree suite, const Path& rules, size_t failures, size_t errors) {
-  set(suite, "name", rules.string());
-  set(suite, "tests", std::to_string(suite.count("testcase")));
-  set(suite, "failures", std::to_string(failures));
-  set(suite, "errors", std::to_string(errors));
-  Tree document;
-  document.add_child("testsuites.testsuite", suite);
-  std::ostringstream text;
-  write_xml(text, document, boost::property_tree::xml_writer_make_settings<std::string>(' ', 2));
-  return text.str();
-}
+  std::string document(size_t failures, size_t errors, const std::string& messages) const {
+    return format(R"(<?xml version="1.0" encoding="utf-8"?>
+<testsuites>
+  <testsuite name="{}" tests="{}" failures="{}" errors="{}">
+{}    <system-err>{}</system-err>
+  </testsuite>
+</testsuites>
+)",
+                  name_, case_count_, failures, errors, cases_, xml_lines(split(messages, '\n')));
+  }
+
+ private:
+  std::string name_;
+  std::string class_name_;
+  std::map<std::string, int> seen_;
+  std::string cases_;
+  size_t case_count_ = 0;
+};
 
 }  // namespace
 
 std::string junit_of_results(const Path& rules, const std::vector<Result>& results,
                              const std::string& trust) {
-  Tree suite;
+  Suite suite(rules);
   size_t failures = 0;
-  std::map<std::string, int> seen;  // some CI systems keep one case of each name
   for (const Result& result : results) {
-    const int number = ++seen[result.name];
-    Tree& test_case =
-        add_case(suite, rules, number == 1 ? result.name : format("{} ({})", result.name, number));
+    std::string elements;
     if (!result.breaches.empty()) {
       ++failures;
-      add_problem(test_case, "failure", result.breaches);
+      elements += problem("failure", result.breaches);
     }
     if (result.value) {
-      test_case.add("system-out", xml_lines(split(result.line(), '\n')));
+      elements +=
+          format("      <system-out>{}</system-out>\n", xml_lines(split(result.line(), '\n')));
     }
+    suite.add_case(result.name, elements);
   }
-  suite.add("system-err", xml_lines(split(trust, '\n')));
-  return write(suite, rules, failures, 0);
+  return suite.document(failures, 0, trust);
 }
 
 std::string junit_of_error(const Path& rules, const std::string& message) {
-  Tree suite;
-  add_problem(add_case(suite, rules, "input"), "error", split(message, '\n'));
-  return write(suite, rules, 0, 1);
+  Suite suite(rules);
+  suite.add_case("input", problem("error", split(message, '\n')));
+  return suite.document(0, 1, "");
 }
 
 }  // namespace shim::ctl
