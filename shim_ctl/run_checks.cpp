@@ -26,12 +26,7 @@ KnownNames names_in(const EventTables& seen) {
 
 void add_names_of(const PlannedAdapter& planned, KnownNames& known) {
   known.apis.push_back(planned.name);
-  const shim_adapter adapter = load_adapter(planned.path);
-  for (const shim_binding& binding : std::span(adapter.bindings, adapter.binding_count)) {
-    known.functions.emplace_back(binding.function->name);
-    known.functions.emplace_back(binding.function->alias_of != nullptr ? binding.function->alias_of
-                                                                       : "");
-  }
+  std::ranges::move(function_names(planned), std::back_inserter(known.functions));
 }
 
 void check_globs(const PlannedPlugin& plugin, const char* field, const Strings& names,
@@ -45,6 +40,18 @@ void check_globs(const PlannedPlugin& plugin, const char* field, const Strings& 
 }
 
 }  // namespace
+
+Strings function_names(const PlannedAdapter& planned) {
+  Strings names;
+  const shim_adapter adapter = load_adapter(planned.path);
+  for (const shim_binding& binding : std::span(adapter.bindings, adapter.binding_count)) {
+    names.emplace_back(binding.function->name);
+    if (binding.function->alias_of != nullptr) {
+      names.emplace_back(binding.function->alias_of);
+    }
+  }
+  return names;
+}
 
 Strings reasons_to_expect_nothing(const Plan& plan, const std::string& program) {
   Strings reasons;

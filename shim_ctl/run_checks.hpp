@@ -6,6 +6,9 @@
 
 namespace shim::ctl {
 
+// With those that its functions are aliases of. It loads the adapter.
+Strings function_names(const PlannedAdapter& planned);
+
 // Known beforehand. `program` may be empty.
 Strings reasons_to_expect_nothing(const Plan& plan, const std::string& program);
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "compare/lookup.hpp"
+#include "compare/spelling.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -131,8 +131,11 @@ std::vector<Result> judge_rule(const Rule& rule, const Side& run, const Side* ba
   for (const Figure& figure : now.figures) {
     results.push_back(hold_to_limits(rule, figure));
   }
-  // A misspelt name is absent too.
-  if (!now.nearest.empty()) {
+  if (const std::string mistake =
+          now.lacks_only_rows ? find_misspelling(rule.metric, now, run.report) : "";
+      !mistake.empty()) {
+    results.front().breaches.push_back(mistake);
+  } else if (!now.nearest.empty()) {
     results.front().note = now.problem + now.nearest;
   }
   if (baseline != nullptr && rule.needs_baseline()) {

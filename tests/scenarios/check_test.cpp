@@ -128,6 +128,24 @@ TEST_CASE_FIXTURE(Checking,
   CHECK_HAS(outcome.err, "note: no row of functions matches [wirte]; did you mean 'write'?");
 }
 
+TEST_CASE_FIXTURE(Checking, "a name that can only be misspelt does not pass as absent") {
+  REQUIRE(shell("shim_ctl run -o dd -- dd if=/dev/zero of=zeros bs=1 count=20000").exit_code() ==
+          0);
+  for (const auto& [rule, cause] : std::vector<std::pair<const char*, const char*>>{
+           {R"("functions[fsnyc]", "absent": true)", "a function 'fsnyc'; did you mean 'fsync'?"},
+           {R"("functions[wirte].calls", "default": 0)", "did you mean 'write'?"},
+           {R"("advice[tiny-write]", "absent": true)", "did you mean 'tiny-writes'?"}}) {
+    const Outcome outcome = check(format(R"({{"metric": {}}})", rule), {"dd"});
+    CHECK(outcome.exit_code() == 1);
+    CHECK_HAS(outcome.err, cause);
+  }
+  CHECK(check(R"({"metric": "functions[pwrite]", "absent": true},
+      {"metric": "functions[writes][api=user]", "absent": true},
+      {"metric": "advice[frequent-fsync]", "absent": true})",
+              {"dd"})
+            .exit_code() == 0);
+}
+
 TEST_CASE_FIXTURE(Checking, "a tolerance holds each row against its twin in the baseline") {
   const auto read = [this](const char* limit) {
     return against_then(format(R"({{"metric": "functions[read].total_ns", {}}})", limit));
