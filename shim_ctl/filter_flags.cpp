@@ -3,23 +3,26 @@
 #include <cmath>
 #include <shim/ranges.hpp>
 
+#include "compare/amounts.hpp"
 #include "output.hpp"
 
 namespace shim::ctl {
 namespace {
 
 int64_t parse_time(const char* flag, const std::string& text) {
-  static const std::map<std::string, double> units{{"ns", 1},   {"us", 1e3}, {"µs", 1e3},
-                                                   {"ms", 1e6}, {"s", 1e9},  {"min", 60e9}};
-  double amount = -1;
-  const char* end = text.data() + text.size();
-  const char* rest = std::from_chars(text.data(), end, amount).ptr;
-  const auto unit = units.find(text == "0" ? "s" : join(split({rest, end}, ' '), " "));
-  if (unit == units.end() || !(amount >= 0 && amount * unit->second < 1e18)) {
-    throw Error("{}: expected a time such as 250us, 10ms, 1.5s or 2min, found '{}'", flag,
-                printable(text));
+  // A bare number could be in any unit.
+  if (text == "0" || text.ends_with('s') || text.ends_with("min") || text.ends_with('h')) {
+    try {
+      if (const double time_ns = parse_amount(text, unit_of("ns"));
+          time_ns >= 0 && time_ns < 1e18) {
+        return std::llround(time_ns);
+      }
+    } catch (const Error&) {
+      // The examples below say more than its cause.
+    }
   }
-  return std::llround(amount * unit->second);
+  throw Error("{}: expected a time such as 250us, 10ms, 1.5s or 2min, found '{}'", flag,
+              printable(text));
 }
 
 EventFilter::Ranks parse_ranks(std::string_view text) {

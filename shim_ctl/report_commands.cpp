@@ -76,7 +76,7 @@ int export_events(const Options& options) {
   // Process plugins may add events; the analyzer adds only its nodes, and else would cost a pass.
   Plan plan = plan_for_processing(options.request, run.folder());
   std::erase_if(plan.plugins, [](const PlannedPlugin& plugin) {
-    return plugin.name == "TraceAnalyzer" && !plugin.settings["nodes.json"].boolean();
+    return plugin.name == kAnalyzer && !plugin.settings["nodes.json"].boolean();
   });
   const int status = tell_failures(process_run(run, plan, SHIM_OCCASION_STORED));
 

@@ -44,8 +44,7 @@ Json stored_config(const RunFolder& folder) {
 
 void check_sections(const Strings& sections) {
   PluginCatalog catalog;
-  const Strings known =
-      catalog.find("TraceAnalyzer").scheme.at("show").definition()["options"].strings();
+  const Strings known = catalog.find(kAnalyzer).scheme.at("show").definition()["options"].strings();
   for (const std::string& section : sections) {
     if (!contains(known, section)) {
       const std::string hint = suggestion(section, known);
@@ -124,7 +123,7 @@ Plan plan_analysis(const Options& options, const RunFolder& folder, bool wants_e
   Plan plan = plan_for_processing(request, folder);
   // Unlike a flag, it draws no warning if the analyzer is disabled.
   const auto set_unless_given = [&](const std::string& field, const Json& value) {
-    const auto analyzer = std::ranges::find(plan.plugins, "TraceAnalyzer", &PlannedPlugin::name);
+    const auto analyzer = std::ranges::find(plan.plugins, kAnalyzer, &PlannedPlugin::name);
     if (analyzer != plan.plugins.end() &&
         std::ranges::none_of(request.assignments, [&](const std::string& given) {
           return given.starts_with(format("TraceAnalyzer.{}=", field));

@@ -15,8 +15,7 @@ namespace {
 // The terminal has had only the summary's sections. The analyzer alone runs again for the others,
 // without the settings that would write its files or add its events twice.
 Json with_all_sections(RunReader& run, Plan plan, Json json) {
-  std::erase_if(plan.plugins,
-                [](const PlannedPlugin& plugin) { return plugin.name != "TraceAnalyzer"; });
+  std::erase_if(plan.plugins, [](const PlannedPlugin& plugin) { return plugin.name != kAnalyzer; });
   for (PlannedPlugin& analyzer : plan.plugins) {
     analyzer.settings.member("show") = Strings{"all"};
     for (auto& [key, value] : analyzer.settings.edit_members()) {

@@ -16,8 +16,6 @@ double fraction(int64_t part, int64_t whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
 }
 
-std::string show_percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
-
 std::string show_wait(int64_t wait_ns) { return wait_ns == 0 ? "" : show_duration(wait_ns); }
 
 std::string bar_of(const Rank& rank, int64_t longest_ns) {
@@ -117,12 +115,11 @@ void print_waits(const shim::Report& report, const Job& job) {
         })->second;
     const auto most_on = [&](Waits Rank::*figure) {
       const Spread spread = job.spread_by([&](const Rank& rank) { return (rank.*figure)[kind]; });
-      return fmt::format("rank {} ({})", spread.max_rank,
-                         show_percent(fraction(spread.max_ns, waits[kind])));
+      return fmt::format("rank {} ({})", spread.max_rank, show_percent(spread.max_ns, waits[kind]));
     };
     table.push_back({kWaitNames[kind].label,
                      fmt::format("{} ({})", function.name->name,
-                                 show_percent(fraction(function.waited[kind], waits[kind]))),
+                                 show_percent(function.waited[kind], waits[kind])),
                      show_duration(waits[kind]),
                      fmt::format("{:.1f}%", 100 * fraction(waits[kind] / std::ssize(job.ranks),
                                                            mean_elapsed_ns)),
