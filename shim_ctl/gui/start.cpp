@@ -18,6 +18,7 @@ void become_server(const Start& start) {
   }
   const std::string request = to_raw_json(Json::Object{
       {"file", start.file.empty() ? Json() : Json(std::filesystem::absolute(start.file))},
+      {"shim_ctl", install_prefix() / "bin/shim_ctl"},
       {"port", start.port},
       {"without_browser", start.without_browser}});
   execl(server.c_str(), server.c_str(), request.c_str(), nullptr);

@@ -15,9 +15,9 @@ struct Drafting : Sandbox {
   Json open(const std::string& file) const { return ask("open", {{"file", file}}); }
 
   Json edited(Json draft, const std::string& edits) const {
-    const Json state = ask("edit", {{"file", draft["file"]},
-                                    {"text", draft["text"]},
-                                    {"edits", parse_json(edits, "edits")}});
+    const Json state = ask(
+        "edit",
+        {{"file", draft["file"]}, {"text", draft["text"]}, {"edits", parse_json(edits, "edits")}});
     REQUIRE_MESSAGE(!state.has("error"), state["error"].string());
     for (const auto& [key, value] : state.members()) {
       draft.member(key) = value;
@@ -33,11 +33,14 @@ struct Drafting : Sandbox {
                         {"overwrite", overwrite}});
   }
 
-  // What a run would use.
+  // What a run would use, wherever it comes from.
   std::string chain(const Strings& flags) const {
-    const Outcome outcome = ctl(Strings{"chain"} + flags);
-    REQUIRE_MESSAGE(outcome.exit_code() == 0, outcome.err);
-    return outcome.out;
+    const Outcome outcome = ctl(Strings{"chain", "--json"} + flags);
+    REQUIRE_MESSAGE(outcome.exit_code() == 0, outcome.out);
+    Json plan = outcome.json();
+    plan.erase("files");
+    plan.erase("problems");
+    return to_json(plan);
   }
 };
 
@@ -96,7 +99,8 @@ TEST_CASE_FIXTURE(Drafting, "a wrong value is placed at its field, and is not sa
 }
 
 TEST_CASE_FIXTURE(Drafting, "a template saved anywhere runs the template's chain") {
-  for (const Json overview = ask("overview", {}); const Json& each : overview["templates"].items()) {
+  for (const Json overview = ask("overview", {});
+       const Json& each : overview["templates"].items()) {
     const std::string name = each["name"].string();
     INFO(name);
     std::filesystem::remove_all(*this / ".habana");

@@ -10,7 +10,7 @@ namespace {
 
 void execute(const Json& start) {
   setenv(kStartFileVariable, start["file"].string().c_str(), 1);
-  const Backend backend;
+  const Backend backend(start["shim_ctl"].string());
   if (start["file"].is_string()) {
     const Backend::Reply reply =
         backend.ask("open", to_json(Json::Object{{"file", start["file"]}}));

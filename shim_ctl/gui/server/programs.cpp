@@ -60,11 +60,10 @@ bool run(const Strings& command, const Path& input, const Path& output) {
 
 }  // namespace
 
-Backend::Backend() : program_(environment("SHIM_CONFIG_PATH")) {
+Backend::Backend(const Path& installed) : program_(environment("SHIM_CONFIG_PATH")) {
   const bool is_named = !program_.empty();
   if (!is_named) {
-    const Path installed = install_prefix() / "bin/shim_ctl";
-    program_ = is_present(installed) ? installed : "shim_ctl";
+    program_ = installed;
   } else if (std::filesystem::is_directory(program_)) {
     program_ /= "shim_ctl";
   }

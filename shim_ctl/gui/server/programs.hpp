@@ -12,8 +12,8 @@ class Backend {
     std::string json;
   };
 
-  // Finds shim_ctl: where SHIM_CONFIG_PATH says, or else in this installation or on PATH.
-  Backend();
+  // Uses the shim_ctl that SHIM_CONFIG_PATH names, or else this installation's.
+  explicit Backend(const Path& installed);
 
   // From any thread. Throws an Error if shim_ctl gives no reply.
   Reply ask(const std::string& operation, const std::string& request) const;
