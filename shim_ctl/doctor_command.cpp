@@ -1,4 +1,6 @@
 // shim_ctl doctor
+#include <algorithm>
+
 #include "base/environment.hpp"
 #include "commands.hpp"
 #include "loader/library.hpp"
@@ -24,6 +26,7 @@ Json adapters_json(const Resolved& resolved) {
     adapters.append(Json::Object{{"name", file.adapter.name},
                                  {"path", file.adapter.path},
                                  {"libraries", file.adapter.libraries},
+                                 {"variables", file.adapter.variables},
                                  {"on_by_default", file.on_by_default}});
   }
   return Json::Object{{"adapters", adapters},
@@ -67,6 +70,20 @@ Strings find_obstacles(Planner& planner, const Options& options) {
   return obstacles;
 }
 
+std::string describe_use(const Json& adapter) {
+  const Strings variables = adapter["variables"].strings();
+  return (variables.empty() ? "for " + join(adapter["libraries"].strings(), ", ")
+                            : "through " + variables.front()) +
+         (adapter["on_by_default"].boolean() ? "" : ", if --api names it");
+}
+
+// With the notes, which say what will have no effect.
+Strings warnings_of(const Problems& problems) {
+  Strings warnings = problems.texts(Severity::kWarning);
+  std::ranges::copy(problems.texts(Severity::kNote), std::back_inserter(warnings));
+  return warnings;
+}
+
 void print_search(const char* title, const Json& search, const char* key) {
   print(format("\n{}\n", title));
   for (const std::string& directory : search["searched"].strings()) {
@@ -76,9 +93,8 @@ void print_search(const char* title, const Json& search, const char* key) {
   }
   std::vector<Strings> rows;
   for (const Json& found : search[key].items()) {
-    rows.push_back(
-        {"found " + found["name"].string(), found["path"].string(),
-         found.has("libraries") ? "for " + join(found["libraries"].strings(), ", ") : ""});
+    rows.push_back({"found " + found["name"].string(), found["path"].string(),
+                    found.has("libraries") ? describe_use(found) : ""});
   }
   print_table(rows, "  ");
   print_skipped(search["skipped"]);
@@ -116,7 +132,7 @@ int doctor(const Options& options) {
   const Strings obstacles = find_obstacles(planner, options);
   Json findings = Json::Object{{"ok", obstacles.empty()},
                                {"obstacles", obstacles},
-                               {"warnings", planner.problems().texts(Severity::kWarning)},
+                               {"warnings", warnings_of(planner.problems())},
                                {"version", SHIM_VERSION},
                                {"prefix", install_prefix()},
                                {"environment", variables_json()},

@@ -162,7 +162,8 @@ class CommandLine {
     Request& request = options_.request;
     add_chain_options(command);
     add_template_option(command);
-    add_list(command, "--api", request.apis, "API,...", "Use only these installed adapters")
+    add_list(command, "--api", request.apis, "API,...",
+             "Use only these installed adapters; 'default' stands for the usual ones")
         ->delimiter(',');
     add_list(command, "--adapter", request.adapters, "LIB.so", "Use this adapter too");
   }

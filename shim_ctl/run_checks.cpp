@@ -81,7 +81,7 @@ Strings find_idle_settings(const Plan& plan, const EventTables& seen) {
         !seen.names().empty() && !contains(known.apis, adapter.name)) {
       notes.push_back(
           format("the adapter {} was idle: no process loaded {}, or no plugin wants its calls",
-                 adapter.name, join(adapter.libraries, " or ")));
+                 adapter.name, adapter.libraries.empty() ? "it" : join(adapter.libraries, " or ")));
     }
     if (has_globs) {
       add_names_of(adapter, known);  // which takes some milliseconds

@@ -16,6 +16,13 @@ function(shim_ship_adapter name)
   set_property(GLOBAL APPEND PROPERTY SHIM_APIS ${name})
 endfunction()
 
+function(shim_ship_written_adapter name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  shim_add_written_adapter(${name} SOURCES ${sources} ${ARGN})
+  target_include_directories(shim_${name} PRIVATE ..)
+  shim_place(shim_${name} lib/shim/adapters)
+endfunction()
+
 shim_ship_adapter(posix DEPENDS posix/posix_functions.h)
 
 get_target_property(synapse_folder synapse_headers INTERFACE_INCLUDE_DIRECTORIES)

@@ -19,8 +19,10 @@ Json Plan::json() const {
   }
   for (const PlannedAdapter& adapter : adapters) {
     document.member("adapters")
-        .append(Json::Object{
-            {"name", adapter.name}, {"path", adapter.path}, {"libraries", adapter.libraries}});
+        .append(Json::Object{{"name", adapter.name},
+                             {"path", adapter.path},
+                             {"libraries", adapter.libraries},
+                             {"variables", adapter.variables}});
   }
   return document;
 }
@@ -38,8 +40,8 @@ Plan Plan::from_json(const Json& document) {
                             static_cast<uint32_t>(plugin["stages"].integer()), plugin["settings"]});
   }
   for (const Json& adapter : document["adapters"].items()) {
-    plan.adapters.push_back(
-        {adapter["name"].string(), adapter["path"].string(), adapter["libraries"].strings()});
+    plan.adapters.push_back({adapter["name"].string(), adapter["path"].string(),
+                             adapter["libraries"].strings(), adapter["variables"].strings()});
   }
   return plan;
 }

@@ -19,6 +19,8 @@ struct PlannedAdapter {
   std::string name;
   Path path;
   Strings libraries;  // globs of sonames
+  // Those by which a runtime finds its tool. The first is set to `path`, unless any names another.
+  Strings variables{};
 };
 
 struct Plan {

@@ -79,6 +79,7 @@ bool Adapters::load(Adapter& adapter) {
     const QuietLock lock(runtime_.mutex());
     if (!std::exchange(adapter.is_loaded, true)) {
       adapter.redirects = add_functions(runtime_, {entry.bindings, entry.binding_count});
+      adapter.notice = entry.notice;
     }
   } catch (const Error& error) {
     adapter.has_failed = true;
@@ -95,6 +96,10 @@ void Adapters::bind(Adapter& adapter, const std::vector<LoadedObject>& objects) 
     }
   }
   if (libraries.empty() || adapter.has_failed || (!adapter.is_loaded && !load(adapter))) {
+    return;
+  }
+  if (adapter.notice != nullptr) {
+    adapter.notice();
     return;
   }
   const QuietLock lock(runtime_.mutex());
@@ -161,6 +166,17 @@ void Adapters::bind_new_libraries() {
   }
   load_count_ = LoadedObject::load_count();
   is_binding_ = false;
+}
+
+bool Adapters::open(std::string_view api) {
+  const HostScope scope;
+  bool is_open = false;
+  for (Adapter& adapter : adapters_) {
+    if (adapter.planned.name == api && !adapter.has_failed && load(adapter)) {
+      is_open = true;
+    }
+  }
+  return is_open;
 }
 
 void Adapters::wrap_table(std::string_view api, std::span<const shim_table_entry> entries) {

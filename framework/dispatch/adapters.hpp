@@ -15,6 +15,7 @@ class Adapters {
 
   // See shim_source_host.
   void wrap_table(std::string_view api, std::span<const shim_table_entry> entries);
+  bool open(std::string_view api);
 
  private:
   struct Adapter {
@@ -26,6 +27,7 @@ class Adapters {
     bool wraps_table = false;
     std::vector<Redirected> bound;
     Strings passed_over;
+    void (*notice)() = nullptr;
   };
 
   bool load(Adapter& adapter);

@@ -54,7 +54,9 @@ SHIM_COLD bool admit(uintptr_t here) {
 // Null means that the call just goes through.
 [[gnu::noinline]] Frame* find_inner_frame(Thread& thread, const Chain& chain) {
   const Frame& outer = *thread.top;
-  if (outer.chain->function_id == chain.function_id && outer.chain->function != chain.function) {
+  // Each source has the API's name at an address of its own.
+  if (outer.chain->function_id == chain.function_id &&
+      outer.chain->function->api != chain.function->api) {
     return nullptr;  // a second source reports the call that is already open
   }
   Frame* frame = outer.inner != nullptr ? outer.inner : Runtime::get().threads().add_frame(thread);

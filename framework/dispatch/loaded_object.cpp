@@ -10,6 +10,7 @@ namespace shim {
 namespace {
 
 constexpr uintptr_t kPageBytes = 4096;
+constexpr uint16_t kHiddenVersion = 0x8000;
 
 uintptr_t page_of(uintptr_t address) { return address & ~(kPageBytes - 1); }
 
@@ -54,6 +55,7 @@ void LoadedObject::read_dynamic_section(const Elf64_Dyn* entries) {
   strings_ = static_cast<const char*>(table(DT_STRTAB));
   symbols_ = static_cast<Elf64_Sym*>(table(DT_SYMTAB));
   versions_ = static_cast<const uint16_t*>(table(DT_VERSYM));
+  version_definitions_ = static_cast<const char*>(table(DT_VERDEF));
   gnu_hash_ = static_cast<const uint32_t*>(table(DT_GNU_HASH));
   hash_ = static_cast<const uint32_t*>(table(DT_HASH));
   soname_ = value(DT_SONAME) != 0 ? strings_ + value(DT_SONAME) : nullptr;
@@ -96,8 +98,19 @@ std::span<Elf64_Sym> LoadedObject::symbols() const {
 }
 
 bool LoadedObject::is_default_version(size_t index) const {
-  constexpr uint16_t kHidden = 0x8000;
-  return versions_ == nullptr || (versions_[index] & kHidden) == 0;
+  return versions_ == nullptr || (versions_[index] & kHiddenVersion) == 0;
+}
+
+const char* LoadedObject::defined_version(size_t index) const {
+  const int wanted = versions_ != nullptr ? versions_[index] & ~kHiddenVersion : 0;
+  for (const char* next = version_definitions_; next != nullptr && wanted > VER_NDX_GLOBAL;) {
+    const auto& definition = *reinterpret_cast<const Elf64_Verdef*>(next);
+    if (definition.vd_ndx == wanted) {
+      return strings_ + reinterpret_cast<const Elf64_Verdaux*>(next + definition.vd_aux)->vda_name;
+    }
+    next = definition.vd_next != 0 ? next + definition.vd_next : nullptr;
+  }
+  return nullptr;
 }
 
 const Elf64_Phdr* LoadedObject::segment_of(const void* address) const {

@@ -33,6 +33,8 @@ class LoadedObject {
   std::span<Elf64_Sym> symbols() const;
   const char* name_of_symbol(size_t index) const { return strings_ + symbols_[index].st_name; }
   bool is_default_version(size_t index) const;
+  // Null unless the object defines the symbol, and under a version.
+  const char* defined_version(size_t index) const;
 
   // Those that may name a symbol.
   std::span<const Elf64_Rela> data_relocations() const { return data_relocations_; }
@@ -53,6 +55,7 @@ class LoadedObject {
   const char* soname_ = nullptr;
   Elf64_Sym* symbols_ = nullptr;
   const uint16_t* versions_ = nullptr;
+  const char* version_definitions_ = nullptr;
   const uint32_t* gnu_hash_ = nullptr;
   const uint32_t* hash_ = nullptr;
   std::span<const Elf64_Rela> data_relocations_;

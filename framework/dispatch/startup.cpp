@@ -10,8 +10,10 @@
 #include "dispatch/finisher.hpp"
 #include "dispatch/gate.hpp"
 #include "dispatch/invoke.hpp"
+#include "dispatch/named_functions.hpp"
 #include "loader/job.hpp"
 #include "loader/planner.hpp"
+#include "loader/tool_variables.hpp"
 #include "stacks/stacks.hpp"
 
 namespace shim {
@@ -24,6 +26,7 @@ struct Session {
       : finishing_pid(plan.finishing_pid),
         job_rank(plan.job_rank),
         standard_error(plan.standard_error),
+        named_apis(plan.general["apis"].strings()),
         runtime(plan, [this](bool is_quiet) { return process(is_quiet ? "quiet" : "requested"); }),
         adapters(runtime, plan.adapters) {}
 
@@ -50,20 +53,47 @@ struct Session {
   int64_t finishing_pid;
   std::string job_rank;
   FileIdentity standard_error;
+  Strings named_apis;
   Path shim_ctl = install_prefix() / "bin/shim_ctl";  // now, as the program may change directory
   Runtime runtime;
   Adapters adapters;
   Annotations annotations{runtime};
+  NamedFunctions named_functions{runtime};
 };
 
 // Never destroyed: calls come until the process is gone.
 Session* session = nullptr;
 bool has_started = false;
 
-void pass_to_children(const std::string& plan) {
-  // libc's own, because bash replaces setenv with one that does not work before main.
-  const auto set = reinterpret_cast<decltype(&setenv)>(dlsym(RTLD_NEXT, "setenv"));
-  set(kPlanVariable, plan.c_str(), 1);
+// By libc's own functions, because bash replaces them with some that do not work before main.
+void set_variable(const char* name, const char* value) {
+  reinterpret_cast<decltype(&setenv)>(dlsym(RTLD_NEXT, "setenv"))(name, value, 1);
+}
+
+void unset_variable(const char* name) {
+  reinterpret_cast<decltype(&unsetenv)>(dlsym(RTLD_NEXT, "unsetenv"))(name);
+}
+
+void pass_to_children(const std::string& plan) { set_variable(kPlanVariable, plan.c_str()); }
+
+// In each process, since a script on the way may have named a tool of its own.
+void offer_as_tool(const PlannedAdapter& adapter) {
+  const char* variable = adapter.variables.front().c_str();
+  if (const std::string rival = describe_rival_tool(adapter); !rival.empty()) {
+    session->runtime.recorder().warn(rival);
+    if (environment(variable) == adapter.path.string()) {
+      unset_variable(variable);  // Kokkos aborts if its two variables differ
+    }
+  } else if (environment(variable).empty()) {
+    set_variable(variable, adapter.path.c_str());
+  }
+}
+
+uint32_t open_adapter(const char* api) {
+  if (!session->adapters.open(api)) {
+    return SHIM_API_OFF;
+  }
+  return contains(session->named_apis, api) ? SHIM_API_NAMED : SHIM_API_BY_DEFAULT;
 }
 
 // For the first process of a run that has no launcher.
@@ -118,6 +148,11 @@ void start() {
     guard_standard_error(plan);
     session = new Session(plan);
     on_exit(at_exit, nullptr);
+    for (const PlannedAdapter& adapter : plan.adapters) {
+      if (!adapter.variables.empty()) {
+        offer_as_tool(adapter);
+      }
+    }
   } catch (const std::exception& error) {
     print_message("the program runs unprofiled", error.what());
   }
@@ -158,7 +193,24 @@ constexpr shim_source_host kSourceHost{
     .settle_message =
         [](uint64_t provisional_id, uint64_t id) {
           session->runtime.recorder().settle_message(provisional_id, id);
-        }};
+        },
+    .open_adapter = open_adapter,
+    .named = [](const shim_function* model,
+                const char* name) { return &session->named_functions.binding(*model, name); },
+    .now = [] { return shim_read_clock(session->runtime.recorder().clock()); },
+    .name_thread =
+        [](uint32_t thread_id, const char* name) {
+          const HostScope scope;
+          session->runtime.recorder().define(capture::kThreadName, thread_id,
+                                             {name, strnlen(name, SHIM_MAX_TEXT_BYTES)});
+        },
+    .warn =
+        [](const char* message) {
+          const HostScope scope;
+          session->runtime.warn(message);
+        },
+    .guard_enter = hold_gate,
+    .guard_leave = release_gate};
 
 }  // namespace
 }  // namespace shim

@@ -124,9 +124,10 @@ AdapterFile inspect_adapter(const Path& path) {
   if (!text) {
     throw Error("not a Shim adapter");
   }
-  const Json manifest = parse_json(*text, "its manifest");
+  const Json manifest = parse_json(text->substr(0, text->find('\0')), "its manifest");
   require_abi(manifest["abi_major"].integer(), manifest["abi_minor"].integer());
-  return {{manifest["name"].string(), path, manifest["libraries"].strings()},
+  return {{manifest["name"].string(), path, manifest["libraries"].strings(),
+           manifest["variables"].strings()},
           manifest["on_by_default"].boolean(),
           manifest["variant"].string()};
 }

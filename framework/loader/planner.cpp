@@ -9,9 +9,12 @@
 #include "base/environment.hpp"
 #include "config/links.hpp"
 #include "config/templates.hpp"
+#include "loader/tool_variables.hpp"
 
 namespace shim {
 namespace {
+
+constexpr const char* kDefaultApis = "default";
 
 Layer general_flags(const Request& request) {
   Layer layer;
@@ -60,6 +63,13 @@ Planner::Planner(const Request& request, const Json* document) {
     resolved_.general.member("adapters").append(adapter);
   }
   const Strings installed = choose_adapters(request.adapters);
+  std::erase_if(adapters_, [this](const PlannedAdapter& adapter) {
+    const std::string rival = describe_rival_tool(adapter);
+    if (!rival.empty()) {
+      problems_.add(Severity::kNote, {}, rival);
+    }
+    return !rival.empty();
+  });
   Strings running;
   for (const PlannedAdapter& adapter : adapters_) {
     running.push_back(adapter.name);
@@ -131,10 +141,11 @@ Strings Planner::choose_adapters(const Strings& from_flags) {
     }
   }
   const Strings wanted = resolved_.general["apis"].strings();
+  const bool wants_defaults = wanted.empty() || contains(wanted, kDefaultApis);
   for (const AdapterFile& file : AdapterCatalog().adapters) {
     const std::string& name = file.adapter.name;
     if (const auto rival = rival_of(file); rival == named.end()) {
-      if (wanted.empty() ? file.on_by_default : contains(wanted, name)) {
+      if ((wants_defaults && file.on_by_default) || contains(wanted, name)) {
         adapters_.push_back(file.adapter);
       }
     } else if (!std::filesystem::equivalent(rival->adapter.path, file.adapter.path)) {
@@ -147,7 +158,7 @@ Strings Planner::choose_adapters(const Strings& from_flags) {
     }
   }
   for (const std::string& name : wanted) {
-    if (!contains(known, name)) {
+    if (!contains(known, name) && name != kDefaultApis) {
       const std::string hint = suggestion(name, known);
       problems_.error(place_of("apis"),
                       format("there is no adapter for the API '{}'{}", name,

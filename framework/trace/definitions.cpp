@@ -37,6 +37,9 @@ void Definitions::add(const Record& record, EventTables& tables) {
     case kInstance:
       instances_[record.b] = tables.intern(text);
       break;
+    case kThreadName:
+      thread_names_[record.b] = tables.intern(text);
+      break;
     case kWarning:
       warnings_.emplace_back(text);
       break;

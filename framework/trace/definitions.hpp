@@ -28,6 +28,10 @@ class Definitions {
   const char* name(uint32_t id) const { return look_up(names_, id); }
   const char* text(uint32_t id) const { return look_up(texts_, id); }
   const char* instance(uint32_t index) const { return look_up(instances_, index); }
+  std::string_view thread_name(uint32_t thread_id, std::string_view otherwise) const {
+    const auto found = thread_names_.find(thread_id);
+    return found != thread_names_.end() ? found->second : otherwise;
+  }
   const shim_track* lane(uint32_t id) const {
     const auto found = lanes_.find(id);
     return found != lanes_.end() ? found->second : nullptr;
@@ -61,6 +65,7 @@ class Definitions {
   Table names_;
   Table texts_;
   Table instances_;
+  Table thread_names_;
   std::unordered_map<uint32_t, const shim_track*> lanes_;
   std::unordered_map<uint64_t, uint64_t> settled_messages_;
   std::unordered_map<uint64_t, const Module*> modules_;

@@ -89,7 +89,8 @@ enum DefinitionCode : uint16_t {
   kApi = 0xFFC7,
   kRank = 0xFFC8,            // b: the rank; body: a word with the number of ranks
   kSettledMessage = 0xFFCA,  // body: a provisional id, and the true one
-  kModule = 0xFFCB           // body: a ModuleStamp, and the path
+  kModule = 0xFFCB,          // body: a ModuleStamp, and the path
+  kThreadName = 0xFFCC       // b: the thread id
 };
 
 // A record for an event of any type that was read from elsewhere. Plugins do not write it.

@@ -17,6 +17,7 @@ class Recorder {
   // Creates the file unless that has been tried. Returns the errno of a first failure, else 0.
   int ensure_open();
   bool is_open() const { return file_.is_open(); }
+  shim_clock clock() const { return file_.clock(); }
   const char* path() const { return file_.path(); }
 
   shim_writer* open_writer(uint32_t instance, uint32_t flags);

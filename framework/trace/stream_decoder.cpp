@@ -1,5 +1,7 @@
 #include "trace/stream_decoder.hpp"
 
+#include <shim/runtimes.h>
+
 #include <algorithm>
 #include <array>
 
@@ -250,7 +252,9 @@ void StreamDecoder::begin_host_event(const Record& record) {
   shim_event_record stored{};
   std::memcpy(&stored, record.body.data(), sizeof stored);
   begin_event(stored.type, stored.kind, stored.value);
-  event_.name = context_.tables.name(recorder_, context_.definitions.name(record.b));
+  event_.name = (record.b & SHIM_NAME_OF_FUNCTION) != 0
+                    ? context_.definitions.function(static_cast<uint16_t>(record.b)).name
+                    : context_.tables.name(recorder_, context_.definitions.name(record.b));
   event_.track = stored.lane_id == 0
                      ? track_
                      : context_.tables.track(context_.process, recorder_, 0,
@@ -370,7 +374,8 @@ void StreamDecoder::switch_thread(uint32_t thread_id, std::string_view name) {
   if (track_ != nullptr && track_->thread_id != thread_id) {
     emit_all(latest_end_ns_);
   }
-  track_ = context_.tables.track(context_.process, recorder_, thread_id, name);
+  track_ = context_.tables.track(context_.process, recorder_, thread_id,
+                                 context_.definitions.thread_name(thread_id, name));
 }
 
 void StreamDecoder::emit_pending() {

@@ -77,11 +77,55 @@ function(shim_add_adapter name)
     COMPILE_OPTIONS "-Wno-conversion;-Wno-shadow")
 endfunction()
 
-# One export, and no symbol left for the program to supply.
+# shim_add_written_adapter(<name> SOURCES <file>... [LIBRARIES <soname glob>...]
+#                          [VARIABLES <variable>...] [EXPORTS <symbol glob>...] [ONLY_ON_REQUEST])
+#
+# Builds libshim_<name>.so as the target shim_<name>, from sources that define shim_adapter_entry.
+# Shim loads it when one of the LIBRARIES appears. A runtime loads it through the first of the
+# VARIABLES, which Shim sets unless any of them names another tool, and looks for the EXPORTS.
+function(shim_add_written_adapter name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "ONLY_ON_REQUEST" "" "SOURCES;LIBRARIES;VARIABLES;EXPORTS")
+  if(arg_UNPARSED_ARGUMENTS OR NOT arg_SOURCES)
+    message(FATAL_ERROR "usage: shim_add_written_adapter(<name> SOURCES <file>...)")
+  endif()
+  foreach(key LIBRARIES VARIABLES)
+    list(TRANSFORM arg_${key} REPLACE ".+" "\"\\0\"")
+    list(JOIN arg_${key} ", " ${key})
+  endforeach()
+  set(on_by_default true)
+  if(arg_ONLY_ON_REQUEST)
+    set(on_by_default false)
+  endif()
+
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${name}_adapter")
+  if(CMAKE_C_COMPILER_LOADED)
+    set(manifest "${folder}/manifest.c")
+  else()
+    set(manifest "${folder}/manifest.cpp")
+  endif()
+  file(CONFIGURE OUTPUT "${manifest}" @ONLY CONTENT [[
+#include <shim/base.h>
+#define QUOTED(...) #__VA_ARGS__
+#define EXPANDED(...) QUOTED(__VA_ARGS__)
+__attribute__((used, retain, section(".shim_adapter"))) static const char manifest[] = EXPANDED(
+    {"name": "@name@", "abi_major": SHIM_ABI_MAJOR, "abi_minor": SHIM_ABI_MINOR,
+     "libraries": [@LIBRARIES@], "variables": [@VARIABLES@],) "\"on_by_default\": @on_by_default@}";
+]])
+  list(PREPEND arg_EXPORTS shim_adapter_entry)
+  file(CONFIGURE OUTPUT "${folder}/exports.map" @ONLY CONTENT "{ global: @arg_EXPORTS@; local: *; };")
+
+  add_library(shim_${name} MODULE ${arg_SOURCES} "${manifest}")
+  target_link_options(shim_${name} PRIVATE $<$<LINK_LANGUAGE:CXX>:-static-libstdc++>)
+  _shim_make_loadable(shim_${name} "${folder}/exports.map")
+endfunction()
+
+# One export, unless a version script follows, and no symbol left for the program to supply.
 function(_shim_make_loadable target)
+  list(APPEND ARGN "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin.map")
+  list(GET ARGN 0 exports)
   target_link_libraries(${target} PRIVATE Shim::sdk)
   set_target_properties(${target} PROPERTIES C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden)
   target_link_options(${target} PRIVATE
-    "LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin.map"
+    "LINKER:--version-script=${exports}"
     LINKER:--gc-sections LINKER:--no-undefined LINKER:--as-needed)
 endfunction()

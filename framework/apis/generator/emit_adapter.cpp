@@ -41,7 +41,7 @@ class AdapterEmitter {
         "#pragma GCC diagnostic ignored \"-Wunused-variable\"\n\n"
         "extern shim_binding shim_bindings[{1}] __attribute__((visibility(\"hidden\")));\n"
         "SHIM_EXPORT const shim_adapter shim_adapter_entry = {{sizeof(shim_adapter), "
-        "SHIM_ABI_MAJOR, SHIM_ABI_MINOR, shim_bindings, {1}}};\n"
+        "SHIM_ABI_MAJOR, SHIM_ABI_MINOR, shim_bindings, {1}, NULL}};\n"
         "__asm__({2});\n\n{3}\n{4}shim_binding shim_bindings[{1}] = {{\n{5}}};\n",
         api_, model_.functions.size(), c_string(manifest_assembly()), tables_, code_, bindings,
         stem_of(overlay_), overlay_.has("companion") ? "#include \"shim_companion.h\"\n" : "");

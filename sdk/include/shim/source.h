@@ -35,12 +35,24 @@ typedef struct shim_adapter {
   uint16_t abi_minor;
   shim_binding* bindings;
   uint64_t binding_count;
+  /* [any-thread] Null in an adapter of wrappers. Otherwise its libraries are left as they are, and
+   * this runs when one is loaded, before its constructors, and again at each later load of any
+   * library. It runs with interception off, and may load libraries itself. */
+  void (*notice)(void);
 } shim_adapter;
+
+enum shim_api_use {
+  SHIM_API_OFF = 0,
+  SHIM_API_BY_DEFAULT = 1,
+  SHIM_API_NAMED = 2 /* in --api or GeneralSettings.apis */
+};
 
 typedef struct shim_table_entry {
   const char* name;
   shim_any_function* slot;
 } shim_table_entry;
+
+#define SHIM_MAX_NAMES 16384U
 
 typedef struct shim_source_host {
   uint32_t size;
@@ -71,6 +83,28 @@ typedef struct shim_source_host {
   /* [any-thread] For a message whose id was not known when its call ended: readers give `id`
    * wherever this process recorded `provisional_id`. */
   void (*settle_message)(uint64_t provisional_id, uint64_t id);
+
+  /* [any-thread] For an adapter that a runtime has loaded as its tool. Returns a shim_api_use, and
+   * unless that is SHIM_API_OFF, the bindings in the adapter's entry have been added. */
+  uint32_t (*open_adapter)(const char* api);
+
+  /* [any-thread] The binding of a function like `model`, which lasts as long as the process, under
+   * a name that the program chose. A known name takes no lock. Past SHIM_MAX_NAMES names in a
+   * process, new ones all stand for "(other names)", and the report says so. */
+  shim_binding* (*named)(const shim_function* model, const char* name);
+
+  /* [signal-safe] The capture's clock, for SHIM_FACT_SINCE. */
+  uint64_t (*now)(void);
+
+  /* [any-thread] Names a thread of this process in every output. */
+  void (*name_thread)(uint32_t thread_id, const char* name);
+
+  /* [any-thread] A line on standard error and in the report. */
+  void (*warn)(const char* message);
+
+  /* [signal-safe] As in shim_host. `enter` and `exit` do nothing between them. */
+  uintptr_t (*guard_enter)(void);
+  void (*guard_leave)(uintptr_t token);
 } shim_source_host;
 
 /* libshim.so exports this as `shim_attach`. Null if profiling is off or the major differs. */

@@ -1,0 +1,38 @@
+/* What the calls that runtimes report may have besides arguments, and which of them are ranges. */
+#ifndef SHIM_RUNTIMES_H
+#define SHIM_RUNTIMES_H
+
+#include <shim/call.h>
+
+/* Further roles of a shim_fact. Both are read at entry. */
+enum shim_runtime_fact_role {
+  /* Where in the program the call belongs: a return address, 0 for nowhere, or SHIM_PLACE_HERE.
+   * Readers get it as the event's stack. */
+  SHIM_FACT_PLACE = 16,
+  /* The call takes no time itself, and tells of something that ends now. This is when that began,
+   * perhaps on another thread, by shim_source_host.now; or 0 for a mere moment. Readers get a span
+   * or an instant with the function's API and name. */
+  SHIM_FACT_SINCE = 17
+};
+
+/* The calling thread's whole stack. */
+#define SHIM_PLACE_HERE (-1)
+
+/* For shim_write_event: with a function's id in its low bits, the name id of that function. */
+#define SHIM_NAME_OF_FUNCTION 0x10000U
+
+/* Whether the API's functions are ranges that the program has named. */
+static inline bool shim_is_range_api(const char* api) {
+  switch (api[0]) {
+    case 'u':
+      return strcmp(api, "user") == 0;
+    case 'k':
+      return strcmp(api, "kokkos") == 0;
+    case 'n':
+      return strcmp(api, "nvtx") == 0;
+    default:
+      return false;
+  }
+}
+
+#endif
