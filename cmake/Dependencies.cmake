@@ -21,6 +21,8 @@ find_library(SHIM_CLANG_LIBRARY clang HINTS "${SHIM_CLANG_INCLUDE_DIR}/../lib" R
 
 # Optional
 find_package(OpenCL QUIET)
+find_package(CUDAToolkit 12 QUIET)
+set(SHIM_CUPTI_INCLUDE_DIRS ${CUDAToolkit_CUPTI_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
 find_package(PkgConfig QUIET)
 pkg_check_modules(SHIM_openmpi QUIET IMPORTED_TARGET ompi-c)
 pkg_check_modules(SHIM_mpich QUIET IMPORTED_TARGET mpich)

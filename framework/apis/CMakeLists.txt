@@ -35,6 +35,12 @@ else()
   message(STATUS "Shim: leaving out the OpenCL adapter, as its headers were not found")
 endif()
 
+if(TARGET CUDA::cupti)
+  include(cuda/adapter.cmake)
+else()
+  message(STATUS "Shim: leaving out CUDA, as no toolkit of version 12 or later with CUPTI was found")
+endif()
+
 file(GLOB mpi_companion CONFIGURE_DEPENDS mpi/*.cpp)
 foreach(mpi openmpi mpich)
   if(SHIM_${mpi}_FOUND)

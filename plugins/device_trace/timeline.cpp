@@ -21,9 +21,15 @@ Timeline::Timeline(const shim::Host& host)
             .bytes = shim::name_id(host, SHIM_KEY_BYTES),
             .direction = shim::name_id(host, SHIM_KEY_DIRECTION),
             .blocking = shim::name_id(host, SHIM_KEY_BLOCKING),
+            .pageable = shim::name_id(host, SHIM_KEY_PAGEABLE),
             .global_size = shim::name_id(host, "global size"),
             .local_size = shim::name_id(host, "local size"),
             .global_offset = shim::name_id(host, "global offset"),
+            .grid = shim::name_id(host, "grid"),
+            .block = shim::name_id(host, "block"),
+            .registers = shim::name_id(host, "registers per thread"),
+            .shared_bytes = shim::name_id(host, "shared memory"),
+            .graph = shim::name_id(host, "graph id"),
             .queued = shim::name_id(host, SHIM_KEY_QUEUED_NS),
             .submitted = shim::name_id(host, SHIM_KEY_SUBMITTED_NS),
             .problem = shim::name_id(host, SHIM_KEY_PROBLEM),
@@ -31,14 +37,17 @@ Timeline::Timeline(const shim::Host& host)
             .enqueue = shim::name_id(host, SHIM_FLOW_ENQUEUE),
             .wait_list = shim::name_id(host, SHIM_FLOW_WAIT_LIST)} {}
 
+uint32_t Timeline::make_lane(const Device& device, uint32_t flags, const char* unit,
+                             const std::string& name) const {
+  const shim_lane lane{sizeof lane,          flags, device.name.c_str(),
+                       device.model.c_str(), unit,  name.c_str()};
+  return capture_.device_lane(host_.raw(), &lane);
+}
+
 QueueLanes Timeline::make_lanes(Device& device, const std::string& name) const {
-  const auto make = [&](uint32_t flags, const char* unit, const std::string& lane_name) {
-    const shim_lane lane{sizeof lane,          flags, device.name.c_str(),
-                         device.model.c_str(), unit,  lane_name.c_str()};
-    return capture_.device_lane(host_.raw(), &lane);
-  };
-  return {&device, name + " pending", make(SHIM_TRACK_WORK, SHIM_UNIT_QUEUE, name),
-          make(0, SHIM_UNIT_QUEUE, name + " markers"), make(0, SHIM_UNIT_QUEUE, name + " pending")};
+  return {&device, name + " pending", make_lane(device, SHIM_TRACK_WORK, SHIM_UNIT_QUEUE, name),
+          make_lane(device, 0, SHIM_UNIT_QUEUE, name + " markers"),
+          make_lane(device, 0, SHIM_UNIT_QUEUE, name + " pending")};
 }
 
 uint32_t Timeline::text(const std::string& text) {
@@ -84,9 +93,16 @@ bool Timeline::write_span(uint32_t lane, const Command& command, int64_t start_n
 }
 
 void Timeline::describe(const Command& command) const {
-  writer_.attribute(keys_.launch, command.number);
-  if (command.window != 0) {
-    writer_.attribute(keys_.window, command.window);
+  for (const auto& [key, number] : {std::pair(keys_.launch, command.number),
+                                    {keys_.window, command.window},
+                                    {keys_.blocking, command.is_blocking ? 1 : 0},
+                                    {keys_.pageable, command.is_pageable ? 1 : 0},
+                                    {keys_.registers, command.registers},
+                                    {keys_.shared_bytes, command.shared_bytes},
+                                    {keys_.graph, command.graph}}) {
+    if (number != 0) {
+      writer_.attribute(key, number);
+    }
   }
   if (command.bytes) {
     writer_.attribute(keys_.bytes, *command.bytes);
@@ -94,17 +110,18 @@ void Timeline::describe(const Command& command) const {
   if (command.direction != nullptr) {
     writer_.attribute(keys_.direction, command.direction);
   }
-  if (command.is_blocking) {
-    writer_.attribute(keys_.blocking, int64_t{1});
-  }
   for (const auto& [key, sizes] : {std::pair(keys_.global_size, &command.global_size),
                                    {keys_.local_size, &command.local_size},
-                                   {keys_.global_offset, &command.global_offset}}) {
+                                   {keys_.global_offset, &command.global_offset},
+                                   {keys_.grid, &command.grid},
+                                   {keys_.block, &command.block}}) {
     if (!sizes->empty()) {
       writer_.attribute(key, sizes->c_str());
     }
   }
-  writer_.flow_end(keys_.enqueue, command.enqueue_flow);
+  if (command.enqueue_flow != 0) {
+    writer_.flow_end(keys_.enqueue, command.enqueue_flow);
+  }
   for (const uint64_t flow : command.awaited_flows) {
     writer_.flow_end(keys_.wait_list, flow);
   }

@@ -31,9 +31,16 @@ struct Command {
   std::string global_size;
   std::string local_size;
   std::string global_offset;
+  std::string grid;
+  std::string block;
   std::optional<int64_t> bytes;
   const char* direction = nullptr;
   bool is_blocking = false;
+  bool is_pageable = false;
+  // Each of these five is left out where it is 0.
+  int64_t registers = 0;
+  int64_t shared_bytes = 0;
+  int64_t graph = 0;
   int64_t number = 0;
   int64_t window = 0;
   HostTimes host;
@@ -53,6 +60,8 @@ class Timeline {
  public:
   explicit Timeline(const shim::Host& host);
 
+  uint32_t make_lane(const Device& device, uint32_t flags, const char* unit,
+                     const std::string& name) const;
   QueueLanes make_lanes(Device& device, const std::string& name) const;
 
   // The last value of this counter is what never completed, however the process ends.
@@ -60,14 +69,17 @@ class Timeline {
 
   void write_command(const QueueLanes& lanes, const Command& command, const Outcome& outcome);
 
+  // For a start that is on the clock of now_ns() already. Returns false if it is lost.
+  bool write_span(uint32_t lane, const Command& command, int64_t start_ns, int64_t duration_ns);
+
  private:
   struct Keys {
-    uint32_t launch, window, bytes, direction, blocking, global_size, local_size, global_offset,
-        queued, submitted, problem, error, enqueue, wait_list;
+    uint32_t launch, window, bytes, direction, blocking, pageable, global_size, local_size,
+        global_offset, grid, block, registers, shared_bytes, graph, queued, submitted, problem,
+        error, enqueue, wait_list;
   };
 
   uint32_t text(const std::string& text);
-  bool write_span(uint32_t lane, const Command& command, int64_t start_ns, int64_t duration_ns);
   void describe(const Command& command) const;
   void renew_anchor();
 

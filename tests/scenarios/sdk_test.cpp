@@ -117,11 +117,12 @@ TEST_CASE_FIXTURE(Installed, "the example plugins build against the installed SD
 
 TEST_CASE_FIXTURE(Sandbox, "each header compiles alone, as C and as C++, with gcc and clang") {
   const Outcome outcome = shell(format(R"(
-    compile() {{ printf '#include <%s>\nint one;\n' "$header" | "$@" -Wall -Wextra -Wpedantic -Werror -I. -Isynapse $(mpi_flags) -fsyntax-only -; }}
-    mpi_flags() {{
+    compile() {{ printf '#include <%s>\nint one;\n' "$header" | "$@" -Wall -Wextra -Wpedantic -Werror -I. -Isynapse $(api_flags) -fsyntax-only -; }}
+    api_flags() {{
       case $header in
         *mpi_openmpi.h) pkg-config --cflags ompi-c | sed 's/-I/-isystem /g' ;;
         *mpi_mpich.h) pkg-config --cflags mpich | sed 's/-I/-isystem /g' ;;
+        shim/api/cuda.h) cat ../tests/fixtures/cuda/include_flags ;;
       esac
     }}
     cd '{}'

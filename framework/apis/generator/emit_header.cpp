@@ -33,14 +33,14 @@ std::string tag_of(const std::string& api, const Function& function, const Model
       "  using Args = shim_{0}_{1}_args;\n"
       "  using Result = shim_{0}_{1}_result;\n"
       "  static constexpr const char* shim_api = \"{0}\";\n"
-      "  static constexpr const char* shim_name = \"{1}\";\n"
+      "  static constexpr const char* shim_name = \"{4}\";\n"
       "  static constexpr unsigned long long shim_signature = {3}ULL;\n"
       "}};\n",
       api, function.name,
       usable_name(function.name == "Args" || function.name == "Result" ? function.name + "_"
                                                                        : function.name,
                   model.macro_names),
-      function.signature);
+      function.signature, function.is_callback() ? function.symbol : function.name);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 
+#include "apis/generator/callbacks.hpp"
 #include "apis/generator/clang_types.hpp"
 
 namespace shim::generator {
@@ -195,6 +196,10 @@ Model read_headers(const Json& overlay, const Strings& compiler_flags) {
   const std::vector<CXCursor> cursors = unit.declarations();
   if (const Strings macros = collect_macros(cursors, overlay, model); !macros.empty()) {
     model.macro_values = evaluate(macros, source, compiler_flags);
+  }
+  if (overlay.has("callbacks")) {
+    model.functions = read_callbacks(cursors, overlay);
+    return model;
   }
   for (const CXCursor& cursor : select_functions(cursors, overlay)) {
     const std::string name = take(clang_getCursorSpelling(cursor));

@@ -63,6 +63,11 @@ struct Function {
   std::string lookup_param;
   bool is_fetched = false;
 
+  // For one that a runtime's callback reports: a C expression of its group and id.
+  std::string callback_key;
+
+  bool is_callback() const { return !callback_key.empty(); }
+
   // Whether its wrapper is told which real function to call.
   bool takes_target() const { return is_fetched || !lookup_param.empty(); }
 };

@@ -20,7 +20,7 @@ OTF2_Paradigm paradigm_of(std::string_view api) {
   if (api == "opencl") {
     return OTF2_PARADIGM_OPENCL;
   }
-  if (api.starts_with("cuda_")) {
+  if (api == "cuda" || api.starts_with("cuda_")) {
     return OTF2_PARADIGM_CUDA;
   }
   return api == SHIM_ANNOTATION_API ? OTF2_PARADIGM_USER : OTF2_PARADIGM_NONE;

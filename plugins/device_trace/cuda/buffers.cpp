@@ -1,0 +1,166 @@
+#include "buffers.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <shim/writer.hpp>
+#include <system_error>
+
+#include "../device_clock.hpp"
+#include "records.hpp"
+
+namespace device_trace::cuda {
+namespace {
+
+// CUPTI's own periodic flush returns only full buffers, so a quiet program's would never come.
+constexpr std::chrono::milliseconds kFlushPeriod{100};
+
+// The program may exit from a signal handler, with a lock held that the flush needs.
+constexpr std::chrono::seconds kLongestLastFlush{10};
+
+Buffers* instance = nullptr;
+
+// For CUPTI's callbacks, which come on the program's threads too.
+template <class Body>
+void run_unnoticed(const shim::Host& host, Body body) {
+  const int error_number = errno;
+  const shim::Unintercepted unintercepted(host);
+  shim::contain(host.raw(), body);
+  errno = error_number;
+}
+
+}  // namespace
+
+Buffers::Buffers(const shim::Host& host, void* library, Reader reader)
+    : host_(host), cupti_(library), reader_(std::move(reader)), pid_(getpid()) {}
+
+Buffers& Buffers::start(const shim::Host& host, void* library, Reader reader) {
+  if (instance != nullptr) {
+    throw std::runtime_error("another instance of DeviceTrace has CUPTI's records");
+  }
+  instance = new Buffers(host, library, std::move(reader));
+  const Cupti& cupti = instance->cupti_;
+  // Its own is the time of day, which can jump.
+  cupti.require(cupti.set_clock([] { return static_cast<uint64_t>(now_ns()); }), "take a clock");
+  const auto on_request = [](uint8_t** buffer, size_t* size, size_t* most_records) {
+    *buffer = nullptr;
+    run_unnoticed(instance->host_, [&] { *buffer = instance->lend(); });
+    *size = *buffer != nullptr ? kBufferBytes : 0;
+    *most_records = 0;
+  };
+  const auto on_return = [](CUcontext, uint32_t, uint8_t* buffer, size_t, size_t used_bytes) {
+    run_unnoticed(instance->host_, [&] { instance->take_back(buffer, used_bytes); });
+  };
+  cupti.require(cupti.set_buffer_callbacks(on_request, on_return), "take buffers");
+  for (const CUpti_ActivityKind kind : kRecordKinds) {
+    cupti.require(cupti.enable(kind), "record a device's work");
+  }
+  instance->start_flusher();
+  // Now, so that it runs before CUPTI's destructors. A plugin's `finish` comes after those.
+  if (atexit([] { run_unnoticed(instance->host_, [] { instance->end(); }); }) != 0) {
+    throw std::bad_alloc();
+  }
+  return *instance;
+}
+
+uint8_t* Buffers::lend() {
+  auto buffer = std::make_unique<Buffer>();
+  uint8_t* bytes = buffer->bytes.data();
+  const std::lock_guard lock(lent_mutex_);
+  lent_.emplace(bytes, std::move(buffer));
+  return bytes;
+}
+
+// It may be one that an earlier client of CUPTI lent, which is not ours to read or free.
+void Buffers::take_back(uint8_t* buffer, size_t used_bytes) {
+  if (getpid() != pid_) {
+    return;
+  }
+  std::unique_lock lock(lent_mutex_);
+  const auto ours = lent_.extract(buffer);
+  lock.unlock();
+  if (ours) {
+    read(buffer, used_bytes);
+  }
+  if (size_t dropped = 0; cupti_.take_dropped(nullptr, 0, &dropped) == CUPTI_SUCCESS) {
+    count_dropped(dropped);
+  }
+}
+
+void Buffers::read(uint8_t* buffer, size_t used_bytes) {
+  const std::lock_guard lock(reader_mutex_);
+  CUpti_Activity* record = nullptr;
+  CUptiResult result = CUPTI_ERROR_MAX_LIMIT_REACHED;
+  while (used_bytes != 0 &&
+         (result = cupti_.next_record(buffer, used_bytes, &record)) == CUPTI_SUCCESS) {
+    reader_(*record);
+  }
+  count_dropped(result == CUPTI_ERROR_MAX_LIMIT_REACHED ? 0 : 1);
+}
+
+void Buffers::count_dropped(size_t records) {
+  if (records != 0) {
+    dropped_ += records;
+    shim::capture_of(host_).count_lost(host_.raw(), records);
+  }
+}
+
+void Buffers::flush() const {
+  if (stage_ == Stage::kRunning) {
+    cupti_.flush(0);
+  }
+}
+
+// It inherits a mask with which it takes none of the program's signals.
+void Buffers::start_flusher() {
+  sigset_t all;
+  sigset_t previous;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &previous);
+  pthread_t thread{};
+  const auto run = [](void*) -> void* {
+    run_unnoticed(instance->host_, [] { instance->flush_until_exit(); });
+    return nullptr;
+  };
+  const int failure = pthread_create(&thread, nullptr, run, nullptr);
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  if (failure != 0) {
+    throw std::system_error(failure, std::generic_category(), "cannot start a thread");
+  }
+  pthread_setname_np(thread, "shim cuda");
+  pthread_detach(thread);
+}
+
+void Buffers::flush_until_exit() {
+  std::unique_lock lock(stage_mutex_);
+  while (
+      !stage_changed_.wait_for(lock, kFlushPeriod, [this] { return stage_ == Stage::kEnding; })) {
+    lock.unlock();
+    flush();
+    lock.lock();
+  }
+  lock.unlock();
+  cupti_.flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  take_back(nullptr, 0);  // records may have been dropped for want of any buffer
+  lock.lock();
+  stage_ = Stage::kEnded;
+  stage_changed_.notify_all();
+}
+
+// A forked child has neither our thread nor CUPTI's, and a flush would hang there.
+void Buffers::end() {
+  if (getpid() != pid_) {
+    return;
+  }
+  const shim::Uncancellable uncancellable;
+  std::unique_lock lock(stage_mutex_);
+  stage_ = Stage::kEnding;
+  stage_changed_.notify_all();
+  if (!stage_changed_.wait_for(lock, kLongestLastFlush,
+                               [this] { return stage_ == Stage::kEnded; })) {
+    shim::capture_of(host_).warn(host_.raw(), "CUPTI did not return its last records at exit");
+  }
+}
+
+}  // namespace device_trace::cuda

@@ -1,0 +1,73 @@
+#include "launches.hpp"
+
+#include <algorithm>
+
+namespace device_trace::cuda {
+namespace {
+
+// A graph has any number of records, so only age tells that a launch is done with.
+constexpr size_t kMostLaunches = size_t{1} << 18;
+
+bool lacks_record(const Launch& launch) {
+  return launch.is_traced && launch.is_awaited && !launch.has_record;
+}
+
+}  // namespace
+
+std::deque<Launch>::iterator Launches::place_of(uint32_t correlation) {
+  // By their difference, since the ids wrap around.
+  const auto is_earlier = [correlation](const Launch& launch) {
+    return static_cast<int32_t>(launch.correlation - correlation) < 0;
+  };
+  // A call's own launch is one of the last.
+  constexpr ptrdiff_t kRecent = 8;
+  auto first = launches_.begin();
+  if (std::ssize(launches_) > kRecent && is_earlier(launches_.end()[-kRecent])) {
+    first = launches_.end() - kRecent;
+  }
+  return std::partition_point(first, launches_.end(), is_earlier);
+}
+
+void Launches::add(Launch launch, uint32_t kind, bool is_recording) {
+  const std::lock_guard lock(mutex_);
+  if (const auto window = is_recording ? selection_.take(count_, kind) : std::nullopt) {
+    launch.is_traced = true;
+    launch.window = *window;
+    launch.number = ++latest_number_;
+  }
+  if (launches_.size() == kMostLaunches) {
+    forgotten_without_record_ += lacks_record(launches_.front()) ? 1U : 0U;
+    launches_.pop_front();
+  }
+  launches_.insert(place_of(launch.correlation), launch);
+}
+
+void Launches::await_record(uint32_t correlation) {
+  const std::lock_guard lock(mutex_);
+  if (const auto place = place_of(correlation);
+      place != launches_.end() && place->correlation == correlation) {
+    place->is_awaited = true;
+  }
+}
+
+Launch Launches::claim(uint32_t correlation, bool is_recording) {
+  const std::lock_guard lock(mutex_);
+  const auto place = place_of(correlation);
+  if (place != launches_.end() && place->correlation == correlation) {
+    place->has_record = true;
+    return *place;
+  }
+  if (place != launches_.begin()) {
+    return {.is_traced = place[-1].is_traced, .window = place[-1].window};
+  }
+  const auto window = is_recording ? selection_.take(count_, SHIM_KIND_UNKNOWN) : std::nullopt;
+  return {.is_traced = window.has_value(), .window = window.value_or(0)};
+}
+
+uint64_t Launches::missing() {
+  const std::lock_guard lock(mutex_);
+  return forgotten_without_record_ +
+         static_cast<uint64_t>(std::ranges::count_if(launches_, lacks_record));
+}
+
+}  // namespace device_trace::cuda

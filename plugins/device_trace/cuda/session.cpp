@@ -1,0 +1,66 @@
+#include "session.hpp"
+
+namespace device_trace::cuda {
+
+void Session::start(void* library) {
+  buffers_ = &Buffers::start(host_, library, [this](const auto& record) { write(record); });
+}
+
+uint32_t Session::lane_of(const Work& work) {
+  const auto [lane, is_new] = lanes_.try_emplace({work.device, work.stream});
+  if (is_new) {
+    Device& device = devices_[work.device];
+    if (device.name.empty()) {
+      device.name = "GPU " + std::to_string(work.device);
+      device.model = records_.model_of(work.device);
+    }
+    lane->second = timeline_.make_lane(device, SHIM_TRACK_WORK, "Stream",
+                                       "Stream " + std::to_string(work.stream));
+  }
+  return lane->second;
+}
+
+void Session::write(const CUpti_Activity& record) {
+  std::optional<Work> work = records_.read(record);
+  if (!work) {
+    return;
+  }
+  const Launch launch = launches_.claim(work->correlation, is_recording_);
+  if (!launch.is_traced) {
+    return;
+  }
+  if (!work->has_times()) {
+    ++without_times_;
+    shim::capture_of(host_).count_lost(host_.raw(), 1);
+    return;
+  }
+  Command& command = work->command;
+  command.number = launch.number;
+  command.window = launch.window;
+  command.is_blocking = launch.is_blocking;
+  command.enqueue_flow = launch.flow;
+  timeline_.write_span(lane_of(*work), command, static_cast<int64_t>(work->start_ns),
+                       static_cast<int64_t>(work->end_ns - work->start_ns));
+}
+
+void Session::warn(uint64_t count, const char* what) const {
+  if (count != 0) {
+    shim::capture_of(host_).warn(host_.raw(), (what + (": " + std::to_string(count))).c_str());
+  }
+}
+
+void Session::finish() {
+  // A dropped record may be that of a missing kernel, and is counted already.
+  const uint64_t dropped = buffers_->dropped();
+  const uint64_t missing = std::max(launches_.missing(), dropped) - dropped;
+  if (missing != 0) {
+    shim::capture_of(host_).count_lost(host_.raw(), missing);
+  }
+  warn(dropped, "records of CUDA work that CUPTI dropped");
+  warn(without_times_, "CUDA work with no times, as when the program exits without waiting for it");
+  warn(missing,
+       "CUDA kernels with no record, as when a profiler in the program, such as PyTorch's, takes "
+       "CUPTI's records");
+}
+
+}  // namespace device_trace::cuda
