@@ -8,14 +8,8 @@
 namespace shim {
 namespace {
 
-constexpr size_t kBlockBytes = 1 << 16;
+constexpr unsigned kBlockBytes = 1 << 16;
 constexpr size_t kLongestRowBytes = 1 << 20;
-
-std::string read_block(const File& file, uint64_t offset) {
-  std::string block(std::min<uint64_t>(kBlockBytes, std::max(file.size(), offset) - offset), '\0');
-  file.read_at(offset, block.data(), block.size());
-  return block;
-}
 
 // Gathers one row at a time, so that no exception has to pass through libcsv.
 class RowParser {
@@ -56,16 +50,13 @@ class RowParser {
 
 }  // namespace
 
-std::string read_head(const Path& path) { return read_block(File::open(path), 0); }
-
-void read_csv(const Path& path, uint64_t offset, uint64_t line, char separator,
+void read_csv(UnpackedFile& file, const Path& path, uint64_t line, char separator,
               const std::function<void(const CsvRow&)>& take) {
-  const File file = File::open(path);
   RowParser parser(separator);
   uint64_t row_line = line;
   size_t row_bytes = 0;
   char previous = '\0';
-  for (std::string block; !(block = read_block(file, offset)).empty(); offset += block.size()) {
+  for (std::string block; !(block = file.read(kBlockBytes)).empty();) {
     for (std::string_view rest = block; !rest.empty();) {
       const auto length = static_cast<size_t>(
           std::ranges::find_if(rest, [](char letter) { return letter == '\n' || letter == '\r'; }) -

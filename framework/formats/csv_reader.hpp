@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "base/files.hpp"
 #include "base/text.hpp"
+#include "formats/unpacked_file.hpp"
 
 namespace shim {
 
@@ -14,11 +14,8 @@ struct CsvRow {
   bool is_ended;  // false for a last row without a line break
 };
 
-// Enough of a file's beginning to tell its kind.
-std::string read_head(const Path& path);
-
-// Reads from the byte `offset`, which is on line `line`. Throws an Error at a row over 1 MiB.
-void read_csv(const Path& path, uint64_t offset, uint64_t line, char separator,
+// Reads the rest of `file`, which is at line `line` of `path`. Throws an Error at a row over 1 MiB.
+void read_csv(UnpackedFile& file, const Path& path, uint64_t line, char separator,
               const std::function<void(const CsvRow&)>& take);
 
 }  // namespace shim

@@ -138,7 +138,7 @@ double Row::number(Column column) const {
 bool has_heading(std::string_view head) { return !find_heading(head).empty(); }
 
 void read_rows(const Path& path, RunFacts& facts, const std::function<void(const Row&)>& take) {
-  const std::string head = read_head(path);
+  const std::string head = read_unpacked_head(path);
   const std::string_view heading = find_heading(head);
   const std::string_view title(head.data(), heading.empty() ? head.data() : heading.data());
   constexpr std::array kSeparators{',', ';', '\t', '|'};
@@ -148,8 +148,11 @@ void read_rows(const Path& path, RunFacts& facts, const std::function<void(const
       1 + std::max(std::ranges::count(title, '\n'), std::ranges::count(title, '\r')));
   std::vector<Column> columns;
   size_t fewest_cells = 0;
-  read_csv(path, title.size(), line, separator, [&](const CsvRow& read) {
-    if (std::ranges::all_of(read.cells, &std::string::empty)) {
+  UnpackedFile file(path);
+  file.read(static_cast<unsigned>(title.size()));
+  read_csv(file, path, line, separator, [&](const CsvRow& read) {
+    const bool is_cut_short = !read.is_ended && file.is_gzip_cut_short();
+    if (!is_cut_short && std::ranges::all_of(read.cells, &std::string::empty)) {
       return;
     }
     if (columns.empty()) {
@@ -157,7 +160,7 @@ void read_rows(const Path& path, RunFacts& facts, const std::function<void(const
       fewest_cells = columns.size();
       return;
     }
-    if (!read.is_ended && read.cells.size() < fewest_cells) {
+    if (is_cut_short || (!read.is_ended && read.cells.size() < fewest_cells)) {
       facts.warn(format("{} is cut short in line {}, so its last events are missing", path.string(),
                         read.line));
       return;

@@ -6,6 +6,7 @@
 #include "formats/chrome/import.hpp"
 #include "formats/hltv.hpp"
 #include "formats/import_gaudi_csv.hpp"
+#include "formats/unpacked_file.hpp"
 #include "symbols/symbolizer.hpp"
 #include "trace/capture_source.hpp"
 #include "trace/format.hpp"
@@ -19,8 +20,9 @@ struct Importer {
   std::unique_ptr<EventSource> (*open)(const Path& path, RunFacts& facts);
 };
 
+// JSON is first, since its text may hold the headings that a CSV is known by.
 constexpr std::array<Importer, 2> kImporters{
-    {{is_gaudi_csv, import_gaudi_csv}, {is_chrome_json, import_chrome_json}}};
+    {{is_chrome_json, import_chrome_json}, {is_gaudi_csv, import_gaudi_csv}}};
 
 }  // namespace
 
@@ -41,11 +43,20 @@ RunReader open_input(const Path& input) {
   if (is_hltv(input, head)) {
     return open_run(unpack_hltv(input, head));
   }
+  const std::string text = is_gzip(head) ? read_unpacked_head(input) : head;
   for (const Importer& importer : kImporters) {
-    if (importer.recognises(head)) {
+    if (importer.recognises(text)) {
       return {{std::filesystem::absolute(input).parent_path(), {}, {}, {}},
               [&](RunFacts& facts) { return importer.open(input, facts); }};
     }
+  }
+  if (text.empty()) {
+    throw Error("{}: the file is {}", input.string(),
+                head.empty() ? "empty" : "empty, or cut short before its first slice");
+  }
+  if (is_gzip(head)) {
+    throw Error("{}: it is gzipped, but holds no Chrome trace in UTF-8 JSON, and no event CSV",
+                input.string());
   }
   if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) {
     throw Error("{}: UTF-16 text; save the file as UTF-8", input.string());

@@ -75,6 +75,12 @@ void ZipWriter::finish() { check(archive_write_close(archive_.get())); }
 ZipReader::ZipReader(const Path& path)
     : path_(path), archive_(archive_read_new(), archive_read_free) {
   archive_read_support_format_zip_seekable(archive_.get());
+  if (archive_read_open_filename(archive_.get(), path.c_str(), kBlockBytes) == ARCHIVE_OK) {
+    return;
+  }
+  is_cut_short_ = true;
+  archive_.reset(archive_read_new());
+  archive_read_support_format_zip_streamable(archive_.get());
   if (archive_read_open_filename(archive_.get(), path.c_str(), kBlockBytes) != ARCHIVE_OK) {
     fail();
   }
@@ -88,7 +94,7 @@ void ZipReader::fail() const {
 bool ZipReader::next(ZipMember& member) {
   for (archive_entry* entry = nullptr;;) {
     const int result = archive_read_next_header(archive_.get(), &entry);
-    if (result == ARCHIVE_EOF) {
+    if (result == ARCHIVE_EOF || (is_cut_short_ && result < ARCHIVE_WARN)) {
       return false;
     }
     if (result < ARCHIVE_WARN) {
@@ -102,12 +108,15 @@ bool ZipReader::next(ZipMember& member) {
   }
 }
 
-void ZipReader::extract(const ZipMember& member, const Path& to) {
+bool ZipReader::extract(const ZipMember& member, const Path& to) {
   const File file = File::create(to);
   std::string block(kBlockBytes, '\0');
   uint64_t total = 0;
   while (const la_ssize_t count = archive_read_data(archive_.get(), block.data(), block.size())) {
     if (count < 0) {
+      if (is_cut_short_) {
+        return false;
+      }
       fail();
     }
     if ((total += static_cast<uint64_t>(count)) > member.bytes) {
@@ -116,6 +125,7 @@ void ZipReader::extract(const ZipMember& member, const Path& to) {
     }
     file.write({block.data(), static_cast<size_t>(count)});
   }
+  return true;
 }
 
 }  // namespace shim

@@ -39,16 +39,21 @@ class ZipReader {
  public:
   explicit ZipReader(const Path& path);
 
+  // It has lost the directory at its end. Its members are then read until the data fails, and
+  // their sizes are not known beforehand.
+  bool is_cut_short() const { return is_cut_short_; }
+
   bool next(ZipMember& member);
 
-  // Throws an Error if the member is longer than it claims.
-  void extract(const ZipMember& member, const Path& to);
+  // False if the archive is cut short within it. Throws an Error if it is longer than it claims.
+  bool extract(const ZipMember& member, const Path& to);
 
  private:
   [[noreturn]] void fail() const;
 
   Path path_;
   ArchiveHandle archive_;
+  bool is_cut_short_ = false;
 };
 
 }  // namespace shim

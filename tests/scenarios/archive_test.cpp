@@ -116,6 +116,24 @@ TEST_CASE_FIXTURE(DeviceRun, "files are written quietly while the program runs")
   CHECK_LACKS(outcome.out, "Files:");
 }
 
+TEST_CASE_FIXTURE(DeviceRun, "an archive that is cut short gives what it holds") {
+  record({}, adds(20'000));
+  ctl({"export", "out", "--format", "hltv", "-o", "good.hltv"});
+  python(R"(
+good = open("good.hltv", "rb").read()
+capture = next(each for each in zipfile.ZipFile("good.hltv").infolist() if each.filename.endswith(".capture"))
+open("half.hltv", "wb").write(good[:capture.header_offset + capture.compress_size // 2])
+open("most.hltv", "wb").write(good[:-100]))");
+  const auto trust = [this](const char* name) {
+    return ctl({"report", name, "--json"}).json()["trust"];
+  };
+  const int64_t calls = trust("good.hltv")["calls"].integer();
+  CHECK(trust("most.hltv")["calls"].integer() == calls);
+  CHECK_HAS(to_json(trust("most.hltv")["warnings"]), "most.hltv is cut short");
+  const int64_t some = trust("half.hltv")["calls"].integer();
+  CHECK((some > 0 && some < calls));
+}
+
 TEST_CASE_FIXTURE(DeviceRun, "a foreign, damaged or absurd archive is refused, and none escapes") {
   record({}, adds(1));
   ctl({"export", "out", "--format", "hltv", "-o", "good.hltv"});
@@ -125,7 +143,7 @@ os.mkdir("scratch")
 zipfile.ZipFile("vendor.hltv", "w").writestr("prof-data/bin/0.bin", "binary")
 with tarfile.open("newer.hltv", "w:gz") as archive: archive.add("good.hltv")
 good = open("good.hltv", "rb").read()
-open("cut.hltv", "wb").write(good[:len(good) // 2])
+open("cut.hltv", "wb").write(good[:60])
 with zipfile.ZipFile("huge.hltv", "w") as archive: archive.writestr("a.capture", bytes(777), zipfile.ZIP_DEFLATED)
 small = open("huge.hltv", "rb").read()
 for name, size in [("huge.hltv", 4 * 10**9), ("lying.hltv", 5)]:

@@ -72,6 +72,25 @@ TEST_CASE_FIXTURE(GaudiCsv, "an event CSV reads the same however it was saved") 
   }
 }
 
+TEST_CASE_FIXTURE(GaudiCsv, "a gzipped event CSV is read, as far as it goes") {
+  std::string text = std::string("A title\n") + kHeading;
+  for (int time = 0; time < 20'000; ++time) {
+    text += format("a,HW,MME,INSTANT,{},,\n", time);
+  }
+  const Strings plain = imported(text);
+  shell("gzip -k a.csv && head -c 20000 a.csv.gz > cut.csv.gz");
+  CHECK(describe_events(*this / "a.csv.gz") == plain);
+  CHECK_HAS(ctl({"report", "cut.csv.gz"}).out, "cut.csv.gz is cut short in line");
+  const Strings part = describe_events(*this / "cut.csv.gz");
+  CHECK(part.size() > 1000);
+  CHECK(std::ranges::includes(plain, part));
+}
+
+TEST_CASE_FIXTURE(GaudiCsv, "JSON that holds a CSV's heading is still JSON") {
+  write("a.json", R"([{"ph": "X", "name": "TraceSource.Flush", "ts": 1, "dur": 2}])");
+  CHECK_HAS(ctl({"report", "a.json"}).out, "1 call recorded");
+}
+
 TEST_CASE_FIXTURE(GaudiCsv, "what is wrong with an event CSV is named, with its line") {
   const std::string start = std::string(kHeading) + "\"two\r\nlines\",HW,MME,INSTANT,1,,\r\n";
   CHECK(errors(start + "a,HW,MME,BEGUN,2,,\n") ==

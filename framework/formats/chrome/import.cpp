@@ -16,7 +16,9 @@ constexpr int64_t kEarliestDateNs = 1'000'000'000'000'000'000;
 constexpr int64_t kLatestDateNs = 4 * kEarliestDateNs;
 
 int64_t date_of(const Json& value, int64_t unit_ns) {
-  return std::clamp(integer_of(value).value_or(0), -kEarliestDateNs / unit_ns, kLatestDateNs / unit_ns) * unit_ns;
+  return std::clamp(integer_of(value).value_or(0), -kEarliestDateNs / unit_ns,
+                    kLatestDateNs / unit_ns) *
+         unit_ns;
 }
 
 class Importer {
@@ -53,12 +55,6 @@ class Importer {
  private:
   // These return false if the text ends early.
   bool read_file() {
-    if (const int first = input_.peek(); first != '[' && first != '{') {
-      if (first == JsonInput::kEnd) {
-        return false;
-      }
-      throw Error("{}: it is gzipped, but holds no Chrome trace in UTF-8 JSON", path_.string());
-    }
     if (!(input_.peek() == '[' ? read_events() : read_members())) {
       return false;
     }
@@ -218,8 +214,7 @@ class Importer {
 bool is_chrome_json(std::string_view head) {
   head.remove_prefix(head.starts_with("\xEF\xBB\xBF") ? 3 : 0);
   const size_t first = head.find_first_not_of(" \n\r\t");
-  return head.starts_with("\x1F\x8B") ||
-         (first != std::string_view::npos && (head[first] == '{' || head[first] == '['));
+  return first != std::string_view::npos && (head[first] == '{' || head[first] == '[');
 }
 
 std::unique_ptr<EventSource> import_chrome_json(const Path& path, RunFacts& facts) {

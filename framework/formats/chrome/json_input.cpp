@@ -1,7 +1,5 @@
 #include "formats/chrome/json_input.hpp"
 
-#include <zlib.h>
-
 #include <algorithm>
 #include <cstring>
 #include <utility>
@@ -15,8 +13,6 @@ namespace {
 
 constexpr unsigned kReadBytes = 128 << 10;
 constexpr size_t kLargestValueBytes = 16 << 20;
-constexpr uint64_t kAlwaysAllowedBytes = 256 << 20;
-constexpr uint64_t kLargestExpansion = 250;
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 bool is_space(char character) {
@@ -25,24 +21,10 @@ bool is_space(char character) {
 
 }  // namespace
 
-JsonInput::JsonInput(const Path& path)
-    : path_(path),
-      file_bytes_(File::open(path).size()),
-      file_(open(path)),
-      progress_("Reading " + path.filename().string(), file_bytes_) {
+JsonInput::JsonInput(const Path& path) : path_(path), file_(path) {
   if (read_more() && buffer_.starts_with(kByteOrderMark)) {
     next_ = kByteOrderMark.size();
   }
-}
-
-// zlib hands on a file that is not gzipped as it is.
-JsonInput::Handle JsonInput::open(const Path& path) {
-  Handle file(gzopen(path.c_str(), "rbe"), gzclose);
-  if (file == nullptr) {
-    throw Error("{}: {}", path.string(), std::strerror(errno));
-  }
-  gzbuffer(file.get(), kReadBytes / 2);
-  return file;
 }
 
 // Moves what has not been taken to the front.
@@ -51,24 +33,8 @@ bool JsonInput::read_more() {
   dropped_bytes_ += next_;
   end_ -= std::exchange(next_, 0);
   buffer_.resize(std::max(buffer_.size(), end_ + kReadBytes + kPaddingBytes));
-  const int count = gzread(file_.get(), &buffer_[end_], kReadBytes);
-  int status = Z_OK;
-  const std::string_view message = gzerror(file_.get(), &status);
-  const auto offset = static_cast<uint64_t>(gzoffset(file_.get()));
-  if (count < 0) {
-    throw Error("{}: {} before byte {}: {}", path_.string(),
-                status == Z_DATA_ERROR ? "the gzip data is damaged" : "reading failed", offset,
-                message.substr(message.rfind(' ', message.rfind(": ") + 1) + 1));
-  }
-  is_gzip_cut_short_ = is_gzip_cut_short_ || status == Z_BUF_ERROR;
-  end_ += static_cast<size_t>(count);
-  progress_.advance(offset - std::exchange(file_offset_, offset));
-  if (dropped_bytes_ + end_ > std::max(kAlwaysAllowedBytes, kLargestExpansion * offset)) {
-    throw Error(
-        "{}: it unpacks to more than the limit of {} MiB and {} times its size; if it is sound, "
-        "gunzip it first",
-        path_.string(), kAlwaysAllowedBytes >> 20, kLargestExpansion);
-  }
+  const size_t count = file_.read(&buffer_[end_], kReadBytes);
+  end_ += count;
   return count > 0;
 }
 
@@ -161,18 +127,15 @@ void JsonInput::refuse(std::string_view value, std::string_view cause) const {
 
 // Reads the file again, so that sound files need not have their lines counted.
 std::string JsonInput::place_of(const char* character) const {
-  const Handle file = open(path_);
+  UnpackedFile file(path_);
   uint64_t line = 1;
   uint64_t column = 1;
-  std::string block(kReadBytes, '\0');
   for (uint64_t rest = dropped_bytes_ + static_cast<uint64_t>(character - buffer_.data());
        rest != 0;) {
-    const int count = gzread(file.get(), block.data(),
-                             static_cast<unsigned>(std::min<uint64_t>(rest, kReadBytes)));
-    if (count <= 0) {
+    const std::string text = file.read(static_cast<unsigned>(std::min<uint64_t>(rest, kReadBytes)));
+    if (text.empty()) {
       break;
     }
-    const std::string_view text(block.data(), static_cast<size_t>(count));
     const auto line_ends = static_cast<uint64_t>(std::ranges::count(text, '\n'));
     line += line_ends;
     column = line_ends == 0 ? column + text.size() : text.size() - text.rfind('\n');

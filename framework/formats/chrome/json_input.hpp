@@ -1,13 +1,9 @@
 // JSON text of any size, plain or gzipped, handed out one value at a time.
 #pragma once
 
-#include <memory>
 #include <optional>
 
-#include "base/files.hpp"
-#include "base/progress.hpp"
-
-struct gzFile_s;
+#include "formats/unpacked_file.hpp"
 
 namespace shim::chrome {
 
@@ -30,7 +26,7 @@ class JsonInput {
   // Of any size. False if the text ends within it.
   bool skip_value();
 
-  bool is_gzip_cut_short() const { return is_gzip_cut_short_; }
+  bool is_gzip_cut_short() const { return file_.is_gzip_cut_short(); }
 
   // "file:line:column" of the next character.
   std::string place() const { return place_of(buffer_.data() + next_); }
@@ -40,9 +36,6 @@ class JsonInput {
   [[noreturn]] void refuse(std::string_view value, std::string_view cause) const;
 
  private:
-  using Handle = std::unique_ptr<gzFile_s, int (*)(gzFile_s*)>;
-
-  static Handle open(const Path& path);
   bool read_more();
   std::optional<std::string_view> scan_value(bool is_kept);
   std::optional<std::string_view> scan_word();
@@ -50,15 +43,11 @@ class JsonInput {
   std::string place_of(const char* character) const;
 
   Path path_;
-  uint64_t file_bytes_;
-  Handle file_;
-  Progress progress_;
+  UnpackedFile file_;
   std::string buffer_;
   size_t next_ = 0;
   size_t end_ = 0;
   uint64_t dropped_bytes_ = 0;  // of the text before the buffer
-  uint64_t file_offset_ = 0;
-  bool is_gzip_cut_short_ = false;
 };
 
 }  // namespace shim::chrome
