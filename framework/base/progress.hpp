@@ -22,7 +22,17 @@ class Progress {
   // Reads the clock, so it is for blocks of work and not for each event.
   void advance(uint64_t amount);
 
+  // For each event.
+  void step() {
+    if (++steps_ % kStepsInBlock == 0) {
+      advance(kStepsInBlock);
+    }
+  }
+
  private:
+  static constexpr uint64_t kStepsInBlock = 1024;
+
+  uint64_t steps_ = 0;
   std::string activity_;
   uint64_t total_;
   uint64_t done_ = 0;

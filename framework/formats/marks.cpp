@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/progress.hpp"
+
 namespace shim {
 namespace {
 
@@ -13,7 +15,9 @@ class Pairing {
       : subjects_(subjects), visit_(visit) {}
 
   bool read(const std::vector<Mark>& marks) {
+    Progress progress("Reading the events", marks.size());
     for (auto mark = marks.begin(); is_wanted_ && mark != marks.end(); ++mark) {
+      progress.step();
       const MarkSubject& subject = subjects_[mark->subject];
       if (mark->phase == Phase::kInstant || mark->phase == Phase::kCounter) {
         emit(event_of(*mark, mark->time_ns));

@@ -15,5 +15,16 @@ TEST_CASE_FIXTURE(Profile, "progress: it is drawn on a terminal and then erased"
   CHECK(shell(kSlowExport).err.empty());
 }
 
+TEST_CASE_FIXTURE(Profile, "progress: an imported trace has it too") {
+  succeed({"--set", "GeneralSettings.timeline.max_events=0"}, {fixture("habits"), "writes"});
+  for (const char* kind : {"json", "gaudi-csv"}) {
+    ctl({"export", "out", "--format", kind, "-o", "trace"});
+    CHECK_HAS(shell("script -qec 'shim_ctl export trace --format csv -o - | "
+                    "(head -c 1; sleep 1; wc -l)' /dev/null")
+                  .out,
+              "% Reading the events");
+  }
+}
+
 }  // namespace
 }  // namespace shim::test

@@ -3,6 +3,7 @@
 
 #include <bit>
 
+#include "base/progress.hpp"
 #include "formats/chrome/trace.hpp"
 
 namespace shim::chrome {
@@ -16,7 +17,8 @@ class RowSource : public EventSource {
         name_count_(tables.names().size()) {}
 
   bool read(EventVisitor visit) override {
-    Reading reading{*trace_, visit, blocking_key_, std::vector<uint16_t>(name_count_)};
+    Progress progress("Reading the events", timed_events().value_or(0));
+    Reading reading{*trace_, visit, progress, blocking_key_, std::vector<uint16_t>(name_count_)};
     for (const Lane& lane : trace_->lanes) {
       reading.read(lane);
     }
@@ -42,6 +44,7 @@ class RowSource : public EventSource {
     void read(const Lane& lane) {
       track = lane.track;
       for (auto row = lane.rows.begin(); is_wanted && row != lane.rows.end(); ++row) {
+        progress.step();
         while (!stack.empty() && stack.back().row->end_ns() <= row->start_ns) {
           end_call();
         }
@@ -119,6 +122,7 @@ class RowSource : public EventSource {
 
     const Trace& trace;
     EventVisitor visit;
+    Progress& progress;
     const char* blocking_key;
     std::vector<uint16_t> open_calls;  // by name
     const shim_track* track = nullptr;
