@@ -69,12 +69,12 @@ void Times::add_repeats(const shim_event& event) {
   int64_t total_ns = 0;
   int64_t min_ns = min_ns_;
   int64_t max_ns = max_ns_;
-  for (const shim_repeat& repeat : shim::repeats_of(event)) {
+  durations_.add_each(shim::repeats_of(event), [&](const shim_repeat& repeat) {
     total_ns += repeat.duration_ns;
     min_ns = std::min(min_ns, repeat.duration_ns);
     max_ns = std::max(max_ns, repeat.duration_ns);
-    durations_.add(repeat.duration_ns, 1);
-  }
+    return repeat.duration_ns;
+  });
   add_to(total_ns_, total_ns);
   add_to(self_ns_, total_ns);
   min_ns_ = min_ns;

@@ -3,6 +3,7 @@
 
 #include <shim/record.h>
 
+#include <span>
 #include <vector>
 
 namespace trace_analyzer {
@@ -24,6 +25,29 @@ class Histogram {
       add_outside({value, count});
     }
     count_ += count;
+  }
+
+  // Each once. It keeps in registers what `add` would load and store for every value.
+  template <class Items, class Value>
+  void add_each(const Items& items, Value value_of) {
+    const uint32_t bits = bits_;
+    uint32_t first_bucket = first_bucket_;
+    std::span<uint64_t> buckets = buckets_;
+    for (const auto& item : items) {
+      const int64_t value = value_of(item);
+      const auto number = static_cast<uint64_t>(value);
+      // Small values are their own buckets.
+      const uint32_t bucket =
+          number >> bits <= 1 ? static_cast<uint32_t>(number) : shim_bucket_of(number, bits);
+      if (bucket - first_bucket < buckets.size()) {
+        ++buckets[bucket - first_bucket];
+      } else {
+        add_outside({value, 1});
+        first_bucket = first_bucket_;
+        buckets = buckets_;
+      }
+    }
+    count_ += items.size();
   }
 
   uint64_t count() const { return count_; }
