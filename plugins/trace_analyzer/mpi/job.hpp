@@ -80,8 +80,9 @@ struct Job {
   uint32_t index = 0;
   uint32_t size = 0;
   std::vector<Rank> ranks;  // those recorded, in order
-  // Its processes have several parents, so only their ranks and their order say that they belong.
   bool is_filtered = false;
+  size_t silent_ranks = 0;  // recorded, but with no call that is seen
+  // Its processes have several parents, so only their ranks and their order say that they belong.
   bool is_pieced_together = false;
 
   std::map<uint32_t, JobFunction> functions;  // by the name's index

@@ -48,7 +48,7 @@ void drop_silent_ranks(Job& job) {
     }
     function.ns_by_rank = std::move(kept);
   }
-  std::erase_if(job.ranks, is_silent);
+  job.silent_ranks = std::erase_if(job.ranks, is_silent);
 }
 
 }  // namespace

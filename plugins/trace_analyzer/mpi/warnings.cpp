@@ -23,6 +23,9 @@ std::string name_ranks(std::span<const RankPair> runs) {
 }
 
 void add_absent(const Job& job, Lines& lines) {
+  if (job.is_filtered && job.ranks.size() + job.silent_ranks == job.size) {
+    return;  // the user has left them out
+  }
   if (const std::vector<RankPair> absent = job.absent_ranks(); !absent.empty()) {
     lines.push_back(fmt::format("no record of {}; the figures are of {} of the {} ranks",
                                 name_ranks(absent), show_count(job.ranks.size()),
