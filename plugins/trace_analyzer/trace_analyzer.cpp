@@ -47,7 +47,8 @@ class TraceAnalyzer {
       report_mpi(report, jobs, sort_, rows);
     }
     // An MPI job has a table of its own, without the launcher's calls.
-    calls.report(report, sort_, rows, jobs.empty() || !is_summary);
+    calls.report(report, sort_, is_summary && devices.has_work() ? rows - rows / 2 : rows,
+                 jobs.empty() || !is_summary);
     devices.report(run, rows);
   }
 

@@ -99,7 +99,9 @@ std::string Trust::describe_recorded() const {
 }
 
 void Trust::print_doubts(const shim_run& run, const shim::Report& report) const {
-  if (is_filtered_) {
+  if (is_filtered_ && calls_ == 0 && !has_device_) {
+    report.line(fmt::format("  no call passes {}", run.filter));
+  } else if (is_filtered_) {
     report.line(fmt::format("  only what passes {}{}", run.filter,
                             run.has_holes ? "; so there is no advice, and no figure by rank" : ""));
   } else if (calls_ == 0 && !has_device_ && run.lost_events == 0 && run.warning_count == 0) {
@@ -124,10 +126,10 @@ void Trust::print_doubts(const shim_run& run, const shim::Report& report) const 
 }
 
 void Trust::report_text(const shim_run& run, const shim::Report& report) const {
-  report.line(fmt::format("{} recorded in {}; {} lost, {} unfinished", describe_recorded(),
-                          count_of(run.process_count, "process", "processes"),
-                          show_count(run.lost_events),
-                          show_count(unfinished_calls_ + commands_.unfinished())));
+  report.line(fmt::format(
+      "{} recorded in {}; {} lost, {} unfinished; {} elapsed", describe_recorded(),
+      count_of(run.process_count, "process", "processes"), show_count(run.lost_events),
+      show_count(unfinished_calls_ + commands_.unfinished()), show_duration(elapsed_ns(run))));
   commands_.print(report);
   print_doubts(run, report);
   for (const Unfinished& call :

@@ -144,7 +144,8 @@ TEST_CASE_FIXTURE(OpenCl, "commands that nobody waits for are recorded or counte
   for (const std::string name : {"abandon", "killed"}) {
     const Outcome outcome = profile({}, {fixture("opencl/opencl_cases"), name}, pocl());
     CHECK(outcome.signal() == (name == "killed" ? SIGKILL : 0));
-    CHECK_HAS(outcome.err, "0 lost, 2 unfinished\n  device commands: 2 never completed\n");
+    CHECK_HAS(outcome.err, "0 lost, 2 unfinished;");
+    CHECK_HAS(outcome.err, " elapsed\n  device commands: 2 never completed\n");
     CHECK(trust("device_events") == 3);
     CHECK(trust("unfinished_commands") == 2);
   }

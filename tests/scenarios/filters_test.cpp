@@ -88,6 +88,8 @@ TEST_CASE_FIXTURE(ScriptedRanks, "filters: by rank") {
   CHECK(column(result["mpi"]["jobs"].items().at(0)["ranks"], "rank") ==
         std::vector<int64_t>{0, 2, 3});
   CHECK(column(result["functions"], "total_ns") == std::vector<int64_t>{1300});
+  CHECK(result["mpi"]["warnings"].items().empty());  // or 'check --rank' could never pass
+  CHECK_HAS(report({"--from", "1s"}).out, "no call passes --from 1s");
   const Outcome absent = ctl({"report", ".", "--rank", "4"});
   CHECK(absent.exit_code() == 1);
   CHECK_HAS(absent.err, "no such rank; its lowest is 0 and its highest 3");

@@ -189,7 +189,7 @@ TEST_CASE_FIXTURE(ScriptedRanks, "what is missing is stated, and gives no wait")
   CHECK(column(figures["pairs"], "from") == Numbers{1, 0, 3});
   const std::string text = report().out;
   CHECK_HAS(text,
-            "unfinished\n"
+            "unfinished; 2.00 us elapsed\n"
             "  MPI: no record of ranks 1-2, 4-5; the figures are of 2 of the 6 ranks\n"
             "  MPI: not seen to finish; last seen: rank 0 in MPI_Recv; rank 3 after MPI_Barrier\n"
             "  MPI: the waits leave out 1 unmatched send, 1 unmatched receive, 1 incomplete coll");

@@ -21,6 +21,7 @@ class DeviceAnalyses {
 
   // After the last event.
   void finish(Advice& advice);
+  bool has_work() const { return !work_.spans().empty(); }
   void report(const shim::Run& run, size_t most_rows);
 
  private:

@@ -73,8 +73,8 @@ void print_totals(const shim::Report& report, const Activity& all,
 
 void print_devices(const shim::Report& report, std::span<const Device> devices, size_t most_rows) {
   if (devices.size() == 1) {
-    // With only queues, that would repeat the busy time.
-    if (!is_queue(*devices.front().track)) {
+    // With one unit, that would repeat the busy time.
+    if (devices.front().units.size() > 1) {
       report.line("  active: " + describe_units(devices.front()));
     }
     return;
