@@ -56,6 +56,9 @@ void print_node(const SchemeNode& node, const std::string& title, size_t depth) 
   if (definition.has("needs_api")) {
     remark(format("Needs the adapter '{}'.", definition["needs_api"].string()));
   }
+  if (definition.has("requests_api")) {
+    remark(format("Turns on the adapter '{}'.", definition["requests_api"].string()));
+  }
 }
 
 bool are_alike(const SchemeNode& left, const SchemeNode& right) {

@@ -24,6 +24,7 @@ function(shim_ship_written_adapter name)
 endfunction()
 
 shim_ship_adapter(posix DEPENDS posix/posix_functions.h)
+shim_ship_adapter(allocator DEPENDS allocator/allocator_functions.h)
 
 get_target_property(synapse_folder synapse_headers INTERFACE_INCLUDE_DIRECTORIES)
 file(GLOB synapse_headers ${synapse_folder}/* synapse/*.h)

@@ -73,6 +73,21 @@ Places plugins_enabled_by(const ChainEntry& entry) {
   return wanted;
 }
 
+Strings requested_apis(const Resolved& resolved) {
+  Strings apis;
+  for (const ChainEntry& entry : resolved.entries) {
+    if (!entry.is_running()) {
+      continue;
+    }
+    for (const SchemeNode& field : entry.plugin->scheme.fields()) {
+      if (field.definition().has("requests_api") && entry.settings[field.path()].boolean()) {
+        apis.push_back(field.definition()["requests_api"].string());
+      }
+    }
+  }
+  return apis;
+}
+
 void pass_on_values(Resolved& resolved, Problems& problems) {
   std::vector<PassedValue> values;
   for (const ChainEntry& entry : resolved.entries) {

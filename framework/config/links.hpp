@@ -1,4 +1,4 @@
-// The scheme keys by which a field reaches beyond its plugin: enables, sets, no_effect, needs_api.
+// The scheme keys by which a field reaches beyond its plugin, such as enables and sets.
 #pragma once
 
 #include "config/resolve.hpp"
@@ -7,6 +7,9 @@ namespace shim {
 
 // The names that a running entry's "enables" ask for, each with the place that asks.
 Places plugins_enabled_by(const ChainEntry& entry);
+
+// The adapters that the running entries' "requests_api" ask for.
+Strings requested_apis(const Resolved& resolved);
 
 // Carries out "sets". A value that is passed on goes no further.
 void pass_on_values(Resolved& resolved, Problems& problems);

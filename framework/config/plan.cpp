@@ -22,7 +22,8 @@ Json Plan::json() const {
         .append(Json::Object{{"name", adapter.name},
                              {"path", adapter.path},
                              {"libraries", adapter.libraries},
-                             {"variables", adapter.variables}});
+                             {"variables", adapter.variables},
+                             {"reserved", adapter.is_reserved}});
   }
   return document;
 }
@@ -41,7 +42,8 @@ Plan Plan::from_json(const Json& document) {
   }
   for (const Json& adapter : document["adapters"].items()) {
     plan.adapters.push_back({adapter["name"].string(), adapter["path"].string(),
-                             adapter["libraries"].strings(), adapter["variables"].strings()});
+                             adapter["libraries"].strings(), adapter["variables"].strings(),
+                             adapter["reserved"].boolean()});
   }
   return plan;
 }

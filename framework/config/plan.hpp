@@ -21,6 +21,7 @@ struct PlannedAdapter {
   Strings libraries;  // globs of sonames
   // Those by which a runtime finds its tool. The first is set to `path`, unless any names another.
   Strings variables{};
+  bool is_reserved = false;  // only a plugin asked for it, so a subscription must name it to see it
 };
 
 struct Plan {

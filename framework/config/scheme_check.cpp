@@ -25,8 +25,10 @@ Strings own_keys(const SchemeNode& node) {
     keys.insert(keys.end(), {"minimum", "maximum"});
   } else if (node.type() == "choice" || node.type() == "list") {
     keys.emplace_back("options");
+  } else if (node.type() == "string") {
+    keys.emplace_back("format");
   } else {
-    keys.emplace_back(node.type() == "string" ? "format" : "needs_api");
+    keys.insert(keys.end(), {"needs_api", "requests_api"});
   }
   return keys;
 }

@@ -1,5 +1,7 @@
 #include "dispatch/chains.hpp"
 
+#include <shim/handles.h>
+
 #include <algorithm>
 #include <span>
 
@@ -8,7 +10,7 @@
 namespace shim {
 namespace {
 
-GlobList globs_of(const char* list) { return GlobList(split(list == nullptr ? "" : list, ',')); }
+Strings globs_of(const char* list) { return split(list == nullptr ? "" : list, ','); }
 
 uint16_t mark_of(const Instance& instance) { return static_cast<uint16_t>(instance.index() + 1); }
 
@@ -19,9 +21,14 @@ std::span<Link> links_of(Chain& chain) { return {chain.links(), chain.length}; }
 }  // namespace
 
 void Chains::subscribe(Instance& instance, const shim_subscription& subscription) {
-  subscriptions_.push_back({&instance, globs_of(subscription.apis),
-                            globs_of(subscription.functions), subscription.hooks,
-                            subscription.prepare, subscription.flags});
+  Strings apis = globs_of(subscription.apis);
+  for (const std::string& api : reserved_apis_) {
+    if (!contains(apis, api)) {
+      apis.push_back("!" + api);
+    }
+  }
+  subscriptions_.push_back({&instance, GlobList(apis), GlobList(globs_of(subscription.functions)),
+                            subscription.hooks, subscription.prepare, subscription.flags});
 }
 
 void Chains::follow(Instance& instance, bool recording) {
@@ -70,7 +77,7 @@ std::vector<Chains::PlannedLink> Chains::links_for(const shim_function& function
                         hooks.data,
                         {mark, 1},
                         {mark, static_cast<uint16_t>(repeats_exit)}},
-                       (subscription.flags & SHIM_RUN_WHILE_STOPPED) != 0});
+                       subscription.flags});
     }
   }
   return links;
@@ -88,9 +95,12 @@ bool Chains::is_recording(const Link& link, State state) const {
 Chain* Chains::make_chain(const shim_binding& binding, uint32_t id,
                           const std::vector<PlannedLink>& links, State state) {
   auto* chain = new (chain_memory_.allocate(sizeof(Chain) + links.size() * sizeof(Link)))
-      Chain{{}, binding.function, binding.call_real, id, 0};
-  for (auto [link, runs_while_stopped] : links) {
-    if (runs_while_stopped || is_recording(link, state)) {
+      Chain{{}, binding.function, binding.call_real, id, 0, 0};
+  for (auto [link, flags] : links) {
+    if ((flags & SHIM_RUN_WHILE_STOPPED) != 0 || is_recording(link, state)) {
+      if ((flags & SHIM_ENTER_HIDDEN_CALLS) != 0 && chain->length < 64) {
+        chain->witnesses |= uint64_t{1} << chain->length;
+      }
       link.running_enter.exits_owed += static_cast<uint16_t>(chain->length);
       link.running_exit.exits_owed += static_cast<uint16_t>(chain->length);
       new (chain->links() + chain->length++) Link(link);

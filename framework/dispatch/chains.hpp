@@ -23,6 +23,7 @@ struct Chain {
   void (*call_real)(void* args, void* result);
   uint32_t function_id;  // the same for every source of one function
   uint32_t length;
+  uint64_t witnesses;  // a bit for each link that has SHIM_ENTER_HIDDEN_CALLS
 
   Link* links() { return reinterpret_cast<Link*>(this + 1); }
   const Link* links() const { return reinterpret_cast<const Link*>(this + 1); }
@@ -32,6 +33,9 @@ struct Chain {
 class Chains {
  public:
   explicit Chains(capture::Recorder& recorder) : recorder_(recorder) {}
+
+  // See PlannedAdapter::is_reserved. Before any subscription.
+  void reserve(const std::string& api) { reserved_apis_.push_back(api); }
 
   void subscribe(Instance& instance, const shim_subscription& subscription);
   size_t longest_chain() const { return subscriptions_.size(); }
@@ -65,7 +69,7 @@ class Chains {
 
   struct PlannedLink {
     Link link;
-    bool runs_while_stopped;
+    uint32_t flags;
   };
 
   struct Follower {
@@ -89,6 +93,7 @@ class Chains {
   void publish(const Function& function) const;
 
   capture::Recorder& recorder_;
+  Strings reserved_apis_;
   std::vector<Subscription> subscriptions_;
   std::vector<Follower> followers_;
   std::map<std::string, uint32_t> function_ids_;

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <bit>
 #include <utility>
 
 #include "dispatch/gate.hpp"
@@ -49,6 +50,17 @@ SHIM_COLD bool admit(uintptr_t here) {
     return false;
   }
   return true;
+}
+
+SHIM_COLD void show_hidden_call(const Chain& chain, void* args) {
+  const int error_number = errno;
+  shim_call call{sizeof call, 0, chain.function, args, nullptr, error_number, 0, nullptr, 0};
+  for (uint64_t rest = chain.witnesses; rest != 0; rest &= rest - 1) {
+    const Link& link = chain.links()[std::countr_zero(rest)];
+    shim_slot slot{};
+    __atomic_load_n(&link.enter, __ATOMIC_RELAXED)(link.data, &call, &slot);
+  }
+  errno = error_number;
 }
 
 // Null means that the call just goes through.
@@ -219,6 +231,9 @@ void invoke(const shim_chain* start, void* args, void* result) {
   const Chain& chain = *reinterpret_cast<const Chain*>(start);
   const uintptr_t here = stack_address();
   if (!may_dispatch(here)) {
+    if (chain.witnesses != 0 && current.gate > kGateOpen && owner.pid != 0) {
+      show_hidden_call(chain, args);
+    }
     chain.call_real(args, result);
     return;
   }

@@ -41,6 +41,11 @@ Runtime::Runtime(const Plan& plan, std::function<bool(bool is_quiet)> process_no
   offer_host_extensions();
   stacks::begin_capture();
   stacks::hide_library(&live_runtime);
+  for (const PlannedAdapter& adapter : plan.adapters) {
+    if (adapter.is_reserved) {
+      chains_.reserve(adapter.name);
+    }
+  }
   load(plan.plugins);
   for (const Instance& instance : instances()) {
     recorder_.define(capture::kInstance, instance.index(), instance.name());

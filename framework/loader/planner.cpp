@@ -142,11 +142,13 @@ Strings Planner::choose_adapters(const Strings& from_flags) {
   }
   const Strings wanted = resolved_.general["apis"].strings();
   const bool wants_defaults = wanted.empty() || contains(wanted, kDefaultApis);
+  const Strings requested = requested_apis(resolved_);
   for (const AdapterFile& file : AdapterCatalog().adapters) {
     const std::string& name = file.adapter.name;
     if (const auto rival = rival_of(file); rival == named.end()) {
-      if ((wants_defaults && file.on_by_default) || contains(wanted, name)) {
-        adapters_.push_back(file.adapter);
+      const bool is_for_all = (wants_defaults && file.on_by_default) || contains(wanted, name);
+      if (is_for_all || contains(requested, name)) {
+        adapters_.emplace_back(file.adapter).is_reserved = !is_for_all;
       }
     } else if (!std::filesystem::equivalent(rival->adapter.path, file.adapter.path)) {
       problems_.add(Severity::kWarning, {},

@@ -39,6 +39,18 @@ struct Fact {
   std::string expression;
 };
 
+// Its parts are C expressions, and empty where the overlay leaves them out.
+struct HandleFact {
+  std::string name;
+  shim_fact_role role;
+  std::string kind;
+  std::string handle;
+  std::string count;
+  std::string when;
+  std::string bytes;
+  std::string done;
+};
+
 struct Function {
   std::string name;    // in C source
   std::string symbol;  // in the library
@@ -51,6 +63,8 @@ struct Function {
   uint64_t signature = 0;  // see shim_function
   std::string kind = "unknown";
   std::vector<Fact> facts;
+  std::vector<HandleFact> handles;
+  std::string unless;  // a condition under which the call goes straight through
   std::string around;  // the companion's function that makes the real call, if any
 
   // The last parameter of a variadic function is made up: either one optional argument, which is

@@ -1,6 +1,7 @@
 // Adds to the model what C cannot say.
 #include <algorithm>
 
+#include "apis/generator/handles.hpp"
 #include "apis/generator/model.hpp"
 #include "config/embedded.hpp"
 #include "config/schema_check.hpp"
@@ -34,6 +35,8 @@ bool selects(const Json& rule, Function& function) {
              .matches(function.name.c_str(), or_null(function.alias_of)) &&
          (!rule.has("returning") || rule["returning"].string() == function.result.name) &&
          (!rule.has("followed") || rule["followed"].boolean() != function.around.empty()) &&
+         (!rule.has("with_param_type") ||
+          last_param_of_type(function, rule["with_param_type"].string()) != nullptr) &&
          (!rule.has("with_param") || param_named(function, rule["with_param"].string()) != nullptr);
 }
 
@@ -52,6 +55,8 @@ void apply_rule(const Json& rule, Function& function) {
   set_fact(function, "error", SHIM_FACT_ERROR, rule["error"]);
   set_fact(function, "messages", SHIM_FACT_MESSAGES, rule["messages"]);
   function.around = rule.has("around") ? rule["around"].string() : function.around;
+  function.unless = rule.has("unless") ? rule["unless"].string() : function.unless;
+  apply_handle_keys(rule, function);
   for (const Json::Member& fact : rule["numbers"].members()) {
     set_fact(function, fact.key, SHIM_FACT_NUMBER, fact.value);
   }
@@ -229,6 +234,7 @@ void apply_overlay(const Json& overlay, Model& model) {
     }
   }
   model.functions = std::move(kept);
+  check_handle_kinds(overlay, model);
 
   model.error_type = made_up_param("", "int", SHIM_TYPE_SIGNED, sizeof(int)).type;
   for (const Json& set : overlay["constants"].items()) {

@@ -22,6 +22,10 @@ static inline bool shim_mpi_is_programs_call(const void* caller, const char* fun
          shim_mpi_judge_caller(caller, function);
 }
 
+/* Whether a handle of any type is its null one, or the empty group. */
+SHIM_EXTERN bool shim_mpi_is_null(uintptr_t handle);
+#define SHIM_MPI_IS_NULL(handle) shim_mpi_is_null((uintptr_t)(handle))
+
 SHIM_EXTERN int shim_mpi_error_class(int code);
 SHIM_EXTERN uint64_t shim_mpi_bytes(int64_t count, MPI_Datatype type);
 

@@ -1,6 +1,7 @@
 #include "library.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace shim::mpi_companion {
 
@@ -46,6 +47,15 @@ int count_destinations(MPI_Comm comm, int rank) {
 }  // namespace shim::mpi_companion
 
 using namespace shim;
+
+bool shim_mpi_is_null(uintptr_t handle) {
+  // In C's way, since a handle is a pointer in one library and an integer in the other.
+  const auto numbers_of = [](auto... handles) { return std::array{(uintptr_t)handles...}; };
+  static const std::array nulls =
+      numbers_of(MPI_REQUEST_NULL, MPI_COMM_NULL, MPI_WIN_NULL, MPI_FILE_NULL, MPI_OP_NULL,
+                 MPI_INFO_NULL, MPI_GROUP_NULL, MPI_GROUP_EMPTY, MPI_DATATYPE_NULL);
+  return std::ranges::count(nulls, handle) != 0;
+}
 
 // Open MPI returns classes, and aborts if it is asked about a code that a plugin has made up.
 int shim_mpi_error_class(int code) {

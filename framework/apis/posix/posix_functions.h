@@ -28,6 +28,17 @@ int pipe2(int fds[2], int flags);
 int fcntl(int fd, int command, ...);
 int fcntl64(int fd, int command, ...);
 int flock(int fd, int operation);
+int socket(int domain, int type, int protocol);
+int socketpair(int domain, int type, int protocol, int fds[2]);
+int accept(int listener, struct sockaddr* address, socklen_t* address_size);
+int accept4(int listener, struct sockaddr* address, socklen_t* address_size, int flags);
+int epoll_create(int size);
+int epoll_create1(int flags);
+int eventfd(unsigned count, int flags);
+int inotify_init(void);
+int inotify_init1(int flags);
+int memfd_create(const char* name, unsigned flags);
+int timerfd_create(clockid_t clock_id, int flags);
 
 /* Data */
 ssize_t read(int fd, void* buffer, size_t count);
