@@ -50,6 +50,9 @@ void note_no_effect(const ChainEntry& entry, const SchemeNode& group,
 }
 
 std::string how_to_get(const std::string& api, const Strings& installed) {
+  if (api == "cuda" && !contains(installed, api)) {
+    return "this Shim was built without a CUDA toolkit";
+  }
   return contains(installed, api)
              ? format("the adapter '{}' is not in this run; GeneralSettings.apis chooses them", api)
              : format(
