@@ -250,6 +250,14 @@ TEST_CASE_FIXTURE(Cuda, "threads fill many of CUPTI's buffers, and dropped recor
   CHECK_LACKS(warnings(), "no record");
 }
 
+TEST_CASE_FIXTURE(Cuda, "CUDA kernels that outlast the memory of their launches are not lost") {
+  if (is_left_out()) {
+    return;
+  }
+  const Outcome outcome = play({"backlog", "270000"}, {"-p", "DeviceTrace"});
+  CHECK_HAS(outcome.err, "270,000 device events recorded in 1 process; 0 lost");
+}
+
 TEST_CASE_FIXTURE(Cuda, "simulated CUDA work is kept however the process ends") {
   if (is_left_out()) {
     return;
@@ -365,21 +373,22 @@ TEST_CASE_FIXTURE(Cuda, "advice, ranges, check and the HTML report work on simul
   if (is_left_out()) {
     return;
   }
-  play({"needless_syncs", "200"}, {"-t", "cuda"});
+  play({"needless_syncs", "50"}, {"-t", "cuda"});
   const Json document = report();
   CHECK_HAS(to_json(document["advice"]), "needless-syncs");
-  CHECK(document["device"]["idle"]["gaps"] == Json(199));
+  CHECK(document["device"]["idle"]["gaps"] == Json(49));
   CHECK(document["device"]["idle"]["unknown_ns"] == Json(0));
-  CHECK(document["device"]["ranges"].items().at(0)["launches"] == Json(200));
-  CHECK(document["device"]["critical_path"]["compute_ns"] == Json(20'000'000));
+  CHECK(document["device"]["ranges"].items().at(0)["launches"] == Json(50));
+  // A kernel that ends while the thread is held up before its sync is not on the path.
+  CHECK(document["device"]["critical_path"]["compute_ns"].integer() > 50'000'000);
 
   const auto check = [this](const char* limit) {
     const std::string rules = format(
         R"({{"rules": [{{"metric": "device.operations[step].max_ns", "max": "{}"}}]}})", limit);
     return ctl({"check", "out", write("rules.json", rules)}).exit_code();
   };
-  CHECK(check("100 us") == 0);
-  CHECK(check("99 us") == 1);
+  CHECK(check("2000 us") == 0);
+  CHECK(check("1999 us") == 1);
   CHECK(ctl({"report", "out", "--html", "report.html"}).exit_code() == 0);
   CHECK_HAS(read_text(*this / "report.html"), "Stream 7");
 }

@@ -50,7 +50,7 @@ void Launches::await_record(uint32_t correlation) {
   }
 }
 
-Launch Launches::claim(uint32_t correlation, bool is_recording) {
+Launch Launches::claim(uint32_t correlation, bool is_lone_kernel, bool is_recording) {
   const std::lock_guard lock(mutex_);
   const auto place = place_of(correlation);
   if (place != launches_.end() && place->correlation == correlation) {
@@ -59,6 +59,11 @@ Launch Launches::claim(uint32_t correlation, bool is_recording) {
   }
   if (place != launches_.begin()) {
     return {.is_traced = place[-1].is_traced, .window = place[-1].window};
+  }
+  // It is older than any that is kept, and so was late and not missing.
+  if (is_lone_kernel && forgotten_without_record_ != 0) {
+    --forgotten_without_record_;
+    return {.is_traced = true};
   }
   const auto window = is_recording ? selection_.take(count_, SHIM_KIND_UNKNOWN) : std::nullopt;
   return {.is_traced = window.has_value(), .window = window.value_or(0)};

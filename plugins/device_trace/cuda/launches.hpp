@@ -28,7 +28,7 @@ class Launches {
   void await_record(uint32_t correlation);
 
   // The launch of a record. Work with no known call is traced if the launch before it is.
-  Launch claim(uint32_t correlation, bool is_recording);
+  Launch claim(uint32_t correlation, bool is_lone_kernel, bool is_recording);
 
   // The traced kernels that have had no record.
   uint64_t missing();

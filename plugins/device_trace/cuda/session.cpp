@@ -25,7 +25,9 @@ void Session::write(const CUpti_Activity& record) {
   if (!work) {
     return;
   }
-  const Launch launch = launches_.claim(work->correlation, is_recording_);
+  Command& command = work->command;
+  const bool is_lone_kernel = command.kind != SHIM_KIND_COPY && command.graph == 0;
+  const Launch launch = launches_.claim(work->correlation, is_lone_kernel, is_recording_);
   if (!launch.is_traced) {
     return;
   }
@@ -34,7 +36,6 @@ void Session::write(const CUpti_Activity& record) {
     shim::capture_of(host_).count_lost(host_.raw(), 1);
     return;
   }
-  Command& command = work->command;
   command.number = launch.number;
   command.window = launch.window;
   command.is_blocking = launch.is_blocking;
