@@ -6,8 +6,8 @@
 #include <fstream>
 
 #include "child.hpp"
-#include "formats/export.hpp"
 #include "formats/input.hpp"
+#include "formats/sample_stretches.hpp"
 #include "loader/messages.hpp"
 #include "output.hpp"
 #include "run_checks.hpp"
@@ -53,7 +53,7 @@ void store_results(RunReader& run, const Report& report, const Json& general) {
                "          shim_ctl export {} --format json -o timeline.json\n",
                limit, shell_word(shown)));
   } else if (count > 0) {
-    const Exported timeline = export_run(run, "json", directory / "timeline.json");
+    const Exported timeline = export_timeline(run, directory / "timeline.json");
     tell(format("Timeline: {}/timeline.json ({}open it at https://ui.perfetto.dev)\n", shown,
                 timeline.is_simulated ? "device times are simulated; " : ""));
   }

@@ -5,6 +5,7 @@
 
 #include "dispatch/gate.hpp"
 #include "dispatch/libc_watch.hpp"
+#include "dispatch/thread_watch.hpp"
 #include "stacks/stacks.hpp"
 
 namespace shim {
@@ -61,7 +62,9 @@ void Adapters::watch_libc(const std::vector<LoadedObject>& objects) {
   for (const LoadedObject& object : objects) {
     const std::string_view soname = object.soname();
     if (soname == "libc.so.6") {
-      redirect(object, libc_watch(), objects);
+      Redirects watched = libc_watch();
+      watched.merge(thread_watch_redirects());
+      redirect(object, watched, objects);
     } else if (soname.starts_with("libasan.") || soname.starts_with("libtsan.")) {
       runtime_.warn(format("{} goes to libc directly, so most posix calls are missed", soname));
     } else if (object.contains(load_hook)) {

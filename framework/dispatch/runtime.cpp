@@ -7,6 +7,7 @@
 
 #include "dispatch/gate.hpp"
 #include "dispatch/invoke.hpp"
+#include "dispatch/thread_watch.hpp"
 #include "stacks/stacks.hpp"
 #include "trace/run_reader.hpp"
 
@@ -128,6 +129,7 @@ void Runtime::offer_host_extensions() {
   offer_extension(SHIM_EXTENSION_STACKS, &kStacks);
   offer_extension(SHIM_EXTENSION_CAPTURE, &kCapture);
   offer_extension(SHIM_EXTENSION_CONTROL, &kControl);
+  offer_extension(SHIM_EXTENSION_THREADS, offer_thread_watch());
 }
 
 uint32_t Runtime::name_id(const char* name) {
@@ -238,6 +240,7 @@ void Runtime::restart_in_child() {
   for (Instance& instance : instances()) {
     instance.notify(&shim_plugin::after_fork);
   }
+  restart_thread_watch_after_fork();
 }
 
 }  // namespace shim

@@ -11,6 +11,7 @@
 #include "dispatch/gate.hpp"
 #include "dispatch/invoke.hpp"
 #include "dispatch/named_functions.hpp"
+#include "dispatch/thread_watch.hpp"
 #include "loader/job.hpp"
 #include "loader/planner.hpp"
 #include "loader/tool_variables.hpp"
@@ -159,13 +160,17 @@ void start() {
 }
 
 [[gnu::constructor]] void notice_libraries() {
-  if (!has_started && environ != nullptr) {  // libc sets it when it is ready
+  const bool is_first = !has_started && environ != nullptr;  // libc sets it when it is ready
+  if (is_first) {
     has_started = true;
     start();
   }
   if (session != nullptr && is_own_process()) {
     stacks::notice_library();
     session->adapters.bind_new_libraries();
+    if (is_first) {
+      watch_threads();
+    }
   }
 }
 

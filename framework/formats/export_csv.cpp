@@ -24,7 +24,7 @@ void write_attributes(const shim_event& event, TextOutput& output) {
   if (event.message_count != 0) {
     others.member("messages") = messages_json(event);
   }
-  if (event.type == SHIM_EVENT_COUNTER) {
+  if (has_value(event)) {
     others.member("value") = event.value;
   } else if (event.type == SHIM_EVENT_TOTALS) {
     others.member("calls") = call_count(event);

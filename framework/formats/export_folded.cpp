@@ -1,4 +1,7 @@
-// Folded stacks: a line for each call path, with its self time in nanoseconds.
+// Folded stacks: a line for each call path, with its self time in nanoseconds, and one for each
+// sampled stack, with its CPU time.
+#include <algorithm>
+
 #include "formats/call_tree.hpp"
 #include "formats/text_output.hpp"
 #include "formats/timeline_layout.hpp"
@@ -27,6 +30,10 @@ class FoldedSink : public EventSink {
 
   // A device's other spans only sum up its work, which would then count twice.
   bool add(const shim_event& event) override {
+    if (shim_is_sample(&event)) {
+      samples_[ProfileKey::of(event)][event.stack] += shim_sample_ns(&event);
+      return true;
+    }
     if (event.type == SHIM_EVENT_INSTANT || event.type == SHIM_EVENT_COUNTER ||
         (is_device(*event.track) && !is_work(event))) {
       return false;
@@ -52,12 +59,37 @@ class FoldedSink : public EventSink {
         output_.end_event();
       }
     }
+    for (const auto& [key, stacks] : samples_) {
+      write_samples(key, stacks);
+    }
     output_.flush();
   }
 
  private:
+  using StackTimes = std::map<const shim_frame*, int64_t>;
+
+  // Stacks that differ only in their lines become one.
+  void write_samples(const ProfileKey& key, const StackTimes& stacks) {
+    std::map<std::string, int64_t> lines;
+    for (const auto& [stack, cpu_ns] : stacks) {
+      Strings functions;
+      for (const shim_frame* each = stack; each != nullptr; each = each->caller) {
+        functions.emplace_back(output_.escaped(each->function));
+      }
+      functions.push_back(frame(key.track_label() + " samples"));
+      functions.push_back(frame(label_of(*key.track->process)));
+      std::ranges::reverse(functions);
+      lines[join(functions, ";")] += cpu_ns;
+    }
+    for (const auto& [path, cpu_ns] : lines) {
+      output_ << path << " " << cpu_ns << "\n";
+      output_.end_event();
+    }
+  }
+
   TextOutput output_;
   std::map<ProfileKey, CallTree> trees_;
+  std::map<ProfileKey, StackTimes> samples_;
 };
 
 }  // namespace

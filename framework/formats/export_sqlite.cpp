@@ -79,13 +79,12 @@ class SqliteSink : public EventSink {
     names_.try_emplace(event.name->index, event.name);
     const bool is_call = event.type == SHIM_EVENT_CALL;
     const int64_t id = is_call ? id_of_call(event, track) : ++last_id_;
-    database_.insert("event", id, name_of_type(event.type), name_of_kind(event.kind),
-                     event.track->index, event.name->index,
-                     only_if(event.type != SHIM_EVENT_TOTALS, event.start_ns), event.duration_ns,
-                     event.self_ns, event.depth,
-                     is_call ? id_of_caller(event, track) : std::nullopt, call_count(event),
-                     unfinished_count(event),
-                     event.type == SHIM_EVENT_COUNTER ? std::optional(event.value) : std::nullopt);
+    database_.insert(
+        "event", id, name_of_type(event.type), name_of_kind(event.kind), event.track->index,
+        event.name->index, only_if(event.type != SHIM_EVENT_TOTALS, event.start_ns),
+        event.duration_ns, event.self_ns, event.depth,
+        is_call ? id_of_caller(event, track) : std::nullopt, call_count(event),
+        unfinished_count(event), has_value(event) ? std::optional(event.value) : std::nullopt);
     add_details(id, event);
     return true;
   }

@@ -1,6 +1,8 @@
 // An export format is a sink that is fed events.
 #pragma once
 
+#include <shim/samples.h>
+
 #include <shim/event.hpp>
 
 #include "formats/export.hpp"
@@ -56,6 +58,10 @@ inline const char* simulation_suffix(const shim_track& track) {
 
 inline bool is_work(const shim_event& event) {
   return event.type == SHIM_EVENT_SPAN && (event.track->flags & SHIM_TRACK_WORK) != 0;
+}
+
+inline bool has_value(const shim_event& event) {
+  return event.type == SHIM_EVENT_COUNTER || shim_is_sample(&event);
 }
 
 inline uint64_t unfinished_count(const shim_event& event) {

@@ -1,5 +1,7 @@
 #include "formats/timeline_layout.hpp"
 
+#include <shim/samples.h>
+
 #include <utility>
 
 namespace shim {
@@ -73,7 +75,9 @@ TimelineRow TimelineLayout::place(const shim_event& event, int64_t end_ns) {
     return {group.pid, group.pid};
   }
   if (event.type != SHIM_EVENT_SPAN && !is_device(track)) {
-    if (rows.own_tid == 0) {
+    if (rows.own_tid == 0 && shim_is_sample(&event)) {
+      rows.own_tid = claim(0);  // the thread's id is for its calls
+    } else if (rows.own_tid == 0) {
       // A main thread shares its process's id.
       const bool is_main =
           track.thread_id == track.process->pid && !std::exchange(group.has_main_thread, true);

@@ -5,6 +5,7 @@
 #include "host/analyses.hpp"
 #include "mpi/ranks.hpp"
 #include "mpi/report.hpp"
+#include "samples/analysis.hpp"
 #include "trust.hpp"
 
 namespace trace_analyzer {
@@ -22,17 +23,20 @@ class TraceAnalyzer {
     HostAnalyses calls(sections_);
     MpiRanks ranks(run);
     DeviceAnalyses devices(host_, sections_);
+    SampleAnalysis samples(sections_);
     run.for_each_group([&](const shim_event& event) {
       trust.add(event);
       calls.add(event);
       ranks.add(event);
       devices.add(event);
+      samples.add(event);
     });
     const std::vector<const Job*> jobs = ranks.finish();
     Advice advice;
     calls.finish(advice, run);
     advise_on_mpi(advice, jobs);
     devices.finish(advice);
+    samples.finish(advice, run);
 
     const shim::Report& report = run.report();
     const bool is_summary = sections_.are_default() && most_rows_ != 0;
@@ -43,6 +47,7 @@ class TraceAnalyzer {
       const size_t findings = advice.report(report, trust.elapsed_ns(run.info()), is_summary);
       rows -= is_summary ? std::min(2 * findings, rows / 2) : 0;  // they share one screen
     }
+    rows = samples.report(report, rows, is_summary);
     if (sections_.has("mpi")) {
       report_mpi(report, jobs, sort_, rows);
     }

@@ -1,6 +1,7 @@
 #include "trust.hpp"
 
 #include <fmt/format.h>
+#include <shim/samples.h>
 
 #include <set>
 
@@ -46,6 +47,7 @@ void Trust::add_unusual(const shim_event& event) {
   if (event.type != SHIM_EVENT_TOTALS) {
     reach(event.start_ns, event.duration_ns);
   }
+  samples_ += shim_is_sample(&event) ? 1U : 0U;
   if (is_device_work(event)) {
     ++device_events_;
     simulated_events_ += is_simulated(*event.track) ? 1U : 0U;
@@ -86,6 +88,9 @@ std::optional<int64_t> Trust::overhead_ns(const shim_run& run) const {
 
 std::string Trust::describe_recorded() const {
   std::string calls = count_of(calls_, "call", "calls");
+  if (samples_ != 0) {
+    calls += (has_device_ ? ", " : " and ") + count_of(samples_, "sample", "samples");
+  }
   if (!has_device_) {
     return calls;
   }
@@ -95,7 +100,7 @@ std::string Trust::describe_recorded() const {
                   ? " (simulated)"
                   : fmt::format(" ({} simulated)", show_count(simulated_events_));
   }
-  return calls_ == 0 ? events : calls + " and " + events;
+  return calls_ + samples_ == 0 ? events : calls + " and " + events;
 }
 
 void Trust::print_doubts(const shim_run& run, const shim::Report& report) const {
@@ -104,7 +109,8 @@ void Trust::print_doubts(const shim_run& run, const shim::Report& report) const 
   } else if (is_filtered_) {
     report.line(fmt::format("  only what passes {}{}", run.filter,
                             run.has_holes ? "; so there is no advice, and no figure by rank" : ""));
-  } else if (calls_ == 0 && !has_device_ && run.lost_events == 0 && run.warning_count == 0) {
+  } else if (calls_ + samples_ == 0 && !has_device_ && run.lost_events == 0 &&
+             run.warning_count == 0) {
     report.line(
         "  HostProfiler was off, stopped or filtered; or the program made no intercepted call, "
         "or cleared its environment");
@@ -157,6 +163,9 @@ void Trust::report_json(const shim_run& run, const shim::Report& report) const {
   report.add("lost_events", run.lost_events);
   report.add("unfinished_calls", unfinished_calls_);
   report.add("calls", calls_);
+  if (samples_ != 0) {
+    report.add("samples", samples_);
+  }
   if (has_device_) {
     report.add("device_events", device_events_);
     report.add("simulated_events", simulated_events_);

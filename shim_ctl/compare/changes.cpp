@@ -38,6 +38,8 @@ std::vector<FigureChange> headlines_of(const Json& report) {
     return FigureChange{key, title, simulated, number_in(value), {}};
   };
   return {figure("elapsed_ns", "elapsed", report["elapsed_ns"], false),
+          figure("cpu_ns", "CPU time, sampled", report["samples"]["cpu_ns"], false),
+          figure("spin_ns", "spinning", report["samples"]["spin_ns"], false),
           figure("device_busy_ns", "device busy", device["busy_ns"], is_simulated),
           figure("device_idle_ns", "device idle", idle, is_simulated),
           figure("mpi_mean_ns", "in MPI, mean of ranks", job["in_mpi"]["mean_ns"], false),
@@ -85,11 +87,22 @@ void add_operations(Rows& rows, const Json& report, Which which) {
   }
 }
 
+void add_hotspots(Rows& rows, const Json& report, Which which) {
+  for (const Json& function : report["samples"]["functions"].items()) {
+    if (function["samples"].integer() != 0) {
+      add(row_of(rows, function["name"].string(), function["module"].string()).*which,
+          function["samples"], function["cpu_ns"]);
+    }
+  }
+}
+
 // True of a report that was saved with other sections.
 bool lacks_functions(const Json& report) { return !report.has("functions"); }
 bool lacks_operations(const Json& report) {
   return report["trust"]["device_events"].integer() != 0 && !report["device"].has("operations");
 }
+
+bool lacks_hotspots(const Json& report) { return !report.has("samples"); }
 
 std::vector<RowChange> sorted(const Rows& by_name) {
   std::vector<RowChange> rows;
@@ -168,6 +181,9 @@ Changes find_changes(const Json& before, const Json& after) {
     table.rows = sorted(rows);
     changes.tables.push_back(std::move(table));
   };
+  if (before["trust"].has("samples") || after["trust"].has("samples")) {
+    add_table({"hotspots", "hotspot", "module", "samples", {}}, lacks_hotspots, add_hotspots);
+  }
   add_table({"functions", "function or range", "api", "calls", {}}, lacks_functions, add_functions);
   add_table({"operations", "device operation", "unit", "runs", {}}, lacks_operations,
             add_operations);

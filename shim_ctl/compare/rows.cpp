@@ -15,9 +15,9 @@ constexpr std::array kNameKeys{"name",  "id",        "file",   "kind",
                                "cause", "direction", "stream", "rank"};
 
 // These tell rows of one name apart.
-constexpr std::array kQualifiers{"api",     "recorder",   "unit",    "direction", "rank",
-                                 "stream",  "device",     "depth",   "from",      "to",
-                                 "from_ns", "from_bytes", "pageable"};
+constexpr std::array kQualifiers{"api",     "recorder",   "unit",     "direction", "rank",
+                                 "stream",  "device",     "depth",    "from",      "to",
+                                 "from_ns", "from_bytes", "pageable", "module",    "function"};
 
 // A saved report has had its invalid UTF-8 replaced, and must still match a run.
 std::string text_of(const Json& value) {

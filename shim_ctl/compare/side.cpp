@@ -32,6 +32,10 @@ std::string narrowing(const Side& side) {
 std::string describe_recorded(const Side& side) {
   const Json& trust = side.report["trust"];
   std::string text = count_of(trust["calls"].integer(), "call", "calls");
+  if (trust.has("samples")) {
+    text += format("{}{}", trust.has("device_events") ? ", " : " and ",
+                   count_of(trust["samples"].integer(), "sample", "samples"));
+  }
   if (trust.has("device_events")) {
     text += format(" and {}{}",
                    count_of(trust["device_events"].integer(), "device event", "device events"),

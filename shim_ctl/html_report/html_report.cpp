@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/sample_stretches.hpp"
 #include "html_report/page.hpp"
 #include "html_report/rank_blocks.hpp"
 #include "html_report/timeline_data.hpp"
@@ -35,13 +36,18 @@ void add_events(RunReader& run, Json& data) {
   struct Readers {
     EventSample sample;
     RankBlocks blocks;
+    SampleStretches stretches{[this](const shim_event& span) { sample.add(span); }};
   } readers;
   const auto visit = [](void* to, const shim_event* event) {
-    static_cast<Readers*>(to)->sample.add(*event);
-    static_cast<Readers*>(to)->blocks.add(*event);
+    Readers& all = *static_cast<Readers*>(to);
+    if (!all.stretches.add(*event)) {
+      all.sample.add(*event);
+      all.blocks.add(*event);
+    }
     return true;
   };
   run.read({.visit = visit, .data = &readers, .takes_repeats = true});
+  readers.stretches.finish();
   data.member("timeline") = timeline_data(std::move(readers.sample));
   if (data["report"]["mpi"]["jobs"].items().size() == 1) {
     data.member("rank_blocks") = readers.blocks.json();

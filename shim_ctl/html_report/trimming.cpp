@@ -12,7 +12,8 @@ constexpr size_t kFewestRows = 4;
 constexpr size_t kMostReportBytes = 3 << 20;
 
 double weight_of(const Json& row) {
-  for (const char* key : {"stake_ns", "total_ns", "active_ns", "time_ns", "idle_ns", "outside_ns", "mean_ns", "bytes", "launches", "Active (us)"}) {
+  for (const char* key : {"stake_ns", "total_ns", "cpu_ns", "active_ns", "time_ns", "idle_ns",
+                          "outside_ns", "mean_ns", "bytes", "launches", "Active (us)"}) {
     if (row.has(key)) {
       return row[key].number();
     }

@@ -3,6 +3,7 @@
 #include <shim/events.h>
 #include <shim/source.h>
 #include <shim/stack.h>
+#include <shim/threads.h>
 #include <shim/writer.h>
 
 #include "support/profile.hpp"
@@ -171,6 +172,21 @@ TEST_CASE("ABI: events and the report") {
   CHECK(pins(offsetof(shim_name, api), offsetof(shim_name, name), sizeof(shim_attribute),
              sizeof(shim_bucket), offsetof(shim_flow, name),
              sizeof(shim_flow)) == "8 16 24 16 8 16");
+}
+
+TEST_CASE("ABI: threads") {
+  {
+    using Pinned = shim_threads;
+    CHECK(pins(AT(watch), AT(memory), AT(borrow_signal)) == "8 16 24");
+  }
+  {
+    using Pinned = shim_signal_handler;
+    CHECK(pins(AT(data), AT(owns), AT(handle), AT(give_back)) == "8 16 24 32");
+  }
+  {
+    using Pinned = shim_interruption;
+    CHECK(pins(AT(is_in_shim), AT(info), AT(context), AT(call)) == "4 8 16 24");
+  }
 }
 
 TEST_CASE("ABI: sources") {

@@ -2,7 +2,7 @@
 /** @import { CallPath, Report, Section } from "./types.ts" */
 import { colorOf } from "report/colors.js";
 import { button, element, fill, moveFocus, note, searchBox } from "report/dom.js";
-import { countOf, duration, percent } from "report/format.js";
+import { countOf, duration, percent, titleOf } from "report/format.js";
 import { leftOut } from "report/table.js";
 
 /**
@@ -18,10 +18,13 @@ import { leftOut } from "report/table.js";
 const ROW_HEIGHT = 21;
 const NARROWEST = 0.001;
 
-/** @param {CallPath[]} paths */
-function treeOf(paths) {
+/**
+ * @param {CallPath[]} paths
+ * @param {string} rootName
+ */
+function treeOf(paths, rootName) {
   /** @type {Frame} */
-  const root = { name: "All recorded calls", ns: 0, depth: 0, children: [] };
+  const root = { name: rootName, ns: 0, depth: 0, children: [] };
   /** @type {Frame[]} */
   const frames = [];
   for (const path of paths) {
@@ -46,17 +49,22 @@ class FlameGraph {
   wanted = "";
   /** @type {Map<Frame, HTMLElement>} */
   boxes = new Map();
-  graph = element("div", { class: "flame", role: "group", "aria-label": "Call paths" });
+  graph = element("div", { class: "flame", role: "group" });
   readout = element("p", { class: "readout" });
   matches = element("span", { class: "note", role: "status" });
 
-  /** @param {Frame} root */
-  constructor(root) {
+  /**
+   * @param {Frame} root
+   * @param {string} label
+   */
+  constructor(root, label) {
     this.root = root;
+    this.label = label;
+    this.graph.ariaLabel = titleOf(label);
   }
 
   make() {
-    const search = searchBox("Search call paths", (wanted) => {
+    const search = searchBox(`Search ${this.label}`, (wanted) => {
       this.wanted = wanted;
       this.markMatches();
     });
@@ -137,7 +145,9 @@ class FlameGraph {
   /** @param {Frame} frame */
   describe({ name, ns, path }) {
     const figures = [`${duration(ns)}, ${percent(ns / this.root.ns)} of all`];
-    if (path) figures.push(`self ${duration(path.self_ns)}`, countOf(path.calls, "call"), path.api);
+    if (path) figures.push(`self ${duration(path.self_ns)}`);
+    if (path?.api) figures.push(countOf(path.calls ?? 0, "call"), path.api);
+    if (path?.module) figures.push(path.module);
     fill(this.readout, element("b", {}, name), element("span", {}, figures.join(" · ")));
   }
 
@@ -157,14 +167,29 @@ class FlameGraph {
 }
 
 /**
+ * False if the paths have no time.
+ * @param {CallPath[]} paths
+ * @param {string} rootName
+ * @param {string} label
+ */
+export function flameGraph(paths, rootName, label) {
+  const root = treeOf(paths, rootName);
+  return (
+    root.ns > 0 && [
+      new FlameGraph(root, label).make(),
+      note("Width is time, summed over threads. Click or press Enter to zoom; arrow keys move."),
+    ]
+  );
+}
+
+/**
  * @param {Report} report
  * @returns {Section}
  */
 export function flameSection(report) {
-  const root = treeOf(report.paths ?? []);
-  const content = root.ns > 0 && [
-    new FlameGraph(root).make(),
-    note("Width is time, summed over threads. Click or press Enter to zoom; arrow keys move."),
+  const graph = flameGraph(report.paths ?? [], "All recorded calls", "call paths");
+  const content = graph && [
+    graph,
     leftOut(report, "paths"),
     !!report.calls_without_path &&
       note(`Not shown: ${countOf(report.calls_without_path, "call")} without a known path.`),

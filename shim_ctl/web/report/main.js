@@ -7,13 +7,14 @@ import { withoutFolder } from "report/format.js";
 import { anyObject } from "report/generic.js";
 import { hostSections } from "report/host.js";
 import { mpiSections } from "report/mpi.js";
+import { sampleSections } from "report/samples.js";
 import { leftOut } from "report/table.js";
 import { timelineSection } from "report/timeline.js";
 import { findingsSection, trustSection } from "report/trust.js";
 
 const ANALYZER_KEYS = [
   ...["trust", "elapsed_ns", "advice", "functions", "paths", "ranges", "threads", "io"],
-  ...["calls_without_path", "mpi", "device", "nodes"],
+  ...["calls_without_path", "mpi", "device", "nodes", "samples"],
 ].flatMap((key) => [key, `${key}_left_out`]);
 
 /** @type {((page: Page) => Section | Section[])[]} */
@@ -21,6 +22,7 @@ const PARTS = [
   trustSection,
   findingsSection,
   ({ timeline }) => timelineSection(timeline),
+  ({ report }) => sampleSections(report),
   mpiSections,
   ({ report }) => deviceSections(report),
   ({ report }) => flameSection(report),

@@ -28,7 +28,9 @@ function caveatsOf({ report }, trust) {
   const caveats = LOSSES.filter(([key]) => numberAt(trust, key) > 0).map(
     ([key, noun, rest]) => `${countOf(numberAt(trust, key), noun)} ${rest}`,
   );
-  if (trust.calls === 0 && !trust.device_events) caveats.push("No call was recorded.");
+  if (trust.calls === 0 && !trust.device_events && !trust.samples) {
+    caveats.push("No call was recorded.");
+  }
   if (trust.filter) caveats.push(`Only a part of the run is shown: ${trust.filter}`);
   if (trust.simulated_events) {
     caveats.push("Device times are simulated: they come from a model, and not from hardware.");
@@ -94,6 +96,7 @@ export function trustSection(page) {
     tiles([
       ["Elapsed", !!elapsedNs && duration(elapsedNs)],
       ["Calls", !!trust.calls && count(trust.calls)],
+      ["Samples", !!trust.samples && count(trust.samples)],
       [
         "Device events",
         !!trust.device_events && count(trust.device_events),

@@ -9,6 +9,7 @@ export type Trust = Row & {
   warnings: string[];
   filter?: string;
   calls?: number;
+  samples?: number;
   processes?: number;
   device_events?: number;
   simulated_events?: number;
@@ -29,7 +30,26 @@ export type Finding = {
   suggestion: string;
 };
 
-export type CallPath = Times & { api: string; name: string; parent?: number };
+/** One of recorded calls has `api` and `calls`, and a sampled one has `module`. */
+export type CallPath = Row & {
+  name: string;
+  parent?: number;
+  total_ns: number;
+  self_ns: number;
+  api?: string;
+  calls?: number;
+  module?: string;
+};
+
+export type Samples = Row & {
+  cpu_ns: number;
+  unsampled_ns: number;
+  rate_hz: number;
+  clock_cause?: string;
+  unread_modules?: string[];
+  paths: CallPath[];
+};
+
 export type Pair = { from: number; to: number; messages: number; bytes: number };
 export type Rank = Row & {
   mpi_ns: number;
@@ -58,6 +78,7 @@ export type Report = Row & {
   calls_without_path?: number;
   mpi?: { warnings: string[]; jobs: Job[] };
   device?: Device;
+  samples?: Samples;
 };
 
 /** The events of a lane that are not in the page. A level is from 'a' for none to 'z' for busy. */

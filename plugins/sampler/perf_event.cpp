@@ -1,0 +1,92 @@
+#include "perf_event.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <utility>
+
+namespace sampler {
+namespace {
+
+constexpr size_t kPageBytes = 4096;
+
+bool route_signal(int descriptor, pid_t thread_id, int signal_number) {
+  const f_owner_ex owner{F_OWNER_TID, thread_id};
+  return fcntl(descriptor, F_SETOWN_EX, &owner) == 0 &&
+         fcntl(descriptor, F_SETSIG, signal_number) == 0 &&
+         fcntl(descriptor, F_SETFL, O_ASYNC) == 0;
+}
+
+}  // namespace
+
+const char* const PerfEvent::kName = "perf";
+
+int PerfEvent::open(perf_event_attr attributes, pid_t thread_id, int signal_number) {
+  attributes.size = sizeof attributes;
+  attributes.exclude_kernel = 1;
+  attributes.exclude_hv = 1;
+  const auto descriptor = static_cast<int>(
+      syscall(SYS_perf_event_open, &attributes, thread_id, -1, -1, PERF_FLAG_FD_CLOEXEC));
+  if (descriptor < 0) {
+    return errno;
+  }
+  void* page = signal_number == 0 || route_signal(descriptor, thread_id, signal_number)
+                   ? mmap(nullptr, kPageBytes, PROT_READ, MAP_SHARED, descriptor, 0)
+                   : MAP_FAILED;
+  const int failure = page == MAP_FAILED ? errno : 0;
+  ::close(descriptor);
+  page_ = failure == 0 ? static_cast<perf_event_mmap_page*>(page) : nullptr;
+  return failure;
+}
+
+int PerfEvent::open_clock(pid_t thread_id, int64_t period_ns, int signal_number) {
+  perf_event_attr attributes{};
+  attributes.type = PERF_TYPE_SOFTWARE;
+  attributes.config = PERF_COUNT_SW_CPU_CLOCK;
+  attributes.sample_period = static_cast<uint64_t>(period_ns);
+  return open(attributes, thread_id, signal_number);
+}
+
+int PerfEvent::open_counter(pid_t thread_id, perf_hw_id counter) {
+  perf_event_attr attributes{};
+  attributes.type = PERF_TYPE_HARDWARE;
+  attributes.config = counter;
+  const int failure = open(attributes, thread_id, 0);
+  if (failure == 0 && page_->cap_user_rdpmc == 0) {
+    close();
+    return EPERM;
+  }
+  return failure;
+}
+
+void PerfEvent::close() {
+  if (page_ != nullptr) {
+    munmap(std::exchange(page_, nullptr), kPageBytes);
+  }
+}
+
+// As linux/perf_event.h describes it.
+uint64_t PerfEvent::count() const {
+  for (;;) {
+    const uint32_t version = __atomic_load_n(&page_->lock, __ATOMIC_ACQUIRE);
+    int64_t count = page_->offset;
+    const auto enabled = static_cast<double>(page_->time_enabled);
+    const auto running = static_cast<double>(page_->time_running);
+    if (const uint32_t index = page_->index; index != 0 && page_->cap_user_rdpmc != 0) {
+      const int unused_bits = 64 - page_->pmc_width;
+      const uint64_t raw = __builtin_ia32_rdpmc(static_cast<int>(index - 1));
+      count += static_cast<int64_t>(raw << unused_bits) >> unused_bits;
+    }
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (__atomic_load_n(&page_->lock, __ATOMIC_ACQUIRE) == version) {
+      return static_cast<uint64_t>(static_cast<double>(count) *
+                                   (running > 0 ? enabled / running : 1));
+    }
+  }
+}
+
+}  // namespace sampler

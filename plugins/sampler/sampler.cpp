@@ -1,0 +1,150 @@
+// Sampler: samples each thread's stack by the CPU time that it uses, and the process's counters.
+#include <shim/annotate.h>
+
+#include <mutex>
+#include <shim/plugin.hpp>
+
+#include "thread_sampler.hpp"
+
+namespace sampler {
+
+class Sampler {
+ public:
+  explicit Sampler(shim::Host& host)
+      : host_(host),
+        threads_(*host.extension<shim_threads>(SHIM_EXTENSION_THREADS)),
+        shared_(host),
+        is_recording_(!host.setting<bool>("start_disabled")) {
+    const shim_signal_handler handler{sizeof handler, this, owns, handle, give_back};
+    shared_.signal_number = threads_.borrow_signal(host.raw(), &handler);
+    if (shared_.signal_number == 0) {
+      host.log("another instance samples already, so this one does not");
+      return;
+    }
+    const shim_thread_state state{sizeof state, sizeof(ThreadSampler), this, begin_thread,
+                                  end_thread};
+    offset_ = threads_.watch(host.raw(), &state);
+    host.follow_start_and_stop(is_recording_);
+    if (shared_.names_calls) {
+      // The dispatcher knows only of the calls that some plugin hooks.
+      host.on_enter({"!" SHIM_ANNOTATION_API, ""}, [](shim::AnyCall&) {});
+    }
+  }
+
+  void recording_changed(bool recording) {
+    const std::scoped_lock lock(mutex_);
+    if (std::exchange(is_recording_, recording) == recording || first_ == nullptr) {
+      return;
+    }
+    if (recording) {
+      shared_.counters.restart(first_->writer());
+    } else {
+      record_last_counters();
+    }
+    for (ThreadSampler* thread = first_; thread != nullptr; thread = thread->next) {
+      recording ? start_clocks(*thread) : thread->stop();
+    }
+  }
+
+  // The parent's clocks do not come along, and its other threads are gone.
+  void after_fork() {
+    new (&mutex_) std::mutex();
+    first_ = nullptr;
+    shared_.has_samples = false;
+    shared_.counters.after_fork();
+  }
+
+  void finish() { recording_changed(false); }
+
+ private:
+  static Sampler& of(void* data) { return *static_cast<Sampler*>(data); }
+
+  ThreadSampler* own_thread() const {
+    char* memory = threads_.memory(host_.raw());
+    return memory != nullptr ? std::launder(reinterpret_cast<ThreadSampler*>(memory + offset_))
+                             : nullptr;
+  }
+
+  static bool owns(void* data, const siginfo_t* info) {
+    return info->si_code == POLL_IN ||
+           (info->si_code == SI_TIMER && info->si_value.sival_ptr == &of(data).shared_);
+  }
+
+  static void handle(void* data, const shim_interruption* interruption) {
+    of(data).own_thread()->handle(*interruption);
+  }
+
+  static void give_back(void* data) {
+    of(data).own_thread()->stop_for_good();
+    of(data).warn("a thread waits for a SIGURG of the program's own, so it is sampled no more");
+  }
+
+  static void begin_thread(void* data, void* state) {
+    Sampler& self = of(data);
+    shim::contain(self.host_.raw(), [&] { self.add(*new (state) ThreadSampler(self.shared_)); });
+  }
+
+  static void end_thread(void* data, void* state) {
+    auto* thread = static_cast<ThreadSampler*>(state);
+    thread->collect_counters();
+    of(data).remove(*thread);
+    thread->~ThreadSampler();
+  }
+
+  void add(ThreadSampler& thread) {
+    const std::scoped_lock lock(mutex_);
+    thread.next = std::exchange(first_, &thread);
+    if (thread.next != nullptr) {
+      thread.next->previous = &thread;
+    }
+    if (is_recording_) {
+      start_clocks(thread);
+    }
+    if (thread.next == nullptr) {
+      shared_.counters.restart(thread.writer());
+    }
+  }
+
+  void remove(ThreadSampler& thread) {
+    const std::scoped_lock lock(mutex_);
+    (thread.previous != nullptr ? thread.previous->next : first_) = thread.next;
+    if (thread.next != nullptr) {
+      thread.next->previous = thread.previous;
+    } else if (first_ == nullptr && is_recording_) {
+      record_last_counters();
+    }
+  }
+
+  void start_clocks(ThreadSampler& thread) {
+    if (thread.start() != 0) {
+      warn("some threads are not sampled, since the kernel refuses them a CPU timer");
+    }
+  }
+
+  // A process that was never sampled leaves no file.
+  void record_last_counters() {
+    if (ThreadSampler* thread = own_thread(); thread != nullptr && shared_.has_samples) {
+      thread->collect_counters();
+      shared_.counters.record(thread->writer());
+    }
+  }
+
+  void warn(const char* message) {
+    if (last_warning_.exchange(message) != message) {
+      shim::capture_of(host_).warn(host_.raw(), message);
+    }
+  }
+
+  const shim::Host& host_;
+  const shim_threads& threads_;
+  Shared shared_;
+  uint32_t offset_ = 0;
+  std::atomic<const char*> last_warning_ = nullptr;
+  std::mutex mutex_;  // guards the rest, and is only taken with signals blocked
+  bool is_recording_;
+  ThreadSampler* first_ = nullptr;
+};
+
+}  // namespace sampler
+
+SHIM_PLUGIN(sampler::Sampler);

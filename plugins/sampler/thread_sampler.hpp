@@ -1,0 +1,79 @@
+// One thread's clocks, and the samples that they cause.
+#pragma once
+
+#include <shim/threads.h>
+
+#include <shim/stack.hpp>
+
+#include "counters.hpp"
+#include "tick_timer.hpp"
+
+namespace sampler {
+
+// What the threads of a process share.
+struct Shared {
+  explicit Shared(const shim::Host& given);
+
+  const shim::Host& host;
+  shim::Stacks stacks{host};
+  Counters counters{host};
+  int64_t rate_hz = host.setting<int64_t>("rate_hz");
+  int64_t period_ns = 1'000'000'000 / rate_hz;
+  bool wants_perf = host.setting<std::string>("clock") == "auto";
+  bool wants_kernel_time = host.setting<bool>("kernel_time");
+  bool names_calls = host.setting<bool>("calls");
+  uint32_t depth = host.setting<uint32_t>("depth");
+  int signal_number = 0;
+  std::atomic<bool> has_samples = false;
+
+  struct Names {
+    uint32_t sample, call, call_api, in_kernel, in_shim, begins, clock, rate, cause;
+  } names;
+};
+
+// All but the constructor works in a signal handler.
+class ThreadSampler {
+ public:
+  explicit ThreadSampler(Shared& shared);
+  ThreadSampler(const ThreadSampler&) = delete;
+  ThreadSampler& operator=(const ThreadSampler&) = delete;
+  ~ThreadSampler() { stop(); }
+
+  // From any thread, one at a time. `start` returns 0, or an errno if no clock could be had.
+  int start();
+  void stop();
+
+  // The rest is for the thread itself.
+  void handle(const shim_interruption& interruption);
+  void collect_counters();
+  void stop_for_good();
+  const shim::Writer& writer() const { return writer_; }
+
+  // The list of all threads is kept in them, since start and stop may come where malloc may not.
+  ThreadSampler* next = nullptr;
+  ThreadSampler* previous = nullptr;
+
+ private:
+  class Claim;
+
+  int64_t unsampled_ns() const { return read_cpu_time_ns(thread_id_) - sampled_until_ns_; }
+  void sample_kernel(const shim_interruption& interruption);
+  void sample_tick(const shim_interruption& interruption);
+  void write_sample(const shim_interruption& interruption, int64_t cpu_ns, bool is_in_kernel);
+  void write_introduction();
+
+  Shared& shared_;
+  shim::Writer writer_;
+  pid_t thread_id_;
+  std::atomic<bool> is_claimed_ = false;  // a lock on what follows
+  PerfEvent perf_clock_;
+  TickTimer timer_;
+  Counters::Hardware hardware_;
+  int64_t sampled_until_ns_ = 0;  // of the thread's CPU time
+  int64_t kernel_due_ns_ = 0;
+  int perf_failure_ = 0;
+  bool is_introduced_ = false;
+  bool is_stopped_for_good_ = false;
+};
+
+}  // namespace sampler

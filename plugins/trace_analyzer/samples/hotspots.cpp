@@ -1,0 +1,212 @@
+#include "samples/hotspots.hpp"
+
+#include <fmt/core.h>
+#include <shim/samples.h>
+
+#include <algorithm>
+#include <array>
+
+#include "samples/paths.hpp"
+
+namespace trace_analyzer::samples {
+namespace {
+
+constexpr Place kProfiling{"(profiling)", "", "", 0};
+
+std::string_view file_name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+Place function_of(Place place) { return {place.function, place.module, "", 0}; }
+
+bool is_waiting_function(std::string_view name) {
+  return name.ends_with("sched_yield") || name.ends_with("pthread_spin_lock");
+}
+
+bool is_progress_engine(std::string_view name) {
+  constexpr std::array kNames{"opal_progress", "ucp_worker_progress", "MPIDI_progress_test",
+                              "MPIDI_CH3I_Progress"};
+  return std::ranges::count(kNames, name) != 0;
+}
+
+bool is_spinning(const Situation& situation, const Loops& code) {
+  const shim_frame* stack = situation.stack;
+  if (situation.is_in_shim) {
+    return false;
+  }
+  for (const shim_frame* frame = stack; frame != nullptr; frame = frame->caller) {
+    if (is_progress_engine(frame->function)) {
+      return true;
+    }
+  }
+  return situation.kind == SHIM_KIND_SYNC ||
+         (stack != nullptr && (is_waiting_function(stack->function) || code.is_spinning(*stack)));
+}
+
+// The frames of the function that was running and of those inlined into it, outermost first.
+std::vector<const shim_frame*> inlining_of(const shim_frame* frame) {
+  std::vector<const shim_frame*> frames{shim_sampled_frame(frame)};
+  while (frames.back()->is_inlined && frames.back()->caller != nullptr) {
+    frames.push_back(frames.back()->caller);
+  }
+  std::ranges::reverse(frames);
+  return frames;
+}
+
+template <class Key>
+const Key& heaviest(const std::map<Key, int64_t>& times) {
+  return std::ranges::max_element(times, {}, [](const auto& each) { return each.second; })->first;
+}
+
+struct LoopSum {
+  Place find_place() const {
+    const std::vector<const shim_frame*>& first = inlinings.front().first;
+    size_t shared = first.size();
+    for (const auto& [frames, time_ns] : inlinings) {
+      const auto differing =
+          std::ranges::mismatch(first, frames, {}, &shim_frame::function, &shim_frame::function);
+      shared = std::min(shared, static_cast<size_t>(differing.in1 - first.begin()));
+    }
+    std::map<Place, int64_t> by_line;
+    for (const auto& [frames, time_ns] : inlinings) {
+      by_line[Place::of(frames[std::max<size_t>(shared, 1) - 1])] += time_ns;
+    }
+    return heaviest(by_line);
+  }
+
+  Time time;
+  std::vector<std::pair<std::vector<const shim_frame*>, int64_t>> inlinings;
+};
+
+struct FunctionSum {
+  Time time;
+  int64_t total_ns = 0;
+  const void* last_counted = nullptr;  // a recursive function counts once in each stack
+  std::map<Place, int64_t> lines;
+  std::map<const Loop*, int64_t> loops;
+};
+
+struct Sums {
+  void add(const Situation& situation, const Time& time, const Loops& code) {
+    const Place place =
+        situation.is_in_shim ? kProfiling : Place::of(shim_sampled_frame(situation.stack));
+    const Loop* loop = situation.is_in_shim || situation.stack == nullptr
+                           ? nullptr
+                           : code.around(*situation.stack);
+    FunctionSum& function = functions[function_of(place)];
+    function.time += time;
+    function.lines[place] += time.cpu_ns;
+    function.loops[loop] += time.cpu_ns;
+    if (place.line != 0) {
+      lines[place] += time;
+    }
+    if (loop != nullptr) {
+      loops[loop].time += time;
+      loops[loop].inlinings.emplace_back(inlining_of(situation.stack), time.cpu_ns);
+    }
+    if (situation.call != nullptr) {
+      calls[{situation.call, situation.api}] += time;
+    }
+    const std::string_view api = situation.api;
+    if (time.spin_ns != 0 && api != "mpi" && api != "openmp") {
+      spins[place] += time;
+    }
+    threads.try_emplace(situation.track->index, ThreadRow{situation.track, {}})
+        .first->second.time += time;
+    add_path(situation, function_of(place), time.cpu_ns);
+  }
+
+  void add_path(const Situation& situation, const Place& leaf, int64_t cpu_ns) {
+    std::vector<Place> path{leaf};
+    const shim_frame* own = shim_sampled_frame(situation.stack);
+    for (const shim_frame* frame = situation.is_in_shim || own == nullptr ? own : own->caller;
+         (frame = shim_sampled_frame(frame)) != nullptr; frame = frame->caller) {
+      path.push_back(function_of(Place::of(frame)));
+    }
+    for (const Place& place : path) {
+      FunctionSum& function = functions[place];
+      if (std::exchange(function.last_counted, &situation) != &situation) {
+        function.total_ns += cpu_ns;
+      }
+    }
+    paths.add(path, cpu_ns);
+  }
+
+  std::map<Place, FunctionSum> functions;
+  std::map<Place, Time> lines;
+  std::map<Place, Time> spins;
+  std::map<const Loop*, LoopSum> loops;
+  std::map<std::pair<std::string_view, std::string_view>, Time> calls;
+  std::map<uint32_t, ThreadRow> threads;
+  Paths paths;
+};
+
+FunctionRow row_of(const Place& function, const FunctionSum& sum) {
+  if (sum.lines.empty()) {
+    return {function, {}, sum.total_ns};
+  }
+  const Loop* loop = heaviest(sum.loops);
+  return {heaviest(sum.lines), sum.time, sum.total_ns,
+          2 * sum.loops.at(loop) > sum.time.cpu_ns ? loop : nullptr};
+}
+
+template <class Map, class Make>
+auto rows_of(const Map& sums, Make make) {
+  std::vector<decltype(make(sums.begin()->first, sums.begin()->second))> rows;
+  rows.reserve(sums.size());
+  for (const auto& [key, sum] : sums) {
+    rows.push_back(make(key, sum));
+  }
+  std::ranges::stable_sort(rows, std::greater(), [](const auto& row) { return row.time.cpu_ns; });
+  return rows;
+}
+
+}  // namespace
+
+Place Place::of(const shim_frame* frame) {
+  if (frame == nullptr) {
+    return {"(no stack)", "", "", 0};
+  }
+  return {frame->function, frame->module != nullptr ? file_name_of(frame->module->path) : "",
+          frame->file, frame->line};
+}
+
+std::string Place::file_and_line() const {
+  return line == 0 ? "" : fmt::format("{}:{}", file_name_of(file), line);
+}
+
+Hotspots::Hotspots(const Tally& tally) : code(tally) {
+  Sums sums;
+  for (const auto& [situation, sampled] : tally.situations) {
+    Time time = sampled;
+    time.spin_ns = is_spinning(situation, code) ? time.cpu_ns : 0;
+    profiling_ns += situation.is_in_shim ? time.cpu_ns : 0;
+    all += time;
+    sums.add(situation, time, code);
+  }
+  if (const auto cpu = tally.counters.find(SHIM_COUNTER_CPU); cpu != tally.counters.end()) {
+    measured_ns = cpu->second.count;
+  }
+  const auto line_row = [](const Place& place, const Time& time) { return LineRow{place, time}; };
+  functions = rows_of(sums.functions, row_of);
+  std::ranges::stable_sort(functions, std::greater(), [](const FunctionRow& row) {
+    return std::pair(row.time.cpu_ns, row.total_ns);
+  });
+  lines = rows_of(sums.lines, line_row);
+  unexplained_spins = rows_of(sums.spins, line_row);
+  loops = rows_of(sums.loops, [](const Loop* loop, const LoopSum& sum) {
+    return LoopRow{sum.find_place(), sum.time, loop};
+  });
+  std::ranges::sort(loops, std::greater(), [](const LoopRow& row) {
+    return std::tuple(row.time.cpu_ns, row.place, row.loop->address);
+  });
+  calls = rows_of(sums.calls, [](const auto& call, const Time& time) {
+    return CallRow{call.first, call.second, time};
+  });
+  threads = rows_of(sums.threads, [](uint32_t, const ThreadRow& row) { return row; });
+  paths = sums.paths.rows();
+}
+
+double Hotspots::achieved_rate_hz() const {
+  return static_cast<double>(all.samples) * 1e9 / static_cast<double>(used_ns());
+}
+
+}  // namespace trace_analyzer::samples

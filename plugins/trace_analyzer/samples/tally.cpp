@@ -1,0 +1,68 @@
+#include "samples/tally.hpp"
+
+#include <shim/samples.h>
+
+#include <algorithm>
+
+#include "tools/sums.hpp"
+
+namespace trace_analyzer::samples {
+namespace {
+
+const char* text_or_null(const shim_event& event, const char* key) {
+  const shim_attribute* attribute = shim::find_attribute(event, key);
+  return attribute != nullptr ? attribute->text : nullptr;
+}
+
+}  // namespace
+
+Time& Time::operator+=(const Time& more) {
+  samples += more.samples;
+  add_to(cpu_ns, more.cpu_ns);
+  add_to(spin_ns, more.spin_ns);
+  add_to(kernel_ns, more.kernel_ns);
+  return *this;
+}
+
+void Tally::add_mark(const shim_event& event) {
+  const std::string_view name = event.name->name;
+  if (shim_is_sample(&event)) {
+    add_sample(event);
+  } else if (event.type == SHIM_EVENT_COUNTER) {
+    add_reading(event);
+  } else if (name == SHIM_SAMPLING_BEGINS) {
+    ++threads_by_clock[shim::text_attribute(event, SHIM_KEY_CLOCK)];
+    wanted_rate_hz = shim::number_attribute(event, SHIM_KEY_RATE);
+    if (const char* cause = text_or_null(event, SHIM_KEY_CAUSE)) {
+      fallback_cause = cause;
+    }
+  } else if (name == SHIM_COUNTER_MISSING) {
+    counters[shim::text_attribute(event, SHIM_KEY_COUNTER)].cause =
+        shim::text_attribute(event, SHIM_KEY_CAUSE);
+  }
+}
+
+void Tally::add_sample(const shim_event& event) {
+  const int64_t cpu_ns = shim_sample_ns(&event);
+  const bool is_in_kernel = shim::number_attribute(event, SHIM_KEY_IN_KERNEL) != 0;
+  situations[{event.stack, event.track, text_or_null(event, SHIM_KEY_CALL),
+              shim::text_attribute(event, SHIM_KEY_CALL_API), event.kind,
+              shim::number_attribute(event, SHIM_KEY_IN_SHIM) != 0}] +=
+      {1, cpu_ns, 0, is_in_kernel ? cpu_ns : 0};
+}
+
+void Tally::add_reading(const shim_event& event) {
+  const char* id = text_or_null(event, SHIM_KEY_COUNTER);
+  if (id == nullptr || std::string_view(event.track->name) != SHIM_COUNTER_LANE) {
+    return;
+  }
+  Counter& counter = counters[id];
+  if (std::string_view(id) != SHIM_COUNTER_MEMORY) {
+    add_to(counter.count, std::max<int64_t>(shim::number_attribute(event, SHIM_KEY_COUNT), 0));
+  } else if (event.value >= 0 && event.value < 1e18) {
+    counter.peak_bytes =
+        std::max(counter.peak_bytes.value_or(0), static_cast<int64_t>(event.value));
+  }
+}
+
+}  // namespace trace_analyzer::samples

@@ -1,0 +1,60 @@
+// A run's samples and counters, summed as they are read.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <shim/run.hpp>
+
+namespace trace_analyzer::samples {
+
+struct Time {
+  Time& operator+=(const Time& more);
+
+  uint64_t samples = 0;
+  int64_t cpu_ns = 0;
+  int64_t spin_ns = 0;  // known only once the code has been read
+  int64_t kernel_ns = 0;
+};
+
+// All that tells two samples apart, but for their times.
+struct Situation {
+  auto operator<=>(const Situation&) const = default;
+
+  const shim_frame* stack;
+  const shim_track* track;
+  const char* call;  // null outside calls
+  const char* api;
+  uint16_t kind;
+  bool is_in_shim;
+};
+
+struct Counter {
+  int64_t count = 0;
+  // Of memory, in the process that had most.
+  std::optional<int64_t> peak_bytes;
+  // Why it is missing, if it is in any process.
+  const char* cause = nullptr;
+};
+
+class Tally {
+ public:
+  void add(const shim_event& event) {
+    if (event.type == SHIM_EVENT_INSTANT || event.type == SHIM_EVENT_COUNTER) {
+      add_mark(event);
+    }
+  }
+
+  std::map<Situation, Time> situations;
+  std::map<std::string_view, Counter> counters;
+  std::map<std::string_view, size_t> threads_by_clock;
+  int64_t wanted_rate_hz = 0;
+  const char* fallback_cause = nullptr;  // why some threads had no perf clock
+
+ private:
+  void add_mark(const shim_event& event);
+  void add_sample(const shim_event& event);
+  void add_reading(const shim_event& event);
+};
+
+}  // namespace trace_analyzer::samples
