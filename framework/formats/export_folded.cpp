@@ -28,14 +28,14 @@ class FoldedSink : public EventSink {
  public:
   explicit FoldedSink(const File& file) : output_(file, frame) {}
 
-  // A device's other spans only sum up its work, which would then count twice.
+  // Other spans sum up the calls or the work, which would then count twice.
   bool add(const shim_event& event) override {
     if (shim_is_sample(&event)) {
       samples_[ProfileKey::of(event)][event.stack] += shim_sample_ns(&event);
       return true;
     }
     if (event.type == SHIM_EVENT_INSTANT || event.type == SHIM_EVENT_COUNTER ||
-        (is_device(*event.track) && !is_work(event))) {
+        (event.type == SHIM_EVENT_SPAN && !(is_device(*event.track) && is_work(event)))) {
       return false;
     }
     trees_[ProfileKey::of(event)].add(event);

@@ -29,6 +29,15 @@ app (south, pid 100);main (tid 100);write 50
 )");
 }
 
+TEST_CASE_FIXTURE(Sandbox, "folded stacks leave out the spans that sum up calls") {
+  write("a.json", R"([{"ph": "X", "name": "Frontend", "pid": 1, "tid": 1, "ts": 0, "dur": 2},
+      {"ph": "b", "name": "job", "cat": "c", "id": 1, "pid": 1, "tid": 1, "ts": 0},
+      {"ph": "e", "name": "job", "cat": "c", "id": 1, "pid": 1, "tid": 1, "ts": 2}])");
+  const Strings lines = split(ctl({"export", "a.json", "--format", "folded", "-o", "-"}).out, '\n');
+  REQUIRE(lines.size() == 1);
+  CHECK(lines.front().ends_with(";Frontend 2000"));
+}
+
 TEST_CASE_FIXTURE(Profile, "folded stacks sum to the report's self time, with totals too") {
   for (const char* mode : {"HostProfiler.mode=trace", "HostProfiler.mode=totals"}) {
     succeed({"--set", mode}, {fixture("calls"), "nest", "20"});
