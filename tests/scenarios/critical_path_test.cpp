@@ -55,7 +55,7 @@ TEST_CASE_FIXTURE(CriticalPath, "the path follows launches, streams and syncs, w
                            "Memcpy DtoH (Device -> Pinned) copy 65000",
                            "cudaLaunchKernel host 18000", "before cudaMemcpy host 13000",
                            "Memcpy DtoH (Device -> Pinned) launch delay 5000",
-                           "first launch delay 4000", "second kernel wait 2000",
+                           "first launch delay 4000", "before second kernel wait 2000",
                            "ncclAllReduce launch delay 1000"});
   CHECK(values_of(path({"--to", "305us"}), "compute_ns sync_edges") == "284000 0");
 }
@@ -65,7 +65,7 @@ TEST_CASE_FIXTURE(CriticalPath, "a long wait that ends with another stream's wor
   stream = 8;
   launch({10, 15}, "consumer", {1003, 1100});
   CHECK(names() == Strings{"producer compute 995000", "consumer compute 97000",
-                           "cudaLaunchKernel host 5000", "consumer kernel wait 3000"});
+                           "cudaLaunchKernel host 5000", "before consumer kernel wait 3000"});
   CHECK(path()["inferred_edges"] == Json(1));
 
   clear();

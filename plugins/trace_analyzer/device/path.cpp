@@ -88,7 +88,7 @@ class Walk {
     if (edge.command != kNone) {
       // Without its call, a longer wait may as well have been the host's.
       const bool is_known = command.call != kNone || now_ns_ - edge.time_ns < kKernelWaitNs;
-      spend({is_known ? Path::kKernelWait : Path::kUnknown, command.name}, edge.time_ns);
+      spend({is_known ? Path::kKernelWait : Path::kUnknown, command.name, true}, edge.time_ns);
     }
     return edge.command;
   }

@@ -22,7 +22,7 @@ class Path {
     kCauses
   };
 
-  // What the time is named by. With `is_before`, it is the host's time before a call of that name.
+  // What the time is named by. With `is_before`, it is the time before a call or work of that name.
   struct Label {
     Cause cause;
     const char* name;
