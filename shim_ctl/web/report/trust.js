@@ -121,8 +121,9 @@ export function trustSection(page) {
 
 /**
  * @param {Finding} finding
+ * @param {number | undefined} elapsedNs
  */
-const findingItem = (finding) =>
+const findingItem = (finding, elapsedNs) =>
   element(
     "li",
     {},
@@ -131,6 +132,7 @@ const findingItem = (finding) =>
       { class: "stake" },
       element("b", {}, duration(finding.stake_ns)),
       element("small", {}, "at stake"),
+      !!elapsedNs && element("small", {}, `${percent(finding.stake_ns / elapsedNs)} of the run`),
     ),
     element(
       "div",
@@ -145,11 +147,15 @@ const findingItem = (finding) =>
  * @param {Page} page
  * @returns {Section}
  */
-export function findingsSection({ report: { advice } }) {
+export function findingsSection({ report: { advice, elapsed_ns: elapsedNs } }) {
   const content =
     advice &&
     (advice.length > 0
-      ? element("ol", { class: "findings" }, advice.map(findingItem))
+      ? element(
+          "ol",
+          { class: "findings" },
+          advice.map((finding) => findingItem(finding, elapsedNs)),
+        )
       : note("None of the known problems takes a notable part of this run."));
   return { id: "findings", title: "Findings", content };
 }

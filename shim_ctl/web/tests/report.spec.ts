@@ -20,7 +20,8 @@ test("a run opens with its trust and findings, and has only sections with data",
   await expect(fact(trust, "Ran")).toHaveText(TINY_WRITES.join(" "));
   const finding = section(page, "Findings").getByRole("listitem").first();
   const { title, evidence, suggestion } = report.advice[0];
-  for (const text of [title, ...evidence, suggestion]) await expect(finding).toContainText(text);
+  for (const text of [title, ...evidence, suggestion, "% of the run"])
+    await expect(finding).toContainText(text);
   const sizes = section(page, "Files").getByRole("figure").filter({ hasText: "write" });
   await expect(sizes.getByRole("img")).toHaveAccessibleName(/1 B to under 2 B: 60,000/);
   await expect(section(page, "Timeline")).toContainText(
