@@ -29,13 +29,13 @@ void Definitions::add(const Record& record, EventTables& tables) {
       break;
     }
     case kName:
-      names_[record.b] = tables.intern(text);
+      names_.set(record.b, tables.intern(text));
       break;
     case kText:
-      texts_[record.b] = tables.intern(text);
+      texts_.set(record.b, tables.intern(text));
       break;
     case kInstance:
-      instances_[record.b] = tables.intern(text);
+      instances_.set(record.b, tables.intern(text));
       break;
     case kThreadName:
       thread_names_[record.b] = tables.intern(text);

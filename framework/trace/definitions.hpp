@@ -1,6 +1,7 @@
 // What the ids in one capture file stand for.
 #pragma once
 
+#include <array>
 #include <unordered_map>
 
 #include "base/text.hpp"
@@ -25,9 +26,9 @@ class Definitions {
     return id < functions_.size() && functions_[id].name != nullptr ? functions_[id] : unknown_;
   }
 
-  const char* name(uint32_t id) const { return look_up(names_, id); }
-  const char* text(uint32_t id) const { return look_up(texts_, id); }
-  const char* instance(uint32_t index) const { return look_up(instances_, index); }
+  const char* name(uint32_t id) const { return names_.find(id); }
+  const char* text(uint32_t id) const { return texts_.find(id); }
+  const char* instance(uint32_t index) const { return instances_.find(index); }
   std::string_view thread_name(uint32_t thread_id, std::string_view otherwise) const {
     const auto found = thread_names_.find(thread_id);
     return found != thread_names_.end() ? found->second : otherwise;
@@ -45,12 +46,26 @@ class Definitions {
   const Strings& warnings() const { return warnings_; }
 
  private:
-  using Table = std::unordered_map<uint32_t, const char*>;
+  // Each call with attributes looks some up, mostly the same as the call before.
+  class Table {
+   public:
+    void set(uint32_t id, const char* text) { all_[id] = text; }
 
-  static const char* look_up(const Table& table, uint32_t id) {
-    const auto found = table.find(id);
-    return found != table.end() ? found->second : "?";
-  }
+    // After the last `set`.
+    const char* find(uint32_t id) const {
+      auto& [recent_id, text] = recent_.at(id % recent_.size());
+      if (text == nullptr || recent_id != id) {
+        const auto found = all_.find(id);
+        recent_id = id;
+        text = found != all_.end() ? found->second : "?";
+      }
+      return text;
+    }
+
+   private:
+    std::unordered_map<uint32_t, const char*> all_;
+    mutable std::array<std::pair<uint32_t, const char*>, 64> recent_{};
+  };
 
   void add(const Record& record, EventTables& tables);
   void add_lane(const Record& record, EventTables& tables);
@@ -65,7 +80,7 @@ class Definitions {
   Table names_;
   Table texts_;
   Table instances_;
-  Table thread_names_;
+  std::unordered_map<uint32_t, const char*> thread_names_;
   std::unordered_map<uint32_t, const shim_track*> lanes_;
   std::unordered_map<uint64_t, uint64_t> settled_messages_;
   std::unordered_map<uint64_t, const Module*> modules_;

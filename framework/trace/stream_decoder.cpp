@@ -124,9 +124,17 @@ void StreamDecoder::begin_call(uint64_t word, uint64_t position) {
                       stack_.empty() ? kStillOpen : stack_.back().end_ns);
   }
   Definitions::Function& function = context_.definitions.function(static_cast<uint16_t>(word));
-  stack_.push_back({&function, position, start_ns, end_ns, 0, next_extras(),
-                    function.open_calls++ > 0 ? uint32_t{SHIM_EVENT_RECURSIVE} : 0});
-  callers_.push_back({function.name, start_ns});
+  // Field by field, here and below: copying a struct that was just put together stalls the CPU.
+  OpenCall& call = stack_.emplace_back();
+  call.function = &function;
+  call.position = position;
+  call.start_ns = start_ns;
+  call.end_ns = end_ns;
+  call.first_extra = next_extras();
+  call.flags = function.open_calls++ > 0 ? uint32_t{SHIM_EVENT_RECURSIVE} : 0;
+  shim_caller& caller = callers_.emplace_back();
+  caller.name = function.name;
+  caller.start_ns = start_ns;
 }
 
 void StreamDecoder::end_call(const Record& record) {
@@ -186,21 +194,21 @@ void StreamDecoder::decode_record(const Record& record) {
 
 void StreamDecoder::add_attribute(uint32_t key_id, const char* text, int64_t number) {
   if (pending_ == Pending::kEvent || !stack_.empty()) {
-    set_attribute({context_.definitions.name(key_id), text, number});
+    shim_attribute& attribute = attribute_of(context_.definitions.name(key_id));
+    attribute.text = text;
+    attribute.number = number;
   }
 }
 
-void StreamDecoder::set_attribute(const shim_attribute& attribute) {
+shim_attribute& StreamDecoder::attribute_of(const char* key) {
   const std::span own =
       std::span(attributes_)
           .subspan(pending_ == Pending::kEvent ? event_first_extra_.attribute
                                                : stack_.back().first_extra.attribute);
-  if (const auto earlier = std::ranges::find(own, attribute.key, &shim_attribute::key);
-      earlier != own.end()) {
-    *earlier = attribute;
-  } else {
-    attributes_.push_back(attribute);
-  }
+  const auto earlier = std::ranges::find(own, key, &shim_attribute::key);
+  shim_attribute& attribute = earlier != own.end() ? *earlier : attributes_.emplace_back();
+  attribute.key = key;
+  return attribute;
 }
 
 void StreamDecoder::add_stack(const Record& record) {
@@ -209,7 +217,8 @@ void StreamDecoder::add_stack(const Record& record) {
   }
   const shim_frame* frame = context_.definitions.stack(record.body);
   (pending_ == Pending::kEvent ? event_.stack : stack_.back().stack) = frame;
-  set_attribute(context_.stacks.as_attribute(*frame));
+  const shim_attribute attribute = context_.stacks.as_attribute(*frame);
+  attribute_of(attribute.key) = attribute;
 }
 
 void StreamDecoder::add_flow(const Record& record) {
@@ -398,7 +407,7 @@ void StreamDecoder::emit_top(int64_t cut_off_ns) {
   latest_end_ns_ = std::max({call.end_ns, call.start_ns, latest_end_ns_});
   --call.function->open_calls;
 
-  shim_event event{};
+  shim_event& event = call_event_;
   event.type = SHIM_EVENT_CALL;
   event.kind = call.function->kind;
   event.flags = call.flags;

@@ -51,7 +51,7 @@ class StreamDecoder {
   void end_call(const Record& record);
   void decode_record(const Record& record);
   void add_attribute(uint32_t key_id, const char* text, int64_t number);
-  void set_attribute(const shim_attribute& attribute);
+  shim_attribute& attribute_of(const char* key);  // of the pending event, or else the top call
   void add_stack(const Record& record);
   void add_flow(const Record& record);
   void add_message(const Record& record);
@@ -80,6 +80,7 @@ class StreamDecoder {
   uint64_t timed_events_ = 0;
   std::vector<OpenCall> stack_;
   std::vector<shim_caller> callers_;  // the same calls, as events show them
+  shim_event call_event_{};           // kept, since clearing one for each call is slow
   std::vector<shim_caller> copied_callers_;
   std::vector<shim_attribute> attributes_;
   std::vector<shim_flow> flows_;

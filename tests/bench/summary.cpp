@@ -30,6 +30,13 @@ Cost report_in_full(const Sandbox& box, const char* folder, int64_t calls) {
   return cost;
 }
 
+// 10 million calls that each have a file and bytes. `launcher` goes before the command.
+double copying_ns(const Sandbox& box, const Strings& launcher) {
+  run_or_throw(box, launcher + Strings{"/usr/bin/time", "-f", "%e", "-o", "seconds", "dd",
+                                       "if=/dev/zero", "of=/dev/null", "bs=1", "count=5000000"});
+  return std::stod(read_text(box / "seconds")) * 1e9;
+}
+
 }  // namespace
 
 void bench_summary(Targets& targets) {
@@ -47,6 +54,13 @@ void bench_summary(Targets& targets) {
     figures["full"].push_back(full.time_ns / recording_ns);
     figures["peak"].push_back(std::max(summary.peak_mb, full.peak_mb));
     figures["growth"].push_back(full.time_ns / shorter.time_ns / 10);
+
+    const double plain_ns = copying_ns(box, {});
+    const double recorded_ns = copying_ns(box, {built("bin/shim_ctl"), "run", "-o", "io", "--set",
+                                                "GeneralSettings.timeline.max_events=0", "--"});
+    const double io_ns = measure_ctl(box, {"report", "io"}).time_ns;
+    figures["io"].push_back(io_ns / recorded_ns);
+    figures["io added"].push_back(io_ns / (recorded_ns - plain_ns));
   }
   say(format("100M calls; medians of {} interleaved rounds", kRounds));
   Targets::none("seconds that recording added", median(figures["recording"]));
@@ -55,6 +69,9 @@ void bench_summary(Targets& targets) {
   targets.at_most("peak memory, MB", median(figures["peak"]), 256);
   targets.at_most("time for each call, times that at a tenth of the size",
                   median(figures["growth"]), kMostGrowth);
+  say("10M reads and writes of one byte, by dd");
+  targets.at_most("the summary's time, times the recorded run's", median(figures["io"]), 1);
+  Targets::none("the same, times what recording added", median(figures["io added"]));
 }
 
 }  // namespace shim::test

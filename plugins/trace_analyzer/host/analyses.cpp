@@ -34,21 +34,21 @@ void HostAnalyses::add_calls(const shim_event& event) {
     threads_->add(event);
   }
   if (event.kind == SHIM_KIND_IO && is_finished_call(event)) {
-    if (const char* file = file_of(event)) {
-      add_file_call(event, file);
+    if (const CallFacts facts(event); facts.file != nullptr) {
+      add_file_call(event, facts);
     }
   }
 }
 
-void HostAnalyses::add_file_call(const shim_event& event, const char* file) {
+void HostAnalyses::add_file_call(const shim_event& event, const CallFacts& facts) {
   access_by_name_.resize(std::max<size_t>(access_by_name_.size(), event.name->index + 1));
   std::optional<Access>& known = access_by_name_[event.name->index];
   const Access access = known ? *known : known.emplace(access_of(*event.name));
   if (files_) {
-    files_->add(event, file, access);
+    files_->add(event, facts, access);
   }
   if (habits_) {
-    habits_->add(event, file, access);
+    habits_->add(event, facts, access);
   }
 }
 

@@ -34,7 +34,7 @@ class HostAnalyses {
 
  private:
   void add_calls(const shim_event& event);
-  void add_file_call(const shim_event& event, const char* file);
+  void add_file_call(const shim_event& event, const CallFacts& facts);
 
   bool shows_functions_;
   Batches batches_;

@@ -97,19 +97,37 @@ Finding find(const Habit& habit, const std::unordered_map<const char*, FileHabit
 
 }  // namespace
 
-void FileHabits::add(const shim_event& event, const char* file, Access access) {
+FileHabits::File& FileHabits::habits_of(const char* file) {
+  for (const auto& [name, habits] : latest_) {
+    if (name == file) {
+      return *habits;
+    }
+  }
+  const auto [entry, is_new] = files_.try_emplace(file);
+  if (is_new) {
+    entry->second.is_stream = is_stream(file);
+    entry->second.carries_messages = carries_messages(file);
+  }
+  latest_ = {{{file, &entry->second}, latest_.front()}};
+  return entry->second;
+}
+
+void FileHabits::add(const shim_event& event, const CallFacts& facts, Access access) {
   if (!is_programs_own(event)) {
     return;
   }
   if (access == Access::kOther) {
-    add_failed_lookup(event, file);
+    add_failed_lookup(event, facts);
     return;
   }
-  if (access == Access::kBufferedRead || carries_messages(file)) {
+  if (access == Access::kBufferedRead) {
     return;
   }
-  File& habits = files_[file];
-  auto bytes = static_cast<uint64_t>(shim::number_attribute(event, "bytes"));
+  File& habits = habits_of(facts.file);
+  if (habits.carries_messages) {
+    return;
+  }
+  auto bytes = static_cast<uint64_t>(facts.bytes.value_or(0));
   if (access == Access::kSync) {
     count(habits.syncs, event, 0, event.duration_ns);
   } else if (access == Access::kBufferedWrite) {
@@ -117,16 +135,17 @@ void FileHabits::add(const shim_event& event, const char* file, Access access) {
   } else {
     bytes = access == Access::kFlush ? std::exchange(habits.buffered_bytes, 0) : bytes;
     if (bytes != 0 && bytes < kTinyBytes) {
-      count(access == Access::kRead ? habits.tiny_reads : habits.tiny_writes, event, bytes,
-            is_stream(file) ? std::min(event.duration_ns, kLongestUnblockedNs) : event.duration_ns);
+      count(
+          access == Access::kRead ? habits.tiny_reads : habits.tiny_writes, event, bytes,
+          habits.is_stream ? std::min(event.duration_ns, kLongestUnblockedNs) : event.duration_ns);
     }
   }
 }
 
-void FileHabits::add_failed_lookup(const shim_event& event, const char* file) {
-  if (std::string_view(shim::text_attribute(event, "error")) == "ENOENT") {
+void FileHabits::add_failed_lookup(const shim_event& event, const CallFacts& facts) {
+  if (facts.error != nullptr && std::string_view(facts.error) == "ENOENT") {
     count(failed_lookups_, event, 0, event.duration_ns);
-    ++missing_files_[file];
+    ++missing_files_[facts.file];
   }
 }
 

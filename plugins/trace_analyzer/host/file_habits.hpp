@@ -10,7 +10,7 @@ namespace trace_analyzer {
 
 class FileHabits {
  public:
-  void add(const shim_event& event, const char* file, Access access);
+  void add(const shim_event& event, const CallFacts& facts, Access access);
 
   // Ranks run side by side, so the time at stake is that of one of `rank_count`.
   void advise(Advice& advice, uint32_t rank_count) const;
@@ -26,6 +26,8 @@ class FileHabits {
   };
 
   struct File {
+    bool is_stream = false;
+    bool carries_messages = false;
     Tally tiny_reads;
     Tally tiny_writes;
     Tally syncs;
@@ -33,9 +35,11 @@ class FileHabits {
   };
 
  private:
-  void add_failed_lookup(const shim_event& event, const char* file);
+  void add_failed_lookup(const shim_event& event, const CallFacts& facts);
+  File& habits_of(const char* file);
 
   std::unordered_map<const char*, File> files_;
+  std::array<std::pair<const char*, File*>, 2> latest_{};  // a loop often copies between two
   Tally failed_lookups_;
   std::unordered_map<const char*, uint64_t> missing_files_;
 };

@@ -42,21 +42,14 @@ Access access_of(const shim_name& function) {
   return Access::kOther;
 }
 
-const char* file_of(const shim_event& event) {
-  const shim_attribute* file = shim::find_attribute(event, "file");
-  file = file != nullptr ? file : shim::find_attribute(event, "path");
-  return file != nullptr ? file->text : nullptr;
-}
-
-void FileTable::add(const shim_event& event, const char* file, Access access) {
+void FileTable::add(const shim_event& event, const CallFacts& facts, Access access) {
   const size_t direction = direction_of(access);
-  const int64_t bytes = std::max<int64_t>(shim::number_attribute(event, "bytes"), 0);
-  const bool has_failed = shim::find_attribute(event, "error") != nullptr;
-  Row& own = rows_[{file, direction}];
-  own.file = file;
+  const int64_t bytes = std::max<int64_t>(facts.bytes.value_or(0), 0);
+  Row& own = rows_[{facts.file, direction}];
+  own.file = facts.file;
   for (Row* row : {&own, &directions_.at(direction)}) {
     row->direction = kDirections.at(direction);
-    row->errors += has_failed ? 1 : 0;
+    row->errors += facts.error != nullptr ? 1 : 0;
     row->bytes += static_cast<uint64_t>(bytes);
     add_to(row->total_ns, event.self_ns);
     row->sizes.add(bytes, 1);

@@ -5,6 +5,7 @@
 #include <map>
 #include <shim/run.hpp>
 
+#include "host/call_facts.hpp"
 #include "tools/histogram.hpp"
 
 namespace trace_analyzer {
@@ -14,12 +15,9 @@ enum class Access { kRead, kWrite, kBufferedRead, kBufferedWrite, kFlush, kSync,
 
 Access access_of(const shim_name& function);
 
-// The file of a call of the kind I/O, or null.
-const char* file_of(const shim_event& event);
-
 class FileTable {
  public:
-  void add(const shim_event& event, const char* file, Access access);
+  void add(const shim_event& event, const CallFacts& facts, Access access);
   void report(const shim::Report& report, size_t most_rows) const;
 
  private:

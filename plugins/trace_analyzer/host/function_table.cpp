@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "host/call_facts.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
@@ -40,13 +41,11 @@ void FunctionTable::add_details(const shim_event& event, Row& row) {
   if (event.message_count != 0) {
     row.bytes = row.bytes.value_or(0) + shim_message_bytes(&event);
   }
-  for (const shim_attribute& attribute : shim::attributes_of(event)) {
-    if (std::strcmp(attribute.key, "bytes") == 0) {
-      row.bytes = row.bytes.value_or(0) + static_cast<uint64_t>(attribute.number);
-    } else if (std::strcmp(attribute.key, "error") == 0) {
-      ++row.errors;
-    }
+  const CallFacts facts(event);
+  if (facts.bytes) {
+    row.bytes = row.bytes.value_or(0) + static_cast<uint64_t>(*facts.bytes);
   }
+  row.errors += facts.error != nullptr ? 1 : 0;
 }
 
 std::vector<const FunctionTable::Row*> FunctionTable::sorted(const std::string& sort) const {
