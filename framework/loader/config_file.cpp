@@ -97,10 +97,14 @@ void erase_field(Json& node, const std::string& path, const Json& default_value)
 
 void refuse_new_errors(const Path& file, const Problems& before, const Problems& after) {
   Strings known = error_messages(before);
-  for (const std::string& message : error_messages(after)) {
+  for (const auto& [severity, place, message] : after.all()) {
+    if (severity != Severity::kError) {
+      continue;
+    }
     const auto old = std::ranges::find(known, message);
     if (old == known.end()) {
-      throw Error("{} is unchanged: {}", file.string(), message);
+      throw Error("{} is unchanged: {}{}", file.string(),
+                  place.key_path.empty() ? "" : place.key_path + ": ", message);
     }
     known.erase(old);
   }

@@ -13,6 +13,9 @@ namespace fs = std::filesystem;
 
 // Where there is no content to go by, the name must do.
 void check_name(const Path& target) {
+  if (fs::is_symlink(target) && !is_present(target)) {
+    throw Error("{}: a link that leads nowhere", target.string());
+  }
   const bool was_named_by_user = target == default_file() || target == start_file();
   if (!was_named_by_user && fs::weakly_canonical(target).extension() != ".json") {
     throw Error("{}: the name of a new config file must end in .json", target.string());

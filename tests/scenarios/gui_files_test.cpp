@@ -57,7 +57,10 @@ TEST_CASE_FIXTURE(Drafting, "the editor writes over no file but a config") {
   }
   std::filesystem::create_symlink(".bashrc", *this / "link.json");
   std::filesystem::create_symlink(".profile", *this / "dangling.json");
-  for (const char* target : {"link.json", "dangling.json", "new.sh", "/dev/null", "no/new.json"}) {
+  std::filesystem::create_directory(*this / "folder.json");
+  shell("mkfifo pipe.json");
+  for (const std::string& target :
+       Strings{"link.json", "dangling.json", "new.sh", "folder.json", "pipe.json", "no/new.json"}) {
     CHECK_MESSAGE(save(draft, target, true).has("error"), target);
   }
   CHECK(read_text(*this / ".bashrc") == "alias l=ls\n");
