@@ -4,6 +4,7 @@ import { buildDirectory } from "./tests/build.js";
 
 export default defineConfig({
   testDir: "tests",
+  testMatch: process.env.BENCH_OUTPUT ? "*.bench.ts" : "*.spec.ts",
   outputDir: `${buildDirectory}/web-tests`,
   workers: 1,
   forbidOnly: !!process.env.CI,

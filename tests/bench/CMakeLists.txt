@@ -8,6 +8,6 @@ shim_add_plugin(empty SOURCES empty_plugin.cpp SCHEME empty_plugin.json)
 add_executable(launcher launcher.cpp)
 target_link_libraries(launcher PRIVATE synapse_kit)
 
-add_executable(bench bench.cpp calls.cpp hpcc.cpp import.cpp ranks.cpp simulator.cpp summary.cpp)
+add_executable(bench bench.cpp calls.cpp gui.cpp hpcc.cpp import.cpp ranks.cpp simulator.cpp summary.cpp)
 target_link_libraries(bench PRIVATE test_support shim_trace)
 add_dependencies(bench caller floor shim_tiny empty launcher)

@@ -58,11 +58,10 @@ void Targets::hold(const std::string& what, double value, const char* side, doub
 namespace {
 
 bool run_parts(const Strings& wanted) {
-  const std::map<std::string, void (*)(Targets&)> parts{{"calls", bench_calls},
-                                                        {"hpcc", bench_hpcc}, {"import", bench_import},
-                                                        {"ranks", bench_ranks},
-                                                        {"simulator", bench_simulator},
-                                                        {"summary", bench_summary}};
+  const std::map<std::string, void (*)(Targets&)> parts{
+      {"calls", bench_calls},    {"gui", bench_gui},     {"hpcc", bench_hpcc},
+      {"import", bench_import},  {"ranks", bench_ranks}, {"simulator", bench_simulator},
+      {"summary", bench_summary}};
   Strings names;
   for (const auto& [name, part] : parts) {
     names.push_back(name);
