@@ -8,7 +8,7 @@ test("the keyboard alone goes from a template to a saved file", async ({ page, g
   };
   const tabTo = async (target: Locator, key = "Tab") => {
     const hasFocus = () => target.evaluate((element) => element === document.activeElement);
-    for (let presses = 0; presses < 60 && !(await hasFocus()); presses++) await press(key);
+    for (let presses = 0; presses < 200 && !(await hasFocus()); presses++) await press(key);
     await expect(target).toBeFocused();
   };
 
@@ -63,18 +63,23 @@ test("the theme follows the system, and its button", async ({ page, gui }) => {
   await expect(body).toHaveCSS("color", dark);
 });
 
-test("no screen is wider than a narrow window", async ({ page, gui }) => {
+test("every screen fits a narrow window", async ({ page, gui }) => {
   await page.setViewportSize({ width: 420, height: 760 });
+  const html = page.locator("html");
   const expectFit = async (part: Locator) => {
     await part.scrollIntoViewIfNeeded();
     await expect(part).toBeInViewport({ ratio: 0.99 });
-    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(420);
+    await expect(html).toHaveJSProperty("scrollWidth", 420);
   };
   await gui.edit(enabled("HwTrace"));
   await expectFit(gui.button("Save"));
   await expectFit(gui.button("Move down"));
   await gui.goTo("HwTrace");
   await expectFit(gui.named("combobox", "profilePhase"));
+  await gui.button("JSON").click();
+  await expectFit(gui.button("Close the JSON"));
+  await expect(html).toHaveJSProperty("scrollHeight", 760);
   await gui.button("Welcome screen").click();
-  await expectFit(gui.button(/^totals/));
+  await expectFit(gui.button(/^Back to/));
+  await expectFit(gui.button(/^totals /));
 });

@@ -138,13 +138,13 @@ test("unsaved work is not left without a warning", async ({ page, gui }) => {
     await gui.button(template).click();
     await gui.answer("Unsaved changes", answer);
   };
-  await leave(/^totals/, "Cancel");
+  await leave(/^totals /, "Cancel");
   await gui.button(/^Back to/).click();
-  await leave(/^totals/, "Save");
+  await leave(/^totals /, "Save");
   await expect(gui.named("heading", "Template totals")).toBeVisible();
   expect(gui.read()).toContain("CallLogger");
   await gui.checkbox("FaultInjector").check();
-  await leave(/^io/, "Discard changes");
+  await leave(/^io /, "Discard changes");
   await expect(gui.checkbox("FaultInjector")).not.toBeChecked();
 });
 

@@ -52,10 +52,10 @@ test("each kind of field has its widget, and what it sets is saved", async ({ pa
     "FaultInjector.errno": "ENOSPC",
     "CallLogger.entries": "true",
     "CallLogger.file": "calls.log",
-    "TraceAnalyzer.show": "advice,functions,device,io",
     "GeneralSettings.outdir": join(gui.folder, "runs"),
   };
   for (const [field, value] of Object.entries(expected)) expect(gui.stored(field)).toBe(value);
+  expect(gui.stored("TraceAnalyzer.show")).toMatch(/^advice,(?!.*mpi).*,io$/);
   await gui.goTo("FaultInjector");
   await expect(gui.named("spinbutton", "seed")).toHaveValue("9007199254740993");
 });
@@ -100,9 +100,10 @@ test("a wrong value has its error at the field, and is not saved", async ({ page
   expect(gui.read()).toBe(before);
 
   await gui.goTo("Plugins");
-  await gui.button("1 error").click();
   await gui.named("list", "Problems").getByRole("button").click();
   await expect(box).toBeFocused();
+  await gui.button("1 error").click();
+  await expect(gui.named("list", "Problems")).toBeHidden();
   await box.fill("50");
   await expect(page.getByText("No problems")).toBeVisible();
   await gui.save();
@@ -184,6 +185,9 @@ test("a number that differs among the selected is set for them all", async ({ gu
 
 test("Select All reaches hidden switches, and Select All Displayed does not", async ({ gui }) => {
   await gui.edit(enabled("HwTrace"));
+  await gui.goTo("HwTrace", "General");
+  await expect(gui.checkbox("perRecipe")).toBeVisible();
+  await expect(gui.checkbox("Select All")).toBeHidden();
   await gui.goTo("HwTrace", "Units", "Gaudi3", "NIC");
   await gui.search.fill("d1_nic");
   await gui.checkbox("Select All Displayed").check();

@@ -16,6 +16,11 @@ export const fieldsUnder = (node: SchemeNode): Field[] =>
 export const switchOf = (group: Group) =>
   group.fields.filter(isField).find(({ id, type }) => id === "enable" && type === "boolean");
 
+/** Units or events, which it makes sense to turn on all at once. */
+export const holdsOnlySwitches = (group: Group): boolean =>
+  switchOf(group) !== undefined ||
+  group.fields.every((node) => (isGroup(node) ? holdsOnlySwitches(node) : node.type === "boolean"));
+
 export const switchesOf = (groups: Group[]) => groups.flatMap((group) => switchOf(group) ?? []);
 
 export const parentPath = (path: string) => path.slice(0, Math.max(0, path.lastIndexOf(".")));

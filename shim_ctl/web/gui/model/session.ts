@@ -4,6 +4,7 @@ import { call, messageOf, Refusal } from "./api";
 import { changed } from "./changes";
 import { DiskWatch } from "./disk_watch";
 import { Draft } from "./draft";
+import { gravest } from "./problems";
 import { Prompts, type PathRequest } from "./prompts";
 import { ACTIVE_TAB_ID, View } from "./view";
 import { fileName, folderOf } from "./words";
@@ -154,7 +155,11 @@ export class Session {
       this.notes = this.draft.saved.notes;
       return true;
     } catch (error) {
-      if (!(error instanceof Refusal) || !error.failure.conflict) throw error;
+      if (!(error instanceof Refusal)) throw error;
+      if (!error.failure.conflict) {
+        this.view.showsProblems ||= gravest(this.draft.state.problems) === "error";
+        throw error;
+      }
       return error.failure.conflict === "exists" ? this.replace(target) : this.reconcile(target);
     }
   }

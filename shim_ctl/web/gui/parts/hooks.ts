@@ -13,9 +13,9 @@ export function useWindowEvent<Type extends keyof WindowEventMap>(
   }, [type]);
 }
 
-/** For the row that a list's or tree's keyboard cursor is on. */
-export function useInView(id: string | undefined) {
+/** For the row that a list's or tree's keyboard cursor is on. `key` is for an id that moves. */
+export function useInView(id: string | undefined, key?: unknown) {
   useLayoutEffect(() => {
     if (id) document.getElementById(id)?.scrollIntoView({ block: "nearest" });
-  }, [id]);
+  }, [id, key]);
 }

@@ -7,18 +7,23 @@ import { ProblemList } from "../parts/problem_list";
 import type { Plugin, Scheme } from "../protocol";
 
 const STAGES = new Map([
-  ["calls", "in the program, at each call"],
-  ["process", "afterwards, on the recorded events"],
+  ["calls", "in the program at each call"],
+  ["process", "afterwards on the recorded events"],
 ]);
 
 function wantedPlace({ place, before = [], after = [], reason }: NonNullable<Scheme["order"]>) {
   const places = [
-    ...(place ? [place] : []),
+    ...(place ? [`${place === "first" ? "before" : "after"} any other plugin`] : []),
     ...before.map((name) => `before ${name}`),
     ...after.map((name) => `after ${name}`),
   ];
   return places.length > 0 ? `Best ${places.join(", ")}: ${reason}` : reason;
 }
+
+/** Breaks at its slashes. */
+const PathText = ({ path }: { path: string }) => (
+  <code>{path.split(/(?<=\/)/).flatMap((part) => [part, <wbr />])}</code>
+);
 
 export function Information({ plugin, settings }: { plugin: Plugin; settings: Settings }) {
   const { draft } = useEditing();
@@ -29,7 +34,7 @@ export function Information({ plugin, settings }: { plugin: Plugin; settings: Se
     ["Enabled", plugin.enabled ? (plugin.enabled_because ?? "Yes") : "No"],
     ["Version", scheme?.version],
     ["Library", plugin.library],
-    ["Runs", stages],
+    ["Runs", stages.replace(/^./, (first) => first.toUpperCase())],
     ["Order", scheme?.order && wantedPlace(scheme.order)],
     ["Settings", scheme && (changes ? count(changes, "changed value") : "All at their defaults")],
   ];
@@ -43,7 +48,7 @@ export function Information({ plugin, settings }: { plugin: Plugin; settings: Se
           .map(([label, fact]) => (
             <div key={label}>
               <dt>{label}</dt>
-              <dd class={label === "Library" ? "code" : "sentence"}>{fact}</dd>
+              <dd>{label === "Library" ? <PathText path={plugin.library} /> : fact}</dd>
             </div>
           ))}
       </dl>

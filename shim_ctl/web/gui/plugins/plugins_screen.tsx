@@ -8,7 +8,8 @@ import { Sequence } from "./sequence";
 export function PluginsScreen({ all }: { all: Map<string, Settings> }) {
   const { draft, view } = useEditing();
   const { plugins, problems } = draft.state;
-  const informed = plugins.find(({ name }) => name === view.informedPlugin) ?? plugins.at(0);
+  const wanted = view.informedPlugin ?? draft.saved.sequence.at(0);
+  const informed = plugins.find(({ name }) => name === wanted) ?? plugins.at(0);
   const settings = informed && all.get(informed.name);
   const ofFile = problems.filter(
     ({ owner, severity }) => severity !== "advice" && !all.has(owner ?? ""),

@@ -1,7 +1,7 @@
 // The fields and subgroups of what is selected in the tree.
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { displayedFields, layOut } from "../model/layout";
-import { fieldsUnder, lineage, parentPath } from "../model/scheme";
+import { fieldsUnder, holdsOnlySwitches, lineage, parentPath } from "../model/scheme";
 import { search } from "../model/search";
 import type { Settings } from "../model/settings";
 import { PANE_ID } from "../model/view";
@@ -21,15 +21,19 @@ const NAMES_LISTED = 12;
 
 const switchesIn = (fields: Field[]) => fields.filter(({ type }) => type === "boolean");
 
-function SelectAll({
-  settings,
-  all,
-  displayed,
-}: {
+interface SelectAllProps {
   settings: Settings;
-  all: Field[];
+  selected: Group[];
+  fields: Field[];
   displayed: Field[];
-}) {
+}
+
+/** Not offered for a mixture of settings, unless a search has picked some of them. */
+function SelectAll({ settings, selected, fields, displayed }: SelectAllProps) {
+  const { view } = useEditing();
+  const [all, shown] = [switchesIn(fields), switchesIn(displayed)];
+  const areAlike = all.length > 1 && selected.every(holdsOnlySwitches);
+  if (!areAlike && !(view.query && shown.length > 1)) return null;
   const box = (label: string, switches: Field[], which: string) => (
     <label class="check" title={`${count(switches.length, "switch", "switches")}, ${which}`}>
       <Checkbox
@@ -42,8 +46,8 @@ function SelectAll({
   );
   return (
     <div class="select-all">
-      {box("Select All", all, "displayed or not")}
-      {box("Select All Displayed", displayed, "as displayed below")}
+      {areAlike && box("Select All", all, "displayed or not")}
+      {box("Select All Displayed", shown, "as displayed below")}
     </div>
   );
 }
@@ -106,7 +110,6 @@ export function Pane({ settings, found, selected, openMenu }: SelectionProps) {
   const section = layOut(selected, found.shown, view.query ? Infinity : DEPTH);
   const fields = [...new Set(selected.flatMap(fieldsUnder))];
   const displayed = displayedFields(section);
-  const switches = switchesIn(fields);
   const isEmpty = displayed.length + section.tiles.length + section.sections.length === 0;
   const emptiness = view.query
     ? "Nothing here matches the search."
@@ -121,9 +124,7 @@ export function Pane({ settings, found, selected, openMenu }: SelectionProps) {
     <section class="card pane" id={PANE_ID} aria-label="Fields" tabIndex={-1}>
       <div class="pane-head">
         <Title settings={settings} selected={selected} />
-        {switches.length > 1 && (
-          <SelectAll settings={settings} all={switches} displayed={switchesIn(displayed)} />
-        )}
+        <SelectAll settings={settings} selected={selected} fields={fields} displayed={displayed} />
       </div>
       <div class="pane-body" ref={body}>
         <ProblemList problems={settings.problemsAt(selected)} />

@@ -5,13 +5,14 @@ import { Button } from "../parts/button";
 import { useEditing } from "../parts/context";
 import type { Problem } from "../protocol";
 
-const KEY = /^(\s*"(?:[^"\\]|\\.)*":)?(.*)$/s;
+const PARTS = /^(\s*)("(?:[^"\\]|\\.)*":)?(.*)$/s;
 
 function Line({ text, problems }: { text: string; problems: Problem[] }) {
-  const [, key, rest] = KEY.exec(text) ?? [];
+  const [, indent, key, rest] = PARTS.exec(text) ?? [];
   const title = problems.map(({ message }) => message).join("\n");
   return (
     <span class={`line ${gravest(problems) ?? ""}`} title={title || undefined}>
+      <span class="indent">{indent}</span>
       {key && <span class="key">{key}</span>}
       {`${rest}\n`}
     </span>

@@ -4,6 +4,7 @@ import { rowAfter } from "../model/selection";
 import type { Settings } from "../model/settings";
 import { ACTIVE_TAB_ID } from "../model/view";
 import { useEditing } from "../parts/context";
+import { useInView } from "../parts/hooks";
 import { Marks, ProblemMark } from "../parts/marks";
 
 const AS_IN_A_LIST = new Map([
@@ -18,6 +19,7 @@ export function Tabs({ tabs, active }: { tabs: Settings[]; active: Settings | un
   const { general, sequence, problems } = draft.state;
   const names = [null, ...tabs.map(({ name }) => name)];
   const current = active?.name ?? null;
+  useInView(ACTIVE_TAB_ID, current);
 
   const onKeyDown = (event: KeyboardEvent) => {
     const next = rowAfter(AS_IN_A_LIST.get(event.key) ?? "", names.indexOf(current), names.length);
