@@ -42,6 +42,30 @@ else()
   message(STATUS "Shim: leaving out CUDA, as no toolkit of version 12 or later with CUPTI was found")
 endif()
 
+shim_ship_written_adapter(pthread LIBRARIES libc.so.6 ONLY_ON_REQUEST)
+
+# The libraries are those from before Kokkos 3.7.
+shim_ship_written_adapter(kokkos VARIABLES KOKKOS_TOOLS_LIBS KOKKOS_PROFILE_LIBRARY EXPORTS kokkosp_*
+  LIBRARIES libkokkoscore.so.3.[0-6] libtrilinos_kokkoscore.so.1[23]*)
+
+if(SHIM_OMPT_HEADER)
+  shim_ship_written_adapter(openmp VARIABLES OMP_TOOL_LIBRARIES EXPORTS ompt_start_tool
+    LIBRARIES libgomp.so* libgomp-*.so*)
+  # It lies among clang's own headers, which another compiler must not find.
+  configure_file(${SHIM_OMPT_HEADER} ompt/omp-tools.h COPYONLY)
+  target_include_directories(shim_openmp SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/ompt)
+  target_link_libraries(shim_openmp PRIVATE shim_dispatch)
+else()
+  message(STATUS "Shim: leaving out the OpenMP adapter, as omp-tools.h was not found")
+endif()
+
+if(SHIM_NVTX_INCLUDE_DIR)
+  shim_ship_written_adapter(nvtx VARIABLES NVTX_INJECTION64_PATH EXPORTS InitializeInjectionNvtx2)
+  target_include_directories(shim_nvtx SYSTEM PRIVATE ${SHIM_NVTX_INCLUDE_DIR} ${SHIM_UTF8_INCLUDE_DIR})
+else()
+  message(STATUS "Shim: leaving out the NVTX adapter, as nvtx3/nvToolsExt.h was not found")
+endif()
+
 file(GLOB mpi_companion CONFIGURE_DEPENDS mpi/*.cpp)
 foreach(mpi openmpi mpich)
   if(SHIM_${mpi}_FOUND)

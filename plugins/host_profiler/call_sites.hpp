@@ -14,6 +14,9 @@ class CallSites {
   // `recording` begins a call with one of the writers.
   shim_hooks around(const shim_hooks& recording);
 
+  // Adds what a SHIM_FACT_PLACE says to the call or event just recorded.
+  void write_place(const shim::Writer& writer, int64_t place) const;
+
  private:
   struct Wrapped {
     const CallSites* sites;

@@ -1,6 +1,7 @@
 #include "totals.hpp"
 
 #include <shim/annotate.h>
+#include <shim/runtimes.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -11,6 +12,13 @@ Totals::Totals(shim::Host& host, const shim::Filter& filter) : host_(host), leas
   host.for_each_function(filter, [this](const shim_function& function, uint32_t id) {
     if (shim_is_counter(&function)) {
       return shim_hooks{};
+    }
+    if (const shim_fact* since = shim_find_fact(&function, SHIM_FACT_SINCE)) {
+      return host_.hooks(
+          [this, id, since](const shim::AnyCall& call) {
+            add_stretch(id, call, static_cast<uint64_t>(since->read(&call.raw())));
+          },
+          shim::NoHook{});
     }
     return host_.hooks([this, id](const shim::AnyCall& call) { enter(id, call); },
                        [this, id](const shim::AnyCall& call) { exit(id, call); });
@@ -94,6 +102,19 @@ void Totals::exit(uint32_t function_id, const shim::AnyCall& call) {
   record.min_ticks = std::min(record.min_ticks, ticks);
   record.max_ticks = std::max(record.max_ticks, ticks);
   ++record.buckets[shim_bucket_of(ticks, SHIM_TOTALS_BITS)];
+}
+
+// It counts as a call that began earlier, but as no other's child.
+void Totals::add_stretch(uint32_t function_id, const shim::AnyCall& call, uint64_t since) {
+  if (since == 0) {
+    return;
+  }
+  enter(function_id, call);
+  if (auto& open = call.slot<OpenCall>(); open.start_ticks != 0) {
+    open.start_ticks = since;
+    exit(function_id, call);
+    leases_.of(call).ledger->children_ticks = open.siblings_ticks;
+  }
 }
 
 }  // namespace host_profiler

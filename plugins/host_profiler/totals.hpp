@@ -50,6 +50,7 @@ class Totals {
   Ledger& take_ledger();
   void enter(uint32_t function_id, const shim::AnyCall& call);
   void exit(uint32_t function_id, const shim::AnyCall& call);
+  void add_stretch(uint32_t function_id, const shim::AnyCall& call, uint64_t since);
 
   shim::Host& host_;
   shim::PerThread<Lease> leases_;

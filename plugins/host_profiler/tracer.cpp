@@ -1,6 +1,7 @@
 #include "tracer.hpp"
 
 #include <shim/annotate.h>
+#include <shim/runtimes.h>
 
 namespace host_profiler {
 namespace {
@@ -91,8 +92,14 @@ Tracer::Tracer(shim::Host& host, const shim::Filter& filter)
   host.for_each_function(
       filter,
       [this](const shim_function& function, uint32_t id) {
-        return shim_is_counter(&function) ? counter_hooks(function)
-                                          : sites_.around(call_hooks(function, id));
+        if (shim_is_counter(&function)) {
+          return counter_hooks(function);
+        }
+        if (shim_find_fact(&function, SHIM_FACT_SINCE) != nullptr) {
+          return event_hooks(function, id);
+        }
+        const bool has_place = shim_find_fact(&function, SHIM_FACT_PLACE) != nullptr;
+        return has_place ? call_hooks(function, id) : sites_.around(call_hooks(function, id));
       },
       SHIM_REPEAT_INTERRUPTED_EXIT);
   // A call that is filtered out may still give a descriptor another file.
@@ -116,6 +123,10 @@ Tracer::Facts Tracer::sort_facts(const shim_function& function) const {
       facts.error = &fact;
     } else if (fact.role == SHIM_FACT_MESSAGES) {
       facts.messages = &fact;
+    } else if (fact.role == SHIM_FACT_PLACE) {
+      facts.place = &fact;
+    } else if (fact.role == SHIM_FACT_SINCE) {
+      facts.since = &fact;
     } else if (fact.role == SHIM_FACT_NUMBER || fact.role == SHIM_FACT_TEXT) {
       facts.others.push_back({&fact, shim::name_id(host_, fact.name)});
     }
@@ -130,7 +141,7 @@ shim_hooks Tracer::call_hooks(const shim_function& function, uint32_t function_i
   traced_.insert(&function);
   const auto facts = std::make_shared<const Facts>(sort_facts(function));
   if (facts->used == nullptr && facts->opened == nullptr && facts->closed == nullptr &&
-      facts->others.empty()) {
+      facts->place == nullptr && facts->others.empty()) {
     return quiet_hooks(*facts, function_id);
   }
   return host_.hooks(
@@ -160,6 +171,27 @@ shim_hooks Tracer::counter_hooks(const shim_function& function) {
       shim::NoHook{});
 }
 
+// A range that may have begun on another thread need not nest with this one's, so it gets a lane.
+shim_hooks Tracer::event_hooks(const shim_function& function, uint32_t function_id) {
+  const uint32_t lane_id =
+      shim_is_range_api(function.api)
+          ? shim::name_id(host_, (function.api + std::string(" ranges")).c_str())
+          : 0;
+  return host_.hooks(
+      [this, facts = sort_facts(function), name_id = SHIM_NAME_OF_FUNCTION | function_id,
+       lane_id](const shim::AnyCall& call) {
+        const shim::Writer& writer = writers_.of(call);
+        const auto since = static_cast<uint64_t>(facts.since->read(&call.raw()));
+        const auto kind = static_cast<shim_kind>(call.function().kind);
+        if (since != 0 ? writer.span(name_id, since, writer.now(), lane_id, kind)
+                       : writer.instant(name_id)) {
+          sites_.write_place(writer, read_or_zero(facts.place, &call.raw()));
+          write_others(facts, writer, call);
+        }
+      },
+      shim::NoHook{});
+}
+
 shim_hooks Tracer::descriptor_hooks(const Facts& facts) {
   if (facts.opened == nullptr && facts.closed == nullptr) {
     return {};
@@ -184,9 +216,27 @@ void Tracer::enter_with_facts(const Facts& facts, uint32_t function_id, const sh
     file_id = facts.opened == nullptr ? files_.text_id(descriptor) : 0;
     files_.forget(descriptor);
   }
-  shim_writer* writer = writers_.of(call).raw();
-  if (shim_write_call_begin(writer, function_id, &call.raw_slot()) && file_id != 0) {
-    shim_write_text_id(writer, file_key_, file_id);
+  const shim::Writer& writer = writers_.of(call);
+  if (!shim_write_call_begin(writer.raw(), function_id, &call.raw_slot())) {
+    return;
+  }
+  if (file_id != 0) {
+    writer.shared_text(file_key_, file_id);
+  }
+  if (facts.place != nullptr) {
+    sites_.write_place(writer, facts.place->read(&call.raw()));
+  }
+}
+
+inline void Tracer::write_others(const Facts& facts, const shim::Writer& writer,
+                                 const shim::AnyCall& call) {
+  for (const KeyedFact& other : facts.others) {
+    const int64_t value = other.fact->read(&call.raw());
+    if (other.fact->role == SHIM_FACT_NUMBER) {
+      writer.attribute(other.key_id, value);
+    } else if (value != 0) {
+      writer.attribute(other.key_id, reinterpret_cast<const char*>(value));
+    }
   }
 }
 
@@ -208,14 +258,7 @@ void Tracer::exit_with_facts(const Facts& facts, const shim::AnyCall& call) {
   if (!end_call(writer.raw(), &call.raw(), &call.raw_slot(), now, has_attributes)) {
     return;
   }
-  for (const KeyedFact& other : facts.others) {
-    const int64_t value = other.fact->read(&call.raw());
-    if (other.fact->role == SHIM_FACT_NUMBER) {
-      writer.attribute(other.key_id, value);
-    } else if (value != 0) {
-      writer.attribute(other.key_id, reinterpret_cast<const char*>(value));
-    }
-  }
+  write_others(facts, writer, call);
   if (const uint32_t file_id = names_opened ? files_.text_id(opened) : 0; file_id != 0) {
     shim_write_text_id(writer.raw(), file_key_, file_id);
   }

@@ -41,6 +41,8 @@ class Tracer {
     const shim_fact* closed = nullptr;
     const shim_fact* error = nullptr;
     const shim_fact* messages = nullptr;
+    const shim_fact* place = nullptr;
+    const shim_fact* since = nullptr;
     std::vector<KeyedFact> others;
   };
 
@@ -48,10 +50,13 @@ class Tracer {
   shim_hooks call_hooks(const shim_function& function, uint32_t function_id);
   shim_hooks plain_hooks(uint32_t function_id);
   shim_hooks quiet_hooks(const Facts& facts, uint32_t function_id);
+  shim_hooks event_hooks(const shim_function& function, uint32_t function_id);
   shim_hooks descriptor_hooks(const Facts& facts);
   shim_hooks counter_hooks(const shim_function& function);
   void enter_with_facts(const Facts& facts, uint32_t function_id, const shim::AnyCall& call);
   void exit_with_facts(const Facts& facts, const shim::AnyCall& call);
+  static void write_others(const Facts& facts, const shim::Writer& writer,
+                           const shim::AnyCall& call);
 
   shim::Host& host_;
   shim::PerThread<shim::Writer> writers_;

@@ -5,6 +5,7 @@
 #include "host/analyses.hpp"
 #include "mpi/ranks.hpp"
 #include "mpi/report.hpp"
+#include "openmp/analysis.hpp"
 #include "samples/analysis.hpp"
 #include "trust.hpp"
 
@@ -22,12 +23,14 @@ class TraceAnalyzer {
     Trust trust(host_, run);
     HostAnalyses calls(sections_);
     MpiRanks ranks(run);
+    OpenMpAnalysis openmp(sections_, run);
     DeviceAnalyses devices(host_, sections_);
     SampleAnalysis samples(sections_);
     run.for_each_group([&](const shim_event& event) {
       trust.add(event);
       calls.add(event);
       ranks.add(event);
+      openmp.add(event);
       devices.add(event);
       samples.add(event);
     });
@@ -35,6 +38,7 @@ class TraceAnalyzer {
     Advice advice;
     calls.finish(advice, run);
     advise_on_mpi(advice, jobs);
+    openmp.finish(advice);
     devices.finish(advice);
     samples.finish(advice, run);
 
@@ -48,6 +52,7 @@ class TraceAnalyzer {
       rows -= is_summary ? std::min(2 * findings, rows / 2) : 0;  // they share one screen
     }
     rows = samples.report(report, rows, is_summary);
+    rows = openmp.report(run, rows, is_summary);
     if (sections_.has("mpi")) {
       report_mpi(report, jobs, sort_, rows);
     }

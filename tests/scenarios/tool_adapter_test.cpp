@@ -50,10 +50,9 @@ TEST_CASE_FIXTURE(Tool, "an adapter is told of its library, and leaves its funct
 }
 
 TEST_CASE_FIXTURE(Tool, "names past the limit are counted together") {
-  succeed(flags, {fixture("tool_user"), "16390"});
+  CHECK_HAS(succeed(flags, {fixture("tool_user"), "16390"}).err, "more than 16384 names");
   CHECK(events("(other names)").size() == 12);
   CHECK(events("job 16383").size() == 2);
-  CHECK_HAS(warnings(), "more than 16384 names");
 }
 
 }  // namespace shim::test

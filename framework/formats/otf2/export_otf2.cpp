@@ -1,5 +1,5 @@
 // An OTF2 trace: a folder with traces.otf2, traces.def and traces/.
-#include <shim/annotate.h>
+#include <shim/runtimes.h>
 
 #include <algorithm>
 
@@ -23,7 +23,7 @@ OTF2_Paradigm paradigm_of(std::string_view api) {
   if (api == "cuda" || api.starts_with("cuda_")) {
     return OTF2_PARADIGM_CUDA;
   }
-  return api == SHIM_ANNOTATION_API ? OTF2_PARADIGM_USER : OTF2_PARADIGM_NONE;
+  return shim_is_range_api(std::string(api).c_str()) ? OTF2_PARADIGM_USER : OTF2_PARADIGM_NONE;
 }
 
 // Writes one location after another, and defines what their events name on the way.

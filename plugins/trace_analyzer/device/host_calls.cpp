@@ -12,13 +12,17 @@ bool is_mpi(const shim_event& event) {
   return event.message_count != 0 || std::strcmp(event.name->api, "mpi") == 0;
 }
 
+bool waits_for_threads(const shim_event& event) {
+  return is_openmp(*event.name) || std::strcmp(event.name->api, "pthread") == 0;
+}
+
 }  // namespace
 
 void HostCalls::add(const shim_event& event) {
   if (event.type != SHIM_EVENT_CALL && event.type != SHIM_EVENT_TOTALS) {
     return;
   }
-  if (event.kind == SHIM_KIND_SYNC && !is_mpi(event)) {
+  if (event.kind == SHIM_KIND_SYNC && !is_mpi(event) && !waits_for_threads(event)) {
     add_sync(event);
   } else if (event.flow_count != 0 && !is_mpi(event)) {
     add_launch(event);

@@ -21,7 +21,9 @@ void HostAnalyses::add_calls(const shim_event& event) {
   if (!functions_.add(event)) {
     return;
   }
-  if (event.stack != nullptr && shows_functions_) {
+  // These two always have their places, and sections that show them.
+  if (event.stack != nullptr && shows_functions_ && !is_openmp(*event.name) &&
+      std::strcmp(event.name->api, "pthread") != 0) {
     sites_.add(event);
   }
   if (paths_) {
@@ -36,6 +38,17 @@ void HostAnalyses::add_calls(const shim_event& event) {
   if (event.kind == SHIM_KIND_IO && is_finished_call(event)) {
     if (const CallFacts facts(event); facts.file != nullptr) {
       add_file_call(event, facts);
+    }
+  }
+}
+
+// A range that may have ended on another thread counts as a call with nothing in it.
+void HostAnalyses::add_span(const shim_event& span) {
+  if ((span.track->flags & SHIM_TRACK_DEVICE) == 0 && is_range(*span.name)) {
+    shim_event call = span;
+    call.type = SHIM_EVENT_CALL;
+    if (functions_.add(call) && ranges_) {
+      ranges_->add(call);
     }
   }
 }

@@ -22,6 +22,8 @@ class HostAnalyses {
       batches_.add(event, [this](const shim_event& batch) { add_calls(batch); });
     } else if (event.type == SHIM_EVENT_CALL || event.type == SHIM_EVENT_TOTALS) {
       add_calls(event);
+    } else if (event.type == SHIM_EVENT_SPAN) {
+      add_span(event);
     }
   }
 
@@ -34,6 +36,7 @@ class HostAnalyses {
 
  private:
   void add_calls(const shim_event& event);
+  void add_span(const shim_event& span);
   void add_file_call(const shim_event& event, const CallFacts& facts);
 
   bool shows_functions_;

@@ -51,7 +51,7 @@ void RangeTable::report(const shim::Report& report, const std::string& sort,
   }
   report.line("");
   if (rows.empty()) {
-    report.line("no named ranges; a program marks them with <shim/annotate.h>");
+    report.line("no named ranges; a program marks them with <shim/annotate.h>, NVTX or Kokkos");
   } else {
     print_table(report, table);
     print_rest(report, rows.size() - shown);

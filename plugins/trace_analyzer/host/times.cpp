@@ -12,8 +12,9 @@ std::span<const shim_bucket> buckets_of(const shim_event& event) {
 }  // namespace
 
 bool is_programs_own(const shim_event& call) {
-  return std::ranges::all_of(shim::callers_of(call),
-                             [](const shim_caller& caller) { return is_range(*caller.name); });
+  return std::ranges::all_of(shim::callers_of(call), [](const shim_caller& caller) {
+    return is_range(*caller.name) || is_openmp(*caller.name);
+  });
 }
 
 uint64_t calls_in(const shim_event& event) {

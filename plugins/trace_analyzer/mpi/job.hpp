@@ -57,7 +57,7 @@ struct Spread {
 
 // A function of any API that the ranks called.
 struct JobFunction {
-  enum Role { kNotMpi, kMpi, kInit, kFinalize, kProbe };
+  enum Role { kNotMpi, kWithinRegion, kMpi, kInit, kFinalize, kProbe };
 
   const shim_name* name = nullptr;
   const char* recorder = nullptr;  // a second profiler's record of it is left out

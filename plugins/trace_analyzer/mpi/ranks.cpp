@@ -7,6 +7,10 @@ namespace trace_analyzer {
 namespace {
 
 JobFunction::Role role_of(const shim_name& function) {
+  if (std::string_view(function.api) == "openmp" &&
+      std::string_view(function.name) != "omp parallel") {
+    return JobFunction::kWithinRegion;
+  }
   if (std::string_view(function.api) != "mpi") {
     return JobFunction::kNotMpi;
   }
@@ -106,8 +110,9 @@ void MpiRanks::add_of_rank(const shim_event& event) {
     return;
   }
   // Most nested calls of other APIs are the MPI library's own, and totals do not tell them apart.
-  if (function.role == JobFunction::kNotMpi &&
-      (event.depth != 0 || event.type != SHIM_EVENT_CALL)) {
+  if (function.role == JobFunction::kWithinRegion ||
+      (function.role == JobFunction::kNotMpi &&
+       (event.depth != 0 || event.type != SHIM_EVENT_CALL))) {
     add_mpi_time(event.depth, std::nullopt);
     return;
   }

@@ -1,8 +1,8 @@
 // Which calls are the program's named ranges, and which of those are one series.
 #pragma once
 
-#include <shim/annotate.h>
 #include <shim/events.h>
+#include <shim/runtimes.h>
 
 #include <cstring>
 #include <map>
@@ -11,9 +11,10 @@
 
 namespace trace_analyzer {
 
-inline bool is_range(const shim_name& name) {
-  return std::strcmp(name.api, SHIM_ANNOTATION_API) == 0;
-}
+inline bool is_range(const shim_name& name) { return shim_is_range_api(name.api); }
+
+// What runs within these is the program's own code, as it is within a range.
+inline bool is_openmp(const shim_name& name) { return std::strcmp(name.api, "openmp") == 0; }
 
 // Numbered ranges, such as "ProfilerStep#7", go by one name: "ProfilerStep#N".
 class Series {

@@ -15,6 +15,16 @@ enum shim_runtime_fact_role {
   SHIM_FACT_SINCE = 17
 };
 
+/* The function's first fact with that role, or null. */
+static inline const shim_fact* shim_find_fact(const shim_function* function, uint32_t role) {
+  for (uint32_t index = 0; index < function->fact_count; ++index) {
+    if (function->facts[index].role == role) {
+      return &function->facts[index];
+    }
+  }
+  return NULL;
+}
+
 /* The calling thread's whole stack. */
 #define SHIM_PLACE_HERE (-1)
 

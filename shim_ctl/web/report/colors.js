@@ -24,3 +24,9 @@ export function colorOf(kind, name = "") {
 }
 
 export const IDLE_COLOR = "var(--line-strong)";
+
+/**
+ * Whether the API's functions are ranges that the program has named.
+ * @param {string} api
+ */
+export const isRangeApi = (api) => ["user", "kokkos", "nvtx"].includes(api);

@@ -1,6 +1,6 @@
 // The call paths as a flame graph, with callers above their callees.
 /** @import { CallPath, Report, Section } from "./types.ts" */
-import { colorOf } from "report/colors.js";
+import { colorOf, isRangeApi } from "report/colors.js";
 import { button, element, fill, moveFocus, note, searchBox } from "report/dom.js";
 import { countOf, duration, percent, titleOf } from "report/format.js";
 import { leftOut } from "report/table.js";
@@ -106,7 +106,7 @@ class FlameGraph {
    * @param {number} width
    */
   addBox(frame, left, width) {
-    const isRange = !frame.path || frame.path.api === "user";
+    const isRange = !frame.path || isRangeApi(frame.path.api);
     const zoom = (/** @type {Frame} */ top) => {
       this.zoom(top);
       moveFocus(this.graph, this.boxes.get(top));

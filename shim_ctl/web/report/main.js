@@ -7,6 +7,7 @@ import { withoutFolder } from "report/format.js";
 import { anyObject } from "report/generic.js";
 import { hostSections } from "report/host.js";
 import { mpiSections } from "report/mpi.js";
+import { openMpSections } from "report/openmp.js";
 import { sampleSections } from "report/samples.js";
 import { leftOut } from "report/table.js";
 import { timelineSection } from "report/timeline.js";
@@ -14,7 +15,7 @@ import { findingsSection, trustSection } from "report/trust.js";
 
 const ANALYZER_KEYS = [
   ...["trust", "elapsed_ns", "advice", "functions", "paths", "ranges", "threads", "io"],
-  ...["calls_without_path", "mpi", "device", "nodes", "samples"],
+  ...["calls_without_path", "mpi", "openmp", "locks", "device", "nodes", "samples"],
 ].flatMap((key) => [key, `${key}_left_out`]);
 
 /** @type {((page: Page) => Section | Section[])[]} */
@@ -24,6 +25,7 @@ const PARTS = [
   ({ timeline }) => timelineSection(timeline),
   ({ report }) => sampleSections(report),
   mpiSections,
+  ({ report }) => openMpSections(report),
   ({ report }) => deviceSections(report),
   ({ report }) => flameSection(report),
   ({ report }) => hostSections(report),

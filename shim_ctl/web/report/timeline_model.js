@@ -1,6 +1,6 @@
 // The timeline's events, unpacked and dealt into groups, lanes and rows.
 /** @import { Density, PackedEvent, TimelineData } from "./types.ts" */
-import { colorOf } from "report/colors.js";
+import { colorOf, isRangeApi } from "report/colors.js";
 import { withoutFolder } from "report/format.js";
 
 /**
@@ -157,7 +157,7 @@ export class TimelineModel {
     const { texts, shapes, events } = this.data;
     const looks = shapes.map((shape) => {
       const [name, api, type] = [texts[shape[0]], texts[shape[1]], texts[shape[2]]];
-      const kind = api === "user" ? "range" : texts[shape[3]];
+      const kind = isRangeApi(api) ? "range" : texts[shape[3]];
       return { name, api, type, kind, color: colorOf(kind, name), unfinished: shape[4] };
     });
     return events.map((packed) => {

@@ -77,6 +77,7 @@ export type Report = Row & {
   paths?: CallPath[];
   calls_without_path?: number;
   mpi?: { warnings: string[]; jobs: Job[] };
+  openmp?: Row;
   device?: Device;
   samples?: Samples;
 };

@@ -1,0 +1,113 @@
+#include "openmp/analysis.hpp"
+
+#include "tools/sums.hpp"
+
+namespace trace_analyzer {
+
+OpenMpAnalysis::OpenMpAnalysis(const Sections& sections, const shim::Run& run)
+    : shows_openmp_(sections.has("openmp")),
+      shows_locks_(sections.has("locks")),
+      is_wanted_(shows_openmp_ || shows_locks_ || sections.has("advice")),
+      has_whole_teams_(!run.info().has_holes) {}
+
+const OpenMpAnalysis::Function& OpenMpAnalysis::function_of(const shim_event& event) {
+  if (event.name->index >= functions_.size()) {
+    functions_.resize(event.name->index + 1);
+  }
+  Function& function = functions_[event.name->index];
+  if (function.api == Function::kUnseen) {
+    const std::string_view api = event.name->api;
+    const std::string_view name = event.name->name;
+    const auto* known = std::ranges::find(openmp::kConstructNames, name.substr(name.find(' ') + 1));
+    function.recorder = event.track->recorder;
+    function.construct = static_cast<openmp::Construct>(known - openmp::kConstructNames.begin());
+    function.api = api == "openmp" && known != openmp::kConstructNames.end() ? Function::kOpenMp
+                   : api == "pthread"                                        ? Function::kPthread
+                                                                             : Function::kOther;
+  }
+  return function;
+}
+
+void OpenMpAnalysis::add_detailed(const shim_event& event) {
+  if (!is_wanted_) {
+    return;
+  }
+  const auto& [api, construct, recorder] = function_of(event);
+  if (api == Function::kOther || recorder != event.track->recorder) {
+    return;
+  }
+  has_openmp_ |= api == Function::kOpenMp;
+  if (event.type == SHIM_EVENT_TOTALS) {
+    has_totals_ |= api == Function::kOpenMp;
+    return;
+  }
+  const bool has_body =
+      api == Function::kOpenMp && (construct == openmp::kParallel || construct == openmp::kTask ||
+                                   construct == openmp::kTaskloop);
+  const bool is_wait = api == Function::kPthread || construct >= openmp::kCritical;
+  const openmp::Place* place = places_.of(event, has_body);
+  // Other constructs without a place count as a part of their region.
+  place = place == nullptr && (has_body || is_wait) ? places_.unknown() : place;
+  if (is_wait) {
+    locks_.add(event, place);
+  }
+  if (api == Function::kPthread || (event.flags & SHIM_EVENT_UNFINISHED) != 0) {
+    return;
+  }
+  if (has_whole_teams_) {
+    teams_.add(event, construct, place);
+  }
+  if (place != nullptr && construct >= openmp::kLoop && construct < openmp::kCritical &&
+      construct != openmp::kBarrier) {
+    openmp::ConstructRow& row = profile_.construct_at(place, construct);
+    ++row.calls;
+    row.processes.insert(event.track->process->index);
+    // From here on, other tasks may run within them.
+    add_capped(row.total_ns, construct >= openmp::kTask ? event.self_ns : event.duration_ns);
+  }
+}
+
+void OpenMpAnalysis::finish(Advice& advice) {
+  teams_.finish(profile_);
+  openmp::advise(advice, profile_);
+  locks_.advise(advice);
+}
+
+// The adapter is loaded only where an OpenMP runtime is. A warning may have given the reason.
+void OpenMpAnalysis::explain_absence(const shim::Run& run) const {
+  const auto is_openmp = [](std::string_view api) { return api == "openmp"; };
+  const bool has_runtime = std::ranges::any_of(run.processes(), [&](const shim_process* process) {
+    return std::ranges::any_of(std::span(process->apis, process->api_count), is_openmp);
+  });
+  const bool is_explained =
+      std::ranges::any_of(std::span(run.info().warnings, run.info().warning_count),
+                          [](std::string_view warning) { return warning.starts_with("OpenMP"); });
+  if (has_totals_) {
+    run.report().line("");
+    run.report().line(
+        "OpenMP: totals give no regions, waits or imbalance; those need a full trace");
+  } else if (has_runtime && !has_openmp_ && !is_explained && *run.info().filter == '\0') {
+    run.report().line("");
+    run.report().line("OpenMP: no region was recorded; a program built with GCC needs '-t openmp'");
+  }
+}
+
+size_t OpenMpAnalysis::report(const shim::Run& run, size_t most_rows, bool is_summary) const {
+  const bool has_profile = shows_openmp_ && has_openmp_ && !has_totals_;
+  const bool has_locks = shows_locks_ && !locks_.is_empty();
+  const auto share = [&](size_t parts) {
+    return is_summary ? (most_rows + parts - 1) / parts : most_rows;
+  };
+  if (has_profile) {
+    print(run.report(), profile_, share(2));
+    report_json(run.report(), profile_);
+  } else if (shows_openmp_) {
+    explain_absence(run);
+  }
+  if (has_locks) {
+    locks_.report(run.report(), share(has_profile ? 5 : 2));
+  }
+  return has_profile || has_locks ? share(2) : most_rows;
+}
+
+}  // namespace trace_analyzer

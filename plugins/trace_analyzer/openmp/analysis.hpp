@@ -1,0 +1,52 @@
+// The sections `openmp` and `locks`.
+#pragma once
+
+#include <optional>
+
+#include "openmp/locks.hpp"
+#include "openmp/teams.hpp"
+#include "sections.hpp"
+
+namespace trace_analyzer {
+
+class OpenMpAnalysis {
+ public:
+  OpenMpAnalysis(const Sections& sections, const shim::Run& run);
+
+  // Inline, since it runs for each of millions of calls. All of these APIs' have details.
+  [[gnu::always_inline]] void add(const shim_event& event) {
+    if (event.attribute_count != 0 || event.stack != nullptr || event.type == SHIM_EVENT_TOTALS) {
+      add_detailed(event);
+    }
+  }
+
+  void finish(Advice& advice);
+
+  // Returns the rows that it leaves to the other sections.
+  size_t report(const shim::Run& run, size_t most_rows, bool is_summary) const;
+
+ private:
+  struct Function {
+    enum : uint8_t { kUnseen, kOther, kOpenMp, kPthread } api = kUnseen;
+    openmp::Construct construct = openmp::kParallel;
+    const char* recorder = nullptr;  // the first, so that a second one doubles nothing
+  };
+
+  const Function& function_of(const shim_event& event);
+  void add_detailed(const shim_event& event);
+  void explain_absence(const shim::Run& run) const;
+
+  bool shows_openmp_;
+  bool shows_locks_;
+  bool is_wanted_;
+  bool has_whole_teams_;
+  bool has_openmp_ = false;
+  bool has_totals_ = false;
+  std::vector<Function> functions_;
+  openmp::Places places_;
+  openmp::Teams teams_;
+  openmp::Profile profile_;
+  openmp::Locks locks_;
+};
+
+}  // namespace trace_analyzer

@@ -1,0 +1,98 @@
+#include "openmp/locks.hpp"
+
+#include <fmt/core.h>
+
+#include "tools/sums.hpp"
+#include "tools/text_table.hpp"
+#include "tools/units.hpp"
+
+namespace trace_analyzer::openmp {
+namespace {
+
+// OpenMP also reports taking a lock that is free.
+constexpr int64_t kShortestOpenMpWaitNs = 500;
+
+}  // namespace
+
+void Locks::add(const shim_event& wait, const Place* place) {
+  const bool is_openmp = std::string_view(wait.name->api) == "openmp";
+  const bool is_finished = (wait.flags & SHIM_EVENT_UNFINISHED) == 0;
+  if (is_openmp && is_finished && wait.duration_ns < kShortestOpenMpWaitNs) {
+    return;
+  }
+  Row& row = rows_[{place, wait.name}];
+  if (row.call == nullptr) {
+    const std::string_view name = wait.name->name;
+    row.call = wait.name;
+    row.place = place;
+    row.is_lock = is_openmp || name.ends_with("lock");
+  }
+  row.threads.insert(wait.track);
+  ++row.waits;
+  row.unfinished += is_finished ? 0 : 1;
+  if (is_finished) {
+    add_capped(row.total_ns, wait.duration_ns);
+    row.max_ns = std::max(row.max_ns, wait.duration_ns);
+  }
+}
+
+// Locks come first, as idle threads wait far longer for conditions.
+std::vector<const Locks::Row*> Locks::sorted() const {
+  std::vector<const Row*> rows;
+  for (const auto& [key, row] : rows_) {
+    rows.push_back(&row);
+  }
+  std::ranges::sort(rows, {}, [](const Row* row) {
+    return std::tuple(!row->is_lock, row->unfinished == 0 || !row->is_lock, -row->total_ns,
+                      std::string_view(row->place->name), std::string_view(row->call->name));
+  });
+  return rows;
+}
+
+void Locks::advise(Advice& advice) const {
+  for (const Row* row : sorted()) {
+    if (row->is_lock) {
+      advice.add(
+          {"lock-contention",
+           fmt::format("Threads wait for a lock at {}", row->place->name),
+           row->total_ns / std::ssize(row->threads),
+           "Hold it for less time, or give each thread data of its own and merge afterwards.",
+           {fmt::format("{} waited {} in {}, {} in all and {} at most",
+                        count_of(row->threads.size(), "thread", "threads"),
+                        count_of(row->waits, "time", "times"), row->call->name,
+                        show_duration(row->total_ns), show_duration(row->max_ns))}});
+    }
+  }
+}
+
+void Locks::report(const shim::Report& report, size_t most_rows) const {
+  const std::vector<const Row*> rows = sorted();
+  const size_t shown = rows_to_show(rows.size(), most_rows);
+  std::vector<Cells> table{{"wait", "at", "in", "waits", "threads", "total", "max", "unfinished"}};
+  for (const Row* row : std::span(rows).first(shown)) {
+    table.push_back({row->call->name, shortened(row->place->name), shortened(row->place->function),
+                     show_count(row->waits), show_count(row->threads.size()),
+                     show_duration(row->total_ns), show_duration(row->max_ns),
+                     row->unfinished != 0 ? show_count(row->unfinished) : ""});
+  }
+  report.line("");
+  print_table(report, table, 3);
+  print_rest(report, rows.size() - shown);
+  report.list("locks", [&] {
+    for (const Row* row : rows) {
+      report.object(nullptr, [&] {
+        report.add("name", fmt::format("{} {}", row->call->name, row->place->name));
+        report.add("call", row->call->name);
+        row->place->report_json(report);
+        report.add("is_lock", row->is_lock);
+        report.add("waits", row->waits);
+        report.add("unfinished", row->unfinished);
+        report.add("threads", row->threads.size());
+        report.add("total_ns", row->total_ns);
+        report.add("max_ns", row->max_ns);
+      });
+    }
+  });
+}
+
+}  // namespace trace_analyzer::openmp

@@ -1,0 +1,57 @@
+#include "openmp/places.hpp"
+
+#include <fmt/core.h>
+
+#include "tools/frames.hpp"
+
+namespace trace_analyzer::openmp {
+namespace {
+
+// Compilers make functions of regions and tasks. GCC's names tell where from, and clang's do not.
+std::string source_function(std::string_view name) {
+  return std::string(name.starts_with(".omp_")
+                         ? ""
+                         : name.substr(0, std::min(name.find("._omp_fn."), name.find(" [clone "))));
+}
+
+// In GCC's code the place is that function's start, where another may be inlined.
+const shim_frame& frame_of_body(const shim_frame& stack) {
+  const shim_frame* frame = &stack;
+  while (frame->is_inlined && frame->caller != nullptr) {
+    frame = frame->caller;
+  }
+  return std::string_view(frame->function).find("._omp_fn.") != std::string_view::npos
+             ? *frame
+             : own_frame(stack);
+}
+
+}  // namespace
+
+void Place::report_json(const shim::Report& report) const {
+  report.add("function", function);
+  report.add("file", file);
+  report.add("line", line);
+}
+
+const Place* Places::of(const shim_event& event, bool has_body) {
+  if (event.stack == nullptr) {
+    return nullptr;
+  }
+  by_stack_.resize(std::max<size_t>(by_stack_.size(), event.stack->index + 1));
+  const Place*& known = by_stack_[event.stack->index];
+  return known != nullptr
+             ? known
+             : known = find(has_body ? frame_of_body(*event.stack) : own_frame(*event.stack));
+}
+
+const Place* Places::find(const shim_frame& frame) {
+  const std::string name = frame.line != 0
+                               ? show_place(frame)
+                               : fmt::format("{}+{:#x}", show_place(frame), frame.address);
+  return &by_file_and_name_
+              .try_emplace({frame.file, name},
+                           Place{name, source_function(frame.function), frame.file, frame.line})
+              .first->second;
+}
+
+}  // namespace trace_analyzer::openmp

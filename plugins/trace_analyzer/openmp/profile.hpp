@@ -1,0 +1,98 @@
+// The figures of a run's OpenMP regions and constructs. Times are sums over all processes.
+#pragma once
+
+#include <array>
+#include <set>
+
+#include "advice.hpp"
+#include "openmp/places.hpp"
+
+namespace trace_analyzer::openmp {
+
+// The functions of the API openmp, without their "omp ".
+enum Construct : uint8_t {
+  kParallel,
+  kImplicitTask,
+  kJoin,
+  kLoop,
+  kSections,
+  kSingle,
+  kMasked,
+  kTaskloop,
+  kTask,
+  kBarrier,
+  kTaskwait,
+  kTaskgroup,
+  kCritical,
+  kOrdered,
+  kAtomic,
+  kLock
+};
+
+inline constexpr std::array<std::string_view, kLock + 1> kConstructNames{
+    "parallel", "implicit task", "join",   "for",     "sections", "single",
+    "masked",   "taskloop",      "task",   "barrier", "taskwait", "taskgroup",
+    "critical", "ordered",       "atomic", "lock"};
+
+// What the threads of a team did with their time.
+struct ThreadTimes {
+  void add(const ThreadTimes& more);
+  int64_t total_ns() const;
+
+  int64_t work_ns = 0;
+  int64_t barrier_wait_ns = 0;
+  int64_t task_wait_ns = 0;
+  int64_t lock_wait_ns = 0;
+  int64_t startup_ns = 0;  // from a region's start to the thread's
+};
+
+// Of stretches that end in a barrier.
+struct Balance {
+  int64_t slowest_ns = 0;    // the work of the thread that had most
+  int64_t imbalance_ns = 0;  // by how much that was more than the mean
+  int64_t wait_ns = 0;       // of all threads
+  std::map<uint32_t, int64_t> imbalance_by_slowest_thread;
+};
+
+struct RegionRow {
+  const Place* place = nullptr;
+  uint64_t runs = 0;
+  uint32_t threads = 0;  // the most
+  int64_t total_ns = 0;
+  ThreadTimes times;
+  int64_t imbalance_ns = 0;
+  int64_t overhead_ns = 0;  // its time, less the mean thread's work, waits within, and imbalance
+  int64_t crowding_ns = 0;  // what a CPU for each thread could save
+  uint32_t crowded_threads = 0;
+  uint32_t crowded_cpus = 0;
+  std::set<uint32_t> processes;
+};
+
+struct ConstructRow {
+  const Place* place = nullptr;
+  Construct construct = kParallel;
+  uint64_t calls = 0;  // each thread's counts
+  int64_t total_ns = 0;
+  Balance balance;  // of the stretches that it takes most of
+  std::set<uint32_t> processes;
+};
+
+template <class Row, class Amount>
+Amount per_process(const Row& row, Amount sum) {
+  return row.processes.empty() ? sum : sum / static_cast<Amount>(row.processes.size());
+}
+
+struct Profile {
+  RegionRow& region_at(const Place* place);
+  ConstructRow& construct_at(const Place* place, Construct construct);
+
+  std::map<const Place*, RegionRow> regions;
+  std::map<std::pair<const Place*, Construct>, ConstructRow> constructs;
+  RegionRow outermost;  // all regions that lie in no other
+};
+
+void advise(Advice& advice, const Profile& profile);
+void print(const shim::Report& report, const Profile& profile, size_t most_rows);
+void report_json(const shim::Report& report, const Profile& profile);
+
+}  // namespace trace_analyzer::openmp
