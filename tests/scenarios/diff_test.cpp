@@ -106,6 +106,8 @@ open("large.csv", "w", encoding="utf-8-sig", newline="\r\n").write(text))");
   CHECK(ctl({"diff", "saved", "five", "--json"}).json()["functions"] == functions);
   CHECK(ctl({"diff", "large.csv", "five", "--json"}).json()["functions"] == functions);
 
+  CHECK_HAS(ctl({"report", "saved"}).err, "a saved report is only for diff and check");
+
   const Outcome filtered = ctl({"diff", "saved", "five", "--name", "sample_*"});
   CHECK_HAS(filtered.out, "the filters differ: before has none, after has --name 'sample_*'");
   CHECK_HAS(filtered.err, "saved is a saved report");

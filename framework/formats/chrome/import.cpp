@@ -101,6 +101,7 @@ class Importer {
   bool read_member(const std::string& key) {
     constexpr std::array kWanted{"baseTimeNanoseconds", "beginningOfTime", "deviceProperties",
                                  "distributedInfo", "host_name"};
+    has_trust_ = has_trust_ || key == "trust";
     if (key == "traceEvents") {
       if (input_.peek() != '[') {
         input_.refuse("not a Chrome trace: traceEvents is not an array");
@@ -165,7 +166,8 @@ class Importer {
       throw Error("{}: the file is cut short before its first slice", path_.string());
     }
     if (!has_events_) {
-      throw Error("{}: not a Chrome trace: it is JSON, but has no traceEvents", path_.string());
+      throw Error("{}: not a Chrome trace: it is JSON, but has no traceEvents{}", path_.string(),
+                  has_trust_ ? "; a saved report is only for diff and check" : "");
     }
     throw Error("{}: the trace has no slices, instants or counters{}", path_.string(),
                 collector_.skipped().empty() ? "" : "; left out: " + skipped());
@@ -206,6 +208,7 @@ class Importer {
   Json header_;
   uint64_t event_count_ = 0;
   bool has_events_ = false;
+  bool has_trust_ = false;
 };
 
 }  // namespace
