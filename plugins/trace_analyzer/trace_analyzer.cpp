@@ -59,6 +59,9 @@ class TraceAnalyzer {
     // An MPI job has a table of its own, without the launcher's calls.
     calls.report(report, sort_, is_summary && devices.has_work() ? rows - rows / 2 : rows,
                  jobs.empty() || !is_summary);
+    if (is_summary && jobs.empty()) {
+      trust.print_unexplained(run, calls.time_ns());
+    }
     devices.report(run, rows);
   }
 

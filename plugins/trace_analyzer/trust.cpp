@@ -77,6 +77,20 @@ void Trust::report(const shim::Run& run) const {
   run.report().add("elapsed_ns", elapsed_ns(info));
 }
 
+void Trust::print_unexplained(const shim::Run& run, int64_t calls_ns) const {
+  constexpr int64_t kShortestRunNs = 100'000'000;
+  const int64_t elapsed = elapsed_ns(run.info());
+  const bool has_all_calls =
+      call_cost_ns_ != 0 && !is_filtered_ && unfinished_calls_ + run.info().lost_events == 0;
+  if (has_all_calls && calls_ != 0 && samples_ == 0 && !has_device_ && elapsed >= kShortestRunNs &&
+      calls_ns < elapsed / 4) {
+    run.report().line(
+        fmt::format("the recorded calls take {} of the run; to see the program's own CPU time, run "
+                    "it with -t hotspots",
+                    show_percent(calls_ns, elapsed)));
+  }
+}
+
 std::optional<int64_t> Trust::overhead_ns(const shim_run& run) const {
   if (call_cost_ns_ == 0 || is_filtered_) {
     return std::nullopt;

@@ -32,6 +32,9 @@ class Trust {
 
   void report(const shim::Run& run) const;
 
+  // Says so if the run's calls, which took `calls_ns`, are all that is known and explain little.
+  void print_unexplained(const shim::Run& run, int64_t calls_ns) const;
+
  private:
   void reach(int64_t end_ns, int64_t duration_ns) {
     add_to(end_ns, duration_ns);

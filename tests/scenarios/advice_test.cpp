@@ -33,6 +33,14 @@ TEST_CASE_FIXTURE(Profile, "advice: healthy programs get none") {
   CHECK_HAS(ctl({"report", "out", "--show", "advice"}).out, "no advice");
 }
 
+TEST_CASE_FIXTURE(Profile,
+                  "advice: a run that its calls do not explain is pointed to the sampler") {
+  const Strings program{"sh", "-c", "echo; sleep 1"};
+  CHECK_HAS(succeed({}, program).err, "of the run; to see the program's own CPU time");
+  CHECK_LACKS(ctl({"report", "out", "--name", "write"}).out, "hotspots");
+  CHECK_LACKS(succeed({}, {"bash", "-c", "read line < <(sleep 1; echo)"}).err, "hotspots");
+}
+
 // 1,000 syncs and 2,000 writes of 10 bytes, and then nothing up to `end_ns`.
 void script_journal(ScriptedRanks& run, int64_t sync_ns, int64_t write_ns, int64_t end_ns) {
   run.rank(-1, 0);

@@ -30,6 +30,8 @@ class HostAnalyses {
   // After the last event.
   void finish(Advice& advice, const shim::Run& run);
 
+  int64_t time_ns() const { return functions_.time_ns(); }
+
   // Without `prints_functions`, these are in JSON alone.
   void report(const shim::Report& report, const std::string& sort, size_t most_rows,
               bool prints_functions);

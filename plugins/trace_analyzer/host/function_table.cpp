@@ -48,6 +48,14 @@ void FunctionTable::add_details(const shim_event& event, Row& row) {
   row.errors += facts.error != nullptr ? 1 : 0;
 }
 
+int64_t FunctionTable::time_ns() const {
+  int64_t sum_ns = 0;
+  for (const Row& row : rows_) {
+    add_to(sum_ns, row.is_first && !is_range(*row.name) ? row.times.weight("self") : 0);
+  }
+  return sum_ns;
+}
+
 std::vector<const FunctionTable::Row*> FunctionTable::sorted(const std::string& sort) const {
   std::vector<const Row*> rows;
   for (const Row& row : rows_) {

@@ -13,6 +13,9 @@ class FunctionTable {
   // and was met first.
   bool add(const shim_event& event);
 
+  // In calls other than ranges, over all threads.
+  int64_t time_ns() const;
+
   void print(const shim::Report& report, const std::string& sort, size_t most_rows) const;
   void report_json(const shim::Report& report, const std::string& sort) const;
 
