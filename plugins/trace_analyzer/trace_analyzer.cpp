@@ -51,7 +51,8 @@ class TraceAnalyzer {
       const size_t findings = advice.report(report, trust.elapsed_ns(run.info()), is_summary);
       rows -= is_summary ? std::min(2 * findings, rows / 2) : 0;  // they share one screen
     }
-    rows = samples.report(report, rows, is_summary);
+    rows = samples.report(report, rows, is_summary,
+                          rows < most_rows_ || !jobs.empty() || devices.has_work());
     rows = openmp.report(run, rows, is_summary);
     if (sections_.has("mpi")) {
       report_mpi(report, jobs, sort_, rows);

@@ -19,7 +19,8 @@ void SampleAnalysis::finish(Advice& advice, const shim::Run& run) {
   }
 }
 
-size_t SampleAnalysis::report(const shim::Report& report, size_t most_rows, bool is_summary) const {
+size_t SampleAnalysis::report(const shim::Report& report, size_t most_rows, bool is_summary,
+                              bool is_crowded) const {
   constexpr size_t kFewestRows = 3;
   if (!sections_.has("samples")) {
     return most_rows;
@@ -37,8 +38,8 @@ size_t SampleAnalysis::report(const shim::Report& report, size_t most_rows, bool
     return most_rows;
   }
   const size_t fewest = std::min(kFewestRows, most_rows);
-  const size_t lines =
-      samples::print_summary(report, tally_, *hotspots_, std::max(most_rows * 2 / 5, fewest));
+  const size_t lines = samples::print_summary(report, tally_, *hotspots_,
+                                              std::max(most_rows * 2 / 5, fewest), is_crowded);
   return std::max(most_rows - std::min(lines, most_rows), fewest);
 }
 

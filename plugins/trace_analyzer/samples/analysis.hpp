@@ -24,8 +24,9 @@ class SampleAnalysis {
   // After the last event.
   void finish(Advice& advice, const shim::Run& run);
 
-  // Returns the rows that are left for the sections after it.
-  size_t report(const shim::Report& report, size_t most_rows, bool is_summary) const;
+  // A summary that other sections crowd has the hotspots alone. Returns the rows that are left.
+  size_t report(const shim::Report& report, size_t most_rows, bool is_summary,
+                bool is_crowded) const;
 
  private:
   const Sections& sections_;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "samples/paths.hpp"
 
@@ -39,6 +40,33 @@ bool is_spinning(const Situation& situation, const Loops& code) {
   }
   return situation.kind == SHIM_KIND_SYNC ||
          (stack != nullptr && (is_waiting_function(stack->function) || code.is_spinning(*stack)));
+}
+
+bool has_name(const shim_frame& frame) {
+  return frame.module != nullptr && std::strstr(frame.function, "+0x") == nullptr;
+}
+
+// For a function that means little to the user: the entry into its library if it has no name, the
+// API call that it serves, or else the caller in the user's own code. Empty for any other.
+std::string_view find_better_known_caller(const Situation& situation) {
+  const shim_frame* own = shim_sampled_frame(situation.stack);
+  if (own == nullptr || situation.is_in_shim || (has_name(*own) && !shim_is_system_frame(own))) {
+    return "";
+  }
+  const bool serves_call = situation.call != nullptr && shim_is_system_frame(own) &&
+                           std::strcmp(situation.call, own->function) != 0;
+  for (const shim_frame* frame = own->caller; frame != nullptr; frame = frame->caller) {
+    if (!has_name(*frame) || frame->caller == nullptr) {  // the outermost is above everything
+      continue;
+    }
+    if (!has_name(*own) && frame->module == own->module) {
+      return frame->function;
+    }
+    if (!shim_is_system_frame(frame)) {
+      return serves_call ? situation.call : frame->function;
+    }
+  }
+  return serves_call ? situation.call : "";
 }
 
 // The frames of the function that was running and of those inlined into it, outermost first.
@@ -82,6 +110,7 @@ struct FunctionSum {
   const void* last_counted = nullptr;  // a recursive function counts once in each stack
   std::map<Place, int64_t> lines;
   std::map<const Loop*, int64_t> loops;
+  std::map<std::string_view, int64_t> callers;
 };
 
 struct Sums {
@@ -95,6 +124,7 @@ struct Sums {
     function.time += time;
     function.lines[place] += time.cpu_ns;
     function.loops[loop] += time.cpu_ns;
+    function.callers[find_better_known_caller(situation)] += time.cpu_ns;
     if (place.line != 0) {
       lines[place] += time;
     }
@@ -143,9 +173,11 @@ FunctionRow row_of(const Place& function, const FunctionSum& sum) {
   if (sum.lines.empty()) {
     return {function, {}, sum.total_ns};
   }
-  const Loop* loop = heaviest(sum.loops);
-  return {heaviest(sum.lines), sum.time, sum.total_ns,
-          2 * sum.loops.at(loop) > sum.time.cpu_ns ? loop : nullptr};
+  const auto majority = [&sum]<class Key>(const std::map<Key, int64_t>& times) {
+    const Key& key = heaviest(times);
+    return 2 * times.at(key) > sum.time.cpu_ns ? key : Key{};
+  };
+  return {heaviest(sum.lines), sum.time, sum.total_ns, majority(sum.loops), majority(sum.callers)};
 }
 
 template <class Map, class Make>

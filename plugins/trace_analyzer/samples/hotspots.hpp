@@ -24,7 +24,9 @@ struct FunctionRow {
   Place place;  // with its hottest line
   Time time;    // in its own code
   int64_t total_ns = 0;
-  const Loop* loop = nullptr;  // the one that has most of its time, if any has
+  // What has most of its time, if any has. The caller is for a system's or a nameless function.
+  const Loop* loop = nullptr;
+  std::string_view under{};
 };
 
 struct LineRow {

@@ -111,6 +111,9 @@ void report_json(const shim::Report& report, const Tally& tally, const Hotspots&
     if (row.place.line != 0) {
       report.add("hottest_line", row.place.file_and_line());
     }
+    if (!row.under.empty()) {
+      report.add("under", row.under);
+    }
     if (row.loop != nullptr) {
       report.add("loop", row.loop->kind());
     }

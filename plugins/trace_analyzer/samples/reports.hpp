@@ -14,7 +14,7 @@ std::string name_of(const LoopRow& row);
 
 // Returns the number of its lines.
 size_t print_summary(const shim::Report& report, const Tally& tally, const Hotspots& hotspots,
-                     size_t most_rows);
+                     size_t most_rows, bool is_crowded);
 void print_all(const shim::Report& report, const Tally& tally, const Hotspots& hotspots,
                size_t most_rows);
 void report_json(const shim::Report& report, const Tally& tally, const Hotspots& hotspots);

@@ -106,14 +106,15 @@ class Printer {
     const auto count = static_cast<size_t>(std::ranges::count_if(
         rows, [this](const FunctionRow& row) { return row.time.cpu_ns != 0 || most_rows_ == 0; }));
     const size_t shown = rows_to_show(count, most_rows_);
-    std::vector<Cells> table{{"hotspot", "module", is_brief ? "where" : "hottest line", "loop",
-                              "CPU", "share", "spinning", "kernel", "total"}};
+    std::vector<Cells> table{
+        {"hotspot", "module", "where", "loop", "CPU", "share", "spinning", "kernel", "total"}};
     for (const FunctionRow& row : std::span(rows).first(shown)) {
       const Place& place = row.place;
-      Cells& cells =
-          table.emplace_back(Cells{function(place), is_brief ? "" : name(place.module),
-                                   name(is_brief ? place.where() : place.file_and_line()),
-                                   row.loop != nullptr ? row.loop->kind() : ""});
+      const std::string where = !row.under.empty()
+                                    ? "under " + function({row.under, "", "", 0})
+                                    : name(is_brief ? place.where() : place.file_and_line());
+      Cells& cells = table.emplace_back(Cells{function(place), is_brief ? "" : name(place.module),
+                                              where, row.loop != nullptr ? row.loop->kind() : ""});
       add_times(cells, row.time);
       cells.push_back(is_brief ? "" : show_percent(row.total_ns, hotspots_.all.cpu_ns));
     }
@@ -164,19 +165,18 @@ class Printer {
 }  // namespace
 
 size_t print_summary(const shim::Report& report, const Tally& tally, const Hotspots& hotspots,
-                     size_t most_rows) {
+                     size_t most_rows, bool is_crowded) {
   const Lines before = describe_sampling(tally, hotspots);
   report.line("");
   print_lines(report, before);
   const size_t hidden = Printer(report, hotspots, most_rows).functions(true);
-  Lines after = describe_counters(tally);
-  after.insert(after.begin(), describe_calls(hotspots));
-  if (hidden != 0) {
-    after.insert(
-        after.begin(),
-        fmt::format("and {} more; 'shim_ctl report --show samples' adds lines and loops", hidden));
+  Lines after{fmt::format("{}'shim_ctl report --show samples' has lines, loops and counters",
+                          hidden != 0 ? fmt::format("and {} more; ", show_count(hidden)) : "")};
+  if (!is_crowded) {
+    after.push_back(describe_calls(hotspots));
+    std::ranges::copy(describe_counters(tally), std::back_inserter(after));
+    std::erase(after, "");
   }
-  std::erase(after, "");
   print_lines(report, after);
   return 2 + before.size() + std::min(most_rows, hotspots.functions.size()) + after.size();
 }

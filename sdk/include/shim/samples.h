@@ -41,11 +41,16 @@ static inline int64_t shim_sample_ns(const shim_event* sample) {
   return (int64_t)(sample->value < 6e10 ? sample->value : 6e10);
 }
 
-/* The frame that a stack's time is charged to. That of an inlined operator[] or intrinsic, from a
- * system header, is its caller's. Null for null. */
+static inline bool shim_is_system_frame(const shim_frame* frame) {
+  const char* path = frame->module != NULL ? frame->module->path : "";
+  return strncmp(path, "/lib", 4) == 0 || strncmp(path, "/usr/lib", 8) == 0 ||
+         (strncmp(frame->file, "/usr/", 5) == 0 && strstr(frame->file, "/include/") != NULL);
+}
+
+/* The frame that a stack's time is charged to: what is inlined from a system header or within a
+ * system library counts as its caller. Null for null. */
 static inline const shim_frame* shim_sampled_frame(const shim_frame* stack) {
-  while (stack != NULL && stack->is_inlined && strncmp(stack->file, "/usr/", 5) == 0 &&
-         strstr(stack->file, "/include/") != NULL) {
+  while (stack != NULL && stack->is_inlined && shim_is_system_frame(stack)) {
     stack = stack->caller;
   }
   return stack;

@@ -76,7 +76,7 @@ export function sampleSections({ samples }) {
       timesTable(
         samples,
         "functions",
-        ["name", "module", { key: "hottest_line", title: "Hottest line" }, "loop"],
+        ["name", "module", { key: "hottest_line", title: "Hottest line" }, "under", "loop"],
         [{ key: "total_ns", title: "With callees" }],
       ),
     ),
