@@ -30,9 +30,11 @@ if(TARGET shim_cupti_headers)
 endif()
 shim_ship_plugin(fault_injector)
 shim_ship_plugin(sampler)
+shim_ship_plugin(leak_checker scan)
+target_include_directories(leak_checker PRIVATE leak_checker)
 shim_ship_plugin(call_logger)
 target_link_libraries(call_logger PRIVATE fmt::fmt-header-only)
-shim_ship_plugin(trace_analyzer device host mpi nodes openmp samples tools)
+shim_ship_plugin(trace_analyzer device host leaks mpi nodes openmp samples tools)
 # Loading two fields of an event that was just stored as one vector stalls.
 set_source_files_properties(trace_analyzer/trace_analyzer.cpp trace_analyzer/mpi/ranks.cpp
   PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)

@@ -14,7 +14,7 @@ namespace shim::stacks {
 namespace {
 
 constexpr int kIdBits = 64 - capture::kModuleAddressBits;
-constexpr const char* kProgram = "/proc/self/exe";
+constexpr const char* kProgram = "/proc/thread-self/exe";  // the main thread may have ended
 
 struct Description {
   capture::ModuleStamp stamp;

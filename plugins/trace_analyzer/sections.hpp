@@ -17,7 +17,7 @@ class Sections {
   // Whether they are those of the summary, which shares one screen among them.
   bool are_default() const {
     return names_ == std::vector<std::string>{"advice", "samples",   "openmp", "locks",
-                                              "mpi",    "functions", "device"};
+                                              "mpi",    "functions", "device", "leaks"};
   }
 
  private:

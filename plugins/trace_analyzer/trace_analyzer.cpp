@@ -3,6 +3,7 @@
 
 #include "device/analyses.hpp"
 #include "host/analyses.hpp"
+#include "leaks/check.hpp"
 #include "mpi/ranks.hpp"
 #include "mpi/report.hpp"
 #include "openmp/analysis.hpp"
@@ -26,6 +27,7 @@ class TraceAnalyzer {
     OpenMpAnalysis openmp(sections_, run);
     DeviceAnalyses devices(host_, sections_);
     SampleAnalysis samples(sections_);
+    leaks::Check leak_check;
     run.for_each_group([&](const shim_event& event) {
       trust.add(event);
       calls.add(event);
@@ -33,6 +35,7 @@ class TraceAnalyzer {
       openmp.add(event);
       devices.add(event);
       samples.add(event);
+      leak_check.add(event);
     });
     const std::vector<const Job*> jobs = ranks.finish();
     Advice advice;
@@ -46,6 +49,9 @@ class TraceAnalyzer {
     const bool is_summary = sections_.are_default() && most_rows_ != 0;
     trust.report(run);
     print_mpi_warnings(report, jobs, most_rows_);
+    if (sections_.has("leaks")) {
+      leak_check.report(host_, run, most_rows_, is_summary);
+    }
     size_t rows = most_rows_;
     if (sections_.has("advice") && !run.info().has_holes) {
       const size_t findings = advice.report(report, trust.elapsed_ns(run.info()), is_summary);

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "device/work.hpp"
+#include "leaks/check.hpp"
 #include "mpi/membership.hpp"
 #include "tools/units.hpp"
 
@@ -40,6 +41,7 @@ std::vector<const char*> first_commands(const shim_run& run) {
 
 void Trust::add_unusual(const shim_event& event) {
   has_device_ |= (event.track->flags & SHIM_TRACK_DEVICE) != 0;
+  has_leak_check_ |= leaks::is_leak_event(event);
   // The last count of pending commands that passes a filter need not be the last.
   if (event.type != SHIM_EVENT_COUNTER || !is_filtered_) {
     commands_.add(event);
@@ -101,7 +103,8 @@ std::optional<int64_t> Trust::overhead_ns(const shim_run& run) const {
 }
 
 std::string Trust::describe_recorded() const {
-  std::string calls = count_of(calls_, "call", "calls");
+  std::string calls =
+      has_leak_check_ && calls_ == 0 ? "a leak check" : count_of(calls_, "call", "calls");
   if (samples_ != 0) {
     calls += (has_device_ ? ", " : " and ") + count_of(samples_, "sample", "samples");
   }
@@ -118,12 +121,12 @@ std::string Trust::describe_recorded() const {
 }
 
 void Trust::print_doubts(const shim_run& run, const shim::Report& report) const {
-  if (is_filtered_ && calls_ == 0 && !has_device_) {
+  if (is_filtered_ && calls_ == 0 && !has_device_ && !has_leak_check_) {
     report.line(fmt::format("  no call passes {}", run.filter));
   } else if (is_filtered_) {
     report.line(fmt::format("  only what passes {}{}", run.filter,
                             run.has_holes ? "; so there is no advice, and no figure by rank" : ""));
-  } else if (calls_ + samples_ == 0 && !has_device_ && run.lost_events == 0 &&
+  } else if (calls_ + samples_ == 0 && !has_device_ && !has_leak_check_ && run.lost_events == 0 &&
              run.warning_count == 0) {
     report.line(
         "  HostProfiler was off, stopped or filtered; or the program made no intercepted call, "
@@ -146,10 +149,12 @@ void Trust::print_doubts(const shim_run& run, const shim::Report& report) const 
 }
 
 void Trust::report_text(const shim_run& run, const shim::Report& report) const {
-  report.line(fmt::format(
-      "{} recorded in {}; {} lost, {} unfinished; {} elapsed", describe_recorded(),
-      count_of(run.process_count, "process", "processes"), show_count(run.lost_events),
-      show_count(unfinished_calls_ + commands_.unfinished()), show_duration(elapsed_ns(run))));
+  // Beside lost memory, it must be plain what else can be lost.
+  report.line(fmt::format("{} recorded in {}; {}{} lost, {} unfinished; {} elapsed",
+                          describe_recorded(), count_of(run.process_count, "process", "processes"),
+                          show_count(run.lost_events), has_leak_check_ ? " events" : "",
+                          show_count(unfinished_calls_ + commands_.unfinished()),
+                          show_duration(elapsed_ns(run))));
   commands_.print(report);
   print_doubts(run, report);
   for (const Unfinished& call :

@@ -63,6 +63,7 @@ class Trust {
   uint64_t unfinished_calls_ = 0;
   uint64_t samples_ = 0;
   bool has_device_ = false;
+  bool has_leak_check_ = false;
   uint64_t device_events_ = 0;  // of work, and not the counters and marks beside it
   uint64_t simulated_events_ = 0;
   CommandProblems commands_;

@@ -13,7 +13,7 @@ Result judge_trust(const Rules& rules, const Side& side, Strings warnings) {
   Result result{.name = "trust of the " + side.role, .breaches = side.failures};
   const Json& trust = side.report["trust"];
   if (trust["calls"].integer() == 0 && trust["device_events"].integer() == 0 &&
-      !trust.has("samples")) {
+      !trust.has("samples") && !side.report.has("leaks")) {
     result.breaches.emplace_back("it has no call and no device event");
   }
   if (side.lost_events() > rules.allowed_lost_events) {

@@ -67,6 +67,7 @@ int64_t Side::lost_events() const {
 Strings Side::warnings() const {
   Strings all = report["trust"]["warnings"].strings();
   std::ranges::copy(report["mpi"]["warnings"].strings(), std::back_inserter(all));
+  std::ranges::copy(report["leaks"]["warnings"].strings(), std::back_inserter(all));
   std::erase_if(all, [this](const std::string& text) { return contains(failures, text); });
   return all;
 }

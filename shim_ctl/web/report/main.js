@@ -6,6 +6,7 @@ import { flameSection } from "report/flame.js";
 import { withoutFolder } from "report/format.js";
 import { anyObject } from "report/generic.js";
 import { hostSections } from "report/host.js";
+import { leaksSection } from "report/leaks.js";
 import { mpiSections } from "report/mpi.js";
 import { openMpSections } from "report/openmp.js";
 import { sampleSections } from "report/samples.js";
@@ -15,12 +16,13 @@ import { findingsSection, trustSection } from "report/trust.js";
 
 const ANALYZER_KEYS = [
   ...["trust", "elapsed_ns", "advice", "functions", "paths", "ranges", "threads", "io"],
-  ...["calls_without_path", "mpi", "openmp", "locks", "device", "nodes", "samples"],
+  ...["calls_without_path", "mpi", "openmp", "locks", "device", "nodes", "samples", "leaks"],
 ].flatMap((key) => [key, `${key}_left_out`]);
 
 /** @type {((page: Page) => Section | Section[])[]} */
 const PARTS = [
   trustSection,
+  ({ report }) => leaksSection(report),
   findingsSection,
   ({ timeline }) => timelineSection(timeline),
   ({ report }) => sampleSections(report),

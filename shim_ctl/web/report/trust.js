@@ -28,7 +28,7 @@ function caveatsOf({ report }, trust) {
   const caveats = LOSSES.filter(([key]) => numberAt(trust, key) > 0).map(
     ([key, noun, rest]) => `${countOf(numberAt(trust, key), noun)} ${rest}`,
   );
-  if (trust.calls === 0 && !trust.device_events && !trust.samples) {
+  if (trust.calls === 0 && !trust.device_events && !trust.samples && !report.leaks) {
     caveats.push("No call was recorded.");
   }
   if (trust.filter) caveats.push(`Only a part of the run is shown: ${trust.filter}`);
@@ -42,7 +42,8 @@ function caveatsOf({ report }, trust) {
   if (overhead >= NOTABLE_OVERHEAD) {
     caveats.push(`Recording took about ${percent(overhead)} of the elapsed time.`);
   }
-  return [...caveats, ...(report.mpi?.warnings ?? []), ...trust.warnings];
+  const ofSections = [report.mpi, report.leaks].flatMap((part) => part?.warnings ?? []);
+  return [...caveats, ...ofSections, ...trust.warnings];
 }
 
 /**
@@ -80,7 +81,8 @@ export function trustSection(page) {
   const trust = page.report.trust ?? page.run;
   const elapsedNs = page.report.elapsed_ns;
   const caveats = caveatsOf(page, trust);
-  const clean = page.report.trust ? "Nothing was lost or left unfinished." : "Nothing was lost.";
+  const lossless = page.report.leaks ? "No event was lost" : "Nothing was lost";
+  const clean = page.report.trust ? `${lossless} or left unfinished.` : `${lossless}.`;
   const { estimated_overhead_ns: overheadNs, clock_error_ns: errorNs, commands, apis } = trust;
   /** @type {Parameters<typeof facts>[0]} */
   const about = [];

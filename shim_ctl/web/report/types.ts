@@ -80,6 +80,7 @@ export type Report = Row & {
   openmp?: Row;
   device?: Device;
   samples?: Samples;
+  leaks?: Row & { warnings: string[] };
 };
 
 /** The events of a lane that are not in the page. A level is from 'a' for none to 'z' for busy. */

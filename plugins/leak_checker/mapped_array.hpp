@@ -1,0 +1,74 @@
+// An array that never calls malloc: hooks run in signal handlers, and the scan while stopped
+// threads hold the allocator's locks.
+#pragma once
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <new>
+#include <utility>
+
+namespace leak_checker {
+
+// Of plain data. It is zeroed in a forked child, which must not inherit the parent's handles.
+template <class Item>
+class MappedArray {
+ public:
+  MappedArray() = default;
+  explicit MappedArray(size_t zeroed_items) {
+    reserve(zeroed_items);
+    size_ = zeroed_items;
+  }
+  MappedArray(const MappedArray&) = delete;
+  MappedArray& operator=(const MappedArray&) = delete;
+  ~MappedArray() {
+    if (items_ != nullptr) {
+      munmap(items_, capacity_ * sizeof(Item));
+    }
+  }
+
+  void swap(MappedArray& other) {
+    std::swap(items_, other.items_);
+    std::swap(size_, other.size_);
+    std::swap(capacity_, other.capacity_);
+  }
+
+  Item* begin() const { return items_; }
+  Item* end() const { return items_ + size_; }
+  Item& operator[](size_t index) const { return items_[index]; }
+  Item& back() const { return items_[size_ - 1]; }
+  size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+
+  Item& push_back(const Item& item) {
+    if (size_ == capacity_) {
+      reserve(std::max(2 * capacity_, kPageBytes / sizeof(Item) + 1));
+    }
+    return items_[size_++] = item;
+  }
+
+  void shrink_to(size_t size) { size_ = size; }
+
+ private:
+  static constexpr size_t kPageBytes = 4096;
+
+  void reserve(size_t capacity) {
+    const size_t bytes = capacity * sizeof(Item);
+    void* memory =
+        items_ == nullptr
+            ? mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+            : mremap(items_, capacity_ * sizeof(Item), bytes, MREMAP_MAYMOVE);
+    if (memory == MAP_FAILED) {
+      throw std::bad_alloc();
+    }
+    madvise(memory, bytes, MADV_WIPEONFORK);
+    items_ = static_cast<Item*>(memory);
+    capacity_ = capacity;
+  }
+
+  Item* items_ = nullptr;
+  size_t size_ = 0;
+  size_t capacity_ = 0;
+};
+
+}  // namespace leak_checker

@@ -1,0 +1,14 @@
+// Tells lost blocks from reachable ones, by following every word that could be a pointer.
+#pragma once
+
+#include "ledger.hpp"
+#include "scan/early_heap.hpp"
+#include "scan/threads.hpp"
+
+namespace leak_checker {
+
+// Marks the lost blocks in the heap's ledger, which no other thread may be changing.
+shim_leaks_outcome find_lost_blocks(Ledger& heap, const EarlyHeap& early, const ThreadState& caller,
+                                    std::string_view run_directory);
+
+}  // namespace leak_checker

@@ -1,0 +1,212 @@
+#include "scan/threads.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <unwind.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "quiet.hpp"
+
+namespace leak_checker {
+namespace {
+
+constexpr uintptr_t kRedZoneBytes = 128;
+constexpr unsigned kMostSecondsToStop = 10;
+
+// Threads cannot trace each other, so this lives in a child.
+class Tracer {
+ public:
+  Tracer(pid_t process, pid_t caller) : process_(process) { seen_.push_back({caller, 0, false}); }
+  Tracer(const Tracer&) = delete;
+  Tracer& operator=(const Tracer&) = delete;
+  ~Tracer() {
+    for (const Tracee& tracee : seen_) {
+      if (tracee.is_stopped) {
+        ptrace(PTRACE_DETACH, tracee.id, nullptr, tracee.signal);
+      }
+    }
+  }
+
+  // Until none is new, since those that still run may start more.
+  bool stop_all(MappedArray<ThreadState>& states) {
+    for (size_t known = 0; known != seen_.size();) {
+      known = seen_.size();
+      if (!list_threads()) {
+        return false;
+      }
+      for (Tracee& tracee : std::span(seen_).subspan(known)) {
+        if (stop(tracee)) {
+          states.push_back(take_state(tracee.id));
+        } else if (is_alive(tracee.id)) {
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+
+ private:
+  struct Tracee {
+    pid_t id;
+    long signal;  // that it was about to take
+    bool is_stopped;
+  };
+
+  using PathBuffer = std::array<char, 64>;
+
+  bool list_threads() {
+    PathBuffer path;
+    static_cast<void>(snprintf(path.data(), path.size(), "/proc/%d/task", process_));
+    const int folder = open(path.data(), O_RDONLY);
+    alignas(dirent64) std::array<char, 4096> entries;
+    ssize_t bytes = 0;
+    while ((bytes = getdents64(folder, entries.data(), entries.size())) > 0) {
+      for (const char* next = entries.data(); next < entries.data() + bytes;) {
+        const auto& entry = *reinterpret_cast<const dirent64*>(next);
+        const auto id = static_cast<pid_t>(strtol(entry.d_name, nullptr, 10));
+        if (id != 0 && std::ranges::count(seen_, id, &Tracee::id) == 0) {
+          seen_.push_back({id, 0, false});
+        }
+        next += entry.d_reclen;
+      }
+    }
+    close(folder);
+    return bytes == 0;
+  }
+
+  // One that has ended may still be listed, but has no program.
+  bool is_alive(pid_t id) const {
+    PathBuffer path;
+    static_cast<void>(snprintf(path.data(), path.size(), "/proc/%d/task/%d/exe", process_, id));
+    char letter = 0;
+    return readlink(path.data(), &letter, 1) >= 0 || errno != ENOENT;
+  }
+
+  static bool stop(Tracee& tracee) {
+    int status = 0;
+    tracee.is_stopped = ptrace(PTRACE_SEIZE, tracee.id, nullptr, PTRACE_O_TRACEEXIT) == 0 &&
+                        ptrace(PTRACE_INTERRUPT, tracee.id, nullptr, nullptr) == 0 &&
+                        waitpid(tracee.id, &status, __WALL) == tracee.id && WIFSTOPPED(status);
+    tracee.signal = status >> 16 == 0 ? WSTOPSIG(status) : 0;
+    return tracee.is_stopped;
+  }
+
+  static ThreadState take_state(pid_t id) {
+    user_regs_struct general{};
+    user_fpregs_struct vectors{};
+    ptrace(PTRACE_GETREGS, id, nullptr, &general);
+    ptrace(PTRACE_GETFPREGS, id, nullptr, &vectors);
+    ThreadState state{general.rsp - kRedZoneBytes, general.fs_base, {}};
+    static_assert(sizeof general + sizeof vectors.xmm_space <= sizeof state.registers);
+    std::memcpy(mempcpy(state.registers.data(), &general, sizeof general), vectors.xmm_space,
+                sizeof vectors.xmm_space);
+
+    // A stop makes a few calls fail, such as epoll_wait. With this code the kernel repeats them.
+    constexpr long kRestartUnlessHandled = -514;
+    if (static_cast<long>(general.orig_rax) >= 0 && static_cast<long>(general.rax) == -EINTR) {
+      ptrace(PTRACE_POKEUSER, id, offsetof(user_regs_struct, rax), kRestartUnlessHandled);
+    }
+    return state;
+  }
+
+  pid_t process_;
+  MappedArray<Tracee> seen_;
+};
+
+struct Job {
+  const ThreadState& caller;
+  bool (*work)(void* data, const StoppedProcess& process);
+  void* data;
+  Range stack;
+  pid_t process = getpid();
+  pid_t caller_id = gettid();
+  shim_leaks_outcome outcome = SHIM_LEAKS_THREADS_NOT_STOPPED;
+};
+
+// The signal ends the child alone, and the kernel then lets the threads go.
+void limit_time(unsigned seconds) {
+  sigset_t alarms;
+  sigemptyset(&alarms);
+  sigaddset(&alarms, SIGALRM);
+  static_cast<void>(signal(SIGALRM, SIG_DFL));
+  pthread_sigmask(SIG_UNBLOCK, &alarms, nullptr);
+  alarm(seconds);
+}
+
+int run_child(void* data) {
+  Job& job = *static_cast<Job*>(data);
+  close(STDIN_FILENO);  // its own copy, since the program may have leaked every other number
+  try {
+    MappedArray<ThreadState> threads;
+    threads.push_back(job.caller);
+    Tracer tracer(job.process, job.caller_id);
+    limit_time(kMostSecondsToStop);
+    if (tracer.stop_all(threads)) {
+      alarm(0);
+      job.outcome = SHIM_LEAKS_MEMORY_NOT_READ;
+      if (job.work(job.data, {threads, job.stack})) {
+        job.outcome = SHIM_LEAKS_CHECKED;
+      }
+    }
+  } catch (const std::bad_alloc&) {
+    job.outcome = SHIM_LEAKS_MEMORY_NOT_READ;
+  }
+  return 0;
+}
+
+}  // namespace
+
+ThreadState state_before_exit(const void* exit_function, const void* marker) {
+  struct Search {
+    uintptr_t exit_function;
+    uintptr_t marker;
+    ThreadState state;
+    bool is_at_caller = false;
+  } search{reinterpret_cast<uintptr_t>(exit_function), reinterpret_cast<uintptr_t>(marker), {}};
+  const auto visit = [](_Unwind_Context* frame, void* data) {
+    auto& [exit_start, marked, state, is_at_caller] = *static_cast<Search*>(data);
+    const uintptr_t stack_pointer = _Unwind_GetCFA(frame);
+    const bool is_wanted = is_at_caller || (marked != 0 && stack_pointer > marked);
+    if (is_wanted || state.stack_pointer == 0) {  // the first frame serves if there is no other
+      state.stack_pointer = stack_pointer;
+      constexpr std::array kSavedRegisters{3, 6, 12, 13, 14, 15};  // as DWARF numbers them
+      std::ranges::transform(kSavedRegisters, state.registers.begin(),
+                             [frame](int number) { return _Unwind_GetGR(frame, number); });
+    }
+    is_at_caller = _Unwind_GetRegionStart(frame) == exit_start;
+    return is_wanted ? _URC_END_OF_STACK : _URC_NO_REASON;
+  };
+  _Unwind_Backtrace(visit, &search);
+  search.state.control_block = reinterpret_cast<uintptr_t>(__builtin_thread_pointer());
+  return search.state;
+}
+
+shim_leaks_outcome with_threads_stopped(const ThreadState& caller,
+                                        bool (*work)(void* data, const StoppedProcess& process),
+                                        void* data) {
+  const BlockedSignals blocked;
+  const MappedArray<char> stack(size_t{256} << 10);
+  Job job{caller,
+          work,
+          data,
+          {reinterpret_cast<uintptr_t>(stack.begin()), reinterpret_cast<uintptr_t>(stack.end())}};
+  prctl(PR_SET_PTRACER, job.process);  // Yama then allows the process's children
+  // With no exit signal, the program's wait does not see the child.
+  const pid_t child = clone(run_child, stack.end(), CLONE_VM | CLONE_VFORK | CLONE_UNTRACED, &job);
+  if (child > 0) {
+    waitpid(child, nullptr, static_cast<int>(__WCLONE));
+  }
+  return job.outcome;
+}
+
+}  // namespace leak_checker

@@ -1,0 +1,31 @@
+// The registers of the process's threads, at a moment when none of them runs.
+#pragma once
+
+#include <shim/leaks.h>
+
+#include "scan/memory.hpp"
+
+namespace leak_checker {
+
+struct ThreadState {
+  uintptr_t stack_pointer;  // nothing below it is in use
+  uintptr_t control_block;
+  std::array<uintptr_t, 64> registers;
+};
+
+// The calling thread as it was when it called exit, or else the function in whose frame `marker`
+// lies. The frames since then cover dead ones, and so have stale pointers in their gaps.
+ThreadState state_before_exit(const void* exit_function, const void* marker);
+
+struct StoppedProcess {
+  std::span<const ThreadState> threads;
+  Range own_stack;
+};
+
+// Stops the other threads, runs `work` in a child that shares the memory, and lets them go on. No
+// signal is sent, and no system call of theirs fails. `work` must neither allocate nor lock.
+shim_leaks_outcome with_threads_stopped(const ThreadState& caller,
+                                        bool (*work)(void* data, const StoppedProcess& process),
+                                        void* data);
+
+}  // namespace leak_checker

@@ -1,0 +1,65 @@
+// The section on leaks: collects the events of <shim/leaks.h>, and judges them.
+#pragma once
+
+#include <shim/leaks.h>
+
+#include <shim/run.hpp>
+
+#include "leaks/findings.hpp"
+
+namespace trace_analyzer::leaks {
+
+inline bool is_leak_event(const shim_event& event) {
+  return event.type == SHIM_EVENT_INSTANT && event.track->thread_id == 0 &&
+         std::string_view(event.track->name) == SHIM_LEAKS_LANE;
+}
+
+class Check {
+ public:
+  void add(const shim_event& event) {
+    if (is_leak_event(event)) {
+      add_own(event);
+    }
+  }
+
+  // Without such events, it adds nothing.
+  void report(const shim::Host& host, const shim::Run& run, size_t most_rows, bool is_brief) const;
+
+  struct Site {
+    Origin origin;
+    Amount held;
+    Amount lost;
+    Amount indirectly_lost;
+    Amount possibly_lost;
+    uint64_t peak_bytes = 0;
+    std::set<std::string_view> paths;
+  };
+
+  struct SecondRelease {
+    Origin origin;
+    int64_t site;
+    uint64_t times;
+  };
+
+  // One kind of handle in one process.
+  struct Ledger {
+    uint64_t acquired = 0;
+    Amount peak;
+    std::map<int64_t, Site> sites;
+    std::vector<SecondRelease> second_releases;
+  };
+
+  struct Process {
+    const shim_process* process = nullptr;
+    int64_t start_ns = 0;
+    int64_t outcome = SHIM_LEAKS_NOT_ENDED;
+    std::map<std::string_view, Ledger> ledgers;
+  };
+
+ private:
+  void add_own(const shim_event& event);
+
+  std::map<uint32_t, Process> processes_;  // by index
+};
+
+}  // namespace trace_analyzer::leaks
