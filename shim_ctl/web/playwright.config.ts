@@ -6,7 +6,7 @@ export default defineConfig({
   testDir: "tests",
   testMatch: process.env.BENCH_OUTPUT ? "*.bench.ts" : "*.spec.ts",
   outputDir: `${buildDirectory}/web-tests`,
-  workers: 1,
+  workers: 2,
   forbidOnly: !!process.env.CI,
   reporter: "list",
   timeout: 90_000,

@@ -89,6 +89,15 @@ TEST_CASE_FIXTURE(Drafting, "a save asks before it replaces others' work, and ke
   CHECK(ask("overview", {})["recent"].items().at(0)["path"] == first["file"]);
 }
 
+TEST_CASE_FIXTURE(Drafting, "the editor keeps a copy of a file whose comments it drops") {
+  const std::string text = "// mine\r\n{\"Plugins\": []}";
+  write("mine.json", text);
+  const Json draft = open("mine.json");
+  CHECK_HAS(draft["notes"].strings().at(0), "Comments cannot be kept");
+  REQUIRE_FALSE(save(draft, "mine.json").has("error"));
+  CHECK(read_text(*this / "mine.json.bak") == text);
+}
+
 TEST_CASE_FIXTURE(Drafting, "a wrong value is placed at its field, and is not saved") {
   const Json draft =
       edited(ask("open", {{"template", "default"}}),

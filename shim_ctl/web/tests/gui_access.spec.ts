@@ -51,6 +51,16 @@ test("the keyboard alone goes from a template to a saved file", async ({ page, g
   expect(units).toEqual(["true", "true", "true", "false", "true"]);
 });
 
+test("the keyboard selects scattered units, and all siblings", async ({ page, gui }) => {
+  await gui.edit(enabled("HwTrace"));
+  await gui.goTo("HwTrace", "Units", "Gaudi3", "CS", "D0_CS");
+  for (const key of ["ArrowDown", "ArrowDown", "Space"])
+    await page.keyboard.press(`Control+${key}`);
+  await expect(gui.pane).toContainText("common to D0_CS, D2_CS.");
+  await page.keyboard.press("Control+a");
+  await expect(gui.pane).toContainText("common to D0_CS, D1_CS, D2_CS, D3_CS.");
+});
+
 test("the theme follows the system, and its button", async ({ page, gui }) => {
   const body = page.locator("body");
   const [light, dark] = [/^rgb\(2\d\d, 2\d\d, 2\d\d\)/, /^rgb\(\d\d, \d\d, \d\d\)/];

@@ -221,4 +221,8 @@ test("the context menu switches a unit or its siblings, resets and undoes", asyn
   await choose("CS", "Undo changes", "---+");
   await choose("D0_CS", "Reset to default", "+--+");
   await choose("CS", "Reset to default", "++++");
+
+  await gui.checkbox("D2_CS").click({ button: "right" });
+  await gui.named("menuitem", "Disable").click();
+  await expect(gui.group("D2_CS")).not.toBeChecked();
 });
