@@ -31,7 +31,10 @@ const placeOf = (frame) => (frame.line ? `${fileName(frame.file)}:${frame.line}`
  */
 function stack(owner, key) {
   const frames = rowsAt(owner, key);
-  const used = frames.slice(0, frames.findIndex((each) => each.function === "main") + 1 || undefined);
+  const used = frames.slice(
+    0,
+    frames.findIndex((each) => each.function === "main") + 1 || undefined,
+  );
   const lines = used.map((each) => `${each.function}  ${placeOf(each) || fileName(each.module)}`);
   return lines.length > 0 && element("pre", { tabindex: "0" }, lines.join("\n"));
 }
@@ -39,7 +42,10 @@ function stack(owner, key) {
 /** @param {Row} row */
 const stacksOf = (row) => [
   Array.isArray(row.paths) && note(`Left open: ${row.paths.join(", ")}`),
-  titled(`${row.acquired_by === undefined ? "From" : "Again by"} ${row.function}`, stack(row, "stack")),
+  titled(
+    `${row.acquired_by === undefined ? "From" : "Again by"} ${row.function}`,
+    stack(row, "stack"),
+  ),
   titled(`Acquired by ${row.acquired_by}`, stack(row, "acquiring_stack")),
 ];
 

@@ -18,7 +18,8 @@ const TIMES = [
  * @returns {[string, string | false]}
  */
 function counterTile(counter) {
-  if (counter.peak_bytes !== undefined) return ["Peak memory", bytes(numberAt(counter, "peak_bytes"))];
+  if (counter.peak_bytes !== undefined)
+    return ["Peak memory", bytes(numberAt(counter, "peak_bytes"))];
   const title = titleOf(String(counter.name).replace("-", " "));
   return [title, counter.count !== undefined && count(numberAt(counter, "count"))];
 }
@@ -42,7 +43,8 @@ function overview(samples) {
       ["Sampled at", `${count(Math.round(samples.rate_hz))} Hz`],
       ...counters.map(counterTile),
     ]),
-    !!samples.clock_cause && note(`Sampled by CPU timers, as the perf clock is ${samples.clock_cause}.`),
+    !!samples.clock_cause &&
+      note(`Sampled by CPU timers, as the perf clock is ${samples.clock_cause}.`),
     causes.map((cause) => note(`Missing counters: ${namesOf(cause)} (${cause}).`)),
     samples.unread_modules?.map((path) => note(`No loops in ${path}: it has changed or gone.`)),
   ];
