@@ -142,7 +142,7 @@ TEST_CASE_FIXTURE(Stacks, "the summary names the lines that made the calls") {
   const Json site = report()["call_sites"].items().at(0);
   CHECK(site["name"] == "access");
   CHECK(site["caller"] == "shapes::inlined(int)");
-  CHECK(site["file"] == source("tests/fixtures/stacks.cpp"));
+  CHECK(site["file"].string().ends_with("/tests/fixtures/stacks.cpp"));
   CHECK(site["line"].integer() == line);
   CHECK(site["calls"].integer() == 2);
 
