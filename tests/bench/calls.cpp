@@ -69,6 +69,11 @@ double start_ms(const Strings& prefix) {
       "$EPOCHREALTIME]\"",
       kStarts);
   const Json times = run_or_throw(box, prefix + Strings{"bash", "-c", loop}).json();
+  for (const Path& run : list_directory(box / "out", "")) {
+    if (list_directory(run, ".capture").size() > 1) {
+      throw Error("processes that made no call have left files beside the shell's");
+    }
+  }
   return (times.items()[1].number() - times.items()[0].number()) * 1000 / kStarts;
 }
 
@@ -85,14 +90,17 @@ class Bench {
     say("");
     const double peak_kib = median_of("trace", &Sample::peak_kib);
     const double long_peak_kib = measure({"", under_shim({}), 10 * kCalls}).peak_kib;
-    targets.at_most("a full trace, times the floor", ratio("trace", "bare"), 2);
-    targets.at_most("bytes a call", median_of("trace", &Sample::bytes_per_call), 10);
+    targets.at_most("a full trace, times the floor", ratio("trace", "bare"), 1.5);
+    targets.at_most("a full trace, times uftrace", ratio("trace", "bare", "uftrace"), 0.2);
+    targets.at_most("on two threads, times the floor", ratio("trace, two threads", "bare"), 1.5);
+    targets.at_most("bytes a call", median_of("trace", &Sample::bytes_per_call), 8.1);
+    targets.at_most("a stopped profiler, times the floor", ratio("stopped", "bare"), 0.15);
     targets.at_most("an unsubscribed function, times the floor", ratio("unsubscribed", "bare"),
                     0.15);
     targets.at_most("each further empty plugin, times the floor",
                     ratio("trace, 8 empty plugins", "trace") / kFurtherPlugins, 0.15);
     targets.at_most("peak memory at 100M calls, times that at 10M", long_peak_kib / peak_kib, 1.05);
-    Targets::none("ms added to the start of a process", median(start_delays_ms_));
+    targets.at_most("ms added to the start of a process", median(start_delays_ms_), 3);
   }
 
  private:
@@ -105,11 +113,12 @@ class Bench {
   }
 
   // Within each round, since the machine's speed drifts between them.
-  double ratio(const std::string& name, const std::string& base) const {
+  double ratio(const std::string& name, const std::string& base,
+               const std::string& peer = "floor") const {
     std::vector<double> ratios;
     for (size_t round = 0; round < kRounds; ++round) {
       const auto time = [&](const std::string& of) { return samples_.at(of)[round].call_ns; };
-      ratios.push_back((time(name) - time(base)) / (time("floor") - time("bare")));
+      ratios.push_back((time(name) - time(base)) / (time(peer) - time("bare")));
     }
     return median(ratios);
   }

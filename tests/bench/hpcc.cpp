@@ -58,8 +58,8 @@ void bench_hpcc(Targets& targets) {
   }
   say(format("Medians of {} interleaved rounds", kRounds));
   Targets::none("seconds, bare", median(figures["bare"]));
-  targets.at_most("mpirun shim_ctl run, times bare", median(figures["inside"]), 1.25);
-  targets.at_most("shim_ctl run -- mpirun, times bare", median(figures["outside"]), 1.25);
+  targets.at_most("mpirun shim_ctl run, times bare", median(figures["inside"]), 1.15);
+  targets.at_most("shim_ctl run -- mpirun, times bare", median(figures["outside"]), 1.15);
   targets.at_most("MB written",
                   std::max(median(figures["inside MB"]), median(figures["outside MB"])), 50);
   Targets::none("EZTrace, times bare", median(figures["eztrace"]));
