@@ -4,6 +4,7 @@
 #include <nvtx3/nvToolsExt.h>
 #include <utf8/unchecked.h>
 
+#include <bit>
 #include <span>
 
 #include "apis/written/ranges.hpp"
@@ -40,7 +41,7 @@ class Text {
   Text& add(const wchar_t* text) {
     constexpr uint32_t kReplacement = 0xFFFD;
     for (; text != nullptr && *text != 0 && size_ < kMostBytes; ++text) {
-      const auto code = static_cast<uint32_t>(*text);
+      const auto code = std::bit_cast<uint32_t>(*text);
       const bool is_valid = code < 0xD800 || (code >= 0xE000 && code <= 0x10FFFF);
       char* end = utf8::unchecked::append(is_valid ? code : kReplacement, &letters_[size_]);
       *end = '\0';

@@ -11,7 +11,8 @@ namespace {
 
 // Less imbalance than this part of the slowest thread's work may be the machine's noise.
 constexpr int64_t kNoiseParts = 10;
-constexpr int64_t kShortRegionNs = 100'000;
+constexpr int64_t kShortStretchNs = 100'000;
+constexpr int64_t kManyStretches = 100;
 
 Finding describe_imbalance(const ConstructRow& row) {
   const std::string& place = row.place->name;
@@ -65,17 +66,22 @@ void advise_on_imbalance(Advice& advice, const ConstructRow& row) {
 }
 
 void advise_on_overhead(Advice& advice, const RegionRow& row) {
-  const auto runs = static_cast<int64_t>(row.runs);
-  const int64_t work_ns = row.times.work_ns / row.threads / runs;
-  if (runs >= 100 && work_ns < kShortRegionNs && row.overhead_ns >= row.total_ns / 4) {
+  const auto stretches = static_cast<int64_t>(row.stretches);
+  if (stretches < kManyStretches || row.overhead_ns < row.total_ns / 4) {
+    return;
+  }
+  const int64_t work_ns = row.times.work_ns / row.threads / stretches;
+  if (work_ns < kShortStretchNs) {
     advice.add(
-        {"openmp-short-regions",
-         fmt::format("The parallel region at {} is too short", row.place->name),
+        {"openmp-overhead",
+         fmt::format("The parallel region at {} does little between barriers", row.place->name),
          per_process(row, row.overhead_ns),
-         "Move the region out of the loop around it, or add an if clause for small sizes.",
-         {fmt::format("in each of {} runs a thread works {}, and starting and joining take {}",
-                      show_count(row.runs), show_duration(work_ns),
-                      show_duration(row.overhead_ns / runs))}});
+         row.stretches > 2 * row.runs
+             ? "Merge loops, or add nowait where the next one does not depend on them."
+             : "Move the region out of the loop around it, or add an if clause for small sizes.",
+         {fmt::format("{} times, a thread works {} and spends {} on starting and barriers",
+                      show_count(per_process(row, row.stretches)), show_duration(work_ns),
+                      show_duration(row.overhead_ns / stretches))}});
   }
 }
 

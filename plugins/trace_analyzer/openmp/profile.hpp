@@ -57,11 +57,12 @@ struct Balance {
 struct RegionRow {
   const Place* place = nullptr;
   uint64_t runs = 0;
-  uint32_t threads = 0;  // the most
+  uint64_t stretches = 0;  // between barriers
+  uint32_t threads = 0;    // the most
   int64_t total_ns = 0;
   ThreadTimes times;
   int64_t imbalance_ns = 0;
-  int64_t overhead_ns = 0;  // its time, less the mean thread's work, waits within, and imbalance
+  int64_t overhead_ns = 0;  // the mean thread's, to start and at barriers, less the imbalance
   int64_t crowding_ns = 0;  // what a CPU for each thread could save
   uint32_t crowded_threads = 0;
   uint32_t crowded_cpus = 0;

@@ -152,12 +152,15 @@ void Teams::compare(std::span<const Share> shares, Profile& profile) {
   add_capped(row.balance.imbalance_ns, imbalance_ns);
   add_capped(row.balance.wait_ns, wait_ns);
   add_capped(row.balance.imbalance_by_slowest_thread[slowest.thread], imbalance_ns);
-  add_capped(profile.region_at(region).imbalance_ns, imbalance_ns);
+  RegionRow& whole = profile.region_at(region);
+  ++whole.stretches;
+  add_capped(whole.imbalance_ns, imbalance_ns);
 }
 
 void Teams::close_region(std::span<Membership> parts, Profile& profile) {
   std::ranges::sort(parts, {}, &Membership::state);
-  const auto rests = std::ranges::equal_range(parts, Membership::kInside, {}, &Membership::state);
+  const std::span rests = parts.first(
+      static_cast<size_t>(std::ranges::count(parts, Membership::kInside, &Membership::state)));
   const Membership& whole = parts.back();
   if (whole.state < Membership::kRegion) {
     return;

@@ -27,6 +27,6 @@ export const IDLE_COLOR = "var(--line-strong)";
 
 /**
  * Whether the API's functions are ranges that the program has named.
- * @param {string} api
+ * @param {string} [api]
  */
-export const isRangeApi = (api) => ["user", "kokkos", "nvtx"].includes(api);
+export const isRangeApi = (api = "") => ["user", "kokkos", "nvtx"].includes(api);
