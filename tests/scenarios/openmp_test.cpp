@@ -60,6 +60,7 @@ TEST_CASE_FIXTURE(OpenMp, "a program built with GCC keeps libgomp until OpenMP i
   CHECK_HAS(usual.err, "a program built with GCC needs '-t openmp'");
   CHECK_LACKS(usual.err, "file=libomp");
   CHECK(warnings().empty());
+  CHECK_LACKS(succeed({"-p", "Sampler"}, {program("teams"), "tour"}).err, "needs '-t openmp'");
   check_tour(record("tour").out);
   check_tour(succeed({"--api", "openmp"}, {program("teams"), "tour"}).out);
   check_tour(run({program("teams"), "tour"}, preloaded("openmp")).out);

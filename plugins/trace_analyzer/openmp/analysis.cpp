@@ -86,7 +86,8 @@ void OpenMpAnalysis::explain_absence(const shim::Run& run) const {
     run.report().line("");
     run.report().line(
         "OpenMP: totals give no regions, waits or imbalance; those need a full trace");
-  } else if (has_runtime && !has_openmp_ && !is_explained && *run.info().filter == '\0') {
+  } else if (has_runtime && has_calls_ && !has_openmp_ && !is_explained &&
+             *run.info().filter == '\0') {
     run.report().line("");
     run.report().line("OpenMP: no region was recorded; a program built with GCC needs '-t openmp'");
   }

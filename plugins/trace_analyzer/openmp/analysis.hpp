@@ -18,6 +18,7 @@ class OpenMpAnalysis {
     if (event.attribute_count != 0 || event.stack != nullptr || event.type == SHIM_EVENT_TOTALS) {
       add_detailed(event);
     }
+    has_calls_ |= event.type == SHIM_EVENT_CALL || event.type == SHIM_EVENT_TOTALS;
   }
 
   void finish(Advice& advice);
@@ -40,6 +41,7 @@ class OpenMpAnalysis {
   bool shows_locks_;
   bool is_wanted_;
   bool has_whole_teams_;
+  bool has_calls_ = false;
   bool has_openmp_ = false;
   bool has_totals_ = false;
   std::vector<Function> functions_;
