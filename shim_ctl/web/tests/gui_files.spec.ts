@@ -81,9 +81,7 @@ test("every kind of change is one step to undo and redo", async ({ page, gui }) 
 
 test("edits made faster than the server answers are all saved", async ({ page, gui }) => {
   await gui.edit(enabled("HostProfiler"));
-  let release = () => {};
-  const held = new Promise<void>((resolve) => (release = resolve));
-  await page.route("**/api/edit", (route) => held.then(() => route.continue()));
+  const release = await gui.hold("edit");
   await gui.checkbox("CallLogger").check();
   await gui.goTo("CallLogger");
   await gui.checkbox("entries").check();
@@ -108,9 +106,12 @@ test("Save as leaves the old file, and asks before it replaces another", async (
   await page.keyboard.press("Control+Shift+s");
   await gui.givePath("other.json");
   await gui.answer("Replace the file?", "Cancel");
+  await expect(gui.named("option", "other.json")).toBeVisible();
+  const release = await gui.hold("browse");
   await gui.givePath("nowhere/new.json");
   await expect(gui.named("dialog", "Save as")).toContainText("no such folder");
   await gui.givePath("new");
+  release();
   await expect(gui.named("heading", "new.json")).toBeVisible();
   expect(gui.read("new.json")).toContain("CallLogger");
   expect([gui.read(), gui.read("other.json")]).toEqual([before, other]);

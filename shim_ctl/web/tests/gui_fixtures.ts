@@ -47,6 +47,14 @@ export class Gui extends Sandbox {
     if (this.server?.kill()) await once(this.server, "exit");
   }
 
+  /** Keeps an operation's requests waiting until the result is called, as a slow tunnel would. */
+  async hold(operation: string) {
+    let release = () => {};
+    const held = new Promise<void>((resolve) => (release = resolve));
+    await this.page.route(`**/api/${operation}`, (route) => held.then(() => route.continue()));
+    return release;
+  }
+
   /** Opens FILE with these entries. */
   async edit(...plugins: object[]) {
     await this.start("-c", this.write(FILE, JSON.stringify({ Plugins: plugins })));

@@ -22,17 +22,19 @@ export function FileDialog({ purpose, start, error: refusal, answer }: Props) {
   const [error, setError] = useState(refusal);
   const input = useRef<HTMLInputElement>(null);
   const latest = useRef(0);
+  const firstListing = useRef<Promise<Folder | void>>();
 
-  const resolve = (name: string) => {
+  const resolve = (name: string, base: Folder | null | void = folder) => {
     if (/^(\/|~\/|~$)/.test(name)) return name;
-    if (!folder) return folderOf(start) + name;
-    return name ? `${folder.path.replace(/\/$/, "")}/${name}` : folder.path;
+    if (!base) return folderOf(start) + name;
+    return name ? `${base.path.replace(/\/$/, "")}/${name}` : base.path;
   };
 
   const list = async (path: string) => {
     const request = ++latest.current;
     const found = await call("browse", { folder: path });
     if (request === latest.current) setFolder(found);
+    return found;
   };
 
   const report = (failure: unknown) => setError(messageOf(failure));
@@ -46,7 +48,7 @@ export function FileDialog({ purpose, start, error: refusal, answer }: Props) {
   useLayoutEffect(() => {
     input.current?.select();
     // The folder of a file that was never saved may not exist, and then its path stays in sight.
-    list(folderOf(start) || ".")
+    firstListing.current = list(folderOf(start) || ".")
       .catch(() => {
         setTyped((now) => (now === fileName(start) ? start : now));
         return list(".");
@@ -54,9 +56,10 @@ export function FileDialog({ purpose, start, error: refusal, answer }: Props) {
       .catch(report);
   }, []);
 
-  const submit = (event: Event) => {
+  const submit = async (event: Event) => {
     event.preventDefault();
-    const path = resolve(typed);
+    // A name typed quickly counts from the folder that is about to be shown.
+    const path = resolve(typed, folder ?? (await firstListing.current));
     if (purpose === "choose" || typed.endsWith(".json")) return answer(path);
     list(path).then(
       () => {
