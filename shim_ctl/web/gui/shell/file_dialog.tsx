@@ -22,9 +22,9 @@ export function FileDialog({ purpose, start, error: refusal, answer }: Props) {
   const [error, setError] = useState(refusal);
   const input = useRef<HTMLInputElement>(null);
   const latest = useRef(0);
-  const firstListing = useRef<Promise<Folder | void>>();
+  const firstListing = useRef<Promise<Folder | undefined>>();
 
-  const resolve = (name: string, base: Folder | null | void = folder) => {
+  const resolve = (name: string, base = folder) => {
     if (/^(\/|~\/|~$)/.test(name)) return name;
     if (!base) return folderOf(start) + name;
     return name ? `${base.path.replace(/\/$/, "")}/${name}` : base.path;
@@ -53,7 +53,7 @@ export function FileDialog({ purpose, start, error: refusal, answer }: Props) {
         setTyped((now) => (now === fileName(start) ? start : now));
         return list(".");
       })
-      .catch(report);
+      .catch((failure) => void report(failure));
   }, []);
 
   const submit = async (event: Event) => {
