@@ -1,11 +1,10 @@
 #include "dispatch/borrowed_signal.hpp"
 
-#include <shim/annotate.h>
+#include <shim/runtimes.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
 
-#include <cstring>
 #include <utility>
 
 #include "dispatch/gate.hpp"
@@ -73,16 +72,28 @@ const shim_function* open_call() {
     return nullptr;
   }
   for (const Frame* frame = thread->top; frame != &thread->base; frame = frame->outer) {
-    if (std::strcmp(frame->call.function->api, SHIM_ANNOTATION_API) != 0) {
+    if (!shim_is_range_api(frame->call.function->api)) {
       return frame->call.function;
     }
   }
   return nullptr;
 }
 
+// What falls due while the host blocks signals arrives as it unblocks them.
+bool was_held_by_host(const WatchedThread& thread, const void* context) {
+  constexpr uintptr_t kFunctionBytes = 256;
+  const greg_t* registers = static_cast<const ucontext_t*>(context)->uc_mcontext.gregs;
+  const bool follows_system_call = registers[REG_RCX] == registers[REG_RIP];
+  return follows_system_call && !thread.is_changing_mask &&
+         static_cast<uintptr_t>(registers[REG_RIP]) -
+                 reinterpret_cast<uintptr_t>(&pthread_sigmask) <
+             kFunctionBytes;
+}
+
 void interrupt(WatchedThread& thread, const siginfo_t* info, const void* context) {
-  shim_interruption interruption{sizeof interruption, current.gate > kGateHeld, info, context,
-                                 nullptr};
+  shim_interruption interruption{sizeof interruption,
+                                 current.gate > kGateHeld || was_held_by_host(thread, context),
+                                 info, context, nullptr};
   const HostScope scope;
   const auto handle = [](void* data) {
     auto* seen = static_cast<shim_interruption*>(data);
@@ -228,7 +239,10 @@ int change_mask(SetMask set_mask, int how, const sigset_t* given, sigset_t* old)
     }
   }
   sigset_t before{};
-  if (const int failure = set_mask(how, given != nullptr ? &set : nullptr, &before)) {
+  thread->is_changing_mask = true;
+  const int failure = set_mask(how, given != nullptr ? &set : nullptr, &before);
+  thread->is_changing_mask = false;
+  if (failure != 0) {
     return failure;
   }
   // Where it was blocked in earnest, a handler is running, whose changes end with it.

@@ -22,6 +22,7 @@ struct alignas(64) WatchedThread {
 
   void (*routine)();
   void* argument;
+  bool is_changing_mask;  // for the program
   // What the program believes of the borrowed signal and of its alternate stack.
   bool is_signal_blocked;
   bool has_given_signal_back;

@@ -1,5 +1,5 @@
 // Sampler: samples each thread's stack by the CPU time that it uses, and the process's counters.
-#include <shim/annotate.h>
+#include <shim/runtimes.h>
 
 #include <mutex>
 #include <shim/plugin.hpp>
@@ -27,7 +27,10 @@ class Sampler {
     host.follow_start_and_stop(is_recording_);
     if (shared_.names_calls) {
       // The dispatcher knows only of the calls that some plugin hooks.
-      host.on_enter({"!" SHIM_ANNOTATION_API, ""}, [](shim::AnyCall&) {});
+      const shim_hooks idle = host.hooks([](shim::AnyCall&) {}, shim::NoHook{});
+      host.for_each_function({}, [idle](const shim_function& function, uint32_t) {
+        return shim_is_range_api(function.api) ? shim_hooks{} : idle;
+      });
     }
   }
 

@@ -149,6 +149,17 @@ Json group_data(const shim_track& track) {
   return group;
 }
 
+// A thread's samples lie beside its calls, and the sampler's counters below all threads.
+uint32_t order_of(const shim_track& track, const std::vector<SampledLane>& lanes) {
+  if (std::string_view(track.name) == SHIM_COUNTER_LANE) {
+    return UINT32_MAX;
+  }
+  const auto first = std::ranges::find_if(lanes, [&track](const SampledLane& lane) {
+    return lane.track->process == track.process && lane.track->thread_id == track.thread_id;
+  });
+  return track.thread_id != 0 ? first->track->index : track.index;
+}
+
 Json lanes_data(const std::vector<SampledLane>& lanes) {
   Dictionary groups;
   Json list = Json::Array();
@@ -156,7 +167,7 @@ Json lanes_data(const std::vector<SampledLane>& lanes) {
     const shim_track& track = *lane.track;
     Json& item = list.append(
         Json::Object{{"name", clipped(lane.counter != nullptr ? lane.counter->name : track.name)},
-                     {"order", track.index},
+                     {"order", order_of(track, lanes)},
                      {"group", groups.index_of(group_data(track))}});
     if (track.thread_id != 0) {
       item.member("tid") = track.thread_id;

@@ -136,7 +136,8 @@ struct Sums {
       calls[{situation.call, situation.api}] += time;
     }
     const std::string_view api = situation.api;
-    if (time.spin_ns != 0 && api != "mpi" && api != "openmp") {
+    if (time.spin_ns != 0 && api != "mpi" && api != "openmp" &&
+        !place.module.starts_with("libomp.")) {
       spins[place] += time;
     }
     threads.try_emplace(situation.track->index, ThreadRow{situation.track, {}})

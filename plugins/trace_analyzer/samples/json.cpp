@@ -108,9 +108,6 @@ void report_json(const shim::Report& report, const Tally& tally, const Hotspots&
   write.list("functions", hotspots.functions, [&](const FunctionRow& row) {
     report.add("name", row.place.function);
     write.place(row.place);
-    if (row.place.line != 0) {
-      report.add("hottest_line", row.place.file_and_line());
-    }
     if (!row.under.empty()) {
       report.add("under", row.under);
     }

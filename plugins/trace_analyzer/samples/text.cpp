@@ -14,6 +14,7 @@ namespace {
 using Lines = std::vector<std::string>;
 
 constexpr uint64_t kFewSamples = 100;
+constexpr int64_t kLeastMissedNs = 20'000'000;
 
 Lines describe_sampling(const Tally& tally, const Hotspots& hotspots) {
   const Time& all = hotspots.all;
@@ -37,8 +38,9 @@ Lines describe_sampling(const Tally& tally, const Hotspots& hotspots) {
   if (all.samples < kFewSamples) {
     lines.push_back(fmt::format("  with only {}, the shares are rough",
                                 count_of(all.samples, "sample", "samples")));
-  } else if (const int64_t missed_ns = hotspots.used_ns() - all.cpu_ns;
-             missed_ns > hotspots.used_ns() / 10) {
+  }
+  if (const int64_t missed_ns = hotspots.used_ns() - all.cpu_ns;
+      missed_ns > std::max(hotspots.used_ns() / 10, kLeastMissedNs)) {
     lines.push_back(
         fmt::format("  another {} of CPU time was not sampled", show_duration(missed_ns)));
   }

@@ -10,10 +10,10 @@
 /* What a thread was doing when the signal came. */
 typedef struct shim_interruption {
   uint32_t size;
-  bool is_in_shim; /* it ran a hook, or the dispatcher between hooks */
+  bool is_in_shim; /* it ran a hook or the host's own code */
   const siginfo_t* info;
   const void* context;       /* for shim_stacks.unwind */
-  const shim_function* call; /* the innermost open one that is no annotation, or null */
+  const shim_function* call; /* the innermost open one that is no named range, or null */
 } shim_interruption;
 
 /* The callbacks run in a signal handler. */

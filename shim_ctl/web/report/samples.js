@@ -10,7 +10,7 @@ const TIMES = [
   { key: "cpu_ns", title: "CPU", bar: true },
   { key: "cpu_share", title: "Share" },
   { key: "spin_ns", title: "Spinning", optional: true },
-  { key: "kernel_ns", title: "In the kernel", optional: true },
+  { key: "kernel_ns", optional: true },
 ];
 
 /**
@@ -41,8 +41,8 @@ function overview(samples) {
       ["In the kernel", !!samples.kernel_ns && shareOf("kernel_ns")],
       ["Not sampled", samples.unsampled_ns > samples.cpu_ns / 10 && duration(samples.unsampled_ns)],
       ["Sampled at", `${count(Math.round(samples.rate_hz))} Hz`],
-      ...counters.map(counterTile),
     ]),
+    tiles(counters.map(counterTile)),
     !!samples.clock_cause &&
       note(`Sampled by CPU timers, as the perf clock is ${samples.clock_cause}.`),
     causes.map((cause) => note(`Missing counters: ${namesOf(cause)} (${cause}).`)),
@@ -78,8 +78,8 @@ export function sampleSections({ samples }) {
       timesTable(
         samples,
         "functions",
-        ["name", "module", { key: "hottest_line", title: "Hottest line" }, "under", "loop"],
-        [{ key: "total_ns", title: "With callees" }],
+        ["name", "module", "under", "loop"],
+        [{ key: "total_ns", hint: "With its callees" }],
       ),
     ),
     titled("By line", timesTable(samples, "lines", [line, "function"])),

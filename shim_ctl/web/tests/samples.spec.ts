@@ -2,7 +2,7 @@ import { expect } from "@playwright/test";
 import { built } from "./build.js";
 import { fact, firstCells, section, test } from "./fixtures.js";
 
-test("samples make tables of hotspots, a flame graph and a lane", async ({ page, box }) => {
+test("samples make tables of hotspots and a flame graph", async ({ page, box }) => {
   const runs = box.record([built("tests/fixtures/burner"), "split", "600"], ["-t", "hotspots"]);
   await box.open(runs);
   const hotspots = section(page, "Hotspots");
