@@ -8,13 +8,13 @@ namespace shim::test {
 namespace {
 
 const Json& row_in(const Json& list, const std::string& name, const char* key = "name") {
-  static const Json kNone;
+  static const Json none;
   for (const Json& row : list.items()) {
     if (row[key] == Json(name)) {
       return row;
     }
   }
-  return kNone;
+  return none;
 }
 
 double share_of(const Json& samples, const std::string& function) {

@@ -126,7 +126,7 @@ class Printer {
 
   // `names` gives a row's first cells.
   template <class Row, class Names>
-  void table(const std::vector<Row>& rows, Cells headings, Names names) const {
+  void table(const std::vector<Row>& rows, const Cells& headings, Names names) const {
     if (rows.empty()) {
       return;
     }
