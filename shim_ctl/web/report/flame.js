@@ -106,7 +106,7 @@ class FlameGraph {
    * @param {number} width
    */
   addBox(frame, left, width) {
-    const isRange = !frame.path || isRangeApi(frame.path.api);
+    const isRange = !frame.path || isRangeApi(frame.path.api ?? "");
     const zoom = (/** @type {Frame} */ top) => {
       this.zoom(top);
       moveFocus(this.graph, this.boxes.get(top));
