@@ -1,6 +1,7 @@
 add_library(tiny SHARED tiny.c)
 add_executable(caller caller.c)
 target_link_libraries(caller PRIVATE tiny)
+add_executable(allocating allocating.cpp)
 add_executable(nested nested.c)
 add_library(floor MODULE floor.c)
 shim_add_adapter(tiny OVERLAY tiny.json INCLUDE_DIRECTORIES ${CMAKE_CURRENT_SOURCE_DIR} DEPENDS tiny.h)
@@ -9,10 +10,10 @@ shim_add_plugin(empty SOURCES empty_plugin.cpp SCHEME empty_plugin.json)
 add_executable(launcher launcher.cpp)
 target_link_libraries(launcher PRIVATE synapse_kit)
 
-add_executable(bench bench.cpp calls.cpp gui.cpp hpcc.cpp import.cpp ranks.cpp runtimes.cpp
+add_executable(bench bench.cpp calls.cpp gui.cpp hpcc.cpp import.cpp leaks.cpp ranks.cpp runtimes.cpp
   sampler.cpp simulator.cpp summary.cpp)
 target_link_libraries(bench PRIVATE test_support shim_trace)
-add_dependencies(bench caller nested floor shim_tiny empty launcher)
+add_dependencies(bench allocating caller nested floor shim_tiny empty launcher)
 
 find_package(OpenMP QUIET COMPONENTS C)
 if(OpenMP_C_FOUND)
