@@ -20,6 +20,7 @@ enum GateState : uintptr_t {
 struct ThreadLocal {
   uintptr_t gate;  // first, for the assembly in libc_watch.cpp
   Thread* thread;
+  int destructor_rounds;  // that the ending thread has had
 };
 
 // Initial-exec, because the other models may allocate at a thread's first access.

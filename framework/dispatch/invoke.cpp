@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <bit>
+#include <climits>
 #include <utility>
 
 #include "dispatch/gate.hpp"
@@ -28,8 +29,10 @@ SHIM_HOT uintptr_t stack_address() {
   return address;
 }
 
+bool is_past_destructors() { return current.destructor_rounds >= PTHREAD_DESTRUCTOR_ITERATIONS; }
+
 // For a call that did not find the gate open. Returns whether to dispatch it after all.
-SHIM_COLD bool admit(uintptr_t here) {
+SHIM_COLD bool admit(uintptr_t here, bool is_wrapper) {
   const uintptr_t gate = current.gate;
   if (gate == kGateHeld) {
     return false;
@@ -40,7 +43,7 @@ SHIM_COLD bool admit(uintptr_t here) {
     }
     return false;
   }
-  if (!is_own_process()) {
+  if (!is_own_process() || (is_wrapper && is_past_destructors())) {
     return false;
   }
   const Undisturbed undisturbed;
@@ -63,6 +66,21 @@ SHIM_COLD void show_hidden_call(const Chain& chain, void* args) {
   errno = error_number;
 }
 
+[[gnu::noinline]] void make_unadmitted_call(const Chain& chain, void* args, void* result) {
+  // glibc frees memory after a thread's destructors, when nothing else would end its state again.
+  if (current.gate == kGateCold && is_past_destructors() && is_own_process()) {
+    const int rounds = std::exchange(current.destructor_rounds, 0);
+    chain.start.invoke(&chain.start, args, result);
+    Runtime::get().threads().end_current();
+    current.destructor_rounds = rounds;
+    return;
+  }
+  if (chain.witnesses != 0 && current.gate > kGateOpen && owner.pid != 0) {
+    show_hidden_call(chain, args);
+  }
+  chain.call_real(args, result);
+}
+
 // Null means that the call just goes through.
 [[gnu::noinline]] Frame* find_inner_frame(Thread& thread, const Chain& chain) {
   const Frame& outer = *thread.top;
@@ -78,8 +96,8 @@ SHIM_COLD void show_hidden_call(const Chain& chain, void* args) {
   return frame;
 }
 
-SHIM_HOT bool may_dispatch(uintptr_t here) {
-  return !SHIM_UNLIKELY(current.gate != kGateOpen || owner.pid == 0) || admit(here);
+SHIM_HOT bool may_dispatch(uintptr_t here, bool is_wrapper) {
+  return !SHIM_UNLIKELY(current.gate != kGateOpen || owner.pid == 0) || admit(here, is_wrapper);
 }
 
 SHIM_HOT Frame* push_frame(Thread& thread, const Chain& chain, void* args, void* result,
@@ -230,11 +248,8 @@ template <uint32_t Length>
 void invoke(const shim_chain* start, void* args, void* result) {
   const Chain& chain = *reinterpret_cast<const Chain*>(start);
   const uintptr_t here = stack_address();
-  if (!may_dispatch(here)) {
-    if (chain.witnesses != 0 && current.gate > kGateOpen && owner.pid != 0) {
-      show_hidden_call(chain, args);
-    }
-    chain.call_real(args, result);
+  if (!may_dispatch(here, true)) {
+    make_unadmitted_call(chain, args, result);
     return;
   }
   UnwindWatch watch(here);
@@ -261,7 +276,7 @@ uint64_t enter_callback(shim_binding* binding, void* args, void* result, bool* a
   if (answered != nullptr) {
     *answered = false;
   }
-  if (chain == nullptr || !may_dispatch(here)) {
+  if (chain == nullptr || !may_dispatch(here, false)) {
     return 0;
   }
   set_gate(here);

@@ -14,7 +14,12 @@ namespace shim {
 __thread ThreadLocal current;
 
 Threads::Threads(capture::Recorder& recorder) : recorder_(recorder) {
-  pthread_key_create(&key_, [](void* threads) { static_cast<Threads*>(threads)->end_current(); });
+  pthread_key_create(&key_, [](void* data) {
+    auto& threads = *static_cast<Threads*>(data);
+    threads.end_current();
+    ++current.destructor_rounds;
+    pthread_setspecific(threads.key_, data);  // to learn of the last round
+  });
 }
 
 Threads::~Threads() { pthread_key_delete(key_); }

@@ -38,6 +38,7 @@ Books::Books(const shim::Host& host, bool checks_heap)
       has_other_allocator_(checks_heap && is_malloc_replaced()) {}
 
 Ledger& Books::open(Account& account) {
+  const BlockedSignals blocked;
   write_check_once();
   if (account.kind.name == SHIM_HANDLE_HEAP && !is_forked_ && !has_other_allocator_) {
     early_heap_.remember();
@@ -95,7 +96,7 @@ void Books::check_descriptors(Ledger& descriptors) {
 
 // Another thread may have been changing anything, so nothing is freed. The arrays are wiped.
 void Books::restart_after_fork() {
-  mutex_ = {};
+  mutex_.reset_after_fork();
   are_open_ = false;
   is_forked_ = true;
   for (Account* account = std::exchange(open_accounts_, nullptr); account != nullptr;

@@ -41,7 +41,7 @@ void Ledger::retain(uint64_t value, const Origin& origin) {
 
 Holding Ledger::release(uint64_t value) {
   Holding* holding = holdings_.find(~value);
-  if (holding == nullptr) {
+  if (holding == nullptr || holding->site == 0) {  // a signal handler may have cut its entry short
     return {};
   }
   const Holding before = *holding;

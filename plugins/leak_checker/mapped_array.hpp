@@ -8,6 +8,8 @@
 #include <new>
 #include <utility>
 
+#include "quiet.hpp"
+
 namespace leak_checker {
 
 // Of plain data. It is zeroed in a forked child, which must not inherit the parent's handles.
@@ -53,6 +55,7 @@ class MappedArray {
   static constexpr size_t kPageBytes = 4096;
 
   void reserve(size_t capacity) {
+    const BlockedSignals blocked;
     const size_t bytes = capacity * sizeof(Item);
     void* memory =
         items_ == nullptr

@@ -2,7 +2,11 @@
 #pragma once
 
 #include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <atomic>
 #include <csignal>
 
 namespace leak_checker {
@@ -22,28 +26,49 @@ class BlockedSignals {
   sigset_t previous_{};
 };
 
-// It knows its owner, since a signal handler may exit or jump while its thread holds it.
+// A signal handler may exit or jump at any moment, so taking it and naming the owner are one step,
+// as they are not in pthread's.
 class OwnedMutex {
  public:
   // False if this thread holds it already.
   bool lock() {
-    constexpr int kSpins = 40;  // it is held for less time than a sleep takes
-    for (int spin = 0; spin < kSpins; ++spin) {
-      if (pthread_mutex_trylock(&mutex_) == 0) {
+    for (int attempt = 0;; ++attempt) {
+      const void* owner = owner_.load(std::memory_order_relaxed);
+      if (owner == __builtin_thread_pointer()) {
+        return false;
+      }
+      if (owner == nullptr && owner_.compare_exchange_weak(owner, __builtin_thread_pointer(),
+                                                           std::memory_order_acquire)) {
         return true;
       }
-      for (int pause = 0; pause <= spin; ++pause) {
-        __builtin_ia32_pause();
-      }
+      wait(attempt);
     }
-    return pthread_mutex_lock(&mutex_) == 0;
   }
 
   // Does nothing unless this thread holds it.
-  void unlock() { pthread_mutex_unlock(&mutex_); }
+  void unlock() {
+    if (owner_.load(std::memory_order_relaxed) == __builtin_thread_pointer()) {
+      owner_.store(nullptr, std::memory_order_release);
+    }
+  }
+
+  void reset_after_fork() { owner_ = nullptr; }
 
  private:
-  pthread_mutex_t mutex_ = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+  // It is mostly held for less time than a sleep takes. nanosleep would be a cancellation point.
+  static void wait(int attempt) {
+    constexpr int kSpins = 8;
+    if (attempt < kSpins) {
+      for (int pause = 0; pause < 1 << attempt; ++pause) {
+        __builtin_ia32_pause();
+      }
+    } else {
+      const timespec moment{0, 1000L << std::min(attempt - kSpins, 10)};
+      syscall(SYS_nanosleep, &moment, nullptr);
+    }
+  }
+
+  std::atomic<const void*> owner_ = nullptr;
 };
 
 class Lock {

@@ -128,6 +128,18 @@ TEST_CASE_FIXTURE(Leaks, "leaks: threads that still run keep their blocks, and n
   CHECK(findings() == Strings{"lost after main: lost 1/556"});
 }
 
+TEST_CASE_FIXTURE(Leaks, "leaks: threads that come and go leave no state behind") {
+  CHECK_HAS(check(leaky({"many_threads"})).err, "leaks: none\n");
+  CHECK(kind("heap")["acquired"].integer() >= 300);
+  CHECK(kind("heap")["reachable"].integer() < 10);
+}
+
+TEST_CASE_FIXTURE(Leaks, "leaks: a signal handler that jumps out of a hook leaves no lock held") {
+  check(leaky({"jumping"}));
+  CHECK(findings(GlobList({"heap"})).empty());
+  CHECK(leaks()["warnings"].items().empty());
+}
+
 TEST_CASE_FIXTURE(Leaks, "leaks: threads that cannot be stopped leave the heap undetermined") {
   // A thread has one tracer at most.
   const Outcome outcome =

@@ -247,7 +247,8 @@ void Check::report(const shim::Host& host, const shim::Run& run, size_t most_row
     judge.add(each, each.outcome == SHIM_LEAKS_NOT_ENDED &&
                         each.start_ns < last_starts[{each.process->host_name, each.process->pid}]);
   }
-  const Findings findings = judge.finish(host);
+  Findings findings = judge.finish(host);
+  findings.has_lost_events = run.info().lost_events != 0;
   print(run.report(), findings, most_rows, is_brief);
   add_json(run.report(), findings);
 }

@@ -79,6 +79,7 @@ using NamedAmounts = std::vector<std::pair<std::string, Amount>>;
 // Each list has the gravest and largest first.
 struct Findings {
   std::vector<std::string> warnings;
+  bool has_lost_events = false;
   std::map<std::string_view, KindTotals> kinds;
   std::vector<Leak> leaks;
   std::vector<Leak> reachable;

@@ -40,7 +40,8 @@ std::string headline(const Findings& findings) {
   };
   add(findings.total(kReleasedTwice), kStateNames[kReleasedTwice].label);
   if (parts.empty()) {
-    parts.emplace_back(findings.warnings.empty() ? "none" : "none found");
+    parts.emplace_back(findings.warnings.empty() && !findings.has_lost_events ? "none"
+                                                                              : "none found");
   }
   add(findings.total(kPossiblyLost), kStateNames[kPossiblyLost].label);
   add(findings.total(kUndetermined), kStateNames[kUndetermined].label);
