@@ -14,6 +14,14 @@ const char* text_or_null(const shim_event& event, const char* key) {
   return attribute != nullptr ? attribute->text : nullptr;
 }
 
+// The sampler cannot tell the dispatcher's and the wrappers' code from the program's.
+bool is_in_shim(const shim_event& sample) {
+  const std::string_view path =
+      sample.stack != nullptr && sample.stack->module != nullptr ? sample.stack->module->path : "";
+  return shim::number_attribute(sample, SHIM_KEY_IN_SHIM) != 0 ||
+         path.substr(path.rfind('/') + 1).starts_with("libshim");
+}
+
 }  // namespace
 
 Time& Time::operator+=(const Time& more) {
@@ -46,8 +54,7 @@ void Tally::add_sample(const shim_event& event) {
   const int64_t cpu_ns = shim_sample_ns(&event);
   const bool is_in_kernel = shim::number_attribute(event, SHIM_KEY_IN_KERNEL) != 0;
   situations[{event.stack, event.track, text_or_null(event, SHIM_KEY_CALL),
-              shim::text_attribute(event, SHIM_KEY_CALL_API), event.kind,
-              shim::number_attribute(event, SHIM_KEY_IN_SHIM) != 0}] +=
+              shim::text_attribute(event, SHIM_KEY_CALL_API), event.kind, is_in_shim(event)}] +=
       {1, cpu_ns, 0, is_in_kernel ? cpu_ns : 0};
 }
 
