@@ -30,8 +30,8 @@ program cannot be run, and with 127 if it is not found.)";
 
 constexpr const char* kReport = R"(Runs the run's own process plugins, or those that -c or -p give.
 
-The summary has the sections advice, samples, mpi, functions and device, and JSON has all. The
-others are paths, ranges, threads, io, idle, launches, copies and critical-path.
+The summary has the sections advice, samples, openmp, locks, mpi, functions, device and leaks, and
+JSON has all. The others are paths, ranges, threads, io, idle, launches, copies and critical-path.
 
 Examples:
   shim_ctl report runs

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <shim/host.hpp>
 
 namespace trace_analyzer {
@@ -12,13 +13,15 @@ class Sections {
       : names_(host.setting<std::vector<std::string>>("show")) {}
 
   // `name` is an option of the scheme's field `show`.
-  bool has(std::string_view name) const { return names(name) || names("all"); }
-
-  // Whether they are those of the summary, which shares one screen among them.
-  bool are_default() const {
-    return names_ == std::vector<std::string>{"advice", "samples",   "openmp", "locks",
-                                              "mpi",    "functions", "device", "leaks"};
+  bool has(std::string_view name) const {
+    constexpr std::array kInSummary{"advice", "samples",   "openmp", "locks",
+                                    "mpi",    "functions", "device", "leaks"};
+    return names(name) || names("all") ||
+           (names("summary") && std::ranges::count(kInSummary, name) != 0);
   }
+
+  // Its sections then share one screen.
+  bool are_summary_alone() const { return names_.size() == 1 && names("summary"); }
 
  private:
   bool names(std::string_view name) const { return std::ranges::count(names_, name) != 0; }

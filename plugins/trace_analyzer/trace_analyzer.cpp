@@ -46,7 +46,7 @@ class TraceAnalyzer {
     samples.finish(advice, run);
 
     const shim::Report& report = run.report();
-    const bool is_summary = sections_.are_default() && most_rows_ != 0;
+    const bool is_summary = sections_.are_summary_alone() && most_rows_ != 0;
     trust.report(run);
     print_mpi_warnings(report, jobs, most_rows_);
     if (sections_.has("leaks")) {

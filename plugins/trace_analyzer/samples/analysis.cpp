@@ -26,7 +26,7 @@ size_t SampleAnalysis::report(const shim::Report& report, size_t most_rows, bool
     return most_rows;
   }
   if (hotspots_ == nullptr) {
-    if (!sections_.are_default() && !sections_.has("all")) {
+    if (!sections_.are_summary_alone() && !sections_.has("all")) {
       report.line("");
       report.line("no samples were recorded; the template 'hotspots' takes them");
     }

@@ -36,7 +36,8 @@ test("each kind of field has its widget, and what it sets is saved", async ({ pa
   await gui.checkbox("entries").check();
   await gui.named("textbox", "file").fill("calls.log");
   await gui.goTo("TraceAnalyzer");
-  await gui.checkbox("mpi").uncheck();
+  await gui.checkbox("summary").uncheck();
+  await gui.checkbox("mpi").check();
   await gui.checkbox("io").check();
   await gui.goTo("GeneralSettings");
   await gui.button("Browse for outdir").click();
@@ -55,7 +56,7 @@ test("each kind of field has its widget, and what it sets is saved", async ({ pa
     "GeneralSettings.outdir": join(gui.folder, "runs"),
   };
   for (const [field, value] of Object.entries(expected)) expect(gui.stored(field)).toBe(value);
-  expect(gui.stored("TraceAnalyzer.show")).toMatch(/^advice,(?!.*mpi).*,io$/);
+  expect(gui.stored("TraceAnalyzer.show")).toBe("mpi,io");
   await gui.goTo("FaultInjector");
   await expect(gui.named("spinbutton", "seed")).toHaveValue("9007199254740993");
 });
