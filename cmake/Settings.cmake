@@ -24,8 +24,11 @@ set(SHIM_PREFIX "${PROJECT_BINARY_DIR}")
 add_custom_target(shim_all ALL)
 
 # Puts a target into a folder of the prefix, in the build tree and when installed.
+# CMake's own run path for a build tree ends in an empty entry, which is the working directory.
 function(shim_place target folder)
   set_target_properties(${target} PROPERTIES
+    BUILD_WITH_INSTALL_RPATH ON
+    INSTALL_RPATH_USE_LINK_PATH ON
     RUNTIME_OUTPUT_DIRECTORY "${SHIM_PREFIX}/${folder}"
     LIBRARY_OUTPUT_DIRECTORY "${SHIM_PREFIX}/${folder}")
   add_dependencies(shim_all ${target})

@@ -3,7 +3,6 @@ add_executable(shim_generate ${sources})
 add_executable(Shim::shim_generate ALIAS shim_generate)
 target_include_directories(shim_generate SYSTEM PRIVATE ${SHIM_CLANG_INCLUDE_DIR})
 target_link_libraries(shim_generate PRIVATE shim_config Boost::headers ${SHIM_CLANG_LIBRARY})
-set_target_properties(shim_generate PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 shim_place(shim_generate libexec/shim)
 
 function(shim_ship_adapter name)

@@ -1,7 +1,6 @@
 // libshim.so's life in a process: how it starts, notices libraries, and ends.
 //
 // It starts before its own static constructors have run, so it must have none.
-#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "base/environment.hpp"
@@ -139,7 +138,7 @@ void at_exit(int /*status*/, void* /*data*/) {
 
 void start() {
   const std::string inherited = environment(kPlanVariable);
-  if (!shim_is_requested() || inherited == kNoPlan || getauxval(AT_SECURE) != 0) {
+  if (!shim_is_requested() || inherited == kNoPlan) {
     return;
   }
   const HostScope scope;

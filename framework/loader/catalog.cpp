@@ -59,10 +59,14 @@ PluginFile inspect_plugin(const Path& path) {
 
 std::vector<Path> PluginCatalog::search_path() {
   std::vector<Path> directories;
+  // These come last, so that a file in the working directory never replaces an installed plugin.
+  std::vector<Path> relative;
   for (const std::string& directory : split(environment("HABANA_PLUGINS_LIB_PATH"), ':')) {
-    directories.push_back(std::filesystem::absolute(directory).lexically_normal());
+    (directory.starts_with('/') ? directories : relative)
+        .push_back(std::filesystem::absolute(directory).lexically_normal());
   }
   add_standard_directories("plugins", directories);
+  directories.insert(directories.end(), relative.begin(), relative.end());
   return directories;
 }
 

@@ -31,7 +31,7 @@ void read_settings_from_environment() {
   // So that a bad value of the log's own variable is reported.
   log_setting.value = 1;
   for (Setting* setting : {&log_setting, &timeout_ms_setting}) {
-    const char* text = getenv(setting->name);
+    const char* text = secure_getenv(setting->name);
     if (text != nullptr && *text != '\0') {
       setting->set(text);
     } else {

@@ -110,15 +110,20 @@ typedef struct shim_source_host {
 /* libshim.so exports this as `shim_attach`. Null if profiling is off or the major differs. */
 typedef const shim_source_host* (*shim_attach_function)(uint32_t abi_major);
 
+#ifndef __USE_GNU
+char* secure_getenv(const char* name);
+#endif
+
+/* Never in a privileged process, whose environment is another user's. */
 static inline bool shim_is_requested(void) {
-  const char* disable = getenv("HABANA_SHIM_DISABLE");
-  const char* profile = getenv("HABANA_PROFILE");
-  const char* config = getenv("HABANA_PROF_CONFIG");
+  const char* disable = secure_getenv("HABANA_SHIM_DISABLE");
+  const char* profile = secure_getenv("HABANA_PROFILE");
+  const char* config = secure_getenv("HABANA_PROF_CONFIG");
   if (disable != NULL && strcmp(disable, "1") == 0) {
     return false;
   }
   return (profile != NULL && profile[0] != '\0' && strcmp(profile, "0") != 0) ||
-         (config != NULL && config[0] != '\0') || getenv("SHIM_PLAN") != NULL;
+         (config != NULL && config[0] != '\0') || secure_getenv("SHIM_PLAN") != NULL;
 }
 
 /* [any-thread] The host, or null when the program is not being profiled. If the environment asks
