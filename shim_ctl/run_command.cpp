@@ -75,6 +75,15 @@ void write_manifest(const Plan& plan, const Json& manifest) {
                    [&manifest](const File& file) { file.write(to_raw_json(manifest)); });
 }
 
+// Leaves nothing behind if the program does not start.
+void give_up(const Plan& plan, const std::optional<JobMember>& member) {
+  if (member) {
+    leave_job(plan.run_directory, member->rank);
+  } else {
+    std::filesystem::remove_all(plan.run_directory);
+  }
+}
+
 int launch(const Strings& program, Plan plan, const std::optional<JobMember>& member) {
   for (const PlannedPlugin& plugin : plan.plugins) {
     load_plugin(plugin.path);  // an unresolved symbol shows only now
@@ -86,15 +95,20 @@ int launch(const Strings& program, Plan plan, const std::optional<JobMember>& me
   }
   Json manifest = make_manifest(plan.json());
   manifest.member("warnings") = reasons_to_expect_nothing(plan, program.front());
-  write_manifest(plan, manifest);
+  // A file size limit is an error here, and the program gets the signal as it would have.
+  const sighandler_t inherited = signal(SIGXFSZ, SIG_IGN);
+  try {
+    write_manifest(plan, manifest);
+  } catch (const Error&) {
+    give_up(plan, member);
+    throw;
+  }
+  capture::set_aside_spare((plan.run_directory / capture::kSpareName).c_str());
+  static_cast<void>(signal(SIGXFSZ, inherited));
 
   Child child(program, variables_for(plan));
   if (child.start_error() != 0) {
-    if (member) {
-      leave_job(plan.run_directory, member->rank);
-    } else {
-      std::filesystem::remove_all(plan.run_directory);
-    }
+    give_up(plan, member);
     tell(format("shim: cannot run {}: {}\n", program.front(), std::strerror(child.start_error())));
     return child.start_error() == ENOENT ? kNotFound : kCannotExecute;
   }

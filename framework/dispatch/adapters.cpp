@@ -5,6 +5,7 @@
 
 #include "dispatch/gate.hpp"
 #include "dispatch/libc_watch.hpp"
+#include "dispatch/pauses.hpp"
 #include "dispatch/thread_watch.hpp"
 #include "stacks/stacks.hpp"
 
@@ -156,6 +157,7 @@ void Adapters::bind_new_libraries() {
     return;
   }
   const HostScope scope;
+  const Pause pause(PauseCause::kBindLibrary);
   is_binding_ = true;
   const std::vector<LoadedObject> objects = objects_but_ours();
   for (Adapter& adapter : adapters_) {

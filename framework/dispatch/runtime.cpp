@@ -7,6 +7,7 @@
 
 #include "dispatch/gate.hpp"
 #include "dispatch/invoke.hpp"
+#include "dispatch/pauses.hpp"
 #include "dispatch/thread_watch.hpp"
 #include "stacks/stacks.hpp"
 #include "trace/run_reader.hpp"
@@ -52,6 +53,9 @@ Runtime::Runtime(const Plan& plan, std::function<bool(bool is_quiet)> process_no
     recorder_.define(capture::kInstance, instance.index(), instance.name());
     stacks::hide_library(instance.code());
   }
+  if (plan.general["timeline.pauses"].boolean()) {
+    record_pauses(*this, static_cast<uint32_t>(plan.plugins.size()));
+  }
   threads_.set_longest_chain(chains_.longest_chain());
 }
 
@@ -96,11 +100,13 @@ void Runtime::offer_host_extensions() {
       .process_now =
           [](const shim_host*) {
             const HostScope scope;
+            const Pause pause(PauseCause::kProcessRun);
             return get().process_now_(false);
           },
       .process_quietly =
           [](const shim_host*) {
             const HostScope scope;
+            const Pause pause(PauseCause::kProcessRun);
             return get().process_now_(true);
           },
       .read_own_events =

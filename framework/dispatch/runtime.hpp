@@ -28,6 +28,9 @@ class Runtime : public Stage {
   void set_recording(bool recording);
   bool awaits_start() const { return chains_.awaits_start(); }
 
+  // See shim_capture.
+  uint32_t name_id(const char* name);
+
   // A line on standard error and in the report.
   void warn(const std::string& message);
 
@@ -42,7 +45,6 @@ class Runtime : public Stage {
 
  private:
   void offer_host_extensions();
-  uint32_t name_id(const char* name);
   uint32_t lane_id(const Instance& instance, const shim_lane& lane);
   static void watch_forks();
   void restart_in_child();

@@ -64,10 +64,24 @@ bool make_writable(char* pages, size_t bytes) {
   return is_writable;
 }
 
+void write_new_file(const char* path, std::string_view content) {
+  if (fits_file_size_limit(content.size())) {
+    const Descriptor file(path, O_WRONLY | O_CREAT | O_EXCL);
+    syscall(SYS_write, file.number(), content.data(), content.size());
+  }
+}
+
 }  // namespace
 
+void set_aside_spare(const char* path) {
+  static constexpr std::array<char, kPageBytes> kZeros{};
+  write_new_file(path, {kZeros.data(), kZeros.size()});
+}
+
 CaptureFile::CaptureFile(FileSettings settings)
-    : settings_(std::move(settings)), manifest_path_(settings_.directory / kManifestName) {
+    : settings_(std::move(settings)),
+      manifest_path_(settings_.directory / kManifestName),
+      spare_path_(settings_.directory / kSpareName) {
   unwritten_header_.version = kVersion;
   unwritten_header_.clock = settings_.clock;
   unwritten_header_.start = read_anchor(settings_.clock);
@@ -88,11 +102,25 @@ int CaptureFile::create_directory() {
   return 0;
 }
 
-void CaptureFile::write_manifest() {
-  if (fits_file_size_limit(settings_.manifest.size())) {
-    const Descriptor file(manifest_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL);
-    syscall(SYS_write, file.number(), settings_.manifest.data(), settings_.manifest.size());
+void CaptureFile::count_in_spare() {
+  const Descriptor file(spare_path_.c_str(), O_RDWR);
+  void* page = mmap(nullptr, kPageBytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), 0);
+  if (page == MAP_FAILED || !make_writable(static_cast<char*>(page), kPageBytes)) {
+    return;
   }
+  auto* spare = static_cast<FileHeader*>(page);
+  if (__sync_bool_compare_and_swap(&spare->pid, 0, unwritten_header_.pid)) {
+    spare->version = kVersion;
+    spare->clock = unwritten_header_.clock;
+    spare->parent_pid = unwritten_header_.parent_pid;
+    spare->start = unwritten_header_.start;
+    spare->boot_id = unwritten_header_.boot_id;
+    spare->host_name = unwritten_header_.host_name;
+    spare->command = unwritten_header_.command;
+  }
+  spare->magic = kFileMagic;
+  __atomic_store_n(&counting_header_, spare, __ATOMIC_RELEASE);
+  count_lost(unwritten_header_.lost_events);
 }
 
 int CaptureFile::open() {
@@ -104,13 +132,17 @@ int CaptureFile::open() {
     if (const int failure = create_directory(); failure != 0) {
       return failure;
     }
-    write_manifest();
+    write_new_file(manifest_path_.c_str(), settings_.manifest);
+    set_aside_spare(spare_path_.c_str());
   }
   gethostname(unwritten_header_.host_name.data(), unwritten_header_.host_name.size() - 1);
   read_line("/proc/sys/kernel/random/boot_id", unwritten_header_.boot_id);
   read_line("/proc/self/cmdline", unwritten_header_.command);
   const int failure = create_file();
   if (failure != 0) {
+    if (counting_header_ == &unwritten_header_) {
+      count_in_spare();
+    }
     note_refusal(failure);
   }
   return failure;
@@ -200,6 +232,7 @@ ChunkHeader* CaptureFile::add_chunk(ChunkHeader header) {
   header.anchor = read_anchor(settings_.clock);
   *chunk = header;
   __atomic_store_n(&chunk->magic, kChunkMagic, __ATOMIC_RELEASE);
+  __atomic_store_n(&header_->pages, static_cast<uint32_t>(size_ / kPageBytes), __ATOMIC_RELEASE);
   return chunk;
 }
 

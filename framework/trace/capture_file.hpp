@@ -15,6 +15,13 @@ namespace shim::capture {
 // What the run's folder holds besides captures: the plan, and how the run ended.
 constexpr const char* kManifestName = "run.json";
 
+// A page that is set aside when the run begins, where processes that cannot create a capture count
+// their calls. The first of them makes it a capture without chunks.
+constexpr const char* kSpareName = "spare.page";
+
+// Does nothing if it is there, or if there is no room.
+void set_aside_spare(const char* path);
+
 struct FileSettings {
   Path directory;
   std::string manifest;  // written by whichever process finds none
@@ -52,12 +59,13 @@ class CaptureFile {
  private:
   int create_directory();
   int create_file();
-  void write_manifest();
+  void count_in_spare();
   void* grow(uint32_t bytes);
   void note_refusal(int error_number);
 
   FileSettings settings_;
   std::string manifest_path_;
+  std::string spare_path_;
   std::array<char, PATH_MAX> path_{};
   FileHeader unwritten_header_{};  // holds the counts until there is a file
   FileHeader* header_ = &unwritten_header_;

@@ -21,10 +21,12 @@ void add_running(std::span<const ThreadStatus> statuses, std::vector<ThreadStatu
 
 CaptureIndex::CaptureIndex(Path file_path) : path(std::move(file_path)) {
   const File file = File::open(path);
-  const uint64_t size = file.size();
   const bool is_whole = file.read_at(0, &header, sizeof header);
+  const uint64_t size = file.size();  // afterwards, as it may be growing
+  const uint64_t stated_size = uint64_t{header.pages} * kPageBytes;
   if (header.magic != kFileMagic) {
-    throw Error("{}: not a Shim capture", path.string());
+    throw Error("{}: not a Shim capture{}", path.string(),
+                header.magic == decltype(header.magic){} ? ", or one that was never begun" : "");
   }
   if (!is_whole) {
     throw Error("{}: cut short within its header, at byte {}", path.string(), size);
@@ -36,10 +38,11 @@ CaptureIndex::CaptureIndex(Path file_path) : path(std::move(file_path)) {
   add_running(header.threads, threads_in_hooks);
 
   ChunkHeader chunk{};
-  for (uint64_t offset = sizeof header; file.read_at(offset, &chunk, sizeof chunk);) {
+  for (uint64_t offset = sizeof header;
+       offset + sizeof chunk <= size && file.read_at(offset, &chunk, sizeof chunk);) {
     if (!is_sound(chunk)) {
-      // Zeros are a chunk whose process was killed while adding it.
-      damaged_bytes += chunk.magic == 0 ? 0 : kPageBytes;
+      // Zeros at the end are a chunk whose process was killed while adding it.
+      damaged_bytes += chunk.magic == 0 && offset >= stated_size ? 0 : kPageBytes;
       offset += kPageBytes;
       continue;
     }
@@ -58,7 +61,7 @@ CaptureIndex::CaptureIndex(Path file_path) : path(std::move(file_path)) {
     last_chunk_anchor = chunk.anchor;
     offset += chunk.bytes;
   }
-  is_cut_short = is_cut_short || size % kPageBytes != 0;
+  is_cut_short = is_cut_short || size % kPageBytes != 0 || size < stated_size;
 }
 
 bool CaptureIndex::is_being_written() const {

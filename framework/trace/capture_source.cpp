@@ -71,7 +71,10 @@ CaptureSource::CaptureSource(const RunFolder& folder, RunFacts& facts,
     try {
       captures_.push_back({capture::CaptureIndex(path)});
     } catch (const Error& error) {
-      if (folder.captures.size() == 1) {
+      // A run may have been killed while its only process was writing the header.
+      if (std::error_code gone; folder.captures.size() == 1 &&
+                                (!folder.manifest.has("plan") ||
+                                 std::filesystem::file_size(path, gone) > capture::kPageBytes)) {
         throw;
       }
       facts_.warn(error.what());

@@ -40,7 +40,7 @@ struct FileHeader {
   uint64_t lost_events;
   uint64_t first_refusal_ticks;  // when the file first could not grow, or 0
   uint32_t refusal_errno;        // why; 0 for the configured limit
-  uint32_t reserved;
+  uint32_t pages;                // up to the end of the last whole chunk, or 0 if not stated
   Anchor start;
   Anchor exit;  // zero unless the process called exit
   std::array<char, 40> boot_id;

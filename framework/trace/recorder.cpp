@@ -93,6 +93,7 @@ bool Recorder::map_next_chunk(Stream& stream, uint32_t words) {
     return false;
   }
   shim_writer& writer = stream.writer;
+  const uint64_t start_ticks = shim_now(&writer);
   refresh_thread_name(stream.next_header);
   ChunkHeader header = stream.next_header;
   header.bytes = std::max(header.bytes, static_cast<uint32_t>(needed));
@@ -118,6 +119,9 @@ bool Recorder::map_next_chunk(Stream& stream, uint32_t words) {
   writer.first = writer.next = header.first_position;
   writer.end = writer.first + (header.bytes - sizeof(ChunkHeader)) / 8;
   writer.origin = reinterpret_cast<uintptr_t>(chunk + 1) - writer.first * 8;
+  if (shows_pauses() && header.kind == kEvents) {
+    note_pause_(start_ticks);
+  }
   return true;
 }
 

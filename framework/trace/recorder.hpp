@@ -40,6 +40,10 @@ class Recorder {
   void count_lost(uint64_t events) { file_.count_lost(events); }
   void mark_exit();
 
+  // `note` is called after a stream of events got a new chunk, with the time when that began.
+  void show_pauses(void (*note)(uint64_t start_ticks)) { note_pause_ = note; }
+  bool shows_pauses() const { return note_pause_ != nullptr; }
+
   QuietMutex& mutex() { return mutex_; }
 
   // `writes_may_follow` is for a fork in the middle of a hook, which will go on writing.
@@ -76,6 +80,7 @@ class Recorder {
   QuietMutex mutex_;
   CaptureFile file_;
   bool has_tried_to_open_ = false;
+  void (*note_pause_)(uint64_t start_ticks) = nullptr;
   Stream definitions_{};
   Definition* first_definition_ = nullptr;
   Definition** definitions_end_ = &first_definition_;

@@ -1,5 +1,7 @@
 #include "trace/run_folder.hpp"
 
+#include <unistd.h>
+
 #include <chrono>
 
 #include "trace/capture_file.hpp"
@@ -12,8 +14,17 @@ bool is_run(const Path& directory) {
          !list_directory(directory, capture::kExtension).empty();
 }
 
+bool is_in_use(const Path& spare) {
+  auto magic = capture::kFileMagic;
+  return access(spare.c_str(), R_OK) == 0 && std::filesystem::is_regular_file(spare) &&
+         File::open(spare).read_at(0, magic.data(), magic.size()) && magic == capture::kFileMagic;
+}
+
 RunFolder open_run(const Path& directory) {
   RunFolder run{directory, list_directory(directory, capture::kExtension), {}, {}};
+  if (const Path spare = directory / capture::kSpareName; is_in_use(spare)) {
+    run.captures.push_back(spare);
+  }
   if (const Path path = directory / capture::kManifestName; is_present(path)) {
     try {
       run.manifest = parse_raw_json(File::open(path).read_all(kMaxJsonBytes), path);
