@@ -108,6 +108,7 @@ TEST_CASE_FIXTURE(Job, "mpi: a subset of the ranks gives a summary") {
                                          launcher() + program + Strings{":", "-np", "1"} + program);
     CHECK(outcome.wait_status == 0);
     CHECK(lines_with(outcome.err, "recorded in 2 processes").size() == 1);
+    CHECK_HAS(outcome.err, "no record of ranks 0, 3");
     CHECK(calls("MPI_Send") == 20);
   }
 }

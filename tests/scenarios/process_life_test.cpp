@@ -65,7 +65,7 @@ TEST_CASE_FIXTURE(Profile,
 }
 
 TEST_CASE_FIXTURE(Profile, "forking while threads record neither hangs nor loses a call") {
-  const Outcome outcome = succeed({}, {fixture("lives"), "fork-while-busy", "300"});
+  const Outcome outcome = succeed({}, {fixture("lives"), "fork-while-busy", "1000"});
   CHECK(std::to_string(calls("sample_add")) == outcome.out);
 }
 

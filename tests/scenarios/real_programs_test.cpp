@@ -1,23 +1,10 @@
 // Debian's programs behave as they do without Shim, and the counts are right.
-#include "support/profile.hpp"
+#include "support/unchanged.hpp"
 
 namespace shim::test {
 namespace {
 
-// Debian's own, which is the one that has pyopencl.
-constexpr const char* kPython = "/usr/bin/python3";
-
-struct RealProgram : Profile {
-  void check_unchanged(const Strings& program) {
-    const Outcome plain = run(program);
-    const Outcome profiled = profile({}, program);
-    CHECK(profiled.wait_status == plain.wait_status);
-    CHECK(profiled.out == plain.out);
-    CHECK_MESSAGE(profiled.err.starts_with(plain.err + "\nshim: "), profiled.err);
-    CHECK(trust("lost_events") == 0);
-    CHECK(warnings().empty());
-  }
-
+struct RealProgram : Unchanged {
   void check_against_ltrace(const Strings& program, const Strings& functions) {
     run(Strings{"ltrace", "-o", "ltrace.txt", "-e", join(functions, "+")} + program);
     const std::string log = read_text(*this / "ltrace.txt");
@@ -73,6 +60,58 @@ work(1))"});
   std::erase(counts, 0);
   CHECK(counts == std::vector{301, 10, 20});
   CHECK(function("pwrite64")["bytes"] == Json(993));
+}
+
+TEST_CASE_FIXTURE(RealProgram, "a parallel make with gcc") {
+  write("main.c", "int a(void), b(void), c(void);\nint main(void) { return a() + b() + c(); }\n");
+  write("Makefile", R"(
+program: main.o a.o b.o c.o; gcc -o $@ $^
+%.o: %.c; gcc -O2 -pipe -c $<
+a.c b.c c.c: ; echo 'int $(basename $@)(void) { return 2; }' > $@
+)");
+  const Outcome outcome =
+      check_unchanged({"sh", "-c", "make -Bsj4 && cksum program *.o && ./program"});
+  CHECK(outcome.exit_code() == 6);
+  CHECK(trust("processes") >= 15);
+  CHECK(trust("unfinished_calls") == 0);
+}
+
+TEST_CASE_FIXTURE(RealProgram, "git") {
+  const Strings identity{"GIT_AUTHOR_NAME=a",        "GIT_AUTHOR_EMAIL=a",
+                         "GIT_COMMITTER_NAME=a",     "GIT_COMMITTER_EMAIL=a",
+                         "GIT_AUTHOR_DATE=@0 +0000", "GIT_COMMITTER_DATE=@0 +0000"};
+  const Outcome outcome = check_unchanged({"sh", "-ec", R"(
+      rm -rf one two; git init -qb main one; cd one
+      cp -r "$0" .; git add .; git commit -qm first
+      git mv sdk kit; git commit -qm second; git gc -q
+      git clone -q --no-local . ../two; cd ../two
+      git fsck; git log --stat; git grep -c shim_; git checkout missing)",
+                                           source("sdk")},
+                                          identity);
+  CHECK_HAS(outcome.out, "second");
+  CHECK_HAS(outcome.err, "pathspec 'missing'");
+  CHECK(calls("write") > 0);
+}
+
+TEST_CASE_FIXTURE(RealProgram, "Python's own tests of files, threads and subprocesses") {
+  if (run({kPython, "-c", "import test.test_fileio"}).wait_status != 0) {
+    MESSAGE("TEST SKIPPED: Python's tests are not installed");
+    return;
+  }
+  write("verdicts.py", R"(import sys, test.support, unittest
+test.support.verbose = 0
+result = unittest.TestResult()
+unittest.defaultTestLoader.loadTestsFromNames("test.test_" + name for name in sys.argv[1:]).run(result)
+print(result.testsRun > 200, [str(test) for test, _ in result.skipped + result.failures + result.errors])
+)");
+  const Outcome outcome = check_unchanged(
+      {kPython, "verdicts.py", "fileio", "file", "fcntl", "mmap", "os.FileTests",
+       "os.FDInheritanceTests", "thread.TestForkInThread", "thread.ThreadRunningTests",
+       "subprocess.ContextManagerTests", "subprocess.POSIXProcessTestCase.test_close_fds",
+       "subprocess.POSIXProcessTestCase.test_swap_fds",
+       "subprocess.POSIXProcessTestCase.test_preexec"});
+  CHECK_HAS(outcome.out, "True");
+  CHECK_LACKS(outcome.out, "_FailedTest");
 }
 
 TEST_CASE_FIXTURE(RealProgram, "clinfo") {
