@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/progress.hpp"
+#include "trace/capture_file.hpp"
 #include "trace/clock_alignment.hpp"
 #include "trace/stream_decoder.hpp"
 
@@ -198,11 +199,14 @@ void CaptureSource::describe_trouble(const Capture& capture,
         format("{} is damaged; {} bytes were skipped", index.path.string(), index.damaged_bytes));
   }
   if (header.first_refusal_ticks != 0) {
-    facts_.warn(format(
-        "process {} or a child of it could not extend its capture, first at {:.3f} s: {}",
-        header.pid, static_cast<double>(capture.clock->time_ns(header.first_refusal_ticks)) / 1e9,
-        header.refusal_errno == 0 ? "it reached GeneralSettings.capture.max_mib"
-                                  : std::strerror(static_cast<int>(header.refusal_errno))));
+    const bool is_spare = index.path.stem() == Path(capture::kSpareName).stem();
+    facts_.warn(
+        format("process {} {} capture, first at {:.3f} s: {}", header.pid,
+               is_spare ? "and perhaps others could not create a"
+                        : "or a child of it could not extend its",
+               static_cast<double>(capture.clock->time_ns(header.first_refusal_ticks)) / 1e9,
+               header.refusal_errno == 0 ? "it reached GeneralSettings.capture.max_mib"
+                                         : std::strerror(static_cast<int>(header.refusal_errno))));
   }
   if (header.exit.ticks == 0 && !index.threads_in_hooks.empty() && !index.is_being_written()) {
     for (const capture::ThreadStatus& thread : index.threads_in_hooks) {

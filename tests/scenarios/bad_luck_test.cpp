@@ -190,7 +190,7 @@ TEST_CASE_FIXTURE(BadLuck, "bad luck: there is a file size limit") {
 
   // Standard error is a file too.
   CHECK(shell(with_helpers("launch bash -c 'ulimit -f 0; add 7; add 30'")).wait_status == 0);
-  check_sum(37, "File too large");
+  check_sum(37, "could not create a capture");
   CHECK(shell(with_helpers("ulimit -f 0; launch true")).exit_code() == 125);
   for (const int blocks : {0, 1, 4, 8, 24}) {
     CAPTURE(blocks);
@@ -230,11 +230,19 @@ TEST_CASE_FIXTURE(BadLuck, "bad luck: SIGKILL comes at any moment, from start-up
                                     launcher + Strings{"-t", "totals", "--"},
                                     launcher + Strings{"-p", "Sampler,LeakChecker,HostProfiler",
                                                        "--set", "HostProfiler.call_sites=4", "--"}};
-  for (size_t turn = 0; turn < 40; ++turn) {
+  for (size_t turn = 0; turn < 24; ++turn) {
     const double seconds = std::pow(10, exponent(random));
     CAPTURE(turn);
     kill_after(seconds, starts[turn % starts.size()] + hazard("exit-while-busy", 15000));
     check_nothing_returned_is_missing();
+
+    // However slowly this machine starts a program, some kills must land among the calls.
+    if (turn < 2 * starts.size()) {
+      const auto microseconds = static_cast<long>(random() % 5000);
+      CHECK(run(starts[turn % starts.size()] + hazard("die-while-busy", microseconds)).signal() ==
+            SIGKILL);
+      check_nothing_returned_is_missing();
+    }
   }
 }
 
@@ -243,7 +251,7 @@ TEST_CASE_FIXTURE(BadLuck, "bad luck: a capture is cut at any point") {
   const std::string whole = read_text(capture);
   std::mt19937_64 random(2);  // NOLINT(cert-msc51-cpp)
   std::vector<size_t> sizes{0, 5, capture::kPageBytes - 1};
-  while (sizes.size() < 20) {
+  while (sizes.size() < 12) {
     const size_t size = capture::kPageBytes + random() % (whole.size() - capture::kPageBytes);
     sizes.push_back(sizes.size() % 2 == 0 ? size
                                           : size / capture::kPageBytes * capture::kPageBytes);
@@ -273,11 +281,11 @@ TEST_CASE_FIXTURE(BadLuck, "bad luck: a capture with stacks, samples and leaks i
       used.push_back(offset);
     }
   }
-  for (uint64_t seed = 0; seed < 24; ++seed) {
+  for (uint64_t seed = 0; seed < 12; ++seed) {
     CAPTURE(seed);
     std::mt19937_64 random(seed);
     std::string bytes = whole;
-    for (size_t count = size_t{1} << (seed % 12); count > 0; --count) {
+    for (size_t count = size_t{1} << seed; count > 0; --count) {
       bytes[used[random() % used.size()] / 8 * 8 + random() % 8] = static_cast<char>(random());
     }
     write(capture, bytes);

@@ -62,15 +62,14 @@ TEST_CASE_FIXTURE(Unchanged, "hazard: an allocator makes calls before and during
       MESSAGE("TEST SKIPPED: there is no ", allocator.string());
       continue;
     }
-    for (const char* order : {"{0}:$LD_PRELOAD", "$LD_PRELOAD:{0}"}) {
-      const Strings program{"dash", "-c",
-                            "LD_PRELOAD=" + fmt::format(fmt::runtime(order), allocator.string()) +
-                                " exec $0 exec-from-thread",
-                            fixture("survival/hazards")};
-      CAPTURE(program);
-      CHECK(check_unchanged(program).wait_status == 0);
+    for (const char* order : {"$0:$LD_PRELOAD", "$LD_PRELOAD:$0"}) {
+      const Strings with_it{"dash", "-c", format(R"(LD_PRELOAD={} exec "$@")", order), allocator};
+      CAPTURE(with_it);
+      CHECK(check_unchanged(with_it + hazard("exec-from-thread")).wait_status == 0);
       CHECK(calls("sample_add") == 63);
-      compare({"-t", "hotspots"}, program);
+      // The first call of each of these threads comes from inside malloc.
+      compare(no_timeline() + Strings{"-p", "Sampler,LeakChecker,HostProfiler"},
+              with_it + hazard("exit-while-busy", 20000));
     }
   }
 }
