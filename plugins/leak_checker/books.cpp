@@ -44,7 +44,9 @@ Ledger& Books::open(Account& account) {
     early_heap_.remember();
   }
   account.next_open = std::exchange(open_accounts_, &account);
-  return account.ledger.emplace(account.kind, records_);
+  Ledger& ledger = account.ledger.emplace(account.kind, records_);
+  account.is_open = true;
+  return ledger;
 }
 
 void Books::write_check_once() {
@@ -101,6 +103,7 @@ void Books::restart_after_fork() {
   is_forked_ = true;
   for (Account* account = std::exchange(open_accounts_, nullptr); account != nullptr;
        account = account->next_open) {
+    account->is_open = false;
     new (&account->ledger) std::optional<Ledger>();
   }
 }

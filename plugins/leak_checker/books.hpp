@@ -13,7 +13,14 @@ namespace leak_checker {
 struct Account {
   Kind kind;
   std::optional<Ledger> ledger{};
+  std::atomic<bool> is_open = false;
   Account* next_open = nullptr;
+
+  void prefetch(uint64_t value) const {
+    if (is_open.load(std::memory_order_acquire) && ledger) {
+      ledger->prefetch(value);
+    }
+  }
 };
 
 class Books {

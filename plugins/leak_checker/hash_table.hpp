@@ -1,6 +1,7 @@
 // A hash table in mapped memory.
 #pragma once
 
+#include <atomic>
 #include <bit>
 #include <cstdint>
 
@@ -19,6 +20,15 @@ class HashTable {
   Entry* find(uint64_t key) const {
     Entry* entry = slots_.empty() ? nullptr : &slot_of(key);
     return entry != nullptr && entry->key != 0 ? entry : nullptr;
+  }
+
+  // Needs no lock, so that the wait for memory can be had outside it.
+  void prefetch(uint64_t key) const {
+    const uintptr_t shape = shape_.load(std::memory_order_relaxed);
+    const uintptr_t shift = shape % 64;
+    const uintptr_t slot = shape - shift + (key * kScatter >> shift) * sizeof(Entry);
+    __builtin_prefetch(reinterpret_cast<void*>(slot), 1);
+    __builtin_prefetch(reinterpret_cast<void*>(slot + 2 * sizeof(Entry) - 1), 1);
   }
 
   // A new entry is zeroed. Earlier ones may move.
@@ -51,10 +61,13 @@ class HashTable {
   [[gnu::noinline]] void rebuild() {
     const BlockedSignals blocked;
     const auto needed = static_cast<size_t>(std::ranges::count_if(slots_, &Entry::is_needed));
-    const bool keeps_all = used_ - needed <= std::max(needed, kUnneededAlwaysKept);
+    const bool keeps_all = used_ - needed <= kUnneededAlwaysKept;
     used_ = keeps_all ? used_ : needed;
     MappedArray<Entry> other(std::max({kFewestSlots, slots_.size(), std::bit_ceil(2 * used_)}));
+    other.use_huge_pages();
     slots_.swap(other);
+    shape_ = reinterpret_cast<uintptr_t>(slots_.begin()) +
+             static_cast<uintptr_t>(std::countl_zero(slots_.size() - 1));
     for (const Entry& entry : other) {
       if (entry.key != 0 && (keeps_all || entry.is_needed())) {
         slot_of(entry.key) = entry;
@@ -64,6 +77,7 @@ class HashTable {
 
   MappedArray<Entry> slots_;
   size_t used_ = 0;
+  std::atomic<uintptr_t> shape_ = 0;  // the slots' address, plus the shift that makes an index
 };
 
 }  // namespace leak_checker

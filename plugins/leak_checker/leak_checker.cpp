@@ -32,10 +32,7 @@ class LeakChecker {
     Tracker tracker(tracking_, function);
     for (const shim_fact& fact : shim::facts_of(function)) {
       if (const shim_handles* handles = shim_handles_of(&fact)) {
-        Account& account = account_of(*handles);
-        tracker.add({handles, &account, account.kind.name == SHIM_HANDLE_HEAP,
-                     fact.role == SHIM_FACT_RETAINS},
-                    fact.role);
+        tracker.add({handles, &account_of(*handles), fact.role == SHIM_FACT_RETAINS}, fact.role);
       }
     }
     if (tracker.is_idle()) {

@@ -109,17 +109,32 @@ void Ledger::count(const Holding& holding, int64_t sign) {
     site.record[holding.loss] += sign;
     site.record[holding.loss + 1U] += bytes;
   }
-  show_if_of_interest(site);
-  if (!std::exchange(site.has_changed_since_peak, true)) {
+  if (site.record[kHeld] <= 1) {
+    show_if_of_interest(site);
+  }
+  if (!site.has_changed_since_peak) {
+    site.has_changed_since_peak = true;
     changed_since_peak_.push_back(holding.site);
   }
   held_ += sign;
   held_bytes_ += bytes;
-  use_[kPeak] = std::max(use_[kPeak], held_);
+  note_level();
+}
+
+void Ledger::note_level() {
+  constexpr int64_t kStepsToPeak = 256;  // a smaller change would not show on the track
+  const int64_t level = kind_.has_bytes ? held_bytes_ : held_;
+  const int64_t peak = use_[kind_.has_bytes ? kPeakBytes : kPeak];
+  if (level > peak || level == 0 || std::abs(level - metered_) > peak / kStepsToPeak) {
+    metered_ = level;
+    meter_.set(records_, kind_.counter_id, level);
+  }
+  if (held_ > use_[kPeak]) {
+    use_[kPeak] = held_;
+  }
   if (held_bytes_ > use_[kPeakBytes]) {
     note_peak();
   }
-  meter_.set(records_, kind_.counter_id, kind_.has_bytes ? held_bytes_ : held_);
 }
 
 void Ledger::note_peak() {

@@ -30,6 +30,8 @@ class Ledger {
  public:
   Ledger(const Kind& kind, Records& records) : kind_(kind), records_(records) {}
 
+  void prefetch(uint64_t value) const { holdings_.prefetch(~value); }
+
   void acquire(uint64_t value, uint64_t bytes, const Origin& origin);
 
   // A handle that is not held is acquired by this.
@@ -67,6 +69,7 @@ class Ledger {
 
   uint32_t site_of(const Origin& origin);
   void count(const Holding& holding, int64_t sign);
+  void note_level();
   void note_peak();
   static void show_if_of_interest(const Site& site);
 
@@ -78,8 +81,11 @@ class Ledger {
   HashTable<ByStack<Record>> second_releases_;
   MappedArray<uint32_t> changed_since_peak_;
   Record use_;
-  int64_t held_ = 0;
+
+  // These change with every call, so threads pass their cache line around.
+  alignas(64) int64_t held_ = 0;
   int64_t held_bytes_ = 0;
+  int64_t metered_ = 0;
   Meter meter_;
 };
 

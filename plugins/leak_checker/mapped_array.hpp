@@ -49,6 +49,9 @@ class MappedArray {
     return items_[size_++] = item;
   }
 
+  // For one that is used all over.
+  void use_huge_pages() const { madvise(items_, capacity_ * sizeof(Item), MADV_HUGEPAGE); }
+
   void shrink_to(size_t size) { size_ = size; }
 
  private:

@@ -54,7 +54,7 @@ Tracker::Tracker(Tracking& tracking, const shim_function& function)
   }
 }
 
-void Tracker::enter(const shim::AnyCall& call) const {
+[[gnu::flatten]] void Tracker::enter(const shim::AnyCall& call) const {
   if (call.raw().thread_memory == nullptr) {
     enter_hidden(call.raw());
     return;
@@ -63,6 +63,10 @@ void Tracker::enter(const shim::AnyCall& call) const {
   call.slot<OpenCall>().first_pending = pending.size();
   for (const Use& use : releases_) {
     for_each_handle(use, call.raw(), [&](uint64_t index, uint64_t value) {
+      use.account->prefetch(value);
+      if (is_allocator_) {
+        __builtin_prefetch(reinterpret_cast<void*>(value - sizeof value), 1);  // free begins there
+      }
       const Lock lock(tracking_.books.mutex());
       const bool is_held = use.account->ledger &&
                            pending.push_back(release(use, index, value)).before.references != 0;
@@ -95,7 +99,7 @@ PendingRelease Tracker::release(const Use& use, uint64_t index, uint64_t value) 
     made.second_release = ledger.count_second_release(
         made.before,
         {use.handles->kind, function_, tracking_.stacks.unwind(tracking_.stack_depth)});
-    made.is_surely_second = use.is_heap && is_on_free_list(ledger, made.before);
+    made.is_surely_second = is_allocator_ && is_on_free_list(ledger, made.before);
   }
   return made;
 }
@@ -116,7 +120,8 @@ void Tracker::settle(const PendingRelease& release, const shim_call& call) const
   }
 }
 
-void Tracker::exit(const shim::AnyCall& call) const {
+// Flattened, since each frame of ours must be unwound.
+[[gnu::flatten]] void Tracker::exit(const shim::AnyCall& call) const {
   if (call.unfinished()) {
     tracking_.books.mutex().unlock();  // in case a signal handler has jumped out of a hook
   }
@@ -137,17 +142,18 @@ void Tracker::exit(const shim::AnyCall& call) const {
 
 void Tracker::acquire(const Use& use, const shim::AnyCall& call) const {
   for_each_handle(use, call.raw(), [&](uint64_t index, uint64_t value) {
-    const shim::Stack stack = tracking_.stacks.unwind(tracking_.stack_depth);
-    // The loader keeps its blocks in ways of its own. Most of its calls bypass the adapter anyway.
-    if (use.is_heap && stack.count != 0 && tracking_.loader.contains(stack.addresses[0])) {
-      return;
-    }
-    const Origin origin{use.handles->kind, function_, stack};
+    use.account->prefetch(value);
     const uint64_t bytes =
         use.handles->bytes != nullptr ? use.handles->bytes(&call.raw(), index) : 0;
     if (is_allocator_ && !call.answered()) {
       glibc::clear_new_block(value, call.slot<OpenCall>().kept_bytes, bytes);
     }
+    const shim::Stack stack = tracking_.stacks.unwind(tracking_.stack_depth);
+    // The loader keeps its blocks in ways of its own. Most of its calls bypass the adapter anyway.
+    if (is_allocator_ && stack.count != 0 && tracking_.loader.contains(stack.addresses[0])) {
+      return;
+    }
+    const Origin origin{use.handles->kind, function_, stack};
     const Lock lock(tracking_.books.mutex());
     Ledger& ledger = tracking_.books.ledger_of(*use.account);
     if (use.is_retain) {

@@ -9,7 +9,6 @@ namespace leak_checker {
 struct Use {
   const shim_handles* handles;
   Account* account;
-  bool is_heap;
   bool is_retain;
 };
 
