@@ -37,43 +37,82 @@ Books::Books(const shim::Host& host, bool checks_heap)
       exit_function_(libc_function("exit")),
       has_other_allocator_(checks_heap && is_malloc_replaced()) {}
 
-Ledger& Books::open(Account& account) {
-  const BlockedSignals blocked;
-  write_check_once();
-  if (account.kind.name == SHIM_HANDLE_HEAP && !is_forked_ && !has_other_allocator_) {
-    early_heap_.remember();
+void Books::add(Account& account) {
+  account.next = accounts_;
+  accounts_ = &account;
+}
+
+template <class Visit>
+void Books::for_each_ledger(Visit visit) const {
+  for (Account* account = accounts_; account != nullptr; account = account->next) {
+    for (Ledger* ledger : account->ledgers) {
+      if (ledger != nullptr) {
+        visit(*ledger);
+      }
+    }
   }
-  account.next_open = std::exchange(open_accounts_, &account);
-  Ledger& ledger = account.ledger.emplace(account.kind, records_);
-  account.is_open = true;
-  return ledger;
+}
+
+Ledger& Books::open(Account& account, uint32_t part) {
+  const BlockedSignals blocked;
+  const Lock lock(opening_);
+  if (account.ledgers[part] == nullptr) {
+    write_check_once();
+    if (account.is_heap && !is_forked_ && !has_other_allocator_) {
+      early_heap_.remember();
+    }
+    account.ledgers[part] =
+        new (map_memory(sizeof(Ledger))) Ledger(account.kind, account.level, part, records_);
+  }
+  return *account.ledgers[part];
 }
 
 void Books::write_check_once() {
-  if (!are_open()) {
+  if (!outcome_.is_written()) {
     outcome_ = records_.check();
-    are_open_ = true;
   }
+}
+
+void Books::give_up_locks() {
+  records_.mutex().unlock();
+  for_each_ledger([](Ledger& ledger) { ledger.mutex().unlock(); });
 }
 
 void Books::check(const void* marker) {
   const shim::Uncancellable uncancellable;
+  const BlockedSignals blocked;
   const ThreadState caller = state_before_exit(exit_function_, marker);
-  const Lock lock(mutex_);
-  if (are_open() ? outcome_[0] != SHIM_LEAKS_NOT_ENDED : is_forked_) {
+  give_up_locks();
+  const Lock lock(opening_);
+  if (outcome_.is_written() ? outcome_[0] != SHIM_LEAKS_NOT_ENDED : is_forked_) {
     return;
   }
   write_check_once();
-  shim_leaks_outcome outcome =
-      has_other_allocator_ ? SHIM_LEAKS_OTHER_ALLOCATOR : SHIM_LEAKS_CHECKED;
-  for (Account* account = open_accounts_; account != nullptr; account = account->next_open) {
-    if (account->kind.name == SHIM_HANDLE_DESCRIPTOR) {
-      check_descriptors(ledger_of(*account));
-    } else if (account->kind.name == SHIM_HANDLE_HEAP && !has_other_allocator_) {
-      outcome = find_lost_blocks(ledger_of(*account), early_heap_, caller, run_directory_);
+  for_each_ledger([](Ledger& ledger) { ledger.mutex().lock(); });
+  shim_leaks_outcome outcome = SHIM_LEAKS_CHECKED;
+  for (const Account* account = accounts_; account != nullptr; account = account->next) {
+    if (account->is_heap) {
+      outcome = check_heap(*account, caller);
+    } else if (account->kind.name == SHIM_HANDLE_DESCRIPTOR && account->ledgers[0] != nullptr) {
+      check_descriptors(*account->ledgers[0]);
     }
   }
   outcome_[0] = outcome;
+  give_up_locks();
+}
+
+shim_leaks_outcome Books::check_heap(const Account& heap, const ThreadState& caller) const {
+  if (has_other_allocator_) {
+    return SHIM_LEAKS_OTHER_ALLOCATOR;
+  }
+  MappedArray<Ledger*> holders;
+  for (Ledger* ledger : heap.ledgers) {
+    if (ledger != nullptr && std::ranges::any_of(ledger->holdings(), &Holding::is_needed)) {
+      holders.push_back(ledger);
+    }
+  }
+  return holders.empty() ? SHIM_LEAKS_CHECKED
+                         : find_lost_blocks(holders, early_heap_, caller, run_directory_);
 }
 
 // Some were closed unseen, as by close_range.
@@ -96,15 +135,15 @@ void Books::check_descriptors(Ledger& descriptors) {
   }
 }
 
-// Another thread may have been changing anything, so nothing is freed. The arrays are wiped.
+// The ledgers' memory is wiped, and not freed: another thread may have been changing it.
 void Books::restart_after_fork() {
-  mutex_.reset_after_fork();
-  are_open_ = false;
+  opening_.reset_after_fork();
+  records_.mutex().reset_after_fork();
+  outcome_ = {};
   is_forked_ = true;
-  for (Account* account = std::exchange(open_accounts_, nullptr); account != nullptr;
-       account = account->next_open) {
-    account->is_open = false;
-    new (&account->ledger) std::optional<Ledger>();
+  for (Account* account = accounts_; account != nullptr; account = account->next) {
+    std::fill(account->ledgers.begin(), account->ledgers.end(), nullptr);
+    new (&account->level) Level();
   }
 }
 

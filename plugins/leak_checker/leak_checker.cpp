@@ -51,6 +51,8 @@ class LeakChecker {
     if (account == nullptr) {
       account = std::make_unique<Account>();
       account->kind = {name, false, shim::name_id(host_, (name + " count").c_str())};
+      account->is_heap = name == SHIM_HANDLE_HEAP;
+      tracking_.books.add(*account);
     }
     Kind& kind = account->kind;
     kind.is_partly_seen = kind.is_partly_seen || (handles.flags & SHIM_HANDLES_PARTLY_SEEN) != 0;

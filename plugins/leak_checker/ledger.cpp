@@ -12,12 +12,17 @@ uint64_t hash_of(const Origin& origin, uint64_t seed) {
   return hash | 1;
 }
 
+// Returns whether it was lower.
+bool raise_to(std::atomic<int64_t>& peak, int64_t level) {
+  int64_t known = peak;
+  while (known < level && !peak.compare_exchange_weak(known, level)) {
+  }
+  return known < level;
+}
+
 }  // namespace
 
 void Ledger::acquire(uint64_t value, uint64_t bytes, const Origin& origin) {
-  if (!use_.is_written()) {
-    use_ = records_.use(kind_.name.c_str());
-  }
   ++use_[kAcquired];
   Holding& holding = holdings_.find_or_add(~value);
   if (holding.references != 0 && !kind_.is_partly_seen) {
@@ -70,7 +75,7 @@ bool Ledger::was_released(uint64_t value) const {
 Record Ledger::count_second_release(const Holding& holding, const Origin& origin) {
   Record& record = second_releases_.find_or_add(hash_of(origin, holding.site)).value;
   if (!record.is_written()) {
-    record = records_.released_twice(origin, holding.site);
+    record = records_.released_twice(origin, {part_, holding.site});
   }
   ++record[0];
   record.show(true);
@@ -94,13 +99,15 @@ void Ledger::mark_lost(Holding& holding, AcquisitionNumber loss) {
 uint32_t Ledger::site_of(const Origin& origin) {
   uint32_t& number = site_numbers_.find_or_add(hash_of(origin, 0)).value;
   if (number == 0) {
-    sites_.push_back({records_.acquisition(origin, static_cast<uint32_t>(sites_.size() + 1))});
+    sites_.push_back(
+        {records_.acquisition(origin, {part_, static_cast<uint32_t>(sites_.size() + 1)})});
     number = static_cast<uint32_t>(sites_.size());
   }
   return number;
 }
 
 void Ledger::count(const Holding& holding, int64_t sign) {
+  catch_up_with_peak();
   const int64_t bytes = sign * static_cast<int64_t>(holding.bytes);
   Site& site = sites_[holding.site - 1];
   site.record[kHeld] += sign;
@@ -116,29 +123,33 @@ void Ledger::count(const Holding& holding, int64_t sign) {
     site.has_changed_since_peak = true;
     changed_since_peak_.push_back(holding.site);
   }
-  held_ += sign;
-  held_bytes_ += bytes;
-  note_level();
+  change_level(sign, bytes);
 }
 
-void Ledger::note_level() {
+void Ledger::change_level(int64_t handles, int64_t bytes) {
   constexpr int64_t kStepsToPeak = 256;  // a smaller change would not show on the track
-  const int64_t level = kind_.has_bytes ? held_bytes_ : held_;
-  const int64_t peak = use_[kind_.has_bytes ? kPeakBytes : kPeak];
-  if (level > peak || level == 0 || std::abs(level - metered_) > peak / kStepsToPeak) {
-    metered_ = level;
-    meter_.set(records_, kind_.counter_id, level);
+  const int64_t held = level_.held += handles;
+  const int64_t held_bytes = level_.bytes += bytes;
+  const int64_t level = kind_.has_bytes ? held_bytes : held;
+  const int64_t peak = kind_.has_bytes ? level_.peak_bytes : level_.peak;
+  if (level > peak || level == 0 || std::abs(level - level_.metered) > peak / kStepsToPeak) {
+    level_.metered.store(level, std::memory_order_relaxed);
+    level_.meter.set(records_, kind_.counter_id, level);
   }
-  if (held_ > use_[kPeak]) {
-    use_[kPeak] = held_;
+  if (raise_to(level_.peak, held)) {
+    use_[kPeak] = held;
   }
-  if (held_bytes_ > use_[kPeakBytes]) {
-    note_peak();
+  if (raise_to(level_.peak_bytes, held_bytes)) {
+    catch_up_with_peak();
   }
 }
 
-void Ledger::note_peak() {
-  use_[kPeakBytes] = held_bytes_;
+// What this ledger holds is what it held at the latest peak, or it would know of that already.
+void Ledger::catch_up_with_peak() {
+  const int64_t peak_bytes = level_.peak_bytes;
+  if (peak_bytes <= use_[kPeakBytes]) {
+    return;
+  }
   for (const uint32_t number : changed_since_peak_) {
     Site& site = sites_[number - 1];
     site.has_changed_since_peak = false;
@@ -146,6 +157,7 @@ void Ledger::note_peak() {
     show_if_of_interest(site);
   }
   changed_since_peak_.shrink_to(0);
+  use_[kPeakBytes] = peak_bytes;
 }
 
 // Most stacks give back all they took, and are then not worth naming or drawing.

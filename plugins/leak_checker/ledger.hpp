@@ -1,4 +1,4 @@
-// The handles of one kind that a process holds, and the stacks that acquired them.
+// Some or all of the handles of one kind that a process holds, and the stacks that acquired them.
 #pragma once
 
 #include "hash_table.hpp"
@@ -25,10 +25,28 @@ struct Kind {
   bool has_bytes = false;
 };
 
-// The caller keeps threads apart.
+// How much of a kind is held over all its ledgers. It is the one cache line that threads pass
+// around.
+struct alignas(64) Level {
+  std::atomic<int64_t> held = 0;
+  std::atomic<int64_t> bytes = 0;
+  std::atomic<int64_t> peak = 0;
+  std::atomic<int64_t> peak_bytes = 0;
+  std::atomic<int64_t> metered = 0;
+  Meter meter;
+};
+
 class Ledger {
  public:
-  Ledger(const Kind& kind, Records& records) : kind_(kind), records_(records) {}
+  Ledger(const Kind& kind, Level& level, uint32_t part, Records& records)
+      : kind_(kind),
+        level_(level),
+        part_(part),
+        records_(records),
+        use_(records.use(kind.name.c_str(), part)) {}
+
+  // All but `prefetch` need it held.
+  OwnedMutex& mutex() { return mutex_; }
 
   void prefetch(uint64_t value) const { holdings_.prefetch(~value); }
 
@@ -69,11 +87,14 @@ class Ledger {
 
   uint32_t site_of(const Origin& origin);
   void count(const Holding& holding, int64_t sign);
-  void note_level();
-  void note_peak();
+  void change_level(int64_t handles, int64_t bytes);
+  void catch_up_with_peak();
   static void show_if_of_interest(const Site& site);
 
+  OwnedMutex mutex_;
   const Kind& kind_;
+  Level& level_;
+  uint32_t part_;
   Records& records_;
   HashTable<Holding> holdings_;
   MappedArray<Site> sites_;  // a site's number is one more than its index
@@ -81,12 +102,6 @@ class Ledger {
   HashTable<ByStack<Record>> second_releases_;
   MappedArray<uint32_t> changed_since_peak_;
   Record use_;
-
-  // These change with every call, so threads pass their cache line around.
-  alignas(64) int64_t held_ = 0;
-  int64_t held_bytes_ = 0;
-  int64_t metered_ = 0;
-  Meter meter_;
 };
 
 }  // namespace leak_checker

@@ -12,7 +12,17 @@
 
 namespace leak_checker {
 
-// Of plain data. It is zeroed in a forked child, which must not inherit the parent's handles.
+// Zeroed, and again so in a forked child, which must not inherit the parent's handles.
+inline void* map_memory(size_t bytes) {
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) {
+    throw std::bad_alloc();
+  }
+  madvise(memory, bytes, MADV_WIPEONFORK);
+  return memory;
+}
+
+// Of plain data.
 template <class Item>
 class MappedArray {
  public:
@@ -60,14 +70,12 @@ class MappedArray {
   void reserve(size_t capacity) {
     const BlockedSignals blocked;
     const size_t bytes = capacity * sizeof(Item);
-    void* memory =
-        items_ == nullptr
-            ? mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
-            : mremap(items_, capacity_ * sizeof(Item), bytes, MREMAP_MAYMOVE);
+    void* memory = items_ == nullptr
+                       ? map_memory(bytes)
+                       : mremap(items_, capacity_ * sizeof(Item), bytes, MREMAP_MAYMOVE);
     if (memory == MAP_FAILED) {
       throw std::bad_alloc();
     }
-    madvise(memory, bytes, MADV_WIPEONFORK);
     items_ = static_cast<Item*>(memory);
     capacity_ = capacity;
   }

@@ -10,6 +10,7 @@ namespace leak_checker {
 class Meter {
  public:
   void set(Records& records, uint32_t name_id, int64_t level) {
+    const Lock lock(records.mutex());
     const uint64_t now = records.now();
     const auto value = static_cast<double>(level);
     if (now >= stretch_end_) {

@@ -28,7 +28,7 @@ class BlockedSignals {
 
 // A signal handler may exit or jump at any moment, so taking it and naming the owner are one step,
 // as they are not in pthread's.
-class alignas(64) OwnedMutex {
+class OwnedMutex {
  public:
   // False if this thread holds it already.
   bool lock() {

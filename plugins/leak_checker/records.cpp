@@ -8,6 +8,7 @@ Records::Records(const shim::Host& host)
       lane_id_(shim::name_id(host, SHIM_LEAKS_LANE)),
       kind_key_(shim::name_id(host, SHIM_LEAKS_KIND)),
       function_key_(shim::name_id(host, SHIM_LEAKS_FUNCTION)),
+      part_key_(shim::name_id(host, SHIM_LEAKS_PART)),
       site_key_(shim::name_id(host, SHIM_LEAKS_SITE)),
       path_key_(shim::name_id(host, SHIM_LEAKS_PATH)),
       check_(form_of(host, SHIM_LEAKS_CHECK, {SHIM_LEAKS_OUTCOME})),
@@ -36,19 +37,20 @@ shim_event_record* Records::counter(uint32_t name_id) {
   return written != nullptr ? written : &lost_counter_;
 }
 
-Record Records::write(const Form& form, const Origin& origin, uint32_t site) {
-  return write(form, {{{kind_key_, origin.kind}, {function_key_, origin.function}}}, site,
+Record Records::write(const Form& form, const Origin& origin, Place place) {
+  return write(form, {{{kind_key_, origin.kind}, {function_key_, origin.function}}}, place,
                &origin.stack);
 }
 
-Record Records::write(const Form& form, const std::array<Text, 2>& texts, uint32_t site,
+Record Records::write(const Form& form, const std::array<Text, 2>& texts, Place place,
                       const shim::Stack* stack) {
-  constexpr size_t kWordsOfEventAndSite = 2 + sizeof(shim_event_record) / 8;
-  size_t words = kWordsOfEventAndSite + form.number_keys.size() * SHIM_NUMBER_STRIDE +
+  constexpr size_t kWordsOfEventAndPlace = 3 + sizeof(shim_event_record) / 8;
+  size_t words = kWordsOfEventAndPlace + form.number_keys.size() * SHIM_NUMBER_STRIDE +
                  (stack != nullptr ? 1 + stack->count : 0);
   for (const Text& text : texts) {
     words += text.text != nullptr ? 2 + strnlen(text.text, SHIM_MAX_TEXT_BYTES) / 8 : 0;
   }
+  const Lock lock(mutex_);
   shim_writer* writer = writer_.raw();
   if (!shim_reserve(writer, static_cast<uint32_t>(words), 1)) {
     return {nullptr, lost_numbers_.data(), 0};
@@ -61,8 +63,11 @@ Record Records::write(const Form& form, const std::array<Text, 2>& texts, uint32
       writer_.attribute(text.key_id, text.text);
     }
   }
-  if (site != 0) {
-    writer_.attribute(site_key_, site);
+  if (place.part != 0) {
+    writer_.attribute(part_key_, place.part);
+  }
+  if (place.site != 0) {
+    writer_.attribute(site_key_, place.site);
   }
   int64_t* numbers = nullptr;
   for (const uint32_t key_id : form.number_keys) {

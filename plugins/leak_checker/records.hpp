@@ -7,6 +7,8 @@
 #include <shim/stack.hpp>
 #include <span>
 
+#include "quiet.hpp"
+
 namespace leak_checker {
 
 // An event in the capture, whose numbers can be changed.
@@ -44,26 +46,36 @@ struct Origin {
   const shim::Stack& stack;
 };
 
-// The caller keeps threads apart.
+// Where an event belongs. 0 is no site.
+struct Place {
+  uint32_t part;
+  uint32_t site;
+};
+
 class Records {
  public:
   explicit Records(const shim::Host& host);
 
+  // Take it after a ledger's, never before.
+  OwnedMutex& mutex() { return mutex_; }
+
   uint64_t now() const { return writer_.now(); }
 
-  Record check() { return write(check_, {}, 0); }
-  Record use(const char* kind) { return write(use_, {{{kind_key_, kind}}}, 0); }
-  Record acquisition(const Origin& origin, uint32_t site) {
-    return write(acquisition_, origin, site);
+  Record check() { return write(check_, {}, {}); }
+  Record use(const char* kind, uint32_t part) {
+    return write(use_, {{{kind_key_, kind}}}, {part, 0});
   }
-  Record released_twice(const Origin& origin, uint32_t site) {
-    return write(released_twice_, origin, site);
+  Record acquisition(const Origin& origin, Place place) {
+    return write(acquisition_, origin, place);
+  }
+  Record released_twice(const Origin& origin, Place place) {
+    return write(released_twice_, origin, place);
   }
   void left_open(const char* path, uint32_t site) {
-    write(left_open_, {{{path_key_, path}}}, site);
+    write(left_open_, {{{path_key_, path}}}, {0, site});
   }
 
-  // Never null.
+  // Never null. The caller holds the mutex.
   shim_event_record* counter(uint32_t name_id);
 
  private:
@@ -79,15 +91,17 @@ class Records {
 
   static Form form_of(const shim::Host& host, const char* name,
                       std::initializer_list<const char*> numbers);
-  Record write(const Form& form, const Origin& origin, uint32_t site);
-  Record write(const Form& form, const std::array<Text, 2>& texts, uint32_t site,
+  Record write(const Form& form, const Origin& origin, Place place);
+  Record write(const Form& form, const std::array<Text, 2>& texts, Place place,
                const shim::Stack* stack = nullptr);
 
+  OwnedMutex mutex_;
   shim::Writer writer_;
   shim::Stacks stacks_;
   uint32_t lane_id_;
   uint32_t kind_key_;
   uint32_t function_key_;
+  uint32_t part_key_;
   uint32_t site_key_;
   uint32_t path_key_;
   Form check_;

@@ -63,13 +63,10 @@ Tracker::Tracker(Tracking& tracking, const shim_function& function)
   call.slot<OpenCall>().first_pending = pending.size();
   for (const Use& use : releases_) {
     for_each_handle(use, call.raw(), [&](uint64_t index, uint64_t value) {
-      use.account->prefetch(value);
-      if (is_allocator_) {
-        __builtin_prefetch(reinterpret_cast<void*>(value - sizeof value), 1);  // free begins there
-      }
-      const Lock lock(tracking_.books.mutex());
-      const bool is_held = use.account->ledger &&
-                           pending.push_back(release(use, index, value)).before.references != 0;
+      Ledger* ledger = use.account->find_ledger(value);
+      const bool is_held =
+          ledger != nullptr &&
+          pending.push_back(release(use, *ledger, index, value)).before.references != 0;
       if (is_allocator_ && !acquisitions_.empty()) {
         call.slot<OpenCall>().kept_bytes =
             is_held ? malloc_usable_size(reinterpret_cast<void*>(value)) : UINT64_MAX;
@@ -80,20 +77,25 @@ Tracker::Tracker(Tracking& tracking, const shim_function& function)
 
 // A plugin's call into a library may free blocks that the program's calls allocated there.
 void Tracker::enter_hidden(const shim_call& call) const {
-  if (!tracking_.books.are_open()) {
-    return;  // the host may be opening the capture, for which the lock's holder would be waiting
-  }
-  const Lock lock(tracking_.books.mutex());
   for (const Use& use : releases_) {
-    if (std::optional<Ledger>& ledger = use.account->ledger; ledger && lock.is_taken()) {
-      for_each_handle(use, call, [&](uint64_t, uint64_t value) { ledger->release(value); });
-    }
+    for_each_handle(use, call, [&](uint64_t, uint64_t value) {
+      if (Ledger* ledger = use.account->find_ledger(value)) {
+        if (const Lock lock(ledger->mutex()); lock.is_taken()) {
+          ledger->release(value);
+        }
+      }
+    });
   }
 }
 
-PendingRelease Tracker::release(const Use& use, uint64_t index, uint64_t value) const {
-  Ledger& ledger = tracking_.books.ledger_of(*use.account);
-  PendingRelease made{&use, index, ledger.release(value), {}, false};
+PendingRelease Tracker::release(const Use& use, Ledger& ledger, uint64_t index,
+                                uint64_t value) const {
+  ledger.prefetch(value);
+  if (is_allocator_) {
+    __builtin_prefetch(reinterpret_cast<void*>(value - sizeof value), 1);  // free begins there
+  }
+  const Lock lock(ledger.mutex());
+  PendingRelease made{&use, &ledger, index, ledger.release(value), {}, false};
   if (made.before.key != 0 && made.before.references == 0) {
     // Now, since the call may well crash.
     made.second_release = ledger.count_second_release(
@@ -111,19 +113,19 @@ void Tracker::settle(const PendingRelease& release, const shim_call& call) const
     const bool is_accepted = error_ == nullptr || error_->read(&call) == 0;
     if (is_accepted && !release.is_surely_second &&
         (use.account->kind.is_partly_seen || !is_released)) {
-      const Lock lock(tracking_.books.mutex());
+      const Lock lock(release.ledger->mutex());
       Ledger::take_back(release.second_release);
     }
   } else if (!is_released && release.before.references != 0) {
-    const Lock lock(tracking_.books.mutex());
-    tracking_.books.ledger_of(*use.account).undo_release(release.before);
+    const Lock lock(release.ledger->mutex());
+    release.ledger->undo_release(release.before);
   }
 }
 
 // Flattened, since each frame of ours must be unwound.
 [[gnu::flatten]] void Tracker::exit(const shim::AnyCall& call) const {
   if (call.unfinished()) {
-    tracking_.books.mutex().unlock();  // in case a signal handler has jumped out of a hook
+    tracking_.books.give_up_locks();
   }
   if (has_releases()) {
     MappedArray<PendingRelease>& pending = tracking_.pending.of(call);
@@ -142,7 +144,8 @@ void Tracker::settle(const PendingRelease& release, const shim_call& call) const
 
 void Tracker::acquire(const Use& use, const shim::AnyCall& call) const {
   for_each_handle(use, call.raw(), [&](uint64_t index, uint64_t value) {
-    use.account->prefetch(value);
+    Ledger& ledger = tracking_.books.ledger_for(*use.account, value);
+    ledger.prefetch(value);
     const uint64_t bytes =
         use.handles->bytes != nullptr ? use.handles->bytes(&call.raw(), index) : 0;
     if (is_allocator_ && !call.answered()) {
@@ -154,8 +157,7 @@ void Tracker::acquire(const Use& use, const shim::AnyCall& call) const {
       return;
     }
     const Origin origin{use.handles->kind, function_, stack};
-    const Lock lock(tracking_.books.mutex());
-    Ledger& ledger = tracking_.books.ledger_of(*use.account);
+    const Lock lock(ledger.mutex());
     if (use.is_retain) {
       ledger.retain(value, origin);
     } else {

@@ -16,6 +16,7 @@ struct Use {
 // keeps what is needed to undo it.
 struct PendingRelease {
   const Use* use;
+  Ledger* ledger;
   uint64_t index;
   Holding before;
   Record second_release;
@@ -53,7 +54,7 @@ class Tracker {
 
  private:
   void enter_hidden(const shim_call& call) const;
-  PendingRelease release(const Use& use, uint64_t index, uint64_t value) const;
+  PendingRelease release(const Use& use, Ledger& ledger, uint64_t index, uint64_t value) const;
   void settle(const PendingRelease& release, const shim_call& call) const;
   void acquire(const Use& use, const shim::AnyCall& call) const;
 

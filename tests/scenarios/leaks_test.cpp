@@ -193,6 +193,12 @@ TEST_CASE_FIXTURE(Leaks, "leaks: the peak has its holders and a counter track") 
   CHECK(std::ranges::is_sorted(levels, {}, &Event::start_ns));
   CHECK(levels.back().value == 0);
   CHECK(events("acquisition").size() == 2);
+
+  profile({"-t", "leaks"}, leaky({"killed_beside_thread"}));
+  CHECK(kind("heap")["peak_bytes"] == Json(12000));
+  const Json last = leaks()["at_peak"].items().at(1);
+  CHECK(comment_in(last["stack"]) == "held by a thread that has ended");
+  CHECK(last["bytes"] == Json(5000));
 }
 
 TEST_CASE_FIXTURE(Leaks, "leaks: the allocator adapter is on for those who ask") {

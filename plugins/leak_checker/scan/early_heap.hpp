@@ -16,10 +16,10 @@ namespace leak_checker {
 // then gets. A word that has not changed since cannot be a pointer to one of the program's blocks.
 class EarlyHeap {
  public:
-  // Does nothing where Shim has come late to a program.
+  // Does nothing the second time, or where Shim has come late to a program.
   void remember() {
     constexpr size_t kMostBytes = 4 << 20;
-    if (__libc_single_threaded == 0) {
+    if (start_ != 0 || __libc_single_threaded == 0) {
       return;
     }
     const size_t bytes = mallinfo2().arena;

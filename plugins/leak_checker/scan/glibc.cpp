@@ -8,7 +8,6 @@ namespace {
 constexpr uintptr_t kAlignment = 16;
 constexpr uintptr_t kPreviousInUse = 1;
 constexpr uintptr_t kLargestListedChunk = 1040;
-constexpr uintptr_t kArenaHeapBytes = uintptr_t{64} << 20;
 
 uintptr_t round_up(uintptr_t address, uintptr_t step) { return (address + step - 1) / step * step; }
 

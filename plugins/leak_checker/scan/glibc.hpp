@@ -11,6 +11,14 @@ namespace leak_checker::glibc {
 // A block's header begins this far before it, within the end of the block before.
 constexpr uintptr_t kHeaderBytes = 16;
 
+constexpr uintptr_t kArenaHeapBytes = uintptr_t{64} << 20;
+
+// By the address alone, which may be a bad one. 0 for the main heap and most mapped blocks.
+inline uintptr_t arena_number(uintptr_t block) {
+  constexpr uintptr_t kAboveMainHeap = uintptr_t{0x70} << 40;
+  return block < kAboveMainHeap || block % kPageBytes == kHeaderBytes ? 0 : block / kArenaHeapBytes;
+}
+
 // The room of the block at that address, with its header.
 uintptr_t chunk_bytes(uintptr_t block);
 

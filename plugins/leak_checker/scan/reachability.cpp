@@ -11,25 +11,27 @@ constexpr uintptr_t kWordBytes = sizeof(uintptr_t);
 enum class Reach : uint32_t { kLost, kFromLost, kPossible, kCertain };
 
 struct Block : Range {
+  Ledger* ledger;
   Holding* holding;
   Reach reach;
 };
 
-// For a heap that has blocks.
 class Scan {
  public:
-  Scan(const Memory& memory, const Ledger& heap, const EarlyHeap& early)
+  Scan(const Memory& memory, std::span<Ledger* const> heap, const EarlyHeap& early)
       : memory_(memory), early_(early) {
-    for (Holding& holding : heap.holdings()) {
-      if (holding.references != 0) {
-        blocks_.push_back(
-            {{holding.value(), holding.value() + holding.bytes}, &holding, Reach::kLost});
+    for (Ledger* ledger : heap) {
+      for (Holding& holding : ledger->holdings()) {
+        if (holding.references != 0) {
+          blocks_.push_back(
+              {{holding.value(), holding.value() + holding.bytes}, ledger, &holding, Reach::kLost});
+        }
       }
     }
     std::ranges::sort(blocks_, {}, &Block::start);
   }
 
-  void run(const StoppedProcess& process, Ledger& heap) {
+  void run(const StoppedProcess& process) {
     follow_roots(process);
     follow_pending();
     // Of blocks that point to each other, one is lost and the others are lost through it.
@@ -43,7 +45,7 @@ class Scan {
     constexpr std::array kLosses{kLost, kIndirect, kPossible};
     for (const Block& block : blocks_) {
       if (block.reach != Reach::kCertain) {
-        heap.mark_lost(*block.holding, kLosses[static_cast<size_t>(block.reach)]);
+        block.ledger->mark_lost(*block.holding, kLosses[static_cast<size_t>(block.reach)]);
       }
     }
   }
@@ -217,15 +219,12 @@ class Scan {
 
 }  // namespace
 
-shim_leaks_outcome find_lost_blocks(Ledger& heap, const EarlyHeap& early, const ThreadState& caller,
-                                    std::string_view run_directory) {
-  if (std::ranges::none_of(heap.holdings(), &Holding::is_needed)) {
-    return SHIM_LEAKS_CHECKED;
-  }
+shim_leaks_outcome find_lost_blocks(std::span<Ledger* const> heap, const EarlyHeap& early,
+                                    const ThreadState& caller, std::string_view run_directory) {
   auto work = [&](const StoppedProcess& process) {
     const Memory memory(run_directory);
     if (memory.is_known()) {
-      Scan(memory, heap, early).run(process, heap);
+      Scan(memory, heap, early).run(process);
     }
     return memory.is_known();
   };

@@ -7,8 +7,8 @@
 
 namespace leak_checker {
 
-// Marks the lost blocks in the heap's ledger, which no other thread may be changing.
-shim_leaks_outcome find_lost_blocks(Ledger& heap, const EarlyHeap& early, const ThreadState& caller,
-                                    std::string_view run_directory);
+// Marks the lost blocks in the heap's ledgers, which are locked and hold at least one block.
+shim_leaks_outcome find_lost_blocks(std::span<Ledger* const> heap, const EarlyHeap& early,
+                                    const ThreadState& caller, std::string_view run_directory);
 
 }  // namespace leak_checker

@@ -63,11 +63,7 @@ class Judge {
   Findings finish(const shim::Host& host) {
     add_warnings();
     for (const auto& [subject, ledger] : highest_) {
-      for (const auto& [number, site] : ledger.second->sites) {
-        if (site.peak_bytes != 0) {
-          leak_of({ledger.first, subject}, kAtPeak, site.origin).amount.bytes += site.peak_bytes;
-        }
-      }
+      add_at_peak({ledger.first, subject}, *ledger.second);
     }
     Suppressions suppressions(host, findings_.warnings);
     std::ranges::stable_sort(leaks_, {}, [](const Leak& leak) {
@@ -125,7 +121,7 @@ class Judge {
     const bool is_heap = subject.kind == SHIM_HANDLE_HEAP;
     const bool is_known = is_heap ? outcome == SHIM_LEAKS_CHECKED : outcome != SHIM_LEAKS_NOT_ENDED;
     bool holds_any = false;
-    for (const auto& [number, site] : ledger.sites) {
+    for (const auto& [id, site] : ledger.sites) {
       const auto add = [&, &held = site](State state, const Amount& amount) {
         if (amount.count != 0) {
           Leak& leak = leak_of(subject, state, held.origin);
@@ -144,6 +140,17 @@ class Judge {
       }
     }
     return holds_any && !is_known;
+  }
+
+  void add_at_peak(const Subject& subject, const Check::Ledger& ledger) {
+    for (const auto& [id, site] : ledger.sites) {
+      const auto part = ledger.peak_bytes_by_part.find(id.first);
+      const bool knows_peak =
+          part != ledger.peak_bytes_by_part.end() && part->second == ledger.peak.bytes;
+      if (const uint64_t bytes = knows_peak ? site.peak_bytes : site.held.bytes; bytes != 0) {
+        leak_of(subject, kAtPeak, site.origin).amount.bytes += bytes;
+      }
+    }
   }
 
   void add_warnings() {
@@ -202,21 +209,25 @@ void Check::add_own(const shim_event& event) {
     process.outcome = shim::number_attribute(event, SHIM_LEAKS_OUTCOME);
     return;
   }
-  const int64_t number = shim::number_attribute(event, SHIM_LEAKS_SITE);
+  const SiteId id{shim::number_attribute(event, SHIM_LEAKS_PART),
+                  shim::number_attribute(event, SHIM_LEAKS_SITE)};
   if (name == SHIM_LEAKS_LEFT_OPEN) {
-    process.ledgers[SHIM_HANDLE_DESCRIPTOR].sites[number].paths.insert(
+    process.ledgers[SHIM_HANDLE_DESCRIPTOR].sites[id].paths.insert(
         shim::text_attribute(event, SHIM_LEAKS_PATH));
     return;
   }
   Ledger& ledger = process.ledgers[shim::text_attribute(event, SHIM_LEAKS_KIND)];
   const Origin origin{shim::text_attribute(event, SHIM_LEAKS_FUNCTION), event.stack};
   if (name == SHIM_LEAKS_USE) {
-    ledger.acquired = count_in(event, SHIM_LEAKS_ACQUIRED);
-    ledger.peak = amount_in(event, SHIM_LEAKS_PEAK, SHIM_LEAKS_PEAK_BYTES);
+    const Amount peak = amount_in(event, SHIM_LEAKS_PEAK, SHIM_LEAKS_PEAK_BYTES);
+    ledger.acquired += count_in(event, SHIM_LEAKS_ACQUIRED);
+    ledger.peak = {std::max(ledger.peak.count, peak.count),
+                   std::max(ledger.peak.bytes, peak.bytes)};
+    ledger.peak_bytes_by_part[id.first] = peak.bytes;
   } else if (name == SHIM_LEAKS_RELEASED_TWICE) {
-    ledger.second_releases.push_back({origin, number, count_in(event, SHIM_LEAKS_TIMES)});
+    ledger.second_releases.push_back({origin, id, count_in(event, SHIM_LEAKS_TIMES)});
   } else if (name == SHIM_LEAKS_ACQUISITION) {
-    Site& site = ledger.sites[number];
+    Site& site = ledger.sites[id];
     site.origin = origin;
     site.held = amount_in(event, SHIM_LEAKS_HELD, SHIM_LEAKS_HELD_BYTES);
     site.lost = amount_in(event, SHIM_LEAKS_LOST, SHIM_LEAKS_LOST_BYTES);

@@ -25,6 +25,8 @@ class Check {
   // Without such events, it adds nothing.
   void report(const shim::Host& host, const shim::Run& run, size_t most_rows, bool is_brief) const;
 
+  using SiteId = std::pair<int64_t, int64_t>;  // its part and number
+
   struct Site {
     Origin origin;
     Amount held;
@@ -37,7 +39,7 @@ class Check {
 
   struct SecondRelease {
     Origin origin;
-    int64_t site;
+    SiteId site;
     uint64_t times;
   };
 
@@ -45,7 +47,8 @@ class Check {
   struct Ledger {
     uint64_t acquired = 0;
     Amount peak;
-    std::map<int64_t, Site> sites;
+    std::map<int64_t, uint64_t> peak_bytes_by_part;
+    std::map<SiteId, Site> sites;
     std::vector<SecondRelease> second_releases;
   };
 

@@ -20,9 +20,14 @@ enum shim_leaks_outcome {
   SHIM_LEAKS_OTHER_ALLOCATOR = 4
 };
 
-/* One for each kind of handle that the process has acquired. */
-#define SHIM_LEAKS_USE "use"
+/* A process keeps each kind of handle in parts, so that threads need not wait for each other. The
+ * events from here on say which they belong to; without the attribute it is part 0. */
 #define SHIM_LEAKS_KIND "kind"
+#define SHIM_LEAKS_PART "part"
+
+/* One for each part. Its peaks are the whole kind's, as of the part's last change. If another part
+ * knows of more bytes, this one has held the same since before that peak. */
+#define SHIM_LEAKS_USE "use"
 #define SHIM_LEAKS_ACQUIRED "acquired"
 #define SHIM_LEAKS_PEAK "peak"
 #define SHIM_LEAKS_PEAK_BYTES "peak_bytes"
@@ -31,7 +36,7 @@ enum shim_leaks_outcome {
  * SHIM_LEAKS_PEAK_BYTES is its share. Blocks that are held and in no way lost are reachable. */
 #define SHIM_LEAKS_ACQUISITION "acquisition"
 #define SHIM_LEAKS_FUNCTION "function"
-#define SHIM_LEAKS_SITE "site" /* names it within the process */
+#define SHIM_LEAKS_SITE "site" /* names it within its part */
 #define SHIM_LEAKS_HELD "held"
 #define SHIM_LEAKS_HELD_BYTES "held_bytes"
 #define SHIM_LEAKS_LOST "lost"
