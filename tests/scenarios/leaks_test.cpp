@@ -228,7 +228,7 @@ TEST_CASE_FIXTURE(Leaks, "leaks: with no launcher, and with another allocator") 
 TEST_CASE_FIXTURE(Leaks, "leaks: suppressions come from the scheme and from a file") {
   write("known.txt",
         "\xEF\xBB\xBF# Ours\r\n\r\n  function : lose_plain_*  # for "
-        "now\r\nleak:^lose_in\r\nfile:x.c");
+        "now\r\nleak:^lose_in\rfile:x.c");
   const Outcome outcome =
       check(leaky({"planted"}), {"--set", "LeakChecker.suppress.from=known.txt", "--set",
                                  "LeakChecker.suppress.libraries=libleaky_module.so"});

@@ -14,9 +14,16 @@ constexpr uintmax_t kMostFileBytes = 1 << 20;
 constexpr size_t kMostMistakesTold = 5;
 
 std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view kSpaces = " \t\r";
+  constexpr std::string_view kSpaces = " \t";
   text.remove_prefix(std::min(text.size(), text.find_first_not_of(kSpaces)));
   return text.substr(0, text.find_last_not_of(kSpaces) + 1);
+}
+
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+  text.remove_prefix(line.size());
+  text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<size_t>(1, text.size()));
+  return line;
 }
 
 // Brackets are plain, as in "operator new[]".
@@ -95,13 +102,12 @@ void Suppressions::read_file(const std::string& path, std::vector<std::string>& 
                                            : std::strerror(errno)));
     return;
   }
-  size_t number = 0;
-  size_t mistakes = 0;
-  for (std::string whole; std::getline(file, whole);) {
-    constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-    std::string_view line = whole;
-    line.remove_prefix(++number == 1 && line.starts_with(kByteOrderMark) ? kByteOrderMark.size()
-                                                                         : 0);
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  const std::string text(std::istreambuf_iterator<char>(file), {});
+  std::string_view rest = text;
+  rest.remove_prefix(rest.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+  for (size_t number = 1, mistakes = 0; !rest.empty(); ++number) {
+    std::string_view line = take_line(rest);
     if (line.find('\0') != std::string_view::npos) {
       warnings.push_back(fmt::format("{}:{}: this is not UTF-8 text", path, number));
       return;

@@ -59,6 +59,7 @@ function stackTable(leaks, key, more) {
     ...row,
     name: row.name ?? row.function,
     at: placeOf(row),
+    bytes: row.bytes || undefined,
     state: String(row.state).replaceAll("_", " "),
   }));
   const columns = [{ key: "name", title: "In" }, "at", ...more, "kind", "library", "count", BYTES];
