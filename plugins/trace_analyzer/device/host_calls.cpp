@@ -12,17 +12,21 @@ bool is_mpi(const shim_event& event) {
   return event.message_count != 0 || std::strcmp(event.name->api, "mpi") == 0;
 }
 
-bool waits_for_threads(const shim_event& event) {
-  return is_openmp(*event.name) || std::strcmp(event.name->api, "pthread") == 0;
-}
-
 }  // namespace
+
+bool HostCalls::learn_whether_waits(const shim_name& function) {
+  const std::string_view api = function.api;
+  may_wait_by_name_.resize(std::max<size_t>(may_wait_by_name_.size(), function.index + 1));
+  return may_wait_by_name_[function.index].emplace(api != "mpi" && api != "pthread" &&
+                                                   !is_openmp(function));
+}
 
 void HostCalls::add(const shim_event& event) {
   if (event.type != SHIM_EVENT_CALL && event.type != SHIM_EVENT_TOTALS) {
     return;
   }
-  if (event.kind == SHIM_KIND_SYNC && !is_mpi(event) && !waits_for_threads(event)) {
+  if (event.kind == SHIM_KIND_SYNC && event.message_count == 0 &&
+      may_wait_for_device(*event.name)) {
     add_sync(event);
   } else if (event.flow_count != 0 && !is_mpi(event)) {
     add_launch(event);
