@@ -37,6 +37,29 @@ std::string timestamp() {
                 now / 3600 % 24, now / 60 % 60, now % 60);
 }
 
+const AdapterFile* rival_of(const AdapterFile& file, const std::vector<AdapterFile>& others) {
+  const auto rival = std::ranges::find_if(
+      others, [&](const AdapterFile& other) { return other.competes_with(file); });
+  return rival != others.end() ? &*rival : nullptr;
+}
+
+// A flag has no line, and the message says enough.
+Place place_of(const Resolved& resolved, const char* general_field) {
+  const auto given = resolved.general_given.find(general_field);
+  return given != resolved.general_given.end() && given->second.line != 0 ? given->second : Place{};
+}
+
+void refuse_unknown_apis(const Resolved& resolved, const Strings& known, Problems& problems) {
+  for (const std::string& name : resolved.general["apis"].strings()) {
+    if (!contains(known, name) && name != kDefaultApis) {
+      const std::string hint = suggestion(name, known);
+      problems.error(place_of(resolved, "apis"),
+                     format("there is no adapter for the API '{}'{}", name,
+                            hint.empty() ? "; there are " + join(known, ", ") : hint));
+    }
+  }
+}
+
 }  // namespace
 
 void Request::complete_from_environment() {
@@ -111,23 +134,13 @@ std::vector<Layer> Planner::read_layers(const Request& request, const Json* docu
 Strings Planner::choose_adapters(const Strings& from_flags) {
   Strings known;
   std::vector<AdapterFile> named;
-  const auto rival_of = [&named](const AdapterFile& file) {
-    return std::ranges::find_if(
-        named, [&](const AdapterFile& other) { return other.competes_with(file); });
-  };
-  const auto place_of = [this](const char* field) {
-    const auto given = resolved_.general_given.find(field);
-    // A flag has no line, and the message says enough.
-    return given != resolved_.general_given.end() && given->second.line != 0 ? given->second
-                                                                             : Place{};
-  };
   for (Json& given : resolved_.general.member("adapters").edit_items()) {
     const std::string written = given.string();
     const std::string path = std::filesystem::absolute(written).lexically_normal();
     given = path;
     try {
       const AdapterFile file = inspect_adapter(path);
-      if (const auto rival = rival_of(file); rival == named.end()) {
+      if (const auto rival = rival_of(file, named); rival == nullptr) {
         named.push_back(file);
         adapters_.push_back(file.adapter);
         known.push_back(file.adapter.name);
@@ -136,7 +149,7 @@ Strings Planner::choose_adapters(const Strings& from_flags) {
       }
     } catch (const Error& error) {
       const bool is_flag = contains(from_flags, written);
-      problems_.error(is_flag ? Place{} : place_of("adapters"),
+      problems_.error(is_flag ? Place{} : place_of(resolved_, "adapters"),
                       format("cannot use the adapter {}: {}", path, error.what()));
     }
   }
@@ -145,7 +158,7 @@ Strings Planner::choose_adapters(const Strings& from_flags) {
   const Strings requested = requested_apis(resolved_);
   for (const AdapterFile& file : AdapterCatalog().adapters) {
     const std::string& name = file.adapter.name;
-    if (const auto rival = rival_of(file); rival == named.end()) {
+    if (const auto rival = rival_of(file, named); rival == nullptr) {
       const bool is_for_all = (wants_defaults && file.on_by_default) || contains(wanted, name);
       if (is_for_all || contains(requested, name)) {
         adapters_.emplace_back(file.adapter).is_reserved = !is_for_all;
@@ -159,14 +172,7 @@ Strings Planner::choose_adapters(const Strings& from_flags) {
       known.push_back(name);
     }
   }
-  for (const std::string& name : wanted) {
-    if (!contains(known, name) && name != kDefaultApis) {
-      const std::string hint = suggestion(name, known);
-      problems_.error(place_of("apis"),
-                      format("there is no adapter for the API '{}'{}", name,
-                             hint.empty() ? "; there are " + join(known, ", ") : hint));
-    }
-  }
+  refuse_unknown_apis(resolved_, known, problems_);
   return known;
 }
 

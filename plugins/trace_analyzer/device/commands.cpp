@@ -141,7 +141,8 @@ void Commands::join_flows(const DeviceWork& work, const HostCalls& calls, FlowEn
 }
 
 std::span<const Part> Commands::parts_of(uint32_t command) const {
-  return std::ranges::equal_range(parts_, command, {}, &Part::command);
+  return {std::ranges::lower_bound(parts_, command, {}, &Part::command),
+          std::ranges::upper_bound(parts_, command, {}, &Part::command)};
 }
 
 }  // namespace trace_analyzer::device
