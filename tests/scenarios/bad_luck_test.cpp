@@ -107,7 +107,7 @@ struct BadLuck : Unchanged {
     if (format_name == "json" && exported.exit_code() == 0) {
       CHECK(read_json(*this / format_name).has("traceEvents"));
     }
-    const std::string said = warnings();
+    std::string said = warnings();
     CHECK_LACKS(said, "failed");
     return said;
   }

@@ -212,7 +212,13 @@ TEST_CASE_FIXTURE(Sandbox, "ABI: what each library exports") {
     CHECK(exports(plugin) == "shim_plugin_entry\n");
   }
   for (const Path& adapter : list_directory(built("lib/shim/adapters"), ".so")) {
-    CHECK(exports(adapter) == "shim_adapter_entry\n");
+    // An adapter that a runtime loads as its tool also has the names that the runtime looks up.
+    Strings names = split(exports(adapter), '\n');
+    std::erase_if(names, [](const std::string& name) {
+      return name.starts_with("InitializeInjection") || name.starts_with("kokkosp_") ||
+             name == "ompt_start_tool";
+    });
+    CHECK(names == Strings{"shim_adapter_entry"});
   }
   CHECK(exports(built("lib/libshim_test_host.so")) ==
         "shim_test_call\nshim_test_close\nshim_test_error\nshim_test_finish\nshim_test_log\n"
