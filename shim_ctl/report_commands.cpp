@@ -71,7 +71,12 @@ int report(const Options& options) {
 }
 
 int export_events(const Options& options) {
+  const bool is_to_stdout = options.output == "-";
+  if (is_to_stdout && options.json) {
+    throw Error("--json needs -o to name a file, since standard output would have the events");
+  }
   RunReader run = open_input(options.input);
+  require_not_input("-o", options.output, options.input, run.folder());
   run.narrow(options.filter);
   // Process plugins may add events; the analyzer adds only its nodes, and else would cost a pass.
   Plan plan = plan_for_processing(options.request, run.folder());
@@ -80,7 +85,6 @@ int export_events(const Options& options) {
   });
   const int status = tell_failures(process_run(run, plan, SHIM_OCCASION_STORED));
 
-  const bool is_to_stdout = options.output == "-";
   const auto [count, is_simulated] =
       export_run(run, options.format, is_to_stdout ? "/dev/stdout" : options.output);
   for (const std::string& warning : run.warnings()) {

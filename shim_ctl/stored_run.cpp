@@ -54,22 +54,20 @@ void check_sections(const Strings& sections) {
   }
 }
 
-void ask_for_nodes(const Options& options, Strings& assignments) {
+void ask_for_nodes(const Options& options, const RunFolder& folder, Strings& assignments) {
   if (options.nodes.table) {
     assignments.push_back(format("TraceAnalyzer.nodes.{}=true", options.json ? "json" : "text"));
   }
   for (const auto& [type, path] :
        {std::pair("csv", options.nodes.csv), std::pair("xlsx", options.nodes.xlsx)}) {
-    if (std::error_code absent; std::filesystem::equivalent(path, options.input, absent)) {
-      throw Error("--trace-analyzer-{}: {} is the input", type, path.string());
-    }
+    require_not_input(format("--trace-analyzer-{}", type), path, options.input, folder);
     if (!path.empty()) {
       assignments.push_back(format("TraceAnalyzer.nodes.{}_file={}", type, path.string()));
     }
   }
 }
 
-Request analysis_request(const Options& options) {
+Request analysis_request(const Options& options, const RunFolder& folder) {
   Request request = options.request;
   Strings& assignments = request.assignments;
   if (!options.sections.empty()) {
@@ -82,11 +80,26 @@ Request analysis_request(const Options& options) {
   if (options.all) {
     assignments.emplace_back("TraceAnalyzer.rows=0");
   }
-  ask_for_nodes(options, assignments);
+  ask_for_nodes(options, folder, assignments);
   return request;
 }
 
 }  // namespace
+
+void require_not_input(std::string_view flag, const Path& output, const Path& input,
+                       const RunFolder& folder) {
+  const auto is_output = [&output](const Path& path) {
+    std::error_code absent;
+    return std::filesystem::equivalent(path, output, absent) && !is_directory(path, absent);
+  };
+  if (is_output(input)) {
+    throw Error("{}: {} is the input", flag, output.string());
+  }
+  if (std::ranges::any_of(folder.captures, is_output) ||
+      is_output(folder.directory / capture::kManifestName)) {
+    throw Error("{}: {} is part of the input", flag, output.string());
+  }
+}
 
 Plan plan_for_processing(Request request, const RunFolder& folder) {
   Json stored = Json::Object();
@@ -119,7 +132,7 @@ Plan plan_for_processing(Request request, const RunFolder& folder) {
 }
 
 Plan plan_analysis(const Options& options, const RunFolder& folder, bool wants_every_section) {
-  const Request request = analysis_request(options);
+  const Request request = analysis_request(options, folder);
   Plan plan = plan_for_processing(request, folder);
   // Unlike a flag, it draws no warning if the analyzer is disabled.
   const auto set_unless_given = [&](const std::string& field, const Json& value) {

@@ -6,6 +6,10 @@
 
 namespace shim::ctl {
 
+// Throws an Error if `output`, which `flag` names, would replace a file that the run is read from.
+void require_not_input(std::string_view flag, const Path& output, const Path& input,
+                       const RunFolder& folder);
+
 // The run's own process plugins, unless the request names others.
 Plan plan_for_processing(Request request, const RunFolder& folder);
 

@@ -8,7 +8,7 @@
 #include "html_report/timeline_data.hpp"
 #include "html_report/trimming.hpp"
 #include "output.hpp"
-#include "trace/capture_file.hpp"
+#include "stored_run.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -68,15 +68,7 @@ void check_html_path(const Options& options, const RunFolder& folder) {
   if (path == "-") {
     throw Error("--html needs a file's name, since standard output has the summary");
   }
-  std::vector<Path> inputs = folder.captures;
-  inputs.push_back(options.input);
-  inputs.push_back(folder.directory / capture::kManifestName);
-  for (const Path& input : inputs) {
-    if (std::error_code absent; std::filesystem::equivalent(path, input, absent)) {
-      throw Error("--html: {} is {}the input", path.string(),
-                  input == options.input ? "" : "part of ");
-    }
-  }
+  require_not_input("--html", path, options.input, folder);
   if (path.has_parent_path() && !is_present(path.parent_path())) {
     throw Error("--html: there is no folder {}", path.parent_path().string());
   }

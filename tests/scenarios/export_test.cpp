@@ -59,6 +59,24 @@ TEST_CASE_FIXTURE(Profile, "report and export take a folder of runs, a run or a 
   }
 }
 
+TEST_CASE_FIXTURE(Profile, "an export neither replaces its input nor mixes with --json") {
+  succeed({}, {fixture("calls"), "add", "2"});
+  const std::string capture = captures().at(0);
+  CHECK(ctl({"export", "out", "--format", "csv", "-o", capture}).err ==
+        format("shim: -o: {} is part of the input\n", capture));
+  CHECK(trust("calls") == 2);
+
+  REQUIRE(ctl({"export", "out", "--format", "json", "-o", "a.json"}).exit_code() == 0);
+  const std::string whole = read_text(*this / "a.json");
+  CHECK(ctl({"export", "a.json", "--name", "x", "--format", "json", "-o", "./a.json"}).err ==
+        "shim: -o: ./a.json is the input\n");
+  CHECK(read_text(*this / "a.json") == whole);
+
+  const Outcome mixed = ctl({"export", "out", "--format", "csv", "-o", "-", "--json"});
+  CHECK(mixed.exit_code() == 1);
+  CHECK(mixed.out.empty());
+}
+
 TEST_CASE_FIXTURE(Profile, "bad input to report and export is named") {
   write("notes.txt", "text");
   CHECK(ctl({"report", "nowhere"}).err == "shim: nowhere: No such file or directory\n");
