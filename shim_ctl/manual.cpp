@@ -2,6 +2,8 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
+#include "formats/export.hpp"
+
 namespace shim::ctl {
 namespace {
 
@@ -44,7 +46,7 @@ _shim_ctl() {
   done
   case $previous in
     -t | --template) choices=$(_shim_ctl_names templates) ;;
-    --format) choices='json csv' ;;
+    --format) choices='@FORMATS@' ;;
     --lang) choices='c cpp' ;;
     -p | --plugins | --before | --after | scheme | enable | disable | move | get | set | reset)
       choices=$(_shim_ctl_names plugins)
@@ -104,7 +106,10 @@ std::string bash_completion(const std::vector<CommandHelp>& commands) {
     cases += format("      '{}') commands='{}' options='{}' ;;\n", command.words,
                     join(command.subcommands, " "), join(flags, " "));
   }
-  return boost::replace_all_copy(std::string(kCompletion), "@CASES@", cases);
+  std::string script = kCompletion;
+  boost::replace_all(script, "@CASES@", cases);
+  boost::replace_all(script, "@FORMATS@", join(export_formats(), " "));
+  return script;
 }
 
 }  // namespace shim::ctl
