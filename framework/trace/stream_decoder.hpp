@@ -1,6 +1,8 @@
 // From the records of one stream to events, in memory that depends only on the depth of calls.
 #pragma once
 
+#include <algorithm>
+
 #include "trace/definitions.hpp"
 
 namespace shim::capture {
@@ -27,6 +29,14 @@ class StreamDecoder {
 
  private:
   static constexpr int64_t kStillOpen = INT64_MAX;
+
+  // A sound capture never reaches it; it bounds what a damaged one can cost.
+  static constexpr size_t kDeepestStack = 500;
+
+  // Keeps the sums and differences of a damaged capture's times from overflowing.
+  static constexpr int64_t kLatestNs = int64_t{1} << 60;
+
+  static int64_t bounded(int64_t time_ns) { return std::clamp<int64_t>(time_ns, 0, kLatestNs); }
 
   // Places in the stacks of what belongs to open calls and to the pending event.
   struct Extras {
