@@ -15,6 +15,7 @@ include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(sdk)
+add_subdirectory(common)
 add_subdirectory(gaudi/synapse)
 add_subdirectory(framework)
 add_subdirectory(shim_ctl)

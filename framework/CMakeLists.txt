@@ -11,7 +11,8 @@ shim_add_part(base Shim::sdk)
 target_include_directories(shim_base PUBLIC .)
 target_include_directories(shim_base SYSTEM
   PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>
-  PRIVATE ${RAPIDJSON_INCLUDE_DIRS} ${SHIM_UTF8_INCLUDE_DIR})
+  PRIVATE ${RAPIDJSON_INCLUDE_DIRS})
+target_link_libraries(shim_base PRIVATE shim_common)
 target_compile_definitions(shim_base PUBLIC SHIM_VERSION="${PROJECT_VERSION}" BOOST_DLL_USE_STD_FS)
 
 shim_add_part(config shim_base)
@@ -27,14 +28,15 @@ add_custom_command(OUTPUT unwind_tables.o VERBATIM
     --redefine-sym __frame_state_for=shim_frame_state_for -G shim_frame_state_for
     --redefine-sym _Unwind_Find_FDE=shim_find_unwind_entry -G shim_find_unwind_entry)
 target_sources(shim_stacks PRIVATE unwind_tables.o)
-shim_add_part(dispatch shim_loader shim_stacks)
+shim_add_part(redirect shim_base)
+shim_add_part(dispatch shim_loader shim_redirect shim_stacks)
 # Packing neighbouring stores into vectors costs more than it saves on the path of every call.
 set_source_files_properties(dispatch/invoke.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 # Kept out of libshim.so, which must need no library that the program might not have.
 shim_add_part(symbols shim_trace)
-target_link_libraries(shim_symbols PRIVATE ${SHIM_DW_LIBRARY} ${SHIM_ELF_LIBRARY})
+target_link_libraries(shim_symbols PRIVATE shim_common ${SHIM_DW_LIBRARY} ${SHIM_ELF_LIBRARY})
 shim_add_part(formats shim_config shim_symbols)
-target_link_libraries(shim_formats PRIVATE ${SHIM_CSV_LIBRARY} LibArchive::LibArchive
+target_link_libraries(shim_formats PRIVATE shim_common ${SHIM_CSV_LIBRARY} LibArchive::LibArchive
   SQLite::SQLite3)
 target_include_directories(shim_formats SYSTEM PRIVATE ${SHIM_PROTOZERO_INCLUDE_DIR})
 if(SHIM_otf2_FOUND)

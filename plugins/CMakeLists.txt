@@ -13,9 +13,11 @@ target_link_libraries(host_profiler PRIVATE gaudi_profiler)
 shim_ship_plugin(hw_trace)
 target_link_libraries(hw_trace PRIVATE gaudi_model gaudi_profiler)
 shim_ship_plugin(recipe_dumper)
-target_link_libraries(recipe_dumper PRIVATE gaudi_model fmt::fmt-header-only)
+target_link_libraries(recipe_dumper PRIVATE gaudi_model shim_common fmt::fmt-header-only)
 add_subdirectory(recipe_dumper/opencl)
 shim_ship_plugin(device_trace) # also with no API to trace, since the templates name it
+target_include_directories(device_trace PRIVATE device_trace)
+target_link_libraries(device_trace PRIVATE shim_common)
 if(TARGET Shim::api_opencl)
   file(GLOB opencl_sources CONFIGURE_DEPENDS device_trace/opencl/*.cpp)
   target_sources(device_trace PRIVATE ${opencl_sources})
@@ -39,8 +41,7 @@ shim_ship_plugin(trace_analyzer device host leaks mpi nodes openmp samples tools
 set_source_files_properties(trace_analyzer/trace_analyzer.cpp trace_analyzer/mpi/ranks.cpp
   PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 target_include_directories(trace_analyzer PRIVATE trace_analyzer)
-target_include_directories(trace_analyzer SYSTEM PRIVATE ${SHIM_UTF8_INCLUDE_DIR})
-target_link_libraries(trace_analyzer PRIVATE gaudi_profiler fmt::fmt ${SHIM_XLSX_LIBRARY})
+target_link_libraries(trace_analyzer PRIVATE gaudi_profiler shim_units fmt::fmt ${SHIM_XLSX_LIBRARY})
 if(SHIM_capstone_FOUND)
   set_source_files_properties(trace_analyzer/samples/instructions.cpp
     PROPERTIES COMPILE_DEFINITIONS SHIM_WITH_CAPSTONE)

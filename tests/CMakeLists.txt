@@ -11,7 +11,7 @@ add_subdirectory(fixtures)
 
 file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp scenarios/*.cpp)
 add_executable(shim_tests support/profile.cpp ${sources})
-target_link_libraries(shim_tests PRIVATE test_support shim_process Shim::test_host Shim::api_posix Shim::api_sample synapse_kit gaudi_model doctest::doctest)
+target_link_libraries(shim_tests PRIVATE test_support shim_common shim_process Shim::test_host Shim::api_posix Shim::api_sample synapse_kit gaudi_model doctest::doctest)
 target_compile_options(shim_tests PRIVATE -O0) # they wait for other processes, and build faster so
 doctest_discover_tests(shim_tests PROPERTIES SKIP_REGULAR_EXPRESSION "TEST.SKIPPED")
 

@@ -53,7 +53,7 @@ if(SHIM_OMPT_HEADER)
   # It lies among clang's own headers, which another compiler must not find.
   configure_file(${SHIM_OMPT_HEADER} ompt/omp-tools.h COPYONLY)
   target_include_directories(shim_openmp SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/ompt)
-  target_link_libraries(shim_openmp PRIVATE shim_dispatch)
+  target_link_libraries(shim_openmp PRIVATE shim_redirect)
 else()
   message(STATUS "Shim: leaving out the OpenMP adapter, as omp-tools.h was not found")
 endif()

@@ -3,10 +3,11 @@
 
 #include <fmt/format.h>
 #include <fnmatch.h>
-#include <utf8.h>
 
 #include <algorithm>
 #include <numeric>
+
+#include "common/text.hpp"
 
 namespace shim {
 namespace {
@@ -66,12 +67,7 @@ bool contains(const Strings& strings, std::string_view wanted) {
   return std::ranges::find(strings, wanted) != strings.end();
 }
 
-std::string valid_utf8(std::string_view bytes) {
-  // The library throws on a sequence cut off by the end, so the end gets a byte of padding.
-  std::string text = utf8::replace_invalid(std::string(bytes) + ' ');
-  text.pop_back();
-  return text;
-}
+std::string valid_utf8(std::string_view bytes) { return common::valid_utf8(bytes); }
 
 std::string printable(std::string_view bytes) {
   std::string text;

@@ -1,8 +1,8 @@
 // Puts each adapter in front of its library, once that is loaded.
 #pragma once
 
-#include "dispatch/redirect.hpp"
 #include "dispatch/runtime.hpp"
+#include "redirect/redirect.hpp"
 
 namespace shim {
 

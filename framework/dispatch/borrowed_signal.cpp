@@ -9,6 +9,7 @@
 
 #include "dispatch/gate.hpp"
 #include "dispatch/invoke.hpp"
+#include "dispatch/signal_loan.hpp"
 
 extern "C" [[gnu::visibility("hidden")]] void shim_call_on_stack(void* argument,
                                                                  void (*function)(void*),
@@ -33,38 +34,7 @@ __asm__(
 namespace shim {
 namespace {
 
-// Of the three signals that are ignored by default, the one that programs hardly use.
-constexpr int kSignal = SIGURG;
-
-using Action = struct sigaction;
-
-struct Loan {
-  Instance* instance;
-  shim_signal_handler handler;
-  size_t smallest_stack_bytes;  // the kernel's frame, and ours until it changes stacks
-  QuietMutex mutex{};           // guards the rest
-  Action program_action{};
-  sigset_t masks_extended{};  // the program's handlers that block the signal without knowing
-};
-
-Loan* loan = nullptr;
-
-shim_any_function real_sigaction = nullptr;
-shim_any_function real_sigaltstack = nullptr;
-
-int set_action(int number, const Action* action, Action* old) {
-  return reinterpret_cast<decltype(&set_action)>(real_sigaction)(number, action, old);
-}
-
-int set_stack(const stack_t* stack, stack_t* old) {
-  return reinterpret_cast<decltype(&set_stack)>(real_sigaltstack)(stack, old);
-}
-
-bool has_signal(const sigset_t& set) { return sigismember(&set, kSignal) == 1; }
-
-bool has_handler(const Action& action) {
-  return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
-}
+using namespace signal_loan;
 
 const shim_function* open_call() {
   const Thread* thread = current.thread;
@@ -148,7 +118,9 @@ void on_signal(int /*number*/, siginfo_t* info, void* context) {
   }
 }
 
-void install_handler() {
+}  // namespace
+
+void signal_loan::install_handler() {
   const Action& program = loan->program_action;
   Action action{};
   action.sa_sigaction = on_signal;
@@ -158,152 +130,13 @@ void install_handler() {
   set_action(kSignal, &action, nullptr);
 }
 
-// A child of vfork shares our memory, so it must leave no trace here.
-int exchange_program_action(const Action* action, Action* old) {
-  const Action previous = loan->program_action;
-  if (action != nullptr && !is_own_process()) {
-    set_action(kSignal, action, nullptr);
-  } else if (action != nullptr) {
-    loan->program_action = *action;
-    install_handler();
-  }
-  if (old != nullptr) {
-    *old = previous;
-  }
-  return 0;
-}
-
-// A program's alternate stack may have room for only one signal, so its handlers hold ours off.
-int exchange_other_action(int number, const Action* given, Action* old) {
-  Action action = given != nullptr ? *given : Action{};
-  const bool extends = (action.sa_flags & SA_ONSTACK) != 0 && !has_signal(action.sa_mask);
-  if (extends) {
-    sigaddset(&action.sa_mask, kSignal);
-  }
-  if (set_action(number, given != nullptr ? &action : nullptr, old) != 0) {
-    return -1;
-  }
-  if (old != nullptr && sigismember(&loan->masks_extended, number) == 1) {
-    sigdelset(&old->sa_mask, kSignal);
-  }
-  if (given != nullptr && is_own_process()) {
-    (extends ? sigaddset : sigdelset)(&loan->masks_extended, number);
-  }
-  return 0;
-}
-
-int watched_sigaction(int number, const Action* action, Action* old) {
-  if (number != kSignal) {
-    return exchange_other_action(number, action, old);
-  }
-  const QuietLock lock(loan->mutex);
-  return exchange_program_action(action, old);
-}
-
-Redirect redirect_to(auto* wrapper, shim_any_function& real) {
-  return {reinterpret_cast<shim_any_function>(wrapper), &real};
-}
-
-template <unsigned Flags, int Index>
-Redirect watch_signal() {
-  using Signal = sighandler_t (*)(int, sighandler_t);
-  static shim_any_function real = nullptr;
-  const Signal watched = [](int number, sighandler_t handler) {
-    if (number != kSignal || handler == SIG_ERR) {
-      return reinterpret_cast<Signal>(real)(number, handler);
-    }
-    Action action{};
-    action.sa_handler = handler;
-    action.sa_flags = static_cast<int>(Flags);
-    watched_sigaction(number, &action, &action);
-    return action.sa_handler;
-  };
-  return redirect_to(watched, real);
-}
-
-using SetMask = int (*)(int, const sigset_t*, sigset_t*);
-
-int change_mask(SetMask set_mask, int how, const sigset_t* given, sigset_t* old) {
-  WatchedThread* thread = watched_thread;
-  if (thread == nullptr || thread->has_given_signal_back || current.gate > kGateOpen) {
-    return set_mask(how, given, old);
-  }
-  const bool was_blocked = thread->is_signal_blocked;
-  bool is_blocked = was_blocked;
-  sigset_t set{};
-  if (given != nullptr) {
-    set.__val[0] = given->__val[0];
-    is_blocked = has_signal(set) ? how != SIG_UNBLOCK : was_blocked && how != SIG_SETMASK;
-    if (how != SIG_UNBLOCK) {
-      sigdelset(&set, kSignal);
-    }
-  }
-  sigset_t before{};
-  thread->is_changing_mask = true;
-  const int failure = set_mask(how, given != nullptr ? &set : nullptr, &before);
-  thread->is_changing_mask = false;
-  if (failure != 0) {
-    return failure;
-  }
-  // Where it was blocked in earnest, a handler is running, whose changes end with it.
-  if (is_blocked != was_blocked && !has_signal(before) && is_own_process()) {
-    thread->is_signal_blocked = is_blocked;
-  }
-  if (was_blocked) {
-    sigaddset(&before, kSignal);
-  }
-  if (old != nullptr) {
-    old->__val[0] = before.__val[0];
-  }
-  return 0;
-}
-
-template <int Index>
-Redirect watch_mask() {
-  static shim_any_function real = nullptr;
-  const SetMask watched = [](int how, const sigset_t* set, sigset_t* old) {
-    return change_mask(reinterpret_cast<SetMask>(real), how, set, old);
-  };
-  return redirect_to(watched, real);
-}
-
-// Ours stands in where the program has none, or one that no signal would fit on.
-void cover_alternate_stack(WatchedThread& thread) {
+void signal_loan::cover_alternate_stack(WatchedThread& thread) {
   set_stack(nullptr, &thread.program_stack);
   if (thread.program_stack.ss_size < loan->smallest_stack_bytes) {
     const stack_t ours = thread.alternate_stack();
     set_stack(&ours, nullptr);
   }
 }
-
-int watched_sigaltstack(const stack_t* stack, stack_t* old) {
-  WatchedThread* thread = watched_thread;
-  if (thread == nullptr) {
-    return set_stack(stack, old);
-  }
-  stack_t before{};
-  int error_number = 0;
-  {
-    const Undisturbed undisturbed;
-    error_number = set_stack(stack, &before) == 0 ? 0 : errno;
-    if (before.ss_sp == thread->alternate_stack().ss_sp) {
-      before = thread->program_stack;
-    }
-    if (error_number == 0 && stack != nullptr && is_own_process()) {
-      cover_alternate_stack(*thread);
-    }
-  }
-  if (error_number != 0) {
-    errno = error_number;
-    return -1;
-  }
-  if (old != nullptr) {
-    *old = before;
-  }
-  return 0;
-}
-
-}  // namespace
 
 int lend_signal(Instance& instance, const shim_signal_handler& handler) {
   if (loan != nullptr) {
@@ -316,20 +149,6 @@ int lend_signal(Instance& instance, const shim_signal_handler& handler) {
 }
 
 void forget_borrower() { delete std::exchange(loan, nullptr); }
-
-Redirects signal_redirects() {
-  if (loan == nullptr) {
-    return {};
-  }
-  return {{"sigaction", redirect_to(watched_sigaction, real_sigaction)},
-          {"sigaltstack", redirect_to(watched_sigaltstack, real_sigaltstack)},
-          {"signal", watch_signal<SA_RESTART, 0>()},
-          {"bsd_signal", watch_signal<SA_RESTART, 1>()},
-          {"sysv_signal", watch_signal<SA_RESETHAND | SA_NODEFER, 0>()},
-          {"__sysv_signal", watch_signal<SA_RESETHAND | SA_NODEFER, 1>()},
-          {"sigprocmask", watch_mask<0>()},
-          {"pthread_sigmask", watch_mask<1>()}};
-}
 
 void take_signal() {
   if (loan != nullptr) {

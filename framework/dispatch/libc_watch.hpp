@@ -1,7 +1,7 @@
 // The libc functions that the dispatcher itself must know about, whatever the adapters.
 #pragma once
 
-#include "dispatch/redirect.hpp"
+#include "redirect/redirect.hpp"
 
 namespace shim {
 

@@ -3,8 +3,8 @@
 
 #include <shim/threads.h>
 
-#include "dispatch/redirect.hpp"
 #include "loader/instance.hpp"
+#include "redirect/redirect.hpp"
 
 namespace shim {
 

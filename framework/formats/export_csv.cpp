@@ -1,4 +1,5 @@
 // One row for each event.
+#include "common/text.hpp"
 #include "formats/message_json.hpp"
 #include "formats/sink.hpp"
 #include "formats/text_output.hpp"
@@ -35,12 +36,12 @@ void write_attributes(const shim_event& event, TextOutput& output) {
     output << std::to_string(shim_message_bytes(&event));
   }
   output << "," << (file != nullptr ? output.escaped(file->text) : "") << ","
-         << (others.is_null() ? "" : csv_cell(to_json(others)));
+         << (others.is_null() ? "" : common::csv_cell(to_json(others)));
 }
 
 class CsvSink : public EventSink {
  public:
-  explicit CsvSink(const File& file) : output_(file, csv_cell) {
+  explicit CsvSink(const File& file) : output_(file, common::csv_cell) {
     output_ << "type,api,name,kind,host,process,pid,tid,track,recorder,device,unit,simulated,"
                "start_ns,duration_ns,self_ns,depth,unfinished,bytes,file,attributes,rank\n";
   }

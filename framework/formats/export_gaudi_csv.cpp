@@ -1,6 +1,7 @@
 // The Gaudi profiler's event CSV.
 #include <algorithm>
 
+#include "common/text.hpp"
 #include "formats/gaudi_csv.hpp"
 #include "formats/row_packer.hpp"
 #include "formats/sink.hpp"
@@ -28,7 +29,8 @@ std::pair<const char*, const char*> edges_of(std::string_view unit) {
 
 class Sink : public EventSink {
  public:
-  explicit Sink(const SinkContext& context) : run_(context.run), output_(context.file, csv_cell) {
+  explicit Sink(const SinkContext& context)
+      : run_(context.run), output_(context.file, common::csv_cell) {
     output_ << join({kHeadings.begin(), kHeadings.end()}, ",") << "\n";
   }
 
@@ -85,7 +87,8 @@ class Sink : public EventSink {
     const auto [entry, is_new] = engines_.try_emplace(track.index);
     if (is_new) {
       const int count = ++name_counts_[{track.process->pid, track.device, track.unit, track.name}];
-      entry->second.name = csv_cell(count == 1 ? track.name : format("{} ({})", track.name, count));
+      entry->second.name =
+          common::csv_cell(count == 1 ? track.name : format("{} ({})", track.name, count));
       entry->second.unit = unit_of_engine(track.name);
     }
     return entry->second;
@@ -145,7 +148,7 @@ class Sink : public EventSink {
         notes.push_back(format("{}={}", key, attribute.number));
       }
     }
-    cells[kMisc] = csv_cell(join(notes, "; "));
+    cells[kMisc] = common::csv_cell(join(notes, "; "));
     return cells;
   }
 

@@ -9,9 +9,6 @@ namespace shim {
 
 std::string json_string(std::string_view bytes);
 
-// Quoted if need be, and guarded if a spreadsheet would run it as a formula.
-std::string csv_cell(std::string_view bytes);
-
 class TextOutput {
  public:
   using Escape = std::string (*)(std::string_view text);

@@ -1,15 +1,14 @@
 #include "symbols/function_names.hpp"
 
-#include <cxxabi.h>
 #include <dwarf.h>
 
 #include <algorithm>
 #include <cstring>
-#include <memory>
 #include <span>
 #include <tuple>
 
 #include "base/text.hpp"
+#include "common/text.hpp"
 
 namespace shim::symbols {
 
@@ -18,13 +17,7 @@ std::string readable_name(std::string_view symbol) {
        {"@", ".isra.", ".constprop.", ".part.", ".cold", ".lto_priv.", ".llvm."}) {
     symbol = symbol.substr(0, symbol.find(mark, 1));
   }
-  std::string name(symbol);
-  if (!name.starts_with("_Z")) {
-    return name;
-  }
-  const std::unique_ptr<char, decltype(&free)> demangled(
-      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), free);
-  return demangled != nullptr ? demangled.get() : name;
+  return common::demangled(std::string(symbol));
 }
 
 FunctionNames::FunctionNames(Dwfl_Module* module, std::string file_name)

@@ -1,14 +1,13 @@
 #include "trace/stack_table.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 namespace shim {
 namespace {
 
 constexpr size_t kFramesInText = 8;
 constexpr size_t kLongestNameInText = 120;
-
-std::string_view file_name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 bool is_unchanged(const char* path, capture::ModuleStamp stamp) {
   struct stat status {};
@@ -20,15 +19,14 @@ std::string name_by_address(const Module* module, uint64_t address) {
   if (module == nullptr) {
     return "(generated code)";
   }
-  return *module->path == '/' ? format("{}+{:#x}", file_name_of(module->path), address)
-                              : module->path;
+  return *module->path == '/' ? format("{}+{:#x}", basename(module->path), address) : module->path;
 }
 
 std::string describe(const shim_frame& frame) {
   const std::string_view name = frame.function;
   return format("{}{}{}", name.substr(0, kLongestNameInText),
                 name.size() > kLongestNameInText ? "..." : "",
-                frame.line != 0 ? format(" ({}:{})", file_name_of(frame.file), frame.line) : "");
+                frame.line != 0 ? format(" ({}:{})", basename(frame.file), frame.line) : "");
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <rapidjson/prettywriter.h>
 #include <rapidjson/stringbuffer.h>
 
-#include "model/text.hpp"
+#include "common/text.hpp"
 
 namespace gaudi {
 namespace {
@@ -37,7 +37,7 @@ class RecipeWriter {
  private:
   void put(const char* key, const std::string& text) {
     writer_.Key(key);
-    writer_.String(valid_utf8(text).c_str());
+    writer_.String(common::valid_utf8(text).c_str());
   }
 
   void put(const char* key, std::integral auto number) {

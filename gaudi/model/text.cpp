@@ -1,19 +1,10 @@
 #include "model/text.hpp"
 
-#include <utf8.h>
-
 #include <cstring>
 
 namespace gaudi {
 
-std::string valid_utf8(std::string_view bytes) {
-  // The library throws on a sequence that the end cuts off.
-  std::string text = utf8::replace_invalid(std::string(bytes) + ' ');
-  text.pop_back();
-  return text;
-}
-
-std::string file_name_of(std::string_view name) {
+std::string safe_file_name(std::string_view name) {
   constexpr size_t kLongest = 100;
   std::string safe(name.substr(0, kLongest));
   for (char& letter : safe) {

@@ -6,10 +6,8 @@
 
 namespace gaudi {
 
-std::string valid_utf8(std::string_view bytes);
-
 // Short, and of letters, digits, '_', '-' and inner dots alone.
-std::string file_name_of(std::string_view name);
+std::string safe_file_name(std::string_view name);
 
 // Replaces the file, raising no signal in the program. A failure is logged.
 bool write_file(const shim::Host& host, const std::filesystem::path& path, std::string_view text);

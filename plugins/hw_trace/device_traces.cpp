@@ -89,7 +89,7 @@ std::shared_ptr<Window> DeviceTraces::launch(uint32_t recipe_id, const std::stri
   const bool is_counted = settings_.phases.counts_launches();
   Scope& scope = settings_.is_per_recipe && is_counted ? by_recipe_[recipe_id] : own_;
   if (&scope != &own_ && scope.folder.empty()) {
-    scope.folder = gaudi::file_name_of(recipe_name);
+    scope.folder = gaudi::safe_file_name(recipe_name);
     while (windows_.recipes_by_folder.try_emplace(scope.folder, recipe_id).first->second !=
            recipe_id) {
       scope.folder += "_" + std::to_string(recipe_id);

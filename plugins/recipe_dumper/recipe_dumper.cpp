@@ -41,7 +41,7 @@ class RecipeDumper {
  private:
   void dump(const gaudi::Recipe& recipe) const {
     const std::filesystem::path path =
-        folder_ / fmt::format("{}_{}_{}.{}", gaudi::file_name_of(recipe.graph.name), getpid(),
+        folder_ / fmt::format("{}_{}_{}.{}", gaudi::safe_file_name(recipe.graph.name), getpid(),
                               recipe.id, format_ == "text" ? "txt" : format_);
     if (format_ == "json") {
       gaudi::write_file(host_, path, gaudi::recipe_json(recipe, true));

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "model/text.hpp"
+#include "common/text.hpp"
 
 namespace recipe_dumper {
 namespace {
@@ -48,7 +48,7 @@ Row command_row(const gaudi::Recipe& recipe, const gaudi::Command& command) {
 
 std::string plain(std::string_view name) {
   std::string text;
-  for (const char letter : gaudi::valid_utf8(name)) {
+  for (const char letter : common::valid_utf8(name)) {
     const bool is_control = static_cast<unsigned char>(letter) < ' ' || letter == '\x7f';
     text += is_control ? fmt::format("\\x{:02x}", letter) : std::string(1, letter);
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tools/json_rows.hpp"
 #include "tools/text_table.hpp"
 #include "tools/units.hpp"
 
@@ -54,21 +55,17 @@ size_t Advice::report(const shim::Report& report, int64_t elapsed_ns, bool is_br
   });
   std::ranges::stable_sort(findings_, std::greater(), &Finding::stake_ns);
   print(report, findings_, elapsed_ns, is_brief);
-  report.list("advice", [&] {
-    for (const Finding& finding : findings_) {
-      report.object(nullptr, [&] {
-        report.add("id", finding.id);
-        report.add("title", finding.title);
-        report.add("stake_ns", finding.stake_ns);
-        report.add("simulated", finding.is_simulated);
-        report.list("evidence", [&] {
-          for (const std::string& line : finding.evidence) {
-            report.add(nullptr, line);
-          }
-        });
-        report.add("suggestion", finding.suggestion);
-      });
-    }
+  add_rows(report, "advice", findings_, [&](const Finding& finding) {
+    report.add("id", finding.id);
+    report.add("title", finding.title);
+    report.add("stake_ns", finding.stake_ns);
+    report.add("simulated", finding.is_simulated);
+    report.list("evidence", [&] {
+      for (const std::string& line : finding.evidence) {
+        report.add(nullptr, line);
+      }
+    });
+    report.add("suggestion", finding.suggestion);
   });
   return findings_.size();
 }

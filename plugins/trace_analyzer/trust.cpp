@@ -8,6 +8,7 @@
 #include "device/work.hpp"
 #include "leaks/check.hpp"
 #include "mpi/membership.hpp"
+#include "tools/json_rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
@@ -214,24 +215,20 @@ void Trust::report_json(const shim_run& run, const shim::Report& report) const {
       report.add(nullptr, warning);
     }
   });
-  report.list("unfinished", [&] {
-    for (const Unfinished& call : unfinished_) {
-      report.object(nullptr, [&] {
-        report.add("api", call.name->api);
-        report.add("name", call.name->name);
-        report.add("pid", call.track->process->pid);
-        if (call.track->process->rank >= 0) {
-          report.add("rank", call.track->process->rank);
-        }
-        if (call.start_ns) {
-          report.add("tid", call.track->thread_id);
-          report.add("start_ns", *call.start_ns);
-          report.add("open_ns", call.open_ns);
-        }
-        if (!call.file.empty()) {
-          report.add("file", call.file);
-        }
-      });
+  add_rows(report, "unfinished", unfinished_, [&](const Unfinished& call) {
+    report.add("api", call.name->api);
+    report.add("name", call.name->name);
+    report.add("pid", call.track->process->pid);
+    if (call.track->process->rank >= 0) {
+      report.add("rank", call.track->process->rank);
+    }
+    if (call.start_ns) {
+      report.add("tid", call.track->thread_id);
+      report.add("start_ns", *call.start_ns);
+      report.add("open_ns", call.open_ns);
+    }
+    if (!call.file.empty()) {
+      report.add("file", call.file);
     }
   });
 }

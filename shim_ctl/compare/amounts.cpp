@@ -7,7 +7,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "tools/units.hpp"
+#include "common/units.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -165,12 +165,12 @@ std::string show_amount(double value, const Unit& unit) {
   }
   const int64_t whole = std::llround(size);
   if (unit.dimension == kNone) {
-    return sign + trace_analyzer::show_count(whole);
+    return sign + common::show_count(whole);
   }
   if (unit.dimension == kTime) {
-    return sign + trace_analyzer::show_duration(whole);
+    return sign + common::show_duration(whole);
   }
-  return sign + trace_analyzer::show_bytes(whole) + (unit.dimension == kRate ? "/s" : "");
+  return sign + common::show_bytes(whole) + (unit.dimension == kRate ? "/s" : "");
 }
 
 std::string one_line(std::string_view text) {

@@ -1,10 +1,10 @@
 // shim_ctl diff: what changed between two runs.
 #include <algorithm>
 
+#include "common/text.hpp"
 #include "compare/changes.hpp"
 #include "compare/side.hpp"
 #include "output.hpp"
-#include "tools/text_table.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -68,7 +68,7 @@ Strings cells_of(const RowChange& row, bool is_whole, bool is_labelled) {
   };
   const auto change = static_cast<double>(row.change_ns());
   const std::string name = one_line(row.name);
-  return {is_whole ? name : trace_analyzer::shortened(name),
+  return {is_whole ? name : common::shortened(name),
           one_line(row.group) + (is_labelled && row.is_simulated ? " (simulated)" : ""),
           show(row.before, row.before.calls, ""),
           show(row.after, row.after.calls, ""),

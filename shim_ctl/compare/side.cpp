@@ -2,17 +2,17 @@
 
 #include <algorithm>
 
+#include "common/units.hpp"
 #include "compare/amounts.hpp"
 #include "compare/saved_report.hpp"
 #include "output.hpp"
 #include "stored_run.hpp"
-#include "tools/units.hpp"
 
 namespace shim::ctl {
 namespace {
 
-using trace_analyzer::count_of;
-using trace_analyzer::show_count;
+using common::count_of;
+using common::show_count;
 
 bool has_analysis_flags(const Options& options) {
   const Request& request = options.request;

@@ -41,11 +41,11 @@ std::string make_page(const Json& data) {
   std::string page(page_file("page.html"));
   return page.replace(
       page.find(kPlace), kPlace.size(),
-      format("<style>\n{}{}{}</style>\n"
+      format("<style>\n{}{}{}{}</style>\n"
              "<script type=\"importmap\">{}</script>\n"
              "<script type=\"application/json\" id=\"data\">{}</script>",
-             page_file("page.css"), page_file("tables.css"), page_file("charts.css"),
-             json_for_script(import_map()), json_for_script(data)));
+             page_file("palette.css"), page_file("page.css"), page_file("tables.css"),
+             page_file("charts.css"), json_for_script(import_map()), json_for_script(data)));
 }
 
 }  // namespace shim::ctl

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <optional>
 
+#include "common/text.hpp"
+
 namespace shim::ctl {
 namespace {
 
@@ -122,11 +124,7 @@ std::string clipped(std::string_view text, size_t most_bytes) {
   if (text.size() <= most_bytes) {
     return std::string(text);
   }
-  size_t end = most_bytes;
-  while (end > most_bytes - 3 && (text[end] & 0xC0) == 0x80) {  // within a character
-    --end;
-  }
-  return std::string(text.substr(0, end)) + "…";
+  return std::string(common::first_bytes(text, most_bytes)) + "…";
 }
 
 Json exact_number(int64_t number) {

@@ -1,12 +1,12 @@
 // The device that a launch is replayed on. OpenCL objects last until the process ends.
 #pragma once
 
+#include "common/opencl.hpp"
 #include "node.hpp"
-#include "recipe_dumper/opencl/api.hpp"
 
 namespace shim::replay {
 
-namespace opencl = recipe_dumper::opencl;
+namespace opencl = common::opencl;
 
 // Loads libOpenCL at the first call.
 const opencl::Api& cl();

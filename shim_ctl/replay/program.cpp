@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "recipe_dumper/opencl/checksum.hpp"
+#include "common/checksum.hpp"
 
 namespace shim::replay {
 namespace {
@@ -26,7 +26,7 @@ struct Sources {
       }
     }
     for (const Node& file : files) {
-      is_edited |= opencl::checksum(file["file"].file_bytes()) != file.json()["checksum"].string();
+      is_edited |= common::checksum(file["file"].file_bytes()) != file.json()["checksum"].string();
     }
     for (const Node& object : manifest.items("objects")) {
       if (++total > kMostObjects) {

@@ -49,8 +49,9 @@ TEST_CASE_FIXTURE(Installed, "the installed tree runs the main job, and refers t
       "config move");
   CHECK(succeed(R"(source "$prefix/share/bash-completion/completions/shim_ctl"
     offer() { COMP_WORDS=(shim_ctl "$@") COMP_CWORD=$#; _shim_ctl; echo "${COMPREPLY[*]}"; }
-    set +e; offer te; offer config -c a.json m; offer config move A --b; offer run -p A,Ho; offer run -t to)") ==
-        "templates test-plugin\nmove\n--before\nA,HostProfiler\ntotals\n");
+    set +e; offer te; offer config -c a.json m; offer config move A --b; offer run -p A,Ho; offer run -t to
+    offer export --format gaudi)") ==
+        "templates test-plugin\nmove\n--before\nA,HostProfiler\ntotals\ngaudi-json gaudi-csv\n");
 }
 
 TEST_CASE_FIXTURE(Installed,
@@ -178,8 +179,8 @@ TEST_CASE_FIXTURE(Sandbox,
                                       (*this / "origin").string()));
   const Outcome outcome = shell(format(R"(
     git init -q -b main origin
-    (cd '{}' && cp -r CMakeLists.txt cmake framework gaudi plugins schemes sdk shim_ctl templates ~/origin &&
-      cp examples/plugins/small_writes.* ~/user)
+    (cd '{}' && cp -r CMakeLists.txt cmake common framework gaudi plugins schemes sdk shim_ctl templates \
+      ~/origin && cp examples/plugins/small_writes.* ~/user)
     git -C origin add .; git -C origin -c user.name=test -c user.email=test@localhost commit -qm all
     cmake -G Ninja -S user -B b -DCMAKE_DISABLE_FIND_PACKAGE_OpenCL=ON; cmake --build b
     b/_deps/shim-build/bin/shim_ctl run -p b/libsmall_writes.so -- dd if=/dev/zero of=/dev/null bs=1 count=3

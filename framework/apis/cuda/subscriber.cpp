@@ -1,10 +1,11 @@
 // Subscribes to CUPTI when the driver starts, and passes the calls that it reports to the host.
-#include <link.h>
+#include <dlfcn.h>
 #include <shim/cuda.h>
 
 #include <cerrno>
 #include <stdexcept>
 
+#include "common/loaded_library.hpp"
 #include "functions.hpp"
 
 namespace shim::cuda {
@@ -118,17 +119,8 @@ void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_Cal
 
 // Two copies in one process would compete for the driver, so the program's own comes first.
 void* open_cupti() {
-  std::string path = SHIM_CUPTI_SONAME;
-  dl_iterate_phdr(
-      [](dl_phdr_info* object, size_t, void* found) {
-        const bool is_cupti = std::string_view(basename(object->dlpi_name)).starts_with("libcupti");
-        if (is_cupti) {
-          *static_cast<std::string*>(found) = object->dlpi_name;
-        }
-        return is_cupti ? 1 : 0;
-      },
-      &path);
-  void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_NODELETE);
+  const std::string own = common::loaded_library({"libcupti"});
+  void* library = dlopen(own.empty() ? SHIM_CUPTI_SONAME : own.c_str(), RTLD_LAZY | RTLD_NODELETE);
   if (library == nullptr) {
     throw std::runtime_error(std::string(dlerror()) + "; add CUPTI's folder to LD_LIBRARY_PATH");
   }

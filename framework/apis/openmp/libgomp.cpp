@@ -8,7 +8,7 @@
 
 #include "apis/written/tool.hpp"
 #include "base/text.hpp"
-#include "dispatch/redirect.hpp"
+#include "redirect/redirect.hpp"
 
 namespace shim::written {
 namespace {

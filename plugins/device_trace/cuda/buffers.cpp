@@ -7,7 +7,7 @@
 #include <shim/writer.hpp>
 #include <system_error>
 
-#include "../device_clock.hpp"
+#include "device_clock.hpp"
 #include "records.hpp"
 
 namespace device_trace::cuda {

@@ -4,7 +4,7 @@
 #include <deque>
 #include <mutex>
 
-#include "../selection.hpp"
+#include "selection.hpp"
 
 namespace device_trace::cuda {
 

@@ -1,7 +1,8 @@
 #include "records.hpp"
 
-#include <cxxabi.h>
 #include <shim/device.h>
+
+#include "common/text.hpp"
 
 namespace device_trace::cuda {
 namespace {
@@ -146,13 +147,7 @@ const std::string& Records::demangled(const char* name) {
   }
   const auto [entry, is_new] = names_.try_emplace(name != nullptr ? name : "unnamed kernel");
   if (is_new) {
-    // Without the prefix, a C name such as "f" would be read as a type.
-    const std::string& mangled = entry->first;
-    const std::unique_ptr<char, decltype(&free)> readable(
-        mangled.starts_with("_Z") ? abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr)
-                                  : nullptr,
-        free);
-    entry->second = readable != nullptr ? readable.get() : mangled;
+    entry->second = common::demangled(entry->first);
   }
   return entry->second;
 }

@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "../timeline.hpp"
+#include "timeline.hpp"
 
 namespace device_trace::cuda {
 

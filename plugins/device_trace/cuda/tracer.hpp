@@ -4,7 +4,7 @@
 #include <atomic>
 #include <shim/host.hpp>
 
-#include "../selection.hpp"
+#include "selection.hpp"
 
 namespace device_trace::cuda {
 

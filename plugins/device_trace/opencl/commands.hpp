@@ -6,8 +6,8 @@
 #include <map>
 #include <mutex>
 
-#include "../timeline.hpp"
 #include "library.hpp"
+#include "timeline.hpp"
 
 namespace device_trace::opencl {
 

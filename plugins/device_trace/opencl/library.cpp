@@ -1,34 +1,14 @@
 #include "library.hpp"
 
-#include <dlfcn.h>
-#include <link.h>
-
-#include <stdexcept>
+#include "common/loaded_library.hpp"
 
 namespace device_trace::opencl {
 namespace {
 
-// Python loads the library privately, and wheels change its name, so neither RTLD_DEFAULT nor a
-// fixed name finds it. The first is the one that the adapter takes.
-void* open_loaded_library() {
-  std::string path;
-  dl_iterate_phdr(
-      [](dl_phdr_info* object, size_t, void* found) {
-        const std::string_view name = object->dlpi_name;
-        if (!name.substr(name.rfind('/') + 1).starts_with("libOpenCL")) {
-          return 0;
-        }
-        *static_cast<std::string*>(found) = name;
-        return 1;
-      },
-      &path);
-  return dlopen(path.empty() ? "libOpenCL.so.1" : path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-}
-
 Library load() {
-  void* handle = open_loaded_library();
+  void* handle = common::open_loaded_opencl();
   const auto find = [handle]<class Function>(Function& function, const char* name) {
-    function = handle != nullptr ? reinterpret_cast<Function>(dlsym(handle, name)) : nullptr;
+    function = reinterpret_cast<Function>(dlsym(handle, name));
     if (function == nullptr) {
       throw std::runtime_error(std::string("the program's OpenCL library has no ") + name);
     }

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "checksum.hpp"
+#include "common/checksum.hpp"
 #include "includes.hpp"
 #include "library.hpp"
 #include "model/text.hpp"
@@ -55,7 +55,7 @@ class BuildDump {
   // The first kernel's name, and a checksum of all that the build depends on.
   std::string name() const {
     std::string key;
-    const auto add = [&key](std::string_view part) { key += checksum(part); };
+    const auto add = [&key](std::string_view part) { key += common::checksum(part); };
     for (const std::string& part : {request_.action, request_.options, source_}) {
       add(part);
     }
@@ -79,7 +79,7 @@ class BuildDump {
                               : !kernels_.empty()         ? kernels_.substr(0, kernels_.find(';'))
                               : request_.action != "link" ? "object"
                                                           : "library";
-    return gaudi::file_name_of(label) + "_" + checksum(key).substr(0, 12);
+    return gaudi::safe_file_name(label) + "_" + common::checksum(key).substr(0, 12);
   }
 
   void write(const DumpFolder& folder, bool wants_binaries) const {
@@ -108,7 +108,7 @@ class BuildDump {
   void write_inputs(const DumpFolder& folder, Manifest& manifest) const {
     const auto add_file = [&](const std::string& name, std::string_view bytes) {
       manifest.text("file", folder.write(name, bytes));
-      manifest.text("checksum", checksum(bytes));
+      manifest.text("checksum", common::checksum(bytes));
     };
     const Origin& origin = request_.origin;
     manifest.object("options", [&] { add_file("options.txt", request_.options + "\n"); });
@@ -119,7 +119,7 @@ class BuildDump {
                        [&](const auto& file) { add_file("include/" + file.first, file.second); });
       manifest.objects("headers", request_.headers, [&](const Header& header) {
         manifest.text("name", header.name);
-        add_file(fmt::format("header_{}_{}", number++, gaudi::file_name_of(header.name)),
+        add_file(fmt::format("header_{}_{}", number++, gaudi::safe_file_name(header.name)),
                  header.text);
       });
     } else if (origin.kind == "il") {

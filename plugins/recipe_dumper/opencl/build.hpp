@@ -4,8 +4,8 @@
 #include <map>
 #include <mutex>
 
-#include "api.hpp"
 #include "dump_folder.hpp"
+#include "library.hpp"
 
 namespace recipe_dumper::opencl {
 

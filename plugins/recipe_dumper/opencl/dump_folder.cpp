@@ -7,7 +7,7 @@
 #include <cstring>
 #include <fstream>
 
-#include "model/text.hpp"
+#include "common/text.hpp"
 
 namespace recipe_dumper::opencl {
 
@@ -65,7 +65,7 @@ Manifest::Manifest() {
 }
 
 void Manifest::text(const char* key, std::string_view value) {
-  const std::string valid = gaudi::valid_utf8(value);
+  const std::string valid = common::valid_utf8(value);
   begin(key).String(valid.data(), static_cast<rapidjson::SizeType>(valid.size()));
 }
 

@@ -215,7 +215,7 @@ std::string Launch::write(const shim::Host& host) const {
                    [&](const Memory& memory) { write_memory(memory, memories, folder, manifest); });
   folder.write("launch.json", manifest.finish());
 
-  const std::string first = fmt::format("{}_{}", gaudi::file_name_of(kernel), invocation);
+  const std::string first = fmt::format("{}_{}", gaudi::safe_file_name(kernel), invocation);
   std::string name = first;
   for (int attempt = 2; !folder.publish(name); ++attempt) {
     name = fmt::format("{}.{}", first, attempt);  // each process counts its own launches

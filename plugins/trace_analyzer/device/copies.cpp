@@ -4,6 +4,7 @@
 
 #include "device/reports.hpp"
 #include "device/wording.hpp"
+#include "tools/json_rows.hpp"
 #include "tools/sums.hpp"
 #include "tools/units.hpp"
 
@@ -118,14 +119,10 @@ void add_copies(const shim::Report& report, const Copies& copies) {
   if (const std::optional<double> rate = copies.bytes_per_s()) {
     report.add("bytes_per_s", *rate);
   }
-  report.list("sizes", [&] {
-    for (const auto& size : copies.sizes) {
-      report.object(nullptr, [&] {
-        report.add("from_bytes", size.first);
-        report.add("to_bytes", std::max<uint64_t>(2 * size.first, 1));
-        report.add("copies", size.second);
-      });
-    }
+  add_rows(report, "sizes", copies.sizes, [&](const auto& size) {
+    report.add("from_bytes", size.first);
+    report.add("to_bytes", std::max<uint64_t>(2 * size.first, 1));
+    report.add("copies", size.second);
   });
 }
 
@@ -134,11 +131,7 @@ void add_copies(const shim::Report& report, const Copies& copies) {
 void report_copies(const shim::Report& report, const Scene& scene, size_t most_rows) {
   const std::vector<Copies> rows = measure(scene);
   print(report, scene, rows, most_rows);
-  report.list("copies", [&] {
-    for (const Copies& copies : rows) {
-      report.object(nullptr, [&] { add_copies(report, copies); });
-    }
-  });
+  add_rows(report, "copies", rows, [&](const Copies& copies) { add_copies(report, copies); });
 }
 
 }  // namespace trace_analyzer::device

@@ -4,6 +4,7 @@
 
 #include "device/reports.hpp"
 #include "device/wording.hpp"
+#include "tools/json_rows.hpp"
 #include "tools/sums.hpp"
 #include "tools/units.hpp"
 
@@ -163,19 +164,11 @@ void report_idle(const shim::Report& report, const Scene& scene, size_t most_row
   print(report, scene, idle, most_rows);
   report.object("idle", [&] {
     idle.total.report_json(report);
-    report.list("streams", [&] {
-      for (const Gaps& gaps : idle.streams) {
-        report.object(nullptr, [&] {
-          add_stream(report, *gaps.stream);
-          gaps.report_json(report);
-        });
-      }
+    add_rows(report, "streams", idle.streams, [&](const Gaps& gaps) {
+      add_stream(report, *gaps.stream);
+      gaps.report_json(report);
     });
-    report.list("longest", [&] {
-      for (const Gap& gap : idle.longest) {
-        report.object(nullptr, [&] { add_gap(report, scene, gap); });
-      }
-    });
+    add_rows(report, "longest", idle.longest, [&](const Gap& gap) { add_gap(report, scene, gap); });
   });
 }
 

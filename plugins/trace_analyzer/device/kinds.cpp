@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "tools/json_rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer::device {
@@ -64,13 +65,9 @@ void Kinds::print(const shim::Report& report) const {
 }
 
 void Kinds::report_json(const shim::Report& report) const {
-  report.list("kinds", [&] {
-    for (const Row& row : rows()) {
-      report.object(nullptr, [&] {
-        report.add("name", fmt::format("{}", fmt::join(row.names, "+")));
-        report.add("time_ns", row.time_ns);
-      });
-    }
+  add_rows(report, "kinds", rows(), [&](const Row& row) {
+    report.add("name", fmt::format("{}", fmt::join(row.names, "+")));
+    report.add("time_ns", row.time_ns);
   });
 }
 

@@ -3,6 +3,7 @@
 #include "device/reports.hpp"
 #include "device/spread.hpp"
 #include "device/wording.hpp"
+#include "tools/json_rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer::device {
@@ -139,16 +140,12 @@ void report_launches(const shim::Report& report, const Scene& scene, size_t most
   print(report, scene, total, streams, most_rows);
   report.object("launches", [&] {
     total.report_json(report);
-    report.list("streams", [&] {
-      for (const StreamLaunches& row : streams) {
-        report.object(nullptr, [&] {
-          add_stream(report, *row.stream);
-          row.launches.report_json(report);
-          if (row.launches.delay.count != 0) {
-            report.add("max_depth", row.depth.greatest);
-            report.add("mean_depth", row.depth.mean);
-          }
-        });
+    add_rows(report, "streams", streams, [&](const StreamLaunches& row) {
+      add_stream(report, *row.stream);
+      row.launches.report_json(report);
+      if (row.launches.delay.count != 0) {
+        report.add("max_depth", row.depth.greatest);
+        report.add("mean_depth", row.depth.mean);
       }
     });
   });

@@ -4,6 +4,7 @@
 
 #include "device/pipeline.hpp"
 #include "device/wording.hpp"
+#include "tools/json_rows.hpp"
 #include "tools/text_table.hpp"
 #include "tools/units.hpp"
 
@@ -115,23 +116,19 @@ void print_percentiles(const shim::Report& report, std::span<const Operation> op
                      show_duration(times.p90_ns), show_duration(times.p99_ns),
                      show_duration(times.max_ns)});
   }
-  device::print_rows(report, table, operations.size(), 2);
+  print_rows(report, table, operations.size(), 2);
 }
 
 void add_operations(const shim::Report& report, std::span<const Operation> operations) {
-  report.list("operations", [&] {
-    for (const Operation& operation : operations) {
-      report.object(nullptr, [&] {
-        report.add("name", operation.name);
-        report.add("unit", operation.unit);
-        report.add("simulated", operation.is_simulated);
-        report.add("runs", operation.runs);
-        report.add("active_ns", operation.active_ns);
-        operation.times.report_json(report);
-        add_delays(report, "queued", operation.queued);
-        add_delays(report, "submitted", operation.submitted);
-      });
-    }
+  add_rows(report, "operations", operations, [&](const Operation& operation) {
+    report.add("name", operation.name);
+    report.add("unit", operation.unit);
+    report.add("simulated", operation.is_simulated);
+    report.add("runs", operation.runs);
+    report.add("active_ns", operation.active_ns);
+    operation.times.report_json(report);
+    add_delays(report, "queued", operation.queued);
+    add_delays(report, "submitted", operation.submitted);
   });
 }
 

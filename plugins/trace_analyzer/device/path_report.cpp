@@ -3,6 +3,7 @@
 #include "device/path.hpp"
 #include "device/reports.hpp"
 #include "device/wording.hpp"
+#include "tools/json_rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer::device {
@@ -57,15 +58,11 @@ void add_path(const shim::Report& report, const Path& path, std::span<const Row>
   report.add("sync_edges", path.sync_edges);
   report.add("sync_ns", path.sync_ns);
   report.add("inferred_edges", path.inferred_edges);
-  report.list("names", [&] {
-    for (const Row& row : rows) {
-      report.object(nullptr, [&] {
-        report.add("name", std::string(row.first.is_before ? "before " : "") + row.first.name);
-        report.add("cause", kNames.at(row.first.cause));
-        report.add("count", row.second.count);
-        report.add("time_ns", row.second.time_ns);
-      });
-    }
+  add_rows(report, "names", rows, [&](const Row& row) {
+    report.add("name", std::string(row.first.is_before ? "before " : "") + row.first.name);
+    report.add("cause", kNames.at(row.first.cause));
+    report.add("count", row.second.count);
+    report.add("time_ns", row.second.time_ns);
   });
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "device/wording.hpp"
+#include "tools/json_rows.hpp"
 #include "tools/text_table.hpp"
 #include "tools/units.hpp"
 
@@ -103,14 +104,10 @@ void Pipeline::report_json(const shim::Report& report, const WarmUp& warm_up) co
   report.add("end_to_end_ns", all_.extent().length_ns());
   report.add("busy_ns", all_.length_ns());
   report.add("sum_ns", saturated(sum_ns_));
-  report.list("overlaps", [&] {
-    for (const Overlap& overlap : overlaps_) {
-      report.object(nullptr, [&] {
-        report.add("first", overlap.first->name);
-        report.add("second", overlap.second->name);
-        report.add("overlap_ns", overlap.length_ns);
-      });
-    }
+  add_rows(report, "overlaps", overlaps_, [&](const Overlap& overlap) {
+    report.add("first", overlap.first->name);
+    report.add("second", overlap.second->name);
+    report.add("overlap_ns", overlap.length_ns);
   });
 }
 

@@ -1,6 +1,7 @@
 #include "device/reports.hpp"
 #include "device/spread.hpp"
 #include "device/wording.hpp"
+#include "tools/json_rows.hpp"
 #include "tools/sums.hpp"
 #include "tools/units.hpp"
 
@@ -63,17 +64,13 @@ void report_ranges(const shim::Report& report, const Scene& scene, size_t most_r
                      show_duration(range.runs.p99_ns), show_duration(range.runs.max_ns)});
   }
   print_rows(report, table, ranges.size());
-  report.list("ranges", [&] {
-    for (const Range& range : ranges) {
-      report.object(nullptr, [&] {
-        report.add("name", range.name);
-        report.add("runs", range.runs.count);
-        report.add("launches", range.active.count());
-        report.add("active_ns", range.active.length_ns());
-        report.add("total_ns", range.total_ns);
-        range.runs.report_json(report);
-      });
-    }
+  add_rows(report, "ranges", ranges, [&](const Range& range) {
+    report.add("name", range.name);
+    report.add("runs", range.runs.count);
+    report.add("launches", range.active.count());
+    report.add("active_ns", range.active.length_ns());
+    report.add("total_ns", range.total_ns);
+    range.runs.report_json(report);
   });
 }
 

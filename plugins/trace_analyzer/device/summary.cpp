@@ -7,6 +7,7 @@
 #include "device/activity.hpp"
 #include "device/pipeline.hpp"
 #include "device/wording.hpp"
+#include "tools/json_rows.hpp"
 #include "tools/text_table.hpp"
 #include "tools/units.hpp"
 
@@ -99,15 +100,11 @@ void add_device(const shim::Report& report, const Device& device) {
   report.add("host", device.track->process->host_name);
   report.add("pid", device.track->process->pid);
   device.activity.report_json(report);
-  report.list("units", [&] {
-    for (const auto& unit : device.units) {
-      report.object(nullptr, [&] {
-        report.add("name", unit.first);
-        report.add("engines", unit.second.engines.size());
-        report.add("events", unit.second.active.count());
-        report.add("active_ns", unit.second.active.length_ns());
-      });
-    }
+  add_rows(report, "units", device.units, [&](const auto& unit) {
+    report.add("name", unit.first);
+    report.add("engines", unit.second.engines.size());
+    report.add("events", unit.second.active.count());
+    report.add("active_ns", unit.second.active.length_ns());
   });
 }
 
@@ -148,11 +145,7 @@ void report_devices(const shim::Report& report, const DeviceWork& work,
   }
 
   all.report_json(report);
-  report.list("devices", [&] {
-    for (const Device& device : devices) {
-      report.object(nullptr, [&] { add_device(report, device); });
-    }
-  });
+  add_rows(report, "devices", devices, [&](const Device& device) { add_device(report, device); });
   if (shows_pipeline) {
     report.object("pipeline", [&] { pipeline.report_json(report, warm_up); });
   }

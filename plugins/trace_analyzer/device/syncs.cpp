@@ -1,5 +1,6 @@
 #include "device/reports.hpp"
 #include "device/wording.hpp"
+#include "tools/json_rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer::device {
@@ -12,16 +13,12 @@ void report_syncs(const shim::Report& report, const Scene& scene, size_t most_ro
                      show_duration(row.max_ns)});
   }
   print_rows(report, table, rows.size());
-  report.list("syncs", [&] {
-    for (const SyncTotals& row : rows) {
-      report.object(nullptr, [&] {
-        report.add("api", row.name->api);
-        report.add("name", row.name->name);
-        report.add("calls", row.calls);
-        report.add("total_ns", row.total_ns);
-        report.add("max_ns", row.max_ns);
-      });
-    }
+  add_rows(report, "syncs", rows, [&](const SyncTotals& row) {
+    report.add("api", row.name->api);
+    report.add("name", row.name->name);
+    report.add("calls", row.calls);
+    report.add("total_ns", row.total_ns);
+    report.add("max_ns", row.max_ns);
   });
 }
 

@@ -42,11 +42,7 @@ std::string show_kernel(std::string_view name) {
   }
   std::string plain = unqualified(name, kMostBytes);
   if (plain.size() > kMostBytes) {
-    size_t end = kMostBytes - 3;
-    while (end > 0 && (static_cast<unsigned char>(plain[end]) & 0xC0U) == 0x80U) {
-      --end;
-    }
-    plain.replace(end, std::string::npos, "...");
+    plain.replace(common::first_bytes(plain, kMostBytes - 3).size(), std::string::npos, "...");
   }
   return plain.empty() ? shortened(name) : plain;
 }
@@ -79,15 +75,6 @@ void print_title(const shim::Report& report, const Scene& scene, const char* tit
                  const std::string& rest) {
   report.line("");
   report.line(fmt::format("{}{}: {}", title, scene.is_simulated() ? ", simulated" : "", rest));
-}
-
-void print_rows(const shim::Report& report, const std::vector<Cells>& table, size_t all_rows,
-                size_t name_columns) {
-  if (table.size() > 1) {
-    report.line("");
-    print_table(report, table, name_columns);
-    print_rest(report, all_rows - (table.size() - 1));
-  }
 }
 
 std::string explain_no_calls(const Scene& scene) {

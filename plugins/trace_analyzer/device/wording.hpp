@@ -19,9 +19,6 @@ std::string show_call(const Scene& scene, const HostCall& call);
 // Begins a section. The title says if the figures are simulated.
 void print_title(const shim::Report& report, const Scene& scene, const char* title,
                  const std::string& rest);
-// After an empty line. `table` has the headings and the first of `all_rows`.
-void print_rows(const shim::Report& report, const std::vector<Cells>& table, size_t all_rows,
-                size_t name_columns = 1);
 // Says why a figure is missing.
 std::string explain_no_calls(const Scene& scene);
 

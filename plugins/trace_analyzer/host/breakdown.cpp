@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "tools/json_rows.hpp"
 #include "tools/sums.hpp"
 #include "tools/text_table.hpp"
 #include "tools/units.hpp"
@@ -40,15 +41,11 @@ std::string Breakdown::describe(int64_t whole_ns) const {
 }
 
 void Breakdown::report_json(const shim::Report& report) const {
-  report.list("functions", [&] {
-    for (const Part& part : longest_first()) {
-      report.object(nullptr, [&] {
-        report.add("api", part.function->api);
-        report.add("name", part.function->name);
-        report.add("calls", part.calls);
-        report.add("total_ns", part.total_ns);
-      });
-    }
+  add_rows(report, "functions", longest_first(), [&](const Part& part) {
+    report.add("api", part.function->api);
+    report.add("name", part.function->name);
+    report.add("calls", part.calls);
+    report.add("total_ns", part.total_ns);
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "tools/json_rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
@@ -98,18 +99,14 @@ void CallPaths::print(const shim::Report& report, const std::vector<Node*>& rows
 void CallPaths::report(const shim::Report& report, size_t most_rows) {
   const std::vector<Node*> rows = depth_first();
   print(report, rows, most_rows);
-  report.list("paths", [&] {
-    for (const Node* node : rows) {
-      report.object(nullptr, [&] {
-        report.add("api", node->name->api);
-        report.add("name", node->name->name);
-        report.add("depth", node->depth);
-        if (node->parent != &root_) {
-          report.add("parent", node->parent->row);
-        }
-        node->times.report_json(report);
-      });
+  add_rows(report, "paths", rows, [&](const Node* node) {
+    report.add("api", node->name->api);
+    report.add("name", node->name->name);
+    report.add("depth", node->depth);
+    if (node->parent != &root_) {
+      report.add("parent", node->parent->row);
     }
+    node->times.report_json(report);
   });
   report.add("calls_without_path", calls_left_out_);
 }

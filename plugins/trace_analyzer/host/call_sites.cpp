@@ -1,6 +1,7 @@
 #include "host/call_sites.hpp"
 
 #include "tools/frames.hpp"
+#include "tools/json_rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
@@ -33,17 +34,13 @@ void CallSiteTable::report(const shim::Report& report, const std::string& sort,
   report.line("");
   print_table(report, table, 3);
   print_rest(report, rows.size() - shown);
-  report.list("call_sites", [&] {
-    for (const Row* row : rows) {
-      report.object(nullptr, [&] {
-        report.add("api", row->name->api);
-        report.add("name", row->name->name);
-        report.add("caller", row->site->function);
-        report.add("file", row->site->file);
-        report.add("line", row->site->line);
-        row->times.report_json(report);
-      });
-    }
+  add_rows(report, "call_sites", rows, [&](const Row* row) {
+    report.add("api", row->name->api);
+    report.add("name", row->name->name);
+    report.add("caller", row->site->function);
+    report.add("file", row->site->file);
+    report.add("line", row->site->line);
+    row->times.report_json(report);
   });
 }
 

@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "tools/json_rows.hpp"
 #include "tools/sums.hpp"
 #include "tools/text_table.hpp"
 #include "tools/units.hpp"
@@ -73,14 +74,10 @@ void FileTable::Row::report_json(const shim::Report& report) const {
     return;
   }
   report.add("bytes_per_s", std::round(bytes_per_s()));
-  report.list("sizes", [&] {
-    for (const Histogram::Bin& bin : sizes.bins(0)) {
-      report.object(nullptr, [&] {
-        report.add("from_bytes", bin.from);
-        report.add("to_bytes", bin.to);
-        report.add("calls", bin.count);
-      });
-    }
+  add_rows(report, "sizes", sizes.bins(0), [&](const Histogram::Bin& bin) {
+    report.add("from_bytes", bin.from);
+    report.add("to_bytes", bin.to);
+    report.add("calls", bin.count);
   });
 }
 
@@ -124,16 +121,12 @@ void FileTable::report(const shim::Report& report, size_t most_rows) const {
     print(report, std::span(rows).first(direction_count + shown));
     print_rest(report, files.size() - shown);
   }
-  const auto add_rows = [&report](const char* key, std::span<const Row*> some) {
-    report.list(key, [&] {
-      for (const Row* row : some) {
-        report.object(nullptr, [&] { row->report_json(report); });
-      }
-    });
+  const auto add_list = [&report](const char* key, std::span<const Row*> some) {
+    add_rows(report, key, some, [&](const Row* row) { row->report_json(report); });
   };
   report.object("io", [&] {
-    add_rows("directions", std::span(rows).first(direction_count));
-    add_rows("files", files);
+    add_list("directions", std::span(rows).first(direction_count));
+    add_list("files", files);
   });
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "host/call_facts.hpp"
+#include "tools/json_rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
@@ -93,23 +94,19 @@ void FunctionTable::print(const shim::Report& report, const std::string& sort,
 }
 
 void FunctionTable::report_json(const shim::Report& report, const std::string& sort) const {
-  report.list("functions", [&] {
-    for (const Row* row : sorted(sort)) {
-      report.object(nullptr, [&] {
-        report.add("api", row->name->api);
-        report.add("name", row->name->name);
-        report.add("recorder", row->recorder);
-        row->times.report_json(report);
-        if (row->bytes) {
-          report.add("bytes", *row->bytes);
-        }
-        if (row->has_details) {
-          report.add("errors", row->errors);
-          report.add("child_calls", row->child_calls);
-        }
-        row->times.report_spread(report);
-      });
+  add_rows(report, "functions", sorted(sort), [&](const Row* row) {
+    report.add("api", row->name->api);
+    report.add("name", row->name->name);
+    report.add("recorder", row->recorder);
+    row->times.report_json(report);
+    if (row->bytes) {
+      report.add("bytes", *row->bytes);
     }
+    if (row->has_details) {
+      report.add("errors", row->errors);
+      report.add("child_calls", row->child_calls);
+    }
+    row->times.report_spread(report);
   });
 }
 

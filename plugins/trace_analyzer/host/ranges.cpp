@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "tools/json_rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
@@ -56,16 +57,12 @@ void RangeTable::report(const shim::Report& report, const std::string& sort,
     print_table(report, table);
     print_rest(report, rows.size() - shown);
   }
-  report.list("ranges", [&] {
-    for (const Row* row : rows) {
-      report.object(nullptr, [&] {
-        report.add("name", row->name->name);
-        row->times.report_json(report);
-        report.add("inside_ns", row->inside_ns);
-        row->times.report_spread(report);
-        row->functions.report_json(report);
-      });
-    }
+  add_rows(report, "ranges", rows, [&](const Row* row) {
+    report.add("name", row->name->name);
+    row->times.report_json(report);
+    report.add("inside_ns", row->inside_ns);
+    row->times.report_spread(report);
+    row->functions.report_json(report);
   });
 }
 

@@ -1,5 +1,6 @@
 #include "host/times.hpp"
 
+#include "tools/json_rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
@@ -124,14 +125,10 @@ void Times::report_json(const shim::Report& report) const {
 
 void Times::report_spread(const shim::Report& report) const {
   report.add("deviation_ns", durations_.deviation());
-  report.list("histogram", [&] {
-    for (const Histogram::Bin& bin : durations_.bins(1)) {
-      report.object(nullptr, [&] {
-        report.add("from_ns", bin.from);
-        report.add("to_ns", bin.to);
-        report.add("calls", bin.count);
-      });
-    }
+  add_rows(report, "histogram", durations_.bins(1), [&](const Histogram::Bin& bin) {
+    report.add("from_ns", bin.from);
+    report.add("to_ns", bin.to);
+    report.add("calls", bin.count);
   });
 }
 

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
+#include "common/text.hpp"
 #include "tools/frames.hpp"
 
 namespace trace_analyzer::leaks {
 namespace {
 
 std::string_view module_name(const shim_frame& frame) {
-  const std::string_view path = frame.module != nullptr ? frame.module->path : "?";
-  return path.substr(path.rfind('/') + 1);
+  return frame.module != nullptr ? common::file_name_of(frame.module->path) : "?";
 }
 
 bool is_in_runtime(const shim_frame& frame) {

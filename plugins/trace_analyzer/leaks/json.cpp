@@ -1,4 +1,5 @@
 #include "leaks/report.hpp"
+#include "tools/json_rows.hpp"
 #include "tools/text_table.hpp"
 
 namespace trace_analyzer::leaks {
@@ -58,22 +59,15 @@ void add_leak(const shim::Report& report, const Leak& leak) {
 
 void add_leaks(const shim::Report& report, const char* key, std::span<const Leak> leaks,
                size_t most) {
-  report.list(key, [&] {
-    for (const Leak& leak : leaks.first(rows_to_show(leaks.size(), most))) {
-      report.object(nullptr, [&] { add_leak(report, leak); });
-    }
-  });
+  add_rows(report, key, leaks.first(rows_to_show(leaks.size(), most)),
+           [&](const Leak& leak) { add_leak(report, leak); });
 }
 
 void add_amounts(const shim::Report& report, const char* key, const NamedAmounts& amounts) {
-  report.list(key, [&] {
-    for (const auto& named : amounts) {
-      report.object(nullptr, [&] {
-        report.add("name", named.first);
-        report.add("count", named.second.count);
-        report.add("bytes", named.second.bytes);
-      });
-    }
+  add_rows(report, key, amounts, [&](const auto& named) {
+    report.add("name", named.first);
+    report.add("count", named.second.count);
+    report.add("bytes", named.second.bytes);
   });
 }
 
@@ -107,11 +101,8 @@ void add_json(const shim::Report& report, const Findings& findings) {
         report.add(nullptr, warning);
       }
     });
-    report.list("kinds", [&] {
-      for (const auto& kind : findings.kinds) {
-        report.object(nullptr, [&] { add_kind(report, kind.first, kind.second); });
-      }
-    });
+    add_rows(report, "kinds", findings.kinds,
+             [&](const auto& kind) { add_kind(report, kind.first, kind.second); });
     add_leaks(report, "findings", findings.leaks, 0);
     add_amounts(report, "libraries", findings.libraries);
     add_amounts(report, "suppressions", findings.suppressions);

@@ -143,15 +143,11 @@ void print_leaks(const shim::Report& report, std::span<const Leak> leaks, size_t
   }
 }
 
-void print_rows(const shim::Report& report, std::vector<Cells> table, size_t most_rows,
-                size_t name_columns) {
+void print_first(const shim::Report& report, std::vector<Cells> table, size_t most_rows,
+                 size_t name_columns) {
   const size_t rows = table.size() - 1;
-  if (rows != 0) {
-    table.resize(1 + rows_to_show(rows, most_rows));
-    report.line("");
-    print_table(report, table, name_columns);
-    print_rest(report, rows + 1 - table.size());
-  }
+  table.resize(1 + rows_to_show(rows, most_rows));
+  print_rows(report, table, rows, name_columns);
 }
 
 void print_amounts(const shim::Report& report, const char* heading, const NamedAmounts& amounts,
@@ -163,7 +159,7 @@ void print_amounts(const shim::Report& report, const char* heading, const NamedA
                        amount.bytes != 0 ? show_bytes(amount.bytes) : ""});
     }
   }
-  print_rows(report, std::move(table), most_rows, 1);
+  print_first(report, std::move(table), most_rows, 1);
 }
 
 // By the line to look at, since many stacks lead to each.
@@ -183,7 +179,7 @@ void print_holders(const shim::Report& report, const char* heading, std::span<co
   for (const auto& [cells, sum] : rows) {
     table.emplace_back(cells).push_back(show_bytes(sum));
   }
-  print_rows(report, std::move(table), most_rows, 3);
+  print_first(report, std::move(table), most_rows, 3);
 }
 
 }  // namespace

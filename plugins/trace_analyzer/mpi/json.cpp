@@ -1,5 +1,6 @@
 #include "mpi/balance.hpp"
 #include "mpi/report.hpp"
+#include "tools/json_rows.hpp"
 
 namespace trace_analyzer {
 namespace {
@@ -77,16 +78,13 @@ void add_messages(const shim::Report& report, const Job& job, bool wants_all) {
   report.add("complete_collectives", job.complete_collectives);
   report.add("incomplete_collectives", job.incomplete_collectives);
   report.add("pair_count", job.traffic.size());
-  report.list("pairs", [&] {
-    for (const auto& pair : job.heaviest_pairs(wants_all ? SIZE_MAX : kMostPairs)) {
-      report.object(nullptr, [&] {
-        report.add("from", pair.first.first);
-        report.add("to", pair.first.second);
-        report.add("messages", pair.second.messages);
-        report.add("bytes", pair.second.bytes);
-      });
-    }
-  });
+  add_rows(report, "pairs", job.heaviest_pairs(wants_all ? SIZE_MAX : kMostPairs),
+           [&](const auto& pair) {
+             report.add("from", pair.first.first);
+             report.add("to", pair.first.second);
+             report.add("messages", pair.second.messages);
+             report.add("bytes", pair.second.bytes);
+           });
 }
 
 void add_job(const shim::Report& report, const Job& job, const std::string& sort, bool wants_all) {
@@ -94,13 +92,9 @@ void add_job(const shim::Report& report, const Job& job, const std::string& sort
   report.add("command", job.ranks.front().process->command);
   report.add("rank_count", job.size);
   report.add("timed", is_timed);
-  report.list("absent_ranks", [&] {
-    for (const RankPair& run : job.absent_ranks()) {
-      report.object(nullptr, [&] {
-        report.add("first", run.first);
-        report.add("last", run.second);
-      });
-    }
+  add_rows(report, "absent_ranks", job.absent_ranks(), [&](const RankPair& run) {
+    report.add("first", run.first);
+    report.add("last", run.second);
   });
   report.object("in_mpi", [&] { add_spread(report, job.spread_by(&Rank::mpi_ns)); });
   if (is_timed) {
@@ -110,16 +104,9 @@ void add_job(const shim::Report& report, const Job& job, const std::string& sort
     add_waits(report, "waits", job.waited());
     add_messages(report, job, wants_all);
   }
-  report.list("ranks", [&] {
-    for (const Rank& rank : job.ranks) {
-      report.object(nullptr, [&] { add_rank(report, rank, is_timed); });
-    }
-  });
-  report.list("functions", [&] {
-    for (const JobFunction* function : job.sorted_functions(sort)) {
-      report.object(nullptr, [&] { add_function(report, job, *function); });
-    }
-  });
+  add_rows(report, "ranks", job.ranks, [&](const Rank& rank) { add_rank(report, rank, is_timed); });
+  add_rows(report, "functions", job.sorted_functions(sort),
+           [&](const JobFunction* function) { add_function(report, job, *function); });
 }
 
 }  // namespace
@@ -131,11 +118,7 @@ void add_mpi_json(const shim::Report& report, Jobs jobs, const std::string& sort
         report.add(nullptr, warning);
       }
     });
-    report.list("jobs", [&] {
-      for (const Job* job : jobs) {
-        report.object(nullptr, [&] { add_job(report, *job, sort, wants_all); });
-      }
-    });
+    add_rows(report, "jobs", jobs, [&](const Job* job) { add_job(report, *job, sort, wants_all); });
   });
 }
 

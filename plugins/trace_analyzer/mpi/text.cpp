@@ -14,9 +14,8 @@ namespace {
 constexpr size_t kMostWarnings = 6;
 
 std::string program_of(const Job& job) {
-  std::string_view path = job.ranks.front().process->command;
-  path = path.substr(0, path.find(' '));
-  return shortened(path.substr(path.rfind('/') + 1));
+  const std::string_view command = job.ranks.front().process->command;
+  return shortened(common::file_name_of(command.substr(0, command.find(' '))));
 }
 
 void print_heading(const shim::Report& report, Jobs jobs, size_t index) {

@@ -2,33 +2,17 @@
 
 #include <fmt/format.h>
 #include <unistd.h>
-#include <utf8.h>
 
 #include <filesystem>
 #include <fstream>
 
+#include "common/text.hpp"
 #include "nodes/columns.hpp"
 
 namespace trace_analyzer {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string csv_text(std::string_view bytes) {
-  std::string text = valid_utf8(bytes);
-  // A spreadsheet would run it as a formula.
-  if (text.find_first_of("=+-@\t\r") == 0) {
-    text.insert(0, "'");
-  }
-  if (text.find_first_of(",\"\r\n") == std::string::npos) {
-    return text;
-  }
-  std::string quoted = "\"";
-  for (const char letter : text) {
-    quoted.append(letter == '"' ? 2 : 1, letter);
-  }
-  return quoted + '"';
-}
 
 std::string csv_cell(const Cell& cell, const NodeColumn& column) {
   if (const auto* integer = std::get_if<int64_t>(&cell)) {
@@ -38,17 +22,10 @@ std::string csv_cell(const Cell& cell, const NodeColumn& column) {
     return fraction->text();
   }
   const auto* text = std::get_if<std::string>(&cell);
-  return text != nullptr ? csv_text(*text) : column.missing;
+  return text != nullptr ? common::csv_cell(*text) : column.missing;
 }
 
 }  // namespace
-
-std::string valid_utf8(std::string_view bytes) {
-  // The library would throw at a sequence that the end cuts short, so something follows it.
-  std::string text = utf8::replace_invalid(std::string(bytes) + ' ');
-  text.pop_back();
-  return text;
-}
 
 void write_nodes_csv(const std::string& path, std::span<const NodeRow> rows, int64_t origin_ns) {
   std::ofstream file(path);

@@ -14,7 +14,4 @@ NodeWriter write_nodes_xlsx;
 void write_whole_file(NodeWriter* write, const std::string& path, std::span<const NodeRow> rows,
                       int64_t origin_ns);
 
-// With U+FFFD for bytes that are not UTF-8.
-std::string valid_utf8(std::string_view bytes);
-
 }  // namespace trace_analyzer

@@ -3,6 +3,7 @@
 #include <shim/device.h>
 
 #include "nodes/columns.hpp"
+#include "tools/json_rows.hpp"
 #include "tools/text_table.hpp"
 #include "tools/units.hpp"
 
@@ -88,11 +89,8 @@ void print_nodes(const shim::Report& report, const NodeTable& table, size_t most
 }
 
 void add_nodes_to_json(const shim::Report& report, const NodeTable& table, int64_t origin_ns) {
-  report.list("nodes", [&] {
-    for (const NodeRow& row : table.rows()) {
-      report.object(nullptr, [&] { add_row(report, cells_of(row, origin_ns)); });
-    }
-  });
+  add_rows(report, "nodes", table.rows(),
+           [&](const NodeRow& row) { add_row(report, cells_of(row, origin_ns)); });
 }
 
 void add_nodes_to_timeline(const shim::Run& run, const NodeTable& table, int64_t origin_ns) {

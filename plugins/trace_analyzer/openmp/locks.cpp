@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "tools/json_rows.hpp"
 #include "tools/sums.hpp"
 #include "tools/text_table.hpp"
 #include "tools/units.hpp"
@@ -78,20 +79,16 @@ void Locks::report(const shim::Report& report, size_t most_rows) const {
   report.line("");
   print_table(report, table, 3);
   print_rest(report, rows.size() - shown);
-  report.list("locks", [&] {
-    for (const Row* row : rows) {
-      report.object(nullptr, [&] {
-        report.add("name", fmt::format("{} {}", row->call->name, row->place->name));
-        report.add("call", row->call->name);
-        row->place->report_json(report);
-        report.add("is_lock", row->is_lock);
-        report.add("waits", row->waits);
-        report.add("unfinished", row->unfinished);
-        report.add("threads", row->threads.size());
-        report.add("total_ns", row->total_ns);
-        report.add("max_ns", row->max_ns);
-      });
-    }
+  add_rows(report, "locks", rows, [&](const Row* row) {
+    report.add("name", fmt::format("{} {}", row->call->name, row->place->name));
+    report.add("call", row->call->name);
+    row->place->report_json(report);
+    report.add("is_lock", row->is_lock);
+    report.add("waits", row->waits);
+    report.add("unfinished", row->unfinished);
+    report.add("threads", row->threads.size());
+    report.add("total_ns", row->total_ns);
+    report.add("max_ns", row->max_ns);
   });
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "openmp/profile.hpp"
+#include "tools/json_rows.hpp"
 #include "tools/text_table.hpp"
 #include "tools/units.hpp"
 
@@ -109,27 +110,19 @@ void print(const shim::Report& report, const Profile& profile, size_t most_rows)
 void report_json(const shim::Report& report, const Profile& profile) {
   report.object("openmp", [&] {
     add_region(report, profile.outermost);
-    report.list("regions", [&] {
-      for (const RegionRow* row : longest_first(profile.regions)) {
-        report.object(nullptr, [&] {
-          report.add("name", row->place->name);
-          row->place->report_json(report);
-          add_region(report, *row);
-        });
-      }
+    add_rows(report, "regions", longest_first(profile.regions), [&](const RegionRow* row) {
+      report.add("name", row->place->name);
+      row->place->report_json(report);
+      add_region(report, *row);
     });
-    report.list("constructs", [&] {
-      for (const ConstructRow* row : longest_first(profile.constructs)) {
-        report.object(nullptr, [&] {
-          report.add("name", name_of(*row));
-          report.add("construct", kConstructNames[row->construct]);
-          row->place->report_json(report);
-          report.add("calls", row->calls);
-          report.add("total_ns", row->total_ns);
-          report.add("barrier_wait_ns", row->balance.wait_ns);
-          report.add("imbalance_ns", row->balance.imbalance_ns);
-        });
-      }
+    add_rows(report, "constructs", longest_first(profile.constructs), [&](const ConstructRow* row) {
+      report.add("name", name_of(*row));
+      report.add("construct", kConstructNames[row->construct]);
+      row->place->report_json(report);
+      report.add("calls", row->calls);
+      report.add("total_ns", row->total_ns);
+      report.add("barrier_wait_ns", row->balance.wait_ns);
+      report.add("imbalance_ns", row->balance.imbalance_ns);
     });
   });
 }

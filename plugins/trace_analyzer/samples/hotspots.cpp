@@ -7,14 +7,13 @@
 #include <array>
 #include <cstring>
 
+#include "common/text.hpp"
 #include "samples/paths.hpp"
 
 namespace trace_analyzer::samples {
 namespace {
 
 constexpr Place kProfiling{"(profiling)", "", "", 0};
-
-std::string_view file_name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 Place function_of(Place place) { return {place.function, place.module, "", 0}; }
 
@@ -198,12 +197,13 @@ Place Place::of(const shim_frame* frame) {
   if (frame == nullptr) {
     return {"(no stack)", "", "", 0};
   }
-  return {frame->function, frame->module != nullptr ? file_name_of(frame->module->path) : "",
-          frame->file, frame->line};
+  return {frame->function,
+          frame->module != nullptr ? common::file_name_of(frame->module->path) : "", frame->file,
+          frame->line};
 }
 
 std::string Place::file_and_line() const {
-  return line == 0 ? "" : fmt::format("{}:{}", file_name_of(file), line);
+  return line == 0 ? "" : fmt::format("{}:{}", common::file_name_of(file), line);
 }
 
 Hotspots::Hotspots(const Tally& tally) : code(tally) {

@@ -3,6 +3,7 @@
 
 #include "samples/instructions.hpp"
 #include "samples/reports.hpp"
+#include "tools/json_rows.hpp"
 
 namespace trace_analyzer::samples {
 namespace {
@@ -11,15 +12,6 @@ class Writer {
  public:
   Writer(const shim::Report& report, const Hotspots& hotspots)
       : report_(report), whole_ns_(static_cast<double>(hotspots.all.cpu_ns)) {}
-
-  template <class Rows, class Fill>
-  void list(const char* key, const Rows& rows, Fill fill) const {
-    report_.list(key, [&] {
-      for (const auto& row : rows) {
-        report_.object(nullptr, [&] { fill(row); });
-      }
-    });
-  }
 
   void share(const char* key, int64_t part_ns) const {
     report_.add(key, static_cast<double>(part_ns) / whole_ns_);
@@ -59,8 +51,8 @@ void add_sampling(const shim::Report& report, const Tally& tally, const Hotspots
   report.add("unsampled_ns", hotspots.used_ns() - hotspots.all.cpu_ns);
 }
 
-void add_counters(const shim::Report& report, const Writer& write, const Tally& tally) {
-  write.list("counters", tally.counters, [&](const auto& entry) {
+void add_counters(const shim::Report& report, const Tally& tally) {
+  add_rows(report, "counters", tally.counters, [&](const auto& entry) {
     const Counter& counter = entry.second;
     report.add("name", entry.first);
     report.add("missing", counter.cause != nullptr);
@@ -75,7 +67,7 @@ void add_counters(const shim::Report& report, const Writer& write, const Tally& 
 }
 
 void add_loops(const shim::Report& report, const Writer& write, const Hotspots& hotspots) {
-  write.list("loops", hotspots.loops, [&](const LoopRow& row) {
+  add_rows(report, "loops", hotspots.loops, [&](const LoopRow& row) {
     const Loop& loop = *row.loop;
     report.add("name", name_of(row));
     report.add("function", row.place.function);
@@ -104,8 +96,8 @@ void report_json(const shim::Report& report, const Tally& tally, const Hotspots&
   report.add("profiling_ns", hotspots.profiling_ns);
   write.share("spin_share", hotspots.all.spin_ns);
   add_sampling(report, tally, hotspots);
-  add_counters(report, write, tally);
-  write.list("functions", hotspots.functions, [&](const FunctionRow& row) {
+  add_counters(report, tally);
+  add_rows(report, "functions", hotspots.functions, [&](const FunctionRow& row) {
     report.add("name", row.place.function);
     write.place(row.place);
     if (!row.under.empty()) {
@@ -118,7 +110,7 @@ void report_json(const shim::Report& report, const Tally& tally, const Hotspots&
     report.add("total_ns", row.total_ns);
     write.share("total_share", row.total_ns);
   });
-  write.list("lines", hotspots.lines, [&](const LineRow& row) {
+  add_rows(report, "lines", hotspots.lines, [&](const LineRow& row) {
     report.add("name", row.place.file_and_line());
     report.add("function", row.place.function);
     write.place(row.place);
@@ -127,12 +119,12 @@ void report_json(const shim::Report& report, const Tally& tally, const Hotspots&
   if (Instructions::can_decode()) {
     add_loops(report, write, hotspots);
   }
-  write.list("calls", hotspots.calls, [&](const CallRow& row) {
+  add_rows(report, "calls", hotspots.calls, [&](const CallRow& row) {
     report.add("name", row.name);
     report.add("api", row.api);
     write.time(row.time);
   });
-  write.list("threads", hotspots.threads, [&](const ThreadRow& row) {
+  add_rows(report, "threads", hotspots.threads, [&](const ThreadRow& row) {
     const shim_process& process = *row.track->process;
     report.add("name", row.track->name);
     if (process.rank >= 0) {
@@ -142,7 +134,7 @@ void report_json(const shim::Report& report, const Tally& tally, const Hotspots&
     report.add("tid", row.track->thread_id);
     write.time(row.time);
   });
-  write.list("paths", hotspots.paths, [&](const PathRow& row) {
+  add_rows(report, "paths", hotspots.paths, [&](const PathRow& row) {
     report.add("name", row.place.function);
     report.add("module", row.place.module);
     report.add("depth", row.depth);

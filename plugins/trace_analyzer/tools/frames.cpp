@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "common/text.hpp"
+
 namespace trace_analyzer {
 namespace {
 
@@ -9,8 +11,6 @@ bool is_system_path(std::string_view path) {
   return path.starts_with("/usr/lib") || path.starts_with("/lib") ||
          path.starts_with("/usr/include/");
 }
-
-std::string_view file_name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 }  // namespace
 
@@ -26,9 +26,9 @@ const shim_frame& own_frame(const shim_frame& stack) {
 
 std::string show_place(const shim_frame& frame) {
   if (frame.line != 0) {
-    return fmt::format("{}:{}", file_name_of(frame.file), frame.line);
+    return fmt::format("{}:{}", common::file_name_of(frame.file), frame.line);
   }
-  return std::string(frame.module != nullptr ? file_name_of(frame.module->path) : "");
+  return std::string(frame.module != nullptr ? common::file_name_of(frame.module->path) : "");
 }
 
 }  // namespace trace_analyzer

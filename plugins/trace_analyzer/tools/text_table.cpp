@@ -29,23 +29,17 @@ void print_rest(const shim::Report& report, size_t hidden_rows) {
   }
 }
 
-size_t rows_to_show(size_t rows, size_t most_rows) {
-  return most_rows == 0 ? rows : std::min(rows, most_rows);
+void print_rows(const shim::Report& report, const std::vector<Cells>& table, size_t all_rows,
+                size_t name_columns) {
+  if (table.size() > 1) {
+    report.line("");
+    print_table(report, table, name_columns);
+    print_rest(report, all_rows - (table.size() - 1));
+  }
 }
 
-std::string shortened(std::string_view name) {
-  constexpr size_t kEndBytes = 20;
-  if (name.size() <= 2 * kEndBytes + 3) {
-    return std::string(name);
-  }
-  const auto letter_start = [name](size_t index) {
-    while (index > 0 && (static_cast<unsigned char>(name[index]) & 0xC0U) == 0x80U) {
-      --index;
-    }
-    return index;
-  };
-  return fmt::format("{}...{}", name.substr(0, letter_start(kEndBytes)),
-                     name.substr(letter_start(name.size() - kEndBytes)));
+size_t rows_to_show(size_t rows, size_t most_rows) {
+  return most_rows == 0 ? rows : std::min(rows, most_rows);
 }
 
 }  // namespace trace_analyzer

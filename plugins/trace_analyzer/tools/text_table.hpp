@@ -3,7 +3,11 @@
 
 #include <shim/run.hpp>
 
+#include "common/text.hpp"
+
 namespace trace_analyzer {
+
+using common::shortened;
 
 using Cells = std::vector<std::string>;
 
@@ -15,10 +19,11 @@ void print_table(const shim::Report& report, const std::vector<Cells>& table,
 // Says how many rows are not shown, if any.
 void print_rest(const shim::Report& report, size_t hidden_rows);
 
+// After an empty line, unless it has no rows. `table` has the headings and the first of `all_rows`.
+void print_rows(const shim::Report& report, const std::vector<Cells>& table, size_t all_rows,
+                size_t name_columns = 1);
+
 // `most_rows` is 0 for all.
 size_t rows_to_show(size_t rows, size_t most_rows);
-
-// Without its middle if it is long: the name of a kernel can fill a screen.
-std::string shortened(std::string_view name);
 
 }  // namespace trace_analyzer

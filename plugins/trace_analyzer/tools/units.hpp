@@ -1,17 +1,14 @@
-// Numbers as people read them.
+// Every analysis writes numbers, and as `diff` and `check` do.
 #pragma once
 
-#include <cstdint>
-#include <string>
+#include "common/units.hpp"
 
 namespace trace_analyzer {
 
-std::string show_count(uint64_t count);
-std::string show_duration(int64_t nanoseconds);
-std::string show_bytes(uint64_t bytes);
-std::string show_percent(int64_t part, int64_t whole);
-
-// As in "1 process" and "2,000 processes".
-std::string count_of(uint64_t count, const char* singular, const char* plural);
+using common::count_of;
+using common::show_bytes;
+using common::show_count;
+using common::show_duration;
+using common::show_percent;
 
 }  // namespace trace_analyzer

@@ -1,4 +1,4 @@
-#include "dispatch/loaded_object.hpp"
+#include "redirect/loaded_object.hpp"
 
 #include <sys/mman.h>
 

@@ -1,4 +1,4 @@
-// Names a build, and tells a replay whether a source was edited.
+// Names an OpenCL build in a dump, and tells a replay whether a source was edited.
 #pragma once
 
 #include <array>
@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <string>
 
-namespace recipe_dumper::opencl {
+namespace common {
 
 // CRC-64/XZ, in hexadecimal.
 inline std::string checksum(std::string_view bytes) {
@@ -18,4 +18,4 @@ inline std::string checksum(std::string_view bytes) {
   return text.data();
 }
 
-}  // namespace recipe_dumper::opencl
+}  // namespace common

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "dispatch/loaded_object.hpp"
+#include "redirect/loaded_object.hpp"
 
 namespace shim {
 

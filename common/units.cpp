@@ -1,10 +1,10 @@
-#include "tools/units.hpp"
+#include "common/units.hpp"
 
 #include <fmt/format.h>
 
 #include <array>
 
-namespace trace_analyzer {
+namespace common {
 namespace {
 
 // Three significant digits in the largest unit that fits.
@@ -38,4 +38,4 @@ std::string count_of(uint64_t count, const char* singular, const char* plural) {
   return show_count(count) + " " + (count == 1 ? singular : plural);
 }
 
-}  // namespace trace_analyzer
+}  // namespace common

@@ -1,4 +1,4 @@
-#include "dispatch/redirect.hpp"
+#include "redirect/redirect.hpp"
 
 #include <algorithm>
 #include <cstring>

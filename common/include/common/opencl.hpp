@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-namespace recipe_dumper::opencl {
+namespace common::opencl {
 
 // clang-format off
 #define SHIM_OPENCL_FUNCTIONS(EACH) \
@@ -85,4 +85,4 @@ inline const char* device_type(const Api& cl, cl_device_id device) {
                                                     : "custom";
 }
 
-}  // namespace recipe_dumper::opencl
+}  // namespace common::opencl

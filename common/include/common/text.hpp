@@ -1,0 +1,28 @@
+// A program's names and paths, which may hold any bytes, made fit to show.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace common {
+
+// With U+FFFD for bytes that are not UTF-8.
+std::string valid_utf8(std::string_view bytes);
+
+// At most that many, and no part of a letter.
+std::string_view first_bytes(std::string_view text, size_t most_bytes);
+
+// Without its middle if it is long: the name of a kernel can fill a screen.
+std::string shortened(std::string_view name);
+
+// Any name that is not of C++ stays as it is.
+std::string demangled(const std::string& symbol);
+
+// Quoted if need be, and guarded if a spreadsheet would run it as a formula.
+std::string csv_cell(std::string_view bytes);
+
+inline std::string_view file_name_of(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
+}  // namespace common
