@@ -30,8 +30,9 @@ program cannot be run, and with 127 if it is not found.)";
 
 constexpr const char* kReport = R"(Runs the run's own process plugins, or those that -c or -p give.
 
-The summary has the sections advice, samples, openmp, locks, mpi, functions, device and leaks, and
-JSON has all. The others are paths, ranges, threads, io, idle, launches, copies and critical-path.
+The summary has the sections advice, samples, openmp, locks, mpi, functions, device and leaks, where
+the run has data for them. --show also offers paths, ranges, threads, io, idle, launches, copies and
+critical-path. JSON has all.
 
 Examples:
   shim_ctl report runs

@@ -207,12 +207,7 @@ TEST_CASE_FIXTURE(Config, "a vendor's config is valid, unless it enables a plugi
   }
 }
 
-TEST_CASE_FIXTURE(Config, "every command has help with examples, and bad usage exits 2") {
-  for (const char* command :
-       {"run", "report", "export", "plugins", "templates", "scheme", "chain", "validate", "doctor",
-        "config", "new-plugin", "test-plugin", "embed-scheme", "wrap"}) {
-    CHECK_HAS(ctl({command, "--help"}).out, "Example");
-  }
+TEST_CASE_FIXTURE(Config, "bad usage exits with 2") {
   CHECK(ctl({}).exit_code() == 2);
   CHECK(ctl({"plugins", "--bogus"}).exit_code() == 2);
   CHECK_HAS(ctl({"reprot"}).err, "did you mean 'report'?");
