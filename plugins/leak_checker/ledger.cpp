@@ -50,8 +50,11 @@ Holding Ledger::release(uint64_t value) {
     return {};
   }
   const Holding before = *holding;
-  if (holding->references != 0 && --holding->references == 0) {
-    count(*holding, -1);
+  if (before.references != 0) {
+    --holding->references;
+  }
+  if (before.references == 1) {
+    count(before, -1);
   }
   return before;
 }

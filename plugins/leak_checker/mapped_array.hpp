@@ -35,7 +35,7 @@ class MappedArray {
   MappedArray& operator=(const MappedArray&) = delete;
   ~MappedArray() {
     if (items_ != nullptr) {
-      munmap(items_, capacity_ * sizeof(Item));
+      munmap(items_, capacity_ * kItemBytes);
     }
   }
 
@@ -54,25 +54,27 @@ class MappedArray {
 
   Item& push_back(const Item& item) {
     if (size_ == capacity_) {
-      reserve(std::max(2 * capacity_, kPageBytes / sizeof(Item) + 1));
+      reserve(std::max(2 * capacity_, kPageBytes / kItemBytes + 1));
     }
     return items_[size_++] = item;
   }
 
   // For one that is used all over.
-  void use_huge_pages() const { madvise(items_, capacity_ * sizeof(Item), MADV_HUGEPAGE); }
+  void use_huge_pages() const { madvise(items_, capacity_ * kItemBytes, MADV_HUGEPAGE); }
 
   void shrink_to(size_t size) { size_ = size; }
 
  private:
   static constexpr size_t kPageBytes = 4096;
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): an item may be a pointer
+  static constexpr size_t kItemBytes = sizeof(Item);
 
   void reserve(size_t capacity) {
     const BlockedSignals blocked;
-    const size_t bytes = capacity * sizeof(Item);
+    const size_t bytes = capacity * kItemBytes;
     void* memory = items_ == nullptr
                        ? map_memory(bytes)
-                       : mremap(items_, capacity_ * sizeof(Item), bytes, MREMAP_MAYMOVE);
+                       : mremap(items_, capacity_ * kItemBytes, bytes, MREMAP_MAYMOVE);
     if (memory == MAP_FAILED) {
       throw std::bad_alloc();
     }

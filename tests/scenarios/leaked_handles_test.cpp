@@ -35,7 +35,8 @@ TEST_CASE_FIXTURE(Leaks, "leaks: OpenCL objects, also beside DeviceTrace's own")
   CHECK(findings(objects).empty());
   CHECK(kind("heap")["lost_bytes"] == heap_alone["lost_bytes"]);
   CHECK(kind("heap")["released_twice"] == Json(0));
-  check({program, "leak"}, kNoHeap, pocl);
+  // The program's own come before what PoCL loses with them.
+  CHECK_HAS(check({program, "leak"}, {}, pocl).err, "1. cl_mem: 1 (4.00 KiB) not released");
   CHECK(findings(objects) ==
         Strings{"events left: not_released 5/0", "retained once more: not_released 1/4096"});
 }

@@ -6,6 +6,7 @@
 
 #include "leaks/report.hpp"
 #include "leaks/suppressions.hpp"
+#include "tools/frames.hpp"
 #include "tools/text_table.hpp"
 #include "tools/units.hpp"
 
@@ -42,6 +43,13 @@ const char* cause_of(int64_t outcome) {
   }
 }
 
+// The program's own faults go before the many that its libraries often have.
+auto rank_of(const Leak& leak) {
+  const bool is_own_fault = is_fault(leak.state) && leak.origin.stack != nullptr &&
+                            is_own(responsible_frame(*leak.origin.stack));
+  return std::tuple(!is_own_fault, leak.state, ~leak.amount.bytes, ~leak.amount.count);
+}
+
 // Brings equal stacks of different processes together.
 class Judge {
  public:
@@ -66,9 +74,7 @@ class Judge {
       add_at_peak({ledger.first, subject}, *ledger.second);
     }
     Suppressions suppressions(host, findings_.warnings);
-    std::ranges::stable_sort(leaks_, {}, [](const Leak& leak) {
-      return std::tuple(leak.state, ~leak.amount.bytes, ~leak.amount.count);
-    });
+    std::ranges::stable_sort(leaks_, {}, rank_of);
     for (Leak& leak : leaks_) {
       file(std::move(leak), suppressions);
     }

@@ -14,10 +14,14 @@ bool is_system_path(std::string_view path) {
 
 }  // namespace
 
+bool is_own(const shim_frame& frame) {
+  return frame.module != nullptr && *frame.module->path == '/' &&
+         !is_system_path(frame.module->path) && !is_system_path(frame.file);
+}
+
 const shim_frame& own_frame(const shim_frame& stack) {
   for (const shim_frame* frame = &stack; frame != nullptr; frame = frame->caller) {
-    if (frame->module != nullptr && *frame->module->path == '/' &&
-        !is_system_path(frame->module->path) && !is_system_path(frame->file)) {
+    if (is_own(*frame)) {
       return *frame;
     }
   }

@@ -7,8 +7,10 @@
 
 namespace trace_analyzer {
 
-// The innermost frame of a stack that is in neither a system library nor its headers. Failing
-// that, the innermost.
+// Whether it is in neither a system library nor its headers.
+bool is_own(const shim_frame& frame);
+
+// The innermost such frame of a stack. Failing that, the innermost.
 const shim_frame& own_frame(const shim_frame& stack);
 
 // As in "heat.c:41", or else the module's file name.
