@@ -180,6 +180,13 @@ TEST_CASE_FIXTURE(Leaks, "leaks: children report their own blocks, at exit and _
   CHECK(leaks()["findings"].items().at(0)["processes"] == Json(2));
 }
 
+TEST_CASE_FIXTURE(Leaks, "leaks: a block that another plugin frees is not lost") {
+  check(leaky({"gives_away"}));
+  CHECK(findings() == Strings{"given to a plugin: lost 1/50"});
+  const Strings chain{"-p", "LeakChecker," + fixture("leaks/libfreer.so")};
+  CHECK_HAS(succeed(chain, leaky({"gives_away"})).err, "leaks: none\n");
+}
+
 TEST_CASE_FIXTURE(Leaks, "leaks: the peak has its holders and a counter track") {
   check(leaky({"peak"}));
   CHECK(kind("heap")["peak_bytes"] == Json(9 << 20));
