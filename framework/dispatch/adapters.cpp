@@ -21,6 +21,14 @@ std::vector<LoadedObject> objects_but_ours() {
   return objects;
 }
 
+bool is_programs_sanitizer([[maybe_unused]] std::string_view soname) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  return false;  // we have brought it ourselves
+#else
+  return soname.starts_with("libasan.") || soname.starts_with("libtsan.");
+#endif
+}
+
 // False after the library was unloaded, even if it has come back at the same address.
 bool is_bound(const LoadedObject& library, const Patch& proof) {
   return library.contains(proof.address) && *static_cast<uint64_t*>(proof.address) == proof.value;
@@ -66,7 +74,7 @@ void Adapters::watch_libc(const std::vector<LoadedObject>& objects) {
       Redirects watched = libc_watch();
       watched.merge(thread_watch_redirects());
       redirect(object, watched, objects);
-    } else if (soname.starts_with("libasan.") || soname.starts_with("libtsan.")) {
+    } else if (is_programs_sanitizer(soname)) {
       runtime_.warn(format("{} goes to libc directly, so most posix calls are missed", soname));
     } else if (object.contains(load_hook)) {
       runtime_.warn(

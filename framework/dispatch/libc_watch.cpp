@@ -6,6 +6,10 @@
 #include "dispatch/gate.hpp"
 #include "dispatch/invoke.hpp"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
 // A child of vfork returns first and overwrites the stack, so no frame of ours may lie between it
 // and its caller. This turns an open gate cold, which makes the next call ask who it is, and jumps.
 #define SHIM_COOLING_STUB(name)                             \
@@ -43,6 +47,9 @@ Redirect watch_jump() {
   static shim_any_function real = nullptr;
   const Jump watched = [](__jmp_buf_tag* buffer, int value) {
     abandon_stack_below(stack_pointer_in(buffer));
+#ifdef __SANITIZE_ADDRESS__
+    __asan_handle_no_return();  // behind libc, the sanitizer does not see the jump itself
+#endif
     reinterpret_cast<Jump>(real)(buffer, value);
   };
   return {reinterpret_cast<shim_any_function>(watched), &real};

@@ -16,6 +16,10 @@
 #include "loader/tool_variables.hpp"
 #include "stacks/stacks.hpp"
 
+#ifdef __SANITIZE_ADDRESS__
+extern "C" void __asan_init();
+#endif
+
 namespace shim {
 namespace {
 
@@ -222,7 +226,12 @@ constexpr shim_source_host kSourceHost{
 // The start-up code of every library calls this profiling hook if anyone defines it: after the
 // library is relocated, and before its constructors. So we see dlopen without wrapping it.
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
-extern "C" SHIM_EXPORT void __gmon_start__() { shim::notice_libraries(); }
+extern "C" [[gnu::no_sanitize_address]] SHIM_EXPORT void __gmon_start__() {
+#ifdef __SANITIZE_ADDRESS__
+  __asan_init();  // the library may be the sanitizer's own
+#endif
+  shim::notice_libraries();
+}
 
 extern "C" SHIM_EXPORT const shim_source_host* shim_attach(uint32_t abi_major) {
   if (!shim::has_started) {

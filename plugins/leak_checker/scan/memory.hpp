@@ -29,7 +29,9 @@ struct Mapping : Range {
   bool is_capture;
 };
 
-inline uintptr_t word_at(uintptr_t address) { return *reinterpret_cast<const uintptr_t*>(address); }
+[[gnu::no_sanitize_address]] inline uintptr_t word_at(uintptr_t address) {
+  return *reinterpret_cast<const uintptr_t*>(address);
+}
 
 class Memory {
  public:

@@ -1,0 +1,90 @@
+// The targets for what `report` and `export` read: captures, archives and other tools' traces.
+#include <cstring>
+#include <optional>
+#include <shim/event.hpp>
+
+#include "formats/export.hpp"
+#include "formats/input.hpp"
+#include "symbols/symbol_file.hpp"
+#include "targets.hpp"
+#include "trace/capture_file.hpp"
+
+namespace shim::fuzz {
+namespace {
+
+constexpr std::string_view kSeparator = "<<>>";
+
+// Returns the length of its strings, so that each is read.
+size_t check_event(const shim_event& event) {
+  require(event.duration_ns >= 0, "no duration is negative");
+  size_t length = std::strlen(event.name->name) + std::strlen(event.name->api) +
+                  std::strlen(event.track->name) + std::strlen(event.track->process->command);
+  for (const shim_attribute& attribute : attributes_of(event)) {
+    length +=
+        std::strlen(attribute.key) + (attribute.text != nullptr ? std::strlen(attribute.text) : 0);
+  }
+  for (const shim_caller& caller : callers_of(event)) {
+    length += std::strlen(caller.name->name);
+  }
+  for (const shim_frame* frame = event.stack; frame != nullptr; frame = frame->caller) {
+    length += std::strlen(frame->function) + std::strlen(frame->file);
+  }
+  return length;
+}
+
+size_t read_through(RunReader& run) {
+  size_t sum = 0;
+  run.for_each([&sum](const shim_event& event) {
+    sum += 1 + check_event(event);
+    return true;
+  });
+  return sum;
+}
+
+void read_and_export(const Input& input, const Path& path) {
+  RunReader run = open_input(path);
+  require(read_through(run) == read_through(run), "each read gives the same events");
+  const Strings formats = export_formats();
+  const size_t choice = std::hash<std::string_view>()(input.bytes) % formats.size();
+  for (const std::string& name : input.tries_every_export ? formats : Strings{formats[choice]}) {
+    try {
+      export_run(run, name, input.folder / ("copy." + name));
+    } catch (const Error&) {
+      // Not every run fits every format.
+    }
+  }
+}
+
+}  // namespace
+
+// A capture is mostly zeros in whole pages, and a mutation that moved them would spoil every later
+// chunk. So the input is pieces between separators, which are padded here: a capture's header, a
+// chunk, or one of the run's two JSON files. A piece at the very end is left cut short.
+void try_capture(const Input& input) {
+  const Path run = input.folder / "run";
+  make_directories(run);
+  std::optional<File> file;
+  for (size_t begin = 0; begin < input.bytes.size();) {
+    const size_t end = std::min(input.bytes.find(kSeparator, begin), input.bytes.size());
+    std::string piece(input.bytes.substr(begin, end - begin));
+    if (piece.starts_with('{')) {
+      const bool is_symbols = piece.starts_with(R"({"modules")");
+      File::create(run / (is_symbols ? symbols::kSymbolFileName : capture::kManifestName))
+          .write(piece);
+    } else {
+      if (!file || piece.starts_with("SHIMCAP")) {
+        file.emplace(File::create(run / format("{:06}{}", begin, capture::kExtension)));
+      }
+      piece.append(end == input.bytes.size() ? 0 : -piece.size() % capture::kPageBytes, '\0');
+      file->write(piece);
+    }
+    begin = end + kSeparator.size();
+  }
+  read_and_export(input, run);
+}
+
+void try_chrome(const Input& input) { read_and_export(input, input.save_as("trace.json")); }
+void try_csv(const Input& input) { read_and_export(input, input.save_as("events.csv")); }
+void try_hltv(const Input& input) { read_and_export(input, input.save_as("run.hltv")); }
+
+}  // namespace shim::fuzz
