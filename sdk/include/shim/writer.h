@@ -259,6 +259,7 @@ static inline void shim_write_text_id(shim_writer* writer, uint32_t key_id, uint
 }
 
 static inline void shim_write_text(shim_writer* writer, uint32_t key_id, const char* text) {
+  __asm__("" : "+r"(text)); /* or GCC 12 warns that the bound exceeds a short literal */
   shim_write_record(writer, SHIM_RECORD_TEXT, key_id, text, strnlen(text, SHIM_MAX_TEXT_BYTES), 0);
 }
 
