@@ -17,7 +17,12 @@
 #include "stacks/stacks.hpp"
 
 #ifdef __SANITIZE_ADDRESS__
+#include <ios>
+
 extern "C" void __asan_init();
+
+// The sanitizers bring in the shared libstdc++, whose flushes at exit would pass for the program's.
+[[gnu::constructor]] static void keep_standard_streams() { new std::ios_base::Init; }
 #endif
 
 namespace shim {
