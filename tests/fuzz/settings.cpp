@@ -89,7 +89,7 @@ void try_ranges(const Input& input) {
     const Ranges::Range* range = ranges.find(ranges.largest());
     require(range != nullptr && range->first <= range->last, "the largest number is in a range");
     require(ranges.find(0) == nullptr, "invocations count from 1");
-    require(ranges.find(range->first - 1) != range, "a range begins at its first");
+    require(range == nullptr || ranges.find(range->first - 1) != range, "a range has a beginning");
   } catch (const std::invalid_argument& error) {
     throw Error("{}", error.what());
   }

@@ -43,7 +43,8 @@ size_t read_through(RunReader& run) {
 
 void read_and_export(const Input& input, const Path& path) {
   RunReader run = open_input(path);
-  require(read_through(run) == read_through(run), "each read gives the same events");
+  const size_t first_sum = read_through(run);
+  require(read_through(run) == first_sum, "each read gives the same events");
   const Strings formats = export_formats();
   const size_t choice = std::hash<std::string_view>()(input.bytes) % formats.size();
   for (const std::string& name : input.tries_every_export ? formats : Strings{formats[choice]}) {
