@@ -22,7 +22,9 @@
 extern "C" void __asan_init();
 
 // The sanitizers bring in the shared libstdc++, whose flushes at exit would pass for the program's.
-[[gnu::constructor]] static void keep_standard_streams() { new std::ios_base::Init; }
+[[gnu::constructor]] static void keep_standard_streams() {
+  [[gnu::used]] static const auto* const never_destroyed = new std::ios_base::Init;
+}
 #endif
 
 namespace shim {
