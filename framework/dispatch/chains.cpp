@@ -1,7 +1,5 @@
 #include "dispatch/chains.hpp"
 
-#include <shim/handles.h>
-
 #include <algorithm>
 #include <span>
 

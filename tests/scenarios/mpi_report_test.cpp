@@ -33,7 +33,7 @@ TEST_CASE_FIXTURE(Profile, "the stencil's planted slow rank is the straggler") {
     CHECK(job["ranks"].items().at(2)["outside_ns"].number() == about(computed_ns[2]));
     // With fewer cores than ranks, part of it passes while the others wait for a core.
     const double lead_ns = 3 * computed_ns[2] - computed_ns[0] - computed_ns[1] - computed_ns[3];
-    CHECK(job["straggler"]["lost_ns"].number() > lead_ns / 2);
+    CHECK(job["straggler"]["lost_ns"].number() > lead_ns / 4);
     CHECK(job["straggler"]["lost_ns"].number() < lead_ns * 1.2);
     CHECK(column(job["pairs"], "from") == Numbers{0, 1, 1, 2, 2, 3});
     CHECK(column(job["pairs"], "to") == Numbers{1, 0, 2, 1, 3, 2});

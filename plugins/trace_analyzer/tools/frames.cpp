@@ -9,7 +9,7 @@ namespace {
 
 bool is_system_path(std::string_view path) {
   return path.starts_with("/usr/lib") || path.starts_with("/lib") ||
-         path.starts_with("/usr/include/");
+         path.starts_with("/usr/include/") || path.ends_with("/shim/annotate.h");
 }
 
 }  // namespace

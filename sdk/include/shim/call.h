@@ -65,7 +65,14 @@ enum shim_fact_role {
   /* These three are described in <shim/handles.h>. */
   SHIM_FACT_ACQUIRES = 7,
   SHIM_FACT_RETAINS = 8,
-  SHIM_FACT_RELEASES = 9
+  SHIM_FACT_RELEASES = 9,
+  /* At entry: where in the program the call belongs: a return address, 0 for nowhere, or
+   * SHIM_PLACE_HERE of <shim/runtimes.h>. Readers get it as the event's stack. */
+  SHIM_FACT_PLACE = 10,
+  /* At entry: the call takes no time itself, and tells of something that ends now. This is when
+   * that began, perhaps on another thread, by shim_source_host.now; or 0 for a mere moment. Readers
+   * get a span or an instant with the function's API and name. */
+  SHIM_FACT_SINCE = 11
 };
 
 #define SHIM_MANY_DESCRIPTORS INT64_MAX

@@ -62,8 +62,9 @@
 
 /* Numbers on a copy, which are 1 or absent. */
 #define SHIM_KEY_PAGEABLE "pageable" /* its host memory is not pinned */
-#define SHIM_KEY_BLOCKING "blocking" /* the program asked its call to return only when it is done \
-                                      */
+#define SHIM_KEY_BLOCKING                                                 \
+  "blocking" /* the program asked its call to return only when it is done \
+              */
 
 /* The names of flow ends. */
 #define SHIM_FLOW_WAIT_LIST "wait list"       /* from what a command was told to wait for */

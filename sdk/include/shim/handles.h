@@ -42,9 +42,4 @@ static inline const shim_handles* shim_handles_of(const shim_fact* fact) {
              : NULL;
 }
 
-/* A shim_subscription_flag. The enter hook then runs also for the calls that plugins and the host
- * make, its own included, since they may release what the program acquired. Such a call has no
- * thread_memory and no exit hook, and cannot be answered. */
-#define SHIM_ENTER_HIDDEN_CALLS (1U << 8)
-
 #endif

@@ -5,9 +5,6 @@
 
 #include <shim/writer.h>
 
-/* Readers skip this record, whose body is that of a hidden event and its attributes. */
-#define SHIM_RECORD_HIDDEN 0xFFFFU
-
 /* Returns the event's place in the capture, or null if it is lost. */
 static inline shim_event_record* shim_write_event_in_place(shim_writer* writer, uint32_t name_id,
                                                            const shim_event_record* event) {

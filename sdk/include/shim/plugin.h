@@ -43,7 +43,11 @@ enum shim_subscription_flag {
   /* If a signal handler jumps out of the exit hook, it runs again for an unfinished call. */
   SHIM_REPEAT_INTERRUPTED_EXIT = 1,
   /* The hooks run even while their instance is stopped; see shim_control.follow. */
-  SHIM_RUN_WHILE_STOPPED = 2
+  SHIM_RUN_WHILE_STOPPED = 2,
+  /* The enter hook runs also for the calls that plugins and the host make, its own included, since
+   * they may release what the program acquired. Such a call has no thread_memory and no exit hook,
+   * and cannot be answered. */
+  SHIM_ENTER_HIDDEN_CALLS = 4
 };
 
 typedef struct shim_subscription {

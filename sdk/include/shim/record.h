@@ -28,7 +28,8 @@ enum shim_record_code {
   SHIM_RECORD_THREAD = 0xFF84, /* b: thread id; body: its name */
   SHIM_RECORD_EVENT = 0xFF85,  /* b: name id; body: shim_event_record */
   SHIM_RECORD_TOTALS = 0xFF86, /* b: function id; body: shim_totals_record */
-  SHIM_RECORD_DEVICE = 0xFF88  /* b: the text id of its name; body: shim_device_record */
+  SHIM_RECORD_DEVICE = 0xFF88, /* b: the text id of its name; body: shim_device_record */
+  SHIM_RECORD_HIDDEN = 0xFFFF  /* body: an event that readers skip; see <shim/in_place.h> */
 };
 
 enum shim_event_type {

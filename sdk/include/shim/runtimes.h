@@ -4,17 +4,6 @@
 
 #include <shim/call.h>
 
-/* Further roles of a shim_fact. Both are read at entry. */
-enum shim_runtime_fact_role {
-  /* Where in the program the call belongs: a return address, 0 for nowhere, or SHIM_PLACE_HERE.
-   * Readers get it as the event's stack. */
-  SHIM_FACT_PLACE = 16,
-  /* The call takes no time itself, and tells of something that ends now. This is when that began,
-   * perhaps on another thread, by shim_source_host.now; or 0 for a mere moment. Readers get a span
-   * or an instant with the function's API and name. */
-  SHIM_FACT_SINCE = 17
-};
-
 /* The function's first fact with that role, or null. */
 static inline const shim_fact* shim_find_fact(const shim_function* function, uint32_t role) {
   for (uint32_t index = 0; index < function->fact_count; ++index) {
