@@ -8,6 +8,7 @@ target_compile_definitions(test_support PRIVATE
 
 add_subdirectory(bench)
 add_subdirectory(fixtures)
+add_subdirectory(released)
 add_subdirectory(fuzz)
 
 file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp scenarios/*.cpp)

@@ -1,0 +1,250 @@
+/* The extensions of the process stage: reading events, adding to them, and reporting.
+ * Strings are whatever bytes the program used, and need not be UTF-8. Those in events last for the
+ * whole stage, and equal ones have one address. */
+#ifndef SHIM_EVENTS_H
+#define SHIM_EVENTS_H
+
+#include <shim/plugin.h>
+#include <shim/record.h>
+
+/* Processes, tracks and names last for the whole process stage. Their indexes count from 0. */
+typedef struct shim_process {
+  uint32_t size;
+  uint32_t index;
+  uint32_t pid; /* a process that calls exec appears once for each program */
+  uint32_t parent_pid;
+  const char* host_name;
+  const char* command;
+  const char* const* apis; /* those whose library it loaded, and which some plugin hooked */
+  uint64_t api_count;
+  int32_t rank; /* in its parallel job, as in MPI_COMM_WORLD; -1 for none */
+  uint32_t rank_count;
+} shim_process;
+
+/* A thread or a named lane, as one plugin instance recorded it. */
+typedef struct shim_track {
+  uint32_t size;
+  uint32_t index;
+  const shim_process* process;
+  const char* name;
+  const char* recorder;
+  uint32_t thread_id; /* 0 for a lane */
+  uint32_t flags;     /* shim_track_flag */
+  /* As in shim_lane, and empty unless it is a device's. */
+  const char* device;
+  const char* model;
+  const char* unit;
+} shim_track;
+
+typedef struct shim_name {
+  uint32_t size;
+  uint32_t index;
+  const char* api; /* for an event that is not a call, its recorder */
+  const char* name;
+} shim_name;
+
+typedef struct shim_attribute {
+  const char* key;
+  const char* text; /* null for a number */
+  int64_t number;
+} shim_attribute;
+
+/* One end of an arrow between events. Within a run, equal ids are the same flow. */
+typedef struct shim_flow {
+  uint64_t id;
+  const char* name; /* null where the flow starts */
+} shim_flow;
+
+typedef struct shim_repeat {
+  int64_t start_ns;
+  int64_t duration_ns;
+} shim_repeat;
+
+/* A call that is still open around another. */
+typedef struct shim_caller {
+  const shim_name* name;
+  int64_t start_ns;
+} shim_caller;
+
+/* A program or library, as it was when a stack was recorded in it. */
+typedef struct shim_module {
+  uint32_t size;
+  uint32_t index;
+  const char* path;
+  bool is_unchanged; /* the file at that path is still the one that ran */
+} shim_module;
+
+/* One function in a stack. Frames last for the whole process stage, and stacks share them: equal
+ * stacks have one address, also in different processes. Their indexes count from 0. */
+typedef struct shim_frame {
+  uint32_t size;
+  uint32_t index;
+  const struct shim_frame* caller; /* null for the outermost */
+  const char* function;            /* demangled; without a symbol, as in "libz.so.1+0x3f20" */
+  const char* file;                /* empty without debug information */
+  uint32_t line;
+  bool is_inlined;           /* into its caller, which has the same address */
+  const shim_module* module; /* null for code that is in no file */
+  /* A byte of the instruction that was running or calling, as the module's symbols count. */
+  uint64_t address;
+} shim_frame;
+
+typedef struct shim_bucket {
+  int64_t duration_ns;
+  uint64_t calls;
+} shim_bucket;
+
+typedef struct shim_totals {
+  uint32_t size;
+  uint32_t bucket_count;
+  const shim_bucket* buckets; /* the finished calls, each within 0.8% of its duration */
+  uint64_t unfinished_calls;
+  int64_t min_ns;
+  int64_t max_ns;
+} shim_totals;
+
+enum shim_event_flag {
+  SHIM_EVENT_UNFINISHED = 1, /* it never returned; it ends where the capture loses sight of it */
+  SHIM_EVENT_RECURSIVE = 2   /* it lies within a call of the same function */
+};
+
+typedef struct shim_event {
+  uint32_t size;
+  uint16_t type;  /* shim_event_type */
+  uint16_t kind;  /* shim_kind */
+  uint32_t flags; /* shim_event_flag */
+  uint32_t depth;
+  const shim_name* name;
+  const shim_track* track;
+  int64_t start_ns; /* since shim_run.start_unix_ns */
+  int64_t duration_ns;
+  int64_t self_ns; /* the duration less that of its direct children */
+  double value;    /* of a counter */
+  const shim_attribute* attributes;
+  uint64_t attribute_count;
+  const shim_totals* totals; /* of a totals event, whose two durations are sums */
+  const shim_flow* flows;
+  uint64_t flow_count;
+  /* Each that is sent or received is also among the flows, whose ends are named "message". */
+  const shim_message* messages;
+  uint64_t message_count;
+  /* Only from shim_events.read_grouped: the calls that follow this one and differ only in time. */
+  const shim_repeat* repeats;
+  uint64_t repeat_count;
+  /* Of a call: those that it was made within, outermost first. A filter does not shorten this. */
+  const shim_caller* callers;
+  uint64_t caller_count;
+  const shim_frame* stack; /* the innermost frame, or null; see <shim/stack.h> */
+} shim_event;
+
+/* What a call has sent, received or given to a collective. The calls that complete a send or a
+ * collective add nothing, so that sums count each byte once on each side. */
+static inline uint64_t shim_message_bytes(const shim_event* event) {
+  uint64_t bytes = 0;
+  for (uint64_t index = 0; index < event->message_count; ++index) {
+    const shim_message* message = &event->messages[index];
+    if (message->role != SHIM_MESSAGE_SEND_DONE && message->role != SHIM_MESSAGE_COLLECTIVE_DONE) {
+      bytes += message->bytes;
+    }
+  }
+  return bytes;
+}
+
+/* Why the process hooks are running. Files that belong to the run are for the last two. */
+enum shim_occasion {
+  SHIM_OCCASION_STORED = 0, /* someone asks about a stored run, or another tool's trace */
+  SHIM_OCCASION_RUN_ENDED = 1,
+  SHIM_OCCASION_REQUESTED = 2 /* by shim_control.process_now, while the program runs */
+};
+
+typedef struct shim_run {
+  uint32_t size;
+  uint32_t process_count;
+  int64_t start_unix_ns;
+  uint64_t lost_events;
+  /* What else bears on trust: damage, limits reached, plugins that failed. */
+  const char* const* warnings;
+  uint64_t warning_count;
+  const shim_process* const* processes;
+  uint32_t occasion; /* shim_occasion */
+  /* How many hosts' clocks timed it, and about how far one may be from the first after they were
+   * aligned by messages. -1 if some had only their system clocks to go by. */
+  uint32_t clock_count;
+  int64_t clock_error_ns;
+  /* The user's flags that leave events out or cut them, such as "--rank 0"; empty for none. */
+  const char* filter;
+  /* The stretch that was observed: up to the last process's end, and within the filter. Where a
+   * trace does not tell its end, the two are equal and the last event must. */
+  int64_t from_ns;
+  int64_t to_ns;
+  /* Whether the filter drops events by name, thread or length, so that a gap may be none. */
+  bool has_holes;
+} shim_run;
+
+enum shim_file_flag {
+  SHIM_FILE_HOST = 1,   /* with the events that are not on a device's track */
+  SHIM_FILE_DEVICE = 2, /* with those that are */
+  SHIM_FILE_RAW = 4     /* an archive that holds no timeline */
+};
+
+/* Some of a run's events, to be written in one of the formats of `shim_ctl export`. */
+typedef struct shim_file {
+  uint32_t size;
+  uint32_t flags; /* shim_file_flag */
+  const char* format;
+  const char* path;            /* missing folders are made */
+  const shim_process* process; /* null for all */
+  /* If this is not 0: only device events whose SHIM_KEY_WINDOW it is, and only host events that
+   * overlap the time from `from_ns` to `to_ns`. */
+  int64_t window;
+  int64_t from_ns;
+  int64_t to_ns;
+  /* Paths of files that an archive holds too, under their last two components. */
+  const char* const* attachments;
+  uint64_t attachment_count;
+} shim_file;
+
+#define SHIM_EXTENSION_EVENTS "shim.events/1"
+
+typedef struct shim_events {
+  uint32_t size;
+  /* [process-hook] Valid until the next use of this extension. */
+  const shim_run* (*run)(const shim_host* host);
+  /* [process-hook] Streams every event to `visit` until that returns false. A thread's calls come
+   * in the order in which they ended. The event is valid only during `visit`. */
+  void (*read)(const shim_host* host, bool (*visit)(void* data, const shim_event* event),
+               void* data);
+  /* [process-hook] Copies a derived span, instant or counter onto the named lane. Later plugins
+   * and the timeline see it. `event->name` is ignored, and `event->track`, which may be null,
+   * only gives the process and the device. */
+  void (*add)(const shim_host* host, const char* lane, const char* name, const shim_event* event);
+  /* [process-hook] Writes the events as `shim_ctl export` does. Logs the cause of a failure. */
+  bool (*export_to)(const shim_host* host, const char* format, const char* path);
+  /* [process-hook] Copies the request. All such files are written in one pass after the last
+   * process hook, so they hold every plugin's derived events, and before any `destroy`. The report
+   * names them, or says why one could not be written. */
+  void (*write_later)(const shim_host* host, const shim_file* file);
+  /* [process-hook] As `read`, but a finished outermost call with no children, attributes, flows or
+   * messages may bring its like as `repeats`. That is several times faster for polling loops. */
+  void (*read_grouped)(const shim_host* host, bool (*visit)(void* data, const shim_event* event),
+                       void* data);
+} shim_events;
+
+#define SHIM_EXTENSION_REPORT "shim.report/1"
+
+/* [process-hook] The report has a text form and a JSON form; a plugin adds to both. Values go into
+ * the innermost open object or list, at first the report itself. In a list, keys are ignored. */
+typedef struct shim_report {
+  uint32_t size;
+  /* Control characters are shown as escapes. */
+  void (*add_line)(const shim_host* host, const char* text);
+  void (*begin_object)(const shim_host* host, const char* key);
+  void (*begin_list)(const shim_host* host, const char* key);
+  void (*end)(const shim_host* host);
+  void (*add_string)(const shim_host* host, const char* key, const char* value);
+  void (*add_integer)(const shim_host* host, const char* key, int64_t value);
+  void (*add_number)(const shim_host* host, const char* key, double value);
+  void (*add_boolean)(const shim_host* host, const char* key, bool value);
+} shim_report;
+
+#endif
