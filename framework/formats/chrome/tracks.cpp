@@ -73,9 +73,9 @@ class TrackMaker {
                               name != trace_.process_names.end() ? trace_.texts[name->second]
                               : whole_number(pid) || pid.empty() ? file_name_
                                                                  : pid);
-      if (const Json& job = header_["distributedInfo"];
-          pid_text == host_pid_ && job.has("rank")) {
-        set_rank(found.process, integer_of(job["rank"]).value_or(-1), integer_of(job["world_size"]).value_or(0), tables_);
+      if (const Json& job = header_["distributedInfo"]; pid_text == host_pid_ && job.has("rank")) {
+        set_rank(found.process, integer_of(job["rank"]).value_or(-1),
+                 integer_of(job["world_size"]).value_or(0), tables_);
       }
     }
     return found;
@@ -85,8 +85,8 @@ class TrackMaker {
     const std::string_view device = trace_.texts[lane.pid];
     std::string_view model;
     for (const Json& properties : header_["deviceProperties"].items()) {
-      model =
-          integer_of(properties["id"]) == whole_number(device) ? properties["name"].string() : model;
+      model = integer_of(properties["id"]) == whole_number(device) ? properties["name"].string()
+                                                                   : model;
     }
     // A sync of the whole device has -1 for its stream, in one of two spellings.
     const std::string_view stream = trace_.texts[lane.tid];

@@ -1,8 +1,8 @@
 // Matches the parts of messages and collectives, and finds who waited for whom.
 #pragma once
 
-#include "tools/groups.hpp"
 #include "mpi/job.hpp"
+#include "tools/groups.hpp"
 
 namespace trace_analyzer {
 
