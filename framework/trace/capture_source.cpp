@@ -163,7 +163,9 @@ void CaptureSource::align_clocks() {
   for (capture::ClockFit* clock : clocks) {
     clock->correct(static_cast<double>(-earliest_ns), 0);
   }
-  facts_.start_unix_ns += earliest_ns;
+  if (__builtin_add_overflow(facts_.start_unix_ns, earliest_ns, &facts_.start_unix_ns)) {
+    facts_.warn("the clocks of the run's hosts are damaged, so its date is wrong");
+  }
   facts_.clock_count = static_cast<uint32_t>(clocks_of_ranks > 0 ? clocks_of_ranks : clocks.size());
   for (const ClockCorrection& correction : std::span(corrections).first(facts_.clock_count)) {
     facts_.clock_error_ns =
@@ -179,7 +181,11 @@ int64_t CaptureSource::last_seen_ns(const Capture& capture) const {
     return capture.clock->time_ns(header.exit.ticks);
   }
   if (launched_["pid"].integer() == header.pid && launched_.has("ended_unix_ns")) {
-    return launched_["ended_unix_ns"].integer() - facts_.start_unix_ns;
+    // In a damaged run the two may be too far apart to subtract.
+    if (int64_t ended_ns = 0; !__builtin_sub_overflow(launched_["ended_unix_ns"].integer(),
+                                                      facts_.start_unix_ns, &ended_ns)) {
+      return ended_ns;
+    }
   }
   return capture.clock->time_ns(capture.index.last_chunk_anchor.ticks);
 }
