@@ -1,5 +1,5 @@
 # What the framework, the plugins and shim_ctl would each write for themselves. It knows nothing of Shim.
-add_library(shim_common STATIC text.cpp)
+add_library(shim_common STATIC files.cpp text.cpp)
 target_include_directories(shim_common PUBLIC include)
 target_include_directories(shim_common SYSTEM PRIVATE ${SHIM_UTF8_INCLUDE_DIR})
 

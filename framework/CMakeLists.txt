@@ -7,12 +7,11 @@ function(shim_add_part name)
   set_target_properties(shim_${name} PROPERTIES CXX_VISIBILITY_PRESET hidden)
 endfunction()
 
-shim_add_part(base Shim::sdk)
+shim_add_part(base Shim::sdk shim_common)
 target_include_directories(shim_base PUBLIC .)
 target_include_directories(shim_base SYSTEM
   PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>
   PRIVATE ${RAPIDJSON_INCLUDE_DIRS})
-target_link_libraries(shim_base PRIVATE shim_common)
 target_compile_definitions(shim_base PUBLIC SHIM_VERSION="${PROJECT_VERSION}" BOOST_DLL_USE_STD_FS)
 
 shim_add_part(config shim_base)
@@ -34,9 +33,9 @@ shim_add_part(dispatch shim_loader shim_redirect shim_stacks)
 set_source_files_properties(dispatch/invoke.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 # Kept out of libshim.so, which must need no library that the program might not have.
 shim_add_part(symbols shim_trace)
-target_link_libraries(shim_symbols PRIVATE shim_common ${SHIM_DW_LIBRARY} ${SHIM_ELF_LIBRARY})
+target_link_libraries(shim_symbols PRIVATE ${SHIM_DW_LIBRARY} ${SHIM_ELF_LIBRARY})
 shim_add_part(formats shim_config shim_symbols)
-target_link_libraries(shim_formats PRIVATE shim_common ${SHIM_CSV_LIBRARY} LibArchive::LibArchive
+target_link_libraries(shim_formats PRIVATE ${SHIM_CSV_LIBRARY} LibArchive::LibArchive
   SQLite::SQLite3)
 target_include_directories(shim_formats SYSTEM PRIVATE ${SHIM_PROTOZERO_INCLUDE_DIR})
 if(SHIM_otf2_FOUND)

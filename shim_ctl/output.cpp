@@ -49,11 +49,4 @@ std::string shell_word(const std::string& text) {
   return is_plain ? text : "'" + boost::replace_all_copy(text, "'", "'\\''") + "'";
 }
 
-std::string short_path(const Path& path) {
-  std::error_code ignored;
-  const std::string relative = path.lexically_relative(std::filesystem::current_path(ignored));
-  return relative.empty() || relative.starts_with("..") || relative.starts_with('-') ? path.string()
-                                                                                     : relative;
-}
-
 }  // namespace shim::ctl

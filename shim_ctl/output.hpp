@@ -1,9 +1,12 @@
 // What commands print.
 #pragma once
 
+#include "common/files.hpp"
 #include "config/problems.hpp"
 
 namespace shim::ctl {
+
+using common::short_path;
 
 // Standard output. Throws an Error if it cannot be written.
 void print(std::string_view text);
@@ -18,8 +21,5 @@ void tell_problems(const Problems& problems);
 
 // For a command that the user can copy.
 std::string shell_word(const std::string& text);
-
-// Relative to the working directory, if it is below it.
-std::string short_path(const Path& path);
 
 }  // namespace shim::ctl

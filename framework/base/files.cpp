@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "common/files.hpp"
 
 namespace shim {
 namespace fs = std::filesystem;
@@ -104,26 +105,10 @@ void File::sync() const {
 }
 
 void write_whole_file(const Path& path, const std::function<void(const File&)>& write) {
-  if (path == "/dev/stdout" || (is_present(path) && !fs::is_regular_file(path))) {
-    write(File::create(path));
-    return;
-  }
-  const Path target = fs::weakly_canonical(path);
-  const Path draft = format("{}.{}.tmp", target.string(), getpid());
   try {
-    const File file = File::create(draft);
-    if (is_present(target)) {
-      fs::permissions(draft, fs::status(target).permissions());
-    }
-    write(file);
-    fs::rename(draft, target);
-  } catch (const std::exception& error) {
-    unlink(draft.c_str());
-    std::string_view cause = error.what();
-    if (cause.starts_with(draft.native())) {
-      cause.remove_prefix(draft.native().size() + 2);
-    }
-    throw Error("cannot write {}: {}", path.string(), cause);
+    common::write_whole_file(path, [&write](const Path& draft) { write(File::create(draft)); });
+  } catch (const std::runtime_error& error) {
+    throw Error("{}", error.what());
   }
 }
 

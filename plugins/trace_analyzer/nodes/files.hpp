@@ -10,8 +10,4 @@ using NodeWriter = void(const std::string& path, std::span<const NodeRow> rows, 
 NodeWriter write_nodes_csv;
 NodeWriter write_nodes_xlsx;
 
-// Makes missing folders, and replaces a regular file only by a whole one.
-void write_whole_file(NodeWriter* write, const std::string& path, std::span<const NodeRow> rows,
-                      int64_t origin_ns);
-
 }  // namespace trace_analyzer

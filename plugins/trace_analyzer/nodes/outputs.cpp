@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "common/files.hpp"
 #include "nodes/report.hpp"
 #include "tools/units.hpp"
 
@@ -18,10 +19,11 @@ int64_t origin_of(const shim_run& run) {
   return run.start_unix_ns < kEarliestDateNs ? run.start_unix_ns : 0;
 }
 
-std::string short_path(const std::filesystem::path& path) {
-  std::error_code ignored;
-  const std::string relative = path.lexically_relative(std::filesystem::current_path(ignored));
-  return relative.empty() || relative.starts_with("..") ? path.string() : relative;
+void make_folder_of(const std::filesystem::path& path) {
+  std::error_code failure;
+  if (path.has_parent_path() && !create_directories(path.parent_path(), failure) && failure) {
+    throw std::system_error(failure);
+  }
 }
 
 }  // namespace
@@ -95,7 +97,10 @@ void NodeOutputs::write(const shim::Report& report, std::span<const File> files,
   std::string first_failure;
   for (const File& file : files) {
     try {
-      write_whole_file(file.target.write, file.target.name, file.rows, origin_ns);
+      common::write_whole_file(file.target.name, [&](const std::filesystem::path& draft) {
+        make_folder_of(draft);
+        file.target.write(draft, file.rows, origin_ns);
+      });
       written.push_back(file.target.name);
     } catch (const std::runtime_error& error) {
       first_failure = first_failure.empty() ? error.what() : first_failure;
@@ -105,7 +110,8 @@ void NodeOutputs::write(const shim::Report& report, std::span<const File> files,
     if (index == 0) {
       report.line("");
     }
-    report.line(fmt::format("{:<10}{}", index == 0 ? "Nodes:" : "", short_path(written[index])));
+    report.line(
+        fmt::format("{:<10}{}", index == 0 ? "Nodes:" : "", common::short_path(written[index])));
   }
   if (written.size() > kMostFilesNamed) {
     report.line(fmt::format("{:<10}and {}", "",

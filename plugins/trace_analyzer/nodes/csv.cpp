@@ -1,18 +1,12 @@
-#include "nodes/files.hpp"
-
-#include <fmt/format.h>
-#include <unistd.h>
-
-#include <filesystem>
+// The per-node table as CSV, spelled as the Gaudi analyzer does.
 #include <fstream>
 
 #include "common/text.hpp"
 #include "nodes/columns.hpp"
+#include "nodes/files.hpp"
 
 namespace trace_analyzer {
 namespace {
-
-namespace fs = std::filesystem;
 
 std::string csv_cell(const Cell& cell, const NodeColumn& column) {
   if (const auto* integer = std::get_if<int64_t>(&cell)) {
@@ -47,34 +41,6 @@ void write_nodes_csv(const std::string& path, std::span<const NodeRow> rows, int
   file.close();
   if (!file) {
     throw std::system_error(errno, std::generic_category());
-  }
-}
-
-void write_whole_file(NodeWriter* write, const std::string& path, std::span<const NodeRow> rows,
-                      int64_t origin_ns) {
-  std::string draft;
-  const auto give_up = [&](const std::string& cause) {
-    unlink(draft.c_str());
-    throw std::runtime_error(fmt::format("cannot write {}: {}", path, cause));
-  };
-  try {
-    const fs::file_status old = fs::status(path);
-    if (fs::exists(old) && !fs::is_regular_file(old)) {
-      write(path, rows, origin_ns);
-      return;
-    }
-    const fs::path target = fs::weakly_canonical(fs::absolute(path));
-    fs::create_directories(target.parent_path());
-    draft = fmt::format("{}.{}.tmp", target.string(), getpid());
-    write(draft, rows, origin_ns);
-    if (fs::exists(old)) {
-      fs::permissions(draft, old.permissions());
-    }
-    fs::rename(draft, target);
-  } catch (const std::system_error& error) {
-    give_up(error.code().message());
-  } catch (const std::exception& error) {
-    give_up(error.what());
   }
 }
 
