@@ -96,7 +96,7 @@ void on_parallel_begin(ompt_data_t* /*task*/, const ompt_frame_t* /*frame*/, omp
   Nest().begin(kParallel, {region, word_of(body_or(place)), count_cpus(), word_of(place)});
 }
 
-// Or null, on the threads that did not begin the region.
+// On the threads that did not begin the region, its place is null.
 bool is_place_of_region(Nest& nest, const void* place) {
   const OpenConstruct* parallel = nest.find(kParallel);
   return word_of(place) == (parallel != nullptr ? parallel->words.back() : 0);

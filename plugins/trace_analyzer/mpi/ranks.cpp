@@ -1,5 +1,7 @@
 #include "mpi/ranks.hpp"
 
+#include <shim/openmp.hpp>
+
 #include "mpi/membership.hpp"
 #include "tools/sums.hpp"
 
@@ -7,8 +9,8 @@ namespace trace_analyzer {
 namespace {
 
 JobFunction::Role role_of(const shim_name& function) {
-  if (std::string_view(function.api) == "openmp" &&
-      std::string_view(function.name) != "omp parallel") {
+  if (std::string_view(function.api) == shim::openmp::kApi &&
+      shim::openmp::construct_named(function.name) != shim::openmp::kParallel) {
     return JobFunction::kWithinRegion;
   }
   if (std::string_view(function.api) != "mpi") {

@@ -3,6 +3,15 @@
 #include "tools/sums.hpp"
 
 namespace trace_analyzer {
+namespace {
+
+// The others are told of with their regions, or as locks.
+bool has_own_row(openmp::Construct construct) {
+  return is_wait(construct) ? is_task_wait(construct)
+                            : construct != openmp::kParallel && construct != openmp::kImplicitTask;
+}
+
+}  // namespace
 
 OpenMpAnalysis::OpenMpAnalysis(const Sections& sections, const shim::Run& run)
     : shows_openmp_(sections.has("openmp")),
@@ -17,13 +26,12 @@ const OpenMpAnalysis::Function& OpenMpAnalysis::function_of(const shim_event& ev
   Function& function = functions_[event.name->index];
   if (function.api == Function::kUnseen) {
     const std::string_view api = event.name->api;
-    const std::string_view name = event.name->name;
-    const auto* known = std::ranges::find(openmp::kConstructNames, name.substr(name.find(' ') + 1));
+    const auto construct = openmp::construct_named(event.name->name);
     function.recorder = event.track->recorder;
-    function.construct = static_cast<openmp::Construct>(known - openmp::kConstructNames.begin());
-    function.api = api == "openmp" && known != openmp::kConstructNames.end() ? Function::kOpenMp
-                   : api == "pthread"                                        ? Function::kPthread
-                                                                             : Function::kOther;
+    function.construct = construct.value_or(openmp::kParallel);
+    function.api = api == openmp::kApi && construct ? Function::kOpenMp
+                   : api == "pthread"               ? Function::kPthread
+                                                    : Function::kOther;
   }
   return function;
 }
@@ -44,11 +52,11 @@ void OpenMpAnalysis::add_detailed(const shim_event& event) {
   const bool has_body =
       api == Function::kOpenMp && (construct == openmp::kParallel || construct == openmp::kTask ||
                                    construct == openmp::kTaskloop);
-  const bool is_wait = api == Function::kPthread || construct >= openmp::kCritical;
+  const bool is_contention = api == Function::kPthread || is_lock_wait(construct);
   const openmp::Place* place = places_.of(event, has_body);
   // Other constructs without a place count as a part of their region.
-  place = place == nullptr && (has_body || is_wait) ? places_.unknown() : place;
-  if (is_wait) {
+  place = place == nullptr && (has_body || is_contention) ? places_.unknown() : place;
+  if (is_contention) {
     locks_.add(event, place);
   }
   if (api == Function::kPthread || (event.flags & SHIM_EVENT_UNFINISHED) != 0) {
@@ -57,13 +65,12 @@ void OpenMpAnalysis::add_detailed(const shim_event& event) {
   if (has_whole_teams_) {
     teams_.add(event, construct, place);
   }
-  if (place != nullptr && construct >= openmp::kLoop && construct < openmp::kCritical &&
-      construct != openmp::kBarrier) {
+  if (place != nullptr && has_own_row(construct)) {
     openmp::ConstructRow& row = profile_.construct_at(place, construct);
     ++row.calls;
     row.processes.insert(event.track->process->index);
-    // From here on, other tasks may run within them.
-    add_capped(row.total_ns, construct >= openmp::kTask ? event.self_ns : event.duration_ns);
+    const bool may_run_other_tasks = construct == openmp::kTask || is_task_wait(construct);
+    add_capped(row.total_ns, may_run_other_tasks ? event.self_ns : event.duration_ns);
   }
 }
 
@@ -75,7 +82,7 @@ void OpenMpAnalysis::finish(Advice& advice) {
 
 // The adapter is loaded only where an OpenMP runtime is. A warning may have given the reason.
 void OpenMpAnalysis::explain_absence(const shim::Run& run) const {
-  const auto is_openmp = [](std::string_view api) { return api == "openmp"; };
+  const auto is_openmp = [](std::string_view api) { return api == openmp::kApi; };
   const bool has_runtime = std::ranges::any_of(run.processes(), [&](const shim_process* process) {
     return std::ranges::any_of(std::span(process->apis, process->api_count), is_openmp);
   });

@@ -19,12 +19,12 @@ Finding describe_imbalance(const ConstructRow& row) {
   switch (row.construct) {
     case kSingle:
     case kMasked:
-      return {"openmp-serial-part",
-              fmt::format("Threads wait for the '{}' block at {}", kConstructNames[row.construct],
-                          place),
-              0,
-              "Share the block's work out, or let the others go on without a barrier.",
-              {}};
+      return {
+          "openmp-serial-part",
+          fmt::format("Threads wait for the '{}' block at {}", keyword_of(row.construct), place),
+          0,
+          "Share the block's work out, or let the others go on without a barrier.",
+          {}};
     case kLoop:
       return {"openmp-imbalance",
               fmt::format("The loop at {} gives threads unequal work", place),

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <shim/openmp.hpp>
+
 #include "tools/json_rows.hpp"
 #include "tools/sums.hpp"
 #include "tools/text_table.hpp"
@@ -16,7 +18,7 @@ constexpr int64_t kShortestOpenMpWaitNs = 500;
 }  // namespace
 
 void Locks::add(const shim_event& wait, const Place* place) {
-  const bool is_openmp = std::string_view(wait.name->api) == "openmp";
+  const bool is_openmp = std::string_view(wait.name->api) == shim::openmp::kApi;
   const bool is_finished = (wait.flags & SHIM_EVENT_UNFINISHED) == 0;
   if (is_openmp && is_finished && wait.duration_ns < kShortestOpenMpWaitNs) {
     return;

@@ -1,38 +1,15 @@
 // The figures of a run's OpenMP regions and constructs. Times are sums over all processes.
 #pragma once
 
-#include <array>
 #include <set>
+#include <shim/openmp.hpp>
 
 #include "advice.hpp"
 #include "openmp/places.hpp"
 
 namespace trace_analyzer::openmp {
 
-// The functions of the API openmp, without their "omp ".
-enum Construct : uint8_t {
-  kParallel,
-  kImplicitTask,
-  kJoin,
-  kLoop,
-  kSections,
-  kSingle,
-  kMasked,
-  kTaskloop,
-  kTask,
-  kBarrier,
-  kTaskwait,
-  kTaskgroup,
-  kCritical,
-  kOrdered,
-  kAtomic,
-  kLock
-};
-
-inline constexpr std::array<std::string_view, kLock + 1> kConstructNames{
-    "parallel", "implicit task", "join",   "for",     "sections", "single",
-    "masked",   "taskloop",      "task",   "barrier", "taskwait", "taskgroup",
-    "critical", "ordered",       "atomic", "lock"};
+using namespace shim::openmp;
 
 // What the threads of a team did with their time.
 struct ThreadTimes {

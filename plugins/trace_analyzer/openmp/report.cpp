@@ -27,7 +27,7 @@ auto longest_first(const Rows& rows) {
 }
 
 std::string name_of(const ConstructRow& row) {
-  return fmt::format("{} {}", kConstructNames[row.construct], row.place->name);
+  return fmt::format("{} {}", keyword_of(row.construct), row.place->name);
 }
 
 template <class Row>
@@ -117,7 +117,7 @@ void report_json(const shim::Report& report, const Profile& profile) {
     });
     add_rows(report, "constructs", longest_first(profile.constructs), [&](const ConstructRow* row) {
       report.add("name", name_of(*row));
-      report.add("construct", kConstructNames[row->construct]);
+      report.add("construct", keyword_of(row->construct));
       row->place->report_json(report);
       report.add("calls", row->calls);
       report.add("total_ns", row->total_ns);

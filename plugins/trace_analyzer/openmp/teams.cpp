@@ -12,21 +12,21 @@ constexpr int kRegionBits = 40;
 
 uint32_t process_of(uint64_t region) { return static_cast<uint32_t>(region >> kRegionBits); }
 
-bool is(const shim_caller& caller, const char* name) {
-  return std::strcmp(caller.name->name, name) == 0;
+bool is(const shim_caller& caller, Construct construct) {
+  return std::strcmp(caller.name->name, kFunctionNames[construct]) == 0;
 }
 
 // Null if recording began within it.
 const shim_caller* implicit_task_of(const shim_event& event) {
   const std::span callers = shim::callers_of(event);
   const auto found = std::find_if(callers.rbegin(), callers.rend(), [](const shim_caller& caller) {
-    return is(caller, "omp implicit task");
+    return is(caller, kImplicitTask);
   });
   return found != callers.rend() ? &*found : nullptr;
 }
 
 bool runs_in_closing_barrier(const shim_event& task) {
-  return task.caller_count == 0 || is(shim::callers_of(task).back(), "omp join");
+  return task.caller_count == 0 || is(shim::callers_of(task).back(), kJoin);
 }
 
 int64_t at_least_zero(int64_t time_ns) { return std::max<int64_t>(time_ns, 0); }
@@ -111,8 +111,8 @@ void Teams::add(const shim_event& event, Construct construct, const Place* place
     add_to(stretch.work_ns, member.end_ns - from_ns);
   } else if (construct == kBarrier) {
     pass_barrier(event, place, member);
-  } else if (construct >= kTaskwait) {
-    add_capped(construct >= kCritical ? member.times.lock_wait_ns : member.times.task_wait_ns,
+  } else if (is_wait(construct)) {
+    add_capped(is_lock_wait(construct) ? member.times.lock_wait_ns : member.times.task_wait_ns,
                event.self_ns);
     add_to(stretch.work_ns, -event.self_ns);
   } else if (construct == kTask) {
