@@ -1,17 +1,14 @@
 #include "formats/event_spool.hpp"
 
+#include "formats/raw_bytes.hpp"
+
 namespace shim {
 namespace {
 
 template <class Item>
-void put(std::string& bytes, const Item* items, size_t count) {
-  bytes.append(std::string_view(reinterpret_cast<const char*>(items), count * sizeof(Item)));
-}
-
-template <class Item>
 Item* take_items(std::string_view& bytes, std::vector<Item>& items, size_t count) {
   items.resize(count);
-  bytes.remove_prefix(bytes.copy(reinterpret_cast<char*>(items.data()), count * sizeof(Item)));
+  take_raw(bytes, items.data(), count);
   return items.data();
 }
 
@@ -45,13 +42,13 @@ EventSpool::EventSpool(size_t series_count)
 
 void EventSpool::add(size_t series, const shim_event& event) {
   std::string& pending = series_[series].pending;
-  put(pending, &event, 1);
-  put(pending, event.attributes, event.attribute_count);
-  put(pending, event.flows, event.flow_count);
-  put(pending, event.messages, event.message_count);
+  pending += raw_bytes(&event);
+  pending += raw_bytes(event.attributes, event.attribute_count);
+  pending += raw_bytes(event.flows, event.flow_count);
+  pending += raw_bytes(event.messages, event.message_count);
   if (event.totals != nullptr) {
-    put(pending, event.totals, 1);
-    put(pending, event.totals->buckets, event.totals->bucket_count);
+    pending += raw_bytes(event.totals);
+    pending += raw_bytes(event.totals->buckets, event.totals->bucket_count);
   }
   constexpr size_t kBlockBytes = 4096;
   if (pending.size() >= kBlockBytes) {

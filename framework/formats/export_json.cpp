@@ -161,8 +161,7 @@ class ChromeSink : public EventSink {
             << output_.escaped(is_gaudi_ ? gaudi_category(event) : event.name->api) << R"(,"name":)"
             << output_.escaped(event.name->name);
     if (is_gaudi_ && is_work(event)) {
-      const shim_attribute* node = find_attribute(event, SHIM_KEY_NODE_ID);
-      output_ << R"(,"id":)" << (node != nullptr ? node->number : 0);
+      output_ << R"(,"id":)" << number_attribute(event, SHIM_KEY_NODE_ID);
     }
   }
 
@@ -218,7 +217,7 @@ class ChromeSink : public EventSink {
   }
 
   void add_flows(const shim_event& event, const Slice& slice) {
-    for (const shim_flow& flow : std::span(event.flows, event.flow_count)) {
+    for (const shim_flow& flow : flows_of(event)) {
       if (flow.name == nullptr) {
         starts_.try_emplace(flow.id, slice);
       } else if (const auto start = starts_.find(flow.id); start != starts_.end()) {

@@ -74,8 +74,7 @@ class Router {
       }
     }
     if (is_device(*event.track)) {
-      const shim_attribute* attribute = find_attribute(event, SHIM_KEY_WINDOW);
-      const int64_t window = attribute != nullptr ? attribute->number : 0;
+      const int64_t window = number_attribute(event, SHIM_KEY_WINDOW);
       for_each_between(routes.by_window, window, window,
                        [&](Route route) { spool.add(route->second, event); });
     } else if (event.type != SHIM_EVENT_TOTALS) {
@@ -163,11 +162,9 @@ std::vector<ExportOutcome> export_many(RunReader& run, const std::vector<ExportR
                                batch.feed(request.selection, take);
                              }).is_simulated;
     } catch (const std::exception& error) {
-      std::string_view cause = error.what();
-      for (const std::string& said : {std::string("cannot write "), request.path.string() + ": "}) {
-        cause.remove_prefix(cause.starts_with(said) ? said.size() : 0);
-      }
-      outcome.failure = format("cannot write {}: {}", request.path.string(), cause);
+      const std::string said = format("cannot write {}: ", request.path.string());
+      outcome.failure =
+          (std::string_view(error.what()).starts_with(said) ? "" : said) + error.what();
     }
   }
   return outcomes;

@@ -1,21 +1,12 @@
 #include "formats/gaudi_csv_rows.hpp"
 
 #include <algorithm>
-#include <charconv>
+
+#include "common/text.hpp"
+#include "formats/numbers.hpp"
 
 namespace shim::gaudi_csv {
 namespace {
-
-template <class Number>
-std::optional<Number> parse(std::string_view text) {
-  Number number{};
-  const auto [end, failure] = std::from_chars(text.begin(), text.end(), number);
-  return failure == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
-}
-
-bool is_digits(std::string_view text) {
-  return std::ranges::all_of(text, [](char letter) { return letter >= '0' && letter <= '9'; });
-}
 
 // Headings are compared by their letters alone.
 std::string letters_of(std::string_view text) {
@@ -26,7 +17,7 @@ std::string letters_of(std::string_view text) {
 
 // A title may stand above it.
 std::string_view find_heading(std::string_view head) {
-  head.remove_prefix(head.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  head = common::without_byte_order_mark(head);
   while (!head.empty()) {
     const std::string_view line = head.substr(0, head.find_first_of("\r\n"));
     if (line.find('\0') != std::string_view::npos) {
@@ -68,27 +59,24 @@ std::string_view unguarded(std::string_view cell) {
   return cell.starts_with('\'') && cell.find_first_of("=+-@\t\r", 1) == 1 ? cell.substr(1) : cell;
 }
 
-// "5.5480451993E+08" in plain digits. Empty if that has lost the nanoseconds, as "5.55E+08" has.
-std::string without_exponent(std::string text) {
+// A spreadsheet may write "5.5480451993E+08", or lose the nanoseconds in "5.55E+08".
+bool has_lost_digits(std::string_view text) {
   const size_t mark = text.find_first_of("eE");
+  if (mark == std::string_view::npos) {
+    return false;
+  }
   const size_t point = text.find('.');
-  if (mark == std::string::npos) {
-    return text;
-  }
-  const std::optional<uint8_t> places =
-      parse<uint8_t>(std::string_view(text).substr(mark + (text[mark + 1] == '+' ? 2 : 1)));
-  if (!places || point > mark || mark - point - 1 < *places + 3U) {
-    return "";
-  }
-  return text.erase(mark).erase(point, 1).insert(point + *places, ".");
+  const std::string_view exponent = text.substr(mark + 1);
+  const auto places = parse_number<uint8_t>(exponent.substr(exponent.starts_with('+') ? 1 : 0));
+  return !places || point > mark || mark - point - 1 < *places + 3U;
 }
 
 }  // namespace
 
 // The device's 64-bit registers are printed without a sign, also where they have gone below zero.
 std::optional<int64_t> parse_integer(std::string_view text) {
-  const std::optional<uint64_t> large = parse<uint64_t>(text);
-  return large ? static_cast<int64_t>(*large) : parse<int64_t>(text);
+  const std::optional<uint64_t> large = parse_number<uint64_t>(text);
+  return large ? static_cast<int64_t>(*large) : parse_number<int64_t>(text);
 }
 
 void Row::refuse(Column column, std::string_view wanted) const {
@@ -103,18 +91,14 @@ std::string Row::with_decimal_point(Column column) const {
   return text;
 }
 
-// From the digits, since a double cannot hold them all.
 int64_t Row::time_ns() const {
-  constexpr uint64_t kLatestUs = uint64_t{1} << 52;
-  const std::string text = without_exponent(with_decimal_point(kTimestamp));
-  const size_t point = std::min(text.size(), text.find('.'));
-  const std::optional<uint64_t> whole = parse<uint64_t>(text.substr(0, point));
-  std::string fraction(text.substr(std::min(text.size(), point + 1)));
-  if (!whole || *whole > kLatestUs || !is_digits(fraction)) {
+  constexpr int64_t kLatestNs = int64_t{1} << 62;
+  const std::string text = with_decimal_point(kTimestamp);
+  const std::optional<int64_t> nanoseconds = nanoseconds_of(text);
+  if (!nanoseconds || *nanoseconds < 0 || *nanoseconds > kLatestNs || has_lost_digits(text)) {
     refuse(kTimestamp, "microseconds in plain digits, such as 1234.567");
   }
-  fraction.resize(4, '0');
-  return static_cast<int64_t>(*whole) * 1000 + (std::stoi(fraction) + 5) / 10;
+  return *nanoseconds;
 }
 
 // Tools that hold a column with gaps as floating point write 7 as 7.0.
@@ -128,7 +112,7 @@ double Row::number(Column column) const {
   if (const std::optional<int64_t> whole = integer(column)) {
     return static_cast<double>(*whole);
   }
-  const std::optional<double> value = parse<double>(with_decimal_point(column));
+  const std::optional<double> value = parse_number<double>(with_decimal_point(column));
   if (!value) {
     refuse(column, "a number");
   }

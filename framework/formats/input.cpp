@@ -63,8 +63,7 @@ RunReader open_input(const Path& input) {
   }
   throw Error(
       "{}: not a Shim capture, an .hltv archive, a Chrome trace in JSON or a Gaudi event CSV "
-      "(which has the columns Name, "
-      "Engine, Event type and Timestamp[usec])",
+      "(which has the columns Name, Engine, Event type and Timestamp[usec])",
       input.string());
 }
 

@@ -1,7 +1,7 @@
 #include "formats/message_json.hpp"
 
 #include <array>
-#include <span>
+#include <shim/event.hpp>
 
 namespace shim {
 
@@ -13,7 +13,7 @@ const char* name_of_role(const shim_message& message) {
 
 Json messages_json(const shim_event& event) {
   Json list = Json::Array();
-  for (const shim_message& message : std::span(event.messages, event.message_count)) {
+  for (const shim_message& message : messages_of(event)) {
     Json item = Json::Object{{"role", name_of_role(message)}};
     if (message.peer >= 0) {
       item.member(is_collective(message) ? "root" : "peer") = message.peer;

@@ -5,19 +5,9 @@
 #include <optional>
 
 #include "base/scratch.hpp"
+#include "formats/raw_bytes.hpp"
 
 namespace shim {
-
-template <class Item>
-std::string_view raw_bytes(const Item* items, size_t count = 1) {
-  return {reinterpret_cast<const char*>(items), count * sizeof(Item)};
-}
-
-// Copies items from the front of a record's body, which then begins after them.
-template <class Item>
-void take_raw(std::string_view& body, Item* items, size_t count = 1) {
-  body.remove_prefix(body.copy(reinterpret_cast<char*>(items), count * sizeof(Item)));
-}
 
 class RecordSorter {
  public:

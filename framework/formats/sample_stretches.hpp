@@ -1,6 +1,5 @@
 // For the timelines that Shim draws unasked: a thread's samples as spans, each named by the
-// function that had most of them. A thousand marks a second would show nothing, and make large
-// files.
+// function that had most of them. A thousand marks a second would fill files and show nothing.
 #pragma once
 
 #include "formats/export.hpp"

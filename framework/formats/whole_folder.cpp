@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/text.hpp"
+#include "formats/unpacked_file.hpp"
 
 namespace shim {
 namespace {
@@ -72,12 +73,8 @@ void write_whole_folder(const Path& path, FindEarlierExport find_earlier,
 }
 
 bool has_mark(const Path& path, std::string_view mark) {
-  if (!fs::is_regular_file(fs::symlink_status(path))) {
-    return false;
-  }
-  const File file = File::open(path);
-  std::string head(std::min<uint64_t>(file.size(), 4096), '\0');
-  return file.read_at(0, head.data(), head.size()) && head.find(mark) != std::string::npos;
+  constexpr size_t kHeadBytes = 4096;
+  return fs::is_regular_file(fs::symlink_status(path)) && read_head(path).find(mark) < kHeadBytes;
 }
 
 void refuse_foreign(const Path& path) {

@@ -1,5 +1,4 @@
-// The file in a run's folder that keeps what its addresses mean, for when the programs have
-// changed.
+// The file that keeps what a run's addresses mean, for when its programs have changed.
 #pragma once
 
 #include <map>

@@ -1,14 +1,13 @@
 // Chrome's trace event format as an input.
 #include <random>
 
-#include "formats/chrome/record.hpp"
 #include "formats/chrome/value_scanner.hpp"
+#include "formats/numbers.hpp"
 #include "support/chrome_trace.hpp"
 
 namespace shim::test {
 
 TEST_CASE("microseconds are read by their digits") {
-  using chrome::nanoseconds_of;
   CHECK(nanoseconds_of("1712195495519689.047") == 1712195495519689047);
   CHECK(nanoseconds_of("1.712195495519689047E+15") == 1712195495519689047);
   CHECK(nanoseconds_of("2500e-3") == 2500);

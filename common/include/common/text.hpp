@@ -21,6 +21,10 @@ std::string demangled(const std::string& symbol);
 // Quoted if need be, and guarded if a spreadsheet would run it as a formula.
 std::string csv_cell(std::string_view bytes);
 
+inline std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
+
 inline std::string_view file_name_of(std::string_view path) {
   return path.substr(path.rfind('/') + 1);
 }

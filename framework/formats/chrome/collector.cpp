@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <cmath>
 
 namespace shim::chrome {
@@ -25,11 +24,9 @@ int64_t time_of(std::string_view text, const char* key, int64_t most_ns) {
 }
 
 std::optional<int64_t> counter_bits(std::string_view text) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  return error == std::errc() && end == text.end() && std::isfinite(value)
-             ? std::optional(std::bit_cast<int64_t>(value))
-             : std::nullopt;
+  const std::optional<double> value = parse_number<double>(text);
+  return value && std::isfinite(*value) ? std::optional(std::bit_cast<int64_t>(*value))
+                                        : std::nullopt;
 }
 
 uint64_t hash_of(std::initializer_list<std::string_view> parts) {

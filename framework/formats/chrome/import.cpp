@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "common/text.hpp"
 #include "formats/chrome/json_input.hpp"
 #include "formats/chrome/slices.hpp"
 #include "formats/chrome/tracks.hpp"
@@ -215,7 +216,7 @@ class Importer {
 }  // namespace chrome
 
 bool is_chrome_json(std::string_view head) {
-  head.remove_prefix(head.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  head = common::without_byte_order_mark(head);
   const size_t first = head.find_first_not_of(" \n\r\t");
   return first != std::string_view::npos && (head[first] == '{' || head[first] == '[');
 }

@@ -5,7 +5,7 @@
 
 namespace shim {
 
-// Any JSON or gzip, since only reading it all can tell more.
+// Any JSON, since only reading it all can tell more.
 bool is_chrome_json(std::string_view head);
 std::unique_ptr<EventSource> import_chrome_json(const Path& path, RunFacts& facts);
 

@@ -6,6 +6,7 @@
 
 #include "base/rapidjson.hpp"
 #include "base/text.hpp"
+#include "common/text.hpp"
 #include "formats/chrome/value_scanner.hpp"
 
 namespace shim::chrome {
@@ -13,7 +14,6 @@ namespace {
 
 constexpr unsigned kReadBytes = 128 << 10;
 constexpr size_t kLargestValueBytes = 16 << 20;
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 bool is_space(char character) {
   return character == ' ' || character == '\n' || character == '\r' || character == '\t';
@@ -22,9 +22,8 @@ bool is_space(char character) {
 }  // namespace
 
 JsonInput::JsonInput(const Path& path) : path_(path), file_(path) {
-  if (read_more() && buffer_.starts_with(kByteOrderMark)) {
-    next_ = kByteOrderMark.size();
-  }
+  read_more();
+  next_ = buffer_.size() - common::without_byte_order_mark(buffer_).size();
 }
 
 // Moves what has not been taken to the front.

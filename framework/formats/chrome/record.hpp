@@ -1,11 +1,10 @@
 // One event as the file states it.
 #pragma once
 
-#include <cstdint>
 #include <memory>
-#include <optional>
-#include <string_view>
 #include <vector>
+
+#include "formats/numbers.hpp"
 
 namespace shim::chrome {
 
@@ -55,11 +54,5 @@ class RecordParser {
   class Parser;
   std::unique_ptr<Parser> parser_;
 };
-
-std::optional<int64_t> whole_number(std::string_view text);
-
-// From microseconds, by their digits, since a double cannot hold today's date to the nanosecond.
-// Nothing unless it is a number that fits.
-std::optional<int64_t> nanoseconds_of(std::string_view microseconds);
 
 }  // namespace shim::chrome

@@ -7,6 +7,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include "common/text.hpp"
+
 namespace trace_analyzer::leaks {
 namespace {
 
@@ -102,10 +104,8 @@ void Suppressions::read_file(const std::string& path, std::vector<std::string>& 
                                            : std::strerror(errno)));
     return;
   }
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   const std::string text(std::istreambuf_iterator<char>(file), {});
-  std::string_view rest = text;
-  rest.remove_prefix(rest.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+  std::string_view rest = common::without_byte_order_mark(text);
   for (size_t number = 1, mistakes = 0; !rest.empty(); ++number) {
     std::string_view line = take_line(rest);
     if (line.find('\0') != std::string_view::npos) {
