@@ -17,6 +17,7 @@ void replay_block(std::string_view bytes, const TakeEvent& take) {
   std::vector<shim_attribute> attributes;
   std::vector<shim_flow> flows;
   std::vector<shim_message> messages;
+  std::vector<shim_caller> callers;
   std::vector<shim_totals> all_totals;
   std::vector<shim_bucket> buckets;
   while (!bytes.empty()) {
@@ -24,6 +25,7 @@ void replay_block(std::string_view bytes, const TakeEvent& take) {
     event.attributes = take_items(bytes, attributes, event.attribute_count);
     event.flows = take_items(bytes, flows, event.flow_count);
     event.messages = take_items(bytes, messages, event.message_count);
+    event.callers = take_items(bytes, callers, event.caller_count);
     if (event.totals != nullptr) {
       shim_totals* totals = take_items(bytes, all_totals, 1);
       totals->buckets = take_items(bytes, buckets, totals->bucket_count);
@@ -46,6 +48,7 @@ void EventSpool::add(size_t series, const shim_event& event) {
   pending += raw_bytes(event.attributes, event.attribute_count);
   pending += raw_bytes(event.flows, event.flow_count);
   pending += raw_bytes(event.messages, event.message_count);
+  pending += raw_bytes(event.callers, event.caller_count);
   if (event.totals != nullptr) {
     pending += raw_bytes(event.totals);
     pending += raw_bytes(event.totals->buckets, event.totals->bucket_count);

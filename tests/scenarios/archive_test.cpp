@@ -1,4 +1,5 @@
 // .hltv archives, and the files that plugins ask for.
+#include "formats/export_many.hpp"
 #include "support/device_run.hpp"
 #include "trace/capture_copy.hpp"
 
@@ -63,6 +64,22 @@ TEST_CASE_FIXTURE(DeviceRun, "each window's files hold its own events, derived o
   const Outcome again =
       ctl({"export", "files/1_4.hltv", "--format", "csv", "-o", "-"}, with_probe());
   CHECK(lines_with(again.out, "Analyzed nodes").size() == 1);
+}
+
+TEST_CASE_FIXTURE(Profile, "a file of one process among several has its calls' callers") {
+  succeed({}, {"sh", "-c", R"("$0" nest 3; "$0" jump; :)", fixture("calls")});
+  RunReader run = open_input(*this / "out");
+  std::vector<ExportRequest> requests;
+  for (const shim_process& process : run.tables().processes()) {
+    requests.push_back({"folded", *this / format("{}.txt", process.index), {.process = &process}});
+  }
+  std::string parts;
+  for (const ExportOutcome& outcome : export_many(run, requests)) {
+    CHECK(outcome.failure == "");
+    parts += read_text(outcome.path);
+  }
+  CHECK_HAS(parts, ";sample_call;sample_call;sample_call;sample_sleep");
+  CHECK(parts == ctl({"export", "out", "--format", "folded", "-o", "-"}).out);
 }
 
 TEST_CASE_FIXTURE(DeviceRun, "a file takes the host, the device or both, and may be raw") {
