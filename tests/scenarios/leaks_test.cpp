@@ -85,6 +85,12 @@ TEST_CASE_FIXTURE(Leaks, "leaks: planted ones are found with their lines") {
                            [](const Json& row) { return comment_in(row["stack"]); }) == 1);
 }
 
+TEST_CASE_FIXTURE(Leaks, "leaks: the copies of an unrolled loop's line are one finding") {
+  check(leaky({"unrolled"}));
+  CHECK(events("acquisition").size() == 5);
+  CHECK(findings() == Strings{"lost after the loop: lost 1/10", "lost in each copy: lost 4/40"});
+}
+
 TEST_CASE_FIXTURE(Leaks, "leaks: new in its forms, containers and a cycle of shared pointers") {
   check({fixture("leaks/leaky_objects"), "leak"});
   CHECK(findings() == sorted({"lost array: lost 1/100", "lost aligned: lost 1/128",

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "leaks/report.hpp"
 #include "leaks/suppressions.hpp"
@@ -50,6 +51,29 @@ auto rank_of(const Leak& leak) {
   return std::tuple(!is_own_fault, leak.state, ~leak.amount.bytes, ~leak.amount.count);
 }
 
+// Stacks that differ only in their addresses are one, as are the copies of an unrolled loop's call.
+class SourceStacks {
+ public:
+  // The first that was seen of those like it. Null for null.
+  const shim_frame* of(const shim_frame* stack) {
+    if (stack == nullptr) {
+      return nullptr;
+    }
+    const shim_frame*& first = by_address_[stack];
+    if (first == nullptr) {
+      const Key key{of(stack->caller), stack->module, stack->function, stack->file, stack->line};
+      first = by_source_.try_emplace(key, stack).first->second;
+    }
+    return first;
+  }
+
+ private:
+  using Key = std::tuple<const shim_frame*, const shim_module*, const char*, const char*, uint32_t>;
+
+  std::unordered_map<const shim_frame*, const shim_frame*> by_address_;
+  std::map<Key, const shim_frame*> by_source_;
+};
+
 // Brings equal stacks of different processes together.
 class Judge {
  public:
@@ -94,8 +118,10 @@ class Judge {
 
   Leak& leak_of(const Subject& subject, State state, const Origin& origin,
                 const Origin& acquisition = {}) {
-    const auto [place, is_new] = places_.try_emplace(
-        {state, subject.kind, origin.function, origin.stack, acquisition.stack}, leaks_.size());
+    const auto [place, is_new] =
+        places_.try_emplace({state, subject.kind, origin.function, stacks_.of(origin.stack),
+                             stacks_.of(acquisition.stack)},
+                            leaks_.size());
     if (is_new) {
       leaks_.push_back({state, subject.kind, origin, acquisition});
     }
@@ -190,6 +216,7 @@ class Judge {
       std::tuple<State, std::string_view, std::string_view, const shim_frame*, const shim_frame*>;
 
   Findings findings_;
+  SourceStacks stacks_;
   std::vector<Leak> leaks_;
   std::map<Key, size_t> places_;
   std::map<std::string_view, std::pair<const shim_process*, const Check::Ledger*>> highest_;
