@@ -9,6 +9,7 @@
 
 #include "base/text.hpp"
 #include "common/text.hpp"
+#include "symbols/plt_stubs.hpp"
 
 namespace shim::symbols {
 
@@ -22,12 +23,14 @@ std::string readable_name(std::string_view symbol) {
 
 FunctionNames::FunctionNames(Dwfl_Module* module, std::string file_name)
     : file_name_(std::move(file_name)) {
-  read_symbols(module);
-  read_unwind_index(module);
+  GElf_Addr bias = 0;
+  Elf* elf = dwfl_module_getelf(module, &bias);
+  read_symbols(module, elf);
+  read_unwind_index(elf);
 }
 
 // Sorted here, since libdw's own lookup goes through every symbol for each address.
-void FunctionNames::read_symbols(Dwfl_Module* module) {
+void FunctionNames::read_symbols(Dwfl_Module* module, Elf* elf) {
   for (int index = 0, count = dwfl_module_getsymtab(module); index < count; ++index) {
     GElf_Sym symbol{};
     GElf_Addr start = 0;
@@ -37,6 +40,9 @@ void FunctionNames::read_symbols(Dwfl_Module* module) {
         symbol.st_shndx != SHN_UNDEF) {
       symbols_.push_back({start, symbol.st_size, name});
     }
+  }
+  for (const PltStub& stub : find_plt_stubs(elf)) {
+    symbols_.push_back({stub.start, stub.bytes, stub.target, true});
   }
   // Among aliases, `malloc` goes before `__libc_malloc`.
   std::ranges::sort(symbols_, {}, [](const Symbol& symbol) {
@@ -50,13 +56,11 @@ void FunctionNames::read_symbols(Dwfl_Module* module) {
 }
 
 // A stripped file still has .eh_frame_hdr: 12 bytes, then a start and an entry for each function.
-void FunctionNames::read_unwind_index(Dwfl_Module* module) {
+void FunctionNames::read_unwind_index(Elf* elf) {
   constexpr size_t kHeaderWords = 3;
   constexpr int32_t kUsualEncodings = 1 | (DW_EH_PE_pcrel | DW_EH_PE_sdata4) << 8 |
                                       DW_EH_PE_udata4 << 16 |
                                       (DW_EH_PE_datarel | DW_EH_PE_sdata4) << 24;
-  GElf_Addr bias = 0;
-  Elf* elf = dwfl_module_getelf(module, &bias);
   GElf_Phdr segment{};
   for (int index = 0; gelf_getphdr(elf, index, &segment) != nullptr; ++index) {
     const Elf_Data* data = segment.p_type != PT_GNU_EH_FRAME
@@ -79,9 +83,9 @@ std::string FunctionNames::at(uint64_t address) const {
   const auto next_start = std::ranges::upper_bound(starts_, address);
   const uint64_t start = next_start != starts_.begin() ? next_start[-1] : address;
   if (const auto next = std::ranges::upper_bound(symbols_, address, {}, &Symbol::start);
-      next != symbols_.begin() &&
-      (address - next[-1].start < next[-1].bytes || next[-1].start == start)) {
-    return readable_name(next[-1].name);
+      next != symbols_.begin() && (address - next[-1].start < next[-1].bytes ||
+                                   (next[-1].start == start && !next[-1].is_stub))) {
+    return readable_name(next[-1].name) + (next[-1].is_stub ? "@plt" : "");
   }
   return format("{}+{:#x}", file_name_, start);
 }

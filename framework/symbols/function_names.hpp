@@ -23,10 +23,11 @@ class FunctionNames {
     uint64_t start;
     uint64_t bytes;
     std::string_view name;
+    bool is_stub = false;  // that jumps to the function of this name
   };
 
-  void read_symbols(Dwfl_Module* module);
-  void read_unwind_index(Dwfl_Module* module);
+  void read_symbols(Dwfl_Module* module, Elf* elf);
+  void read_unwind_index(Elf* elf);
 
   std::string file_name_;
   std::vector<Symbol> symbols_;

@@ -3,6 +3,7 @@
 
 #include "formats/input.hpp"
 #include "support/profile.hpp"
+#include "symbols/symbolizer.hpp"
 
 namespace shim::test {
 namespace {
@@ -132,6 +133,30 @@ TEST_CASE_FIXTURE(Stacks, "a run keeps its names when the program changes, also 
   CHECK(stacks_in(*this / "out").at(0).starts_with("program+0x"));
   CHECK_HAS(warnings(), "symbols.json:1:");
   CHECK_HAS(warnings(), "program has changed or is gone");
+}
+
+TEST_CASE_FIXTURE(Stacks, "the stubs that call into a library are named as objdump names them") {
+  write("main.c",
+        "#include <stdio.h>\n#include <stdlib.h>\n"
+        "int main(int count, char** words) { return puts(getenv(*words)) + atexit(abort); }\n");
+  for (const char* flags : {"", "-s -fno-pie -no-pie", "-fcf-protection -Wl,-z,ibtplt"}) {
+    CAPTURE(flags);
+    compile(format("cc main.c -o program {}", flags));
+    const Path program = *this / "program";
+    const Module module{{sizeof(shim_module), 0, program.c_str(), true}, {}};
+    RunFacts facts;
+    const auto symbolizer = symbols::open_symbolizer({*this / "", {}, {}, {}}, facts);
+    const Strings stubs =
+        split(shell(R"(objdump -d program | sed -n 's/^\([0-9a-f]*\) <\(.*@plt\)>:$/\1 \2/p')").out,
+              '\n');
+    CHECK(stubs.size() >= 2);
+    for (const std::string& stub : stubs) {
+      const Strings words = split(stub, ' ');
+      const uint64_t start = std::stoull(words.at(0), nullptr, 16);
+      CHECK(symbolizer->resolve(module, start).back().function == words.at(1));
+      CHECK(symbolizer->resolve(module, start + 7).back().function == words.at(1));
+    }
+  }
 }
 
 TEST_CASE_FIXTURE(Stacks, "the summary names the lines that made the calls") {
