@@ -30,9 +30,7 @@ void print(const shim::Report& report, std::span<const Finding> findings, int64_
                             show_duration(finding.stake_ns),
                             finding.is_simulated ? " (simulated)" : "",
                             show_percent(finding.stake_ns, elapsed_ns)));
-    for (const std::string& line :
-         std::span(finding.evidence)
-             .first(rows_to_show(finding.evidence.size(), is_brief ? 1 : 0))) {
+    for (const std::string& line : first_rows(finding.evidence, is_brief ? 1 : 0)) {
       report.line("   " + line);
     }
     report.line("   " + finding.suggestion);
@@ -60,11 +58,7 @@ size_t Advice::report(const shim::Report& report, int64_t elapsed_ns, bool is_br
     report.add("title", finding.title);
     report.add("stake_ns", finding.stake_ns);
     report.add("simulated", finding.is_simulated);
-    report.list("evidence", [&] {
-      for (const std::string& line : finding.evidence) {
-        report.add(nullptr, line);
-      }
-    });
+    add_list(report, "evidence", finding.evidence);
     report.add("suggestion", finding.suggestion);
   });
   return findings_.size();

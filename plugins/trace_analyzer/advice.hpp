@@ -10,8 +10,8 @@ struct Finding {
   std::string title;       // what is wrong, in a few words
   int64_t stake_ns;        // about what mending it could save
   std::string suggestion;  // one sentence
-  std::vector<std::string>
-      evidence;          // measured facts, a short line each; the summary has the first
+  // Measured facts, a short line each. The summary has the first.
+  std::vector<std::string> evidence;
   int64_t whole_ns = 0;  // what the stake must be a notable part of; 0 for the whole run
   bool is_simulated = false;
 };

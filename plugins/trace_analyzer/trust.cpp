@@ -6,9 +6,11 @@
 #include <set>
 
 #include "device/work.hpp"
+#include "host/times.hpp"
 #include "leaks/check.hpp"
 #include "mpi/membership.hpp"
 #include "tools/json_rows.hpp"
+#include "tools/text_table.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
@@ -55,19 +57,15 @@ void Trust::add_unusual(const shim_event& event) {
     ++device_events_;
     simulated_events_ += is_simulated(*event.track) ? 1U : 0U;
   }
-  uint64_t unfinished = event.type == SHIM_EVENT_CALL ? 1 : 0;
-  if (event.type == SHIM_EVENT_TOTALS) {
-    unfinished = event.totals->unfinished_calls;
-    for (const shim_bucket& bucket : std::span(event.totals->buckets, event.totals->bucket_count)) {
-      calls_ += bucket.calls;
-    }
+  if (event.type != SHIM_EVENT_CALL && event.type != SHIM_EVENT_TOTALS) {
+    return;
   }
-  calls_ += unfinished;
+  const uint64_t unfinished = event.type == SHIM_EVENT_CALL ? 1 : event.totals->unfinished_calls;
+  calls_ += calls_in(event);
   unfinished_calls_ += unfinished;
   if (unfinished != 0 && unfinished_.size() < kMostUnfinishedKept) {
-    const shim_attribute* file = shim::find_attribute(event, "file");
     unfinished_.push_back(
-        {event.name, event.track, file != nullptr && file->text != nullptr ? file->text : "",
+        {event.name, event.track, shim::text_attribute(event, "file"),
          event.type == SHIM_EVENT_CALL ? std::optional(event.start_ns) : std::nullopt,
          event.duration_ns});
   }
@@ -158,8 +156,7 @@ void Trust::report_text(const shim_run& run, const shim::Report& report) const {
                           show_duration(elapsed_ns(run))));
   commands_.print(report);
   print_doubts(run, report);
-  for (const Unfinished& call :
-       std::span(unfinished_).first(std::min(unfinished_.size(), kMostLinesOfAKind))) {
+  for (const Unfinished& call : first_rows(unfinished_, kMostLinesOfAKind)) {
     if (call.track->process->rank >= 0 && std::string_view(call.name->api) == "mpi") {
       continue;  // the MPI warnings say which ranks were where
     }
@@ -192,16 +189,8 @@ void Trust::report_json(const shim_run& run, const shim::Report& report) const {
   }
   commands_.report_json(report);
   report.add("processes", run.process_count);
-  report.list("commands", [&] {
-    for (const char* command : first_commands(run)) {
-      report.add(nullptr, command);
-    }
-  });
-  report.list("apis", [&] {
-    for (const std::string_view api : hooked_apis(run)) {
-      report.add(nullptr, api);
-    }
-  });
+  add_list(report, "commands", first_commands(run));
+  add_list(report, "apis", hooked_apis(run));
   if (const std::optional<int64_t> overhead = overhead_ns(run)) {
     report.add("estimated_overhead_ns", *overhead);
   }
@@ -210,11 +199,7 @@ void Trust::report_json(const shim_run& run, const shim::Report& report) const {
   if (run.clock_error_ns >= 0) {
     report.add("clock_error_ns", run.clock_error_ns);
   }
-  report.list("warnings", [&] {
-    for (const char* warning : std::span(run.warnings, run.warning_count)) {
-      report.add(nullptr, warning);
-    }
-  });
+  add_list(report, "warnings", std::span(run.warnings, run.warning_count));
   add_rows(report, "unfinished", unfinished_, [&](const Unfinished& call) {
     report.add("api", call.name->api);
     report.add("name", call.name->name);

@@ -93,7 +93,7 @@ void print(const shim::Report& report, const Scene& scene, std::span<const Copie
     print_title(report, scene, "copies", "none");
     return;
   }
-  const auto shown = rows.first(rows_to_show(rows.size(), most_rows));
+  const auto shown = first_rows(rows, most_rows);
   std::vector<Cells> table{{scene.is_simulated() ? "copies (simulated)" : "copies", "count",
                             "blocking", "bytes", "active", "rate"}};
   for (const Copies& copies : shown) {

@@ -29,7 +29,7 @@ std::string show_names(const Loss& loss) {
   std::vector<std::pair<std::string, uint64_t>> rows(counts.begin(), counts.end());
   std::ranges::stable_sort(rows, std::greater(), [](const auto& row) { return row.second; });
   std::vector<std::string> parts;
-  for (const auto& [name, count] : std::span(rows).first(std::min(rows.size(), kMostNames))) {
+  for (const auto& [name, count] : first_rows(rows, kMostNames)) {
     parts.push_back(fmt::format("{} of {}", show_count(count), name));
   }
   return fmt::format("{}{}", fmt::join(parts, ", "), rows.size() > kMostNames ? ", ..." : "");
@@ -47,6 +47,12 @@ std::string show_copies(const Loss& loss, const char* which) {
       "{} {}{} took {} on the device", count_of(loss.count, "copy", "copies"), which,
       loss.bytes != 0 ? fmt::format(" ({})", show_bytes(static_cast<uint64_t>(loss.bytes))) : "",
       show_duration(loss.work_ns));
+}
+
+std::string show_exposure(const Loss& loss) {
+  return fmt::format(
+      "{} of the copying was hidden by no kernel, and the device then stood idle for {}",
+      show_duration(loss.exposed_ns), show_duration(loss.idle_ns));
 }
 
 std::string show_pause(const Scene& scene, const Pause& pause) {
@@ -124,10 +130,7 @@ std::optional<Finding> pageable_copies(const Scene& scene, const Losses& losses)
       "Pin the host buffers, so that the copies run at full speed and their calls return at once.",
       {show_copies(loss, "with pageable memory") +
            fmt::format(", and held the host for {}", show_duration(loss.call_ns)),
-       fmt::format(
-           "{} of the copying was hidden by no kernel, and the device then stood idle for {}",
-           show_duration(loss.exposed_ns), show_duration(loss.idle_ns)),
-       show_names(loss), show_first(scene, loss)},
+       show_exposure(loss), show_names(loss), show_first(scene, loss)},
       // They are worth mending even where start-up dwarfs the device's work.
       losses.busy_ns};
 }
@@ -144,10 +147,7 @@ std::optional<Finding> blocking_copies(const Scene& scene, const Losses& losses)
       "Make them asynchronous, launch the next work, and only then wait for the data.",
       {show_copies(loss, "between kernels") +
            fmt::format(", and blocked the host for {}", show_duration(loss.call_ns)),
-       fmt::format(
-           "{} of the copying was hidden by no kernel, and the device then stood idle for {}",
-           show_duration(loss.exposed_ns), show_duration(loss.idle_ns)),
-       show_names(loss), show_first(scene, loss)}};
+       show_exposure(loss), show_names(loss), show_first(scene, loss)}};
 }
 
 // No more can be hidden than there is compute to hide it behind.

@@ -102,8 +102,7 @@ void print_streams(const shim::Report& report, const Scene& scene, const Idle& i
                    size_t most_rows) {
   std::vector<Cells> table{{"stream", "gaps", "idle"}};
   table.front().insert(table.front().end(), kNames.begin(), kNames.end());
-  for (const Gaps& gaps :
-       std::span(idle.streams).first(rows_to_show(idle.streams.size(), most_rows))) {
+  for (const Gaps& gaps : first_rows(idle.streams, most_rows)) {
     Cells& row = table.emplace_back(Cells{show_stream(scene, *gaps.stream), show_count(gaps.count),
                                           show_duration(gaps.idle_ns)});
     for (size_t cause = 0; cause < kCauses; ++cause) {
@@ -135,15 +134,14 @@ void print(const shim::Report& report, const Scene& scene, const Idle& idle, siz
   print_streams(report, scene, idle, most_rows);
 
   std::vector<Cells> table{{"longest gaps", "cause", "ended by", "from", "length"}};
-  const size_t shown = rows_to_show(idle.longest.size(), (most_rows + 2) / 3);
-  for (const Gap& gap : std::span(idle.longest).first(shown)) {
+  for (const Gap& gap : first_rows(idle.longest, part_of(most_rows, 3))) {
     const HostCall* call = scene.call_of(*gap.next);
     table.push_back({show_stream(scene, scene.commands.stream_of(*gap.next)),
                      call != nullptr ? kNames.at(gap.cause) : "n/a",
                      call != nullptr ? show_call(scene, *call) : show_kernel(gap.next->name),
                      show_moment(gap.time.start_ns), show_duration(gap.time.length_ns())});
   }
-  print_rows(report, table, shown, 3);
+  print_rows(report, table, table.size() - 1, 3);
 }
 
 void add_gap(const shim::Report& report, const Scene& scene, const Gap& gap) {

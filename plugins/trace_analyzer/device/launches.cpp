@@ -107,8 +107,7 @@ void print(const shim::Report& report, const Scene& scene, const Launches& total
                           count_of(total.short_kernels, "kernel", "kernels")));
   std::vector<Cells> table{
       {"stream", "launches", "short", "p50 delay", "max delay", "mean depth", "max depth"}};
-  for (const auto& [stream, launches, depth] :
-       streams.first(rows_to_show(streams.size(), most_rows))) {
+  for (const auto& [stream, launches, depth] : first_rows(streams, most_rows)) {
     table.push_back({show_stream(scene, *stream), show_count(launches.delay.count),
                      show_count(launches.short_kernels), show_duration(launches.delay.p50_ns),
                      show_duration(launches.delay.max_ns), fmt::format("{:.1f}", depth.mean),

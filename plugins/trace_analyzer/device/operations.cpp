@@ -86,10 +86,7 @@ std::vector<Operation> find_operations(const DeviceWork& work, uint64_t warm_up_
 
 void print_operations(const shim::Report& report, std::span<const Operation> operations,
                       size_t most_rows) {
-  if (operations.empty()) {
-    return;
-  }
-  const auto shown = operations.first(rows_to_show(operations.size(), most_rows));
+  const auto shown = first_rows(operations, most_rows);
   const bool are_all_simulated = std::ranges::all_of(shown, &Operation::is_simulated);
   std::vector<Cells> table{{are_all_simulated ? "operation (simulated)" : "operation", "unit",
                             "runs", "active", "min", "mean", "max", "queued", "submitted", ""}};
@@ -101,15 +98,13 @@ void print_operations(const shim::Report& report, std::span<const Operation> ope
                      show_mean(operation.submitted),
                      operation.is_simulated && !are_all_simulated ? "simulated" : ""});
   }
-  report.line("");
-  print_table(report, table);
-  print_rest(report, operations.size() - shown.size());
+  print_rows(report, table, operations.size(), 2);
 }
 
 void print_percentiles(const shim::Report& report, std::span<const Operation> operations,
                        size_t most_rows) {
   std::vector<Cells> table{{"operation", "unit", "runs", "p50", "p90", "p99", "max"}};
-  for (const Operation& operation : operations.first(rows_to_show(operations.size(), most_rows))) {
+  for (const Operation& operation : first_rows(operations, most_rows)) {
     const device::Spread& times = operation.times;
     table.push_back({device::show_kernel(operation.name), shortened(operation.unit),
                      show_count(operation.runs), show_duration(times.p50_ns),

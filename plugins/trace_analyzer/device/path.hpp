@@ -28,9 +28,7 @@ class Path {
     const char* name;
     bool is_before = false;
 
-    bool operator<(const Label& other) const {
-      return std::tie(cause, name, is_before) < std::tie(other.cause, other.name, other.is_before);
-    }
+    auto operator<=>(const Label&) const = default;
   };
 
   struct Share {

@@ -39,7 +39,7 @@ void print(const shim::Report& report, const Scene& scene, const Path& path,
                             count_of(path.sync_edges, "blocking call", "blocking calls")));
   }
   std::vector<Cells> table{{"on the path", "cause", "times", "time", "share"}};
-  for (const auto& [label, share] : rows.first(rows_to_show(rows.size(), most_rows))) {
+  for (const auto& [label, share] : first_rows(rows, most_rows)) {
     table.push_back({(label.is_before ? "before " : "") + show_kernel(label.name),
                      kNames.at(label.cause), show_count(share.count), show_duration(share.time_ns),
                      show_percent(share.time_ns, length_ns)});

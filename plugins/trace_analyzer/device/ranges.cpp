@@ -57,7 +57,7 @@ void report_ranges(const shim::Report& report, const Scene& scene, size_t most_r
   std::vector<Cells> table{
       {scene.is_simulated() ? "device time by range (simulated)" : "device time by range", "runs",
        "launches", "active", "p50", "p90", "p99", "max"}};
-  for (const Range& range : std::span(ranges).first(rows_to_show(ranges.size(), most_rows))) {
+  for (const Range& range : first_rows(ranges, most_rows)) {
     table.push_back({shortened(range.name), show_count(range.runs.count),
                      show_count(range.active.count()), show_duration(range.active.length_ns()),
                      show_duration(range.runs.p50_ns), show_duration(range.runs.p90_ns),

@@ -8,7 +8,7 @@ namespace trace_analyzer::device {
 void report_syncs(const shim::Report& report, const Scene& scene, size_t most_rows) {
   const std::vector<SyncTotals> rows = scene.calls.sync_totals();
   std::vector<Cells> table{{"blocking call", "calls", "total", "max"}};
-  for (const SyncTotals& row : std::span(rows).first(rows_to_show(rows.size(), most_rows))) {
+  for (const SyncTotals& row : first_rows(rows, most_rows)) {
     table.push_back({shortened(row.name->name), show_count(row.calls), show_duration(row.total_ns),
                      show_duration(row.max_ns)});
   }

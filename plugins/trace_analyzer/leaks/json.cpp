@@ -49,18 +49,13 @@ void add_leak(const shim::Report& report, const Leak& leak) {
     add_stack(report, "acquiring_stack", leak.acquisition.stack);
   }
   if (!leak.paths.empty()) {
-    report.list("paths", [&] {
-      for (const std::string_view path : leak.paths) {
-        report.add(nullptr, path);
-      }
-    });
+    add_list(report, "paths", leak.paths);
   }
 }
 
 void add_leaks(const shim::Report& report, const char* key, std::span<const Leak> leaks,
                size_t most) {
-  add_rows(report, key, leaks.first(rows_to_show(leaks.size(), most)),
-           [&](const Leak& leak) { add_leak(report, leak); });
+  add_rows(report, key, first_rows(leaks, most), [&](const Leak& leak) { add_leak(report, leak); });
 }
 
 void add_amounts(const shim::Report& report, const char* key, const NamedAmounts& amounts) {
@@ -96,11 +91,7 @@ void add_json(const shim::Report& report, const Findings& findings) {
     report.add("count", faults.count);
     report.add("bytes", faults.bytes);
     add_amount(report, "suppressed", findings.suppressed());
-    report.list("warnings", [&] {
-      for (const std::string& warning : findings.warnings) {
-        report.add(nullptr, warning);
-      }
-    });
+    add_list(report, "warnings", findings.warnings);
     add_rows(report, "kinds", findings.kinds,
              [&](const auto& kind) { add_kind(report, kind.first, kind.second); });
     add_leaks(report, "findings", findings.leaks, 0);

@@ -96,12 +96,13 @@ struct Job {
   uint64_t incomplete_collectives = 0;
 
   bool has_rank(int32_t number) const;
-  // Totals do not say when anything happened, and have no messages.
+
   // A call that never returned has no known length, and may have been the longest wait of all.
   bool is_cut_off() const {
     return std::ranges::any_of(ranks,
                                [](const Rank& rank) { return rank.unfinished_call != nullptr; });
   }
+  // Totals do not say when anything happened, and have no messages.
   bool is_timed() const;
   int64_t elapsed_ns() const;
   Waits waited() const;

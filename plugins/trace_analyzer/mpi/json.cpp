@@ -113,11 +113,7 @@ void add_job(const shim::Report& report, const Job& job, const std::string& sort
 
 void add_mpi_json(const shim::Report& report, Jobs jobs, const std::string& sort, bool wants_all) {
   report.object("mpi", [&] {
-    report.list("warnings", [&] {
-      for (const std::string& warning : mpi_warnings(jobs)) {
-        report.add(nullptr, warning);
-      }
-    });
+    add_list(report, "warnings", mpi_warnings(jobs));
     add_rows(report, "jobs", jobs, [&](const Job* job) { add_job(report, *job, sort, wants_all); });
   });
 }

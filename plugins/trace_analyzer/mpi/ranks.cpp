@@ -2,6 +2,7 @@
 
 #include <shim/openmp.hpp>
 
+#include "host/times.hpp"
 #include "mpi/membership.hpp"
 #include "tools/sums.hpp"
 
@@ -155,14 +156,10 @@ void MpiRanks::add_repeats(const shim_event& event) {
 }
 
 void MpiRanks::add_totals(const shim_event& event, JobFunction& function) {
-  const shim_totals& totals = *event.totals;
-  function.calls += totals.unfinished_calls;
-  for (const shim_bucket& bucket : std::span(totals.buckets, totals.bucket_count)) {
-    function.calls += bucket.calls;
-  }
+  function.calls += calls_in(event);
   Rank& rank = *thread_->rank;
   thread_->has_called_mpi = rank.has_totals = true;
-  if (totals.unfinished_calls != 0) {
+  if (event.totals->unfinished_calls != 0) {
     rank.unfinished_call = event.name;
   } else if (function.role == JobFunction::kFinalize) {
     rank.has_finalized = true;

@@ -12,6 +12,9 @@
 namespace trace_analyzer {
 namespace {
 
+// The heading of the bars, which are as wide.
+constexpr std::string_view kLegend = "# outside  - MPI  . waiting";
+
 double fraction(int64_t part, int64_t whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
 }
@@ -19,7 +22,6 @@ double fraction(int64_t part, int64_t whole) {
 std::string show_wait(int64_t wait_ns) { return wait_ns == 0 ? "" : show_duration(wait_ns); }
 
 std::string bar_of(const Rank& rank, int64_t longest_ns) {
-  constexpr std::string_view kLegend = "# outside  - MPI  . waiting";
   const auto width = [&](int64_t ns) {
     return static_cast<size_t>(std::lround(fraction(ns, longest_ns) * kLegend.size()));
   };
@@ -74,8 +76,8 @@ void print_ranks(const shim::Report& report, const Job& job, size_t most_rows) {
   const bool has_hosts = std::ranges::any_of(job.ranks, [&job](const Rank& rank) {
     return rank.process->host_name != job.ranks.front().process->host_name;
   });
-  std::vector<Cells> table{{"rank", "host", "elapsed", "outside MPI", "in MPI", "waiting",
-                            "# outside  - MPI  . waiting"}};
+  std::vector<Cells> table{
+      {"rank", "host", "elapsed", "outside MPI", "in MPI", "waiting", std::string(kLegend)}};
   const std::vector<const Rank*> ranks = ranks_to_show(job, most_rows);
   for (const Rank* rank : ranks) {
     Cells& cells = table.emplace_back(table.front().size());
@@ -133,12 +135,10 @@ void print_waits(const shim::Report& report, const Job& job) {
 
 void print_functions(const shim::Report& report, const Job& job, const std::string& sort,
                      size_t most_rows) {
-  std::vector<const JobFunction*> functions = job.sorted_functions(sort);
-  const size_t count = functions.size();
-  functions.resize(rows_to_show(count, most_rows));
+  const std::vector<const JobFunction*> functions = job.sorted_functions(sort);
   std::vector<Cells> table{
       {"time on a rank", "calls", "min", "rank", "mean", "max", "rank", "mean wait"}};
-  for (const JobFunction* function : functions) {
+  for (const JobFunction* function : first_rows(functions, most_rows)) {
     const Spread spread = job.spread_of(function->ns_by_rank);
     table.push_back({function->name->name, show_count(function->calls),
                      show_duration(spread.min_ns), std::to_string(spread.min_rank),
@@ -146,9 +146,7 @@ void print_functions(const shim::Report& report, const Job& job, const std::stri
                      std::to_string(spread.max_rank),
                      show_wait(sum_of(function->waited) / std::ssize(job.ranks))});
   }
-  report.line("");
-  print_table(report, table, 1);
-  print_rest(report, count - functions.size());
+  print_rows(report, table, functions.size());
 }
 
 void print_traffic(const shim::Report& report, const Job& job, size_t most_rows) {

@@ -67,9 +67,6 @@ void print_verdict(const shim::Report& report, const Job& job) {
   }
 }
 
-// The tables share a screen.
-size_t part_of(size_t most_rows, size_t parts) { return (most_rows + parts - 1) / parts; }
-
 void print_jobs(const shim::Report& report, Jobs jobs, const std::string& sort, size_t most_rows) {
   const auto print_job = [&](size_t index) {
     const Job& job = *jobs[index];

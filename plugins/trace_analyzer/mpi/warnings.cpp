@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "mpi/report.hpp"
+#include "tools/text_table.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
@@ -14,7 +15,7 @@ using Lines = std::vector<std::string>;
 std::string name_ranks(std::span<const RankPair> runs) {
   constexpr size_t kMostRuns = 6;
   Lines names;
-  for (const auto& [first, last] : runs.first(std::min(runs.size(), kMostRuns))) {
+  for (const auto& [first, last] : first_rows(runs, kMostRuns)) {
     names.push_back(first == last ? std::to_string(first) : fmt::format("{}-{}", first, last));
   }
   const bool is_one = runs.size() == 1 && runs.front().first == runs.front().second;
@@ -61,7 +62,7 @@ void add_last_places(const Job& job, Lines& lines) {
   }
   std::ranges::stable_sort(places, {}, &Place::count);
   Lines parts;
-  for (const Place& place : std::span(places).first(std::min(places.size(), kMostPlaces))) {
+  for (const Place& place : first_rows(places, kMostPlaces)) {
     parts.push_back(name_ranks(place.runs) + " " + place.name);
   }
   if (!parts.empty()) {

@@ -4,6 +4,7 @@
 
 #include "common/files.hpp"
 #include "nodes/report.hpp"
+#include "tools/json_rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
@@ -117,11 +118,7 @@ void NodeOutputs::write(const shim::Report& report, std::span<const File> files,
     report.line(fmt::format("{:<10}and {}", "",
                             count_of(written.size() - kMostFilesNamed, "more file", "more files")));
   }
-  report.list("node_files", [&] {
-    for (const std::string& path : written) {
-      report.add(nullptr, path);
-    }
-  });
+  add_list(report, "node_files", written);
   if (const size_t failures = files.size() - written.size(); failures != 0) {
     throw std::runtime_error(
         first_failure +

@@ -83,9 +83,7 @@ void print_nodes(const shim::Report& report, const NodeTable& table, size_t most
          show_duration(task.active.length_ns() - row.node->unexposed_ns),
          is_simulated(track) && !are_all_simulated ? "simulated" : ""});
   }
-  report.line("");
-  print_table(report, lines, 4);
-  print_rest(report, hidden_rows);
+  print_rows(report, lines, table.rows().size(), 4);
 }
 
 void add_nodes_to_json(const shim::Report& report, const NodeTable& table, int64_t origin_ns) {

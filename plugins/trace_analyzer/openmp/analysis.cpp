@@ -1,6 +1,7 @@
 #include "openmp/analysis.hpp"
 
 #include "tools/sums.hpp"
+#include "tools/text_table.hpp"
 
 namespace trace_analyzer {
 namespace {
@@ -104,7 +105,7 @@ size_t OpenMpAnalysis::report(const shim::Run& run, size_t most_rows, bool is_su
   const bool has_profile = shows_openmp_ && has_openmp_ && !has_totals_;
   const bool has_locks = shows_locks_ && !locks_.is_empty();
   const auto share = [&](size_t parts) {
-    return is_summary ? (most_rows + parts - 1) / parts : most_rows;
+    return is_summary ? part_of(most_rows, parts) : most_rows;
   };
   if (has_profile) {
     print(run.report(), profile_, share(2));

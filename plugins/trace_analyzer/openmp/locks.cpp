@@ -70,17 +70,15 @@ void Locks::advise(Advice& advice) const {
 
 void Locks::report(const shim::Report& report, size_t most_rows) const {
   const std::vector<const Row*> rows = sorted();
-  const size_t shown = rows_to_show(rows.size(), most_rows);
+
   std::vector<Cells> table{{"wait", "at", "in", "waits", "threads", "total", "max", "unfinished"}};
-  for (const Row* row : std::span(rows).first(shown)) {
+  for (const Row* row : first_rows(rows, most_rows)) {
     table.push_back({row->call->name, shortened(row->place->name), shortened(row->place->function),
                      show_count(row->waits), show_count(row->threads.size()),
                      show_duration(row->total_ns), show_duration(row->max_ns),
                      row->unfinished != 0 ? show_count(row->unfinished) : ""});
   }
-  report.line("");
-  print_table(report, table, 3);
-  print_rest(report, rows.size() - shown);
+  print_rows(report, table, rows.size(), 3);
   add_rows(report, "locks", rows, [&](const Row* row) {
     report.add("name", fmt::format("{} {}", row->call->name, row->place->name));
     report.add("call", row->call->name);

@@ -6,16 +6,12 @@
 
 namespace trace_analyzer {
 
-SampleAnalysis::SampleAnalysis(const Sections& sections) : sections_(sections) {}
-SampleAnalysis::~SampleAnalysis() = default;
-
 void SampleAnalysis::finish(Advice& advice, const shim::Run& run) {
   if (run.info().has_holes) {
     tally_.counters.erase(SHIM_COUNTER_CPU);  // it counts the threads that are left out too
   }
   if (!tally_.situations.empty() && (sections_.has("samples") || sections_.has("advice"))) {
-    hotspots_ = std::make_unique<samples::Hotspots>(tally_);
-    samples::advise(advice, *hotspots_);
+    samples::advise(advice, hotspots_.emplace(tally_));
   }
 }
 
@@ -25,7 +21,7 @@ size_t SampleAnalysis::report(const shim::Report& report, size_t most_rows, bool
   if (!sections_.has("samples")) {
     return most_rows;
   }
-  if (hotspots_ == nullptr) {
+  if (!hotspots_) {
     if (!sections_.are_summary_alone() && !sections_.has("all")) {
       report.line("");
       report.line("no samples were recorded; the template 'hotspots' takes them");

@@ -1,23 +1,15 @@
 // The section "samples": where the CPU time went.
 #pragma once
 
-#include <memory>
-
 #include "advice.hpp"
-#include "samples/tally.hpp"
+#include "samples/hotspots.hpp"
 #include "sections.hpp"
 
 namespace trace_analyzer {
-namespace samples {
-struct Hotspots;
-}
 
 class SampleAnalysis {
  public:
-  explicit SampleAnalysis(const Sections& sections);
-  SampleAnalysis(const SampleAnalysis&) = delete;
-  SampleAnalysis& operator=(const SampleAnalysis&) = delete;
-  ~SampleAnalysis();
+  explicit SampleAnalysis(const Sections& sections) : sections_(sections) {}
 
   void add(const shim_event& event) { tally_.add(event); }
 
@@ -31,7 +23,7 @@ class SampleAnalysis {
  private:
   const Sections& sections_;
   samples::Tally tally_;
-  std::unique_ptr<samples::Hotspots> hotspots_;  // null without samples
+  std::optional<samples::Hotspots> hotspots_;
 };
 
 }  // namespace trace_analyzer

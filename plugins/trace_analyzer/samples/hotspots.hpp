@@ -79,8 +79,8 @@ struct Hotspots {
   std::vector<CallRow> calls;
   std::vector<ThreadRow> threads;
   std::vector<PathRow> paths;
-  std::vector<LineRow>
-      unexplained_spins;  // outside MPI and OpenMP, which have analyses of their own
+  // Outside MPI and OpenMP, which have analyses of their own.
+  std::vector<LineRow> unexplained_spins;
 };
 
 }  // namespace trace_analyzer::samples

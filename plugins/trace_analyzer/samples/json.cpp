@@ -80,11 +80,7 @@ void add_loops(const shim::Report& report, const Writer& write, const Hotspots& 
     report.add("vector_bits", loop.vector_bits);
     write.time(row.time);
   });
-  report.list("unread_modules", [&] {
-    for (const std::string_view path : hotspots.code.unread_modules()) {
-      report.add(nullptr, path);
-    }
-  });
+  add_list(report, "unread_modules", hotspots.code.unread_modules());
 }
 
 }  // namespace

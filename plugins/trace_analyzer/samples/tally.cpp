@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/text.hpp"
 #include "tools/sums.hpp"
 
 namespace trace_analyzer::samples {
@@ -19,7 +20,7 @@ bool is_in_shim(const shim_event& sample) {
   const std::string_view path =
       sample.stack != nullptr && sample.stack->module != nullptr ? sample.stack->module->path : "";
   return shim::number_attribute(sample, SHIM_KEY_IN_SHIM) != 0 ||
-         path.substr(path.rfind('/') + 1).starts_with("libshim");
+         common::file_name_of(path).starts_with("libshim");
 }
 
 }  // namespace

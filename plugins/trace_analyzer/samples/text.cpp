@@ -127,18 +127,12 @@ class Printer {
   // `names` gives a row's first cells.
   template <class Row, class Names>
   void table(const std::vector<Row>& rows, const Cells& headings, Names names) const {
-    if (rows.empty()) {
-      return;
-    }
-    const size_t shown = rows_to_show(rows.size(), (most_rows_ + 1) / 2);
     std::vector<Cells> cells{headings};
     cells.front().insert(cells.front().end(), {"CPU", "share", "spinning", "kernel"});
-    for (const Row& row : std::span(rows).first(shown)) {
+    for (const Row& row : first_rows(rows, part_of(most_rows_, 2))) {
       add_times(cells.emplace_back(names(row)), row.time);
     }
-    report_.line("");
-    print_table(report_, cells, headings.size());
-    print_rest(report_, rows.size() - shown);
+    print_rows(report_, cells, rows.size(), headings.size());
   }
 
   std::string function(const Place& place) const {

@@ -5,6 +5,15 @@
 
 namespace trace_analyzer {
 
+template <class Values>
+void add_list(const shim::Report& report, const char* key, const Values& values) {
+  report.list(key, [&] {
+    for (const auto& value : values) {
+      report.add(nullptr, value);
+    }
+  });
+}
+
 // A list with an object for each row, into which `fill(row)` adds.
 template <class Rows, class Fill>
 void add_rows(const shim::Report& report, const char* key, const Rows& rows, Fill fill) {

@@ -12,7 +12,7 @@ namespace {
 void check(bool has_worked) {
   if (!has_worked) {
     throw std::system_error(errno, std::generic_category(),
-                            "cannot keep messages in a temporary file in " +
+                            "cannot keep events in a temporary file in " +
                                 std::filesystem::temp_directory_path().string() + " (TMPDIR)");
   }
 }

@@ -26,4 +26,12 @@ void print_rows(const shim::Report& report, const std::vector<Cells>& table, siz
 // `most_rows` is 0 for all.
 size_t rows_to_show(size_t rows, size_t most_rows);
 
+template <class Rows>
+auto first_rows(const Rows& rows, size_t most_rows) {
+  return std::span(rows).first(rows_to_show(rows.size(), most_rows));
+}
+
+// For tables that share a screen. Only 0 gives 0.
+inline size_t part_of(size_t most_rows, size_t parts) { return (most_rows + parts - 1) / parts; }
+
 }  // namespace trace_analyzer
