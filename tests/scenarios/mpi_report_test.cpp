@@ -39,7 +39,9 @@ TEST_CASE_FIXTURE(Profile, "the stencil's planted slow rank is the straggler") {
     CHECK(column(job["pairs"], "to") == Numbers{1, 0, 2, 1, 3, 2});
     CHECK(column(job["pairs"], "bytes") == Numbers(6, 40LL * 1024 * 8));
     CHECK_HAS(outcome.err, "straggler: rank 2");
-    CHECK_HAS(outcome.err, "from 1      320 KiB        -  320 KiB        -");
+    CHECK_HAS(outcome.err, "1.88 MiB sent in 240 messages");
+    CHECK_HAS(ctl({"report", "out", "--all"}).out,
+              "from 1      320 KiB        -  320 KiB        -");
     CHECK_LACKS(outcome.err, "  MPI: ");
   }
 }

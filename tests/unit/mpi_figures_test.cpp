@@ -242,8 +242,8 @@ TEST_CASE_FIXTURE(ScriptedRanks, "many ranks fit one screen") {
   const std::string text = report().out;
   CHECK_HAS(text, "straggler: rank 217");
   CHECK_HAS(text, "\n217 ");
-  CHECK_HAS(text, "294 more");
-  CHECK(split(text, '\n').size() < 30);
+  CHECK_HAS(text, "296 more");
+  CHECK(std::ranges::count(text, '\n') <= 25);
 }
 
 TEST_CASE_FIXTURE(ScriptedRanks, "more messages than are kept in memory") {
@@ -259,7 +259,8 @@ TEST_CASE_FIXTURE(ScriptedRanks, "more messages than are kept in memory") {
   const Json figures = job();
   CHECK(figures["matched_messages"].integer() == kMessages);
   CHECK(figures["waits"]["late_sender_ns"].integer() == kMessages * 49 / 2);
-  CHECK_HAS(report().out, "11 to 0         146 MiB   150,000");
+  CHECK_HAS(report().out, "146 MiB sent in 150,000 messages; the most, 146 MiB, from rank 11 to 0");
+  CHECK_HAS(report({"--all"}).out, "11 to 0         146 MiB   150,000");
 }
 
 }  // namespace shim::test

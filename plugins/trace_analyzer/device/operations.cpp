@@ -86,6 +86,9 @@ std::vector<Operation> find_operations(const DeviceWork& work, uint64_t warm_up_
 
 void print_operations(const shim::Report& report, std::span<const Operation> operations,
                       size_t most_rows) {
+  if (operations.empty()) {
+    return;
+  }
   const auto shown = first_rows(operations, most_rows);
   const bool are_all_simulated = std::ranges::all_of(shown, &Operation::is_simulated);
   std::vector<Cells> table{{are_all_simulated ? "operation (simulated)" : "operation", "unit",
@@ -98,7 +101,8 @@ void print_operations(const shim::Report& report, std::span<const Operation> ope
                      show_mean(operation.submitted),
                      operation.is_simulated && !are_all_simulated ? "simulated" : ""});
   }
-  print_rows(report, table, operations.size(), 2);
+  print_table(report, table);
+  print_rest(report, operations.size() - shown.size());
 }
 
 void print_percentiles(const shim::Report& report, std::span<const Operation> operations,

@@ -70,7 +70,6 @@ void Pipeline::finish() {
 }
 
 void Pipeline::print(const shim::Report& report, const WarmUp& warm_up, size_t most_rows) const {
-  report.line("");
   if (warm_up.runs() != 0) {
     report.line(fmt::format("the warm-up cut leaves out each operation's first {}, {} in all{}",
                             count_of(warm_up.runs(), "run", "runs"), show_count(warm_up.cut_runs()),

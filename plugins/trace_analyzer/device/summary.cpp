@@ -136,7 +136,7 @@ void report_devices(const shim::Report& report, const DeviceWork& work,
   pipeline.finish();
 
   // These share a screen with the functions.
-  const size_t fewer_rows = part_of(most_rows, 3);
+  const size_t fewer_rows = part_of(most_rows, 4);
   print_totals(report, all, devices);
   print_devices(report, devices, fewer_rows);
   print_operations(report, operations, fewer_rows);

@@ -95,11 +95,10 @@ void print_ranks(const shim::Report& report, const Job& job, size_t most_rows) {
       cells[6] = bar_of(*rank, longest_ns);
     }
   }
-  report.line("");
   print_table(report, table);
 }
 
-void print_waits(const shim::Report& report, const Job& job) {
+void print_waits(const shim::Report& report, const Job& job, bool wants_all) {
   const Waits waits = job.waited();
   const int64_t mean_elapsed_ns = job.spread_by(&Rank::elapsed_ns).mean_ns;
   std::vector<size_t> kinds(waits.size());
@@ -108,7 +107,7 @@ void print_waits(const shim::Report& report, const Job& job) {
   std::vector<Cells> table{
       {"waiting for", "most in", "all ranks", "of the run", "most by", "most for"}};
   for (const size_t kind : kinds) {
-    if (waits[kind] <= waits[kinds.front()] / 100) {
+    if (waits[kind] <= waits[kinds.front()] / (wants_all ? 100 : 10)) {
       break;
     }
     const JobFunction& function =
@@ -127,10 +126,7 @@ void print_waits(const shim::Report& report, const Job& job) {
                                                            mean_elapsed_ns)),
                      most_on(&Rank::waited), most_on(&Rank::caused)});
   }
-  if (table.size() > 1) {
-    report.line("");
-    print_table(report, table);
-  }
+  print_rows(report, table, table.size() - 1, 2);
 }
 
 void print_functions(const shim::Report& report, const Job& job, const std::string& sort,
@@ -149,7 +145,7 @@ void print_functions(const shim::Report& report, const Job& job, const std::stri
   print_rows(report, table, functions.size());
 }
 
-void print_traffic(const shim::Report& report, const Job& job, size_t most_rows) {
+void print_traffic(const shim::Report& report, const Job& job) {
   constexpr uint32_t kWidestMatrix = 8;
   if (job.traffic.empty()) {
     return;
@@ -160,13 +156,12 @@ void print_traffic(const shim::Report& report, const Job& job, size_t most_rows)
     return;
   }
   std::vector<Cells> table{{"heaviest pairs", "bytes", "messages"}};
-  const size_t shown = rows_to_show(job.traffic.size(), most_rows);
-  for (const auto& [pair, traffic] : job.heaviest_pairs(shown)) {
+
+  for (const auto& [pair, traffic] : job.heaviest_pairs(SIZE_MAX)) {
     table.push_back({fmt::format("{} to {}", pair.first, pair.second), show_bytes(traffic.bytes),
                      show_count(traffic.messages)});
   }
   print_table(report, table, 1);
-  print_rest(report, job.traffic.size() - shown);
 }
 
 }  // namespace trace_analyzer

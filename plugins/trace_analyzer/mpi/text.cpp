@@ -67,16 +67,32 @@ void print_verdict(const shim::Report& report, const Job& job) {
   }
 }
 
+void print_heaviest_pair(const shim::Report& report, const Job& job) {
+  Traffic all;
+  for (const auto& [pair, traffic] : job.traffic) {
+    all.messages += traffic.messages;
+    all.bytes += traffic.bytes;
+  }
+  for (const auto& [pair, traffic] : job.heaviest_pairs(1)) {
+    report.line(fmt::format("  {} sent in {}; the most, {}, from rank {} to {}",
+                            show_bytes(all.bytes), count_of(all.messages, "message", "messages"),
+                            show_bytes(traffic.bytes), pair.first, pair.second));
+  }
+}
+
 void print_jobs(const shim::Report& report, Jobs jobs, const std::string& sort, size_t most_rows) {
   const auto print_job = [&](size_t index) {
     const Job& job = *jobs[index];
     report.line("");
     print_heading(report, jobs, index);
     print_verdict(report, job);
-    print_ranks(report, job, part_of(most_rows, 2));
-    print_waits(report, job);
-    print_functions(report, job, sort, part_of(most_rows, 2));
-    print_traffic(report, job, part_of(most_rows, 3));
+    print_heaviest_pair(report, job);
+    print_ranks(report, job, part_of(most_rows, 3));
+    print_waits(report, job, most_rows == 0);
+    print_functions(report, job, sort, part_of(most_rows, 4));
+    if (most_rows == 0) {
+      print_traffic(report, job);
+    }
   };
   if (most_rows == 0 || jobs.size() == 1) {
     for (size_t index = 0; index < jobs.size(); ++index) {
