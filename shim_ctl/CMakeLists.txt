@@ -11,7 +11,7 @@ endfunction()
 
 add_subdirectory(html_report)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp command_line/*.cpp)
 add_executable(shim_ctl ${sources})
 add_executable(Shim::shim_ctl ALIAS shim_ctl)
 target_link_libraries(shim_ctl PRIVATE shim_html_report shim_process CLI11::CLI11)
@@ -20,5 +20,6 @@ shim_place(shim_ctl bin)
 add_subdirectory(compare)
 add_subdirectory(gui)
 
-# Parsing a command line takes no time, but optimising CLI11 does.
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# CLI11 is slow to optimise, and only these files include it.
+file(GLOB option_sources command_line/*_options.cpp)
+set_source_files_properties(main.cpp ${option_sources} PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,4 +1,4 @@
-#include "filter_flags.hpp"
+#include "command_line/filter_flags.hpp"
 
 #include <cmath>
 #include <shim/ranges.hpp>

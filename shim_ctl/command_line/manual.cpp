@@ -1,4 +1,4 @@
-#include "manual.hpp"
+#include "command_line/manual.hpp"
 
 #include <boost/algorithm/string/replace.hpp>
 
