@@ -75,7 +75,7 @@ struct Options {
   Path html;
   std::string warm_up;
   NodeOptions nodes;
-  std::string occasion;  // of `finish`: ended, requested or quiet
+  std::string occasion;  // of `finish`: ended, requested, quiet or tested
 
   std::string language = "cpp";
   int timeout_s = 20;

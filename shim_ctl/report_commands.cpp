@@ -36,9 +36,10 @@ int finish(const Options& options) {
   Plan plan = Plan::from_json(folder.manifest["plan"]);
   plan.run_directory = folder.directory;
   dup2(STDERR_FILENO, STDOUT_FILENO);  // the program's output is its own
-  if (options.occasion == "quiet") {
+  if (const bool is_test = options.occasion == "tested"; is_test || options.occasion == "quiet") {
     RunReader run = open_run(folder);
-    return tell_failures(process_run(run, plan, SHIM_OCCASION_REQUESTED));
+    return tell_failures(
+        process_run(run, plan, is_test ? SHIM_OCCASION_RUN_ENDED : SHIM_OCCASION_REQUESTED));
   }
   if (options.occasion == "requested") {
     finish_run(plan, "\nshim: the run so far\n", SHIM_OCCASION_REQUESTED);

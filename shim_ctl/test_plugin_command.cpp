@@ -5,14 +5,23 @@
 #include "base/scratch.hpp"
 #include "child.hpp"
 #include "commands.hpp"
+#include "formats/input.hpp"
 #include "loader/elf_file.hpp"
 #include "output.hpp"
-#include "trace/run_folder.hpp"
 
 namespace shim::ctl {
 namespace {
 
 constexpr size_t kLinesQuoted = 4;
+
+Path shim_ctl() { return install_prefix() / "bin/shim_ctl"; }
+Path exerciser() { return install_prefix() / "libexec/shim/shim_exercise"; }
+
+void require_none(const Strings& faults) {
+  if (!faults.empty()) {
+    throw Error("{}", join(faults, "\n"));
+  }
+}
 
 // A check returns what it found, or throws an Error with why it failed.
 class PluginTester {
@@ -88,35 +97,21 @@ class PluginTester {
     return "shim_plugin_entry alone";
   }
 
-  // Returns its standard error.
-  std::string execute(const Strings& command) {
+  // Empty if it exits with 0. Otherwise how it ended, and its last words before any summary.
+  Strings faults_of(const Strings& command, const char* role = "the process") const {
     const Path log = scratch_.path() / "errors.txt";
     Child child(command, {"HABANA_PROFILE=0", "HABANA_SHIM_DISABLE=0"}, log);
     const std::optional<int> status = child.wait_or_kill(options_.timeout_s);
-    std::string errors = File::open(log).read_all(SIZE_MAX);
-    if (status != 0) {
-      throw Error("{}{}",
-                  status ? "the process " + describe_ending(*status)
-                         : format("it hung, and was killed after {} s", options_.timeout_s),
-                  quote(errors));
+    if (status == 0) {
+      return {};
     }
-    return errors;
-  }
-
-  // The last words before the run's summary, and the summary's warnings.
-  static std::string quote(const std::string& errors) {
-    const size_t summary = std::min(errors.rfind(" recorded in "), errors.size());
-    Strings lines = split(
-        errors.substr(0, summary < errors.size() ? errors.rfind("\nshim: ", summary) : summary),
-        '\n');
-    lines.erase(lines.begin(),
-                lines.end() - static_cast<long>(std::min(lines.size(), kLinesQuoted)));
-    for (const std::string& line : split(errors.substr(summary), '\n')) {
-      if (line.starts_with("warning: ")) {
-        lines.push_back(line);
-      }
-    }
-    return "\n" + join(lines, "\n");
+    const std::string errors = "\n" + File::open(log).read_all(SIZE_MAX);
+    Strings lines = split(errors.substr(0, errors.rfind("\n\nshim: ")), '\n');
+    lines.erase(lines.begin(), lines.end() - std::min<long>(std::ssize(lines), kLinesQuoted));
+    lines.insert(lines.begin(),
+                 status ? format("{} {}", role, describe_ending(*status))
+                        : format("it hung, and was killed after {} s", options_.timeout_s));
+    return lines;
   }
 
   // Each "FIELD=VALUE", without the plugin's name that may stand before it.
@@ -129,9 +124,10 @@ class PluginTester {
   }
 
   Path empty_config() const { return scratch_.path() / "empty.json"; }
+  Path runs() const { return scratch_.path() / "runs"; }
 
   Strings run_command(const Strings& instances) const {
-    Strings words{install_prefix() / "bin/shim_ctl", "run", "-c", empty_config()};
+    Strings words{shim_ctl(), "run", "-c", empty_config()};
     for (const std::string& instance : instances) {
       words.insert(words.end(), {"-p", instance + "=" + library_.string()});
       for (const std::string& assignment : assignments()) {
@@ -150,19 +146,21 @@ class PluginTester {
       command.insert(command.end(), {"-p", "HostProfiler"});
     }
     command.insert(command.end(),
-                   {"-o", scratch_.path(), "--set", "GeneralSettings.timeline.max_events=0", "--"});
+                   {"-o", runs(), "--set", "GeneralSettings.timeline.max_events=0", "--"});
     command.insert(command.end(), program.begin(), program.end());
-    for (const std::string& line : split(execute(command), '\n')) {
-      const bool is_ours =
-          line.starts_with("shim: the plugin ") || line.starts_with("shim: the process stage");
-      if (is_ours || line.starts_with("warning: ") || line.starts_with("--set: warning")) {
-        throw Error("{}", line);
-      }
+    std::filesystem::remove_all(runs());
+    Strings faults = faults_of(command);
+    if (!list_directory(runs(), "").empty()) {
+      const RunReader run = open_run(RunFolder::locate(runs()));
+      faults.insert(faults.end(), run.warnings().begin(), run.warnings().end());
+    }
+    require_none(faults);
+    // `run` ends as the program did, whatever becomes of its process stage.
+    if ((plugin_.stages & SHIM_STAGE_PROCESS) != 0) {
+      require_none(faults_of({shim_ctl(), "finish", runs(), "tested"}, "the process stage"));
     }
     return "no crash, hang or failure";
   }
-
-  static std::string exerciser() { return install_prefix() / "libexec/shim/shim_exercise"; }
 
   std::string exercise(const char* mode, const Strings& instances) {
     return profile({exerciser(), mode}, instances);
@@ -177,17 +175,17 @@ class PluginTester {
       configure_value(values, path,
                       plugin_.scheme.at(path).parse_value(assignment.substr(equals + 1)));
     }
-    execute({exerciser(), "reload", library_, to_json(values)});
+    require_none(faults_of({exerciser(), "reload", library_, to_json(values)}));
     return "create, start, stop, finish, process and destroy";
   }
 
   std::string measure_cost() {
     const Path figures = scratch_.path() / "cost.json";
-    execute({exerciser(), "cost", figures});
+    require_none(faults_of({exerciser(), "cost", figures}));
     const Json bare = read_json(figures);
     profile({exerciser(), "cost", figures}, {name()}, false);
     const Json hooked = read_json(figures);
-    if (RunFolder::locate(scratch_.path()).captures.empty()) {
+    if (RunFolder::locate(runs()).captures.empty()) {
       return "not measured: it hooks none of write, read and fflush";
     }
     Strings costs;
