@@ -128,8 +128,10 @@ void Trust::print_doubts(const shim_run& run, const shim::Report& report) const 
   } else if (calls_ + samples_ == 0 && !has_device_ && !has_leak_check_ && run.lost_events == 0 &&
              run.warning_count == 0) {
     report.line(
-        "  HostProfiler was off, stopped or filtered; or the program made no intercepted call, "
-        "or cleared its environment");
+        run.process_count != 0
+            ? "  to record calls, add HostProfiler to the chain, or widen its filters"
+            : "  profiling never started, or the program made no intercepted call or cleared its "
+              "environment");
   }
   if (run.clock_count > 1) {
     report.line(run.clock_error_ns >= 0

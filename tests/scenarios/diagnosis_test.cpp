@@ -1,4 +1,4 @@
-// shim_ctl doctor and test-plugin
+// shim_ctl doctor and test-plugin, and what an empty run says.
 #include "support/profile.hpp"
 
 namespace shim::test {
@@ -52,6 +52,12 @@ TEST_CASE_FIXTURE(Diagnosis, "doctor and run say why a program cannot be interce
   CHECK_HAS(obstacle(has_own ? "./other" : "su"), "is setuid");
 }
 
+TEST_CASE_FIXTURE(Diagnosis, "a run with no calls tells a chain that records none from no call") {
+  CHECK_HAS(succeed({"-p", "CallLogger"}, {fixture("files")}).err,
+            "\n  to record calls, add HostProfiler to the chain");
+  CHECK_HAS(succeed({}, {"true"}).err, "the program made no intercepted call");
+}
+
 TEST_CASE_FIXTURE(Diagnosis, "test-plugin passes the shipped plugins, and prints a cost") {
   for (const Path& plugin : list_directory(built("lib/shim/plugins"), ".so")) {
     CHECK(failures({plugin}) == "");
@@ -59,6 +65,13 @@ TEST_CASE_FIXTURE(Diagnosis, "test-plugin passes the shipped plugins, and prints
   CHECK_HAS(ctl({"test-plugin", built("lib/shim/plugins/libfault_injector.so")}).out,
             "ok   cost            write +");
   CHECK_HAS(ctl({"test-plugin", fixture("libprobe.so")}).out, "not measured");
+}
+
+TEST_CASE_FIXTURE(Diagnosis, "test-plugin judges a program by how it ends, and not by its words") {
+  const std::string probe = fixture("libprobe.so");
+  CHECK(failures({probe, "--", "sh", "-c", "echo 'warning: of its own' >&2"}) == "");
+  CHECK(failures({probe, "--", "sh", "-c", "echo oops >&2; exit 3"}) ==
+        "your program: the process exited with status 3\noops\n");
 }
 
 TEST_CASE_FIXTURE(Diagnosis, "test-plugin finds each kind of fault") {
@@ -69,10 +82,10 @@ TEST_CASE_FIXTURE(Diagnosis, "test-plugin finds each kind of fault") {
   CHECK_HAS(failures({fixture("libsingle_instance.so")}), "killed by SIGABRT");
 
   const std::string probe = fixture("libprobe.so");
-  CHECK_HAS(failures({probe, "--set", "act=refuse"}),
-            "life cycle: shim: the plugin Probe is disabled");
+  CHECK_HAS(failures({probe, "--set", "act=refuse"}), "life cycle: the plugin Probe is disabled");
   CHECK_HAS(failures({probe, "--set", "Probe.act=crash-later"}),
             "the process stage was killed by SIGSEGV");
+  CHECK_HAS(failures({probe, "--set", "akt=refuse"}), "no field 'akt'; did you mean 'act'?");
   CHECK_HAS(failures({probe, "--set", "act=offer"}), "two instances: ");
   CHECK_HAS(failures({probe, "--set", "act=hold-lock", "--timeout", "4"}), "fork: it hung");
   CHECK_HAS(failures({probe, "--set", "act=crash", "--adapter", fixture("libshim_sample.so"), "--",

@@ -73,7 +73,7 @@ TEST_CASE_FIXTURE(Leaks, "leaks: planted ones are found with their lines") {
     CHECK_HAS(text, "leaks: 5.01 MiB lost in 18 blocks; 1 possibly lost\n");
     CHECK_HAS(text,
               "1. heap: 5.00 MiB lost in 1 block, from malloc\n     lose_plain_blocks  leaky.c:");
-    CHECK_LACKS(text, "HostProfiler was off");
+    CHECK_LACKS(text, "add HostProfiler");
   }
   const Json found = leaks();
   CHECK(found["count"] == Json(18));

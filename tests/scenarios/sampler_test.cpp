@@ -77,7 +77,7 @@ TEST_CASE_FIXTURE(Sampled, "Sampler: a planted split is found within 3 points, w
   CHECK(samples["spin_ns"] == Json(0));
   CHECK(std::ranges::count(summary, '\n') <= 24);
   CHECK_HAS(summary, format("burner.c:{}", line_of("seventy")));
-  CHECK_LACKS(summary, "HostProfiler was off");
+  CHECK_LACKS(summary, "add HostProfiler");
 }
 
 TEST_CASE_FIXTURE(Sampled, "Sampler: it agrees with perf on the same run") {
