@@ -17,6 +17,7 @@ target_compile_definitions(shim_base PUBLIC SHIM_VERSION="${PROJECT_VERSION}" BO
 shim_add_part(config shim_base)
 target_link_libraries(shim_config PRIVATE valijson)
 shim_add_part(loader shim_config Boost::headers)
+target_link_libraries(shim_loader PRIVATE shim_common)
 shim_add_part(trace shim_base)
 shim_add_part(stacks shim_trace)
 # libgcc reads the unwind tables for us. The shared one does not export that, so its static form is

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/environment.hpp"
+#include "common/checksum.hpp"
 
 namespace shim {
 namespace {
@@ -38,15 +39,6 @@ std::optional<JobMember> member_of(const std::string& job, const char* rank, con
   const bool is_one_of_several =
       !job.empty() && !environment(rank).empty() && environment(size) != "1";
   return is_one_of_several ? std::optional(JobMember{job, environment(rank)}) : std::nullopt;
-}
-
-// FNV-1a, which is the same on every host.
-uint32_t hash_of(std::string_view text) {
-  uint32_t hash = 2166136261U;
-  for (const char letter : text) {
-    hash = (hash ^ static_cast<unsigned char>(letter)) * 16777619U;
-  }
-  return hash;
 }
 
 // Making a folder is atomic on network file systems too. False if it was there.
@@ -83,8 +75,8 @@ void join_job(const JobMember& member, Plan& plan) {
   // The ranks' plans were made at different times and in different processes.
   std::string session = plan.run_directory.filename();
   session.resize(session.rfind('_') - std::string_view("_YYYYMMDD_hh-mm-ss").size());
-  const std::string stem =
-      plan.run_directory.parent_path() / format("{}_job_{:08x}", session, hash_of(member.job));
+  const std::string stem = plan.run_directory.parent_path() /
+                           format("{}_job_{:.8}", session, common::checksum(member.job));
   plan.job_rank = member.rank;
   plan.run_directory = stem;
   for (int turn = 2; !claim(marker(plan.run_directory, member.rank + ".began")); ++turn) {
