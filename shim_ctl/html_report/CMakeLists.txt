@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB page_files CONFIGURE_DEPENDS
-  ../web/palette.css ../web/report/*.css ../web/report/*.html ../web/report/*.js)
+  ../web/base.css ../web/report/*.css ../web/report/*.html ../web/report/*.js)
 
 add_library(shim_html_report OBJECT ${sources})
 shim_embed_page(shim_html_report ${page_files})

@@ -1,5 +1,7 @@
 #include "html_report/page.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "page_files.hpp"
 
 namespace shim::ctl {
@@ -7,11 +9,7 @@ namespace {
 
 // Without '<', no text can end its script element or begin a comment.
 std::string json_for_script(const Json& value) {
-  std::string text;
-  for (const char letter : to_json(value)) {
-    text += letter == '<' ? std::string_view("\\u003c") : std::string_view(&letter, 1);
-  }
-  return text;
+  return boost::replace_all_copy(to_json(value), "<", "\\u003c");
 }
 
 std::string data_url(std::string_view script) {
@@ -44,7 +42,7 @@ std::string make_page(const Json& data) {
       format("<style>\n{}{}{}{}</style>\n"
              "<script type=\"importmap\">{}</script>\n"
              "<script type=\"application/json\" id=\"data\">{}</script>",
-             page_file("palette.css"), page_file("page.css"), page_file("tables.css"),
+             page_file("base.css"), page_file("page.css"), page_file("tables.css"),
              page_file("charts.css"), json_for_script(import_map()), json_for_script(data)));
 }
 

@@ -17,7 +17,7 @@ if("${here}/package-lock.json" IS_NEWER_THAN "${here}/node_modules/.package-lock
   endif()
 endif()
 
-file(GLOB_RECURSE page_sources CONFIGURE_DEPENDS "${web}/gui/*" "${web}/palette.css")
+file(GLOB_RECURSE page_sources CONFIGURE_DEPENDS "${web}/gui/*" "${web}/base.css")
 add_custom_command(OUTPUT "${here}/main.js" "${here}/main.css"
   COMMAND "${CMAKE_COMMAND}" -E env "NODE_PATH=${here}/node_modules"
     "${here}/node_modules/.bin/esbuild" "${web}/gui/main.tsx" --bundle --minify --format=esm

@@ -1,7 +1,7 @@
 import { render } from "preact";
 import { Session } from "./model/session";
 import { App } from "./shell/app";
-import "../palette.css";
+import "../base.css";
 import "./styles/theme.css";
 import "./styles/controls.css";
 import "./styles/shell.css";

@@ -56,7 +56,7 @@ export function moment(ns, stepNs, largestNs = ns) {
 /** @param {string} command */
 export const withoutFolder = (command) => command.replace(/^\S*\//, "");
 
-const IDENTIFIER = /(^|[_ .])([pt]?id|rank|from|to|stream|correlation|index|tag)$/i;
+const IDENTIFIER = /(^|[_ .])([pt]?id|rank|from|to|stream|correlation|index|tag|line)$/i;
 const SHARE = /(^|[_.])(share|balance|efficiency)$/;
 
 /**

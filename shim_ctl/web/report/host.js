@@ -57,6 +57,14 @@ function functions(report) {
 }
 
 /** @param {Report} report */
+const callSites = (report) =>
+  table(report, "call_sites", {
+    label: "call sites",
+    columns: ["name", "caller", "file", "line", "calls", TOTAL, ...SPREAD],
+    sortBy: "total_ns",
+  });
+
+/** @param {Report} report */
 function files({ io }) {
   const columns = ["calls", "bytes", TOTAL, "bytes_per_s", ERRORS];
   const sizes = new Histograms(rowsAt(io, "files"), "sizes", "bytes");
@@ -81,6 +89,7 @@ function files({ io }) {
  */
 export const hostSections = (report) => [
   { id: "functions", title: "Functions", content: functions(report) },
+  { id: "call-sites", title: "Call sites", content: callSites(report) },
   {
     id: "ranges",
     title: "Ranges",

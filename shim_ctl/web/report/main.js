@@ -16,7 +16,8 @@ import { findingsSection, trustSection } from "report/trust.js";
 
 const ANALYZER_KEYS = [
   ...["trust", "elapsed_ns", "advice", "functions", "paths", "ranges", "threads", "io"],
-  ...["calls_without_path", "mpi", "openmp", "locks", "device", "nodes", "samples", "leaks"],
+  ...["calls_without_path", "call_sites", "mpi", "openmp", "locks", "device", "nodes"],
+  ...["samples", "leaks"],
 ].flatMap((key) => [key, `${key}_left_out`]);
 
 /** @type {((page: Page) => Section | Section[])[]} */

@@ -33,6 +33,14 @@ test("a run opens with its trust and findings, and has only sections with data",
   );
 });
 
+test("call sites have a section of their own", async ({ page, box }) => {
+  const program = [built("tests/fixtures/stacks"), "forked"];
+  await box.open(box.record(program, ["--set", "HostProfiler.call_sites=1"]));
+  const [{ caller }] = box.json("runs").call_sites;
+  await expect(section(page, "Call sites").getByRole("table")).toContainText(caller);
+  await expect(section(page, "From plugins")).toHaveCount(0);
+});
+
 test("a table sorts by value, filters, and opens a row, all by keyboard", async ({ page, box }) => {
   const events = Array.from({ length: 30 }, (_, n) => slice(`f${n}`, 5000 * n, 100 * (n + 1)));
   await box.open(box.write("trace.json", trace(events)));
