@@ -27,9 +27,7 @@ int edit(const Options& options, Change change) {
   if (options.json) {
     print_json(Json::Object{{"file", file}, {"chain", chain}});
   } else {
-    print(printable(format("{}: {}", file.string(),
-                           chain.empty() ? "nothing is enabled" : join(chain, " > "))) +
-          "\n");
+    print_saved_chain(file, chain);
   }
   return 0;
 }
@@ -89,10 +87,10 @@ int config_get(const Options& options) {
     print_json(value);
   } else if (value.is_object()) {
     for (const Json::Member& field : value.members()) {
-      print(printable(format("{}={}", field.key, plain_text(field.value))) + "\n");
+      print_line(format("{}={}", field.key, plain_text(field.value)));
     }
   } else {
-    print(printable(plain_text(value)) + "\n");
+    print_line(plain_text(value));
   }
   return 0;
 }

@@ -2,11 +2,11 @@
 #include <algorithm>
 
 #include "base/environment.hpp"
+#include "catalog_views.hpp"
 #include "commands.hpp"
 #include "loader/library.hpp"
 #include "output.hpp"
 #include "program_check.hpp"
-#include "queries.hpp"
 #include "run_checks.hpp"
 
 namespace shim::ctl {
@@ -87,9 +87,7 @@ Strings warnings_of(const Problems& problems) {
 void print_search(const char* title, const Json& search, const char* key) {
   print(format("\n{}\n", title));
   for (const std::string& directory : search["searched"].strings()) {
-    print(
-        printable(format("  searched {}{}", directory, is_present(directory) ? "" : " (absent)")) +
-        "\n");
+    print_line(format("  searched {}{}", directory, is_present(directory) ? "" : " (absent)"));
   }
   std::vector<Strings> rows;
   for (const Json& found : search[key].items()) {
@@ -101,22 +99,22 @@ void print_search(const char* title, const Json& search, const char* key) {
 }
 
 void print_findings(const Json& findings, const Options& options) {
-  print(format("Shim {} in {}\n", SHIM_VERSION, printable(findings["prefix"].string())));
+  print_line(format("Shim {} in {}", SHIM_VERSION, findings["prefix"].string()));
   for (const Json::Member& variable : findings["environment"].members()) {
-    print(printable(format("  {}={}", variable.key, variable.value.string())) + "\n");
+    print_line(format("  {}={}", variable.key, variable.value.string()));
   }
   print_search("Plugins", findings["plugins"], "plugins");
   print_search("Adapters", findings["adapters"], "adapters");
   print("\nConfiguration\n");
   for (const std::string& file : findings["config_files"].strings()) {
-    print(format("  read {}\n", printable(file)));
+    print_line(format("  read {}", file));
   }
   for (const std::string& warning : findings["warnings"].strings()) {
     print(format("  {}\n", warning));
   }
   print("\n");
   for (const std::string& obstacle : findings["obstacles"].strings()) {
-    print(format("Problem: {}\n", printable(obstacle)));
+    print_line(format("Problem: {}", obstacle));
   }
   if (findings["ok"].boolean()) {
     print(options.input.empty() ? "No problems found.\n"

@@ -15,7 +15,14 @@ void print(std::string_view text) {
 
 void print_json(const Json& value) { print(to_pretty_json(value)); }
 
-void print_table(const std::vector<Strings>& rows, std::string_view indent) {
+void print_line(std::string_view text) { print(printable(text) + "\n"); }
+
+void print_saved_chain(const std::string& file, const Strings& chain) {
+  print_line(format("{}: {}", file, chain.empty() ? "nothing is enabled" : join(chain, " > ")));
+}
+
+std::string table_text(const std::vector<Strings>& rows, std::string_view indent,
+                       size_t first_figure) {
   std::vector<size_t> widths;
   for (const Strings& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
@@ -23,13 +30,20 @@ void print_table(const std::vector<Strings>& rows, std::string_view indent) {
       widths[column] = std::max(widths[column], printable(row[column]).size());
     }
   }
+  std::string text;
   for (const Strings& row : rows) {
     std::string line(indent);
     for (size_t column = 0; column < row.size(); ++column) {
-      line += format("{:<{}}  ", printable(row[column]), widths[column]);
+      line += column < first_figure ? format("{:<{}}  ", printable(row[column]), widths[column])
+                                    : format("{:>{}}  ", printable(row[column]), widths[column]);
     }
-    print(line.substr(0, line.find_last_not_of(' ') + 1) + "\n");
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
   }
+  return text;
+}
+
+void print_table(const std::vector<Strings>& rows, std::string_view indent) {
+  print(table_text(rows, indent));
 }
 
 void tell(std::string_view text) {

@@ -12,7 +12,15 @@ using common::short_path;
 void print(std::string_view text);
 void print_json(const Json& value);
 
-// Aligned columns.
+// Made printable, and ended.
+void print_line(std::string_view text);
+
+// As in "FILE: CallLogger > HostProfiler".
+void print_saved_chain(const std::string& file, const Strings& chain);
+
+// Printable lines in aligned columns: to the left, and from `first_figure` on to the right.
+std::string table_text(const std::vector<Strings>& rows, std::string_view indent,
+                       size_t first_figure = SIZE_MAX);
 void print_table(const std::vector<Strings>& rows, std::string_view indent = "");
 
 // Standard error.

@@ -1,10 +1,8 @@
 // shim_ctl plugins, templates, chain and validate.
-#include <shim/plugin.h>
-
+#include "catalog_views.hpp"
 #include "commands.hpp"
 #include "config/templates.hpp"
 #include "output.hpp"
-#include "queries.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -93,50 +91,6 @@ Json chain_json(const Planner& planner) {
 
 }  // namespace
 
-Strings stage_names(uint32_t stages) {
-  Strings names;
-  if ((stages & SHIM_STAGE_CALLS) != 0) {
-    names.emplace_back("calls");
-  }
-  if ((stages & SHIM_STAGE_PROCESS) != 0) {
-    names.emplace_back("process");
-  }
-  return names;
-}
-
-Json paths_json(const std::vector<Path>& paths) { return Json::Array(paths.begin(), paths.end()); }
-
-Json skipped_json(const std::vector<SkippedFile>& files) {
-  Json list = Json::Array();
-  for (const SkippedFile& file : files) {
-    list.append(Json::Object{{"path", file.path}, {"reason", file.reason}});
-  }
-  return list;
-}
-
-void print_skipped(const Json& files) {
-  for (const Json& file : files.items()) {
-    const std::string reason = join(split(file["reason"].string(), '\n'), "; ");
-    print(printable(format("  skipped {}: {}", file["path"].string(), reason)) + "\n");
-  }
-}
-
-Json plugins_json(const PluginCatalog& catalog) {
-  Json plugins = Json::Array();
-  for (const PluginFile& plugin : catalog.plugins()) {
-    const Json& scheme = plugin.scheme.document();
-    plugins.append(Json::Object{{"name", scheme["name"]},
-                                {"version", scheme["version"]},
-                                {"lib", plugin.path.filename()},
-                                {"path", plugin.path},
-                                {"stages", stage_names(plugin.stages)},
-                                {"description", scheme["description"]}});
-  }
-  return Json::Object{{"plugins", plugins},
-                      {"skipped", skipped_json(catalog.skipped())},
-                      {"searched", paths_json(catalog.directories())}};
-}
-
 int list_plugins(const Options& options) {
   const PluginCatalog catalog;
   const Json document = plugins_json(catalog);
@@ -201,7 +155,7 @@ int validate(const Options& options) {
   } else {
     tell_problems(problems);
     if (!problems.has_errors()) {
-      print(format("{}: valid\n", printable(planner.files_read().back().string())));
+      print_line(format("{}: valid", planner.files_read().back().string()));
     }
   }
   return problems.has_errors() ? kBadInput : 0;

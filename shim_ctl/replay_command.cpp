@@ -7,6 +7,7 @@
 #include "base/scratch.hpp"
 #include "child.hpp"
 #include "commands.hpp"
+#include "common/units.hpp"
 #include "output.hpp"
 #include "trace/run_folder.hpp"
 
@@ -70,10 +71,9 @@ int list_launches(const std::vector<Path>& launches, bool as_json) {
     for (const char* key : {"kernel", "invocation", "global_size", "local_size"}) {
       item.member(key) = launch[key];
     }
-    rows.push_back({printable(launch["kernel"].string()),
-                    std::to_string(launch["invocation"].integer()), sizes(launch["global_size"]),
-                    sizes(launch["local_size"]), std::to_string(bytes),
-                    printable(folder.string())});
+    rows.push_back({launch["kernel"].string(), std::to_string(launch["invocation"].integer()),
+                    sizes(launch["global_size"]), sizes(launch["local_size"]),
+                    std::to_string(bytes), folder});
   }
   as_json ? print_json(Json::Object{{"launches", all}}) : print_table(rows);
   return 0;
@@ -111,13 +111,6 @@ Json replay_apart(const Path& launch, const ReplayOptions& flags) {
   result.edit_members().insert(result.edit_members().begin(), {"launch", launch});
   result.member("matches") = result["matches"].boolean();
   return result;
-}
-
-std::string duration(const Json& nanoseconds) {
-  const double time = nanoseconds.number();
-  return time < 1e6   ? format("{:.1f} us", time / 1e3)
-         : time < 1e9 ? format("{:.2f} ms", time / 1e6)
-                      : format("{:.2f} s", time / 1e9);
 }
 
 std::string verdict(const Json& output) {
@@ -158,15 +151,17 @@ void print_result(const Json& result) {
                printable(result["launch"].string()), outcome, printable(result["kernel"].string()),
                result["invocation"].integer(), result["built_from"].string(),
                printable(result["device"].string())));
-  print(runs == 1
-            ? format("  time: {}\n", duration(result["min_ns"]))
-            : format("  time: min {}, median {}, max {} over {} runs\n", duration(result["min_ns"]),
-                     duration(result["median_ns"]), duration(result["max_ns"]), runs));
+  const auto time = [&result](const char* key) {
+    return common::show_duration(result[key].integer());
+  };
+  print(runs == 1 ? format("  time: {}\n", time("min_ns"))
+                  : format("  time: min {}, median {}, max {} over {} runs\n", time("min_ns"),
+                           time("median_ns"), time("max_ns"), runs));
   std::vector<Strings> rows;
   for (const Json& output : result["outputs"].items()) {
-    rows.push_back(
-        {format("argument {}", output["argument"].integer()), printable(output["name"].string()),
-         format("{}[{}]", output["type"].string(), output["elements"].integer()), verdict(output)});
+    rows.push_back({format("argument {}", output["argument"].integer()), output["name"].string(),
+                    format("{}[{}]", output["type"].string(), output["elements"].integer()),
+                    verdict(output)});
   }
   rows.empty() ? print("  it has no buffer or image to compare\n") : print_table(rows, "  ");
   for (const std::string& note : result["notes"].strings()) {

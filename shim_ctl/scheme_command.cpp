@@ -39,13 +39,12 @@ void print_node(const SchemeNode& node, const std::string& title, size_t depth) 
   const std::string indent(2 * depth, ' ');
   const Json& definition = node.definition();
   const char* advanced = definition["advanced"].boolean() ? "  [advanced]" : "";
-  print(indent +
-        printable(node.is_group() ? format("{}{}", title, advanced)
-                                  : format("{} = {}  ({}){}", title, to_json(node.default_value()),
-                                           describe_values(node), advanced)) +
-        "\n");
+  const std::string value =
+      node.is_group() ? ""
+                      : format(" = {}  ({})", to_json(node.default_value()), describe_values(node));
+  print_line(indent + title + value + advanced);
   const auto remark = [&indent](const std::string& text) {
-    print(format("{}    {}\n", indent, printable(text)));
+    print_line(format("{}    {}", indent, text));
   };
   if (!node.description().empty()) {
     remark(node.description());
@@ -98,19 +97,17 @@ void print_field(const SchemeNode& field) {
   }
   print_table(options, "      ");
   if (field.definition().has("enables")) {
-    print(
-        format("    Setting it enables {}.\n", printable(field.definition()["enables"].string())));
+    print_line(format("    Setting it enables {}.", field.definition()["enables"].string()));
   }
   if (field.definition().has("sets")) {
-    print(format("    Its value is passed on to {}.\n",
-                 printable(join(field.definition()["sets"].strings(), ", "))));
+    print_line(format("    Its value is passed on to {}.",
+                      join(field.definition()["sets"].strings(), ", ")));
   }
 }
 
 void print_heading(const Json& scheme) {
-  print(printable(format("{} {}: {}", scheme["name"].string(), scheme["version"].string(),
-                         scheme["description"].string())) +
-        "\n");
+  print_line(format("{} {}: {}", scheme["name"].string(), scheme["version"].string(),
+                    scheme["description"].string()));
   const Json& order = scheme["order"];
   Strings wishes = order.has("place") ? Strings{order["place"].string()} : Strings{};
   for (const char* side : {"before", "after"}) {
@@ -119,9 +116,7 @@ void print_heading(const Json& scheme) {
     }
   }
   if (!wishes.empty()) {
-    print(
-        printable(format("Best placed {}: {}.", join(wishes, " and "), order["reason"].string())) +
-        "\n");
+    print_line(format("Best placed {}: {}.", join(wishes, " and "), order["reason"].string()));
   }
   print("\n");
 }

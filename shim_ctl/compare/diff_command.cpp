@@ -14,26 +14,6 @@ constexpr size_t kLinesAroundRows = 3;
 constexpr size_t kFewestRows = 3;
 constexpr size_t kMostWarnings = 2;
 
-// The first `name_columns` are aligned left, and the others right. fmt knows how wide letters are.
-std::string align(const std::vector<Strings>& rows, size_t name_columns) {
-  std::vector<size_t> widths(rows.front().size());
-  for (const Strings& row : rows) {
-    for (size_t column = 0; column < row.size(); ++column) {
-      widths[column] = std::max(widths[column], row[column].size());
-    }
-  }
-  std::string text = "\n";
-  for (const Strings& row : rows) {
-    std::string line;
-    for (size_t column = 0; column < row.size(); ++column) {
-      line += column < name_columns ? format("{:<{}}  ", row[column], widths[column])
-                                    : format("{:>{}}  ", row[column], widths[column]);
-    }
-    text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
-  }
-  return text;
-}
-
 std::string show_change(double change, const Unit& unit) {
   if (change != 0 && unit.dimension == Dimension::kRatio) {
     return format("{:+.1f} points", 100 * change);
@@ -59,7 +39,7 @@ std::string describe_figures(const std::vector<FigureChange>& figures) {
                     has_both ? show_change(after - before, unit) : "n/a",
                     has_both ? show_percent(after - before, before) : "n/a"});
   }
-  return figures.empty() ? "" : align(rows, 1);
+  return figures.empty() ? "" : "\n" + table_text(rows, "", 1);
 }
 
 Strings cells_of(const RowChange& row, bool is_whole, bool is_labelled) {
@@ -102,7 +82,7 @@ std::string describe_table(const ChangeTable& table, size_t most_rows) {
   for (const auto& [status, count] : hidden) {
     rest.push_back(format("{} {}", count, status == "same" ? "the same" : status));
   }
-  return align(rows, 2) +
+  return "\n" + table_text(rows, "", 2) +
          (rest.empty() ? "" : format("and {}; --all shows them\n", join(rest, ", ")));
 }
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "catalog_views.hpp"
 #include "config/links.hpp"
 #include "gui/files.hpp"
-#include "queries.hpp"
 
 namespace shim::gui {
 namespace {

@@ -100,14 +100,6 @@ void add_dropped(Strings settings, Strings& lines) {
   }
 }
 
-void print_result(const Path& file, const Planner& planner, bool is_from_environment) {
-  const Strings chain = planner.resolved().enabled_names();
-  ctl::print(printable(format("{}{}: {}", file.string(),
-                              is_from_environment ? " (named by HABANA_PROF_CONFIG)" : "",
-                              chain.empty() ? "nothing is enabled" : join(chain, " > "))) +
-             "\n");
-}
-
 void configure(const Arguments& arguments, const Schemes& schemes, const std::string& chip) {
   const std::string from_environment = environment("HABANA_PROF_CONFIG");
   const bool is_named = arguments.contains("config-filename");
@@ -154,7 +146,10 @@ void configure(const Arguments& arguments, const Schemes& schemes, const std::st
   }
   advise_on_order(planner.resolved(), planner.problems());
   ctl::tell_problems(planner.problems());
-  print_result(file, planner, !is_named && !from_environment.empty());
+  const bool is_from_environment = !is_named && !from_environment.empty();
+  ctl::print_saved_chain(
+      file.string() + (is_from_environment ? " (named by HABANA_PROF_CONFIG)" : ""),
+      planner.resolved().enabled_names());
 }
 
 int execute(const Strings& words) {
