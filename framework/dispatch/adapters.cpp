@@ -161,7 +161,7 @@ void Adapters::bind_library(Adapter& adapter, const LoadedObject& library,
 
 void Adapters::bind_new_libraries() {
   // The loader's lock keeps other threads out; loading an adapter brings this one back here.
-  if (is_binding_ || LoadedObject::load_count() == load_count_) {
+  if (is_binding_ || load_counts().loads == load_count_) {
     return;
   }
   const HostScope scope;
@@ -177,7 +177,7 @@ void Adapters::bind_new_libraries() {
           format("calls of the API {} are missed: {}", adapter.planned.name, error.what()));
     }
   }
-  load_count_ = LoadedObject::load_count();
+  load_count_ = load_counts().loads;
   is_binding_ = false;
 }
 

@@ -176,7 +176,7 @@ void start() {
     start();
   }
   if (session != nullptr && is_own_process()) {
-    stacks::notice_library();
+    stacks::notice_library(load_counts().unloads);
     session->adapters.bind_new_libraries();
     if (is_first) {
       watch_threads();

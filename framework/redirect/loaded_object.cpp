@@ -30,6 +30,17 @@ size_t count_gnu_symbols(const uint32_t* table) {
 
 }  // namespace
 
+LoadCounts load_counts() {
+  LoadCounts counts{};
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, size_t, void* data) {
+        *static_cast<LoadCounts*>(data) = {info->dlpi_adds, info->dlpi_subs};
+        return 1;
+      },
+      &counts);
+  return counts;
+}
+
 LoadedObject::LoadedObject(const dl_phdr_info& info)
     : base_(info.dlpi_addr), path_(info.dlpi_name), segments_(info.dlpi_phdr, info.dlpi_phnum) {
   for (const Elf64_Phdr& segment : segments_) {
@@ -75,17 +86,6 @@ std::vector<LoadedObject> LoadedObject::all() {
       },
       &objects);
   return objects;
-}
-
-uint64_t LoadedObject::load_count() {
-  uint64_t count = 0;
-  dl_iterate_phdr(
-      [](dl_phdr_info* info, size_t, void* data) {
-        *static_cast<uint64_t*>(data) = info->dlpi_adds;
-        return 1;
-      },
-      &count);
-  return count;
 }
 
 const char* LoadedObject::soname() const { return soname_ != nullptr ? soname_ : basename(path_); }

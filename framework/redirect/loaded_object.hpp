@@ -13,14 +13,19 @@ struct Patch {
   uint64_t value;
 };
 
+// How many libraries have come and gone in the life of the process.
+struct LoadCounts {
+  uint64_t loads;
+  uint64_t unloads;
+};
+
+LoadCounts load_counts();
+
 class LoadedObject {
  public:
   explicit LoadedObject(const dl_phdr_info& info);
 
   static std::vector<LoadedObject> all();
-
-  // Grows whenever a library is loaded.
-  static uint64_t load_count();
 
   uintptr_t base() const { return base_; }
   const char* path() const { return path_; }

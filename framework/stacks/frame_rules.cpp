@@ -120,12 +120,4 @@ void FrameRules::claim(const void* address) {
   }
 }
 
-void FrameRules::forget() {
-  for (std::atomic<uint64_t>& entry : entries_) {
-    if (entry.load(std::memory_order_relaxed) != 0) {  // untouched pages stay unallocated
-      entry.store(0, std::memory_order_relaxed);
-    }
-  }
-}
-
 }  // namespace shim::stacks

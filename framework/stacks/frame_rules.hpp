@@ -2,10 +2,9 @@
 // signal-safe.
 #pragma once
 
-#include <array>
-#include <atomic>
 #include <bit>
-#include <cstdint>
+
+#include "stacks/word_table.hpp"
 
 namespace shim::stacks {
 
@@ -46,7 +45,7 @@ class FrameRules {
   void claim(const void* address);
 
   // For when other code may have taken the place of an unloaded library.
-  void forget();
+  void forget() { entries_.clear(); }
 
  private:
   static constexpr int kIndexBits = 15;
@@ -58,8 +57,7 @@ class FrameRules {
   FrameRule learn(uintptr_t address);
   bool is_ours(const void* library) const;
 
-  // One word each, so that a reader never sees half of one: the address's high bits, and its rule.
-  std::array<std::atomic<uint64_t>, size_t{1} << kIndexBits> entries_{};
+  WordTable<size_t{1} << kIndexBits> entries_{};  // an address's high bits, and its rule
   std::array<std::atomic<const void*>, 256> own_libraries_{};
   std::atomic<size_t> own_library_count_ = 0;
 };

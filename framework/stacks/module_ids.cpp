@@ -76,12 +76,4 @@ uint32_t ModuleIds::id_of(capture::Recorder& recorder, const dl_find_object& mod
   return 0;
 }
 
-void ModuleIds::forget() {
-  for (std::atomic<uint64_t>& entry : entries_) {
-    if (entry.load(std::memory_order_relaxed) != 0) {  // untouched pages stay unallocated
-      entry.store(0, std::memory_order_relaxed);
-    }
-  }
-}
-
 }  // namespace shim::stacks

@@ -3,8 +3,7 @@
 
 #include <dlfcn.h>
 
-#include <atomic>
-
+#include "stacks/word_table.hpp"
 #include "trace/recorder.hpp"
 
 namespace shim::stacks {
@@ -15,13 +14,12 @@ class ModuleIds {
   uint64_t locate(capture::Recorder& recorder, uintptr_t address);
 
   // For a new capture, and for when a library may have taken the place of another.
-  void forget();
+  void forget() { entries_.clear(); }
 
  private:
   uint32_t id_of(capture::Recorder& recorder, const dl_find_object& module);
 
-  // The number of a module's first page, and its id.
-  std::array<std::atomic<uint64_t>, 2048> entries_{};
+  WordTable<2048> entries_{};  // the number of a module's first page, and its id
 };
 
 }  // namespace shim::stacks

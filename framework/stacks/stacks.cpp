@@ -1,7 +1,5 @@
 #include "stacks/stacks.hpp"
 
-#include <link.h>
-
 #include <utility>
 
 #include "stacks/module_ids.hpp"
@@ -20,17 +18,6 @@ void note_use() {
   if (!is_in_use.load(std::memory_order_relaxed)) {
     is_in_use = true;
   }
-}
-
-uint64_t count_unloads() {
-  uint64_t unloads = 0;
-  dl_iterate_phdr(
-      [](dl_phdr_info* info, size_t, void* data) {
-        *static_cast<uint64_t*>(data) = info->dlpi_subs;
-        return 1;
-      },
-      &unloads);
-  return unloads;
 }
 
 }  // namespace
@@ -61,11 +48,8 @@ void hide_library(const void* address) {
   }
 }
 
-void notice_library() {
-  if (!is_in_use) {
-    return;
-  }
-  if (const uint64_t unloads = count_unloads(); std::exchange(unloads_seen, unloads) != unloads) {
+void notice_library(uint64_t unloads) {
+  if (std::exchange(unloads_seen, unloads) != unloads && is_in_use) {
     rules.forget();
     module_ids.forget();
   }

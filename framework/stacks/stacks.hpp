@@ -17,8 +17,8 @@ void write(capture::Recorder& recorder, shim_writer& writer, std::span<const uin
 // Leaves the frames of the library at that address out of stacks.
 void hide_library(const void* address);
 
-// Call after a library is loaded, and before its code runs.
-void notice_library();
+// Call after a library is loaded, and before its code runs, with the number unloaded so far.
+void notice_library(uint64_t unloads);
 
 void begin_capture();
 
