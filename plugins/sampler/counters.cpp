@@ -54,19 +54,6 @@ int read_resident_bytes(std::atomic<uint64_t>& bytes) {
 
 }  // namespace
 
-const char* describe_perf_failure(int error_number) {
-  switch (error_number) {
-    case EACCES:
-    case EPERM:
-      return "denied by perf_event_paranoid, seccomp or ulimit -l";
-    case ENOENT:
-    case EOPNOTSUPP:
-      return "not offered by this machine";
-    default:
-      return strerrordesc_np(error_number);
-  }
-}
-
 Counters::Counters(const shim::Host& host)
     : interval_ns_(host.setting<int64_t>("counter_interval_ms") * 1'000'000),
       lane_(shim::name_id(host, SHIM_COUNTER_LANE)),
@@ -85,20 +72,17 @@ Counters::Counters(const shim::Host& host)
 }
 
 void Counters::restart(const shim::Writer& writer) {
-  while (is_recording_.exchange(true)) {
-    sched_yield();
-  }
+  const std::lock_guard lock(lock_);
   read_totals();
   for (Counter& counter : counters_) {
     counter.recorded = counter.total;
   }
   recorded_ns_ = read_clock_ns(CLOCK_MONOTONIC);
   recorded_ticks_ = writer.now();
-  is_recording_ = false;
 }
 
 void Counters::after_fork() {
-  is_recording_ = false;
+  lock_.unlock();
   for (Counter& counter : counters_) {
     counter.is_failure_told = false;
   }
@@ -155,7 +139,8 @@ void Counters::read_totals() {
 }
 
 void Counters::record(const shim::Writer& writer) {
-  if (is_recording_.exchange(true)) {
+  const std::unique_lock lock(lock_, std::try_to_lock);
+  if (!lock.owns_lock()) {
     return;
   }
   read_totals();
@@ -173,7 +158,6 @@ void Counters::record(const shim::Writer& writer) {
   }
   recorded_ticks_ = now_ticks;
   recorded_ns_ = now_ns;
-  is_recording_ = false;
 }
 
 void Counters::write(const shim::Writer& writer, Kind kind, uint64_t now_ticks, int64_t now_ns) {

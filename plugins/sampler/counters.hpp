@@ -7,6 +7,7 @@
 #include <shim/writer.hpp>
 
 #include "perf_event.hpp"
+#include "spin_lock.hpp"
 
 namespace sampler {
 
@@ -62,12 +63,9 @@ class Counters {
   uint32_t count_key_;
   uint32_t cause_key_;
   std::array<Counter, kKinds> counters_{};
-  std::atomic<bool> is_recording_ = false;  // a lock on `recorded` and what follows
+  SpinLock lock_;  // guards `recorded` and what follows
   std::atomic<int64_t> recorded_ns_ = 0;
   uint64_t recorded_ticks_ = 0;
 };
-
-// Why perf_event_open failed, for a user.
-const char* describe_perf_failure(int error_number);
 
 }  // namespace sampler

@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <cstring>
 #include <utility>
 
 namespace sampler {
@@ -22,8 +23,6 @@ bool route_signal(int descriptor, pid_t thread_id, int signal_number) {
 }
 
 }  // namespace
-
-const char* const PerfEvent::kName = "perf";
 
 int PerfEvent::open(perf_event_attr attributes, pid_t thread_id, int signal_number) {
   attributes.size = sizeof attributes;
@@ -86,6 +85,19 @@ uint64_t PerfEvent::count() const {
       return static_cast<uint64_t>(static_cast<double>(count) *
                                    (running > 0 ? enabled / running : 1));
     }
+  }
+}
+
+const char* describe_perf_failure(int error_number) {
+  switch (error_number) {
+    case EACCES:
+    case EPERM:
+      return "denied by perf_event_paranoid, seccomp or ulimit -l";
+    case ENOENT:
+    case EOPNOTSUPP:
+      return "not offered by this machine";
+    default:
+      return strerrordesc_np(error_number);
   }
 }
 

@@ -11,8 +11,6 @@ namespace sampler {
 
 class PerfEvent {
  public:
-  static const char* const kName;
-
   // Both return 0, or an errno. They count only outside the kernel, which needs no privilege and
   // means that the signal never interrupts a system call.
   int open_clock(pid_t thread_id, int64_t period_ns, int signal_number);
@@ -29,5 +27,8 @@ class PerfEvent {
 
   perf_event_mmap_page* page_ = nullptr;
 };
+
+// Why perf_event_open failed, for a user.
+const char* describe_perf_failure(int error_number);
 
 }  // namespace sampler

@@ -1,6 +1,7 @@
 // Sampler: samples each thread's stack by the CPU time that it uses, and the process's counters.
 #include <shim/runtimes.h>
 
+#include <boost/intrusive/list.hpp>
 #include <mutex>
 #include <shim/plugin.hpp>
 
@@ -36,23 +37,23 @@ class Sampler {
 
   void recording_changed(bool recording) {
     const std::scoped_lock lock(mutex_);
-    if (std::exchange(is_recording_, recording) == recording || first_ == nullptr) {
+    if (std::exchange(is_recording_, recording) == recording || samplers_.empty()) {
       return;
     }
     if (recording) {
-      shared_.counters.restart(first_->writer());
+      shared_.counters.restart(samplers_.front().writer());
     } else {
       record_last_counters();
     }
-    for (ThreadSampler* thread = first_; thread != nullptr; thread = thread->next) {
-      recording ? start_clocks(*thread) : thread->stop();
+    for (ThreadSampler& thread : samplers_) {
+      recording ? start_clocks(thread) : thread.stop();
     }
   }
 
   // The parent's clocks do not come along, and its other threads are gone.
   void after_fork() {
     new (&mutex_) std::mutex();
-    first_ = nullptr;
+    samplers_.clear();
     shared_.has_samples = false;
     shared_.counters.after_fork();
   }
@@ -96,24 +97,19 @@ class Sampler {
 
   void add(ThreadSampler& thread) {
     const std::scoped_lock lock(mutex_);
-    thread.next = std::exchange(first_, &thread);
-    if (thread.next != nullptr) {
-      thread.next->previous = &thread;
-    }
+    samplers_.push_front(thread);
     if (is_recording_) {
       start_clocks(thread);
     }
-    if (thread.next == nullptr) {
+    if (samplers_.size() == 1) {
       shared_.counters.restart(thread.writer());
     }
   }
 
   void remove(ThreadSampler& thread) {
     const std::scoped_lock lock(mutex_);
-    (thread.previous != nullptr ? thread.previous->next : first_) = thread.next;
-    if (thread.next != nullptr) {
-      thread.next->previous = thread.previous;
-    } else if (first_ == nullptr && is_recording_) {
+    samplers_.erase(samplers_.iterator_to(thread));
+    if (samplers_.empty() && is_recording_) {
       record_last_counters();
     }
   }
@@ -145,7 +141,7 @@ class Sampler {
   std::atomic<const char*> last_warning_ = nullptr;
   std::mutex mutex_;  // guards the rest, and is only taken with signals blocked
   bool is_recording_;
-  ThreadSampler* first_ = nullptr;
+  boost::intrusive::list<ThreadSampler> samplers_;
 };
 
 }  // namespace sampler

@@ -1,6 +1,5 @@
 #include "thread_sampler.hpp"
 
-#include <sched.h>
 #include <shim/samples.h>
 #include <unistd.h>
 
@@ -13,35 +12,11 @@ Shared::Shared(const shim::Host& given) : host(given), names() {
            id(SHIM_KEY_CLOCK),     id(SHIM_KEY_RATE),    id(SHIM_KEY_CAUSE)};
 }
 
-// Keeps another thread from stopping the clocks while they are read. Signals are blocked wherever
-// it is held, and a handler never waits for it.
-class ThreadSampler::Claim {
- public:
-  Claim(ThreadSampler& thread, bool waits) : flag_(thread.is_claimed_) {
-    while (!(is_held_ = !flag_.exchange(true, std::memory_order_acquire)) && waits) {
-      sched_yield();
-    }
-  }
-  Claim(const Claim&) = delete;
-  Claim& operator=(const Claim&) = delete;
-  ~Claim() {
-    if (is_held_) {
-      flag_.store(false, std::memory_order_release);
-    }
-  }
-
-  bool is_held() const { return is_held_; }
-
- private:
-  std::atomic<bool>& flag_;
-  bool is_held_ = false;
-};
-
 ThreadSampler::ThreadSampler(Shared& shared)
     : shared_(shared), writer_(shared.host), thread_id_(gettid()) {}
 
 int ThreadSampler::start() {
-  const Claim claim(*this, true);
+  const std::lock_guard lock(lock_);
   if (is_stopped_for_good_) {
     return 0;
   }
@@ -57,7 +32,7 @@ int ThreadSampler::start() {
 }
 
 void ThreadSampler::stop() {
-  const Claim claim(*this, true);
+  const std::lock_guard lock(lock_);
   perf_clock_.close();
   timer_.close();
   Counters::close(hardware_);
@@ -65,21 +40,21 @@ void ThreadSampler::stop() {
 
 void ThreadSampler::stop_for_good() {
   {
-    const Claim claim(*this, true);
+    const std::lock_guard lock(lock_);
     is_stopped_for_good_ = true;
   }
   stop();
 }
 
 void ThreadSampler::collect_counters() {
-  const Claim claim(*this, true);
+  const std::lock_guard lock(lock_);
   shared_.counters.collect(hardware_);
 }
 
 void ThreadSampler::handle(const shim_interruption& interruption) {
-  const Claim claim(*this, false);
+  const std::unique_lock lock(lock_, std::try_to_lock);
   const bool is_tick = interruption.info->si_code == SI_TIMER;
-  if (!claim.is_held() || !(is_tick ? timer_.is_open() : perf_clock_.is_open())) {
+  if (!lock.owns_lock() || !(is_tick ? timer_.is_open() : perf_clock_.is_open())) {
     return;
   }
   if (!is_tick) {
@@ -150,7 +125,7 @@ void ThreadSampler::write_introduction() {
   const Shared::Names& names = shared_.names;
   shared_.has_samples = true;
   if (shared_.counters.mark(writer_, names.begins)) {
-    writer_.attribute(names.clock, perf_clock_.is_open() ? PerfEvent::kName : TickTimer::kName);
+    writer_.attribute(names.clock, perf_clock_.is_open() ? "perf" : "timer");
     writer_.attribute(names.rate, shared_.rate_hz);
     if (perf_failure_ != 0) {
       writer_.attribute(names.cause, describe_perf_failure(perf_failure_));

@@ -3,6 +3,7 @@
 
 #include <shim/threads.h>
 
+#include <boost/intrusive/list_hook.hpp>
 #include <shim/stack.hpp>
 
 #include "counters.hpp"
@@ -31,8 +32,12 @@ struct Shared {
   } names;
 };
 
+// Start and stop may come where malloc may not, so the list of all threads is kept in them.
+using ListHook =
+    boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>>;
+
 // All but the constructor works in a signal handler.
-class ThreadSampler {
+class ThreadSampler : public ListHook {
  public:
   explicit ThreadSampler(Shared& shared);
   ThreadSampler(const ThreadSampler&) = delete;
@@ -49,13 +54,7 @@ class ThreadSampler {
   void stop_for_good();
   const shim::Writer& writer() const { return writer_; }
 
-  // The list of all threads is kept in them, since start and stop may come where malloc may not.
-  ThreadSampler* next = nullptr;
-  ThreadSampler* previous = nullptr;
-
  private:
-  class Claim;
-
   int64_t unsampled_ns() const { return read_cpu_time_ns(thread_id_) - sampled_until_ns_; }
   void sample_kernel(const shim_interruption& interruption);
   void sample_tick(const shim_interruption& interruption);
@@ -65,7 +64,7 @@ class ThreadSampler {
   Shared& shared_;
   shim::Writer writer_;
   pid_t thread_id_;
-  std::atomic<bool> is_claimed_ = false;  // a lock on what follows
+  SpinLock lock_;  // keeps another thread from stopping the clocks while they are read
   PerfEvent perf_clock_;
   TickTimer timer_;
   Counters::Hardware hardware_;

@@ -29,8 +29,6 @@ int64_t read_cpu_time_ns(pid_t thread_id) {
   return read_clock_ns(clock_of(thread_id, Charged::kExactly));
 }
 
-const char* const TickTimer::kName = "timer";
-
 int TickTimer::open(pid_t thread_id, int signal_number, void* mark) {
   sigevent event{};
   event.sigev_notify = SIGEV_THREAD_ID;

@@ -16,8 +16,6 @@ class TickTimer {
     int64_t kernel_ns = 0;
   };
 
-  static const char* const kName;
-
   // Returns 0, or an errno. The signals carry `mark`.
   int open(pid_t thread_id, int signal_number, void* mark);
   void close();
