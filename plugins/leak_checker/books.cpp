@@ -8,6 +8,7 @@
 
 #include <cstdio>
 
+#include "common/text.hpp"
 #include "scan/reachability.hpp"
 
 namespace leak_checker {
@@ -33,7 +34,7 @@ bool is_malloc_replaced() {
 
 Books::Books(const shim::Host& host, bool checks_heap)
     : records_(host),
-      run_directory_(host.run_directory()),
+      run_name_(common::file_name_of(host.run_directory())),
       exit_function_(libc_function("exit")),
       has_other_allocator_(checks_heap && is_malloc_replaced()) {}
 
@@ -54,7 +55,7 @@ void Books::for_each_ledger(Visit visit) const {
 }
 
 Ledger& Books::open(Account& account, uint32_t part) {
-  const BlockedSignals blocked;
+  const common::BlockedSignals blocked;
   const Lock lock(opening_);
   if (account.ledgers[part] == nullptr) {
     write_check_once();
@@ -80,7 +81,7 @@ void Books::give_up_locks() {
 
 void Books::check(const void* marker) {
   const shim::Uncancellable uncancellable;
-  const BlockedSignals blocked;
+  const common::BlockedSignals blocked;
   const ThreadState caller = state_before_exit(exit_function_, marker);
   give_up_locks();
   const Lock lock(opening_);
@@ -112,7 +113,7 @@ shim_leaks_outcome Books::check_heap(const Account& heap, const ThreadState& cal
     }
   }
   return holders.empty() ? SHIM_LEAKS_CHECKED
-                         : find_lost_blocks(holders, early_heap_, caller, run_directory_);
+                         : find_lost_blocks(holders, early_heap_, caller, run_name_);
 }
 
 // Some were closed unseen, as by close_range.

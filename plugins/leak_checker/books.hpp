@@ -54,7 +54,7 @@ class Books {
   shim_leaks_outcome check_heap(const Account& heap, const ThreadState& caller) const;
 
   Records records_;
-  std::string_view run_directory_;
+  std::string_view run_name_;  // of its folder
   const void* exit_function_;
   bool has_other_allocator_;
   std::atomic<Account*> accounts_ = nullptr;

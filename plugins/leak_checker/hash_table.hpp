@@ -6,7 +6,6 @@
 #include <cstdint>
 
 #include "mapped_array.hpp"
-#include "quiet.hpp"
 
 namespace leak_checker {
 
@@ -59,7 +58,7 @@ class HashTable {
   }
 
   [[gnu::noinline]] void rebuild() {
-    const BlockedSignals blocked;
+    const common::BlockedSignals blocked;
     const auto needed = static_cast<size_t>(std::ranges::count_if(slots_, &Entry::is_needed));
     const bool keeps_all = used_ - needed <= kUnneededAlwaysKept;
     used_ = keeps_all ? used_ : needed;

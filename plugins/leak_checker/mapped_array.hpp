@@ -8,9 +8,11 @@
 #include <new>
 #include <utility>
 
-#include "quiet.hpp"
+#include "common/blocked_signals.hpp"
 
 namespace leak_checker {
+
+constexpr size_t kPageBytes = 4096;
 
 // Zeroed, and again so in a forked child, which must not inherit the parent's handles.
 inline void* map_memory(size_t bytes) {
@@ -65,12 +67,11 @@ class MappedArray {
   void shrink_to(size_t size) { size_ = size; }
 
  private:
-  static constexpr size_t kPageBytes = 4096;
   // NOLINTNEXTLINE(bugprone-sizeof-expression): an item may be a pointer
   static constexpr size_t kItemBytes = sizeof(Item);
 
   void reserve(size_t capacity) {
-    const BlockedSignals blocked;
+    const common::BlockedSignals blocked;
     const size_t bytes = capacity * kItemBytes;
     void* memory = items_ == nullptr
                        ? map_memory(bytes)

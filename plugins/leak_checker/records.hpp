@@ -7,7 +7,7 @@
 #include <shim/stack.hpp>
 #include <span>
 
-#include "quiet.hpp"
+#include "owned_mutex.hpp"
 
 namespace leak_checker {
 

@@ -230,6 +230,13 @@ TEST_CASE_FIXTURE(Leaks, "leaks: the allocator adapter is on for those who ask")
                   "allocator"));
 }
 
+TEST_CASE_FIXTURE(Leaks, "leaks: the capture hides none, even if its folder is behind a link") {
+  std::filesystem::create_directory(*this / "elsewhere");
+  std::filesystem::create_directory_symlink("elsewhere", *this / "out");
+  succeed({"-p", "LeakChecker,HostProfiler"}, leaky({"after_calls", "300000"}));
+  CHECK(findings() == Strings{"lost beside the capture: lost 1/16777216"});
+}
+
 TEST_CASE_FIXTURE(Leaks, "leaks: with no launcher, and with another allocator") {
   const Outcome alone = run(leaky({"planted"}), {"HABANA_PROFILE=leaks",
                                                  "LD_PRELOAD=" + built("lib/libshim.so").string()});

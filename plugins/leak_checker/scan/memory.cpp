@@ -5,6 +5,8 @@
 
 #include <charconv>
 
+#include "common/text.hpp"
+
 namespace leak_checker {
 namespace {
 
@@ -32,7 +34,7 @@ uintptr_t number_in(std::string_view text, int base) {
   return number;
 }
 
-Mapping parse_mapping(std::string_view line, std::string_view run_directory) {
+Mapping parse_mapping(std::string_view line, std::string_view run_name) {
   const Range range{number_in(take_until(line, '-'), 16), number_in(take_until(line, ' '), 16)};
   const std::string_view rights = take_until(line, ' ');
   take_until(line, ' ');  // the offset
@@ -40,7 +42,8 @@ Mapping parse_mapping(std::string_view line, std::string_view run_directory) {
   const bool has_inode = take_until(line, ' ') != "0";
   const bool is_device =
       line.starts_with("/dev/") && !line.starts_with("/dev/zero") && !line.starts_with("/dev/shm");
-  const bool is_capture = line.starts_with(run_directory);
+  // Not by the run's whole path, which the kernel shows with its links resolved.
+  const bool is_capture = common::file_name_of(line.substr(0, line.rfind('/'))) == run_name;
   return {range,
           rights.starts_with('r') && !is_device && !is_capture,
           rights.find('w') != std::string_view::npos,
@@ -61,11 +64,11 @@ uintptr_t start_of_heap(std::string_view status) {
 
 }  // namespace
 
-Memory::Memory(std::string_view run_directory) {
+Memory::Memory(std::string_view run_name) {
   heap_ = {start_of_heap(read_file("/proc/self/stat", text_)),
            reinterpret_cast<uintptr_t>(sbrk(0))};
   for (std::string_view text = read_file("/proc/self/maps", text_); !text.empty();) {
-    mappings_.push_back(parse_mapping(take_until(text, '\n'), run_directory));
+    mappings_.push_back(parse_mapping(take_until(text, '\n'), run_name));
   }
   page_map_ = open("/proc/self/pagemap", O_RDONLY);
 }

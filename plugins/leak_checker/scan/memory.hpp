@@ -10,8 +10,6 @@
 
 namespace leak_checker {
 
-constexpr uintptr_t kPageBytes = 4096;
-
 struct Range {
   uintptr_t start;
   uintptr_t end;
@@ -36,7 +34,7 @@ struct Mapping : Range {
 class Memory {
  public:
   // What is mapped later is not among the mappings, and so the scan never meets its own arrays.
-  explicit Memory(std::string_view run_directory);
+  explicit Memory(std::string_view run_name);
   Memory(const Memory&) = delete;
   Memory& operator=(const Memory&) = delete;
   ~Memory();

@@ -220,20 +220,15 @@ class Scan {
 }  // namespace
 
 shim_leaks_outcome find_lost_blocks(std::span<Ledger* const> heap, const EarlyHeap& early,
-                                    const ThreadState& caller, std::string_view run_directory) {
-  auto work = [&](const StoppedProcess& process) {
-    const Memory memory(run_directory);
+                                    const ThreadState& caller, std::string_view run_name) {
+  const auto work = [&](const StoppedProcess& process) {
+    const Memory memory(run_name);
     if (memory.is_known()) {
       Scan(memory, heap, early).run(process);
     }
     return memory.is_known();
   };
-  return with_threads_stopped(
-      caller,
-      [](void* data, const StoppedProcess& process) {
-        return (*static_cast<decltype(work)*>(data))(process);
-      },
-      &work);
+  return with_threads_stopped(caller, std::cref(work));  // a copy would be allocated
 }
 
 }  // namespace leak_checker

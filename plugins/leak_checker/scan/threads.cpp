@@ -15,8 +15,6 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "quiet.hpp"
-
 namespace leak_checker {
 namespace {
 
@@ -125,8 +123,7 @@ class Tracer {
 
 struct Job {
   const ThreadState& caller;
-  bool (*work)(void* data, const StoppedProcess& process);
-  void* data;
+  const StoppedWork& work;
   Range stack;
   pid_t process = getpid();
   pid_t caller_id = gettid();
@@ -154,7 +151,7 @@ int run_child(void* data) {
     if (tracer.stop_all(threads)) {
       alarm(0);
       job.outcome = SHIM_LEAKS_MEMORY_NOT_READ;
-      if (job.work(job.data, {threads, job.stack})) {
+      if (job.work({threads, job.stack})) {
         job.outcome = SHIM_LEAKS_CHECKED;
       }
     }
@@ -191,14 +188,11 @@ ThreadState state_before_exit(const void* exit_function, const void* marker) {
   return search.state;
 }
 
-shim_leaks_outcome with_threads_stopped(const ThreadState& caller,
-                                        bool (*work)(void* data, const StoppedProcess& process),
-                                        void* data) {
-  const BlockedSignals blocked;
+shim_leaks_outcome with_threads_stopped(const ThreadState& caller, const StoppedWork& work) {
+  const common::BlockedSignals blocked;
   const MappedArray<char> stack(size_t{256} << 10);
   Job job{caller,
           work,
-          data,
           {reinterpret_cast<uintptr_t>(stack.begin()), reinterpret_cast<uintptr_t>(stack.end())}};
   prctl(PR_SET_PTRACER, job.process);  // Yama then allows the process's children
   // With no exit signal, the program's wait does not see the child.

@@ -3,6 +3,8 @@
 
 #include <shim/leaks.h>
 
+#include <functional>
+
 #include "scan/memory.hpp"
 
 namespace leak_checker {
@@ -22,10 +24,11 @@ struct StoppedProcess {
   Range own_stack;
 };
 
+// Returns whether it could read the memory. It must neither allocate nor lock.
+using StoppedWork = std::function<bool(const StoppedProcess&)>;
+
 // Stops the other threads, runs `work` in a child that shares the memory, and lets them go on. No
-// signal is sent, and no system call of theirs fails. `work` must neither allocate nor lock.
-shim_leaks_outcome with_threads_stopped(const ThreadState& caller,
-                                        bool (*work)(void* data, const StoppedProcess& process),
-                                        void* data);
+// signal is sent, and no system call of theirs fails.
+shim_leaks_outcome with_threads_stopped(const ThreadState& caller, const StoppedWork& work);
 
 }  // namespace leak_checker

@@ -1,33 +1,16 @@
-// Keeping threads and signal handlers away from data that is half changed.
+// A mutex that knows its owner. A signal handler may exit or jump at any moment, so taking it and
+// naming the owner are one step, as they are not in pthread's.
 #pragma once
 
-#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
-#include <csignal>
+#include <ctime>
 
 namespace leak_checker {
 
-class BlockedSignals {
- public:
-  BlockedSignals() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &previous_);
-  }
-  ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
-  BlockedSignals(const BlockedSignals&) = delete;
-  BlockedSignals& operator=(const BlockedSignals&) = delete;
-
- private:
-  sigset_t previous_{};
-};
-
-// A signal handler may exit or jump at any moment, so taking it and naming the owner are one step,
-// as they are not in pthread's.
 class OwnedMutex {
  public:
   // False if this thread holds it already.
