@@ -63,11 +63,10 @@ void GraphObserver::watch_tensors(shim::Host& host, std::mutex& mutex) {
     seen.owner = args.graph;
     graphs_[args.graph].own_tensors.push_back(*args.tensor);
   });
+  // No tensor is dynamic, so either bound gives its sizes.
   after_success<api::synTensorSetGeometry>(host, mutex, [this](const auto& args) {
-    if (args.geometry_type == synGeometrySizes) {
-      tensor(args.tensor)
-          .tensor.sizes.assign(args.geometry->sizes, args.geometry->sizes + args.geometry->dims);
-    }
+    tensor(args.tensor)
+        .tensor.sizes.assign(args.geometry->sizes, args.geometry->sizes + args.geometry->dims);
   });
   after_success<api::synTensorSetDeviceLayout>(host, mutex, [this](const auto& args) {
     tensor(args.tensor).tensor.data_type = args.layout->deviceDataType;

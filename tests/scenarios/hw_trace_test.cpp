@@ -241,6 +241,12 @@ TEST_CASE_FIXTURE(Gaudi, "a recipe from a file is traced like the one that was s
   CHECK(events("fused_relu").size() % 2 == 0);
 }
 
+TEST_CASE_FIXTURE(Gaudi, "a tensor that is set up call by call is traced with its sizes") {
+  trace({}, "run:a run:piecemeal");
+  CHECK(events("piecemeal_product").at(0).attributes["input shapes"] == Json("[[64, 64]]"));
+  CHECK(events("piecemeal").at(0).duration_ns == events("a").at(0).duration_ns);
+}
+
 TEST_CASE_FIXTURE(Gaudi, "a killed program keeps its device trace, and report writes its files") {
   write("config.json", R"({"GeneralSettings": {"values": {"outdir": "out"}}})");
   CHECK(run({fixture("gaudi_steps"), "run:a", "launch:b", "kill"},
