@@ -4,8 +4,7 @@
 #include <csignal>
 #include <set>
 
-#include "formats/input.hpp"
-#include "support/profile.hpp"
+#include "support/arrows.hpp"
 
 namespace shim::test {
 namespace {
@@ -56,23 +55,12 @@ struct Cuda : Profile {
 
   // Counts each "call -> work", and checks that no work is long before its call.
   std::map<std::string, int> arrows() const {
-    using End = std::pair<std::string, int64_t>;
-    std::map<uint64_t, End> starts;
-    std::multimap<uint64_t, End> ends;
-    open_input(run_directory()).for_each([&](const shim_event& event) {
-      for (const shim_flow& flow : std::span(event.flows, event.flow_count)) {
-        const std::pair entry(flow.id, End(event.name->name, event.start_ns));
-        flow.name == nullptr ? starts.insert(entry).first : ends.insert(entry);
-      }
-      return true;
-    });
     constexpr int64_t kClockErrorNs = 200'000;
     std::map<std::string, int> counts;
     int64_t earliest_ns = 0;
-    for (const auto& [id, end] : ends) {
-      const End& start = starts.at(id);
-      earliest_ns = std::min(earliest_ns, end.second - start.second);
-      ++counts[start.first + " -> " + end.first];
+    for (const Arrow& arrow : arrows_in(run_directory())) {
+      earliest_ns = std::min(earliest_ns, arrow.delay_ns);
+      ++counts[arrow.from + " -> " + arrow.to];
     }
     CHECK(earliest_ns > -kClockErrorNs);
     return counts;

@@ -4,7 +4,7 @@
 #include <csignal>
 #include <set>
 
-#include "formats/input.hpp"
+#include "support/arrows.hpp"
 #include "support/device_script.hpp"
 
 namespace shim::test {
@@ -39,32 +39,15 @@ struct OpenCl : Profile {
 
   // Counts each "from -name-> to", and checks that they point forward in time.
   std::map<std::string, int> arrows() const {
-    struct End {
-      std::string event;
-      std::string arrow;
-      int64_t start_ns;
-    };
-    std::map<uint64_t, End> starts;
-    std::multimap<uint64_t, End> ends;
-    open_input(run_directory()).for_each([&](const shim_event& event) {
-      for (const shim_flow& flow : std::span(event.flows, event.flow_count)) {
-        if (flow.name == nullptr) {
-          starts[flow.id] = {event.name->name, "", event.start_ns};
-        } else {
-          ends.insert({flow.id, {event.name->name, flow.name, event.start_ns}});
-        }
-      }
-      return true;
-    });
+    const std::vector<Arrow> all = arrows_in(run_directory());
     std::map<std::string, int> counts;
     size_t backwards = 0;
-    for (const auto& [id, end] : ends) {
-      REQUIRE(starts.contains(id));
-      backwards += starts[id].start_ns > end.start_ns ? 1U : 0U;
-      ++counts[format("{} -{}-> {}", starts[id].event, end.arrow, end.event)];
+    for (const Arrow& arrow : all) {
+      backwards += arrow.delay_ns < 0 ? 1U : 0U;
+      ++counts[format("{} -{}-> {}", arrow.from, arrow.name, arrow.to)];
     }
     // HostProfiler reads the clock after DeviceTrace, and a thread may be held up between them.
-    CHECK(backwards <= 1 + ends.size() / 50);
+    CHECK(backwards <= 1 + all.size() / 50);
     return counts;
   }
 
