@@ -2,6 +2,7 @@
 
 #include <synapse_common_types.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <set>
 #include <stdexcept>
 
@@ -35,9 +36,7 @@ std::vector<std::pair<std::string, std::string>> names_of(Description& descripti
             {"{die}", n / per_die * die_step},
             {"{index}", n % per_die},
             {"{pair}", n % per_die / 2}}) {
-        for (size_t at = 0; (at = text.find(placeholder)) != std::string::npos;) {
-          text.replace(at, placeholder.size(), std::to_string(value));
-        }
+        boost::replace_all(text, placeholder, std::to_string(value));
       }
       return text;
     };

@@ -1,14 +1,11 @@
 // Places a device's times on the host's clock.
 #pragma once
 
-#include <chrono>
-#include <cstdint>
+#include "common/clock_anchor.hpp"
 
 namespace device_trace {
 
-inline int64_t now_ns() {
-  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
+using common::now_ns;
 
 // On the device's clock. Zero where the driver gave none.
 struct DeviceTimes {

@@ -35,7 +35,7 @@ class Selection {
   bool waits_for_program_;
   shim::Phases phases_;
   std::atomic<uint64_t> starts_ = 0;
-  int64_t windows_ = 0;
+  std::atomic<int64_t> windows_ = 0;  // OpenCL and CUDA count under different locks
   std::atomic<uint64_t> passed_over_ = 0;
   std::atomic<bool> has_traced_ = false;
 };

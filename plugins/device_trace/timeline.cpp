@@ -64,28 +64,14 @@ void Timeline::write_pending(const QueueLanes& lanes, size_t count) {
                         static_cast<double>(count)});
 }
 
-// The tightest of a few tries, since any one may be interrupted.
-void Timeline::renew_anchor() {
-  int64_t narrowest_ns = INT64_MAX;
-  for (int attempt = 0; attempt < 3; ++attempt) {
-    const int64_t before_ns = now_ns();
-    const uint64_t ticks = writer_.now();
-    if (const int64_t width_ns = now_ns() - before_ns; width_ns < narrowest_ns) {
-      narrowest_ns = width_ns;
-      anchor_ticks_ = ticks;
-      anchor_ns_ = before_ns + width_ns / 2;
-    }
-  }
-}
-
 bool Timeline::write_span(uint32_t lane, const Command& command, int64_t start_ns,
                           int64_t duration_ns) {
-  if (start_ns - anchor_ns_ > kAnchorLifeNs) {
-    renew_anchor();
+  if (start_ns - anchor_.time_ns > kAnchorLifeNs) {
+    anchor_ = common::ClockAnchor::read(writer_);
   }
   if (!writer_.device_event(text(command.name),
                             {SHIM_EVENT_SPAN, static_cast<uint16_t>(command.kind), lane,
-                             anchor_ticks_, start_ns - anchor_ns_, duration_ns, 0})) {
+                             anchor_.ticks, start_ns - anchor_.time_ns, duration_ns, 0})) {
     return false;
   }
   describe(command);

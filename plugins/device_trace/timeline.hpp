@@ -81,16 +81,13 @@ class Timeline {
 
   uint32_t text(const std::string& text);
   void describe(const Command& command) const;
-  void renew_anchor();
 
   const shim::Host& host_;
   const shim_capture& capture_;
   shim::Writer writer_;
   Keys keys_;
   std::unordered_map<std::string, uint32_t> texts_;
-  // One moment on both the capture's clock and now_ns().
-  uint64_t anchor_ticks_ = 0;
-  int64_t anchor_ns_ = 0;
+  common::ClockAnchor anchor_;
 };
 
 }  // namespace device_trace

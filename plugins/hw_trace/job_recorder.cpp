@@ -1,93 +1,10 @@
 #include "job_recorder.hpp"
 
-#include <algorithm>
-#include <charconv>
-#include <cmath>
-
 namespace hw_trace {
 namespace {
 
 using gaudi::Busy;
 using gaudi::Indexes;
-
-Attribute number(Pen& pen, const char* key, int64_t value) {
-  return shim_short_record(SHIM_RECORD_SMALL_NUMBER, pen.key(key),
-                           static_cast<uint32_t>(std::min<int64_t>(value, UINT32_MAX)));
-}
-
-Attribute text(Pen& pen, const char* key, const std::string& value) {
-  return shim_short_record(SHIM_RECORD_TEXT_ID, pen.key(key), pen.text(value));
-}
-
-std::string show_handle(const void* handle) {
-  std::array<char, 16> digits{};
-  return "0x" + std::string(digits.begin(), std::to_chars(digits.begin(), digits.end(),
-                                                          reinterpret_cast<uintptr_t>(handle), 16)
-                                                .ptr);
-}
-
-template <class Describe>
-std::string list_of(const Indexes& indexes, Describe describe) {
-  std::string list = "[";
-  for (const uint32_t& index : indexes) {
-    list += (&index == indexes.data() ? "" : ", ") + std::string(describe(index));
-  }
-  return list + "]";
-}
-
-struct TensorKeys {
-  const char* names;
-  const char* shapes;
-  const char* types;
-  const char* places;
-  const char* ideal_ns;
-};
-
-void describe_tensors(Pen& pen, const gaudi::Recipe& recipe, const Indexes& tensors,
-                      const TensorKeys& keys, Attributes& attributes) {
-  const std::vector<gaudi::Tensor>& all = recipe.graph.tensors;
-  const auto is_in_sram = [&recipe](uint32_t tensor) {
-    return recipe.placements[tensor].memory == gaudi::Placement::Memory::kSram;
-  };
-  const auto add = [&](const char* key, auto describe) {
-    attributes.push_back(text(pen, key, list_of(tensors, describe)));
-  };
-  add(keys.names, [&](uint32_t tensor) { return all[tensor].name; });
-  add(keys.shapes, [&](uint32_t tensor) { return all[tensor].shape(); });
-  add(keys.types, [&](uint32_t tensor) { return all[tensor].type_name(); });
-  add(keys.places, [&](uint32_t tensor) { return is_in_sram(tensor) ? "SRAM" : "DRAM"; });
-  double sram_ns = 0;
-  double dram_ns = 0;
-  for (const uint32_t tensor : tensors) {
-    (is_in_sram(tensor) ? sram_ns : dram_ns) +=
-        static_cast<double>(all[tensor].bytes()) /
-        (is_in_sram(tensor) ? recipe.chip->sram_gb_s : recipe.chip->dram_gb_s);
-  }
-  attributes.push_back(number(pen, keys.ideal_ns, std::llround(std::max(sram_ns, dram_ns))));
-}
-
-Attributes describe_step(Pen& pen, const gaudi::Recipe& recipe, const gaudi::Step& step,
-                         bool with_fusion) {
-  Attributes attributes{number(pen, SHIM_KEY_IDEAL_COMPUTE_NS, step.work.ideal_compute_ns)};
-  describe_tensors(pen, recipe, step.inputs,
-                   {SHIM_KEY_INPUT_TENSORS, SHIM_KEY_INPUT_SHAPES, SHIM_KEY_INPUT_TYPES,
-                    SHIM_KEY_INPUT_PLACES, SHIM_KEY_IDEAL_INPUT_NS},
-                   attributes);
-  describe_tensors(pen, recipe, step.outputs,
-                   {SHIM_KEY_OUTPUT_TENSORS, SHIM_KEY_OUTPUT_SHAPES, SHIM_KEY_OUTPUT_TYPES,
-                    SHIM_KEY_OUTPUT_PLACES, SHIM_KEY_IDEAL_OUTPUT_NS},
-                   attributes);
-  if (with_fusion && step.nodes.size() > 1) {
-    const std::vector<gaudi::Node>& nodes = recipe.graph.nodes;
-    attributes.push_back(text(pen, SHIM_KEY_FUSED_NODES, list_of(step.nodes, [&](uint32_t node) {
-                                return nodes[node].name;
-                              })));
-    attributes.push_back(
-        text(pen, SHIM_KEY_FUSED_OPERATIONS,
-             list_of(step.nodes, [&](uint32_t node) { return nodes[node].guid; })));
-  }
-  return attributes;
-}
 
 shim_kind kind_of(gaudi::Unit unit) {
   if (unit == gaudi::Unit::kMme || unit == gaudi::Unit::kTpc) {
@@ -100,9 +17,9 @@ class JobRecorder : public gaudi::Audience {
  public:
   JobRecorder(Pen& pen, Submission submission, uint32_t name, Attributes own)
       : pen_(pen), submission_(std::move(submission)), name_(name), of_job_(std::move(own)) {
-    of_job_.push_back(number(pen, SHIM_KEY_WINDOW, submission_.window->number()));
-    of_job_.push_back(number(pen, SHIM_KEY_LAUNCH, submission_.number));
-    of_job_.push_back(text(pen, SHIM_KEY_STREAM_HANDLE, show_handle(submission_.stream)));
+    of_job_.push_back(pen.attribute(SHIM_KEY_WINDOW, submission_.window->number()));
+    of_job_.push_back(pen.attribute(SHIM_KEY_LAUNCH, submission_.number));
+    of_job_.push_back(pen.handle_attribute(SHIM_KEY_STREAM_HANDLE, submission_.stream));
   }
 
   void ended(int64_t start_ns, int64_t end_ns) override {
@@ -207,29 +124,6 @@ class LaunchRecorder : public JobRecorder {
 
 }  // namespace
 
-RecipeNotes::RecipeNotes(Pen& pen, std::shared_ptr<const gaudi::Recipe> source, const void* handle,
-                         const Extras& extras)
-    : recipe(std::move(source)),
-      shown(extras),
-      of_recipe{number(pen, SHIM_KEY_RECIPE_ID, recipe->id),
-                text(pen, SHIM_KEY_RECIPE_NAME, recipe->graph.name),
-                text(pen, SHIM_KEY_RECIPE_HANDLE, show_handle(handle))} {
-  for (const gaudi::Step& step : recipe->steps) {
-    for (const uint32_t earlier : step.data_sources) {
-      steps[earlier].starts_flow |= extras.data_flow;
-    }
-    for (const uint32_t earlier : step.memory_sources) {
-      steps[earlier].starts_flow |= extras.memory_reuse;
-    }
-    steps.push_back({pen.text(step.name),
-                     {number(pen, SHIM_KEY_NODE_ID, static_cast<int64_t>(steps.size())),
-                      text(pen, SHIM_KEY_OPERATION, step.operation),
-                      text(pen, SHIM_KEY_DATA_TYPE, step.data_type)},
-                     describe_step(pen, *recipe, step, extras.fuser_metadata),
-                     false});
-  }
-}
-
 std::unique_ptr<gaudi::Audience> record_launch(Pen& pen, Submission submission,
                                                std::shared_ptr<const RecipeNotes> notes) {
   return std::make_unique<LaunchRecorder>(pen, std::move(submission), std::move(notes));
@@ -242,8 +136,8 @@ std::unique_ptr<gaudi::Audience> record_copy(Pen& pen, Submission submission, ga
   const char* name = kNames.at(static_cast<size_t>(copy));
   return std::make_unique<CopyRecorder>(
       pen, std::move(submission), pen.text(name),
-      Attributes{text(pen, SHIM_KEY_OPERATION, name),
-                 text(pen, SHIM_KEY_DIRECTION, kDirections.at(static_cast<size_t>(copy)))});
+      Attributes{pen.attribute(SHIM_KEY_OPERATION, name),
+                 pen.attribute(SHIM_KEY_DIRECTION, kDirections.at(static_cast<size_t>(copy)))});
 }
 
 }  // namespace hw_trace

@@ -1,5 +1,8 @@
 #include "pen.hpp"
 
+#include <algorithm>
+#include <charconv>
+
 namespace hw_trace {
 namespace {
 
@@ -53,6 +56,21 @@ uint32_t Pen::text(const std::string& text) {
 uint32_t Pen::key(const char* name) {
   uint32_t& id = keys_[name];
   return id != 0 ? id : id = shim::name_id(host_, name);
+}
+
+Attribute Pen::attribute(const char* name, int64_t number) {
+  return shim_short_record(SHIM_RECORD_SMALL_NUMBER, key(name),
+                           static_cast<uint32_t>(std::min<int64_t>(number, UINT32_MAX)));
+}
+
+Attribute Pen::attribute(const char* name, const std::string& value) {
+  return shim_short_record(SHIM_RECORD_TEXT_ID, key(name), text(value));
+}
+
+Attribute Pen::handle_attribute(const char* name, const void* handle) {
+  std::array<char, 17> digits{};
+  std::to_chars(digits.begin(), digits.end(), reinterpret_cast<uintptr_t>(handle), 16);
+  return attribute(name, std::string("0x") + digits.data());
 }
 
 uint64_t Pen::flow_ids(uint64_t count) const {

@@ -3,12 +3,15 @@
 
 #include <shim/device.h>
 
+#include <shim/writer.hpp>
 #include <unordered_map>
 
-#include "host_clock.hpp"
+#include "common/clock_anchor.hpp"
 #include "model/chip.hpp"
 
 namespace hw_trace {
+
+using common::now_ns;
 
 // The lanes of one device. A unit that is switched off has lane 0.
 struct Lanes {
@@ -18,6 +21,9 @@ struct Lanes {
   std::vector<uint32_t> monitors;
   uint32_t traces = 0;
 };
+
+using Attribute = uint64_t;  // a short record
+using Attributes = std::vector<Attribute>;
 
 class Pen {
  public:
@@ -31,7 +37,7 @@ class Pen {
                 uint32_t flags = 0) const;
 
   // Only while the devices are idle, so that no engine's events have two anchors close together.
-  void renew_anchor() { anchor_ = Anchor::read(writer_); }
+  void renew_anchor() { anchor_ = common::ClockAnchor::read(writer_); }
 
   uint32_t text(const std::string& text);
   uint64_t flow_ids(uint64_t count) const;
@@ -53,6 +59,11 @@ class Pen {
   // `name` is a literal.
   uint32_t key(const char* name);
 
+  // For what many events share. A number is capped at 32 bits.
+  Attribute attribute(const char* name, int64_t number);
+  Attribute attribute(const char* name, const std::string& value);
+  Attribute handle_attribute(const char* name, const void* handle);
+
   // These add to the event just written.
   void add(const char* name, int64_t number) { writer_.attribute(key(name), number); }
   void add(const char* name, const std::string& value) {
@@ -68,7 +79,7 @@ class Pen {
 
   const shim::Host& host_;
   shim::Writer writer_;
-  Anchor anchor_;
+  common::ClockAnchor anchor_;
   std::unordered_map<std::string, uint32_t> texts_;
   std::unordered_map<const char*, uint32_t> keys_;
 };

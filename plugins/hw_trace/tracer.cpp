@@ -5,8 +5,8 @@
 
 #include <numeric>
 
+#include "model/files.hpp"
 #include "model/recipe_json.hpp"
-#include "model/text.hpp"
 #include "profiler/profiler_api.hpp"
 #include "profiler/trace_files.hpp"
 

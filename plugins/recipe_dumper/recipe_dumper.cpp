@@ -4,9 +4,9 @@
 
 #include <shim/plugin.hpp>
 
+#include "model/files.hpp"
 #include "model/graph_observer.hpp"
 #include "model/recipe_json.hpp"
-#include "model/text.hpp"
 #include "opencl/dumper.hpp"
 #include "outcome.hpp"
 #include "recipe_html.hpp"

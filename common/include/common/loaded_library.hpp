@@ -34,14 +34,16 @@ inline std::string loaded_library(std::initializer_list<std::string_view> prefix
   return search.path;
 }
 
-// A handle of the one that the adapter takes. Throws if there is none.
-inline void* open_loaded_opencl() {
-  const std::string path = loaded_library({"libOpenCL.so", "libOpenCL-"});
-  void* library = dlopen(path.empty() ? "libOpenCL.so.1" : path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-  if (library == nullptr) {
-    throw std::runtime_error("cannot find the program's libOpenCL");
+template <class Function>
+Function* function_in(void* library, const char* name) {
+  void* address = dlsym(library, name);
+  if (address == nullptr) {
+    throw std::runtime_error(dlerror());
   }
-  return library;
+  return reinterpret_cast<Function*>(address);
 }
+
+// A function that a header declares, from a handle of dlopen. Throws if it is missing.
+#define SHIM_FUNCTION_IN(library, name) common::function_in<decltype(name)>(library, #name)
 
 }  // namespace common

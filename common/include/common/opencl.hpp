@@ -1,8 +1,7 @@
-// OpenCL's functions without a link to libOpenCL, for RecipeDumper and for shim_replay.
+// OpenCL's functions without a link to libOpenCL, for plugins and for shim_replay.
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 300
-#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 #include <dlfcn.h>
 
@@ -26,7 +25,7 @@ namespace common::opencl {
   EACH(clGetPlatformInfo) EACH(clGetProgramBuildInfo) EACH(clGetProgramInfo) \
   EACH(clGetSamplerInfo) EACH(clLinkProgram) EACH(clReleaseEvent) EACH(clReleaseMemObject) \
   EACH(clRetainEvent) EACH(clSetKernelArg) EACH(clSetMemObjectDestructorCallback) \
-  EACH(clSetProgramSpecializationConstant) EACH(clWaitForEvents)
+  EACH(clSetEventCallback) EACH(clSetProgramSpecializationConstant) EACH(clWaitForEvents)
 // clang-format on
 
 // Functions that are newer than the library are null.
@@ -38,7 +37,10 @@ struct Api {
 #define SHIM_FIND_FUNCTION(name) \
   decltype(&::name) name = reinterpret_cast<decltype(&::name)>(dlsym(library, #name));
   // NOLINTEND(bugprone-macro-parentheses)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
   SHIM_OPENCL_FUNCTIONS(SHIM_FIND_FUNCTION)
+#pragma GCC diagnostic pop
 #undef SHIM_FIND_FUNCTION
 };
 

@@ -4,6 +4,8 @@
 
 #include <span>
 
+#include "apis/written/described.hpp"
+
 // These are generated.
 extern "C" shim_binding shim_bindings[];
 extern "C" const size_t shim_callback_count;
@@ -11,8 +13,6 @@ extern "C" shim_binding* shim_callback_binding(uint32_t group, uint32_t id);
 
 namespace shim::cuda {
 namespace {
-
-constexpr shim_type kVoid{sizeof(shim_type), SHIM_TYPE_VOID, "void", 0, 0, 0, 0, nullptr, nullptr};
 
 // As a program spells it. An underscore after the first letter begins "_v2" or "_ptsz".
 std::string_view without_version(std::string_view name) {
@@ -48,7 +48,7 @@ shim_binding* Functions::describe_by_name(std::string_view name) {
   added.function.size = sizeof(shim_function);
   added.function.api = SHIM_CUDA_API;
   added.function.name = added.name.c_str();
-  added.function.result = &kVoid;
+  added.function.result = &written::kVoid;
   for (const shim_binding& other : std::span(shim_bindings, shim_callback_count)) {
     if (other.function->name == name) {
       added.function.kind = other.function->kind;

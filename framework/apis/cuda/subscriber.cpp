@@ -1,32 +1,28 @@
 // Subscribes to CUPTI when the driver starts, and passes the calls that it reports to the host.
-#include <dlfcn.h>
 #include <shim/cuda.h>
 
 #include <cerrno>
 #include <stdexcept>
 
+#include "apis/written/tool.hpp"
 #include "common/loaded_library.hpp"
 #include "functions.hpp"
 
 namespace shim::cuda {
 namespace {
 
-constexpr shim_type kHandle{
-    sizeof(shim_type), SHIM_TYPE_POINTER, "void *", sizeof(void*), 0, 0, 0, nullptr, nullptr};
+using written::host;
 
 constexpr shim_function kLoadCupti = [] {
-  shim_function function{};
-  function.size = sizeof function;
-  function.api = SHIM_CUDA_API;
-  function.name = SHIM_CUDA_LOAD_CUPTI;
-  function.result = &kHandle;
+  shim_function function =
+      written::describe(SHIM_CUDA_API, SHIM_CUDA_LOAD_CUPTI, SHIM_KIND_UNKNOWN, written::kNoWords);
+  function.result = &written::kPointer;
   return function;
 }();
 
 shim_binding load_binding{nullptr, nullptr, &kLoadCupti, nullptr, nullptr};
 
 // Never destroyed: calls come until the process is gone.
-const shim_source_host* host = nullptr;
 Functions* functions = nullptr;
 
 // CUPTI's own word for each call is no use, as a call that began before the subscription has none.
@@ -127,16 +123,7 @@ void* open_cupti() {
   return library;
 }
 
-template <class Function>
-Function* find(void* library, const char* name) {
-  void* address = dlsym(library, name);
-  if (address == nullptr) {
-    throw std::runtime_error(dlerror());
-  }
-  return reinterpret_cast<Function*>(address);
-}
-
-#define CUPTI(name) find<decltype(name)>(library, #name)
+#define CUPTI(name) SHIM_FUNCTION_IN(library, name)
 
 void require_success(void* library, CUptiResult result) {
   if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
@@ -155,6 +142,7 @@ void require_success(void* library, CUptiResult result) {
 }
 
 void* subscribe() {
+  const written::Unseen unseen;
   try {
     void* library = open_cupti();
     CUpti_SubscriberHandle subscriber = nullptr;
@@ -174,18 +162,15 @@ void* subscribe() {
 }
 
 void start() {
-  host = shim_connect("libshim.so");
-  if (host == nullptr || host->open_adapter(SHIM_CUDA_API) == SHIM_API_OFF) {
+  if (written::open_api(SHIM_CUDA_API) == SHIM_API_OFF) {
     return;
   }
   functions = new Functions(*host);
 
   void* library = nullptr;
-  char no_args = 0;
+  written::Words no_args{};
   const uint64_t token = host->enter(&load_binding, &no_args, &library, nullptr);
-  const uintptr_t guard = host->guard_enter();
   library = subscribe();
-  host->guard_leave(guard);
   host->exit(token, &no_args, &library);
 }
 

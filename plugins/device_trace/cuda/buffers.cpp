@@ -2,13 +2,13 @@
 
 #include <unistd.h>
 
-#include <cerrno>
-#include <csignal>
 #include <shim/writer.hpp>
 #include <system_error>
 
+#include "common/blocked_signals.hpp"
 #include "device_clock.hpp"
 #include "records.hpp"
+#include "unnoticed.hpp"
 
 namespace device_trace::cuda {
 namespace {
@@ -21,19 +21,10 @@ constexpr std::chrono::seconds kLongestLastFlush{10};
 
 Buffers* instance = nullptr;
 
-// For CUPTI's callbacks, which come on the program's threads too.
-template <class Body>
-void run_unnoticed(const shim::Host& host, Body body) {
-  const int error_number = errno;
-  const shim::Unintercepted unintercepted(host);
-  shim::contain(host.raw(), body);
-  errno = error_number;
-}
-
 }  // namespace
 
 Buffers::Buffers(const shim::Host& host, void* library, Reader reader)
-    : host_(host), cupti_(library), reader_(std::move(reader)), pid_(getpid()) {}
+    : host_(host), cupti_{library}, reader_(std::move(reader)), pid_(getpid()) {}
 
 Buffers& Buffers::start(const shim::Host& host, void* library, Reader reader) {
   if (instance != nullptr) {
@@ -112,20 +103,14 @@ void Buffers::flush() const {
   }
 }
 
-// It inherits a mask with which it takes none of the program's signals.
 void Buffers::start_flusher() {
-  sigset_t all;
-  sigset_t previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
+  const common::BlockedSignals blocked;
   pthread_t thread{};
   const auto run = [](void*) -> void* {
     run_unnoticed(instance->host_, [] { instance->flush_until_exit(); });
     return nullptr;
   };
-  const int failure = pthread_create(&thread, nullptr, run, nullptr);
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-  if (failure != 0) {
+  if (const int failure = pthread_create(&thread, nullptr, run, nullptr)) {
     throw std::system_error(failure, std::generic_category(), "cannot start a thread");
   }
   pthread_setname_np(thread, "shim cuda");

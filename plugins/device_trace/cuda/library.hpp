@@ -3,22 +3,32 @@
 
 #include <cupti.h>
 
+#include "common/loaded_library.hpp"
+
 namespace device_trace::cuda {
 
+// Making one throws if a function is missing.
 struct Cupti {
-  // Takes a handle from dlopen. Throws if a function is missing.
-  explicit Cupti(void* library);
-
   // Throws an error that names `what`.
-  void require(CUptiResult result, const char* what) const;
+  void require(CUptiResult result, const char* what) const {
+    if (result != CUPTI_SUCCESS) {
+      const char* name = "an unknown error";
+      SHIM_FUNCTION_IN(library, cuptiGetResultString)(result, &name);
+      throw std::runtime_error(std::string("CUPTI cannot ") + what + ": " + name);
+    }
+  }
 
-  decltype(&cuptiActivityRegisterTimestampCallback) set_clock;
-  decltype(&cuptiActivityRegisterCallbacks) set_buffer_callbacks;
-  decltype(&cuptiActivityEnable) enable;
-  decltype(&cuptiActivityFlushAll) flush;
-  decltype(&cuptiActivityGetNextRecord) next_record;
-  decltype(&cuptiActivityGetNumDroppedRecords) take_dropped;
-  decltype(&cuptiGetResultString) result_name;
+  void* library;  // from dlopen
+  decltype(&cuptiActivityRegisterTimestampCallback) set_clock =
+      SHIM_FUNCTION_IN(library, cuptiActivityRegisterTimestampCallback);
+  decltype(&cuptiActivityRegisterCallbacks) set_buffer_callbacks =
+      SHIM_FUNCTION_IN(library, cuptiActivityRegisterCallbacks);
+  decltype(&cuptiActivityEnable) enable = SHIM_FUNCTION_IN(library, cuptiActivityEnable);
+  decltype(&cuptiActivityFlushAll) flush = SHIM_FUNCTION_IN(library, cuptiActivityFlushAll);
+  decltype(&cuptiActivityGetNextRecord) next_record =
+      SHIM_FUNCTION_IN(library, cuptiActivityGetNextRecord);
+  decltype(&cuptiActivityGetNumDroppedRecords) take_dropped =
+      SHIM_FUNCTION_IN(library, cuptiActivityGetNumDroppedRecords);
 };
 
 }  // namespace device_trace::cuda

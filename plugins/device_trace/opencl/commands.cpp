@@ -1,6 +1,6 @@
 #include "commands.hpp"
 
-#include <cerrno>
+#include "unnoticed.hpp"
 
 namespace device_trace::opencl {
 namespace {
@@ -10,7 +10,7 @@ constexpr size_t kFewestForFullPoll = 4096;
 
 DeviceTimes times_of(cl_event event) {
   const auto time = [event](cl_profiling_info name) {
-    return ask<cl_ulong>(Library::get().profiling_info, event, name);
+    return value_of<cl_ulong>(loaded().clGetEventProfilingInfo, event, name);
   };
   return {time(CL_PROFILING_COMMAND_QUEUED), time(CL_PROFILING_COMMAND_SUBMIT),
           time(CL_PROFILING_COMMAND_START), time(CL_PROFILING_COMMAND_END)};
@@ -20,7 +20,7 @@ DeviceTimes times_of(cl_event event) {
 
 Enqueued::~Enqueued() {
   if (event != nullptr) {
-    Library::get().release_event(event);
+    loaded().clReleaseEvent(event);
   }
 }
 
@@ -30,11 +30,11 @@ void Commands::restart_after_fork() {
 }
 
 void Commands::add_queue(cl_command_queue queue) {
-  const Library& library = Library::get();
-  auto* const handle = ask<cl_device_id>(library.queue_info, queue, CL_QUEUE_DEVICE);
-  const auto flags =
-      ask<cl_command_queue_properties>(library.queue_info, queue, CL_QUEUE_PROPERTIES);
-  const std::string model = ask_text(library.device_info, handle, CL_DEVICE_NAME);
+  auto* const handle =
+      value_of<cl_device_id>(loaded().clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
+  const auto flags = value_of<cl_command_queue_properties>(loaded().clGetCommandQueueInfo, queue,
+                                                           CL_QUEUE_PROPERTIES);
+  const std::string model = common::opencl::device_name(loaded(), handle);
 
   const std::lock_guard lock(state_.mutex);
   const Timeline& timeline = state_.timeline ? *state_.timeline : state_.timeline.emplace(host_);
@@ -103,7 +103,7 @@ void Commands::add(cl_command_queue queue, const std::shared_ptr<Enqueued>& enqu
     collect_until(*lane, enqueued->latest_at_call, returned_ns);
   }
   if (is_traced && !(is_complete && collect(*enqueued, returned_ns))) {
-    Library::get().set_event_callback(enqueued->event, CL_COMPLETE, on_complete, this);
+    loaded().clSetEventCallback(enqueued->event, CL_COMPLETE, on_complete, this);
   }
   if (pending_count_ >= std::max(kFewestForFullPoll, 2 * left_by_poll_)) {
     poll(true);
@@ -114,15 +114,12 @@ void Commands::add(cl_command_queue queue, const std::shared_ptr<Enqueued>& enqu
 
 void CL_CALLBACK Commands::on_complete(cl_event event, cl_int status, void* self) {
   const int64_t seen_ns = now_ns();
-  const int error_number = errno;
   auto& commands = *static_cast<Commands*>(self);
-  const shim::Unintercepted unintercepted(commands.host_);
-  shim::contain(commands.host_.raw(), [&] {
+  run_unnoticed(commands.host_, [&] {
     if (const std::shared_ptr<Enqueued> enqueued = commands.find(event)) {
       commands.record(*enqueued, status, seen_ns);
     }
   });
-  errno = error_number;
 }
 
 std::shared_ptr<Enqueued> Commands::find(cl_event event) {
@@ -148,8 +145,9 @@ void Commands::record(const Enqueued& enqueued, cl_int status, int64_t seen_ns) 
 
 // Returns whether the command is over.
 bool Commands::collect(const Enqueued& enqueued, std::optional<int64_t> seen_ns) {
-  const auto status = ask<cl_int>(Library::get().event_info, enqueued.event,
-                                  CL_EVENT_COMMAND_EXECUTION_STATUS, CL_QUEUED);
+  cl_int status = CL_QUEUED;
+  loaded().clGetEventInfo(enqueued.event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
+                          nullptr);
   if (status > CL_COMPLETE) {
     return false;
   }

@@ -86,7 +86,7 @@ class Enqueue {
       return;
     }
     Command& command = enqueued->command;
-    if (event != nullptr && Library::get().retain_event(*event) == CL_SUCCESS) {
+    if (event != nullptr && loaded().clRetainEvent(*event) == CL_SUCCESS) {
       enqueued->event = *event;
       command.own_flow = events_.new_flow();
       events_.add(*event, command.own_flow);
@@ -101,10 +101,9 @@ class Enqueue {
 
  private:
   void describe(const shim::AnyCall& call, Command& command) const {
-    const Library& library = Library::get();
     command.kind = function_.kind == SHIM_KIND_UNKNOWN ? uint32_t{SHIM_KIND_SYNC} : function_.kind;
     if (kernel_.exists()) {
-      command.name = ask_text(library.kernel_info, kernel_.in(call), CL_KERNEL_FUNCTION_NAME);
+      command.name = text_of(loaded().clGetKernelInfo, kernel_.in(call), CL_KERNEL_FUNCTION_NAME);
       command.global_size = show_sizes(global_size_.of(call), dimensions_.of(call));
       command.local_size = show_sizes(local_size_.of(call), dimensions_.of(call));
       command.global_offset = show_sizes(global_offset_.of(call), dimensions_.of(call));
@@ -115,8 +114,9 @@ class Enqueue {
     command.is_blocking = is_blocking_.of(call) != CL_FALSE;
     command.bytes = call.fact("bytes");
     if (const size_t* region = region_.of(call); region != nullptr && image_.exists()) {
-      command.bytes = region[0] * region[1] * region[2] *
-                      ask<size_t>(library.image_info, image_.in(call), CL_IMAGE_ELEMENT_SIZE);
+      command.bytes =
+          region[0] * region[1] * region[2] *
+          value_of<size_t>(loaded().clGetImageInfo, image_.in(call), CL_IMAGE_ELEMENT_SIZE);
     }
   }
 

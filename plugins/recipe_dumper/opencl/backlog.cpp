@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "launch_dump.hpp"
 #include "library.hpp"
 
 namespace recipe_dumper::opencl {
@@ -104,7 +105,7 @@ void Backlog::conclude(const std::shared_ptr<Entry>& entry) {
       if (status < 0) {
         throw std::runtime_error(fmt::format("it ended with error {}", status));
       }
-      launch.write(host_);
+      write_dump(host_, launch);
       ledger_.ended(launch.kernel, launch.invocation, "");
     } catch (const std::exception& error) {
       ledger_.ended(launch.kernel, launch.invocation, error.what());
@@ -133,8 +134,8 @@ void Backlog::extend_wait_list(shim::AnyCall& call) {
   const auto* given = reinterpret_cast<const cl_event*>(waits.given_list);
   waits.events.assign(given, given + waits.given_count);
   auto* context = value_of<cl_context>(
-      api().clGetCommandQueueInfo, reinterpret_cast<cl_command_queue>(queue->integer().value_or(0)),
-      CL_QUEUE_CONTEXT);
+      loaded().clGetCommandQueueInfo,
+      reinterpret_cast<cl_command_queue>(queue->integer().value_or(0)), CL_QUEUE_CONTEXT);
   for (const std::shared_ptr<Entry>& entry : entries()) {
     const Snapshot& snapshot = *entry->snapshot;
     if (snapshot.launch().context == context && snapshot.launch_event() != nullptr &&

@@ -7,7 +7,8 @@
 #include "common/checksum.hpp"
 #include "includes.hpp"
 #include "library.hpp"
-#include "model/text.hpp"
+#include "manifest.hpp"
+#include "model/files.hpp"
 
 namespace recipe_dumper::opencl {
 namespace {
@@ -161,7 +162,7 @@ class BuildDump {
     return is_read ? binaries : std::vector<std::string>(device_count_);
   }
 
-  const Api& cl_ = api();
+  const Api& cl_ = loaded();
   const BuildRequest& request_;
   cl_program program_;
   size_t device_count_ = 0;

@@ -1,8 +1,5 @@
-// A folder that appears whole or not at all, and the manifest in it.
+// A folder that appears whole or not at all.
 #pragma once
-
-#include <rapidjson/prettywriter.h>
-#include <rapidjson/stringbuffer.h>
 
 #include <filesystem>
 #include <shim/host.hpp>
@@ -29,45 +26,6 @@ class DumpFolder {
  private:
   const shim::Host& host_;
   Path path_;
-};
-
-// A JSON object. Keys are null inside a list.
-class Manifest {
- public:
-  Manifest();
-
-  void text(const char* key, std::string_view value);
-  void bytes(const char* key, std::string_view value);  // in hexadecimal
-  void number(const char* key, uint64_t value);
-  void numbers(const char* key, std::span<const size_t> values);
-  void flag(const char* key, bool value);
-
-  template <class Fill>
-  void object(const char* key, Fill fill) {
-    begin(key).StartObject();
-    fill();
-    writer_.EndObject();
-  }
-
-  // An object for each item, which `fill(item)` fills.
-  template <class Items, class Fill>
-  void objects(const char* key, const Items& items, Fill fill) {
-    begin(key).StartArray();
-    for (const auto& item : items) {
-      object(nullptr, [&] { fill(item); });
-    }
-    writer_.EndArray();
-  }
-
-  std::string finish();
-
- private:
-  using Writer = rapidjson::PrettyWriter<rapidjson::StringBuffer>;
-
-  Writer& begin(const char* key);
-
-  rapidjson::StringBuffer buffer_;
-  Writer writer_{buffer_};
 };
 
 // Throws if it cannot be read.

@@ -4,6 +4,7 @@
 #include <shim/api/opencl.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "library.hpp"
 
@@ -55,7 +56,7 @@ void Kernels::follow_kernels(shim::Host& host) {
       const size_t count =
           args.num_kernels_ret != nullptr
               ? *args.num_kernels_ret
-              : value_of<size_t>(api().clGetProgramInfo, args.program, CL_PROGRAM_NUM_KERNELS);
+              : value_of<size_t>(loaded().clGetProgramInfo, args.program, CL_PROGRAM_NUM_KERNELS);
       for (size_t index = 0; index < std::min<size_t>(count, args.num_kernels); ++index) {
         created(args.kernels[index], args.program);
       }
@@ -105,7 +106,7 @@ void Kernels::follow_objects(shim::Host& host) {
   host.on_exit({"opencl", "clCreate*Buffer*,clCreateImage*,clCreatePipe,clCreateFrom*,!*Event*"},
                [this, forget](shim::AnyCall& call) {
                  if (auto* memory = reinterpret_cast<cl_mem>(call.result().integer().value_or(0))) {
-                   api().clSetMemObjectDestructorCallback(memory, forget, this);
+                   loaded().clSetMemObjectDestructorCallback(memory, forget, this);
                    const std::lock_guard lock(mutex_);
                    memories_.insert(memory);
                  }
@@ -113,7 +114,7 @@ void Kernels::follow_objects(shim::Host& host) {
   host.on_exit({"opencl", "clCreateSampler*"}, [this](shim::AnyCall& call) {
     if (auto* handle = reinterpret_cast<cl_sampler>(call.result().integer().value_or(0))) {
       const auto ask = [handle](cl_sampler_info key) {
-        return value_of<cl_uint>(api().clGetSamplerInfo, handle, key);
+        return value_of<cl_uint>(loaded().clGetSamplerInfo, handle, key);
       };
       const Sampler sampler{ask(CL_SAMPLER_NORMALIZED_COORDS) != 0, ask(CL_SAMPLER_ADDRESSING_MODE),
                             ask(CL_SAMPLER_FILTER_MODE)};
@@ -124,7 +125,7 @@ void Kernels::follow_objects(shim::Host& host) {
 }
 
 void Kernels::created(cl_kernel kernel, cl_program program) {
-  const std::string name = text_of(api().clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
+  const std::string name = text_of(loaded().clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
   replace(kernel, is_chosen(globs_, name)
                       ? std::optional(Kernel{name, programs_.folder_of(program), {}, false})
                       : std::nullopt);

@@ -1,12 +1,10 @@
 #include "launch.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 
 #include "library.hpp"
-#include "model/text.hpp"
 
 namespace recipe_dumper::opencl {
 namespace {
@@ -16,7 +14,7 @@ namespace {
 }
 
 NamedArgument name_argument(cl_kernel kernel, cl_uint index, const Argument& given) {
-  const auto ask = api().clGetKernelArgInfo;
+  const auto ask = loaded().clGetKernelArgInfo;
   NamedArgument argument{given, text_of(ask, kernel, index, CL_KERNEL_ARG_NAME),
                          text_of(ask, kernel, index, CL_KERNEL_ARG_TYPE_NAME),
                          value_of<cl_uint>(ask, kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER)};
@@ -40,7 +38,7 @@ NamedArgument name_argument(cl_kernel kernel, cl_uint index, const Argument& giv
 }
 
 Image describe_image(cl_mem handle, cl_mem_object_type type, cl_uint index) {
-  const auto query = api().clGetImageInfo;
+  const auto query = loaded().clGetImageInfo;
   if (value_of<cl_uint>(query, handle, CL_IMAGE_NUM_MIP_LEVELS) > 1 ||
       value_of<cl_uint>(query, handle, CL_IMAGE_NUM_SAMPLES) > 1) {
     refuse(index, "is a mipmapped or multisampled image, which cannot be dumped");
@@ -61,7 +59,7 @@ Image describe_image(cl_mem handle, cl_mem_object_type type, cl_uint index) {
 }
 
 Memory describe_memory(cl_mem handle, cl_uint index) {
-  const auto query = api().clGetMemObjectInfo;
+  const auto query = loaded().clGetMemObjectInfo;
   Memory memory{};
   memory.handle = memory.root = handle;
   memory.first_argument = index;
@@ -82,70 +80,11 @@ Memory describe_memory(cl_mem handle, cl_uint index) {
   return memory;
 }
 
-const char* type_name(cl_mem_object_type type) {
-  constexpr std::array kNames{"buffer",  "image2d",       "image3d",       "image2d_array",
-                              "image1d", "image1d_array", "image1d_buffer"};
-  return kNames.at(type - CL_MEM_OBJECT_BUFFER);
-}
-
-void write_argument(const NamedArgument& argument, const std::vector<Memory>& memories,
-                    Manifest& manifest) {
-  if (!argument.name.empty()) {
-    manifest.text("name", argument.name);
-    manifest.text("type", argument.type);
-  }
-  if (argument.kind == Argument::kValue) {
-    manifest.bytes("value", argument.bytes);
-  } else if (argument.kind == Argument::kMemory) {
-    manifest.number(
-        "memory", std::ranges::find(memories, argument.memory, &Memory::handle) - memories.begin());
-  } else if (argument.kind == Argument::kSampler) {
-    constexpr std::array kModes{"none", "clamp_to_edge", "clamp", "repeat", "mirrored_repeat"};
-    manifest.object("sampler", [&] {
-      manifest.flag("normalized", argument.sampler.is_normalized);
-      manifest.text("addressing", kModes.at(argument.sampler.addressing - CL_ADDRESS_NONE));
-      manifest.text("filter", argument.sampler.filter == CL_FILTER_LINEAR ? "linear" : "nearest");
-    });
-  } else if (argument.space == 0 || argument.space == CL_KERNEL_ARG_ADDRESS_LOCAL) {
-    manifest.number("local_bytes", argument.size);  // a null buffer is set in the same way
-  } else {
-    manifest.flag("null", true);
-  }
-}
-
-void write_memory(const Memory& memory, const std::vector<Memory>& memories,
-                  const DumpFolder& folder, Manifest& manifest) {
-  manifest.text("type", type_name(memory.type));
-  manifest.text("access", (memory.flags & CL_MEM_READ_ONLY) != 0    ? "read_only"
-                          : (memory.flags & CL_MEM_WRITE_ONLY) != 0 ? "write_only"
-                                                                    : "read_write");
-  manifest.number("bytes", memory.size);
-  if (memory.image) {
-    manifest.object("image", [&, image = *memory.image] {
-      manifest.number("channel_order", image.format.image_channel_order);
-      manifest.number("channel_type", image.format.image_channel_data_type);
-      manifest.numbers("region", image.region);
-    });
-  } else if (std::ranges::count(memories, memory.root, &Memory::root) > 1) {
-    manifest.object("shares", [&] {
-      manifest.number("group",
-                      std::ranges::find(memories, memory.root, &Memory::root) - memories.begin());
-      manifest.number("offset", memory.offset);
-    });
-  }
-  const std::string stem = fmt::format("arg_{}", memory.first_argument);
-  const std::string before = folder.write(stem + ".before.bin", memory.before);
-  manifest.text("before", before);
-  manifest.text("after", memory.after == memory.before
-                             ? before
-                             : folder.write(stem + ".after.bin", memory.after));
-}
-
 }  // namespace
 
 void Launch::gather(cl_command_queue queue, cl_kernel handle, const Kernel& state,
                     Kernels& kernels) {
-  const Api& cl = api();
+  const Api& cl = loaded();
   if (program.empty()) {
     throw std::runtime_error("its program was not dumped");
   }
@@ -191,36 +130,6 @@ size_t Launch::memory_bytes() const {
     total += memory.size;
   }
   return total;
-}
-
-std::string Launch::write(const shim::Host& host) const {
-  const DumpFolder folder(host, Path(host.run_directory()) / "launches");
-  Manifest manifest;
-  manifest.text("kernel", kernel);
-  manifest.number("invocation", invocation);
-  manifest.number("pid", getpid());
-  manifest.object("device", [&] {
-    manifest.text("name", device_name);
-    manifest.text("type", device_type);
-    manifest.text("platform", platform_name);
-  });
-  manifest.text("program", folder.copy_folder("program", program));
-  manifest.numbers("global_size", global_size);
-  manifest.numbers("global_offset", global_offset);
-  manifest.numbers("local_size", local_size);
-  manifest.objects("arguments", arguments, [&](const NamedArgument& argument) {
-    write_argument(argument, memories, manifest);
-  });
-  manifest.objects("memories", memories,
-                   [&](const Memory& memory) { write_memory(memory, memories, folder, manifest); });
-  folder.write("launch.json", manifest.finish());
-
-  const std::string first = fmt::format("{}_{}", gaudi::safe_file_name(kernel), invocation);
-  std::string name = first;
-  for (int attempt = 2; !folder.publish(name); ++attempt) {
-    name = fmt::format("{}.{}", first, attempt);  // each process counts its own launches
-  }
-  return name;
 }
 
 }  // namespace recipe_dumper::opencl

@@ -1,4 +1,4 @@
-// All that a launch's dump holds: gathered from OpenCL, and written as a folder under launches/.
+// All that a launch's dump holds, as it is gathered from OpenCL.
 #pragma once
 
 #include <array>
@@ -50,9 +50,6 @@ struct Launch {
   // Fills in the second group. Throws the reason why it cannot be dumped.
   void gather(cl_command_queue queue, cl_kernel handle, const Kernel& state, Kernels& kernels);
   size_t memory_bytes() const;
-
-  // Returns the folder's name.
-  std::string write(const shim::Host& host) const;
 };
 
 }  // namespace recipe_dumper::opencl

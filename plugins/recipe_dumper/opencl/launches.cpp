@@ -129,7 +129,7 @@ void Launches::end(Call& call) {
     failure = error.what();
   }
   if (launching->own_event != nullptr) {
-    api().clReleaseEvent(launching->own_event);
+    loaded().clReleaseEvent(launching->own_event);
   }
   args.num_events_in_wait_list = launching->given_count;
   args.event_wait_list = launching->given_list;

@@ -1,7 +1,7 @@
 // The libOpenCL that the program has loaded.
 #pragma once
 
-#include "common/opencl.hpp"
+#include "common/loaded_opencl.hpp"
 
 namespace recipe_dumper::opencl {
 
@@ -9,11 +9,9 @@ using common::opencl::Api;
 using common::opencl::device_name;
 using common::opencl::device_type;
 using common::opencl::list_of;
+using common::opencl::loaded;
 using common::opencl::platform_name;
 using common::opencl::text_of;
 using common::opencl::value_of;
-
-// For use once the program has made an OpenCL call. Throws if there is no such library.
-const Api& api();
 
 }  // namespace recipe_dumper::opencl

@@ -102,7 +102,7 @@ void Programs::follow_builds() {
         for (cl_program header : items(args.input_headers, args.num_input_headers)) {
           if (name != nullptr && *name != nullptr && find(header)) {
             request.headers.push_back(
-                {*name++, text_of(api().clGetProgramInfo, header, CL_PROGRAM_SOURCE)});
+                {*name++, text_of(loaded().clGetProgramInfo, header, CL_PROGRAM_SOURCE)});
           }
         }
         begin_build(call, args.program, std::move(request));

@@ -11,7 +11,7 @@ namespace recipe_dumper::opencl {
 namespace {
 
 cl_int status_of(cl_event event) {
-  return value_of<cl_int>(api().clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
+  return value_of<cl_int>(loaded().clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
 }
 
 bool is_over(cl_event event) { return status_of(event) <= CL_COMPLETE; }
@@ -25,8 +25,8 @@ void check(cl_int status) {
 }  // namespace
 
 Snapshot::~Snapshot() {
-  std::ranges::for_each(events_, api().clReleaseEvent);
-  std::ranges::for_each(staging_, api().clReleaseMemObject);
+  std::ranges::for_each(events_, loaded().clReleaseEvent);
+  std::ranges::for_each(staging_, loaded().clReleaseMemObject);
 }
 
 void Snapshot::read_before(std::span<const cl_event> producers) {
@@ -40,12 +40,12 @@ void Snapshot::read_before(std::span<const cl_event> producers) {
 }
 
 void Snapshot::read_after(cl_event launch_event) {
-  api().clRetainEvent(launch_event);
+  loaded().clRetainEvent(launch_event);
   events_.push_back(launch_event_ = launch_event);
   for (Memory& memory : launch_.memories) {
     read(memory, memory.after, {});
   }
-  api().clFlush(queue_);
+  loaded().clFlush(queue_);
 }
 
 bool Snapshot::has_launch_ended() const {
@@ -83,7 +83,7 @@ void Snapshot::append(std::span<const cl_event> producers, Enqueue enqueue,
 }
 
 void Snapshot::read(const Memory& memory, std::string& bytes, std::span<const cl_event> producers) {
-  const Api& cl = api();
+  const Api& cl = loaded();
   const std::array<size_t, 3> origin{};
   const size_t* region = memory.image ? memory.image->region.data() : nullptr;
   cl_mem buffer = memory.handle;

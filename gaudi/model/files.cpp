@@ -1,4 +1,4 @@
-#include "model/text.hpp"
+#include "model/files.hpp"
 
 #include <cstring>
 
@@ -16,17 +16,14 @@ std::string safe_file_name(std::string_view name) {
   return safe;
 }
 
-bool write_file(const shim::Host& host, const std::filesystem::path& path, std::string_view text) {
+void write_file(const shim::Host& host, const std::filesystem::path& path, std::string_view text) {
   std::error_code ignored;  // writing then fails, with the cause
   std::filesystem::create_directories(path.parent_path(), ignored);
   std::filesystem::remove(path, ignored);
-  const bool is_written =
-      host.raw()->write_line(host.raw(), path.c_str(), text.data(), text.size());
-  if (!is_written) {
+  if (!host.raw()->write_line(host.raw(), path.c_str(), text.data(), text.size())) {
     host.log("cannot write " + path.string() + ": " + std::strerror(errno));
     std::filesystem::remove(path, ignored);
   }
-  return is_written;
 }
 
 }  // namespace gaudi

@@ -10,6 +10,6 @@ namespace gaudi {
 std::string safe_file_name(std::string_view name);
 
 // Replaces the file, raising no signal in the program. A failure is logged.
-bool write_file(const shim::Host& host, const std::filesystem::path& path, std::string_view text);
+void write_file(const shim::Host& host, const std::filesystem::path& path, std::string_view text);
 
 }  // namespace gaudi

@@ -1,0 +1,99 @@
+#include "recipe_notes.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace hw_trace {
+namespace {
+
+using gaudi::Indexes;
+
+template <class Describe>
+std::string list_of(const Indexes& indexes, Describe describe) {
+  std::string list = "[";
+  for (const uint32_t& index : indexes) {
+    list += (&index == indexes.data() ? "" : ", ") + std::string(describe(index));
+  }
+  return list + "]";
+}
+
+struct TensorKeys {
+  const char* names;
+  const char* shapes;
+  const char* types;
+  const char* places;
+  const char* ideal_ns;
+};
+
+void describe_tensors(Pen& pen, const gaudi::Recipe& recipe, const Indexes& tensors,
+                      const TensorKeys& keys, Attributes& attributes) {
+  const std::vector<gaudi::Tensor>& all = recipe.graph.tensors;
+  const auto is_in_sram = [&recipe](uint32_t tensor) {
+    return recipe.placements[tensor].memory == gaudi::Placement::Memory::kSram;
+  };
+  const auto add = [&](const char* key, auto describe) {
+    attributes.push_back(pen.attribute(key, list_of(tensors, describe)));
+  };
+  add(keys.names, [&](uint32_t tensor) { return all[tensor].name; });
+  add(keys.shapes, [&](uint32_t tensor) { return all[tensor].shape(); });
+  add(keys.types, [&](uint32_t tensor) { return all[tensor].type_name(); });
+  add(keys.places, [&](uint32_t tensor) { return is_in_sram(tensor) ? "SRAM" : "DRAM"; });
+  double sram_ns = 0;
+  double dram_ns = 0;
+  for (const uint32_t tensor : tensors) {
+    (is_in_sram(tensor) ? sram_ns : dram_ns) +=
+        static_cast<double>(all[tensor].bytes()) /
+        (is_in_sram(tensor) ? recipe.chip->sram_gb_s : recipe.chip->dram_gb_s);
+  }
+  attributes.push_back(pen.attribute(keys.ideal_ns, std::llround(std::max(sram_ns, dram_ns))));
+}
+
+Attributes describe_step(Pen& pen, const gaudi::Recipe& recipe, const gaudi::Step& step,
+                         bool with_fusion) {
+  Attributes attributes{pen.attribute(SHIM_KEY_IDEAL_COMPUTE_NS, step.work.ideal_compute_ns)};
+  describe_tensors(pen, recipe, step.inputs,
+                   {SHIM_KEY_INPUT_TENSORS, SHIM_KEY_INPUT_SHAPES, SHIM_KEY_INPUT_TYPES,
+                    SHIM_KEY_INPUT_PLACES, SHIM_KEY_IDEAL_INPUT_NS},
+                   attributes);
+  describe_tensors(pen, recipe, step.outputs,
+                   {SHIM_KEY_OUTPUT_TENSORS, SHIM_KEY_OUTPUT_SHAPES, SHIM_KEY_OUTPUT_TYPES,
+                    SHIM_KEY_OUTPUT_PLACES, SHIM_KEY_IDEAL_OUTPUT_NS},
+                   attributes);
+  if (with_fusion && step.nodes.size() > 1) {
+    const std::vector<gaudi::Node>& nodes = recipe.graph.nodes;
+    attributes.push_back(
+        pen.attribute(SHIM_KEY_FUSED_NODES,
+                      list_of(step.nodes, [&](uint32_t node) { return nodes[node].name; })));
+    attributes.push_back(
+        pen.attribute(SHIM_KEY_FUSED_OPERATIONS,
+                      list_of(step.nodes, [&](uint32_t node) { return nodes[node].guid; })));
+  }
+  return attributes;
+}
+
+}  // namespace
+
+RecipeNotes::RecipeNotes(Pen& pen, std::shared_ptr<const gaudi::Recipe> source, const void* handle,
+                         const Extras& extras)
+    : recipe(std::move(source)),
+      shown(extras),
+      of_recipe{pen.attribute(SHIM_KEY_RECIPE_ID, recipe->id),
+                pen.attribute(SHIM_KEY_RECIPE_NAME, recipe->graph.name),
+                pen.handle_attribute(SHIM_KEY_RECIPE_HANDLE, handle)} {
+  for (const gaudi::Step& step : recipe->steps) {
+    for (const uint32_t earlier : step.data_sources) {
+      steps[earlier].starts_flow |= extras.data_flow;
+    }
+    for (const uint32_t earlier : step.memory_sources) {
+      steps[earlier].starts_flow |= extras.memory_reuse;
+    }
+    steps.push_back({pen.text(step.name),
+                     {pen.attribute(SHIM_KEY_NODE_ID, static_cast<int64_t>(steps.size())),
+                      pen.attribute(SHIM_KEY_OPERATION, step.operation),
+                      pen.attribute(SHIM_KEY_DATA_TYPE, step.data_type)},
+                     describe_step(pen, *recipe, step, extras.fuser_metadata),
+                     false});
+  }
+}
+
+}  // namespace hw_trace
