@@ -12,6 +12,8 @@
 #include <set>
 #include <stdexcept>
 
+#include "common/text.hpp"
+
 namespace gaudi {
 namespace {
 
@@ -33,7 +35,7 @@ std::string read_file(const std::string& path) {
 }
 
 void parse(std::string_view text, const std::string& origin, rapidjson::Document& document) {
-  text.remove_prefix(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  text = common::without_byte_order_mark(text);
   document.Parse<rapidjson::kParseCommentsFlag | rapidjson::kParseTrailingCommasFlag |
                  rapidjson::kParseIterativeFlag>(text.data(), text.size());
   if (document.HasParseError()) {

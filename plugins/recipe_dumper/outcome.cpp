@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
+
+#include "common/files.hpp"
 
 namespace recipe_dumper {
 namespace {
@@ -37,7 +38,7 @@ void tell_outcome(const shim::Host& host, const std::vector<std::string>& shortf
     host.log("no Synapse recipe or OpenCL program was dumped");
   } else {
     const std::string names = fmt::format("{}", fmt::join(folders, ","));
-    host.log(fmt::format("{} in {}/{}", fmt::join(counts, " and "), fs::proximate(run).string(),
+    host.log(fmt::format("{} in {}/{}", fmt::join(counts, " and "), common::short_path(run),
                          folders.size() == 1 ? names : "{" + names + "}"));
   }
   if (std::ranges::count(folders, "programs") > 0 && host.setting<std::string>("kernels").empty()) {
@@ -52,7 +53,7 @@ void tell_outcome(const shim::Host& host, const std::vector<std::string>& shortf
   }
   if (shortfalls.size() > kMostShortfalls) {
     host.log(fmt::format("and {} more such lines; see {}", shortfalls.size() - kMostShortfalls,
-                         fs::proximate(run / "launches.log").string()));
+                         common::short_path(run / "launches.log")));
   }
 }
 

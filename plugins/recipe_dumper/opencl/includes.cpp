@@ -5,6 +5,7 @@
 #include <iomanip>
 #include <sstream>
 
+#include "common/text.hpp"
 #include "dump_folder.hpp"
 
 namespace recipe_dumper::opencl {
@@ -63,7 +64,7 @@ std::string add(const std::vector<Path>& names, const std::vector<Path>& folders
 
 void follow(std::string_view text, const Path& beside, const std::vector<Path>& folders,
             Includes& found) {
-  std::istringstream lines{std::string(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0))};
+  std::istringstream lines{std::string(common::without_byte_order_mark(text))};
   for (std::string line; std::getline(lines, line) && found.size() < kMostIncludes;) {
     const std::string name = line.find("include") == std::string::npos ? "" : included_name(line);
     const Path added = name.empty() ? "" : add({beside / name, name}, folders, found);
