@@ -261,6 +261,7 @@ TEST_CASE_FIXTURE(ScriptedRanks, "more messages than are kept in memory") {
   CHECK(figures["waits"]["late_sender_ns"].integer() == kMessages * 49 / 2);
   CHECK_HAS(report().out, "146 MiB sent in 150,000 messages; the most, 146 MiB, from rank 11 to 0");
   CHECK_HAS(report({"--all"}).out, "11 to 0         146 MiB   150,000");
+  CHECK_HAS(ctl({"report", "."}, {"TMPDIR=absent"}).err, "in absent (TMPDIR): No such file");
 }
 
 }  // namespace shim::test

@@ -3,17 +3,24 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <filesystem>
+#include <cstdlib>
+#include <string>
 #include <system_error>
 
 namespace trace_analyzer {
 namespace {
 
+// The standard library's would refuse a missing folder without naming it.
+std::string temporary_folder() {
+  const char* folder = std::getenv("TMPDIR");
+  return folder != nullptr && *folder != '\0' ? folder : "/tmp";
+}
+
 void check(bool has_worked) {
   if (!has_worked) {
-    throw std::system_error(errno, std::generic_category(),
-                            "cannot keep events in a temporary file in " +
-                                std::filesystem::temp_directory_path().string() + " (TMPDIR)");
+    throw std::system_error(
+        errno, std::generic_category(),
+        "cannot keep events in a temporary file in " + temporary_folder() + " (TMPDIR)");
   }
 }
 
@@ -27,7 +34,7 @@ SpillFile::~SpillFile() {
 
 int64_t SpillFile::append(std::span<const std::byte> bytes) {
   if (descriptor_ < 0) {
-    std::string path = std::filesystem::temp_directory_path() / "shim-XXXXXX";
+    std::string path = temporary_folder() + "/shim-XXXXXX";
     descriptor_ = mkostemp(path.data(), O_CLOEXEC);
     check(descriptor_ >= 0);
     unlink(path.c_str());
