@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "commands.hpp"
+#include "common/units.hpp"
 #include "finishing.hpp"
 #include "formats/export.hpp"
 #include "formats/input.hpp"
@@ -95,8 +96,8 @@ int export_events(const Options& options) {
     print_json(
         Json::Object{{"file", options.output}, {"events", count}, {"simulated", is_simulated}});
   } else if (!is_to_stdout) {
-    print(format("Wrote {} events to {}{}\n", count, options.output.string(),
-                 is_simulated ? " (device times are simulated)" : ""));
+    print(format("Wrote {} to {}{}\n", common::count_of(count, "event", "events"),
+                 options.output.string(), is_simulated ? " (device times are simulated)" : ""));
   }
   return status;
 }

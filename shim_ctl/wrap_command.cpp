@@ -6,6 +6,7 @@
 #include "base/environment.hpp"
 #include "child.hpp"
 #include "commands.hpp"
+#include "common/units.hpp"
 #include "config/scheme_check.hpp"
 #include "loader/elf_file.hpp"
 #include "output.hpp"
@@ -76,6 +77,9 @@ Json make_overlay(const Options& options) {
   extend(overlay, "functions", wrap.functions);
   for (const std::string& pair : wrap.variadics) {
     const size_t equals = pair.find('=');
+    if (equals == std::string::npos) {
+      throw Error("--variadic {}: expected NAME=VA_LIST_FORM, such as printf=vprintf", pair);
+    }
     overlay.member("variadic").member(pair.substr(0, equals)) = pair.substr(equals + 1);
   }
   return overlay;
@@ -134,7 +138,8 @@ void print_summary(const Json& summary, const std::string& name) {
   for (const std::string& folder : summary["include"].strings()) {
     include_flags.push_back("-I " + shell_word(folder));
   }
-  print(format("Wrapped {} functions in {}\n", summary["wrapped"].items().size(),
+  print(format("Wrapped {} in {}\n",
+               common::count_of(summary["wrapped"].items().size(), "function", "functions"),
                summary["adapter"].string()));
   std::vector<Strings> rows;
   for (const Json& function : summary["unwrapped"].items()) {

@@ -10,12 +10,14 @@ namespace shim::ctl {
 
 using Command = std::function<int(const Options&)>;
 
+// It may not be empty: an unset variable in a script must not stand for no flag.
 inline CLI::Option* add_path(CLI::App& command, const char* names, Path& path, const char* type,
                              const char* help) {
   return command
       .add_option_function<std::string>(
           names, [&path](const std::string& text) { path = text; }, help)
-      ->type_name(type);
+      ->type_name(type)
+      ->check([](const std::string& text) { return text.empty() ? "the path is empty" : ""; });
 }
 
 // One value each time it is given, so that it never swallows the words after it.

@@ -104,7 +104,7 @@ an error is refused. The file is replaced in one step.
 
 Examples:
   shim_ctl config enable CallLogger
-  shim_ctl config move CallLogger --after HostProfiler
+  shim_ctl config move CallLogger --first
   shim_ctl config -c my.json set CallLogger.functions=read,write
   shim_ctl config get CallLogger)";
 

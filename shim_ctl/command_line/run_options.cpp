@@ -169,13 +169,8 @@ void add_check(CommandLine& line) {
   CLI::App& command = line.add_query("check", "Hold a run against limits", kCheckHelp, check);
   add_path(command, "input", line.options.input, "INPUT", kComparedInput)->required();
   add_path(command, "rules", files.rules, "FILE", "The rules")->required();
-  // An unset variable in a CI script must not stand for no flag.
-  const CLI::Validator named(
-      [](const std::string& text) { return text.empty() ? "the path is empty" : ""; }, "");
-  add_path(command, "--baseline", files.baseline, "INPUT", "In place of the one in the rules")
-      ->check(named);
-  add_path(command, "--junit", files.junit, "FILE", "Also write the results as JUnit XML")
-      ->check(named);
+  add_path(command, "--baseline", files.baseline, "INPUT", "In place of the one in the rules");
+  add_path(command, "--junit", files.junit, "FILE", "Also write the results as JUnit XML");
   add_analysis_options(line, command);
 }
 

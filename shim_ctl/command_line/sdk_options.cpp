@@ -47,7 +47,7 @@ constexpr const char* kEmbedSchemeHelp = R"(CMake's shim_add_plugin does this fo
 
 Example:
   shim_ctl embed-scheme scheme.json -o scheme.c
-  cc -shared -fPIC $(pkg-config --cflags shim) plugin.c scheme.c -o libmine.so)";
+  cc -shared -fPIC -fvisibility=hidden $(pkg-config --cflags shim) plugin.c scheme.c -o libmine.so)";
 
 void add_embed_scheme(CommandLine& line) {
   CLI::App& command = line.add("embed-scheme", "Check a scheme, and write a C file that embeds it",

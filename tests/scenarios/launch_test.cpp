@@ -164,4 +164,13 @@ TEST_CASE_FIXTURE(Profile, "libshim.so exports two names, and needs only the C r
   CHECK_LACKS(shell("readelf -d " + library).out, "stdc++");
 }
 
+TEST_CASE_FIXTURE(Profile, "an empty path is refused, and not taken for no flag") {
+  const Outcome running = ctl({"run", "-c", "", "--", "true"});
+  CHECK(running.exit_code() == 125);
+  CHECK_HAS(running.err, "--config: the path is empty");
+  const Outcome reporting = ctl({"report", ".", "--html", ""});
+  CHECK(reporting.exit_code() == 2);
+  CHECK_HAS(reporting.err, "--html: the path is empty");
+}
+
 }  // namespace shim::test

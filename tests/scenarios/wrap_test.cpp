@@ -138,6 +138,8 @@ TEST_CASE_FIXTURE(Wrapping, "wrap names what is wrong with its input") {
   CHECK_HAS(error_of({"zlib.h", "--name", "a", "--library", "libz.so", "--variadic",
                       "gzprintf=deflateEnd"}),
             "va_list");
+  CHECK_HAS(error_of({"zlib.h", "--name", "a", "--library", "libz.so", "--variadic", "gzprintf"}),
+            "expected NAME=VA_LIST_FORM");
 }
 
 }  // namespace shim::test
