@@ -12,6 +12,7 @@
 namespace shim {
 namespace {
 
+using capture::bounded_date;
 using capture::text_of;
 
 class CaptureSource : public EventSource {
@@ -161,11 +162,9 @@ void CaptureSource::align_clocks() {
     earliest_ns = std::min(earliest_ns, clocks[index]->earliest_ns());
   }
   for (capture::ClockFit* clock : clocks) {
-    clock->correct(static_cast<double>(-earliest_ns), 0);
+    clock->correct(-static_cast<double>(earliest_ns), 0);
   }
-  if (__builtin_add_overflow(facts_.start_unix_ns, earliest_ns, &facts_.start_unix_ns)) {
-    facts_.warn("the clocks of the run's hosts are damaged, so its date is wrong");
-  }
+  facts_.start_unix_ns = bounded_date(facts_.start_unix_ns + bounded_date(earliest_ns));
   facts_.clock_count = static_cast<uint32_t>(clocks_of_ranks > 0 ? clocks_of_ranks : clocks.size());
   for (const ClockCorrection& correction : std::span(corrections).first(facts_.clock_count)) {
     facts_.clock_error_ns =
@@ -181,11 +180,7 @@ int64_t CaptureSource::last_seen_ns(const Capture& capture) const {
     return capture.clock->time_ns(header.exit.ticks);
   }
   if (launched_["pid"].integer() == header.pid && launched_.has("ended_unix_ns")) {
-    // In a damaged run the two may be too far apart to subtract.
-    if (int64_t ended_ns = 0; !__builtin_sub_overflow(launched_["ended_unix_ns"].integer(),
-                                                      facts_.start_unix_ns, &ended_ns)) {
-      return ended_ns;
-    }
+    return bounded_date(launched_["ended_unix_ns"].integer()) - facts_.start_unix_ns;
   }
   return capture.clock->time_ns(capture.index.last_chunk_anchor.ticks);
 }

@@ -2,7 +2,6 @@
 
 #include <cpuid.h>
 
-#include <algorithm>
 #include <cmath>
 
 namespace shim::capture {
@@ -68,7 +67,7 @@ void ClockFit::set_origin(int64_t unix_ns) {
   // The bounds matter only to a damaged file.
   const long double rate = std::clamp(ticks > 0 ? nanoseconds / ticks : 1, 0.001L, 1000.0L);
   scaled_ns_per_tick_ = std::llround(rate * (1ULL << kScaleBits));
-  offset_ns_ = static_cast<uint64_t>(earliest_.unix_ns) - static_cast<uint64_t>(unix_ns);
+  offset_ns_ = static_cast<uint64_t>(earliest_unix_ns() - unix_ns);
 }
 
 }  // namespace shim::capture

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "trace/capture_copy.hpp"
 
@@ -10,7 +11,8 @@ namespace {
 
 constexpr size_t kMostRepeats = 512;
 
-bool is_call(uint64_t word) { return static_cast<uint16_t>(word) <= SHIM_MAX_FUNCTION_ID; }
+uint16_t id_of(uint64_t call) { return static_cast<uint16_t>(call); }
+bool is_call(uint64_t word) { return id_of(word) <= SHIM_MAX_FUNCTION_ID; }
 uint64_t gap_of(uint64_t call) { return call >> 16 & ((1U << SHIM_CALL_TICK_BITS) - 1); }
 // One more than its duration, or 0 if it is open.
 uint64_t length_of(uint64_t call) { return call >> (16 + SHIM_CALL_TICK_BITS); }
@@ -19,6 +21,28 @@ uint64_t length_of(uint64_t call) { return call >> (16 + SHIM_CALL_TICK_BITS); }
 bool begins_with_plain_call(std::span<const uint64_t> words) {
   return words.size() >= 2 && is_call(words[0]) && is_call(words[1]) && words[1] != 0 &&
          length_of(words[0]) - 1 <= gap_of(words[1]);
+}
+
+// The calls at the start of `words` that end before another call of the same function begins.
+[[gnu::noinline]] size_t read_repeats(std::span<const uint64_t> words, const ClockFit clock,
+                                      uint64_t& ticks, std::span<shim_repeat> repeats) {
+  const size_t most = std::min(words.size() - 1, repeats.size());
+  const uint16_t id = id_of(words.front());
+  uint64_t start_ticks = ticks;
+  uint64_t gap = gap_of(words.front());
+  size_t count = 0;
+  for (; count < most; ++count) {
+    const uint64_t duration = length_of(words[count]) - 1;
+    const uint64_t next_gap = gap_of(words[count + 1]);
+    if (id_of(words[count + 1]) != id || duration > next_gap) {
+      break;
+    }
+    start_ticks += std::exchange(gap, next_gap);
+    const int64_t start_ns = clock.time_ns(start_ticks);
+    repeats[count] = {start_ns, clock.time_ns(start_ticks + duration) - start_ns};
+  }
+  ticks = start_ticks;
+  return count;
 }
 
 }  // namespace
@@ -58,39 +82,35 @@ std::span<const uint64_t> StreamDecoder::emit_plain_calls(std::span<const uint64
   emit_pending();
   const ClockFit clock = context_.clock;
   const EventVisitor visit = context_.visit;
+  std::array<shim_repeat, kMostRepeats> repeats;
   shim_event event{};
   event.size = sizeof event;
   event.type = SHIM_EVENT_CALL;
   event.track = track_;
+  event.repeats = repeats.data();
   const size_t words_before = words.size();
   // In locals, which the stores below cannot change.
   uint64_t ticks = ticks_;
   int64_t end_ns = latest_end_ns_;
-  const auto take = [&] {
+  while (is_wanted_ && begins_with_plain_call(words)) {
     const uint64_t word = words.front();
     words = words.subspan(1);
-    ticks += gap_of(word);
-    const int64_t start_ns = std::max(bounded(clock.time_ns(ticks)), end_ns);
-    end_ns = std::max(bounded(clock.time_ns(ticks + length_of(word) - 1)), start_ns);
-    return shim_repeat{start_ns, end_ns - start_ns};
-  };
-  std::array<shim_repeat, kMostRepeats> repeats;
-  event.repeats = repeats.data();
-  const size_t most_repeats = visit.takes_repeats ? repeats.size() : 0;
-  while (is_wanted_ && begins_with_plain_call(words)) {
-    const auto id = static_cast<uint16_t>(words.front());
-    const Definitions::Function& function = context_.definitions.function(id);
+    const Definitions::Function& function = context_.definitions.function(id_of(word));
     event.kind = function.kind;
     event.name = function.name;
-    const shim_repeat first = take();
-    event.start_ns = first.start_ns;
-    event.self_ns = event.duration_ns = first.duration_ns;
-    size_t count = 0;
-    while (count < most_repeats && begins_with_plain_call(words) &&
-           static_cast<uint16_t>(words.front()) == id) {
-      repeats[count++] = take();
+    ticks += gap_of(word);
+    const int64_t clock_end_ns = clock.time_ns(ticks + length_of(word) - 1);
+    event.start_ns = std::max(bounded(clock.time_ns(ticks)), end_ns);
+    end_ns = std::max(bounded(clock_end_ns), event.start_ns);
+    event.self_ns = event.duration_ns = end_ns - event.start_ns;
+    event.repeat_count = 0;
+    // If this call's end needed no mending, neither do the times that follow it closely.
+    if (id_of(words.front()) == id_of(word) && visit.takes_repeats && end_ns == clock_end_ns &&
+        clock.is_steady(ticks, (kMostRepeats + 1) << SHIM_CALL_TICK_BITS)) {
+      event.repeat_count = read_repeats(words, clock, ticks, repeats);
+      words = words.subspan(event.repeat_count);
+      end_ns = clock.time_ns(ticks + length_of(words.data()[-1]) - 1);
     }
-    event.repeat_count = count;
     is_wanted_ = visit(event);
   }
   ticks_ = ticks;
@@ -113,7 +133,7 @@ void StreamDecoder::begin_call(uint64_t word, uint64_t position) {
     end_ns = std::min(bounded(context_.clock.time_ns(ticks_ + length - 1)),
                       stack_.empty() ? kStillOpen : stack_.back().end_ns);
   }
-  Definitions::Function& function = context_.definitions.function(static_cast<uint16_t>(word));
+  Definitions::Function& function = context_.definitions.function(id_of(word));
   // Field by field, here and below: copying a struct that was just put together stalls the CPU.
   OpenCall& call = stack_.emplace_back();
   call.function = &function;
