@@ -19,11 +19,7 @@ void CallSiteTable::add(const shim_event& call) {
 
 void CallSiteTable::report(const shim::Report& report, const std::string& sort,
                            size_t most_rows) const {
-  std::vector<const Row*> rows;
-  for (const auto& [key, row] : rows_) {
-    rows.push_back(&row);
-  }
-  sort_rows(rows, sort);
+  const std::vector<const Row*> rows = sorted_rows(rows_, sort);
   const size_t shown = rows_to_show(rows.size(), most_rows);
   std::vector<Cells> table{{"function", "called by", "at", "calls", "total"}};
   for (const Row* row : std::span(rows).first(shown)) {

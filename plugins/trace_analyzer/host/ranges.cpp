@@ -34,11 +34,7 @@ void RangeTable::add(const shim_event& event) {
 
 void RangeTable::report(const shim::Report& report, const std::string& sort,
                         size_t most_rows) const {
-  std::vector<const Row*> rows;
-  for (const auto& [index, row] : rows_) {
-    rows.push_back(&row);
-  }
-  sort_rows(rows, sort);
+  const std::vector<const Row*> rows = sorted_rows(rows_, sort);
   const size_t shown = rows_to_show(rows.size(), most_rows);
   std::vector<Cells> table{{"range", "mostly in"}};
   Times::add_headings(table.front());

@@ -62,4 +62,15 @@ void sort_rows(std::vector<const Row*>& rows, const std::string& sort) {
   });
 }
 
+template <class Map>
+auto sorted_rows(const Map& rows_by_key, const std::string& sort) {
+  std::vector<const typename Map::mapped_type*> rows;
+  rows.reserve(rows_by_key.size());
+  for (const auto& [key, row] : rows_by_key) {
+    rows.push_back(&row);
+  }
+  sort_rows(rows, sort);
+  return rows;
+}
+
 }  // namespace trace_analyzer
