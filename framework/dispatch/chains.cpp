@@ -27,6 +27,7 @@ void Chains::subscribe(Instance& instance, const shim_subscription& subscription
   }
   subscriptions_.push_back({&instance, GlobList(apis), GlobList(globs_of(subscription.functions)),
                             subscription.hooks, subscription.prepare, subscription.flags});
+  latest_api_.reset();
 }
 
 void Chains::follow(Instance& instance, bool recording) {
@@ -57,8 +58,15 @@ uint32_t Chains::function_id(const shim_function& function) {
 
 std::vector<Chains::PlannedLink> Chains::links_for(const shim_function& function, uint32_t& id) {
   std::vector<PlannedLink> links;
+  // An API's functions come together, and matching its name for each would slow every start.
+  if (latest_api_ != function.api) {
+    latest_api_ = function.api;
+    for (Subscription& subscription : subscriptions_) {
+      subscription.wants_latest_api = subscription.apis.matches(function.api);
+    }
+  }
   for (const Subscription& subscription : subscriptions_) {
-    if (subscription.instance->has_failed() || !subscription.apis.matches(function.api) ||
+    if (subscription.instance->has_failed() || !subscription.wants_latest_api ||
         !subscription.functions.matches(function.name, function.alias_of)) {
       continue;
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory_resource>
+#include <optional>
 
 #include "loader/instance.hpp"
 #include "trace/recorder.hpp"
@@ -65,6 +66,7 @@ class Chains {
     shim_hooks hooks;
     decltype(shim_subscription::prepare) prepare;
     uint32_t flags;
+    bool wants_latest_api = false;
   };
 
   struct PlannedLink {
@@ -95,6 +97,7 @@ class Chains {
   capture::Recorder& recorder_;
   Strings reserved_apis_;
   std::vector<Subscription> subscriptions_;
+  std::optional<std::string> latest_api_;
   std::vector<Follower> followers_;
   std::map<std::string, uint32_t> function_ids_;
   std::vector<Function> functions_;

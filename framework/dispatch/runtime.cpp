@@ -23,18 +23,19 @@ alignas(Undisturbed) thread_local ForkScope fork_scope;
 
 void end_fork_scope() { std::launder(reinterpret_cast<Undisturbed*>(&fork_scope))->~Undisturbed(); }
 
-capture::FileSettings file_settings(const Plan& plan) {
+capture::FileSettings file_settings(const Plan& plan, std::string_view plan_text) {
   const bool wants_counter = plan.general["capture.clock"].string() == "auto";
-  return {plan.run_directory, to_raw_json(make_manifest(plan.json())),
+  return {plan.run_directory, make_manifest_text(plan_text),
           wants_counter ? capture::fastest_clock() : SHIM_CLOCK_MONOTONIC,
           static_cast<uint64_t>(plan.general["capture.max_mib"].integer()) << 20};
 }
 
 }  // namespace
 
-Runtime::Runtime(const Plan& plan, std::function<bool(bool is_quiet)> process_now)
+Runtime::Runtime(const Plan& plan, std::string_view plan_text,
+                 std::function<bool(bool is_quiet)> process_now)
     : Stage(SHIM_STAGE_CALLS, plan.run_directory, plan.general),
-      recorder_(file_settings(plan)),
+      recorder_(file_settings(plan, plan_text)),
       process_now_(std::move(process_now)) {
   const HostScope scope;
   live_runtime = this;

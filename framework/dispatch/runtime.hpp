@@ -10,7 +10,8 @@ namespace shim {
 class Runtime : public Stage {
  public:
   // Loads the plugins. There is one at a time. `process_now` serves shim_control.
-  Runtime(const Plan& plan, std::function<bool(bool is_quiet)> process_now);
+  Runtime(const Plan& plan, std::string_view plan_text,
+          std::function<bool(bool is_quiet)> process_now);
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime() override;

@@ -38,7 +38,8 @@ struct Session {
         job_rank(plan.job_rank),
         standard_error(plan.standard_error),
         named_apis(plan.general["apis"].strings()),
-        runtime(plan, [this](bool is_quiet) { return process(is_quiet ? "quiet" : "requested"); }),
+        runtime(plan, environment(kPlanVariable),
+                [this](bool is_quiet) { return process(is_quiet ? "quiet" : "requested"); }),
         adapters(runtime, plan.adapters) {}
 
   bool process(const char* occasion) const {

@@ -70,4 +70,10 @@ Json make_manifest(Json plan) {
                       {"plan", std::move(plan)}};
 }
 
+std::string make_manifest_text(std::string_view plan) {
+  constexpr std::string_view kNoPlan = "null";
+  std::string text = to_raw_json(make_manifest(Json()));
+  return text.replace(text.rfind(kNoPlan), kNoPlan.size(), plan);
+}
+
 }  // namespace shim

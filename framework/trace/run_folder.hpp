@@ -27,4 +27,7 @@ struct RunFolder {
 // "plan" is the run's plan. A launcher adds "launched" and "warnings".
 Json make_manifest(Json plan);
 
+// The same from text to text, which saves every process writing the plan out again.
+std::string make_manifest_text(std::string_view plan);
+
 }  // namespace shim
