@@ -93,6 +93,8 @@ class Bench {
     targets.at_most("a full trace, times the floor", ratio("trace", "bare"), 1.5);
     targets.at_most("a full trace, times uftrace", ratio("trace", "bare", "uftrace"), 0.2);
     targets.at_most("on two threads, times the floor", ratio("trace, two threads", "bare"), 1.5);
+    Targets::none("the same, times the floor on two threads",
+                  ratio("trace, two threads", "bare", "floor, two threads"));
     targets.at_most("bytes a call", median_of("trace", &Sample::bytes_per_call), 8.1);
     targets.at_most("a stopped profiler, times the floor", ratio("stopped", "bare"), 0.15);
     targets.at_most("an unsubscribed function, times the floor", ratio("unsubscribed", "bare"),
@@ -136,6 +138,7 @@ class Bench {
   std::vector<Setup> setups_{
       {"bare", {}},
       {"floor", {"env", "LD_PRELOAD=" + here("libfloor.so")}},
+      {"floor, two threads", {"env", "LD_PRELOAD=" + here("libfloor.so")}, kCalls, 2},
       {"trace", under_shim({}), kCalls, 1, true},
       {"trace, 8 empty plugins", under_shim(with_empty_plugins())},
       {"trace, two threads", under_shim({}), kCalls, 2},

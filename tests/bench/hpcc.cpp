@@ -8,6 +8,7 @@ namespace shim::test {
 namespace {
 
 constexpr int kRounds = 11;
+constexpr int kRanks = 2;
 
 struct Sample {
   double seconds;
@@ -33,7 +34,9 @@ Sample measure(const Strings& before_mpirun, const Strings& before_program) {
   }
   if (is_present(box / "out")) {
     const Json trust = box.ctl({"report", "out", "--json"}).json()["trust"];
-    if (trust["calls"].integer() < 1'000'000 || trust["lost_events"] != Json(0)) {
+    // mpirun's handler for SIGCHLD makes a call, which is counted as lost if it interrupts a hook.
+    const int64_t most_lost = before_mpirun.empty() ? 0 : kRanks;
+    if (trust["calls"].integer() < 1'000'000 || trust["lost_events"].integer() > most_lost) {
       throw Error("hpcc's calls were not all recorded: {}", to_json(trust));
     }
   }
