@@ -2,6 +2,7 @@
 #include "apis/generator/handles.hpp"
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 
 namespace shim::generator {
 namespace {
@@ -17,14 +18,11 @@ constexpr std::array<Role, 3> kRoles{{{"acquires", SHIM_FACT_ACQUIRES},
 
 std::string expression_in(const Json& given, const char* key, const Member* typed_param) {
   const bool is_short_form = given.is_string() && std::string_view(key) == "handle";
-  std::string text = is_short_form ? given.string() : given[key].string();
-  for (size_t place = text.find('$'); place != std::string::npos; place = text.find('$')) {
-    if (typed_param == nullptr) {
-      throw Error("'{}' has a '$', but its rule has no 'with_param_type'", text);
-    }
-    text.replace(place, 1, typed_param->name);
+  const std::string& text = is_short_form ? given.string() : given[key].string();
+  if (typed_param == nullptr && text.find('$') != std::string::npos) {
+    throw Error("'{}' has a '$', but its rule has no 'with_param_type'", text);
   }
-  return text;
+  return typed_param == nullptr ? text : boost::replace_all_copy(text, "$", typed_param->name);
 }
 
 std::string or_else(const std::string& text, const std::string& otherwise) {

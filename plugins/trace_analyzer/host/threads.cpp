@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "host/times.hpp"
+#include "tools/json_rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
@@ -60,22 +61,18 @@ void ThreadTable::report(const shim::Report& report, size_t most_rows) const {
   }
   std::ranges::stable_sort(rows, std::greater(), &Row::total_ns);
   print(report, rows, most_rows);
-  report.list("threads", [&] {
-    for (const Row* row : rows) {
-      const shim_process& process = *row->track->process;
-      report.object(nullptr, [&] {
-        report.add("host", process.host_name);
-        report.add("pid", process.pid);
-        if (process.rank >= 0) {
-          report.add("rank", process.rank);
-        }
-        report.add("tid", row->track->thread_id);
-        report.add("name", row->track->name);
-        report.add("calls", row->calls);
-        report.add("total_ns", row->total_ns);
-        row->functions.report_json(report);
-      });
+  add_rows(report, "threads", rows, [&](const Row* row) {
+    const shim_process& process = *row->track->process;
+    report.add("host", process.host_name);
+    report.add("pid", process.pid);
+    if (process.rank >= 0) {
+      report.add("rank", process.rank);
     }
+    report.add("tid", row->track->thread_id);
+    report.add("name", row->track->name);
+    report.add("calls", row->calls);
+    report.add("total_ns", row->total_ns);
+    row->functions.report_json(report);
   });
 }
 
