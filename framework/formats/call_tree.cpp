@@ -25,7 +25,7 @@ void CallTree::add(const shim_event& event) {
   }
   const size_t index = descend(depth, event.name);
   Node& node = nodes_[index];
-  node.calls += call_count(event);
+  node.calls += calls_in(event);
   node.total_ns += event.duration_ns;
   node.outermost_ns += (event.flags & SHIM_EVENT_RECURSIVE) == 0 ? event.duration_ns : 0;
   node.self_ns += event.self_ns;

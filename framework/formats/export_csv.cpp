@@ -28,7 +28,7 @@ void write_attributes(const shim_event& event, TextOutput& output) {
   if (has_value(event)) {
     others.member("value") = event.value;
   } else if (event.type == SHIM_EVENT_TOTALS) {
-    others.member("calls") = call_count(event);
+    others.member("calls") = calls_in(event);
   }
   if (bytes != nullptr) {
     output << bytes->number;

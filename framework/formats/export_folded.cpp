@@ -35,7 +35,7 @@ class FoldedSink : public EventSink {
       return true;
     }
     if (event.type == SHIM_EVENT_INSTANT || event.type == SHIM_EVENT_COUNTER ||
-        (event.type == SHIM_EVENT_SPAN && !(is_device(*event.track) && is_work(event)))) {
+        (event.type == SHIM_EVENT_SPAN && !(is_device(*event.track) && is_device_work(event)))) {
       return false;
     }
     trees_[ProfileKey::of(event)].add(event);

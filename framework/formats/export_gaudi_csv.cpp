@@ -47,7 +47,7 @@ class Sink : public EventSink {
       cells[cells[kBmonMax].empty() ? kSpmuValue : kBmonAverage] = format("{}", event.value);
       add_row(cells, "COUNTER", event.start_ns, kLast);
     } else {
-      const auto [first, last] = edges_of(is_work(event) ? event.track->unit : "");
+      const auto [first, last] = edges_of(is_device_work(event) ? event.track->unit : "");
       const int64_t level = int64_t{event.depth} + 1;
       cells[kDescription] = cells[kDescription].empty() ? first : cells[kDescription];
       add_row(cells, "BEGIN", event.start_ns, event.duration_ns == 0 ? kLast : level);
@@ -109,13 +109,13 @@ class Sink : public EventSink {
             : engine.packer.place(event.start_ns,
                                   event.start_ns + std::max<int64_t>(event.duration_ns, 1));
     note(is_simulated(track), kSimulated);
-    note(event.type == SHIM_EVENT_SPAN && !is_work(event), kSummary);
+    note(event.type == SHIM_EVENT_SPAN && !is_device_work(event), kSummary);
     note((event.flags & SHIM_EVENT_UNFINISHED) != 0, kUnfinished);
     note(*track.model != '\0', kNoteModel, track.model);
     note(*track.unit != '\0' && engine.unit.name != track.unit, kNoteUnit, track.unit);
     note(event.type == SHIM_EVENT_CALL && std::string_view(event.name->api) != kHostApi, kNoteApi,
          event.name->api);
-    note(event.kind != (is_work(event) ? engine.unit.kind : 0), kNoteKind,
+    note(event.kind != (is_device_work(event) ? engine.unit.kind : 0), kNoteKind,
          name_of_kind(event.kind));
     note(run_.tables().processes().size() > 1, kNotePid, std::to_string(track.process->pid));
     note(row != 0, kNotePair, std::to_string(row));

@@ -19,7 +19,7 @@ const char* gaudi_category(const shim_event& event) {
   if (!is_device(*event.track)) {
     return event.type == SHIM_EVENT_CALL ? "Host API" : "Host";
   }
-  return is_work(event) ? "SP 1" : "Device";
+  return is_device_work(event) ? "SP 1" : "Device";
 }
 
 // An event that outlasts its visit.
@@ -62,7 +62,7 @@ class ChromeSink : public EventSink {
     if (event.type == SHIM_EVENT_TOTALS) {
       return false;
     }
-    if (is_gaudi_ && is_work(event)) {
+    if (is_gaudi_ && is_device_work(event)) {
       hold(event);
     } else {
       draw(event);
@@ -160,14 +160,14 @@ class ChromeSink : public EventSink {
     output_ << R"(,"shim":)" << form << R"(,"cat":)"
             << output_.escaped(is_gaudi_ ? gaudi_category(event) : event.name->api) << R"(,"name":)"
             << output_.escaped(event.name->name);
-    if (is_gaudi_ && is_work(event)) {
+    if (is_gaudi_ && is_device_work(event)) {
       output_ << R"(,"id":)" << number_attribute(event, SHIM_KEY_NODE_ID);
     }
   }
 
   void write_event(const shim_event& event, const Slice& slice) {
     // Viewers put an E before the B of the same moment.
-    const bool is_pair = is_gaudi_ && is_work(event) && slice.end_ns > slice.start_ns;
+    const bool is_pair = is_gaudi_ && is_device_work(event) && slice.end_ns > slice.start_ns;
     if (event.type == SHIM_EVENT_COUNTER) {
       begin_event("C", event, slice.row, slice.start_ns);
       output_ << R"(,"args":{"value":)" << to_json(std::isfinite(event.value) ? event.value : 0.0)

@@ -83,7 +83,7 @@ class SqliteSink : public EventSink {
         "event", id, name_of_type(event.type), name_of_kind(event.kind), event.track->index,
         event.name->index, only_if(event.type != SHIM_EVENT_TOTALS, event.start_ns),
         event.duration_ns, event.self_ns, event.depth,
-        is_call ? id_of_caller(event, track) : std::nullopt, call_count(event),
+        is_call ? id_of_caller(event, track) : std::nullopt, calls_in(event),
         unfinished_count(event), has_value(event) ? std::optional(event.value) : std::nullopt);
     add_details(id, event);
     return true;
@@ -156,7 +156,7 @@ class SqliteSink : public EventSink {
         database_.insert("attribute", id, attribute.key, attribute.number);
       }
     }
-    if (event.totals != nullptr && call_count(event) > unfinished_count(event)) {
+    if (event.totals != nullptr && calls_in(event) > unfinished_count(event)) {
       database_.insert("attribute", id, "min_ns", event.totals->min_ns);
       database_.insert("attribute", id, "max_ns", event.totals->max_ns);
     }

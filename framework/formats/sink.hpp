@@ -47,17 +47,10 @@ std::vector<std::pair<const char*, std::string>> describe_run(const RunReader& r
                                                               bool is_simulated);
 
 inline bool is_device(const shim_track& track) { return (track.flags & SHIM_TRACK_DEVICE) != 0; }
-inline bool is_simulated(const shim_track& track) {
-  return (track.flags & SHIM_TRACK_SIMULATED) != 0;
-}
 
 // For the names of events, in formats whose viewers sum them over all tracks.
 inline const char* simulation_suffix(const shim_track& track) {
   return is_simulated(track) ? " [simulated]" : "";
-}
-
-inline bool is_work(const shim_event& event) {
-  return event.type == SHIM_EVENT_SPAN && (event.track->flags & SHIM_TRACK_WORK) != 0;
 }
 
 inline bool has_value(const shim_event& event) {
@@ -69,18 +62,6 @@ inline uint64_t unfinished_count(const shim_event& event) {
     return event.totals->unfinished_calls;
   }
   return (event.flags & SHIM_EVENT_UNFINISHED) != 0 ? 1 : 0;
-}
-
-// With the unfinished ones. Only totals stand for more than one.
-inline uint64_t call_count(const shim_event& event) {
-  if (event.totals == nullptr) {
-    return 1;
-  }
-  uint64_t calls = event.totals->unfinished_calls;
-  for (const shim_bucket& bucket : std::span(event.totals->buckets, event.totals->bucket_count)) {
-    calls += bucket.calls;
-  }
-  return calls;
 }
 
 inline bool is_analyzed_node(const shim_event& event) {

@@ -61,7 +61,7 @@ class TraceAnalyzer {
                           rows < most_rows_ || !jobs.empty() || devices.has_work());
     rows = openmp.report(run, rows, is_summary);
     if (sections_.has("mpi")) {
-      report_mpi(report, jobs, sort_, rows);
+      report_mpi(report, jobs, sort_, rows, is_summary);
     }
     // An MPI job has a table of its own, without the launcher's calls.
     calls.report(report, sort_, is_summary && devices.has_work() ? rows - rows / 2 : rows,

@@ -6,7 +6,6 @@
 #include <set>
 
 #include "device/work.hpp"
-#include "host/times.hpp"
 #include "leaks/check.hpp"
 #include "mpi/membership.hpp"
 #include "tools/json_rows.hpp"
@@ -53,15 +52,15 @@ void Trust::add_unusual(const shim_event& event) {
     reach(event.start_ns, event.duration_ns);
   }
   samples_ += shim_is_sample(&event) ? 1U : 0U;
-  if (is_device_work(event)) {
+  if (shim::is_device_work(event)) {
     ++device_events_;
-    simulated_events_ += is_simulated(*event.track) ? 1U : 0U;
+    simulated_events_ += shim::is_simulated(*event.track) ? 1U : 0U;
   }
   if (event.type != SHIM_EVENT_CALL && event.type != SHIM_EVENT_TOTALS) {
     return;
   }
   const uint64_t unfinished = event.type == SHIM_EVENT_CALL ? 1 : event.totals->unfinished_calls;
-  calls_ += calls_in(event);
+  calls_ += shim::calls_in(event);
   unfinished_calls_ += unfinished;
   if (unfinished != 0 && unfinished_.size() < kMostUnfinishedKept) {
     unfinished_.push_back(

@@ -40,7 +40,7 @@ TEST_CASE_FIXTURE(Profile, "the stencil's planted slow rank is the straggler") {
     CHECK(column(job["pairs"], "bytes") == Numbers(6, 40LL * 1024 * 8));
     CHECK_HAS(outcome.err, "straggler: rank 2");
     CHECK_HAS(outcome.err, "1.88 MiB sent in 240 messages");
-    CHECK_HAS(ctl({"report", "out", "--all"}).out,
+    CHECK_HAS(ctl({"report", "out", "--show", "mpi"}).out,
               "from 1      320 KiB        -  320 KiB        -");
     CHECK_LACKS(outcome.err, "  MPI: ");
   }

@@ -5,7 +5,7 @@ namespace trace_analyzer {
 void Activity::add(const WorkSpan& span, int64_t window) {
   all_.add(span.time);
   kinds_.add(span.time, span.kind);
-  simulated_events_ += is_simulated(*span.track) ? 1U : 0U;
+  simulated_events_ += shim::is_simulated(*span.track) ? 1U : 0U;
   // Whatever has no window was traced throughout, so it shares one.
   windows_[{window != 0 ? span.track->process : nullptr, window}].add(span.time);
   if (span.kind == SHIM_KIND_COMPUTE) {

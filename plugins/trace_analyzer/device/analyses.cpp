@@ -32,7 +32,7 @@ void DeviceAnalyses::take(const shim_event& event) {
     }
     return;
   }
-  if (is_device_work(event)) {
+  if (shim::is_device_work(event)) {
     const DeviceWork::Added added = work_.add(event);
     if (follows_streams_) {
       commands_.add(event, work_.tasks()[added.task], added);

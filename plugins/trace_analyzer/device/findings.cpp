@@ -189,7 +189,7 @@ std::optional<Finding> exposed_communication(const Scene& scene, const Losses& l
 std::optional<Finding> long_gaps(const Scene& scene, const Losses& losses) {
   constexpr size_t kMostShown = 3;
   std::vector<Pause> pauses = losses.long_pauses;
-  if (pauses.empty() || is_simulated(*losses.device)) {
+  if (pauses.empty() || shim::is_simulated(*losses.device)) {
     return std::nullopt;
   }
   Finding finding{"device-gaps",
@@ -210,7 +210,7 @@ std::optional<Finding> long_gaps(const Scene& scene, const Losses& losses) {
 }
 
 std::optional<Finding> low_utilisation(const Scene& scene, const Losses& losses) {
-  if (!is_share(losses.slack_ns, 25, losses) || is_simulated(*losses.device)) {
+  if (!is_share(losses.slack_ns, 25, losses) || shim::is_simulated(*losses.device)) {
     return std::nullopt;
   }
   Finding finding{
@@ -247,7 +247,7 @@ void advise(Advice& advice, const Scene& scene) {
       if (!finding || (worst && finding->stake_ns <= worst->stake_ns)) {
         continue;
       }
-      finding->is_simulated = is_simulated(*losses.device);
+      finding->is_simulated = shim::is_simulated(*losses.device);
       if (devices.size() > 1) {
         finding->evidence.push_back(fmt::format("this is {}, the worst of {} devices",
                                                 show_device(*losses.device, true), devices.size()));

@@ -55,7 +55,7 @@ void HostCalls::add_sync(const shim_event& event) {
   SyncTotals& totals = sync_totals_[event.name];
   totals.name = event.name;
   if (event.type == SHIM_EVENT_TOTALS) {
-    totals.calls += calls_in(event) - event.totals->unfinished_calls;
+    totals.calls += shim::calls_in(event) - event.totals->unfinished_calls;
     add_capped(totals.total_ns, time_of(0, event.duration_ns).length_ns());
     totals.max_ns = std::max(totals.max_ns, event.totals->max_ns);
     return;

@@ -48,7 +48,7 @@ void OperationTotals::add(const Task& task, const WorkSpan& span) {
     Operation& operation = totals->operation;
     operation.name = name;
     operation.unit = task.track->unit;
-    operation.is_simulated |= is_simulated(*task.track);
+    operation.is_simulated |= shim::is_simulated(*task.track);
     ++operation.runs;
     operation.queued.add(task.queued_ns);
     operation.submitted.add(task.submitted_ns);

@@ -16,9 +16,8 @@ struct Scene {
   }
 
   bool is_simulated() const {
-    return std::ranges::any_of(work.devices(), [](const shim_track* track) {
-      return trace_analyzer::is_simulated(*track);
-    });
+    return std::ranges::any_of(work.devices(),
+                               [](const shim_track* track) { return shim::is_simulated(*track); });
   }
 };
 

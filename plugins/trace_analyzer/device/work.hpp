@@ -73,16 +73,8 @@ inline Interval time_of(int64_t start_ns, int64_t duration_ns) {
   return {start_ns, start_ns + std::clamp<int64_t>(duration_ns, 0, kLongestTimeNs)};
 }
 
-inline bool is_simulated(const shim_track& track) {
-  return (track.flags & SHIM_TRACK_SIMULATED) != 0;
-}
-
 inline bool is_queue(const shim_track& track) {
   return std::strcmp(track.unit, SHIM_UNIT_QUEUE) == 0;
-}
-
-inline bool is_device_work(const shim_event& event) {
-  return event.type == SHIM_EVENT_SPAN && (event.track->flags & SHIM_TRACK_WORK) != 0;
 }
 
 class DeviceWork {

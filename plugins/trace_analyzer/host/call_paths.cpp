@@ -39,7 +39,7 @@ void CallPaths::add(const shim_event& event) {
   if (node != nullptr) {
     node->times.add(event, false);
   } else {
-    calls_left_out_ += calls_in(event);
+    calls_left_out_ += shim::calls_in(event);
   }
 }
 

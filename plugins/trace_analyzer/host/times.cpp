@@ -4,29 +4,11 @@
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
-namespace {
-
-std::span<const shim_bucket> buckets_of(const shim_event& event) {
-  return {event.totals->buckets, event.totals->bucket_count};
-}
-
-}  // namespace
 
 bool is_programs_own(const shim_event& call) {
   return std::ranges::all_of(shim::callers_of(call), [](const shim_caller& caller) {
     return is_range(*caller.name) || is_openmp(*caller.name);
   });
-}
-
-uint64_t calls_in(const shim_event& event) {
-  if (event.type != SHIM_EVENT_TOTALS) {
-    return 1 + event.repeat_count;
-  }
-  uint64_t calls = event.totals->unfinished_calls;
-  for (const shim_bucket& bucket : buckets_of(event)) {
-    calls += bucket.calls;
-  }
-  return calls;
 }
 
 int64_t time_in(const shim_event& event) {
@@ -60,7 +42,7 @@ void Times::add_unusual(const shim_event& event) {
   add_to(total_ns_, event.duration_ns);
   add_to(self_ns_, event.self_ns);
   unfinished_ += event.totals->unfinished_calls;
-  for (const shim_bucket& bucket : buckets_of(event)) {
+  for (const shim_bucket& bucket : shim::buckets_of(event)) {
     durations_.add(bucket.duration_ns, bucket.calls);
     min_ns_ = std::min(min_ns_, event.totals->min_ns);
     max_ns_ = std::max(max_ns_, event.totals->max_ns);

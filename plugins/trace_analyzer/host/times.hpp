@@ -17,9 +17,7 @@ inline bool is_finished_call(const shim_event& event) {
 // Whether the program made it itself, and not a library within one of its calls.
 bool is_programs_own(const shim_event& call);
 
-// The calls that a call with its repeats, or a totals event, stands for.
-uint64_t calls_in(const shim_event& event);
-// The same for their durations.
+// The time of the finished calls that it stands for.
 int64_t time_in(const shim_event& event);
 
 class Times {

@@ -2,7 +2,6 @@
 
 #include <shim/openmp.hpp>
 
-#include "host/times.hpp"
 #include "mpi/membership.hpp"
 #include "tools/sums.hpp"
 
@@ -156,7 +155,7 @@ void MpiRanks::add_repeats(const shim_event& event) {
 }
 
 void MpiRanks::add_totals(const shim_event& event, JobFunction& function) {
-  function.calls += calls_in(event);
+  function.calls += shim::calls_in(event);
   Rank& rank = *thread_->rank;
   thread_->has_called_mpi = rank.has_totals = true;
   if (event.totals->unfinished_calls != 0) {

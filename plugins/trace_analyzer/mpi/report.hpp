@@ -29,7 +29,8 @@ void print_mpi_warnings(const shim::Report& report, Jobs jobs, size_t most_rows)
 void advise_on_mpi(Advice& advice, Jobs jobs);
 
 // Without a job, it adds nothing.
-void report_mpi(const shim::Report& report, Jobs jobs, const std::string& sort, size_t most_rows);
+void report_mpi(const shim::Report& report, Jobs jobs, const std::string& sort, size_t most_rows,
+                bool is_summary);
 
 void add_mpi_json(const shim::Report& report, Jobs jobs, const std::string& sort, bool wants_all);
 

@@ -98,7 +98,7 @@ void print_ranks(const shim::Report& report, const Job& job, size_t most_rows) {
   print_table(report, table);
 }
 
-void print_waits(const shim::Report& report, const Job& job, bool wants_all) {
+void print_waits(const shim::Report& report, const Job& job, bool is_summary) {
   const Waits waits = job.waited();
   const int64_t mean_elapsed_ns = job.spread_by(&Rank::elapsed_ns).mean_ns;
   std::vector<size_t> kinds(waits.size());
@@ -107,7 +107,7 @@ void print_waits(const shim::Report& report, const Job& job, bool wants_all) {
   std::vector<Cells> table{
       {"waiting for", "most in", "all ranks", "of the run", "most by", "most for"}};
   for (const size_t kind : kinds) {
-    if (waits[kind] <= waits[kinds.front()] / (wants_all ? 100 : 10)) {
+    if (waits[kind] <= waits[kinds.front()] / (is_summary ? 10 : 100)) {
       break;
     }
     const JobFunction& function =
@@ -145,7 +145,7 @@ void print_functions(const shim::Report& report, const Job& job, const std::stri
   print_rows(report, table, functions.size());
 }
 
-void print_traffic(const shim::Report& report, const Job& job) {
+void print_traffic(const shim::Report& report, const Job& job, size_t most_rows) {
   constexpr uint32_t kWidestMatrix = 8;
   if (job.traffic.empty()) {
     return;
@@ -156,12 +156,13 @@ void print_traffic(const shim::Report& report, const Job& job) {
     return;
   }
   std::vector<Cells> table{{"heaviest pairs", "bytes", "messages"}};
-
-  for (const auto& [pair, traffic] : job.heaviest_pairs(SIZE_MAX)) {
+  for (const auto& [pair, traffic] :
+       job.heaviest_pairs(rows_to_show(job.traffic.size(), most_rows))) {
     table.push_back({fmt::format("{} to {}", pair.first, pair.second), show_bytes(traffic.bytes),
                      show_count(traffic.messages)});
   }
   print_table(report, table, 1);
+  print_rest(report, job.traffic.size() - (table.size() - 1));
 }
 
 }  // namespace trace_analyzer

@@ -80,18 +80,19 @@ void print_heaviest_pair(const shim::Report& report, const Job& job) {
   }
 }
 
-void print_jobs(const shim::Report& report, Jobs jobs, const std::string& sort, size_t most_rows) {
+void print_jobs(const shim::Report& report, Jobs jobs, const std::string& sort, size_t most_rows,
+                bool is_summary) {
   const auto print_job = [&](size_t index) {
     const Job& job = *jobs[index];
     report.line("");
     print_heading(report, jobs, index);
     print_verdict(report, job);
     print_heaviest_pair(report, job);
-    print_ranks(report, job, part_of(most_rows, 3));
-    print_waits(report, job, most_rows == 0);
-    print_functions(report, job, sort, part_of(most_rows, 4));
-    if (most_rows == 0) {
-      print_traffic(report, job);
+    print_ranks(report, job, part_of(most_rows, is_summary ? 3 : 1));
+    print_waits(report, job, is_summary);
+    print_functions(report, job, sort, part_of(most_rows, is_summary ? 4 : 1));
+    if (!is_summary) {
+      print_traffic(report, job, most_rows);
     }
   };
   if (most_rows == 0 || jobs.size() == 1) {
@@ -129,9 +130,10 @@ void print_mpi_warnings(const shim::Report& report, Jobs jobs, size_t most_rows)
   print_rest(report, warnings.size() - shown);
 }
 
-void report_mpi(const shim::Report& report, Jobs jobs, const std::string& sort, size_t most_rows) {
+void report_mpi(const shim::Report& report, Jobs jobs, const std::string& sort, size_t most_rows,
+                bool is_summary) {
   if (!jobs.empty()) {
-    print_jobs(report, jobs, sort, most_rows);
+    print_jobs(report, jobs, sort, most_rows, is_summary);
     add_mpi_json(report, jobs, sort, most_rows == 0);
   }
 }

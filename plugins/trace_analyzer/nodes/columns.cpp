@@ -126,7 +126,7 @@ constexpr auto kColumns = std::to_array<NodeColumn>({
     {"MME Parallel Execution (%)", "0", CELL(parallel_execution(it, "MME"))},
     {"TPC Parallel Execution (%)", "0", CELL(parallel_execution(it, "TPC"))},
     {"Graph Name", "", CELL(text(it.task.graph_name))},
-    {"Simulated", "", CELL(int64_t{is_simulated(*it.task.track) ? 1 : 0})},
+    {"Simulated", "", CELL(int64_t{shim::is_simulated(*it.task.track) ? 1 : 0})},
     {"Process", "", CELL(int64_t{it.task.track->process->pid})},
     {"Device", "", CELL(text(it.task.track->device))},
     {"Window", "", CELL(it.task.window != 0 ? Cell(it.task.window) : Cell())},

@@ -66,7 +66,7 @@ void print_nodes(const shim::Report& report, const NodeTable& table, size_t most
   const bool has_devices =
       table.rows().front().node->task->device != table.rows().back().node->task->device;
   const bool are_all_simulated = std::ranges::all_of(
-      rows, [](const NodeRow& row) { return is_simulated(*row.node->task->track); });
+      rows, [](const NodeRow& row) { return shim::is_simulated(*row.node->task->track); });
 
   std::vector<Cells> lines{{std::string(hidden_rows != 0 ? "most active nodes" : "node") +
                                 (are_all_simulated ? " (simulated)" : ""),
@@ -81,7 +81,7 @@ void print_nodes(const shim::Report& report, const NodeTable& table, size_t most
          std::to_string(row.node->engines), show_duration(task.active.extent().length_ns()),
          show_duration(task.active.length_ns()),
          show_duration(task.active.length_ns() - row.node->unexposed_ns),
-         is_simulated(track) && !are_all_simulated ? "simulated" : ""});
+         shim::is_simulated(track) && !are_all_simulated ? "simulated" : ""});
   }
   print_rows(report, lines, table.rows().size(), 4);
 }

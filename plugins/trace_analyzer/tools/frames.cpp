@@ -1,22 +1,15 @@
 #include "tools/frames.hpp"
 
 #include <fmt/core.h>
+#include <shim/samples.h>
 
 #include "common/text.hpp"
 
 namespace trace_analyzer {
-namespace {
-
-bool is_system_path(std::string_view path) {
-  return path.starts_with("/usr/lib") || path.starts_with("/lib") ||
-         path.starts_with("/usr/include/") || path.ends_with("/shim/annotate.h");
-}
-
-}  // namespace
 
 bool is_own(const shim_frame& frame) {
-  return frame.module != nullptr && *frame.module->path == '/' &&
-         !is_system_path(frame.module->path) && !is_system_path(frame.file);
+  return frame.module != nullptr && *frame.module->path == '/' && !shim_is_system_frame(&frame) &&
+         !std::string_view(frame.file).ends_with("/shim/annotate.h");
 }
 
 const shim_frame& own_frame(const shim_frame& stack) {

@@ -43,8 +43,12 @@ static inline int64_t shim_sample_ns(const shim_event* sample) {
 
 static inline bool shim_is_system_frame(const shim_frame* frame) {
   const char* path = frame->module != NULL ? frame->module->path : "";
-  return strncmp(path, "/lib", 4) == 0 || strncmp(path, "/usr/lib", 8) == 0 ||
-         (strncmp(frame->file, "/usr/", 5) == 0 && strstr(frame->file, "/include/") != NULL);
+  /* Containers often build programs in /usr/src. */
+  const bool is_in_header = strncmp(frame->file, "/usr/", 5) == 0 &&
+                            strncmp(frame->file, "/usr/src/", 9) != 0 &&
+                            strstr(frame->file, "/include/") != NULL;
+  return is_in_header || strncmp(path, "/usr/lib", 8) == 0 || strncmp(path, "/lib/", 5) == 0 ||
+         strncmp(path, "/lib64/", 7) == 0;
 }
 
 /* The frame that a stack's time is charged to: what is inlined from a system header or within a
