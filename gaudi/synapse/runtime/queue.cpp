@@ -4,8 +4,34 @@
 #include <optional>
 
 namespace synapse {
+namespace {
 
-Queue::Queue() : thread_([this] { work(); }) {}
+// The program's signals are for its own threads, so a new one inherits a mask that blocks them.
+// A custom kernel's faults still reach handlers.
+class SignalsHeld {
+ public:
+  SignalsHeld() {
+    sigset_t signals;
+    sigfillset(&signals);
+    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) {
+      sigdelset(&signals, fault);
+    }
+    pthread_sigmask(SIG_BLOCK, &signals, &before_);
+  }
+  SignalsHeld(const SignalsHeld&) = delete;
+  SignalsHeld& operator=(const SignalsHeld&) = delete;
+  ~SignalsHeld() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+}  // namespace
+
+Queue::Queue() {
+  const SignalsHeld held;
+  thread_ = std::thread([this] { work(); });
+}
 
 Queue::~Queue() {
   {
@@ -49,14 +75,6 @@ void Queue::synchronize(Ticket ticket) {
 }
 
 void Queue::work() {
-  // The program's signals are for its own threads. A custom kernel's faults still reach handlers.
-  sigset_t signals;
-  sigfillset(&signals);
-  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) {
-    sigdelset(&signals, fault);
-  }
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-
   std::unique_lock lock(mutex_);
   while (true) {
     has_work_.wait(lock, [this] { return is_closing_ || !jobs_.empty(); });
