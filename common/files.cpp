@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <system_error>
 
 namespace common {
@@ -52,6 +53,11 @@ void write_whole_file(const fs::path& path, const std::function<void(const fs::p
     }
     throw std::runtime_error(("cannot write " + path.native() + ": ").append(cause));
   }
+}
+
+fs::path temporary_folder() {
+  const char* folder = secure_getenv("TMPDIR");
+  return folder != nullptr && *folder != '\0' ? folder : "/tmp";
 }
 
 std::string short_path(const fs::path& path) {

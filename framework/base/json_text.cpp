@@ -11,8 +11,8 @@ namespace {
 
 class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeBuilder> {
  public:
-  TreeBuilder(std::string_view text, const rapidjson::MemoryStream& stream)
-      : text_(text), stream_(stream) {}
+  TreeBuilder(std::string_view text, const rapidjson::MemoryStream& stream, bool is_typed)
+      : text_(text), stream_(stream), is_typed_(is_typed) {}
 
   // NOLINTBEGIN(readability-identifier-naming): RapidJSON's names.
   bool Null() { return add(Json()); }
@@ -33,7 +33,7 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
   bool EndArray(size_t /*count*/) { return close(); }
   bool Key(const char* text, size_t length, bool /*copy*/) {
     std::string key(text, length);
-    if (!open_.back().keys.insert(key).second) {
+    if (is_typed_ && !open_.back().keys.insert(key).second) {
       return refuse(format("the key '{}' appears twice", printable(key)));
     }
     auto& members = open_.back().value->edit_members();
@@ -54,7 +54,7 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
   };
 
   uint32_t line() {
-    for (; counted_ < stream_.Tell(); ++counted_) {
+    for (; is_typed_ && counted_ < stream_.Tell(); ++counted_) {
       line_ += text_[counted_] == '\n' ? 1 : 0;
     }
     return line_;
@@ -99,6 +99,7 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
 
   std::string_view text_;
   const rapidjson::MemoryStream& stream_;
+  bool is_typed_;  // by people; what Shim wrote needs no lines and has no key twice
   Json root_;
   std::vector<Container> open_;
   std::string refusal_;
@@ -128,7 +129,7 @@ Json parse(std::string_view text, const std::string& origin, size_t max_bytes) {
                               rapidjson::kParseTrailingCommasFlag |
                               rapidjson::kParseFullPrecisionFlag;
   rapidjson::MemoryStream stream(text.data(), text.size());
-  TreeBuilder builder(text, stream);
+  TreeBuilder builder(text, stream, ExtraFlags != rapidjson::kParseNoFlags);
   const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(stream, builder);
   if (result.Code() == rapidjson::kParseErrorStringInvalidEncoding) {
     fail_at(text, result.Offset(), origin, "a byte that is not UTF-8; save the file as UTF-8");

@@ -7,13 +7,14 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "common/files.hpp"
 
 namespace shim {
 
 class ScratchFolder {
  public:
   ScratchFolder() {
-    std::string pattern = std::filesystem::temp_directory_path() / "shim-XXXXXX";
+    std::string pattern = common::temporary_folder() / "shim-XXXXXX";
     if (mkdtemp(pattern.data()) == nullptr) {
       throw Error("cannot create {}: {}", pattern, std::strerror(errno));
     }

@@ -28,7 +28,7 @@ Json Plan::json() const {
   return document;
 }
 
-Plan Plan::from_json(const Json& document) {
+Plan Plan::from_json(Json document) {
   Plan plan{document["run_directory"].string(),
             document["finishing_pid"].integer(),
             document["general"],
@@ -36,9 +36,10 @@ Plan Plan::from_json(const Json& document) {
             {},
             {document["error_device"].integer(), document["error_inode"].integer()},
             document["job_rank"].string()};
-  for (const Json& plugin : document["plugins"].items()) {
+  for (Json& plugin : document.member("plugins").edit_items()) {
     plan.plugins.push_back({plugin["name"].string(), plugin["path"].string(),
-                            static_cast<uint32_t>(plugin["stages"].integer()), plugin["settings"]});
+                            static_cast<uint32_t>(plugin["stages"].integer()),
+                            std::move(plugin.member("settings"))});
   }
   for (const Json& adapter : document["adapters"].items()) {
     plan.adapters.push_back({adapter["name"].string(), adapter["path"].string(),

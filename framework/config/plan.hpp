@@ -34,7 +34,7 @@ struct Plan {
   std::string job_rank{};       // empty unless each rank of a job has made a plan; see job.hpp
 
   Json json() const;
-  static Plan from_json(const Json& document);
+  static Plan from_json(Json document);
 
   // Throws an Error if it is too long for the environment.
   std::string environment_value() const;

@@ -177,8 +177,10 @@ Scheme Scheme::parse_unchecked(std::string_view text, const std::string& origin)
   return scheme;
 }
 
+// A test checks it, which would otherwise take a sixth of every run's start.
 const Scheme& Scheme::general_settings() {
-  static const Scheme& scheme = *new Scheme(parse(kGeneralSettingsScheme, kGeneralSettings));
+  static const Scheme& scheme =
+      *new Scheme(parse_unchecked(kGeneralSettingsScheme, kGeneralSettings));
   return scheme;
 }
 

@@ -35,7 +35,7 @@ void set_megabytes(const Change& change) {
   constexpr int kShift = 20;
   const uint64_t megabytes = parse_whole_number(change.text).value_or(0);
   if (megabytes == 0 || megabytes > UINT64_MAX >> kShift) {
-    throw Error("--{}: expected a number of MB from 1 to {}, found '{}'", change.flag,
+    throw Error("--{}: expected a number of MiB from 1 to {}, found '{}'", change.flag,
                 UINT64_MAX >> kShift, change.text);
   }
   change.set(format("{:#x}", megabytes << kShift));
@@ -147,7 +147,7 @@ SettingSections setting_sections() {
        kPhaseKey, wait_for_api},
       {{"invocations-range", "g", "RANGES", "Launches or copies, as in 1-3,4,10- (default 1-2)"},
        general + "invocationsRange", set_text},
-      {{"buffer-size", "b", "MB", "The most that one trace takes"},
+      {{"buffer-size", "b", "MiB", "The most that one trace takes"},
        general + "traceBufferSize", set_megabytes}}},
     {"Stored, with no effect on the simulator", {
       on_off("simulationMode", "", parse + "simulationMode", "Every trace is simulated"),

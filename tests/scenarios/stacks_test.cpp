@@ -1,4 +1,6 @@
 // Call stacks: how they are unwound in the program, and named afterwards.
+#include <shim/samples.h>
+
 #include <algorithm>
 
 #include "formats/input.hpp"
@@ -175,6 +177,19 @@ TEST_CASE_FIXTURE(Stacks, "the summary names the lines that made the calls") {
                     {fixture("stacks"), "plain"})
                 .err,
             "'call_sites' has no effect");
+}
+
+TEST_CASE("system code is told from a program's own, also where that is built in /usr/src") {
+  const auto is_system = [](const char* module_path, const char* file) {
+    const shim_module module{sizeof module, 0, module_path, true};
+    const shim_frame frame{sizeof frame, 0, nullptr, "f", file, 1, false, &module, 0};
+    return shim_is_system_frame(&frame);
+  };
+  CHECK(is_system("/lib/x86_64-linux-gnu/libc.so.6", ""));
+  CHECK(is_system("/opt/app", "/usr/include/c++/12/bits/vector.tcc"));
+  CHECK(is_system("/opt/app", "/usr/local/cuda/include/cuda_runtime.h"));
+  CHECK_FALSE(is_system("/usr/src/app/app", "/usr/src/app/include/solver.h"));
+  CHECK_FALSE(is_system("/library/app", "/library/app.c"));
 }
 
 }  // namespace shim::test

@@ -13,6 +13,9 @@ namespace common {
 void write_whole_file(const std::filesystem::path& path,
                       const std::function<void(const std::filesystem::path& draft)>& write);
 
+// TMPDIR, or /tmp. The standard library's function would refuse a missing one without naming it.
+std::filesystem::path temporary_folder();
+
 // Relative to the working directory, if it is below it.
 std::string short_path(const std::filesystem::path& path);
 

@@ -3,24 +3,19 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <string>
 #include <system_error>
+
+#include "common/files.hpp"
 
 namespace trace_analyzer {
 namespace {
 
-// The standard library's would refuse a missing folder without naming it.
-std::string temporary_folder() {
-  const char* folder = std::getenv("TMPDIR");
-  return folder != nullptr && *folder != '\0' ? folder : "/tmp";
-}
-
 void check(bool has_worked) {
   if (!has_worked) {
-    throw std::system_error(
-        errno, std::generic_category(),
-        "cannot keep events in a temporary file in " + temporary_folder() + " (TMPDIR)");
+    throw std::system_error(errno, std::generic_category(),
+                            "cannot keep events in a temporary file in " +
+                                common::temporary_folder().string() + " (TMPDIR)");
   }
 }
 
@@ -34,7 +29,7 @@ SpillFile::~SpillFile() {
 
 int64_t SpillFile::append(std::span<const std::byte> bytes) {
   if (descriptor_ < 0) {
-    std::string path = temporary_folder() + "/shim-XXXXXX";
+    std::string path = common::temporary_folder().string() + "/shim-XXXXXX";
     descriptor_ = mkostemp(path.data(), O_CLOEXEC);
     check(descriptor_ >= 0);
     unlink(path.c_str());
