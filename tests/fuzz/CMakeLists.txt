@@ -4,16 +4,23 @@ add_executable(shim_fuzz targets.cpp settings.cpp traces.cpp
   "$<FILTER:$<TARGET_OBJECTS:shim_compare>,INCLUDE,/(amounts|kRulesSchema|metric|rules)\\.cpp>")
 target_include_directories(shim_fuzz PRIVATE "${PROJECT_SOURCE_DIR}/shim_ctl")
 target_compile_definitions(shim_fuzz PRIVATE SHIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(shim_fuzz PRIVATE shim_loader shim_formats shim_units)
+target_link_libraries(shim_fuzz PRIVATE shim_process shim_units)
 if(SHIM_SANITIZE STREQUAL "fuzz")
   target_link_options(shim_fuzz PRIVATE -fsanitize=fuzzer)
+  # This build has no plugins, so it borrows the ordinary one's.
+  target_compile_definitions(shim_fuzz PRIVATE
+    SHIM_ANALYZER="${PROJECT_SOURCE_DIR}/build/lib/shim/plugins/libtrace_analyzer.so")
   return()
 endif()
 target_sources(shim_fuzz PRIVATE replay.cpp)
+target_compile_definitions(shim_fuzz PRIVATE SHIM_ANALYZER="$<TARGET_FILE:trace_analyzer>")
 
 add_custom_target(fuzz_seed_programs)
 add_dependencies(fuzz_seed_programs
-  awkward calls gaudi_ranks linked shim_sample shim_tool single_instance sources)
+  awkward burner calls gaudi_ranks leaky linked shim_sample shim_tool single_instance sources)
+if(TARGET teams)
+  add_dependencies(fuzz_seed_programs teams)
+endif()
 
 foreach(target capture chrome config csv elf hltv ranges rules scheme)
   add_test(NAME "fuzz target ${target}" COMMAND sh -c [["$0" "$1" "$2" "$3" && "$4" "--target=$2" "$3" "$5"]]

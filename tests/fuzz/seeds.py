@@ -28,6 +28,8 @@ RUNS = [
     SAMPLE + ["-t", "totals", "--", FIXTURES / "calls", "add", "9"],
     ["--", "sh", "-c", "cat /dev/null; cat /dev/null"],
     GAUDI,
+    ["-t", "hotspots", "--", FIXTURES / "burner", "split", "30"],
+    ["-t", "leaks", "--", FIXTURES / "leaks/leaky", "planted", "140000"],
 ]
 
 
@@ -117,6 +119,9 @@ def kineto():
 
 def capture():
     runs = [record(flags) for flags in RUNS]
+    runs.append(SOURCE / "tests/released/1/runs/ranks")
+    if (FIXTURES / "runtimes/teams").exists():
+        runs.append(record(["-t", "openmp", "--", FIXTURES / "runtimes/teams", "critical"]))
     Path("phases.json").write_text(json.dumps(every_phase()))
     selections = [copied(run, "--name", "*") for run in (runs[0], runs[4])]
     return [packed(run) for run in runs] + selections + [copied("phases.json")]

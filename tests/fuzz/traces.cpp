@@ -5,6 +5,8 @@
 
 #include "formats/export.hpp"
 #include "formats/input.hpp"
+#include "loader/catalog.hpp"
+#include "process/process_stage.hpp"
 #include "symbols/symbol_file.hpp"
 #include "targets.hpp"
 #include "trace/capture_file.hpp"
@@ -41,7 +43,24 @@ size_t read_through(RunReader& run) {
   return sum;
 }
 
-void read_and_export(const Input& input, const Path& path) {
+Plan plan_of_analyzer() {
+  Json settings = inspect_plugin(SHIM_ANALYZER).scheme.defaults();
+  settings.member("show") = Strings{"all"};
+  settings.member("nodes.text") = true;
+  Plan plan;
+  plan.general = Scheme::general_settings().defaults();
+  plan.plugins.push_back({"TraceAnalyzer", SHIM_ANALYZER, SHIM_STAGE_PROCESS, settings});
+  return plan;
+}
+
+void analyze(RunReader& run) {
+  static const Plan plan = plan_of_analyzer();
+  const Report report = process_run(run, plan, SHIM_OCCASION_STORED);
+  require(report.failures.empty(), ("the analyzer copes: " + join(report.failures, "; ")).c_str());
+  require(!report.lines.empty(), "there is a report");
+}
+
+void report_and_export(const Input& input, const Path& path) {
   RunReader run = open_input(path);
   const size_t first_sum = read_through(run);
   require(read_through(run) == first_sum, "each read gives the same events");
@@ -54,6 +73,7 @@ void read_and_export(const Input& input, const Path& path) {
       // Not every run fits every format.
     }
   }
+  analyze(run);
 }
 
 }  // namespace
@@ -81,11 +101,11 @@ void try_capture(const Input& input) {
     }
     begin = end + kSeparator.size();
   }
-  read_and_export(input, run);
+  report_and_export(input, run);
 }
 
-void try_chrome(const Input& input) { read_and_export(input, input.save_as("trace.json")); }
-void try_csv(const Input& input) { read_and_export(input, input.save_as("events.csv")); }
-void try_hltv(const Input& input) { read_and_export(input, input.save_as("run.hltv")); }
+void try_chrome(const Input& input) { report_and_export(input, input.save_as("trace.json")); }
+void try_csv(const Input& input) { report_and_export(input, input.save_as("events.csv")); }
+void try_hltv(const Input& input) { report_and_export(input, input.save_as("run.hltv")); }
 
 }  // namespace shim::fuzz
