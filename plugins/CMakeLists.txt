@@ -1,9 +1,10 @@
 # A shipped plugin is built like anyone's: the framework's headers are not on its include path.
-# The further arguments are its subfolders.
 function(shim_ship_plugin name)
-  list(TRANSFORM ARGN REPLACE ".+" "${name}/\\0/*.cpp")
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp ${ARGN})
-  shim_add_plugin(${name} SOURCES ${sources} SCHEME ${PROJECT_SOURCE_DIR}/schemes/${name}.json)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" SUBFOLDERS)
+  list(TRANSFORM arg_SUBFOLDERS REPLACE ".+" "${name}/\\0/*.cpp")
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp ${arg_SUBFOLDERS})
+  shim_add_plugin(${name} SOURCES ${sources} SCHEME ${PROJECT_SOURCE_DIR}/schemes/${name}.json
+    ${arg_UNPARSED_ARGUMENTS})
   shim_place(${name} lib/shim/plugins)
 endfunction()
 
@@ -33,12 +34,14 @@ endif()
 shim_ship_plugin(fault_injector)
 shim_ship_plugin(sampler)
 target_link_libraries(sampler PRIVATE Boost::headers)
-shim_ship_plugin(leak_checker scan)
+shim_ship_plugin(leak_checker SUBFOLDERS scan)
 target_include_directories(leak_checker PRIVATE leak_checker)
 target_link_libraries(leak_checker PRIVATE shim_common)
 shim_ship_plugin(call_logger)
 target_link_libraries(call_logger PRIVATE fmt::fmt-header-only)
-shim_ship_plugin(trace_analyzer device host leaks mpi nodes openmp samples tools)
+# It takes strings from libfmt, and is never loaded into a program.
+shim_ship_plugin(trace_analyzer SHARED_LIBSTDCXX
+  SUBFOLDERS device host leaks mpi nodes openmp samples tools)
 # Loading two fields of an event that was just stored as one vector stalls.
 set_source_files_properties(trace_analyzer/trace_analyzer.cpp trace_analyzer/mpi/ranks.cpp
   PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
