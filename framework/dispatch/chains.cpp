@@ -27,7 +27,7 @@ void Chains::subscribe(Instance& instance, const shim_subscription& subscription
   }
   subscriptions_.push_back({&instance, GlobList(apis), GlobList(globs_of(subscription.functions)),
                             subscription.hooks, subscription.prepare, subscription.flags});
-  latest_api_.reset();
+  by_api_.clear();
 }
 
 void Chains::follow(Instance& instance, bool recording) {
@@ -56,17 +56,20 @@ uint32_t Chains::function_id(const shim_function& function) {
   return id;
 }
 
+// Kept, since matching the API's name for each of its functions would slow every start.
+const Chains::Subscriptions& Chains::subscriptions_to(const char* api) {
+  const auto [entry, is_new] = by_api_.try_emplace(api);
+  if (is_new) {
+    std::ranges::copy_if(subscriptions_, std::back_inserter(entry->second),
+                         [api](const Subscription& each) { return each.apis.matches(api); });
+  }
+  return entry->second;
+}
+
 std::vector<Chains::PlannedLink> Chains::links_for(const shim_function& function, uint32_t& id) {
   std::vector<PlannedLink> links;
-  // An API's functions come together, and matching its name for each would slow every start.
-  if (latest_api_ != function.api) {
-    latest_api_ = function.api;
-    for (Subscription& subscription : subscriptions_) {
-      subscription.wants_latest_api = subscription.apis.matches(function.api);
-    }
-  }
-  for (const Subscription& subscription : subscriptions_) {
-    if (subscription.instance->has_failed() || !subscription.wants_latest_api ||
+  for (const Subscription& subscription : subscriptions_to(function.api)) {
+    if (subscription.instance->has_failed() ||
         !subscription.functions.matches(function.name, function.alias_of)) {
       continue;
     }

@@ -1,8 +1,8 @@
 // Builds each function's chain from the subscriptions, once, and swaps it when plugins stop.
 #pragma once
 
+#include <functional>
 #include <memory_resource>
-#include <optional>
 
 #include "loader/instance.hpp"
 #include "trace/recorder.hpp"
@@ -66,8 +66,8 @@ class Chains {
     shim_hooks hooks;
     decltype(shim_subscription::prepare) prepare;
     uint32_t flags;
-    bool wants_latest_api = false;
   };
+  using Subscriptions = std::vector<std::reference_wrapper<const Subscription>>;
 
   struct PlannedLink {
     Link link;
@@ -88,6 +88,7 @@ class Chains {
   };
 
   uint32_t function_id(const shim_function& function);
+  const Subscriptions& subscriptions_to(const char* api);
   std::vector<PlannedLink> links_for(const shim_function& function, uint32_t& id);
   bool is_recording(const Link& link, State state) const;
   Chain* make_chain(const shim_binding& binding, uint32_t id, const std::vector<PlannedLink>& links,
@@ -97,7 +98,7 @@ class Chains {
   capture::Recorder& recorder_;
   Strings reserved_apis_;
   std::vector<Subscription> subscriptions_;
-  std::optional<std::string> latest_api_;
+  std::map<std::string, Subscriptions> by_api_;
   std::vector<Follower> followers_;
   std::map<std::string, uint32_t> function_ids_;
   std::vector<Function> functions_;
