@@ -5,6 +5,7 @@
 
 #include "base/json.hpp"
 #include "base/rapidjson.hpp"
+#include "common/text.hpp"
 
 namespace shim {
 namespace {
@@ -119,9 +120,7 @@ Json parse(std::string_view text, const std::string& origin, size_t max_bytes) {
   if (text.size() > max_bytes) {
     throw Error("{}: larger than the limit of {} bytes", origin, max_bytes);
   }
-  if (text.starts_with("\xEF\xBB\xBF")) {
-    text.remove_prefix(3);
-  }
+  text = common::without_byte_order_mark(text);
   if (const size_t nul = text.find('\0'); nul != std::string_view::npos) {
     fail_at(text, nul, origin, "a NUL byte; save the file as UTF-8, not UTF-16");
   }

@@ -10,7 +10,7 @@ target_include_directories(synapse PRIVATE .)
 target_include_directories(synapse SYSTEM PRIVATE
   $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES> ${RAPIDJSON_INCLUDE_DIRS})
 target_compile_definitions(synapse PRIVATE SHIM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(synapse PUBLIC synapse_headers PRIVATE Shim::sdk Boost::headers)
+target_link_libraries(synapse PUBLIC synapse_headers PRIVATE Shim::sdk shim_common Boost::headers)
 set_source_files_properties(kernels/matrix.cpp kernels/window.cpp PROPERTIES COMPILE_OPTIONS -O3)
 # nodelete: the devices' threads may outlive a dlclose.
 target_link_options(synapse PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"

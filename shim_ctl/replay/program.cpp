@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/checksum.hpp"
+#include "common/text.hpp"
 
 namespace shim::replay {
 namespace {
@@ -43,7 +44,7 @@ struct Sources {
 
 std::string text_in(const Node& file) {
   const std::string text = file["file"].file_bytes();
-  return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
+  return std::string(common::without_byte_order_mark(text));
 }
 
 std::string options_of(const Node& manifest) {

@@ -3,33 +3,13 @@
 #include <csignal>
 #include <optional>
 
+#include "common/blocked_signals.hpp"
+
 namespace synapse {
-namespace {
 
-// The program's signals are for its own threads, so a new one inherits a mask that blocks them.
-// A custom kernel's faults still reach handlers.
-class SignalsHeld {
- public:
-  SignalsHeld() {
-    sigset_t signals;
-    sigfillset(&signals);
-    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) {
-      sigdelset(&signals, fault);
-    }
-    pthread_sigmask(SIG_BLOCK, &signals, &before_);
-  }
-  SignalsHeld(const SignalsHeld&) = delete;
-  SignalsHeld& operator=(const SignalsHeld&) = delete;
-  ~SignalsHeld() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
-
-}  // namespace
-
+// The program's signals are for its own threads.
 Queue::Queue() {
-  const SignalsHeld held;
+  const common::BlockedSignals blocked;
   thread_ = std::thread([this] { work(); });
 }
 
@@ -75,6 +55,14 @@ void Queue::synchronize(Ticket ticket) {
 }
 
 void Queue::work() {
+  // A custom kernel's faults still reach handlers.
+  sigset_t faults;
+  sigemptyset(&faults);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) {
+    sigaddset(&faults, fault);
+  }
+  pthread_sigmask(SIG_UNBLOCK, &faults, nullptr);
+
   std::unique_lock lock(mutex_);
   while (true) {
     has_work_.wait(lock, [this] { return is_closing_ || !jobs_.empty(); });
