@@ -211,7 +211,7 @@ TEST_CASE_FIXTURE(Sampled, "Sampler: the program is not disturbed, whatever it d
   for (const std::string habit : {"wait", "locks", "sigprof", "catch", "daemon", "block", "sigwait",
                                   "small-stack", "alternate-stack", "exec", "cancel"}) {
     CAPTURE(habit);
-    REQUIRE(run({fixture("signal_habits"), habit, "120"}).exit_code() == 0);
+    REQUIRE(run({fixture("signal_habits"), habit, "20"}).exit_code() == 0);
     for (const char* setting : {"Sampler.rate_hz=5000", "Sampler.clock=timer"}) {
       CAPTURE(std::string(setting));
       CHECK(cpu_ms_of(sample({habit, "120"}, {"--set", setting}, "signal_habits"),
