@@ -150,8 +150,8 @@ void print_traffic(const shim::Report& report, const Job& job, size_t most_rows)
   if (job.traffic.empty()) {
     return;
   }
-  report.line("");
   if (job.size <= kWidestMatrix) {
+    report.line("");
     print_matrix(report, job);
     return;
   }
@@ -161,8 +161,7 @@ void print_traffic(const shim::Report& report, const Job& job, size_t most_rows)
     table.push_back({fmt::format("{} to {}", pair.first, pair.second), show_bytes(traffic.bytes),
                      show_count(traffic.messages)});
   }
-  print_table(report, table, 1);
-  print_rest(report, job.traffic.size() - (table.size() - 1));
+  print_rows(report, table, job.traffic.size());
 }
 
 }  // namespace trace_analyzer
