@@ -183,7 +183,7 @@ TEST_CASE_FIXTURE(OpenMp, "too few CPUs and too short regions are findings") {
           {"OMP_WAIT_POLICY=passive"});
   CHECK(finding("openmp-too-few-cpus")["evidence"].strings() ==
         Strings{"2 threads may run on only 1 CPU"});
-  CHECK_HAS(finding("openmp-overhead")["evidence"].strings().at(0), "500 times, a thread works");
+  CHECK_HAS(finding("openmp-overhead")["evidence"].strings().at(0), "5,000 times, a thread works");
 }
 
 TEST_CASE_FIXTURE(OpenMp, "totals count OpenMP's constructs, and say what they cannot give") {
