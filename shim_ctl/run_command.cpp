@@ -94,6 +94,9 @@ int launch(const Strings& program, Plan plan, const std::optional<JobMember>& me
     claim_run_directory(plan);
   }
   Json manifest = make_manifest(plan.json());
+  if (member) {
+    keep_creation_time(plan.run_directory, manifest);
+  }
   manifest.member("warnings") = reasons_to_expect_nothing(plan, program.front());
   // A file size limit is an error here, and the program gets the signal as it would have.
   const sighandler_t inherited = signal(SIGXFSZ, SIG_IGN);

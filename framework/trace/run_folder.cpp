@@ -9,6 +9,8 @@
 namespace shim {
 namespace {
 
+constexpr const char* kCreatedKey = "created_unix_ns";
+
 bool is_run(const Path& directory) {
   return is_present(directory / capture::kManifestName) ||
          !list_directory(directory, capture::kExtension).empty();
@@ -50,8 +52,7 @@ RunFolder RunFolder::locate(const Path& input) {
   for (const Path& entry : list_directory(input, "")) {
     if (is_run(entry)) {
       RunFolder run = open_run(std::filesystem::absolute(entry).lexically_normal());
-      if (run.manifest["created_unix_ns"].integer() >=
-          newest.manifest["created_unix_ns"].integer()) {
+      if (run.manifest[kCreatedKey].integer() >= newest.manifest[kCreatedKey].integer()) {
         newest = std::move(run);
       }
     }
@@ -66,8 +67,14 @@ Json make_manifest(Json plan) {
   const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
   return Json::Object{{"format", capture::kVersion},
                       {"shim_version", SHIM_VERSION},
-                      {"created_unix_ns", now.count()},
+                      {kCreatedKey, now.count()},
                       {"plan", std::move(plan)}};
+}
+
+void keep_creation_time(const Path& directory, Json& manifest) {
+  if (const Json stored = open_run(directory).manifest; stored.has(kCreatedKey)) {
+    manifest.member(kCreatedKey) = stored[kCreatedKey];
+  }
 }
 
 std::string make_manifest_text(std::string_view plan) {

@@ -27,7 +27,10 @@ struct RunFolder {
 // "plan" is the run's plan. A launcher adds "launched" and "warnings".
 Json make_manifest(Json plan);
 
-// The same from text to text, which saves every process writing the plan out again.
+// For a rank that joins a run. The time orders runs, and another rank may be in the next by now.
+void keep_creation_time(const Path& directory, Json& manifest);
+
+// make_manifest from text to text, which saves every process writing the plan out again.
 std::string make_manifest_text(std::string_view plan);
 
 }  // namespace shim

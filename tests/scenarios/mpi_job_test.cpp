@@ -100,6 +100,27 @@ TEST_CASE_FIXTURE(Job, "mpi: two jobs, and two runs within one job, keep apart")
   }
 }
 
+TEST_CASE_FIXTURE(Job,
+                  "mpi: a job's second run is its newest, though a rank is late for the first") {
+  // Rank 1 begins the first run after rank 0 has begun the second, which rank 0 ends last.
+  write("early.sh", R"(ring=$1; shift
+    "$@" true
+    "$@" sh -c 'touch began; "$0"; until [ -e ended ]; do sleep 0.01; done' "$ring")");
+  write("late.sh", R"(ring=$1; shift
+    until [ -e began ]; do sleep 0.01; done
+    "$@" true
+    "$@" "$ring"
+    touch ended)");
+  for (const Mpi& mpi : installed_mpis({"mpich"})) {
+    const Strings arguments = Strings{mpi.program("ring")} + launcher();
+    const Outcome outcome = run(mpi.launcher(1) + Strings{"sh", "early.sh"} + arguments +
+                                Strings{":", "-np", "1", "sh", "late.sh"} + arguments);
+    CHECK(outcome.wait_status == 0);
+    CHECK(runs().size() == 2);
+    CHECK(calls("MPI_Send") == 20);
+  }
+}
+
 TEST_CASE_FIXTURE(Job, "mpi: a subset of the ranks gives a summary") {
   for (const Mpi& mpi : installed_mpis()) {
     CAPTURE(mpi.name);
