@@ -1,6 +1,6 @@
 #include "formats/event_spool.hpp"
 
-#include "formats/raw_bytes.hpp"
+#include "base/raw_bytes.hpp"
 
 namespace shim {
 namespace {
@@ -44,14 +44,14 @@ EventSpool::EventSpool(size_t series_count)
 
 void EventSpool::add(size_t series, const shim_event& event) {
   std::string& pending = series_[series].pending;
-  pending += raw_bytes(&event);
-  pending += raw_bytes(event.attributes, event.attribute_count);
-  pending += raw_bytes(event.flows, event.flow_count);
-  pending += raw_bytes(event.messages, event.message_count);
-  pending += raw_bytes(event.callers, event.caller_count);
+  pending += bytes_of(event);
+  pending += bytes_of(event.attributes, event.attribute_count);
+  pending += bytes_of(event.flows, event.flow_count);
+  pending += bytes_of(event.messages, event.message_count);
+  pending += bytes_of(event.callers, event.caller_count);
   if (event.totals != nullptr) {
-    pending += raw_bytes(event.totals);
-    pending += raw_bytes(event.totals->buckets, event.totals->bucket_count);
+    pending += bytes_of(*event.totals);
+    pending += bytes_of(event.totals->buckets, event.totals->bucket_count);
   }
   constexpr size_t kBlockBytes = 4096;
   if (pending.size() >= kBlockBytes) {

@@ -153,7 +153,7 @@ TimelineRow OrderedTimeline::add(const shim_event& event) {
     for (const shim_flow& flow : flows_of(event)) {
       const bool is_end = flow.name != nullptr;
       flows_.add({flow.id, static_cast<uint64_t>(is_end ? end_ns : event.start_ns), is_end, 0},
-                 raw_bytes(&key));
+                 bytes_of(key));
     }
   }
   const StoredSlice stored{event.name,
@@ -165,9 +165,9 @@ TimelineRow OrderedTimeline::add(const shim_event& event) {
                            event.kind,
                            static_cast<uint8_t>(event.type),
                            static_cast<uint8_t>(event.flags)};
-  body_.assign(raw_bytes(&stored))
-      .append(raw_bytes(event.attributes, event.attribute_count))
-      .append(raw_bytes(event.messages, event.message_count));
+  body_.assign(bytes_of(stored))
+      .append(bytes_of(event.attributes, event.attribute_count))
+      .append(bytes_of(event.messages, event.message_count));
   key[3] |= kSliceBit;
   slices_.add(key, body_);
   return row;
@@ -188,8 +188,8 @@ void OrderedTimeline::join_flows() {
     } else if (started_flow == flow && (slice[1] >= from[1] || time_ns > from[1])) {
       const StoredArrow tail{++arrows, 0};
       const StoredArrow head{arrows, slice[1] <= from[1] && time_ns > from[1]};
-      slices_.add(from, raw_bytes(&tail));
-      slices_.add(slice, raw_bytes(&head));
+      slices_.add(from, bytes_of(tail));
+      slices_.add(slice, bytes_of(head));
     }
   });
 }

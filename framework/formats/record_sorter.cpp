@@ -113,7 +113,7 @@ void RecordSorter::spill() {
   };
   drain_held([&](const Key& key, std::string_view body) {
     const auto bytes = static_cast<uint32_t>(body.size());
-    block.append(raw_bytes(&key)).append(raw_bytes(&bytes)).append(body);
+    block.append(bytes_of(key)).append(bytes_of(bytes)).append(body);
     if (block.size() >= 8 * kBlockBytes) {
       flush();
     }

@@ -4,8 +4,8 @@
 #include <array>
 #include <optional>
 
+#include "base/raw_bytes.hpp"
 #include "base/scratch.hpp"
-#include "formats/raw_bytes.hpp"
 
 namespace shim {
 

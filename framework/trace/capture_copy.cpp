@@ -6,6 +6,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "base/raw_bytes.hpp"
 #include "base/text.hpp"
 #include "trace/stack_table.hpp"
 
@@ -15,11 +16,6 @@ namespace {
 constexpr size_t kWordBytes = sizeof(uint64_t);
 constexpr size_t kLongestBodyBytes = UINT16_MAX * kWordBytes;
 constexpr size_t kChunkBytes = 1 << 16;
-
-template <class Value>
-std::string_view bytes_of(const Value& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
-}
 
 size_t round_up(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
 

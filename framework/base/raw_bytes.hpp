@@ -1,13 +1,20 @@
-// Plain data as bytes and back, for scratch files that never leave the process.
+// Plain data as bytes and back, in this machine's byte order.
 #pragma once
 
 #include <string_view>
+#include <type_traits>
 
 namespace shim {
 
 template <class Item>
-std::string_view raw_bytes(const Item* items, size_t count = 1) {
+std::string_view bytes_of(const Item* items, size_t count) {
   return {reinterpret_cast<const char*>(items), count * sizeof(Item)};
+}
+
+template <class Item>
+std::string_view bytes_of(const Item& item) {
+  static_assert(!std::is_pointer_v<Item>);
+  return bytes_of(&item, 1);
 }
 
 // Copies items from the front of `bytes`, which then begins after them.
