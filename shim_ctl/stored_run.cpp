@@ -47,9 +47,8 @@ void check_sections(const Strings& sections) {
   const Strings known = catalog.find(kAnalyzer).scheme.at("show").definition()["options"].strings();
   for (const std::string& section : sections) {
     if (!contains(known, section)) {
-      const std::string hint = suggestion(section, known);
       throw Error("--show: there is no section '{}'{}", printable(section),
-                  hint.empty() ? "; there are " + join(known, ", ") : hint);
+                  suggestion_or_list(section, known));
     }
   }
 }

@@ -100,6 +100,11 @@ std::string suggestion(std::string_view name, const Strings& candidates) {
   return closest == nullptr ? "" : fmt::format("; did you mean '{}'?", *closest);
 }
 
+std::string suggestion_or_list(std::string_view name, const Strings& candidates) {
+  const std::string hint = suggestion(name, candidates);
+  return hint.empty() ? "; there are " + join(candidates, ", ") : hint;
+}
+
 GlobList::GlobList(const Strings& globs) {
   for (const std::string& glob : globs) {
     if (glob.starts_with('!')) {

@@ -41,6 +41,8 @@ std::string printable(std::string_view bytes);
 
 // "; did you mean 'x'?" for the closest candidate, or nothing if none is close.
 std::string suggestion(std::string_view name, const Strings& candidates);
+// The same, but "; there are a, b" if none is close.
+std::string suggestion_or_list(std::string_view name, const Strings& candidates);
 
 // Globs that a name must fit one of, and '!' globs that it must fit none of.
 class GlobList {

@@ -40,9 +40,7 @@ Path find_template(const std::string& name) {
     }
     names.push_back(file.stem());
   }
-  const std::string hint = suggestion(name, names);
-  throw Error("no template is named '{}'{}", name,
-              hint.empty() ? "; there are " + join(names, ", ") : hint);
+  throw Error("no template is named '{}'{}", name, suggestion_or_list(name, names));
 }
 
 }  // namespace shim

@@ -52,10 +52,8 @@ Place place_of(const Resolved& resolved, const char* general_field) {
 void refuse_unknown_apis(const Resolved& resolved, const Strings& known, Problems& problems) {
   for (const std::string& name : resolved.general["apis"].strings()) {
     if (!contains(known, name) && name != kDefaultApis) {
-      const std::string hint = suggestion(name, known);
-      problems.error(place_of(resolved, "apis"),
-                     format("there is no adapter for the API '{}'{}", name,
-                            hint.empty() ? "; there are " + join(known, ", ") : hint));
+      problems.error(place_of(resolved, "apis"), format("there is no adapter for the API '{}'{}",
+                                                        name, suggestion_or_list(name, known)));
     }
   }
 }
