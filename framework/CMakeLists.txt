@@ -18,6 +18,7 @@ shim_add_part(config shim_base)
 target_link_libraries(shim_config PRIVATE valijson)
 shim_add_part(loader shim_config Boost::headers)
 target_link_libraries(shim_loader PRIVATE shim_common)
+shim_add_part(editing shim_loader)
 shim_add_part(trace shim_base)
 shim_add_part(stacks shim_trace)
 # libgcc reads the unwind tables for us. The shared one does not export that, so its static form is

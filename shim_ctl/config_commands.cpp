@@ -1,7 +1,7 @@
 // shim_ctl config
 #include "commands.hpp"
-#include "loader/config_editor.hpp"
-#include "loader/config_file.hpp"
+#include "editing/config_editor.hpp"
+#include "editing/config_file.hpp"
 #include "output.hpp"
 
 namespace shim::ctl {

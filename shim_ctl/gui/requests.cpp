@@ -7,12 +7,12 @@
 
 #include "commands.hpp"
 #include "config/templates.hpp"
+#include "editing/config_editor.hpp"
+#include "editing/config_file.hpp"
 #include "gui/files.hpp"
 #include "gui/recent.hpp"
 #include "gui/saving.hpp"
 #include "gui/state.hpp"
-#include "loader/config_editor.hpp"
-#include "loader/config_file.hpp"
 #include "output.hpp"
 
 namespace shim::gui {

@@ -1,10 +1,10 @@
 #include "gui/saving.hpp"
 
+#include "editing/config_editor.hpp"
+#include "editing/config_file.hpp"
 #include "gui/files.hpp"
 #include "gui/recent.hpp"
 #include "gui/state.hpp"
-#include "loader/config_editor.hpp"
-#include "loader/config_file.hpp"
 
 namespace shim::gui {
 namespace {

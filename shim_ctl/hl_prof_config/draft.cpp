@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "config/templates.hpp"
-#include "loader/config_file.hpp"
+#include "editing/config_file.hpp"
 
 namespace shim::prof_config {
 namespace {

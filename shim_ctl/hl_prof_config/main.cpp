@@ -3,9 +3,9 @@
 
 #include "base/environment.hpp"
 #include "config/templates.hpp"
+#include "editing/config_file.hpp"
 #include "flags.hpp"
 #include "gui/start.hpp"
-#include "loader/config_file.hpp"
 #include "loader/planner.hpp"
 #include "losses.hpp"
 #include "output.hpp"

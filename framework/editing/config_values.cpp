@@ -1,8 +1,8 @@
 // ConfigEditor's part that reads and changes the values of fields.
 #include <algorithm>
 
-#include "loader/config_editor.hpp"
-#include "loader/config_file.hpp"
+#include "editing/config_editor.hpp"
+#include "editing/config_file.hpp"
 
 namespace shim {
 

@@ -1,7 +1,7 @@
 // ConfigEditor::relocate. A file's meaning depends on its folder, and on the template below it.
 #include <algorithm>
 
-#include "loader/config_editor.hpp"
+#include "editing/config_editor.hpp"
 
 namespace shim {
 namespace {

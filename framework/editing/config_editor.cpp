@@ -1,8 +1,8 @@
-#include "loader/config_editor.hpp"
+#include "editing/config_editor.hpp"
 
 #include <algorithm>
 
-#include "loader/config_file.hpp"
+#include "editing/config_file.hpp"
 
 namespace shim {
 namespace {

@@ -1,4 +1,4 @@
-#include "loader/config_file.hpp"
+#include "editing/config_file.hpp"
 
 #include <algorithm>
 #include <span>
