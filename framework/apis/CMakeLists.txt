@@ -30,7 +30,7 @@ file(GLOB synapse_headers ${synapse_folder}/* synapse/*.h)
 shim_ship_adapter(synapse INCLUDE_DIRECTORIES ${synapse_folder} DEPENDS ${synapse_headers})
 
 if(OpenCL_INCLUDE_DIR)
-  shim_ship_adapter(opencl INCLUDE_DIRECTORIES ${OpenCL_INCLUDE_DIR})
+  shim_ship_adapter(opencl SOURCES opencl/companion.c INCLUDE_DIRECTORIES ${OpenCL_INCLUDE_DIR})
 else()
   message(STATUS "Shim: leaving out the OpenCL adapter, as its headers were not found")
 endif()

@@ -41,6 +41,13 @@ TEST_CASE_FIXTURE(Leaks, "leaks: OpenCL objects, also beside DeviceTrace's own")
         Strings{"events left: not_released 5/0", "retained once more: not_released 1/4096"});
 }
 
+TEST_CASE_FIXTURE(Leaks, "leaks: the spare slots of an array of kernels are not kernels") {
+  check({fixture("opencl/opencl_leaks"), "kernels"}, {},
+        {"OCL_ICD_VENDORS=" + fixture("opencl/libfake_icd.so")});
+  CHECK(kind("cl_kernel")["acquired"] == Json(1));
+  CHECK(findings(GlobList({"cl_kernel"})).empty());
+}
+
 TEST_CASE_FIXTURE(Leaks, "leaks: MPI requests, communicators and types") {
   for (const Mpi& mpi : installed_mpis()) {
     CAPTURE(mpi.name);
