@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <random>
 #include <system_error>
 
 namespace common {
@@ -34,7 +35,8 @@ void write_whole_file(const fs::path& path, const std::function<void(const fs::p
     if (failure) {
       throw std::system_error(failure);
     }
-    draft = target.native() + "." + std::to_string(getpid()) + ".tmp";
+    // Not by process id, which writers on other hosts may share.
+    draft = target.native() + "." + std::to_string(std::random_device()()) + ".tmp";
     if (has_old) {  // a private file's draft is private from its start
       close(checked(open(draft.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600)));
     }
