@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -88,6 +89,9 @@ class Chips {
   Chips(std::string arch, std::string file) : arch_(std::move(arch)), file_(std::move(file)) {}
 
   const Chip& for_device_type(int syn_device_type);
+
+  // Abandons the loaded ones, which another thread may have been adding to.
+  void restart_after_fork() { std::construct_at(&loaded_); }
 
  private:
   std::string arch_;

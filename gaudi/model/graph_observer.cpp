@@ -15,6 +15,14 @@ GraphObserver::GraphObserver(shim::Host& host, std::mutex& mutex, Chips& chips, 
   });
 }
 
+void GraphObserver::restart_after_fork() {
+  // Another thread may have been changing them, so they are abandoned and not destroyed.
+  std::construct_at(&sections_);
+  std::construct_at(&tensors_);
+  std::construct_at(&graphs_);
+  chips_.restart_after_fork();
+}
+
 GraphObserver::SeenTensor& GraphObserver::tensor(synTensor handle) {
   const auto known = tensors_.find(handle);
   return known != tensors_.end() ? *known->second : add_tensor(handle, nullptr);

@@ -37,6 +37,9 @@ class GraphObserver {
   // `compiled` runs with the mutex held. Recipes are numbered from 1.
   GraphObserver(shim::Host& host, std::mutex& mutex, Chips& chips, Compiled compiled);
 
+  // The child has none of its parent's graphs.
+  void restart_after_fork();
+
  private:
   struct Section {
     bool is_persistent = true;

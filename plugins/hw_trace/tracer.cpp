@@ -55,6 +55,7 @@ void Tracer::restart_after_fork() {
   new (&mutex_) std::mutex();
   new (&submitted_) std::condition_variable();
   new (&state_) std::optional<State>();
+  graphs_.restart_after_fork();
 }
 
 void Tracer::finish() {

@@ -27,6 +27,7 @@ class RecipeDumper {
 
   void after_fork() {
     new (&mutex_) std::mutex();
+    graphs_.restart_after_fork();
     opencl_.after_fork();
   }
 

@@ -206,4 +206,11 @@ TEST_CASE_FIXTURE(Gaudi, "a recipe's name stays text in every dump, and in its f
   CHECK(lines_with(text, "sync 0 >= 1").size() == 4);
 }
 
+TEST_CASE_FIXTURE(Gaudi,
+                  "children that are forked while a thread builds graphs compile their own") {
+  succeed({"-p", "HwTrace,RecipeDumper"}, {fixture("gaudi_steps"), "fork:20"});
+  CHECK(list_directory(run_directory() / "recipes", "").size() == 20);
+  CHECK(warnings().empty());
+}
+
 }  // namespace shim::test
