@@ -9,6 +9,7 @@
 #include "dispatch/invoke.hpp"
 #include "dispatch/pauses.hpp"
 #include "dispatch/thread_watch.hpp"
+#include "loader/job.hpp"
 #include "stacks/stacks.hpp"
 #include "trace/run_reader.hpp"
 
@@ -27,7 +28,8 @@ capture::FileSettings file_settings(const Plan& plan, std::string_view plan_text
   const bool wants_counter = plan.general["capture.clock"].string() == "auto";
   return {plan.run_directory, make_manifest_text(plan_text),
           wants_counter ? capture::fastest_clock() : SHIM_CLOCK_MONOTONIC,
-          static_cast<uint64_t>(plan.general["capture.max_mib"].integer()) << 20};
+          static_cast<uint64_t>(plan.general["capture.max_mib"].integer()) << 20,
+          recording_mark(plan)};
 }
 
 }  // namespace

@@ -48,16 +48,7 @@ struct Session {
 
   void end_run() const {
     const Path& directory = runtime.run_directory();
-    if (!job_rank.empty() && !leave_job(directory, job_rank)) {
-      return;
-    }
-    if (!job_rank.empty() && list_directory(directory, "").size() == 1) {
-      // It holds only the ranks' marks. Renamed first, since another rank may still be counting
-      // them.
-      const Path unused = directory.string() + ".unused";
-      std::filesystem::rename(directory, unused);
-      std::filesystem::remove_all(unused);
-    } else if (is_present(directory)) {
+    if (job_rank.empty() ? is_present(directory) : leave_or_withdraw(directory, job_rank)) {
       process("ended");
     }
   }

@@ -11,6 +11,9 @@ namespace shim {
 namespace {
 
 constexpr const char* kRanksFolder = "launchers";
+constexpr const char* kBegan = ".began";
+constexpr const char* kRecorded = ".recorded";
+constexpr const char* kEnded = ".ended";
 
 // MPICH tells its ranks no job id, but every node's proxy is given the address of the one mpiexec.
 std::string hydra_job() {
@@ -43,14 +46,29 @@ std::optional<JobMember> member_of(const std::string& job, const char* rank, con
 
 // Making a folder is atomic on network file systems too. False if it was there.
 bool claim(const Path& path) {
-  make_directories(path.parent_path());
-  return std::filesystem::create_directory(path);
+  constexpr int kMostTries = 100;  // a rank that withdraws may remove the parents meanwhile
+  for (int tries = 1;; ++tries) {
+    std::error_code failure;
+    const bool is_new = std::filesystem::create_directories(path, failure);
+    if (!failure) {
+      return is_new;
+    }
+    if (tries == kMostTries) {
+      throw Error("cannot create the folder {}: {}", path.string(), failure.message());
+    }
+  }
 }
 
 Path marker(const Path& run_directory, const std::string& name) {
   std::string component = name;
   std::ranges::replace(component, '/', '_');
   return run_directory / kRanksFolder / component;
+}
+
+bool claim_finishing(const Path& run_directory) {
+  const size_t ended = list_directory(run_directory / kRanksFolder, kEnded).size();
+  return ended > 0 && ended == list_directory(run_directory / kRanksFolder, kBegan).size() &&
+         claim(marker(run_directory, format("{}.finished", ended)));
 }
 
 }  // namespace
@@ -79,18 +97,29 @@ void join_job(const JobMember& member, Plan& plan) {
                            format("{}_job_{:.8}", session, common::checksum(member.job));
   plan.job_rank = member.rank;
   plan.run_directory = stem;
-  for (int turn = 2; !claim(marker(plan.run_directory, member.rank + ".began")); ++turn) {
+  for (int turn = 2; !claim(marker(plan.run_directory, member.rank + kBegan)); ++turn) {
     plan.run_directory = format("{}_{}", stem, turn);
   }
 }
 
 bool leave_job(const Path& run_directory, const std::string& rank) {
-  claim(marker(run_directory, rank + ".ended"));
-  const size_t ended = list_directory(run_directory / kRanksFolder, ".ended").size();
-  std::error_code gone;  // the last rank may have removed an empty run by now
-  return ended == list_directory(run_directory / kRanksFolder, ".began").size() &&
-         std::filesystem::create_directory(marker(run_directory, format("{}.finished", ended)),
-                                           gone);
+  claim(marker(run_directory, rank + kEnded));
+  return claim_finishing(run_directory);
+}
+
+Path recording_mark(const Plan& plan) {
+  return plan.job_rank.empty() ? Path() : marker(plan.run_directory, plan.job_rank + kRecorded);
+}
+
+bool leave_or_withdraw(const Path& run_directory, const std::string& rank) {
+  if (is_present(marker(run_directory, rank + kRecorded))) {
+    return leave_job(run_directory, rank);
+  }
+  // Each goes only if it is empty.
+  rmdir(marker(run_directory, rank + kBegan).c_str());
+  rmdir((run_directory / kRanksFolder).c_str());
+  rmdir(run_directory.c_str());
+  return claim_finishing(run_directory);
 }
 
 }  // namespace shim

@@ -22,4 +22,11 @@ void join_job(const JobMember& member, Plan& plan);
 // True for the one rank that is to finish the run: the last of those that joined.
 bool leave_job(const Path& run_directory, const std::string& rank);
 
+// Made by the first of a rank's processes that records. Empty outside a job.
+Path recording_mark(const Plan& plan);
+
+// The same as leave_job if the rank has recorded. Otherwise it is as if the rank had never joined:
+// its next run takes the place, and the last such rank removes the folder.
+bool leave_or_withdraw(const Path& run_directory, const std::string& rank);
+
 }  // namespace shim

@@ -135,6 +135,9 @@ int CaptureFile::open() {
     write_new_file(manifest_path_.c_str(), settings_.manifest);
     set_aside_spare(spare_path_.c_str());
   }
+  if (!settings_.mark.empty()) {
+    syscall(SYS_mkdir, settings_.mark.c_str(), 0777);
+  }
   gethostname(unwritten_header_.host_name.data(), unwritten_header_.host_name.size() - 1);
   read_line("/proc/sys/kernel/random/boot_id", unwritten_header_.boot_id);
   read_line("/proc/self/cmdline", unwritten_header_.command);

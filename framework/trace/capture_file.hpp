@@ -27,6 +27,7 @@ struct FileSettings {
   std::string manifest;  // written by whichever process finds none
   shim_clock clock = SHIM_CLOCK_COUNTER;
   uint64_t max_bytes = 0;  // 0 for no limit
+  Path mark{};             // if not empty, a folder to make on beginning to record
 };
 
 class CaptureFile {

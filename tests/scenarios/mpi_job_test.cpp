@@ -174,6 +174,25 @@ TEST_CASE_FIXTURE(Job, "mpi: ranks that are never started leave nothing behind")
   }
 }
 
+TEST_CASE_FIXTURE(Job, "mpi: a preloaded command that records nothing does not part the ranks") {
+  write("config.json", R"({"GeneralSettings": {"values": {"outdir": "out", "apis": ["mpi"]}}})");
+  // The first command of rank 1 ends once rank 0 is in the MPI program. Under timeout, it is a
+  // child that records.
+  write("rank.sh", R"(export LD_PRELOAD="$1" HABANA_PROFILE=1 HABANA_PROF_CONFIG=config.json
+    [ "$PMI_RANK" = 0 ] || timeout 100 sh await.sh
+    [ "$PMI_RANK" = 1 ] || until [ -e began ]; do :; done
+    timeout 100 "$2")");
+  write("await.sh", "touch began; until ls out/*/*.capture >/dev/null 2>&1; do sleep 0.01; done");
+  for (const Mpi& mpi : installed_mpis({"mpich"})) {
+    const Outcome outcome = run(
+        mpi.launcher(2) + Strings{"sh", "rank.sh", built("lib/libshim.so"), mpi.program("ring")});
+    CHECK(outcome.wait_status == 0);
+    CHECK(lines_with(outcome.err, "recorded in").size() == 1);
+    CHECK(runs().size() == 1);
+    CHECK(calls("MPI_Send") == 20);
+  }
+}
+
 TEST_CASE_FIXTURE(Job, "mpi: skewed clocks of other hosts are aligned, and the error is stated") {
   for (const Mpi& mpi : installed_mpis({"openmpi"})) {
     REQUIRE(start_afresh(mpi.launcher(3) + launcher() + Strings{mpi.program("ring")}).wait_status ==
