@@ -9,7 +9,8 @@ namespace shim {
 
 class Runtime : public Stage {
  public:
-  // Loads the plugins. There is one at a time. `process_now` serves shim_control.
+  // Loads the plugins. There is one at a time, and `plan` must outlast it. `process_now` serves
+  // shim_control.
   Runtime(const Plan& plan, std::string_view plan_text,
           std::function<bool(bool is_quiet)> process_now);
   Runtime(const Runtime&) = delete;

@@ -33,29 +33,25 @@ namespace {
 constexpr const char* kNoPlan = "none";
 
 struct Session {
-  explicit Session(const Plan& plan)
-      : finishing_pid(plan.finishing_pid),
-        job_rank(plan.job_rank),
-        standard_error(plan.standard_error),
+  explicit Session(Plan given)
+      : plan(std::move(given)),
         named_apis(plan.general["apis"].strings()),
         runtime(plan, environment(kPlanVariable),
                 [this](bool is_quiet) { return process(is_quiet ? "quiet" : "requested"); }),
         adapters(runtime, plan.adapters) {}
 
   bool process(const char* occasion) const {
-    return run_finisher(shim_ctl, runtime.run_directory(), standard_error, occasion);
+    return run_finisher(shim_ctl, plan.run_directory, plan.standard_error, occasion);
   }
 
   void end_run() const {
-    const Path& directory = runtime.run_directory();
-    if (job_rank.empty() ? is_present(directory) : leave_or_withdraw(directory, job_rank)) {
+    if (plan.job_rank.empty() ? is_present(plan.run_directory)
+                              : leave_or_withdraw(plan.run_directory, plan.job_rank)) {
       process("ended");
     }
   }
 
-  int64_t finishing_pid;
-  std::string job_rank;
-  FileIdentity standard_error;
+  Plan plan;
   Strings named_apis;
   Path shim_ctl = install_prefix() / "bin/shim_ctl";  // now, as the program may change directory
   Runtime runtime;
@@ -131,7 +127,7 @@ void at_exit(int /*status*/, void* /*data*/) {
   runtime.finish();
   runtime.recorder().mark_exit();
   try {
-    if (session->finishing_pid == getpid()) {
+    if (session->plan.finishing_pid == getpid()) {
       session->end_run();
     }
   } catch (const std::exception& error) {
@@ -146,12 +142,12 @@ void start() {
   }
   const HostScope scope;
   try {
-    const Plan plan = inherited.empty() ? plan_from_environment()
-                                        : Plan::from_json(parse_raw_json(inherited, kPlanVariable));
+    Plan plan = inherited.empty() ? plan_from_environment()
+                                  : Plan::from_json(parse_raw_json(inherited, kPlanVariable));
     guard_standard_error(plan);
-    session = new Session(plan);
+    session = new Session(std::move(plan));
     on_exit(at_exit, nullptr);
-    for (const PlannedAdapter& adapter : plan.adapters) {
+    for (const PlannedAdapter& adapter : session->plan.adapters) {
       if (!adapter.variables.empty()) {
         offer_as_tool(adapter);
       }

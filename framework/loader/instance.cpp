@@ -28,40 +28,20 @@ bool Stage::offer_extension(const std::string& name, const void* table) {
 }
 
 Instance::Instance(Stage& stage, const PlannedPlugin& planned, uint32_t index)
-    : stage_(stage), planned_(planned), index_(index), host_{make_host(), this} {
-  for (const Json::Member& setting : planned_.settings.members()) {
-    add_setting(setting.key, setting.value);
-  }
-  for (const Json::Member& setting : stage.general_.members()) {
-    add_setting("GeneralSettings." + setting.key, setting.value);
-  }
-}
+    : stage_(stage),
+      planned_(planned),
+      index_(index),
+      host_{make_host(), this},
+      settings_(planned.settings) {}
 
 Instance& Instance::of(const shim_host* host) {
   return *reinterpret_cast<const Host*>(host)->instance;
 }
 
-void Instance::add_setting(const std::string& path, const Json& value) {
-  Setting& setting = settings_[path];
-  shim_setting_type type = SHIM_SETTING_STRING;
-  if (value.is_boolean()) {
-    type = SHIM_SETTING_BOOLEAN;
-  } else if (value.is_number()) {
-    type = value.is_integer() ? SHIM_SETTING_INTEGER : SHIM_SETTING_NUMBER;
-  } else if (value.is_array()) {
-    type = SHIM_SETTING_LIST;
-  }
-  setting.joined = value.is_array() ? join(value.strings(), ",") : value.string();
-  for (const Json& item : value.items()) {
-    setting.items.push_back(item.string().c_str());
-  }
-  setting.value = {sizeof(shim_setting),
-                   type,
-                   value.boolean() ? 1 : value.integer(),
-                   value.number(),
-                   setting.joined.c_str(),
-                   setting.items.data(),
-                   setting.items.size()};
+const shim_setting* Instance::setting(std::string_view path) const {
+  constexpr std::string_view kGeneral = "GeneralSettings.";
+  return path.starts_with(kGeneral) ? stage_.general_.find(path.substr(kGeneral.size()))
+                                    : settings_.find(path);
 }
 
 void Instance::create() {
@@ -97,10 +77,7 @@ shim_host Instance::make_host() {
       .stage = stage_.kind_,
       .instance_name = planned_.name.c_str(),
       .run_directory = stage_.run_directory_.c_str(),
-      .setting = [](const shim_host* host, const char* path) -> const shim_setting* {
-        const auto found = of(host).settings_.find(std::string_view(path));
-        return found == of(host).settings_.end() ? nullptr : &found->second.value;
-      },
+      .setting = [](const shim_host* host, const char* path) { return of(host).setting(path); },
       .subscribe =
           [](const shim_host* host, const shim_subscription* subscription) {
             if (of(host).may_set_up("subscribe")) {

@@ -8,6 +8,7 @@
 #include "config/plan.hpp"
 #include "loader/library.hpp"
 #include "loader/messages.hpp"
+#include "loader/setting_table.hpp"
 
 namespace shim {
 
@@ -16,8 +17,9 @@ class Instance;
 // What differs between the program and shim_ctl. By default there are no calls to hook.
 class Stage {
  public:
-  Stage(shim_stage kind, Path run_directory, Json general)
-      : kind_(kind), run_directory_(std::move(run_directory)), general_(std::move(general)) {}
+  // `general` must outlast it, as must the plugins that `load` is given.
+  Stage(shim_stage kind, Path run_directory, const Json& general)
+      : kind_(kind), run_directory_(std::move(run_directory)), general_(general) {}
   Stage(const Stage&) = delete;
   Stage& operator=(const Stage&) = delete;
   virtual ~Stage();
@@ -26,7 +28,6 @@ class Stage {
   void load(const std::vector<PlannedPlugin>& plugins);
 
   std::deque<Instance>& instances() { return instances_; }
-  const Path& run_directory() const { return run_directory_; }
   bool offer_extension(const std::string& name, const void* table);
 
   virtual void subscribe(Instance& /*instance*/, const shim_subscription& /*subscription*/) {}
@@ -46,7 +47,7 @@ class Stage {
 
   shim_stage kind_;
   Path run_directory_;
-  Json general_;
+  SettingTable general_;
   std::map<std::string, const void*, std::less<>> extensions_;
   std::deque<Instance> instances_;
 };
@@ -81,12 +82,6 @@ class Instance {
  private:
   friend class Stage;
 
-  struct Setting {
-    shim_setting value{};
-    std::string joined;
-    std::vector<const char*> items;
-  };
-
   // Standard layout, so that the host's address leads back to the instance.
   struct Host {
     shim_host table;
@@ -94,14 +89,14 @@ class Instance {
   };
 
   void create();
-  void add_setting(const std::string& path, const Json& value);
+  const shim_setting* setting(std::string_view path) const;
   shim_host make_host();
 
   Stage& stage_;
-  PlannedPlugin planned_;
+  const PlannedPlugin& planned_;
   uint32_t index_;
   Host host_;
-  std::map<std::string, Setting, std::less<>> settings_;
+  SettingTable settings_;
   shim_plugin plugin_{};
   void* self_ = nullptr;
   bool creating_ = false;
