@@ -161,7 +161,9 @@ TEST_CASE_FIXTURE(MpiRun,
 TEST_CASE_FIXTURE(MpiRun, "MPI: a test that completes nothing takes one word") {
   for (const Mpi& mpi : installed_mpis()) {
     CAPTURE(mpi.name);
-    launch(mpi, 1, {mpi.program("tour"), "poll"}, {"--api", "mpi"});
+    // A call that yields its CPU on a busy machine is too long for one word.
+    launch(mpi, 1, {"env", "OMPI_MCA_mpi_yield_when_idle=0", mpi.program("tour"), "poll"},
+           {"--api", "mpi"});
     CHECK(calls("MPI_Testany") == 100000);
     CHECK(parts().empty());
     REQUIRE(captures().size() == 1);
