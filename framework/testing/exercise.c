@@ -33,7 +33,9 @@ static void make_calls(void) {
   call_write();
   call_read();
   (void)fprintf(stdout, "%d\n", own);
+#ifndef __SANITIZE_ADDRESS__ /* its fflush takes a lock that a forked child may inherit held */
   call_fflush();
+#endif
   SHIM_COUNTER("descriptor", own);
 }
 
