@@ -5,7 +5,7 @@ foreach(path IN LISTS FILES)
   file(READ "${path}" text)
   string(APPEND entries "{\"${name}\", R\"page_file(${text})page_file\"},\n")
 endforeach()
-file(WRITE "${OUTPUT}" "#include \"page_files.hpp\"
+file(WRITE "${OUTPUT}" "#include \"console/page_files.hpp\"
 std::span<const shim::ctl::PageFile> shim::ctl::page_files() {
 static const PageFile files[]{\n${entries}};
 return files;

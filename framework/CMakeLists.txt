@@ -1,26 +1,51 @@
-# Each part is a library that links what it may use, and no more.
-function(shim_add_part name)
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+# Each part is a library that links what it may use, and no more. runtime/stacks is shim_runtime_stacks.
+function(shim_add_part folder)
+  string(REPLACE "/" "_" target shim_${folder})
+  shim_sources_of(sources ${folder})
   list(FILTER sources EXCLUDE REGEX "/startup\\.cpp$")
-  add_library(shim_${name} STATIC ${sources})
-  target_link_libraries(shim_${name} PUBLIC ${ARGN})
-  set_target_properties(shim_${name} PROPERTIES CXX_VISIBILITY_PRESET hidden)
+  add_library(${target} STATIC ${sources})
+  target_link_libraries(${target} PUBLIC ${ARGN})
+  set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden)
 endfunction()
 
-shim_add_part(base Shim::sdk shim_common)
+add_library(shim_arch STATIC)
+shim_add_folders(shim_arch "${SHIM_ARCH_DIR}")
+target_include_directories(shim_arch PUBLIC "${SHIM_ARCH_DIR}/internal")
+
+shim_add_part(base Shim::support shim_arch)
 target_include_directories(shim_base PUBLIC .)
 target_include_directories(shim_base SYSTEM
   PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>
   PRIVATE ${RAPIDJSON_INCLUDE_DIRS})
 target_compile_definitions(shim_base PUBLIC SHIM_VERSION="${PROJECT_VERSION}" BOOST_DLL_USE_STD_FS)
+set_source_files_properties(base/text.cpp PROPERTIES COMPILE_DEFINITIONS FMT_HEADER_ONLY)
 
 shim_add_part(config shim_base)
 target_link_libraries(shim_config PRIVATE valijson)
+# valijson defines RapidJSON's assertion in its own way.
+set_source_files_properties(config/validator.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+shim_embed_text(shim_config kGeneralSettingsScheme general_settings.json)
+shim_embed_text(shim_config kSchemeSchema schemas/scheme.schema.json)
+shim_embed_text(shim_config kConfigSchema schemas/config.schema.json)
+shim_embed_text(shim_config kOverlaySchema schemas/overlay.schema.json)
+
+add_executable(shim_embed_scheme config/embedder/main.cpp)
+add_executable(Shim::shim_embed_scheme ALIAS shim_embed_scheme)
+target_link_libraries(shim_embed_scheme PRIVATE shim_config)
+target_link_options(shim_embed_scheme PRIVATE LINKER:--gc-sections)
+shim_place(shim_embed_scheme libexec/shim)
+
 shim_add_part(loader shim_config Boost::headers)
-target_link_libraries(shim_loader PRIVATE shim_common)
 shim_add_part(editing shim_loader)
-shim_add_part(trace shim_base)
-shim_add_part(stacks shim_trace)
+
+shim_add_part(capture/format shim_base)
+shim_add_part(capture/reader shim_capture_format)
+# Kept out of libshim.so, which must need no library that the program might not have.
+shim_add_part(capture/symbols shim_capture_reader)
+target_link_libraries(shim_capture_symbols PRIVATE ${SHIM_DW_LIBRARY} ${SHIM_ELF_LIBRARY})
+
+shim_add_part(runtime/recorder shim_capture_format)
+shim_add_part(runtime/stacks shim_runtime_recorder)
 # libgcc reads the unwind tables for us. The shared one does not export that, so its static form is
 # linked with every other name made local: exceptions must go on using the program's.
 add_custom_command(OUTPUT unwind_tables.o VERBATIM
@@ -28,51 +53,40 @@ add_custom_command(OUTPUT unwind_tables.o VERBATIM
   COMMAND ${CMAKE_OBJCOPY} libgcc_eh.o unwind_tables.o
     --redefine-sym __frame_state_for=shim_frame_state_for -G shim_frame_state_for
     --redefine-sym _Unwind_Find_FDE=shim_find_unwind_entry -G shim_find_unwind_entry)
-target_sources(shim_stacks PRIVATE unwind_tables.o)
-shim_add_part(redirect shim_base)
-shim_add_part(dispatch shim_loader shim_redirect shim_stacks)
+target_sources(shim_runtime_stacks PRIVATE unwind_tables.o)
+shim_add_part(runtime/redirect shim_base)
+shim_add_part(runtime/dispatch shim_loader shim_capture_reader shim_runtime_redirect shim_runtime_stacks)
 # Packing neighbouring stores into vectors costs more than it saves on the path of every call.
-set_source_files_properties(dispatch/invoke.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
-# Kept out of libshim.so, which must need no library that the program might not have.
-shim_add_part(symbols shim_trace)
-target_link_libraries(shim_symbols PRIVATE ${SHIM_DW_LIBRARY} ${SHIM_ELF_LIBRARY})
-shim_add_part(formats shim_config shim_symbols)
-target_link_libraries(shim_formats PRIVATE ${SHIM_CSV_LIBRARY} LibArchive::LibArchive
-  SQLite::SQLite3)
-target_include_directories(shim_formats SYSTEM PRIVATE ${SHIM_PROTOZERO_INCLUDE_DIR})
-if(SHIM_otf2_FOUND)
-  file(GLOB sources CONFIGURE_DEPENDS formats/otf2/*.cpp)
-  target_sources(shim_formats PRIVATE ${sources})
-  target_link_libraries(shim_formats PRIVATE PkgConfig::SHIM_otf2)
-  set_source_files_properties(formats/export.cpp PROPERTIES COMPILE_DEFINITIONS SHIM_HAS_OTF2)
-else()
-  message(STATUS "Shim: leaving out the export to OTF2, which needs libotf2 3")
-endif()
-file(GLOB chrome_sources CONFIGURE_DEPENDS formats/chrome/*.cpp)
-target_sources(shim_formats PRIVATE ${chrome_sources})
-target_link_libraries(shim_formats PRIVATE simdjson::simdjson ZLIB::ZLIB)
-shim_add_part(process shim_loader shim_formats)
+set_source_files_properties(runtime/dispatch/invoke.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
-# Gives `target` a C string named `symbol` with the content of a file in schemes/.
-function(shim_embed_text target symbol name)
-  set(path "${PROJECT_SOURCE_DIR}/schemes/${name}")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
-  file(READ "${path}" text)
-  file(CONFIGURE OUTPUT ${symbol}.cpp @ONLY CONTENT
-    "namespace shim {\nextern const char* const @symbol@ = R\"json(@text@)json\";\n}\n")
-  target_sources(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${symbol}.cpp")
+shim_add_part(formats shim_config shim_capture_symbols)
+shim_add_folders(shim_formats formats/chrome formats/csv formats/files formats/folded formats/gaudi_csv
+  formats/tau formats/timeline)
+target_link_libraries(shim_formats PRIVATE ZLIB::ZLIB)
+function(shim_add_optional_format folder library)
+  target_link_libraries(shim_formats PRIVATE shim_with_${library})
+  string(TOUPPER SHIM_WITH_${library} switch)
+  if(${switch})
+    shim_add_folders(shim_formats formats/${folder})
+  endif()
 endfunction()
+shim_add_optional_format(chrome/import simdjson)
+shim_add_optional_format(gaudi_csv/import libcsv)
+shim_add_optional_format(hltv libarchive)
+shim_add_optional_format(otf2 otf2)
+shim_add_optional_format(perfetto protozero)
+shim_add_optional_format(sqlite sqlite)
 
-shim_embed_text(shim_config kGeneralSettingsScheme general_settings.json)
-shim_embed_text(shim_config kSchemeSchema scheme.schema.json)
-shim_embed_text(shim_config kConfigSchema config.schema.json)
-shim_embed_text(shim_config kOverlaySchema overlay.schema.json)
+shim_add_part(process shim_loader shim_formats)
+shim_add_part(report shim_loader)
+target_include_directories(shim_report SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIRS})
+shim_embed_text(shim_report kRulesSchema schemas/rules.schema.json)
 
 # The C++ library is linked in so that the program may bring its own. libgcc stays shared, since
 # exceptions and cancellation unwind through both.
 function(shim_add_host name source exports)
   add_library(${name} SHARED ${source})
-  target_link_libraries(${name} PRIVATE shim_dispatch INTERFACE Shim::sdk)
+  target_link_libraries(${name} PRIVATE shim_runtime_dispatch INTERFACE Shim::sdk)
   set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden)
   target_link_options(${name} PRIVATE -static-libstdc++
     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${exports}"
@@ -80,7 +94,7 @@ function(shim_add_host name source exports)
   shim_place(${name} lib)
 endfunction()
 
-shim_add_host(shim dispatch/startup.cpp dispatch/libshim.map)
+shim_add_host(shim runtime/dispatch/startup.cpp runtime/dispatch/libshim.map)
 
 shim_add_host(shim_test_host testing/test_host.cpp testing/test_host.map)
 add_library(Shim::test_host ALIAS shim_test_host)
@@ -92,4 +106,11 @@ target_link_libraries(shim_exercise PRIVATE shim_test_host)
 set_target_properties(shim_exercise PROPERTIES INSTALL_RPATH $ORIGIN/../../lib)
 shim_place(shim_exercise libexec/shim)
 
-add_subdirectory(apis)
+shim_sources_of(sources generator)
+add_executable(shim_generate ${sources})
+add_executable(Shim::shim_generate ALIAS shim_generate)
+target_include_directories(shim_generate SYSTEM PRIVATE ${SHIM_CLANG_INCLUDE_DIR})
+target_link_libraries(shim_generate PRIVATE shim_config Boost::headers ${SHIM_CLANG_LIBRARY})
+shim_place(shim_generate libexec/shim)
+
+add_subdirectory(adapters)

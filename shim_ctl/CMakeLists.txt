@@ -9,18 +9,36 @@ function(shim_embed_page target)
   target_sources(${target} PRIVATE "${embedded}")
 endfunction()
 
-add_subdirectory(html_report)
+# What the programs of this folder share.
+add_library(shim_console STATIC gui/start.cpp)
+shim_add_folders(shim_console console)
+target_include_directories(shim_console PUBLIC .)
+target_link_libraries(shim_console PUBLIC shim_config)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp command_line/*.cpp)
+shim_sources_of(sources command_line compare config gui replay results results/html run sdk)
+list(FILTER sources EXCLUDE REGEX "/gui/start\\.cpp$")
+
+# CLI11 is slow to compile and slower to optimise, so the files that include it are built as one.
+set(includes_cli11 "/(command_line|options)\\.cpp$")
+set(parsers ${sources})
+list(FILTER parsers INCLUDE REGEX ${includes_cli11})
+list(FILTER sources EXCLUDE REGEX ${includes_cli11})
+add_library(shim_command_line OBJECT main.cpp ${parsers})
+target_compile_options(shim_command_line PRIVATE -O0)
+target_link_libraries(shim_command_line PRIVATE shim_console CLI11::CLI11)
+set_target_properties(shim_command_line PROPERTIES UNITY_BUILD ${SHIM_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+
 add_executable(shim_ctl ${sources})
 add_executable(Shim::shim_ctl ALIAS shim_ctl)
-target_link_libraries(shim_ctl PRIVATE shim_editing shim_html_report shim_process shim_units
-  CLI11::CLI11)
+file(GLOB page_files CONFIGURE_DEPENDS web/base.css web/report/*.css web/report/*.html web/report/*.js)
+shim_embed_page(shim_ctl ${page_files})
+target_link_libraries(shim_ctl PRIVATE shim_command_line shim_console shim_editing shim_process shim_report
+  shim_runtime_recorder)
 target_link_options(shim_ctl PRIVATE LINKER:--gc-sections)
 shim_place(shim_ctl bin)
-add_subdirectory(compare)
-add_subdirectory(gui)
 
-# CLI11 is slow to optimise, and only these files include it.
-file(GLOB option_sources command_line/*_options.cpp)
-set_source_files_properties(main.cpp ${option_sources} PROPERTIES COMPILE_OPTIONS -O0)
+add_subdirectory(hl_prof_config)
+add_subdirectory(replay/player)
+if(SHIM_GUI)
+  add_subdirectory(gui/server)
+endif()

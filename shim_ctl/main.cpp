@@ -2,7 +2,7 @@
 #include "base/progress.hpp"
 #include "command_line/command_line.hpp"
 #include "command_line/manual.hpp"
-#include "output.hpp"
+#include "console/output.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -36,57 +36,21 @@ void describe(const CLI::App& command, const std::string& words, std::vector<Com
 
 // For the build.
 void add_manual(CommandLine& line) {
-  const auto write_manual = [&line](const Options& options) {
+  struct Options {
+    std::string form;
+    Path output;
+  };
+  auto& options = line.make_options<Options>();
+  const auto write_manual = [&line, &options] {
     std::vector<CommandHelp> commands;
     describe(line.app, "", commands);
     replace_file(options.output,
-                 options.format == "man" ? man_page(commands) : bash_completion(commands));
+                 options.form == "man" ? man_page(commands) : bash_completion(commands));
     return 0;
   };
   CLI::App& command = *line.add("manual", "", "", write_manual).group("");
-  command.add_option("form", line.options.format)
-      ->required()
-      ->check(CLI::IsMember({"man", "bash"}));
-  add_path(command, "-o", line.options.output, "FILE", "")->required();
-}
-
-void require_command(const CLI::App& app, const std::string& word) {
-  Strings names;
-  for (const CLI::App* command : app.get_subcommands({})) {
-    names.push_back(command->get_name());
-  }
-  if (!word.starts_with('-') && !contains(names, word)) {
-    throw CLI::ValidationError(format("there is no command '{}'{}", word, suggestion(word, names)));
-  }
-}
-
-// `words` are those that the parser has left over, and `from_dashes` those from "--" on.
-Strings program_of(Strings words, const Strings& from_dashes) {
-  if (!words.empty() && words.front().starts_with('-')) {
-    throw CLI::ValidationError(format("run has no option '{}'", words.front()));
-  }
-  const bool skips_dashes = words.empty() && !from_dashes.empty();
-  words.insert(words.end(), from_dashes.begin() + (skips_dashes ? 1 : 0), from_dashes.end());
-  return words;
-}
-
-void parse(CommandLine& line, Strings arguments) {
-  const std::string first = arguments.front();
-  require_command(line.app, first);
-  // What follows "--" is the program's, and must reach it untouched.
-  const auto dashes = first == "run" || first == "test-plugin" ? std::ranges::find(arguments, "--")
-                                                               : arguments.end();
-  const Strings from_dashes(dashes, arguments.end());
-  line.app.parse(Strings(std::make_reverse_iterator(dashes), arguments.rend()));
-  try {
-    line.options.filter = parse_filter(line.filter);
-  } catch (const Error& error) {
-    throw CLI::ValidationError(error.what());
-  }
-  line.options.program = program_of(line.app.get_subcommand("run")->remaining(), from_dashes);
-  if (first == "run" && line.options.program.empty()) {
-    throw CLI::ValidationError("run needs a program: shim_ctl run [OPTIONS] -- PROGRAM ARG...");
-  }
+  command.add_option("form", options.form)->required()->check(CLI::IsMember({"man", "bash"}));
+  add_path(command, "-o", options.output, "FILE", "")->required();
 }
 
 int execute(const Strings& arguments) {
@@ -95,25 +59,25 @@ int execute(const Strings& arguments) {
   line.app.set_version_flag("--version", "shim_ctl " SHIM_VERSION);
   line.app.require_subcommand(0, 1);
   add_run_commands(line);
+  add_results_commands(line);
+  add_compare_commands(line);
+  add_replay_commands(line);
   add_config_commands(line);
+  add_gui_commands(line);
   add_sdk_commands(line);
   add_manual(line);
 
+  Command chosen;
   try {
-    if (!arguments.empty()) {
-      parse(line, arguments);
-    }
+    chosen = line.parse(arguments);
   } catch (const CLI::ParseError& error) {
     return line.app.exit(error) == 0 ? 0 : arguments.front() == "run" ? kRunFailed : kBadUsage;
   }
-  if (line.chosen == nullptr) {
+  if (chosen == nullptr) {
     tell(line.app.help());
     return kBadUsage;
   }
-  if (line.follows_environment) {
-    line.options.request.complete_from_environment();
-  }
-  return line.chosen(line.options);
+  return chosen();
 }
 
 }  // namespace

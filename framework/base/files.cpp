@@ -9,10 +9,10 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <shim/support/files.hpp>
 #include <utility>
 
 #include "base/text.hpp"
-#include "common/files.hpp"
 
 namespace shim {
 namespace fs = std::filesystem;
@@ -106,7 +106,7 @@ void File::sync() const {
 
 void write_whole_file(const Path& path, const std::function<void(const File&)>& write) {
   try {
-    common::write_whole_file(path, [&write](const Path& draft) { write(File::create(draft)); });
+    write_whole_file(path, [&write](const Path& draft) { write(File::create(draft)); });
   } catch (const std::runtime_error& error) {
     throw Error("{}", error.what());
   }

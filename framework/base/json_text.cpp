@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <shim/support/text.hpp>
 
 #include "base/json.hpp"
 #include "base/rapidjson.hpp"
-#include "common/text.hpp"
 
 namespace shim {
 namespace {
@@ -120,7 +120,7 @@ Json parse(std::string_view text, const std::string& origin, size_t max_bytes) {
   if (text.size() > max_bytes) {
     throw Error("{}: larger than the limit of {} bytes", origin, max_bytes);
   }
-  text = common::without_byte_order_mark(text);
+  text = without_byte_order_mark(text);
   if (const size_t nul = text.find('\0'); nul != std::string_view::npos) {
     fail_at(text, nul, origin, "a NUL byte; save the file as UTF-8, not UTF-16");
   }

@@ -100,7 +100,10 @@ Json SchemeNode::value_schema() const {
     for (const Json& option : definition()["options"].items()) {
       text.member("enum").append(option.is_object() ? option["value"] : option);
     }
-    return type() == "list" ? Json(Json::Object{{"type", "array"}, {"items", text}}) : text;
+    if (type() == "list") {
+      return Json::Object{{"type", "array"}, {"items", text}};
+    }
+    return text;
   }
   Json schema = Json::Object{{"type", type()}};
   for (const char* limit : {"minimum", "maximum"}) {

@@ -37,11 +37,6 @@ void replay_block(std::string_view bytes, const TakeEvent& take) {
 
 }  // namespace
 
-EventSpool::EventSpool(size_t series_count)
-    : writer_(File::create(scratch_.path() / "events")),
-      reader_(File::open(scratch_.path() / "events")),
-      series_(series_count) {}
-
 void EventSpool::add(size_t series, const shim_event& event) {
   std::string& pending = series_[series].pending;
   pending += bytes_of(event);
@@ -55,9 +50,8 @@ void EventSpool::add(size_t series, const shim_event& event) {
   }
   constexpr size_t kBlockBytes = 4096;
   if (pending.size() >= kBlockBytes) {
-    writer_.write(pending);
-    series_[series].blocks.emplace_back(file_bytes_, pending.size());
-    file_bytes_ += pending.size();
+    series_[series].blocks.emplace_back(file_.append(std::as_bytes(std::span(pending))),
+                                        pending.size());
     pending.clear();
   }
 }
@@ -66,9 +60,7 @@ void EventSpool::replay(size_t series, const TakeEvent& take) const {
   std::string block;
   for (const auto& [offset, bytes] : series_[series].blocks) {
     block.resize(bytes);
-    if (!reader_.read_at(offset, block.data(), bytes)) {
-      throw Error("{}: a scratch file has shrunk", scratch_.path().string());
-    }
+    file_.read(offset, std::as_writable_bytes(std::span(block)));
     replay_block(block, take);
   }
   replay_block(series_[series].pending, take);

@@ -2,14 +2,15 @@
 // their pointers into the run's tables.
 #pragma once
 
-#include "base/scratch.hpp"
+#include <shim/support/scratch.hpp>
+
 #include "formats/export.hpp"
 
 namespace shim {
 
 class EventSpool {
  public:
-  explicit EventSpool(size_t series_count);
+  explicit EventSpool(size_t series_count) : series_(series_count) {}
 
   void add(size_t series, const shim_event& event);
   void replay(size_t series, const TakeEvent& take) const;
@@ -20,10 +21,7 @@ class EventSpool {
     std::string pending;
   };
 
-  ScratchFolder scratch_;
-  File writer_;
-  File reader_;
-  uint64_t file_bytes_ = 0;
+  ScratchFile file_;
   std::vector<Series> series_;
 };
 

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "formats/files/whole_folder.hpp"
+#include "formats/libraries.hpp"
 #include "formats/sink.hpp"
-#include "formats/whole_folder.hpp"
 
 namespace shim {
 namespace {
@@ -12,26 +13,24 @@ namespace {
 // A file has `open`, and a folder the other two.
 struct Format {
   const char* name;
+  const FormatLibrary* library;  // null if it needs none
   std::unique_ptr<EventSink> (*open)(const SinkContext& context) = nullptr;
   std::unique_ptr<EventSink> (*open_folder)(const RunReader& run, const Path& folder) = nullptr;
   FindEarlierExport find_earlier = nullptr;
 };
 
 constexpr std::array<Format, 10> kFormats{{
-    {"json", open_json_sink},
-    {"perfetto", open_perfetto_sink},
-    {"csv", open_csv_sink},
-    {"sqlite", open_sqlite_sink},
-    {"folded", open_folded_sink},
-    {"tau", nullptr, open_tau_sink, find_tau_export},
-#ifdef SHIM_HAS_OTF2
-    {"otf2", nullptr, open_otf2_sink, find_otf2_export},
-#else
-    {"otf2"},
-#endif
-    {"gaudi-json", open_gaudi_json_sink},
-    {"gaudi-csv", open_gaudi_csv_sink},
-    {"hltv", open_hltv_sink},
+    {"json", nullptr, open_json_sink},
+    {"perfetto", &kProtozero, kProtozero.if_built(open_perfetto_sink)},
+    {"csv", nullptr, open_csv_sink},
+    {"sqlite", &kSqlite, kSqlite.if_built(open_sqlite_sink)},
+    {"folded", nullptr, open_folded_sink},
+    {"tau", nullptr, nullptr, open_tau_sink, find_tau_export},
+    {"otf2", &kLibotf2, nullptr, kLibotf2.if_built(open_otf2_sink),
+     kLibotf2.if_built(find_otf2_export)},
+    {"gaudi-json", nullptr, open_gaudi_json_sink},
+    {"gaudi-csv", nullptr, open_gaudi_csv_sink},
+    {"hltv", &kLibarchive, kLibarchive.if_built(open_hltv_sink)},
 }};
 
 }  // namespace
@@ -50,7 +49,7 @@ std::vector<std::pair<const char*, std::string>> describe_run(const RunReader& r
 
 bool is_format_built(std::string_view name) {
   const auto* known = std::ranges::find(kFormats, name, &Format::name);
-  return known != kFormats.end() && (known->open != nullptr || known->open_folder != nullptr);
+  return known != kFormats.end() && (known->library == nullptr || known->library->is_built);
 }
 
 Strings export_formats() {
@@ -69,8 +68,7 @@ Exported export_selection(const RunReader& run, const ExportRequest& request,
                 request.format, join(export_formats(), ", "));
   }
   if (!is_format_built(request.format)) {
-    throw Error("cannot write {}: Shim was built without libotf2 3, which the format {} needs",
-                request.path.string(), request.format);
+    known->library->refuse("write", request.path);
   }
   Exported exported;
   const auto fill = [&](const std::unique_ptr<EventSink>& sink) {

@@ -1,7 +1,7 @@
 // Writing a run's events in other formats.
 #pragma once
 
-#include "trace/run_reader.hpp"
+#include "capture/reader/run_reader.hpp"
 
 namespace shim {
 

@@ -3,26 +3,39 @@
 #include <algorithm>
 #include <array>
 
-#include "formats/chrome/import.hpp"
-#include "formats/hltv.hpp"
-#include "formats/import_gaudi_csv.hpp"
-#include "formats/unpacked_file.hpp"
-#include "symbols/symbolizer.hpp"
-#include "trace/capture_source.hpp"
-#include "trace/format.hpp"
+#include "capture/format/format.hpp"
+#include "capture/reader/capture_source.hpp"
+#include "capture/symbols/symbolizer.hpp"
+#include "formats/chrome/import/import.hpp"
+#include "formats/files/unpacked_file.hpp"
+#include "formats/gaudi_csv/gaudi_csv.hpp"
+#include "formats/gaudi_csv/import/import.hpp"
+#include "formats/hltv/hltv.hpp"
+#include "formats/libraries.hpp"
 
 namespace shim {
 namespace {
 
+// Any JSON, since only reading it all can tell more.
+bool is_chrome_json(std::string_view head) {
+  head = without_byte_order_mark(head);
+  const size_t first = head.find_first_not_of(" \n\r\t");
+  return first != std::string_view::npos && (head[first] == '{' || head[first] == '[');
+}
+
+bool is_gaudi_csv(std::string_view head) { return !gaudi_csv::find_heading(head).empty(); }
+
 // Another tool's kind of trace.
 struct Importer {
   bool (*recognises)(std::string_view head);
+  const FormatLibrary* library;
   std::unique_ptr<EventSource> (*open)(const Path& path, RunFacts& facts);
 };
 
 // JSON is first, since its text may hold the headings that a CSV is known by.
 constexpr std::array<Importer, 2> kImporters{
-    {{is_chrome_json, import_chrome_json}, {is_gaudi_csv, import_gaudi_csv}}};
+    {{is_chrome_json, &kSimdjson, kSimdjson.if_built(import_chrome_json)},
+     {is_gaudi_csv, &kLibcsv, kLibcsv.if_built(import_gaudi_csv)}}};
 
 }  // namespace
 
@@ -41,11 +54,17 @@ RunReader open_input(const Path& input) {
     return open_run(RunFolder::locate(input));
   }
   if (is_hltv(input, head)) {
-    return open_run(unpack_hltv(input, head));
+    if constexpr (kLibarchive.is_built) {
+      return open_run(unpack_hltv(input, head));
+    }
+    kLibarchive.refuse("read", input);
   }
   const std::string text = is_gzip(head) ? read_unpacked_head(input) : head;
   for (const Importer& importer : kImporters) {
     if (importer.recognises(text)) {
+      if (!importer.library->is_built) {
+        importer.library->refuse("read", input);
+      }
       return {{std::filesystem::absolute(input).parent_path(), {}, {}, {}},
               [&](RunFacts& facts) { return importer.open(input, facts); }};
     }

@@ -1,7 +1,7 @@
 // Opens whatever `shim_ctl report` and `export` are given.
 #pragma once
 
-#include "trace/run_reader.hpp"
+#include "capture/reader/run_reader.hpp"
 
 namespace shim {
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 
+#include "arch/elf.hpp"
 #include "base/text.hpp"
 
 namespace shim {
@@ -30,10 +31,9 @@ ElfFile::ElfFile(const Path& path) : file_(File::open(path)), size_(file_.size()
   if (header_.e_ident[EI_CLASS] != ELFCLASS64) {
     throw Error("built for another architecture (32-bit)");
   }
-  if (header_.e_ident[EI_DATA] != ELFDATA2LSB || header_.e_machine != EM_X86_64) {
-    throw Error(
-        "built for another architecture ({})",
-        header_.e_machine == EM_AARCH64 ? "AArch64" : format("ELF machine {}", header_.e_machine));
+  if (!arch::is_for_this_machine(header_)) {
+    throw Error("built for another architecture ({})",
+                arch::name_of_other_machine(header_.e_machine));
   }
   segments_ = read_table<Elf64_Phdr>(header_.e_phoff, header_.e_phnum);
   sections_ = read_table<Elf64_Shdr>(header_.e_shoff, header_.e_shnum);

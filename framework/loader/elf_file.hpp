@@ -11,7 +11,8 @@ namespace shim {
 
 class ElfFile {
  public:
-  // Throws an Error, which does not repeat the path, unless it is a whole ELF file for x86-64.
+  // Throws an Error, which does not repeat the path, unless it is a whole ELF file for this
+  // machine.
   explicit ElfFile(const Path& path);
 
   bool is_position_independent() const { return header_.e_type == ET_DYN; }

@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <shim/support/checksum.hpp>
 
 #include "base/environment.hpp"
-#include "common/checksum.hpp"
 
 namespace shim {
 namespace {
@@ -93,8 +93,8 @@ void join_job(const JobMember& member, Plan& plan) {
   // The ranks' plans were made at different times and in different processes.
   std::string session = plan.run_directory.filename();
   session.resize(session.rfind('_') - std::string_view("_YYYYMMDD_hh-mm-ss").size());
-  const std::string stem = plan.run_directory.parent_path() /
-                           format("{}_job_{:.8}", session, common::checksum(member.job));
+  const std::string stem =
+      plan.run_directory.parent_path() / format("{}_job_{:.8}", session, checksum(member.job));
   plan.job_rank = member.rank;
   plan.run_directory = stem;
   for (int turn = 2; !claim(marker(plan.run_directory, member.rank + kBegan)); ++turn) {

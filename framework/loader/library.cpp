@@ -1,6 +1,7 @@
 #include "loader/library.hpp"
 
 #include <boost/dll/shared_library.hpp>
+#include <span>
 
 #include "base/text.hpp"
 
@@ -39,6 +40,18 @@ shim_plugin load_plugin(const Path& path) {
 
 shim_adapter load_adapter(const Path& path) {
   return copy_sized(&load_entry<const shim_adapter>(path, "shim_adapter_entry"));
+}
+
+Strings function_names(const Path& path) {
+  Strings names;
+  const shim_adapter adapter = load_adapter(path);
+  for (const shim_binding& binding : std::span(adapter.bindings, adapter.binding_count)) {
+    names.emplace_back(binding.function->name);
+    if (binding.function->alias_of != nullptr) {
+      names.emplace_back(binding.function->alias_of);
+    }
+  }
+  return names;
 }
 
 }  // namespace shim

@@ -5,6 +5,7 @@
 #include <shim/source.h>
 
 #include "base/files.hpp"
+#include "base/text.hpp"
 
 namespace shim {
 
@@ -12,6 +13,9 @@ namespace shim {
 // Members that an older plugin lacks are null.
 shim_plugin load_plugin(const Path& path);
 shim_adapter load_adapter(const Path& path);
+
+// Of the adapter at `path`, which it loads, with the names that its functions are aliases of.
+Strings function_names(const Path& path);
 
 // Copies a struct that begins with its size, whichever version of the SDK made it.
 template <class Sized>

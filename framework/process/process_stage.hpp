@@ -1,9 +1,9 @@
 // The process stage: runs the plugins' process hooks over a run, and gathers their report.
 #pragma once
 
+#include "capture/reader/run_reader.hpp"
 #include "formats/export_many.hpp"
 #include "loader/instance.hpp"
-#include "trace/run_reader.hpp"
 
 namespace shim {
 

@@ -118,7 +118,7 @@ static int create_and_destroy(const char* plugin, const char* values) {
 
 int main(int count, char** arguments) {
   const char* mode = count > 1 ? arguments[1] : "";
-  descriptor = (int)syscall(SYS_open, "/dev/null", O_RDWR);
+  descriptor = (int)syscall(SYS_openat, AT_FDCWD, "/dev/null", O_RDWR);
   shim_start();
   if (strcmp(mode, "calls") == 0) {
     make_calls();

@@ -3,14 +3,14 @@
 
 #include <mutex>
 #include <optional>
+#include <shim/support/scratch.hpp>
 #include <span>
 #include <utility>
 
-#include "base/scratch.hpp"
-#include "dispatch/runtime.hpp"
 #include "formats/input.hpp"
 #include "loader/planner.hpp"
 #include "process/process_stage.hpp"
+#include "runtime/dispatch/runtime.hpp"
 
 namespace shim {
 namespace {

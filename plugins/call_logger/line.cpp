@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <shim/arch/cpu.hpp>
 #include <utility>
 
 namespace call_logger {
@@ -13,7 +14,7 @@ namespace {
 
 // Through the kernel, since the program's pointer may be bad. Returns the bytes that can be read.
 size_t read_safely(const char* address, std::span<char> into) {
-  constexpr uintptr_t kPageBytes = 4096;
+  using shim::arch::kPageBytes;
   // A piece is read whole or not at all, so the second page is a piece of its own.
   const size_t first =
       std::min(into.size(), kPageBytes - reinterpret_cast<uintptr_t>(address) % kPageBytes);

@@ -1,11 +1,11 @@
 // Places a device's times on the host's clock.
 #pragma once
 
-#include "common/clock_anchor.hpp"
+#include <shim/support/clock_anchor.hpp>
 
 namespace device_trace {
 
-using common::now_ns;
+using shim::now_ns;
 
 // On the device's clock. Zero where the driver gave none.
 struct DeviceTimes {

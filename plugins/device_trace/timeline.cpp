@@ -67,7 +67,7 @@ void Timeline::write_pending(const QueueLanes& lanes, size_t count) {
 bool Timeline::write_span(uint32_t lane, const Command& command, int64_t start_ns,
                           int64_t duration_ns) {
   if (start_ns - anchor_.time_ns > kAnchorLifeNs) {
-    anchor_ = common::ClockAnchor::read(writer_);
+    anchor_ = shim::ClockAnchor::read(writer_);
   }
   if (!writer_.device_event(text(command.name),
                             {SHIM_EVENT_SPAN, static_cast<uint16_t>(command.kind), lane,

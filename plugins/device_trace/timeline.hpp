@@ -87,7 +87,7 @@ class Timeline {
   shim::Writer writer_;
   Keys keys_;
   std::unordered_map<std::string, uint32_t> texts_;
-  common::ClockAnchor anchor_;
+  shim::ClockAnchor anchor_;
 };
 
 }  // namespace device_trace

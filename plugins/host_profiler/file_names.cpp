@@ -1,5 +1,6 @@
 #include "file_names.hpp"
 
+#include <fcntl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -27,7 +28,8 @@ uint32_t FileNames::look_up(int descriptor) {
   std::array<char, 40> link{"/proc/thread-self/fd/"};
   std::to_chars(link.data() + std::strlen(link.data()), link.end(), descriptor);
   std::array<char, 1024> name{};  // small, as this may run on a signal's stack
-  const bool is_named = syscall(SYS_readlink, link.data(), name.data(), name.size() - 1) > 0;
+  const bool is_named =
+      syscall(SYS_readlinkat, AT_FDCWD, link.data(), name.data(), name.size() - 1) > 0;
   if (!is_named && errno == ENOENT) {
     return 0;  // not open, and it may be opened by a call that we do not see
   }

@@ -3,8 +3,7 @@
 #include <optional>
 #include <shim/plugin.hpp>
 
-#include "merged_files.hpp"
-#include "synapse_control.hpp"
+#include "profiler/host_part.hpp"
 #include "totals.hpp"
 #include "tracer.hpp"
 
@@ -12,14 +11,13 @@ namespace host_profiler {
 
 class HostProfiler {
  public:
-  explicit HostProfiler(shim::Host& host) : host_(host) {
+  explicit HostProfiler(shim::Host& host) : host_(host), gaudi_(host) {
     if (!host.in_program()) {
-      announce_merged_files(host);
       return;
     }
     host.follow_start_and_stop(!host.setting<bool>("start_disabled"));
-    synapse_.emplace(host, host.setting<bool>("start_disabled"));
-    const shim::Filter filter{wanted_apis(host), host.setting<std::string>("functions")};
+    const shim::Filter filter{host.setting<std::string>("apis") + gaudi_.api_exclusions(),
+                              host.setting<std::string>("functions")};
     if (host.setting<std::string>("mode") == "totals") {
       totals_.emplace(host, filter);
     } else {
@@ -30,7 +28,7 @@ class HostProfiler {
   void recording_changed(bool /*recording*/) { forget_files(); }
 
   void process(const shim::Run& run) const {
-    request_merged_files(host_, run);
+    gaudi_.process(run);
     if (host_.setting<uint32_t>("call_sites") != 0 &&
         host_.setting<std::string>("mode") == "totals") {
       host_.log("'call_sites' has no effect in the mode 'totals'");
@@ -43,7 +41,7 @@ class HostProfiler {
   }
 
   void after_fork() {
-    synapse_->after_fork();
+    gaudi_.after_fork();
     forget_files();
     if (totals_) {
       totals_->restart_after_fork();
@@ -51,16 +49,6 @@ class HostProfiler {
   }
 
  private:
-  static std::string wanted_apis(const shim::Host& host) {
-    auto apis = host.setting<std::string>("apis");
-    for (const auto& [field, exclusion] : {std::pair("api_group.SYNAPSE", ",!synapse"),
-                                           {"api_group.HCCL", ",!hccl"},
-                                           {"api_group.HLTHUNK", ",!hlthunk"},
-                                           {"api_group.SCAL", ",!scal"}}) {
-      apis += host.setting<bool>(field) ? "" : exclusion;
-    }
-    return apis;
-  }
   void forget_files() {
     if (tracer_) {
       tracer_->files().forget(SHIM_MANY_DESCRIPTORS);
@@ -68,7 +56,7 @@ class HostProfiler {
   }
 
   const shim::Host& host_;
-  std::optional<SynapseControl> synapse_;
+  gaudi::HostPart gaudi_;
   std::optional<Tracer> tracer_;
   std::optional<Totals> totals_;
 };

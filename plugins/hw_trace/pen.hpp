@@ -3,15 +3,15 @@
 
 #include <shim/device.h>
 
+#include <shim/support/clock_anchor.hpp>
 #include <shim/writer.hpp>
 #include <unordered_map>
 
-#include "common/clock_anchor.hpp"
 #include "model/chip.hpp"
 
 namespace hw_trace {
 
-using common::now_ns;
+using shim::now_ns;
 
 // The lanes of one device. A unit that is switched off has lane 0.
 struct Lanes {
@@ -37,7 +37,7 @@ class Pen {
                 uint32_t flags = 0) const;
 
   // Only while the devices are idle, so that no engine's events have two anchors close together.
-  void renew_anchor() { anchor_ = common::ClockAnchor::read(writer_); }
+  void renew_anchor() { anchor_ = shim::ClockAnchor::read(writer_); }
 
   uint32_t text(const std::string& text);
   uint64_t flow_ids(uint64_t count) const;
@@ -79,7 +79,7 @@ class Pen {
 
   const shim::Host& host_;
   shim::Writer writer_;
-  common::ClockAnchor anchor_;
+  shim::ClockAnchor anchor_;
   std::unordered_map<std::string, uint32_t> texts_;
   std::unordered_map<const char*, uint32_t> keys_;
 };

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <shim/support/text.hpp>
 
-#include "common/text.hpp"
 #include "scan/reachability.hpp"
 
 namespace leak_checker {
@@ -34,7 +34,7 @@ bool is_malloc_replaced() {
 
 Books::Books(const shim::Host& host, bool checks_heap)
     : records_(host),
-      run_name_(common::file_name_of(host.run_directory())),
+      run_name_(shim::file_name_of(host.run_directory())),
       exit_function_(libc_function("exit")),
       has_other_allocator_(checks_heap && is_malloc_replaced()) {}
 
@@ -55,7 +55,7 @@ void Books::for_each_ledger(Visit visit) const {
 }
 
 Ledger& Books::open(Account& account, uint32_t part) {
-  const common::BlockedSignals blocked;
+  const shim::BlockedSignals blocked;
   const Lock lock(opening_);
   if (account.ledgers[part] == nullptr) {
     write_check_once();
@@ -81,7 +81,7 @@ void Books::give_up_locks() {
 
 void Books::check(const void* marker) {
   const shim::Uncancellable uncancellable;
-  const common::BlockedSignals blocked;
+  const shim::BlockedSignals blocked;
   const ThreadState caller = state_before_exit(exit_function_, marker);
   give_up_locks();
   const Lock lock(opening_);

@@ -58,7 +58,7 @@ class HashTable {
   }
 
   [[gnu::noinline]] void rebuild() {
-    const common::BlockedSignals blocked;
+    const shim::BlockedSignals blocked;
     const auto needed = static_cast<size_t>(std::ranges::count_if(slots_, &Entry::is_needed));
     const bool keeps_all = used_ - needed <= kUnneededAlwaysKept;
     used_ = keeps_all ? used_ : needed;

@@ -6,13 +6,13 @@
 
 #include <algorithm>
 #include <new>
+#include <shim/arch/cpu.hpp>
+#include <shim/support/blocked_signals.hpp>
 #include <utility>
-
-#include "common/blocked_signals.hpp"
 
 namespace leak_checker {
 
-constexpr size_t kPageBytes = 4096;
+using shim::arch::kPageBytes;
 
 // Zeroed, and again so in a forked child, which must not inherit the parent's handles.
 inline void* map_memory(size_t bytes) {
@@ -71,7 +71,7 @@ class MappedArray {
   static constexpr size_t kItemBytes = sizeof(Item);
 
   void reserve(size_t capacity) {
-    const common::BlockedSignals blocked;
+    const shim::BlockedSignals blocked;
     const size_t bytes = capacity * kItemBytes;
     void* memory = items_ == nullptr
                        ? map_memory(bytes)

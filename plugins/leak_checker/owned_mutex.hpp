@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <atomic>
 #include <ctime>
+#include <shim/arch/cpu.hpp>
 
 namespace leak_checker {
 
@@ -43,7 +44,7 @@ class OwnedMutex {
     constexpr int kSpins = 8;
     if (attempt < kSpins) {
       for (int pause = 0; pause < 1 << attempt; ++pause) {
-        __builtin_ia32_pause();
+        shim::arch::pause();
       }
     } else {
       const timespec moment{0, 1000L << std::min(attempt - kSpins, 10)};

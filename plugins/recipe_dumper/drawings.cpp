@@ -28,10 +28,11 @@ class GraphDrawing {
     for (const gaudi::Step& step : recipe.steps) {
       const bool is_fused = step.nodes.size() > 1;
       boxes_.push_back(
-          {name_of(step.work.unit), fmt::format("node{}", boxes_.size()), plain(step.name),
+          {name_of(step.work.unit), fmt::format("node{}", boxes_.size()), printable(step.name),
            fmt::format("{} us, {}", microseconds(step.end_ns - step.start_ns),
-                       is_fused ? fmt::format("{} fused", step.nodes.size())
-                                : plain(step.operation.substr(0, step.operation.find("_fwd"))))});
+                       is_fused
+                           ? fmt::format("{} fused", step.nodes.size())
+                           : printable(step.operation.substr(0, step.operation.find("_fwd"))))});
     }
     std::vector<bool> is_written(recipe.graph.tensors.size());
     for (uint32_t index = 0; index < recipe.steps.size(); ++index) {
@@ -79,7 +80,7 @@ class GraphDrawing {
     const auto [known, is_new] = tensor_boxes_.try_emplace(index, boxes_.size());
     if (is_new) {
       const gaudi::Tensor& tensor = recipe_.graph.tensors[index];
-      boxes_.push_back({"tensor", fmt::format("tensor{}", index), plain(tensor.name),
+      boxes_.push_back({"tensor", fmt::format("tensor{}", index), printable(tensor.name),
                         tensor.shape() + " " + tensor.type_name()});
     }
     return known->second;
@@ -152,8 +153,8 @@ std::string draw_schedule(const gaudi::Recipe& recipe) {
   }
   for (size_t row = 0; row < buffers.size(); ++row) {
     const size_t top = (row + 1) * kRowHeight;
-    svg +=
-        fmt::format("<text y={}>{}</text>\n", top + 10, escaped(plain(buffers[row].engine->lane)));
+    svg += fmt::format("<text y={}>{}</text>\n", top + 10,
+                       escaped(printable(buffers[row].engine->lane)));
     for (const gaudi::Command& command : buffers[row].commands) {
       if (command.kind == gaudi::Command::Kind::kExecute) {
         const gaudi::Step& step = recipe.steps[command.step];
@@ -161,8 +162,9 @@ std::string draw_schedule(const gaudi::Recipe& recipe) {
         svg += fmt::format(
             "<a href=#node{}><title>{}</title><rect class={} x={:.1f} y={} width={:.1f} height={} "
             "/></a>\n",
-            command.step, escaped(plain(step.name)), name_of(step.work.unit), x_of(busy.start_ns),
-            top, std::max(x_of(busy.end_ns) - x_of(busy.start_ns), 0.5), kRowHeight - 2);
+            command.step, escaped(printable(step.name)), name_of(step.work.unit),
+            x_of(busy.start_ns), top, std::max(x_of(busy.end_ns) - x_of(busy.start_ns), 0.5),
+            kRowHeight - 2);
       }
     }
   }

@@ -3,8 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-
-#include "common/files.hpp"
+#include <shim/support/files.hpp>
 
 namespace recipe_dumper {
 namespace {
@@ -38,7 +37,7 @@ void tell_outcome(const shim::Host& host, const std::vector<std::string>& shortf
     host.log("no Synapse recipe or OpenCL program was dumped");
   } else {
     const std::string names = fmt::format("{}", fmt::join(folders, ","));
-    host.log(fmt::format("{} in {}/{}", fmt::join(counts, " and "), common::short_path(run),
+    host.log(fmt::format("{} in {}/{}", fmt::join(counts, " and "), shim::short_path(run),
                          folders.size() == 1 ? names : "{" + names + "}"));
   }
   if (std::ranges::count(folders, "programs") > 0 && host.setting<std::string>("kernels").empty()) {
@@ -53,7 +52,7 @@ void tell_outcome(const shim::Host& host, const std::vector<std::string>& shortf
   }
   if (shortfalls.size() > kMostShortfalls) {
     host.log(fmt::format("and {} more such lines; see {}", shortfalls.size() - kMostShortfalls,
-                         common::short_path(run / "launches.log")));
+                         shim::short_path(run / "launches.log")));
   }
 }
 

@@ -49,8 +49,8 @@ std::string recipe_html(const gaudi::Recipe& recipe) {
       "<style>{1}</style>\n<h1>{0}</h1>\n<p>{2}\n"
       "<h2>Schedule</h2>\n<div class=wide>{3}</div>\n<h2>Graph</h2>\n<div class=wide>{4}</div>\n"
       "<h2>Nodes</h2>\n{5}<h2>Tensors</h2>\n{6}<h2>Command buffers</h2>\n",
-      escaped(plain(recipe.graph.name)), kStyle, escaped(summary_of(recipe)), draw_schedule(recipe),
-      draw_graph(recipe), table_html(node_table(recipe), "node"),
+      escaped(printable(recipe.graph.name)), kStyle, escaped(summary_of(recipe)),
+      draw_schedule(recipe), draw_graph(recipe), table_html(node_table(recipe), "node"),
       table_html(tensor_table(recipe), "tensor"));
   for (const Table& table : command_tables(recipe)) {
     html += fmt::format("<details><summary>{}</summary>{}</details>\n", escaped(table.title),

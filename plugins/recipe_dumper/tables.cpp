@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "common/text.hpp"
-
 namespace recipe_dumper {
 namespace {
 
@@ -11,7 +9,7 @@ template <class Named>
 std::string names_of(const gaudi::Indexes& indexes, const std::vector<Named>& all) {
   std::string names;
   for (const uint32_t index : indexes) {
-    names += (names.empty() ? "" : ", ") + plain(all[index].name);
+    names += (names.empty() ? "" : ", ") + printable(all[index].name);
   }
   return names;
 }
@@ -37,7 +35,7 @@ Row command_row(const gaudi::Recipe& recipe, const gaudi::Command& command) {
       return {"signal", fmt::format("sync {} += 1", command.step), "", ""};
     default:
       return {"execute",
-              fmt::format("node {} {}, part {} of {}", command.step, plain(step.name),
+              fmt::format("node {} {}, part {} of {}", command.step, printable(step.name),
                           command.part + 1, step.busy.size()),
               microseconds(step.busy[command.part].start_ns),
               microseconds(step.busy[command.part].end_ns)};
@@ -45,15 +43,6 @@ Row command_row(const gaudi::Recipe& recipe, const gaudi::Command& command) {
 }
 
 }  // namespace
-
-std::string plain(std::string_view name) {
-  std::string text;
-  for (const char letter : common::valid_utf8(name)) {
-    const bool is_control = static_cast<unsigned char>(letter) < ' ' || letter == '\x7f';
-    text += is_control ? fmt::format("\\x{:02x}", letter) : std::string(1, letter);
-  }
-  return text;
-}
 
 std::string microseconds(int64_t nanoseconds) {
   return fmt::format("{}.{:03}", nanoseconds / 1000, nanoseconds % 1000);
@@ -63,7 +52,7 @@ std::string summary_of(const gaudi::Recipe& recipe) {
   return fmt::format(
       "Recipe {}, simulated for {}: {} nodes from the graph's {}, {} us on an idle device, "
       "{} bytes of SRAM and {} of workspace.",
-      recipe.id, plain(recipe.chip->name), recipe.steps.size(), recipe.graph.nodes.size(),
+      recipe.id, printable(recipe.chip->name), recipe.steps.size(), recipe.graph.nodes.size(),
       microseconds(recipe.duration_ns), recipe.sram_bytes, recipe.workspace_bytes);
 }
 
@@ -74,7 +63,7 @@ Table node_table(const gaudi::Recipe& recipe) {
               {}};
   for (const gaudi::Step& step : recipe.steps) {
     table.rows.push_back(
-        {std::to_string(table.rows.size()), plain(step.name), plain(step.operation),
+        {std::to_string(table.rows.size()), printable(step.name), printable(step.operation),
          name_of(step.work.unit), std::to_string(step.busy.size()), microseconds(step.start_ns),
          microseconds(step.end_ns), waits_of(step), names_of(step.inputs, recipe.graph.tensors),
          names_of(step.outputs, recipe.graph.tensors),
@@ -90,13 +79,13 @@ Table tensor_table(const gaudi::Recipe& recipe) {
     const gaudi::Tensor& tensor = recipe.graph.tensors[index];
     const gaudi::Placement& placement = recipe.placements[index];
     const uint32_t storage = recipe.storage[index];
-    table.rows.push_back({plain(tensor.name), tensor.shape(), tensor.type_name(),
+    table.rows.push_back({printable(tensor.name), tensor.shape(), tensor.type_name(),
                           std::to_string(tensor.bytes()), placement.memory_name(),
                           placement.has_offset() ? fmt::format("{:#x}", placement.offset) : "",
                           tensor.section != gaudi::kNoIndex
                               ? fmt::format("{} + {:#x}", tensor.section, tensor.section_offset)
                               : "",
-                          storage != index ? plain(recipe.graph.tensors[storage].name) : ""});
+                          storage != index ? printable(recipe.graph.tensors[storage].name) : ""});
   }
   return table;
 }
@@ -104,7 +93,7 @@ Table tensor_table(const gaudi::Recipe& recipe) {
 std::vector<Table> command_tables(const gaudi::Recipe& recipe) {
   std::vector<Table> tables;
   for (const gaudi::CommandBuffer& buffer : command_buffers(recipe)) {
-    tables.push_back({"Command buffer of " + plain(buffer.engine->lane),
+    tables.push_back({"Command buffer of " + printable(buffer.engine->lane),
                       {"command", "operands", "start us", "end us"},
                       {}});
     for (const gaudi::Command& command : buffer.commands) {

@@ -1,20 +1,20 @@
 // What the text and HTML dumps say, before either is laid out.
 #pragma once
 
+#include <shim/support/text.hpp>
+
 #include "model/recipe.hpp"
 
 namespace recipe_dumper {
 
-using Row = std::vector<std::string>;
+using shim::printable;
+using Row = shim::Strings;
 
 struct Table {
   std::string title;
   Row headings;
   std::vector<Row> rows;
 };
-
-// Valid UTF-8 on one line.
-std::string plain(std::string_view name);
 
 std::string microseconds(int64_t nanoseconds);
 

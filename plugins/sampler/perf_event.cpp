@@ -8,12 +8,13 @@
 #include <atomic>
 #include <cerrno>
 #include <cstring>
+#include <shim/arch/cpu.hpp>
 #include <utility>
 
 namespace sampler {
 namespace {
 
-constexpr size_t kPageBytes = 4096;
+using shim::arch::kPageBytes;
 
 bool route_signal(int descriptor, pid_t thread_id, int signal_number) {
   const f_owner_ex owner{F_OWNER_TID, thread_id};
@@ -77,7 +78,7 @@ uint64_t PerfEvent::count() const {
     const auto running = static_cast<double>(page_->time_running);
     if (const uint32_t index = page_->index; index != 0 && page_->cap_user_rdpmc != 0) {
       const int unused_bits = 64 - page_->pmc_width;
-      const uint64_t raw = __builtin_ia32_rdpmc(static_cast<int>(index - 1));
+      const uint64_t raw = shim::arch::read_hardware_counter(index - 1);
       count += static_cast<int64_t>(raw << unused_bits) >> unused_bits;
     }
     std::atomic_signal_fence(std::memory_order_seq_cst);

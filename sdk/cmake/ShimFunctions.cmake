@@ -17,7 +17,7 @@ function(shim_add_plugin name)
     set(embedder "${folder}/scheme.cpp")
   endif()
   add_custom_command(OUTPUT "${embedder}"
-    COMMAND Shim::shim_ctl embed-scheme "${arg_SCHEME}" -o "${embedder}"
+    COMMAND Shim::shim_embed_scheme "${arg_SCHEME}" "${embedder}"
     DEPENDS "${arg_SCHEME}"
     COMMENT "Checking the scheme of ${name}"
     VERBATIM)

@@ -3,12 +3,9 @@
 
 #include <CLI/CLI.hpp>
 
-#include "command_line/filter_flags.hpp"
-#include "commands.hpp"
+#include "loader/planner.hpp"
 
 namespace shim::ctl {
-
-using Command = std::function<int(const Options&)>;
 
 // It may not be empty: an unset variable in a script must not stand for no flag.
 inline CLI::Option* add_path(CLI::App& command, const char* names, Path& path, const char* type,
@@ -26,61 +23,63 @@ inline CLI::Option* add_list(CLI::App& command, const char* names, Strings& list
   return command.add_option(names, list, help)->type_name(type)->allow_extra_args(false);
 }
 
-struct CommandLine {
-  CLI::App& add(const char* name, const char* summary, const char* footer, const Command& command,
-                CLI::App* parent = nullptr) {
-    CLI::App& added = *(parent != nullptr ? parent : &app)->add_subcommand(name, summary);
-    added.footer(footer)->callback([this, command] { chosen = chosen ? chosen : command; });
-    return added;
+// Returns its exit status, or throws an Error for bad input.
+using Command = std::function<int()>;
+
+class CommandLine {
+ public:
+  // For parsing to fill in. They last as long as this does.
+  template <class Options>
+  Options& make_options() {
+    return *static_cast<Options*>(options_.emplace_back(std::make_shared<Options>()).get());
   }
 
+  CLI::App& add(const char* name, const char* summary, const char* footer, const Command& command,
+                CLI::App* parent = nullptr);
+
   // The same, with --json.
+  template <class Options>
   CLI::App& add_query(const char* name, const char* summary, const char* footer,
-                      const Command& command, CLI::App* parent = nullptr) {
-    CLI::App& added = add(name, summary, footer, command, parent);
+                      int (*command)(const Options&), Options& options,
+                      CLI::App* parent = nullptr) {
+    CLI::App& added = add(
+        name, summary, footer, [command, &options] { return command(options); }, parent);
     added.add_flag("--json", options.json, "Print JSON");
     return added;
   }
 
-  void add_chain_options(CLI::App& command) {
-    Request& request = options.request;
-    add_path(command, "-c,--config", request.config_file, "FILE", "The config file");
-    add_list(command, "-p,--plugins", request.chain, "NAME,...",
-             "The whole chain, in order: names, paths of .so files, or INSTANCE=NAME")
-        ->delimiter(',');
-    add_list(command, "--set", request.assignments, "NAME.FIELD=VALUE",
-             "Set a field of a plugin or of GeneralSettings");
-  }
+  // `step` runs if the command was given. An Error that it throws is one of usage.
+  void after_parsing(const CLI::App& command, std::function<void()> step);
 
-  void add_template_option(CLI::App& command) {
-    command
-        .add_option("-t,--template", options.request.template_name, "The template to start from")
-        ->type_name("NAME");
-    command.preparse_callback([this](size_t) { follows_environment = true; });
-  }
+  // What follows "--" is then the program's, and reaches it untouched.
+  void add_program(CLI::App& command, Strings& program);
 
-  void add_launch_options(CLI::App& command) {
-    Request& request = options.request;
-    add_chain_options(command);
-    add_template_option(command);
-    add_list(command, "--api", request.apis, "API,...",
-             "Use only these installed adapters; 'default' stands for the usual ones")
-        ->delimiter(',');
-    add_list(command, "--adapter", request.adapters, "LIB.so", "Use this adapter too");
-  }
+  void add_template_option(CLI::App& command, Request& request);
+  void add_launch_options(CLI::App& command, Request& request);
+
+  // Empty if the arguments name no command. Throws a CLI::ParseError.
+  Command parse(const Strings& arguments);
 
   CLI::App app{"Runs a chain of plugins around every API call of an unmodified program.",
                "shim_ctl"};
 
-  // What parsing fills in.
-  Options options;
-  FilterFlags filter;
-  Command chosen = nullptr;
-  bool follows_environment = false;
+ private:
+  std::vector<std::shared_ptr<void>> options_;
+  std::vector<std::pair<const CLI::App*, std::function<void()>>> steps_;
+  Strings commands_with_program_;
+  Strings from_dashes_;
+  Command chosen_;
 };
 
+void add_chain_options(CLI::App& command, Request& request);
+
+// Each is in the options.cpp of its folder.
 void add_run_commands(CommandLine& line);
+void add_results_commands(CommandLine& line);
+void add_compare_commands(CommandLine& line);
+void add_replay_commands(CommandLine& line);
 void add_config_commands(CommandLine& line);
+void add_gui_commands(CommandLine& line);
 void add_sdk_commands(CommandLine& line);
 
 }  // namespace shim::ctl

@@ -2,12 +2,16 @@
 #include <algorithm>
 #include <set>
 
-#include "compare/junit.hpp"
-#include "compare/saved_report.hpp"
-#include "output.hpp"
+#include "compare/commands.hpp"
+#include "compare/inputs.hpp"
+#include "console/output.hpp"
+#include "report/junit.hpp"
+#include "report/saved_report.hpp"
 
 namespace shim::ctl {
 namespace {
+
+using namespace compare;
 
 // The flag, given without its value, takes the next word, which is one of the inputs.
 void refuse_to_overwrite(const Path& junit) {
@@ -58,13 +62,12 @@ void print_as_json(const std::vector<Result>& results, bool passed,
   print_json(json);
 }
 
-int hold_run(const Options& options) {
-  const CompareOptions& files = options.compare;
-  if (is_saved_report(files.rules)) {
+int hold_run(const CheckOptions& options) {
+  if (is_saved_report(options.rules)) {
     throw Error("{}: a saved report, not rules; the order is 'check INPUT RULES'",
-                files.rules.string());
+                options.rules.string());
   }
-  const Rules rules = read_rules(files.rules, files.baseline);
+  const Rules rules = read_rules(options.rules, options.baseline);
   Side run{"run", options.input};
   Side baseline{"baseline", rules.baseline};
   const bool has_baseline = !rules.baseline.empty();
@@ -87,23 +90,22 @@ int hold_run(const Options& options) {
     tell(failed == 0 ? format("PASSED: all {} checks\n", results.size())
                      : format("FAILED: {} of {} checks\n", failed, results.size()));
   }
-  if (!files.junit.empty()) {
-    replace_file(files.junit, junit_of_results(files.rules, results, trust));
+  if (!options.junit.empty()) {
+    replace_file(options.junit, junit_of_results(options.rules, results, trust));
   }
   return failed == 0 ? 0 : kBadInput;
 }
 
 }  // namespace
 
-int check(const Options& options) {
-  const CompareOptions& files = options.compare;
-  refuse_to_overwrite(files.junit);
+int check(const CheckOptions& options) {
+  refuse_to_overwrite(options.junit);
   try {
     return hold_run(options);
   } catch (const std::exception& error) {
-    if (!files.junit.empty()) {
+    if (!options.junit.empty()) {
       try {
-        replace_file(files.junit, junit_of_error(files.rules, error.what()));
+        replace_file(options.junit, junit_of_error(options.rules, error.what()));
       } catch (const Error&) {
         // The first error is the one to tell, and may be this same one.
       }

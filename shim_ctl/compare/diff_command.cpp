@@ -1,13 +1,16 @@
 // shim_ctl diff: what changed between two runs.
 #include <algorithm>
+#include <shim/support/text.hpp>
 
-#include "common/text.hpp"
-#include "compare/changes.hpp"
-#include "compare/side.hpp"
-#include "output.hpp"
+#include "compare/commands.hpp"
+#include "compare/inputs.hpp"
+#include "console/output.hpp"
+#include "report/changes.hpp"
 
 namespace shim::ctl {
 namespace {
+
+using namespace compare;
 
 constexpr size_t kScreenLines = 24;
 constexpr size_t kLinesAroundRows = 3;
@@ -48,7 +51,7 @@ Strings cells_of(const RowChange& row, bool is_whole, bool is_labelled) {
   };
   const auto change = static_cast<double>(row.change_ns());
   const std::string name = one_line(row.name);
-  return {is_whole ? name : common::shortened(name),
+  return {is_whole ? name : shortened(name),
           one_line(row.group) + (is_labelled && row.is_simulated ? " (simulated)" : ""),
           show(row.before, row.before.calls, ""),
           show(row.after, row.after.calls, ""),
@@ -120,9 +123,9 @@ Json json_of(const Side& before, const Side& after, const Changes& changes) {
 
 }  // namespace
 
-int diff(const Options& options) {
-  Side before{"before", options.compare.baseline};
-  Side after{"after", options.input};
+int diff(const DiffOptions& options) {
+  Side before{"before", options.before};
+  Side after{"after", options.after};
   load_sides(options, {&before, &after});
   Changes changes = find_changes(before.report, after.report);
   std::ranges::copy(mismatches(before, after), std::back_inserter(changes.warnings));

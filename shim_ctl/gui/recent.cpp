@@ -1,7 +1,7 @@
 #include "gui/recent.hpp"
 
 #include "base/environment.hpp"
-#include "output.hpp"
+#include "console/output.hpp"
 
 namespace shim::gui {
 namespace {

@@ -5,15 +5,14 @@
 #include <array>
 #include <map>
 
-#include "commands.hpp"
 #include "config/templates.hpp"
+#include "console/output.hpp"
 #include "editing/config_editor.hpp"
 #include "editing/config_file.hpp"
 #include "gui/files.hpp"
 #include "gui/recent.hpp"
 #include "gui/saving.hpp"
 #include "gui/state.hpp"
-#include "output.hpp"
 
 namespace shim::gui {
 namespace {

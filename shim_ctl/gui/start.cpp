@@ -13,7 +13,8 @@ void become_server(const Start& start) {
   const Path server = install_prefix() / "libexec/shim/shim_gui";
   if (!is_present(server)) {
     throw Error(
-        "this build has no graphical editor, which needs Node and cpp-httplib to be built; use "
+        "this build has no graphical editor, which needs npm's packages and cpp-httplib to be "
+        "built; use "
         "'shim_ctl config', or the options that 'hl-prof-config -h' lists");
   }
   const std::string request = to_raw_json(Json::Object{

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "catalog_views.hpp"
+#include "config/catalog_views.hpp"
 #include "config/links.hpp"
 #include "gui/files.hpp"
 

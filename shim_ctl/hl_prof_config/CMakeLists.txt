@@ -1,7 +1,6 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(hl-prof-config ${sources} ../gui/start.cpp ../output.cpp)
-target_include_directories(hl-prof-config PRIVATE ..)
-target_link_libraries(hl-prof-config PRIVATE shim_editing Boost::program_options)
+shim_sources_of(sources .)
+add_executable(hl-prof-config ${sources})
+target_link_libraries(hl-prof-config PRIVATE shim_console shim_editing Boost::program_options)
 target_link_options(hl-prof-config PRIVATE LINKER:--gc-sections)
 shim_place(hl-prof-config bin)
 

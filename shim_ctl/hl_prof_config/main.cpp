@@ -3,12 +3,12 @@
 
 #include "base/environment.hpp"
 #include "config/templates.hpp"
+#include "console/output.hpp"
 #include "editing/config_file.hpp"
 #include "flags.hpp"
 #include "gui/start.hpp"
 #include "loader/planner.hpp"
 #include "losses.hpp"
-#include "output.hpp"
 #include "units.hpp"
 
 namespace shim::prof_config {

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "bench.hpp"
-#include "trace/capture_copy.hpp"
+#include "capture/reader/capture_copy.hpp"
 
 namespace shim::test {
 namespace {

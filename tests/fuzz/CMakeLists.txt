@@ -1,10 +1,8 @@
 # One program holds every target. It is libFuzzer's in the build of `./dev fuzz`, and elsewhere it
 # replays the seeds and what fuzzing has found.
-add_executable(shim_fuzz targets.cpp settings.cpp traces.cpp
-  "$<FILTER:$<TARGET_OBJECTS:shim_compare>,INCLUDE,/(amounts|kRulesSchema|metric|rules)\\.cpp>")
-target_include_directories(shim_fuzz PRIVATE "${PROJECT_SOURCE_DIR}/shim_ctl")
+add_executable(shim_fuzz targets.cpp settings.cpp traces.cpp)
 target_compile_definitions(shim_fuzz PRIVATE SHIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(shim_fuzz PRIVATE shim_process shim_units)
+target_link_libraries(shim_fuzz PRIVATE shim_process shim_report)
 if(SHIM_SANITIZE STREQUAL "fuzz")
   target_link_options(shim_fuzz PRIVATE -fsanitize=fuzzer)
   # This build has no plugins, so it borrows the ordinary one's.

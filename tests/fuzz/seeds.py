@@ -170,8 +170,7 @@ def rules():
 
 
 def scheme():
-    shipped = [text for text in files("schemes/*.json") if b'"$schema"' not in text]
-    return shipped + files("tests/fixtures/linked.json", "tests/fixtures/awkward.json")
+    return files("schemes/*.json", "tests/fixtures/linked.json", "tests/fixtures/awkward.json")
 
 
 def main():

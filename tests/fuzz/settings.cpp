@@ -3,11 +3,11 @@
 
 #include <shim/ranges.hpp>
 
-#include "compare/rules.hpp"
 #include "config/links.hpp"
 #include "config/order.hpp"
 #include "loader/catalog.hpp"
 #include "loader/elf_file.hpp"
+#include "report/rules.hpp"
 #include "targets.hpp"
 
 namespace shim::fuzz {
@@ -97,7 +97,7 @@ void try_ranges(const Input& input) {
 
 void try_rules(const Input& input) {
   File::create(input.folder / "baseline.json");
-  for (const ctl::Rule& rule : ctl::read_rules(input.save_as("rules.json"), {}).rules) {
+  for (const compare::Rule& rule : compare::read_rules(input.save_as("rules.json"), {}).rules) {
     require(!rule.title().empty(), "a rule has a title");
     rule.metric.picks_rows();
   }

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
-
-#include "base/scratch.hpp"
+#include <shim/support/scratch.hpp>
 
 namespace shim::fuzz {
 namespace {

@@ -3,13 +3,13 @@
 #include <optional>
 #include <shim/event.hpp>
 
+#include "capture/format/format.hpp"
+#include "capture/symbols/symbol_file.hpp"
 #include "formats/export.hpp"
 #include "formats/input.hpp"
 #include "loader/catalog.hpp"
 #include "process/process_stage.hpp"
-#include "symbols/symbol_file.hpp"
 #include "targets.hpp"
-#include "trace/capture_file.hpp"
 
 namespace shim::fuzz {
 namespace {
@@ -96,7 +96,7 @@ void try_capture(const Input& input) {
       if (!file || piece.starts_with("SHIMCAP")) {
         file.emplace(File::create(run / format("{:06}{}", begin, capture::kExtension)));
       }
-      piece.append(end == input.bytes.size() ? 0 : -piece.size() % capture::kPageBytes, '\0');
+      piece.append(end == input.bytes.size() ? 0 : -piece.size() % capture::kBlockBytes, '\0');
       file->write(piece);
     }
     begin = end + kSeparator.size();

@@ -42,7 +42,7 @@ inline std::vector<Mpi> installed_mpis(const Strings& names = {"openmpi", "mpich
     if (const Mpi mpi{name}; mpi.is_installed()) {
       installed.push_back(mpi);
     } else {
-      MESSAGE("TEST SKIPPED: there is no ", name);
+      skip("there is no " + name);
     }
   }
   return installed;

@@ -1,6 +1,8 @@
 // Profiled MPI jobs, and their calls and messages.
 #pragma once
 
+#include <algorithm>
+
 #include "formats/input.hpp"
 #include "support/mpi.hpp"
 

@@ -1,8 +1,9 @@
 // Real processes in scratch folders, for the tests and the benchmark.
 #pragma once
 
+#include <shim/support/scratch.hpp>
+
 #include "base/json.hpp"
-#include "base/scratch.hpp"
 
 namespace shim::test {
 

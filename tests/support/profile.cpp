@@ -1,4 +1,3 @@
-#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
 #include "support/profile.hpp"
 
 #include "formats/input.hpp"
@@ -98,10 +97,19 @@ Strings lines_with(const std::string& text, const std::string& part) {
 Path shared_file(const Path& relative) {
   Path path = source("../shared") / relative;
   if (!is_present(path)) {
-    MESSAGE("TEST SKIPPED: there is no ", path.string());
+    skip(is_present(source("../shared")) ? "../shared lacks " + relative.string()
+                                         : "there is no folder ../shared");
     return {};
   }
   return path;
+}
+
+Path perfetto_query(const Sandbox& sandbox) {
+  if (sandbox.shell("command -v node && command -v micromamba").wait_status != 0) {
+    skip("there is no node or no micromamba to run Perfetto's trace processor");
+    return {};
+  }
+  return shared_file("tools/perfetto-query");
 }
 
 }  // namespace shim::test

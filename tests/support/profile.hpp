@@ -6,6 +6,7 @@
 #include <map>
 
 #include "support/process.hpp"
+#include "support/skip.hpp"
 
 namespace shim::test {
 
@@ -59,6 +60,9 @@ Strings lines_with(const std::string& text, const std::string& part);
 
 // Empty if the shared folder is absent, and the test then counts as skipped.
 Path shared_file(const Path& relative);
+
+// The tool that runs SQL on a trace. Empty, likewise, if it cannot run here.
+Path perfetto_query(const Sandbox& sandbox);
 
 }  // namespace shim::test
 

@@ -14,7 +14,7 @@ class Runtimes : public Profile {
   // The test counts as skipped if it was not built.
   static bool has(const std::string& name) {
     if (!is_present(program(name))) {
-      MESSAGE("TEST SKIPPED: the runtime that ", name, " needs was not found");
+      skip("the build found no runtime for " + name);
     }
     return is_present(program(name));
   }

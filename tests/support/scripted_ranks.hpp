@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
+#include "capture/reader/capture_copy.hpp"
 #include "support/profile.hpp"
-#include "trace/capture_copy.hpp"
 
 namespace shim::test {
 

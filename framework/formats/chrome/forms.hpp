@@ -7,11 +7,9 @@
 #include <map>
 
 #include "base/json.hpp"
-#include "trace/event_tables.hpp"
+#include "capture/reader/event_tables.hpp"
 
 namespace shim::chrome {
-
-struct Record;
 
 constexpr std::string_view kFormEvent = "shim_form";
 
@@ -29,18 +27,6 @@ class FormWriter {
 
  private:
   std::map<std::tuple<uint32_t, const char*, uint16_t, uint16_t, bool, bool>, int64_t> numbers_;
-};
-
-struct Form {
-  Form(const Record& definition, EventTables& tables);
-
-  const char* api;
-  uint16_t kind;
-  bool is_call;
-  bool has_flows;
-  bool is_empty;  // though it is drawn 1 ns long
-  shim_process process{};
-  shim_track track{};  // its process is not set
 };
 
 }  // namespace shim::chrome

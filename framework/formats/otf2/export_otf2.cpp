@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
-#include "formats/ordered_timeline.hpp"
+#include "formats/files/whole_folder.hpp"
 #include "formats/otf2/locations.hpp"
 #include "formats/otf2/mpi_records.hpp"
-#include "formats/whole_folder.hpp"
+#include "formats/timeline/ordered_timeline.hpp"
 
 namespace shim {
 namespace {

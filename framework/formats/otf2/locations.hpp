@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/otf2/ranks.hpp"
-#include "formats/timeline_layout.hpp"
+#include "formats/timeline/timeline_layout.hpp"
 
 namespace shim::otf2 {
 

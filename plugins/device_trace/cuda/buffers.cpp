@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
+#include <shim/support/blocked_signals.hpp>
 #include <shim/writer.hpp>
 #include <system_error>
 
-#include "common/blocked_signals.hpp"
 #include "device_clock.hpp"
 #include "records.hpp"
 #include "unnoticed.hpp"
@@ -104,7 +104,7 @@ void Buffers::flush() const {
 }
 
 void Buffers::start_flusher() {
-  const common::BlockedSignals blocked;
+  const shim::BlockedSignals blocked;
   pthread_t thread{};
   const auto run = [](void*) -> void* {
     run_unnoticed(instance->host_, [] { instance->flush_until_exit(); });

@@ -3,7 +3,7 @@
 
 #include <cupti.h>
 
-#include "common/loaded_library.hpp"
+#include <shim/support/loaded_library.hpp>
 
 namespace device_trace::cuda {
 

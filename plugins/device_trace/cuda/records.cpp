@@ -2,7 +2,7 @@
 
 #include <shim/device.h>
 
-#include "common/text.hpp"
+#include <shim/support/text.hpp>
 
 namespace device_trace::cuda {
 namespace {
@@ -147,7 +147,7 @@ const std::string& Records::demangled(const char* name) {
   }
   const auto [entry, is_new] = names_.try_emplace(name != nullptr ? name : "unnamed kernel");
   if (is_new) {
-    entry->second = common::demangled(entry->first);
+    entry->second = shim::demangled(entry->first);
   }
   return entry->second;
 }

@@ -34,7 +34,7 @@ void Commands::add_queue(cl_command_queue queue) {
       value_of<cl_device_id>(loaded().clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
   const auto flags = value_of<cl_command_queue_properties>(loaded().clGetCommandQueueInfo, queue,
                                                            CL_QUEUE_PROPERTIES);
-  const std::string model = common::opencl::device_name(loaded(), handle);
+  const std::string model = shim::opencl::device_name(loaded(), handle);
 
   const std::lock_guard lock(state_.mutex);
   const Timeline& timeline = state_.timeline ? *state_.timeline : state_.timeline.emplace(host_);

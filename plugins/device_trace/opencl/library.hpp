@@ -4,13 +4,13 @@
 
 #include <shim/api/opencl.h>
 
-#include "common/loaded_opencl.hpp"
+#include <shim/support/loaded_opencl.hpp>
 
 namespace device_trace::opencl {
 
-using common::opencl::loaded;
-using common::opencl::text_of;
-using common::opencl::value_of;
+using shim::opencl::loaded;
+using shim::opencl::text_of;
+using shim::opencl::value_of;
 
 inline cl_command_queue queue_of(cl_event event) {
   return value_of<cl_command_queue>(loaded().clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE);

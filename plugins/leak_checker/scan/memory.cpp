@@ -4,8 +4,7 @@
 #include <unistd.h>
 
 #include <charconv>
-
-#include "common/text.hpp"
+#include <shim/support/text.hpp>
 
 namespace leak_checker {
 namespace {
@@ -43,7 +42,7 @@ Mapping parse_mapping(std::string_view line, std::string_view run_name) {
   const bool is_device =
       line.starts_with("/dev/") && !line.starts_with("/dev/zero") && !line.starts_with("/dev/shm");
   // Not by the run's whole path, which the kernel shows with its links resolved.
-  const bool is_capture = common::file_name_of(line.substr(0, line.rfind('/'))) == run_name;
+  const bool is_capture = shim::file_name_of(line.substr(0, line.rfind('/'))) == run_name;
   return {range,
           rights.starts_with('r') && !is_device && !is_capture,
           rights.find('w') != std::string_view::npos,

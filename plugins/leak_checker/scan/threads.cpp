@@ -5,7 +5,6 @@
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
-#include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <unwind.h>
@@ -18,7 +17,6 @@
 namespace leak_checker {
 namespace {
 
-constexpr uintptr_t kRedZoneBytes = 128;
 constexpr unsigned kMostSecondsToStop = 10;
 
 // Threads cannot trace each other, so this lives in a child.
@@ -100,20 +98,8 @@ class Tracer {
   }
 
   static ThreadState take_state(pid_t id) {
-    user_regs_struct general{};
-    user_fpregs_struct vectors{};
-    ptrace(PTRACE_GETREGS, id, nullptr, &general);
-    ptrace(PTRACE_GETFPREGS, id, nullptr, &vectors);
-    ThreadState state{general.rsp - kRedZoneBytes, general.fs_base, {}};
-    static_assert(sizeof general + sizeof vectors.xmm_space <= sizeof state.registers);
-    std::memcpy(mempcpy(state.registers.data(), &general, sizeof general), vectors.xmm_space,
-                sizeof vectors.xmm_space);
-
-    // A stop makes a few calls fail, such as epoll_wait. With this code the kernel repeats them.
-    constexpr long kRestartUnlessHandled = -514;
-    if (static_cast<long>(general.orig_rax) >= 0 && static_cast<long>(general.rax) == -EINTR) {
-      ptrace(PTRACE_POKEUSER, id, offsetof(user_regs_struct, rax), kRestartUnlessHandled);
-    }
+    const ThreadState state = shim::arch::read_stopped_thread(id);
+    shim::arch::repeat_interrupted_call(id);
     return state;
   }
 
@@ -176,8 +162,7 @@ ThreadState state_before_exit(const void* exit_function, const void* marker) {
     const bool is_wanted = is_at_caller || (marked != 0 && stack_pointer > marked);
     if (is_wanted || state.stack_pointer == 0) {  // the first frame serves if there is no other
       state.stack_pointer = stack_pointer;
-      constexpr std::array kSavedRegisters{3, 6, 12, 13, 14, 15};  // as DWARF numbers them
-      std::ranges::transform(kSavedRegisters, state.registers.begin(),
+      std::ranges::transform(shim::arch::kCalleeSavedRegisters, state.registers.begin(),
                              [frame](int number) { return _Unwind_GetGR(frame, number); });
     }
     is_at_caller = _Unwind_GetRegionStart(frame) == exit_start;
@@ -189,7 +174,7 @@ ThreadState state_before_exit(const void* exit_function, const void* marker) {
 }
 
 shim_leaks_outcome with_threads_stopped(const ThreadState& caller, const StoppedWork& work) {
-  const common::BlockedSignals blocked;
+  const shim::BlockedSignals blocked;
   const MappedArray<char> stack(size_t{256} << 10);
   Job job{caller,
           work,

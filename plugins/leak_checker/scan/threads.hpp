@@ -4,16 +4,13 @@
 #include <shim/leaks.h>
 
 #include <functional>
+#include <shim/arch/thread_registers.hpp>
 
 #include "scan/memory.hpp"
 
 namespace leak_checker {
 
-struct ThreadState {
-  uintptr_t stack_pointer;  // nothing below it is in use
-  uintptr_t control_block;
-  std::array<uintptr_t, 64> registers;
-};
+using ThreadState = shim::arch::ThreadRegisters;
 
 // The calling thread as it was when it called exit, or else the function in whose frame `marker`
 // lies. The frames since then cover dead ones, and so have stale pointers in their gaps.

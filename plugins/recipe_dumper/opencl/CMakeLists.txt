@@ -1,5 +1,5 @@
 if(TARGET Shim::api_opencl)
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  shim_sources_of(sources .)
   list(FILTER sources EXCLUDE REGEX "/absent\\.cpp$")
   target_sources(recipe_dumper PRIVATE ${sources})
   target_include_directories(recipe_dumper SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIRS})

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <shim/support/checksum.hpp>
 
-#include "common/checksum.hpp"
 #include "includes.hpp"
 #include "library.hpp"
 #include "manifest.hpp"
@@ -56,7 +56,7 @@ class BuildDump {
   // The first kernel's name, and a checksum of all that the build depends on.
   std::string name() const {
     std::string key;
-    const auto add = [&key](std::string_view part) { key += common::checksum(part); };
+    const auto add = [&key](std::string_view part) { key += shim::checksum(part); };
     for (const std::string& part : {request_.action, request_.options, source_}) {
       add(part);
     }
@@ -80,7 +80,7 @@ class BuildDump {
                               : !kernels_.empty()         ? kernels_.substr(0, kernels_.find(';'))
                               : request_.action != "link" ? "object"
                                                           : "library";
-    return gaudi::safe_file_name(label) + "_" + common::checksum(key).substr(0, 12);
+    return gaudi::safe_file_name(label) + "_" + shim::checksum(key).substr(0, 12);
   }
 
   void write(const DumpFolder& folder, bool wants_binaries) const {
@@ -109,7 +109,7 @@ class BuildDump {
   void write_inputs(const DumpFolder& folder, Manifest& manifest) const {
     const auto add_file = [&](const std::string& name, std::string_view bytes) {
       manifest.text("file", folder.write(name, bytes));
-      manifest.text("checksum", common::checksum(bytes));
+      manifest.text("checksum", shim::checksum(bytes));
     };
     const Origin& origin = request_.origin;
     manifest.object("options", [&] { add_file("options.txt", request_.options + "\n"); });

@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include <iomanip>
+#include <shim/support/text.hpp>
 #include <sstream>
 
-#include "common/text.hpp"
 #include "dump_folder.hpp"
 
 namespace recipe_dumper::opencl {
@@ -64,7 +64,7 @@ std::string add(const std::vector<Path>& names, const std::vector<Path>& folders
 
 void follow(std::string_view text, const Path& beside, const std::vector<Path>& folders,
             Includes& found) {
-  std::istringstream lines{std::string(common::without_byte_order_mark(text))};
+  std::istringstream lines{std::string(shim::without_byte_order_mark(text))};
   for (std::string line; std::getline(lines, line) && found.size() < kMostIncludes;) {
     const std::string name = line.find("include") == std::string::npos ? "" : included_name(line);
     const Path added = name.empty() ? "" : add({beside / name, name}, folders, found);

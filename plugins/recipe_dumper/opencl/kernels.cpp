@@ -1,10 +1,10 @@
 #include "kernels.hpp"
 
-#include <fnmatch.h>
 #include <shim/api/opencl.h>
 
 #include <algorithm>
 #include <cstring>
+#include <shim/support/globs.hpp>
 
 #include "library.hpp"
 
@@ -13,18 +13,7 @@ namespace recipe_dumper::opencl {
 namespace calls = shim::opencl;
 
 bool is_chosen(const std::vector<std::string>& globs, const std::string& name) {
-  bool has_wanted = false;
-  bool is_wanted = false;
-  for (const std::string& glob : globs) {
-    const bool excludes = glob.starts_with('!');
-    const bool fits = fnmatch(glob.c_str() + (excludes ? 1 : 0), name.c_str(), 0) == 0;
-    if (excludes && fits) {
-      return false;
-    }
-    has_wanted |= !excludes;
-    is_wanted |= fits;
-  }
-  return is_wanted || (!has_wanted && !globs.empty());
+  return !globs.empty() && shim::GlobList(globs).matches(name.c_str());
 }
 
 Kernels::Kernels(shim::Host& host, Programs& programs)

@@ -3,8 +3,7 @@
 #include <fmt/format.h>
 
 #include <boost/algorithm/hex.hpp>
-
-#include "common/text.hpp"
+#include <shim/support/text.hpp>
 
 namespace recipe_dumper::opencl {
 
@@ -15,7 +14,7 @@ Manifest::Manifest() {
 }
 
 void Manifest::text(const char* key, std::string_view value) {
-  const std::string valid = common::valid_utf8(value);
+  const std::string valid = shim::valid_utf8(value);
   begin(key).String(valid.data(), static_cast<rapidjson::SizeType>(valid.size()));
 }
 

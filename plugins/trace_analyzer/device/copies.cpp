@@ -40,7 +40,7 @@ struct Copies {
   std::map<uint64_t, uint64_t> sizes;  // by the power of two at or below
 };
 
-std::vector<Copies> measure(const Scene& scene) {
+std::vector<Copies> measure_copies(const Scene& scene) {
   std::map<std::pair<std::string_view, bool>, Copies> groups;
   for (const Command& command : scene.commands.all()) {
     if (command.kind == SHIM_KIND_COPY) {
@@ -129,7 +129,7 @@ void add_copies(const shim::Report& report, const Copies& copies) {
 }  // namespace
 
 void report_copies(const shim::Report& report, const Scene& scene, size_t most_rows) {
-  const std::vector<Copies> rows = measure(scene);
+  const std::vector<Copies> rows = measure_copies(scene);
   print(report, scene, rows, most_rows);
   add_rows(report, "copies", rows, [&](const Copies& copies) { add_copies(report, copies); });
 }

@@ -14,10 +14,10 @@ namespace {
 constexpr size_t kLongestGaps = 20;
 
 enum Cause : uint8_t { kHostWait, kKernelWait, kOther, kUnknown, kUnobserved, kCauses };
-constexpr std::array<const char*, kCauses> kNames{"host wait", "kernel wait", "other", "unknown",
-                                                  "unobserved"};
-constexpr std::array<const char*, kCauses> kKeys{"host_wait_ns", "kernel_wait_ns", "other_ns",
-                                                 "unknown_ns", "unobserved_ns"};
+constexpr std::array<const char*, kCauses> kIdleNames{"host wait", "kernel wait", "other",
+                                                      "unknown", "unobserved"};
+constexpr std::array<const char*, kCauses> kIdleKeys{"host_wait_ns", "kernel_wait_ns", "other_ns",
+                                                     "unknown_ns", "unobserved_ns"};
 
 struct Gap {
   Interval time;
@@ -38,7 +38,7 @@ struct Gaps {
     report.add("gaps", count);
     report.add("idle_ns", idle_ns);
     for (size_t cause = 0; cause < kCauses; ++cause) {
-      report.add(kKeys.at(cause), causes_ns.at(cause));
+      report.add(kIdleKeys.at(cause), causes_ns.at(cause));
     }
   }
 
@@ -68,7 +68,7 @@ Cause cause_of(const Scene& scene, const Command& previous, const Command& next)
   return next.time.start_ns - previous.time.end_ns < kKernelWaitNs ? kKernelWait : kOther;
 }
 
-Idle measure(const Scene& scene) {
+Idle measure_idle(const Scene& scene) {
   Idle idle;
   for (const Stream& stream : scene.commands.streams()) {
     idle.streams.push_back({&stream});
@@ -101,7 +101,7 @@ Idle measure(const Scene& scene) {
 void print_streams(const shim::Report& report, const Scene& scene, const Idle& idle,
                    size_t most_rows) {
   std::vector<Cells> table{{"stream", "gaps", "idle"}};
-  table.front().insert(table.front().end(), kNames.begin(), kNames.end());
+  table.front().insert(table.front().end(), kIdleNames.begin(), kIdleNames.end());
   for (const Gaps& gaps : first_rows(idle.streams, most_rows)) {
     Cells& row = table.emplace_back(Cells{show_stream(scene, *gaps.stream), show_count(gaps.count),
                                           show_duration(gaps.idle_ns)});
@@ -122,7 +122,7 @@ void print(const shim::Report& report, const Scene& scene, const Idle& idle, siz
   std::vector<std::string> causes;
   for (size_t cause = 0; cause < kUnobserved; ++cause) {
     if (const int64_t time_ns = idle.total.causes_ns.at(cause); time_ns != 0) {
-      causes.push_back(fmt::format("{} {} ({})", kNames.at(cause), show_duration(time_ns),
+      causes.push_back(fmt::format("{} {} ({})", kIdleNames.at(cause), show_duration(time_ns),
                                    show_percent(time_ns, idle.total.idle_ns)));
     }
   }
@@ -137,7 +137,7 @@ void print(const shim::Report& report, const Scene& scene, const Idle& idle, siz
   for (const Gap& gap : first_rows(idle.longest, part_of(most_rows, 3))) {
     const HostCall* call = scene.call_of(*gap.next);
     table.push_back({show_stream(scene, scene.commands.stream_of(*gap.next)),
-                     call != nullptr ? kNames.at(gap.cause) : "n/a",
+                     call != nullptr ? kIdleNames.at(gap.cause) : "n/a",
                      call != nullptr ? show_call(scene, *call) : show_kernel(gap.next->name),
                      show_moment(gap.time.start_ns), show_duration(gap.time.length_ns())});
   }
@@ -148,7 +148,7 @@ void add_gap(const shim::Report& report, const Scene& scene, const Gap& gap) {
   add_stream(report, scene.commands.stream_of(*gap.next));
   report.add("start_ns", gap.time.start_ns);
   report.add("length_ns", gap.time.length_ns());
-  report.add("cause", kNames.at(gap.cause));
+  report.add("cause", kIdleNames.at(gap.cause));
   report.add("next", gap.next->name);
   if (const HostCall* call = scene.call_of(*gap.next)) {
     add_call(report, scene, *call);
@@ -158,7 +158,7 @@ void add_gap(const shim::Report& report, const Scene& scene, const Gap& gap) {
 }  // namespace
 
 void report_idle(const shim::Report& report, const Scene& scene, size_t most_rows) {
-  const Idle idle = measure(scene);
+  const Idle idle = measure_idle(scene);
   print(report, scene, idle, most_rows);
   report.object("idle", [&] {
     idle.total.report_json(report);

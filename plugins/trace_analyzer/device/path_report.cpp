@@ -9,10 +9,10 @@
 namespace trace_analyzer::device {
 namespace {
 
-constexpr std::array<const char*, Path::kCauses> kNames{
+constexpr std::array<const char*, Path::kCauses> kPathNames{
     "host",       "launch delay", "compute", "copy",      "communication",
     "other work", "kernel wait",  "unknown", "unobserved"};
-constexpr std::array<const char*, Path::kCauses> kKeys{
+constexpr std::array<const char*, Path::kCauses> kPathKeys{
     "host_ns",       "launch_delay_ns", "compute_ns", "copy_ns",      "communication_ns",
     "other_work_ns", "kernel_wait_ns",  "unknown_ns", "unobserved_ns"};
 
@@ -28,7 +28,7 @@ void print(const shim::Report& report, const Scene& scene, const Path& path,
   const std::vector<int64_t> causes_ns(path.causes_ns.begin(), path.causes_ns.end());
   for (const uint32_t cause : order_by(causes_ns, std::negate())) {
     if (causes_ns[cause] != 0) {
-      report.line(fmt::format("  {:<13} {:>8} {:>7}", kNames.at(cause),
+      report.line(fmt::format("  {:<13} {:>8} {:>7}", kPathNames.at(cause),
                               show_duration(causes_ns[cause]),
                               show_percent(causes_ns[cause], length_ns)));
     }
@@ -41,8 +41,8 @@ void print(const shim::Report& report, const Scene& scene, const Path& path,
   std::vector<Cells> table{{"on the path", "cause", "times", "time", "share"}};
   for (const auto& [label, share] : first_rows(rows, most_rows)) {
     table.push_back({(label.is_before ? "before " : "") + show_kernel(label.name),
-                     kNames.at(label.cause), show_count(share.count), show_duration(share.time_ns),
-                     show_percent(share.time_ns, length_ns)});
+                     kPathNames.at(label.cause), show_count(share.count),
+                     show_duration(share.time_ns), show_percent(share.time_ns, length_ns)});
   }
   print_rows(report, table, rows.size(), 2);
 }
@@ -53,14 +53,14 @@ void add_path(const shim::Report& report, const Path& path, std::span<const Row>
   report.add("end_ns", path.time.end_ns);
   report.add("length_ns", path.time.length_ns() - path.sync_ns);
   for (size_t cause = 0; cause < Path::kCauses; ++cause) {
-    report.add(kKeys.at(cause), path.causes_ns.at(cause));
+    report.add(kPathKeys.at(cause), path.causes_ns.at(cause));
   }
   report.add("sync_edges", path.sync_edges);
   report.add("sync_ns", path.sync_ns);
   report.add("inferred_edges", path.inferred_edges);
   add_rows(report, "names", rows, [&](const Row& row) {
     report.add("name", std::string(row.first.is_before ? "before " : "") + row.first.name);
-    report.add("cause", kNames.at(row.first.cause));
+    report.add("cause", kPathNames.at(row.first.cause));
     report.add("count", row.second.count);
     report.add("time_ns", row.second.time_ns);
   });

@@ -16,7 +16,7 @@ struct Range {
   Spread runs;
 };
 
-std::vector<Range> measure(const Scene& scene) {
+std::vector<Range> measure_ranges(const Scene& scene) {
   const std::vector<RangeRun>& runs = scene.calls.range_runs();
   std::vector<Coverage> of_runs(runs.size());
   std::unordered_map<const char*, Range> by_name;
@@ -53,7 +53,7 @@ void report_ranges(const shim::Report& report, const Scene& scene, size_t most_r
   if (!scene.commands.has_calls()) {
     print_title(report, scene, "device time by range", explain_no_calls(scene));
   }
-  const std::vector<Range> ranges = measure(scene);
+  const std::vector<Range> ranges = measure_ranges(scene);
   std::vector<Cells> table{
       {scene.is_simulated() ? "device time by range (simulated)" : "device time by range", "runs",
        "launches", "active", "p50", "p90", "p99", "max"}};

@@ -42,7 +42,7 @@ std::string show_kernel(std::string_view name) {
   }
   std::string plain = unqualified(name, kMostBytes);
   if (plain.size() > kMostBytes) {
-    plain.replace(common::first_bytes(plain, kMostBytes - 3).size(), std::string::npos, "...");
+    plain.replace(shim::first_bytes(plain, kMostBytes - 3).size(), std::string::npos, "...");
   }
   return plain.empty() ? shortened(name) : plain;
 }

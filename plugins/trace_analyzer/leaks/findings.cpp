@@ -1,15 +1,15 @@
 #include "leaks/findings.hpp"
 
 #include <algorithm>
+#include <shim/support/text.hpp>
 
-#include "common/text.hpp"
 #include "tools/frames.hpp"
 
 namespace trace_analyzer::leaks {
 namespace {
 
 std::string_view module_name(const shim_frame& frame) {
-  return frame.module != nullptr ? common::file_name_of(frame.module->path) : "?";
+  return frame.module != nullptr ? shim::file_name_of(frame.module->path) : "?";
 }
 
 bool is_in_runtime(const shim_frame& frame) {

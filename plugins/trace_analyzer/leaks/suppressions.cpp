@@ -6,8 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
-
-#include "common/text.hpp"
+#include <shim/support/text.hpp>
 
 namespace trace_analyzer::leaks {
 namespace {
@@ -105,7 +104,7 @@ void Suppressions::read_file(const std::string& path, std::vector<std::string>& 
     return;
   }
   const std::string text(std::istreambuf_iterator<char>(file), {});
-  std::string_view rest = common::without_byte_order_mark(text);
+  std::string_view rest = shim::without_byte_order_mark(text);
   for (size_t number = 1, mistakes = 0; !rest.empty(); ++number) {
     std::string_view line = take_line(rest);
     if (line.find('\0') != std::string_view::npos) {

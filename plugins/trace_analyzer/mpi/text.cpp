@@ -15,7 +15,7 @@ constexpr size_t kMostWarnings = 6;
 
 std::string program_of(const Job& job) {
   const std::string_view command = job.ranks.front().process->command;
-  return shortened(common::file_name_of(command.substr(0, command.find(' '))));
+  return shortened(shim::file_name_of(command.substr(0, command.find(' '))));
 }
 
 void print_heading(const shim::Report& report, Jobs jobs, size_t index) {

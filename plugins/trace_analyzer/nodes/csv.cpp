@@ -1,7 +1,7 @@
 // The per-node table as CSV, spelled as the Gaudi analyzer does.
 #include <fstream>
+#include <shim/support/text.hpp>
 
-#include "common/text.hpp"
 #include "nodes/columns.hpp"
 #include "nodes/files.hpp"
 
@@ -16,7 +16,7 @@ std::string csv_cell(const Cell& cell, const NodeColumn& column) {
     return fraction->text();
   }
   const auto* text = std::get_if<std::string>(&cell);
-  return text != nullptr ? common::csv_cell(*text) : column.missing;
+  return text != nullptr ? shim::csv_cell(*text) : column.missing;
 }
 
 }  // namespace

@@ -2,7 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "common/files.hpp"
+#include <shim/support/files.hpp>
+
 #include "nodes/report.hpp"
 #include "tools/json_rows.hpp"
 #include "tools/units.hpp"
@@ -28,6 +29,13 @@ void make_folder_of(const std::filesystem::path& path) {
 }
 
 }  // namespace
+
+#if !SHIM_WITH_XLSXWRITER
+void write_nodes_xlsx(const std::string& /*path*/, std::span<const NodeRow> /*rows*/,
+                      int64_t /*origin_ns*/) {
+  throw std::runtime_error("Shim was built without libxlsxwriter, which this format needs");
+}
+#endif
 
 NodeOutputs::NodeOutputs(const shim::Host& host)
     : host_(host),
@@ -98,7 +106,7 @@ void NodeOutputs::write(const shim::Report& report, std::span<const File> files,
   std::string first_failure;
   for (const File& file : files) {
     try {
-      common::write_whole_file(file.target.name, [&](const std::filesystem::path& draft) {
+      shim::write_whole_file(file.target.name, [&](const std::filesystem::path& draft) {
         make_folder_of(draft);
         file.target.write(draft, file.rows, origin_ns);
       });
@@ -112,7 +120,7 @@ void NodeOutputs::write(const shim::Report& report, std::span<const File> files,
       report.line("");
     }
     report.line(
-        fmt::format("{:<10}{}", index == 0 ? "Nodes:" : "", common::short_path(written[index])));
+        fmt::format("{:<10}{}", index == 0 ? "Nodes:" : "", shim::short_path(written[index])));
   }
   if (written.size() > kMostFilesNamed) {
     report.line(fmt::format("{:<10}and {}", "",

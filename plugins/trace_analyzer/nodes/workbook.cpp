@@ -4,8 +4,8 @@
 
 #include <array>
 #include <fstream>
+#include <shim/support/text.hpp>
 
-#include "common/text.hpp"
 #include "device/operations.hpp"
 #include "nodes/columns.hpp"
 #include "nodes/files.hpp"
@@ -32,7 +32,7 @@ Made* made(Made* pointer) {
 }
 
 std::string cell_text(std::string_view bytes) {
-  std::string text = common::valid_utf8(bytes.substr(0, kLongestText - 1));
+  std::string text = shim::valid_utf8(bytes.substr(0, kLongestText - 1));
   // XML has no way to hold U+FFFE and U+FFFF, so they become U+FFFD.
   for (size_t at = text.find("\xEF\xBF"); at != text.npos; at = text.find("\xEF\xBF", at + 3)) {
     if (text[at + 2] == '\xBE' || text[at + 2] == '\xBF') {

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <shim/support/text.hpp>
 
-#include "common/text.hpp"
 #include "samples/paths.hpp"
 
 namespace trace_analyzer::samples {
@@ -197,13 +197,12 @@ Place Place::of(const shim_frame* frame) {
   if (frame == nullptr) {
     return {"(no stack)", "", "", 0};
   }
-  return {frame->function,
-          frame->module != nullptr ? common::file_name_of(frame->module->path) : "", frame->file,
-          frame->line};
+  return {frame->function, frame->module != nullptr ? shim::file_name_of(frame->module->path) : "",
+          frame->file, frame->line};
 }
 
 std::string Place::file_and_line() const {
-  return line == 0 ? "" : fmt::format("{}:{}", common::file_name_of(file), line);
+  return line == 0 ? "" : fmt::format("{}:{}", shim::file_name_of(file), line);
 }
 
 Hotspots::Hotspots(const Tally& tally) : code(tally) {

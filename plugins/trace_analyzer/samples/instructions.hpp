@@ -3,19 +3,11 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
+#include <shim/support/instruction.hpp>
 
 namespace trace_analyzer::samples {
 
-struct Instruction {
-  enum class Work : uint8_t { kOther, kScalarFloat, kVector, kPause, kCall };
-
-  Work work = Work::kOther;
-  uint16_t vector_bits = 0;
-  // Where it may go on; neither after a return or a jump to a computed address.
-  std::optional<uint64_t> next;
-  std::optional<uint64_t> target;
-};
+using shim::Instruction;
 
 class Instructions {
  public:

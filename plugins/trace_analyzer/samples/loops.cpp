@@ -1,6 +1,7 @@
 #include "samples/loops.hpp"
 
 #include <algorithm>
+#include <shim/arch/cpu.hpp>
 #include <unordered_map>
 
 #include "samples/instructions.hpp"
@@ -16,7 +17,6 @@ constexpr size_t kMostAddresses = 2'000;
 constexpr size_t kMostInstructionsSearched = 1'000;
 
 constexpr size_t kLongestSpinLoop = 48;
-constexpr uint64_t kPauseBytes = 2;
 
 // Empty if there is none.
 Addresses shortest_cycle(Instructions& code, uint64_t start) {
@@ -96,7 +96,7 @@ void Loops::read_module(const shim_module& module, const Addresses& addresses) {
   std::set<std::pair<uint64_t, uint64_t>> counted;
   for (const uint64_t sampled : addresses) {
     const Addresses cycle = shortest_cycle(*code, sampled);
-    if (is_pause(sampled - kPauseBytes) ||
+    if (is_pause(sampled - shim::arch::kPauseBytes) ||
         (cycle.size() <= kLongestSpinLoop && std::ranges::any_of(cycle, is_pause))) {
       spinning_.insert({&module, sampled});
     }

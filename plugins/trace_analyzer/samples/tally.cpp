@@ -3,8 +3,8 @@
 #include <shim/samples.h>
 
 #include <algorithm>
+#include <shim/support/text.hpp>
 
-#include "common/text.hpp"
 #include "tools/sums.hpp"
 
 namespace trace_analyzer::samples {
@@ -20,7 +20,7 @@ bool is_in_shim(const shim_event& sample) {
   const std::string_view path =
       sample.stack != nullptr && sample.stack->module != nullptr ? sample.stack->module->path : "";
   return shim::number_attribute(sample, SHIM_KEY_IN_SHIM) != 0 ||
-         common::file_name_of(path).starts_with("libshim");
+         shim::file_name_of(path).starts_with("libshim");
 }
 
 }  // namespace

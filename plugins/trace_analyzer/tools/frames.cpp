@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <shim/samples.h>
 
-#include "common/text.hpp"
+#include <shim/support/text.hpp>
 
 namespace trace_analyzer {
 
@@ -23,9 +23,9 @@ const shim_frame& own_frame(const shim_frame& stack) {
 
 std::string show_place(const shim_frame& frame) {
   if (frame.line != 0) {
-    return fmt::format("{}:{}", common::file_name_of(frame.file), frame.line);
+    return fmt::format("{}:{}", shim::file_name_of(frame.file), frame.line);
   }
-  return std::string(frame.module != nullptr ? common::file_name_of(frame.module->path) : "");
+  return std::string(frame.module != nullptr ? shim::file_name_of(frame.module->path) : "");
 }
 
 }  // namespace trace_analyzer

@@ -2,9 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <shim/support/scratch.hpp>
 #include <vector>
-
-#include "tools/spill_file.hpp"
 
 namespace trace_analyzer {
 
@@ -29,7 +28,7 @@ class Groups {
     for (Shard& shard : shards_) {
       std::vector<Item> items = std::move(shard.newest);
       items.reserve(items.size() + shard.blocks.size() * kBlockItems);
-      for (const int64_t offset : shard.blocks) {
+      for (const uint64_t offset : shard.blocks) {
         items.resize(items.size() + kBlockItems);
         file_.read(offset, std::as_writable_bytes(std::span(items).last(kBlockItems)));
       }
@@ -51,11 +50,11 @@ class Groups {
 
   struct Shard {
     std::vector<Item> newest;
-    std::vector<int64_t> blocks;  // in the file
+    std::vector<uint64_t> blocks;  // in the file
   };
 
   std::vector<Shard> shards_;
-  SpillFile file_;
+  shim::ScratchFile file_;
 };
 
 }  // namespace trace_analyzer

@@ -3,23 +3,25 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <shim/support/text_table.hpp>
 
 namespace trace_analyzer {
 
 void print_table(const shim::Report& report, const std::vector<Cells>& table, size_t name_columns) {
-  Cells lines(table.size());
+  std::vector<Cells> filled(table.size());
+  size_t names = 0;
   for (size_t column = 0; column < table.front().size(); ++column) {
-    size_t width = 0;
-    for (const Cells& cells : std::span(table).subspan(1)) {
-      width = std::max(width, cells[column].size());
+    if (std::ranges::all_of(std::span(table).subspan(1),
+                            [column](const Cells& cells) { return cells[column].empty(); })) {
+      continue;
     }
-    for (size_t row = 0; width > 0 && row < table.size(); ++row) {
-      lines[row] += fmt::format(fmt::runtime(column < name_columns ? "{:<{}}  " : "{:>{}}  "),
-                                table[row][column], std::max(width, table.front()[column].size()));
+    names += column < name_columns ? 1 : 0;
+    for (size_t row = 0; row < table.size(); ++row) {
+      filled[row].push_back(table[row][column]);
     }
   }
-  for (const std::string& line : lines) {
-    report.line(line.substr(0, line.find_last_not_of(' ') + 1));
+  for (const std::string& line : shim::aligned_lines(filled, {.first_figure = names})) {
+    report.line(line);
   }
 }
 

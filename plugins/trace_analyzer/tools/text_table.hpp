@@ -2,12 +2,11 @@
 #pragma once
 
 #include <shim/run.hpp>
-
-#include "common/text.hpp"
+#include <shim/support/text.hpp>
 
 namespace trace_analyzer {
 
-using common::shortened;
+using shim::shortened;
 
 using Cells = std::vector<std::string>;
 

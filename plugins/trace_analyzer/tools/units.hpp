@@ -1,14 +1,14 @@
 // Every analysis writes numbers, and as `diff` and `check` do.
 #pragma once
 
-#include "common/units.hpp"
+#include <shim/support/units.hpp>
 
 namespace trace_analyzer {
 
-using common::count_of;
-using common::show_bytes;
-using common::show_count;
-using common::show_duration;
-using common::show_percent;
+using shim::count_of;
+using shim::show_bytes;
+using shim::show_count;
+using shim::show_duration;
+using shim::show_percent;
 
 }  // namespace trace_analyzer

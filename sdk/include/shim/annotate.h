@@ -26,7 +26,7 @@ static inline bool shim_is_counter(const shim_function* function) {
 }
 
 static inline const shim_source_host* shim_annotation_host(void) {
-#ifdef SHIM_NO_ANNOTATIONS
+#if defined(SHIM_NO_ANNOTATIONS) || !defined(__x86_64__) /* Shim runs on no other processor */
   return NULL;
 #else
   /* A weak symbol, read through the GOT: in a program that is not position-independent, the

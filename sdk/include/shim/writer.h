@@ -75,13 +75,23 @@ typedef struct shim_capture {
   void (*warn)(const shim_host* host, const char* message);
 } shim_capture;
 
-static inline uint64_t shim_read_clock(uint32_t clock) {
-  if (SHIM_UNLIKELY(clock != SHIM_CLOCK_COUNTER)) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
-  }
+static inline uint64_t shim_read_monotonic_ns(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+}
+
+static inline uint64_t shim_read_counter(void) {
+#ifdef __x86_64__
   return __builtin_ia32_rdtsc();
+#else
+  return shim_read_monotonic_ns();
+#endif
+}
+
+static inline uint64_t shim_read_clock(uint32_t clock) {
+  return SHIM_UNLIKELY(clock != SHIM_CLOCK_COUNTER) ? shim_read_monotonic_ns()
+                                                    : shim_read_counter();
 }
 
 static inline uint64_t shim_now(const shim_writer* writer) {
@@ -162,7 +172,7 @@ static inline bool shim_write_call_begin(shim_writer* writer, uint32_t function_
                                          shim_slot* slot) {
   if (!SHIM_UNLIKELY(writer->next + SHIM_CALL_ROOM > writer->end ||
                      writer->clock != SHIM_CLOCK_COUNTER)) {
-    const uint64_t now = __builtin_ia32_rdtsc();
+    const uint64_t now = shim_read_counter();
     const uint64_t gap = now - writer->last_ticks;
     if (!SHIM_UNLIKELY(gap >> SHIM_CALL_TICK_BITS)) {
       shim_append_call(writer, function_id, slot, now, gap);

@@ -1,8 +1,8 @@
 // shim_gui, which become_server() starts.
 #include <cstdlib>
 
+#include "console/output.hpp"
 #include "gui/requests.hpp"
-#include "output.hpp"
 #include "server.hpp"
 
 namespace shim::gui {

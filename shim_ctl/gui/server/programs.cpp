@@ -10,8 +10,8 @@
 #include <thread>
 
 #include "base/environment.hpp"
+#include "console/output.hpp"
 #include "gui/requests.hpp"
-#include "output.hpp"
 
 namespace shim::gui {
 namespace {

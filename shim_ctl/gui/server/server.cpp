@@ -3,8 +3,8 @@
 #include <httplib.h>
 #include <sys/random.h>
 
+#include "console/page_files.hpp"
 #include "gui/requests.hpp"
-#include "page_files.hpp"
 
 namespace shim::gui {
 namespace {

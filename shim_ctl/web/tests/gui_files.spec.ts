@@ -190,7 +190,7 @@ test("when the server stops, the work can be downloaded", async ({ page, gui }) 
 
 test("a file that the vendor's tool wrote keeps its meaning", async ({ gui }) => {
   const source = join(sourceDirectory, "../shared/data/configs/01-tool-written-nics-gaudi3.json");
-  test.skip(!existsSync(source), "needs ../shared");
+  test.skip(!existsSync(source), "there is no folder ../shared");
   const meaning = () => [
     gui.ctl("chain", "-c", FILE),
     ...["GeneralSettings", "HostProfiler", "HwTrace"].map((name) => gui.stored(name)),

@@ -139,7 +139,7 @@ test("simulated figures are labelled, and the theme follows the system", async (
 
 test("a PyTorch trace has every device section, and fits a small laptop", async ({ page, box }) => {
   const input = `${sourceDirectory}/../shared/data/traces/alexnet.json.gz`;
-  test.skip(!existsSync(input), "needs ../shared");
+  test.skip(!existsSync(input), "there is no folder ../shared");
   await page.setViewportSize({ width: 1024, height: 640 });
   await box.open(input);
   const { device } = box.json(input);

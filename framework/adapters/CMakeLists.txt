@@ -1,0 +1,70 @@
+function(shim_ship_adapter name)
+  shim_add_adapter(${name} OVERLAY ${name}/overlay.json ${ARGN})
+  cmake_parse_arguments(arg "" VARIANT "" ${ARGN})
+  if(arg_VARIANT)
+    string(APPEND name _${arg_VARIANT})
+  endif()
+  shim_place(shim_${name} lib/shim/adapters)
+  set_property(GLOBAL APPEND PROPERTY SHIM_APIS ${name})
+endfunction()
+
+function(shim_ship_written_adapter name)
+  shim_sources_of(sources ${name})
+  shim_add_written_adapter(${name} SOURCES ${sources} ${ARGN})
+  target_include_directories(shim_${name} PRIVATE ..)
+  target_link_libraries(shim_${name} PRIVATE Shim::support)
+  shim_place(shim_${name} lib/shim/adapters)
+endfunction()
+
+shim_ship_adapter(posix DEPENDS posix/posix_functions.h)
+shim_ship_adapter(allocator DEPENDS allocator/allocator_functions.h)
+
+get_target_property(synapse_folder synapse_headers INTERFACE_INCLUDE_DIRECTORIES)
+file(GLOB synapse_headers ${synapse_folder}/* synapse/*.h)
+shim_ship_adapter(synapse INCLUDE_DIRECTORIES ${synapse_folder} DEPENDS ${synapse_headers})
+
+if(OpenCL_INCLUDE_DIR)
+  shim_ship_adapter(opencl SOURCES opencl/companion.c INCLUDE_DIRECTORIES ${OpenCL_INCLUDE_DIR})
+else()
+  message(STATUS "Shim: leaving out the OpenCL adapter, as its headers were not found")
+endif()
+
+if(TARGET CUDA::cupti)
+  include(cuda/adapter.cmake)
+else()
+  message(STATUS "Shim: leaving out CUDA, as no toolkit of version 12 or later with CUPTI was found")
+endif()
+
+shim_ship_written_adapter(pthread LIBRARIES libc.so.6 ONLY_ON_REQUEST)
+
+# The libraries are those from before Kokkos 3.7.
+shim_ship_written_adapter(kokkos VARIABLES KOKKOS_TOOLS_LIBS KOKKOS_PROFILE_LIBRARY EXPORTS kokkosp_*
+  LIBRARIES libkokkoscore.so.3.[0-6] libtrilinos_kokkoscore.so.1[23]*)
+
+if(SHIM_OMPT_HEADER)
+  shim_ship_written_adapter(openmp VARIABLES OMP_TOOL_LIBRARIES EXPORTS ompt_start_tool
+    LIBRARIES libgomp.so* libgomp-*.so*)
+  # It lies among clang's own headers, which another compiler must not find.
+  configure_file(${SHIM_OMPT_HEADER} ompt/omp-tools.h COPYONLY)
+  target_include_directories(shim_openmp SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/ompt)
+  target_link_libraries(shim_openmp PRIVATE shim_runtime_redirect)
+else()
+  message(STATUS "Shim: leaving out the OpenMP adapter, as omp-tools.h was not found")
+endif()
+
+if(SHIM_NVTX_INCLUDE_DIR)
+  shim_ship_written_adapter(nvtx VARIABLES NVTX_INJECTION64_PATH EXPORTS InitializeInjectionNvtx2)
+  target_include_directories(shim_nvtx SYSTEM PRIVATE ${SHIM_NVTX_INCLUDE_DIR} ${SHIM_UTF8_INCLUDE_DIR})
+else()
+  message(STATUS "Shim: leaving out the NVTX adapter, as nvtx3/nvToolsExt.h was not found")
+endif()
+
+shim_sources_of(mpi_companion mpi)
+foreach(mpi openmpi mpich)
+  if(SHIM_${mpi}_FOUND)
+    shim_ship_adapter(mpi VARIANT ${mpi} SOURCES ${mpi_companion}
+      INCLUDE_DIRECTORIES ${SHIM_${mpi}_INCLUDE_DIRS})
+  else()
+    message(STATUS "Shim: leaving out the MPI adapter for ${mpi}, as pkg-config does not find it")
+  endif()
+endforeach()

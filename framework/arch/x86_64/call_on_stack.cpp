@@ -1,0 +1,20 @@
+#include "arch/signals.hpp"
+
+__asm__(
+    ".pushsection .text\n"
+    ".globl shim_call_on_stack\n"
+    ".hidden shim_call_on_stack\n"
+    "shim_call_on_stack:\n"
+    ".cfi_startproc\n"
+    "push %rbp\n"
+    ".cfi_adjust_cfa_offset 8\n"
+    ".cfi_rel_offset %rbp, 0\n"
+    "mov %rsp, %rbp\n"
+    ".cfi_def_cfa_register %rbp\n"
+    "mov %rdx, %rsp\n"
+    "call *%rsi\n"
+    "leave\n"
+    ".cfi_def_cfa %rsp, 8\n"
+    "ret\n"
+    ".cfi_endproc\n"
+    ".popsection");

@@ -1,0 +1,110 @@
+#include "capture/reader/capture_index.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace shim::capture {
+namespace {
+
+bool is_sound(const ChunkHeader& header) {
+  return header.magic == kChunkMagic && header.bytes != 0 && header.bytes % kBlockBytes == 0 &&
+         header.bytes <= kLargestChunkBytes;
+}
+
+void add_running(std::span<const ThreadStatus> statuses, std::vector<ThreadStatus>& running) {
+  std::ranges::copy_if(statuses, std::back_inserter(running),
+                       [](const ThreadStatus& status) { return status.running.instance != 0; });
+}
+
+}  // namespace
+
+CaptureIndex::CaptureIndex(Path file_path) : path(std::move(file_path)) {
+  const File file = File::open(path);
+  const bool is_whole = file.read_at(0, &header, sizeof header);
+  const uint64_t size = file.size();  // afterwards, as it may be growing
+  const uint64_t stated_size = uint64_t{header.blocks} * kBlockBytes;
+  if (header.magic != kFileMagic) {
+    throw Error("{}: not a Shim capture{}", path.string(),
+                header.magic == decltype(header.magic){} ? ", or one that was never begun" : "");
+  }
+  if (!is_whole) {
+    throw Error("{}: cut short within its header, at byte {}", path.string(), size);
+  }
+  if (header.version != kVersion) {
+    throw Error("{}: capture format {}, but this Shim reads format {}", path.string(),
+                header.version, kVersion);
+  }
+  add_running(header.threads, threads_in_hooks);
+
+  ChunkHeader chunk{};
+  for (uint64_t offset = sizeof header;
+       offset + sizeof chunk <= size && file.read_at(offset, &chunk, sizeof chunk);) {
+    if (!is_sound(chunk)) {
+      // Zeros at the end are a chunk whose process was killed while adding it.
+      damaged_bytes += chunk.magic == 0 && offset >= stated_size ? 0 : kBlockBytes;
+      offset += kBlockBytes;
+      continue;
+    }
+    const ChunkPlace place{offset,
+                           static_cast<uint32_t>(std::min<uint64_t>(chunk.bytes, size - offset))};
+    is_cut_short = is_cut_short || place.bytes < chunk.bytes;
+    if (StatusChunk statuses{};
+        chunk.kind == kThreadStatuses && file.read_at(offset, &statuses, sizeof statuses)) {
+      add_running(statuses.threads, threads_in_hooks);
+    } else if (chunk.kind == kDefinitions) {
+      definitions.push_back(place);
+    } else if (chunk.kind == kEvents) {
+      streams[chunk.stream].push_back(place);
+    }
+    first_chunk_anchor = first_chunk_anchor.ticks == 0 ? chunk.anchor : first_chunk_anchor;
+    last_chunk_anchor = chunk.anchor;
+    offset += chunk.bytes;
+  }
+  is_cut_short = is_cut_short || size % kBlockBytes != 0 || size < stated_size;
+}
+
+bool CaptureIndex::is_being_written() const {
+  try {
+    return header.exit.ticks == 0 && is_present(format("/proc/{}", header.pid)) &&
+           File::open(format("/proc/{}/maps", header.pid))
+                   .read_all(SIZE_MAX)
+                   .find(std::filesystem::weakly_canonical(path).string() + "\n") !=
+               std::string::npos;
+  } catch (const Error&) {
+    return false;  // another user's, or gone just now
+  }
+}
+
+void ChunkBuffer::load(const File& file, ChunkPlace place) {
+  content_.resize(place.bytes / sizeof(uint64_t));
+  if (!file.read_at(place.offset, content_.data(), content_.size() * sizeof(uint64_t))) {
+    std::ranges::fill(content_, 0);
+  }
+  std::memcpy(&header_, content_.data(), sizeof header_);
+}
+
+std::span<const uint64_t> ChunkBuffer::words() const {
+  return std::span(content_).subspan(sizeof header_ / sizeof(uint64_t));
+}
+
+Record Record::take(std::span<const uint64_t>& words) {
+  const uint64_t first = words.front();
+  Record record{static_cast<uint16_t>(first),
+                static_cast<uint16_t>(first >> 16),
+                static_cast<uint32_t>(first >> 32),
+                {}};
+  const size_t body_words = record.code >= SHIM_FIRST_RECORD_WITH_BODY ? record.a : 0;
+  if (body_words < words.size()) {
+    record.body = words.subspan(1, body_words);
+  }
+  words = words.subspan(std::min(1 + body_words, words.size()));
+  return record;
+}
+
+std::string_view Record::text() const {
+  const std::string_view padded(reinterpret_cast<const char*>(body.data()), body.size_bytes());
+  return padded.substr(0, padded.find_last_not_of('\0') + 1);
+}
+
+}  // namespace shim::capture

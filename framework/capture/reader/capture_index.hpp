@@ -1,0 +1,67 @@
+// What a capture file holds and where, from its headers alone.
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "base/files.hpp"
+#include "capture/format/clock.hpp"
+
+namespace shim::capture {
+
+struct ChunkPlace {
+  uint64_t offset;
+  uint32_t bytes;  // less than its header says, if the file is cut short
+};
+
+struct CaptureIndex {
+  // Throws an Error if it is not a capture, or is of a later version.
+  explicit CaptureIndex(Path file);
+
+  // Whether its process is alive on this machine, has not called exit, and has it mapped.
+  bool is_being_written() const;
+
+  Path path;
+  FileHeader header{};
+  std::vector<ChunkPlace> definitions;
+  std::map<uint32_t, std::vector<ChunkPlace>> streams;
+  std::vector<ThreadStatus> threads_in_hooks;
+  Anchor first_chunk_anchor{};
+  Anchor last_chunk_anchor{};
+  uint64_t damaged_bytes = 0;
+  bool is_cut_short = false;
+};
+
+// One chunk at a time, read rather than mapped so that memory stays bounded.
+class ChunkBuffer {
+ public:
+  void load(const File& file, ChunkPlace place);
+
+  const ChunkHeader& header() const { return header_; }
+  std::span<const uint64_t> words() const;
+
+ private:
+  ChunkHeader header_{};
+  std::vector<uint64_t> content_;
+};
+
+// A record that is not a call.
+struct Record {
+  uint16_t code;
+  uint16_t a;
+  uint32_t b;
+  std::span<const uint64_t> body;
+
+  // Takes the record that `words` begins with. Its body is empty if it runs past the end.
+  static Record take(std::span<const uint64_t>& words);
+
+  // The body without its padding.
+  std::string_view text() const;
+};
+
+template <size_t Size>
+std::string_view text_of(const std::array<char, Size>& field) {
+  return {field.data(), strnlen(field.data(), Size)};
+}
+
+}  // namespace shim::capture

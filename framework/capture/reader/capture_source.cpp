@@ -1,0 +1,266 @@
+#include "capture/reader/capture_source.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "base/progress.hpp"
+#include "capture/format/format.hpp"
+#include "capture/reader/clock_alignment.hpp"
+#include "capture/reader/stream_decoder.hpp"
+
+namespace shim {
+namespace {
+
+using capture::bounded_date;
+using capture::text_of;
+
+class CaptureSource : public EventSource {
+ public:
+  CaptureSource(const RunFolder& folder, RunFacts& facts, std::unique_ptr<Symbolizer> symbolizer);
+
+  bool read(EventVisitor visit) override {
+    Progress progress("Reading the run", event_bytes());
+    const bool is_whole = std::ranges::all_of(
+        captures_, [&](Capture& capture) { return read_capture(capture, visit, progress); });
+    stacks_.end_pass();
+    return is_whole;
+  }
+
+  std::optional<uint64_t> timed_events() const override {
+    uint64_t sum = 0;
+    for (const Capture& capture : captures_) {
+      if (!capture.timed_events) {
+        return std::nullopt;
+      }
+      sum += *capture.timed_events;
+    }
+    return sum;
+  }
+
+  Path capture_of(const shim_process& process) const override {
+    return process.index < captures_.size() ? captures_[process.index].index.path : Path();
+  }
+
+ private:
+  struct Capture {
+    capture::CaptureIndex index;
+    capture::ClockFit* clock = nullptr;
+    const shim_process* process = nullptr;
+    std::optional<uint64_t> timed_events = std::nullopt;
+  };
+
+  void fit_clocks();
+  void align_clocks();
+  int64_t last_seen_ns(const Capture& capture) const;
+  void describe_trouble(const Capture& capture, const capture::Definitions& definitions);
+  uint64_t event_bytes() const;
+  bool read_capture(Capture& capture, EventVisitor visit, Progress& progress);
+
+  RunFacts& facts_;
+  StackTable stacks_;
+  Json launched_;
+  std::vector<Capture> captures_;  // by process
+  std::map<std::string, capture::ClockFit> clocks_;
+};
+
+CaptureSource::CaptureSource(const RunFolder& folder, RunFacts& facts,
+                             std::unique_ptr<Symbolizer> symbolizer)
+    : facts_(facts),
+      stacks_(facts.tables, std::move(symbolizer)),
+      launched_(folder.manifest["launched"]) {
+  for (const Path& path : folder.captures) {
+    try {
+      captures_.push_back({capture::CaptureIndex(path)});
+    } catch (const Error& error) {
+      // A run may have been killed while its only process was writing the header.
+      if (std::error_code gone; folder.captures.size() == 1 &&
+                                (!folder.manifest.has("plan") ||
+                                 std::filesystem::file_size(path, gone) > capture::kBlockBytes)) {
+        throw;
+      }
+      facts_.warn(error.what());
+    }
+  }
+  std::sort(captures_.begin(), captures_.end(), [](const Capture& left, const Capture& right) {
+    return left.index.first_chunk_anchor.unix_ns < right.index.first_chunk_anchor.unix_ns;
+  });
+  size_t running_processes = 0;
+  for (Capture& capture : captures_) {
+    const capture::FileHeader& header = capture.index.header;
+    capture.process = facts_.tables.add_process(header.pid, header.parent_pid,
+                                                text_of(header.host_name), text_of(header.command));
+    facts_.lost_events += header.lost_events;
+    running_processes += capture.index.is_being_written() ? 1U : 0U;
+  }
+  facts_.is_still_growing = running_processes > 0;
+  if (facts_.is_still_growing) {
+    facts_.warn(format("the run is not over: {} of its processes still record", running_processes));
+  }
+  facts_.is_dated = !folder.manifest[kUndatedKey].boolean();
+  fit_clocks();
+  for (const Capture& capture : captures_) {
+    describe_trouble(capture, {capture.index, File::open(capture.index.path), facts_.tables,
+                               stacks_, capture.process});
+  }
+  if (clocks_.size() > 1) {
+    align_clocks();
+  }
+  for (const Capture& capture : captures_) {
+    facts_.to_ns = std::max(facts_.to_ns, last_seen_ns(capture));
+  }
+}
+
+void CaptureSource::fit_clocks() {
+  for (Capture& capture : captures_) {
+    const capture::FileHeader& header = capture.index.header;
+    capture.clock = &clocks_[format("{} {} {}", text_of(header.host_name), text_of(header.boot_id),
+                                    header.clock)];
+    for (const capture::Anchor& anchor :
+         {header.start, capture.index.last_chunk_anchor, header.exit}) {
+      capture.clock->add(anchor);
+    }
+  }
+  facts_.start_unix_ns = clocks_.empty() ? 0 : INT64_MAX;
+  for (const auto& [name, clock] : clocks_) {
+    facts_.start_unix_ns = std::min(facts_.start_unix_ns, clock.earliest_unix_ns());
+  }
+  for (auto& [name, clock] : clocks_) {
+    clock.set_origin(facts_.start_unix_ns);
+  }
+}
+
+void CaptureSource::align_clocks() {
+  // Where ranks ran comes first, so that a launcher's host is no reference and adds no doubt.
+  std::vector<capture::ClockFit*> clocks;
+  std::vector<size_t> clock_of_process(captures_.size());
+  size_t clocks_of_ranks = 0;
+  for (const bool are_ranks : {true, false}) {
+    clocks_of_ranks = clocks.size();
+    for (const Capture& capture : captures_) {
+      if ((capture.process->rank >= 0) == are_ranks) {
+        const auto place = std::ranges::find(clocks, capture.clock);
+        clock_of_process[capture.process->index] = static_cast<size_t>(place - clocks.begin());
+        if (place == clocks.end()) {
+          clocks.push_back(capture.clock);
+        }
+      }
+    }
+  }
+  ClockAlignment alignment;
+  auto add = [&](const shim_event& event) {
+    alignment.add(event, clock_of_process[event.track->process->index]);
+  };
+  read({[](void* data, const shim_event* event) {
+          return (*static_cast<decltype(add)*>(data))(*event), true;
+        },
+        &add});
+  const std::vector<ClockCorrection> corrections = alignment.solve(clocks.size(), 0);
+  int64_t earliest_ns = INT64_MAX;
+  for (size_t index = 0; index < clocks.size(); ++index) {
+    clocks[index]->correct(corrections[index].offset_ns, corrections[index].drift);
+    earliest_ns = std::min(earliest_ns, clocks[index]->earliest_ns());
+  }
+  for (capture::ClockFit* clock : clocks) {
+    clock->correct(-static_cast<double>(earliest_ns), 0);
+  }
+  facts_.start_unix_ns = bounded_date(facts_.start_unix_ns + bounded_date(earliest_ns));
+  facts_.clock_count = static_cast<uint32_t>(clocks_of_ranks > 0 ? clocks_of_ranks : clocks.size());
+  for (const ClockCorrection& correction : std::span(corrections).first(facts_.clock_count)) {
+    facts_.clock_error_ns =
+        correction.error_ns && facts_.clock_error_ns >= 0
+            ? std::max<int64_t>(facts_.clock_error_ns, std::llround(*correction.error_ns))
+            : -1;
+  }
+}
+
+int64_t CaptureSource::last_seen_ns(const Capture& capture) const {
+  const capture::FileHeader& header = capture.index.header;
+  if (header.exit.ticks != 0) {
+    return capture.clock->time_ns(header.exit.ticks);
+  }
+  if (launched_["pid"].integer() == header.pid && launched_.has("ended_unix_ns")) {
+    return bounded_date(launched_["ended_unix_ns"].integer()) - facts_.start_unix_ns;
+  }
+  return capture.clock->time_ns(capture.index.last_chunk_anchor.ticks);
+}
+
+void CaptureSource::describe_trouble(const Capture& capture,
+                                     const capture::Definitions& definitions) {
+  const capture::CaptureIndex& index = capture.index;
+  const capture::FileHeader& header = index.header;
+  for (const std::string& warning : definitions.warnings()) {
+    facts_.warn(warning);
+  }
+  if (index.is_cut_short) {
+    facts_.warn(format("{} is cut short, so its last events are missing", index.path.string()));
+  }
+  if (index.damaged_bytes != 0) {
+    facts_.warn(
+        format("{} is damaged; {} bytes were skipped", index.path.string(), index.damaged_bytes));
+  }
+  if (header.first_refusal_ticks != 0) {
+    const bool is_spare = index.path.stem() == Path(capture::kSpareName).stem();
+    facts_.warn(
+        format("process {} {} capture, first at {:.3f} s: {}", header.pid,
+               is_spare ? "and perhaps others could not create a"
+                        : "or a child of it could not extend its",
+               static_cast<double>(capture.clock->time_ns(header.first_refusal_ticks)) / 1e9,
+               header.refusal_errno == 0 ? "it reached GeneralSettings.capture.max_mib"
+                                         : std::strerror(static_cast<int>(header.refusal_errno))));
+  }
+  if (header.exit.ticks == 0 && !index.threads_in_hooks.empty() && !index.is_being_written()) {
+    for (const capture::ThreadStatus& thread : index.threads_in_hooks) {
+      facts_.warn(format("process {} ended while thread {} was in a hook of the plugin {}",
+                         header.pid, thread.thread_id,
+                         definitions.instance(thread.running.instance - 1U)));
+    }
+  }
+}
+
+uint64_t CaptureSource::event_bytes() const {
+  uint64_t bytes = 0;
+  for (const Capture& capture : captures_) {
+    for (const auto& [stream, places] : capture.index.streams) {
+      for (const capture::ChunkPlace& place : places) {
+        bytes += place.bytes;
+      }
+    }
+  }
+  return bytes;
+}
+
+bool CaptureSource::read_capture(Capture& capture, EventVisitor visit, Progress& progress) {
+  const File file = File::open(capture.index.path);
+  capture::Definitions definitions(capture.index, file, facts_.tables, stacks_, capture.process);
+  const capture::DecodeContext context{*capture.clock, definitions,     facts_.tables,
+                                       stacks_,        capture.process, last_seen_ns(capture),
+                                       visit};
+  capture::ChunkBuffer chunk;
+  uint64_t timed_events = 0;
+  for (const auto& [stream, places] : capture.index.streams) {
+    capture::StreamDecoder decoder(context);
+    for (const capture::ChunkPlace& place : places) {
+      chunk.load(file, place);
+      progress.advance(place.bytes);
+      if (!decoder.decode(chunk)) {
+        return false;
+      }
+    }
+    if (!decoder.finish()) {
+      return false;
+    }
+    timed_events += decoder.timed_events();
+  }
+  capture.timed_events = timed_events;
+  return true;
+}
+
+}  // namespace
+
+std::unique_ptr<EventSource> open_captures(const RunFolder& folder, RunFacts& facts,
+                                           std::unique_ptr<Symbolizer> symbolizer) {
+  return std::make_unique<CaptureSource>(folder, facts, std::move(symbolizer));
+}
+
+}  // namespace shim

@@ -1,0 +1,13 @@
+// The events of a run's captures, streamed from the files.
+#pragma once
+
+#include "capture/reader/run_folder.hpp"
+#include "capture/reader/stack_table.hpp"
+
+namespace shim {
+
+// A capture that cannot be read becomes a warning, or an Error if it is the only one.
+std::unique_ptr<EventSource> open_captures(const RunFolder& folder, RunFacts& facts,
+                                           std::unique_ptr<Symbolizer> symbolizer = nullptr);
+
+}  // namespace shim

@@ -1,0 +1,115 @@
+#include "capture/reader/definitions.hpp"
+
+#include <shim/stack.h>
+
+namespace shim::capture {
+
+Definitions::Definitions(const CaptureIndex& index, const File& file, EventTables& tables,
+                         StackTable& stacks, const shim_process* process)
+    : process_(process), stacks_(stacks), unknown_{tables.name("?", "?")} {
+  ChunkBuffer chunk;
+  for (const ChunkPlace& place : index.definitions) {
+    chunk.load(file, place);
+    for (std::span words = chunk.words(); !words.empty() && words.front() != 0;) {
+      add(Record::take(words), tables);
+    }
+  }
+}
+
+void Definitions::add(const Record& record, EventTables& tables) {
+  const std::string_view text = record.text();
+  switch (record.code) {
+    case kFunction: {
+      const size_t id = record.b & 0xFFFF;
+      const size_t separator = text.find('\0');
+      functions_.resize(std::max(functions_.size(), id + 1));
+      functions_[id] = {tables.name(text.substr(0, separator), text.substr(separator + 1)),
+                        static_cast<uint16_t>(record.b >> 16)};
+      tables.add_api(process_, functions_[id].name->api);
+      break;
+    }
+    case kName:
+      names_.set(record.b, tables.intern(text));
+      break;
+    case kText:
+      texts_.set(record.b, tables.intern(text));
+      break;
+    case kInstance:
+      instances_.set(record.b, tables.intern(text));
+      break;
+    case kThreadName:
+      thread_names_[record.b] = tables.intern(text);
+      break;
+    case kWarning:
+      warnings_.emplace_back(text);
+      break;
+    case kLane:
+      add_lane(record, tables);
+      break;
+    case kHostTrack:
+      add_host_track(record, tables);
+      break;
+    case kModule:
+      add_module(record);
+      break;
+    case kApi:
+      tables.add_api(process_, text);
+      break;
+    case kRank:
+      tables.set_rank(process_, static_cast<int32_t>(record.b),
+                      record.body.empty() ? 0 : static_cast<uint32_t>(record.body[0]));
+      break;
+    case kSettledMessage:
+      if (record.body.size() >= 2) {
+        settled_messages_[record.body[0]] = record.body[1];
+      }
+      break;
+    default:
+      break;
+  }
+}
+
+void Definitions::add_lane(const Record& record, EventTables& tables) {
+  std::string_view rest = record.text();
+  const auto take = [&rest] {
+    const std::string_view piece = rest.substr(0, rest.find('\0'));
+    rest.remove_prefix(std::min(rest.size(), piece.size() + 1));
+    return piece;
+  };
+  const std::string_view recorder = take();
+  lanes_[record.b & 0xFFFFFF] =
+      tables.device_track(process_, recorder, {record.b >> 24, take(), take(), take(), take()});
+}
+
+void Definitions::add_host_track(Record record, EventTables& tables) {
+  if (record.body.empty()) {
+    return;
+  }
+  const auto thread_id = static_cast<uint32_t>(record.body.front());
+  record.body = record.body.subspan(1);
+  const std::string_view text = record.text();
+  const size_t separator = std::min(text.size(), text.find('\0'));
+  lanes_[record.b] = tables.track(process_, text.substr(0, separator), thread_id,
+                                  text.substr(std::min(text.size(), separator + 1)));
+}
+
+void Definitions::add_module(Record record) {
+  if (record.body.size_bytes() > sizeof(ModuleStamp)) {
+    const ModuleStamp stamp{static_cast<int64_t>(record.body[0]),
+                            static_cast<int64_t>(record.body[1])};
+    record.body = record.body.subspan(2);
+    modules_[record.b] = stacks_.module(record.text(), stamp);
+  }
+}
+
+const shim_frame* Definitions::stack(std::span<const uint64_t> words) const {
+  const shim_frame* frame = nullptr;
+  for (size_t index = std::min<size_t>(words.size(), SHIM_MAX_STACK_FRAMES); index-- > 0;) {
+    const auto module = modules_.find(words[index] >> kModuleAddressBits);
+    frame = stacks_.frame(module != modules_.end() ? module->second : nullptr,
+                          words[index] % (uint64_t{1} << kModuleAddressBits), frame);
+  }
+  return frame;
+}
+
+}  // namespace shim::capture

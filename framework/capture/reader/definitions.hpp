@@ -1,0 +1,90 @@
+// What the ids in one capture file stand for.
+#pragma once
+
+#include <array>
+#include <unordered_map>
+
+#include "base/text.hpp"
+#include "capture/reader/capture_index.hpp"
+#include "capture/reader/stack_table.hpp"
+
+namespace shim::capture {
+
+// An id whose definition is lost stands for "?".
+class Definitions {
+ public:
+  struct Function {
+    const shim_name* name = nullptr;
+    uint16_t kind = SHIM_KIND_UNKNOWN;
+    uint32_t open_calls = 0;  // on the stream being decoded
+  };
+
+  Definitions(const CaptureIndex& index, const File& file, EventTables& tables, StackTable& stacks,
+              const shim_process* process);
+
+  Function& function(uint16_t id) {
+    return id < functions_.size() && functions_[id].name != nullptr ? functions_[id] : unknown_;
+  }
+
+  const char* name(uint32_t id) const { return names_.find(id); }
+  const char* text(uint32_t id) const { return texts_.find(id); }
+  const char* instance(uint32_t index) const { return instances_.find(index); }
+  std::string_view thread_name(uint32_t thread_id, std::string_view otherwise) const {
+    const auto found = thread_names_.find(thread_id);
+    return found != thread_names_.end() ? found->second : otherwise;
+  }
+  const shim_track* lane(uint32_t id) const {
+    const auto found = lanes_.find(id);
+    return found != lanes_.end() ? found->second : nullptr;
+  }
+  uint64_t message_id(uint64_t recorded) const {
+    const auto found = settled_messages_.find(recorded);
+    return found != settled_messages_.end() ? found->second : recorded;
+  }
+  // Of a stack record's body; null if that is empty.
+  const shim_frame* stack(std::span<const uint64_t> words) const;
+  const Strings& warnings() const { return warnings_; }
+
+ private:
+  // Each call with attributes looks some up, mostly the same as the call before.
+  class Table {
+   public:
+    void set(uint32_t id, const char* text) { all_[id] = text; }
+
+    // After the last `set`.
+    const char* find(uint32_t id) const {
+      auto& [recent_id, text] = recent_.at(id % recent_.size());
+      if (text == nullptr || recent_id != id) {
+        const auto found = all_.find(id);
+        recent_id = id;
+        text = found != all_.end() ? found->second : "?";
+      }
+      return text;
+    }
+
+   private:
+    std::unordered_map<uint32_t, const char*> all_;
+    mutable std::array<std::pair<uint32_t, const char*>, 64> recent_{};
+  };
+
+  void add(const Record& record, EventTables& tables);
+  void add_lane(const Record& record, EventTables& tables);
+  void add_host_track(Record record, EventTables& tables);
+  void add_module(Record record);
+
+  const shim_process* process_;
+  StackTable& stacks_;
+
+  std::vector<Function> functions_;
+  Function unknown_;
+  Table names_;
+  Table texts_;
+  Table instances_;
+  std::unordered_map<uint32_t, const char*> thread_names_;
+  std::unordered_map<uint32_t, const shim_track*> lanes_;
+  std::unordered_map<uint64_t, uint64_t> settled_messages_;
+  std::unordered_map<uint64_t, const Module*> modules_;
+  Strings warnings_;
+};
+
+}  // namespace shim::capture

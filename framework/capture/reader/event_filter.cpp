@@ -1,0 +1,165 @@
+#include "capture/reader/event_filter.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+#include <utility>
+
+namespace shim {
+namespace {
+
+bool has_rank(const EventFilter& filter, const shim_process& process) {
+  return filter.ranks.empty() ||
+         std::ranges::any_of(filter.ranks, [&process](const EventFilter::Ranks& ranks) {
+           return std::cmp_greater_equal(process.rank, ranks.first) &&
+                  std::cmp_less_equal(process.rank, ranks.last);
+         });
+}
+
+// Remembers an answer for each name or track.
+class Verdicts {
+ public:
+  template <class Judge>
+  bool of(uint32_t index, Judge judge) {
+    if (index >= known_.size()) {
+      known_.resize(index + 1);
+    }
+    std::optional<bool>& verdict = known_[index];
+    return verdict ? *verdict : verdict.emplace(judge());
+  }
+
+ private:
+  std::vector<std::optional<bool>> known_;
+};
+
+// One reading.
+class Sieve {
+ public:
+  Sieve(const EventFilter& filter, RunFacts& facts, EventVisitor visit)
+      : filter_(filter), facts_(facts), visit_(visit) {}
+
+  EventVisitor visitor() {
+    return {
+        [](void* data, const shim_event* event) { return static_cast<Sieve*>(data)->take(*event); },
+        this, visit_.takes_repeats && !has_window_ && filter_.min_duration_ns == 0};
+  }
+
+ private:
+  bool take(const shim_event& event) {
+    if (!passes(*event.track)) {
+      return true;
+    }
+    if (event.type == SHIM_EVENT_TOTALS && (has_window_ || filter_.min_duration_ns != 0)) {
+      facts_.warn("totals do not tell one call from another, so a filter by time leaves them out");
+      return true;
+    }
+    const bool is_mark = event.type == SHIM_EVENT_INSTANT || event.type == SHIM_EVENT_COUNTER;
+    const bool is_wanted =
+        passes(*event.name) && (is_mark || event.duration_ns >= filter_.min_duration_ns);
+    if (!has_window_) {
+      return !is_wanted || visit_(event);
+    }
+    const int64_t end_ns = end_of(event);
+    if (event.start_ns >= filter_.to_ns ||
+        (event.start_ns < filter_.from_ns && end_ns <= filter_.from_ns)) {
+      return true;
+    }
+    const shim_event inside = cut(event, end_ns);
+    return !is_wanted || visit_(inside);
+  }
+
+  static int64_t end_of(const shim_event& event) {
+    int64_t end_ns = 0;
+    return __builtin_add_overflow(event.start_ns, event.duration_ns, &end_ns) ? INT64_MAX : end_ns;
+  }
+
+  shim_event cut(shim_event event, int64_t end_ns) {
+    const int64_t whole_ns = event.duration_ns;
+    event.start_ns = std::max(event.start_ns, filter_.from_ns);
+    event.duration_ns = std::min(end_ns, filter_.to_ns) - event.start_ns;
+    if (end_ns > filter_.to_ns) {
+      event.flags &= ~uint32_t{SHIM_EVENT_UNFINISHED};  // the window ends it
+    }
+    if (event.type != SHIM_EVENT_CALL) {
+      event.self_ns = event.duration_ns;
+      return event;
+    }
+    // A call comes after its children, whose time within the window has been summed by then.
+    std::vector<int64_t>& by_depth = inside_ns_[event.track];
+    by_depth.resize(event.caller_count + 2);
+    const int64_t children_ns = std::exchange(by_depth.back(), 0);
+    by_depth[event.caller_count] += event.duration_ns;
+    if (event.duration_ns != whole_ns) {
+      event.self_ns = std::max<int64_t>(event.duration_ns - children_ns, 0);
+    }
+    return event;
+  }
+
+  bool passes(const shim_track& track) {
+    return tracks_.of(track.index, [&] {
+      return has_rank(filter_, *track.process) &&
+             threads_.matches(track.name, track.thread_id != 0
+                                              ? std::to_string(track.thread_id).c_str()
+                                              : nullptr);
+    });
+  }
+
+  bool passes(const shim_name& name) {
+    return names_.of(name.index, [&] { return name_globs_.matches(name.name); });
+  }
+
+  const EventFilter& filter_;
+  RunFacts& facts_;
+  EventVisitor visit_;
+  bool has_window_ = filter_.from_ns != 0 || filter_.to_ns != INT64_MAX;
+  GlobList threads_{filter_.threads};
+  GlobList name_globs_{filter_.names};
+  Verdicts tracks_;
+  Verdicts names_;
+  std::unordered_map<const shim_track*, std::vector<int64_t>> inside_ns_;
+};
+
+class FilteredSource : public EventSource {
+ public:
+  FilteredSource(std::unique_ptr<EventSource> source, EventFilter filter, RunFacts& facts)
+      : source_(std::move(source)), filter_(std::move(filter)), facts_(facts) {}
+
+  bool read(EventVisitor visit) override {
+    return source_->read(Sieve(filter_, facts_, visit).visitor());
+  }
+
+ private:
+  std::unique_ptr<EventSource> source_;
+  EventFilter filter_;
+  RunFacts& facts_;
+};
+
+void check_ranks(const EventFilter& filter, const std::deque<shim_process>& processes) {
+  if (filter.ranks.empty() || std::ranges::any_of(processes, [&](const shim_process& process) {
+        return has_rank(filter, process);
+      })) {
+    return;
+  }
+  std::set<int32_t> ranks;
+  for (const shim_process& process : processes) {
+    ranks.insert(process.rank);
+  }
+  ranks.erase(-1);
+  if (ranks.empty()) {
+    throw Error("--rank: the run has no ranks");
+  }
+  throw Error("--rank: the run has no such rank; its lowest is {} and its highest {}",
+              *ranks.begin(), *ranks.rbegin());
+}
+
+}  // namespace
+
+std::unique_ptr<EventSource> filter_events(std::unique_ptr<EventSource> source, EventFilter filter,
+                                           RunFacts& facts) {
+  check_ranks(filter, facts.tables.processes());
+  facts.has_holes = !filter.threads.empty() || !filter.names.empty() || filter.min_duration_ns != 0;
+  facts.from_ns = filter.from_ns;
+  facts.to_ns = std::clamp(facts.to_ns, filter.from_ns, filter.to_ns);
+  return std::make_unique<FilteredSource>(std::move(source), std::move(filter), facts);
+}
+
+}  // namespace shim

@@ -1,0 +1,86 @@
+#include "capture/reader/run_folder.hpp"
+
+#include <unistd.h>
+
+#include <chrono>
+
+#include "capture/format/format.hpp"
+
+namespace shim {
+namespace {
+
+constexpr const char* kCreatedKey = "created_unix_ns";
+
+bool is_run(const Path& directory) {
+  return is_present(directory / capture::kManifestName) ||
+         !list_directory(directory, capture::kExtension).empty();
+}
+
+bool is_in_use(const Path& spare) {
+  auto magic = capture::kFileMagic;
+  return access(spare.c_str(), R_OK) == 0 && std::filesystem::is_regular_file(spare) &&
+         File::open(spare).read_at(0, magic.data(), magic.size()) && magic == capture::kFileMagic;
+}
+
+RunFolder open_run(const Path& directory) {
+  RunFolder run{directory, list_directory(directory, capture::kExtension), {}, {}};
+  if (const Path spare = directory / capture::kSpareName; is_in_use(spare)) {
+    run.captures.push_back(spare);
+  }
+  if (const Path path = directory / capture::kManifestName; is_present(path)) {
+    try {
+      run.manifest = parse_raw_json(File::open(path).read_all(kMaxJsonBytes), path);
+      run.warnings = run.manifest["warnings"].strings();
+    } catch (const Error& error) {
+      run.warnings.emplace_back(error.what());
+    }
+  }
+  return run;
+}
+
+}  // namespace
+
+RunFolder RunFolder::locate(const Path& input) {
+  if (!std::filesystem::is_directory(input)) {
+    File::open(input).size();
+    return {std::filesystem::absolute(input).parent_path(), {input}, {}, {}};
+  }
+  if (is_run(input)) {
+    return open_run(std::filesystem::absolute(input));
+  }
+  RunFolder newest;
+  for (const Path& entry : list_directory(input, "")) {
+    if (is_run(entry)) {
+      RunFolder run = open_run(std::filesystem::absolute(entry).lexically_normal());
+      if (run.manifest[kCreatedKey].integer() >= newest.manifest[kCreatedKey].integer()) {
+        newest = std::move(run);
+      }
+    }
+  }
+  if (newest.directory.empty()) {
+    throw Error("{}: there is no run in this folder", input.string());
+  }
+  return newest;
+}
+
+Json make_manifest(Json plan) {
+  const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
+  return Json::Object{{"format", capture::kVersion},
+                      {"shim_version", SHIM_VERSION},
+                      {kCreatedKey, now.count()},
+                      {"plan", std::move(plan)}};
+}
+
+void keep_creation_time(const Path& directory, Json& manifest) {
+  if (const Json stored = open_run(directory).manifest; stored.has(kCreatedKey)) {
+    manifest.member(kCreatedKey) = stored[kCreatedKey];
+  }
+}
+
+std::string make_manifest_text(std::string_view plan) {
+  constexpr std::string_view kNoPlan = "null";
+  std::string text = to_raw_json(make_manifest(Json()));
+  return text.replace(text.rfind(kNoPlan), kNoPlan.size(), plan);
+}
+
+}  // namespace shim

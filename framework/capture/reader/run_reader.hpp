@@ -1,0 +1,72 @@
+// All events of a run: those of its source, and those that plugins derive.
+#pragma once
+
+#include "capture/reader/event_filter.hpp"
+#include "capture/reader/run_folder.hpp"
+
+namespace shim {
+
+class RunReader {
+ public:
+  // Reads the folder's captures.
+  explicit RunReader(RunFolder folder);
+  RunReader(RunFolder folder, const OpenSource& open);
+  RunReader(const RunReader&) = delete;
+  RunReader& operator=(const RunReader&) = delete;
+  ~RunReader() = default;
+
+  const RunFolder& folder() const { return folder_; }
+  const EventSource& source() const { return *source_; }
+  const EventTables& tables() const { return facts_.tables; }
+  int64_t start_unix_ns() const { return facts_.start_unix_ns; }
+  int64_t from_ns() const { return facts_.from_ns; }
+  int64_t to_ns() const { return facts_.to_ns; }
+  bool has_holes() const { return facts_.has_holes; }
+  bool is_dated() const { return facts_.is_dated; }
+  uint64_t lost_events() const { return facts_.lost_events; }
+  uint32_t clock_count() const { return facts_.clock_count; }
+  int64_t clock_error_ns() const { return facts_.clock_error_ns; }
+  bool is_still_growing() const { return facts_.is_still_growing; }
+  const Strings& warnings() const { return facts_.warnings; }
+  void warn(const std::string& message) { facts_.warn(message); }
+
+  // From now on, reads give only what passes.
+  void narrow(const EventFilter& filter);
+  const std::string& filter_text() const { return filter_text_; }
+
+  void read(EventVisitor visit);
+
+  // `visit` takes a const shim_event&, and returns false to stop.
+  template <class Visit>
+  void for_each(Visit visit) {
+    read({[](void* data, const shim_event* event) { return (*static_cast<Visit*>(data))(*event); },
+          &visit});
+  }
+
+  // The events that are not totals. Free after a whole read; else it reads, to just past `limit`.
+  uint64_t count_timed_events(uint64_t limit);
+
+  // Keeps a copy, which later reads give after the source's events.
+  void add_derived(std::string_view recorder, std::string_view lane, std::string_view name,
+                   shim_event event);
+
+  static bool is_derived(const shim_event& event) { return (event.flags & kDerivedFlag) != 0; }
+
+ private:
+  static constexpr uint32_t kDerivedFlag = 1U << 31;  // far from every shim_event_flag
+
+  struct Derived {
+    shim_event event;
+    std::vector<shim_attribute> attributes;
+    std::vector<shim_flow> flows;
+    std::vector<shim_message> messages;
+  };
+
+  RunFolder folder_;
+  RunFacts facts_;
+  std::unique_ptr<EventSource> source_;
+  std::deque<Derived> derived_;
+  std::string filter_text_;
+};
+
+}  // namespace shim

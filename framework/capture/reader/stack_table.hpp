@@ -1,0 +1,76 @@
+// The modules and frames that events point to. Their addresses never change.
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+
+#include "capture/format/module_stamp.hpp"
+#include "capture/reader/event_source.hpp"
+
+namespace shim {
+
+struct Module : shim_module {
+  capture::ModuleStamp stamp;
+};
+
+struct SourcePlace {
+  std::string function;
+  std::string file;
+  uint32_t line = 0;
+};
+
+// The functions at one address: first the innermost that was inlined, last the real one.
+using SourcePlaces = std::vector<SourcePlace>;
+
+class Symbolizer {
+ public:
+  virtual ~Symbolizer() = default;
+
+  // Empty if nothing is known.
+  virtual SourcePlaces resolve(const Module& module, uint64_t address) = 0;
+
+  // Called after each pass over the events.
+  virtual void store() = 0;
+};
+
+class StackTable {
+ public:
+  // Without a symbolizer, functions are named by their addresses.
+  StackTable(EventTables& tables, std::unique_ptr<Symbolizer> symbolizer);
+
+  const Module* module(std::string_view path, capture::ModuleStamp stamp);
+
+  // The innermost frame at an address. `module` and `caller` may be null.
+  const shim_frame* frame(const Module* module, uint64_t address, const shim_frame* caller);
+
+  // The attribute that shows a stack's innermost frames to whoever knows nothing of stacks.
+  shim_attribute as_attribute(const shim_frame& stack);
+
+  void end_pass();
+
+ private:
+  struct Key {
+    const Module* module;
+    uint64_t address;
+    const shim_frame* caller;
+
+    bool operator==(const Key&) const = default;
+  };
+
+  struct HashKey {
+    size_t operator()(const Key& key) const;
+  };
+
+  const std::vector<shim_frame>& frames_at(const Module* module, uint64_t address);
+
+  EventTables& tables_;
+  std::unique_ptr<Symbolizer> symbolizer_;
+  std::map<std::pair<const char*, capture::ModuleStamp>, Module> modules_;
+  std::unordered_map<Key, std::vector<shim_frame>, HashKey> unlinked_;  // with no caller or index
+  std::unordered_map<Key, const shim_frame*, HashKey> innermost_;
+  std::deque<shim_frame> frames_;
+  std::vector<const char*> texts_;  // by frame
+  const char* attribute_key_ = tables_.intern("stack");
+};
+
+}  // namespace shim

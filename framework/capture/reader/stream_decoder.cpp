@@ -1,0 +1,329 @@
+#include "capture/reader/stream_decoder.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "capture/reader/capture_copy.hpp"
+
+namespace shim::capture {
+namespace {
+
+constexpr size_t kMostRepeats = 512;
+
+uint16_t id_of(uint64_t call) { return static_cast<uint16_t>(call); }
+bool is_call(uint64_t word) { return id_of(word) <= SHIM_MAX_FUNCTION_ID; }
+uint64_t gap_of(uint64_t call) { return call >> 16 & ((1U << SHIM_CALL_TICK_BITS) - 1); }
+// One more than its duration, or 0 if it is open.
+uint64_t length_of(uint64_t call) { return call >> (16 + SHIM_CALL_TICK_BITS); }
+
+// Whether it begins with a call that has no details and no children: the next call follows its end.
+bool begins_with_plain_call(std::span<const uint64_t> words) {
+  return words.size() >= 2 && is_call(words[0]) && is_call(words[1]) && words[1] != 0 &&
+         length_of(words[0]) - 1 <= gap_of(words[1]);
+}
+
+// The calls at the start of `words` that end before another call of the same function begins.
+[[gnu::noinline]] size_t read_repeats(std::span<const uint64_t> words, const ClockFit clock,
+                                      uint64_t& ticks, std::span<shim_repeat> repeats) {
+  const size_t most = std::min(words.size() - 1, repeats.size());
+  const uint16_t id = id_of(words.front());
+  uint64_t start_ticks = ticks;
+  uint64_t gap = gap_of(words.front());
+  size_t count = 0;
+  for (; count < most; ++count) {
+    const uint64_t duration = length_of(words[count]) - 1;
+    const uint64_t next_gap = gap_of(words[count + 1]);
+    if (id_of(words[count + 1]) != id || duration > next_gap) {
+      break;
+    }
+    start_ticks += std::exchange(gap, next_gap);
+    const int64_t start_ns = clock.time_ns(start_ticks);
+    repeats[count] = {start_ns, clock.time_ns(start_ticks + duration) - start_ns};
+  }
+  ticks = start_ticks;
+  return count;
+}
+
+}  // namespace
+
+bool StreamDecoder::decode(const ChunkBuffer& chunk) {
+  const ChunkHeader& header = chunk.header();
+  recorder_ = context_.definitions.instance(header.instance);
+  if ((header.flags & kAfterLostEnd) != 0) {
+    emit_all(latest_end_ns_);
+  }
+  switch_thread(header.thread_id, text_of(header.thread_name));
+  ticks_ = header.base_ticks;
+  const uint64_t end_position = header.first_position + chunk.words().size();
+  for (std::span words = chunk.words(); is_wanted_ && !words.empty() && words.front() != 0;) {
+    if (stack_.empty() && begins_with_plain_call(words)) {
+      words = emit_plain_calls(words);
+    } else if (is_call(words.front())) {
+      begin_call(words.front(), end_position - words.size());
+      if (begins_with_plain_call(words)) {
+        emit_top(0);  // now, so that an empty stack lets the next one take the short way
+      }
+      words = words.subspan(1);
+    } else {
+      decode_record(Record::take(words));
+    }
+  }
+  return is_wanted_;
+}
+
+bool StreamDecoder::finish() {
+  emit_all(context_.last_seen_ns);
+  return is_wanted_;
+}
+
+// Large captures consist of these, so they bypass the stack, and share one event.
+std::span<const uint64_t> StreamDecoder::emit_plain_calls(std::span<const uint64_t> words) {
+  emit_pending();
+  const ClockFit clock = context_.clock;
+  const EventVisitor visit = context_.visit;
+  std::array<shim_repeat, kMostRepeats> repeats;
+  shim_event event{};
+  event.size = sizeof event;
+  event.type = SHIM_EVENT_CALL;
+  event.track = track_;
+  event.repeats = repeats.data();
+  const size_t words_before = words.size();
+  // In locals, which the stores below cannot change.
+  uint64_t ticks = ticks_;
+  int64_t end_ns = latest_end_ns_;
+  while (is_wanted_ && begins_with_plain_call(words)) {
+    const uint64_t word = words.front();
+    words = words.subspan(1);
+    const Definitions::Function& function = context_.definitions.function(id_of(word));
+    event.kind = function.kind;
+    event.name = function.name;
+    ticks += gap_of(word);
+    const int64_t clock_end_ns = clock.time_ns(ticks + length_of(word) - 1);
+    event.start_ns = std::max(bounded(clock.time_ns(ticks)), end_ns);
+    end_ns = std::max(bounded(clock_end_ns), event.start_ns);
+    event.self_ns = event.duration_ns = end_ns - event.start_ns;
+    event.repeat_count = 0;
+    // If this call's end needed no mending, neither do the times that follow it closely.
+    if (id_of(words.front()) == id_of(word) && visit.takes_repeats && end_ns == clock_end_ns &&
+        clock.is_steady(ticks, (kMostRepeats + 1) << SHIM_CALL_TICK_BITS)) {
+      event.repeat_count = read_repeats(words, clock, ticks, repeats);
+      words = words.subspan(event.repeat_count);
+      end_ns = clock.time_ns(ticks + length_of(words.data()[-1]) - 1);
+    }
+    is_wanted_ = visit(event);
+  }
+  ticks_ = ticks;
+  latest_end_ns_ = end_ns;
+  timed_events_ += words_before - words.size();
+  return words;
+}
+
+void StreamDecoder::begin_call(uint64_t word, uint64_t position) {
+  emit_pending();
+  ticks_ += gap_of(word);
+  int64_t start_ns = bounded(context_.clock.time_ns(ticks_));
+  while (!stack_.empty() && (stack_.back().end_ns <= start_ns || stack_.size() == kDeepestStack)) {
+    emit_top(start_ns);
+  }
+  // Counters of different cores may disagree by a little; calls must nest all the same.
+  start_ns = std::max({start_ns, latest_end_ns_, stack_.empty() ? 0 : stack_.back().start_ns});
+  int64_t end_ns = kStillOpen;
+  if (const uint64_t length = length_of(word); length != 0) {
+    end_ns = std::min(bounded(context_.clock.time_ns(ticks_ + length - 1)),
+                      stack_.empty() ? kStillOpen : stack_.back().end_ns);
+  }
+  Definitions::Function& function = context_.definitions.function(id_of(word));
+  // Field by field, here and below: copying a struct that was just put together stalls the CPU.
+  OpenCall& call = stack_.emplace_back();
+  call.function = &function;
+  call.position = position;
+  call.start_ns = start_ns;
+  call.end_ns = end_ns;
+  call.first_extra = next_extras();
+  call.flags = function.open_calls++ > 0 ? uint32_t{SHIM_EVENT_RECURSIVE} : 0;
+  shim_caller& caller = callers_.emplace_back();
+  caller.name = function.name;
+  caller.start_ns = start_ns;
+}
+
+void StreamDecoder::end_call(const Record& record) {
+  if (std::ranges::count(stack_, record.body[0], &OpenCall::position) == 0) {
+    return;
+  }
+  const int64_t end_ns = bounded(context_.clock.time_ns(record.body[1]));
+  while (stack_.back().position != record.body[0]) {
+    emit_top(end_ns);
+  }
+  stack_.back().end_ns = end_ns;
+  stack_.back().flags |= (record.b & SHIM_END_UNFINISHED) != 0 ? SHIM_EVENT_UNFINISHED : 0;
+  pending_ = Pending::kCall;
+}
+
+void StreamDecoder::decode_record(const Record& record) {
+  switch (record.code) {
+    case SHIM_RECORD_SMALL_NUMBER:
+      return add_attribute(record.a, nullptr, record.b);
+    case SHIM_RECORD_TEXT_ID:
+      return add_attribute(record.a, context_.definitions.text(record.b), 0);
+    case SHIM_RECORD_NUMBER:
+      return add_attribute(record.b, nullptr,
+                           record.body.empty() ? 0 : static_cast<int64_t>(record.body[0]));
+    case SHIM_RECORD_TEXT:
+      return add_attribute(record.b, context_.tables.intern(record.text()), 0);
+    case SHIM_RECORD_FLOW:
+      return add_flow(record);
+    case SHIM_RECORD_MESSAGE:
+      return add_message(record);
+    case SHIM_RECORD_STACK:
+      return add_stack(record);
+    default:
+      emit_pending();
+  }
+  if (record.code == SHIM_RECORD_TIME && !record.body.empty()) {
+    ticks_ = record.body[0];
+  } else if (record.code == SHIM_RECORD_END && record.body.size() >= 2) {
+    end_call(record);
+  } else if (record.code == SHIM_RECORD_THREAD) {
+    switch_thread(record.b, record.text());
+  } else if (record.code == SHIM_RECORD_EVENT &&
+             record.body.size_bytes() >= sizeof(shim_event_record)) {
+    begin_host_event(record);
+  } else if (record.code == SHIM_RECORD_DEVICE &&
+             record.body.size_bytes() >= sizeof(shim_device_record)) {
+    begin_device_event(record);
+  } else if (record.code == SHIM_RECORD_TOTALS &&
+             record.body.size_bytes() >= sizeof(shim_totals_record)) {
+    emit_totals(record);
+  } else if (record.code == kCopiedEvent && record.body.size_bytes() >= sizeof(CopiedEvent)) {
+    begin_copied_event(record);
+  } else if (record.code == kCopiedCallers) {
+    set_copied_callers(record);
+  }
+}
+
+void StreamDecoder::add_attribute(uint32_t key_id, const char* text, int64_t number) {
+  if (pending_ == Pending::kEvent || !stack_.empty()) {
+    shim_attribute& attribute = attribute_of(context_.definitions.name(key_id));
+    attribute.text = text;
+    attribute.number = number;
+  }
+}
+
+shim_attribute& StreamDecoder::attribute_of(const char* key) {
+  const std::span own =
+      std::span(attributes_)
+          .subspan(pending_ == Pending::kEvent ? event_first_extra_.attribute
+                                               : stack_.back().first_extra.attribute);
+  const auto earlier = std::ranges::find(own, key, &shim_attribute::key);
+  shim_attribute& attribute = earlier != own.end() ? *earlier : attributes_.emplace_back();
+  attribute.key = key;
+  return attribute;
+}
+
+void StreamDecoder::add_stack(const Record& record) {
+  if ((pending_ != Pending::kEvent && stack_.empty()) || record.body.empty()) {
+    return;
+  }
+  const shim_frame* frame = context_.definitions.stack(record.body);
+  (pending_ == Pending::kEvent ? event_.stack : stack_.back().stack) = frame;
+  const shim_attribute attribute = context_.stacks.as_attribute(*frame);
+  attribute_of(attribute.key) = attribute;
+}
+
+void StreamDecoder::add_flow(const Record& record) {
+  if ((pending_ != Pending::kEvent && stack_.empty()) || record.body.empty()) {
+    return;
+  }
+  constexpr int kLocalIdBits = 40;
+  const uint64_t id = record.body[0];
+  flows_.push_back({is_copy_ || (id & SHIM_FLOW_ACROSS_PROCESSES) != 0
+                        ? id
+                        : id ^ uint64_t{context_.process->index} << kLocalIdBits,
+                    record.b == 0 ? nullptr : context_.definitions.name(record.b)});
+}
+
+void StreamDecoder::add_message(const Record& record) {
+  if ((pending_ != Pending::kEvent && stack_.empty()) ||
+      record.body.size_bytes() < sizeof(shim_message)) {
+    return;
+  }
+  shim_message& message = messages_.emplace_back();
+  std::memcpy(&message, record.body.data(), sizeof message);
+  message.id = context_.definitions.message_id(message.id);
+  // A copy has these flows as records of their own.
+  if (!is_copy_ && (message.role == SHIM_MESSAGE_SENT || message.role == SHIM_MESSAGE_RECEIVED)) {
+    flows_.push_back({message.id, message.role == SHIM_MESSAGE_SENT ? nullptr : message_name_});
+  }
+}
+
+void StreamDecoder::switch_thread(uint32_t thread_id, std::string_view name) {
+  if (track_ != nullptr && track_->thread_id != thread_id) {
+    emit_all(latest_end_ns_);
+  }
+  track_ = context_.tables.track(context_.process, recorder_, thread_id,
+                                 context_.definitions.thread_name(thread_id, name));
+}
+
+void StreamDecoder::emit_pending() {
+  if (pending_ == Pending::kCall) {
+    emit_top(0);
+  } else if (pending_ == Pending::kEvent) {
+    emit(event_, event_first_extra_);
+  }
+  pending_ = Pending::kNothing;
+}
+
+void StreamDecoder::emit_top(int64_t cut_off_ns) {
+  OpenCall call = stack_.back();
+  stack_.pop_back();
+  callers_.pop_back();
+  if (call.end_ns == kStillOpen) {
+    call.end_ns = bounded(cut_off_ns);
+    call.flags |= SHIM_EVENT_UNFINISHED;
+  }
+  latest_end_ns_ = std::max({call.end_ns, call.start_ns, latest_end_ns_});
+  --call.function->open_calls;
+
+  shim_event& event = call_event_;
+  event.type = SHIM_EVENT_CALL;
+  event.kind = call.function->kind;
+  event.flags = call.flags;
+  event.depth = static_cast<uint32_t>(stack_.size());
+  event.callers = callers_.data();
+  event.caller_count = callers_.size();
+  event.stack = call.stack;
+  event.name = call.function->name;
+  event.track = track_;
+  event.start_ns = call.start_ns;
+  event.duration_ns = latest_end_ns_ - call.start_ns;
+  event.self_ns = event.duration_ns - call.children_ns;
+  if (!stack_.empty()) {
+    stack_.back().children_ns += event.duration_ns;
+  }
+  emit(event, call.first_extra);
+}
+
+void StreamDecoder::emit_all(int64_t cut_off_ns) {
+  emit_pending();
+  while (!stack_.empty()) {
+    emit_top(cut_off_ns);
+  }
+}
+
+void StreamDecoder::emit(shim_event& event, Extras first) {
+  event.size = sizeof event;
+  event.attributes = attributes_.data() + first.attribute;
+  event.attribute_count = attributes_.size() - first.attribute;
+  event.flows = flows_.data() + first.flow;
+  event.flow_count = flows_.size() - first.flow;
+  event.messages = messages_.data() + first.message;
+  event.message_count = messages_.size() - first.message;
+  is_wanted_ = is_wanted_ && context_.visit(event);
+  timed_events_ += event.type == SHIM_EVENT_TOTALS ? 0 : 1;
+  attributes_.resize(first.attribute);
+  flows_.resize(first.flow);
+  messages_.resize(first.message);
+}
+
+}  // namespace shim::capture

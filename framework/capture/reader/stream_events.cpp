@@ -1,0 +1,141 @@
+// StreamDecoder's part for the records that each hold a whole event, as a call's do not.
+#include <shim/runtimes.h>
+
+#include "capture/reader/capture_copy.hpp"
+#include "capture/reader/stream_decoder.hpp"
+
+namespace shim::capture {
+
+void StreamDecoder::begin_event(uint16_t type, uint16_t kind, double value) {
+  event_ = {};
+  event_.type =
+      type == SHIM_EVENT_INSTANT || type == SHIM_EVENT_COUNTER ? type : uint16_t{SHIM_EVENT_SPAN};
+  event_.kind = kind;
+  event_.value = value;
+  event_first_extra_ = next_extras();
+  pending_ = Pending::kEvent;
+}
+
+void StreamDecoder::begin_host_event(const Record& record) {
+  shim_event_record stored{};
+  std::memcpy(&stored, record.body.data(), sizeof stored);
+  begin_event(stored.type, stored.kind, stored.value);
+  event_.name = (record.b & SHIM_NAME_OF_FUNCTION) != 0
+                    ? context_.definitions.function(static_cast<uint16_t>(record.b)).name
+                    : context_.tables.name(recorder_, context_.definitions.name(record.b));
+  event_.track = stored.lane_id == 0
+                     ? track_
+                     : context_.tables.track(context_.process, recorder_, 0,
+                                             context_.definitions.name(stored.lane_id));
+  event_.start_ns = bounded(context_.clock.time_ns(stored.start_ticks));
+  if (event_.type == SHIM_EVENT_SPAN) {
+    event_.self_ns = event_.duration_ns =
+        bounded(bounded(context_.clock.time_ns(stored.end_ticks)) - event_.start_ns);
+  }
+}
+
+void StreamDecoder::begin_device_event(const Record& record) {
+  shim_device_record stored{};
+  std::memcpy(&stored, record.body.data(), sizeof stored);
+  begin_event(stored.type, stored.kind, stored.value);
+  const shim_name*& name = device_names_[record.b];
+  if (name == nullptr) {
+    name = context_.tables.name(recorder_, context_.definitions.text(record.b));
+  }
+  event_.name = name;
+  event_.track = lane_or_unknown(stored.lane_id);
+  event_.start_ns = bounded(bounded(context_.clock.time_ns(stored.base_ticks)) +
+                            std::clamp(stored.offset_ns, -kLatestNs, kLatestNs));
+  if (event_.type == SHIM_EVENT_SPAN) {
+    event_.self_ns = event_.duration_ns = bounded(stored.duration_ns);
+  }
+}
+
+const shim_track* StreamDecoder::lane_or_unknown(uint32_t lane_id) const {
+  const shim_track* lane = context_.definitions.lane(lane_id);
+  return lane != nullptr
+             ? lane
+             : context_.tables.device_track(context_.process, recorder_, {0, "?", "", "", "?"});
+}
+
+void StreamDecoder::set_copied_callers(const Record& record) {
+  constexpr size_t kWords = sizeof(CopiedCaller) / sizeof(uint64_t);
+  copied_callers_.resize(std::min<size_t>(record.b, copied_callers_.size()));
+  for (std::span rest = record.body;
+       rest.size() >= kWords && copied_callers_.size() < kDeepestStack;
+       rest = rest.subspan(kWords)) {
+    CopiedCaller stored{};
+    std::memcpy(&stored, rest.data(), sizeof stored);
+    copied_callers_.push_back({context_.tables.name(context_.definitions.text(stored.api_text_id),
+                                                    context_.definitions.text(stored.name_text_id)),
+                               bounded(context_.clock.time_ns(stored.start_ticks))});
+  }
+}
+
+void StreamDecoder::begin_copied_event(const Record& record) {
+  CopiedEvent stored{};
+  std::memcpy(&stored, record.body.data(), sizeof stored);
+  is_copy_ = true;
+  begin_event(stored.type, stored.kind, stored.value);
+  event_.type = stored.type == SHIM_EVENT_CALL ? stored.type : event_.type;
+  event_.flags = stored.flags & (SHIM_EVENT_UNFINISHED | SHIM_EVENT_RECURSIVE);
+  event_.depth = std::min<uint32_t>(stored.depth, kDeepestStack);
+  event_.name = context_.tables.name(context_.definitions.text(stored.api_text_id),
+                                     context_.definitions.text(stored.name_text_id));
+  event_.track = lane_or_unknown(stored.lane_id);
+  event_.start_ns = bounded(context_.clock.time_ns(stored.start_ticks));
+  event_.duration_ns = bounded(stored.duration_ns);
+  event_.self_ns = bounded(stored.self_ns);
+  if (event_.type == SHIM_EVENT_CALL) {
+    event_.callers = copied_callers_.data();
+    event_.caller_count = copied_callers_.size();
+  }
+
+  std::span rest = record.body.subspan(sizeof stored / sizeof(uint64_t));
+  if (stored.type == SHIM_EVENT_TOTALS && rest.size_bytes() >= sizeof(CopiedTotals)) {
+    CopiedTotals sums{};
+    std::memcpy(&sums, rest.data(), sizeof sums);
+    std::vector<shim_bucket> buckets;
+    for (rest = rest.subspan(sizeof sums / sizeof(uint64_t)); rest.size() >= 2;
+         rest = rest.subspan(2)) {
+      buckets.push_back({bounded(static_cast<int64_t>(rest[0])), rest[1]});
+    }
+    const shim_totals totals{sizeof totals,        static_cast<uint32_t>(buckets.size()),
+                             buckets.data(),       sums.unfinished_calls,
+                             bounded(sums.min_ns), bounded(sums.max_ns)};
+    event_.type = SHIM_EVENT_TOTALS;
+    event_.totals = &totals;
+    emit_pending();
+    event_.totals = nullptr;
+  }
+}
+
+void StreamDecoder::emit_totals(const Record& record) {
+  const auto& stored = *reinterpret_cast<const shim_totals_record*>(record.body.data());
+  const auto to_ns = [this](uint64_t ticks) { return bounded(context_.clock.duration_ns(ticks)); };
+  std::vector<shim_bucket> buckets;
+  uint64_t finished = 0;
+  for (uint32_t bucket = 0; bucket < std::size(stored.buckets); ++bucket) {
+    if (const uint64_t calls = stored.buckets[bucket]; calls != 0) {
+      buckets.push_back({to_ns(shim_bucket_middle(bucket, SHIM_TOTALS_BITS)), calls});
+      finished += calls;
+    }
+  }
+  const shim_totals totals{
+      sizeof totals,           static_cast<uint32_t>(buckets.size()),
+      buckets.data(),          stored.entered - std::min(stored.entered, finished),
+      to_ns(stored.min_ticks), to_ns(stored.max_ticks)};
+  const Definitions::Function& function =
+      context_.definitions.function(static_cast<uint16_t>(record.b));
+  shim_event event{};
+  event.type = SHIM_EVENT_TOTALS;
+  event.kind = function.kind;
+  event.name = function.name;
+  event.track = track_;
+  event.duration_ns = to_ns(stored.total_ticks);
+  event.self_ns = to_ns(stored.self_ticks);
+  event.totals = &totals;
+  emit(event, next_extras());
+}
+
+}  // namespace shim::capture

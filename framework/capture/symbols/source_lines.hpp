@@ -1,0 +1,38 @@
+// The lines and inlined functions at a module's addresses, from its debug information.
+#pragma once
+
+#include <elfutils/libdwfl.h>
+
+#include <map>
+
+#include "capture/reader/stack_table.hpp"
+
+namespace shim::symbols {
+
+class SourceLines {
+ public:
+  // `module` must outlive this.
+  explicit SourceLines(Dwfl_Module* module);
+
+  // Never empty. The last place, which is the real function's, has no name.
+  SourcePlaces at(uint64_t address);
+
+ private:
+  // Entries of the debug information, by the code that they cover.
+  class Ranges {
+   public:
+    void add(Dwarf_Die entry);
+    Dwarf_Die* find(uint64_t address);
+
+   private:
+    std::map<uint64_t, std::pair<uint64_t, Dwarf_Die>> by_start_;
+  };
+
+  Ranges& functions_of(Dwarf_Die& unit);
+
+  Dwarf_Addr bias_ = 0;
+  Ranges units_;
+  std::map<const void*, Ranges> functions_;  // by unit
+};
+
+}  // namespace shim::symbols

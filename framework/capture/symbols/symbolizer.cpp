@@ -1,0 +1,98 @@
+#include "capture/symbols/symbolizer.hpp"
+
+#include <unistd.h>
+
+#include <utility>
+
+#include "capture/symbols/function_names.hpp"
+#include "capture/symbols/source_lines.hpp"
+#include "capture/symbols/symbol_file.hpp"
+
+namespace shim::symbols {
+namespace {
+
+class ModuleFile {
+ public:
+  explicit ModuleFile(const char* path)
+      : module_(open(path)), names_(module_, Path(path).filename()), lines_(module_) {}
+
+  SourcePlaces at(uint64_t address) {
+    SourcePlaces places = lines_.at(address);
+    places.back().function = names_.at(address);
+    return places;
+  }
+
+ private:
+  static constexpr Dwfl_Callbacks kCallbacks{dwfl_build_id_find_elf, dwfl_standard_find_debuginfo,
+                                             dwfl_offline_section_address, nullptr};
+
+  Dwfl_Module* open(const char* path) {
+    Dwfl_Module* module = dwfl_report_elf(session_.get(), path, path, -1, 0, true);
+    dwfl_report_end(session_.get(), nullptr, nullptr);
+    return module;
+  }
+
+  std::unique_ptr<Dwfl, decltype(&dwfl_end)> session_{dwfl_begin(&kCallbacks), dwfl_end};
+  Dwfl_Module* module_;  // libdw takes a null one for an empty one
+  FunctionNames names_;
+  SourceLines lines_;
+};
+
+class RunSymbolizer : public Symbolizer {
+ public:
+  RunSymbolizer(const RunFolder& folder, RunFacts& facts)
+      : path_(folder.directory / kSymbolFileName),
+        may_store_(!folder.manifest.is_null() && access(folder.directory.c_str(), W_OK) == 0),
+        facts_(facts) {
+    or_warn([this] { known_ = is_present(path_) ? read_symbol_file(path_) : KnownSymbols(); });
+  }
+
+  SourcePlaces resolve(const Module& module, uint64_t address) override {
+    auto& by_address = known_[{valid_utf8(module.path), module.stamp}];
+    if (const auto found = by_address.find(address); found != by_address.end()) {
+      return found->second;
+    }
+    if (!module.is_unchanged) {
+      if (*module.path == '/') {
+        facts_.warn(format("{} has changed or is gone, so its functions are shown as addresses",
+                           module.path));
+      }
+      return {};
+    }
+    has_news_ = true;
+    return by_address[address] = files_.try_emplace(&module, module.path).first->second.at(address);
+  }
+
+  void store() override {
+    if (std::exchange(has_news_, false) && may_store_) {
+      or_warn([this] { write_symbol_file(path_, known_); });
+    }
+    files_.clear();  // debug information is large
+  }
+
+ private:
+  template <class Action>
+  void or_warn(Action action) {
+    try {
+      action();
+    } catch (const Error& error) {
+      may_store_ = false;
+      facts_.warn(error.what());
+    }
+  }
+
+  Path path_;
+  bool may_store_;
+  bool has_news_ = false;
+  RunFacts& facts_;
+  KnownSymbols known_;
+  std::map<const Module*, ModuleFile> files_;
+};
+
+}  // namespace
+
+std::unique_ptr<Symbolizer> open_symbolizer(const RunFolder& folder, RunFacts& facts) {
+  return std::make_unique<RunSymbolizer>(folder, facts);
+}
+
+}  // namespace shim::symbols

@@ -1,0 +1,10 @@
+// Chrome's trace events in JSON, and Kineto's dialect of them, as a source of events.
+#pragma once
+
+#include "capture/reader/event_source.hpp"
+
+namespace shim {
+
+std::unique_ptr<EventSource> import_chrome_json(const Path& path, RunFacts& facts);
+
+}  // namespace shim

@@ -1,0 +1,177 @@
+#include "formats/chrome/import/kineto.hpp"
+
+#include <shim/annotate.h>
+#include <shim/device.h>
+
+#include <algorithm>
+
+namespace shim::chrome {
+namespace {
+
+using Words = std::initializer_list<std::string_view>;
+
+bool is_one_of(std::string_view text, Words words) { return std::ranges::count(words, text) != 0; }
+
+bool begins_with(std::string_view text, Words words) {
+  return std::ranges::any_of(words, [&](std::string_view word) { return text.starts_with(word); });
+}
+
+bool holds(std::string_view text, Words words) {
+  return std::ranges::any_of(
+      words, [&](std::string_view word) { return text.find(word) != std::string_view::npos; });
+}
+
+// The rules of Holistic Trace Analysis, so that figures can be compared with its own.
+uint16_t kind_of_work(std::string_view name) {
+  if (begins_with(name, {"nccl", "hccl", "hip"}) || holds(name, {"ncclKernel"})) {
+    return SHIM_KIND_COMMUNICATION;
+  }
+  if (begins_with(name, {"Memcpy", "Memset", "dma"})) {
+    return SHIM_KIND_COPY;
+  }
+  const bool is_other =
+      holds(name, {"Memcpy", "Memset", "dma", "Sync"}) ||
+      begins_with(name, {"Stream Wait Event", "runFunction", "job_exe", "packet", "pe_exe",
+                         "cpum_exe_subgraph", "collective_subgraph_execution"}) ||
+      (name.starts_with("cuda") && holds(name, {"LaunchKernel"}));
+  return is_other ? SHIM_KIND_UNKNOWN : SHIM_KIND_COMPUTE;
+}
+
+uint16_t kind_of_call(std::string_view name) {
+  return holds(name, {"Synchronize"})        ? SHIM_KIND_SYNC
+         : holds(name, {"Memcpy", "Memset"}) ? SHIM_KIND_COPY
+         : holds(name, {"LaunchKernel", "LaunchCooperativeKernel", "GraphLaunch"})
+             ? SHIM_KIND_COMPUTE
+             : SHIM_KIND_UNKNOWN;
+}
+
+// As in "Memcpy HtoD (Pageable -> Device)". An A is an array on the device.
+std::string_view direction_of(std::string_view name) {
+  return name.starts_with("Memset")                      ? SHIM_DIRECTION_FILL
+         : holds(name, {"HtoD", "HtoA"})                 ? SHIM_DIRECTION_TO_DEVICE
+         : holds(name, {"DtoH", "AtoH"})                 ? SHIM_DIRECTION_TO_HOST
+         : holds(name, {"DtoD", "DtoA", "AtoD", "AtoA"}) ? SHIM_DIRECTION_ON_DEVICE
+         : holds(name, {"PtoP"})                         ? SHIM_DIRECTION_TO_PEER
+         : holds(name, {"HtoH"})                         ? SHIM_DIRECTION_ON_HOST
+                                                         : "";
+}
+
+class Correlations {
+ public:
+  explicit Correlations(Trace& trace) : trace_(trace), key_(trace.texts.id("correlation")) {}
+
+  // Calls `visit` with each row that has one, either on the devices or on the threads.
+  template <class Visit>
+  void for_each(bool on_device, Visit visit) {
+    for (Lane& lane : trace_.lanes) {
+      if (on_device ? is_on_device(lane.role) : lane.role == Role::kThread) {
+        for (Row& row : lane.rows) {
+          const auto first = trace_.attributes.begin() + row.first_attribute;
+          const auto last = first + row.attribute_count;
+          const auto found = std::find_if(first, last, [this](const Attribute& attribute) {
+            return attribute.key == key_ && !attribute.is_text;
+          });
+          if (found != last) {
+            visit(row, found->value);
+          }
+        }
+      }
+    }
+  }
+
+ private:
+  Trace& trace_;
+  uint32_t key_;
+};
+
+}  // namespace
+
+Meaning meaning_of(std::string_view category, std::string_view name) {
+  if (is_one_of(category, {"kernel", "Kernel"})) {
+    return {category, kind_of_work(name), Role::kStream};
+  }
+  if (is_one_of(category, {"gpu_memcpy", "gpu_memset", "Memcpy", "Memset"})) {
+    return {category, kind_of_work(name), Role::kStream, direction_of(name),
+            holds(name, {"Pageable"})};
+  }
+  if (category == "cuda_sync") {
+    return {category, SHIM_KIND_SYNC, Role::kStreamSyncs};
+  }
+  if (category == "gpu_user_annotation") {
+    return {category, SHIM_KIND_UNKNOWN, Role::kStreamRanges};
+  }
+  if (category == "user_annotation" || name.starts_with("ProfilerStep#")) {
+    return {SHIM_ANNOTATION_API};
+  }
+  if (is_one_of(category, {"cuda_runtime", "cuda_driver"})) {
+    return {category, kind_of_call(name)};
+  }
+  if (category == "Runtime" && begins_with(name, {"cu", "hip"})) {
+    return {"cuda_runtime", kind_of_call(name)};
+  }
+  if (begins_with(name, {"PyTorch Profiler", "Iteration Start: ", "Record Window End"}) &&
+      is_one_of(category, {"Trace", ""})) {
+    return {kRecorder, SHIM_KIND_UNKNOWN, Role::kProfiler};
+  }
+  return {category.empty() ? kRecorder : category};
+}
+
+bool is_launch_arrow(std::string_view category) {
+  return is_one_of(category, {"ac2g", "async_cpu_to_gpu", "async_gpu"});
+}
+
+uint64_t drop_untimed_work(Trace& trace) {
+  constexpr int64_t kHourNs = 3'600'000'000'000;
+  const auto is_late = [](const Lane& lane) {
+    return lane.role == Role::kThread && !lane.rows.empty() && lane.rows[0].start_ns > kHourNs;
+  };
+  uint64_t dropped = 0;
+  if (std::ranges::any_of(trace.lanes, is_late)) {
+    for (Lane& lane : trace.lanes) {
+      if (is_on_device(lane.role)) {
+        dropped += std::erase_if(lane.rows, [](const Row& row) { return row.start_ns == 0; });
+      }
+    }
+  }
+  return dropped;
+}
+
+void join_launches(Trace& trace, EventTables& tables) {
+  struct Launch {
+    uint64_t flow_id = 0;
+    bool is_blocking = false;
+  };
+  std::unordered_map<int64_t, Launch> launches;
+  Correlations correlations(trace);
+  correlations.for_each(true, [&](Row&, int64_t id) { launches.try_emplace(id); });
+  if (launches.empty()) {
+    return;
+  }
+  correlations.for_each(false, [&](Row& call, int64_t id) {
+    if (const auto found = launches.find(id);
+        found != launches.end() && found->second.flow_id == 0) {
+      const std::string_view name = trace.subjects[call.subject].name->name;
+      found->second = {
+          trace.flows.size() + 1,
+          trace.subjects[call.subject].kind == SHIM_KIND_COPY && !holds(name, {"Async"})};
+      trace.add_flow(call, {found->second.flow_id, nullptr});
+    }
+  });
+  const char* enqueue = tables.intern(SHIM_FLOW_ENQUEUE);
+  correlations.for_each(true, [&](Row& work, int64_t id) {
+    if (const Launch& launch = launches[id]; launch.flow_id != 0) {
+      trace.add_flow(work, {launch.flow_id, enqueue});
+      work.flags |= launch.is_blocking ? kBlocking : 0;
+    }
+  });
+}
+
+uint32_t host_pid_of(const Trace& trace) {
+  std::map<uint32_t, size_t> calls{{0, 0}};
+  for (const Lane& lane : trace.lanes) {
+    calls[lane.pid] += lane.role == Role::kThread ? lane.rows.size() : 0;
+  }
+  return std::ranges::max_element(calls, {}, [](const auto& entry) { return entry.second; })->first;
+}
+
+}  // namespace shim::chrome

@@ -1,0 +1,36 @@
+// What PyTorch's profiler, Kineto, means by its categories, names and arguments.
+#pragma once
+
+#include "formats/chrome/import/record.hpp"
+#include "formats/chrome/import/trace.hpp"
+
+namespace shim::chrome {
+
+struct Meaning {
+  std::string_view api;
+  uint16_t kind = SHIM_KIND_UNKNOWN;
+  Role role = Role::kThread;
+  std::string_view direction{};  // of a copy
+  bool is_pageable = false;
+};
+
+// A category that is not Kineto's is the API of plain calls.
+Meaning meaning_of(std::string_view category, std::string_view name);
+
+// Such arrows only repeat what `correlation` says.
+bool is_launch_arrow(std::string_view category);
+
+inline bool is_on_device(Role role) {
+  return role == Role::kStream || role == Role::kStreamSyncs || role == Role::kStreamRanges;
+}
+
+// Work that CUPTI could not time has a start of 0. Returns how much there was.
+uint64_t drop_untimed_work(Trace& trace);
+
+// Adds a flow from each call to what it has put on a stream.
+void join_launches(Trace& trace, EventTables& tables);
+
+// The text id of the pid that the devices belong to: the one with the most calls.
+uint32_t host_pid_of(const Trace& trace);
+
+}  // namespace shim::chrome

@@ -1,0 +1,62 @@
+#include "formats/files/numbers.hpp"
+
+#include <algorithm>
+
+namespace shim {
+namespace {
+
+bool is_digit(char character) { return character >= '0' && character <= '9'; }
+
+std::string_view take_digits(std::string_view& text) {
+  const std::string_view digits(text.begin(), std::ranges::find_if_not(text, is_digit));
+  text.remove_prefix(digits.size());
+  return digits;
+}
+
+bool take(std::string_view& text, char wanted) {
+  const bool is_next = text.starts_with(wanted);
+  text.remove_prefix(is_next ? 1 : 0);
+  return is_next;
+}
+
+}  // namespace
+
+std::optional<int64_t> nanoseconds_of(std::string_view microseconds) {
+  constexpr int64_t kLargestExponent = 400;
+  constexpr int64_t kLargestBeforeDigit = INT64_MAX / 10 - 1;
+  std::string_view rest = microseconds;
+  const bool is_negative = take(rest, '-');
+  const std::string_view whole = take_digits(rest);
+  const std::string_view fraction = take(rest, '.') ? take_digits(rest) : "";
+  std::optional<int64_t> exponent = 0;
+  if (take(rest, 'e') || take(rest, 'E')) {
+    take(rest, '+');
+    exponent = whole_number(rest);
+  } else if (!rest.empty()) {
+    return std::nullopt;
+  }
+  if (whole.empty() || !exponent) {
+    return std::nullopt;
+  }
+  const auto digit = [&](size_t index) {
+    return index < whole.size()                     ? whole[index] - '0'
+           : index - whole.size() < fraction.size() ? fraction[index - whole.size()] - '0'
+                                                    : 0;
+  };
+  const int64_t places =
+      std::ssize(whole) + 3 + std::clamp(*exponent, -kLargestExponent, kLargestExponent);
+  if (places < 0) {
+    return 0;
+  }
+  int64_t nanoseconds = 0;
+  for (size_t index = 0; index < static_cast<size_t>(places); ++index) {
+    if (nanoseconds > kLargestBeforeDigit) {
+      return std::nullopt;
+    }
+    nanoseconds = nanoseconds * 10 + digit(index);
+  }
+  nanoseconds += digit(static_cast<size_t>(places)) >= 5 ? 1 : 0;
+  return is_negative ? -nanoseconds : nanoseconds;
+}
+
+}  // namespace shim

@@ -1,0 +1,18 @@
+// From libclang's view of a type to the model's.
+#pragma once
+
+#include <clang-c/Index.h>
+
+#include "generator/model.hpp"
+
+namespace shim::generator {
+
+std::string take(CXString text);
+
+// The direct children, in order.
+std::vector<CXCursor> children_of(CXCursor parent);
+
+// As a parameter or result holds it. Throws an Error that says why a wrapper cannot pass it on.
+Type describe_passed(CXType type);
+
+}  // namespace shim::generator

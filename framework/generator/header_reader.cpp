@@ -1,0 +1,215 @@
+// C headers to the model, by libclang.
+#include <algorithm>
+#include <map>
+#include <memory>
+
+#include "generator/callbacks.hpp"
+#include "generator/clang_types.hpp"
+
+namespace shim::generator {
+namespace {
+
+constexpr const char* kSourceName = "shim_model.c";
+
+class TranslationUnit {
+ public:
+  TranslationUnit(const std::string& source, const Strings& flags) {
+    std::vector<const char*> arguments{"-xc", "-std=gnu17", "-w", "-fno-builtin",
+                                       "-ferror-limit=0"};
+    for (const std::string& flag : flags) {
+      arguments.push_back(flag.c_str());
+    }
+    CXUnsavedFile file{kSourceName, source.c_str(), source.size()};
+    unit_.reset(clang_parseTranslationUnit(index_.get(), kSourceName, arguments.data(),
+                                           static_cast<int>(arguments.size()), &file, 1,
+                                           CXTranslationUnit_DetailedPreprocessingRecord));
+    if (unit_ == nullptr) {
+      throw Error("libclang cannot parse with the flags: {}", join(flags, " "));
+    }
+  }
+
+  std::vector<CXCursor> declarations() const {
+    return children_of(clang_getTranslationUnitCursor(unit_.get()));
+  }
+
+  void require_no_errors() const {
+    constexpr size_t kMostErrors = 10;
+    Strings errors;
+    for (unsigned index = 0; index < clang_getNumDiagnostics(unit_.get()); ++index) {
+      CXDiagnostic diagnostic = clang_getDiagnostic(unit_.get(), index);
+      if (clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error &&
+          errors.size() < kMostErrors) {
+        errors.push_back(
+            take(clang_formatDiagnostic(diagnostic, clang_defaultDiagnosticDisplayOptions())));
+      }
+      clang_disposeDiagnostic(diagnostic);
+    }
+    if (!errors.empty()) {
+      throw Error("the header does not parse as C:\n{}", join(errors, "\n"));
+    }
+  }
+
+ private:
+  std::unique_ptr<void, void (*)(CXIndex)> index_{clang_createIndex(0, 0), clang_disposeIndex};
+  std::unique_ptr<CXTranslationUnitImpl, void (*)(CXTranslationUnit)> unit_{
+      nullptr, clang_disposeTranslationUnit};
+};
+
+std::string file_of(CXCursor cursor) {
+  CXFile file = nullptr;
+  clang_getExpansionLocation(clang_getCursorLocation(cursor), &file, nullptr, nullptr, nullptr);
+  return take(clang_getFileName(file));
+}
+
+// In C++ a member must not share its name with a type that the struct uses.
+void name_params(Function& function, std::set<std::string> taken) {
+  for (const Member& param : function.params) {
+    std::string words = param.type.declaration;
+    std::ranges::replace_if(
+        words, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '_'; },
+        ' ');
+    for (const std::string& word : split(words, ' ')) {
+      taken.insert(word);
+    }
+  }
+  for (size_t index = 0; index < function.params.size(); ++index) {
+    std::string& name = function.params[index].name;
+    name.erase(0, name.find_first_not_of('_'));
+    const bool is_name = !name.empty() && std::isalpha(static_cast<unsigned char>(name[0])) != 0;
+    name = usable_name(is_name ? name : format("arg{}", index + 1), taken);
+    taken.insert(name);
+  }
+}
+
+Function read_function(CXCursor cursor, const std::set<std::string>& macro_names) {
+  const CXType type = clang_getCanonicalType(clang_getCursorType(cursor));
+  if (clang_getCursorLinkage(cursor) != CXLinkage_External) {
+    throw Error("it is static, so no library exports it");
+  }
+  if (type.kind == CXType_FunctionNoProto) {
+    throw Error("it is declared without a prototype");
+  }
+  Function function;
+  function.name = take(clang_getCursorSpelling(cursor));
+  if (function.name.ends_with("setjmp") || contains({"vfork", "getcontext"}, function.name)) {
+    throw Error("it returns twice");
+  }
+  if (contains({"dlopen", "dlmopen", "dlsym", "dlvsym", "dl_iterate_phdr"}, function.name)) {
+    throw Error("its result depends on who calls it");
+  }
+  function.symbol = take(clang_Cursor_getMangling(cursor));
+  function.alias_of = function.symbol != function.name ? function.name : "";
+  function.is_variadic = clang_isFunctionTypeVariadic(type) != 0;
+  function.result = describe_passed(clang_getCursorResultType(cursor));
+  for (int index = 0; index < clang_Cursor_getNumArguments(cursor); ++index) {
+    const CXCursor param = clang_Cursor_getArgument(cursor, static_cast<unsigned>(index));
+    function.params.push_back({take(clang_getCursorSpelling(param)),
+                               describe_passed(clang_getCursorType(param)), 0, false});
+  }
+  name_params(function, macro_names);
+  return function;
+}
+
+// libclang evaluates only declarations, so each macro gets one. Those that fail are not integers.
+std::vector<Constant> evaluate(const Strings& macros, std::string source, const Strings& flags) {
+  constexpr std::string_view kPrefix = "shim_value_of_";
+  for (const std::string& macro : macros) {
+    source += format("static const long long {}{} = ({}) | 0;\n", kPrefix, macro, macro);
+  }
+  std::vector<Constant> values;
+  const TranslationUnit unit(source, flags);
+  for (const CXCursor& cursor : unit.declarations()) {
+    const std::string name = take(clang_getCursorSpelling(cursor));
+    if (cursor.kind == CXCursor_VarDecl && name.starts_with(kPrefix)) {
+      if (CXEvalResult result = clang_Cursor_Evaluate(cursor)) {
+        values.push_back({name.substr(kPrefix.size()), clang_EvalResult_getAsLongLong(result)});
+        clang_EvalResult_dispose(result);
+      }
+    }
+  }
+  return values;
+}
+
+Strings collect_macros(const std::vector<CXCursor>& cursors, const Json& overlay, Model& model) {
+  Strings wanted;
+  for (const CXCursor& cursor : cursors) {
+    if (cursor.kind != CXCursor_MacroDefinition || clang_Cursor_isMacroFunctionLike(cursor) != 0) {
+      continue;
+    }
+    const std::string name = take(clang_getCursorSpelling(cursor));
+    const auto names_it = [&name](const Json& set) {
+      return GlobList(set["macros"].strings()).matches(name.c_str());
+    };
+    if (model.macro_names.insert(name).second &&
+        std::ranges::any_of(overlay["constants"].items(), names_it)) {
+      wanted.push_back(name);
+    }
+  }
+  return wanted;
+}
+
+// The last declaration of each, which knows all that the earlier ones said, such as its symbol.
+std::vector<CXCursor> select_functions(const std::vector<CXCursor>& cursors, const Json& overlay) {
+  const GlobList files(overlay["files"].strings());
+  const GlobList filter(overlay["functions"].strings());
+  Strings va_list_forms;
+  for (const Json::Member& variadic : overlay["variadic"].members()) {
+    va_list_forms.push_back(variadic.value.string());
+  }
+  Strings names;
+  std::map<std::string, CXCursor> latest;
+  for (const CXCursor& cursor : cursors) {
+    const std::string name = take(clang_getCursorSpelling(cursor));
+    if (cursor.kind != CXCursor_FunctionDecl) {
+      continue;
+    }
+    latest[name] = cursor;
+    if (files.matches(file_of(cursor).c_str()) && !contains(names, name) &&
+        (filter.matches(name.c_str()) || contains(va_list_forms, name))) {
+      names.push_back(name);
+    }
+  }
+  for (const std::string& glob : overlay["functions"].strings()) {
+    if (!GlobList({glob}).matches_any(names) && !glob.starts_with('!')) {
+      throw Error("no function in {} matches '{}'", join(overlay["headers"].strings(), ", "), glob);
+    }
+  }
+  std::vector<CXCursor> selected;
+  selected.reserve(names.size());
+  for (const std::string& name : names) {
+    selected.push_back(latest[name]);
+  }
+  return selected;
+}
+
+}  // namespace
+
+Model read_headers(const Json& overlay, const Strings& compiler_flags) {
+  std::string source = preamble(overlay);
+  if (overlay.has("declarations")) {
+    source += format("#include \"{}\"\n", overlay["declarations"].string());
+  }
+  const TranslationUnit unit(source, compiler_flags);
+  unit.require_no_errors();
+
+  Model model;
+  const std::vector<CXCursor> cursors = unit.declarations();
+  if (const Strings macros = collect_macros(cursors, overlay, model); !macros.empty()) {
+    model.macro_values = evaluate(macros, source, compiler_flags);
+  }
+  if (overlay.has("callbacks")) {
+    model.functions = read_callbacks(cursors, overlay);
+    return model;
+  }
+  for (const CXCursor& cursor : select_functions(cursors, overlay)) {
+    const std::string name = take(clang_getCursorSpelling(cursor));
+    try {
+      model.functions.push_back(read_function(cursor, model.macro_names));
+    } catch (const Error& error) {
+      model.unwrapped.push_back({name, error.what()});
+    }
+  }
+  return model;
+}
+
+}  // namespace shim::generator

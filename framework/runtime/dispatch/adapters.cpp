@@ -1,0 +1,219 @@
+#include "runtime/dispatch/adapters.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/dispatch/gate.hpp"
+#include "runtime/dispatch/libc_watch.hpp"
+#include "runtime/dispatch/pauses.hpp"
+#include "runtime/dispatch/thread_watch.hpp"
+#include "runtime/stacks/stacks.hpp"
+
+namespace shim {
+namespace {
+
+// Our own calls go straight to the real functions.
+std::vector<LoadedObject> objects_but_ours() {
+  std::vector<LoadedObject> objects = LoadedObject::all();
+  std::erase_if(objects, [](const LoadedObject& object) {
+    return object.contains(reinterpret_cast<const void*>(&objects_but_ours));
+  });
+  return objects;
+}
+
+bool is_programs_sanitizer([[maybe_unused]] std::string_view soname) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  return false;  // we have brought it ourselves
+#else
+  return soname.starts_with("libasan.") || soname.starts_with("libtsan.");
+#endif
+}
+
+// False after the library was unloaded, even if it has come back at the same address.
+bool is_bound(const LoadedObject& library, const Patch& proof) {
+  return library.contains(proof.address) && *static_cast<uint64_t*>(proof.address) == proof.value;
+}
+
+Redirects add_functions(Runtime& runtime, std::span<shim_binding> bindings) {
+  std::vector<bool> wanted;
+  for (shim_binding& binding : bindings) {
+    wanted.push_back(runtime.add_function(binding));
+  }
+  const bool is_any_wanted = std::find(wanted.begin(), wanted.end(), true) != wanted.end();
+  Redirects redirects;
+  for (size_t index = 0; index < bindings.size(); ++index) {
+    shim_binding& binding = bindings[index];
+    const shim_function function = copy_sized(binding.function);
+    const bool is_needed = (function.flags & SHIM_FUNCTION_LOOKUP) != 0 ||
+                           (is_any_wanted && (function.flags & SHIM_FUNCTION_FOLLOWED) != 0);
+    // Even a function that nobody wants may be needed: printf's wrapper calls vprintf.
+    const shim_any_function wrapper = wanted[index] || is_needed ? binding.wrapper : nullptr;
+    redirects.emplace(function.name, Redirect{wrapper, &binding.real});
+    if (function.twin != nullptr) {
+      redirects.emplace(function.twin, Redirect{wrapper, &binding.real, true});
+    }
+  }
+  return redirects;
+}
+
+}  // namespace
+
+Adapters::Adapters(Runtime& runtime, const std::vector<PlannedAdapter>& planned)
+    : runtime_(runtime) {
+  for (const PlannedAdapter& adapter : planned) {
+    adapters_.push_back({adapter, GlobList(adapter.libraries), false, false, {}, false, {}, {}});
+  }
+  watch_libc(objects_but_ours());
+}
+
+void Adapters::watch_libc(const std::vector<LoadedObject>& objects) {
+  const void* load_hook = dlsym(RTLD_DEFAULT, "__gmon_start__");
+  for (const LoadedObject& object : objects) {
+    const std::string_view soname = object.soname();
+    if (soname == "libc.so.6") {
+      Redirects watched = libc_watch();
+      watched.merge(thread_watch_redirects());
+      redirect(object, watched, objects);
+    } else if (is_programs_sanitizer(soname)) {
+      runtime_.warn(format("{} goes to libc directly, so most posix calls are missed", soname));
+    } else if (object.contains(load_hook)) {
+      runtime_.warn(
+          "the program is built with -pg, so libraries that it loads with dlopen are missed");
+    }
+  }
+}
+
+// Loading takes the loader's lock, so ours must not be held unless that one is already.
+bool Adapters::load(Adapter& adapter) {
+  try {
+    const shim_adapter entry = load_adapter(adapter.planned.path);
+    stacks::hide_library(entry.bindings);
+    const QuietLock lock(runtime_.mutex());
+    if (!std::exchange(adapter.is_loaded, true)) {
+      adapter.redirects = add_functions(runtime_, {entry.bindings, entry.binding_count});
+      adapter.notice = entry.notice;
+    }
+  } catch (const Error& error) {
+    adapter.has_failed = true;
+    runtime_.warn(format("the API {} is not intercepted: {}", adapter.planned.name, error.what()));
+  }
+  return !adapter.has_failed;
+}
+
+void Adapters::bind(Adapter& adapter, const std::vector<LoadedObject>& objects) {
+  std::vector<const LoadedObject*> libraries;
+  for (const LoadedObject& object : objects) {
+    if (!adapter.planned.libraries.empty() && adapter.libraries.matches(object.soname())) {
+      libraries.push_back(&object);
+    }
+  }
+  if (libraries.empty() || adapter.has_failed || (!adapter.is_loaded && !load(adapter))) {
+    return;
+  }
+  if (adapter.notice != nullptr) {
+    adapter.notice();
+    return;
+  }
+  const QuietLock lock(runtime_.mutex());
+  const auto is_gone = [&libraries](const Redirected& bound) {
+    return std::ranges::none_of(
+        libraries, [&](const auto* library) { return is_bound(*library, bound.proof); });
+  };
+  if (std::erase_if(adapter.bound, is_gone) > 0) {
+    adapter.passed_over.clear();
+  }
+  for (const LoadedObject* library : libraries) {
+    const auto is_this = [library](const Redirected& bound) {
+      return is_bound(*library, bound.proof);
+    };
+    if (!adapter.wraps_table && std::ranges::none_of(adapter.bound, is_this) &&
+        !contains(adapter.passed_over, library->path())) {
+      bind_library(adapter, *library, objects);
+    }
+  }
+}
+
+// An API may be spread over libraries, but each function has one real address.
+void Adapters::bind_library(Adapter& adapter, const LoadedObject& library,
+                            const std::vector<LoadedObject>& objects) {
+  Redirects free = adapter.redirects;
+  for (const Redirected& bound : adapter.bound) {
+    for (const std::string_view name : bound.functions) {
+      free.erase(name);
+    }
+  }
+  Redirected bound = redirect(library, free, objects);
+  const size_t defined = adapter.bound.empty() ? bound.functions.size()
+                                               : count_definitions(library, adapter.redirects);
+  if (defined == 0) {
+    runtime_.warn(
+        format("{} defines no function of the API {}", library.path(), adapter.planned.name));
+  } else if (bound.functions.size() < defined) {
+    runtime_.warn(format("{} repeats functions of the API {}; its copies are not intercepted",
+                         library.path(), adapter.planned.name));
+  }
+  if (bound.proof.address != nullptr) {
+    adapter.bound.push_back(std::move(bound));
+  } else {
+    adapter.passed_over.emplace_back(library.path());
+  }
+}
+
+void Adapters::bind_new_libraries() {
+  // The loader's lock keeps other threads out; loading an adapter brings this one back here.
+  if (is_binding_ || load_counts().loads == load_count_) {
+    return;
+  }
+  const HostScope scope;
+  const Pause pause(PauseCause::kBindLibrary);
+  is_binding_ = true;
+  const std::vector<LoadedObject> objects = objects_but_ours();
+  for (Adapter& adapter : adapters_) {
+    try {
+      bind(adapter, objects);
+    } catch (const Error& error) {
+      adapter.has_failed = true;
+      runtime_.warn(
+          format("calls of the API {} are missed: {}", adapter.planned.name, error.what()));
+    }
+  }
+  load_count_ = load_counts().loads;
+  is_binding_ = false;
+}
+
+bool Adapters::open(std::string_view api) {
+  const HostScope scope;
+  bool is_open = false;
+  for (Adapter& adapter : adapters_) {
+    if (adapter.planned.name == api && !adapter.has_failed && load(adapter)) {
+      is_open = true;
+    }
+  }
+  return is_open;
+}
+
+void Adapters::wrap_table(std::string_view api, std::span<const shim_table_entry> entries) {
+  const HostScope scope;
+  for (Adapter& adapter : adapters_) {
+    if (adapter.planned.name != api || adapter.has_failed || !load(adapter)) {
+      continue;
+    }
+    const QuietLock lock(runtime_.mutex());
+    if (!adapter.bound.empty()) {
+      continue;  // its calls are seen already, on their way into the library
+    }
+    adapter.wraps_table = true;
+    for (const shim_table_entry& entry : entries) {
+      const auto known = adapter.redirects.find(entry.name);
+      if (known == adapter.redirects.end() || *entry.slot == known->second.wrapper) {
+        continue;
+      }
+      *known->second.real = *entry.slot;
+      if (known->second.wrapper != nullptr) {
+        __atomic_store_n(entry.slot, known->second.wrapper, __ATOMIC_RELEASE);
+      }
+    }
+  }
+}
+
+}  // namespace shim

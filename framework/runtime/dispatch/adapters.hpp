@@ -1,0 +1,45 @@
+// Puts each adapter in front of its library, once that is loaded.
+#pragma once
+
+#include "runtime/dispatch/runtime.hpp"
+#include "runtime/redirect/redirect.hpp"
+
+namespace shim {
+
+class Adapters {
+ public:
+  Adapters(Runtime& runtime, const std::vector<PlannedAdapter>& planned);
+
+  // Call this whenever libraries may have been loaded and relocated, before their code runs.
+  void bind_new_libraries();
+
+  // See shim_source_host.
+  void wrap_table(std::string_view api, std::span<const shim_table_entry> entries);
+  bool open(std::string_view api);
+
+ private:
+  struct Adapter {
+    PlannedAdapter planned;
+    GlobList libraries;
+    bool has_failed = false;
+    bool is_loaded = false;
+    Redirects redirects;
+    bool wraps_table = false;
+    std::vector<Redirected> bound;
+    Strings passed_over;
+    void (*notice)() = nullptr;
+  };
+
+  bool load(Adapter& adapter);
+  void bind(Adapter& adapter, const std::vector<LoadedObject>& objects);
+  void bind_library(Adapter& adapter, const LoadedObject& library,
+                    const std::vector<LoadedObject>& objects);
+  void watch_libc(const std::vector<LoadedObject>& objects);
+
+  Runtime& runtime_;
+  std::vector<Adapter> adapters_;
+  uint64_t load_count_ = 0;
+  bool is_binding_ = false;
+};
+
+}  // namespace shim

@@ -1,0 +1,175 @@
+#include "runtime/dispatch/borrowed_signal.hpp"
+
+#include <shim/runtimes.h>
+#include <sys/syscall.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include <utility>
+
+#include "arch/signals.hpp"
+#include "runtime/dispatch/gate.hpp"
+#include "runtime/dispatch/invoke.hpp"
+#include "runtime/dispatch/signal_loan.hpp"
+
+namespace shim {
+namespace {
+
+using namespace signal_loan;
+
+const shim_function* open_call() {
+  const Thread* thread = current.thread;
+  if (thread == nullptr) {
+    return nullptr;
+  }
+  for (const Frame* frame = thread->top; frame != &thread->base; frame = frame->outer) {
+    if (!shim_is_range_api(frame->call.function->api)) {
+      return frame->call.function;
+    }
+  }
+  return nullptr;
+}
+
+// What falls due while the host blocks signals arrives as it unblocks them.
+bool was_held_by_host(const WatchedThread& thread, const void* context) {
+  constexpr uintptr_t kFunctionBytes = 256;
+  return !thread.is_changing_mask &&
+         arch::end_of_interrupted_system_call(*static_cast<const ucontext_t*>(context)) -
+                 reinterpret_cast<uintptr_t>(&pthread_sigmask) <
+             kFunctionBytes;
+}
+
+void interrupt(WatchedThread& thread, const siginfo_t* info, const void* context) {
+  shim_interruption interruption{sizeof interruption,
+                                 current.gate > kGateHeld || was_held_by_host(thread, context),
+                                 info, context, nullptr};
+  const HostScope scope;
+  const auto handle = [](void* data) {
+    auto* seen = static_cast<shim_interruption*>(data);
+    seen->call = open_call();
+    loan->handler.handle(loan->handler.data, seen);
+  };
+  shim_call_on_stack(&interruption, handle, thread.handler_stack_top());
+}
+
+// Blocks the signal in earnest once the handler has returned, and sends it again.
+void keep_pending(WatchedThread& thread, siginfo_t* info, ucontext_t& context) {
+  const HostScope scope;
+  give_signal_back(thread);
+  sigaddset(&context.uc_sigmask, kSignal);
+  if (info->si_code == SI_TKILL) {
+    syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), kSignal, info);
+  } else if (syscall(SYS_rt_sigqueueinfo, getpid(), kSignal, info) != 0) {
+    kill(getpid(), kSignal);  // only the main thread may pass on who sent it
+  }
+}
+
+[[gnu::noinline]] void run_program_handler(siginfo_t* info, ucontext_t& context) {
+  Action action{};
+  {
+    const QuietLock lock(loan->mutex);
+    action = loan->program_action;
+    if ((static_cast<unsigned>(action.sa_flags) & SA_RESETHAND) != 0) {
+      loan->program_action.sa_handler = SIG_DFL;
+    }
+  }
+  if (!has_handler(action)) {
+    return;
+  }
+  action.sa_mask.__val[0] |= context.uc_sigmask.__val[0];  // the kernel stores only this word
+  if ((action.sa_flags & SA_NODEFER) == 0) {
+    sigaddset(&action.sa_mask, kSignal);
+  }
+  pthread_sigmask(SIG_SETMASK, &action.sa_mask, nullptr);
+  action.sa_sigaction(kSignal, info, &context);  // one without SA_SIGINFO ignores the rest
+}
+
+void on_signal(int /*number*/, siginfo_t* info, void* context) {
+  WatchedThread* thread = watched_thread;
+  if (loan->handler.owns(loan->handler.data, info)) {
+    if (thread != nullptr && !loan->instance->has_failed()) {
+      interrupt(*thread, info, context);
+    }
+  } else if (thread != nullptr && thread->is_signal_blocked && is_own_process()) {
+    keep_pending(*thread, info, *static_cast<ucontext_t*>(context));
+  } else {
+    run_program_handler(info, *static_cast<ucontext_t*>(context));
+  }
+}
+
+}  // namespace
+
+void signal_loan::install_handler() {
+  const Action& program = loan->program_action;
+  Action action{};
+  action.sa_sigaction = on_signal;
+  action.sa_flags =
+      SA_SIGINFO | SA_ONSTACK | (has_handler(program) ? program.sa_flags & SA_RESTART : SA_RESTART);
+  sigfillset(&action.sa_mask);
+  set_action(kSignal, &action, nullptr);
+}
+
+void signal_loan::cover_alternate_stack(WatchedThread& thread) {
+  set_stack(nullptr, &thread.program_stack);
+  if (thread.program_stack.ss_size < loan->smallest_stack_bytes) {
+    const stack_t ours = thread.alternate_stack();
+    set_stack(&ours, nullptr);
+  }
+}
+
+int lend_signal(Instance& instance, const shim_signal_handler& handler) {
+  if (loan != nullptr) {
+    return 0;
+  }
+  constexpr size_t kHandlerBytes = 1024;
+  loan =
+      new Loan{&instance, handler, static_cast<size_t>(sysconf(_SC_MINSIGSTKSZ)) + kHandlerBytes};
+  return kSignal;
+}
+
+void forget_borrower() { delete std::exchange(loan, nullptr); }
+
+void take_signal() {
+  if (loan != nullptr) {
+    set_action(kSignal, nullptr, &loan->program_action);
+    install_handler();
+  }
+}
+
+void open_thread_to_signal(WatchedThread& thread) {
+  if (loan == nullptr) {
+    return;
+  }
+  cover_alternate_stack(thread);
+  sigset_t set{};
+  sigset_t before{};
+  sigaddset(&set, kSignal);
+  pthread_sigmask(SIG_UNBLOCK, &set, &before);
+  thread.is_signal_blocked |= has_signal(before);
+}
+
+void give_signal_back(WatchedThread& thread) {
+  thread.is_signal_blocked = false;
+  thread.has_given_signal_back = true;
+  if (!loan->instance->has_failed()) {
+    shim_call_on_stack(loan->handler.data, loan->handler.give_back, thread.handler_stack_top());
+  }
+}
+
+bool withdraw_alternate_stack(WatchedThread& thread) {
+  stack_t stack{};
+  if (loan == nullptr || set_stack(nullptr, &stack) != 0 ||
+      stack.ss_sp != thread.alternate_stack().ss_sp) {
+    return true;
+  }
+  stack.ss_flags = SS_DISABLE;
+  return set_stack(&stack, nullptr) == 0;
+}
+
+void restart_signal_after_fork() {
+  if (loan != nullptr) {
+    loan->mutex.reset_after_fork();
+  }
+}
+
+}  // namespace shim

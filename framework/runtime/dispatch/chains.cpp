@@ -1,0 +1,176 @@
+#include "runtime/dispatch/chains.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "runtime/dispatch/invoke.hpp"
+
+namespace shim {
+namespace {
+
+Strings globs_of(const char* list) { return split(list == nullptr ? "" : list, ','); }
+
+uint16_t mark_of(const Instance& instance) { return static_cast<uint16_t>(instance.index() + 1); }
+
+void no_hook(void* /*data*/, shim_call* /*call*/, shim_slot* /*slot*/) {}
+
+std::span<Link> links_of(Chain& chain) { return {chain.links(), chain.length}; }
+
+}  // namespace
+
+void Chains::subscribe(Instance& instance, const shim_subscription& subscription) {
+  Strings apis = globs_of(subscription.apis);
+  for (const std::string& api : reserved_apis_) {
+    if (!contains(apis, api)) {
+      apis.push_back("!" + api);
+    }
+  }
+  subscriptions_.push_back({&instance, GlobList(apis), GlobList(globs_of(subscription.functions)),
+                            subscription.hooks, subscription.prepare, subscription.flags});
+  by_api_.clear();
+}
+
+void Chains::follow(Instance& instance, bool recording) {
+  followers_.push_back({&instance, recording});
+}
+
+bool Chains::awaits_start() const {
+  return state_ == kInitial && !followers_.empty() &&
+         std::ranges::none_of(followers_, &Follower::recording);
+}
+
+uint32_t Chains::function_id(const shim_function& function) {
+  const std::string key = std::string(function.api) + '\0' + function.name;
+  if (const auto known = function_ids_.find(key); known != function_ids_.end()) {
+    return known->second;
+  }
+  if (function_ids_.size() == SHIM_MAX_FUNCTION_ID) {
+    return 0;
+  }
+  const auto id = static_cast<uint32_t>(function_ids_.size() + 1);
+  function_ids_.emplace(key, id);
+  recorder_.define(capture::kFunction, id | function.kind << 16, key);
+  if (id == SHIM_MAX_FUNCTION_ID) {
+    recorder_.warn(format("the limit of {} functions was reached; further ones are not seen", id));
+  }
+  return id;
+}
+
+// Kept, since matching the API's name for each of its functions would slow every start.
+const Chains::Subscriptions& Chains::subscriptions_to(const char* api) {
+  const auto [entry, is_new] = by_api_.try_emplace(api);
+  if (is_new) {
+    std::ranges::copy_if(subscriptions_, std::back_inserter(entry->second),
+                         [api](const Subscription& each) { return each.apis.matches(api); });
+  }
+  return entry->second;
+}
+
+std::vector<Chains::PlannedLink> Chains::links_for(const shim_function& function, uint32_t& id) {
+  std::vector<PlannedLink> links;
+  for (const Subscription& subscription : subscriptions_to(function.api)) {
+    if (subscription.instance->has_failed() ||
+        !subscription.functions.matches(function.name, function.alias_of)) {
+      continue;
+    }
+    id = id != 0 ? id : function_id(function);
+    shim_hooks hooks = subscription.hooks;
+    if (id != 0 &&
+        (subscription.prepare == nullptr || subscription.prepare(&function, id, &hooks)) &&
+        !subscription.instance->has_failed()) {
+      // What the link itself is owed; make_chain adds the links before it.
+      const uint16_t mark = mark_of(*subscription.instance);
+      const bool repeats_exit = (subscription.flags & SHIM_REPEAT_INTERRUPTED_EXIT) != 0;
+      links.push_back({{hooks.enter != nullptr ? hooks.enter : no_hook,
+                        hooks.exit != nullptr ? hooks.exit : no_hook,
+                        hooks.data,
+                        {mark, 1},
+                        {mark, static_cast<uint16_t>(repeats_exit)}},
+                       subscription.flags});
+    }
+  }
+  return links;
+}
+
+bool Chains::is_recording(const Link& link, State state) const {
+  for (const Follower& follower : followers_) {
+    if (mark_of(*follower.instance) == link.running_enter.instance) {
+      return state == kInitial ? follower.recording : state == kStarted;
+    }
+  }
+  return true;
+}
+
+Chain* Chains::make_chain(const shim_binding& binding, uint32_t id,
+                          const std::vector<PlannedLink>& links, State state) {
+  auto* chain = new (chain_memory_.allocate(sizeof(Chain) + links.size() * sizeof(Link)))
+      Chain{{}, binding.function, binding.call_real, id, 0, 0};
+  for (auto [link, flags] : links) {
+    if ((flags & SHIM_RUN_WHILE_STOPPED) != 0 || is_recording(link, state)) {
+      if ((flags & SHIM_ENTER_HIDDEN_CALLS) != 0 && chain->length < 64) {
+        chain->witnesses |= uint64_t{1} << chain->length;
+      }
+      link.running_enter.exits_owed += static_cast<uint16_t>(chain->length);
+      link.running_exit.exits_owed += static_cast<uint16_t>(chain->length);
+      new (chain->links() + chain->length++) Link(link);
+    }
+  }
+  chain->start = invoker_for(chain->length);
+  return chain;
+}
+
+bool Chains::add(shim_binding& binding) {
+  uint32_t id = 0;
+  const std::vector<PlannedLink> links = links_for(*binding.function, id);
+  if (links.empty()) {
+    return false;
+  }
+  functions_.push_back(
+      {&binding,
+       {make_chain(binding, id, links, kInitial), make_chain(binding, id, links, kStarted),
+        make_chain(binding, id, links, kStopped)}});
+  publish(functions_.back());
+  return true;
+}
+
+void Chains::publish(const Function& function) const {
+  Chain& chain = *function.chains.at(state_);
+  const bool has_hooks = std::ranges::any_of(links_of(chain), [](const Link& link) {
+    return link.enter != no_hook || link.exit != no_hook;
+  });
+  __atomic_store_n(&function.binding->chain, has_hooks ? &chain.start : nullptr, __ATOMIC_RELEASE);
+}
+
+void Chains::set_recording(bool recording) {
+  for (const Follower& follower : followers_) {
+    if ((state_ == kInitial ? follower.recording : state_ == kStarted) != recording) {
+      follower.instance->notify(&shim_plugin::recording_changed, recording);
+    }
+  }
+  state_ = recording ? kStarted : kStopped;
+  for (Function& function : functions_) {
+    publish(function);
+  }
+}
+
+void Chains::remove(const Instance& instance) {
+  for (Function& function : functions_) {
+    for (Chain* chain : function.chains) {
+      for (Link& link : links_of(*chain)) {
+        if (link.running_enter.instance == mark_of(instance)) {
+          __atomic_store_n(&link.enter, &no_hook, __ATOMIC_RELAXED);
+          __atomic_store_n(&link.exit, &no_hook, __ATOMIC_RELAXED);
+        }
+      }
+    }
+    publish(function);
+  }
+}
+
+void Chains::clear_bindings() {
+  for (Function& function : functions_) {
+    function.binding->chain = nullptr;
+  }
+}
+
+}  // namespace shim

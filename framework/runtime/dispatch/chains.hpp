@@ -1,0 +1,109 @@
+// Builds each function's chain from the subscriptions, once, and swaps it when plugins stop.
+#pragma once
+
+#include <functional>
+#include <memory_resource>
+
+#include "loader/instance.hpp"
+#include "runtime/recorder/recorder.hpp"
+
+namespace shim {
+
+struct Link {
+  shim_hook enter;  // never null
+  shim_hook exit;
+  void* data;
+  capture::RunningHook running_enter;
+  capture::RunningHook running_exit;
+};
+
+// Its links follow it in memory. It lasts as long as the runtime, since a call may be inside it.
+struct Chain {
+  shim_chain start;
+  const shim_function* function;
+  void (*call_real)(void* args, void* result);
+  uint32_t function_id;  // the same for every source of one function
+  uint32_t length;
+  uint64_t witnesses;  // a bit for each link that has SHIM_ENTER_HIDDEN_CALLS
+
+  Link* links() { return reinterpret_cast<Link*>(this + 1); }
+  const Link* links() const { return reinterpret_cast<const Link*>(this + 1); }
+};
+
+// The caller keeps threads apart.
+class Chains {
+ public:
+  explicit Chains(capture::Recorder& recorder) : recorder_(recorder) {}
+
+  // See PlannedAdapter::is_reserved. Before any subscription.
+  void reserve(const std::string& api) { reserved_apis_.push_back(api); }
+
+  void subscribe(Instance& instance, const shim_subscription& subscription);
+  size_t longest_chain() const { return subscriptions_.size(); }
+
+  void follow(Instance& instance, bool recording);
+
+  // Whether the plugins that follow start and stop have all been stopped from the beginning.
+  bool awaits_start() const;
+
+  // Sets binding.chain, and keeps it current. Returns false if no plugin will ever want it.
+  bool add(shim_binding& binding);
+
+  // Allocates nothing, so that programs can start and stop from a signal handler.
+  void set_recording(bool recording);
+
+  // Also takes its hooks out of the calls that are in progress.
+  void remove(const Instance& instance);
+
+  // For a host that ends before its process does.
+  void clear_bindings();
+
+ private:
+  struct Subscription {
+    Instance* instance;
+    GlobList apis;
+    GlobList functions;
+    shim_hooks hooks;
+    decltype(shim_subscription::prepare) prepare;
+    uint32_t flags;
+  };
+  using Subscriptions = std::vector<std::reference_wrapper<const Subscription>>;
+
+  struct PlannedLink {
+    Link link;
+    uint32_t flags;
+  };
+
+  struct Follower {
+    Instance* instance;
+    bool recording;
+  };
+
+  // Followers begin each in a state of its own, and from the first start or stop on are as one.
+  enum State { kInitial, kStarted, kStopped, kStateCount };
+
+  struct Function {
+    shim_binding* binding = nullptr;
+    std::array<Chain*, kStateCount> chains{};
+  };
+
+  uint32_t function_id(const shim_function& function);
+  const Subscriptions& subscriptions_to(const char* api);
+  std::vector<PlannedLink> links_for(const shim_function& function, uint32_t& id);
+  bool is_recording(const Link& link, State state) const;
+  Chain* make_chain(const shim_binding& binding, uint32_t id, const std::vector<PlannedLink>& links,
+                    State state);
+  void publish(const Function& function) const;
+
+  capture::Recorder& recorder_;
+  Strings reserved_apis_;
+  std::vector<Subscription> subscriptions_;
+  std::map<std::string, Subscriptions> by_api_;
+  std::vector<Follower> followers_;
+  std::map<std::string, uint32_t> function_ids_;
+  std::vector<Function> functions_;
+  std::pmr::monotonic_buffer_resource chain_memory_{std::pmr::new_delete_resource()};
+  State state_ = kInitial;
+};
+
+}  // namespace shim

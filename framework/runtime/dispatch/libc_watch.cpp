@@ -1,0 +1,46 @@
+#include "runtime/dispatch/libc_watch.hpp"
+
+#include "arch/frames.hpp"
+#include "arch/stubs.hpp"
+#include "runtime/dispatch/gate.hpp"
+#include "runtime/dispatch/invoke.hpp"
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
+// A child of vfork returns first and overwrites the stack, so no frame of ours may lie between it
+// and its caller. These turn an open gate cold, which makes the next call ask who it is, and jump.
+static_assert(shim::kGateOpen == 1 && shim::kGateCold == 0);
+SHIM_CLEARING_STUB(shim_watched_vfork, shim_current, shim_real_vfork);
+SHIM_CLEARING_STUB(shim_watched_clone, shim_current, shim_real_clone);
+
+namespace shim {
+namespace {
+
+template <int Index>
+Redirect watch_jump() {
+  using Jump = void (*)(__jmp_buf_tag*, int);
+  static shim_any_function real = nullptr;
+  const Jump watched = [](__jmp_buf_tag* buffer, int value) {
+    abandon_stack_below(arch::stack_pointer_in(buffer));
+#ifdef __SANITIZE_ADDRESS__
+    __asan_handle_no_return();  // behind libc, the sanitizer does not see the jump itself
+#endif
+    reinterpret_cast<Jump>(real)(buffer, value);
+  };
+  return {reinterpret_cast<shim_any_function>(watched), &real};
+}
+
+}  // namespace
+
+Redirects libc_watch() {
+  return {{"vfork", {shim_watched_vfork, &shim_real_vfork}},
+          {"clone", {shim_watched_clone, &shim_real_clone}},
+          {"longjmp", watch_jump<0>()},
+          {"_longjmp", watch_jump<1>()},
+          {"siglongjmp", watch_jump<2>()},
+          {"__longjmp_chk", watch_jump<3>()}};
+}
+
+}  // namespace shim

@@ -1,0 +1,11 @@
+// The libc functions that the dispatcher itself must know about, whatever the adapters.
+#pragma once
+
+#include "runtime/redirect/redirect.hpp"
+
+namespace shim {
+
+// vfork and clone, whose child shares the thread's state, and the longjmps, which abandon calls.
+Redirects libc_watch();
+
+}  // namespace shim

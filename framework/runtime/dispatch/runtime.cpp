@@ -1,0 +1,255 @@
+#include "runtime/dispatch/runtime.hpp"
+
+#include <shim/control.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "capture/reader/run_reader.hpp"
+#include "loader/job.hpp"
+#include "runtime/dispatch/gate.hpp"
+#include "runtime/dispatch/invoke.hpp"
+#include "runtime/dispatch/pauses.hpp"
+#include "runtime/dispatch/thread_watch.hpp"
+#include "runtime/stacks/stacks.hpp"
+
+namespace shim {
+namespace {
+
+Runtime* live_runtime = nullptr;
+
+// Holds off the forking thread's signals from just before a fork until just after it.
+using ForkScope = std::array<char, sizeof(Undisturbed)>;
+alignas(Undisturbed) thread_local ForkScope fork_scope;
+
+void end_fork_scope() { std::launder(reinterpret_cast<Undisturbed*>(&fork_scope))->~Undisturbed(); }
+
+capture::FileSettings file_settings(const Plan& plan, std::string_view plan_text) {
+  const bool wants_counter = plan.general["capture.clock"].string() == "auto";
+  return {plan.run_directory, make_manifest_text(plan_text),
+          wants_counter ? capture::fastest_clock() : SHIM_CLOCK_MONOTONIC,
+          static_cast<uint64_t>(plan.general["capture.max_mib"].integer()) << 20,
+          recording_mark(plan)};
+}
+
+}  // namespace
+
+Runtime::Runtime(const Plan& plan, std::string_view plan_text,
+                 std::function<bool(bool is_quiet)> process_now)
+    : Stage(SHIM_STAGE_CALLS, plan.run_directory, plan.general),
+      recorder_(file_settings(plan, plan_text)),
+      process_now_(std::move(process_now)) {
+  const HostScope scope;
+  live_runtime = this;
+  claim_process();
+  watch_forks();
+  offer_host_extensions();
+  stacks::begin_capture();
+  stacks::hide_library(&live_runtime);
+  for (const PlannedAdapter& adapter : plan.adapters) {
+    if (adapter.is_reserved) {
+      chains_.reserve(adapter.name);
+    }
+  }
+  load(plan.plugins);
+  for (const Instance& instance : instances()) {
+    recorder_.define(capture::kInstance, instance.index(), instance.name());
+    stacks::hide_library(instance.code());
+  }
+  if (plan.general["timeline.pauses"].boolean()) {
+    record_pauses(*this, static_cast<uint32_t>(plan.plugins.size()));
+  }
+  threads_.set_longest_chain(chains_.longest_chain());
+}
+
+Runtime::~Runtime() {
+  threads_.end_current();
+  const HostScope scope;
+  chains_.clear_bindings();
+  destroy_instances();
+  live_runtime = nullptr;
+}
+
+Runtime& Runtime::get() { return *live_runtime; }
+
+void Runtime::offer_host_extensions() {
+  static constexpr shim_capture kCapture{
+      .size = sizeof(shim_capture),
+      .open_writer =
+          [](const shim_host* host, uint32_t flags) {
+            return get().recorder_.open_writer(Instance::of(host).index(), flags);
+          },
+      .close_writer = [](const shim_host*,
+                         shim_writer* writer) { get().recorder_.close_writer(writer); },
+      .name_id = [](const shim_host*, const char* name) { return get().name_id(name); },
+      .text_id = [](const shim_host*, const char* text) { return get().recorder_.add_text(text); },
+      .device_lane =
+          [](const shim_host* host, const shim_lane* lane) {
+            return get().lane_id(Instance::of(host), copy_sized(lane));
+          },
+      .flow_ids = [](const shim_host*,
+                     uint64_t count) { return get().next_flow_id_.fetch_add(count); },
+      .count_lost = [](const shim_host*, uint64_t events) { get().recorder_.count_lost(events); },
+      .warn = [](const shim_host*, const char* message) { get().recorder_.warn(message); }};
+  static constexpr shim_control kControl{
+      .size = sizeof(shim_control),
+      .follow =
+          [](const shim_host* host, bool recording) {
+            if (Instance::of(host).may_set_up("follow")) {
+              get().chains_.follow(Instance::of(host), recording);
+            }
+          },
+      .set_recording = [](const shim_host*, bool recording) { get().set_recording(recording); },
+      .process_now =
+          [](const shim_host*) {
+            const HostScope scope;
+            const Pause pause(PauseCause::kProcessRun);
+            return get().process_now_(false);
+          },
+      .process_quietly =
+          [](const shim_host*) {
+            const HostScope scope;
+            const Pause pause(PauseCause::kProcessRun);
+            return get().process_now_(true);
+          },
+      .read_own_events =
+          [](const shim_host* host, bool (*visit)(void*, const shim_event*), void* data) {
+            const HostScope scope;
+            try {
+              if (get().recorder_.is_open()) {
+                RunReader(RunFolder::locate(get().recorder_.path())).read({visit, data});
+              }
+              return true;
+            } catch (const std::exception& error) {
+              host->log(host, error.what());
+              return false;
+            }
+          }};
+  static constexpr shim_stacks kStacks{
+      .size = sizeof(shim_stacks),
+      .unwind =
+          [](const shim_host*, const void* signal_context, uintptr_t* addresses, uint32_t most) {
+            return stacks::unwind(signal_context, {addresses, most});
+          },
+      .write =
+          [](const shim_host*, shim_writer* writer, const uintptr_t* addresses, uint32_t count) {
+            stacks::write(get().recorder_, *writer, {addresses, count});
+          }};
+  offer_extension(SHIM_EXTENSION_STACKS, &kStacks);
+  offer_extension(SHIM_EXTENSION_CAPTURE, &kCapture);
+  offer_extension(SHIM_EXTENSION_CONTROL, &kControl);
+  offer_extension(SHIM_EXTENSION_THREADS, offer_thread_watch());
+}
+
+uint32_t Runtime::name_id(const char* name) {
+  const QuietLock lock(mutex_);
+  if (const auto known = name_ids_.find(std::string_view(name)); known != name_ids_.end()) {
+    return known->second;
+  }
+  if (name_ids_.size() == UINT16_MAX) {
+    return 0;
+  }
+  const auto id = static_cast<uint32_t>(name_ids_.size() + 1);
+  name_ids_.emplace(name, id);
+  recorder_.define(capture::kName, id, name);
+  return id;
+}
+
+uint32_t Runtime::lane_id(const Instance& instance, const shim_lane& lane) {
+  const std::string text = join({instance.name(), lane.device, lane.model, lane.unit, lane.name},
+                                std::string_view("\0", 1));
+  const QuietLock lock(mutex_);
+  const auto [known, is_new] = lane_ids_.try_emplace(text, lane_ids_.size() + 1);
+  if (is_new) {
+    recorder_.define(capture::kLane, known->second | lane.flags << 24, text);
+  }
+  return known->second;
+}
+
+bool Runtime::add_function(shim_binding& binding) {
+  const HostScope scope;
+  const QuietLock lock(mutex_);
+  return chains_.add(binding);
+}
+
+void Runtime::set_recording(bool recording) {
+  const HostScope scope;
+  const QuietLock lock(mutex_);
+  chains_.set_recording(recording);
+}
+
+void Runtime::warn(const std::string& message) {
+  print_message("", printable(message));
+  recorder_.warn(message);
+}
+
+void Runtime::finish() {
+  if (is_own_process() && !has_finished_.exchange(true)) {
+    const HostScope scope;
+    std::for_each(instances().rbegin(), instances().rend(),
+                  [](Instance& instance) { instance.notify(&shim_plugin::finish); });
+  }
+}
+
+void Runtime::subscribe(Instance& instance, const shim_subscription& subscription) {
+  chains_.subscribe(instance, subscription);
+}
+
+uint32_t Runtime::add_thread_state(Instance& instance, const shim_thread_state& state) {
+  return threads_.add_state(instance, state);
+}
+
+uintptr_t Runtime::guard_enter() { return hold_gate(); }
+void Runtime::guard_leave(uintptr_t token) { release_gate(token); }
+
+void Runtime::on_failure(Instance& instance, const std::string& message) {
+  const HostScope scope;
+  const QuietLock lock(mutex_);
+  chains_.remove(instance);
+  warn(format("the plugin {} is disabled: {}", instance.name(), message));
+}
+
+void Runtime::watch_forks() {
+  static bool is_watching = false;
+  if (std::exchange(is_watching, true)) {
+    return;
+  }
+  // The locks are taken so that the child gets whole chains and definitions.
+  const auto before = [] {
+    new (&fork_scope) Undisturbed();
+    if (live_runtime != nullptr) {
+      get().mutex_.lock();
+      get().recorder_.mutex().lock();
+    }
+  };
+  const auto in_parent = [] {
+    if (live_runtime != nullptr) {
+      get().recorder_.mutex().unlock();
+      get().mutex_.unlock();
+    }
+    end_fork_scope();
+  };
+  const auto in_child = [] {
+    if (live_runtime != nullptr) {
+      get().restart_in_child();
+    }
+    end_fork_scope();
+  };
+  pthread_atfork(before, in_parent, in_child);
+}
+
+void Runtime::restart_in_child() {
+  const bool is_in_hook = current.gate > kGateOpen;
+  const HostScope scope;
+  mutex_.reset_after_fork();
+  recorder_.restart_after_fork(is_in_hook);
+  stacks::begin_capture();
+  threads_.restart_after_fork();
+  claim_process();
+  for (Instance& instance : instances()) {
+    instance.notify(&shim_plugin::after_fork);
+  }
+  restart_thread_watch_after_fork();
+}
+
+}  // namespace shim

@@ -1,0 +1,65 @@
+// The calls stage: the plugins of one process, with their chains, threads and capture.
+#pragma once
+
+#include <functional>
+
+#include "runtime/dispatch/threads.hpp"
+
+namespace shim {
+
+class Runtime : public Stage {
+ public:
+  // Loads the plugins. There is one at a time, and `plan` must outlast it. `process_now` serves
+  // shim_control.
+  Runtime(const Plan& plan, std::string_view plan_text,
+          std::function<bool(bool is_quiet)> process_now);
+  Runtime(const Runtime&) = delete;
+  Runtime& operator=(const Runtime&) = delete;
+  ~Runtime() override;
+
+  static Runtime& get();
+
+  capture::Recorder& recorder() { return recorder_; }
+  Threads& threads() { return threads_; }
+
+  // Guards the chains and the names. Take it before the recorder's, never after.
+  QuietMutex& mutex() { return mutex_; }
+
+  // See Chains.
+  bool add_function(shim_binding& binding);
+  void set_recording(bool recording);
+  bool awaits_start() const { return chains_.awaits_start(); }
+
+  // See shim_capture.
+  uint32_t name_id(const char* name);
+
+  // A line on standard error and in the report.
+  void warn(const std::string& message);
+
+  // Tells the plugins, once, that the process is exiting.
+  void finish();
+
+  void subscribe(Instance& instance, const shim_subscription& subscription) override;
+  uint32_t add_thread_state(Instance& instance, const shim_thread_state& state) override;
+  uintptr_t guard_enter() override;
+  void guard_leave(uintptr_t token) override;
+  void on_failure(Instance& instance, const std::string& message) override;
+
+ private:
+  void offer_host_extensions();
+  uint32_t lane_id(const Instance& instance, const shim_lane& lane);
+  static void watch_forks();
+  void restart_in_child();
+
+  QuietMutex mutex_;
+  capture::Recorder recorder_;
+  Chains chains_{recorder_};
+  Threads threads_{recorder_};
+  std::function<bool(bool is_quiet)> process_now_;
+  std::map<std::string, uint32_t, std::less<>> name_ids_;
+  std::map<std::string, uint32_t> lane_ids_;
+  std::atomic<uint64_t> next_flow_id_ = 1;
+  std::atomic<bool> has_finished_ = false;
+};
+
+}  // namespace shim

@@ -1,0 +1,236 @@
+// libshim.so's life in a process: how it starts, notices libraries, and ends.
+//
+// It starts before its own static constructors have run, so it must have none.
+#include <unistd.h>
+
+#include "base/environment.hpp"
+#include "loader/job.hpp"
+#include "loader/planner.hpp"
+#include "loader/tool_variables.hpp"
+#include "runtime/dispatch/adapters.hpp"
+#include "runtime/dispatch/annotations.hpp"
+#include "runtime/dispatch/finisher.hpp"
+#include "runtime/dispatch/gate.hpp"
+#include "runtime/dispatch/invoke.hpp"
+#include "runtime/dispatch/named_functions.hpp"
+#include "runtime/dispatch/thread_watch.hpp"
+#include "runtime/stacks/stacks.hpp"
+
+#ifdef __SANITIZE_ADDRESS__
+#include <ios>
+
+extern "C" void __asan_init();
+
+// The sanitizers bring in the shared libstdc++, whose flushes at exit would pass for the program's.
+[[gnu::constructor]] static void keep_standard_streams() {
+  [[gnu::used]] static const auto* const never_destroyed = new std::ios_base::Init;
+}
+#endif
+
+namespace shim {
+namespace {
+
+constexpr const char* kNoPlan = "none";
+
+struct Session {
+  explicit Session(Plan given)
+      : plan(std::move(given)),
+        named_apis(plan.general["apis"].strings()),
+        runtime(plan, environment(kPlanVariable),
+                [this](bool is_quiet) { return process(is_quiet ? "quiet" : "requested"); }),
+        adapters(runtime, plan.adapters) {}
+
+  bool process(const char* occasion) const {
+    return run_finisher(shim_ctl, plan.run_directory, plan.standard_error, occasion);
+  }
+
+  void end_run() const {
+    if (plan.job_rank.empty() ? is_present(plan.run_directory)
+                              : leave_or_withdraw(plan.run_directory, plan.job_rank)) {
+      process("ended");
+    }
+  }
+
+  Plan plan;
+  Strings named_apis;
+  Path shim_ctl = install_prefix() / "bin/shim_ctl";  // now, as the program may change directory
+  Runtime runtime;
+  Adapters adapters;
+  Annotations annotations{runtime};
+  NamedFunctions named_functions{runtime};
+};
+
+// Never destroyed: calls come until the process is gone.
+Session* session = nullptr;
+bool has_started = false;
+
+// By libc's own functions, because bash replaces them with some that do not work before main.
+void set_variable(const char* name, const char* value) {
+  reinterpret_cast<decltype(&setenv)>(dlsym(RTLD_NEXT, "setenv"))(name, value, 1);
+}
+
+void unset_variable(const char* name) {
+  reinterpret_cast<decltype(&unsetenv)>(dlsym(RTLD_NEXT, "unsetenv"))(name);
+}
+
+void pass_to_children(const std::string& plan) { set_variable(kPlanVariable, plan.c_str()); }
+
+// In each process, since a script on the way may have named a tool of its own.
+void offer_as_tool(const PlannedAdapter& adapter) {
+  const char* variable = adapter.variables.front().c_str();
+  if (const std::string rival = describe_rival_tool(adapter); !rival.empty()) {
+    session->runtime.recorder().warn(rival);
+    if (environment(variable) == adapter.path.string()) {
+      unset_variable(variable);  // Kokkos aborts if its two variables differ
+    }
+  } else if (environment(variable).empty()) {
+    set_variable(variable, adapter.path.c_str());
+  }
+}
+
+uint32_t open_adapter(const char* api) {
+  if (!session->adapters.open(api)) {
+    return SHIM_API_OFF;
+  }
+  return contains(session->named_apis, api) ? SHIM_API_NAMED : SHIM_API_BY_DEFAULT;
+}
+
+// For the first process of a run that has no launcher.
+Plan plan_from_environment() {
+  pass_to_children(kNoPlan);  // so that a bad config is reported once
+  Request request;
+  request.complete_from_environment();
+  Planner planner(request);
+  planner.problems().throw_errors();
+  const std::optional<JobMember> member = JobMember::find();
+  for (const Problem& problem : planner.problems().all()) {
+    if (!member || member->rank == "0") {
+      print_message("", problem.text());
+    }
+  }
+  Plan plan = planner.plan();
+  if (member) {
+    join_job(*member, plan);
+  }
+  plan.finishing_pid = getpid();
+  pass_to_children(plan.environment_value());
+  return plan;
+}
+
+// Registered before the handler that runs libraries' destructors, so it sees their calls too.
+void at_exit(int /*status*/, void* /*data*/) {
+  if (!is_own_process()) {
+    return;
+  }
+  const HostScope scope;
+  Runtime& runtime = session->runtime;
+  runtime.finish();
+  runtime.recorder().mark_exit();
+  try {
+    if (session->plan.finishing_pid == getpid()) {
+      session->end_run();
+    }
+  } catch (const std::exception& error) {
+    print_message("cannot finish the run", error.what());
+  }
+}
+
+void start() {
+  const std::string inherited = environment(kPlanVariable);
+  if (!shim_is_requested() || inherited == kNoPlan) {
+    return;
+  }
+  const HostScope scope;
+  try {
+    Plan plan = inherited.empty() ? plan_from_environment()
+                                  : Plan::from_json(parse_raw_json(inherited, kPlanVariable));
+    guard_standard_error(plan);
+    session = new Session(std::move(plan));
+    on_exit(at_exit, nullptr);
+    for (const PlannedAdapter& adapter : session->plan.adapters) {
+      if (!adapter.variables.empty()) {
+        offer_as_tool(adapter);
+      }
+    }
+  } catch (const std::exception& error) {
+    print_message("the program runs unprofiled", error.what());
+  }
+}
+
+[[gnu::constructor]] void notice_libraries() {
+  const bool is_first = !has_started && environ != nullptr;  // libc sets it when it is ready
+  if (is_first) {
+    has_started = true;
+    start();
+  }
+  if (session != nullptr && is_own_process()) {
+    stacks::notice_library(load_counts().unloads);
+    session->adapters.bind_new_libraries();
+    if (is_first) {
+      watch_threads();
+    }
+  }
+}
+
+// Before the plugins' own static destructors.
+[[gnu::destructor]] void finish_plugins() {
+  if (session != nullptr) {
+    session->runtime.finish();
+  }
+}
+
+constexpr shim_source_host kSourceHost{
+    .size = sizeof(shim_source_host),
+    .add_function = [](shim_binding* binding) { session->runtime.add_function(*binding); },
+    .enter = enter_callback,
+    .exit = exit_callback,
+    .wrap_table =
+        [](const char* api, const shim_table_entry* entries, uint64_t count) {
+          session->adapters.wrap_table(api, {entries, count});
+        },
+    .set_recording = [](bool recording) { session->runtime.set_recording(recording); },
+    .annotation = [](const char* name,
+                     bool is_counter) { return &session->annotations.binding(name, is_counter); },
+    .set_rank = [](int32_t rank,
+                   uint32_t count) { session->runtime.recorder().set_rank(rank, count); },
+    .settle_message =
+        [](uint64_t provisional_id, uint64_t id) {
+          session->runtime.recorder().settle_message(provisional_id, id);
+        },
+    .open_adapter = open_adapter,
+    .named = [](const shim_function* model,
+                const char* name) { return &session->named_functions.binding(*model, name); },
+    .now = [] { return shim_read_clock(session->runtime.recorder().clock()); },
+    .name_thread =
+        [](uint32_t thread_id, const char* name) {
+          const HostScope scope;
+          session->runtime.recorder().define(capture::kThreadName, thread_id,
+                                             {name, strnlen(name, SHIM_MAX_TEXT_BYTES)});
+        },
+    .warn =
+        [](const char* message) {
+          const HostScope scope;
+          session->runtime.warn(message);
+        },
+    .guard_enter = hold_gate,
+    .guard_leave = release_gate};
+
+}  // namespace
+}  // namespace shim
+
+// The start-up code of every library calls this profiling hook if anyone defines it: after the
+// library is relocated, and before its constructors. So we see dlopen without wrapping it.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" [[gnu::no_sanitize_address]] SHIM_EXPORT void __gmon_start__() {
+#ifdef __SANITIZE_ADDRESS__
+  __asan_init();  // the library may be the sanitizer's own
+#endif
+  shim::notice_libraries();
+}
+
+extern "C" SHIM_EXPORT const shim_source_host* shim_attach(uint32_t abi_major) {
+  if (!shim::has_started) {
+    shim::notice_libraries();
+  }
+  return shim::session != nullptr && abi_major == SHIM_ABI_MAJOR ? &shim::kSourceHost : nullptr;
+}

@@ -1,0 +1,124 @@
+#include "runtime/dispatch/threads.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/dispatch/gate.hpp"
+#include "runtime/dispatch/invoke.hpp"
+
+namespace shim {
+
+__thread ThreadLocal current;
+
+Threads::Threads(capture::Recorder& recorder) : recorder_(recorder) {
+  pthread_key_create(&key_, [](void* data) {
+    auto& threads = *static_cast<Threads*>(data);
+    threads.end_current();
+    ++current.destructor_rounds;
+    pthread_setspecific(threads.key_, data);  // to learn of the last round
+  });
+}
+
+Threads::~Threads() { pthread_key_delete(key_); }
+
+uint32_t Threads::add_state(Instance& instance, const shim_thread_state& state) {
+  const auto offset = static_cast<uint32_t>(state_bytes_);
+  states_.push_back({&instance, state, offset});
+  state_bytes_ += (size_t{state.byte_size} + 15) / 16 * 16;
+  return offset;
+}
+
+Thread* Threads::take_from_pool() {
+  const QuietLock lock(recorder_.mutex());
+  if (pool_ != nullptr) {
+    std::memset(memory_of(*pool_), 0, state_bytes_);
+    return std::exchange(pool_, pool_->next_free);
+  }
+  void* memory = mmap(nullptr, sizeof(Thread) + state_bytes_ + kDeepestCall * frame_bytes_,
+                      PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) {
+    return nullptr;
+  }
+  auto* thread = static_cast<Thread*>(memory);
+  thread->top = &thread->base;
+  thread->base.token = UINTPTR_MAX;
+  add_frame(*thread);
+  thread->gate_after_hooks = kGateOpen;
+  capture::ThreadStatus* recorded = recorder_.add_thread_status();
+  thread->status = recorded != nullptr ? recorded : &thread->unrecorded_status;
+  thread->running = &thread->status->running;
+  return thread;
+}
+
+bool Threads::start_current(bool opens_capture) {
+  const HostScope scope;
+  if (const int failure = opens_capture ? recorder_.ensure_open() : 0; failure != 0) {
+    print_message("cannot create a capture, so this process is not recorded",
+                  strerrordesc_np(failure));
+  }
+  Thread* thread = take_from_pool();
+  if (thread == nullptr) {
+    return false;
+  }
+  thread->error_number = &errno;
+  thread->status->thread_id = static_cast<uint32_t>(gettid());
+  current.thread = thread;
+  pthread_setspecific(key_, this);
+  for (const State& state : states_) {
+    if (state.callbacks.start != nullptr && !state.instance->has_failed()) {
+      *thread->running = {static_cast<uint16_t>(state.instance->index() + 1), 0};
+      state.callbacks.start(state.callbacks.data, memory_of(*thread) + state.offset);
+    }
+  }
+  *thread->running = {};
+  return true;
+}
+
+void Threads::end_current() {
+  Thread* thread = current.thread;
+  if (thread == nullptr || !is_own_process()) {
+    return;
+  }
+  const Undisturbed undisturbed;
+  set_gate(kGateHeld);
+  abandon_frames_above(*thread, thread->base);
+  std::for_each(states_.rbegin(), states_.rend(), [&](const State& state) {
+    if (state.callbacks.end != nullptr && !state.instance->has_failed()) {
+      state.callbacks.end(state.callbacks.data, memory_of(*thread) + state.offset);
+    }
+  });
+  // A call from a later destructor starts the thread afresh.
+  current.thread = nullptr;
+  set_gate(kGateCold);
+  const QuietLock lock(recorder_.mutex());
+  thread->next_free = std::exchange(pool_, thread);
+}
+
+Frame* Threads::add_frame(Thread& thread) const {
+  Frame* outer = thread.top;
+  const uint32_t depth = outer == &thread.base ? 0 : outer->call.depth + 1;
+  if (depth == kDeepestCall) {
+    return nullptr;
+  }
+  auto* frame = reinterpret_cast<Frame*>(frame_memory(thread, depth));
+  frame->call.size = sizeof(shim_call);
+  frame->call.depth = depth;
+  frame->call.thread_memory = memory_of(thread);
+  frame->outer = outer;
+  return outer->inner = frame;
+}
+
+void Threads::restart_after_fork() {
+  // The old states point into the parent's capture, and calls open at the fork are the parent's.
+  pool_ = nullptr;
+  if (Thread* old = std::exchange(current.thread, nullptr)) {
+    static capture::RunningHook unrecorded;
+    old->running = &unrecorded;
+    old->gate_after_hooks = kGateCold;
+  }
+}
+
+}  // namespace shim

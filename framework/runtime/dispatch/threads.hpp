@@ -1,0 +1,82 @@
+// Each thread's stack of calls and its plugins' state, taken from a pool without malloc.
+#pragma once
+
+#include "runtime/dispatch/chains.hpp"
+
+namespace shim {
+
+// One call in progress. A slot for each link follows it in memory.
+struct Frame {
+  shim_call call;
+  const Chain* chain;
+  uint32_t exits_owed;  // while a wrapper's hooks run, Thread::running has it instead
+  // A wrapper's stack address. A callback's token has kCallbackToken set, which is above them all.
+  uintptr_t token;
+  Frame* outer;
+  Frame* inner;  // null until a call goes that deep
+
+  shim_slot* slots() { return reinterpret_cast<shim_slot*>(this + 1); }
+};
+
+constexpr uintptr_t kCallbackToken = uintptr_t{1} << 63;
+
+struct alignas(64) Thread {
+  Frame* top;
+  int* error_number;
+  capture::RunningHook* running;
+  uintptr_t gate_after_hooks;  // open, unless a hook forked and this is the child
+  capture::ThreadStatus* status;
+  Thread* next_free;
+  uint64_t callback_count;
+  Frame base;  // stands below the outermost call
+  capture::ThreadStatus unrecorded_status;
+
+  // The frames follow it in memory, and the plugins' state follows them.
+  Frame* outermost() { return reinterpret_cast<Frame*>(this + 1); }
+};
+
+class Threads {
+ public:
+  static constexpr uint32_t kDeepestCall = 256;
+
+  explicit Threads(capture::Recorder& recorder);
+  Threads(const Threads&) = delete;
+  Threads& operator=(const Threads&) = delete;
+  ~Threads();
+
+  // Both only before the first thread starts.
+  uint32_t add_state(Instance& instance, const shim_thread_state& state);
+  void set_longest_chain(size_t links) { frame_bytes_ = sizeof(Frame) + links * sizeof(shim_slot); }
+
+  // Gives the calling thread its state. False if memory has run out. Without `opens_capture` no
+  // file is made yet, so a crash in one of this thread's hooks may go unattributed.
+  bool start_current(bool opens_capture);
+  void end_current();
+
+  // Null if the calls are nested too deeply.
+  Frame* add_frame(Thread& thread) const;
+
+  void restart_after_fork();
+
+ private:
+  struct State {
+    Instance* instance;
+    shim_thread_state callbacks;
+    uint32_t offset;
+  };
+
+  Thread* take_from_pool();
+  char* frame_memory(Thread& thread, uint32_t depth) const {
+    return reinterpret_cast<char*>(thread.outermost()) + depth * frame_bytes_;
+  }
+  char* memory_of(Thread& thread) const { return frame_memory(thread, kDeepestCall); }
+
+  capture::Recorder& recorder_;
+  pthread_key_t key_ = 0;
+  std::vector<State> states_;
+  size_t state_bytes_ = 0;
+  size_t frame_bytes_ = sizeof(Frame);
+  Thread* pool_ = nullptr;
+};
+
+}  // namespace shim

@@ -1,0 +1,260 @@
+#include "runtime/recorder/recorder.hpp"
+
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace shim::capture {
+namespace {
+
+// Chunks double up to this size, so that a quiet thread costs one page and a busy one few refills.
+constexpr uint32_t kFullChunkBytes = 1 << 20;
+constexpr uint32_t kFirstDefinitionsBytes = 4 * kBlockBytes;
+
+// The cause may pass, as a full disk may, but asking each time would be slow.
+constexpr uint32_t kRefusalsPerRetry = 1024;
+
+void refresh_thread_name(ChunkHeader& header) {
+  if (header.thread_id == static_cast<uint32_t>(gettid())) {
+    prctl(PR_GET_NAME, header.thread_name.data());
+  }
+}
+
+// Without room for the record, the next chunk's header says the same.
+void write_thread(shim_writer& writer, ChunkHeader& next_header) {
+  refresh_thread_name(next_header);
+  if (writer.next + 3 <= writer.end) {
+    shim_append(&writer, SHIM_RECORD_THREAD, next_header.thread_id, next_header.thread_name.data(),
+                next_header.thread_name.size());
+  } else {
+    writer.next = writer.end;
+  }
+}
+
+}  // namespace
+
+Recorder::Recorder(FileSettings settings) : file_(std::move(settings)) {
+  set_up(definitions_, kDefinitions, 0, 0);
+}
+
+void Recorder::set_up(Stream& stream, ChunkKind kind, uint32_t instance, uint32_t flags) {
+  stream.writer = {sizeof(shim_writer), file_.clock(), 0, 1, 1, 1, 0, refill};
+  stream.recorder = this;
+  stream.next_header.kind = kind;
+  stream.next_header.instance = static_cast<uint16_t>(instance);
+  stream.next_header.stream = stream_count_++;
+  stream.flags = flags;
+  stream.next_made = std::exchange(made_streams_, &stream);
+  detach(stream);
+}
+
+void Recorder::detach(Stream& stream) {
+  stream.writer.first = stream.writer.next = stream.writer.end;
+  stream.writer.last_ticks = shim_now(&stream.writer);
+  stream.next_header.bytes = &stream == &definitions_ ? kFirstDefinitionsBytes : kBlockBytes;
+  stream.next_header.thread_id = static_cast<uint32_t>(gettid());
+  stream.chunk = nullptr;
+  stream.refusals_until_retry = 0;
+}
+
+int Recorder::ensure_open() {
+  const QuietLock lock(mutex_);
+  if (std::exchange(has_tried_to_open_, true)) {
+    return 0;
+  }
+  const int failure = file_.open();
+  write_pending_definitions();
+  write_rank();
+  return failure;
+}
+
+bool Recorder::refill(shim_writer* writer, uint32_t words, uint32_t events) {
+  Stream& stream = *reinterpret_cast<Stream*>(writer);
+  if (stream.refusals_until_retry > 0) {
+    --stream.refusals_until_retry;
+  } else if (stream.recorder->map_next_chunk(stream, words)) {
+    return true;
+  } else {
+    stream.refusals_until_retry = kRefusalsPerRetry;
+  }
+  stream.next_header.flags |= events == 0 ? kAfterLostEnd : 0U;
+  stream.recorder->count_lost(events);
+  return false;
+}
+
+bool Recorder::map_next_chunk(Stream& stream, uint32_t words) {
+  const Undisturbed undisturbed;
+  const uint64_t needed =
+      (sizeof(ChunkHeader) + uint64_t{words} * 8 + kBlockBytes - 1) / kBlockBytes * kBlockBytes;
+  if (needed > kLargestChunkBytes) {
+    return false;
+  }
+  shim_writer& writer = stream.writer;
+  const uint64_t start_ticks = shim_now(&writer);
+  refresh_thread_name(stream.next_header);
+  ChunkHeader header = stream.next_header;
+  header.bytes = std::max(header.bytes, static_cast<uint32_t>(needed));
+  header.first_position = writer.end;
+  header.base_ticks = writer.last_ticks;
+
+  mutex_.lock();
+  if (!has_tried_to_open_) {
+    ensure_open();
+  }
+  ChunkHeader* chunk = file_.add_chunk(header);
+  mutex_.unlock();
+  if (chunk == nullptr) {
+    stream.next_header.bytes = kBlockBytes;
+    return false;
+  }
+  if (stream.chunk != nullptr && (stream.flags & SHIM_WRITER_KEEP_MAPPED) == 0) {
+    munmap(stream.chunk, stream.chunk->bytes);
+  }
+  stream.chunk = chunk;
+  stream.next_header.bytes = std::min(2 * header.bytes, kFullChunkBytes);
+  stream.next_header.flags = 0;
+  writer.first = writer.next = header.first_position;
+  writer.end = writer.first + (header.bytes - sizeof(ChunkHeader)) / 8;
+  writer.origin = reinterpret_cast<uintptr_t>(chunk + 1) - writer.first * 8;
+  if (shows_pauses() && header.kind == kEvents) {
+    note_pause_(start_ticks);
+  }
+  return true;
+}
+
+Recorder::Stream* Recorder::make_stream() {
+  if (spare_stream_count_ == 0) {
+    constexpr size_t kBatch = 256;
+    void* memory = mmap(nullptr, kBatch * sizeof(Stream), PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) {
+      return nullptr;
+    }
+    spare_streams_ = static_cast<Stream*>(memory);
+    spare_stream_count_ = kBatch;
+  }
+  --spare_stream_count_;
+  return spare_streams_++;
+}
+
+shim_writer* Recorder::open_writer(uint32_t instance, uint32_t flags) {
+  const QuietLock lock(mutex_);
+  for (Stream** link = &free_streams_; *link != nullptr; link = &(*link)->next_free) {
+    Stream& stream = **link;
+    if (stream.next_header.instance == instance && stream.flags == flags) {
+      *link = stream.next_free;
+      stream.next_header.thread_id = static_cast<uint32_t>(gettid());
+      write_thread(stream.writer, stream.next_header);
+      return &stream.writer;
+    }
+  }
+  Stream* stream = make_stream();
+  if (stream == nullptr) {
+    return nullptr;
+  }
+  set_up(*stream, kEvents, instance, flags);
+  return &stream->writer;
+}
+
+void Recorder::close_writer(shim_writer* writer) {
+  const QuietLock lock(mutex_);
+  Stream& stream = *reinterpret_cast<Stream*>(writer);
+  write_thread(stream.writer, stream.next_header);  // threads are often named after they start
+  stream.next_free = std::exchange(free_streams_, &stream);
+}
+
+bool Recorder::write_definition(DefinitionCode code, uint32_t id, std::string_view text) {
+  return shim_write_record(&definitions_.writer, code, id, text.data(),
+                           std::min<size_t>(text.size(), SHIM_MAX_TEXT_BYTES), 0) != nullptr;
+}
+
+void Recorder::write_pending_definitions() {
+  while (file_.is_open() && *unwritten_definition_ != nullptr) {
+    Definition& definition = **unwritten_definition_;
+    if (!write_definition(definition.code, definition.id, definition.text)) {
+      return;
+    }
+    unwritten_definition_ = &definition.next;
+  }
+}
+
+void Recorder::define(DefinitionCode code, uint32_t id, std::string text) {
+  // Allocated outside the lock, which a signal handler that interrupted malloc may be waiting for.
+  auto* definition = new Definition{code, id, std::move(text), nullptr};
+  const QuietLock lock(mutex_);
+  *std::exchange(definitions_end_, &definition->next) = definition;
+  write_pending_definitions();
+}
+
+uint32_t Recorder::add_text(const char* text) {
+  const QuietLock lock(mutex_);
+  ensure_open();
+  const std::string_view kept(text, strnlen(text, SHIM_MAX_TEXT_BYTES));
+  return write_definition(kText, text_count_ + 1, kept) ? ++text_count_ : 0;
+}
+
+uint32_t Recorder::add_module(std::string_view description) {
+  const QuietLock lock(mutex_);
+  ensure_open();
+  return module_count_ < UINT16_MAX && write_definition(kModule, module_count_ + 1, description)
+             ? ++module_count_
+             : 0;
+}
+
+void Recorder::warn(std::string_view message) {
+  const QuietLock lock(mutex_);
+  ensure_open();
+  write_definition(kWarning, 0, message);
+}
+
+void Recorder::set_rank(int32_t rank, uint64_t rank_count) {
+  const QuietLock lock(mutex_);
+  rank_ = rank;
+  rank_count_ = rank_count;
+  write_rank();
+}
+
+void Recorder::write_rank() {
+  if (file_.is_open() && rank_count_ != 0) {
+    write_definition(kRank, static_cast<uint32_t>(rank_),
+                     {reinterpret_cast<const char*>(&rank_count_), sizeof rank_count_});
+  }
+}
+
+void Recorder::settle_message(uint64_t provisional_id, uint64_t id) {
+  const std::array ids{provisional_id, id};
+  const QuietLock lock(mutex_);
+  write_definition(kSettledMessage, 0, {reinterpret_cast<const char*>(ids.data()), sizeof ids});
+}
+
+ThreadStatus* Recorder::add_thread_status() {
+  const QuietLock lock(mutex_);
+  return file_.add_thread_status();
+}
+
+void Recorder::mark_exit() {
+  const QuietLock lock(mutex_);
+  file_.mark_exit();
+}
+
+void Recorder::restart_after_fork(bool writes_may_follow) {
+  mutex_.reset_after_fork();
+  file_.restart();
+  has_tried_to_open_ = false;
+  unwritten_definition_ = &first_definition_;
+  text_count_ = 0;
+  module_count_ = 0;
+  rank_count_ = 0;
+  for (Stream* stream = made_streams_; stream != nullptr; stream = stream->next_made) {
+    if (writes_may_follow && stream->chunk != nullptr) {
+      static_cast<void>(mmap(stream->chunk, stream->chunk->bytes, PROT_READ | PROT_WRITE,
+                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0));
+    }
+    detach(*stream);
+  }
+}
+
+}  // namespace shim::capture

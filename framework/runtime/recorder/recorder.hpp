@@ -1,0 +1,99 @@
+// The streams of one process's capture: the writers that plugins hold, and the definitions.
+#pragma once
+
+#include "runtime/recorder/capture_file.hpp"
+#include "runtime/recorder/quiet_lock.hpp"
+
+namespace shim::capture {
+
+// Thread-safe. All but `define` work in a signal handler.
+class Recorder {
+ public:
+  explicit Recorder(FileSettings settings);
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+  ~Recorder() = default;
+
+  // Creates the file unless that has been tried. Returns the errno of a first failure, else 0.
+  int ensure_open();
+  bool is_open() const { return file_.is_open(); }
+  shim_clock clock() const { return file_.clock(); }
+  const char* path() const { return file_.path(); }
+
+  shim_writer* open_writer(uint32_t instance, uint32_t flags);
+  void close_writer(shim_writer* writer);
+
+  // Written now or when the file is created, and again into the file of each forked child.
+  void define(DefinitionCode code, uint32_t id, std::string text);
+
+  // Each returns a new id, or 0 if it could not be stored.
+  uint32_t add_text(const char* text);
+  uint32_t add_module(std::string_view description);
+
+  void warn(std::string_view message);
+  void set_rank(int32_t rank, uint64_t rank_count);
+  void settle_message(uint64_t provisional_id, uint64_t id);
+
+  // Null if there is no file, or it is full.
+  ThreadStatus* add_thread_status();
+
+  void count_lost(uint64_t events) { file_.count_lost(events); }
+  void mark_exit();
+
+  // `note` is called after a stream of events got a new chunk, with the time when that began.
+  void show_pauses(void (*note)(uint64_t start_ticks)) { note_pause_ = note; }
+  bool shows_pauses() const { return note_pause_ != nullptr; }
+
+  QuietMutex& mutex() { return mutex_; }
+
+  // `writes_may_follow` is for a fork in the middle of a hook, which will go on writing.
+  void restart_after_fork(bool writes_may_follow);
+
+ private:
+  struct alignas(64) Stream {
+    shim_writer writer;  // first, so that a writer leads back to its stream
+    Recorder* recorder;
+    ChunkHeader next_header;
+    ChunkHeader* chunk;
+    uint32_t flags;
+    uint32_t refusals_until_retry;
+    Stream* next_made;
+    Stream* next_free;
+  };
+
+  struct Definition {
+    DefinitionCode code;
+    uint32_t id;
+    std::string text;
+    Definition* next;
+  };
+
+  static bool refill(shim_writer* writer, uint32_t words, uint32_t events);
+  bool map_next_chunk(Stream& stream, uint32_t words);
+  void set_up(Stream& stream, ChunkKind kind, uint32_t instance, uint32_t flags);
+  void detach(Stream& stream);
+  Stream* make_stream();
+  void write_pending_definitions();
+  void write_rank();
+  bool write_definition(DefinitionCode code, uint32_t id, std::string_view text);
+
+  QuietMutex mutex_;
+  CaptureFile file_;
+  bool has_tried_to_open_ = false;
+  void (*note_pause_)(uint64_t start_ticks) = nullptr;
+  Stream definitions_{};
+  Definition* first_definition_ = nullptr;
+  Definition** definitions_end_ = &first_definition_;
+  Definition** unwritten_definition_ = &first_definition_;
+  Stream* made_streams_ = nullptr;
+  Stream* free_streams_ = nullptr;
+  Stream* spare_streams_ = nullptr;
+  size_t spare_stream_count_ = 0;
+  uint32_t stream_count_ = 0;
+  uint32_t text_count_ = 0;
+  uint32_t module_count_ = 0;
+  int32_t rank_ = 0;
+  uint64_t rank_count_ = 0;
+};
+
+}  // namespace shim::capture

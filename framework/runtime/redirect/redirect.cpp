@@ -1,0 +1,121 @@
+#include "runtime/redirect/redirect.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "arch/elf.hpp"
+#include "base/text.hpp"
+
+namespace shim {
+namespace {
+
+struct Definition {
+  size_t index;
+  std::string_view name;
+  const Redirect* redirect;
+  uintptr_t address;
+};
+
+uintptr_t address_of(shim_any_function function) { return reinterpret_cast<uintptr_t>(function); }
+
+std::vector<Definition> find_definitions(const LoadedObject& library, const Redirects& redirects) {
+  std::vector<Definition> found;
+  const std::span<Elf64_Sym> symbols = library.symbols();
+  for (size_t index = 0; index < symbols.size(); ++index) {
+    const Elf64_Sym& symbol = symbols[index];
+    const int type = ELF64_ST_TYPE(symbol.st_info);
+    if (symbol.st_shndx == SHN_UNDEF || (type != STT_FUNC && type != STT_GNU_IFUNC)) {
+      continue;
+    }
+    if (const auto wanted = redirects.find(library.name_of_symbol(index));
+        wanted != redirects.end()) {
+      const uintptr_t address = library.base() + symbol.st_value;
+      found.push_back({index, wanted->first, &wanted->second,
+                       type == STT_FUNC ? address : reinterpret_cast<uintptr_t (*)()>(address)()});
+    }
+  }
+  return found;
+}
+
+// The first word of a symbol, with an indirect function turned into a plain one.
+Patch as_plain_function(Elf64_Sym& symbol) {
+  Elf64_Sym changed = symbol;
+  changed.st_info =
+      static_cast<unsigned char>(ELF64_ST_INFO(ELF64_ST_BIND(symbol.st_info), STT_FUNC));
+  Patch patch{&symbol, 0};
+  std::memcpy(&patch.value, &changed, sizeof patch.value);
+  return patch;
+}
+
+void apply_or_throw(const LoadedObject& object, const std::vector<Patch>& patches) {
+  if (!object.apply(patches)) {
+    throw Error("cannot change the tables of {}: {}", object.path(), std::strerror(errno));
+  }
+}
+
+void rebind(const LoadedObject& caller, const Redirects& redirects, uintptr_t lowest,
+            uintptr_t highest) {
+  std::vector<Patch> patches;
+  for (const auto relocations : {caller.data_relocations(), caller.call_relocations()}) {
+    for (const Elf64_Rela& relocation : relocations) {
+      if (!arch::stores_address(ELF64_R_TYPE(relocation.r_info))) {
+        continue;
+      }
+      auto* slot = reinterpret_cast<void*>(caller.base() + relocation.r_offset);
+      uintptr_t target = 0;
+      std::memcpy(&target, slot, sizeof target);
+      if (target < lowest || target > highest) {
+        continue;
+      }
+      const auto wanted = redirects.find(caller.name_of_symbol(ELF64_R_SYM(relocation.r_info)));
+      if (wanted != redirects.end() && wanted->second.wrapper != nullptr &&
+          address_of(*wanted->second.real) == target) {
+        patches.push_back({slot, address_of(wanted->second.wrapper)});
+      }
+    }
+  }
+  apply_or_throw(caller, patches);
+}
+
+}  // namespace
+
+size_t count_definitions(const LoadedObject& library, const Redirects& redirects) {
+  return find_definitions(library, redirects).size();
+}
+
+Redirected redirect(const LoadedObject& library, const Redirects& redirects,
+                    const std::vector<LoadedObject>& callers) {
+  const std::vector<Definition> definitions = find_definitions(library, redirects);
+  Redirected done;
+  for (const Definition& definition : definitions) {
+    done.functions.push_back(definition.name);
+    if (library.is_default_version(definition.index) && !definition.redirect->is_twin) {
+      *definition.redirect->real = reinterpret_cast<shim_any_function>(definition.address);
+    }
+  }
+  std::vector<Patch> patches;
+  const std::span<Elf64_Sym> symbols = library.symbols();
+  for (const Definition& definition : definitions) {
+    if (definition.redirect->wrapper != nullptr &&
+        definition.address == address_of(*definition.redirect->real)) {
+      Elf64_Sym& symbol = symbols[definition.index];
+      if (ELF64_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC) {
+        patches.push_back(as_plain_function(symbol));
+      }
+      patches.push_back(
+          {&symbol.st_value, address_of(definition.redirect->wrapper) - library.base()});
+    }
+  }
+  if (patches.empty()) {
+    return done;
+  }
+  apply_or_throw(library, patches);
+  const auto [lowest, highest] = std::ranges::minmax(definitions, {}, &Definition::address);
+  for (const LoadedObject& caller : callers) {
+    rebind(caller, redirects, lowest.address, highest.address);
+  }
+  done.proof = patches.back();
+  return done;
+}
+
+}  // namespace shim

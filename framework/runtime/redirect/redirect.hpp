@@ -1,0 +1,38 @@
+// Sends a loaded library's functions to our wrappers, for every caller.
+//
+// The library's own symbol table is changed, so whatever the loader resolves from then on (lazy
+// calls, later libraries, dlsym) finds the wrapper. What it has resolved already is rebound.
+#pragma once
+
+#include <shim/source.h>
+
+#include <string_view>
+#include <unordered_map>
+
+#include "runtime/redirect/loaded_object.hpp"
+
+namespace shim {
+
+struct Redirect {
+  shim_any_function wrapper;  // null to leave the function as it is
+  shim_any_function* real;    // is set before the wrapper can be reached
+  bool is_twin = false;  // redirected only if it has the address that another symbol gave `real`
+};
+
+using Redirects = std::unordered_map<std::string_view, Redirect>;
+
+struct Redirected {
+  // One of the changes to the library's table, by which to tell later whether it is still the same
+  // load. The address is null if nothing was changed.
+  Patch proof{};
+  std::vector<std::string_view> functions;  // those that the library defines
+};
+
+size_t count_definitions(const LoadedObject& library, const Redirects& redirects);
+
+// Only a symbol's default version is redirected, since older ones may have other signatures.
+// Throws an Error if the kernel refuses.
+Redirected redirect(const LoadedObject& library, const Redirects& redirects,
+                    const std::vector<LoadedObject>& callers);
+
+}  // namespace shim

@@ -1,0 +1,66 @@
+#include "runtime/stacks/stack_memory.hpp"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <shim/arch/cpu.hpp>
+
+namespace shim::stacks {
+namespace {
+
+using arch::kPageBytes;
+
+constexpr int kCountBits = 28;
+constexpr uintptr_t kLargestGapBytes = 1 << 20;
+
+// The first page's number and the count, in one word so that a signal handler sees both or neither.
+[[gnu::tls_model("initial-exec")]] constinit thread_local std::atomic<uint64_t> readable_pages = 0;
+
+// The kernel reads the mask before it refuses the request, so this changes nothing.
+bool is_readable(uintptr_t page) {
+  constexpr int kNoSuchRequest = -1;
+  const int error_number = errno;
+  syscall(SYS_rt_sigprocmask, kNoSuchRequest, page, nullptr, sizeof(uint64_t));
+  const bool was_read = errno == EINVAL;
+  errno = error_number;
+  return was_read;
+}
+
+bool are_readable(uintptr_t start, uintptr_t end) {
+  for (; start < end && is_readable(start); start += kPageBytes) {
+  }
+  return start >= end;
+}
+
+}  // namespace
+
+StackMemory::StackMemory() {
+  const uint64_t pages = readable_pages.load(std::memory_order_relaxed);
+  start_ = (pages >> kCountBits) * kPageBytes;
+  bytes_ = pages % (uint64_t{1} << kCountBits) * kPageBytes;
+}
+
+bool StackMemory::reach(uintptr_t address) {
+  const uintptr_t page = address - address % kPageBytes;
+  if (page == 0 || !is_readable(page)) {
+    return false;
+  }
+  const uintptr_t end = start_ + bytes_;
+  const uintptr_t gap_start = std::min(page + kPageBytes, end);
+  const uintptr_t gap_end = std::max(page, start_);
+  if (gap_end - gap_start <= kLargestGapBytes && are_readable(gap_start, gap_end)) {
+    start_ = std::min(start_, page);
+    bytes_ = std::max(end, page + kPageBytes) - start_;
+  } else {
+    start_ = page;  // another stack: a coroutine's, or a signal handler's
+    bytes_ = kPageBytes;
+  }
+  readable_pages.store(start_ / kPageBytes << kCountBits | bytes_ / kPageBytes,
+                       std::memory_order_relaxed);
+  return true;
+}
+
+}  // namespace shim::stacks

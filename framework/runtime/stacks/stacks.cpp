@@ -1,0 +1,64 @@
+#include "runtime/stacks/stacks.hpp"
+
+#include <utility>
+
+#include "runtime/stacks/module_ids.hpp"
+#include "runtime/stacks/unwind.hpp"
+
+namespace shim::stacks {
+namespace {
+
+// Zeroed statics, so that they cost a process which records no stack nothing.
+constinit FrameRules rules;
+constinit ModuleIds module_ids;
+constinit std::atomic<bool> is_in_use = false;
+constinit uint64_t unloads_seen = 0;
+
+void note_use() {
+  if (!is_in_use.load(std::memory_order_relaxed)) {
+    is_in_use = true;
+  }
+}
+
+}  // namespace
+
+uint32_t unwind(const void* signal_context, std::span<uintptr_t> addresses) {
+  note_use();
+  return unwind(rules, static_cast<const ucontext_t*>(signal_context), addresses);
+}
+
+void write(capture::Recorder& recorder, shim_writer& writer, std::span<const uintptr_t> addresses) {
+  note_use();
+  const auto count =
+      static_cast<uint32_t>(std::min<size_t>(addresses.size(), SHIM_MAX_STACK_FRAMES));
+  if (count == 0 || !shim_reserve(&writer, 1 + count, 0)) {
+    return;
+  }
+  std::array<uint64_t, SHIM_MAX_STACK_FRAMES> words;
+  for (uint32_t index = 0; index < count; ++index) {
+    words[index] = module_ids.locate(recorder, addresses[index]);
+  }
+  shim_append(&writer, SHIM_RECORD_STACK, 0, words.data(), count * sizeof(uint64_t));
+}
+
+void hide_library(const void* address) {
+  rules.claim(address);
+  if (is_in_use) {
+    rules.forget();
+  }
+}
+
+void notice_library(uint64_t unloads) {
+  if (std::exchange(unloads_seen, unloads) != unloads && is_in_use) {
+    rules.forget();
+    module_ids.forget();
+  }
+}
+
+void begin_capture() {
+  if (is_in_use) {
+    module_ids.forget();
+  }
+}
+
+}  // namespace shim::stacks

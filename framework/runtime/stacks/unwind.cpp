@@ -1,0 +1,100 @@
+#include "runtime/stacks/unwind.hpp"
+
+#include "arch/frames.hpp"
+#include "runtime/stacks/stack_memory.hpp"
+
+namespace shim::stacks {
+namespace {
+
+constexpr uintptr_t kWordBytes = sizeof(uintptr_t);
+constexpr uintptr_t kLowestCode = 1 << 16;
+
+// Bounds a walk through frames that are not stored: ours, and signals'.
+constexpr int kMostSteps = 1024;
+
+using arch::Frame;
+
+constexpr Frame kNoFrame{};
+
+Frame frame_above(StackMemory& memory, const Frame& frame, uintptr_t base,
+                  uintptr_t frame_pointer) {
+  return base > frame.stack_pointer
+             ? Frame{memory.word_at(base - kWordBytes) - 1, base, frame_pointer}
+             : kNoFrame;
+}
+
+// GCC copies the return address to the aligned frame, and pushes the base among the registers.
+Frame above_realigned(StackMemory& memory, const Frame& frame) {
+  constexpr uintptr_t kLargestAlignment = 4096;
+  const uintptr_t return_address = memory.word_at(frame.frame_pointer + kWordBytes);
+  for (uintptr_t push = 1; push <= arch::kMostPushedRegisters; ++push) {
+    const uintptr_t base = memory.word_at(frame.frame_pointer - push * kWordBytes);
+    if (base - (frame.frame_pointer + 3 * kWordBytes) <= kLargestAlignment &&
+        memory.word_at(base - kWordBytes) == return_address) {
+      return frame_above(memory, frame, base, memory.word_at(frame.frame_pointer));
+    }
+  }
+  return kNoFrame;
+}
+
+// Just-in-time compilers keep frame pointers.
+Frame above_untabled(StackMemory& memory, const Frame& frame) {
+  constexpr uintptr_t kLargestFrame = 1 << 16;
+  return frame.frame_pointer - frame.stack_pointer < kLargestFrame
+             ? frame_above(memory, frame, frame.frame_pointer + 2 * kWordBytes,
+                           memory.word_at(frame.frame_pointer))
+             : kNoFrame;
+}
+
+Frame caller_of(StackMemory& memory, const Frame& frame, FrameRule rule) {
+  if (rule.step == Step::kFromStackPointer || rule.step == Step::kFromFramePointer) [[likely]] {
+    const uintptr_t base =
+        (rule.step == Step::kFromStackPointer ? frame.stack_pointer : frame.frame_pointer) +
+        rule.words_to_base * kWordBytes;
+    uintptr_t frame_pointer = frame.frame_pointer;
+    if (rule.frame_pointer_slot == FrameRule::kFramePointerLost) {
+      frame_pointer = 0;
+    } else if (rule.frame_pointer_slot != FrameRule::kFramePointerKept) {
+      frame_pointer = memory.word_at(base - rule.frame_pointer_slot * kWordBytes);
+    }
+    return frame_above(memory, frame, base, frame_pointer);
+  }
+  switch (rule.step) {
+    case Step::kSignal:
+      return arch::interrupted_frame(
+          frame.stack_pointer, [&memory](uintptr_t address) { return memory.word_at(address); });
+    case Step::kRealigned:
+      return above_realigned(memory, frame);
+    case Step::kNoTable:
+      return above_untabled(memory, frame);
+    default:
+      return kNoFrame;
+  }
+}
+
+}  // namespace
+
+uint32_t unwind(FrameRules& rules, const ucontext_t* signal_context,
+                std::span<uintptr_t> addresses) {
+  Frame frame = signal_context == nullptr
+                    ? arch::current_frame()
+                    : arch::interrupted_frame(reinterpret_cast<uintptr_t>(signal_context),
+                                              [](uintptr_t address) {
+                                                return *reinterpret_cast<const uintptr_t*>(address);
+                                              });
+  StackMemory memory;
+  uint32_t count = 0;
+  for (int step = 0; step < kMostSteps && count < addresses.size() &&
+                     frame.address >= kLowestCode && frame.address < arch::kAddressLimit;
+       ++step) {
+    const FrameRule rule = rules.at(frame.address);
+    const bool was_struck = step == 0 && signal_context != nullptr;
+    if (was_struck || (rule.is_ours == 0 && rule.step != Step::kSignal)) {
+      addresses[count++] = frame.address;
+    }
+    frame = caller_of(memory, frame, rule);
+  }
+  return count;
+}
+
+}  // namespace shim::stacks

@@ -1,0 +1,16 @@
+// The walk up a thread's stack.
+#pragma once
+
+#include <ucontext.h>
+
+#include <span>
+
+#include "runtime/stacks/frame_rules.hpp"
+
+namespace shim::stacks {
+
+// See shim_stacks.unwind.
+uint32_t unwind(FrameRules& rules, const ucontext_t* signal_context,
+                std::span<uintptr_t> addresses);
+
+}  // namespace shim::stacks

@@ -1,0 +1,50 @@
+// Small operations on strings, and a program's names and paths, which may hold any bytes, made fit
+// to show.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace shim {
+
+using Strings = std::vector<std::string>;
+
+// The trimmed pieces that are not empty.
+Strings split(std::string_view text, char separator);
+std::string join(const Strings& pieces, std::string_view separator);
+std::string lower_case(std::string_view text);
+bool contains(const Strings& strings, std::string_view wanted);
+
+// With U+FFFD for bytes that are not UTF-8.
+std::string valid_utf8(std::string_view bytes);
+
+// Safe to show on a terminal: valid UTF-8, with control characters as escapes.
+std::string printable(std::string_view bytes);
+
+// "; did you mean 'x'?" for the closest candidate, or nothing if none is close.
+std::string suggestion(std::string_view name, const Strings& candidates);
+// The same, but "; there are a, b" if none is close.
+std::string suggestion_or_list(std::string_view name, const Strings& candidates);
+
+// At most that many, and no part of a letter.
+std::string_view first_bytes(std::string_view text, size_t most_bytes);
+
+// Without its middle if it is long: the name of a kernel can fill a screen.
+std::string shortened(std::string_view name);
+
+// Any name that is not of C++ stays as it is.
+std::string demangled(const std::string& symbol);
+
+// Quoted if need be, and guarded if a spreadsheet would run it as a formula.
+std::string csv_cell(std::string_view bytes);
+
+inline std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
+
+inline std::string_view file_name_of(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
+}  // namespace shim

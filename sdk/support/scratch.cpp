@@ -1,0 +1,67 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <shim/support/files.hpp>
+#include <shim/support/scratch.hpp>
+#include <system_error>
+
+namespace shim {
+namespace {
+
+std::string name_pattern() { return temporary_folder() / "shim-XXXXXX"; }
+
+void require(bool has_worked) {
+  if (!has_worked) {
+    const int cause = errno;
+    throw std::system_error(
+        cause, std::generic_category(),
+        "cannot use a temporary file in " + temporary_folder().string() + " (TMPDIR)");
+  }
+}
+
+}  // namespace
+
+ScratchFolder::ScratchFolder() : creator_(getpid()) {
+  std::string name = name_pattern();
+  require(mkdtemp(name.data()) != nullptr);
+  path_ = std::filesystem::canonical(name);
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  if (getpid() == creator_) {
+    std::filesystem::remove_all(path_, ignored);
+  }
+}
+
+ScratchFile::~ScratchFile() {
+  if (descriptor_ >= 0) {
+    close(descriptor_);
+  }
+}
+
+uint64_t ScratchFile::append(std::span<const std::byte> bytes) {
+  if (descriptor_ < 0) {
+    std::string name = name_pattern();
+    descriptor_ = mkostemp(name.data(), O_CLOEXEC);
+    require(descriptor_ >= 0);
+    unlink(name.c_str());
+  }
+  const uint64_t offset = size_;
+  while (!bytes.empty()) {
+    const ssize_t written = TEMP_FAILURE_RETRY(write(descriptor_, bytes.data(), bytes.size()));
+    require(written > 0);
+    size_ += static_cast<uint64_t>(written);
+    bytes = bytes.subspan(static_cast<size_t>(written));
+  }
+  return offset;
+}
+
+void ScratchFile::read(uint64_t offset, std::span<std::byte> bytes) const {
+  errno = ENODATA;  // if it ends too soon
+  require(TEMP_FAILURE_RETRY(pread(descriptor_, bytes.data(), bytes.size(),
+                                   static_cast<off_t>(offset))) == std::ssize(bytes));
+}
+
+}  // namespace shim

@@ -1,0 +1,145 @@
+#include "console/child.hpp"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <chrono>
+#include <cstring>
+
+namespace shim::ctl {
+namespace {
+
+void unblock(int signal_number) {
+  sigset_t one;
+  sigemptyset(&one);
+  sigaddset(&one, signal_number);
+  sigprocmask(SIG_UNBLOCK, &one, nullptr);
+}
+
+void enter_background(const Path& error_log) {
+  setpgid(0, 0);
+  const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+  dup2(nothing, STDIN_FILENO);
+  dup2(nothing, STDOUT_FILENO);
+  dup2(open(error_log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600),
+       STDERR_FILENO);
+}
+
+}  // namespace
+
+Child::Child(const Strings& arguments, const Strings& variables, const Path& error_log) {
+  std::vector<char*> pointers;
+  for (const std::string& argument : arguments) {
+    pointers.push_back(const_cast<char*>(argument.c_str()));
+  }
+  pointers.push_back(nullptr);
+  sigemptyset(&watched_);
+  for (const int number :
+       {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGPWR, SIGXCPU}) {
+    sigaddset(&watched_, number);
+  }
+  static sigset_t first_mask;
+  static const sighandler_t first_child_handler =
+      (sigprocmask(SIG_BLOCK, nullptr, &first_mask), signal(SIGCHLD, SIG_DFL));
+  sigprocmask(SIG_BLOCK, &watched_, nullptr);
+
+  if (error_log.empty()) {
+    witness_.emplace();  // first, since the program may signal its group at once
+  }
+
+  // Not posix_spawn, which cannot leave SIGCHLD ignored or run a script that has no "#!".
+  std::array<int, 2> report{};
+  if (pipe2(report.data(), O_CLOEXEC) != 0 || (pid_ = fork()) < 0) {
+    throw Error("cannot start a process: {}", std::strerror(errno));
+  }
+  if (pid_ == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (!error_log.empty()) {
+      enter_background(error_log);
+    }
+    static_cast<void>(signal(SIGCHLD, first_child_handler));
+    sigprocmask(SIG_SETMASK, &first_mask, nullptr);
+    for (const std::string& variable : variables) {
+      putenv(const_cast<char*>(variable.c_str()));
+    }
+    execvp(pointers[0], pointers.data());
+    const int failure = errno;
+    _exit(write(report[1], &failure, sizeof failure) > 0 ? 127 : 126);
+  }
+  close(report[1]);
+  if (read(report[0], &start_error_, sizeof start_error_) > 0) {
+    waitpid(pid_, nullptr, 0);
+  }
+  close(report[0]);
+}
+
+void Child::close_inherited_descriptors() const {
+  const int kept = std::max(witness_->descriptor(), STDERR_FILENO);
+  for (int descriptor = STDERR_FILENO + 1; descriptor < kept; ++descriptor) {
+    close(descriptor);
+  }
+  closefrom(kept + 1);
+}
+
+int Child::wait() {
+  int status = 0;
+  while (waitpid(pid_, &status, WNOHANG) == 0) {
+    const int number = sigwaitinfo(&watched_, nullptr);
+    if (number > 0 && number != SIGCHLD &&
+        (!witness_->has_received(number) || getpgid(pid_) != getpgrp())) {
+      kill(pid_, number);
+    }
+  }
+  witness_.reset();
+  // From here on a further Ctrl-C stops us, but not the one that stopped the child.
+  const timespec at_once{};
+  while (sigtimedwait(&watched_, nullptr, &at_once) > 0) {
+  }
+  unblock(SIGINT);
+  return status;
+}
+
+std::optional<int> Child::wait_or_kill(int seconds) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(seconds);
+  const timespec tick{0, 100'000'000};
+  int status = 0;
+  while (waitpid(pid_, &status, WNOHANG) == 0) {
+    const int number = sigtimedwait(&watched_, nullptr, &tick);
+    const bool is_interrupted = number > 0 && number != SIGCHLD;
+    if (is_interrupted || std::chrono::steady_clock::now() > deadline) {
+      kill(-pid_, SIGKILL);
+      waitpid(pid_, nullptr, 0);
+      if (is_interrupted) {
+        throw std::runtime_error("interrupted");
+      }
+      return std::nullopt;
+    }
+  }
+  return status;
+}
+
+std::string describe_ending(int wait_status) {
+  if (WIFEXITED(wait_status)) {
+    return format("exited with status {}", WEXITSTATUS(wait_status));
+  }
+  const char* name = sigabbrev_np(WTERMSIG(wait_status));
+  return name != nullptr ? format("was killed by SIG{}", name)
+                         : format("was killed by signal {}", WTERMSIG(wait_status));
+}
+
+int end_like(int wait_status) {
+  if (WIFEXITED(wait_status)) {
+    return WEXITSTATUS(wait_status);
+  }
+  const int number = WTERMSIG(wait_status);
+  prctl(PR_SET_DUMPABLE, 0);  // our core would overwrite the program's
+  static_cast<void>(signal(number, SIG_DFL));
+  unblock(number);
+  static_cast<void>(raise(number));
+  return 128 + number;
+}
+
+}  // namespace shim::ctl

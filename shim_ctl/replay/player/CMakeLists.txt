@@ -1,0 +1,11 @@
+# A program of its own, so that shim_ctl needs no OpenCL and outlives a kernel that crashes.
+if(OpenCL_INCLUDE_DIR)
+  shim_sources_of(sources .)
+  add_executable(shim_replay ${sources})
+  shim_embed_text(shim_replay kLaunchSchema schemas/launch.schema.json)
+  shim_embed_text(shim_replay kProgramSchema schemas/program.schema.json)
+  target_include_directories(shim_replay SYSTEM PRIVATE ${OpenCL_INCLUDE_DIR})
+  target_link_libraries(shim_replay PRIVATE shim_config Boost::headers ${CMAKE_DL_LIBS})
+  target_link_options(shim_replay PRIVATE LINKER:--gc-sections)
+  shim_place(shim_replay libexec/shim)
+endif()

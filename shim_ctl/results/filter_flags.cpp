@@ -1,0 +1,74 @@
+#include "results/filter_flags.hpp"
+
+#include <cmath>
+#include <shim/ranges.hpp>
+
+#include "console/output.hpp"
+#include "report/amounts.hpp"
+
+namespace shim::ctl {
+namespace {
+
+int64_t parse_time(const char* flag, const std::string& text) {
+  // A bare number could be in any unit.
+  if (text == "0" || text.ends_with('s') || text.ends_with("min") || text.ends_with('h')) {
+    try {
+      if (const double time_ns = compare::parse_amount(text, compare::unit_of("ns"));
+          time_ns >= 0 && time_ns < 1e18) {
+        return std::llround(time_ns);
+      }
+    } catch (const Error&) {
+      // The examples below say more than its cause.
+    }
+  }
+  throw Error("{}: expected a time such as 250us, 10ms, 1.5s or 2min, found '{}'", flag,
+              printable(text));
+}
+
+EventFilter::Ranks parse_ranks(std::string_view text) {
+  const size_t dash = text.find('-');
+  const std::optional<uint64_t> first = parse_whole_number(text.substr(0, dash));
+  const std::optional<uint64_t> last =
+      dash == std::string_view::npos ? first : parse_whole_number(text.substr(dash + 1));
+  if (!first || !last || *last < *first) {
+    throw Error("--rank: expected ranks such as 0,4-7, found '{}'", printable(text));
+  }
+  return {*first, *last};
+}
+
+}  // namespace
+
+EventFilter parse_filter(const FilterFlags& flags) {
+  EventFilter filter;
+  Strings words;
+  const auto take_time = [&words](const char* flag, const std::optional<std::string>& text,
+                                  int64_t& time_ns) {
+    if (text) {
+      time_ns = parse_time(flag, *text);
+      words.push_back(format("{} {}", flag, shell_word(*text)));
+    }
+  };
+  take_time("--from", flags.from, filter.from_ns);
+  take_time("--to", flags.to, filter.to_ns);
+  take_time("--min-duration", flags.min_duration, filter.min_duration_ns);
+  if (filter.to_ns <= filter.from_ns) {
+    throw Error("--to {} is not later than --from {}", flags.to.value_or(""),
+                flags.from.value_or("0"));
+  }
+  for (const std::string& ranks : flags.ranks) {
+    filter.ranks.push_back(parse_ranks(ranks));
+  }
+  filter.threads = flags.threads;
+  filter.names = flags.names;
+  for (const auto& [flag, values] : {std::pair("--rank", &flags.ranks),
+                                     {"--thread", &flags.threads},
+                                     {"--name", &flags.names}}) {
+    if (!values->empty()) {
+      words.push_back(format("{} {}", flag, shell_word(join(*values, ","))));
+    }
+  }
+  filter.text = join(words, " ");
+  return filter;
+}
+
+}  // namespace shim::ctl

@@ -1,0 +1,121 @@
+// The flags and help of this folder's commands.
+#include "results/options.hpp"
+
+#include "formats/export.hpp"
+#include "results/filter_flags.hpp"
+
+namespace shim::ctl {
+namespace {
+
+void add_input(CLI::App& command, Path& input) {
+  add_path(command, "input", input, "INPUT",
+           "A run's folder, a folder of runs (the newest is taken), a .capture or .hltv file, "
+           "a Chrome or Kineto trace, or a Gaudi event CSV")
+      ->required();
+}
+
+void add_filter_options(CommandLine& line, CLI::App& command, EventFilter& filter) {
+  auto& flags = line.make_options<FilterFlags>();
+  line.after_parsing(command, [&filter, &flags] { filter = parse_filter(flags); });
+  const auto add_time = [&command](const char* name, std::optional<std::string>& time,
+                                   const char* help) {
+    command
+        .add_option_function<std::string>(
+            name, [&time](const std::string& text) { time = text; }, help)
+        ->type_name("TIME")
+        ->group("Filters");
+  };
+  const auto add_values = [&command](const char* name, Strings& list, const char* type,
+                                     const char* help) {
+    add_list(command, name, list, type, help)->delimiter(',')->group("Filters");
+  };
+  add_time("--from", flags.from, "Only from this time after the run's start, such as 1.5s");
+  add_time("--to", flags.to, "Only up to this time; what crosses either end is cut");
+  add_values("--rank", flags.ranks, "N,N-M,...", "Only these ranks");
+  add_values("--thread", flags.threads, "GLOB,...", "Only these threads and lanes, by id or name");
+  add_values("--name", flags.names, "GLOB,...",
+             "Only events of these names; a glob after '!' excludes");
+  add_time("--min-duration", flags.min_duration, "Only calls and spans that last this long");
+}
+
+constexpr const char* kReportHelp =
+    R"(Runs the run's own process plugins, or those that -c or -p give.
+
+The summary has the sections advice, samples, openmp, locks, mpi, functions, device and leaks, where
+the run has data for them. --show also offers paths, ranges, threads, io, idle, launches, copies and
+critical-path. JSON has all.
+
+Examples:
+  shim_ctl report runs
+  shim_ctl report runs --show paths,io --from 2s --to 3s
+  shim_ctl report trace.json.gz --show idle,critical-path
+  shim_ctl report runs --all --set TraceAnalyzer.sort=calls
+  shim_ctl report runs --trace-analyzer --trace-analyzer-xlsx nodes.xlsx
+  shim_ctl report runs --html report.html
+  shim_ctl report runs --json)";
+
+void add_report(CommandLine& line) {
+  auto& options = line.make_options<ReportOptions>();
+  CLI::App& command =
+      line.add_query("report", "Summarise a stored run", kReportHelp, report, options);
+  add_input(command, options.input);
+  add_analysis_options(line, command, options);
+  add_list(command, "--show", options.sections, "SECTION,...", "The sections to show, or all")
+      ->delimiter(',');
+  command.add_flag("--all", options.all, "Show every row");
+  add_path(command, "--html", options.html, "FILE", "Also write it as one offline page");
+
+  command.add_flag("--trace-analyzer", options.nodes.table, "Show the table of graph nodes");
+  add_path(command, "--trace-analyzer-csv", options.nodes.csv, "FILE", "Write that table as CSV");
+  add_path(command, "--trace-analyzer-xlsx", options.nodes.xlsx, "FILE", "Write it for Excel");
+}
+
+constexpr const char* kExportHelp = R"(Examples:
+  shim_ctl export runs --format json -o timeline.json    for https://ui.perfetto.dev
+  shim_ctl export runs --format perfetto -o run.pftrace  the same, in a third of the size
+  shim_ctl export runs --format sqlite -o run.db         for your own questions, in SQL
+  shim_ctl export runs --format otf2 -o trace            a folder, for Vampir and ViTE
+  shim_ctl export runs --format folded -o - | flamegraph.pl --countname ns > flame.svg
+  shim_ctl export runs --format hltv -o run.hltv         one file that report and export read
+  shim_ctl export runs --format csv -o - | head)";
+
+void add_export(CommandLine& line) {
+  auto& options = line.make_options<ExportOptions>();
+  CLI::App& command = line.add_query("export", "Write a run's events in another format",
+                                     kExportHelp, export_events, options);
+  add_input(command, options.input);
+  command.add_option("--format", options.format, "The format")
+      ->required()
+      ->transform(CLI::IsMember(export_formats()));
+  add_path(command, "-o,--output", options.output, "FILE",
+           "The file, or - for standard output; a folder for tau and otf2")
+      ->required();
+  add_chain_options(command, options.request);
+  add_filter_options(line, command, options.filter);
+}
+
+// For libshim.so, at the end of a run that has no launcher, and for test-plugin.
+void add_finish(CommandLine& line) {
+  auto& options = line.make_options<FinishOptions>();
+  CLI::App& command = *line.add("finish", "", "", [&options] { return finish(options); }).group("");
+  add_input(command, options.input);
+  command.add_option("occasion", options.occasion);
+}
+
+}  // namespace
+
+void add_analysis_options(CommandLine& line, CLI::App& command, AnalysisOptions& options) {
+  add_chain_options(command, options.request);
+  command
+      .add_option("--warm-up", options.warm_up, "Leave out each device operation's first N runs")
+      ->type_name("N");
+  add_filter_options(line, command, options.filter);
+}
+
+void add_results_commands(CommandLine& line) {
+  add_report(line);
+  add_export(line);
+  add_finish(line);
+}
+
+}  // namespace shim::ctl

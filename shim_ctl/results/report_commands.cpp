@@ -1,0 +1,106 @@
+// shim_ctl report, export and finish: the commands that work on a stored run.
+#include <unistd.h>
+
+#include <shim/support/units.hpp>
+
+#include "capture/format/format.hpp"
+#include "console/output.hpp"
+#include "formats/export.hpp"
+#include "formats/input.hpp"
+#include "results/commands.hpp"
+#include "results/html/html_report.hpp"
+#include "results/stored_run.hpp"
+#include "run/finishing.hpp"
+
+namespace shim::ctl {
+namespace {
+
+int tell_failures(const Report& report) {
+  for (const std::string& failure : report.failures) {
+    tell(format("shim: {}\n", failure));
+  }
+  return report.failures.empty() ? 0 : kBadInput;
+}
+
+// After _exit or a crash with no launcher, or when a job was killed, nobody has finished the run.
+bool is_left_unfinished(const RunReader& run) {
+  const RunFolder& folder = run.folder();
+  const Plan plan = Plan::from_json(folder.manifest["plan"]);
+  return folder.scratch == nullptr && (plan.finishing_pid != 0 || !plan.job_rank.empty()) &&
+         !run.is_still_growing() && !is_present(folder.directory / kSummaryName) &&
+         access(folder.directory.c_str(), W_OK) == 0;
+}
+
+}  // namespace
+
+int finish(const FinishOptions& options) {
+  const RunFolder folder = RunFolder::locate(options.input);
+  Plan plan = Plan::from_json(folder.manifest["plan"]);
+  plan.run_directory = folder.directory;
+  dup2(STDERR_FILENO, STDOUT_FILENO);  // the program's output is its own
+  if (const bool is_test = options.occasion == "tested"; is_test || options.occasion == "quiet") {
+    RunReader run = open_run(folder);
+    return tell_failures(
+        process_run(run, plan, is_test ? SHIM_OCCASION_RUN_ENDED : SHIM_OCCASION_REQUESTED));
+  }
+  if (options.occasion == "requested") {
+    finish_run(plan, "\nshim: the run so far\n", SHIM_OCCASION_REQUESTED);
+  } else {
+    finish_run(plan, "\nshim: the run has ended\n", SHIM_OCCASION_RUN_ENDED);
+  }
+  return 0;
+}
+
+int report(const ReportOptions& options) {
+  RunReader run = open_input(options.input);
+  run.narrow(options.filter);
+  if (!options.html.empty()) {
+    check_html_path(options, run.folder());
+  }
+  const bool finishes = options.filter.text.empty() && is_left_unfinished(run);
+  const Plan plan = plan_analysis(options, run.folder(), options.json);
+  const Report report =
+      process_run(run, plan, finishes ? SHIM_OCCASION_RUN_ENDED : SHIM_OCCASION_STORED);
+  print(options.json ? to_pretty_json(report.json) : report.text());
+  if (finishes) {
+    store_results(run, report, plan.general);
+  } else {
+    tell_files(report);
+  }
+  if (!options.html.empty()) {
+    write_html_report(options, run, plan, report);
+  }
+  return tell_failures(report);
+}
+
+int export_events(const ExportOptions& options) {
+  const bool is_to_stdout = options.output == "-";
+  if (is_to_stdout && options.json) {
+    throw Error("--json needs -o to name a file, since standard output would have the events");
+  }
+  RunReader run = open_input(options.input);
+  require_not_input("-o", options.output, options.input, run.folder());
+  run.narrow(options.filter);
+  // Process plugins may add events; the analyzer adds only its nodes, and else would cost a pass.
+  Plan plan = plan_for_processing(options.request, run.folder());
+  std::erase_if(plan.plugins, [](const PlannedPlugin& plugin) {
+    return plugin.name == kAnalyzer && !plugin.settings["nodes.json"].boolean();
+  });
+  const int status = tell_failures(process_run(run, plan, SHIM_OCCASION_STORED));
+
+  const auto [count, is_simulated] =
+      export_run(run, options.format, is_to_stdout ? "/dev/stdout" : options.output);
+  for (const std::string& warning : run.warnings()) {
+    tell(format("shim: warning: {}\n", printable(warning)));
+  }
+  if (options.json) {
+    print_json(
+        Json::Object{{"file", options.output}, {"events", count}, {"simulated", is_simulated}});
+  } else if (!is_to_stdout) {
+    print(format("Wrote {} to {}{}\n", count_of(count, "event", "events"), options.output.string(),
+                 is_simulated ? " (device times are simulated)" : ""));
+  }
+  return status;
+}
+
+}  // namespace shim::ctl

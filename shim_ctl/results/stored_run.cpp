@@ -1,0 +1,163 @@
+#include "results/stored_run.hpp"
+
+#include <algorithm>
+
+#include "capture/format/format.hpp"
+#include "console/output.hpp"
+#include "formats/input.hpp"
+
+namespace shim::ctl {
+namespace {
+
+// The run's own process plugins, as a config. A run may come from anywhere, so the libraries that
+// it names are looked for among the installed ones and never loaded by its paths.
+Json stored_config(const RunFolder& folder) {
+  Json config = Json::Object{{"Plugins", Json::Array()}};
+  PluginCatalog catalog;
+  for (const PlannedPlugin& plugin : Plan::from_json(folder.manifest["plan"]).plugins) {
+    if ((plugin.stages & SHIM_STAGE_PROCESS) == 0) {
+      continue;
+    }
+    const std::string file_name = plugin.path.filename();
+    Json defaults;
+    try {
+      defaults = catalog.find(file_name).scheme.defaults();
+    } catch (const Error&) {
+      tell(printable(format("shim: the run's plugin {} is not installed; to use it, add -p {}",
+                            plugin.name, shell_word(plugin.path))) +
+           "\n");
+      continue;
+    }
+    Json values = Json::Object();
+    for (const Json::Member& setting : plugin.settings.members()) {
+      // Nor may it choose a file to be written over.
+      if (setting.value != defaults[setting.key] && setting.key != "nodes.csv_file" &&
+          setting.key != "nodes.xlsx_file") {
+        configure_value(values, setting.key, setting.value);
+      }
+    }
+    config.member("Plugins").append(Json::Object{
+        {"name", plugin.name}, {"lib", file_name}, {"enable", true}, {"values", values}});
+  }
+  return config;
+}
+
+void check_sections(const Strings& sections) {
+  PluginCatalog catalog;
+  const Strings known = catalog.find(kAnalyzer).scheme.at("show").definition()["options"].strings();
+  for (const std::string& section : sections) {
+    if (!contains(known, section)) {
+      throw Error("--show: there is no section '{}'{}", printable(section),
+                  suggestion_or_list(section, known));
+    }
+  }
+}
+
+void ask_for_nodes(const ReportOptions& options, const RunFolder& folder, Strings& assignments) {
+  if (options.nodes.table) {
+    assignments.push_back(format("TraceAnalyzer.nodes.{}=true", options.json ? "json" : "text"));
+  }
+  for (const auto& [type, path] :
+       {std::pair("csv", options.nodes.csv), std::pair("xlsx", options.nodes.xlsx)}) {
+    require_not_input(format("--trace-analyzer-{}", type), path, options.input, folder);
+    if (!path.empty()) {
+      assignments.push_back(format("TraceAnalyzer.nodes.{}_file={}", type, path.string()));
+    }
+  }
+}
+
+Request analysis_request(const ReportOptions& options, const RunFolder& folder) {
+  Request request = options.request;
+  Strings& assignments = request.assignments;
+  if (!options.sections.empty()) {
+    check_sections(options.sections);
+    assignments.push_back("TraceAnalyzer.show=" + join(options.sections, ","));
+  }
+  if (!options.warm_up.empty()) {
+    assignments.push_back("TraceAnalyzer.warm_up=" + options.warm_up);
+  }
+  if (options.all) {
+    assignments.emplace_back("TraceAnalyzer.rows=0");
+  }
+  ask_for_nodes(options, folder, assignments);
+  return request;
+}
+
+}  // namespace
+
+void require_not_input(std::string_view flag, const Path& output, const Path& input,
+                       const RunFolder& folder) {
+  const auto is_output = [&output](const Path& path) {
+    std::error_code absent;
+    return std::filesystem::equivalent(path, output, absent) && !is_directory(path, absent);
+  };
+  if (is_output(input)) {
+    throw Error("{}: {} is the input", flag, output.string());
+  }
+  if (std::ranges::any_of(folder.captures, is_output) ||
+      is_output(folder.directory / capture::kManifestName)) {
+    throw Error("{}: {} is part of the input", flag, output.string());
+  }
+}
+
+Plan plan_for_processing(Request request, const RunFolder& folder) {
+  Json stored = Json::Object();
+  const bool uses_stored = request.config_file.empty();
+  if (uses_stored) {
+    stored = request.chain.empty() ? stored_config(folder) : stored;
+    request.config_file = folder.directory / capture::kManifestName;
+  }
+  Planner planner(request, uses_stored ? &stored : nullptr);
+  for (const Problem& problem : planner.problems().all()) {
+    // A stored run spells out every default, and had its notes when it began.
+    if (!uses_stored || problem.severity != Severity::kNote) {
+      tell(problem.text() + "\n");
+    }
+  }
+  if (planner.problems().has_errors()) {
+    throw Error("the configuration has errors");
+  }
+  Plan plan = planner.plan();
+  for (const Json::Member& setting : folder.manifest["plan"]["general"].members()) {
+    plan.general.member(setting.key) = setting.value;
+  }
+  for (const PlannedPlugin& plugin : plan.plugins) {
+    if (!request.chain.empty() && (plugin.stages & SHIM_STAGE_PROCESS) == 0) {
+      throw Error("-p: {} has no process hook, so it can do nothing with a stored run",
+                  plugin.name);
+    }
+  }
+  return plan;
+}
+
+Plan plan_analysis(const ReportOptions& options, const RunFolder& folder,
+                   bool wants_every_section) {
+  const Request request = analysis_request(options, folder);
+  Plan plan = plan_for_processing(request, folder);
+  // Unlike a flag, it draws no warning if the analyzer is disabled.
+  const auto set_unless_given = [&](const std::string& field, const Json& value) {
+    const auto analyzer = std::ranges::find(plan.plugins, kAnalyzer, &PlannedPlugin::name);
+    if (analyzer != plan.plugins.end() &&
+        std::ranges::none_of(request.assignments, [&](const std::string& given) {
+          return given.starts_with(format("TraceAnalyzer.{}=", field));
+        })) {
+      analyzer->settings.member(field) = value;
+    }
+  };
+  if (wants_every_section) {
+    set_unless_given("show", Strings{"all"});
+  }
+  if (!folder.manifest.has("plan")) {
+    set_unless_given("call_cost_ns", 0);  // another tool may have recorded it
+  }
+  return plan;
+}
+
+Report analyse(const AnalysisOptions& options, const Path& input) {
+  RunReader run = open_input(input);
+  run.narrow(options.filter);
+  const ReportOptions whole{options, input, false, {}, {}, {}};
+  return process_run(run, plan_analysis(whole, run.folder(), true), SHIM_OCCASION_STORED);
+}
+
+}  // namespace shim::ctl

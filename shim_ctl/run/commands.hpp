@@ -1,0 +1,15 @@
+// The command that profiles a program.
+#pragma once
+
+#include "loader/planner.hpp"
+
+namespace shim::ctl {
+
+struct RunOptions {
+  Request request;
+  Strings program;
+};
+
+int run(const RunOptions& options);
+
+}  // namespace shim::ctl

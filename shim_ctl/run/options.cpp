@@ -1,0 +1,43 @@
+// The flags and help of this folder's commands.
+#include "command_line/command_line.hpp"
+#include "run/commands.hpp"
+
+namespace shim::ctl {
+namespace {
+
+constexpr const char* kRunHelp =
+    R"(The program and its arguments come last: shim_ctl run [OPTIONS] -- PROGRAM ARG...
+
+Examples:
+  shim_ctl run -- tar cf out.tar src
+  shim_ctl run --api opencl -t totals -o runs -- clpeak
+  shim_ctl run -p CallLogger --set 'CallLogger.functions=open*,close' -- cat /etc/hostname
+  shim_ctl run -p FaultInjector,HostProfiler --set FaultInjector.functions=write \
+      --set FaultInjector.fail_nth=3 --set FaultInjector.errno=ENOSPC -- ./app
+
+Settings are layered: scheme defaults, the template, the config file, then flags. Without -c the
+file is $HABANA_PROF_CONFIG or ~/.habana/prof_config.json. A file that you name stands alone,
+unless you name a template too (-t or $HABANA_PROFILE).
+
+run exits as the program did; with 125 if it fails before the program starts, with 126 if the
+program cannot be run, and with 127 if it is not found.)";
+
+}  // namespace
+
+void add_run_commands(CommandLine& line) {
+  auto& options = line.make_options<RunOptions>();
+  CLI::App& command =
+      line.add("run", "Profile a program", kRunHelp, [&options] { return run(options); });
+  line.add_launch_options(command, options.request);
+  add_path(command, "-o,--output", options.request.output_directory, "DIR",
+           "Where the run's folder goes (default: here)");
+  command.prefix_command();
+  line.add_program(command, options.program);
+  line.after_parsing(command, [&options] {
+    if (options.program.empty()) {
+      throw Error("run needs a program: shim_ctl run [OPTIONS] -- PROGRAM ARG...");
+    }
+  });
+}
+
+}  // namespace shim::ctl

@@ -1,0 +1,192 @@
+// shim_ctl wrap
+#include <shim/annotate.h>
+
+#include <cstring>
+#include <shim/support/units.hpp>
+
+#include "base/environment.hpp"
+#include "config/scheme_check.hpp"
+#include "console/child.hpp"
+#include "console/output.hpp"
+#include "loader/elf_file.hpp"
+#include "sdk/commands.hpp"
+
+namespace shim::ctl {
+namespace {
+
+std::string literal_glob(const std::string& text) {
+  std::string glob;
+  for (const char letter : text) {
+    glob +=
+        std::strchr("*?[\\!", letter) != nullptr ? std::string{'\\', letter} : std::string{letter};
+  }
+  return glob;
+}
+
+// People know a library by its file or by its name for the linker, and the loader by its soname.
+Strings soname_globs(const Strings& libraries) {
+  Strings globs;
+  for (const std::string& library : libraries) {
+    if (library.find('/') != std::string::npos) {
+      try {
+        globs.push_back(literal_glob(ElfFile(library).soname().value_or(Path(library).filename())));
+      } catch (const Error& error) {
+        throw Error("--library {}: {}", library, error.what());
+      }
+    } else if (library.find(".so") == std::string::npos && !library.ends_with('*')) {
+      throw Error("--library {}: expected a soname such as libz.so.1, or the library's path",
+                  library);
+    } else {
+      globs.push_back(library);
+      if (library.ends_with(".so")) {
+        globs.push_back(library + ".*");
+      }
+    }
+  }
+  return globs;
+}
+
+void extend(Json& overlay, const char* key, const Strings& items) {
+  for (const std::string& item : items) {
+    overlay.member(key).append(item);
+  }
+}
+
+// A header that is not a file here is one on the include path, such as zlib.h.
+std::string includable(const Path& header) {
+  return is_present(header) ? std::filesystem::absolute(header).lexically_normal() : header;
+}
+
+Json make_overlay(const WrapOptions& wrap) {
+  Json overlay = wrap.overlay.empty() ? Json() : read_json(wrap.overlay);
+  const std::string header = includable(wrap.header);
+  overlay.member("name") = wrap.name;
+  extend(overlay, "libraries", soname_globs(wrap.libraries));
+  // C++ always defines it, and C and C++ plugins must see the same declarations.
+  extend(overlay, "defines", {"_GNU_SOURCE"});
+  extend(overlay, "defines", wrap.defines);
+  for (const std::string& earlier : wrap.earlier_headers) {
+    extend(overlay, "headers", {includable(earlier)});
+  }
+  extend(overlay, "headers", {header});
+  extend(overlay, "files", {(header.starts_with('/') ? "" : "*/") + literal_glob(header)});
+  for (const std::string& glob : wrap.files) {
+    extend(overlay, "files", {glob.starts_with('/') ? glob : "*/" + glob});
+  }
+  extend(overlay, "functions", wrap.functions);
+  for (const std::string& pair : wrap.variadics) {
+    const size_t equals = pair.find('=');
+    if (equals == std::string::npos) {
+      throw Error("--variadic {}: expected NAME=VA_LIST_FORM, such as printf=vprintf", pair);
+    }
+    overlay.member("variadic").member(pair.substr(0, equals)) = pair.substr(equals + 1);
+  }
+  return overlay;
+}
+
+void require_api_name(const std::string& name) {
+  if (!is_identifier(name) || name.find('-') != std::string::npos || std::isdigit(name[0]) != 0) {
+    throw Error("--name {}: it must be a C identifier", name);
+  }
+  if (name == SHIM_ANNOTATION_API) {
+    throw Error("--name {}: that is the API of annotations", name);
+  }
+}
+
+// The tool has printed its own messages if it fails.
+bool succeeds(Strings command, const Strings& further_words) {
+  command.insert(command.end(), further_words.begin(), further_words.end());
+  Child child(command);
+  if (child.start_error() != 0) {
+    throw Error("cannot run {}: {}", command.front(), std::strerror(child.start_error()));
+  }
+  return child.wait() == 0;
+}
+
+bool compile(const Path& source, const Path& library, const Strings& include_flags) {
+  Strings command = split(environment("CC").empty() ? "cc" : environment("CC"), ' ');
+  command.insert(command.end(),
+                 {"-O2", "-std=gnu17", "-shared", "-fPIC", "-fvisibility=hidden",
+                  "-Wl,--no-undefined", "-I" + (source.parent_path() / "include").string(),
+                  "-I" + (install_prefix() / "include").string(), source, "-o", library});
+  return succeeds(command, include_flags);
+}
+
+// Known only if every library is given by its path.
+void set_aside_unexported(const Strings& libraries, Json& summary) {
+  Strings exported;
+  for (const std::string& library : libraries) {
+    if (library.find('/') == std::string::npos) {
+      return;
+    }
+    const Strings names = ElfFile(library).exports();
+    exported.insert(exported.end(), names.begin(), names.end());
+  }
+  std::erase_if(summary.member("wrapped").edit_items(), [&](const Json& name) {
+    const bool is_missing = !contains(exported, name.string());
+    if (is_missing) {
+      summary.member("unwrapped")
+          .append(Json::Object{{"name", name}, {"reason", "the library does not export it"}});
+    }
+    return is_missing;
+  });
+}
+
+void print_summary(const Json& summary, const std::string& name) {
+  Strings include_flags;
+  for (const std::string& folder : summary["include"].strings()) {
+    include_flags.push_back("-I " + shell_word(folder));
+  }
+  print(format("Wrapped {} in {}\n",
+               count_of(summary["wrapped"].items().size(), "function", "functions"),
+               summary["adapter"].string()));
+  std::vector<Strings> rows;
+  for (const Json& function : summary["unwrapped"].items()) {
+    rows.push_back({function["name"].string(), function["reason"].string()});
+  }
+  if (!rows.empty()) {
+    print("Not wrapped:\n");
+    print_table(rows, "  ");
+  }
+  print(
+      format("To use it:       shim_ctl run --adapter {} -- PROGRAM\n"
+             "For typed hooks: #include <shim/api/{}.h>, with {}\n",
+             shell_word(summary["adapter"].string()), name, join(include_flags, " ")));
+}
+
+}  // namespace
+
+int wrap(const WrapOptions& options) {
+  const std::string& name = options.name;
+  require_api_name(name);
+  const Json overlay = make_overlay(options);
+  const Path directory = std::filesystem::absolute(options.output).lexically_normal();
+  const Path overlay_file = directory / (name + ".overlay.json");
+  if (!options.overlay.empty() && is_present(overlay_file) &&
+      std::filesystem::equivalent(options.overlay, overlay_file)) {
+    throw Error("--overlay {}: wrap writes that file; give yours another name",
+                options.overlay.string());
+  }
+  make_directories(directory);
+  replace_file(overlay_file, to_pretty_json(overlay));
+
+  Strings include_flags;
+  for (const std::string& folder : options.include_directories) {
+    include_flags.push_back("-I" + std::filesystem::absolute(folder).string());
+  }
+  const Path library = directory / format("libshim_{}.so", name);
+  if (!succeeds({install_prefix() / "libexec/shim/shim_generate", overlay_file, directory},
+                include_flags) ||
+      !compile(directory / format("shim_{}.c", name), library, include_flags)) {
+    return kBadInput;
+  }
+  Json summary = read_json(directory / (name + ".wrapped.json"));
+  summary.member("adapter") = short_path(library);
+  extend(summary, "include", {short_path(directory / "include")});
+  extend(summary, "include", options.include_directories);
+  set_aside_unexported(options.libraries, summary);
+  options.json ? print_json(summary) : print_summary(summary, name);
+  return summary["wrapped"].items().empty() ? kBadInput : 0;
+}
+
+}  // namespace shim::ctl

@@ -1,0 +1,63 @@
+/* The events of a sampler, as the analyses know them. */
+#ifndef SHIM_SAMPLES_H
+#define SHIM_SAMPLES_H
+
+#include <shim/events.h>
+#include <string.h>
+
+/* An instant on its thread's track, with a stack. Its value is the CPU time that it stands for, in
+ * nanoseconds, and its kind is that of the call that it fell in. */
+#define SHIM_SAMPLE "sample"
+#define SHIM_KEY_CALL "call"         /* the innermost open call */
+#define SHIM_KEY_CALL_API "call api" /* and its API */
+#define SHIM_KEY_IN_KERNEL "kernel"  /* 1: the stack is where the thread entered the kernel */
+#define SHIM_KEY_IN_SHIM "in shim"   /* 1: the time went to profiling */
+
+/* The other events lie on this lane. */
+#define SHIM_COUNTER_LANE "process counters"
+
+/* An instant for each thread that is sampled. */
+#define SHIM_SAMPLING_BEGINS "sampling begins"
+#define SHIM_KEY_CLOCK "clock" /* "perf" or "timer" */
+#define SHIM_KEY_RATE "rate"   /* what was asked for, in Hz */
+#define SHIM_KEY_CAUSE "cause" /* why it is not "perf", or why a counter is missing */
+
+/* An instant for a counter that was asked for and cannot be had; it has a cause. */
+#define SHIM_COUNTER_MISSING "counter missing"
+#define SHIM_KEY_COUNTER "counter" /* the counter's id, such as "cycles" */
+
+/* Counters have that key too. A rate holds from its time to the next. */
+#define SHIM_KEY_COUNT "count"       /* of a rate: how many there were meanwhile */
+#define SHIM_COUNTER_CPU "cpu"       /* a rate, in cores; it counts nanoseconds */
+#define SHIM_COUNTER_MEMORY "memory" /* resident bytes */
+
+static inline bool shim_is_sample(const shim_event* event) {
+  return event->type == SHIM_EVENT_INSTANT && event->value >= 1 &&
+         strcmp(event->name->name, SHIM_SAMPLE) == 0;
+}
+
+/* At most a minute, so that sums of a damaged capture's samples do not overflow. */
+static inline int64_t shim_sample_ns(const shim_event* sample) {
+  return (int64_t)(sample->value < 6e10 ? sample->value : 6e10);
+}
+
+static inline bool shim_is_system_frame(const shim_frame* frame) {
+  const char* path = frame->module != NULL ? frame->module->path : "";
+  /* Containers often build programs in /usr/src. */
+  const bool is_in_header = strncmp(frame->file, "/usr/", 5) == 0 &&
+                            strncmp(frame->file, "/usr/src/", 9) != 0 &&
+                            strstr(frame->file, "/include/") != NULL;
+  return is_in_header || strncmp(path, "/usr/lib", 8) == 0 || strncmp(path, "/lib/", 5) == 0 ||
+         strncmp(path, "/lib64/", 7) == 0;
+}
+
+/* The frame that a stack's time is charged to: what is inlined from a system header or within a
+ * system library counts as its caller. Null for null. */
+static inline const shim_frame* shim_sampled_frame(const shim_frame* stack) {
+  while (stack != NULL && stack->is_inlined && shim_is_system_frame(stack)) {
+    stack = stack->caller;
+  }
+  return stack;
+}
+
+#endif

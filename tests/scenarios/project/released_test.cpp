@@ -1,0 +1,81 @@
+// The two promises: what was written or stored with a release works with every later one.
+#include "support/profile.hpp"
+
+namespace shim::test {
+namespace {
+
+const Path kRelease = source("tests/released/1");
+
+// Adds the paths at which `now` lacks something of `then`. Objects may have gained keys.
+void find_losses(const Json& then, const Json& now, const std::string& path, Strings& losses) {
+  if (then.is_object() && now.is_object()) {
+    for (const Json::Member& member : then.members()) {
+      find_losses(member.value, now[member.key], path + "." + member.key, losses);
+    }
+  } else if (then.is_array() && now.is_array() && then.items().size() == now.items().size()) {
+    for (size_t index = 0; index < then.items().size(); ++index) {
+      find_losses(then.items()[index], now.items()[index], format("{}[{}]", path, index), losses);
+    }
+  } else if (then.is_number() && now.is_number()
+                 ? now.number() != doctest::Approx(then.number()).epsilon(1e-12)
+                 : then != now) {
+    losses.push_back(format("{} was {} and is {}", path, to_json(then), to_json(now)));
+  }
+}
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Profile, "a plugin, a program and a config of release 1 still work") {
+  const Outcome outcome =
+      ctl({"run", "-c", kRelease / "config.json", "--", built("tests/released/released_program")},
+          {"HABANA_PLUGINS_LIB_PATH=" + built("tests/released").string()});
+  REQUIRE_MESSAGE(outcome.exit_code() == 0, outcome.err);
+  CHECK(read_text(*this / "saved.txt") == "chilpare");
+  CHECK_HAS(outcome.err, "cut 5 bytes in save, in 2 processes");
+  CHECK_HAS(run_directory().filename(), "released");
+  CHECK(events("save").size() == 2);
+  CHECK(events("write").size() == 2);
+  CHECK(events("close").empty());
+}
+
+TEST_CASE_FIXTURE(Profile, "a C++ plugin of release 1 works as it was built, and built again") {
+  for (const char* name : {"libmarker.so", "libmarker_rebuilt.so"}) {
+    CAPTURE(name);
+    const std::string plugin = built("tests/released/cpp") / name;
+    std::filesystem::remove(*this / "saved.txt");
+    succeed({"-p", plugin, "--set", "Shortener.limits.bytes=4"},
+            {built("tests/released/released_program")});
+    CHECK(read_text(*this / "saved.txt") == "chilpare");
+    CHECK(ctl({"report", "out", "-p", plugin, "--json"}).json()["excess_bytes"] == Json(5));
+  }
+}
+
+TEST_CASE_FIXTURE(Sandbox,
+                  "every header of release 1, and every public name in it, is still there") {
+  const Outcome outcome = shell(format(R"(
+    cd '{}'
+    names() {{ cat "$@" | grep -oE '\b(shim|SHIM)_\w+|^(class|struct) \w+' | sort -u; }}
+    for header in shim/*.*; do test -f '{}'/$header; done
+    comm -23 <(names shim/*.*) <(names '{}'/shim/*.*))",
+                                       (kRelease / "include").string(), built("include").string(),
+                                       built("include").string()));
+  CHECK_MESSAGE(outcome.exit_code() == 0, outcome.err);
+  CHECK(outcome.out == "");
+}
+
+TEST_CASE_FIXTURE(Profile, "the captures of release 1 give the reports that they gave") {
+  std::filesystem::copy(kRelease / "runs", *this / "runs",
+                        std::filesystem::copy_options::recursive);
+  const std::vector<Path> runs = list_directory(*this / "runs", "");
+  REQUIRE(runs.size() == 3);
+  for (const Path& run : runs) {
+    const Outcome outcome = ctl({"report", run, "--json"});
+    REQUIRE_MESSAGE(outcome.exit_code() == 0, outcome.err);
+    const std::string name = run.stem();
+    Strings losses;
+    find_losses(read_json(kRelease / "reports" / (name + ".json")), outcome.json(), name, losses);
+    CHECK(losses == Strings{});
+  }
+}
+
+}  // namespace shim::test

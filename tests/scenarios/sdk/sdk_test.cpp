@@ -1,0 +1,253 @@
+// The SDK as a third party gets it: installed, moved, packaged or fetched.
+#include "support/profile.hpp"
+
+namespace shim::test {
+namespace {
+
+// Installs into one folder and moves it to another, whose name has a space.
+struct Installed : Sandbox {
+  Installed() {
+    succeed(
+        format("cmake --install '{}' --prefix first; mv first 'the prefix'", built("").string()));
+  }
+
+  Outcome attempt(const std::string& script) const {
+    return shell("export PATH=\"$HOME/the prefix/bin:$PATH\" prefix=\"$HOME/the prefix\"\n" +
+                 script);
+  }
+
+  std::string succeed(const std::string& script) const {
+    const Outcome outcome = attempt(script);
+    REQUIRE_MESSAGE(outcome.wait_status == 0, outcome.out, outcome.err);
+    return outcome.out + outcome.err;
+  }
+};
+
+// The contents of a page's fenced blocks in one language.
+Strings blocks_of(const Path& page, const std::string& language) {
+  const std::string text = read_text(page);
+  const std::string fence = "```" + language + "\n";
+  Strings blocks;
+  for (size_t start = text.find(fence); start != std::string::npos;
+       start = text.find(fence, start)) {
+    start += fence.size();
+    blocks.push_back(text.substr(start, text.find("```\n", start) - start));
+  }
+  return blocks;
+}
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Installed, "the installed tree runs the main job, and refers to no checkout") {
+  CHECK_HAS(succeed("shim_ctl run -- clinfo --list"), "clGetDeviceIDs");
+  CHECK(attempt(format(R"(grep -rlF -e '{}/' "$prefix"; find "$prefix" -lname "*/*")",
+                       source("x").parent_path().string()))
+            .out == "");
+  CHECK_HAS(
+      succeed(
+          R"(man --warnings -l "$prefix/share/man/man1/shim_ctl.1" 2>warnings; test ! -s warnings)"),
+      "config move");
+  CHECK(succeed(R"(source "$prefix/share/bash-completion/completions/shim_ctl"
+    offer() { COMP_WORDS=(shim_ctl "$@") COMP_CWORD=$#; _shim_ctl; echo "${COMPREPLY[*]}"; }
+    set +e; offer te; offer config -c a.json m; offer config move A --b; offer run -p A,Ho; offer run -t to
+    offer export --format gaudi)") ==
+        "templates test-plugin\nmove\n--before\nA,HostProfiler\ntotals\ngaudi-json gaudi-csv\n");
+}
+
+TEST_CASE_FIXTURE(Installed,
+                  "the tutorial's commands work, and config move changes what is observed") {
+  const std::string output = succeed(join(blocks_of(source("docs/tutorial.md"), "sh"), ""));
+  CHECK_HAS(output, "100% tests passed");
+  const Strings outside =
+      lines_with(read_text(*this / "slow_calls/outside.log"), "SlowCalls: crc32 took");
+  const Strings inside =
+      lines_with(read_text(*this / "slow_calls/inside.log"), "SlowCalls: crc32 took");
+  CHECK(outside.size() == 1);
+  CHECK(inside.empty());
+  CHECK_HAS(output, "FaultInjector > SlowCalls > HostProfiler");
+  CHECK_HAS(output, "SlowCalls: crc32 of 5 bytes");
+}
+
+TEST_CASE_FIXTURE(Installed,
+                  "new-plugin in C builds and passes, and a bad scheme fails its build") {
+  CHECK_HAS(succeed("shim_ctl new-plugin My-IOStats --lang c; cd my_io_stats; cmake -B b; cmake "
+                    "--build b; ctest --test-dir b"),
+            "100% tests passed");
+  const Outcome bad = attempt(
+      R"(cd my_io_stats; sed -i 's/"default": 1000/"default": -1/' scheme.json; cmake --build b)");
+  CHECK(bad.exit_code() != 0);
+  CHECK_HAS(bad.err,
+            "scheme.json:9: error: slow_us.default: expected an integer of at least 0, found -1");
+
+  CHECK_HAS(attempt("shim_ctl new-plugin My-IOStats --lang c").err, "exists already");
+  CHECK_HAS(attempt("shim_ctl new-plugin HostProfiler").err, "is the name of");
+  CHECK_HAS(attempt("shim_ctl new-plugin ../up").err, "cannot name a plugin");
+}
+
+TEST_CASE_FIXTURE(Installed, "a plugin builds with pkg-config and no CMake") {
+  const std::string output = succeed(R"(
+    ln -s "the prefix" plain; export PKG_CONFIG_PATH=$HOME/plain/lib/pkgconfig
+    shim_ctl new-plugin Plain --lang c -o .
+    shim_ctl embed-scheme scheme.json -o scheme.c
+    echo 'int stray(void) { return 0; }' > stray.c
+    cc -shared -fPIC $(pkg-config --cflags shim) plugin.c scheme.c stray.c -o libplain.so
+    cc plugin_test.c $(pkg-config --cflags --libs shim-test-host) -o test; ./test ./libplain.so
+    shim_ctl test-plugin libplain.so || true)");
+  CHECK_HAS(output, "write took");
+  CHECK_HAS(output, "FAIL exports         it exports 1 more");
+}
+
+TEST_CASE_FIXTURE(Installed, "the example plugins build against the installed SDK, and work") {
+  succeed(
+      R"(cmake -G Ninja -S "$prefix/share/doc/shim-framework/examples/plugins" -B b; cmake --build b
+             echo real > a.txt; echo other > b.txt)");
+  const auto run_with = [this](const std::string& words) {
+    return attempt("HABANA_PLUGINS_LIB_PATH=b shim_ctl " + words);
+  };
+  CHECK_HAS(run_with("run -p FailureLog -- cat absent").err, "FailureLog: open failed: ENOENT");
+  CHECK_HAS(run_with("run -p SmallWrites -- dd if=a.txt of=c.txt bs=1").err,
+            "SmallWrites: 5 small writes");
+  CHECK(run_with("run -p Redirect --set Redirect.from=a.txt --set Redirect.to=b.txt -- cat a.txt")
+            .out == "other\n");
+  CHECK_HAS(run_with("run -p Redirect --set Redirect.from=a.txt -- md5sum a.txt").err,
+            "a.txt: No such file");
+  run_with("run -o out -- dd if=b.txt of=/dev/null");
+  CHECK(run_with("report out -p BusiestFiles --json")
+            .json()["busiest_files"][(*this / "b.txt").string()] == Json(6));
+}
+
+TEST_CASE_FIXTURE(Sandbox, "each header compiles alone, as C and as C++, with gcc and clang") {
+  const Outcome outcome = shell(format(R"(
+    compile() {{ printf '#include <%s>\nint one;\n' "$header" | "$@" -Wall -Wextra -Wpedantic -Werror -I. -Isynapse $(api_flags) -fsyntax-only -; }}
+    api_flags() {{
+      case $header in
+        *mpi_openmpi.h) pkg-config --cflags ompi-c | sed 's/-I/-isystem /g' ;;
+        *mpi_mpich.h) pkg-config --cflags mpich | sed 's/-I/-isystem /g' ;;
+        shim/arch/decoder.hpp) pkg-config --cflags capstone | sed 's/-I/-isystem /g' ;;
+        shim/api/cuda.h) cat ../tests/fixtures/cuda/include_flags ;;
+      esac
+    }}
+    cd '{}'
+    for header in shim/*.h shim/api/*.h synapse/*.h; do
+      compile gcc -xc -std=gnu11; compile clang -xc -std=gnu17
+      compile g++ -xc++ -std=c++11; compile clang++ -xc++ -std=c++20
+    done
+    header=shim/annotate.h; compile g++ -xc++ -Wold-style-cast; compile gcc -xc -std=c99 -Wdeclaration-after-statement
+    for header in shim/*.hpp; do compile g++ -xc++ -std=c++20; compile clang++ -xc++ -std=c++20; done
+    for header in shim/support/*.hpp shim/arch/*.hpp; do compile clang++ -xc++ -std=c++20; done)",
+                                       built("include").string()));
+  CHECK_MESSAGE(outcome.wait_status == 0, outcome.err);
+}
+
+TEST_CASE_FIXTURE(Sandbox, "the SDK's headers and an annotated program compile for aarch64") {
+  if (shell("command -v aarch64-linux-gnu-g++").exit_code() != 0) {
+    return skip("there is no compiler for aarch64");
+  }
+  const Outcome outcome = shell(format(R"(
+    flags=(-Wall -Wextra -Werror -I '{0}/sdk/include')
+    (cd '{0}/sdk/include'; printf '#include <%s>\n' shim/*.h) > all.c
+    (cd '{0}/sdk/include'; printf '#include <%s>\n' shim/*.h*) > all.cpp
+    aarch64-linux-gnu-gcc "${{flags[@]}}" -c -fkeep-inline-functions all.c
+    aarch64-linux-gnu-g++ "${{flags[@]}}" -std=c++20 -fsyntax-only all.cpp
+    aarch64-linux-gnu-gcc "${{flags[@]}}" -O2 '{0}/tests/released/1/program.c' -o program
+    file program)",
+                                       source("").string()));
+  CHECK_MESSAGE(outcome.wait_status == 0, outcome.err);
+  CHECK_HAS(outcome.out, "ARM aarch64");
+}
+
+TEST_CASE_FIXTURE(Installed, "a third party's plugin uses the support library") {
+  write("mine/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.20)
+    project(mine CXX)
+    find_package(Shim REQUIRED)
+    shim_add_plugin(mine SOURCES mine.cpp SCHEME scheme.json)
+    target_link_libraries(mine PRIVATE Shim::support))");
+  write(
+      "mine/scheme.json",
+      R"({"scheme": 1, "name": "Mine", "version": "1.0.0", "description": "A test.", "fields": []})");
+  write("mine/mine.cpp", R"(#include <shim/arch/cpu.hpp>
+    #include <shim/plugin.hpp>
+    #include <shim/support/text_table.hpp>
+    #include <shim/support/units.hpp>
+    struct Mine {
+      explicit Mine(const shim::Host& host) {
+        host.log(shim::aligned_lines({{"page", shim::show_bytes(shim::arch::kPageBytes)}}).at(0));
+      }
+    };
+    SHIM_PLUGIN(Mine);)");
+  const std::string output = succeed(R"(cd mine; cmake -B b; cmake --build b
+    shim_ctl run -p b/libmine.so -- true
+    ln -s "$prefix" plain; shim_ctl embed-scheme scheme.json -o scheme.c
+    c++ -std=c++20 -shared -fPIC mine.cpp scheme.c -Wl,--no-undefined -o libplain.so \
+      $(PKG_CONFIG_PATH=plain/lib/pkgconfig pkg-config --cflags --libs shim-support))");
+  CHECK_HAS(output, "Mine: page  4.00 KiB");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "typed hooks are checked at compile time") {
+  const auto compile = [this](const std::string& statement) {
+    write("a.cpp", format("#include <shim/api/opencl.h>\n#include <shim/api/posix.h>\n#include "
+                          "<shim/plugin.hpp>\n"
+                          "using Launch = shim::opencl::clEnqueueNDRangeKernel;\nvoid "
+                          "f(shim::Host& host) {{ {}; }}",
+                          statement));
+    return run({"g++", "-std=c++20", "-fsyntax-only", "-I", built("include"), "a.cpp"});
+  };
+  CHECK(compile("host.on_exit<Launch>([](auto& call) { const size_t* s = "
+                "call.args().global_work_size; cl_int& r = call.result(); })")
+            .wait_status == 0);
+  CHECK_HAS(compile("host.on_exit<Launch>([](auto& call) { cl_mem m = call.args().kernel; })").err,
+            "cannot convert");
+  CHECK_HAS(compile("host.on_enter<shim::posix::write>([](shim::Call<Launch>&) {})").err,
+            "the enter hook does not take this function's Call");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "CPack makes a deb, an rpm and a tarball that work") {
+  const Outcome outcome = shell(format(R"(
+    cpack --config '{}' -B . >&2
+    dpkg-deb -f shim-framework_*.deb Package; dpkg-deb -x shim-framework_*.deb deb
+    rpm -qp --qf '%{{NAME}}\n' shim-framework-*.rpm; rpm -qpl shim-framework-*.rpm | grep -x /usr/bin/shim_ctl
+    tar xf shim-framework-*.tar.gz
+    for ctl in deb/usr/bin/shim_ctl shim-framework-*/bin/shim_ctl; do $ctl run -- cat /dev/null; done)",
+                                       built("CPackConfig.cmake").string()));
+  CHECK_MESSAGE(outcome.out == "shim-framework\nshim-framework\n/usr/bin/shim_ctl\n", outcome.err);
+  CHECK(lines_with(outcome.err, "calls recorded in 1 process").size() == 2);
+}
+
+TEST_CASE_FIXTURE(Sandbox,
+                  "FetchContent builds Shim from a git URL, leaving out what cannot be built") {
+  write("user/CMakeLists.txt", format(R"(cmake_minimum_required(VERSION 3.25)
+    project(user CXX)
+    include(FetchContent)
+    FetchContent_Declare(Shim GIT_REPOSITORY "file://{}" GIT_TAG main)
+    FetchContent_MakeAvailable(Shim)
+    shim_add_plugin(small_writes SOURCES small_writes.cpp SCHEME small_writes.json)
+    target_link_libraries(small_writes PRIVATE Shim::api_posix))",
+                                      (*this / "origin").string()));
+  const Outcome outcome = shell(format(R"(
+    git init -q -b main origin
+    tar c -C '{0}' --exclude node_modules CMakeLists.txt cmake examples framework plugins schemes sdk \
+      shim_ctl templates | tar x -C origin
+    cp '{0}'/examples/plugins/small_writes.* user
+    git -C origin add .; git -C origin -c user.name=test -c user.email=test@localhost commit -qm all
+    export CCACHE_BASEDIR=$PWD
+    cmake -G Ninja -S user -B b -DCMAKE_DISABLE_FIND_PACKAGE_{{OpenCL,CUDAToolkit}}=ON \
+      '-DSHIM_WITHOUT=capstone;libarchive;libcsv;otf2;protozero;simdjson;sqlite;xlsxwriter'
+    cmake --build b --target small_writes
+    test ! -e b/_deps/shim-build/bin/shim_ctl
+    cmake --build b
+    PATH=b/_deps/shim-build/bin:$PATH
+    shim_ctl run -p b/libsmall_writes.so -- dd if=/dev/zero of=/dev/null bs=1 count=3
+    shim_ctl run -o out -- dd if=/dev/zero of=/dev/null count=1
+    shim_ctl export out --format json -o out.json
+    shim_ctl export out --format sqlite -o out.db || shim_ctl report out.json || test ! -e out.db)",
+                                       source("").string()));
+  CHECK_MESSAGE(outcome.wait_status == 0, outcome.out, outcome.err);
+  CHECK(lines_with(outcome.out, "leaving out the OpenCL adapter").size() == 1);
+  CHECK(lines_with(outcome.out, "leaving out the export to").size() == 3);
+  CHECK_HAS(outcome.err, "SmallWrites: 3 small writes");
+  CHECK_HAS(outcome.err, "calls recorded in 1 process");
+  CHECK_HAS(outcome.err, "cannot write out.db: Shim was built without SQLite");
+  CHECK_HAS(outcome.err, "cannot read out.json: Shim was built without simdjson");
+}
+
+}  // namespace shim::test
