@@ -1,0 +1,33 @@
+#include "report/changes.hpp"
+
+#include "support/profile.hpp"
+
+namespace shim::compare {
+
+TEST_CASE("changes go by name and API, with the largest change in time first") {
+  const Json before = parse_json(R"({"functions": [
+      {"name": "open", "api": "posix", "calls": 1, "total_ns": 50},
+      {"name": "read", "api": "posix", "calls": 2, "total_ns": 100},
+      {"name": "sync", "api": "posix", "calls": 1, "total_ns": 900}]})",
+                                 "before");
+  const Json after = parse_json(R"({"functions": [
+      {"name": "open", "api": "posix", "calls": 1, "total_ns": 50},
+      {"name": "read", "api": "posix", "calls": 5, "total_ns": 400},
+      {"name": "read", "api": "mine", "calls": 1, "total_ns": 20}]})",
+                                "after");
+  const Changes changes = find_changes(before, after);
+  Strings rows;
+  for (const RowChange& row : changes.tables.at(0).rows) {
+    rows.push_back(format("{}:{} {} {} {}", row.group, row.name, row.status(), row.change_calls(),
+                          row.change_ns()));
+  }
+  CHECK(rows == Strings{"posix:sync removed -1 -900", "posix:read changed 3 300",
+                        "mine:read added 1 20", "posix:open same 0 0"});
+}
+
+TEST_CASE("a change from zero has no percentage") {
+  CHECK(percent_of(-25, 200) == -12.5);
+  CHECK_FALSE(percent_of(25, 0).has_value());
+}
+
+}  // namespace shim::compare
