@@ -24,7 +24,7 @@ static void compute_forces(void) {
       const double distance = positions[other] - positions[particle];
       force += distance / sqrt(1 + distance * distance);
     }
-    forces[particle] = force / kParticles;
+    forces[particle] = force / (double)kParticles;
   }
 }
 

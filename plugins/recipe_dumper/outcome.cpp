@@ -1,6 +1,7 @@
 #include "outcome.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <shim/support/files.hpp>

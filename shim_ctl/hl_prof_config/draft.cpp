@@ -110,10 +110,10 @@ Json& Draft::edit_holder(const std::string& owner) {
     return document_.member(owner);
   }
   Json::Array& entries = document_.member("Plugins").edit_items();
-  const auto found = find_entry(entries, owner);
-  return found != entries.end()
-             ? *found
-             : *entries.insert(find_entry(entries, kHost), Json::Object{{"name", owner}});
+  if (const auto found = find_entry(entries, owner); found != entries.end()) {
+    return *found;
+  }
+  return *entries.insert(find_entry(entries, kHost), Json::Object{{"name", owner}});
 }
 
 SchemeNode Draft::node(const std::string& key) const {

@@ -75,7 +75,11 @@ int list_launches(const std::vector<Path>& launches, bool as_json) {
                     sizes(launch["global_size"]), sizes(launch["local_size"]),
                     std::to_string(bytes), folder});
   }
-  as_json ? print_json(Json::Object{{"launches", all}}) : print_table(rows);
+  if (as_json) {
+    print_json(Json::Object{{"launches", all}});
+  } else {
+    print_table(rows);
+  }
   return 0;
 }
 
@@ -105,9 +109,10 @@ Json replay_apart(const Path& launch, const ReplayOptions& flags) {
     std::filesystem::remove_all(scratch.path());
     end_like(status);
   }
-  Json result = status == 0 ? read_json(answer)
-                            : Json::Object{{"error", format("{}: the replay {}", launch.string(),
-                                                            describe_ending(status))}};
+  Json result = status == 0 ? read_json(answer) : Json();
+  if (status != 0) {
+    result.member("error") = format("{}: the replay {}", launch.string(), describe_ending(status));
+  }
   result.edit_members().insert(result.edit_members().begin(), {"launch", launch});
   result.member("matches") = result["matches"].boolean();
   return result;

@@ -21,11 +21,7 @@ Sample measure(const Strings& before_mpirun, const Strings& before_program) {
   run_or_throw(
       box,
       {"sh", "-c", "sed 's/^2 *Ps/1 Ps/' /usr/share/doc/hpcc/examples/_hpccinf.txt > hpccinf.txt"});
-  const Strings mpirun = split(
-      "mpirun.openmpi --allow-run-as-root -np 2 --host localhost:2 --mca plm isolated --mca pml ob1"
-      " --mca btl self,vader --mca btl_vader_single_copy_mechanism none --mca oob_tcp_if_include "
-      "lo",
-      ' ');
+  const Strings mpirun = local_openmpi() + Strings{"-np", "2", "--host", "localhost:2"};
   const auto start = std::chrono::steady_clock::now();
   run_or_throw(box, before_mpirun + mpirun + before_program + Strings{"hpcc"});
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;

@@ -18,16 +18,23 @@ struct Mpi {
     return fixture(format("mpi/{}_{}", stem, name));
   }
 
-  // Works as root and with more ranks than cores, on shared memory and loopback only.
+  // Works as root and with more ranks than cores, on shared memory only.
   Strings launcher(int ranks) const {
-    const char* command =
+    const Strings command =
         name == "openmpi"
-            ? "mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none"
-              " --mca mpi_yield_when_idle 1 --mca plm isolated --mca pml ob1 --mca btl self,vader"
-              " --mca btl_vader_single_copy_mechanism none --mca oob_tcp_if_include lo"
-            : "mpirun.mpich -launcher fork -hosts 127.0.0.1 -localhost 127.0.0.1"
-              " -genv UCX_TLS self,posix";
-    return split(command, ' ') + Strings{"-np", std::to_string(ranks)};
+            ? local_openmpi() +
+                  split("--oversubscribe --bind-to none --mca mpi_yield_when_idle 1", ' ')
+            : split(
+                  "mpirun.mpich -launcher fork -hosts 127.0.0.1 -localhost 127.0.0.1"
+                  " -genv UCX_TLS self,posix",
+                  ' ');
+    return command + Strings{"-np", std::to_string(ranks)};
+  }
+
+  // MPICH 4.2 asks its launcher to end the job, and goes on until that happens.
+  bool may_return_from_abort() const {
+    return name == "mpich" &&
+           Sandbox().shell("pkg-config --atleast-version 4.2 mpich").exit_code() == 0;
   }
 
   bool is_installed() const {

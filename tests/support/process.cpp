@@ -61,6 +61,17 @@ Path source(const Path& relative) { return SHIM_SOURCE_DIR / relative; }
 std::string fixture(const std::string& name) { return built("tests/fixtures") / name; }
 std::string read_text(const Path& path) { return File::open(path).read_all(SIZE_MAX); }
 
+Strings local_openmpi() {
+  // Open MPI 5 has no isolated launcher, and refuses to use the loopback interface alone.
+  const char* launching = std::string_view(SHIM_OPENMPI_VERSION).starts_with("4.")
+                              ? "--mca plm isolated --mca oob_tcp_if_include lo"
+                                " --mca btl_vader_single_copy_mechanism none"
+                              : "--mca plm_rsh_agent false --mca smsc ^cma";
+  return split(
+      format("mpirun.openmpi --allow-run-as-root --mca pml ob1 --mca btl self,vader {}", launching),
+      ' ');
+}
+
 Strings operator+(Strings left, const Strings& right) {
   left.insert(left.end(), right.begin(), right.end());
   return left;

@@ -26,6 +26,9 @@ Path source(const Path& relative);
 // A program, library or plugin from tests/fixtures.
 std::string fixture(const std::string& name);
 
+// Open MPI's launcher, for ranks on this host that talk through shared memory. It works as root.
+Strings local_openmpi();
+
 std::string read_text(const Path& path);
 Strings operator+(Strings left, const Strings& right);
 

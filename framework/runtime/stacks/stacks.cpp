@@ -9,7 +9,7 @@ namespace shim::stacks {
 namespace {
 
 // Zeroed statics, so that they cost a process which records no stack nothing.
-constinit FrameRules rules;
+constinit FrameRules known_rules;
 constinit ModuleIds module_ids;
 constinit std::atomic<bool> is_in_use = false;
 constinit uint64_t unloads_seen = 0;
@@ -24,7 +24,7 @@ void note_use() {
 
 uint32_t unwind(const void* signal_context, std::span<uintptr_t> addresses) {
   note_use();
-  return unwind(rules, static_cast<const ucontext_t*>(signal_context), addresses);
+  return unwind(known_rules, static_cast<const ucontext_t*>(signal_context), addresses);
 }
 
 void write(capture::Recorder& recorder, shim_writer& writer, std::span<const uintptr_t> addresses) {
@@ -42,15 +42,15 @@ void write(capture::Recorder& recorder, shim_writer& writer, std::span<const uin
 }
 
 void hide_library(const void* address) {
-  rules.claim(address);
+  known_rules.claim(address);
   if (is_in_use) {
-    rules.forget();
+    known_rules.forget();
   }
 }
 
 void notice_library(uint64_t unloads) {
   if (std::exchange(unloads_seen, unloads) != unloads && is_in_use) {
-    rules.forget();
+    known_rules.forget();
     module_ids.forget();
   }
 }

@@ -1,6 +1,7 @@
 #include "manifest.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <boost/algorithm/hex.hpp>
 #include <shim/support/text.hpp>

@@ -1,6 +1,7 @@
 #include "device/findings.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "device/losses.hpp"
 #include "device/wording.hpp"

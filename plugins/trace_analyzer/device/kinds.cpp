@@ -1,6 +1,7 @@
 #include "device/kinds.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "tools/json_rows.hpp"
 #include "tools/units.hpp"

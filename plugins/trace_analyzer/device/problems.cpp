@@ -1,6 +1,7 @@
 #include "device/problems.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "device/work.hpp"
 #include "tools/units.hpp"

@@ -1,6 +1,7 @@
 #include "device/summary.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

@@ -116,7 +116,7 @@ TEST_CASE_FIXTURE(Sandbox, "an installation without the editor says so") {
   const Outcome outcome =
       shell(format("mkdir bin; cp '{}' bin; bin/shim_ctl gui", built("bin/shim_ctl").string()));
   CHECK(outcome.exit_code() == 1);
-  CHECK_HAS(outcome.err, "Node and cpp-httplib");
+  CHECK_HAS(outcome.err, "npm's packages and cpp-httplib");
 }
 
 }  // namespace shim::test

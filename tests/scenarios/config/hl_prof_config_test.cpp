@@ -199,7 +199,12 @@ TEST_CASE_FIXTURE(ProfConfig, "hl-prof-config's file means the same alone and ov
     CAPTURE(name);
     std::filesystem::remove(*this / kFile);
     const Json from_template = in_force({"HABANA_PROFILE=" + name});
-    CHECK(succeed("--use-template " + name).err == "");
+    const std::string notes = succeed("--use-template " + name).err;
+    if (name == "cuda" && !is_present(built("lib/shim/adapters/libshim_cuda.so"))) {
+      CHECK_HAS(notes, "built without a CUDA toolkit");
+    } else {
+      CHECK(notes == "");
+    }
     CHECK(in_force() == from_template);
     CHECK(in_force({format("HABANA_PROF_CONFIG={}", kFile)}) == from_template);
   }

@@ -212,11 +212,15 @@ TEST_CASE_FIXTURE(ChromeTrace, "what is wrong with a Chrome trace is named, with
 
 TEST_CASE_FIXTURE(ChromeTrace, "CMake's profiling output gives a report") {
   write("CMakeLists.txt",
-        "project(a NONE)\nforeach(n 1 2 3)\nmessage(STATUS ${n})\nendforeach()\n");
+        "cmake_minimum_required(VERSION 3.25)\nproject(a NONE)\nforeach(n 1 2 3)\nmessage(STATUS "
+        "${n})\nendforeach()\n");
   const Outcome made =
       shell("cmake -B b -Wno-dev --profiling-format=google-trace --profiling-output=a.json");
   REQUIRE_MESSAGE(made.exit_code() == 0, made.err);
-  CHECK(read_events(*this / "a.json", "message").size() == 3);
+  // Newer releases of CMake have messages of their own.
+  const size_t messages = lines_with(read_text(*this / "a.json"), R"("name" : "message")").size();
+  CHECK(messages >= 3);
+  CHECK(read_events(*this / "a.json", "message").size() == messages);
   CHECK(report_of("a.json")["trust"]["warnings"].strings() == Strings{});
 }
 

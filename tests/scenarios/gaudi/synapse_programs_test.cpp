@@ -126,7 +126,9 @@ TEST_CASE_FIXTURE(Programs, "synapse: HABANA_PROFILE alone traces a program, how
   }
   const Json document = report();
   for (const Json& row : document["functions"].items()) {
-    CHECK((row["name"].string().starts_with("syn") || row["name"].string() == "printf"));
+    // From GCC 13 on, the C++ library flushes its streams at exit in every program.
+    const std::string& name = row["name"].string();
+    CHECK_MESSAGE((name.starts_with("syn") || name == "printf" || name == "fflush"), name);
   }
 }
 

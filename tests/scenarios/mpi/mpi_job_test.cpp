@@ -124,9 +124,12 @@ TEST_CASE_FIXTURE(Job,
 TEST_CASE_FIXTURE(Job, "mpi: a subset of the ranks gives a summary") {
   for (const Mpi& mpi : installed_mpis()) {
     CAPTURE(mpi.name);
+    // Not by three parts with ':' between them, on which mpirun of Open MPI 5.0.7 crashes.
+    write("rank.sh",
+          R"(case $OMPI_COMM_WORLD_RANK$PMI_RANK in 1|2) shift; exec "$@";; esac; exec "$1")");
     const Strings program{mpi.program("ring")};
-    const Outcome outcome = start_afresh(mpi.launcher(1) + program + Strings{":", "-np", "2"} +
-                                         launcher() + program + Strings{":", "-np", "1"} + program);
+    const Outcome outcome =
+        start_afresh(mpi.launcher(4) + Strings{"sh", "rank.sh"} + program + launcher() + program);
     CHECK(outcome.wait_status == 0);
     CHECK(lines_with(outcome.err, "recorded in 2 processes").size() == 1);
     CHECK_HAS(outcome.err, "no record of ranks 0, 3");
@@ -144,7 +147,8 @@ TEST_CASE_FIXTURE(Job, "mpi: an aborted job keeps its status, and report finishe
            std::string::npos) {  // mpirun need not wait for those it kills
     }
     CHECK(calls("MPI_Barrier") == 3);
-    CHECK(function("MPI_Abort")["unfinished"] == Json(1));
+    CHECK(calls("MPI_Abort") == 1);
+    CHECK((function("MPI_Abort")["unfinished"] == Json(1) || mpi.may_return_from_abort()));
     CHECK(is_present(run_directory() / "summary.txt"));
   }
 }

@@ -108,7 +108,9 @@ TEST_CASE("an aborted job's report says which rank was where") {
     const Outcome outcome =
         run.profile({}, mpi.launcher(3) + Strings{mpi.program("late"), "abort"});
     CHECK(outcome.exit_code() != 0);
-    CHECK_HAS(outcome.err, "last seen: rank 1 in MPI_Abort; ranks 0, 2 in MPI_Barrier");
+    CHECK_HAS(outcome.err, mpi.may_return_from_abort()
+                               ? "ranks 0, 2 in MPI_Barrier"
+                               : "last seen: rank 1 in MPI_Abort; ranks 0, 2 in MPI_Barrier");
     CHECK(only_job(run)["waits"]["total_ns"].integer() == 0);
   }
 }

@@ -154,7 +154,9 @@ TEST_CASE_FIXTURE(Sampled, "Sampler: time in the kernel is charged to the call t
   CHECK(std::abs(read["cpu_share"].number() - 0.5) < 0.2);
   CHECK(read["kernel_ns"].number() > 0.8 * read["cpu_ns"].number());
   CHECK_HAS(summary, "CPU time within calls: read ");
-  CHECK_HAS(summary, "under read_zeros");
+  // From glibc 2.41 on, the system call is made by a helper of read.
+  const bool is_in_read = share_of(samples, "read") > 0.25;
+  CHECK_HAS(summary, is_in_read ? "under read_zeros" : "under read ");
 
   CHECK(row_in(samples["counters"], "memory")["peak_bytes"].integer() > 16 << 20);
   CHECK(row_in(samples["counters"], "page-faults")["count"].integer() > 0);
