@@ -24,6 +24,7 @@ endfunction()
 # The C++ sources of these folders, without the unit tests that lie among them.
 function(shim_sources_of variable)
   list(TRANSFORM ARGN APPEND "/*.cpp")
+  list(TRANSFORM ARGN REPLACE "^\\./" "")
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
   set(${variable} ${sources} PARENT_SCOPE)
@@ -32,6 +33,13 @@ endfunction()
 function(shim_add_folders target)
   shim_sources_of(sources ${ARGN})
   target_sources(${target} PRIVATE ${sources})
+endfunction()
+
+# For code that no call and no long trace waits for. It builds in three quarters of the time.
+function(shim_favour_size)
+  foreach(target IN LISTS ARGN)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Os>)
+  endforeach()
 endfunction()
 
 # Gives `target` a C string named `symbol` with the content of a file in schemes/.

@@ -18,6 +18,7 @@ shim_ship_plugin(hw_trace)
 target_link_libraries(hw_trace PRIVATE gaudi_model gaudi_profiler)
 shim_ship_plugin(recipe_dumper)
 target_link_libraries(recipe_dumper PRIVATE gaudi_model fmt::fmt-header-only)
+shim_favour_size(recipe_dumper)
 add_subdirectory(recipe_dumper/opencl)
 shim_ship_plugin(device_trace) # also with no API to trace, since the templates name it
 target_include_directories(device_trace PRIVATE device_trace)

@@ -36,6 +36,7 @@ target_link_libraries(shim_ctl PRIVATE shim_command_line shim_console shim_editi
   shim_runtime_recorder)
 target_link_options(shim_ctl PRIVATE LINKER:--gc-sections)
 shim_place(shim_ctl bin)
+shim_favour_size(shim_console shim_ctl)
 
 add_subdirectory(hl_prof_config)
 add_subdirectory(replay/player)

@@ -2,6 +2,7 @@ shim_sources_of(sources .)
 add_executable(hl-prof-config ${sources})
 target_link_libraries(hl-prof-config PRIVATE shim_console shim_editing Boost::program_options)
 target_link_options(hl-prof-config PRIVATE LINKER:--gc-sections)
+shim_favour_size(hl-prof-config)
 shim_place(hl-prof-config bin)
 
 set(second_name "${SHIM_PREFIX}/bin/synprof_configuration")

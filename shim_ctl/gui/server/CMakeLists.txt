@@ -22,6 +22,7 @@ add_executable(shim_gui ${sources})
 shim_embed_page(shim_gui "${web}/gui/index.html" "${here}/main.js" "${here}/main.css")
 target_link_libraries(shim_gui PRIVATE shim_console PkgConfig::SHIM_httplib)
 target_link_options(shim_gui PRIVATE LINKER:--gc-sections)
+shim_favour_size(shim_gui)
 shim_place(shim_gui libexec/shim)
 
 # Serving one user takes no time, but optimising the HTTP library's header does.
