@@ -20,57 +20,73 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 TIDY = Path(shutil.which("clang-tidy") or "clang-tidy").resolve()
 KEPT_SECONDS = 30 * 24 * 3600
+ANY_WARNING = "-Wno-unknown-warning-option"  # the flags may be GCC's
+NEEDS_NVIDIA_HEADERS = r"/(cuda|nvtx)/|/nvtx_ranges\.c$"
 
 
-def read_commands(build: Path) -> dict[Path, list[str]]:
-    """A command for each source alone, so that it cannot lean on its unit or a precompiled header."""
-    commands: dict[Path, list[str]] = {}
+def read_commands(build: Path) -> dict[Path, list[list[str]]]:
+    """Commands for each source alone, so that it cannot lean on its unit or a precompiled header."""
+    commands: dict[Path, list[list[str]]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        flags = re.sub(r" -Winvalid-pch| -include \S*cmake_pch\S*| -o .*", "", entry["command"])
+        words = shlex.split(entry["command"])
+        flags = words[: words.index("-o")]
+        if "-Winvalid-pch" in flags:
+            start = flags.index("-Winvalid-pch")
+            del flags[start : start + 3]  # and "-include HEADER"
         sources = [Path(entry["file"])]
         if sources[0].parent.name == "Unity":
             sources = list(map(Path, re.findall(r'#include "(.*)"', sources[0].read_text())))
-        for source in sources:
-            commands.setdefault(source.resolve(), [*shlex.split(flags), "-c", str(source.resolve())])
+        for source in (path.resolve() for path in sources):
+            commands.setdefault(source, []).append([*flags, ANY_WARNING, "-c", str(source)])
     return commands
 
 
-def read_includes(database: Path) -> dict[Path, list[Path]]:
-    scanner = TIDY.with_name("clang-scan-deps")
-    rules = subprocess.run(
-        [scanner, f"--compilation-database={database}"], stdout=subprocess.PIPE, text=True, check=True
-    ).stdout
-    lists = [shlex.split(rule)[1:] for rule in rules.replace("\\\n", " ").splitlines()]
-    return {Path(paths[0]): list(map(Path, paths)) for paths in lists}
+def read_includes(database: Path) -> dict[Path, set[Path]]:
+    command = [TIDY.with_name("clang-scan-deps"), f"--compilation-database={database}"]
+    rules = subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, text=True, check=True)
+    includes: dict[Path, set[Path]] = {}
+    for rule in rules.stdout.replace("\\\n", " ").splitlines():
+        paths = [Path(word.replace("\\ ", " ")) for word in re.split(r"(?<!\\) +", rule.strip())[1:]]
+        includes.setdefault(paths[0], set()).update(paths)
+    return includes
 
 
 @functools.cache
-def state_of(path: Path) -> str:
+def state_of(path: Path, _changed_ns: int) -> str:
     content = path.read_bytes().replace(bytes(ROOT), b"")
     return f"{path.resolve()} {hashlib.sha256(content).hexdigest()}"
 
 
-def digest_of(source: Path, command: list[str], includes: list[Path]) -> str:
+def digest_of(source: Path, commands: list[list[str]], includes: set[Path]) -> str:
     settings = [path for folder in source.parents if (path := folder / ".clang-tidy").exists()]
-    states = sorted({state_of(path) for path in [TIDY, Path(__file__), *settings, *includes]})
-    return hashlib.sha256("\n".join(command + states).replace(str(ROOT), "").encode()).hexdigest()
+    tools = [TIDY, *TIDY.parent.parent.glob("lib/libclang-cpp.so.*"), Path(__file__)]
+    states = {state_of(path, path.stat().st_ctime_ns) for path in [*tools, *settings, *includes]}
+    text = json.dumps([commands, sorted(each.replace(str(ROOT), "") for each in states)])
+    return hashlib.sha256(text.replace(str(ROOT), "").encode()).hexdigest()
 
 
 def main(build: Path, cache: Path, sources: list[Path]) -> int:
     commands = read_commands(build)
-    for source in sources:
-        if source not in commands:
-            print(f"lint: clang-tidy leaves out {source.relative_to(ROOT)}, as the build does")
+    for name in (os.path.relpath(source, ROOT) for source in sources if source not in commands):
+        if not re.search(NEEDS_NVIDIA_HEADERS, name):
+            sys.exit(f"lint: the build does not compile {name}")
+        print(f"lint: clang-tidy leaves out {name}, as the build found no headers for it")
     sources = [source for source in sources if source in commands]
     database = build / "single_files" / "compile_commands.json"
     database.parent.mkdir(exist_ok=True)
-    entries = [{"directory": str(build), "file": str(s), "arguments": commands[s]} for s in sources]
-    database.write_text(json.dumps(entries))
+    database.write_text(json.dumps([
+        {"directory": str(build), "file": str(source), "arguments": command}
+        for source in sources for command in commands[source]
+    ]))
     includes = read_includes(database)
-    marks = {s: cache / digest_of(s, commands[s], includes[s]) for s in sources}
     cache.mkdir(parents=True, exist_ok=True)
-    print(f"lint: clang-tidy has passed {sum(map(Path.exists, marks.values()))} of {len(marks)} "
-          "files before", flush=True)
+
+    def mark_of(source: Path) -> Path:
+        return cache / digest_of(source, commands[source], includes[source])
+
+    marks = {source: mark_of(source) for source in sources}
+    known = sum(mark.exists() for mark in marks.values())
+    print(f"lint: clang-tidy has passed {known} of {len(marks)} files before", flush=True)
 
     def passes(source: Path) -> bool:
         if not marks[source].exists():
@@ -80,6 +96,8 @@ def main(build: Path, cache: Path, sources: list[Path]) -> int:
             if outcome.returncode != 0:
                 print(outcome.stdout, outcome.stderr, sep="", flush=True)
                 return False
+            if mark_of(source) != marks[source]:  # it was edited meanwhile
+                return True
         marks[source].touch()
         return True
 

@@ -37,7 +37,7 @@ foreach(subject IN LISTS subjects)
   shim_add_tests(${subject} tests/scenarios/${subject})
 endforeach()
 
-shim_add_tests(unit sdk framework plugins examples)
+shim_add_tests(unit sdk framework plugins shim_ctl examples)
 # A plugin exports nothing of itself, so its tests take its objects.
 target_sources(unit_tests PRIVATE $<TARGET_OBJECTS:trace_analyzer>)
 target_include_directories(unit_tests PRIVATE "${PROJECT_SOURCE_DIR}/plugins/trace_analyzer")

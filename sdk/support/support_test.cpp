@@ -37,7 +37,7 @@ TEST_CASE("a scratch file gives back what was appended, and refuses what was not
 
 TEST_CASE("figures have three digits, and a checksum is CRC-64/XZ") {
   CHECK(show_duration(999'600) == "1.00 ms");
-  CHECK(show_bytes(150 * 1024) == "150 KiB");
+  CHECK(show_bytes(153'600) == "150 KiB");
   CHECK(count_of(2000, "process", "processes") == "2,000 processes");
   CHECK(checksum("123456789") == "995dc9bbdf1939fa");
 }

@@ -14,8 +14,7 @@ void become_server(const Start& start) {
   if (!is_present(server)) {
     throw Error(
         "this build has no graphical editor, which needs npm's packages and cpp-httplib to be "
-        "built; use "
-        "'shim_ctl config', or the options that 'hl-prof-config -h' lists");
+        "built; use 'shim_ctl config', or the options that 'hl-prof-config -h' lists");
   }
   const std::string request = to_raw_json(Json::Object{
       {"file", start.file.empty() ? Json() : Json(std::filesystem::absolute(start.file))},

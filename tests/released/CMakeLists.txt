@@ -5,6 +5,7 @@ add_executable(released_program 1/program.c)
 foreach(target shortener marker released_program)
   target_include_directories(${target} BEFORE PRIVATE 1/include)
 endforeach()
+target_include_directories(marker SYSTEM PRIVATE 1/generated)
 
 # The same source on today's headers.
 shim_add_plugin(marker_rebuilt SOURCES 1/plugin.cpp SCHEME 1/scheme.json)

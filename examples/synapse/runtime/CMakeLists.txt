@@ -12,6 +12,7 @@ target_include_directories(synapse SYSTEM PRIVATE
 target_compile_definitions(synapse PRIVATE SHIM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(synapse PUBLIC synapse_headers PRIVATE Shim::support Boost::headers)
 set_source_files_properties(kernels/matrix.cpp kernels/window.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(core/failure.cpp PROPERTIES COMPILE_DEFINITIONS FMT_HEADER_ONLY)
 # nodelete: the devices' threads may outlive a dlclose.
 target_link_options(synapse PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
   LINKER:--gc-sections LINKER:--no-undefined LINKER:--as-needed LINKER:-z,nodelete)

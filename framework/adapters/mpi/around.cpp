@@ -5,5 +5,7 @@
 
 using namespace shim::mpi_companion;
 
+#pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wshadow"  // mpi.h chose the parameters' names
 SHIM_DEFINE_AROUND_FUNCTIONS
+#pragma GCC diagnostic pop

@@ -50,17 +50,36 @@ TEST_CASE_FIXTURE(Profile, "a C++ plugin of release 1 works as it was built, and
   }
 }
 
-TEST_CASE_FIXTURE(Sandbox,
-                  "every header of release 1, and every public name in it, is still there") {
-  const Outcome outcome = shell(format(R"(
-    cd '{}'
-    names() {{ cat "$@" | grep -oE '\b(shim|SHIM)_\w+|^(class|struct) \w+' | sort -u; }}
-    for header in shim/*.*; do test -f '{}'/$header; done
-    comm -23 <(names shim/*.*) <(names '{}'/shim/*.*))",
-                                       (kRelease / "include").string(), built("include").string(),
-                                       built("include").string()));
+TEST_CASE_FIXTURE(Sandbox, "the headers of release 1 are still there, with their public names") {
+  const Outcome outcome =
+      shell(R"(
+    names() { cat "$@" | grep -oE '\b(shim_|SHIM_|syn[A-Z])\w+|^(class|struct) \w+' | sort -u; }
+    cd "$old"
+    for header in */*.*; do test -f "$new/$header"; done
+    comm -23 <(names */*.*) <(cd "$new"; names */*.*))",
+            {"old=" + (kRelease / "include").string(), "new=" + built("include").string()});
   CHECK_MESSAGE(outcome.exit_code() == 0, outcome.err);
   CHECK(outcome.out == "");
+}
+
+// A typed hook is refused if its function's signature is not the one that it was built for.
+TEST_CASE_FIXTURE(Sandbox, "the functions of release 1 keep their signatures") {
+  const auto signatures_in = [this](const Path& header) {
+    return split(shell(R"(grep -E ' shim_(name|signature) = ' "$header" | paste - -)",
+                       {"header=" + header.string()})
+                     .out,
+                 '\n');
+  };
+  for (const Path& header : list_directory(kRelease / "generated/shim/api", ".h")) {
+    Strings lost = signatures_in(header);
+    REQUIRE_FALSE(lost.empty());
+    const Strings now = signatures_in(built("include/shim/api") / header.filename());
+    std::erase_if(lost, [&now](const std::string& line) {
+      // Khronos changes its extensions from one release of the headers to the next.
+      return contains(now, line) || line.find("KHR\"") != std::string::npos;
+    });
+    CHECK(lost == Strings{});
+  }
 }
 
 TEST_CASE_FIXTURE(Profile, "the captures of release 1 give the reports that they gave") {

@@ -213,6 +213,19 @@ TEST_CASE_FIXTURE(Sandbox, "CPack makes a deb, an rpm and a tarball that work") 
   CHECK(lines_with(outcome.err, "calls recorded in 1 process").size() == 2);
 }
 
+// CI builds through a compiler cache, and so never with these.
+TEST_CASE_FIXTURE(Sandbox, "a plain build with GCC uses precompiled headers, and never npm") {
+  const Outcome outcome = shell(R"(
+    unset CMAKE_C_COMPILER_LAUNCHER CMAKE_CXX_COMPILER_LAUNCHER
+    mkdir bin; echo 'touch ~/asked-npm' > bin/npm; chmod +x bin/npm; PATH=~/bin:$PATH
+    CC=gcc CXX=g++ cmake -G Ninja -S "$source" -B b -DSHIM_WERROR=ON
+    cmake --build b --target shim_pthread --verbose
+    test ! -e asked-npm)",
+                                {"source=" + source("").string()});
+  CHECK_MESSAGE(outcome.wait_status == 0, outcome.out, outcome.err);
+  CHECK_HAS(outcome.out, "-Winvalid-pch");
+}
+
 TEST_CASE_FIXTURE(Sandbox,
                   "FetchContent builds Shim from a git URL, leaving out what cannot be built") {
   write("user/CMakeLists.txt", format(R"(cmake_minimum_required(VERSION 3.25)
