@@ -1,5 +1,6 @@
 // Code is loaded only from where the process's owner has said.
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "support/unchanged.hpp"
 
