@@ -36,6 +36,7 @@ target_link_options(shim_embed_scheme PRIVATE LINKER:--gc-sections)
 shim_place(shim_embed_scheme libexec/shim)
 
 shim_add_part(loader shim_config Boost::headers)
+shim_embed_text(shim_loader kUnadaptedLibraries lists/unadapted_libraries.json)
 shim_add_part(editing shim_loader)
 
 shim_add_part(capture/format shim_base)
@@ -43,6 +44,9 @@ shim_add_part(capture/reader shim_capture_format)
 # Kept out of libshim.so, which must need no library that the program might not have.
 shim_add_part(capture/symbols shim_capture_reader)
 target_link_libraries(shim_capture_symbols PRIVATE ${SHIM_DW_LIBRARY} ${SHIM_ELF_LIBRARY})
+
+shim_add_part(capture/seal shim_capture_reader)
+target_link_libraries(shim_capture_seal PRIVATE ZLIB::ZLIB)
 
 shim_add_part(runtime/recorder shim_capture_format)
 shim_add_part(runtime/stacks shim_runtime_recorder)
@@ -59,7 +63,7 @@ shim_add_part(runtime/dispatch shim_loader shim_capture_reader shim_runtime_redi
 # Packing neighbouring stores into vectors costs more than it saves on the path of every call.
 set_source_files_properties(runtime/dispatch/invoke.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
-shim_add_part(formats shim_config shim_capture_symbols)
+shim_add_part(formats shim_config shim_capture_seal shim_capture_symbols)
 shim_add_folders(shim_formats formats/chrome formats/csv formats/files formats/folded formats/gaudi_csv
   formats/tau formats/timeline)
 target_link_libraries(shim_formats PRIVATE ZLIB::ZLIB)

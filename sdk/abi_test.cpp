@@ -175,6 +175,26 @@ TEST_CASE("ABI: events and the report") {
              offsetof(shim_repeat, duration_ns), sizeof(shim_repeat)) == "8 16 24 16 8 16 8 16");
 }
 
+TEST_CASE("ABI: what 1.1 added") {
+  CHECK(pins(offsetof(shim_capture, make_room), offsetof(shim_capture, claim_all_bytes)) ==
+        "72 80");
+  {
+    using Pinned = shim_process;
+    CHECK(pins(AT(profiling_ns), AT(flags), AT(kernel_read_bytes), AT(kernel_written_bytes)) ==
+          "56 64 72 80");
+  }
+  {
+    using Pinned = shim_run;
+    CHECK(pins(AT(exit_status), AT(exit_signal), AT(unseen), AT(unseen_count), AT(totals_from_ns),
+               sizeof(shim_unseen)) == "92 96 104 112 120 32");
+  }
+  {
+    using Pinned = shim_share_record;
+    CHECK(pins(AT(source_id), AT(calls), AT(self_ticks), AT(errors), AT(calls_with_bytes),
+               AT(bytes), AT(mapped_bytes), AT(stream_bytes)) == "4 8 16 24 32 40 48 56");
+  }
+}
+
 TEST_CASE("ABI: threads") {
   {
     using Pinned = shim_threads;

@@ -34,7 +34,8 @@ file(GLOB page_files CONFIGURE_DEPENDS web/base.css web/report/*.css web/report/
 shim_embed_page(shim_ctl ${page_files})
 target_link_libraries(shim_ctl PRIVATE shim_command_line shim_console shim_editing shim_process shim_report
   shim_runtime_recorder)
-target_link_options(shim_ctl PRIVATE LINKER:--gc-sections)
+target_link_options(shim_ctl PRIVATE LINKER:--gc-sections
+  LINKER:--undefined=shim_note_transient,--export-dynamic-symbol=shim_note_transient)
 shim_place(shim_ctl bin)
 shim_favour_size(shim_console shim_ctl)
 

@@ -3,7 +3,11 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <chrono>
+#include <climits>
 #include <cstdlib>
+
+#include "base/raw_file.hpp"
 
 namespace shim {
 
@@ -21,6 +25,32 @@ Path install_prefix() {
   return std::filesystem::canonical(in_executable ? "/proc/self/exe" : object->l_name)
       .parent_path()
       .parent_path();
+}
+
+std::string host_name() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+char state_of_process(int64_t pid) {
+  std::array<char, 128> buffer{};
+  const std::string_view text =
+      RawFile(FixedText<40>("/proc/", pid, "/stat").c_str(), O_RDONLY).read(buffer);
+  const size_t name_end = text.rfind(") ");
+  return name_end != std::string_view::npos && name_end + 2 < text.size() ? text[name_end + 2]
+                                                                          : '\0';
+}
+
+bool is_alive(int64_t pid) {
+  const char state = state_of_process(pid);
+  // The first thread may have ended alone.
+  return state == 'Z' ? list_directory("/proc/" + std::to_string(pid) + "/task", "").size() > 1
+                      : state != '\0';
+}
+
+int64_t now_unix_ns() {
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
 Path user_directory() {

@@ -127,7 +127,28 @@ void make_directories(const Path& path) {
   }
 }
 
+Path claim_folder(const Path& wanted) {
+  make_directories(wanted.parent_path());
+  Path path = wanted;
+  for (int attempt = 2; mkdir(path.c_str(), 0700) != 0; ++attempt) {
+    if (errno != EEXIST) {
+      throw Error("cannot create the folder {}: {}", path.string(), std::strerror(errno));
+    }
+    path = format("{}_{}", wanted.string(), attempt);
+  }
+  return path;
+}
+
 bool is_present(const Path& path) { return access(path.c_str(), F_OK) == 0; }
+
+uint64_t free_bytes(const Path& path) {
+  std::error_code failure;
+  const fs::space_info space = fs::space(path, failure);
+  if (failure && path.has_relative_path()) {
+    return free_bytes(path.parent_path());
+  }
+  return failure || space.capacity == 0 ? UINT64_MAX : space.available;
+}
 
 std::vector<Path> list_directory(const Path& directory, std::string_view extension) {
   std::vector<Path> paths;

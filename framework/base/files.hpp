@@ -39,6 +39,7 @@ class File {
   std::string read_all(size_t max_bytes) const;
   void write(std::string_view bytes) const;
   void sync() const;
+  int descriptor() const { return descriptor_; }
 
   // Waits for an advisory lock, which lasts until the file is closed.
   void lock() const;
@@ -59,7 +60,14 @@ void write_whole_file(const Path& path, const std::function<void(const File&)>& 
 void replace_file(const Path& path, std::string_view content);
 
 void make_directories(const Path& path);
+// Makes a private folder at that path, or if that is taken, with "_2" or so added. Returns its
+// path.
+Path claim_folder(const Path& wanted);
+
 bool is_present(const Path& path);
+
+// On the disk of that path, whose end need not exist. UINT64_MAX if the disk does not tell.
+uint64_t free_bytes(const Path& path);
 
 // Sorted, and empty if the folder cannot be read. An empty extension lists every entry.
 std::vector<Path> list_directory(const Path& directory, std::string_view extension);

@@ -36,7 +36,12 @@ TEST_CASE("what is written is always JSON") {
   CHECK(to_json(Json::Array{"a\xFF\"\n\xE2\x82", NAN, INT64_MIN}) ==
         "[\"a\uFFFD\\\"\\n\uFFFD\",null,-9223372036854775808]");
   CHECK(parse_raw_json(to_raw_json("\xFF"), "f") == Json("\xFF"));
-  CHECK(printable("a\x1b[2J") == "a\\x1b[2J");
+}
+
+TEST_CASE("text stays text on a terminal, in XML and in a spreadsheet") {
+  CHECK(printable("a\x1b[2J\xc2\x9b") == "a\\x1b[2J\\x9b");
+  CHECK(valid_xml("a\uFFFEb\uFFFF") == "a\uFFFDb\uFFFD");
+  CHECK(csv_cell(" =3+3") == "' =3+3");
 }
 
 TEST_CASE("a scheme's own mistakes are named") {

@@ -8,6 +8,10 @@ Json Plan::json() const {
                                {"error_device", standard_error.device},
                                {"error_inode", standard_error.inode},
                                {"job_rank", job_rank},
+                               {"destination", destination},
+                               {"host", host},
+                               {"made_unix_ns", made_unix_ns},
+                               {"free_bytes", free_bytes},
                                {"general", general},
                                {"plugins", Json::Array()},
                                {"adapters", Json::Array()}};
@@ -23,7 +27,8 @@ Json Plan::json() const {
                              {"path", adapter.path},
                              {"libraries", adapter.libraries},
                              {"variables", adapter.variables},
-                             {"reserved", adapter.is_reserved}});
+                             {"reserved", adapter.is_reserved},
+                             {"family", adapter.family}});
   }
   return document;
 }
@@ -35,7 +40,11 @@ Plan Plan::from_json(Json document) {
             {},
             {},
             {document["error_device"].integer(), document["error_inode"].integer()},
-            document["job_rank"].string()};
+            document["job_rank"].string(),
+            document["destination"].string(),
+            document["host"].string(),
+            document["made_unix_ns"].integer(),
+            static_cast<uint64_t>(document["free_bytes"].integer())};
   for (Json& plugin : document.member("plugins").edit_items()) {
     plan.plugins.push_back({plugin["name"].string(), plugin["path"].string(),
                             static_cast<uint32_t>(plugin["stages"].integer()),
@@ -44,9 +53,14 @@ Plan Plan::from_json(Json document) {
   for (const Json& adapter : document["adapters"].items()) {
     plan.adapters.push_back({adapter["name"].string(), adapter["path"].string(),
                              adapter["libraries"].strings(), adapter["variables"].strings(),
-                             adapter["reserved"].boolean()});
+                             adapter["reserved"].boolean(), adapter["family"].strings()});
   }
   return plan;
+}
+
+mode_t file_mode(const Json& general) {
+  const std::string& readers = general["capture.readers"].string();
+  return readers == "everyone" ? 0644 : readers == "group" ? 0640 : 0600;
 }
 
 std::string Plan::environment_value() const {

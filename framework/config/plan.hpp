@@ -2,6 +2,8 @@
 // inherit it through the environment.
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/json.hpp"
 
 namespace shim {
@@ -22,10 +24,11 @@ struct PlannedAdapter {
   // Those by which a runtime finds its tool. The first is set to `path`, unless any names another.
   Strings variables{};
   bool is_reserved = false;  // only a plugin asked for it, so a subscription must name it to see it
+  Strings family{};          // globs of the API's functions, also of those that the adapter lacks
 };
 
 struct Plan {
-  Path run_directory;
+  Path run_directory;         // where it is recorded
   int64_t finishing_pid = 0;  // the process whose exit ends the run, if no launcher does
   Json general;
   std::vector<PlannedPlugin> plugins;
@@ -33,11 +36,21 @@ struct Plan {
   FileIdentity standard_error;  // of the first process
   std::string job_rank{};       // empty unless each rank of a job has made a plan; see job.hpp
 
+  Path destination{};  // where the folder goes at the end; empty if it stays
+  std::string host{};  // where the plan was made
+  int64_t made_unix_ns = 0;
+  uint64_t free_bytes = 0;  // on the run's disk at that time; 0 if it is not known
+
+  const Path& final_directory() const { return destination.empty() ? run_directory : destination; }
+
   Json json() const;
   static Plan from_json(Json document);
 
   // Throws an Error if it is too long for the environment.
   std::string environment_value() const;
 };
+
+// The rights of a run's files, by its GeneralSettings.
+mode_t file_mode(const Json& general);
 
 }  // namespace shim

@@ -26,7 +26,7 @@ Strings own_keys(const SchemeNode& node) {
   } else if (node.type() == "choice" || node.type() == "list") {
     keys.emplace_back("options");
   } else if (node.type() == "string") {
-    keys.emplace_back("format");
+    keys.insert(keys.end(), {"format", "only_read"});
   } else {
     keys.insert(keys.end(), {"needs_api", "requests_api"});
   }

@@ -37,11 +37,15 @@ constexpr std::array<Format, 10> kFormats{{
 
 std::vector<std::pair<const char*, std::string>> describe_run(const RunReader& run,
                                                               bool is_simulated) {
+  Strings unseen;
+  std::ranges::transform(run.unseen(), std::back_inserter(unseen), &Unseen::sentence);
   std::vector<std::pair<const char*, std::string>> facts{
       {run.is_dated() ? "start_unix_ns" : "start_ns", std::to_string(run.start_unix_ns())},
       {"simulated", is_simulated ? "true" : "false"},
       {"lost_events", std::to_string(run.lost_events())},
       {"filter", run.filter_text()},
+      {"exit", run.ending()},
+      {"unseen", join(unseen, "\n")},
       {"warnings", join(run.warnings(), "\n")}};
   std::erase_if(facts, [](const auto& fact) { return fact.second.empty(); });
   return facts;

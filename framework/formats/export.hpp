@@ -27,6 +27,7 @@ struct ExportRequest {
   Selection selection{};
   bool is_raw = false;
   std::vector<Path> attachments{};
+  uint64_t most_bytes = UINT64_MAX;  // of Chrome's JSON, past which TooLarge is thrown
 };
 
 struct Exported {

@@ -5,6 +5,7 @@
 
 #include "capture/format/format.hpp"
 #include "capture/reader/capture_source.hpp"
+#include "capture/seal/seal.hpp"
 #include "capture/symbols/symbolizer.hpp"
 #include "formats/chrome/import/import.hpp"
 #include "formats/files/unpacked_file.hpp"
@@ -37,6 +38,11 @@ constexpr std::array<Importer, 2> kImporters{
     {{is_chrome_json, &kSimdjson, kSimdjson.if_built(import_chrome_json)},
      {is_gaudi_csv, &kLibcsv, kLibcsv.if_built(import_gaudi_csv)}}};
 
+RunReader open_sealed(RunFolder folder) {
+  std::ranges::move(capture::find_broken_seals(folder), std::back_inserter(folder.warnings));
+  return open_run(folder);
+}
+
 }  // namespace
 
 RunReader open_run(const RunFolder& folder) {
@@ -47,15 +53,15 @@ RunReader open_run(const RunFolder& folder) {
 
 RunReader open_input(const Path& input) {
   if (std::filesystem::is_directory(input)) {
-    return open_run(RunFolder::locate(input));
+    return open_sealed(RunFolder::locate(input));
   }
   const std::string head = read_head(input);
   if (head.starts_with(std::string_view(capture::kFileMagic.data(), capture::kFileMagic.size()))) {
-    return open_run(RunFolder::locate(input));
+    return open_sealed(RunFolder::locate(input));
   }
   if (is_hltv(input, head)) {
     if constexpr (kLibarchive.is_built) {
-      return open_run(unpack_hltv(input, head));
+      return open_sealed(unpack_hltv(input, head));
     }
     kLibarchive.refuse("read", input);
   }

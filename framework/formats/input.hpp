@@ -5,7 +5,8 @@
 
 namespace shim {
 
-// A file is known by its content, not by its name. Throws an Error if it is of no known kind.
+// A file is known by its content, not by its name, and captures are held against their seals.
+// Throws an Error if it is of no known kind.
 RunReader open_input(const Path& input);
 
 // Unlike RunReader's own way, which libshim.so uses, this names the functions in stacks.

@@ -66,6 +66,7 @@ class AdapterEmitter {
                                        {"abi_major", SHIM_ABI_MAJOR},
                                        {"abi_minor", SHIM_ABI_MINOR},
                                        {"libraries", overlay_["libraries"].strings()},
+                                       {"family", overlay_["family"].strings()},
                                        {"on_by_default", !overlay_["only_on_request"].boolean()}};
     return format(".pushsection .shim_adapter,\"aR\",@progbits\n.ascii {}\n.popsection",
                   c_string(to_json(manifest)));
@@ -146,7 +147,8 @@ class AdapterEmitter {
     tables_ +=
         format("static int64_t {}(const shim_call* shim_this) {}", reader,
                reader_body(function, "", format("(int64_t)({})", fact.expression),
-                           fact.role != SHIM_FACT_DESCRIPTOR && fact.role != SHIM_FACT_CLOSES));
+                           fact.role != SHIM_FACT_DESCRIPTOR && fact.role != SHIM_FACT_SOURCE &&
+                               fact.role != SHIM_FACT_CLOSES));
     return format("  {{\"{}\", {}, {}, {}, 0}},\n", fact.name, reader,
                   fact.role == SHIM_FACT_ERROR ? type_table(error_type(function)) : "NULL",
                   static_cast<int>(fact.role));
@@ -174,6 +176,7 @@ class AdapterEmitter {
         "sizeof({}), {}ULL, {}}};\n",
         index,
         std::string(function.is_callback() ? "0" : "SHIM_FUNCTION_CHANGEABLE") +
+            (function.is_internal ? " | SHIM_FUNCTION_INTERNAL" : "") +
             (function.around.empty() ? "" : " | SHIM_FUNCTION_FOLLOWED") +
             (function.lookup_param.empty() ? "" : " | SHIM_FUNCTION_LOOKUP"),
         api_, function.symbol, function.alias_of.empty() ? "NULL" : c_string(function.alias_of),

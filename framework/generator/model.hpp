@@ -64,6 +64,7 @@ struct Function {
   std::string kind = "unknown";
   std::vector<Fact> facts;
   std::vector<HandleFact> handles;
+  bool is_internal = false;
   std::string unless;  // a condition under which the call goes straight through
   std::string around;  // the companion's function that makes the real call, if any
 

@@ -50,12 +50,14 @@ void set_fact(Function& function, const std::string& name, shim_fact_role role, 
 void apply_rule(const Json& rule, Function& function) {
   function.kind = rule.has("kind") ? rule["kind"].string() : function.kind;
   set_fact(function, "descriptor", SHIM_FACT_DESCRIPTOR, rule["descriptor"]);
+  set_fact(function, "source", SHIM_FACT_SOURCE, rule["source"]);
   set_fact(function, "opens", SHIM_FACT_OPENS, rule["opens"]);
   set_fact(function, "closes", SHIM_FACT_CLOSES, rule["closes"]);
   set_fact(function, "error", SHIM_FACT_ERROR, rule["error"]);
   set_fact(function, "messages", SHIM_FACT_MESSAGES, rule["messages"]);
   function.around = rule.has("around") ? rule["around"].string() : function.around;
   function.unless = rule.has("unless") ? rule["unless"].string() : function.unless;
+  function.is_internal = rule.has("internal") ? rule["internal"].boolean() : function.is_internal;
   apply_handle_keys(rule, function);
   for (const Json::Member& fact : rule["numbers"].members()) {
     set_fact(function, fact.key, SHIM_FACT_NUMBER, fact.value);

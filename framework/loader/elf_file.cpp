@@ -65,10 +65,6 @@ std::vector<Entry> ElfFile::read_table(uint64_t offset, uint64_t count) const {
   return table;
 }
 
-bool ElfFile::has_interpreter() const {
-  return std::ranges::count(segments_, PT_INTERP, &Elf64_Phdr::p_type) > 0;
-}
-
 std::optional<std::string> ElfFile::section(std::string_view name) const {
   if (header_.e_shstrndx >= sections_.size()) {
     return std::nullopt;
@@ -83,19 +79,25 @@ std::optional<std::string> ElfFile::section(std::string_view name) const {
   return std::nullopt;
 }
 
-std::optional<std::string> ElfFile::soname() const {
+Strings ElfFile::dynamic_names(int64_t tag) const {
+  Strings names;
   for (const Elf64_Shdr& table : sections_) {
     if (table.sh_type != SHT_DYNAMIC) {
       continue;
     }
     for (const auto& entry :
          read_table<Elf64_Dyn>(table.sh_offset, table.sh_size / sizeof(Elf64_Dyn))) {
-      if (entry.d_tag == DT_SONAME) {
-        return name_at(section(".dynstr").value_or(""), entry.d_un.d_val);
+      if (entry.d_tag == tag) {
+        names.emplace_back(name_at(section(".dynstr").value_or(""), entry.d_un.d_val));
       }
     }
   }
-  return std::nullopt;
+  return names;
+}
+
+std::optional<std::string> ElfFile::soname() const {
+  const Strings names = dynamic_names(DT_SONAME);
+  return names.empty() ? std::nullopt : std::optional(names.front());
 }
 
 std::vector<std::string> ElfFile::exports() const {
@@ -116,7 +118,5 @@ std::vector<std::string> ElfFile::exports() const {
   }
   return found;
 }
-
-bool starts_like_elf(const Path& path) { return has_elf_magic(File::open(path)); }
 
 }  // namespace shim

@@ -16,17 +16,18 @@ class ElfFile {
   explicit ElfFile(const Path& path);
 
   bool is_position_independent() const { return header_.e_type == ET_DYN; }
-  bool has_interpreter() const;
 
   // The content of the named section, if there is one.
   std::optional<std::string> section(std::string_view name) const;
 
   std::optional<std::string> soname() const;
+  std::vector<std::string> needed_libraries() const { return dynamic_names(DT_NEEDED); }
 
   // The names of the dynamic symbols that it defines.
   std::vector<std::string> exports() const;
 
  private:
+  std::vector<std::string> dynamic_names(int64_t tag) const;
   std::string read(uint64_t offset, uint64_t bytes) const;
   template <class Entry>
   std::vector<Entry> read_table(uint64_t offset, uint64_t count) const;
@@ -37,7 +38,5 @@ class ElfFile {
   std::vector<Elf64_Phdr> segments_;
   std::vector<Elf64_Shdr> sections_;
 };
-
-bool starts_like_elf(const Path& path);
 
 }  // namespace shim

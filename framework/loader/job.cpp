@@ -6,6 +6,7 @@
 #include <shim/support/checksum.hpp>
 
 #include "base/environment.hpp"
+#include "loader/state_folder.hpp"
 
 namespace shim {
 namespace {
@@ -91,20 +92,28 @@ std::optional<JobMember> JobMember::find() {
 
 void join_job(const JobMember& member, Plan& plan) {
   // The ranks' plans were made at different times and in different processes.
-  std::string session = plan.run_directory.filename();
+  std::string session = plan.final_directory().filename();
   session.resize(session.rfind('_') - std::string_view("_YYYYMMDD_hh-mm-ss").size());
   const std::string stem =
-      plan.run_directory.parent_path() / format("{}_job_{:.8}", session, checksum(member.job));
+      plan.final_directory().parent_path() / format("{}_job_{:.8}", session, checksum(member.job));
   plan.job_rank = member.rank;
-  plan.run_directory = stem;
-  for (int turn = 2; !claim(marker(plan.run_directory, member.rank + kBegan)); ++turn) {
-    plan.run_directory = format("{}_{}", stem, turn);
+  const StateLock lock(plan);
+  place_run(plan, stem);
+  for (int turn = 2; is_present(marker(plan.final_directory(), member.rank + kBegan)) ||
+                     !claim(marker(plan.run_directory, member.rank + kBegan));
+       ++turn) {
+    place_run(plan, format("{}_{}", stem, turn));
   }
 }
 
 bool leave_job(const Path& run_directory, const std::string& rank) {
   claim(marker(run_directory, rank + kEnded));
   return claim_finishing(run_directory);
+}
+
+bool has_open_ranks(const Path& run_directory) {
+  return list_directory(run_directory / kRanksFolder, kEnded).size() <
+         list_directory(run_directory / kRanksFolder, kBegan).size();
 }
 
 Path recording_mark(const Plan& plan) {

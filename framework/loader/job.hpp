@@ -1,5 +1,5 @@
 // Runs that an MPI launcher starts once for each rank. The ranks find one folder from the job's id,
-// and learn from files in it who ends last; none ever waits for another.
+// and learn from files in it who ends last; none waits for another's program.
 #pragma once
 
 #include <optional>
@@ -21,6 +21,8 @@ void join_job(const JobMember& member, Plan& plan);
 
 // True for the one rank that is to finish the run: the last of those that joined.
 bool leave_job(const Path& run_directory, const std::string& rank);
+
+bool has_open_ranks(const Path& run_directory);
 
 // Made by the first of a rank's processes that records. Empty outside a job.
 Path recording_mark(const Plan& plan);

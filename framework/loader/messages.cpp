@@ -10,6 +10,8 @@
 #include <csignal>
 #include <cstring>
 
+#include "base/raw_file.hpp"
+
 namespace shim {
 namespace {
 
@@ -32,8 +34,9 @@ bool write_without_signals(long descriptor, std::initializer_list<std::string_vi
   sigaddset(&ours, SIGPIPE);
   sigaddset(&ours, SIGXFSZ);
   pthread_sigmask(SIG_BLOCK, &ours, &before);
-  const bool is_written =
-      TEMP_FAILURE_RETRY(syscall(SYS_writev, descriptor, line.data(), count)) >= 0;
+  const long bytes = TEMP_FAILURE_RETRY(syscall(SYS_writev, descriptor, line.data(), count));
+  const bool is_written = bytes >= 0;
+  own_io_bytes += is_written ? static_cast<uint64_t>(bytes) : 0;
   if (const int cause = errno; !is_written && (cause == EPIPE || cause == EFBIG)) {
     const timespec at_once{};
     syscall(SYS_rt_sigtimedwait, &ours, nullptr, &at_once, sizeof(uint64_t));
@@ -41,6 +44,31 @@ bool write_without_signals(long descriptor, std::initializer_list<std::string_vi
   }
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
   return is_written;
+}
+
+void print_plainly(std::string_view subject, std::string_view message) {
+  write_line(nullptr, {"shim: ", subject, subject.empty() ? "" : ": ", message});
+}
+
+// Line breaks and tabs are the plugin's layout.
+template <class Put>
+void escape_message(std::string_view message, Put put) {
+  escape_controls(message, [&put](std::string_view piece) {
+    put(piece == "\\x0a" ? "\n" : piece == "\\x09" ? "\t" : piece);
+  });
+}
+
+bool has_controls(std::string_view message) {
+  size_t bytes = 0;
+  escape_message(message, [&bytes](std::string_view piece) { bytes += piece.size(); });
+  return bytes != message.size();
+}
+
+// Apart, so that other messages need little stack.
+[[gnu::noinline]] void print_escaped(std::string_view subject, std::string_view message) {
+  FixedText<2048> text;
+  escape_message(message, [&text](std::string_view piece) { text.add(piece); });
+  print_plainly(subject, text);
 }
 
 }  // namespace
@@ -57,8 +85,10 @@ void divert_messages(void (*listener)(std::string_view subject, std::string_view
 void print_message(std::string_view subject, std::string_view message) {
   if (diverted_to != nullptr) {
     diverted_to(subject, message);
+  } else if (has_controls(message)) {
+    print_escaped(subject, message);
   } else {
-    write_line(nullptr, {"shim: ", subject, subject.empty() ? "" : ": ", message});
+    print_plainly(subject, message);
   }
 }
 
@@ -67,8 +97,9 @@ bool write_line(const char* path, std::initializer_list<std::string_view> pieces
       (messages_path == nullptr || FileIdentity::of(STDERR_FILENO) == standard_error)) {
     return write_without_signals(STDERR_FILENO, pieces);
   }
-  const long descriptor = syscall(SYS_openat, AT_FDCWD, path != nullptr ? path : messages_path,
-                                  O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+  const long descriptor =
+      syscall(SYS_openat, AT_FDCWD, path != nullptr ? path : messages_path,
+              O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, path != nullptr ? 0666 : 0600);
   if (descriptor < 0) {
     return false;
   }

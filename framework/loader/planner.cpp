@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <chrono>
 #include <ctime>
+#include <utility>
 
 #include "base/environment.hpp"
 #include "config/links.hpp"
 #include "config/templates.hpp"
+#include "loader/state_folder.hpp"
 #include "loader/tool_variables.hpp"
 
 namespace shim {
@@ -75,7 +77,8 @@ Path Request::file_to_read() const {
                                                           : user_directory() / "prof_config.json";
 }
 
-Planner::Planner(const Request& request, const Json* document) {
+Planner::Planner(const Request& request, const Json* document)
+    : is_output_flagged_(!request.output_directory.empty()) {
   const PluginFinder find = [this](const std::string& wanted) -> const PluginFile& {
     return catalog_.find(wanted);
   };
@@ -206,6 +209,23 @@ Plan Planner::plan() const {
     }
   }
   return plan;
+}
+
+Plan Planner::plan_new_run() const {
+  Plan made = plan();
+  const Path outdir = Path(resolved_.general["outdir"].string()).lexically_normal();
+  made.general.member("outdir") = made.run_directory.parent_path();
+  if (!is_output_flagged_ && (outdir.empty() || outdir == ".")) {
+    if (const Path state = choose_state_folder(made.run_directory.parent_path()); !state.empty()) {
+      made.destination = std::exchange(made.run_directory, state / "");
+      place_run(made, Path(made.destination));
+    }
+  }
+  const uint64_t bytes = free_bytes(made.run_directory);
+  made.free_bytes = bytes != UINT64_MAX ? bytes : 0;
+  made.host = host_name();
+  made.made_unix_ns = now_unix_ns();
+  return made;
 }
 
 }  // namespace shim

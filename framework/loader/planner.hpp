@@ -33,14 +33,16 @@ class Planner {
   const Resolved& resolved() const { return resolved_; }
   const std::vector<Path>& files_read() const { return files_read_; }
 
-  // For a new run. Call it only if there are no errors.
+  // Call these only if there are no errors. The second may make the user's state folder.
   Plan plan() const;
+  Plan plan_new_run() const;
 
  private:
   std::vector<Layer> read_layers(const Request& request, const Json* document);
   // Returns the names of all that there are.
   Strings choose_adapters(const Strings& from_flags);
 
+  bool is_output_flagged_;
   PluginCatalog catalog_;
   Problems problems_;
   std::vector<Path> files_read_;

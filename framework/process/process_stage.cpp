@@ -1,5 +1,7 @@
 #include "process/process_stage.hpp"
 
+#include "capture/reader/journal.hpp"
+
 namespace shim {
 namespace {
 
@@ -53,6 +55,11 @@ class ProcessStage : public Stage {
     for (size_t index = processes_.size(); index < run_.tables().processes().size(); ++index) {
       processes_.push_back(&run_.tables().processes()[index]);
     }
+    unseen_.clear();
+    for (const Unseen& each : run_.unseen()) {
+      unseen_.push_back(
+          {each.kind.c_str(), each.what.c_str(), each.why.c_str(), each.remedy.c_str()});
+    }
     description_ = {sizeof description_,
                     static_cast<uint32_t>(processes_.size()),
                     run_.start_unix_ns(),
@@ -66,7 +73,12 @@ class ProcessStage : public Stage {
                     run_.filter_text().c_str(),
                     run_.from_ns(),
                     run_.to_ns(),
-                    run_.has_holes()};
+                    run_.has_holes(),
+                    status_in(run_.ending()),
+                    signal_.c_str(),
+                    unseen_.data(),
+                    unseen_.size(),
+                    run_.totals_from_ns()};
     return &description_;
   }
 
@@ -184,6 +196,8 @@ class ProcessStage : public Stage {
   Report report_;
   std::vector<Json*> open_{&report_.json};
   shim_run description_{};
+  std::string signal_ = signal_in(run_.ending());
+  std::vector<shim_unseen> unseen_;
   Strings warning_texts_;
   std::vector<const char*> warnings_;
 };

@@ -21,10 +21,22 @@ Result judge_trust(const Rules& rules, const Side& side, Strings warnings) {
                                      side.lost_events(), rules.allowed_lost_events));
   }
   std::ranges::copy(side.warnings(), std::back_inserter(warnings));
-  const GlobList allowed(rules.allowed_warnings);
+  const auto require_allowed = [&result](const Strings& globs, const char* key,
+                                         const std::string& name, const std::string& breach) {
+    if (globs.empty() || !GlobList(globs).matches(name.c_str())) {
+      result.breaches.push_back(format("{} (not in allow.{})", breach, key));
+    }
+  };
   for (const std::string& warning : warnings) {
-    if (rules.allowed_warnings.empty() || !allowed.matches(warning.c_str())) {
-      result.breaches.push_back(warning + " (not in allow.warnings)");
+    require_allowed(rules.allowed_warnings, "warnings", warning, warning);
+  }
+  if (const Json& signal = trust["exit"]["signal"]; !signal.is_null()) {
+    require_allowed(rules.allowed_signals, "signals", signal.string(),
+                    "the program was killed by " + signal.string());
+  }
+  for (const Unseen& unseen : side.unseen()) {
+    if (unseen.kind == kUnseenProcess) {
+      require_allowed(rules.allowed_unseen, "unseen", unseen.what, unseen.sentence());
     }
   }
   return result;

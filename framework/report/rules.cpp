@@ -113,7 +113,9 @@ Rules read_rules(const Path& path, const Path& baseline) {
   Rules rules{{},
               baseline,
               document["allow"]["lost_events"].integer(),
-              document["allow"]["warnings"].strings()};
+              document["allow"]["warnings"].strings(),
+              document["allow"]["signals"].strings(),
+              document["allow"]["unseen"].strings()};
   if (baseline.empty() && document.has("baseline")) {
     rules.baseline = path.parent_path() / document["baseline"].string();
   }

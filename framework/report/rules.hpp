@@ -30,7 +30,9 @@ struct Rules {
   std::vector<Rule> rules;
   Path baseline;  // empty if no rule needs one
   int64_t allowed_lost_events = 0;
-  Strings allowed_warnings;  // globs
+  Strings allowed_warnings;  // globs, as are the next two
+  Strings allowed_signals{};
+  Strings allowed_unseen{};
 };
 
 // `baseline` overrides the file's, unless it is empty. Throws an Error with every problem.

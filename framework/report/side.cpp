@@ -37,6 +37,11 @@ std::string describe_recorded(const Side& side) {
   if (const int64_t failed = trust["failed_commands"].integer(); failed != 0) {
     text += format(", {} failed", show_count(failed));
   }
+  if (trust["exit"].has("signal")) {
+    text += format("; killed by {}", trust["exit"]["signal"].string());
+  } else if (const int64_t status = trust["exit"]["status"].integer(); status != 0) {
+    text += format("; exited with status {}", status);
+  }
   if (const double overhead = trust["estimated_overhead_ns"].number(); overhead > 0) {
     text += format("; overhead about {}", show_amount(overhead, unit_of("_ns")));
   }
@@ -60,10 +65,20 @@ Strings Side::warnings() const {
   return all;
 }
 
+std::vector<Unseen> Side::unseen() const {
+  std::vector<Unseen> all;
+  std::ranges::transform(report["trust"]["unseen"].items(), std::back_inserter(all),
+                         Unseen::from_json);
+  return all;
+}
+
 std::string Side::describe(size_t most_warnings) const {
   std::string text =
       one_line(format("{}: {}: {}", role, path.string(), describe_recorded(*this))) + "\n";
-  const Strings all = warnings();
+  Strings all = warnings();
+  for (const Unseen& each : unseen()) {
+    all.push_back(format("{}; to see it, {}", each.sentence(), each.remedy));
+  }
   for (size_t index = 0; index < std::min(all.size(), most_warnings); ++index) {
     text += format("  warning: {}\n", one_line(all[index]));
   }

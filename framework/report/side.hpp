@@ -1,7 +1,7 @@
 // One of the runs that are compared or checked, and how far it can be trusted.
 #pragma once
 
-#include "base/json.hpp"
+#include "base/unseen.hpp"
 
 namespace shim::compare {
 
@@ -11,6 +11,7 @@ struct Side {
   // Also commands that ran, but whose times are not known.
   int64_t lost_events() const;
   Strings warnings() const;
+  std::vector<Unseen> unseen() const;
 
   // As in "before: run: 5 calls in 1 process; 0 lost, 0 unfinished", and a line for each warning.
   std::string describe(size_t most_warnings) const;

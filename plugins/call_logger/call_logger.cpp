@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cerrno>
 #include <shim/plugin.hpp>
+#include <shim/support/text.hpp>
 
 #include "line.hpp"
 
@@ -56,8 +57,9 @@ class CallLogger {
     ThreadText& thread = threads_.of(call);
     thread.used = call.depth() == 0 ? 0 : thread.used;  // in case an exit hook was cut short
     Line line(room(thread, thread.used, kLongestLine - kRoomForResult));
-    line.add("[{}{}] {:{}}{}(", label_, thread.thread_id, "", 2 * std::min(call.depth(), 20U),
-             call.name());
+    line.add("[{}{}] {:{}}", label_, thread.thread_id, "", 2 * std::min(call.depth(), 20U));
+    shim::escape_controls(call.name(), [&line](std::string_view piece) { line.add_text(piece); });
+    line.add("(");
     const char* separator = "";
     for (const shim_field& param : shim::params_of(call.function())) {
       line.add("{}{}=", std::exchange(separator, ", "), param.name);

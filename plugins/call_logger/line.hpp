@@ -19,6 +19,9 @@ class Line {
     add_formatted(pattern, fmt::make_format_args(arguments...));
   }
 
+  void add_text(std::string_view text) {
+    used_ += text.copy(room_.data() + used_, room_.size() - used_);
+  }
   void add_value(const shim::Value& value, size_t max_string);
   void add_integer(const shim_type* type, int64_t value);
 

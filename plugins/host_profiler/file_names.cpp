@@ -8,19 +8,39 @@
 #include <cerrno>
 #include <charconv>
 #include <climits>
-#include <cstdlib>
 #include <cstring>
+#include <shim/support/memory.hpp>
+
+#include "peers.hpp"
 
 namespace host_profiler {
 
 FileNames::FileNames(const shim::Host& host)
     : host_(host),
       capture_(shim::capture_of(host)),
-      // calloc, so that only the pages in use are ever touched.
-      entries_(static_cast<uint32_t*>(std::calloc(kRemembered, sizeof(uint32_t))), std::free) {
-  if (entries_ == nullptr) {
+      tables_(static_cast<Tables*>(shim::map_unlocked(sizeof(Tables)))) {
+  if (tables_ == nullptr) {
     throw std::bad_alloc();
   }
+  madvise(tables_, sizeof(Tables), MADV_WIPEONFORK);  // a child's capture has none of the texts
+}
+
+FileNames::~FileNames() { munmap(tables_, sizeof(Tables)); }
+
+uint32_t FileNames::store(const char* name) {
+  const uint64_t hash = std::hash<std::string_view>()(name) | 1;
+  Stored& stored = tables_->stored[hash / 2 % kStoredNames];
+  // A thread that finds the place in use passes it by.
+  if (std::atomic_ref(stored.is_busy).exchange(true, std::memory_order_acquire)) {
+    return capture_.text_id(host_.raw(), name);
+  }
+  if (stored.hash != hash || stored.id == 0) {
+    stored.id = capture_.text_id(host_.raw(), name);
+    stored.hash = hash;
+  }
+  const uint32_t id = stored.id;
+  std::atomic_ref(stored.is_busy).store(false, std::memory_order_release);
+  return id;
 }
 
 uint32_t FileNames::look_up(int descriptor) {
@@ -33,8 +53,10 @@ uint32_t FileNames::look_up(int descriptor) {
   if (!is_named && errno == ENOENT) {
     return 0;  // not open, and it may be opened by a call that we do not see
   }
-  const uint32_t id = is_named ? capture_.text_id(host_.raw(), name.data()) : 0;
-  if (descriptor < kRemembered) {
+  const bool is_final =
+      !std::string_view(name.data()).starts_with("socket:") || name_socket(descriptor, name);
+  const uint32_t id = is_named ? store(name.data()) : 0;
+  if (is_final && descriptor < kRemembered) {
     for (int seen = highest_;
          seen < descriptor && !highest_.compare_exchange_weak(seen, descriptor);) {
     }

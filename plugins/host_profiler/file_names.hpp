@@ -1,6 +1,7 @@
 // The name of the file behind each descriptor, asked of the kernel once and stored once.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <shim/writer.hpp>
 
@@ -9,15 +10,18 @@ namespace host_profiler {
 class FileNames {
  public:
   explicit FileNames(const shim::Host& host);
+  FileNames(const FileNames&) = delete;
+  FileNames& operator=(const FileNames&) = delete;
+  ~FileNames();
 
   // The text id of its name, or 0 if it has none.
-  uint32_t text_id(int64_t descriptor) {
+  uint32_t text_id(int64_t descriptor, bool may_look_up = true) {
     if (descriptor < 0 || descriptor > INT32_MAX) {
       return 0;
     }
     const uint32_t known =
         descriptor < kRemembered ? entry(descriptor).load(std::memory_order_relaxed) : 0;
-    return known != 0 ? known - 1 : look_up(static_cast<int>(descriptor));
+    return known != 0 ? known - 1 : may_look_up ? look_up(static_cast<int>(descriptor)) : 0;
   }
 
   // Also takes SHIM_MANY_DESCRIPTORS.
@@ -25,15 +29,28 @@ class FileNames {
 
  private:
   static constexpr int64_t kRemembered = 1 << 16;
+  static constexpr size_t kStoredNames = 512;
+
+  // A name that has been seen lately keeps its id, however often the file is opened.
+  struct Stored {
+    uint64_t hash;
+    uint32_t id;
+    bool is_busy;
+  };
+  struct Tables {
+    std::array<Stored, kStoredNames> stored;
+    std::array<uint32_t, kRemembered> entries;  // 1 + the text id, or 0 if not yet asked
+  };
 
   std::atomic_ref<uint32_t> entry(int64_t descriptor) const {
-    return std::atomic_ref(entries_.get()[descriptor]);
+    return std::atomic_ref(tables_->entries[static_cast<size_t>(descriptor)]);
   }
   uint32_t look_up(int descriptor);
+  uint32_t store(const char* name);
 
   const shim::Host& host_;
   const shim_capture& capture_;
-  std::unique_ptr<uint32_t, void (*)(void*)> entries_;  // 1 + the text id, or 0 if not yet asked
+  Tables* tables_;
   std::atomic<int> highest_ = -1;
 };
 

@@ -18,14 +18,20 @@ class HostProfiler {
     host.follow_start_and_stop(!host.setting<bool>("start_disabled"));
     const shim::Filter filter{host.setting<std::string>("apis") + gaudi_.api_exclusions(),
                               host.setting<std::string>("functions")};
+    Totals& totals = totals_.emplace(host);
     if (host.setting<std::string>("mode") == "totals") {
-      totals_.emplace(host, filter);
+      totals.subscribe(filter);
     } else {
-      tracer_.emplace(host, filter);
+      tracer_.emplace(host, filter, totals);
     }
   }
 
-  void recording_changed(bool /*recording*/) { forget_files(); }
+  void recording_changed(bool /*recording*/) {
+    shim::capture_of(host_).claim_all_bytes(host_.raw(), false);
+    if (tracer_) {
+      tracer_->files().forget(SHIM_MANY_DESCRIPTORS);
+    }
+  }
 
   void process(const shim::Run& run) const {
     gaudi_.process(run);
@@ -42,23 +48,16 @@ class HostProfiler {
 
   void after_fork() {
     gaudi_.after_fork();
-    forget_files();
     if (totals_) {
       totals_->restart_after_fork();
     }
   }
 
  private:
-  void forget_files() {
-    if (tracer_) {
-      tracer_->files().forget(SHIM_MANY_DESCRIPTORS);
-    }
-  }
-
   const shim::Host& host_;
   gaudi::HostPart gaudi_;
-  std::optional<Tracer> tracer_;
   std::optional<Totals> totals_;
+  std::optional<Tracer> tracer_;
 };
 
 }  // namespace host_profiler

@@ -5,24 +5,28 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <shim/support/memory.hpp>
 
 namespace host_profiler {
 
-Totals::Totals(shim::Host& host, const shim::Filter& filter) : host_(host), leases_(host) {
-  host.for_each_function(filter, [this](const shim_function& function, uint32_t id) {
-    if (shim_is_counter(&function)) {
-      return shim_hooks{};
-    }
-    if (const shim_fact* since = shim_find_fact(&function, SHIM_FACT_SINCE)) {
-      return host_.hooks(
-          [this, id, since](const shim::AnyCall& call) {
-            add_stretch(id, call, static_cast<uint64_t>(since->read(&call.raw())));
-          },
-          shim::NoHook{});
-    }
-    return host_.hooks([this, id](const shim::AnyCall& call) { enter(id, call); },
-                       [this, id](const shim::AnyCall& call) { exit(id, call); });
-  });
+void Totals::subscribe(const shim::Filter& filter) {
+  host_.for_each_function(
+      filter,
+      [this](const shim_function& function, uint32_t id) {
+        if (shim_is_counter(&function)) {
+          return shim_hooks{};
+        }
+        if (const shim_fact* since = shim_find_fact(&function, SHIM_FACT_SINCE)) {
+          return host_.hooks(
+              [this, id, since](const shim::AnyCall& call) {
+                add_stretch(id, call, static_cast<uint64_t>(since->read(&call.raw())));
+              },
+              shim::NoHook{});
+        }
+        return host_.hooks([this, id](const shim::AnyCall& call) { enter(id, call); },
+                           [this, id](const shim::AnyCall& call) { exit(id, call); });
+      },
+      SHIM_INTERNAL_CALLS);
 }
 
 Totals::~Totals() {
@@ -37,17 +41,18 @@ Totals::Lease::~Lease() {
   }
 }
 
-Totals::Ledger& Totals::take_ledger() {
+Totals::Ledger* Totals::take_ledger() {
   for (Ledger* ledger = ledgers_; ledger != nullptr; ledger = ledger->next) {
     if (!ledger->is_taken.exchange(true)) {
-      return *ledger;
+      ledger->children_ticks = 0;
+      return ledger;
     }
   }
   shim_writer* writer = shim::capture_of(host_).open_writer(host_.raw(), SHIM_WRITER_KEEP_MAPPED);
-  void* memory =
-      mmap(nullptr, sizeof(Ledger), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (writer == nullptr || memory == MAP_FAILED) {
-    throw std::bad_alloc();
+  void* memory = writer != nullptr ? shim::map_unlocked(sizeof(Ledger)) : nullptr;
+  if (memory == nullptr) {
+    shim::capture_of(host_).count_lost(host_.raw(), 1);
+    return nullptr;
   }
   auto* ledger = static_cast<Ledger*>(memory);
   ledger->is_taken = true;
@@ -55,13 +60,13 @@ Totals::Ledger& Totals::take_ledger() {
   ledger->next = ledgers_;
   while (!ledgers_.compare_exchange_weak(ledger->next, ledger)) {
   }
-  return *ledger;
+  return ledger;
 }
 
-void Totals::enter(uint32_t function_id, const shim::AnyCall& call) {
+void Totals::enter(uint32_t function_id, const shim::AnyCall& call, Files files) {
   Lease& lease = leases_.of(call);
-  if (SHIM_UNLIKELY(lease.ledger == nullptr)) {
-    lease.ledger = &take_ledger();
+  if (SHIM_UNLIKELY(lease.ledger == nullptr) && (lease.ledger = take_ledger()) == nullptr) {
+    return;
   }
   Ledger& ledger = *lease.ledger;
   Entry& entry = ledger.entries[function_id];
@@ -78,30 +83,34 @@ void Totals::enter(uint32_t function_id, const shim::AnyCall& call) {
   if (entry.outermost_level == 0 || entry.outermost_level > call.depth()) {
     entry.outermost_level = call.depth() + 1;
   }
-  const uint64_t siblings_ticks = std::exchange(ledger.children_ticks, 0);
-  call.slot<OpenCall>() = {shim_now(ledger.writer), siblings_ticks};
+  ledger.open_calls[call.depth() % kDeepestCall] = {std::exchange(ledger.children_ticks, 0), files};
+  start_ticks_of(call) = shim_now(ledger.writer);
 }
 
-void Totals::exit(uint32_t function_id, const shim::AnyCall& call) {
-  const OpenCall& open = call.slot<OpenCall>();
-  if (open.start_ticks == 0) {
-    return;
+std::optional<uint64_t> Totals::exit(uint32_t function_id, const shim::AnyCall& call) {
+  const uint64_t start_ticks = start_ticks_of(call);
+  if (start_ticks == 0) {
+    return std::nullopt;
   }
   Ledger& ledger = *leases_.of(call).ledger;
-  const uint64_t ticks = std::max(shim_now(ledger.writer), open.start_ticks) - open.start_ticks;
+  const uint64_t ticks = std::max(shim_now(ledger.writer), start_ticks) - start_ticks;
+  const OpenCall& open = ledger.open_calls[call.depth() % kDeepestCall];
   const uint64_t children_ticks = std::exchange(ledger.children_ticks, open.siblings_ticks + ticks);
   Entry& entry = ledger.entries[function_id];
   const bool is_outermost = entry.outermost_level == call.depth() + 1;
   entry.outermost_level = is_outermost ? 0 : entry.outermost_level;
   if (call.unfinished()) {
-    return;
+    start_ticks_of(call) = 0;  // the hook may be repeated
+    return std::nullopt;
   }
+  const uint64_t self_ticks = ticks - std::min(children_ticks, ticks);
   shim_totals_record& record = *entry.record;
   record.total_ticks += is_outermost ? ticks : 0;
-  record.self_ticks += ticks - std::min(children_ticks, ticks);
+  record.self_ticks += self_ticks;
   record.min_ticks = std::min(record.min_ticks, ticks);
   record.max_ticks = std::max(record.max_ticks, ticks);
   ++record.buckets[shim_bucket_of(ticks, SHIM_TOTALS_BITS)];
+  return self_ticks;
 }
 
 // It counts as a call that began earlier, but as no other's child.
@@ -110,11 +119,52 @@ void Totals::add_stretch(uint32_t function_id, const shim::AnyCall& call, uint64
     return;
   }
   enter(function_id, call);
-  if (auto& open = call.slot<OpenCall>(); open.start_ticks != 0) {
-    open.start_ticks = since;
+  if (start_ticks_of(call) != 0) {
+    start_ticks_of(call) = since;
     exit(function_id, call);
-    leases_.of(call).ledger->children_ticks = open.siblings_ticks;
+    Ledger& ledger = *leases_.of(call).ledger;
+    ledger.children_ticks = ledger.open_calls[call.depth() % kDeepestCall].siblings_ticks;
   }
+}
+
+Totals::Files Totals::files_of(const shim::AnyCall& call) const {
+  return leases_.of(call).ledger->open_calls[call.depth() % kDeepestCall].files;
+}
+
+bool Totals::has_room_for_files(const shim::AnyCall& call) const {
+  const Ledger* ledger = leases_.of(call).ledger;
+  return ledger == nullptr || ledger->file_share_count < kMostFileShares;
+}
+
+shim_share_record* Totals::share_of(uint32_t function_id, const shim::AnyCall& call, Files files) {
+  Ledger& ledger = *leases_.of(call).ledger;
+  const auto add = [&](Files named) {
+    const shim_share_record share{named.file_id, named.source_id, 0, 0, 0, 0, 0, 0, 0};
+    return static_cast<shim_share_record*>(
+        shim_write_record(ledger.writer, SHIM_RECORD_SHARE, function_id, &share, sizeof share, 0));
+  };
+  for (size_t place = function_id * 1021 + files.file_id * 31 + files.source_id;
+       (files.file_id | files.source_id) != 0; ++place) {
+    FileShare& share = ledger.file_shares[place % kSharePlaces];
+    if (share.record == nullptr && has_room_for_files(call)) {
+      share = {function_id, add(files)};
+      ledger.file_share_count += share.record != nullptr ? 1 : 0;
+    }
+    if (share.record == nullptr) {
+      break;
+    }
+    if (share.function_id == function_id && share.record->file_id == files.file_id &&
+        share.record->source_id == files.source_id) {
+      return share.record;
+    }
+  }
+  shim_share_record*& rest = ledger.entries[function_id].share_without_file;
+  return rest != nullptr ? rest : rest = add({});
+}
+
+uint64_t Totals::take_children_ticks(const shim::AnyCall& call) {
+  Ledger* ledger = leases_.of(call).ledger;
+  return ledger != nullptr ? std::exchange(ledger->children_ticks, 0) : 0;
 }
 
 }  // namespace host_profiler

@@ -1,50 +1,14 @@
 #include "tracer.hpp"
 
 #include <shim/annotate.h>
+#include <shim/events.h>
 #include <shim/runtimes.h>
 
 namespace host_profiler {
 namespace {
 
-// These are C hooks because nothing in them throws, and without a handler they need no frame.
-shim_writer* writer_of(void* data, shim_call* call, shim_slot* slot) {
-  return static_cast<const PlainFunction*>(data)->writers.of({*call, *slot}).raw();
-}
-
-void enter_plainly(void* data, shim_call* call, shim_slot* slot) {
-  shim_write_call_begin(writer_of(data, call, slot), static_cast<const PlainFunction*>(data)->id,
-                        slot);
-}
-
-// Returns false if the call was lost.
-bool end_call(shim_writer* writer, const shim_call* call, const shim_slot* slot, uint64_t now,
-              bool has_attributes) {
-  const bool has_flow = (call->flags & SHIM_CALL_HAS_FLOW) != 0;
-  const uint32_t flags =
-      ((call->flags & SHIM_CALL_UNFINISHED) != 0 ? uint32_t{SHIM_END_UNFINISHED} : 0) |
-      (has_attributes || has_flow ? uint32_t{SHIM_END_WITH_ATTRIBUTES} : 0);
-  const bool is_written = shim_write_call_end(writer, slot, now, flags);
-  if (is_written && has_flow) {
-    shim_write_flow_start(writer, call->flow_id);
-  }
-  return is_written;
-}
-
-[[gnu::noinline]] void exit_unusually(shim_writer* writer, const shim_call* call, shim_slot* slot) {
-  end_call(writer, call, slot, shim_now(writer), false);
-}
-
-void exit_plainly(void* data, shim_call* call, shim_slot* slot) {
-  shim_writer* writer = writer_of(data, call, slot);
-  if (SHIM_UNLIKELY(call->flags != 0 || writer->clock != SHIM_CLOCK_COUNTER)) {
-    exit_unusually(writer, call, slot);
-  } else {
-    shim_write_call_end(writer, slot, shim_now(writer), 0);
-  }
-}
-
-int64_t read_or_zero(const shim_fact* fact, const shim_call* call) {
-  return fact != nullptr ? fact->read(call) : 0;
+int64_t read_or(const shim_fact* fact, const shim_call& call, int64_t otherwise) {
+  return fact != nullptr ? fact->read(&call) : otherwise;
 }
 
 void write_error(shim_writer* writer, uint32_t key_id, const shim_fact& fact, int64_t code) {
@@ -55,111 +19,101 @@ void write_error(shim_writer* writer, uint32_t key_id, const shim_fact& fact, in
   }
 }
 
-void write_messages(shim_writer* writer, int64_t list_address) {
-  if (const auto* list = reinterpret_cast<const shim_message_list*>(list_address)) {
-    for (const shim_message& message : std::span(list->items, list->count)) {
-      shim_write_message(writer, &message);
-    }
-  }
+std::span<const shim_message> messages_at(int64_t list_address) {
+  const auto* list = reinterpret_cast<const shim_message_list*>(list_address);
+  return list != nullptr ? std::span(list->items, list->count) : std::span<const shim_message>();
 }
 
-void exit_quietly(void* data, shim_call* call, shim_slot* slot) {
-  const auto& function = *static_cast<const QuietFunction*>(data);
-  shim_writer* writer = writer_of(data, call, slot);
-  const uint64_t now = shim_now(writer);
-  const bool has_facts = (call->flags & SHIM_CALL_UNFINISHED) == 0;
-  const int64_t error = has_facts ? read_or_zero(function.error, call) : 0;
-  const int64_t messages = has_facts ? read_or_zero(function.messages, call) : 0;
-  if (!SHIM_UNLIKELY((error | messages | call->flags) != 0)) {
-    shim_write_call_end(writer, slot, now, 0);
-  } else if (end_call(writer, call, slot, now, (error | messages) != 0)) {
-    write_messages(writer, messages);
-    if (error != 0) {
-      write_error(writer, function.error_key, *function.error, error);
-    }
+uint64_t shim_share_record::*sum_of(const shim_fact& fact) {
+  const std::string_view name = fact.role == SHIM_FACT_NUMBER ? fact.name : "";
+  if (name == "bytes") {
+    return &shim_share_record::bytes;
   }
+  if (name == "stream_bytes") {
+    return &shim_share_record::stream_bytes;
+  }
+  return name == "mapped_bytes" ? &shim_share_record::mapped_bytes : nullptr;
 }
 
 }  // namespace
 
-Tracer::Tracer(shim::Host& host, const shim::Filter& filter)
+Tracer::Tracer(shim::Host& host, const shim::Filter& filter, Totals& totals)
     : host_(host),
+      capture_(shim::capture_of(host)),
+      totals_(totals),
       writers_(host),
       sites_(host, writers_),
       files_(host),
       file_key_(shim::name_id(host, "file")),
-      error_key_(shim::name_id(host, "error")) {
+      source_key_(shim::name_id(host, "from_file")),
+      error_key_(shim::name_id(host, "error")),
+      may_see_all_bytes_(filter.functions.empty() && !host.setting<bool>("start_disabled")) {
   host.for_each_function(
       filter,
-      [this](const shim_function& function, uint32_t id) {
-        if (shim_is_counter(&function)) {
-          return counter_hooks(function);
-        }
-        if (shim_find_fact(&function, SHIM_FACT_SINCE) != nullptr) {
-          return event_hooks(function, id);
-        }
-        const bool has_place = shim_find_fact(&function, SHIM_FACT_PLACE) != nullptr;
-        return has_place ? call_hooks(function, id) : sites_.around(call_hooks(function, id));
-      },
-      SHIM_REPEAT_INTERRUPTED_EXIT);
+      [this](const shim_function& function, uint32_t id) { return hooks_for(function, id); },
+      SHIM_REPEAT_INTERRUPTED_EXIT | SHIM_INTERNAL_CALLS);
+
   // A call that is filtered out may still give a descriptor another file.
   if (!filter.functions.empty()) {
-    host.for_each_function({filter.apis, ""}, [this](const shim_function& function, uint32_t) {
-      return traced_.contains(&function) ? shim_hooks{} : descriptor_hooks(sort_facts(function));
-    });
+    host.for_each_function(
+        {filter.apis, ""},
+        [this](const shim_function& function, uint32_t id) {
+          return traced_.contains(&function) ? shim_hooks{}
+                                             : descriptor_hooks(describe(function, id));
+        },
+        SHIM_INTERNAL_CALLS);
   }
 }
 
-Tracer::Facts Tracer::sort_facts(const shim_function& function) const {
-  Facts facts;
+Tracer::Function& Tracer::describe(const shim_function& function, uint32_t id) {
+  constexpr std::array<std::pair<uint32_t, const shim_fact * Function::*>, 8> kMembers{
+      {{SHIM_FACT_ERROR, &Function::error},
+       {SHIM_FACT_MESSAGES, &Function::messages},
+       {SHIM_FACT_DESCRIPTOR, &Function::used},
+       {SHIM_FACT_SOURCE, &Function::source},
+       {SHIM_FACT_OPENS, &Function::opened},
+       {SHIM_FACT_CLOSES, &Function::closed},
+       {SHIM_FACT_PLACE, &Function::place},
+       {SHIM_FACT_SINCE, &Function::since}}};
+  Function& described = functions_.emplace_back(Function{writers_, id, this});
   for (const shim_fact& fact : shim::facts_of(function)) {
-    if (fact.role == SHIM_FACT_DESCRIPTOR) {
-      facts.used = &fact;
-    } else if (fact.role == SHIM_FACT_OPENS) {
-      facts.opened = &fact;
-    } else if (fact.role == SHIM_FACT_CLOSES) {
-      facts.closed = &fact;
-    } else if (fact.role == SHIM_FACT_ERROR) {
-      facts.error = &fact;
-    } else if (fact.role == SHIM_FACT_MESSAGES) {
-      facts.messages = &fact;
-    } else if (fact.role == SHIM_FACT_PLACE) {
-      facts.place = &fact;
-    } else if (fact.role == SHIM_FACT_SINCE) {
-      facts.since = &fact;
-    } else if (fact.role == SHIM_FACT_NUMBER || fact.role == SHIM_FACT_TEXT) {
-      facts.others.push_back({&fact, shim::name_id(host_, fact.name)});
+    if (fact.role == SHIM_FACT_NUMBER || fact.role == SHIM_FACT_TEXT) {
+      described.others.push_back({&fact, shim::name_id(host_, fact.name), sum_of(fact)});
+    }
+    for (const auto& [role, member] : kMembers) {
+      described.*member = fact.role == role ? &fact : described.*member;
     }
   }
-  return facts;
+  return described;
 }
 
-shim_hooks Tracer::call_hooks(const shim_function& function, uint32_t function_id) {
-  if (function.fact_count == 0) {
-    return plain_hooks(function_id);
+shim_hooks Tracer::hooks_for(const shim_function& function, uint32_t id) {
+  if (shim_is_counter(&function)) {
+    return counter_hooks(function);
   }
-  traced_.insert(&function);
-  const auto facts = std::make_shared<const Facts>(sort_facts(function));
-  if (facts->used == nullptr && facts->opened == nullptr && facts->closed == nullptr &&
-      facts->place == nullptr && facts->others.empty()) {
-    return quiet_hooks(*facts, function_id);
+  Function& described = describe(function, id);
+  if (described.since != nullptr) {
+    return event_hooks(described, function.api);
   }
-  return host_.hooks(
-      [this, facts, function_id](const shim::AnyCall& call) {
-        enter_with_facts(*facts, function_id, call);
-      },
-      [this, facts](const shim::AnyCall& call) { exit_with_facts(*facts, call); });
+  if (described.opened != nullptr || described.closed != nullptr) {
+    traced_.insert(&function);
+  }
+  // An API that shows even its library's own use of descriptors shows all of it.
+  if (may_see_all_bytes_ && (function.flags & SHIM_FUNCTION_INTERNAL) != 0 &&
+      described.used != nullptr) {
+    capture_.claim_all_bytes(host_.raw(), true);
+  }
+  return described.place != nullptr ? call_hooks(described) : sites_.around(call_hooks(described));
 }
 
-shim_hooks Tracer::plain_hooks(uint32_t function_id) {
-  return {enter_plainly, exit_plainly,
-          &plain_functions_.emplace_back(PlainFunction{writers_, function_id})};
-}
-
-shim_hooks Tracer::quiet_hooks(const Facts& facts, uint32_t function_id) {
-  return {enter_plainly, exit_quietly,
-          &quiet_functions_.emplace_back(
-              QuietFunction{{writers_, function_id}, facts.error, facts.messages, error_key_})};
+// These are C hooks because nothing in them throws, and without a handler they need no frame.
+shim_hooks Tracer::call_hooks(Function& function) {
+  if (function.used != nullptr || function.source != nullptr || function.opened != nullptr ||
+      function.closed != nullptr || function.place != nullptr || !function.others.empty()) {
+    return {enter_fully, exit_fully, &function};
+  }
+  const bool is_plain = function.error == nullptr && function.messages == nullptr;
+  return {enter_plainly, is_plain ? exit_plainly : exit_quietly, &function};
 }
 
 shim_hooks Tracer::counter_hooks(const shim_function& function) {
@@ -172,28 +126,28 @@ shim_hooks Tracer::counter_hooks(const shim_function& function) {
 }
 
 // A range that may have begun on another thread need not nest with this one's, so it gets a lane.
-shim_hooks Tracer::event_hooks(const shim_function& function, uint32_t function_id) {
+shim_hooks Tracer::event_hooks(const Function& function, const char* api) {
   const uint32_t lane_id =
-      shim_is_range_api(function.api)
-          ? shim::name_id(host_, (function.api + std::string(" ranges")).c_str())
-          : 0;
+      shim_is_range_api(api) ? shim::name_id(host_, (api + std::string(" ranges")).c_str()) : 0;
   return host_.hooks(
-      [this, facts = sort_facts(function), name_id = SHIM_NAME_OF_FUNCTION | function_id,
-       lane_id](const shim::AnyCall& call) {
+      [this, &function, lane_id](const shim::AnyCall& call) {
         const shim::Writer& writer = writers_.of(call);
-        const auto since = static_cast<uint64_t>(facts.since->read(&call.raw()));
+        const uint32_t name_id = SHIM_NAME_OF_FUNCTION | function.id;
+        const auto since = static_cast<uint64_t>(function.since->read(&call.raw()));
         const auto kind = static_cast<shim_kind>(call.function().kind);
-        if (since != 0 ? writer.span(name_id, since, writer.now(), lane_id, kind)
-                       : writer.instant(name_id)) {
-          sites_.write_place(writer, read_or_zero(facts.place, &call.raw()));
-          write_others(facts, writer, call);
+        if (since != 0 && !has_room(writer.raw())) {
+          totals_.add_stretch(function.id, call, since);
+        } else if (since != 0 ? writer.span(name_id, since, writer.now(), lane_id, kind)
+                              : writer.instant(name_id)) {
+          sites_.write_place(writer, read_or(function.place, call.raw(), 0));
+          write_others(function, writer, call);
         }
       },
       shim::NoHook{});
 }
 
-shim_hooks Tracer::descriptor_hooks(const Facts& facts) {
-  if (facts.opened == nullptr && facts.closed == nullptr) {
+shim_hooks Tracer::descriptor_hooks(const Function& function) {
+  if (function.opened == nullptr && function.closed == nullptr) {
     return {};
   }
   const auto forget = [this](const shim_fact* fact) {
@@ -203,34 +157,89 @@ shim_hooks Tracer::descriptor_hooks(const Facts& facts) {
       }
     };
   };
-  return host_.hooks(forget(facts.closed), forget(facts.opened));
+  return host_.hooks(forget(function.closed), forget(function.opened));
 }
 
-void Tracer::enter_with_facts(const Facts& facts, uint32_t function_id, const shim::AnyCall& call) {
-  uint32_t file_id = 0;
-  if (facts.used != nullptr) {
-    file_id = files_.text_id(facts.used->read(&call.raw()));
-  } else if (facts.closed != nullptr) {
+void Tracer::enter_plainly(void* data, shim_call* call, shim_slot* slot) {
+  const auto& function = *static_cast<const Function*>(data);
+  shim_writer* writer = function.writers.of({*call, *slot}).raw();
+  if (SHIM_UNLIKELY(writer->next + SHIM_CALL_ROOM > writer->end)) {
+    enter_fully(data, call, slot);
+  } else {
+    shim_write_call_begin(writer, function.id, slot);
+  }
+}
+
+void Tracer::exit_plainly(void* data, shim_call* call, shim_slot* slot) {
+  shim_writer* writer = static_cast<const Function*>(data)->writers.of({*call, *slot}).raw();
+  if (SHIM_UNLIKELY(call->flags != 0 || writer->clock != SHIM_CLOCK_COUNTER ||
+                    slot->words[0] < writer->first)) {
+    exit_fully(data, call, slot);
+  } else {
+    shim_write_call_end(writer, slot, shim_now(writer), 0);
+  }
+}
+
+// Programs poll with these.
+void Tracer::exit_quietly(void* data, shim_call* call, shim_slot* slot) {
+  const auto& function = *static_cast<const Function*>(data);
+  shim_writer* writer = function.writers.of({*call, *slot}).raw();
+  const uint64_t now = shim_now(writer);
+  if (SHIM_UNLIKELY(call->flags != 0 || slot->words[0] < writer->first ||
+                    (read_or(function.error, *call, 0) | read_or(function.messages, *call, 0)) !=
+                        0)) {
+    exit_fully(data, call, slot);
+  } else {
+    shim_write_call_end(writer, slot, now, 0);
+  }
+}
+
+[[gnu::noinline]] void Tracer::enter_fully(void* data, shim_call* call, shim_slot* slot) {
+  const auto& function = *static_cast<const Function*>(data);
+  function.tracer->enter(function, {*call, *slot});
+}
+
+[[gnu::noinline]] void Tracer::exit_fully(void* data, shim_call* call, shim_slot* slot) {
+  const auto& function = *static_cast<const Function*>(data);
+  function.tracer->exit(function, {*call, *slot, true});
+}
+
+inline bool Tracer::has_room(shim_writer* writer) const {
+  return !SHIM_UNLIKELY(writer->next + SHIM_CALL_ROOM > writer->end) ||
+         capture_.make_room(writer, SHIM_CALL_ROOM);
+}
+
+inline void Tracer::enter(const Function& function, const shim::AnyCall& call) {
+  const shim::Writer& writer = writers_.of(call);
+  const bool is_traced = has_room(writer.raw());
+  const bool names_files = is_traced || totals_.has_room_for_files(call);
+  Totals::Files files{files_.text_id(read_or(function.used, call.raw(), -1), names_files),
+                      files_.text_id(read_or(function.source, call.raw(), -1), names_files)};
+  if (function.closed != nullptr) {
     // Forgotten now and not at exit, when another thread may have the number already.
-    const int64_t descriptor = facts.closed->read(&call.raw());
-    file_id = facts.opened == nullptr ? files_.text_id(descriptor) : 0;
+    const int64_t descriptor = function.closed->read(&call.raw());
+    files.file_id = function.opened == nullptr ? files_.text_id(descriptor, names_files) : 0;
     files_.forget(descriptor);
   }
-  const shim::Writer& writer = writers_.of(call);
-  if (!shim_write_call_begin(writer.raw(), function_id, &call.raw_slot())) {
+  if (SHIM_UNLIKELY(!is_traced)) {
+    totals_.enter(function.id, call, files);
     return;
   }
-  if (file_id != 0) {
-    writer.shared_text(file_key_, file_id);
+  shim_write_call_begin(writer.raw(), function.id, &call.raw_slot());
+  if (files.file_id != 0) {
+    writer.shared_text(file_key_, files.file_id);
   }
-  if (facts.place != nullptr) {
-    sites_.write_place(writer, facts.place->read(&call.raw()));
+  if (files.source_id != 0) {
+    writer.shared_text(source_key_, files.source_id);
+  }
+  if (function.place != nullptr) {
+    sites_.write_place(writer, function.place->read(&call.raw()));
   }
 }
 
-inline void Tracer::write_others(const Facts& facts, const shim::Writer& writer,
+inline void Tracer::write_others(const Function& function, const shim::Writer& writer,
                                  const shim::AnyCall& call) {
-  for (const KeyedFact& other : facts.others) {
+  for (const KeyedFact& other : function.others) {
     const int64_t value = other.fact->read(&call.raw());
     if (other.fact->role == SHIM_FACT_NUMBER) {
       writer.attribute(other.key_id, value);
@@ -240,32 +249,94 @@ inline void Tracer::write_others(const Facts& facts, const shim::Writer& writer,
   }
 }
 
-void Tracer::exit_with_facts(const Facts& facts, const shim::AnyCall& call) {
+// Returns false if the end was lost.
+inline bool Tracer::end_call(const shim::AnyCall& call, uint64_t now, bool has_attributes) {
+  shim_writer* writer = writers_.of(call).raw();
+  const bool may_have_summed_children = call.raw_slot().words[0] < writer->first;
+  const bool has_flow = (call.raw().flags & SHIM_CALL_HAS_FLOW) != 0;
+  const uint32_t flags = (call.unfinished() ? uint32_t{SHIM_END_UNFINISHED} : 0) |
+                         (has_attributes || has_flow ? uint32_t{SHIM_END_WITH_ATTRIBUTES} : 0);
+  if (!shim_write_call_end(writer, &call.raw_slot(), now, flags)) {
+    return false;
+  }
+  if (const uint64_t ticks = may_have_summed_children ? totals_.take_children_ticks(call) : 0) {
+    shim_write_record(writer, SHIM_RECORD_SUMMED, 0, &ticks, sizeof ticks, 0);
+  }
+  if (has_flow) {
+    shim_write_flow_start(writer, call.raw().flow_id);
+  }
+  return true;
+}
+
+inline void Tracer::exit(const Function& function, const shim::AnyCall& call) {
+  if (SHIM_UNLIKELY(call.raw_slot().words[0] == 0)) {
+    exit_into_totals(function, call);
+    return;
+  }
   const shim::Writer& writer = writers_.of(call);
   const uint64_t now = writer.now();
   if (call.unfinished()) {
-    end_call(writer.raw(), &call.raw(), &call.raw_slot(), now, false);
+    end_call(call, now, false);
     return;
   }
-  const int64_t error = read_or_zero(facts.error, &call.raw());
-  const int64_t messages = read_or_zero(facts.messages, &call.raw());
-  const int64_t opened = facts.opened != nullptr ? facts.opened->read(&call.raw()) : -1;
-  const bool names_opened = opened >= 0 && facts.used == nullptr;
-  const bool has_attributes = error != 0 || messages != 0 || names_opened || !facts.others.empty();
+  const int64_t error = read_or(function.error, call.raw(), 0);
+  const int64_t messages = read_or(function.messages, call.raw(), 0);
+  const int64_t opened = read_or(function.opened, call.raw(), -1);
+  // One that opens the descriptor that it uses has changed what that stands for.
+  const bool names_opened =
+      opened >= 0 && (function.used == nullptr || function.used->read(&call.raw()) == opened);
   if (opened >= 0) {
     files_.forget(opened);
   }
-  if (!end_call(writer.raw(), &call.raw(), &call.raw_slot(), now, has_attributes)) {
+  if (!end_call(call, now,
+                error != 0 || messages != 0 || names_opened || !function.others.empty())) {
     return;
   }
-  write_others(facts, writer, call);
+  write_others(function, writer, call);
   if (const uint32_t file_id = names_opened ? files_.text_id(opened) : 0; file_id != 0) {
-    shim_write_text_id(writer.raw(), file_key_, file_id);
+    writer.shared_text(file_key_, file_id);
   }
-  write_messages(writer.raw(), messages);
+  for (const shim_message& message : messages_at(messages)) {
+    writer.message(message);
+  }
   if (error != 0) {
-    write_error(writer.raw(), error_key_, *facts.error, error);
+    write_error(writer.raw(), error_key_, *function.error, error);
   }
+}
+
+void Tracer::exit_into_totals(const Function& function, const shim::AnyCall& call) {
+  const std::optional<uint64_t> self_ticks = totals_.exit(function.id, call);
+  const int64_t opened = call.unfinished() ? -1 : read_or(function.opened, call.raw(), -1);
+  if (opened >= 0) {
+    files_.forget(opened);
+  }
+  if (!self_ticks || call.function().fact_count == 0) {
+    return;
+  }
+  Totals::Files files = totals_.files_of(call);
+  if (opened >= 0 && function.used == nullptr) {
+    files.file_id = files_.text_id(opened, totals_.has_room_for_files(call));
+  }
+  shim_share_record* share = totals_.share_of(function.id, call, files);
+  if (share == nullptr) {
+    return;  // the capture says that it could not grow
+  }
+  ++share->calls;
+  share->self_ticks += *self_ticks;
+  share->errors += read_or(function.error, call.raw(), 0) != 0 ? 1U : 0U;
+  shim_event messages{};
+  const std::span list = messages_at(read_or(function.messages, call.raw(), 0));
+  messages.messages = list.data();
+  messages.message_count = list.size();
+  share->bytes += shim_message_bytes(&messages);
+  bool has_bytes = !list.empty();
+  for (const KeyedFact& other : function.others) {
+    if (other.sum != nullptr) {
+      share->*other.sum += static_cast<uint64_t>(other.fact->read(&call.raw()));
+      has_bytes = has_bytes || other.sum == &shim_share_record::bytes;
+    }
+  }
+  share->calls_with_bytes += has_bytes ? 1 : 0;
 }
 
 }  // namespace host_profiler

@@ -6,26 +6,14 @@
 
 #include "call_sites.hpp"
 #include "file_names.hpp"
+#include "totals.hpp"
 
 namespace host_profiler {
 
-// One with no facts, whose calls take a word each.
-struct PlainFunction {
-  shim::PerThread<shim::Writer> writers;
-  uint32_t id;
-};
-
-// One whose calls take a word each unless they fail or have messages. Programs poll with these.
-struct QuietFunction {
-  PlainFunction plain;  // first, for the enter hook
-  const shim_fact* error;
-  const shim_fact* messages;
-  uint32_t error_key;
-};
-
 class Tracer {
  public:
-  Tracer(shim::Host& host, const shim::Filter& filter);
+  // Calls go into `totals` once the capture is full.
+  Tracer(shim::Host& host, const shim::Filter& filter, Totals& totals);
 
   FileNames& files() { return files_; }
 
@@ -33,39 +21,58 @@ class Tracer {
   struct KeyedFact {
     const shim_fact* fact;
     uint32_t key_id;
+    uint64_t shim_share_record::*sum;  // null if its values do not add up
   };
 
-  struct Facts {
-    const shim_fact* used = nullptr;
-    const shim_fact* opened = nullptr;
-    const shim_fact* closed = nullptr;
+  // What the hooks of one function need.
+  struct Function {
+    shim::PerThread<shim::Writer> writers;
+    uint32_t id;
+    Tracer* tracer;
     const shim_fact* error = nullptr;
     const shim_fact* messages = nullptr;
+    const shim_fact* used = nullptr;
+    const shim_fact* source = nullptr;
+    const shim_fact* opened = nullptr;
+    const shim_fact* closed = nullptr;
     const shim_fact* place = nullptr;
     const shim_fact* since = nullptr;
-    std::vector<KeyedFact> others;
+    std::vector<KeyedFact> others{};
   };
 
-  Facts sort_facts(const shim_function& function) const;
-  shim_hooks call_hooks(const shim_function& function, uint32_t function_id);
-  shim_hooks plain_hooks(uint32_t function_id);
-  shim_hooks quiet_hooks(const Facts& facts, uint32_t function_id);
-  shim_hooks event_hooks(const shim_function& function, uint32_t function_id);
-  shim_hooks descriptor_hooks(const Facts& facts);
+  Function& describe(const shim_function& function, uint32_t id);
+  shim_hooks hooks_for(const shim_function& function, uint32_t id);
+  shim_hooks call_hooks(Function& function);
+  shim_hooks event_hooks(const Function& function, const char* api);
+  shim_hooks descriptor_hooks(const Function& function);
   shim_hooks counter_hooks(const shim_function& function);
-  void enter_with_facts(const Facts& facts, uint32_t function_id, const shim::AnyCall& call);
-  void exit_with_facts(const Facts& facts, const shim::AnyCall& call);
-  static void write_others(const Facts& facts, const shim::Writer& writer,
+
+  // The first three serve calls that take a word each, unless they fail or have messages.
+  static void enter_plainly(void* data, shim_call* call, shim_slot* slot);
+  static void exit_plainly(void* data, shim_call* call, shim_slot* slot);
+  static void exit_quietly(void* data, shim_call* call, shim_slot* slot);
+  static void enter_fully(void* data, shim_call* call, shim_slot* slot);
+  static void exit_fully(void* data, shim_call* call, shim_slot* slot);
+
+  void enter(const Function& function, const shim::AnyCall& call);
+  void exit(const Function& function, const shim::AnyCall& call);
+  void exit_into_totals(const Function& function, const shim::AnyCall& call);
+  bool has_room(shim_writer* writer) const;
+  bool end_call(const shim::AnyCall& call, uint64_t now, bool has_attributes);
+  static void write_others(const Function& function, const shim::Writer& writer,
                            const shim::AnyCall& call);
 
   shim::Host& host_;
+  const shim_capture& capture_;
+  Totals& totals_;
   shim::PerThread<shim::Writer> writers_;
   CallSites sites_;
   FileNames files_;
   uint32_t file_key_;
+  uint32_t source_key_;
   uint32_t error_key_;
-  std::deque<PlainFunction> plain_functions_;
-  std::deque<QuietFunction> quiet_functions_;
+  bool may_see_all_bytes_;
+  std::deque<Function> functions_;
   std::set<const shim_function*> traced_;
 };
 

@@ -8,6 +8,7 @@
 #include <new>
 #include <shim/arch/cpu.hpp>
 #include <shim/support/blocked_signals.hpp>
+#include <shim/support/memory.hpp>
 #include <utility>
 
 namespace leak_checker {
@@ -16,8 +17,8 @@ using shim::arch::kPageBytes;
 
 // Zeroed, and again so in a forked child, which must not inherit the parent's handles.
 inline void* map_memory(size_t bytes) {
-  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) {
+  void* memory = shim::map_unlocked(bytes);
+  if (memory == nullptr) {
     throw std::bad_alloc();
   }
   madvise(memory, bytes, MADV_WIPEONFORK);

@@ -60,6 +60,7 @@ Counters::Counters(const shim::Host& host)
       missing_name_(shim::name_id(host, SHIM_COUNTER_MISSING)),
       counter_key_(shim::name_id(host, SHIM_KEY_COUNTER)),
       count_key_(shim::name_id(host, SHIM_KEY_COUNT)),
+      scaled_key_(shim::name_id(host, SHIM_KEY_SCALED)),
       cause_key_(shim::name_id(host, SHIM_KEY_CAUSE)) {
   static_assert(kDescriptions.size() == kKinds);
   const auto wanted = host.setting<std::vector<std::string>>("counters");
@@ -111,7 +112,11 @@ void Counters::close(Hardware& hardware) {
 void Counters::collect(Hardware& hardware) {
   for (size_t kind = 0; kind < kHardwareKinds; ++kind) {
     if (hardware.events[kind].is_open()) {
-      const uint64_t count = std::max(hardware.events[kind].count(), hardware.collected[kind]);
+      const Count now = hardware.events[kind].count();
+      const uint64_t count = std::max(now.value, hardware.collected[kind]);
+      if (now.is_scaled) {
+        counters_[kind].is_scaled = true;
+      }
       counters_[kind].total += count - std::exchange(hardware.collected[kind], count);
     }
   }
@@ -174,6 +179,9 @@ void Counters::write(const shim::Writer& writer, Kind kind, uint64_t now_ticks, 
     writer.attribute(counter_key_, kDescriptions[kind].id);
     if (kind != kMemory) {
       writer.attribute(count_key_, static_cast<int64_t>(count));
+    }
+    if (counter.is_scaled) {
+      writer.attribute(scaled_key_, 1);
     }
   }
 }

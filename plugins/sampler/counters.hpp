@@ -49,6 +49,7 @@ class Counters {
     std::atomic<uint64_t> total = 0;
     uint64_t recorded = 0;
     std::atomic<int> failure = 0;
+    std::atomic<bool> is_scaled = false;
     bool is_failure_told = false;
   };
 
@@ -61,6 +62,7 @@ class Counters {
   uint32_t missing_name_;
   uint32_t counter_key_;
   uint32_t count_key_;
+  uint32_t scaled_key_;
   uint32_t cause_key_;
   std::array<Counter, kKinds> counters_{};
   SpinLock lock_;  // guards `recorded` and what follows

@@ -5,7 +5,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cerrno>
 #include <cstring>
 #include <shim/arch/cpu.hpp>
@@ -66,26 +65,6 @@ int PerfEvent::open_counter(pid_t thread_id, perf_hw_id counter) {
 void PerfEvent::close() {
   if (page_ != nullptr) {
     munmap(std::exchange(page_, nullptr), kPageBytes);
-  }
-}
-
-// As linux/perf_event.h describes it.
-uint64_t PerfEvent::count() const {
-  for (;;) {
-    const uint32_t version = __atomic_load_n(&page_->lock, __ATOMIC_ACQUIRE);
-    int64_t count = page_->offset;
-    const auto enabled = static_cast<double>(page_->time_enabled);
-    const auto running = static_cast<double>(page_->time_running);
-    if (const uint32_t index = page_->index; index != 0 && page_->cap_user_rdpmc != 0) {
-      const int unused_bits = 64 - page_->pmc_width;
-      const uint64_t raw = shim::arch::read_hardware_counter(index - 1);
-      count += static_cast<int64_t>(raw << unused_bits) >> unused_bits;
-    }
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    if (__atomic_load_n(&page_->lock, __ATOMIC_ACQUIRE) == version) {
-      return static_cast<uint64_t>(static_cast<double>(count) *
-                                   (running > 0 ? enabled / running : 1));
-    }
   }
 }
 

@@ -7,6 +7,8 @@
 
 #include <cstdint>
 
+#include "perf_count.hpp"
+
 namespace sampler {
 
 class PerfEvent {
@@ -19,8 +21,8 @@ class PerfEvent {
   void close();
   bool is_open() const { return page_ != nullptr; }
 
-  // Only on the event's own thread. Scaled up if it had to share the hardware.
-  uint64_t count() const;
+  // Only on the event's own thread.
+  Count count() const { return read_count(*page_); }
 
  private:
   int open(perf_event_attr attributes, pid_t thread_id, int signal_number);

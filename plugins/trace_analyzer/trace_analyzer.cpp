@@ -22,7 +22,7 @@ class TraceAnalyzer {
 
   void process(const shim::Run& run) const {
     Trust trust(host_, run);
-    HostAnalyses calls(sections_);
+    HostAnalyses calls(sections_, run.info());
     MpiRanks ranks(run);
     OpenMpAnalysis openmp(sections_, run);
     DeviceAnalyses devices(host_, sections_);
@@ -47,7 +47,7 @@ class TraceAnalyzer {
 
     const shim::Report& report = run.report();
     const bool is_summary = sections_.are_summary_alone() && most_rows_ != 0;
-    trust.report(run);
+    trust.report(run, calls.unseen_bytes());
     print_mpi_warnings(report, jobs, most_rows_);
     if (sections_.has("leaks")) {
       leak_check.report(host_, run, most_rows_, is_summary);

@@ -20,6 +20,7 @@ constexpr size_t kMostLinesOfAKind = 5;
 
 constexpr size_t kMostCommands = 10;
 constexpr int64_t kNotableOverheadPercent = 5;
+constexpr int64_t kNotableOverheadNs = 20'000'000;
 
 std::set<std::string_view> hooked_apis(const shim_run& run) {
   std::set<std::string_view> apis;
@@ -37,6 +38,34 @@ std::vector<const char*> first_commands(const shim_run& run) {
     }
   }
   return commands;
+}
+
+void print_unseen(const shim::Report& report, std::span<const shim_unseen> unseen) {
+  constexpr size_t kMostNamed = 3;
+  for (const shim_unseen& each : unseen.first(std::min(unseen.size(), kMostNamed))) {
+    report.line(fmt::format("  unseen: {}: {}", each.what, each.why));
+    report.line(fmt::format("    to see it, {}", each.remedy));
+  }
+  if (unseen.size() > kMostNamed) {
+    report.line(fmt::format("  unseen: {} more, which 'shim_ctl report --json' lists",
+                            unseen.size() - kMostNamed));
+  }
+}
+
+void report_exit(const shim::Report& report, const shim_run& run) {
+  if (run.exit_status >= 0) {
+    report.object("exit", [&] { report.add("status", run.exit_status); });
+  } else if (*run.exit_signal != '\0') {
+    report.object("exit", [&] { report.add("signal", run.exit_signal); });
+  }
+}
+
+int64_t measured_cost_ns(const shim_run& run) {
+  int64_t sum_ns = 0;
+  for (const shim_process* process : std::span(run.processes, run.process_count)) {
+    add_capped(sum_ns, process->profiling_ns);
+  }
+  return sum_ns;
 }
 
 }  // namespace
@@ -70,18 +99,35 @@ void Trust::add_unusual(const shim_event& event) {
   }
 }
 
-void Trust::report(const shim::Run& run) const {
+void Trust::report(const shim::Run& run, const UnseenBytes& bytes) const {
   const shim_run& info = run.info();
-  report_text(info, run.report());
-  run.report().object("trust", [&] { report_json(info, run.report()); });
-  run.report().add("elapsed_ns", elapsed_ns(info));
+  const shim::Report& report = run.report();
+  std::vector<shim_unseen> unseen(info.unseen, info.unseen + info.unseen_count);
+  unseen.insert(unseen.end(), bytes.findings().begin(), bytes.findings().end());
+  report_text(info, report);
+  print_unseen(report, unseen);
+  report.object("trust", [&] {
+    report_json(info, report);
+    report_exit(report, info);
+    add_rows(report, "unseen", unseen, [&](const shim_unseen& each) {
+      report.add("kind", each.kind);
+      report.add("what", each.what);
+      report.add("why", each.why);
+      report.add("remedy", each.remedy);
+    });
+    if (const auto& sum = bytes.sum()) {
+      report.add("unseen_read_bytes", sum->read);
+      report.add("unseen_written_bytes", sum->written);
+    }
+  });
+  report.add("elapsed_ns", elapsed_ns(info));
 }
 
 void Trust::print_unexplained(const shim::Run& run, int64_t calls_ns) const {
   constexpr int64_t kShortestRunNs = 100'000'000;
   const int64_t elapsed = elapsed_ns(run.info());
   const bool has_all_calls =
-      call_cost_ns_ != 0 && !is_filtered_ && unfinished_calls_ + run.info().lost_events == 0;
+      overhead_ns(run.info()) && unfinished_calls_ + run.info().lost_events == 0;
   if (has_all_calls && calls_ != 0 && samples_ == 0 && !has_device_ && elapsed >= kShortestRunNs &&
       calls_ns < elapsed / 4) {
     run.report().line(
@@ -92,12 +138,13 @@ void Trust::print_unexplained(const shim::Run& run, int64_t calls_ns) const {
 }
 
 std::optional<int64_t> Trust::overhead_ns(const shim_run& run) const {
-  if (call_cost_ns_ == 0 || is_filtered_) {
+  const uint64_t sum_ns = call_cost_ns_ != 0 ? calls_ * static_cast<uint64_t>(call_cost_ns_)
+                                             : static_cast<uint64_t>(measured_cost_ns(run));
+  if ((call_cost_ns_ == 0 && sum_ns == 0) || is_filtered_) {
     return std::nullopt;
   }
-  return std::min(
-      static_cast<int64_t>(calls_ / count_ranks(run) * static_cast<uint64_t>(call_cost_ns_)),
-      elapsed_ns(run));
+  return static_cast<int64_t>(
+      std::min(sum_ns / count_ranks(run), static_cast<uint64_t>(elapsed_ns(run))));
 }
 
 std::string Trust::describe_recorded() const {
@@ -125,12 +172,10 @@ void Trust::print_doubts(const shim_run& run, const shim::Report& report) const 
     report.line(fmt::format("  only what passes {}{}", run.filter,
                             run.has_holes ? "; so there is no advice, and no figure by rank" : ""));
   } else if (calls_ + samples_ == 0 && !has_device_ && !has_leak_check_ && run.lost_events == 0 &&
-             run.warning_count == 0) {
-    report.line(
-        run.process_count != 0
-            ? "  to record calls, add HostProfiler to the chain, or widen its filters"
-            : "  profiling never started, or the program made no intercepted call or cleared its "
-              "environment");
+             run.warning_count + run.unseen_count == 0) {
+    report.line(run.process_count != 0
+                    ? "  to record calls, add HostProfiler to the chain, or widen its filters"
+                    : "  profiling never started, or the program made no intercepted call");
   }
   if (run.clock_count > 1) {
     report.line(run.clock_error_ns >= 0
@@ -142,9 +187,15 @@ void Trust::print_doubts(const shim_run& run, const shim::Report& report) const 
   }
   const int64_t elapsed = elapsed_ns(run);
   if (const int64_t overhead = overhead_ns(run).value_or(0);
-      overhead > 0 && overhead >= elapsed / 100 * kNotableOverheadPercent) {
-    report.line(fmt::format("  recording took about {} of the run, if it costs {} a call",
-                            show_percent(overhead, elapsed), show_duration(call_cost_ns_)));
+      overhead >= (call_cost_ns_ != 0 ? 1 : kNotableOverheadNs) &&
+      overhead >= elapsed / 100 * kNotableOverheadPercent) {
+    report.line(call_cost_ns_ != 0
+                    ? fmt::format("  recording took about {} of the run, if it costs {} a call",
+                                  show_percent(overhead, elapsed), show_duration(call_cost_ns_))
+                    : fmt::format("  profiling took about {}{}, {} of the run",
+                                  show_duration(overhead),
+                                  run.process_count > count_ranks(run) ? " over all processes" : "",
+                                  show_percent(overhead, elapsed)));
   }
 }
 
@@ -156,17 +207,22 @@ void Trust::report_text(const shim_run& run, const shim::Report& report) const {
                           show_count(unfinished_calls_ + commands_.unfinished()),
                           show_duration(elapsed_ns(run))));
   commands_.print(report);
+  if (*run.exit_signal != '\0') {
+    report.line(fmt::format("  the program was killed by {}", run.exit_signal));
+  } else if (run.exit_status > 0) {
+    report.line(fmt::format("  the program exited with status {}", run.exit_status));
+  }
   print_doubts(run, report);
   for (const Unfinished& call : first_rows(unfinished_, kMostLinesOfAKind)) {
     if (call.track->process->rank >= 0 && std::string_view(call.name->api) == "mpi") {
       continue;  // the MPI warnings say which ranks were where
     }
-    report.line(fmt::format("  unfinished: {}{} in process {}{}", call.name->name,
-                            call.file.empty() ? "" : " on " + call.file, call.track->process->pid,
-                            call.start_ns
-                                ? fmt::format(", thread {}, from {}", call.track->thread_id,
-                                              show_duration(*call.start_ns))
-                                : ""));
+    report.line(fmt::format(
+        "  unfinished: {}{} in process {}{}", call.name->name,
+        call.file.empty() ? "" : " on " + call.file, call.track->process->pid,
+        call.start_ns ? fmt::format(", thread {}, from {}, for at least {}", call.track->thread_id,
+                                    show_duration(*call.start_ns), show_duration(call.open_ns))
+                      : ""));
   }
   for (const char* warning :
        std::span(run.warnings, std::min<size_t>(run.warning_count, kMostLinesOfAKind))) {
@@ -194,6 +250,9 @@ void Trust::report_json(const shim_run& run, const shim::Report& report) const {
   add_list(report, "apis", hooked_apis(run));
   if (const std::optional<int64_t> overhead = overhead_ns(run)) {
     report.add("estimated_overhead_ns", *overhead);
+  }
+  if (run.totals_from_ns >= 0) {
+    report.add("totals_from_ns", run.totals_from_ns);
   }
   report.add("filter", run.filter);
   report.add("clocks", run.clock_count);

@@ -4,6 +4,7 @@
 #include <shim/run.hpp>
 
 #include "device/problems.hpp"
+#include "host/unseen_bytes.hpp"
 #include "tools/sums.hpp"
 
 namespace trace_analyzer {
@@ -30,7 +31,7 @@ class Trust {
     return std::max(run.to_ns, last_end_ns_) - run.from_ns;
   }
 
-  void report(const shim::Run& run) const;
+  void report(const shim::Run& run, const UnseenBytes& bytes) const;
 
   // Says so if the run's calls, which took `calls_ns`, are all that is known and explain little.
   void print_unexplained(const shim::Run& run, int64_t calls_ns) const;

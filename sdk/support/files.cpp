@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <random>
 #include <shim/support/files.hpp>
+#include <shim/support/scratch.hpp>
 #include <system_error>
 
 namespace shim {
@@ -36,6 +37,7 @@ void write_whole_file(const fs::path& path, const std::function<void(const fs::p
     }
     // Not by process id, which writers on other hosts may share.
     draft = target.native() + "." + std::to_string(std::random_device()()) + ".tmp";
+    const Transient transient(draft);
     if (has_old) {  // a private file's draft is private from its start
       close(checked(open(draft.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600)));
     }
@@ -45,9 +47,6 @@ void write_whole_file(const fs::path& path, const std::function<void(const fs::p
     }
     checked(std::rename(draft.c_str(), target.c_str()));
   } catch (const std::exception& error) {
-    if (draft != path) {
-      unlink(draft.c_str());
-    }
     std::string_view cause = error.what();
     if (const std::string said = draft.native() + ": "; cause.starts_with(said)) {
       cause.remove_prefix(said.size());

@@ -5,6 +5,11 @@
 #include <shim/support/files.hpp>
 #include <shim/support/scratch.hpp>
 #include <system_error>
+#include <utility>
+
+// Only shim_ctl defines it: a profiled program's signals are its own.
+extern "C" [[gnu::weak, gnu::visibility("default")]] void shim_note_transient(const char* path,
+                                                                              bool is_there);
 
 namespace shim {
 namespace {
@@ -20,20 +25,38 @@ void require(bool has_worked) {
   }
 }
 
-}  // namespace
-
-ScratchFolder::ScratchFolder() : creator_(getpid()) {
+std::filesystem::path make_scratch_folder() {
   std::string name = name_pattern();
   require(mkdtemp(name.data()) != nullptr);
-  path_ = std::filesystem::canonical(name);
+  return std::filesystem::canonical(name);
 }
 
-ScratchFolder::~ScratchFolder() {
+void note_transient(const std::filesystem::path& path, bool is_there) {
+  if (shim_note_transient != nullptr) {
+    shim_note_transient(path.c_str(), is_there);
+  }
+}
+
+}  // namespace
+
+Transient::Transient(std::filesystem::path path) : path_(std::move(path)), creator_(getpid()) {
+  note_transient(path_, true);
+}
+
+Transient::~Transient() {
   std::error_code ignored;
   if (getpid() == creator_) {
     std::filesystem::remove_all(path_, ignored);
   }
+  keep();
 }
+
+void Transient::keep() {
+  note_transient(path_, false);
+  creator_ = 0;
+}
+
+ScratchFolder::ScratchFolder() : Transient(make_scratch_folder()) {}
 
 ScratchFile::~ScratchFile() {
   if (descriptor_ >= 0) {

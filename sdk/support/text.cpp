@@ -59,12 +59,15 @@ bool contains(const Strings& strings, std::string_view wanted) {
 
 std::string printable(std::string_view bytes) {
   std::string text;
-  for (const char letter : valid_utf8(bytes)) {
-    if (static_cast<unsigned char>(letter) < ' ' || letter == '\x7f') {
-      constexpr std::string_view kDigits = "0123456789abcdef";
-      text += {'\\', 'x', kDigits[letter / 16], kDigits[letter % 16]};
-    } else {
-      text += letter;
+  escape_controls(valid_utf8(bytes), [&text](std::string_view piece) { text += piece; });
+  return text;
+}
+
+std::string valid_xml(std::string_view bytes) {
+  std::string text = valid_utf8(bytes);
+  for (const char* forbidden : {"\uFFFE", "\uFFFF"}) {
+    for (size_t place = 0; (place = text.find(forbidden, place)) != std::string::npos;) {
+      text.replace(place, std::string_view(forbidden).size(), "\uFFFD");
     }
   }
   return text;
@@ -133,7 +136,9 @@ std::string demangled(const std::string& symbol) {
 
 std::string csv_cell(std::string_view bytes) {
   std::string text = valid_utf8(bytes);
-  if (text.find_first_of("=+-@\t\r") == 0) {
+  // Some spreadsheets trim a cell before they look at it.
+  if (const size_t first = text.find_first_not_of(" \n");
+      first != std::string::npos && text.find_first_of("=+-@\t\r") == first) {
     text.insert(0, "'");
   }
   if (text.find_first_of(",\"\r\n\t") == std::string::npos && !text.starts_with(' ') &&

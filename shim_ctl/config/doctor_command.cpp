@@ -5,8 +5,10 @@
 #include "config/catalog_views.hpp"
 #include "config/commands.hpp"
 #include "console/output.hpp"
+#include "loader/elf_file.hpp"
 #include "loader/library.hpp"
-#include "run/program_check.hpp"
+#include "loader/unadapted.hpp"
+#include "run/delivery.hpp"
 #include "run/run_checks.hpp"
 
 namespace shim::ctl {
@@ -45,13 +47,23 @@ Json variables_json() {
   return variables;
 }
 
+// Those that it links itself. A script has none.
+Strings libraries_of(const Path& program) {
+  try {
+    return ElfFile(program).needed_libraries();
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 // All that would stop a run, or leave its report empty.
 Strings find_obstacles(Planner& planner, const DoctorOptions& options) {
   Strings obstacles = planner.problems().texts(Severity::kError);
   if (!is_present(install_prefix() / "lib/libshim.so")) {
     obstacles.push_back(format("{} is missing", (install_prefix() / "lib/libshim.so").string()));
   }
-  if (!options.program.empty() && find_program(options.program).empty()) {
+  ProgramCheck check = check_program(options.program);
+  if (!options.program.empty() && check.path.empty()) {
     obstacles.push_back(format("the program {} is not found", options.program.string()));
   }
   if (planner.problems().has_errors()) {
@@ -65,8 +77,16 @@ Strings find_obstacles(Planner& planner, const DoctorOptions& options) {
       obstacles.emplace_back(error.what());
     }
   }
-  const Strings reasons = reasons_to_expect_nothing(plan, options.program);
-  obstacles.insert(obstacles.end(), reasons.begin(), reasons.end());
+  std::ranges::move(reasons_to_expect_nothing(plan), std::back_inserter(obstacles));
+  const UnadaptedLibraries unadapted(plan);
+  for (const std::string& library : libraries_of(check.path)) {
+    if (const std::optional<Unseen> unseen = unadapted.examine(library.c_str())) {
+      check.unseen.push_back(*unseen);
+    }
+  }
+  for (const Unseen& unseen : check.unseen) {
+    obstacles.push_back(format("{}; to see it, {}", unseen.sentence(), unseen.remedy));
+  }
   return obstacles;
 }
 
@@ -112,6 +132,11 @@ void print_findings(const Json& findings, const DoctorOptions& options) {
   for (const std::string& warning : findings["warnings"].strings()) {
     print(format("  {}\n", warning));
   }
+  const Strings waiting = findings["waiting_runs"].strings();
+  print(waiting.empty() ? "" : "\nRuns that have not ended, or that wait for 'shim_ctl report'\n");
+  for (const std::string& run : waiting) {
+    print_line("  " + run);
+  }
   print("\n");
   for (const std::string& obstacle : findings["obstacles"].strings()) {
     print_line(format("Problem: {}", obstacle));
@@ -133,12 +158,13 @@ int doctor(const DoctorOptions& options) {
                                {"warnings", warnings_of(planner.problems())},
                                {"version", SHIM_VERSION},
                                {"prefix", install_prefix()},
+                               {"waiting_runs", paths_json(waiting_runs())},
                                {"environment", variables_json()},
                                {"config_files", paths_json(planner.files_read())},
                                {"plugins", plugins_json(PluginCatalog())},
                                {"adapters", adapters_json(planner.resolved())}};
   if (!options.program.empty()) {
-    findings.member("program") = find_program(options.program);
+    findings.member("program") = check_program(options.program).path;
   }
   options.json ? print_json(findings) : print_findings(findings, options);
   return obstacles.empty() ? 0 : kBadInput;

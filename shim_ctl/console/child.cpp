@@ -5,12 +5,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstring>
 
 namespace shim::ctl {
 namespace {
+
+constexpr std::array kStopSignals{SIGTSTP, SIGTTIN, SIGTTOU};
 
 void unblock(int signal_number) {
   sigset_t one;
@@ -40,6 +43,12 @@ Child::Child(const Strings& arguments, const Strings& variables, const Path& err
   for (const int number :
        {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGPWR, SIGXCPU}) {
     sigaddset(&watched_, number);
+  }
+  if (error_log.empty()) {
+    sigaddset(&watched_, SIGCONT);
+    for (const int number : kStopSignals) {
+      sigaddset(&watched_, number);
+    }
   }
   static sigset_t first_mask;
   static const sighandler_t first_child_handler =
@@ -84,13 +93,48 @@ void Child::close_inherited_descriptors() const {
   closefrom(kept + 1);
 }
 
-int Child::wait() {
+void Child::pass_on(const siginfo_t& signal_info) const {
+  const int number = signal_info.si_signo;
+  if (number == SIGCHLD || signal_info.si_pid == witness_->pid() ||
+      (witness_->has_received(number) && getpgid(pid_) == getpgrp())) {
+    return;
+  }
+  // A SIGCONT has taken the stop back, also from the witness.
+  sigset_t pending;
+  sigpending(&pending);
+  if (std::ranges::count(kStopSignals, number) == 0 || sigismember(&pending, SIGCONT) == 0) {
+    kill(pid_, number);
+  }
+}
+
+void Child::stop_too(int signal_number) const {
+  witness_->wake_us_with(pid_);
+  static_cast<void>(signal(signal_number, SIG_DFL));
+  static_cast<void>(raise(signal_number));
+  unblock(signal_number);
+  sigprocmask(SIG_BLOCK, &watched_, nullptr);
+  witness_->wake_us_with(0);
+}
+
+int Child::wait(const std::function<std::chrono::nanoseconds()>& look) {
+  using namespace std::chrono_literals;
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point due = Clock::now() + 50ms;
   int status = 0;
-  while (waitpid(pid_, &status, WNOHANG) == 0) {
-    const int number = sigwaitinfo(&watched_, nullptr);
-    if (number > 0 && number != SIGCHLD &&
-        (!witness_->has_received(number) || getpgid(pid_) != getpgrp())) {
-      kill(pid_, number);
+  for (pid_t changed = 0; (changed = waitpid(pid_, &status, WNOHANG | WUNTRACED)) >= 0;) {
+    if (changed != 0 && !WIFSTOPPED(status)) {
+      break;
+    }
+    if (changed != 0) {
+      stop_too(WSTOPSIG(status));
+    }
+    if (Clock::now() >= due) {
+      due = Clock::now() + (look != nullptr ? look() : 1h);
+    }
+    const auto left = std::max<std::chrono::nanoseconds>(due - Clock::now(), 0ns);
+    const timespec patience{left / 1s, (left % 1s).count()};
+    if (siginfo_t signal_info{}; sigtimedwait(&watched_, &signal_info, &patience) > 0) {
+      pass_on(signal_info);
     }
   }
   witness_.reset();
@@ -99,6 +143,7 @@ int Child::wait() {
   while (sigtimedwait(&watched_, nullptr, &at_once) > 0) {
   }
   unblock(SIGINT);
+  std::ranges::for_each(kStopSignals, unblock);
   return status;
 }
 

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <csignal>
 #include <optional>
 
@@ -27,13 +28,17 @@ class Child {
   // All but the standard three, so that the child alone holds what it was given.
   void close_inherited_descriptors() const;
 
-  // Passes on signals that are sent to shim_ctl, and returns the status as waitpid gives it.
-  int wait();
+  // Passes on signals that are sent to shim_ctl, stops whenever the child does, and returns the
+  // status as waitpid gives it. Meanwhile it calls `look`, which says when to do so again.
+  int wait(const std::function<std::chrono::nanoseconds()>& look = nullptr);
 
   // For one in the background. Nothing if its group had to be killed.
   std::optional<int> wait_or_kill(int seconds);
 
  private:
+  void pass_on(const siginfo_t& signal_info) const;
+  void stop_too(int signal_number) const;
+
   pid_t pid_ = 0;
   int start_error_ = 0;
   sigset_t watched_{};

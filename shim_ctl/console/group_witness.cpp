@@ -1,6 +1,7 @@
 #include "console/group_witness.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -8,6 +9,8 @@
 
 #include <array>
 #include <csignal>
+
+#include "base/environment.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -19,13 +22,23 @@ bool take_pending(int signal_number, timespec patience) {
   return sigtimedwait(&one, nullptr, &patience) == signal_number;
 }
 
-[[noreturn]] void answer_questions(int socket) {
+[[noreturn]] void answer_questions(int socket, pid_t asker) {
   prctl(PR_SET_NAME, "shim-witness");  // out of the way of "pkill shim_ctl"
   dup2(socket, 0);
   closefrom(1);
   // timeout(1) signals its child first, and the group a moment later.
   constexpr timespec kPatience{0, 50'000'000};
+  // A question is a signal's number, or a process id with a minus, or 0.
   for (int number = 0; read(0, &number, sizeof number) > 0;) {
+    if (number <= 0) {
+      constexpr int kPeriodMs = 50;
+      for (pollfd next{0, POLLIN, 0}; number != 0 && poll(&next, 1, kPeriodMs) <= 0;) {
+        if (const char state = state_of_process(-number); state != 'T' && state != 't') {
+          kill(asker, SIGCONT);
+        }
+      }
+      continue;
+    }
     const bool answer = take_pending(number, kPatience);
     send(0, &answer, sizeof answer, MSG_NOSIGNAL);
   }
@@ -39,9 +52,10 @@ GroupWitness::GroupWitness() {
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     return;
   }
+  const pid_t asker = getpid();
   pid_ = fork();
   if (pid_ == 0) {
-    answer_questions(ends[1]);
+    answer_questions(ends[1], asker);
   }
   close(ends[1]);
   // Not where a standard stream belongs, should one of those be closed.
@@ -55,6 +69,11 @@ GroupWitness::~GroupWitness() {
     kill(pid_, SIGKILL);
     waitpid(pid_, nullptr, 0);
   }
+}
+
+void GroupWitness::wake_us_with(pid_t other) const {
+  const int question = -other;
+  send(socket_, &question, sizeof question, MSG_NOSIGNAL);
 }
 
 bool GroupWitness::has_received(int signal_number) const {

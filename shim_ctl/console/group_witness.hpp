@@ -16,6 +16,11 @@ class GroupWitness {
 
   int descriptor() const { return socket_; }
 
+  pid_t pid() const { return pid_; }
+
+  // Until it is given 0, it continues us whenever that process is not stopped.
+  void wake_us_with(pid_t other) const;
+
   // If it did, further copies of the signal that are pending here are dropped.
   bool has_received(int signal_number) const;
 

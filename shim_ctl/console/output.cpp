@@ -38,7 +38,12 @@ void print_table(const std::vector<Strings>& rows, std::string_view indent) {
 }
 
 void tell(std::string_view text) {
-  static_cast<void>(std::fwrite(text.data(), 1, text.size(), stderr));
+  std::string safe;
+  for (size_t end = 0; !text.empty(); text.remove_prefix(std::min(end + 1, text.size()))) {
+    end = std::min(text.find('\n'), text.size());
+    safe.append(printable(text.substr(0, end))).append(text.substr(end, 1));
+  }
+  static_cast<void>(std::fwrite(safe.data(), 1, safe.size(), stderr));
 }
 
 void tell_problems(const Problems& problems) {

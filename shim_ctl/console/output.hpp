@@ -26,7 +26,7 @@ std::string table_text(std::vector<Strings> rows, std::string_view indent,
                        size_t first_figure = SIZE_MAX);
 void print_table(const std::vector<Strings>& rows, std::string_view indent = "");
 
-// Standard error.
+// Standard error, with each line made printable.
 void tell(std::string_view text);
 void tell_problems(const Problems& problems);
 

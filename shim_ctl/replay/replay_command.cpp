@@ -10,6 +10,7 @@
 #include "console/child.hpp"
 #include "console/output.hpp"
 #include "replay/commands.hpp"
+#include "run/delivery.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -31,9 +32,10 @@ std::vector<Path> find_launches(const Path& input) {
     return {input};
   }
   const auto holds_launch = [](const Path& folder) { return is_present(folder / kManifest); };
-  const Path folder = std::ranges::any_of(list_directory(input, ""), holds_launch)
-                          ? input
-                          : Path(short_path(RunFolder::locate(input).directory)) / "launches";
+  const Path folder =
+      std::ranges::any_of(list_directory(input, ""), holds_launch)
+          ? input
+          : Path(short_path(RunFolder::locate(collect(input)).directory)) / "launches";
   std::vector<Path> launches = list_directory(folder, "");
   std::erase_if(launches, [](const Path& path) {
     return path.filename().string().starts_with('.') || !std::filesystem::is_directory(path);

@@ -4,12 +4,14 @@
 #include <shim/support/units.hpp>
 
 #include "capture/format/format.hpp"
+#include "capture/seal/seal.hpp"
 #include "console/output.hpp"
 #include "formats/export.hpp"
 #include "formats/input.hpp"
 #include "results/commands.hpp"
 #include "results/html/html_report.hpp"
 #include "results/stored_run.hpp"
+#include "run/delivery.hpp"
 #include "run/finishing.hpp"
 
 namespace shim::ctl {
@@ -22,13 +24,15 @@ int tell_failures(const Report& report) {
   return report.failures.empty() ? 0 : kBadInput;
 }
 
-// After _exit or a crash with no launcher, or when a job was killed, nobody has finished the run.
+// After _exit or a crash with no launcher, or when a launcher was killed, nobody has finished the
+// run.
 bool is_left_unfinished(const RunReader& run) {
   const RunFolder& folder = run.folder();
   const Plan plan = Plan::from_json(folder.manifest["plan"]);
-  return folder.scratch == nullptr && (plan.finishing_pid != 0 || !plan.job_rank.empty()) &&
+  return folder.scratch == nullptr &&
+         (plan.finishing_pid != 0 || !plan.job_rank.empty() || !plan.host.empty()) &&
          !run.is_still_growing() && !is_present(folder.directory / kSummaryName) &&
-         access(folder.directory.c_str(), W_OK) == 0;
+         folder.is_writable();
 }
 
 }  // namespace
@@ -46,13 +50,14 @@ int finish(const FinishOptions& options) {
   if (options.occasion == "requested") {
     finish_run(plan, "\nshim: the run so far\n", SHIM_OCCASION_REQUESTED);
   } else {
+    plan.run_directory = deliver(plan);
     finish_run(plan, "\nshim: the run has ended\n", SHIM_OCCASION_RUN_ENDED);
   }
   return 0;
 }
 
 int report(const ReportOptions& options) {
-  RunReader run = open_input(options.input);
+  RunReader run = open_input(collect(options.input));
   run.narrow(options.filter);
   if (!options.html.empty()) {
     check_html_path(options, run.folder());
@@ -63,6 +68,7 @@ int report(const ReportOptions& options) {
       process_run(run, plan, finishes ? SHIM_OCCASION_RUN_ENDED : SHIM_OCCASION_STORED);
   print(options.json ? to_pretty_json(report.json) : report.text());
   if (finishes) {
+    capture::seal_captures(run.folder());
     store_results(run, report, plan.general);
   } else {
     tell_files(report);
@@ -78,7 +84,7 @@ int export_events(const ExportOptions& options) {
   if (is_to_stdout && options.json) {
     throw Error("--json needs -o to name a file, since standard output would have the events");
   }
-  RunReader run = open_input(options.input);
+  RunReader run = open_input(collect(options.input));
   require_not_input("-o", options.output, options.input, run.folder());
   run.narrow(options.filter);
   // Process plugins may add events; the analyzer adds only its nodes, and else would cost a pass.
@@ -92,6 +98,9 @@ int export_events(const ExportOptions& options) {
       export_run(run, options.format, is_to_stdout ? "/dev/stdout" : options.output);
   for (const std::string& warning : run.warnings()) {
     tell(format("shim: warning: {}\n", printable(warning)));
+  }
+  for (const Unseen& unseen : run.unseen()) {
+    tell(format("shim: warning: {}\n", printable(unseen.sentence())));
   }
   if (options.json) {
     print_json(

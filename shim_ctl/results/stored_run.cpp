@@ -5,6 +5,7 @@
 #include "capture/format/format.hpp"
 #include "console/output.hpp"
 #include "formats/input.hpp"
+#include "run/delivery.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -19,20 +20,35 @@ Json stored_config(const RunFolder& folder) {
       continue;
     }
     const std::string file_name = plugin.path.filename();
-    Json defaults;
+    const Scheme* scheme = nullptr;
     try {
-      defaults = catalog.find(file_name).scheme.defaults();
+      scheme = &catalog.find(file_name).scheme;
     } catch (const Error&) {
       tell(printable(format("shim: the run's plugin {} is not installed; to use it, add -p {}",
                             plugin.name, shell_word(plugin.path))) +
            "\n");
       continue;
     }
+    // Nor may it choose a file to be written over.
+    Strings outputs;
+    for (const SchemeNode& field : scheme->fields()) {
+      if (field.widget() == "path" && !field.definition()["only_read"].boolean()) {
+        outputs.push_back(field.path());
+      }
+    }
+    const Json defaults = scheme->defaults();
     Json values = Json::Object();
     for (const Json::Member& setting : plugin.settings.members()) {
-      // Nor may it choose a file to be written over.
-      if (setting.value != defaults[setting.key] && setting.key != "nodes.csv_file" &&
-          setting.key != "nodes.xlsx_file") {
+      if (setting.value == defaults[setting.key]) {
+        continue;
+      }
+      if (contains(outputs, setting.key)) {
+        const std::string given =
+            format("{}.{}={}", plugin.name, setting.key, setting.value.string());
+        tell(printable("shim: a path that the run names is not written to; to use it, add --set " +
+                       shell_word(given)) +
+             "\n");
+      } else {
         configure_value(values, setting.key, setting.value);
       }
     }
@@ -121,6 +137,12 @@ Plan plan_for_processing(Request request, const RunFolder& folder) {
   for (const Json::Member& setting : folder.manifest["plan"]["general"].members()) {
     plan.general.member(setting.key) = setting.value;
   }
+  if (folder.manifest.has("plan")) {
+    std::string session = plan.general["session"].string();
+    std::ranges::replace(session, '/', '_');
+    plan.general.member("session") = session;
+    plan.general.member("outdir") = folder.directory / "files";
+  }
   for (const PlannedPlugin& plugin : plan.plugins) {
     if (!request.chain.empty() && (plugin.stages & SHIM_STAGE_PROCESS) == 0) {
       throw Error("-p: {} has no process hook, so it can do nothing with a stored run",
@@ -135,26 +157,18 @@ Plan plan_analysis(const ReportOptions& options, const RunFolder& folder,
   const Request request = analysis_request(options, folder);
   Plan plan = plan_for_processing(request, folder);
   // Unlike a flag, it draws no warning if the analyzer is disabled.
-  const auto set_unless_given = [&](const std::string& field, const Json& value) {
-    const auto analyzer = std::ranges::find(plan.plugins, kAnalyzer, &PlannedPlugin::name);
-    if (analyzer != plan.plugins.end() &&
-        std::ranges::none_of(request.assignments, [&](const std::string& given) {
-          return given.starts_with(format("TraceAnalyzer.{}=", field));
-        })) {
-      analyzer->settings.member(field) = value;
-    }
-  };
-  if (wants_every_section) {
-    set_unless_given("show", Strings{"all"});
-  }
-  if (!folder.manifest.has("plan")) {
-    set_unless_given("call_cost_ns", 0);  // another tool may have recorded it
+  const auto analyzer = std::ranges::find(plan.plugins, kAnalyzer, &PlannedPlugin::name);
+  if (wants_every_section && analyzer != plan.plugins.end() &&
+      std::ranges::none_of(request.assignments, [](const std::string& given) {
+        return given.starts_with("TraceAnalyzer.show=");
+      })) {
+    analyzer->settings.member("show") = Strings{"all"};
   }
   return plan;
 }
 
 Report analyse(const AnalysisOptions& options, const Path& input) {
-  RunReader run = open_input(input);
+  RunReader run = open_input(collect(input));
   run.narrow(options.filter);
   const ReportOptions whole{options, input, false, {}, {}, {}};
   return process_run(run, plan_analysis(whole, run.folder(), true), SHIM_OCCASION_STORED);

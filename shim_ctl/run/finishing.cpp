@@ -1,16 +1,20 @@
 #include "run/finishing.hpp"
 
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <fstream>
 
+#include "capture/seal/seal.hpp"
 #include "console/child.hpp"
 #include "console/output.hpp"
 #include "formats/input.hpp"
-#include "formats/timeline/sample_stretches.hpp"
 #include "loader/messages.hpp"
+#include "run/delivery.hpp"
 #include "run/run_checks.hpp"
+#include "run/timeline.hpp"
+#include "runtime/recorder/run_files.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -23,6 +27,16 @@ void tell_stored_messages(const Path& directory) {
   size_t count = 0;
   for (std::string line; count <= kMostLines && std::getline(file, line); ++count) {
     tell(count < kMostLines ? printable(line) + "\n" : format("(more in {})\n", short_path(path)));
+  }
+}
+
+// Plugins and exporters make their files by the umask.
+void set_rights_within(const Path& directory, mode_t mode) {
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(directory, ignored)) {
+    if (!entry.is_symlink()) {
+      chmod(entry.path().c_str(), entry.is_directory() ? capture::folder_mode(mode) : mode);
+    }
   }
 }
 
@@ -44,27 +58,21 @@ void tell_files(const Report& report) {
 
 void store_results(RunReader& run, const Report& report, const Json& general) {
   const Path& directory = run.folder().directory;
-  const std::string shown = printable(short_path(directory));
-  tell(format("\nRun:      {}\n", shown));
-  const auto limit = static_cast<uint64_t>(general["timeline.max_events"].integer());
-  if (const uint64_t count = run.count_timed_events(limit); count > limit) {
-    tell(
-        format("Timeline: not written, as it has more than {} events. To write it:\n"
-               "          shim_ctl export {} --format json -o timeline.json\n",
-               limit, shell_word(shown)));
-  } else if (count > 0) {
-    const Exported timeline = export_timeline(run, directory / "timeline.json");
-    tell(format("Timeline: {}/timeline.json ({}open it at https://ui.perfetto.dev)\n", shown,
-                timeline.is_simulated ? "device times are simulated; " : ""));
-  }
+  tell(format("\nRun:      {}\n", printable(short_path(directory))));
+  store_timeline(run, general);
   tell_files(report);
   write_whole_file(directory / kSummaryName, [&](const File& file) { file.write(report.text()); });
+  set_rights_within(directory, file_mode(general));
 }
 
 void finish_run(const Plan& plan, const std::string& heading, shim_occasion occasion) {
   tell_stored_messages(plan.run_directory);
   tell(heading);
-  RunReader run = open_run(RunFolder::locate(plan.run_directory));
+  const RunFolder folder = RunFolder::locate(plan.run_directory);
+  if (occasion == SHIM_OCCASION_RUN_ENDED) {
+    capture::seal_captures(folder);
+  }
+  RunReader run = open_run(folder);
   const Report report = process_run(run, plan, occasion);
   tell(report.text());
   for (const std::string& failure : report.failures) {
@@ -78,7 +86,12 @@ void finish_run(const Plan& plan, const std::string& heading, shim_occasion occa
   store_results(run, report, plan.general);
 }
 
-void finish_run_apart(const Plan& plan, const std::string& heading) {
+void finish_run_apart(Plan plan, const std::string& heading) {
+  try {
+    plan.run_directory = deliver(plan);
+  } catch (const std::exception& error) {
+    tell(format("shim: {}\n", error.what()));
+  }
   const pid_t child = fork();
   if (child <= 0) {
     try {

@@ -16,7 +16,8 @@ void store_results(RunReader& run, const Report& report, const Json& general);
 // Processes the plan's run, stores the results, and tells them on standard error.
 void finish_run(const Plan& plan, const std::string& heading, shim_occasion occasion);
 
-// The same in a child process, so that no plugin can take the program's exit status with it.
-void finish_run_apart(const Plan& plan, const std::string& heading);
+// Delivers it first, and does the rest in a child process, so that no plugin can take the program's
+// exit status with it.
+void finish_run_apart(Plan plan, const std::string& heading);
 
 }  // namespace shim::ctl

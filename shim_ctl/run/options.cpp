@@ -30,7 +30,7 @@ void add_run_commands(CommandLine& line) {
       line.add("run", "Profile a program", kRunHelp, [&options] { return run(options); });
   line.add_launch_options(command, options.request);
   add_path(command, "-o,--output", options.request.output_directory, "DIR",
-           "Where the run's folder goes (default: here)");
+           "Where the run's folder goes (default: here, once the program has ended)");
   command.prefix_command();
   line.add_program(command, options.program);
   line.after_parsing(command, [&options] {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/environment.hpp"
+#include "base/obstacles.hpp"
 #include "loader/library.hpp"
-#include "run/program_check.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -40,11 +40,32 @@ void check_globs(const PlannedPlugin& plugin, const char* field, const Strings& 
 
 }  // namespace
 
-Strings reasons_to_expect_nothing(const Plan& plan, const std::string& program) {
-  Strings reasons;
-  if (const auto obstacle = interception_obstacle(find_program(program))) {
-    reasons.push_back("the program's own calls cannot be intercepted: " + *obstacle);
+ProgramCheck check_program(const std::string& name) {
+  PathText program = find_program(name, environment("PATH"));
+  ProgramCheck check{is_present(program.c_str()) ? program.c_str() : "", {}};
+  if (const Obstacle* obstacle = find_obstacle(program)) {
+    check.unseen.push_back({kUnseenProcess, program.c_str(), obstacle->why, obstacle->remedy});
+    check.takes_preload = !obstacle->shuns_preload;
   }
+  return check;
+}
+
+Strings reasons_to_wait(const Resolved& resolved) {
+  constexpr const char* kField = "start_disabled";
+  Strings reasons;
+  for (const ChainEntry& entry : resolved.entries) {
+    if (const auto given = entry.given.find(kField);
+        entry.enabled && entry.settings[kField].boolean() && given != entry.given.end()) {
+      reasons.push_back(
+          format("profiling never started: {} sets {}.{}, and the program did not start it",
+                 given->second.origin, entry.name, kField));
+    }
+  }
+  return reasons;
+}
+
+Strings reasons_to_expect_nothing(const Plan& plan) {
+  Strings reasons;
   if (environment("HABANA_SHIM_DISABLE") == "1") {
     reasons.emplace_back("HABANA_SHIM_DISABLE=1 turns profiling off");
   }

@@ -1,20 +1,23 @@
 // shim_ctl run
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-#include <chrono>
 #include <cstring>
+#include <fstream>
 
 #include "base/environment.hpp"
+#include "base/secrets.hpp"
+#include "capture/format/format.hpp"
 #include "console/child.hpp"
 #include "console/output.hpp"
 #include "loader/job.hpp"
 #include "loader/library.hpp"
+#include "loader/preload.hpp"
 #include "run/commands.hpp"
 #include "run/finishing.hpp"
+#include "run/life_watch.hpp"
 #include "run/run_checks.hpp"
-#include "runtime/recorder/capture_file.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -22,41 +25,19 @@ namespace {
 constexpr int kCannotExecute = 126;
 constexpr int kNotFound = 127;
 
-std::string appended(const char* variable, const std::string& item) {
-  const std::string before = environment(variable);
-  return format("{}={}{}{}", variable, before, before.empty() ? "" : ":", item);
-}
-
-Strings variables_for(const Plan& plan) {
-  const Path library = install_prefix() / "lib/libshim.so";
+Strings variables_for(const Plan& plan, bool preloads) {
+  const Path library = library_path();
   if (!is_present(library) || library.string().find(':') != std::string::npos) {
     throw Error("cannot preload {}: {}", library.string(),
                 is_present(library) ? "its path has a colon" : "it is missing");
   }
   Strings variables{format("{}={}", kPlanVariable, plan.environment_value())};
-  // LD_PRELOAD is split at spaces too, and LD_LIBRARY_PATH is not.
-  if (library.string().find(' ') == std::string::npos) {
-    variables.push_back(appended("LD_PRELOAD", library));
-  } else {
-    variables.push_back(appended("LD_PRELOAD", library.filename()));
-    variables.push_back(appended("LD_LIBRARY_PATH", library.parent_path()));
+  for (const ListItem& need : preloads ? preload_items() : std::vector<ListItem>()) {
+    const std::string before = environment(need.variable.c_str());
+    variables.push_back(
+        format("{}={}{}{}", need.variable, before, before.empty() ? "" : ":", need.item));
   }
-  // A program built with AddressSanitizer would refuse to start behind a preloaded library.
-  variables.push_back(appended("ASAN_OPTIONS", "verify_asan_link_order=0"));
   return variables;
-}
-
-// Runs in different containers may share a folder, a second and a process id.
-void claim_run_directory(Plan& plan) {
-  make_directories(plan.run_directory.parent_path());
-  const std::string stem = plan.run_directory;
-  for (int attempt = 2; mkdir(plan.run_directory.c_str(), 0777) != 0; ++attempt) {
-    if (errno != EEXIST) {
-      throw Error("cannot create the folder {}: {}", plan.run_directory.string(),
-                  std::strerror(errno));
-    }
-    plan.run_directory = format("{}_{}", stem, attempt);
-  }
 }
 
 // So that the program's neighbours in a pipeline see it end, and only it writes to its output.
@@ -75,55 +56,99 @@ void write_manifest(const Plan& plan, const Json& manifest) {
                    [&manifest](const File& file) { file.write(to_raw_json(manifest)); });
 }
 
+void note_exit(const capture::RunFiles& files, int wait_status) {
+  files.note({capture::kExitEntry, std::to_string(getpid()), std::to_string(now_unix_ns()),
+              describe_ending(wait_status)});
+}
+
 // Leaves nothing behind if the program does not start.
-void give_up(const Plan& plan, const std::optional<JobMember>& member) {
-  if (member) {
-    leave_job(plan.run_directory, member->rank);
-  } else {
+void give_up(const Plan& plan, const capture::RunFiles& files, int exit_status) {
+  if (plan.job_rank.empty()) {
     std::filesystem::remove_all(plan.run_directory);
+  } else {
+    note_exit(files, W_EXITCODE(exit_status, 0));
+    leave_job(plan.run_directory, plan.job_rank);
   }
 }
 
-int launch(const Strings& program, Plan plan, const std::optional<JobMember>& member) {
+Strings recorded_command(const Strings& program, const Plan& plan) {
+  if (plan.general["capture.keep_secrets"].boolean()) {
+    return program;
+  }
+  Strings words(1);
+  for (const char letter : without_secrets(join(program, {"\0", 1}))) {
+    letter == '\0' ? words.emplace_back() : words.back() += letter;
+  }
+  return words;
+}
+
+// The journal goes with the folder, which later processes make again.
+bool has_lost_folder(const capture::RunFiles& files, const std::string& own_id) {
+  std::ifstream journal(files.journal_path());
+  const std::string own_entry = join({capture::kLaunchEntry, own_id, ""}, {"\0", 1});
+  std::string line;
+  while (std::getline(journal, line) && line != own_entry) {
+  }
+  return line != own_entry;
+}
+
+int launch(const Strings& program, const Planner& planner, const std::optional<JobMember>& member) {
+  Plan plan = planner.plan_new_run();
   for (const PlannedPlugin& plugin : plan.plugins) {
     load_plugin(plugin.path);  // an unresolved symbol shows only now
   }
   if (member) {
     join_job(*member, plan);
   } else {
-    claim_run_directory(plan);
+    // Runs in different containers may share a folder, a second and a process id.
+    plan.run_directory = claim_folder(plan.run_directory);
   }
   Json manifest = make_manifest(plan.json());
   if (member) {
     keep_creation_time(plan.run_directory, manifest);
   }
-  manifest.member("warnings") = reasons_to_expect_nothing(plan, program.front());
+  const ProgramCheck check = check_program(program.front());
+  manifest.member("warnings") = reasons_to_expect_nothing(plan);
+  manifest.member("unseen") = json_of(check.unseen);
+  manifest.member("if_empty") = reasons_to_wait(planner.resolved());
+  const capture::RunFiles files(plan.run_directory, to_raw_json(manifest), file_mode(plan.general));
+  const std::string own_id = std::to_string(getpid());
   // A file size limit is an error here, and the program gets the signal as it would have.
   const sighandler_t inherited = signal(SIGXFSZ, SIG_IGN);
+  Strings variables;
   try {
+    variables = variables_for(plan, check.takes_preload);
+    files.note({capture::kLaunchEntry, own_id});
     write_manifest(plan, manifest);
   } catch (const Error&) {
-    give_up(plan, member);
+    give_up(plan, files, kRunFailed);
     throw;
   }
-  capture::set_aside_spare((plan.run_directory / capture::kSpareName).c_str());
   static_cast<void>(signal(SIGXFSZ, inherited));
 
-  Child child(program, variables_for(plan));
+  Child child(program, variables);
   if (child.start_error() != 0) {
-    give_up(plan, member);
-    tell(format("shim: cannot run {}: {}\n", program.front(), std::strerror(child.start_error())));
-    return child.start_error() == ENOENT ? kNotFound : kCannotExecute;
+    const int failure = child.start_error() == ENOENT ? kNotFound : kCannotExecute;
+    give_up(plan, files, failure);
+    tell(printable(format("shim: cannot run {}: {}", program.front(),
+                          std::strerror(child.start_error()))) +
+         "\n");
+    return failure;
   }
   let_go_of_descriptors(child);
-  const int status = child.wait();
+  const int status = child.wait(
+      [watch = std::make_shared<LifeWatch>(files, child.pid())] { return watch->look(); });
 
   // The program has run, so nothing from here on may change the exit status.
-  const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
-  manifest.member("launched") = Json::Object{{"command", program},
+  manifest.member("launched") = Json::Object{{"command", recorded_command(program, plan)},
                                              {"pid", child.pid()},
                                              {"ending", describe_ending(status)},
-                                             {"ended_unix_ns", now.count()}};
+                                             {"ended_unix_ns", now_unix_ns()}};
+  if (has_lost_folder(files, own_id)) {
+    manifest.member("warnings")
+        .append("the run's folder was removed while the program ran, with what it held by then");
+  }
+  note_exit(files, status);
   bool is_last = !member;
   try {
     is_last = is_last || leave_job(plan.run_directory, member->rank);
@@ -142,7 +167,7 @@ int launch(const Strings& program, Plan plan, const std::optional<JobMember>& me
     finish_run_apart(plan, heading);
   } else if (status != 0) {
     tell(format("{}shim: if no summary follows, 'shim_ctl report {}' makes it\n", heading,
-                shell_word(printable(short_path(plan.run_directory)))));
+                shell_word(printable(short_path(plan.final_directory())))));
   }
   return end_like(status);
 }
@@ -156,8 +181,7 @@ int run(const RunOptions& options) {
     if (!member || member->rank == "0" || planner.problems().has_errors()) {
       tell_problems(planner.problems());
     }
-    return planner.problems().has_errors() ? kRunFailed
-                                           : launch(options.program, planner.plan(), member);
+    return planner.problems().has_errors() ? kRunFailed : launch(options.program, planner, member);
   } catch (const std::exception& error) {
     tell(format("shim: {}\n", error.what()));
     return kRunFailed;

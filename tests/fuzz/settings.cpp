@@ -52,7 +52,7 @@ void use(const Scheme& scheme) {
 void try_elf(const Input& input) {
   const Path path = input.save_as("libplugin.so");
   const ElfFile file(path);
-  file.has_interpreter();
+  file.needed_libraries();
   file.soname();
   file.exports();
   if (file.section(".shim_adapter")) {

@@ -93,6 +93,7 @@ Outcome Sandbox::run(const Strings& command, const Strings& variables) const {
     dup2(err, STDERR_FILENO);
     std::filesystem::current_path(folder_.path());
     become(command, Strings{"HOME=" + folder_.path().string(), "LC_ALL=C",
+                            "XDG_STATE_HOME=" + state_.path().string(),
                             format("PATH={}:{}", built("bin").string(), environment("PATH"))} +
                         variables);
   }

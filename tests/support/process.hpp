@@ -36,6 +36,9 @@ Strings operator+(Strings left, const Strings& right);
 class Sandbox {
  public:
   Path operator/(const Path& relative) const { return folder_.path() / relative; }
+  // Where Shim keeps runs while they are recorded, which lies outside it.
+  Path state() const { return state_.path() / "shim"; }
+
   std::string write(const Path& relative, std::string_view content) const;
 
   // `variables` are "NAME=value". Shim's own are not inherited. A command that hangs is killed.
@@ -47,6 +50,7 @@ class Sandbox {
 
  private:
   ScratchFolder folder_;
+  ScratchFolder state_;
 };
 
 }  // namespace shim::test

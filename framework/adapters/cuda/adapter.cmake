@@ -18,9 +18,10 @@ target_include_directories(shim_api_cuda SYSTEM INTERFACE "${folder}/include")
 target_link_libraries(shim_api_cuda INTERFACE Shim::sdk shim_cupti_headers)
 set_property(GLOBAL APPEND PROPERTY SHIM_APIS cuda)
 
-shim_ship_written_adapter(cuda VARIABLES CUDA_INJECTION64_PATH EXPORTS InitializeInjection)
+shim_ship_written_adapter(cuda VARIABLES CUDA_INJECTION64_PATH EXPORTS InitializeInjection
+  LIBRARIES libcupti*)
 target_sources(shim_cuda PRIVATE "${folder}/shim_cuda.c")
-target_link_libraries(shim_cuda PRIVATE shim_api_cuda)
+target_link_libraries(shim_cuda PRIVATE shim_api_cuda shim_runtime_redirect)
 
 # CUPTI's folder is seldom on the loader's path. LD_LIBRARY_PATH still comes first.
 get_target_property(cupti CUDA::cupti IMPORTED_LOCATION)

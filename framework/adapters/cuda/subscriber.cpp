@@ -6,6 +6,7 @@
 #include <shim/support/tool.hpp>
 #include <stdexcept>
 
+#include "cupti_copies.hpp"
 #include "functions.hpp"
 
 namespace shim::cuda {
@@ -20,7 +21,15 @@ constexpr shim_function kLoadCupti = [] {
   return function;
 }();
 
-shim_binding load_binding{nullptr, nullptr, &kLoadCupti, nullptr, nullptr};
+constexpr shim_function kYieldCupti =
+    written::describe(SHIM_CUDA_API, SHIM_CUDA_YIELD_CUPTI, SHIM_KIND_UNKNOWN, written::kNoWords);
+std::array<shim_binding, 2> own_bindings{{{nullptr, nullptr, &kLoadCupti, nullptr, nullptr},
+                                          {nullptr, nullptr, &kYieldCupti, nullptr, nullptr}}};
+
+thread_local bool is_starting = false;  // so that the calls of CUPTI are Shim's own
+std::atomic<bool> has_other_client = false;
+std::atomic<void*> subscribed_library = nullptr;
+CUpti_SubscriberHandle subscriber = nullptr;
 
 // Never destroyed: calls come until the process is gone.
 Functions* functions = nullptr;
@@ -113,16 +122,6 @@ void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_Cal
   }
 }
 
-// Two copies in one process would compete for the driver, so the program's own comes first.
-void* open_cupti() {
-  const std::string own = loaded_library({"libcupti"});
-  void* library = dlopen(own.empty() ? SHIM_CUPTI_SONAME : own.c_str(), RTLD_LAZY | RTLD_NODELETE);
-  if (library == nullptr) {
-    throw std::runtime_error(std::string(dlerror()) + "; add CUPTI's folder to LD_LIBRARY_PATH");
-  }
-  return library;
-}
-
 #define CUPTI(name) SHIM_FUNCTION_IN(library, name)
 
 void require_success(void* library, CUptiResult result) {
@@ -145,7 +144,6 @@ void* subscribe() {
   const written::Unseen unseen;
   try {
     void* library = open_cupti();
-    CUpti_SubscriberHandle subscriber = nullptr;
     require_success(library, CUPTI(cuptiSubscribe)(&subscriber, on_callback, nullptr));
     for (const auto domain : {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API}) {
       require_success(library, CUPTI(cuptiEnableDomain)(1, subscriber, domain));
@@ -154,7 +152,7 @@ void* subscribe() {
     // An older CUPTI refuses, and works without.
     CUPTI(cuptiEnableCallback)(1, subscriber, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
 #endif
-    return library;
+    return subscribed_library = library;
   } catch (const std::exception& error) {
     host->warn((std::string("CUDA is not traced: ") + error.what()).c_str());
     return nullptr;
@@ -169,16 +167,46 @@ void start() {
 
   void* library = nullptr;
   written::Words no_args{};
-  const uint64_t token = host->enter(&load_binding, &no_args, &library, nullptr);
+  is_starting = true;
+  const uint64_t token = host->enter(own_bindings.data(), &no_args, &library, nullptr);
   library = subscribe();
+  if (library != nullptr && has_other_client) {
+    host->warn("CUDA's device work is not traced: the program has taken CUPTI's records");
+    library = nullptr;
+  }
   host->exit(token, &no_args, &library);
+  is_starting = false;
 }
 
 }  // namespace
+
+void on_taking_records() {
+  if (!is_starting && !has_other_client.exchange(true) && subscribed_library != nullptr) {
+    written::report(own_bindings.back(), {});
+  }
+}
+
+void on_subscribing() {
+  if (is_starting) {
+    return;
+  }
+  on_taking_records();
+  if (void* library = subscribed_library.exchange(nullptr)) {
+    if (void* function = dlsym(library, "cuptiUnsubscribe")) {
+      reinterpret_cast<decltype(&cuptiUnsubscribe)>(function)(subscriber);
+    }
+    host->warn("the program subscribes to CUPTI itself, so its later CUDA calls are not traced");
+  }
+}
+
 }  // namespace shim::cuda
 
-extern "C" SHIM_EXPORT const shim_adapter shim_adapter_entry{
-    sizeof(shim_adapter), SHIM_ABI_MAJOR, SHIM_ABI_MINOR, &shim::cuda::load_binding, 1, nullptr};
+extern "C" SHIM_EXPORT const shim_adapter shim_adapter_entry{sizeof(shim_adapter),
+                                                             SHIM_ABI_MAJOR,
+                                                             SHIM_ABI_MINOR,
+                                                             shim::cuda::own_bindings.data(),
+                                                             shim::cuda::own_bindings.size(),
+                                                             shim::cuda::watch_cupti_copies};
 
 // The driver calls this in the library that CUDA_INJECTION64_PATH names. 1 means success.
 // NOLINTNEXTLINE(readability-identifier-naming)

@@ -17,6 +17,11 @@ int mkstemp(char* pattern);
 int mkstemp64(char* pattern);
 int mkostemp(char* pattern, int flags);
 int mkostemp64(char* pattern, int flags);
+int mkstemps(char* pattern, int suffix_length);
+int mkstemps64(char* pattern, int suffix_length);
+int mkostemps(char* pattern, int suffix_length, int flags);
+int mkostemps64(char* pattern, int suffix_length, int flags);
+int openat2(int at_fd, const char* path, const struct open_how* how, size_t how_size);
 int close(int fd);
 int close_range(unsigned first, unsigned last, int flags);
 void closefrom(int first);
@@ -64,10 +69,19 @@ ssize_t sendfile(int fd, int from_fd, off_t* offset, size_t count);
 ssize_t sendfile64(int fd, int from_fd, off64_t* offset, size_t count);
 ssize_t copy_file_range(int from_fd, off64_t* from_offset, int fd, off64_t* offset, size_t count,
                         unsigned flags);
+ssize_t splice(int from_fd, off64_t* from_offset, int fd, off64_t* offset, size_t count,
+               unsigned flags);
+ssize_t tee(int from_fd, int fd, size_t count, unsigned flags);
+ssize_t vmsplice(int fd, const struct iovec* pieces, size_t piece_count, unsigned flags);
+void* mmap(void* address, size_t length, int protection, int flags, int fd, off_t offset);
+void* mmap64(void* address, size_t length, int protection, int flags, int fd, off64_t offset);
 off_t lseek(int fd, off_t offset, int whence);
 off64_t lseek64(int fd, off64_t offset, int whence);
 int fsync(int fd);
 int fdatasync(int fd);
+int syncfs(int fd);
+int sync_file_range(int fd, off64_t offset, off64_t count, unsigned flags);
+int msync(void* address, size_t length, int flags);
 int ftruncate(int fd, off_t length);
 int ftruncate64(int fd, off64_t length);
 int truncate(const char* path, off_t length);
@@ -76,6 +90,53 @@ int fallocate(int fd, int mode, off_t offset, off_t length);
 int fallocate64(int fd, int mode, off64_t offset, off64_t length);
 int posix_fallocate(int fd, off_t offset, off_t length);
 int posix_fallocate64(int fd, off64_t offset, off64_t length);
+
+/* Asynchronous data */
+int aio_read(struct aiocb* request);
+int aio_read64(struct aiocb64* request);
+int aio_write(struct aiocb* request);
+int aio_write64(struct aiocb64* request);
+int lio_listio(int mode, struct aiocb* const requests[], int count, struct sigevent* event);
+int lio_listio64(int mode, struct aiocb64* const requests[], int count, struct sigevent* event);
+int aio_suspend(const struct aiocb* const requests[], int count, const struct timespec* timeout);
+int aio_suspend64(const struct aiocb64* const requests[], int count,
+                  const struct timespec* timeout);
+ssize_t aio_return(struct aiocb* request);
+ssize_t aio_return64(struct aiocb64* request);
+
+/* Sockets */
+int connect(int fd, const struct sockaddr* address, socklen_t address_size);
+ssize_t send(int fd, const void* buffer, size_t count, int flags);
+ssize_t sendto(int fd, const void* buffer, size_t count, int flags, const struct sockaddr* address,
+               socklen_t address_size);
+ssize_t sendmsg(int fd, const struct msghdr* message, int flags);
+int sendmmsg(int fd, struct mmsghdr* messages, unsigned message_count, int flags);
+ssize_t recv(int fd, void* buffer, size_t count, int flags);
+ssize_t __recv_chk(int fd, void* buffer, size_t count, size_t buffer_size, int flags);
+ssize_t recvfrom(int fd, void* buffer, size_t count, int flags, struct sockaddr* address,
+                 socklen_t* address_size);
+ssize_t __recvfrom_chk(int fd, void* buffer, size_t count, size_t buffer_size, int flags,
+                       struct sockaddr* address, socklen_t* address_size);
+ssize_t recvmsg(int fd, struct msghdr* message, int flags);
+int recvmmsg(int fd, struct mmsghdr* messages, unsigned message_count, int flags,
+             struct timespec* timeout);
+
+/* Waits */
+int poll(struct pollfd* watched, nfds_t count, int timeout_ms);
+int __poll_chk(struct pollfd* watched, nfds_t count, int timeout_ms, size_t buffer_size);
+int ppoll(struct pollfd* watched, nfds_t count, const struct timespec* timeout,
+          const sigset_t* mask);
+int __ppoll_chk(struct pollfd* watched, nfds_t count, const struct timespec* timeout,
+                const sigset_t* mask, size_t buffer_size);
+int select(int count, fd_set* readable, fd_set* writable, fd_set* exceptional,
+           struct timeval* timeout);
+int pselect(int count, fd_set* readable, fd_set* writable, fd_set* exceptional,
+            const struct timespec* timeout, const sigset_t* mask);
+int epoll_wait(int epoll_fd, struct epoll_event* events, int capacity, int timeout_ms);
+int epoll_pwait(int epoll_fd, struct epoll_event* events, int capacity, int timeout_ms,
+                const sigset_t* mask);
+int epoll_pwait2(int epoll_fd, struct epoll_event* events, int capacity,
+                 const struct timespec* timeout, const sigset_t* mask);
 
 /* Names and metadata */
 int stat(const char* path, struct stat* status);
@@ -167,6 +228,8 @@ int getchar(void);
 int fputc(int character, FILE* stream);
 int putc(int character, FILE* stream);
 int putchar(int character);
+int _IO_getc(FILE* stream);
+int _IO_putc(int character, FILE* stream);
 
 int printf(const char* format, ...);
 int vprintf(const char* format, va_list arguments);
@@ -184,3 +247,12 @@ int __isoc99_scanf(const char* format, ...);
 int __isoc99_vscanf(const char* format, va_list arguments);
 int __isoc99_fscanf(FILE* stream, const char* format, ...);
 int __isoc99_vfscanf(FILE* stream, const char* format, va_list arguments);
+int __isoc23_scanf(const char* format, ...);
+int __isoc23_vscanf(const char* format, va_list arguments);
+int __isoc23_fscanf(FILE* stream, const char* format, ...);
+int __isoc23_vfscanf(FILE* stream, const char* format, va_list arguments);
+
+/* Every refill and flush of a stream comes through these, whatever function or macro caused it. */
+ssize_t _IO_file_read(FILE* stream, void* buffer, ssize_t count);
+ssize_t _IO_file_write(FILE* stream, const void* buffer, ssize_t count);
+int _IO_file_close(FILE* stream);

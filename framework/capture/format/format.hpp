@@ -6,11 +6,12 @@
 
 namespace shim::capture {
 
-constexpr uint32_t kVersion = 1;
+constexpr uint32_t kVersion = 2;
 constexpr std::array<char, 8> kFileMagic{'S', 'H', 'I', 'M', 'C', 'A', 'P', '\n'};
 constexpr uint32_t kChunkMagic = 0x4B4E4843;  // "CHNK"
 constexpr uint32_t kBlockBytes = 4096;  // the unit of a file, whatever the machine's page size
 constexpr uint32_t kLargestChunkBytes = 16 << 20;
+constexpr int kThreadIdBits = 22;  // the kernel uses no more; a fiber's number is above them
 constexpr const char* kExtension = ".capture";
 
 // What the run's folder holds besides captures: the plan, and how the run ended.
@@ -19,6 +20,15 @@ constexpr const char* kManifestName = "run.json";
 // A block that is set aside when the run begins, where processes that cannot create a capture count
 // their calls. The first of them makes it a capture without chunks.
 constexpr const char* kSpareName = "spare.page";
+
+// HOST.journal: what happened on that host, as entries that processes append. Each is a kind and
+// its fields, each followed by a NUL, and then a newline.
+constexpr const char* kJournalExtension = ".journal";
+constexpr const char* kCaptureEntry = "capture";  // the file's name
+constexpr const char* kLaunchEntry = "launch";    // the launcher's process id
+constexpr const char* kExitEntry = "exit";    // the same id, or the first process's; Unix time; how
+constexpr const char* kCrashEntry = "crash";  // a process id; the signal, without "SIG"
+constexpr const char* kUnseenEntry = "unseen";  // as in shim_unseen
 
 // One moment on the capture's clock and on the system's.
 struct Anchor {
@@ -36,6 +46,27 @@ struct alignas(4) RunningHook {
 struct alignas(64) ThreadStatus {
   RunningHook running;
   uint32_t thread_id;
+  uint64_t cost_ticks;  // what profiling has taken from the threads that had this status
+};
+
+// Why a capture did not grow: an errno, or one of these.
+constexpr uint32_t kConfiguredLimit = 0;
+constexpr uint32_t kDiskReserve = 1 << 16;
+
+enum HeaderFlag : uint32_t { kHasAllBytes = 1, kHasKernelBytes = 2 };
+
+// In format 1 the command went on here.
+struct ProcessFacts {
+  uint64_t seal;          // see capture/seal; 0 while the file may change
+  int64_t alive_unix_ns;  // when a launcher last saw the process, or 0
+  uint64_t cost_ticks;    // what profiling has taken outside any thread's calls
+  uint64_t kernel_read_bytes;
+  uint64_t kernel_written_bytes;
+  uint64_t full_ticks;  // from when it took no new events, or 0
+  uint32_t full_cause;
+  uint32_t flags;  // HeaderFlag
+  // The programs that it or a forked child started, and that may not write to the run's folder.
+  uint64_t locked_out_programs;
 };
 
 struct FileHeader {
@@ -46,13 +77,14 @@ struct FileHeader {
   uint32_t parent_pid;
   uint64_t lost_events;
   uint64_t first_refusal_ticks;  // when the file first could not grow, or 0
-  uint32_t refusal_errno;        // why; 0 for the configured limit
-  uint32_t blocks;               // up to the end of the last whole chunk, or 0 if not stated
+  uint32_t refusal_cause;
+  uint32_t blocks;  // up to the end of the last whole chunk, or 0 if not stated
   Anchor start;
-  Anchor exit;  // zero unless the process called exit
+  Anchor exit;  // zero unless the process exited or became another program
   std::array<char, 40> boot_id;
   std::array<char, 72> host_name;
-  std::array<char, 1840> command;
+  std::array<char, 1776> command;
+  ProcessFacts facts;
   std::array<ThreadStatus, 32> threads;
 };
 static_assert(sizeof(FileHeader) == kBlockBytes);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/raw_bytes.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 
 namespace shim::capture {
@@ -12,12 +14,27 @@ bool is_sound(const ChunkHeader& header) {
          header.bytes <= kLargestChunkBytes;
 }
 
-void add_running(std::span<const ThreadStatus> statuses, std::vector<ThreadStatus>& running) {
-  std::ranges::copy_if(statuses, std::back_inserter(running),
-                       [](const ThreadStatus& status) { return status.running.instance != 0; });
+}  // namespace
+
+void CaptureIndex::add_statuses(std::span<const ThreadStatus> statuses) {
+  for (const ThreadStatus& status : statuses) {
+    most_thread_cost_ticks = std::max(most_thread_cost_ticks, status.cost_ticks);
+    if (status.running.instance != 0) {
+      threads_in_hooks.push_back(status);
+    }
+  }
 }
 
-}  // namespace
+void CaptureIndex::read_command() {
+  std::string whole(text_of(header.command));
+  if (header.version == 1) {
+    const std::string_view rest = bytes_of(header.facts);
+    whole += rest.substr(0, rest.find('\0'));
+    header.facts = {};
+  }
+  command = header.version == 1 ? without_secrets(whole) : whole;
+  holds_secrets = command != whole;
+}
 
 CaptureIndex::CaptureIndex(Path file_path) : path(std::move(file_path)) {
   const File file = File::open(path);
@@ -31,11 +48,12 @@ CaptureIndex::CaptureIndex(Path file_path) : path(std::move(file_path)) {
   if (!is_whole) {
     throw Error("{}: cut short within its header, at byte {}", path.string(), size);
   }
-  if (header.version != kVersion) {
-    throw Error("{}: capture format {}, but this Shim reads format {}", path.string(),
+  if (header.version == 0 || header.version > kVersion) {
+    throw Error("{}: capture format {}, but this Shim reads formats 1 to {}", path.string(),
                 header.version, kVersion);
   }
-  add_running(header.threads, threads_in_hooks);
+  read_command();
+  add_statuses(header.threads);
 
   ChunkHeader chunk{};
   for (uint64_t offset = sizeof header;
@@ -51,7 +69,7 @@ CaptureIndex::CaptureIndex(Path file_path) : path(std::move(file_path)) {
     is_cut_short = is_cut_short || place.bytes < chunk.bytes;
     if (StatusChunk statuses{};
         chunk.kind == kThreadStatuses && file.read_at(offset, &statuses, sizeof statuses)) {
-      add_running(statuses.threads, threads_in_hooks);
+      add_statuses(statuses.threads);
     } else if (chunk.kind == kDefinitions) {
       definitions.push_back(place);
     } else if (chunk.kind == kEvents) {
@@ -64,10 +82,10 @@ CaptureIndex::CaptureIndex(Path file_path) : path(std::move(file_path)) {
   is_cut_short = is_cut_short || size % kBlockBytes != 0 || size < stated_size;
 }
 
-bool CaptureIndex::is_being_written() const {
+bool CaptureIndex::is_mapped(const Path& path, uint32_t pid) {
   try {
-    return header.exit.ticks == 0 && is_present(format("/proc/{}", header.pid)) &&
-           File::open(format("/proc/{}/maps", header.pid))
+    return is_present(format("/proc/{}", pid)) &&
+           File::open(format("/proc/{}/maps", pid))
                    .read_all(SIZE_MAX)
                    .find(std::filesystem::weakly_canonical(path).string() + "\n") !=
                std::string::npos;
@@ -86,6 +104,12 @@ void ChunkBuffer::load(const File& file, ChunkPlace place) {
 
 std::span<const uint64_t> ChunkBuffer::words() const {
   return std::span(content_).subspan(sizeof header_ / sizeof(uint64_t));
+}
+
+bool ChunkBuffer::has_hole(std::span<const uint64_t> rest) {
+  constexpr std::ptrdiff_t kLongestGap = 64;  // a process may die between a body and its first word
+  const auto next = std::ranges::find_if(rest, [](uint64_t word) { return word != 0; });
+  return next != rest.end() && next - rest.begin() > kLongestGap;
 }
 
 Record Record::take(std::span<const uint64_t>& words) {

@@ -18,18 +18,27 @@ struct CaptureIndex {
   // Throws an Error if it is not a capture, or is of a later version.
   explicit CaptureIndex(Path file);
 
-  // Whether its process is alive on this machine, has not called exit, and has it mapped.
-  bool is_being_written() const;
+  // Whether its process is alive on this machine, has not exited, and has it mapped.
+  bool is_being_written() const { return header.exit.ticks == 0 && is_mapped(path, header.pid); }
+
+  static bool is_mapped(const Path& path, uint32_t pid);
 
   Path path;
   FileHeader header{};
+  std::string command;
   std::vector<ChunkPlace> definitions;
   std::map<uint32_t, std::vector<ChunkPlace>> streams;
   std::vector<ThreadStatus> threads_in_hooks;
+  uint64_t most_thread_cost_ticks = 0;
   Anchor first_chunk_anchor{};
   Anchor last_chunk_anchor{};
   uint64_t damaged_bytes = 0;
   bool is_cut_short = false;
+  bool holds_secrets = false;  // that nobody asked to keep, and that `command` does not show
+
+ private:
+  void read_command();
+  void add_statuses(std::span<const ThreadStatus> statuses);
 };
 
 // One chunk at a time, read rather than mapped so that memory stays bounded.
@@ -39,6 +48,9 @@ class ChunkBuffer {
 
   const ChunkHeader& header() const { return header_; }
   std::span<const uint64_t> words() const;
+
+  // For the words from the first zero on: whether records follow a gap that no writer leaves.
+  static bool has_hole(std::span<const uint64_t> rest);
 
  private:
   ChunkHeader header_{};

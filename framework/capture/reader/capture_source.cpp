@@ -4,9 +4,11 @@
 #include <cmath>
 #include <cstring>
 
+#include "base/environment.hpp"
 #include "base/progress.hpp"
 #include "capture/format/format.hpp"
 #include "capture/reader/clock_alignment.hpp"
+#include "capture/reader/journal.hpp"
 #include "capture/reader/stream_decoder.hpp"
 
 namespace shim {
@@ -14,6 +16,15 @@ namespace {
 
 using capture::bounded_date;
 using capture::text_of;
+
+std::string describe_cause(uint32_t cause) {
+  if (cause == capture::kConfiguredLimit) {
+    return "it reached GeneralSettings.capture.max_mib";
+  }
+  return cause == capture::kDiskReserve
+             ? "the disk's free space is kept for the program (capture.keep_free_percent)"
+             : std::strerror(static_cast<int>(cause));
+}
 
 class CaptureSource : public EventSource {
  public:
@@ -39,7 +50,8 @@ class CaptureSource : public EventSource {
   }
 
   Path capture_of(const shim_process& process) const override {
-    return process.index < captures_.size() ? captures_[process.index].index.path : Path();
+    return process.index < captures_.size() && !has_secrets_ ? captures_[process.index].index.path
+                                                             : Path();
   }
 
  private:
@@ -48,8 +60,12 @@ class CaptureSource : public EventSource {
     capture::ClockFit* clock = nullptr;
     const shim_process* process = nullptr;
     std::optional<uint64_t> timed_events = std::nullopt;
+    int64_t running_unix_ns = 0;  // when it was opened, if its process was recording then
   };
 
+  void add_process(Capture& capture);
+  void take_journal(const RunFolder& folder, const Journal& journal);
+  void describe_full_captures();
   void fit_clocks();
   void align_clocks();
   int64_t last_seen_ns(const Capture& capture) const;
@@ -60,6 +76,7 @@ class CaptureSource : public EventSource {
   RunFacts& facts_;
   StackTable stacks_;
   Json launched_;
+  bool has_secrets_ = false;
   std::vector<Capture> captures_;  // by process
   std::map<std::string, capture::ClockFit> clocks_;
 };
@@ -85,18 +102,10 @@ CaptureSource::CaptureSource(const RunFolder& folder, RunFacts& facts,
   std::sort(captures_.begin(), captures_.end(), [](const Capture& left, const Capture& right) {
     return left.index.first_chunk_anchor.unix_ns < right.index.first_chunk_anchor.unix_ns;
   });
-  size_t running_processes = 0;
   for (Capture& capture : captures_) {
-    const capture::FileHeader& header = capture.index.header;
-    capture.process = facts_.tables.add_process(header.pid, header.parent_pid,
-                                                text_of(header.host_name), text_of(header.command));
-    facts_.lost_events += header.lost_events;
-    running_processes += capture.index.is_being_written() ? 1U : 0U;
+    add_process(capture);
   }
-  facts_.is_still_growing = running_processes > 0;
-  if (facts_.is_still_growing) {
-    facts_.warn(format("the run is not over: {} of its processes still record", running_processes));
-  }
+  take_journal(folder, Journal(folder));
   facts_.is_dated = !folder.manifest[kUndatedKey].boolean();
   fit_clocks();
   for (const Capture& capture : captures_) {
@@ -107,7 +116,75 @@ CaptureSource::CaptureSource(const RunFolder& folder, RunFacts& facts,
     align_clocks();
   }
   for (const Capture& capture : captures_) {
+    const capture::ProcessFacts& known = capture.index.header.facts;
     facts_.to_ns = std::max(facts_.to_ns, last_seen_ns(capture));
+    facts_.tables.edit(capture.process).profiling_ns = std::max<int64_t>(
+        capture.clock->duration_ns(known.cost_ticks + capture.index.most_thread_cost_ticks), 0);
+  }
+  // Another host's time of day may be far off.
+  if (const int64_t end = bounded_date(launched_["ended_unix_ns"].integer());
+      end != 0 && folder.manifest["format"].integer() > 1 && clocks_.size() == 1) {
+    facts_.to_ns = std::max(facts_.to_ns, end - facts_.start_unix_ns);
+  }
+  describe_full_captures();
+}
+
+void CaptureSource::add_process(Capture& capture) {
+  const capture::FileHeader& header = capture.index.header;
+  capture.process = facts_.tables.add_process(header.pid, header.parent_pid,
+                                              text_of(header.host_name), capture.index.command);
+  shim_process& process = facts_.tables.edit(capture.process);
+  static_assert(uint32_t{SHIM_PROCESS_HAS_ALL_BYTES} == capture::kHasAllBytes &&
+                uint32_t{SHIM_PROCESS_HAS_KERNEL_BYTES} == capture::kHasKernelBytes);
+  process.flags = header.facts.flags;
+  process.kernel_read_bytes = header.facts.kernel_read_bytes;
+  process.kernel_written_bytes = header.facts.kernel_written_bytes;
+  capture.running_unix_ns = capture.index.is_being_written() ? now_unix_ns() : 0;
+  has_secrets_ = has_secrets_ || capture.index.holds_secrets;
+  facts_.lost_events += header.lost_events;
+  if (header.facts.locked_out_programs != 0) {
+    facts_.add_unseen({kUnseenProcess,
+                       format("a program that {} started", shortened(process.command)),
+                       "it may not write to the run's folder, as after a change of user",
+                       "run Shim as that user"});
+  }
+}
+
+void CaptureSource::take_journal(const RunFolder& folder, const Journal& journal) {
+  const auto running = std::ranges::count_if(
+      captures_, [](const Capture& capture) { return capture.running_unix_ns != 0; });
+  facts_.is_still_growing = running > 0 || journal.is_running;
+  if (facts_.is_still_growing) {
+    facts_.warn(format("the run is not over: {} of its processes still record", running));
+  }
+  facts_.ending = journal.ending;
+  for (const std::string& warning : journal.warnings) {
+    facts_.warn(warning);
+  }
+  for (const std::string& cause : folder.manifest["if_empty"].strings()) {
+    if (captures_.empty()) {
+      facts_.warn(cause);
+    }
+  }
+  facts_.unseen.insert(facts_.unseen.begin(), journal.unseen.begin(), journal.unseen.end());
+}
+
+void CaptureSource::describe_full_captures() {
+  const Capture* first = nullptr;
+  size_t count = 0;
+  for (const Capture& capture : captures_) {
+    const uint64_t ticks = capture.index.header.facts.full_ticks;
+    const int64_t time_ns = std::max<int64_t>(capture.clock->time_ns(ticks), 0);
+    if (ticks != 0 && (count++ == 0 || time_ns < facts_.totals_from_ns)) {
+      first = &capture;
+      facts_.totals_from_ns = time_ns;
+    }
+  }
+  if (first != nullptr) {
+    facts_.warn(format("from {:.3f} s on, process {}{} recorded calls only as totals: {}",
+                       static_cast<double>(facts_.totals_from_ns) / 1e9, first->process->pid,
+                       count > 1 ? format(" and later {} more", count - 1) : "",
+                       describe_cause(first->index.header.facts.full_cause)));
   }
 }
 
@@ -179,10 +256,16 @@ int64_t CaptureSource::last_seen_ns(const Capture& capture) const {
   if (header.exit.ticks != 0) {
     return capture.clock->time_ns(header.exit.ticks);
   }
-  if (launched_["pid"].integer() == header.pid && launched_.has("ended_unix_ns")) {
-    return bounded_date(launched_["ended_unix_ns"].integer()) - facts_.start_unix_ns;
-  }
-  return capture.clock->time_ns(capture.index.last_chunk_anchor.ticks);
+  const int64_t alive_unix_ns = std::max(
+      {header.facts.alive_unix_ns, capture.running_unix_ns,
+       launched_["pid"].integer() == header.pid ? launched_["ended_unix_ns"].integer() : 0});
+  // From the process's own start, since its host's clock may have been aligned.
+  const auto start_ns = capture.clock->time_ns(header.start.ticks);
+  return std::max(capture.clock->time_ns(capture.index.last_chunk_anchor.ticks),
+                  alive_unix_ns == 0
+                      ? 0
+                      : bounded_date(start_ns) + bounded_date(bounded_date(alive_unix_ns) -
+                                                              bounded_date(header.start.unix_ns)));
 }
 
 void CaptureSource::describe_trouble(const Capture& capture,
@@ -200,16 +283,15 @@ void CaptureSource::describe_trouble(const Capture& capture,
         format("{} is damaged; {} bytes were skipped", index.path.string(), index.damaged_bytes));
   }
   if (header.first_refusal_ticks != 0) {
-    const bool is_spare = index.path.stem() == Path(capture::kSpareName).stem();
+    const bool is_spare = index.path.stem().stem() == Path(capture::kSpareName).stem();
     facts_.warn(
         format("process {} {} capture, first at {:.3f} s: {}", header.pid,
                is_spare ? "and perhaps others could not create a"
                         : "or a child of it could not extend its",
                static_cast<double>(capture.clock->time_ns(header.first_refusal_ticks)) / 1e9,
-               header.refusal_errno == 0 ? "it reached GeneralSettings.capture.max_mib"
-                                         : std::strerror(static_cast<int>(header.refusal_errno))));
+               describe_cause(header.refusal_cause)));
   }
-  if (header.exit.ticks == 0 && !index.threads_in_hooks.empty() && !index.is_being_written()) {
+  if (header.exit.ticks == 0 && !index.threads_in_hooks.empty() && capture.running_unix_ns == 0) {
     for (const capture::ThreadStatus& thread : index.threads_in_hooks) {
       facts_.warn(format("process {} ended while thread {} was in a hook of the plugin {}",
                          header.pid, thread.thread_id,
@@ -238,6 +320,7 @@ bool CaptureSource::read_capture(Capture& capture, EventVisitor visit, Progress&
                                        visit};
   capture::ChunkBuffer chunk;
   uint64_t timed_events = 0;
+  bool looks_damaged = false;
   for (const auto& [stream, places] : capture.index.streams) {
     capture::StreamDecoder decoder(context);
     for (const capture::ChunkPlace& place : places) {
@@ -251,6 +334,13 @@ bool CaptureSource::read_capture(Capture& capture, EventVisitor visit, Progress&
       return false;
     }
     timed_events += decoder.timed_events();
+    looks_damaged = looks_damaged || decoder.looks_damaged();
+  }
+  // A file that is growing, cut short or was refused room can look so too, and has its own warning.
+  if ((looks_damaged || definitions.look_damaged()) && capture.running_unix_ns == 0 &&
+      !capture.index.is_cut_short && capture.index.header.first_refusal_ticks == 0) {
+    facts_.warn(format("{} is damaged: its records have gaps, so figures may be wrong",
+                       capture.index.path.string()));
   }
   capture.timed_events = timed_events;
   return true;

@@ -10,9 +10,11 @@ Definitions::Definitions(const CaptureIndex& index, const File& file, EventTable
   ChunkBuffer chunk;
   for (const ChunkPlace& place : index.definitions) {
     chunk.load(file, place);
-    for (std::span words = chunk.words(); !words.empty() && words.front() != 0;) {
+    std::span words = chunk.words();
+    while (!words.empty() && words.front() != 0) {
       add(Record::take(words), tables);
     }
+    looks_damaged_ = looks_damaged_ || ChunkBuffer::has_hole(words);
   }
 }
 

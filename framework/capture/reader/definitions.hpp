@@ -23,7 +23,11 @@ class Definitions {
               const shim_process* process);
 
   Function& function(uint16_t id) {
-    return id < functions_.size() && functions_[id].name != nullptr ? functions_[id] : unknown_;
+    if (id < functions_.size() && functions_[id].name != nullptr) {
+      return functions_[id];
+    }
+    looks_damaged_ = true;
+    return unknown_;
   }
 
   const char* name(uint32_t id) const { return names_.find(id); }
@@ -44,6 +48,9 @@ class Definitions {
   // Of a stack record's body; null if that is empty.
   const shim_frame* stack(std::span<const uint64_t> words) const;
   const Strings& warnings() const { return warnings_; }
+
+  // Whether they have a hole, or a call has been looked up that they do not know.
+  bool look_damaged() const { return looks_damaged_; }
 
  private:
   // Each call with attributes looks some up, mostly the same as the call before.
@@ -85,6 +92,7 @@ class Definitions {
   std::unordered_map<uint64_t, uint64_t> settled_messages_;
   std::unordered_map<uint64_t, const Module*> modules_;
   Strings warnings_;
+  bool looks_damaged_ = false;
 };
 
 }  // namespace shim::capture

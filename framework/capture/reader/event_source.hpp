@@ -1,12 +1,14 @@
 // Where a RunReader's events come from: captures, or another tool's trace.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <optional>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "base/unseen.hpp"
 #include "capture/reader/event_tables.hpp"
 
 namespace shim {
@@ -19,8 +21,17 @@ struct RunFacts {
     }
   }
 
+  void add_unseen(const Unseen& more) {
+    if (std::ranges::count(unseen, more) == 0) {
+      unseen.push_back(more);
+    }
+  }
+
   EventTables tables;
   Strings warnings;
+  std::vector<Unseen> unseen;
+  std::string ending;  // as in "exited with status 3" or "was killed by SIGSEGV"; empty if unknown
+  int64_t totals_from_ns = -1;
   int64_t start_unix_ns = 0;
   int64_t from_ns = 0;  // see shim_run
   int64_t to_ns = 0;

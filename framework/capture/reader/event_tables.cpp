@@ -13,7 +13,8 @@ const char* EventTables::intern(std::string_view text) {
 const shim_process* EventTables::add_process(uint32_t pid, uint32_t parent_pid,
                                              std::string_view host_name, std::string_view command) {
   processes_.push_back({sizeof(shim_process), static_cast<uint32_t>(processes_.size()), pid,
-                        parent_pid, intern(host_name), intern(command), nullptr, 0, -1, 0});
+                        parent_pid, intern(host_name), intern(command), nullptr, 0, -1, 0, 0, 0, 0,
+                        0});
   apis_.emplace_back();
   return &processes_.back();
 }

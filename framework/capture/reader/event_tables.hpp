@@ -37,6 +37,8 @@ class EventTables {
   const shim_process* add_process(uint32_t pid, uint32_t parent_pid, std::string_view host_name,
                                   std::string_view command);
   void add_api(const shim_process* process, std::string_view api);
+  shim_process& edit(const shim_process* process) { return processes_.at(process->index); }
+
   // Ignored unless the rank is below the count.
   void set_rank(const shim_process* process, int32_t rank, uint32_t rank_count);
   const shim_name* name(std::string_view api, std::string_view name);

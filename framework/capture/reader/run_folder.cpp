@@ -2,8 +2,9 @@
 
 #include <unistd.h>
 
-#include <chrono>
+#include <algorithm>
 
+#include "base/environment.hpp"
 #include "capture/format/format.hpp"
 
 namespace shim {
@@ -24,9 +25,8 @@ bool is_in_use(const Path& spare) {
 
 RunFolder open_run(const Path& directory) {
   RunFolder run{directory, list_directory(directory, capture::kExtension), {}, {}};
-  if (const Path spare = directory / capture::kSpareName; is_in_use(spare)) {
-    run.captures.push_back(spare);
-  }
+  std::ranges::copy_if(list_directory(directory, Path(capture::kSpareName).extension().native()),
+                       std::back_inserter(run.captures), is_in_use);
   if (const Path path = directory / capture::kManifestName; is_present(path)) {
     try {
       run.manifest = parse_raw_json(File::open(path).read_all(kMaxJsonBytes), path);
@@ -52,7 +52,7 @@ RunFolder RunFolder::locate(const Path& input) {
   for (const Path& entry : list_directory(input, "")) {
     if (is_run(entry)) {
       RunFolder run = open_run(std::filesystem::absolute(entry).lexically_normal());
-      if (run.manifest[kCreatedKey].integer() >= newest.manifest[kCreatedKey].integer()) {
+      if (run.created_unix_ns() >= newest.created_unix_ns()) {
         newest = std::move(run);
       }
     }
@@ -63,11 +63,20 @@ RunFolder RunFolder::locate(const Path& input) {
   return newest;
 }
 
+int64_t RunFolder::created_unix_ns() const { return manifest[kCreatedKey].integer(); }
+
+bool RunFolder::is_writable() const {
+  std::error_code failure;
+  const std::filesystem::recursive_directory_iterator entries(directory, failure);
+  return !manifest.is_null() && !failure && access(directory.c_str(), W_OK) == 0 &&
+         std::none_of(begin(entries), end(entries),
+                      [](const auto& entry) { return entry.is_symlink(); });
+}
+
 Json make_manifest(Json plan) {
-  const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
   return Json::Object{{"format", capture::kVersion},
                       {"shim_version", SHIM_VERSION},
-                      {kCreatedKey, now.count()},
+                      {kCreatedKey, now_unix_ns()},
                       {"plan", std::move(plan)}};
 }
 

@@ -17,6 +17,11 @@ struct RunFolder {
   // Throws an Error if it is none of these.
   static RunFolder locate(const Path& input);
 
+  int64_t created_unix_ns() const;
+
+  // Whether reading may add files to it. One from elsewhere could have links that lead anywhere.
+  bool is_writable() const;
+
   Path directory;
   std::vector<Path> captures;
   Json manifest;  // null if there is none
@@ -24,7 +29,7 @@ struct RunFolder {
   std::shared_ptr<const ScratchFolder> scratch{};  // holds a run that was unpacked
 };
 
-// "plan" is the run's plan. A launcher adds "launched" and "warnings".
+// "plan" is the run's plan. A launcher adds "launched", "warnings", "unseen" and "if_empty".
 Json make_manifest(Json plan);
 
 // For a rank that joins a run. The time orders runs, and another rank may be in the next by now.

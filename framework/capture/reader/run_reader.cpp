@@ -13,7 +13,9 @@ RunReader::RunReader(RunFolder folder)
                 [this](RunFacts& facts) { return open_captures(folder_, facts); }) {}
 
 RunReader::RunReader(RunFolder folder, const OpenSource& open) : folder_(std::move(folder)) {
-  facts_.warnings = folder_.warnings;
+  for (const std::string& warning : folder_.warnings) {
+    facts_.warn(warning);
+  }
   source_ = open(facts_);
 }
 

@@ -28,6 +28,9 @@ class RunReader {
   int64_t clock_error_ns() const { return facts_.clock_error_ns; }
   bool is_still_growing() const { return facts_.is_still_growing; }
   const Strings& warnings() const { return facts_.warnings; }
+  const std::vector<Unseen>& unseen() const { return facts_.unseen; }
+  const std::string& ending() const { return facts_.ending; }
+  int64_t totals_from_ns() const { return facts_.totals_from_ns; }
   void warn(const std::string& message) { facts_.warn(message); }
 
   // From now on, reads give only what passes.

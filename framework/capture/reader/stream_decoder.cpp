@@ -47,7 +47,21 @@ bool begins_with_plain_call(std::span<const uint64_t> words) {
 
 }  // namespace
 
+// A writer leaves a chunk only for a record that does not fit, and a call needs little room.
+void StreamDecoder::check_sequence(const ChunkBuffer& chunk) {
+  constexpr size_t kMostUnusedWords = 64;
+  const uint64_t position = chunk.header().first_position;  // 0 in a copy
+  const bool begins_with_call =
+      !chunk.words().empty() && chunk.words().front() != 0 && is_call(chunk.words().front());
+  if (end_position_ != 0 && position != 0) {
+    looks_damaged_ |=
+        position != end_position_ || (begins_with_call && unused_words_ > kMostUnusedWords);
+  }
+  end_position_ = position + chunk.words().size();
+}
+
 bool StreamDecoder::decode(const ChunkBuffer& chunk) {
+  check_sequence(chunk);
   const ChunkHeader& header = chunk.header();
   recorder_ = context_.definitions.instance(header.instance);
   if ((header.flags & kAfterLostEnd) != 0) {
@@ -55,12 +69,12 @@ bool StreamDecoder::decode(const ChunkBuffer& chunk) {
   }
   switch_thread(header.thread_id, text_of(header.thread_name));
   ticks_ = header.base_ticks;
-  const uint64_t end_position = header.first_position + chunk.words().size();
-  for (std::span words = chunk.words(); is_wanted_ && !words.empty() && words.front() != 0;) {
+  std::span words = chunk.words();
+  while (is_wanted_ && !words.empty() && words.front() != 0) {
     if (stack_.empty() && begins_with_plain_call(words)) {
       words = emit_plain_calls(words);
     } else if (is_call(words.front())) {
-      begin_call(words.front(), end_position - words.size());
+      begin_call(words.front(), end_position_ - words.size());
       if (begins_with_plain_call(words)) {
         emit_top(0);  // now, so that an empty stack lets the next one take the short way
       }
@@ -69,6 +83,8 @@ bool StreamDecoder::decode(const ChunkBuffer& chunk) {
       decode_record(Record::take(words));
     }
   }
+  unused_words_ = words.size();
+  looks_damaged_ |= is_wanted_ && ChunkBuffer::has_hole(words);
   return is_wanted_;
 }
 
@@ -177,6 +193,12 @@ void StreamDecoder::decode_record(const Record& record) {
       return add_message(record);
     case SHIM_RECORD_STACK:
       return add_stack(record);
+    case SHIM_RECORD_SUMMED:
+      if (pending_ == Pending::kCall && !record.body.empty()) {
+        int64_t& children_ns = stack_.back().children_ns;
+        children_ns = bounded(children_ns + bounded(context_.clock.duration_ns(record.body[0])));
+      }
+      return;
     default:
       emit_pending();
   }
@@ -195,6 +217,9 @@ void StreamDecoder::decode_record(const Record& record) {
   } else if (record.code == SHIM_RECORD_TOTALS &&
              record.body.size_bytes() >= sizeof(shim_totals_record)) {
     emit_totals(record);
+  } else if (record.code == SHIM_RECORD_SHARE &&
+             record.body.size_bytes() >= sizeof(shim_share_record)) {
+    emit_share(record);
   } else if (record.code == kCopiedEvent && record.body.size_bytes() >= sizeof(CopiedEvent)) {
     begin_copied_event(record);
   } else if (record.code == kCopiedCallers) {
@@ -297,7 +322,7 @@ void StreamDecoder::emit_top(int64_t cut_off_ns) {
   event.track = track_;
   event.start_ns = call.start_ns;
   event.duration_ns = latest_end_ns_ - call.start_ns;
-  event.self_ns = event.duration_ns - call.children_ns;
+  event.self_ns = std::max<int64_t>(event.duration_ns - call.children_ns, 0);
   if (!stack_.empty()) {
     stack_.back().children_ns += event.duration_ns;
   }

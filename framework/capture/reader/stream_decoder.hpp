@@ -27,6 +27,9 @@ class StreamDecoder {
 
   uint64_t timed_events() const { return timed_events_; }
 
+  // Whether the chunks so far are not as a writer leaves them.
+  bool looks_damaged() const { return looks_damaged_; }
+
  private:
   static constexpr int64_t kStillOpen = INT64_MAX;
 
@@ -76,6 +79,8 @@ class StreamDecoder {
             static_cast<uint32_t>(messages_.size())};
   }
   void emit_totals(const Record& record);
+  void emit_share(const Record& record);
+  void check_sequence(const ChunkBuffer& chunk);
   void switch_thread(uint32_t thread_id, std::string_view name);
   void emit_pending();
   void emit_top(int64_t cut_off_ns);
@@ -92,6 +97,8 @@ class StreamDecoder {
   std::vector<shim_caller> callers_;  // the same calls, as events show them
   shim_event call_event_{};           // kept, since clearing one for each call is slow
   std::vector<shim_caller> copied_callers_;
+  std::vector<shim_bucket> copied_buckets_;
+  shim_totals copied_totals_{};
   std::vector<shim_attribute> attributes_;
   std::vector<shim_flow> flows_;
   std::vector<shim_message> messages_;
@@ -104,6 +111,10 @@ class StreamDecoder {
   Extras event_first_extra_{};
   bool is_copy_ = false;  // its flows have the ids that they had in their run
   bool is_wanted_ = true;
+
+  uint64_t end_position_ = 0;  // of the latest chunk, as is the next
+  size_t unused_words_ = 0;
+  bool looks_damaged_ = false;
 };
 
 }  // namespace shim::capture

@@ -95,18 +95,17 @@ void StreamDecoder::begin_copied_event(const Record& record) {
   if (stored.type == SHIM_EVENT_TOTALS && rest.size_bytes() >= sizeof(CopiedTotals)) {
     CopiedTotals sums{};
     std::memcpy(&sums, rest.data(), sizeof sums);
-    std::vector<shim_bucket> buckets;
+    std::vector<shim_bucket>& buckets = copied_buckets_;
+    buckets.clear();
     for (rest = rest.subspan(sizeof sums / sizeof(uint64_t)); rest.size() >= 2;
          rest = rest.subspan(2)) {
       buckets.push_back({bounded(static_cast<int64_t>(rest[0])), rest[1]});
     }
-    const shim_totals totals{sizeof totals,        static_cast<uint32_t>(buckets.size()),
-                             buckets.data(),       sums.unfinished_calls,
-                             bounded(sums.min_ns), bounded(sums.max_ns)};
+    copied_totals_ = {sizeof copied_totals_, static_cast<uint32_t>(buckets.size()),
+                      buckets.data(),        sums.unfinished_calls,
+                      bounded(sums.min_ns),  bounded(sums.max_ns)};
     event_.type = SHIM_EVENT_TOTALS;
-    event_.totals = &totals;
-    emit_pending();
-    event_.totals = nullptr;
+    event_.totals = &copied_totals_;
   }
 }
 
@@ -136,6 +135,42 @@ void StreamDecoder::emit_totals(const Record& record) {
   event.self_ns = to_ns(stored.self_ticks);
   event.totals = &totals;
   emit(event, next_extras());
+}
+
+void StreamDecoder::emit_share(const Record& record) {
+  shim_share_record stored{};
+  std::memcpy(&stored, record.body.data(), sizeof stored);
+  const Extras first = next_extras();
+  const auto add_text = [this](const char* key, uint32_t id) {
+    if (id != 0) {
+      attributes_.push_back({context_.tables.intern(key), context_.definitions.text(id), 0});
+    }
+  };
+  const auto add_number = [this](const char* key, auto number, bool applies = true) {
+    if (applies) {
+      attributes_.push_back(
+          {context_.tables.intern(key), nullptr, bounded(static_cast<int64_t>(number))});
+    }
+  };
+  add_text("file", stored.file_id);
+  add_text("from_file", stored.source_id);
+  add_number("calls", stored.calls);
+  add_number("self_ns", context_.clock.duration_ns(stored.self_ticks));
+  add_number("errors", stored.errors);
+  add_number("bytes", stored.bytes, stored.calls_with_bytes != 0);
+  add_number("stream_bytes", stored.stream_bytes, stored.stream_bytes != 0);
+  add_number("mapped_bytes", stored.mapped_bytes, stored.mapped_bytes != 0);
+
+  const Definitions::Function& function =
+      context_.definitions.function(static_cast<uint16_t>(record.b));
+  const shim_totals no_calls{sizeof no_calls, 0, nullptr, 0, 0, 0};
+  shim_event event{};
+  event.type = SHIM_EVENT_TOTALS;
+  event.kind = function.kind;
+  event.name = function.name;
+  event.track = track_;
+  event.totals = &no_calls;
+  emit(event, first);
 }
 
 }  // namespace shim::capture

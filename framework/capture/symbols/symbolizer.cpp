@@ -1,7 +1,5 @@
 #include "capture/symbols/symbolizer.hpp"
 
-#include <unistd.h>
-
 #include <utility>
 
 #include "capture/symbols/function_names.hpp"
@@ -41,9 +39,7 @@ class ModuleFile {
 class RunSymbolizer : public Symbolizer {
  public:
   RunSymbolizer(const RunFolder& folder, RunFacts& facts)
-      : path_(folder.directory / kSymbolFileName),
-        may_store_(!folder.manifest.is_null() && access(folder.directory.c_str(), W_OK) == 0),
-        facts_(facts) {
+      : path_(folder.directory / kSymbolFileName), may_store_(folder.is_writable()), facts_(facts) {
     or_warn([this] { known_ = is_present(path_) ? read_symbol_file(path_) : KnownSymbols(); });
   }
 

@@ -52,7 +52,7 @@ class ChromeSink : public EventSink {
  public:
   ChromeSink(const SinkContext& context, bool is_gaudi)
       : run_(context.run),
-        output_(context.file, json_string),
+        output_(context, json_string),
         layout_(is_gaudi),
         is_gaudi_(is_gaudi) {
     output_ << R"({"displayTimeUnit":"ns","traceEvents":[)";
@@ -92,9 +92,11 @@ class ChromeSink : public EventSink {
                                      std::to_string(run_.start_unix_ns())},
                                     {"simulated", is_simulated_},
                                     {"lost_events", run_.lost_events()},
+                                    {"exit", run_.ending()},
+                                    {"unseen", json_of(run_.unseen())},
                                     {"warnings", run_.warnings()}})
             << "}\n";
-    output_.flush();
+    output_.finish();
   }
 
  private:

@@ -42,7 +42,7 @@ void write_attributes(const shim_event& event, TextOutput& output) {
 
 class CsvSink : public EventSink {
  public:
-  explicit CsvSink(const File& file) : output_(file, csv_cell) {
+  explicit CsvSink(const SinkContext& context) : output_(context, csv_cell) {
     output_ << "type,api,name,kind,host,process,pid,tid,track,recorder,device,unit,simulated,"
                "start_ns,duration_ns,self_ns,depth,unfinished,bytes,file,attributes,rank\n";
   }
@@ -64,7 +64,7 @@ class CsvSink : public EventSink {
     return true;
   }
 
-  void finish() override { output_.flush(); }
+  void finish() override { output_.finish(); }
 
  private:
   TextOutput output_;
@@ -73,7 +73,7 @@ class CsvSink : public EventSink {
 }  // namespace
 
 std::unique_ptr<EventSink> open_csv_sink(const SinkContext& context) {
-  return std::make_unique<CsvSink>(context.file);
+  return std::make_unique<CsvSink>(context);
 }
 
 }  // namespace shim

@@ -1,13 +1,27 @@
 #include "formats/files/text_output.hpp"
 
+#include <unistd.h>
+#include <zlib.h>
+
 #include <array>
 #include <charconv>
+#include <cstring>
 
 #include "base/json.hpp"
 
 namespace shim {
 
 std::string json_string(std::string_view bytes) { return to_json(std::string(bytes)); }
+
+TextOutput::TextOutput(const SinkContext& context, Escape escape)
+    : file_(context.file), escape_(escape), most_bytes_(context.request.most_bytes) {
+  if (context.request.path.extension() == ".gz") {
+    compressor_ = {gzdopen(dup(file_.descriptor()), "wb1"), gzclose};
+    if (compressor_ == nullptr) {
+      throw Error("{}", std::strerror(errno));
+    }
+  }
+}
 
 TextOutput& TextOutput::operator<<(int64_t number) {
   std::array<char, 24> digits{};
@@ -31,8 +45,25 @@ void TextOutput::end_event() {
 }
 
 void TextOutput::flush() {
-  file_.write(buffer_);
+  if (compressor_ == nullptr) {
+    file_.write(buffer_);
+    written_bytes_ += buffer_.size();
+  } else if (gzfwrite(buffer_.data(), 1, buffer_.size(), compressor_.get()) == buffer_.size()) {
+    written_bytes_ = static_cast<uint64_t>(std::max<int64_t>(gzoffset(compressor_.get()), 0));
+  } else {
+    throw Error("{}", std::strerror(errno));
+  }
   buffer_.clear();
+  if (written_bytes_ > most_bytes_) {
+    throw TooLarge();  // NOLINT(hicpp-exception-baseclass)
+  }
+}
+
+void TextOutput::finish() {
+  flush();
+  if (compressor_ != nullptr && gzclose(compressor_.release()) != Z_OK) {
+    throw Error("{}", std::strerror(errno));
+  }
 }
 
 }  // namespace shim

@@ -4,6 +4,9 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <optional>
+#include <shim/support/blocked_signals.hpp>
+#include <shim/support/scratch.hpp>
 
 #include "base/text.hpp"
 #include "formats/files/unpacked_file.hpp"
@@ -37,6 +40,10 @@ void write_whole_folder(const Path& path, FindEarlierExport find_earlier,
   if (!is_new && errno != EEXIST) {
     throw Error("cannot write {}: {}", path.string(), std::strerror(errno));
   }
+  std::optional<Transient> own_folder;
+  if (is_new) {
+    own_folder.emplace(path);
+  }
   std::error_code ignored;
   if (!fs::is_directory(path, ignored)) {
     throw Error("cannot write {}: this format is a folder, and that is a file", path.string());
@@ -45,6 +52,7 @@ void write_whole_folder(const Path& path, FindEarlierExport find_earlier,
   if (mkdtemp(draft.data()) == nullptr) {
     throw Error("cannot write {}: {}", path.string(), std::strerror(errno));
   }
+  const Transient transient(draft);
   const Path fresh = Path(draft) / "new";
   try {
     find_earlier(path);  // so that a refusal comes before the work
@@ -57,19 +65,18 @@ void write_whole_folder(const Path& path, FindEarlierExport find_earlier,
     for (const Path& entry : list_directory(fresh, "")) {
       moves.emplace_back(entry, path / entry.filename());
     }
+    const BlockedSignals blocked;
     rename_all(moves);
-  } catch (const std::exception& error) {
-    fs::remove_all(draft, ignored);
-    if (is_new) {
-      rmdir(path.c_str());
+    if (own_folder) {
+      own_folder->keep();
     }
+  } catch (const std::exception& error) {
     std::string_view cause = error.what();
     if (cause.starts_with(fresh.native() + "/")) {
       cause.remove_prefix(fresh.native().size() + 1);
     }
     throw Error("cannot write {}: {}", path.string(), cause);
   }
-  fs::remove_all(draft, ignored);
 }
 
 bool has_mark(const Path& path, std::string_view mark) {

@@ -26,7 +26,7 @@ std::string frame(std::string_view name) {
 
 class FoldedSink : public EventSink {
  public:
-  explicit FoldedSink(const File& file) : output_(file, frame) {}
+  explicit FoldedSink(const SinkContext& context) : output_(context, frame) {}
 
   // Other spans sum up the calls or the work, which would then count twice.
   bool add(const shim_event& event) override {
@@ -62,7 +62,7 @@ class FoldedSink : public EventSink {
     for (const auto& [key, stacks] : samples_) {
       write_samples(key, stacks);
     }
-    output_.flush();
+    output_.finish();
   }
 
  private:
@@ -95,7 +95,7 @@ class FoldedSink : public EventSink {
 }  // namespace
 
 std::unique_ptr<EventSink> open_folded_sink(const SinkContext& context) {
-  return std::make_unique<FoldedSink>(context.file);
+  return std::make_unique<FoldedSink>(context);
 }
 
 }  // namespace shim

@@ -29,7 +29,7 @@ std::pair<const char*, const char*> edges_of(std::string_view unit) {
 
 class Sink : public EventSink {
  public:
-  explicit Sink(const SinkContext& context) : run_(context.run), output_(context.file, csv_cell) {
+  explicit Sink(const SinkContext& context) : run_(context.run), output_(context, csv_cell) {
     output_ << join({kHeadings.begin(), kHeadings.end()}, ",") << "\n";
   }
 
@@ -62,7 +62,7 @@ class Sink : public EventSink {
 
   void finish() override {
     write_sorted();
-    output_.flush();
+    output_.finish();
   }
 
  private:

@@ -1,8 +1,11 @@
+#include <sys/stat.h>
+
 #include <optional>
 #include <shim/support/scratch.hpp>
 
 #include "capture/format/format.hpp"
 #include "capture/reader/capture_copy.hpp"
+#include "capture/reader/journal.hpp"
 #include "capture/symbols/symbol_file.hpp"
 #include "config/plan.hpp"
 #include "config/scheme.hpp"
@@ -59,6 +62,12 @@ class HltvSink : public EventSink {
   }
 
   void finish() override {
+    if (struct stat status{}; fstat(context_.file.descriptor(), &status) == 0 &&
+                              S_ISREG(status.st_mode) && context_.request.path != "/dev/stdout") {
+      // It holds captures, so it is as private as they are.
+      const Json& general = context_.run.folder().manifest["plan"]["general"];
+      fchmod(context_.file.descriptor(), status.st_mode & file_mode(general));
+    }
     ZipWriter zip(context_.file);
     zip.add_text(capture::kManifestName, to_raw_json(manifest()));
     zip.add_text(
@@ -121,7 +130,7 @@ class HltvSink : public EventSink {
     // Without any capture, it would not be known as ours.
     if (copies_.empty()) {
       const shim_process* process = context_.request.selection.process;
-      const shim_process nobody{sizeof nobody, 0, 1, 0, "", "", nullptr, 0, -1, 0};
+      const shim_process nobody{sizeof nobody, 0, 1, 0, "", "", nullptr, 0, -1, 0, 0, 0, 0, 0};
       copy_of(process != nullptr ? *process : nobody);
     }
     std::vector<Path> paths;
@@ -136,8 +145,22 @@ class HltvSink : public EventSink {
     Json manifest = run.folder().manifest;
     manifest.member("simulated") = is_simulated_;
     manifest.member(kUndatedKey) = !run.is_dated();
+    // The journals stay behind.
+    manifest.member("unseen") = json_of(run.unseen());
+    manifest.member("warnings") =
+        originals_.empty() ? run.warnings() : Journal(run.folder()).warnings;
+    for (const std::string& warning : run.folder().manifest["warnings"].strings()) {
+      manifest.member("warnings").append(warning);
+    }
+    Json& launched = manifest.member("launched");
+    launched.member("ending") = run.ending();
     if (originals_.empty()) {
-      manifest.member("warnings") = run.warnings();
+      launched.member("ended_unix_ns") = 0;  // a selection ends with its events
+    }
+    // Format 1 stored the arguments with their secrets. The captures have them without.
+    if (Strings program = launched["command"].strings(); !program.empty()) {
+      program.resize(1);
+      launched.member("command") = program;
     }
     // Nobody is left to finish the run, wherever it is unpacked.
     if (manifest.has("plan")) {

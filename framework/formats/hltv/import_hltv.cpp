@@ -107,7 +107,6 @@ RunFolder unpack_hltv(const Path& path, std::string_view head) {
     refuse_foreign(path);
   }
   const auto scratch = std::make_shared<ScratchFolder>();
-  // Plugins take the folder above a run's for its output folder.
   const Path directory = scratch->path() / path.filename();
   ZipReader reader(path);
   if (reader.is_cut_short()) {

@@ -16,7 +16,7 @@ constexpr size_t kLongestName = 4096;
 constexpr size_t kLongestPath = 60'000;
 
 std::string shortened(std::string_view text) {
-  const std::string whole = printable(text);
+  const std::string whole = printable(valid_xml(text));
   return whole.size() <= kLongestName ? whole : valid_utf8(whole.substr(0, kLongestName)) + "...";
 }
 

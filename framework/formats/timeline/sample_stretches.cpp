@@ -91,18 +91,19 @@ void SampleStretches::finish() {
   draw();
 }
 
-Exported export_timeline(RunReader& run, const Path& path) {
+Exported export_timeline(RunReader& run, const Path& path, uint64_t most_bytes) {
   std::optional<SampleStretches> stretches;
-  return export_selection(run, {"json", path}, [&](const TakeEvent& take) {
-    stretches.emplace(take);
-    run.for_each([&](const shim_event& event) {
-      if (!stretches->add(event)) {
-        take(event);
-      }
-      return true;
-    });
-    stretches->finish();
-  });
+  return export_selection(run, {.format = "json", .path = path, .most_bytes = most_bytes},
+                          [&](const TakeEvent& take) {
+                            stretches.emplace(take);
+                            run.for_each([&](const shim_event& event) {
+                              if (!stretches->add(event)) {
+                                take(event);
+                              }
+                              return true;
+                            });
+                            stretches->finish();
+                          });
 }
 
 }  // namespace shim

@@ -44,6 +44,6 @@ class SampleStretches {
 };
 
 // The run's timeline, as Chrome trace events.
-Exported export_timeline(RunReader& run, const Path& path);
+Exported export_timeline(RunReader& run, const Path& path, uint64_t most_bytes);
 
 }  // namespace shim

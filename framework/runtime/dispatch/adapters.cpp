@@ -3,14 +3,20 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/dispatch/endings.hpp"
+#include "runtime/dispatch/exec_watch.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/libc_watch.hpp"
+#include "runtime/dispatch/memory_lock.hpp"
 #include "runtime/dispatch/pauses.hpp"
 #include "runtime/dispatch/thread_watch.hpp"
+#include "runtime/dispatch/tripwires.hpp"
 #include "runtime/stacks/stacks.hpp"
 
 namespace shim {
 namespace {
+
+constexpr const char* kLibc = "libc.so.6";
 
 // Our own calls go straight to the real functions.
 std::vector<LoadedObject> objects_but_ours() {
@@ -48,7 +54,8 @@ Redirects add_functions(Runtime& runtime, std::span<shim_binding> bindings) {
                            (is_any_wanted && (function.flags & SHIM_FUNCTION_FOLLOWED) != 0);
     // Even a function that nobody wants may be needed: printf's wrapper calls vprintf.
     const shim_any_function wrapper = wanted[index] || is_needed ? binding.wrapper : nullptr;
-    redirects.emplace(function.name, Redirect{wrapper, &binding.real});
+    redirects.emplace(function.name, Redirect{wrapper, &binding.real, false,
+                                              (function.flags & SHIM_FUNCTION_INTERNAL) != 0});
     if (function.twin != nullptr) {
       redirects.emplace(function.twin, Redirect{wrapper, &binding.real, true});
     }
@@ -58,21 +65,26 @@ Redirects add_functions(Runtime& runtime, std::span<shim_binding> bindings) {
 
 }  // namespace
 
-Adapters::Adapters(Runtime& runtime, const std::vector<PlannedAdapter>& planned)
-    : runtime_(runtime) {
-  for (const PlannedAdapter& adapter : planned) {
+Adapters::Adapters(Runtime& runtime, const Plan& plan)
+    : runtime_(runtime), blind_spots_(plan, runtime.recorder().run()) {
+  for (const PlannedAdapter& adapter : plan.adapters) {
+    has_libc_adapter_ |= !adapter.is_reserved && contains(adapter.libraries, kLibc);
     adapters_.push_back({adapter, GlobList(adapter.libraries), false, false, {}, false, {}, {}});
   }
-  watch_libc(objects_but_ours());
+  watch_libc(plan, objects_but_ours());
 }
 
-void Adapters::watch_libc(const std::vector<LoadedObject>& objects) {
+void Adapters::watch_libc(const Plan& plan, const std::vector<LoadedObject>& objects) {
   const void* load_hook = dlsym(RTLD_DEFAULT, "__gmon_start__");
   for (const LoadedObject& object : objects) {
     const std::string_view soname = object.soname();
-    if (soname == "libc.so.6") {
+    if (soname == kLibc) {
       Redirects watched = libc_watch();
       watched.merge(thread_watch_redirects());
+      watched.merge(exec_redirects());
+      watched.merge(ending_redirects(plan));
+      watched.merge(memory_lock_redirects(plan));
+      watched.merge(has_libc_adapter_ ? io_uring_tripwire() : Redirects());
       redirect(object, watched, objects);
     } else if (is_programs_sanitizer(soname)) {
       runtime_.warn(format("{} goes to libc directly, so most posix calls are missed", soname));
@@ -133,6 +145,20 @@ void Adapters::bind(Adapter& adapter, const std::vector<LoadedObject>& objects) 
   }
 }
 
+// Other tools stand in front of libc, or of a function with a twin, and pass its calls on.
+void Adapters::find_bypasses(Adapter& adapter, const std::vector<LoadedObject>& objects) const {
+  if (adapter.bound.empty() || contains(adapter.planned.libraries, kLibc) ||
+      std::ranges::any_of(adapter.redirects,
+                          [](const auto& each) { return each.second.is_twin; })) {
+    return;
+  }
+  for (const LoadedObject& object : objects) {
+    if (adapter.callers.is_new(object)) {
+      blind_spots_.find_bypass(adapter.planned, adapter.redirects, object, objects);
+    }
+  }
+}
+
 // An API may be spread over libraries, but each function has one real address.
 void Adapters::bind_library(Adapter& adapter, const LoadedObject& library,
                             const std::vector<LoadedObject>& objects) {
@@ -154,6 +180,7 @@ void Adapters::bind_library(Adapter& adapter, const LoadedObject& library,
   }
   if (bound.proof.address != nullptr) {
     adapter.bound.push_back(std::move(bound));
+    BlindSpots::watch_newer_functions(adapter.planned, adapter.redirects, library, objects);
   } else {
     adapter.passed_over.emplace_back(library.path());
   }
@@ -171,11 +198,17 @@ void Adapters::bind_new_libraries() {
   for (Adapter& adapter : adapters_) {
     try {
       bind(adapter, objects);
+      find_bypasses(adapter, objects);
     } catch (const Error& error) {
       adapter.has_failed = true;
       runtime_.warn(
           format("calls of the API {} are missed: {}", adapter.planned.name, error.what()));
     }
+  }
+  try {
+    blind_spots_.examine(objects, has_libc_adapter_);
+  } catch (const Error& error) {
+    runtime_.warn(error.what());
   }
   load_count_ = load_counts().loads;
   is_binding_ = false;

@@ -1,6 +1,7 @@
 // Puts each adapter in front of its library, once that is loaded.
 #pragma once
 
+#include "runtime/dispatch/blind_spots.hpp"
 #include "runtime/dispatch/runtime.hpp"
 #include "runtime/redirect/redirect.hpp"
 
@@ -8,7 +9,7 @@ namespace shim {
 
 class Adapters {
  public:
-  Adapters(Runtime& runtime, const std::vector<PlannedAdapter>& planned);
+  Adapters(Runtime& runtime, const Plan& plan);
 
   // Call this whenever libraries may have been loaded and relocated, before their code runs.
   void bind_new_libraries();
@@ -28,15 +29,19 @@ class Adapters {
     std::vector<Redirected> bound;
     Strings passed_over;
     void (*notice)() = nullptr;
+    NewObjects callers{};
   };
 
   bool load(Adapter& adapter);
   void bind(Adapter& adapter, const std::vector<LoadedObject>& objects);
   void bind_library(Adapter& adapter, const LoadedObject& library,
                     const std::vector<LoadedObject>& objects);
-  void watch_libc(const std::vector<LoadedObject>& objects);
+  void watch_libc(const Plan& plan, const std::vector<LoadedObject>& objects);
+  void find_bypasses(Adapter& adapter, const std::vector<LoadedObject>& objects) const;
 
   Runtime& runtime_;
+  BlindSpots blind_spots_;
+  bool has_libc_adapter_ = false;
   std::vector<Adapter> adapters_;
   uint64_t load_count_ = 0;
   bool is_binding_ = false;

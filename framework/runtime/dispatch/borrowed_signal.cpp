@@ -8,6 +8,8 @@
 #include <utility>
 
 #include "arch/signals.hpp"
+#include "runtime/dispatch/blind_spots.hpp"
+#include "runtime/dispatch/cost.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/invoke.hpp"
 #include "runtime/dispatch/signal_loan.hpp"
@@ -43,6 +45,7 @@ void interrupt(WatchedThread& thread, const siginfo_t* info, const void* context
   shim_interruption interruption{sizeof interruption,
                                  current.gate > kGateHeld || was_held_by_host(thread, context),
                                  info, context, nullptr};
+  const CostScope cost;
   const HostScope scope;
   const auto handle = [](void* data) {
     auto* seen = static_cast<shim_interruption*>(data);
@@ -84,16 +87,32 @@ void keep_pending(WatchedThread& thread, siginfo_t* info, ucontext_t& context) {
   action.sa_sigaction(kSignal, info, &context);  // one without SA_SIGINFO ignores the rest
 }
 
-void on_signal(int /*number*/, siginfo_t* info, void* context) {
-  WatchedThread* thread = watched_thread;
-  if (loan->handler.owns(loan->handler.data, info)) {
-    if (thread != nullptr && !loan->instance->has_failed()) {
-      interrupt(*thread, info, context);
-    }
-  } else if (thread != nullptr && thread->is_signal_blocked && is_own_process()) {
-    keep_pending(*thread, info, *static_cast<ucontext_t*>(context));
+void pass_to_program(siginfo_t* info, ucontext_t& context) {
+  if (WatchedThread* thread = watched_thread;
+      thread != nullptr && thread->is_signal_blocked && is_own_process()) {
+    keep_pending(*thread, info, context);
   } else {
-    run_program_handler(info, *static_cast<ucontext_t*>(context));
+    run_program_handler(info, context);
+  }
+}
+
+void on_signal(int /*number*/, siginfo_t* info, void* raw_context) {
+  auto& context = *static_cast<ucontext_t*>(raw_context);
+  if (!loan->handler.owns(loan->handler.data, info)) {
+    if (info->si_code != SI_TKILL || debt.exchange(Debt::kNone) != Debt::kPaid) {
+      pass_to_program(info, context);
+    }
+    return;
+  }
+  if (watched_thread != nullptr && !loan->instance->has_failed()) {
+    interrupt(*watched_thread, info, &context);
+  }
+  // Go sends its own by system calls, and takes no harm from one too many.
+  if (Debt owed = Debt::kOwed; debt.compare_exchange_strong(owed, Debt::kPaid) || has_go_runtime) {
+    info->si_code = SI_TKILL;
+    info->si_pid = getpid();
+    info->si_uid = getuid();
+    has_go_runtime ? run_program_handler(info, context) : pass_to_program(info, context);
   }
 }
 

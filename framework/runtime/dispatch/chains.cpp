@@ -70,6 +70,8 @@ std::vector<Chains::PlannedLink> Chains::links_for(const shim_function& function
   std::vector<PlannedLink> links;
   for (const Subscription& subscription : subscriptions_to(function.api)) {
     if (subscription.instance->has_failed() ||
+        ((function.flags & SHIM_FUNCTION_INTERNAL) != 0 &&
+         (subscription.flags & SHIM_INTERNAL_CALLS) == 0) ||
         !subscription.functions.matches(function.name, function.alias_of)) {
       continue;
     }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -9,6 +10,7 @@
 #include <array>
 #include <csignal>
 
+#include "base/raw_file.hpp"
 #include "loader/messages.hpp"
 
 namespace shim {
@@ -16,14 +18,29 @@ namespace {
 
 char* mutable_text(const char* text) { return const_cast<char*>(text); }
 
-// Many programs close it as they exit, and some make it a file of their own. The parent, which is
-// usually a shell, may still have the one that the run began with.
-void restore_standard_error(FileIdentity wanted, const char* parents) {
+FileIdentity wanted_error;
+int kept_error = -1;
+
+// Opening it again gives a position of our own, so what the parent writes next to a file would land
+// on our text.
+int take_error_of(pid_t parent) {
+  const auto handle = static_cast<int>(syscall(SYS_pidfd_open, parent, 0));
+  if (const long shared = syscall(SYS_pidfd_getfd, handle, STDERR_FILENO, 0); shared >= 0) {
+    return static_cast<int>(shared);
+  }
+  const int found = open(FixedText<40>("/proc/", parent, "/fd/2").c_str(),
+                         O_WRONLY | O_APPEND | O_NOCTTY | O_NONBLOCK);
+  fcntl(found, F_SETFL, O_APPEND);
+  struct stat status {};
+  return fstat(found, &status) == 0 && !S_ISREG(status.st_mode) ? found : -1;
+}
+
+// The program may have closed it, or made it a file of its own. The parent, which is usually a
+// shell, may still have the one that the run began with.
+void restore_standard_error(FileIdentity wanted, pid_t parent) {
   if (FileIdentity::of(STDERR_FILENO) != wanted) {
-    const int found = open(parents, O_WRONLY | O_APPEND | O_NOCTTY | O_NONBLOCK);
-    fcntl(found, F_SETFL, O_APPEND);
-    dup2(found >= 0 && FileIdentity::of(found) == wanted ? found : open("/dev/null", O_WRONLY),
-         STDERR_FILENO);
+    const int found = FileIdentity::of(kept_error) == wanted ? kept_error : take_error_of(parent);
+    dup2(FileIdentity::of(found) == wanted ? found : open("/dev/null", O_WRONLY), STDERR_FILENO);
   }
 }
 
@@ -44,6 +61,24 @@ int spawn_and_wait(char* const* arguments, char* const* variables) {
 
 }  // namespace
 
+void keep_standard_error_at_exit(FileIdentity standard_error) {
+  // exit destroys its thread's objects first.
+  struct Keeper {
+    Keeper() = default;
+    Keeper(const Keeper&) = delete;
+    Keeper& operator=(const Keeper&) = delete;
+    ~Keeper() {
+      constexpr int kOutOfTheWay = 200;
+      if (gettid() == getpid() && FileIdentity::of(STDERR_FILENO) == wanted_error) {
+        kept_error =
+            static_cast<int>(syscall(SYS_fcntl, STDERR_FILENO, F_DUPFD_CLOEXEC, kOutOfTheWay));
+      }
+    }
+  };
+  wanted_error = standard_error;
+  thread_local const Keeper keeper;
+}
+
 bool run_finisher(const Path& shim_ctl, const Path& run_directory, FileIdentity standard_error,
                   const char* occasion) {
   const std::array<char*, 5> arguments{mutable_text(shim_ctl.c_str()), mutable_text("finish"),
@@ -54,12 +89,12 @@ bool run_finisher(const Path& shim_ctl, const Path& run_directory, FileIdentity 
     variables.push_back(*variable);
   }
   variables.push_back(nullptr);
-  const std::string parents_error = format("/proc/{}/fd/2", getppid());
+  const pid_t parent = getppid();
 
   // A child with no exit signal is hidden from wait. Exec would give it one, hence a go-between.
   const long between = syscall(SYS_clone, 0, nullptr, nullptr, nullptr, 0);
   if (between == 0) {
-    restore_standard_error(standard_error, parents_error.c_str());
+    restore_standard_error(standard_error, parent);
     _exit(spawn_and_wait(arguments.data(), variables.data()));
   }
   int status = 0;

@@ -5,6 +5,10 @@
 
 namespace shim {
 
+// Many programs close it in a handler of exit. This takes a copy before those run, if it is the
+// calling thread that exits.
+void keep_standard_error_at_exit(FileIdentity standard_error);
+
 // Runs "shim_ctl finish" and waits for it. The program gets no SIGCHLD, and its wait sees nothing.
 bool run_finisher(const Path& shim_ctl, const Path& run_directory, FileIdentity standard_error,
                   const char* occasion);

@@ -21,6 +21,8 @@ struct ThreadLocal {
   uintptr_t gate;  // first, for the assembly in libc_watch.cpp
   Thread* thread;
   int destructor_rounds;  // that the ending thread has had
+  int untimed_calls;      // that may pass before the cost of one is measured
+  bool has_fibers;        // it has left one that was within a call
 };
 
 // Initial-exec, because the other models may allocate at a thread's first access.

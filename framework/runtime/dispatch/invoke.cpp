@@ -9,7 +9,9 @@
 #include <utility>
 
 #include "arch/frames.hpp"
+#include "runtime/dispatch/cost.hpp"
 #include "runtime/dispatch/gate.hpp"
+#include "runtime/dispatch/kernel_bytes.hpp"
 #include "runtime/dispatch/runtime.hpp"
 #include "runtime/dispatch/signal_frame.hpp"
 
@@ -43,6 +45,7 @@ SHIM_COLD bool admit(uintptr_t here, bool is_wrapper) {
     return false;
   }
   const Undisturbed undisturbed;
+  const CostScope cost;
   if (current.thread == nullptr &&
       !Runtime::get().threads().start_current(!Runtime::get().awaits_start())) {
     Runtime::get().recorder().count_lost(1);
@@ -75,6 +78,9 @@ SHIM_COLD void show_hidden_call(const Chain& chain, void* args) {
     show_hidden_call(chain, args);
   }
   chain.call_real(args, result);
+  if (chain.function->kind == SHIM_KIND_IO && current.gate > kGateOpen) {
+    count_own_bytes(*chain.function, args, result);
+  }
 }
 
 // Null means that the call just goes through.
@@ -198,9 +204,11 @@ class UnwindWatch {
   bool has_returned_ = false;
 };
 
+template <class Watch>
 SHIM_HOT void dispatch(const Chain& chain, uint32_t length, void* args, void* result,
                        uintptr_t here) {
   set_gate(here);
+  Watch watch;
   Thread& thread = *current.thread;
   Frame* frame = push_frame(thread, chain, args, result, here);
   if (SHIM_UNLIKELY(frame == nullptr)) {
@@ -214,10 +222,12 @@ SHIM_HOT void dispatch(const Chain& chain, uint32_t length, void* args, void* re
     if (enter_link(running, *frame, chain, index)) {
       frame->exits_owed = index + 1;
       finish_frame(thread, *frame);
+      watch.charge_as_sample();
       return;
     }
   }
   frame->exits_owed = length;
+  watch.pause();
   return_to_program(thread, frame->call.error_number);
 
   chain.call_real(args, result);
@@ -227,6 +237,7 @@ SHIM_HOT void dispatch(const Chain& chain, uint32_t length, void* args, void* re
     return;
   }
   set_gate(here);
+  watch.resume();
   __asm__("" : "+r"(frame));  // or the compiler saves each slot's address from the enter hooks
   frame->call.error_number = *thread.error_number;
 #pragma GCC unroll 12
@@ -234,7 +245,28 @@ SHIM_HOT void dispatch(const Chain& chain, uint32_t length, void* args, void* re
     exit_link(running, *frame, chain, index - 1);
   }
   thread.top = frame->outer;
+  watch.charge_as_sample();
   return_to_program(thread, frame->call.error_number);
+}
+
+[[gnu::noinline]] void dispatch_timed(const Chain& chain, void* args, void* result,
+                                      uintptr_t here) {
+  current.untimed_calls = 0;
+  dispatch<Stopwatch>(chain, chain.length, args, result, here);
+}
+
+SHIM_HOT bool is_time_to_measure() { return SHIM_UNLIKELY(--current.untimed_calls < 0); }
+
+// For callbacks, whose two halves are measured apart.
+template <class Half>
+SHIM_HOT auto measure_if_due(Half half) {
+  if (!is_time_to_measure()) {
+    return half();
+  }
+  Stopwatch watch;
+  const auto result = half();
+  watch.charge_as_sample();
+  return result;
 }
 
 constexpr uint32_t kAnyLength = 0;
@@ -249,7 +281,11 @@ void invoke(const shim_chain* start, void* args, void* result) {
     return;
   }
   UnwindWatch watch(here);
-  dispatch(chain, Length == kAnyLength ? chain.length : Length, args, result, here);
+  if (is_time_to_measure()) {
+    dispatch_timed(chain, args, result, here);
+  } else {
+    dispatch<NoStopwatch>(chain, Length == kAnyLength ? chain.length : Length, args, result, here);
+  }
   watch.returned();
 }
 
@@ -285,10 +321,14 @@ uint64_t enter_callback(shim_binding* binding, void* args, void* result, bool* a
     set_gate(kGateOpen);
     return 0;
   }
-  bool is_answered = false;
-  while (frame->exits_owed < chain->length && !is_answered) {
-    is_answered = enter_link(*thread.running, *frame, *chain, frame->exits_owed++);
-  }
+  const bool is_answered = measure_if_due([&] {
+    while (frame->exits_owed < chain->length) {
+      if (enter_link(*thread.running, *frame, *chain, frame->exits_owed++)) {
+        return true;
+      }
+    }
+    return false;
+  });
   if (answered != nullptr) {
     *answered = is_answered;
   }
@@ -297,8 +337,8 @@ uint64_t enter_callback(shim_binding* binding, void* args, void* result, bool* a
 }
 
 void exit_callback(uint64_t token, void* args, void* result) {
-  if (token != 0) {
-    finish_token(token, args, result);
+  if (token != 0 && owner.pid != 0) {
+    measure_if_due([=] { return finish_token(token, args, result), true; });
   }
 }
 

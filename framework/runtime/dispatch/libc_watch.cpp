@@ -1,9 +1,13 @@
 #include "runtime/dispatch/libc_watch.hpp"
 
+#include <ucontext.h>
+#include <unistd.h>
+
 #include "arch/frames.hpp"
 #include "arch/stubs.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/invoke.hpp"
+#include "runtime/dispatch/runtime.hpp"
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -32,11 +36,33 @@ Redirect watch_jump() {
   return {reinterpret_cast<shim_any_function>(watched), &real};
 }
 
+shim_any_function real_swapcontext = nullptr;
+
+int swap_contexts(ucontext_t* from, const ucontext_t* to) {
+  return reinterpret_cast<decltype(&swap_contexts)>(real_swapcontext)(from, to);
+}
+
+// It may return on another thread, or in a forked child, which has no use for its parent's state.
+[[gnu::noinline]] int swap_within_call(Thread& parked, ucontext_t* from, const ucontext_t* to) {
+  const pid_t pid = getpid();
+  const int result = swap_contexts(from, to);
+  if (getpid() == pid) {
+    Runtime::get().threads().resume(parked);
+  }
+  return result;
+}
+
+int watched_swapcontext(ucontext_t* from, const ucontext_t* to) {
+  Thread* parked = Threads::park_current();
+  return parked != nullptr ? swap_within_call(*parked, from, to) : swap_contexts(from, to);
+}
+
 }  // namespace
 
 Redirects libc_watch() {
   return {{"vfork", {shim_watched_vfork, &shim_real_vfork}},
           {"clone", {shim_watched_clone, &shim_real_clone}},
+          {"swapcontext", redirect_to(watched_swapcontext, real_swapcontext)},
           {"longjmp", watch_jump<0>()},
           {"_longjmp", watch_jump<1>()},
           {"siglongjmp", watch_jump<2>()},

@@ -5,7 +5,8 @@
 
 namespace shim {
 
-// vfork and clone, whose child shares the thread's state, and the longjmps, which abandon calls.
+// vfork and clone, whose child shares the thread's state; the longjmps, which abandon calls; and
+// swapcontext, which leaves them for a while.
 Redirects libc_watch();
 
 }  // namespace shim

@@ -13,11 +13,12 @@ constexpr std::array kNames{"Shim extends the capture", "Shim binds a library",
 
 std::array<uint32_t, kNames.size()> name_ids{};
 uint32_t own_instance = 0;
+bool shows_pauses = false;
 bool is_writing = false;  // under the recorder's lock; a pause's own record may extend the capture
 
 void write_pause(PauseCause cause, uint64_t start_ticks) {
   capture::Recorder& recorder = Runtime::get().recorder();
-  if (!recorder.shows_pauses() || !recorder.is_open()) {
+  if (!shows_pauses || !recorder.is_open()) {
     return;
   }
   const shim_event_record span{
@@ -37,14 +38,19 @@ void write_pause(PauseCause cause, uint64_t start_ticks) {
 
 }  // namespace
 
-void record_pauses(Runtime& runtime, uint32_t instance) {
+void watch_pauses(Runtime& runtime, bool has_spans, uint32_t instance) {
+  shows_pauses = has_spans;
   own_instance = instance;
-  runtime.recorder().define(capture::kInstance, instance, "Shim");
-  for (size_t cause = 0; cause < kNames.size(); ++cause) {
-    name_ids.at(cause) = runtime.name_id(kNames.at(cause));
+  if (has_spans) {
+    runtime.recorder().define(capture::kInstance, instance, "Shim");
+    for (size_t cause = 0; cause < kNames.size(); ++cause) {
+      name_ids.at(cause) = runtime.name_id(kNames.at(cause));
+    }
   }
-  runtime.recorder().show_pauses(
-      [](uint64_t start_ticks) { write_pause(PauseCause::kExtendCapture, start_ticks); });
+  runtime.recorder().on_growth([](uint64_t start_ticks) {
+    charge_cost(shim_read_clock(Runtime::get().recorder().clock()) - start_ticks);
+    write_pause(PauseCause::kExtendCapture, start_ticks);
+  });
 }
 
 Pause::Pause(PauseCause cause)

@@ -1,7 +1,7 @@
-// The times for which Shim itself holds a thread up, as spans in the capture.
+// The times for which Shim itself holds a thread up.
 #pragma once
 
-#include <cstdint>
+#include "runtime/dispatch/cost.hpp"
 
 namespace shim {
 
@@ -9,8 +9,8 @@ class Runtime;
 
 enum class PauseCause : uint8_t { kExtendCapture, kBindLibrary, kProcessRun };
 
-// `instance` is an index that no plugin has. Until this is called, no pause is recorded.
-void record_pauses(Runtime& runtime, uint32_t instance);
+// Each counts as a cost. With `has_spans`, it is recorded too, under an index that no plugin has.
+void watch_pauses(Runtime& runtime, bool has_spans, uint32_t instance);
 
 // Lasts as long as the object. It never creates a capture by itself.
 class Pause {
@@ -23,6 +23,7 @@ class Pause {
  private:
   PauseCause cause_;
   uint64_t start_ticks_;
+  CostScope cost_;
 };
 
 }  // namespace shim

@@ -9,6 +9,7 @@
 #include "loader/job.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/invoke.hpp"
+#include "runtime/dispatch/kernel_bytes.hpp"
 #include "runtime/dispatch/pauses.hpp"
 #include "runtime/dispatch/thread_watch.hpp"
 #include "runtime/stacks/stacks.hpp"
@@ -26,9 +27,13 @@ void end_fork_scope() { std::launder(reinterpret_cast<Undisturbed*>(&fork_scope)
 
 capture::FileSettings file_settings(const Plan& plan, std::string_view plan_text) {
   const bool wants_counter = plan.general["capture.clock"].string() == "auto";
-  return {plan.run_directory, make_manifest_text(plan_text),
+  const auto max_mib = static_cast<uint64_t>(plan.general["capture.max_mib"].integer());
+  const auto kept_percent =
+      static_cast<uint64_t>(plan.general["capture.keep_free_percent"].integer());
+  return {{plan.run_directory, make_manifest_text(plan_text), file_mode(plan.general)},
           wants_counter ? capture::fastest_clock() : SHIM_CLOCK_MONOTONIC,
-          static_cast<uint64_t>(plan.general["capture.max_mib"].integer()) << 20,
+          {max_mib != 0 ? max_mib << 20 : UINT64_MAX, plan.free_bytes / 100 * kept_percent},
+          plan.general["capture.keep_secrets"].boolean(),
           recording_mark(plan)};
 }
 
@@ -56,9 +61,8 @@ Runtime::Runtime(const Plan& plan, std::string_view plan_text,
     recorder_.define(capture::kInstance, instance.index(), instance.name());
     stacks::hide_library(instance.code());
   }
-  if (plan.general["timeline.pauses"].boolean()) {
-    record_pauses(*this, static_cast<uint32_t>(plan.plugins.size()));
-  }
+  watch_pauses(*this, plan.general["timeline.pauses"].boolean(),
+               static_cast<uint32_t>(plan.plugins.size()));
   threads_.set_longest_chain(chains_.longest_chain());
 }
 
@@ -90,7 +94,10 @@ void Runtime::offer_host_extensions() {
       .flow_ids = [](const shim_host*,
                      uint64_t count) { return get().next_flow_id_.fetch_add(count); },
       .count_lost = [](const shim_host*, uint64_t events) { get().recorder_.count_lost(events); },
-      .warn = [](const shim_host*, const char* message) { get().recorder_.warn(message); }};
+      .warn = [](const shim_host*, const char* message) { get().recorder_.warn(message); },
+      .make_room = capture::Recorder::make_room,
+      .claim_all_bytes = [](const shim_host*,
+                            bool records_all) { get().claim_all_bytes(records_all); }};
   static constexpr shim_control kControl{
       .size = sizeof(shim_control),
       .follow =
@@ -178,6 +185,11 @@ void Runtime::set_recording(bool recording) {
   chains_.set_recording(recording);
 }
 
+void Runtime::claim_all_bytes(bool records_all) {
+  has_all_bytes_ = records_all;
+  recorder_.facts().flags = records_all ? uint32_t{capture::kHasAllBytes} : 0;
+}
+
 void Runtime::warn(const std::string& message) {
   print_message("", printable(message));
   recorder_.warn(message);
@@ -186,6 +198,7 @@ void Runtime::warn(const std::string& message) {
 void Runtime::finish() {
   if (is_own_process() && !has_finished_.exchange(true)) {
     const HostScope scope;
+    const CostScope cost;
     std::for_each(instances().rbegin(), instances().rend(),
                   [](Instance& instance) { instance.notify(&shim_plugin::finish); });
   }
@@ -246,6 +259,8 @@ void Runtime::restart_in_child() {
   stacks::begin_capture();
   threads_.restart_after_fork();
   claim_process();
+  claim_all_bytes(has_all_bytes_);
+  restart_kernel_bytes();
   for (Instance& instance : instances()) {
     instance.notify(&shim_plugin::after_fork);
   }

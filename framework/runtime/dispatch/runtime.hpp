@@ -32,6 +32,8 @@ class Runtime : public Stage {
 
   // See shim_capture.
   uint32_t name_id(const char* name);
+  void claim_all_bytes(bool records_all);
+  bool has_all_bytes() const { return has_all_bytes_; }
 
   // A line on standard error and in the report.
   void warn(const std::string& message);
@@ -60,6 +62,7 @@ class Runtime : public Stage {
   std::map<std::string, uint32_t> lane_ids_;
   std::atomic<uint64_t> next_flow_id_ = 1;
   std::atomic<bool> has_finished_ = false;
+  std::atomic<bool> has_all_bytes_ = false;
 };
 
 }  // namespace shim

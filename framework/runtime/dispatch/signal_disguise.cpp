@@ -51,10 +51,6 @@ int watched_sigaction(int number, const Action* action, Action* old) {
   return exchange_program_action(action, old);
 }
 
-Redirect redirect_to(auto* wrapper, shim_any_function& real) {
-  return {reinterpret_cast<shim_any_function>(wrapper), &real};
-}
-
 template <unsigned Flags, int Index>
 Redirect watch_signal() {
   using Signal = sighandler_t (*)(int, sighandler_t);
@@ -145,6 +141,17 @@ int watched_sigaltstack(const stack_t* stack, stack_t* old) {
   return 0;
 }
 
+shim_any_function real_pthread_kill = nullptr;
+
+int watched_pthread_kill(pthread_t thread, int number) {
+  if (number == kSignal) {
+    // Every thread has its variable at the same distance from its id.
+    *reinterpret_cast<std::atomic<Debt>*>(reinterpret_cast<uintptr_t>(&debt) - pthread_self() +
+                                          thread) = Debt::kOwed;
+  }
+  return reinterpret_cast<decltype(&watched_pthread_kill)>(real_pthread_kill)(thread, number);
+}
+
 }  // namespace
 
 Redirects signal_redirects() {
@@ -153,6 +160,7 @@ Redirects signal_redirects() {
   }
   return {{"sigaction", redirect_to(watched_sigaction, real_sigaction)},
           {"sigaltstack", redirect_to(watched_sigaltstack, real_sigaltstack)},
+          {"pthread_kill", redirect_to(watched_pthread_kill, real_pthread_kill)},
           {"signal", watch_signal<SA_RESTART, 0>()},
           {"bsd_signal", watch_signal<SA_RESTART, 1>()},
           {"sysv_signal", watch_signal<SA_RESETHAND | SA_NODEFER, 0>()},

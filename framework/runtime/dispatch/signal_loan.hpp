@@ -1,6 +1,8 @@
 // What the two sides of a borrowed signal share: its delivery, and its disguise from the program.
 #pragma once
 
+#include <atomic>
+
 #include "runtime/dispatch/thread_watch.hpp"
 #include "runtime/recorder/quiet_lock.hpp"
 
@@ -38,6 +40,11 @@ inline bool has_signal(const sigset_t& set) { return sigismember(&set, kSignal) 
 inline bool has_handler(const Action& action) {
   return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
 }
+
+// The kernel drops a signal for a thread that has one of that number pending, so one of ours can
+// swallow the program's. pthread_kill notes in its target that one is owed.
+enum class Debt : uint8_t { kNone, kOwed, kPaid };
+__attribute__((tls_model("initial-exec"))) inline thread_local std::atomic<Debt> debt;
 
 // Ours, with the flags that the program's action calls for.
 void install_handler();

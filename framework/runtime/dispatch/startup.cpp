@@ -3,15 +3,21 @@
 // It starts before its own static constructors have run, so it must have none.
 #include <unistd.h>
 
+#include <cstdio>
+
 #include "base/environment.hpp"
 #include "loader/job.hpp"
 #include "loader/planner.hpp"
+#include "loader/preload.hpp"
 #include "loader/tool_variables.hpp"
 #include "runtime/dispatch/adapters.hpp"
 #include "runtime/dispatch/annotations.hpp"
+#include "runtime/dispatch/cost.hpp"
+#include "runtime/dispatch/endings.hpp"
 #include "runtime/dispatch/finisher.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/invoke.hpp"
+#include "runtime/dispatch/kernel_bytes.hpp"
 #include "runtime/dispatch/named_functions.hpp"
 #include "runtime/dispatch/thread_watch.hpp"
 #include "runtime/stacks/stacks.hpp"
@@ -38,13 +44,14 @@ struct Session {
         named_apis(plan.general["apis"].strings()),
         runtime(plan, environment(kPlanVariable),
                 [this](bool is_quiet) { return process(is_quiet ? "quiet" : "requested"); }),
-        adapters(runtime, plan.adapters) {}
+        adapters(runtime, plan) {}
 
   bool process(const char* occasion) const {
     return run_finisher(shim_ctl, plan.run_directory, plan.standard_error, occasion);
   }
 
-  void end_run() const {
+  void end_run() {
+    runtime.recorder().let_go();
     if (plan.job_rank.empty() ? is_present(plan.run_directory)
                               : leave_or_withdraw(plan.run_directory, plan.job_rank)) {
       process("ended");
@@ -52,6 +59,7 @@ struct Session {
   }
 
   Plan plan;
+  bool is_last_to_exit = environment(kPreloadVariable).find(kLibraryName) != std::string::npos;
   Strings named_apis;
   Path shim_ctl = install_prefix() / "bin/shim_ctl";  // now, as the program may change directory
   Runtime runtime;
@@ -108,7 +116,7 @@ Plan plan_from_environment() {
       print_message("", problem.text());
     }
   }
-  Plan plan = planner.plan();
+  Plan plan = planner.plan_new_run();
   if (member) {
     join_job(*member, plan);
   }
@@ -117,15 +125,32 @@ Plan plan_from_environment() {
   return plan;
 }
 
+// The state folder may be one that this host does not share, and the output folder one that it
+// does.
+Plan inherited_plan(const std::string& text) {
+  Plan plan = Plan::from_json(parse_raw_json(text, kPlanVariable));
+  if (plan.host != host_name()) {
+    if (!is_present(plan.run_directory)) {
+      plan.run_directory = plan.final_directory();
+    }
+    plan.finishing_pid = 0;
+    plan.free_bytes = std::min(plan.free_bytes, free_bytes(plan.run_directory));
+  }
+  return plan;
+}
+
 // Registered before the handler that runs libraries' destructors, so it sees their calls too.
-void at_exit(int /*status*/, void* /*data*/) {
+void at_exit(int status, void* /*data*/) {
   if (!is_own_process()) {
     return;
   }
+  // The last thing that exit does comes now, so that its writes are recorded.
+  if (session->is_last_to_exit) {
+    fcloseall();
+  }
   const HostScope scope;
-  Runtime& runtime = session->runtime;
-  runtime.finish();
-  runtime.recorder().mark_exit();
+  session->runtime.finish();
+  note_exit(status);
   try {
     if (session->plan.finishing_pid == getpid()) {
       session->end_run();
@@ -141,12 +166,18 @@ void start() {
     return;
   }
   const HostScope scope;
+  const std::array start_ticks{shim_read_clock(SHIM_CLOCK_COUNTER),
+                               shim_read_clock(SHIM_CLOCK_MONOTONIC)};
   try {
-    Plan plan = inherited.empty() ? plan_from_environment()
-                                  : Plan::from_json(parse_raw_json(inherited, kPlanVariable));
+    Plan plan = inherited.empty() ? plan_from_environment() : inherited_plan(inherited);
     guard_standard_error(plan);
     session = new Session(std::move(plan));
     on_exit(at_exit, nullptr);
+    if (session->plan.finishing_pid == getpid()) {
+      keep_standard_error_at_exit(session->plan.standard_error);
+    }
+    charge_cost(shim_read_clock(session->runtime.recorder().clock()) -
+                start_ticks.at(session->runtime.recorder().clock()));
     for (const PlannedAdapter& adapter : session->plan.adapters) {
       if (!adapter.variables.empty()) {
         offer_as_tool(adapter);
@@ -168,6 +199,10 @@ void start() {
     session->adapters.bind_new_libraries();
     if (is_first) {
       watch_threads();
+      if (session->runtime.has_all_bytes()) {
+        const HostScope scope;
+        begin_kernel_bytes();
+      }
     }
   }
 }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 #include <shim/arch/cpu.hpp>
+#include <shim/support/memory.hpp>
 #include <utility>
 
 #include "runtime/dispatch/borrowed_signal.hpp"
@@ -40,9 +41,8 @@ size_t mapping_bytes() { return kBytesBelowThread + sizeof(WatchedThread) + watc
 
 WatchedThread* map_thread() {
   const Undisturbed undisturbed;
-  void* memory = mmap(nullptr, mapping_bytes(), PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
-  if (memory == MAP_FAILED) {
+  void* memory = map_unlocked(mapping_bytes(), MAP_STACK | MAP_NORESERVE);
+  if (memory == nullptr) {
     return nullptr;
   }
   mprotect(memory, kGuardBytes, PROT_NONE);

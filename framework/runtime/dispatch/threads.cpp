@@ -1,9 +1,9 @@
 #include "runtime/dispatch/threads.hpp"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <shim/support/memory.hpp>
 #include <utility>
 
 #include "runtime/dispatch/gate.hpp"
@@ -37,12 +37,13 @@ Thread* Threads::take_from_pool() {
     std::memset(memory_of(*pool_), 0, state_bytes_);
     return std::exchange(pool_, pool_->next_free);
   }
-  void* memory = mmap(nullptr, sizeof(Thread) + state_bytes_ + kDeepestCall * frame_bytes_,
-                      PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) {
+  void* memory = map_unlocked(sizeof(Thread) + state_bytes_ + kDeepestCall * frame_bytes_);
+  if (memory == nullptr) {
     return nullptr;
   }
   auto* thread = static_cast<Thread*>(memory);
+  constexpr uint32_t kFiberNumbers = (1U << (31 - capture::kThreadIdBits)) - 1;
+  thread->fiber_number = 1 + made_count_++ % kFiberNumbers;
   thread->top = &thread->base;
   thread->base.token = UINTPTR_MAX;
   add_frame(*thread);
@@ -67,12 +68,14 @@ bool Threads::start_current(bool opens_capture) {
   thread->status->thread_id = static_cast<uint32_t>(gettid());
   current.thread = thread;
   pthread_setspecific(key_, this);
+  capture::fiber_number = current.has_fibers ? thread->fiber_number : 0;
   for (const State& state : states_) {
     if (state.callbacks.start != nullptr && !state.instance->has_failed()) {
       *thread->running = {static_cast<uint16_t>(state.instance->index() + 1), 0};
       state.callbacks.start(state.callbacks.data, memory_of(*thread) + state.offset);
     }
   }
+  capture::fiber_number = 0;
   *thread->running = {};
   return true;
 }
@@ -95,6 +98,28 @@ void Threads::end_current() {
   set_gate(kGateCold);
   const QuietLock lock(recorder_.mutex());
   thread->next_free = std::exchange(pool_, thread);
+}
+
+Thread* Threads::park_current() {
+  Thread* thread = current.thread;
+  if (thread == nullptr || thread->top == &thread->base || current.gate > kGateOpen ||
+      !is_own_process()) {
+    return nullptr;
+  }
+  set_gate(kGateHeld);
+  current.thread = nullptr;
+  current.has_fibers = true;
+  set_gate(kGateCold);
+  return thread;
+}
+
+void Threads::resume(Thread& parked) {
+  const Undisturbed undisturbed;
+  end_current();
+  parked.error_number = &errno;
+  current.thread = &parked;
+  pthread_setspecific(key_, this);
+  set_gate(kGateOpen);
 }
 
 Frame* Threads::add_frame(Thread& thread) const {

@@ -28,6 +28,7 @@ struct alignas(64) Thread {
   capture::ThreadStatus* status;
   Thread* next_free;
   uint64_t callback_count;
+  uint32_t fiber_number;
   Frame base;  // stands below the outermost call
   capture::ThreadStatus unrecorded_status;
 
@@ -53,6 +54,11 @@ class Threads {
   bool start_current(bool opens_capture);
   void end_current();
 
+  // A fiber that is left within a call takes the thread's state along, and the next one to make a
+  // call gets another. Null if no call is open.
+  static Thread* park_current();
+  void resume(Thread& parked);
+
   // Null if the calls are nested too deeply.
   Frame* add_frame(Thread& thread) const;
 
@@ -77,6 +83,7 @@ class Threads {
   size_t state_bytes_ = 0;
   size_t frame_bytes_ = sizeof(Frame);
   Thread* pool_ = nullptr;
+  uint32_t made_count_ = 0;
 };
 
 }  // namespace shim

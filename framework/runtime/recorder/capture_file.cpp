@@ -1,56 +1,21 @@
 #include "runtime/recorder/capture_file.hpp"
 
-#include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
-#include <charconv>
 #include <cstring>
 #include <shim/arch/cpu.hpp>
-#include <span>
+#include <shim/support/text.hpp>
+
+#include "base/mappings.hpp"
+#include "base/secrets.hpp"
 
 namespace shim::capture {
 namespace {
 
 // Each chunk is mapped at its own offset. A machine with larger pages would have to pad them.
 static_assert(kBlockBytes % arch::kPageBytes == 0);
-
-class Descriptor {
- public:
-  Descriptor(const char* path, int flags)
-      : number_(static_cast<int>(syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC, 0666))) {}
-  ~Descriptor() {
-    if (number_ >= 0) {
-      syscall(SYS_close, number_);
-    }
-  }
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-
-  int number() const { return number_; }
-
- private:
-  int number_;
-};
-
-// Joins what is not text, such as the NULs between arguments, with spaces.
-void read_line(const char* path, std::span<char> text) {
-  const Descriptor file(path, O_RDONLY);
-  const long count = syscall(SYS_read, file.number(), text.data(), text.size());
-  std::ranges::fill(text.subspan(count > 0 ? static_cast<size_t>(count) - 1 : 0), '\0');
-  std::replace(text.begin(), text.begin() + std::max(count - 1, 0L), '\0', ' ');
-}
-
-// Going past it would send the program SIGXFSZ.
-bool fits_file_size_limit(uint64_t bytes) {
-  rlimit limit{};
-  getrlimit(RLIMIT_FSIZE, &limit);
-  return bytes <= limit.rlim_cur;
-}
 
 // Claims the disk space now, so that a full disk is an error here and not SIGBUS at a later store.
 // It is also much cheaper than a fault on each page.
@@ -68,24 +33,9 @@ bool make_writable(char* pages, size_t bytes) {
   return is_writable;
 }
 
-void write_new_file(const char* path, std::string_view content) {
-  if (fits_file_size_limit(content.size())) {
-    const Descriptor file(path, O_WRONLY | O_CREAT | O_EXCL);
-    syscall(SYS_write, file.number(), content.data(), content.size());
-  }
-}
-
 }  // namespace
 
-void set_aside_spare(const char* path) {
-  static constexpr std::array<char, kBlockBytes> kZeros{};
-  write_new_file(path, {kZeros.data(), kZeros.size()});
-}
-
-CaptureFile::CaptureFile(FileSettings settings)
-    : settings_(std::move(settings)),
-      manifest_path_(settings_.directory / kManifestName),
-      spare_path_(settings_.directory / kSpareName) {
+CaptureFile::CaptureFile(FileSettings settings) : settings_(std::move(settings)) {
   unwritten_header_.version = kVersion;
   unwritten_header_.clock = settings_.clock;
   unwritten_header_.start = read_anchor(settings_.clock);
@@ -93,21 +43,8 @@ CaptureFile::CaptureFile(FileSettings settings)
   unwritten_header_.parent_pid = static_cast<uint32_t>(getppid());
 }
 
-int CaptureFile::create_directory() {
-  const std::string& directory = settings_.directory.native();
-  for (size_t end = 1; end <= directory.size(); ++end) {
-    if (end == directory.size() || directory[end] == '/') {
-      *std::copy_n(directory.begin(), end, path_.begin()) = '\0';
-      if (syscall(SYS_mkdirat, AT_FDCWD, path_.data(), 0777) != 0 && errno != EEXIST) {
-        return errno;
-      }
-    }
-  }
-  return 0;
-}
-
 void CaptureFile::count_in_spare() {
-  const Descriptor file(spare_path_.c_str(), O_RDWR);
+  const RawFile file(run().spare_path(), O_RDWR);
   void* page = mmap(nullptr, kBlockBytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), 0);
   if (page == MAP_FAILED || !make_writable(static_cast<char*>(page), kBlockBytes)) {
     return;
@@ -127,55 +64,71 @@ void CaptureFile::count_in_spare() {
   count_lost(unwritten_header_.lost_events);
 }
 
+void CaptureFile::describe_process() {
+  FileHeader& header = unwritten_header_;
+  const auto read_line = [](const char* path, std::span<char> text) {
+    const size_t bytes = RawFile(path, O_RDONLY).read(text).size();
+    return text.first(bytes - std::min<size_t>(bytes, 1));
+  };
+  gethostname(header.host_name.data(), header.host_name.size() - 1);
+  header.boot_id[read_line("/proc/sys/kernel/random/boot_id", header.boot_id).size()] = '\0';
+  const std::span command = read_line("/proc/self/cmdline", header.command);
+  const size_t bytes = settings_.keeps_secrets ? command.size() : hide_secrets(command);
+  std::ranges::replace(command, '\0', ' ');
+  std::ranges::fill(std::span(header.command).subspan(bytes), '\0');
+}
+
 int CaptureFile::open() {
   constexpr size_t kLongestFileName = 128;
-  if (settings_.directory.native().size() + kLongestFileName > path_.size()) {
+  if (run().directory().native().size() + kLongestFileName > PATH_MAX) {
     return ENAMETOOLONG;
   }
-  if (syscall(SYS_faccessat, AT_FDCWD, manifest_path_.c_str(), F_OK) != 0) {
-    if (const int failure = create_directory(); failure != 0) {
-      return failure;
-    }
-    write_new_file(manifest_path_.c_str(), settings_.manifest);
-    set_aside_spare(spare_path_.c_str());
+  if (const int failure = run().prepare(); failure != 0) {
+    return failure;
   }
   if (!settings_.mark.empty()) {
-    syscall(SYS_mkdirat, AT_FDCWD, settings_.mark.c_str(), 0777);
+    syscall(SYS_mkdirat, AT_FDCWD, settings_.mark.c_str(), 0700);
   }
-  gethostname(unwritten_header_.host_name.data(), unwritten_header_.host_name.size() - 1);
-  read_line("/proc/sys/kernel/random/boot_id", unwritten_header_.boot_id);
-  read_line("/proc/self/cmdline", unwritten_header_.command);
+  describe_process();
   const int failure = create_file();
-  if (failure != 0) {
-    if (counting_header_ == &unwritten_header_) {
-      count_in_spare();
-    }
-    note_refusal(failure);
+  if (failure == 0) {
+    run().note({kCaptureEntry, file_name_of(path_)});
+    return 0;
   }
+  if (counting_header_ == &unwritten_header_) {
+    count_in_spare();
+  }
+  note_refusal(static_cast<uint32_t>(failure));
   return failure;
 }
 
 // "host.pid.n.capture", where n tells apart the programs that one process runs through exec.
 int CaptureFile::create_file() {
-  char* cursor = stpcpy(stpcpy(path_.data(), settings_.directory.c_str()), "/");
-  cursor = stpcpy(stpcpy(cursor, unwritten_header_.host_name.data()), ".");
-  cursor = stpcpy(std::to_chars(cursor, path_.end(), unwritten_header_.pid).ptr, ".");
-  for (unsigned sequence = 0;; ++sequence) {
-    stpcpy(std::to_chars(cursor, path_.end(), sequence).ptr, kExtension);
-    const Descriptor file(path_.data(), O_RDWR | O_CREAT | O_EXCL);
-    if (file.number() < 0 && errno == EEXIST) {
+  if (settings_.space.refuse_anything(run().directory().c_str(), kBlockBytes)) {
+    return ENOSPC;
+  }
+  for (int sequence = 0;; ++sequence) {
+    path_ = FixedText<PATH_MAX>(run().directory().native(), "/", unwritten_header_.host_name.data(),
+                                ".", unwritten_header_.pid, ".", sequence, kExtension);
+    const RawFile file(path(), O_RDWR | O_CREAT | O_EXCL);
+    if (!file.is_open() && errno == EEXIST) {
       continue;
     }
-    void* spare = file.number() < 0 ? MAP_FAILED
-                                    : mmap(nullptr, arch::kPageBytes, PROT_READ | PROT_WRITE,
-                                           MAP_SHARED, file.number(), 0);
+    if (!file.is_open()) {
+      return errno;
+    }
+    run().set_rights(file);
+    void* spare =
+        mmap(nullptr, arch::kPageBytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), 0);
+    if (spare != MAP_FAILED) {
+      munlock(spare,
+              arch::kPageBytes);  // or after mlockall, chunks would use up what may be locked
+    }
     spare_page_ = static_cast<char*>(spare);
     auto* mapped = static_cast<FileHeader*>(spare == MAP_FAILED ? nullptr : grow(kBlockBytes));
     if (mapped == nullptr) {
       const int failure = errno;
-      if (file.number() >= 0) {
-        syscall(SYS_unlinkat, AT_FDCWD, path_.data(), 0);
-      }
+      syscall(SYS_unlinkat, AT_FDCWD, path(), 0);
       return failure;
     }
     *mapped = unwritten_header_;
@@ -191,11 +144,11 @@ int CaptureFile::create_file() {
 
 // The page after the file's end stays mapped, and stretching that mapping gives the next chunk.
 void* CaptureFile::grow(uint32_t bytes) {
-  if (!fits_file_size_limit(size_ + bytes)) {
+  if (size_ + bytes > file_size_limit()) {
     errno = EFBIG;
     return nullptr;
   }
-  if (syscall(SYS_truncate, path_.data(), size_ + bytes) != 0) {
+  if (syscall(SYS_truncate, path(), size_ + bytes) != 0) {
     return nullptr;
   }
   void* stretched = mremap(spare_page_, arch::kPageBytes, bytes + arch::kPageBytes, MREMAP_MAYMOVE);
@@ -210,31 +163,55 @@ void* CaptureFile::grow(uint32_t bytes) {
   }
   // Gives back what was claimed, which the program may need.
   const int failure = errno;
-  syscall(SYS_truncate, path_.data(), size_);
+  syscall(SYS_truncate, path(), size_);
   errno = failure;
   return nullptr;
 }
 
-void CaptureFile::note_refusal(int error_number) {
-  if (counting_header_->first_refusal_ticks == 0) {
-    counting_header_->refusal_errno = static_cast<uint32_t>(error_number);
-    counting_header_->first_refusal_ticks = shim_read_clock(settings_.clock);
+// A process may outlive the run's end, and so the seal of its own file or its parent's.
+FileHeader& CaptureFile::header_to_count_in() {
+  FileHeader& header = *__atomic_load_n(&counting_header_, __ATOMIC_ACQUIRE);
+  __atomic_store_n(&header.facts.seal, 0, __ATOMIC_RELAXED);
+  return header;
+}
+
+void CaptureFile::note_refusal(uint32_t cause) {
+  if (FileHeader& header = header_to_count_in(); header.first_refusal_ticks == 0) {
+    header.refusal_cause = cause;
+    header.first_refusal_ticks = shim_read_clock(settings_.clock);
   }
+}
+
+void CaptureFile::become_full(uint32_t cause) {
+  if (!is_full()) {
+    facts().full_cause = cause;
+    __atomic_store_n(&facts().full_ticks, shim_read_clock(settings_.clock), __ATOMIC_RELAXED);
+  }
+}
+
+bool CaptureFile::takes_events(uint32_t bytes) {
+  if (is_open() && !is_full()) {
+    if (const auto cause = settings_.space.refuse_events(path(), size_, bytes)) {
+      become_full(*cause);
+    }
+  }
+  return !is_full();
 }
 
 ChunkHeader* CaptureFile::add_chunk(ChunkHeader header) {
   if (!is_open()) {
     return nullptr;
   }
-  if (settings_.max_bytes != 0 && size_ + header.bytes > settings_.max_bytes) {
-    note_refusal(0);
+  if (const auto cause = settings_.space.refuse_anything(path(), header.bytes)) {
+    note_refusal(*cause);
     return nullptr;
   }
   auto* chunk = static_cast<ChunkHeader*>(grow(header.bytes));
   if (chunk == nullptr) {
-    note_refusal(errno);
+    note_refusal(static_cast<uint32_t>(errno));
     return nullptr;
   }
+  facts().seal = 0;
   header.magic = 0;
   header.anchor = read_anchor(settings_.clock);
   *chunk = header;
@@ -259,14 +236,38 @@ ThreadStatus* CaptureFile::add_thread_status() {
 }
 
 void CaptureFile::count_lost(uint64_t events) {
-  __atomic_fetch_add(&__atomic_load_n(&counting_header_, __ATOMIC_ACQUIRE)->lost_events, events,
-                     __ATOMIC_RELAXED);
+  __atomic_fetch_add(&header_to_count_in().lost_events, events, __ATOMIC_RELAXED);
 }
 
-void CaptureFile::mark_exit() {
-  const Anchor now = read_anchor(settings_.clock);
+void CaptureFile::count_locked_out_program() {
+  __atomic_fetch_add(&header_to_count_in().facts.locked_out_programs, 1, __ATOMIC_RELAXED);
+}
+
+void CaptureFile::mark_exit(bool has_exited) {
+  const Anchor now = has_exited ? read_anchor(settings_.clock) : Anchor{};
+  facts().seal = 0;
   header_->exit = {0, now.monotonic_ns, now.unix_ns};
   __atomic_store_n(&header_->exit.ticks, now.ticks, __ATOMIC_RELEASE);
+  // The journal may have gone with it, and readers learn from there what is missing.
+  if (is_open() && access_error(path(), F_OK) == ENOENT) {
+    run().note({kCaptureEntry, file_name_of(path_)});
+  }
+}
+
+void CaptureFile::let_go() {
+  if (!is_open()) {
+    return;
+  }
+  const std::string ending =
+      "/" + run().directory().filename().native() + "/" + std::string(file_name_of(path_));
+  unwritten_header_ = *header_;
+  header_ = counting_header_ = &unwritten_header_;
+  for (const Mapping& mapping : own_mappings()) {
+    if (mapping.path.ends_with(ending)) {
+      static_cast<void>(mmap(mapping.start, mapping.bytes, PROT_READ | PROT_WRITE,
+                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0));
+    }
+  }
 }
 
 void CaptureFile::restart() {
@@ -275,6 +276,8 @@ void CaptureFile::restart() {
   header_->pid = static_cast<uint32_t>(getpid());
   header_->lost_events = 0;
   header_->first_refusal_ticks = 0;
+  header_->exit = {};
+  header_->facts = {};
   size_ = 0;
   next_status_ = statuses_end_ = nullptr;
 }

@@ -7,20 +7,17 @@
 
 #include <climits>
 
-#include "base/files.hpp"
 #include "capture/format/clock.hpp"
+#include "runtime/recorder/space.hpp"
 
 namespace shim::capture {
 
-// Makes the file kSpareName. Does nothing if it is there, or if there is no room.
-void set_aside_spare(const char* path);
-
 struct FileSettings {
-  Path directory;
-  std::string manifest;  // written by whichever process finds none
+  RunFiles run;
   shim_clock clock = SHIM_CLOCK_COUNTER;
-  uint64_t max_bytes = 0;  // 0 for no limit
-  Path mark{};             // if not empty, a folder to make on beginning to record
+  Space space{};
+  bool keeps_secrets = false;
+  Path mark{};  // if not empty, a folder to make on beginning to record
 };
 
 class CaptureFile {
@@ -28,10 +25,11 @@ class CaptureFile {
   explicit CaptureFile(FileSettings settings);
 
   shim_clock clock() const { return settings_.clock; }
+  const RunFiles& run() const { return settings_.run; }
   bool is_open() const { return header_ != &unwritten_header_; }
 
   // Meaningful once it is open.
-  const char* path() const { return path_.data(); }
+  const char* path() const { return path_.c_str(); }
 
   // Creates the file. Returns 0, or the errno.
   int open();
@@ -39,28 +37,42 @@ class CaptureFile {
   // Appends a chunk and maps it. Null if the file cannot grow, which the header then says.
   ChunkHeader* add_chunk(ChunkHeader header);
 
+  // Whether new events may have that many bytes. After the first no, the file is full for good.
+  bool takes_events(uint32_t bytes);
+  void become_full() { become_full(counting_header_->refusal_cause); }
+  bool is_over_limit() const { return size_ >= settings_.space.max_bytes; }
+
   // Null if the file cannot grow.
   ThreadStatus* add_thread_status();
 
-  // Safe without the lock.
+  // These are safe without the lock.
+  bool is_full() const {
+    return __atomic_load_n(&header_->facts.full_ticks, __ATOMIC_RELAXED) != 0;
+  }
   void count_lost(uint64_t events);
+  void count_locked_out_program();
+  ProcessFacts& facts() { return header_->facts; }
 
-  void mark_exit();
+  // An exec that fails takes its mark back.
+  void mark_exit(bool has_exited);
+
+  // From now on the file stays as it is, whatever other threads go on writing. This allocates.
+  void let_go();
 
   // In a forked child: forgets the parent's file.
   void restart();
 
  private:
-  int create_directory();
+  void describe_process();
   int create_file();
   void count_in_spare();
   void* grow(uint32_t bytes);
-  void note_refusal(int error_number);
+  void note_refusal(uint32_t cause);
+  void become_full(uint32_t cause);
+  FileHeader& header_to_count_in();
 
   FileSettings settings_;
-  std::string manifest_path_;
-  std::string spare_path_;
-  std::array<char, PATH_MAX> path_{};
+  FixedText<PATH_MAX> path_;
   FileHeader unwritten_header_{};  // holds the counts until there is a file
   FileHeader* header_ = &unwritten_header_;
   // In a forked child the parent's, until there is a file: it may have lost the right to make one.

@@ -23,7 +23,7 @@ struct Expected {
 class TreeWriter {
  public:
   TreeWriter(const Path& directory, uint64_t seed)
-      : recorder_({directory, "{}", capture::fastest_clock(), 0}), random_(seed) {
+      : recorder_({{directory, "{}", 0600}, capture::fastest_clock()}), random_(seed) {
     for (uint32_t id = 1; id <= kFunctions; ++id) {
       recorder_.define(capture::kFunction, id, std::string("api") + '\0' + format("f{}", id));
     }
@@ -158,10 +158,10 @@ TEST_CASE_FIXTURE(Sandbox, "a capture that is cut short gives what it holds, wit
     CHECK_HAS(ctl({"report", cut}).out, "is cut short");
     previous_count = count;
   }
-  CHECK_THROWS_WITH(
-      read_events(write("new.capture", std::string(whole).replace(8, 1, "\2"))),
-      format("{}: capture format 2, but this Shim reads format 1", (*this / "new.capture").string())
-          .c_str());
+  CHECK_THROWS_WITH(read_events(write("new.capture", std::string(whole).replace(8, 1, "\3"))),
+                    format("{}: capture format 3, but this Shim reads formats 1 to 2",
+                           (*this / "new.capture").string())
+                        .c_str());
 }
 
 TEST_CASE_FIXTURE(Sandbox, "a damaged capture still exports as valid JSON") {

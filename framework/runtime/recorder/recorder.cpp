@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <mutex>
+#include <shim/support/memory.hpp>
 #include <utility>
 
 namespace shim::capture {
@@ -17,8 +19,12 @@ constexpr uint32_t kFirstDefinitionsBytes = 4 * kBlockBytes;
 // The cause may pass, as a full disk may, but asking each time would be slow.
 constexpr uint32_t kRefusalsPerRetry = 1024;
 
+uint32_t recorded_thread_id() {
+  return static_cast<uint32_t>(gettid()) | fiber_number << kThreadIdBits;
+}
+
 void refresh_thread_name(ChunkHeader& header) {
-  if (header.thread_id == static_cast<uint32_t>(gettid())) {
+  if (header.thread_id % (1U << kThreadIdBits) == static_cast<uint32_t>(gettid())) {
     prctl(PR_GET_NAME, header.thread_name.data());
   }
 }
@@ -52,10 +58,10 @@ void Recorder::set_up(Stream& stream, ChunkKind kind, uint32_t instance, uint32_
 }
 
 void Recorder::detach(Stream& stream) {
-  stream.writer.first = stream.writer.next = stream.writer.end;
+  stream.writer.first = stream.writer.next = stream.chunk_end = stream.writer.end;
   stream.writer.last_ticks = shim_now(&stream.writer);
   stream.next_header.bytes = &stream == &definitions_ ? kFirstDefinitionsBytes : kBlockBytes;
-  stream.next_header.thread_id = static_cast<uint32_t>(gettid());
+  stream.next_header.thread_id = recorded_thread_id();
   stream.chunk = nullptr;
   stream.refusals_until_retry = 0;
 }
@@ -73,19 +79,54 @@ int Recorder::ensure_open() {
 
 bool Recorder::refill(shim_writer* writer, uint32_t words, uint32_t events) {
   Stream& stream = *reinterpret_cast<Stream*>(writer);
-  if (stream.refusals_until_retry > 0) {
-    --stream.refusals_until_retry;
-  } else if (stream.recorder->map_next_chunk(stream, words)) {
+  if (stream.recorder->find_room(stream, words, events != 0)) {
     return true;
-  } else {
-    stream.refusals_until_retry = kRefusalsPerRetry;
   }
   stream.next_header.flags |= events == 0 ? kAfterLostEnd : 0U;
   stream.recorder->count_lost(events);
   return false;
 }
 
-bool Recorder::map_next_chunk(Stream& stream, uint32_t words) {
+bool Recorder::make_room(shim_writer* writer, uint32_t words) {
+  Stream& stream = *reinterpret_cast<Stream*>(writer);
+  Recorder& recorder = *stream.recorder;
+  if (writer->next + words <= writer->end || recorder.find_room(stream, words, true)) {
+    return true;
+  }
+  if (!recorder.file_.is_full()) {
+    const QuietLock lock(recorder.mutex_);
+    recorder.file_.become_full();
+  }
+  // The calls that are open get end records, and so their writer learns of the change.
+  writer->first = writer->end = writer->next;
+  return false;
+}
+
+// What is updated in place does not grow with the run's length.
+bool Recorder::is_closed_to_events(const Stream& stream) const {
+  return file_.is_full() && &stream != &definitions_ &&
+         (stream.flags & SHIM_WRITER_KEEP_MAPPED) == 0;
+}
+
+bool Recorder::find_room(Stream& stream, uint32_t words, bool is_for_new_event) {
+  shim_writer& writer = stream.writer;
+  if (is_for_new_event && is_closed_to_events(stream)) {
+    return false;
+  }
+  if (writer.next + words > stream.chunk_end) {
+    if (stream.refusals_until_retry > 0) {
+      --stream.refusals_until_retry;
+      return false;
+    }
+    if (!map_next_chunk(stream, words, is_for_new_event)) {
+      return false;
+    }
+  }
+  writer.end = is_closed_to_events(stream) ? writer.next + words : stream.chunk_end;
+  return true;
+}
+
+bool Recorder::map_next_chunk(Stream& stream, uint32_t words, bool is_for_new_event) {
   const Undisturbed undisturbed;
   const uint64_t needed =
       (sizeof(ChunkHeader) + uint64_t{words} * 8 + kBlockBytes - 1) / kBlockBytes * kBlockBytes;
@@ -97,30 +138,40 @@ bool Recorder::map_next_chunk(Stream& stream, uint32_t words) {
   refresh_thread_name(stream.next_header);
   ChunkHeader header = stream.next_header;
   header.bytes = std::max(header.bytes, static_cast<uint32_t>(needed));
-  header.first_position = writer.end;
+  header.first_position = stream.chunk_end;
   header.base_ticks = writer.last_ticks;
 
-  mutex_.lock();
+  std::unique_lock lock(mutex_);
   if (!has_tried_to_open_) {
     ensure_open();
   }
+  const bool keeps_chunks = (stream.flags & SHIM_WRITER_KEEP_MAPPED) != 0;
+  if (keeps_chunks || &stream == &definitions_ ? file_.is_full() || file_.is_over_limit()
+                                               : !file_.takes_events(header.bytes)) {
+    if (is_for_new_event && !keeps_chunks) {
+      return false;
+    }
+    header.bytes = static_cast<uint32_t>(needed);
+  }
   ChunkHeader* chunk = file_.add_chunk(header);
-  mutex_.unlock();
   if (chunk == nullptr) {
     stream.next_header.bytes = kBlockBytes;
+    stream.refusals_until_retry = kRefusalsPerRetry;
     return false;
   }
-  if (stream.chunk != nullptr && (stream.flags & SHIM_WRITER_KEEP_MAPPED) == 0) {
-    munmap(stream.chunk, stream.chunk->bytes);
+  if (stream.chunk != nullptr && !keeps_chunks) {
+    munmap(stream.chunk, stream.chunk->bytes);  // under the lock, for let_go
   }
+  lock.unlock();
+
   stream.chunk = chunk;
   stream.next_header.bytes = std::min(2 * header.bytes, kFullChunkBytes);
   stream.next_header.flags = 0;
   writer.first = writer.next = header.first_position;
-  writer.end = writer.first + (header.bytes - sizeof(ChunkHeader)) / 8;
+  writer.end = stream.chunk_end = writer.first + (header.bytes - sizeof(ChunkHeader)) / 8;
   writer.origin = reinterpret_cast<uintptr_t>(chunk + 1) - writer.first * 8;
-  if (shows_pauses() && header.kind == kEvents) {
-    note_pause_(start_ticks);
+  if (note_growth_ != nullptr && header.kind == kEvents) {
+    note_growth_(start_ticks);
   }
   return true;
 }
@@ -128,9 +179,8 @@ bool Recorder::map_next_chunk(Stream& stream, uint32_t words) {
 Recorder::Stream* Recorder::make_stream() {
   if (spare_stream_count_ == 0) {
     constexpr size_t kBatch = 256;
-    void* memory = mmap(nullptr, kBatch * sizeof(Stream), PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED) {
+    void* memory = map_unlocked(kBatch * sizeof(Stream));
+    if (memory == nullptr) {
       return nullptr;
     }
     spare_streams_ = static_cast<Stream*>(memory);
@@ -146,7 +196,7 @@ shim_writer* Recorder::open_writer(uint32_t instance, uint32_t flags) {
     Stream& stream = **link;
     if (stream.next_header.instance == instance && stream.flags == flags) {
       *link = stream.next_free;
-      stream.next_header.thread_id = static_cast<uint32_t>(gettid());
+      stream.next_header.thread_id = recorded_thread_id();
       write_thread(stream.writer, stream.next_header);
       return &stream.writer;
     }
@@ -193,7 +243,10 @@ uint32_t Recorder::add_text(const char* text) {
   const QuietLock lock(mutex_);
   ensure_open();
   const std::string_view kept(text, strnlen(text, SHIM_MAX_TEXT_BYTES));
-  return write_definition(kText, text_count_ + 1, kept) ? ++text_count_ : 0;
+  return !(file_.is_full() && file_.is_over_limit()) &&
+                 write_definition(kText, text_count_ + 1, kept)
+             ? ++text_count_
+             : 0;
 }
 
 uint32_t Recorder::add_module(std::string_view description) {
@@ -235,9 +288,15 @@ ThreadStatus* Recorder::add_thread_status() {
   return file_.add_thread_status();
 }
 
-void Recorder::mark_exit() {
+void Recorder::mark_exit(bool has_exited) {
   const QuietLock lock(mutex_);
-  file_.mark_exit();
+  file_.mark_exit(has_exited);
+}
+
+void Recorder::let_go() {
+  const QuietLock lock(mutex_);
+  has_tried_to_open_ = true;
+  file_.let_go();
 }
 
 void Recorder::restart_after_fork(bool writes_may_follow) {
@@ -249,7 +308,7 @@ void Recorder::restart_after_fork(bool writes_may_follow) {
   module_count_ = 0;
   rank_count_ = 0;
   for (Stream* stream = made_streams_; stream != nullptr; stream = stream->next_made) {
-    if (writes_may_follow && stream->chunk != nullptr) {
+    if (writes_may_follow && stream->chunk != nullptr && stream->chunk->bytes != 0) {
       static_cast<void>(mmap(stream->chunk, stream->chunk->bytes, PROT_READ | PROT_WRITE,
                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0));
     }

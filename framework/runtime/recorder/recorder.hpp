@@ -6,7 +6,11 @@
 
 namespace shim::capture {
 
-// Thread-safe. All but `define` work in a signal handler.
+// Fibers whose calls interleave on one thread are recorded as threads of their own. This is not 0
+// while the thread's writers are being opened for one.
+__attribute__((tls_model("initial-exec"))) inline thread_local uint32_t fiber_number = 0;
+
+// Thread-safe. All but `define` and `let_go` work in a signal handler.
 class Recorder {
  public:
   explicit Recorder(FileSettings settings);
@@ -37,12 +41,19 @@ class Recorder {
   // Null if there is no file, or it is full.
   ThreadStatus* add_thread_status();
 
+  // See shim_capture.
+  static bool make_room(shim_writer* writer, uint32_t words);
+
+  // See CaptureFile.
+  const RunFiles& run() const { return file_.run(); }
+  ProcessFacts& facts() { return file_.facts(); }
   void count_lost(uint64_t events) { file_.count_lost(events); }
-  void mark_exit();
+  void count_locked_out_program() { file_.count_locked_out_program(); }
+  void mark_exit(bool has_exited = true);
+  void let_go();
 
   // `note` is called after a stream of events got a new chunk, with the time when that began.
-  void show_pauses(void (*note)(uint64_t start_ticks)) { note_pause_ = note; }
-  bool shows_pauses() const { return note_pause_ != nullptr; }
+  void on_growth(void (*note)(uint64_t start_ticks)) { note_growth_ = note; }
 
   QuietMutex& mutex() { return mutex_; }
 
@@ -55,6 +66,7 @@ class Recorder {
     Recorder* recorder;
     ChunkHeader next_header;
     ChunkHeader* chunk;
+    uint64_t chunk_end;  // in a full capture, the writer's own end is kept just behind its records
     uint32_t flags;
     uint32_t refusals_until_retry;
     Stream* next_made;
@@ -69,7 +81,9 @@ class Recorder {
   };
 
   static bool refill(shim_writer* writer, uint32_t words, uint32_t events);
-  bool map_next_chunk(Stream& stream, uint32_t words);
+  bool find_room(Stream& stream, uint32_t words, bool is_for_new_event);
+  bool map_next_chunk(Stream& stream, uint32_t words, bool is_for_new_event);
+  bool is_closed_to_events(const Stream& stream) const;
   void set_up(Stream& stream, ChunkKind kind, uint32_t instance, uint32_t flags);
   void detach(Stream& stream);
   Stream* make_stream();
@@ -80,7 +94,7 @@ class Recorder {
   QuietMutex mutex_;
   CaptureFile file_;
   bool has_tried_to_open_ = false;
-  void (*note_pause_)(uint64_t start_ticks) = nullptr;
+  void (*note_growth_)(uint64_t start_ticks) = nullptr;
   Stream definitions_{};
   Definition* first_definition_ = nullptr;
   Definition** definitions_end_ = &first_definition_;

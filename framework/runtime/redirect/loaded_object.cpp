@@ -63,6 +63,7 @@ void LoadedObject::read_dynamic_section(const Elf64_Dyn* entries) {
     const uint64_t address = value(tag);
     return reinterpret_cast<void*>(address != 0 && address < base_ ? base_ + address : address);
   };
+  dynamic_entries_ = entries;
   strings_ = static_cast<const char*>(table(DT_STRTAB));
   symbols_ = static_cast<Elf64_Sym*>(table(DT_SYMTAB));
   versions_ = static_cast<const uint16_t*>(table(DT_VERSYM));
@@ -89,6 +90,14 @@ std::vector<LoadedObject> LoadedObject::all() {
 }
 
 const char* LoadedObject::soname() const { return soname_ != nullptr ? soname_ : basename(path_); }
+
+void LoadedObject::give_up_soname() const {
+  for (const Elf64_Dyn* entry = dynamic_entries_; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_SONAME) {  // it loses its first letter
+      apply({{const_cast<Elf64_Xword*>(&entry->d_un.d_val), entry->d_un.d_val + 1}});
+    }
+  }
+}
 
 std::span<Elf64_Sym> LoadedObject::symbols() const {
   if (gnu_hash_ != nullptr) {
@@ -121,6 +130,44 @@ const Elf64_Phdr* LoadedObject::segment_of(const void* address) const {
     }
   }
   return nullptr;
+}
+
+[[gnu::no_sanitize_address]] std::vector<void*> LoadedObject::find_in_data(uint64_t value) const {
+  std::vector<void*> found;
+  for (const Elf64_Phdr& segment : segments_) {
+    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) {
+      continue;
+    }
+    auto* first = reinterpret_cast<uint64_t*>((base_ + segment.p_vaddr) / 8 * 8);
+    for (uint64_t* word = first; word < first + segment.p_filesz / 8; ++word) {
+      if (*word == value) {
+        found.push_back(word);
+      }
+    }
+  }
+  return found;
+}
+
+bool LoadedObject::has_note(std::string_view owner) const {
+  for (const Elf64_Phdr& segment : segments_) {
+    const auto* notes = reinterpret_cast<const char*>(base_ + segment.p_vaddr);
+    if (segment.p_type != PT_NOTE || !contains(notes)) {
+      continue;
+    }
+    const auto padded = [step = segment.p_align == 8 ? size_t{8} : size_t{4}](size_t bytes) {
+      return (bytes + step - 1) / step * step;
+    };
+    Elf64_Nhdr note{};
+    for (size_t at = 0; at + sizeof note + owner.size() < segment.p_memsz;
+         at += padded(padded(sizeof note + note.n_namesz) + note.n_descsz)) {
+      std::memcpy(&note, notes + at, sizeof note);
+      if (const char* name = notes + at + sizeof note;
+          std::string_view(name, strnlen(name, owner.size() + 1)) == owner) {
+        return true;
+      }
+    }
+  }
+  return false;
 }
 
 int LoadedObject::protection_of(const void* address) const {

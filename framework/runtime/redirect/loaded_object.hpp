@@ -4,6 +4,7 @@
 #include <link.h>
 
 #include <span>
+#include <string_view>
 #include <vector>
 
 namespace shim {
@@ -32,11 +33,16 @@ class LoadedObject {
 
   // The file's name if it has no soname.
   const char* soname() const;
+  // The loader then takes it for another object's need only if the search leads to its file.
+  void give_up_soname() const;
   bool contains(const void* address) const { return segment_of(address) != nullptr; }
 
   // Counted afresh each time.
   std::span<Elf64_Sym> symbols() const;
   const char* name_of_symbol(size_t index) const { return strings_ + symbols_[index].st_name; }
+  bool is_imported(size_t index) const {
+    return index != 0 && symbols_[index].st_shndx == SHN_UNDEF;
+  }
   bool is_default_version(size_t index) const;
   // Null unless the object defines the symbol, and under a version.
   const char* defined_version(size_t index) const;
@@ -44,6 +50,12 @@ class LoadedObject {
   // Those that may name a symbol.
   std::span<const Elf64_Rela> data_relocations() const { return data_relocations_; }
   std::span<const Elf64_Rela> call_relocations() const { return call_relocations_; }
+
+  // The words of its initialised data that have that value.
+  std::vector<void*> find_in_data(uint64_t value) const;
+
+  // Whether it has an ELF note of that owner, such as "Go".
+  bool has_note(std::string_view owner) const;
 
   // Writes also to pages that are read-only. Returns false if the kernel refuses.
   bool apply(const std::vector<Patch>& patches) const;
@@ -58,6 +70,7 @@ class LoadedObject {
   std::span<const Elf64_Phdr> segments_;
   const char* strings_ = nullptr;
   const char* soname_ = nullptr;
+  const Elf64_Dyn* dynamic_entries_ = nullptr;
   Elf64_Sym* symbols_ = nullptr;
   const uint16_t* versions_ = nullptr;
   const char* version_definitions_ = nullptr;

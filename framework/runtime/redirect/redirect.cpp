@@ -96,8 +96,15 @@ Redirected redirect(const LoadedObject& library, const Redirects& redirects,
   std::vector<Patch> patches;
   const std::span<Elf64_Sym> symbols = library.symbols();
   for (const Definition& definition : definitions) {
-    if (definition.redirect->wrapper != nullptr &&
-        definition.address == address_of(*definition.redirect->real)) {
+    if (definition.redirect->wrapper == nullptr ||
+        definition.address != address_of(*definition.redirect->real)) {
+      continue;
+    }
+    if (definition.redirect->is_internal) {
+      for (void* slot : library.find_in_data(definition.address)) {
+        patches.push_back({slot, address_of(definition.redirect->wrapper)});
+      }
+    } else {
       Elf64_Sym& symbol = symbols[definition.index];
       if (ELF64_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC) {
         patches.push_back(as_plain_function(symbol));

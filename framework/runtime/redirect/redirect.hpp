@@ -17,7 +17,13 @@ struct Redirect {
   shim_any_function wrapper;  // null to leave the function as it is
   shim_any_function* real;    // is set before the wrapper can be reached
   bool is_twin = false;  // redirected only if it has the address that another symbol gave `real`
+  // The library calls it through tables of its own. Those are changed, and the symbol is not.
+  bool is_internal = false;
 };
+
+inline Redirect redirect_to(auto* wrapper, shim_any_function& real) {
+  return {reinterpret_cast<shim_any_function>(wrapper), &real};
+}
 
 using Redirects = std::unordered_map<std::string_view, Redirect>;
 

@@ -20,6 +20,15 @@ constexpr std::chrono::milliseconds kFlushPeriod{100};
 constexpr std::chrono::seconds kLongestLastFlush{10};
 
 Buffers* instance = nullptr;
+std::atomic<bool> has_yielded = false;
+
+// CUPTI cannot be told to take its own clock again.
+uint64_t read_clock_for_cupti() {
+  using std::chrono::nanoseconds;
+  return static_cast<uint64_t>(
+      has_yielded ? nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count()
+                  : now_ns());
+}
 
 }  // namespace
 
@@ -33,7 +42,7 @@ Buffers& Buffers::start(const shim::Host& host, void* library, Reader reader) {
   instance = new Buffers(host, library, std::move(reader));
   const Cupti& cupti = instance->cupti_;
   // Its own is the time of day, which can jump.
-  cupti.require(cupti.set_clock([] { return static_cast<uint64_t>(now_ns()); }), "take a clock");
+  cupti.require(cupti.set_clock(read_clock_for_cupti), "take a clock");
   const auto on_request = [](uint8_t** buffer, size_t* size, size_t* most_records) {
     *buffer = nullptr;
     run_unnoticed(instance->host_, [&] { *buffer = instance->lend(); });
@@ -133,9 +142,19 @@ void Buffers::flush_until_exit() {
   stage_changed_.notify_all();
 }
 
+void Buffers::yield() {
+  end();
+  if (void* disable = dlsym(cupti_.library, "cuptiActivityDisable")) {
+    for (const CUpti_ActivityKind kind : kRecordKinds) {
+      reinterpret_cast<decltype(&cuptiActivityDisable)>(disable)(kind);
+    }
+  }
+  has_yielded = true;
+}
+
 // A forked child has neither our thread nor CUPTI's, and a flush would hang there.
 void Buffers::end() {
-  if (getpid() != pid_) {
+  if (getpid() != pid_ || stage_ != Stage::kRunning) {
     return;
   }
   const shim::Uncancellable uncancellable;

@@ -25,6 +25,9 @@ class Buffers {
   // Reads the buffers whose work is all over.
   void flush() const;
 
+  // Reads the last ones, and leaves CUPTI as it was found.
+  void yield();
+
   // The records that CUPTI dropped or could not finish. They are counted as lost.
   uint64_t dropped() const { return dropped_; }
 

@@ -50,6 +50,12 @@ void Session::warn(uint64_t count, const char* what) const {
   }
 }
 
+void Session::yield() const {
+  buffers_->yield();
+  shim::capture_of(host_).warn(
+      host_.raw(), "Shim has left CUPTI to the program, so later CUDA work is not traced");
+}
+
 void Session::finish() {
   // A dropped record may be that of a missing kernel, and is counted already.
   const uint64_t dropped = buffers_->dropped();

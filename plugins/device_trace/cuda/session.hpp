@@ -19,6 +19,9 @@ class Session {
   Launches& launches() { return launches_; }
   void flush() const { buffers_->flush(); }
 
+  // Leaves CUPTI to the program. Later kernels count as lost.
+  void yield() const;
+
   // Counts the kernels that never got a record as lost, and says why records are missing.
   void finish();
 

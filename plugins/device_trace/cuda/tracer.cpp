@@ -44,6 +44,13 @@ shim_hooks Tracer::hooks_for(const shim_function& function) {
       }
     });
   }
+  if (name == SHIM_CUDA_YIELD_CUPTI) {
+    return host_.hooks(shim::NoHook{}, [this](const shim::AnyCall&) {
+      if (const Session* session = session_) {
+        session->yield();
+      }
+    });
+  }
   if (function.kind == SHIM_KIND_COMPUTE || function.kind == SHIM_KIND_COPY) {
     return launch_hooks(function);
   }

@@ -21,7 +21,8 @@ bool uses_synapse(const shim_process* process) {
 }
 
 std::filesystem::path session_stem(const shim::Host& host, const std::string& folder) {
-  return std::filesystem::path(host.run_directory()).parent_path() / one_component(folder) /
+  return std::filesystem::path(host.setting<std::string>("GeneralSettings.outdir")) /
+         one_component(folder) /
          one_component(host.setting<std::string>("GeneralSettings.session"));
 }
 

@@ -66,10 +66,36 @@ uintptr_t start_of_heap(std::string_view status) {
 Memory::Memory(std::string_view run_name) {
   heap_ = {start_of_heap(read_file("/proc/self/stat", text_)),
            reinterpret_cast<uintptr_t>(sbrk(0))};
-  for (std::string_view text = read_file("/proc/self/maps", text_); !text.empty();) {
-    mappings_.push_back(parse_mapping(take_until(text, '\n'), run_name));
+  std::string_view text = read_file("/proc/self/maps", text_);
+  page_map_ = open("/proc/self/pagemap", O_RDONLY);  // only now, as one descriptor may be left
+  while (!text.empty()) {
+    add(parse_mapping(take_until(text, '\n'), run_name));
   }
-  page_map_ = open("/proc/self/pagemap", O_RDONLY);
+}
+
+// From glibc 2.42 on, a stack's guard lies within its mapping, and stacks share one mapping. Each
+// guard becomes a mapping of its own, as it used to be.
+void Memory::add(const Mapping& whole) {
+  Mapping part = whole;
+  PageStates states;  // NOLINT(*-member-init): clearing it for each mapping would be slow
+  states.end = whole.start;
+  for (uintptr_t page = whole.start;
+       whole.is_anonymous && whole.is_readable && whole.is_writable && page < whole.end;
+       page += kPageBytes) {
+    if (page == states.end) {
+      read_page_states({page, whole.end}, states);
+    }
+    if (const bool is_usable = !states.is_guard(page); is_usable != part.is_readable) {
+      part.end = page;
+      if (part.start < part.end) {
+        mappings_.push_back(part);
+      }
+      part.start = page;
+      part.is_readable = part.is_writable = is_usable;
+    }
+  }
+  part.end = whole.end;
+  mappings_.push_back(part);
 }
 
 Memory::~Memory() { close(page_map_); }
@@ -95,9 +121,12 @@ void Memory::read_page_states(Range wanted, PageStates& states) const {
 
 bool Memory::PageStates::has_content(uintptr_t page) const {
   constexpr uint64_t kPresentOrSwapped = uint64_t{3} << 62;
+  return (entries[(page - start) / kPageBytes] & kPresentOrSwapped) != 0 && !is_guard(page);
+}
+
+bool Memory::PageStates::is_guard(uintptr_t page) const {
   constexpr uint64_t kGuard = uint64_t{1} << 58;
-  const uint64_t entry = entries[(page - start) / kPageBytes];
-  return (entry & kPresentOrSwapped) != 0 && (entry & kGuard) == 0;
+  return (entries[(page - start) / kPageBytes] & kGuard) != 0;
 }
 
 }  // namespace leak_checker

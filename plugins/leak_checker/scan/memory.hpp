@@ -77,8 +77,10 @@ class Memory {
     std::array<uint64_t, 2048> entries;
 
     bool has_content(uintptr_t page) const;
+    bool is_guard(uintptr_t page) const;
   };
 
+  void add(const Mapping& whole);
   const Mapping* first_ending_after(uintptr_t address) const;
   void read_page_states(Range wanted, PageStates& states) const;
 

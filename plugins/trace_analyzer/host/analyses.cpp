@@ -4,7 +4,8 @@
 
 namespace trace_analyzer {
 
-HostAnalyses::HostAnalyses(const Sections& sections) : shows_functions_(sections.has("functions")) {
+HostAnalyses::HostAnalyses(const Sections& sections, const shim_run& run)
+    : shows_functions_(sections.has("functions")) {
   const auto make = [&sections](auto& analysis, const char* section) {
     if (sections.has(section)) {
       analysis.emplace();
@@ -13,8 +14,10 @@ HostAnalyses::HostAnalyses(const Sections& sections) : shows_functions_(sections
   make(paths_, "paths");
   make(ranges_, "ranges");
   make(threads_, "threads");
-  make(files_, "io");
   make(habits_, "advice");
+  if (sections.has("io")) {
+    files_.emplace(run.has_holes);
+  }
 }
 
 void HostAnalyses::add_calls(const shim_event& event) {
@@ -35,8 +38,11 @@ void HostAnalyses::add_calls(const shim_event& event) {
   if (threads_) {
     threads_->add(event);
   }
-  if (event.kind == SHIM_KIND_IO && is_finished_call(event)) {
-    if (const CallFacts facts(event); facts.file != nullptr) {
+  if (event.kind == SHIM_KIND_IO && event.attribute_count != 0 &&
+      (event.flags & SHIM_EVENT_UNFINISHED) == 0) {
+    // A share without a file is that of the files that got none of their own.
+    if (const CallFacts facts(event); facts.file != nullptr || facts.source != nullptr ||
+                                      (event.type == SHIM_EVENT_TOTALS && facts.bytes)) {
       add_file_call(event, facts);
     }
   }
@@ -60,7 +66,8 @@ void HostAnalyses::add_file_call(const shim_event& event, const CallFacts& facts
   if (files_) {
     files_->add(event, facts, access);
   }
-  if (habits_) {
+  unseen_bytes_.add(event, facts, access);
+  if (habits_ && facts.file != nullptr && event.type == SHIM_EVENT_CALL) {
     habits_->add(event, facts, access);
   }
 }
@@ -68,6 +75,9 @@ void HostAnalyses::add_file_call(const shim_event& event, const CallFacts& facts
 void HostAnalyses::finish(Advice& advice, const shim::Run& run) {
   batches_.flush([this](const shim_event& batch) { add_calls(batch); });
 
+  if (*run.info().filter == '\0' && run.info().lost_events == 0) {
+    unseen_bytes_.finish(run.info());
+  }
   if (habits_) {
     habits_->advise(advice, count_ranks(run.info()));
   }

@@ -8,13 +8,14 @@
 #include "host/function_table.hpp"
 #include "host/ranges.hpp"
 #include "host/threads.hpp"
+#include "host/unseen_bytes.hpp"
 #include "sections.hpp"
 
 namespace trace_analyzer {
 
 class HostAnalyses {
  public:
-  explicit HostAnalyses(const Sections& sections);
+  HostAnalyses(const Sections& sections, const shim_run& run);
 
   // Inline, since it runs for each of millions of calls.
   [[gnu::always_inline]] void add(const shim_event& event) {
@@ -30,6 +31,7 @@ class HostAnalyses {
   // After the last event.
   void finish(Advice& advice, const shim::Run& run);
 
+  const UnseenBytes& unseen_bytes() const { return unseen_bytes_; }
   int64_t time_ns() const { return functions_.time_ns(); }
 
   // Without `prints_functions`, these are in JSON alone.
@@ -50,6 +52,7 @@ class HostAnalyses {
   std::optional<ThreadTable> threads_;
   std::optional<FileTable> files_;
   std::optional<FileHabits> habits_;
+  UnseenBytes unseen_bytes_;
   std::vector<std::optional<Access>> access_by_name_;
 };
 

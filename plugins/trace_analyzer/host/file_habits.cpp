@@ -120,7 +120,7 @@ void FileHabits::add(const shim_event& event, const CallFacts& facts, Access acc
     add_failed_lookup(event, facts);
     return;
   }
-  if (access == Access::kBufferedRead) {
+  if (access == Access::kBufferedRead || access == Access::kRefill || access == Access::kDrain) {
     return;
   }
   File& habits = habits_of(facts.file);

@@ -15,8 +15,10 @@ namespace {
 
 constexpr std::array<const char*, 3> kDirections{"read", "write", "other"};
 
+constexpr const char* kOtherFiles = "(other files)";
+
 size_t direction_of(Access access) {
-  if (access == Access::kRead || access == Access::kBufferedRead) {
+  if (is_reading(access)) {
     return 0;
   }
   return access == Access::kOther ? 2 : 1;
@@ -25,14 +27,16 @@ size_t direction_of(Access access) {
 }  // namespace
 
 Access access_of(const shim_name& function) {
-  constexpr std::array<std::pair<const char*, Access>, 8> kRules{
+  constexpr std::array<std::pair<const char*, Access>, 10> kRules{
       {{"readdir*|*readlink*", Access::kOther},
+       {"_IO_file_read", Access::kRefill},
+       {"_IO_file_write", Access::kDrain},
        {"*fread*|*get[cs]*|getline|*getdelim|*scanf", Access::kBufferedRead},
-       {"*dprintf*|sendfile*|copy_file_range", Access::kWrite},
+       {"*dprintf*|send*|copy_file_range|*splice|tee|aio_return*|mmap*", Access::kWrite},
        {"fwrite*|*put[cs]*|*printf*", Access::kBufferedWrite},
        {"fflush*", Access::kFlush},
-       {"fsync|fdatasync", Access::kSync},
-       {"*read*", Access::kRead},
+       {"fsync|fdatasync|syncfs|sync_file_range", Access::kSync},
+       {"*read*|?(__)recv*", Access::kRead},
        {"*write*", Access::kWrite}}};
   for (const auto& [globs, access] : kRules) {
     if (fnmatch(fmt::format("@({})", globs).c_str(), function.name, FNM_EXTMATCH | FNM_CASEFOLD) ==
@@ -43,22 +47,64 @@ Access access_of(const shim_name& function) {
   return Access::kOther;
 }
 
-void FileTable::add(const shim_event& event, const CallFacts& facts, Access access) {
-  const size_t direction = direction_of(access);
-  const int64_t bytes = std::max<int64_t>(facts.bytes.value_or(0), 0);
-  Row& own = rows_[{facts.file, direction}];
-  own.file = facts.file;
-  for (Row* row : {&own, &directions_.at(direction)}) {
-    row->direction = kDirections.at(direction);
-    row->errors += facts.error != nullptr ? 1 : 0;
-    row->bytes += static_cast<uint64_t>(bytes);
-    add_to(row->total_ns, event.self_ns);
-    row->sizes.add(bytes, 1);
+void FileTable::Traffic::add(uint64_t more_bytes, uint64_t calls) {
+  bytes += more_bytes;
+  sizes.add(static_cast<int64_t>(more_bytes / std::max<uint64_t>(calls, 1)), calls);
+}
+
+void FileTable::Traffic::add(const Traffic& other) {
+  bytes += other.bytes;
+  for (const Histogram::Bin& bin : other.sizes.bins(0)) {
+    sizes.add(bin.from, bin.count);
   }
 }
 
+void FileTable::add(const shim_event& event, const CallFacts& facts, Access access) {
+  if (facts.source != nullptr) {
+    add_to_row(facts.source, direction_of(Access::kRead), event, facts, Access::kRead);
+  }
+  if (facts.file != nullptr || (facts.source == nullptr && access != Access::kOther)) {
+    add_to_row(facts.file != nullptr ? facts.file : kOtherFiles, direction_of(access), event, facts,
+               access);
+  }
+}
+
+void FileTable::add_to_row(const char* file, size_t direction, const shim_event& event,
+                           const CallFacts& facts, Access access) {
+  Row& row = rows_[{file, direction}];
+  row.file = file;
+  row.direction = kDirections.at(direction);
+  // One that a stream's function caused is part of that call.
+  const bool is_streams_own = access == Access::kRefill || access == Access::kDrain;
+  if (!is_streams_own || event.caller_count == 0 ||
+      shim::callers_of(event).back().name->api != event.name->api) {
+    row.calls += facts.calls;
+    row.errors += facts.errors;
+  }
+  row.mapped_bytes += facts.mapped_bytes;
+  row.has_refills_or_drains |= is_streams_own;
+  add_to(row.total_ns, facts.self_ns);
+
+  const auto bytes = static_cast<uint64_t>(std::max<int64_t>(facts.bytes.value_or(0), 0));
+  if (!is_buffered(access)) {
+    if (facts.bytes) {
+      row.moved.add(bytes, facts.calls);
+    }
+    row.has_uncounted_moves |=
+        !facts.bytes && (access == Access::kRead || access == Access::kWrite);
+  } else if (has_holes_ || (event.track->process->flags & SHIM_PROCESS_HAS_ALL_BYTES) == 0) {
+    row.buffered.add(bytes, facts.calls);
+    row.has_uncounted_buffering |= !facts.bytes;
+  }
+}
+
+bool FileTable::Row::has_bytes() const {
+  return (has_refills_or_drains || !has_uncounted_buffering) &&
+         (moved.bytes != 0 || !has_uncounted_moves);
+}
+
 double FileTable::Row::bytes_per_s() const {
-  return total_ns <= 0 ? 0 : static_cast<double>(bytes) * 1e9 / static_cast<double>(total_ns);
+  return total_ns <= 0 ? 0 : static_cast<double>(moved.bytes) * 1e9 / static_cast<double>(total_ns);
 }
 
 void FileTable::Row::report_json(const shim::Report& report) const {
@@ -66,15 +112,20 @@ void FileTable::Row::report_json(const shim::Report& report) const {
     report.add("file", file);
   }
   report.add("direction", direction);
-  report.add("calls", sizes.count());
-  report.add("bytes", bytes);
+  report.add("calls", calls);
+  if (has_bytes()) {
+    report.add("bytes", moved.bytes);
+  }
+  if (mapped_bytes != 0) {
+    report.add("mapped_bytes", mapped_bytes);
+  }
   report.add("total_ns", total_ns);
   report.add("errors", errors);
-  if (bytes == 0) {
+  if (moved.bytes == 0 || !has_bytes()) {
     return;
   }
   report.add("bytes_per_s", std::round(bytes_per_s()));
-  add_rows(report, "sizes", sizes.bins(0), [&](const Histogram::Bin& bin) {
+  add_rows(report, "sizes", moved.sizes.bins(0), [&](const Histogram::Bin& bin) {
     report.add("from_bytes", bin.from);
     report.add("to_bytes", bin.to);
     report.add("calls", bin.count);
@@ -83,24 +134,48 @@ void FileTable::Row::report_json(const shim::Report& report) const {
 
 void FileTable::print(const shim::Report& report, std::span<const Row*> rows) {
   std::vector<Cells> table{
-      {"file", "direction", "calls", "time", "bytes", "mean size", "rate", "errors"}};
+      {"file", "direction", "calls", "time", "bytes", "mean size", "rate", "mapped", "errors"}};
   for (const Row* row : rows) {
-    const bool has_bytes = row->bytes != 0;
+    const uint64_t bytes = row->has_bytes() ? row->moved.bytes : 0;
+    const char* no_bytes = row->has_bytes() ? "" : "unknown";
     table.push_back(
         {row->file != nullptr ? shortened(row->file) : "all files", row->direction,
-         show_count(row->sizes.count()), show_duration(row->total_ns),
-         has_bytes ? show_bytes(row->bytes) : "",
-         has_bytes ? show_bytes(row->bytes / row->sizes.count()) : "",
-         has_bytes ? show_bytes(static_cast<uint64_t>(std::min(row->bytes_per_s(), 1e18))) + "/s"
-                   : "",
+         show_count(row->calls), show_duration(row->total_ns),
+         bytes != 0 ? show_bytes(bytes) : no_bytes,
+         bytes != 0 ? show_bytes(bytes / std::max<uint64_t>(row->moved.sizes.count(), 1)) : "",
+         bytes != 0 ? show_bytes(static_cast<uint64_t>(std::min(row->bytes_per_s(), 1e18))) + "/s"
+                    : "",
+         row->mapped_bytes != 0 ? show_bytes(row->mapped_bytes) : "",
          row->errors != 0 ? show_count(row->errors) : ""});
   }
   print_table(report, table);
 }
 
-void FileTable::report(const shim::Report& report, size_t most_rows) const {
+// Each has the bytes that are known.
+std::array<FileTable::Row, 3> FileTable::sum_directions() {
+  std::array<Row, 3> sums;
+  for (auto& [key, row] : rows_) {
+    if (!row.has_refills_or_drains) {
+      row.moved.add(row.buffered);
+    }
+    Row& sum = sums.at(key.second);
+    sum.direction = row.direction;
+    sum.calls += row.calls;
+    sum.errors += row.errors;
+    sum.mapped_bytes += row.mapped_bytes;
+    sum.has_uncounted_moves |= !row.has_bytes();
+    add_to(sum.total_ns, row.total_ns);
+    if (row.has_bytes()) {
+      sum.moved.add(row.moved);
+    }
+  }
+  return sums;
+}
+
+void FileTable::report(const shim::Report& report, size_t most_rows) {
+  const std::array<Row, 3> directions = sum_directions();
   std::vector<const Row*> rows;
-  for (const Row& row : directions_) {
+  for (const Row& row : directions) {
     if (row.direction != nullptr) {
       rows.push_back(&row);
     }
@@ -113,6 +188,7 @@ void FileTable::report(const shim::Report& report, size_t most_rows) const {
   std::ranges::stable_sort(files, {}, [](const Row* row) {
     return std::pair(~row->total_ns, std::string_view(row->file));
   });
+
   report.line("");
   if (rows.empty()) {
     report.line("no call named a file");

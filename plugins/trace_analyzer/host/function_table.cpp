@@ -43,10 +43,11 @@ void FunctionTable::add_details(const shim_event& event, Row& row) {
     row.bytes = row.bytes.value_or(0) + shim_message_bytes(&event);
   }
   const CallFacts facts(event);
-  if (facts.bytes) {
+  if (facts.bytes && !facts.is_streams_own) {
     row.bytes = row.bytes.value_or(0) + static_cast<uint64_t>(*facts.bytes);
   }
-  row.errors += facts.error != nullptr ? 1 : 0;
+  row.errors += facts.errors;
+  row.has_details = true;
 }
 
 int64_t FunctionTable::time_ns() const {

@@ -32,14 +32,16 @@ Made* made(Made* pointer) {
 }
 
 std::string cell_text(std::string_view bytes) {
-  std::string text = shim::valid_utf8(bytes.substr(0, kLongestText - 1));
-  // XML has no way to hold U+FFFE and U+FFFF, so they become U+FFFD.
-  for (size_t at = text.find("\xEF\xBF"); at != text.npos; at = text.find("\xEF\xBF", at + 3)) {
-    if (text[at + 2] == '\xBE' || text[at + 2] == '\xBF') {
-      text[at + 2] = '\xBD';
+  std::string text = shim::valid_xml(bytes.substr(0, kLongestText));
+  // Readers take "_x0041_" for the escape of a letter, unless its first underscore is escaped.
+  constexpr std::string_view kEscapedUnderscore = "_x005F_";
+  for (size_t at = 0; (at = text.find("_x", at)) != std::string::npos; ++at) {
+    if (text.find_first_not_of("0123456789ABCDEFabcdef", at + 2) == at + 6 && text[at + 6] == '_') {
+      text.replace(at, 1, kEscapedUnderscore);
+      at += kEscapedUnderscore.size() - 1;
     }
   }
-  return text;
+  return std::string(shim::first_bytes(text, kLongestText - 1));
 }
 
 class Workbook {

@@ -63,6 +63,9 @@ void add_counters(const shim::Report& report, const Tally& tally) {
     } else {
       report.add(entry.first == SHIM_COUNTER_CPU ? "used_ns" : "count", counter.count);
     }
+    if (counter.is_scaled) {
+      report.add("scaled", true);
+    }
   });
 }
 

@@ -65,6 +65,7 @@ void Tally::add_reading(const shim_event& event) {
     return;
   }
   Counter& counter = counters[id];
+  counter.is_scaled |= shim::number_attribute(event, SHIM_KEY_SCALED) != 0;
   if (std::string_view(id) != SHIM_COUNTER_MEMORY) {
     add_to(counter.count, std::max<int64_t>(shim::number_attribute(event, SHIM_KEY_COUNT), 0));
   } else if (event.value >= 0 && event.value < 1e18) {

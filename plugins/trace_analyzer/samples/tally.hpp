@@ -31,6 +31,7 @@ struct Situation {
 
 struct Counter {
   int64_t count = 0;
+  bool is_scaled = false;
   // Of memory, in the process that had most.
   std::optional<int64_t> peak_bytes;
   // Why it is missing, if it is in any process.

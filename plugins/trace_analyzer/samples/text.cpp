@@ -60,8 +60,9 @@ Lines describe_counters(const Tally& tally) {
     } else if (id != SHIM_COUNTER_CPU) {
       std::string words(id);
       std::ranges::replace(words, '-', ' ');
-      counts.push_back(
-          fmt::format("{} {}", words, show_count(static_cast<uint64_t>(counter.count))));
+      counts.push_back(fmt::format("{} {}{}", words,
+                                   show_count(static_cast<uint64_t>(counter.count)),
+                                   counter.is_scaled ? " (scaled)" : ""));
     }
   }
   Lines lines;

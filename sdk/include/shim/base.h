@@ -21,7 +21,7 @@
 
 /* A host loads a library of its own major version, whatever the minor. */
 #define SHIM_ABI_MAJOR 1
-#define SHIM_ABI_MINOR 0
+#define SHIM_ABI_MINOR 1
 
 #ifdef __cplusplus
 #define SHIM_EXTERN extern "C"

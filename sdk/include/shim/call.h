@@ -72,7 +72,8 @@ enum shim_fact_role {
   /* At entry: the call takes no time itself, and tells of something that ends now. This is when
    * that began, perhaps on another thread, by shim_source_host.now; or 0 for a mere moment. Readers
    * get a span or an instant with the function's API and name. */
-  SHIM_FACT_SINCE = 11
+  SHIM_FACT_SINCE = 11,
+  SHIM_FACT_SOURCE = 12 /* at entry: a second descriptor, which is read; or a negative number */
 };
 
 #define SHIM_MANY_DESCRIPTORS INT64_MAX
@@ -91,6 +92,8 @@ enum shim_function_flag {
   SHIM_FUNCTION_CHANGEABLE = 1, /* its source honours changed arguments, results and answers */
   /* Its adapter must see every call, if plugins want any function of the API. */
   SHIM_FUNCTION_FOLLOWED = 2,
+  /* Its library calls it, in the middle of its own work; see SHIM_INTERNAL_CALLS. */
+  SHIM_FUNCTION_INTERNAL = 4,
   SHIM_FUNCTION_LOOKUP =
       1 << 8 /* it hands out wrappers, so it is wrapped even if nobody hooks it */
 };

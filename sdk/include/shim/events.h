@@ -7,6 +7,11 @@
 #include <shim/plugin.h>
 #include <shim/record.h>
 
+enum shim_process_flag {
+  SHIM_PROCESS_HAS_ALL_BYTES = 1, /* see shim_capture.claim_all_bytes */
+  SHIM_PROCESS_HAS_KERNEL_BYTES = 2
+};
+
 /* Processes, tracks and names last for the whole process stage. Their indexes count from 0. */
 typedef struct shim_process {
   uint32_t size;
@@ -19,6 +24,12 @@ typedef struct shim_process {
   uint64_t api_count;
   int32_t rank; /* in its parallel job, as in MPI_COMM_WORLD; -1 for none */
   uint32_t rank_count;
+  /* The time that Shim and the plugins took from its most burdened thread; 0 if it is not known. */
+  int64_t profiling_ns;
+  uint32_t flags; /* shim_process_flag */
+  /* What it read and wrote as the kernel counts that, or somewhat less. */
+  uint64_t kernel_read_bytes;
+  uint64_t kernel_written_bytes;
 } shim_process;
 
 /* A thread or a named lane, as one plugin instance recorded it. */
@@ -94,6 +105,9 @@ typedef struct shim_bucket {
   uint64_t calls;
 } shim_bucket;
 
+/* A totals event with no calls is a share of the one with its name. Its attributes are "calls",
+ * "self_ns" and "errors", and where they apply "file", "from_file", "bytes", "mapped_bytes" and
+ * "stream_bytes". */
 typedef struct shim_totals {
   uint32_t size;
   uint32_t bucket_count;
@@ -157,6 +171,14 @@ enum shim_occasion {
   SHIM_OCCASION_REQUESTED = 2 /* by shim_control.process_now, while the program runs */
 };
 
+/* Something that the run did, and whose calls are in no figure. */
+typedef struct shim_unseen {
+  const char* kind; /* "process", "library", "function" or "bytes" */
+  const char* what;
+  const char* why;
+  const char* remedy;
+} shim_unseen;
+
 typedef struct shim_run {
   uint32_t size;
   uint32_t process_count;
@@ -179,6 +201,12 @@ typedef struct shim_run {
   int64_t to_ns;
   /* Whether the filter drops events by name, thread or length, so that a gap may be none. */
   bool has_holes;
+  /* How the program ended: a status or -1, and a signal such as "SIGSEGV" or an empty string. */
+  int32_t exit_status;
+  const char* exit_signal;
+  const shim_unseen* unseen;
+  uint64_t unseen_count;
+  int64_t totals_from_ns; /* when the first capture became full, or -1 */
 } shim_run;
 
 enum shim_file_flag {

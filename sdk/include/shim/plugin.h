@@ -47,7 +47,10 @@ enum shim_subscription_flag {
   /* The enter hook runs also for the calls that plugins and the host make, its own included, since
    * they may release what the program acquired. Such a call has no thread_memory and no exit hook,
    * and cannot be answered. */
-  SHIM_ENTER_HIDDEN_CALLS = 4
+  SHIM_ENTER_HIDDEN_CALLS = 4,
+  /* It also matches the functions with SHIM_FUNCTION_INTERNAL, such as stdio's refills and flushes.
+   * Their hooks must not use that part of the library. */
+  SHIM_INTERNAL_CALLS = 8
 };
 
 typedef struct shim_subscription {
@@ -83,7 +86,8 @@ struct shim_host {
   uint16_t abi_minor;
   uint32_t stage; /* one shim_stage */
   const char* instance_name;
-  const char* run_directory; /* absolute; exists from the first hook on */
+  /* Absolute; exists from the first hook on. The folder may be moved when the run ends. */
+  const char* run_directory;
 
   /* [any-thread] The field at a dotted path, or null if the scheme has none. The run's own
    * settings are there too, as in "GeneralSettings.session". */

@@ -23,12 +23,14 @@ enum shim_record_code {
   SHIM_RECORD_MESSAGE = 0xFF89, /* body: shim_message */
   SHIM_RECORD_STACK = 0xFF8A,   /* body: `module id << 48 | address`, from the innermost frame */
 
+  SHIM_RECORD_SUMMED = 0xFF8C, /* body: the ticks of a call's children that are in totals */
   SHIM_RECORD_TIME = 0xFF82,   /* body: ticks */
   SHIM_RECORD_END = 0xFF83,    /* b: 1 if unfinished; body: the call's position, ticks */
   SHIM_RECORD_THREAD = 0xFF84, /* b: thread id; body: its name */
   SHIM_RECORD_EVENT = 0xFF85,  /* b: name id; body: shim_event_record */
   SHIM_RECORD_TOTALS = 0xFF86, /* b: function id; body: shim_totals_record */
   SHIM_RECORD_DEVICE = 0xFF88, /* b: the text id of its name; body: shim_device_record */
+  SHIM_RECORD_SHARE = 0xFF8B,  /* b: function id; body: shim_share_record */
   SHIM_RECORD_HIDDEN = 0xFFFF  /* body: an event that readers skip; see <shim/in_place.h> */
 };
 
@@ -134,5 +136,19 @@ typedef struct shim_totals_record {
   uint64_t max_ticks;
   uint64_t buckets[SHIM_BUCKET_COUNT(SHIM_TOTALS_BITS)]; /* the finished calls, by ticks */
 } shim_totals_record;
+
+/* What some of the finished calls in a function's totals did with one file, or with none. It is
+ * updated in place too. */
+typedef struct shim_share_record {
+  uint32_t file_id;   /* a text id, or 0 */
+  uint32_t source_id; /* the same, for SHIM_FACT_SOURCE */
+  uint64_t calls;
+  uint64_t self_ticks;
+  uint64_t errors;
+  uint64_t calls_with_bytes;
+  uint64_t bytes;
+  uint64_t mapped_bytes;
+  uint64_t stream_bytes;
+} shim_share_record;
 
 #endif

@@ -28,6 +28,7 @@
 
 /* Counters have that key too. A rate holds from its time to the next. */
 #define SHIM_KEY_COUNT "count"       /* of a rate: how many there were meanwhile */
+#define SHIM_KEY_SCALED "scaled"     /* 1: an estimate, as the counter shared the hardware */
 #define SHIM_COUNTER_CPU "cpu"       /* a rate, in cores; it counts nanoseconds */
 #define SHIM_COUNTER_MEMORY "memory" /* resident bytes */
 

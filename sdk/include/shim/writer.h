@@ -73,6 +73,15 @@ typedef struct shim_capture {
   void (*count_lost)(const shim_host* host, uint64_t events);
   /* [signal-safe] Adds to the report's warnings. */
   void (*warn)(const shim_host* host, const char* message);
+
+  /* [signal-safe] As shim_reserve for a new event, but counts nothing as lost. Once it is false, it
+   * stays so: the capture is full, and takes only the ends and attributes of earlier events, and
+   * what writers with SHIM_WRITER_KEEP_MAPPED add. */
+  bool (*make_room)(shim_writer* writer, uint32_t words);
+
+  /* [signal-safe] Says whether the plugin records every byte that this process reads and writes.
+   * If that holds at its end, the capture gets the kernel's own count to hold them against. */
+  void (*claim_all_bytes)(const shim_host* host, bool records_all);
 } shim_capture;
 
 static inline uint64_t shim_read_monotonic_ns(void) {

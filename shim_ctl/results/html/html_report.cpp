@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "capture/reader/journal.hpp"
 #include "console/output.hpp"
 #include "formats/timeline/sample_stretches.hpp"
 #include "results/html/page.hpp"
@@ -85,9 +86,13 @@ void write_html_report(const ReportOptions& options, RunReader& run, const Plan&
                                               : trimmed(with_all_sections(run, plan, report.json));
   add_events(run, data);
   // For a report that is made without the analyzer.
-  data.member("run") = trimmed(Json::Object{{"lost_events", run.lost_events()},
-                                            {"warnings", run.warnings()},
-                                            {"filter", run.filter_text()}});
+  data.member("run") =
+      trimmed(Json::Object{{"lost_events", run.lost_events()},
+                           {"exit", Json::Object{{"status", std::max(status_in(run.ending()), 0)},
+                                                 {"signal", signal_in(run.ending())}}},
+                           {"unseen", json_of(run.unseen())},
+                           {"warnings", run.warnings()},
+                           {"filter", run.filter_text()}});
   if (run.is_dated()) {
     data.member("start_unix_ms") = run.start_unix_ns() / 1'000'000;
   }

@@ -66,7 +66,7 @@ const callSites = (report) =>
 
 /** @param {Report} report */
 function files({ io }) {
-  const columns = ["calls", "bytes", TOTAL, "bytes_per_s", ERRORS];
+  const columns = ["calls", "bytes", TOTAL, "bytes_per_s", "mapped_bytes", ERRORS];
   const sizes = new Histograms(rowsAt(io, "files"), "sizes", "bytes");
   return [
     table(io, "directions", { label: "directions", columns: ["direction", ...columns] }),

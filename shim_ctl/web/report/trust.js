@@ -8,6 +8,7 @@ import { table } from "report/table.js";
 
 const MOST_LINES = 6;
 const NOTABLE_OVERHEAD = 0.05;
+const NOTABLE_OVERHEAD_NS = 20e6;
 
 /** @type {[key: string, noun: string, rest: string][]} */
 const LOSSES = [
@@ -17,6 +18,7 @@ const LOSSES = [
   ["failed_commands", "device command", "failed."],
   ["commands_without_times", "device command", "came without times."],
   ["commands_without_delays", "device command", "came without queueing times."],
+  ["unseen_left_out", "more unseen thing", "did not fit into this page."],
   ["warnings_left_out", "more warning", "did not fit into this page."],
 ];
 
@@ -28,6 +30,11 @@ function caveatsOf({ report }, trust) {
   const caveats = LOSSES.filter(([key]) => numberAt(trust, key) > 0).map(
     ([key, noun, rest]) => `${countOf(numberAt(trust, key), noun)} ${rest}`,
   );
+  if (trust.exit?.signal) caveats.unshift(`The program was killed by ${trust.exit.signal}.`);
+  if (trust.exit?.status) caveats.unshift(`The program exited with status ${trust.exit.status}.`);
+  for (const { what, why, remedy } of trust.unseen ?? []) {
+    caveats.push(`Not seen: ${what}: ${why}. To see it, ${remedy}.`);
+  }
   if (trust.calls === 0 && !trust.device_events && !trust.samples && !report.leaks) {
     caveats.push("No call was recorded.");
   }
@@ -39,8 +46,8 @@ function caveatsOf({ report }, trust) {
     caveats.push("The hosts' clocks are aligned only as well as their system time is.");
   }
   const overhead = overheadOf(trust, report.elapsed_ns);
-  if (overhead >= NOTABLE_OVERHEAD) {
-    caveats.push(`Recording took about ${percent(overhead)} of the elapsed time.`);
+  if (overhead >= NOTABLE_OVERHEAD && (trust.estimated_overhead_ns ?? 0) >= NOTABLE_OVERHEAD_NS) {
+    caveats.push(`Profiling took about ${percent(overhead)} of the elapsed time.`);
   }
   const ofSections = [report.mpi, report.leaks].flatMap((part) => part?.warnings ?? []);
   return [...caveats, ...ofSections, ...trust.warnings];
@@ -106,7 +113,7 @@ export function trustSection(page) {
       ],
       ["Processes", !!trust.processes && count(trust.processes)],
       ["Lost events", count(trust.lost_events)],
-      ["Recording took about", !!overheadNs && duration(overheadNs)],
+      ["Profiling took about", !!overheadNs && duration(overheadNs)],
       ["Clock error", (trust.clocks ?? 1) > 1 && errorNs !== undefined && duration(errorNs)],
     ]),
     facts(about),

@@ -7,6 +7,8 @@ export type Times = Row & { calls: number; total_ns: number; self_ns: number };
 export type Trust = Row & {
   lost_events: number;
   warnings: string[];
+  exit?: { status?: number; signal?: string };
+  unseen?: { what: string; why: string; remedy: string }[];
   filter?: string;
   calls?: number;
   samples?: number;

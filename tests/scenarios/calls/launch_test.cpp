@@ -141,9 +141,9 @@ TEST_CASE_FIXTURE(Profile, "with no launcher, the first process's exit finishes 
   CHECK(calls("sample_add") == 3);
 
   CHECK(run({fixture("lives"), "die", "9"}, variables).err.empty());
-  CHECK_FALSE(is_present(run_directory() / "timeline.json"));
+  CHECK_FALSE(is_present(run_directory() / "timeline.json.gz"));
   CHECK(calls("sample_add") == 100000);
-  CHECK(is_present(run_directory() / "timeline.json"));
+  CHECK(is_present(run_directory() / "timeline.json.gz"));
 }
 
 TEST_CASE_FIXTURE(Profile,

@@ -34,7 +34,7 @@ TEST_CASE_FIXTURE(Profile, "HostProfiler gives the same bytes for each file in e
 }
 
 TEST_CASE_FIXTURE(Profile, "HostProfiler's filters leave file names right") {
-  succeed({"--set", "HostProfiler.functions=*write,!fwrite"}, {fixture("files_fortified")});
+  succeed({"--set", "HostProfiler.functions=*write,!fwrite,!_IO_*"}, {fixture("files_fortified")});
   CHECK(trust("calls") == 3);
   CHECK(bytes_by_file(events()) == std::map<std::string, int64_t>{{"raw.txt", 20}, {"socket", 1}});
 

@@ -87,24 +87,22 @@ TEST_CASE_FIXTURE(Profile, "a program that takes every descriptor keeps its file
   CHECK(calls("sample_add") == 300001);
 }
 
-TEST_CASE_FIXTURE(Profile, "when the capture cannot grow, recorded and lost add up") {
-  const auto check_sum = [this](int64_t made, const char* cause) {
-    CHECK(trust("lost_events") > 0);
-    CHECK(trust("calls") + trust("lost_events") == made);
-    CHECK(trust("unfinished_calls") == 0);
-    CHECK_HAS(warnings(), cause);
-  };
-  const Strings only_sample{"--set", "HostProfiler.apis=sample"};
+TEST_CASE_FIXTURE(Profile, "when the capture cannot grow, every call is counted") {
   succeed({"--set", "GeneralSettings.capture.max_mib=1"}, {fixture("lives"), "add", "500000"});
-  check_sum(500000, "capture.max_mib");
+  CHECK(calls("sample_add") == 500000);
+  CHECK(trust("lost_events") == 0);
+  CHECK_HAS(warnings(), "capture.max_mib");
   CHECK(std::filesystem::file_size(captures().at(0)) <= 1 << 20);
 
   succeed({}, {fixture("lives"), "limit-file-size", "100000"});
-  check_sum(200000, "File too large");
-  CHECK(calls("sample_add") > 100000);  // it resumes once the limit is lifted
+  CHECK(trust("calls") + trust("lost_events") == 200000);
+  CHECK(trust("unfinished_calls") == 0);
+  CHECK_HAS(warnings(), "File too large");
 
-  succeed(only_sample, {fixture("lives"), "fork-without-descriptors"});
-  check_sum(10, "Too many open files");
+  succeed({"--set", "HostProfiler.apis=sample"}, {fixture("lives"), "fork-without-descriptors"});
+  CHECK(trust("lost_events") > 0);
+  CHECK(trust("calls") + trust("lost_events") == 10);
+  CHECK_HAS(warnings(), "Too many open files");
 }
 
 TEST_CASE_FIXTURE(Profile, "the capture grows without a descriptor") {

@@ -43,7 +43,7 @@ TEST_CASE_FIXTURE(Config, "a file that is not a usable plugin is skipped, or an 
       {"lib32.so", changed(4, 1), "built for another architecture (32-bit)"},
       {"libplain.so", read_text(fixture("libsample.so")), "not a Shim plugin"},
       {"libfuture.so", read_text(fixture("libfuture_abi.so")),
-       "built for ABI 2.0, but this Shim has ABI 1.0"},
+       "built for ABI 2.1, but this Shim has ABI 1.1"},
       {"libtwin.so", good,
        "a duplicate: Probe is already provided by " + (*this / "mine/liba.so").string()}};
   for (const Strings& each : cases) {

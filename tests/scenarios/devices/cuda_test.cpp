@@ -296,7 +296,7 @@ TEST_CASE_FIXTURE(Cuda,
     return;
   }
   const Strings shows_loads{"LD_DEBUG=files"};
-  CHECK_HAS(play({"kinds"}, {}, shows_loads).err, "file=libcupti.so");
+  CHECK_HAS(play({"kinds"}, {}, shows_loads).err, "/libcupti.so");
   for (const std::string& loads : {play({"nothing"}, {}, shows_loads).err,
                                    play({"kinds"}, {"--api", "posix"}, shows_loads).err}) {
     CHECK_LACKS(loads, "libcupti");
@@ -337,6 +337,25 @@ TEST_CASE_FIXTURE(Cuda,
     constexpr int kFirstVersionThatReports = 24;
     const int version = std::stoi(play({"fatal_error"}).out);
     CHECK_WHETHER_HAS(warnings(), "are missed: out of memory", version >= kFirstVersionThatReports);
+  }
+}
+
+TEST_CASE_FIXTURE(Cuda, "a later user of CUPTI is undisturbed") {
+  if (is_left_out()) {
+    return;
+  }
+  SUBCASE("a subscriber") {
+    CHECK(play_with_own_cupti("subscribes_later").out == "0 2\n");
+    CHECK(sketch() == "k1");
+    CHECK_HAS(warnings(), "subscribes to CUPTI itself");
+  }
+  SUBCASE("a reader of records") {
+    CHECK(play_with_own_cupti("keeps_its_buffer").out == "0 1\n");
+    CHECK_HAS(warnings(), "CUPTI's records");
+  }
+  SUBCASE("a library that needs a newer one") {
+    CHECK(play({"needs_newer_cupti"}).out == "loaded\n");
+    CHECK(sketch() == "k1 k2");
   }
 }
 

@@ -111,6 +111,14 @@ for path in sorted(glob.glob("tau/*")):
   CHECK_HAS(rows_of(*this / "tau/profile.0.0.0"), "\"Message size sent to node 2\" 1 16");
 }
 
+TEST_CASE_FIXTURE(ScriptedTrace, "a TAU profile has no character that XML forbids") {
+  process("host\uFFFE", 1);
+  enter("read", 0);
+  leave(1000, {});
+  write_as("tau", "tau");
+  CHECK_HAS(read_text(*this / "tau/profile.0.0.0"), "host\uFFFD");
+}
+
 TEST_CASE_FIXTURE(ScriptedTrace, "no row of a TAU profile is too long for pprof") {
   process("host", 1);
   for (char letter = 'a'; letter <= 'z'; ++letter) {

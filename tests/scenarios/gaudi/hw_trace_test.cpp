@@ -255,7 +255,8 @@ TEST_CASE_FIXTURE(Gaudi, "a killed program keeps its device trace, and report wr
   CHECK(windows_of(work()) == "a|b");
   CHECK(files().empty());
   report();
-  CHECK(files() == Strings{"default_profiling_PID.hltv"});
+  CHECK(files().empty());
+  CHECK(list_directory(run_directory() / "files", ".hltv").size() == 1);
 }
 
 }  // namespace shim::test

@@ -161,6 +161,18 @@ print([cell.value for cell in book['Operations'][2]]))") ==
 )");
 }
 
+TEST_CASE_FIXTURE(Nodes, "a name that looks like a workbook's escape stays as it is") {
+  node("TPC 0", "_x0041_x0042_", 1, 0, 0, 1250, {"op=add"});
+  play();
+  REQUIRE(ctl({"report", "out", "--trace-analyzer-xlsx", "n.xlsx"}).wait_status == 0);
+  CHECK(python(R"(
+import zipfile
+from openpyxl.utils.escape import unescape
+book = zipfile.ZipFile('n.xlsx')
+text = ''.join(book.read(name).decode() for name in book.namelist() if name.endswith('.xml'))
+print('>_x0041_x0042_<' in unescape(text)))") == "True\n");
+}
+
 TEST_CASE_FIXTURE(Nodes, "a node file that cannot be written is explained, and the old one kept") {
   const std::string summary = play({"nodes.csv=true"});
   CHECK_HAS(summary, "No node table: no graph node ran");

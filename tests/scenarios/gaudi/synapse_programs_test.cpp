@@ -128,7 +128,9 @@ TEST_CASE_FIXTURE(Programs, "synapse: HABANA_PROFILE alone traces a program, how
   for (const Json& row : document["functions"].items()) {
     // From GCC 13 on, the C++ library flushes its streams at exit in every program.
     const std::string& name = row["name"].string();
-    CHECK_MESSAGE((name.starts_with("syn") || name == "printf" || name == "fflush"), name);
+    CHECK_MESSAGE((name.starts_with("syn") || name == "printf" || name == "fflush" ||
+                   name == "_IO_file_write"),
+                  name);
   }
 }
 

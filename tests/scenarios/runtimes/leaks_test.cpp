@@ -85,6 +85,16 @@ TEST_CASE_FIXTURE(Leaks, "leaks: planted ones are found with their lines") {
                            [](const Json& row) { return comment_in(row["stack"]); }) == 1);
 }
 
+TEST_CASE_FIXTURE(Leaks, "leaks: guard pages inside a mapping hide nothing") {
+  for (const char* stack_bytes : {"32768", "8388608"}) {
+    CAPTURE(stack_bytes);
+    check(leaky({"guarded", stack_bytes}));
+    CHECK(findings() == Strings{"lost in a dead thread's variable: lost 1/444",
+                                "lost on a dead stack: lost 1/333"});
+    CHECK(leaks()["warnings"].items().empty());
+  }
+}
+
 TEST_CASE_FIXTURE(Leaks, "leaks: the copies of an unrolled loop's line are one finding") {
   check(leaky({"unrolled"}));
   CHECK(events("acquisition").size() == 5);

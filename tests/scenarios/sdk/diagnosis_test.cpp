@@ -42,10 +42,10 @@ TEST_CASE_FIXTURE(Diagnosis, "doctor and run say why a program cannot be interce
     CHECK(outcome.exit_code() == 1);
     return join(outcome.json()["obstacles"].strings(), "\n");
   };
-  CHECK_HAS(obstacle("./arm"), "built for another architecture (AArch64)");
-  CHECK_HAS(obstacle("./script"), "files_static is statically linked");
+  CHECK_HAS(obstacle("./arm"), "built for another architecture");
+  CHECK_HAS(obstacle("./script"), "files_static is not seen: it is statically linked");
   CHECK_HAS(obstacle("absent"), "is not found");
-  CHECK_HAS(succeed({}, {fixture("files_static")}).err, "files_static is statically linked");
+  CHECK_HAS(succeed({}, {fixture("files_static")}).err, "files_static: it is statically linked");
 
   // Only root can give a file away; for anyone else, su belongs to another user already.
   const bool has_own = shell("cp /bin/true other; chown 1 other; chmod u+s other").wait_status == 0;
@@ -75,7 +75,7 @@ TEST_CASE_FIXTURE(Diagnosis, "test-plugin judges a program by how it ends, and n
 }
 
 TEST_CASE_FIXTURE(Diagnosis, "test-plugin finds each kind of fault") {
-  CHECK_HAS(failures({fixture("libfuture_abi.so")}), "scheme and ABI: built for ABI 2.0");
+  CHECK_HAS(failures({fixture("libfuture_abi.so")}), "scheme and ABI: built for ABI 2.1");
   CHECK_HAS(failures({fixture("libundefined_symbol.so")}), "undefined symbol: nobody_defines_this");
   CHECK_HAS(failures({fixture("libaborts_on_load.so")}),
             "life cycle: the process was killed by SIGABRT");

@@ -6,12 +6,12 @@
 
 #include "capture/format/format.hpp"
 #include "formats/export.hpp"
-#include "support/unchanged.hpp"
+#include "support/small_disk.hpp"
 
 namespace shim::test {
 namespace {
 
-struct BadLuck : Unchanged {
+struct BadLuck : SmallDisk {
   // In these scripts, `launch` profiles a program into "out", and `add N` makes N calls.
   static std::string with_helpers(const std::string& script, const std::string& flags = "") {
     return format(R"(adder='{}'
@@ -23,36 +23,8 @@ struct BadLuck : Unchanged {
                   fixture("survival/hazards"), fixture("libshim_sample.so"), flags, script);
   }
 
-  bool may_mount() const {
-    const bool may = shell("mkdir -p out; unshare -rm mount -t tmpfs none out").wait_status == 0;
-    if (!may) {
-      skip("mounting is not allowed");
-    }
-    return may;
-  }
-
-  // "out" is a disk of 1 MiB while the script runs, and a copy of it afterwards.
-  Outcome on_small_disk(const std::string& script) const {
-    return run({"unshare", "-rm", "bash", "-c",
-                format(R"(rm -rf out kept; mkdir out
-        mount -t tmpfs -o size=1m none out
-        ({}); status=$?
-        cp -r out kept && umount out && rmdir out && mv kept out && exit $status)",
-                       script)});
-  }
-
-  // Root would write to a read-only folder all the same.
-  Outcome as_mortal(const std::string& script) const {
-    const Strings shell{"bash", "-c", script};
-    return run(geteuid() != 0 ? shell
-                              : Strings{"setpriv", "--bounding-set=-dac_override",
-                                        "--inh-caps=-dac_override"} +
-                                    shell);
-  }
-
   void check_sum(int64_t made, const std::string& cause) const {
     const Json doubts = report()["trust"];
-    CHECK(doubts["lost_events"].integer() > 0);
     CHECK(doubts["calls"].integer() + doubts["lost_events"].integer() == made);
     CHECK_HAS(join(doubts["warnings"].strings(), "\n"), cause);
   }
@@ -124,7 +96,7 @@ TEST_CASE_FIXTURE(BadLuck, "bad luck: the disk fills up") {
   CHECK(outcome.out == "done\n");
   CHECK(outcome.exit_code() == 3);
   CHECK_HAS(outcome.err, "calls recorded in");
-  check_sum(301010, "No space left on device");
+  check_sum(301010, "capture.keep_free_percent");
 
   for (const char* flags : {"-t totals", "-t hotspots", "-p LeakChecker,HostProfiler"}) {
     CAPTURE(std::string(flags));

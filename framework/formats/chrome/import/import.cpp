@@ -188,6 +188,10 @@ class Importer {
       trace_->origin_ns = std::min<int64_t>(trace_->origin_ns, 0);
       facts_.lost_events =
           static_cast<uint64_t>(std::max<int64_t>(own["lost_events"].integer(), 0));
+      facts_.ending = own["exit"].string();
+      for (const Json& each : own["unseen"].items()) {
+        facts_.unseen.push_back(Unseen::from_json(each));
+      }
       for (const std::string& warning : own["warnings"].strings()) {
         facts_.warn(warning);
       }

@@ -11,19 +11,27 @@
 
 namespace shim {
 
-// It goes, with all in it, when this does. A forked child leaves it alone.
-class ScratchFolder {
+// A file or folder that goes, with all in it, when this does, or when a signal ends shim_ctl. A
+// forked child leaves it alone.
+class Transient {
  public:
-  ScratchFolder();
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder();
+  explicit Transient(std::filesystem::path path);
+  Transient(const Transient&) = delete;
+  Transient& operator=(const Transient&) = delete;
+  ~Transient();
+
+  void keep();
 
   const std::filesystem::path& path() const { return path_; }
 
  private:
   std::filesystem::path path_;
   pid_t creator_;
+};
+
+class ScratchFolder : public Transient {
+ public:
+  ScratchFolder();
 };
 
 // For what is too large to keep in memory. It is made at the first append, and has no name, so

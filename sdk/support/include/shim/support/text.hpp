@@ -2,6 +2,7 @@
 // to show.
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,8 +20,30 @@ bool contains(const Strings& strings, std::string_view wanted);
 // With U+FFFD for bytes that are not UTF-8.
 std::string valid_utf8(std::string_view bytes);
 
+// Passes UTF-8 on to `put` in pieces, with control characters as escapes such as \x1b. It allocates
+// nothing.
+template <class Put>
+void escape_controls(std::string_view text, Put put) {
+  for (size_t index = 0; index < text.size(); ++index) {
+    const auto byte = [text](size_t place) { return static_cast<unsigned char>(text[place]); };
+    const bool is_second_set =
+        byte(index) == 0xC2 && index + 1 < text.size() && (byte(index + 1) & 0xE0) == 0x80;
+    index += is_second_set ? 1 : 0;
+    if (is_second_set || byte(index) < ' ' || byte(index) == 0x7F) {
+      constexpr std::string_view kDigits = "0123456789abcdef";
+      const std::array escape{'\\', 'x', kDigits[byte(index) / 16], kDigits[byte(index) % 16]};
+      put(std::string_view(escape.data(), escape.size()));
+    } else {
+      put(text.substr(index, 1));
+    }
+  }
+}
+
 // Safe to show on a terminal: valid UTF-8, with control characters as escapes.
 std::string printable(std::string_view bytes);
+
+// As valid_utf8, and also without U+FFFE and U+FFFF, which XML cannot hold.
+std::string valid_xml(std::string_view bytes);
 
 // "; did you mean 'x'?" for the closest candidate, or nothing if none is close.
 std::string suggestion(std::string_view name, const Strings& candidates);

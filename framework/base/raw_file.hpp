@@ -1,0 +1,94 @@
+// Files by system calls alone, which are not intercepted, are no cancellation points, and work in a
+// signal handler.
+#pragma once
+
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <charconv>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace shim {
+
+class RawFile {
+ public:
+  // A new file is its owner's alone.
+  RawFile(const char* path, int flags, int folder = AT_FDCWD)
+      : number_(static_cast<int>(syscall(SYS_openat, folder, path, flags | O_CLOEXEC, 0600))) {}
+  ~RawFile() {
+    if (is_open()) {
+      syscall(SYS_close, number_);
+    }
+  }
+  RawFile(const RawFile&) = delete;
+  RawFile& operator=(const RawFile&) = delete;
+
+  bool is_open() const { return number_ >= 0; }
+  int number() const { return number_; }
+
+  // What one read gives, which is nothing on a failure.
+  std::string_view read(std::span<char> buffer, uint64_t offset = 0) const {
+    const long count = syscall(SYS_pread64, number_, buffer.data(), buffer.size(), offset);
+    return {buffer.data(), static_cast<size_t>(std::max(count, 0L))};
+  }
+
+  // Of a folder: calls `visit(const char*)` with each name but "." and "..".
+  template <class Visit>
+  void list(Visit visit) const {
+    constexpr size_t kLengthOffset = 16;
+    constexpr size_t kNameOffset = 19;
+    std::array<char, 512> entries{};
+    for (long bytes = 0;
+         (bytes = syscall(SYS_getdents64, number_, entries.data(), entries.size())) > 0;) {
+      uint16_t length = 0;
+      for (const char* entry = entries.data(); entry < entries.data() + bytes; entry += length) {
+        std::copy_n(entry + kLengthOffset, sizeof length, reinterpret_cast<char*>(&length));
+        if (const std::string_view name = entry + kNameOffset; name != "." && name != "..") {
+          visit(name.data());
+        }
+      }
+    }
+  }
+
+ private:
+  int number_;
+};
+
+// 0, or the errno. `rights` are those of access(2).
+inline int access_error(const char* path, int rights, int folder = AT_FDCWD) {
+  return syscall(SYS_faccessat, folder, path, rights) == 0 ? 0 : errno;
+}
+
+// Text that is put together without allocating. What does not fit is cut off.
+template <size_t Size>
+class FixedText {
+ public:
+  template <class... Pieces>
+  explicit FixedText(const Pieces&... pieces) {
+    (add(pieces), ...);
+  }
+
+  void add(std::string_view piece) {
+    size_ += piece.copy(text_.data() + size_, Size - 1 - size_);
+    text_[size_] = '\0';
+  }
+  void add(int64_t number) {
+    std::array<char, 20> digits{};
+    add({digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr});
+  }
+
+  const char* c_str() const { return text_.data(); }
+  operator std::string_view() const { return {text_.data(), size_}; }
+
+ private:
+  std::array<char, Size> text_{};
+  size_t size_ = 0;
+};
+
+}  // namespace shim

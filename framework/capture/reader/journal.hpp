@@ -1,0 +1,23 @@
+// What a run's journals and manifest say about its life.
+#pragma once
+
+#include "base/unseen.hpp"
+#include "capture/reader/run_folder.hpp"
+
+namespace shim {
+
+struct Journal {
+  explicit Journal(const RunFolder& folder);
+
+  Strings warnings;
+  std::vector<Unseen> unseen;
+  std::string ending;           // as in RunFacts; of a job, that of the first rank to fail
+  bool is_running = false;      // its launcher or first process is
+  bool may_be_running = false;  // that process is on another host, and gives no sign of life
+};
+
+// The parts of an ending: a status or -1, and a signal's name or nothing.
+int32_t status_in(std::string_view ending);
+std::string signal_in(std::string_view ending);
+
+}  // namespace shim

@@ -1,0 +1,140 @@
+#include "runtime/dispatch/endings.hpp"
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <cstring>
+
+#include "base/environment.hpp"
+#include "runtime/dispatch/gate.hpp"
+#include "runtime/dispatch/invoke.hpp"
+#include "runtime/dispatch/kernel_bytes.hpp"
+#include "runtime/dispatch/runtime.hpp"
+#include "runtime/dispatch/tripwires.hpp"
+
+namespace shim {
+namespace {
+
+const Plan* ending_plan = nullptr;
+
+using Number = FixedText<24>;
+
+void note_end() {
+  Runtime& runtime = Runtime::get();
+  report_tripped_wires(runtime.recorder().run());
+  if (runtime.has_all_bytes()) {
+    record_kernel_bytes(runtime.recorder());
+  }
+  runtime.recorder().mark_exit();
+}
+
+template <int Index>
+Redirect watch_exit() {
+  using Exit = void (*)(int);
+  static shim_any_function real = nullptr;
+  const Exit watched = [](int status) {
+    note_exit(status);
+    reinterpret_cast<Exit>(real)(status);
+  };
+  return redirect_to(watched, real);
+}
+
+// Others, such as SIGPIPE and SIGTERM, end healthy children every day.
+void note_signal_of_child(pid_t child, int number) {
+  constexpr std::array kCrashes{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGSYS, SIGTRAP};
+  if (std::ranges::count(kCrashes, number) != 0 && current.gate <= kGateOpen) {
+    const HostScope scope;
+    Runtime::get().recorder().run().note(
+        {capture::kCrashEntry, Number(child), sigabbrev_np(number)});
+  }
+}
+
+// `wait` takes the place for the status.
+template <class Wait>
+pid_t watch_wait(int* status, Wait wait) {
+  int own = 0;
+  int* place = status != nullptr ? status : &own;
+  const pid_t child = wait(place);
+  if (child > 0 && WIFSIGNALED(*place)) {
+    note_signal_of_child(child, WTERMSIG(*place));
+  }
+  return child;
+}
+
+struct {
+  shim_any_function wait, waitpid, wait3, wait4, waitid;
+} real_waits;
+
+pid_t watched_wait(int* status) {
+  return watch_wait(status, reinterpret_cast<decltype(&watched_wait)>(real_waits.wait));
+}
+
+pid_t watched_waitpid(pid_t pid, int* status, int flags) {
+  return watch_wait(status, [=](int* place) {
+    return reinterpret_cast<decltype(&watched_waitpid)>(real_waits.waitpid)(pid, place, flags);
+  });
+}
+
+pid_t watched_wait3(int* status, int flags, rusage* usage) {
+  return watch_wait(status, [=](int* place) {
+    return reinterpret_cast<decltype(&watched_wait3)>(real_waits.wait3)(place, flags, usage);
+  });
+}
+
+pid_t watched_wait4(pid_t pid, int* status, int flags, rusage* usage) {
+  return watch_wait(status, [=](int* place) {
+    return reinterpret_cast<decltype(&watched_wait4)>(real_waits.wait4)(pid, place, flags, usage);
+  });
+}
+
+int watched_waitid(idtype_t type, id_t id, siginfo_t* info, int flags) {
+  const int result =
+      reinterpret_cast<decltype(&watched_waitid)>(real_waits.waitid)(type, id, info, flags);
+  if (result == 0 && info != nullptr && info->si_pid != 0 && (flags & WNOWAIT) == 0 &&
+      (info->si_code == CLD_KILLED || info->si_code == CLD_DUMPED)) {
+    note_signal_of_child(info->si_pid, info->si_status);
+  }
+  return result;
+}
+
+}  // namespace
+
+Redirects ending_redirects(const Plan& plan) {
+  ending_plan = &plan;
+  return {{"_exit", watch_exit<0>()},
+          {"_Exit", watch_exit<1>()},
+          {"quick_exit", watch_exit<2>()},
+          {"wait", redirect_to(watched_wait, real_waits.wait)},
+          {"waitpid", redirect_to(watched_waitpid, real_waits.waitpid)},
+          {"wait3", redirect_to(watched_wait3, real_waits.wait3)},
+          {"wait4", redirect_to(watched_wait4, real_waits.wait4)},
+          {"waitid", redirect_to(watched_waitid, real_waits.waitid)}};
+}
+
+void note_exit(int status) {
+  if (!is_own_process()) {
+    return;
+  }
+  const HostScope scope;
+  note_end();
+  if (const capture::RunFiles& run = Runtime::get().recorder().run();
+      ending_plan->finishing_pid == getpid() && run.is_there()) {
+    run.note({capture::kExitEntry, Number(getpid()), Number(now_unix_ns()),
+              FixedText<32>("exited with status ", status & 0xFF)});
+  }
+}
+
+void note_exec() {
+  if (is_own_process()) {
+    const HostScope scope;
+    note_end();
+  }
+}
+
+void note_failed_exec() {
+  if (is_own_process()) {
+    Runtime::get().recorder().mark_exit(false);
+  }
+}
+
+}  // namespace shim

@@ -1,0 +1,18 @@
+// Notes how this process and its children end. All but the first works in a signal handler.
+#pragma once
+
+#include "config/plan.hpp"
+#include "runtime/redirect/redirect.hpp"
+
+namespace shim {
+
+// _exit and its kin, and the waits, by which a child's crash is known. `plan` must stay.
+Redirects ending_redirects(const Plan& plan);
+
+void note_exit(int status);
+
+// Around an exec, which returns only if it fails.
+void note_exec();
+void note_failed_exec();
+
+}  // namespace shim

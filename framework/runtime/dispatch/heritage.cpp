@@ -1,0 +1,106 @@
+#include "runtime/dispatch/heritage.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/environment.hpp"
+#include "config/plan.hpp"
+
+namespace shim {
+namespace {
+
+std::span<char* const> entries_of(char* const* variables) {
+  size_t count = 0;
+  while (variables != nullptr && variables[count] != nullptr) {
+    ++count;
+  }
+  return {variables, count};
+}
+
+bool is_entry_of(std::string_view name, const char* entry) {
+  return std::strncmp(entry, name.data(), name.size()) == 0 && entry[name.size()] == '=';
+}
+
+// Another plan, or another copy of Shim, is that of a run within this one.
+bool satisfies(const ListItem& need, std::string_view value) {
+  if (need.variable == kPlanVariable) {
+    return !value.empty();
+  }
+  return value.find(need.variable == kPreloadVariable ? std::string_view(kLibraryName)
+                                                      : need.item) != std::string_view::npos;
+}
+
+// The loader passes over separators.
+void blank_out_library(char* list) {
+  while (char* name = std::strstr(list, kLibraryName)) {
+    char* start = name;
+    while (start > list && std::strchr(": =", start[-1]) == nullptr) {
+      --start;
+    }
+    std::fill(start, name + std::strcspn(name, ": "), ' ');
+  }
+}
+
+}  // namespace
+
+Heritage::Heritage() : needs_{{kPlanVariable, environment(kPlanVariable)}} {
+  if (environment(kPreloadVariable).find(kLibraryName) != std::string::npos) {
+    library_ = library_path();
+    for (const ListItem& need : preload_items()) {
+      if (satisfies(need, environment(need.variable.c_str()))) {
+        needs_.push_back(need);
+      }
+    }
+  }
+}
+
+const char* Heritage::find(char* const* variables, std::string_view name) {
+  for (const char* entry : entries_of(variables)) {
+    if (is_entry_of(name, entry)) {
+      return entry + name.size() + 1;
+    }
+  }
+  return nullptr;
+}
+
+size_t Heritage::room_for(char* const* variables) const {
+  size_t bytes = 0;
+  for (const ListItem& need : needs_) {
+    const char* value = find(variables, need.variable);
+    if (value == nullptr || need.variable != kPlanVariable || *value == '\0') {
+      bytes += need.variable.size() + (value != nullptr ? std::strlen(value) : 0) +
+               need.item.size() + sizeof "=:";
+    }
+  }
+  return entries_of(variables).size() + needs_.size() + 2 + bytes / sizeof(char*);
+}
+
+char* const* Heritage::mend(char* const* variables, bool preloads, std::span<char*> room) const {
+  const std::span given = entries_of(variables);
+  char** end = std::ranges::copy(given, room.data()).out;
+  char* text = reinterpret_cast<char*>(end + needs_.size() + 1);
+  bool is_changed = false;
+  for (const ListItem& need : needs_) {
+    const char* found = find(variables, need.variable);
+    const char* value = found != nullptr ? found : "";
+    const bool is_wanted = preloads || need.variable != kPreloadVariable;
+    if (satisfies(need, value) == is_wanted) {
+      continue;
+    }
+    is_changed = true;
+    end = std::remove_if(room.data(), end,
+                         [&need](const char* entry) { return is_entry_of(need.variable, entry); });
+    char* entry = *end++ = text;
+    text = stpcpy(stpcpy(stpcpy(text, need.variable.c_str()), "="), value);
+    if (is_wanted) {
+      text = stpcpy(stpcpy(text, *value != '\0' ? ":" : ""), need.item.c_str());
+    } else {
+      blank_out_library(entry);
+    }
+    ++text;
+  }
+  *end = nullptr;
+  return is_changed ? room.data() : variables;
+}
+
+}  // namespace shim

@@ -1,0 +1,93 @@
+#include "runtime/recorder/run_files.hpp"
+
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+
+#include <climits>
+
+#include "base/environment.hpp"
+#include "capture/format/format.hpp"
+
+namespace shim::capture {
+
+uint64_t file_size_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_FSIZE, &limit);
+  return limit.rlim_cur;
+}
+
+RunFiles::RunFiles(Path directory, std::string manifest, mode_t mode)
+    : directory_(std::move(directory)),
+      manifest_(std::move(manifest)),
+      mode_(mode),
+      manifest_path_(directory_ / kManifestName),
+      spare_path_(directory_ / kSpareName),
+      ignore_path_(directory_ / ".gitignore"),
+      journal_path_(directory_ / (host_name() + kJournalExtension)) {}
+
+void RunFiles::set_rights(const RawFile& file) const { syscall(SYS_fchmod, file.number(), mode_); }
+
+void RunFiles::write_new_file(const std::string& path, std::string_view content) const {
+  if (content.size() <= file_size_limit()) {
+    const RawFile file(path.c_str(), O_WRONLY | O_CREAT | O_EXCL);
+    set_rights(file);
+    syscall(SYS_write, file.number(), content.data(), content.size());
+  }
+}
+
+int RunFiles::make_directory() const {
+  const std::string_view whole = directory_.native();
+  for (size_t end = 1; end <= whole.size(); ++end) {
+    if ((end == whole.size() || whole[end] == '/') &&
+        syscall(SYS_mkdirat, AT_FDCWD, FixedText<PATH_MAX>(whole.substr(0, end)).c_str(),
+                end == whole.size() ? 0700 : 0777) != 0 &&
+        errno != EEXIST) {
+      return errno;
+    }
+  }
+  // The bit that hands a shared folder's group down stays.
+  struct stat status {};
+  syscall(SYS_newfstatat, AT_FDCWD, directory_.c_str(), &status, 0);
+  syscall(SYS_fchmodat, AT_FDCWD, directory_.c_str(),
+          folder_mode(mode_) | (status.st_mode & S_ISGID));
+  return 0;
+}
+
+int RunFiles::prepare() const {
+  static constexpr std::array<char, kBlockBytes> kZeros{};
+  if (is_there()) {
+    return 0;
+  }
+  const int failure = make_directory();
+  if (failure == 0) {
+    write_new_file(ignore_path_, "*\n");
+    write_new_file(manifest_path_, manifest_);
+    write_new_file(spare_path_, {kZeros.data(), kZeros.size()});
+  }
+  return failure;
+}
+
+void RunFiles::note(std::initializer_list<std::string_view> fields) const {
+  std::array<iovec, 12> pieces{};
+  size_t count = 0;
+  uint64_t bytes = 1;
+  for (const std::string_view field : fields) {
+    pieces.at(count++) = {const_cast<char*>(field.data()), field.size()};
+    pieces.at(count++) = {const_cast<char*>(""), 1};
+    bytes += field.size() + 1;
+  }
+  pieces.at(count++) = {const_cast<char*>("\n"), 1};
+
+  prepare();
+  const RawFile file(journal_path_.c_str(), O_WRONLY | O_CREAT | O_APPEND);
+  const auto size = static_cast<uint64_t>(syscall(SYS_lseek, file.number(), 0, SEEK_END));
+  if (size == 0) {
+    set_rights(file);
+  }
+  if (file.is_open() && size + bytes <= file_size_limit()) {
+    syscall(SYS_writev, file.number(), pieces.data(), count);
+  }
+}
+
+}  // namespace shim::capture

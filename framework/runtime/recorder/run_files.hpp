@@ -1,0 +1,51 @@
+// A run's folder, as its processes and launchers make it and note things in it.
+//
+// Nothing here but the constructor allocates or makes a call that is intercepted.
+#pragma once
+
+#include <initializer_list>
+
+#include "base/files.hpp"
+#include "base/raw_file.hpp"
+
+namespace shim::capture {
+
+// Going past it would send the program SIGXFSZ.
+uint64_t file_size_limit();
+
+class RunFiles {
+ public:
+  // Whichever process finds no manifest writes this one. `mode` is that of the files.
+  RunFiles(Path directory, std::string manifest, mode_t mode);
+
+  const Path& directory() const { return directory_; }
+  const char* spare_path() const { return spare_path_.c_str(); }
+  const char* journal_path() const { return journal_path_.c_str(); }
+  bool is_there() const { return access_error(manifest_path_.c_str(), F_OK) == 0; }
+
+  // Makes the folder and its first files, unless they are there. Returns 0, or the errno.
+  int prepare() const;
+
+  // For a file that has just been made, whatever the umask was.
+  void set_rights(const RawFile& file) const;
+
+  // Appends an entry to this host's journal, and makes the folder if need be.
+  void note(std::initializer_list<std::string_view> fields) const;
+
+ private:
+  int make_directory() const;
+  void write_new_file(const std::string& path, std::string_view content) const;
+
+  Path directory_;
+  std::string manifest_;
+  mode_t mode_;
+  std::string manifest_path_;
+  std::string spare_path_;
+  std::string ignore_path_;
+  std::string journal_path_;
+};
+
+// Those who may read a file may enter the folder.
+inline mode_t folder_mode(mode_t file_mode) { return file_mode | (file_mode & 0444) >> 2; }
+
+}  // namespace shim::capture

@@ -1,0 +1,214 @@
+#include "run/delivery.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+#include <shim/support/blocked_signals.hpp>
+#include <shim/support/scratch.hpp>
+#include <utility>
+
+#include "capture/reader/capture_index.hpp"
+#include "capture/reader/journal.hpp"
+#include "console/output.hpp"
+#include "loader/job.hpp"
+#include "loader/state_folder.hpp"
+
+namespace shim::ctl {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool has_writers(const RunFolder& folder) {
+  return Journal(folder).may_be_running ||
+         std::ranges::any_of(folder.captures, [](const Path& path) {
+           try {
+             return capture::CaptureIndex(path).is_being_written();
+           } catch (const Error&) {
+             return false;
+           }
+         });
+}
+
+// Other hosts may have brought their parts of it already.
+bool holds_same_run(const Path& directory, const Plan& plan) {
+  if (!plan.job_rank.empty() || !is_present(directory / capture::kManifestName)) {
+    return !plan.job_rank.empty();
+  }
+  return RunFolder::locate(directory).manifest["plan"]["made_unix_ns"].integer() ==
+         plan.made_unix_ns;
+}
+
+// Of two files with one name both are kept, unless they are the run's own description.
+void merge(const Path& from, const Path& into) {
+  for (const Path& entry : list_directory(from, "")) {
+    const Path name = entry.filename();
+    Path target = into / name;
+    if (fs::is_directory(fs::symlink_status(entry)) && is_present(target)) {
+      merge(entry, target);
+      continue;
+    }
+    if (name.extension() == capture::kJournalExtension && is_present(target)) {
+      std::ofstream(target, std::ios::app) << std::ifstream(entry).rdbuf();
+      fs::remove(entry);
+      continue;
+    }
+    for (int copy = 2; name != capture::kManifestName && name != ".gitignore" && is_present(target);
+         ++copy) {
+      target = into / format("{}.{}{}", name.stem().string(), copy, name.extension().string());
+    }
+    fs::rename(entry, target);
+  }
+  fs::remove(from);
+}
+
+void copy_across_disks(const RunFolder& folder, const Plan& plan, const Path& place) {
+  uint64_t bytes = 0;
+  for (const auto& entry : fs::recursive_directory_iterator(folder.directory)) {
+    bytes += entry.is_regular_file() ? entry.file_size() : 0;
+  }
+  const auto kept_percent =
+      static_cast<uint64_t>(plan.general["capture.keep_free_percent"].integer());
+  if (bytes > free_bytes(place) / 100 * (100 - std::min<uint64_t>(kept_percent, 100))) {
+    throw Error("it would take too much of the free space there");
+  }
+  fs::permissions(place, fs::status(folder.directory).permissions());
+  fs::copy(folder.directory, place, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+}
+
+Path move_run(const RunFolder& folder, const Plan& plan) {
+  const bool is_written = has_writers(folder);
+  Path place = claim_folder(plan.destination);
+  Transient claimed(place);
+  {
+    const BlockedSignals blocked;
+    if (rename(folder.directory.c_str(), place.c_str()) == 0) {
+      claimed.keep();
+    } else if (errno != EXDEV) {
+      throw Error("{}", std::strerror(errno));
+    }
+  }
+  if (list_directory(place, "").empty()) {
+    if (is_written) {
+      throw Error("that is another disk, and some of its processes still record");
+    }
+    copy_across_disks(folder, plan, place);
+    const BlockedSignals blocked;
+    claimed.keep();
+    std::error_code ignored;
+    fs::remove_all(folder.directory, ignored);
+  }
+  if (place != plan.destination && holds_same_run(plan.destination, plan)) {
+    merge(std::exchange(place, plan.destination), plan.destination);
+  }
+  if (is_written) {
+    std::error_code ignored;
+    fs::create_directory_symlink(place, folder.directory, ignored);  // they know it by that name
+  }
+  return place;
+}
+
+Path try_to_move(const RunFolder& folder, const Plan& plan) {
+  try {
+    return move_run(folder, plan);
+  } catch (const std::exception& error) {
+    tell(printable(format("shim: the run stays in {}, and is not moved to {}: {}",
+                          folder.directory.string(), plan.destination.parent_path().string(),
+                          error.what())) +
+         "\n");
+    return folder.directory;
+  }
+}
+
+// Those that belong in `output_folder`, and stay.
+std::vector<RunFolder> deliver_all(const Path& output_folder) {
+  const std::string prefix = state_prefix(output_folder);
+  std::vector<RunFolder> staying;
+  for (const Path& path : waiting_runs()) {
+    const std::string name = path.filename();
+    if (!name.starts_with(prefix)) {
+      continue;
+    }
+    RunFolder folder = RunFolder::locate(path);
+    Plan plan = Plan::from_json(folder.manifest["plan"]);
+    plan.run_directory = path;
+    plan.destination = output_folder / name.substr(prefix.size());
+    const StateLock lock(plan);
+    if (is_present(path) && (Journal(folder).is_running || try_to_move(folder, plan) == path)) {
+      staying.push_back(std::move(folder));
+    }
+  }
+  return staying;
+}
+
+void remove_spent_links(const Path& state_folder) {
+  for (const Path& path : list_directory(state_folder, "")) {
+    if (std::error_code ignored;
+        fs::is_symlink(path, ignored) &&
+        (!is_present(path / capture::kManifestName) || !has_writers(RunFolder::locate(path)))) {
+      fs::remove(path, ignored);
+    }
+  }
+}
+
+}  // namespace
+
+Path deliver(const Plan& plan) {
+  if (plan.destination.empty() || plan.destination == plan.run_directory) {
+    return plan.run_directory;
+  }
+  const StateLock lock(plan);
+  if (!is_present(plan.run_directory)) {
+    return plan.destination;  // another rank has been quicker
+  }
+  if (has_open_ranks(plan.run_directory)) {
+    return plan.run_directory;  // a late one will be the last
+  }
+  remove_spent_links(plan.run_directory.parent_path());
+  return fs::is_symlink(plan.run_directory) || !is_present(plan.run_directory)
+             ? plan.destination
+             : try_to_move(RunFolder::locate(plan.run_directory), plan);
+}
+
+Path collect(const Path& input) {
+  std::error_code ignored;
+  const Path whole = fs::weakly_canonical(fs::absolute(input) / "", ignored) / "";
+  if (is_present(input) && !fs::is_directory(input)) {
+    return input;
+  }
+  const Path folder = whole.parent_path();
+  const bool is_run = is_present(folder / capture::kManifestName);
+  if (is_run || !is_present(folder)) {
+    const std::string name = state_prefix(folder.parent_path()) + folder.filename().native();
+    for (const RunFolder& staying : deliver_all(folder.parent_path())) {
+      if (!is_run && staying.directory.filename() == name) {
+        return staying.directory;
+      }
+    }
+    return input;
+  }
+  const std::vector<RunFolder> staying = deliver_all(folder);
+  const auto newest = std::ranges::max_element(staying, {}, &RunFolder::created_unix_ns);
+  try {
+    if (newest == staying.end() ||
+        RunFolder::locate(input).created_unix_ns() > newest->created_unix_ns()) {
+      return input;
+    }
+  } catch (const Error&) {
+    // No run has arrived there.
+  }
+  return newest->directory;
+}
+
+std::vector<Path> waiting_runs() {
+  std::vector<Path> runs;
+  for (const Path& state_folder : state_folders()) {
+    std::ranges::copy_if(list_directory(state_folder, ""), std::back_inserter(runs),
+                         [&runs](const Path& path) {
+                           return !fs::is_symlink(path) && std::ranges::count(runs, path) == 0 &&
+                                  is_present(path / capture::kManifestName);
+                         });
+  }
+  return runs;
+}
+
+}  // namespace shim::ctl

@@ -1,0 +1,18 @@
+// Moves runs from the user's state folder to where they belong.
+#pragma once
+
+#include "config/plan.hpp"
+
+namespace shim::ctl {
+
+// For a run that has ended. Returns where it is afterwards, and tells why if it had to stay.
+Path deliver(const Plan& plan);
+
+// First delivers the runs that belong in or beside `input` and that nobody finished. Returns what
+// to read: `input`, or a run that it stands for and that is still in the state folder.
+Path collect(const Path& input);
+
+// All that are there, for any output folder.
+std::vector<Path> waiting_runs();
+
+}  // namespace shim::ctl
