@@ -87,9 +87,10 @@ void keep_pending(WatchedThread& thread, siginfo_t* info, ucontext_t& context) {
   action.sa_sigaction(kSignal, info, &context);  // one without SA_SIGINFO ignores the rest
 }
 
+// Go unblocks signals by system calls, so what we know of its masks is out of date.
 void pass_to_program(siginfo_t* info, ucontext_t& context) {
   if (WatchedThread* thread = watched_thread;
-      thread != nullptr && thread->is_signal_blocked && is_own_process()) {
+      thread != nullptr && thread->is_signal_blocked && !has_go_runtime && is_own_process()) {
     keep_pending(*thread, info, context);
   } else {
     run_program_handler(info, context);
@@ -112,7 +113,7 @@ void on_signal(int /*number*/, siginfo_t* info, void* raw_context) {
     info->si_code = SI_TKILL;
     info->si_pid = getpid();
     info->si_uid = getuid();
-    has_go_runtime ? run_program_handler(info, context) : pass_to_program(info, context);
+    pass_to_program(info, context);
   }
 }
 

@@ -104,7 +104,8 @@ TEST_CASE_FIXTURE(Profile,
       ctl({"run", "-o", "it's here", "--set", "GeneralSettings.timeline.max_events=3", "--set",
            "GeneralSettings.session=a#", "--", fixture("files")});
   CHECK_HAS(large.err, "Run:      it's here/a_20");
-  CHECK_HAS(shell(lines_with(large.err, "shim_ctl export").at(0)).out, "events to timeline.json");
+  CHECK_HAS(shell(lines_with(large.err, "shim_ctl export").at(0)).out,
+            "events to timeline.json.gz");
 }
 
 TEST_CASE_FIXTURE(Profile, "processes that make no call leave no file") {

@@ -119,7 +119,8 @@ TEST_CASE_FIXTURE(BlindSpots, "seen: functions that pass an adapter by are named
 TEST_CASE_FIXTURE(BlindSpots,
                   "seen: bytes that no call accounts for are counted, and io_uring is named") {
   write("in", std::string(1 << 20, '1'));
-  succeed({}, {"sh", "-c", "cat in > copy; $0 raw; true", fixture("survival/movers")});
+  succeed({}, {"sh", "-c", "mkdir work; cd work; cat ../in > in; $0 raw; true",
+               fixture("survival/movers")});
   CHECK(unseen() == "bytes O of movers");
   CHECK(trust("unseen_written_bytes") == 1 << 20);
   CHECK(trust("unseen_read_bytes") / 65536 == 16);

@@ -45,7 +45,7 @@ TEST_CASE_FIXTURE(NoHarm, "no harm: the working tree is the program's own, and g
       "git init -q; git config user.name a; git config user.email a@b; "
       "echo a > file; git add -A; git commit -qm first; ";
   const Outcome outcome = shell(start + "shim_ctl run -- sh job; git status --short");
-  CHECK_MESSAGE(outcome.out == ".git\nfile\njob\nM  file\nM  file\n", outcome.err);
+  CHECK_MESSAGE(outcome.out == ".git\nfile\njob\n M file\n M file\n", outcome.err);
   CHECK_HAS(outcome.err, "Run:      default_profiling_");
   CHECK(is_present(delivered_run() / "timeline.json"));
   CHECK(report_here()["trust"]["calls"].integer() > 1000);
@@ -100,9 +100,9 @@ TEST_CASE_FIXTURE(NoHarm, "no harm: hosts that share only the working tree make 
   if (!may_mount()) {
     return;
   }
-  write(
-      "far",
-      R"(exec unshare -rmu sh -c 'hostname far; mount -t tmpfs none "$XDG_STATE_HOME"; "$@"' sh "$@")");
+  write("far",
+        R"(HABANA_SHIM_DISABLE=1 exec unshare -rmu sh -c '
+          hostname far; mount -t tmpfs none "$XDG_STATE_HOME"; unset HABANA_SHIM_DISABLE; "$@"' sh "$@")");
   const std::string dd = "dd if=/dev/zero of=/dev/null bs=1 status=none count=";
   std::string script;
   SUBCASE("one launcher") { script = format("shim_ctl run -- sh -c '{0}100; sh far {0}2000'", dd); }
@@ -272,12 +272,12 @@ TEST_CASE_FIXTURE(NoHarm, "no harm: a script's next line follows the summary in 
   CHECK(log.ends_with("ui.perfetto.dev)\nnext line\n"));
 }
 
-TEST_CASE_FIXTURE(NoHarm, "no harm: Shim takes nothing from what a program may lock") {
+TEST_CASE_FIXTURE(NoHarm, "no harm: a program that locks its memory can still allocate") {
   for (const char* flags : {"", "-t totals", "-t hotspots"}) {
     CAPTURE(std::string(flags));
     const Outcome outcome = as_mortal(format("shim_ctl run -o out --adapter {} {} {} -- {}",
                                              fixture("libshim_sample.so"), join(no_timeline(), " "),
-                                             flags, join(manners("lock", 6000), " ")));
+                                             flags, join(manners("lock", 8192), " ")));
     CHECK_MESSAGE(outcome.wait_status == 0, outcome.err);
     CHECK(calls("sample_add") == 1000000);
   }
