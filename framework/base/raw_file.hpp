@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <charconv>
 #include <cstdint>
@@ -15,6 +16,9 @@
 #include <string_view>
 
 namespace shim {
+
+// What Shim and its plugins have read and written in this process, as far as that is known.
+inline std::atomic<uint64_t> own_io_bytes = 0;
 
 class RawFile {
  public:
@@ -34,8 +38,10 @@ class RawFile {
 
   // What one read gives, which is nothing on a failure.
   std::string_view read(std::span<char> buffer, uint64_t offset = 0) const {
-    const long count = syscall(SYS_pread64, number_, buffer.data(), buffer.size(), offset);
-    return {buffer.data(), static_cast<size_t>(std::max(count, 0L))};
+    const auto count = static_cast<size_t>(
+        std::max(syscall(SYS_pread64, number_, buffer.data(), buffer.size(), offset), 0L));
+    own_io_bytes += count;
+    return {buffer.data(), count};
   }
 
   // Of a folder: calls `visit(const char*)` with each name but "." and "..".

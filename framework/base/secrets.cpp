@@ -17,7 +17,7 @@ struct SecretFlag {
   bool takes_next_word = true;
 };
 
-constexpr std::array<SecretFlag, 17> kSecretFlags{{{"mysql", "-p", false},
+constexpr std::array<SecretFlag, 19> kSecretFlags{{{"mysql", "-p", false},
                                                    {"mariadb", "-p", false},
                                                    {"7z", "-p", false},
                                                    {"unrar", "-p", false},
@@ -25,7 +25,9 @@ constexpr std::array<SecretFlag, 17> kSecretFlags{{{"mysql", "-p", false},
                                                    {"mongo", "-p"},
                                                    {"login", "-p"},
                                                    {"curl", "-u"},
+                                                   {"curl", "-U"},
                                                    {"curl", "--user"},
+                                                   {"curl", "--proxy-user"},
                                                    {"smbclient", "-U"},
                                                    {"redis-cli", "-a"},
                                                    {"ldap", "-w"},
@@ -64,6 +66,7 @@ bool ends_in_word(std::string_view name, std::string_view word) {
 }
 
 bool is_secret_name(std::string_view name) {
+  name = name.substr(0, name.find_last_not_of("0123456789") + 1);
   constexpr std::array kEndings{"password"sv,   "passwd"sv,      "passphrase"sv,    "secret"sv,
                                 "token"sv,      "apikey"sv,      "authorization"sv, "cookie"sv,
                                 "credential"sv, "credentials"sv, "storepass"sv,     "key_base"sv};
@@ -108,6 +111,7 @@ class SecretHider {
     size_t end;
   };
   static constexpr Stretch kNone{0, 0};
+  static constexpr size_t kLongestCluster = 6;
 
   char at(size_t place) const { return place < text_.size() ? text_[place] : '\0'; }
   size_t find(std::string_view letters, size_t from) const {
@@ -131,7 +135,13 @@ class SecretHider {
     if (written_ > 0 && output_[written_ - 1] == '\0') {
       return {start, find("\0"sv, start)};
     }
-    return {start, find(may_hold_spaces ? "\"'\n\0"sv : " \t\n\"'\0"sv, start)};
+    size_t end = find(may_hold_spaces ? "\"'\n\0"sv : " \t\n\"'\0"sv, start);
+    // A quote that text follows at once opens another part of the same word.
+    while (end > start && (at(end) == '"' || at(end) == '\'') && is_in_name(at(end + 1))) {
+      end = find(at(end) == '"' ? "\"\0"sv : "'\0"sv, end + 1);
+      end = at(end) == '\0' ? end : find(" \t\n\"'\0"sv, end + 1);
+    }
+    return {start, end};
   }
 
   Stretch next_word(size_t end) const {
@@ -156,7 +166,13 @@ class SecretHider {
   // Of "scheme://user:password@host", or of "scheme://token@host".
   Stretch login_at(size_t start) const {
     constexpr size_t kLongestUser = 19;
-    const std::string_view site = text_.substr(start, find("/ \0"sv, start) - start);
+    std::string_view site = text_.substr(start, find("/ \0"sv, start) - start);
+    // What is no port is a password, and may have a slash in it.
+    if (const size_t colon = site.rfind(':');
+        site.find_first_of("@]") == std::string_view::npos && colon != std::string_view::npos &&
+        !std::ranges::all_of(site.substr(colon + 1), is_digit)) {
+      site = text_.substr(start, find("@ \0"sv, start) + 1 - start);
+    }
     const size_t end = site.rfind('@');
     if (end == std::string_view::npos) {
       return kNone;
@@ -183,6 +199,12 @@ class SecretHider {
           return value_at(start);
         }
         return takes_next_word ? next_word(end) : kNone;
+      }
+      // It may end a cluster of short flags.
+      if (is_named_[index] && takes_next_word && flag.size() == 2 && word.starts_with('-') &&
+          !word.starts_with("--") && word.ends_with(flag.back()) &&
+          word.size() <= kLongestCluster) {
+        return next_word(end);
       }
     }
     return is_secret_name(word) ? value_of_name(word, end) : kNone;

@@ -1,7 +1,6 @@
 // Lines for the user, written from inside somebody else's program. Safe in a signal handler.
 #pragma once
 
-#include <atomic>
 #include <initializer_list>
 #include <string_view>
 
@@ -11,9 +10,6 @@ namespace shim {
 
 // In the run's folder: the lines of processes that had lost the run's standard error.
 constexpr const char* kMessagesName = "messages.txt";
-
-// What Shim and its plugins have read and written in this process, as far as that is known.
-inline std::atomic<uint64_t> own_io_bytes = 0;
 
 // From now on descriptor 2 is written to only while it is the plan's standard error. The program
 // may have closed it, or made it a file or pipe whose content matters.

@@ -100,7 +100,8 @@ Path move_run(const RunFolder& folder, const Plan& plan) {
   if (place != plan.destination && holds_same_run(plan.destination, plan)) {
     merge(std::exchange(place, plan.destination), plan.destination);
   }
-  if (is_written) {
+  // A child that has made no call yet is not known. A job's name may be used again.
+  if (is_written || plan.job_rank.empty()) {
     std::error_code ignored;
     fs::create_directory_symlink(place, folder.directory, ignored);  // they know it by that name
   }

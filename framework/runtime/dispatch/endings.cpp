@@ -1,8 +1,10 @@
 #include "runtime/dispatch/endings.hpp"
 
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include <atomic>
 #include <cstring>
 
 #include "base/environment.hpp"
@@ -26,6 +28,23 @@ void note_end() {
     record_kernel_bytes(runtime.recorder());
   }
   runtime.recorder().mark_exit();
+}
+
+// A seccomp filter may punish any system call that the program does not make itself.
+std::atomic<bool> may_have_filter = false;
+shim_any_function real_prctl = nullptr;
+
+// Without privileges, every way to install a filter begins with PR_SET_NO_NEW_PRIVS.
+int watched_prctl(int option, uintptr_t second, uintptr_t third, uintptr_t fourth,
+                  uintptr_t fifth) {
+  if ((option == PR_SET_NO_NEW_PRIVS || option == PR_SET_SECCOMP) && !may_have_filter &&
+      is_own_process()) {
+    const HostScope scope;
+    report_tripped_wires(Runtime::get().recorder().run());
+    may_have_filter = true;
+  }
+  return reinterpret_cast<decltype(&watched_prctl)>(real_prctl)(option, second, third, fourth,
+                                                                fifth);
 }
 
 template <int Index>
@@ -104,6 +123,7 @@ Redirects ending_redirects(const Plan& plan) {
   return {{"_exit", watch_exit<0>()},
           {"_Exit", watch_exit<1>()},
           {"quick_exit", watch_exit<2>()},
+          {"prctl", redirect_to(watched_prctl, real_prctl)},
           {"wait", redirect_to(watched_wait, real_waits.wait)},
           {"waitpid", redirect_to(watched_waitpid, real_waits.waitpid)},
           {"wait3", redirect_to(watched_wait3, real_waits.wait3)},
@@ -112,7 +132,7 @@ Redirects ending_redirects(const Plan& plan) {
 }
 
 void note_exit(int status) {
-  if (!is_own_process()) {
+  if (may_have_filter || !is_own_process()) {
     return;
   }
   const HostScope scope;

@@ -78,30 +78,49 @@ enum class Outlook { kFollowed, kWithoutPreload, kNoSuchProgram };
                                                         : Outlook::kFollowed;
 }
 
-// `start` takes the variables.
-template <class Start>
-auto start_program(const Target& target, bool replaces_process, Words variables, Start start) {
+void note_crowded_out(const Target& target) {
+  const HostScope scope;
+  Runtime::get().recorder().run().note({capture::kUnseenEntry, kUnseenProcess, target.name,
+                                        "its arguments leave no room for Shim's variables",
+                                        "give it fewer arguments at a time"});
+}
+
+// `start` takes the variables. `has_no_room` says whether its result is the kernel's E2BIG.
+template <class Start, class HasNoRoom>
+auto start_program(const Target& target, bool replaces_process, Words variables, Start start,
+                   HasNoRoom has_no_room) {
   const char* disable = Heritage::find(variables, "HABANA_SHIM_DISABLE");
   if (current.gate > kGateOpen) {
     return start(variables);
   }
   const bool is_opted_out = disable != nullptr && std::strcmp(disable, "1") == 0;
   const Outlook outlook = is_opted_out ? Outlook::kFollowed : examine(target);
-  if (outlook == Outlook::kNoSuchProgram) {
+  // A spawned child may look for the program from another folder.
+  if (outlook == Outlook::kNoSuchProgram && replaces_process) {
     return start(variables);
   }
   const size_t count = heritage->room_for(variables);
   const std::span room(static_cast<char**>(alloca(count * sizeof(char*))), count);
-  if (!is_opted_out) {
-    variables = heritage->mend(variables, outlook == Outlook::kFollowed, room);
+  const Words mended = is_opted_out
+                           ? variables
+                           : heritage->mend(variables, outlook != Outlook::kWithoutPreload, room);
+  if (replaces_process) {
+    note_exec();
   }
-  if (!replaces_process) {
-    return start(variables);
+  auto result = start(mended);
+  if (mended != variables && has_no_room(result)) {
+    note_crowded_out(target);
+    result = start(variables);
   }
-  note_exec();
-  const auto failure = start(variables);
-  note_failed_exec();
-  return failure;
+  if (replaces_process) {
+    note_failed_exec();
+  }
+  return result;
+}
+
+template <class Exec>
+int replace_process(const Target& target, Words variables, Exec exec) {
+  return start_program(target, true, variables, exec, [](int) { return errno == E2BIG; });
 }
 
 struct {
@@ -109,27 +128,27 @@ struct {
 } real_starts;
 
 int watched_execve(const char* path, Words arguments, Words variables) {
-  return start_program({path}, true, variables, [=](Words mended) {
+  return replace_process({path}, variables, [=](Words mended) {
     return reinterpret_cast<decltype(&watched_execve)>(real_starts.execve)(path, arguments, mended);
   });
 }
 
 int watched_execvpe(const char* name, Words arguments, Words variables) {
-  return start_program({name, true}, true, variables, [=](Words mended) {
+  return replace_process({name, true}, variables, [=](Words mended) {
     return reinterpret_cast<decltype(&watched_execvpe)>(real_starts.execvpe)(name, arguments,
                                                                              mended);
   });
 }
 
 int watched_execveat(int folder, const char* path, Words arguments, Words variables, int flags) {
-  return start_program({path, false, folder}, true, variables, [=](Words mended) {
+  return replace_process({path, false, folder}, variables, [=](Words mended) {
     return reinterpret_cast<decltype(&watched_execveat)>(real_starts.execveat)(
         folder, path, arguments, mended, flags);
   });
 }
 
 int watched_fexecve(int file, Words arguments, Words variables) {
-  return start_program({"", false, file}, true, variables, [=](Words mended) {
+  return replace_process({"", false, file}, variables, [=](Words mended) {
     return reinterpret_cast<decltype(&watched_fexecve)>(real_starts.fexecve)(file, arguments,
                                                                              mended);
   });
@@ -180,9 +199,12 @@ Redirect watch_spawn() {
   static shim_any_function real = nullptr;
   const Spawn watched = [](int* child, const char* name, const posix_spawn_file_actions_t* actions,
                            const posix_spawnattr_t* attributes, Words arguments, Words variables) {
-    return start_program({name, IsSearched}, false, variables, [=](Words mended) {
-      return reinterpret_cast<Spawn>(real)(child, name, actions, attributes, arguments, mended);
-    });
+    return start_program(
+        {name, IsSearched}, false, variables,
+        [=](Words mended) {
+          return reinterpret_cast<Spawn>(real)(child, name, actions, attributes, arguments, mended);
+        },
+        [](int error_number) { return error_number == E2BIG; });
   };
   return redirect_to(watched, real);
 }
@@ -206,22 +228,28 @@ std::string with_variables(const char* command, Words mended) {
 template <class Result, class... Rest>
 Result start_shell(shim_any_function real, const char* command, Rest... rest) {
   const auto start = reinterpret_cast<Result (*)(const char*, Rest...)>(real);
+  constexpr size_t kLongestArgument = 128 << 10;
   const Words given = environ;
-  return start_program({"/bin/sh"}, false, given, [=](Words mended) {
-    if (mended == given || command == nullptr) {
-      return start(command, rest...);
-    }
-    const auto drop = [](const std::string* text) {
-      const HostScope scope;
-      delete text;
-    };
-    std::unique_ptr<std::string, decltype(drop)> line;
-    {
-      const HostScope scope;
-      line.reset(new std::string(with_variables(command, mended)));
-    }
-    return start(line->c_str(), rest...);
-  });
+  bool is_too_long = false;
+  return start_program(
+      {"/bin/sh"}, false, given,
+      [&](Words mended) {
+        if (mended == given || command == nullptr) {
+          return start(command, rest...);
+        }
+        const auto drop = [](const std::string* text) {
+          const HostScope scope;
+          delete text;
+        };
+        std::unique_ptr<std::string, decltype(drop)> line;
+        {
+          const HostScope scope;
+          line.reset(new std::string(with_variables(command, mended)));
+        }
+        is_too_long = line->size() >= kLongestArgument;
+        return is_too_long ? Result{} : start(line->c_str(), rest...);
+      },
+      [&](Result) { return is_too_long; });
 }
 
 int watched_system(const char* command) { return start_shell<int>(real_starts.system, command); }

@@ -52,6 +52,9 @@ Heritage::Heritage() : needs_{{kPlanVariable, environment(kPlanVariable)}} {
       }
     }
   }
+  for (const ListItem& need : needs_) {
+    entries_.push_back(need.variable + "=" + need.item);
+  }
 }
 
 const char* Heritage::find(char* const* variables, std::string_view name) {
@@ -67,9 +70,8 @@ size_t Heritage::room_for(char* const* variables) const {
   size_t bytes = 0;
   for (const ListItem& need : needs_) {
     const char* value = find(variables, need.variable);
-    if (value == nullptr || need.variable != kPlanVariable || *value == '\0') {
-      bytes += need.variable.size() + (value != nullptr ? std::strlen(value) : 0) +
-               need.item.size() + sizeof "=:";
+    if (value != nullptr && *value != '\0' && need.variable != kPlanVariable) {
+      bytes += need.variable.size() + std::strlen(value) + need.item.size() + sizeof "=:";
     }
   }
   return entries_of(variables).size() + needs_.size() + 2 + bytes / sizeof(char*);
@@ -80,7 +82,8 @@ char* const* Heritage::mend(char* const* variables, bool preloads, std::span<cha
   char** end = std::ranges::copy(given, room.data()).out;
   char* text = reinterpret_cast<char*>(end + needs_.size() + 1);
   bool is_changed = false;
-  for (const ListItem& need : needs_) {
+  for (size_t index = 0; index < needs_.size(); ++index) {
+    const ListItem& need = needs_[index];
     const char* found = find(variables, need.variable);
     const char* value = found != nullptr ? found : "";
     const bool is_wanted = preloads || need.variable != kPreloadVariable;
@@ -90,10 +93,14 @@ char* const* Heritage::mend(char* const* variables, bool preloads, std::span<cha
     is_changed = true;
     end = std::remove_if(room.data(), end,
                          [&need](const char* entry) { return is_entry_of(need.variable, entry); });
+    if (*value == '\0') {
+      *end++ = const_cast<char*>(entries_[index].c_str());
+      continue;
+    }
     char* entry = *end++ = text;
     text = stpcpy(stpcpy(stpcpy(text, need.variable.c_str()), "="), value);
     if (is_wanted) {
-      text = stpcpy(stpcpy(text, *value != '\0' ? ":" : ""), need.item.c_str());
+      text = stpcpy(stpcpy(text, ":"), need.item.c_str());
     } else {
       blank_out_library(entry);
     }

@@ -6,7 +6,6 @@
 #include <span>
 
 #include "base/raw_file.hpp"
-#include "loader/messages.hpp"
 
 namespace shim {
 namespace {
@@ -55,8 +54,8 @@ std::optional<KernelBytes> read_kernel_bytes() {
 }  // namespace
 
 void begin_kernel_bytes() {
-  bytes_at_start = read_kernel_bytes();
   own_io_bytes = 0;
+  bytes_at_start = read_kernel_bytes();
 }
 
 void restart_kernel_bytes() {

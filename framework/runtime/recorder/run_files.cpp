@@ -33,6 +33,7 @@ void RunFiles::write_new_file(const std::string& path, std::string_view content)
     const RawFile file(path.c_str(), O_WRONLY | O_CREAT | O_EXCL);
     set_rights(file);
     syscall(SYS_write, file.number(), content.data(), content.size());
+    own_io_bytes += content.size();
   }
 }
 
@@ -87,6 +88,7 @@ void RunFiles::note(std::initializer_list<std::string_view> fields) const {
   }
   if (file.is_open() && size + bytes <= file_size_limit()) {
     syscall(SYS_writev, file.number(), pieces.data(), count);
+    own_io_bytes += bytes;
   }
 }
 

@@ -35,7 +35,7 @@ Access access_of(const shim_name& function) {
        {"*dprintf*|send*|copy_file_range|*splice|tee|aio_return*|mmap*", Access::kWrite},
        {"fwrite*|*put[cs]*|*printf*", Access::kBufferedWrite},
        {"fflush*", Access::kFlush},
-       {"fsync|fdatasync|syncfs|sync_file_range", Access::kSync},
+       {"fsync|fdatasync|syncfs|sync_file_range|aio_suspend*", Access::kSync},
        {"*read*|?(__)recv*", Access::kRead},
        {"*write*", Access::kWrite}}};
   for (const auto& [globs, access] : kRules) {
@@ -95,6 +95,8 @@ void FileTable::add_to_row(const char* file, size_t direction, const shim_event&
   } else if (has_holes_ || (event.track->process->flags & SHIM_PROCESS_HAS_ALL_BYTES) == 0) {
     row.buffered.add(bytes, facts.calls);
     row.has_uncounted_buffering |= !facts.bytes;
+  } else if (access == Access::kBufferedRead && bytes != 0 && file != kOtherFiles) {
+    row.has_uncounted_buffering = true;  // a stream that maps its file has no refills to count
   }
 }
 

@@ -122,8 +122,11 @@ TEST_CASE_FIXTURE(BlindSpots,
   succeed({}, {"sh", "-c", "mkdir work; cd work; cat ../in > in; $0 raw; true",
                fixture("survival/movers")});
   CHECK(unseen() == "bytes O of movers");
-  CHECK(trust("unseen_written_bytes") == 1 << 20);
-  CHECK(trust("unseen_read_bytes") / 65536 == 16);
+  for (const char* key : {"unseen_read_bytes", "unseen_written_bytes"}) {
+    CHECK(static_cast<double>(trust(key)) == doctest::Approx(1 << 20).epsilon(0.01));
+  }
+  succeed({}, {"sh", "-c", "cat in > copy; true"});
+  CHECK(trust("unseen_written_bytes") == 0);
 
   succeed({"-p", "CallLogger,HostProfiler", "--set", "CallLogger.file=log"},
           {"dd", "if=in", "of=copy", "bs=64"});

@@ -122,6 +122,8 @@ TEST_CASE_FIXTURE(Bytes, "bytes: so have the less usual ways, and runs that end 
 }
 
 TEST_CASE_FIXTURE(Bytes, "bytes: those of a mapped file are unknown") {
+  write("command", format("cd work; {} mapped_stream", fixture("survival/movers")));
+  CHECK(count_with_shim({}) == BytesByFile{{"in read", -1}});
   write("command", format("cd work; {} map 8192", fixture("survival/movers")));
   CHECK(count_with_shim({}) == BytesByFile{{"in read", -1}});
   CHECK_HAS(lines_with(ctl({"report", "out", "--show", "io"}).out, "/in  ").at(0) +

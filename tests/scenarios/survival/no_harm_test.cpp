@@ -283,6 +283,32 @@ TEST_CASE_FIXTURE(NoHarm, "no harm: a program that locks its memory can still al
   }
 }
 
+TEST_CASE_FIXTURE(NoHarm, "no harm: a program may end under a seccomp filter") {
+  succeed({}, manners("sandbox", 3));
+  CHECK(calls("sample_add") == 3);
+  CHECK(warnings().empty());
+}
+
+TEST_CASE_FIXTURE(NoHarm, "no harm: following a child needs neither stack nor room for arguments") {
+  succeed({}, manners("spawn", 24576));
+  CHECK(calls("sample_add") == 5);
+
+  succeed({}, {"/usr/bin/python3", "-Sc", R"(import os
+os.execve("/bin/true", ["a" * 1015] * (min(os.sysconf("SC_ARG_MAX"), 6 << 20) // 1024 - 2), {}))"});
+  CHECK_HAS(to_json(report()["trust"]["unseen"]), "its arguments leave no room");
+}
+
+TEST_CASE_FIXTURE(NoHarm,
+                  "no harm: a child whose first call comes late records into the moved run") {
+  write("late.py", R"(import os
+if os.fork() == 0:
+    os.execvp("sh", ["sh", "-c", "read a < go; dd if=/dev/zero of=/dev/null count=900; echo > up"]))");
+  shell(
+      "mkfifo go up; shim_ctl run --set 'HostProfiler.functions=write' -- /usr/bin/python3 -S "
+      "late.py; echo > go; read < up");
+  CHECK(read_events(delivered_run(), "write").size() >= 900);
+}
+
 TEST_CASE_FIXTURE(NoHarm, "no harm: Go preempts its threads while they are sampled") {
   write("spin.go", R"(package main
 
