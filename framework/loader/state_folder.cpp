@@ -60,7 +60,7 @@ std::vector<Path> state_folders() {
 Path choose_state_folder(const Path& working_tree) {
   const Path tree = resolved(working_tree);
   std::vector<Path> folders = candidate_folders();
-  std::ranges::stable_partition(folders, [&tree](const Path& folder) {
+  std::stable_partition(folders.begin(), folders.end(), [&tree](const Path& folder) {
     return !resolved(folder).native().starts_with(tree.native());
   });
   const auto found = std::ranges::find_if(folders, [](const Path& folder) {

@@ -51,10 +51,7 @@ class KeptEvent {
 class ChromeSink : public EventSink {
  public:
   ChromeSink(const SinkContext& context, bool is_gaudi)
-      : run_(context.run),
-        output_(context, json_string),
-        layout_(is_gaudi),
-        is_gaudi_(is_gaudi) {
+      : run_(context.run), output_(context, json_string), layout_(is_gaudi), is_gaudi_(is_gaudi) {
     output_ << R"({"displayTimeUnit":"ns","traceEvents":[)";
   }
 

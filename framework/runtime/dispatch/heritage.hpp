@@ -29,7 +29,8 @@ class Heritage {
  private:
   std::string library_;
   std::vector<ListItem> needs_;
-  Strings entries_;  // of each need alone, since a thread's stack may have no room for the plan
+  std::vector<std::string>
+      entries_;  // of each need alone, since a thread's stack may have no room for the plan
 };
 
 }  // namespace shim

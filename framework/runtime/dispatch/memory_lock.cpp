@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include <algorithm>
+
 #include "base/mappings.hpp"
 #include "loader/preload.hpp"
 #include "runtime/dispatch/gate.hpp"
@@ -36,11 +38,13 @@ bool lock_all_but_ours(int flags, uint64_t limit, bool is_all_locked) {
   const HostScope scope;
   const Strings paths = own_paths();
   std::vector<Mapping> mappings = own_mappings();
-  const auto ours = std::ranges::partition(mappings, [&paths](const Mapping& mapping) {
-    return !contains(paths, mapping.path) &&
-           !contains(paths, Path(mapping.path).parent_path().native());
-  });
-  const std::span theirs(mappings.begin(), ours.begin());
+  const auto first_of_ours =
+      std::partition(mappings.begin(), mappings.end(), [&paths](const Mapping& mapping) {
+        return !contains(paths, mapping.path) &&
+               !contains(paths, Path(mapping.path).parent_path().native());
+      });
+  const std::span theirs(mappings.begin(), first_of_ours);
+  const std::span ours(first_of_ours, mappings.end());
   uint64_t bytes = 0;
   for (const Mapping& mapping : theirs) {
     bytes += mapping.bytes;

@@ -55,7 +55,7 @@ void FileTable::Traffic::add(uint64_t more_bytes, uint64_t calls) {
 void FileTable::Traffic::add(const Traffic& other) {
   bytes += other.bytes;
   for (const Histogram::Bin& bin : other.sizes.bins(0)) {
-    sizes.add(bin.from, bin.count);
+    sizes.add(static_cast<int64_t>(bin.from), bin.count);
   }
 }
 

@@ -20,7 +20,8 @@ const TIMES = [
 function counterTile(counter) {
   if (counter.peak_bytes !== undefined)
     return ["Peak memory", bytes(numberAt(counter, "peak_bytes"))];
-  const title = titleOf(String(counter.name).replace("-", " ")) + (counter.scaled ? " (scaled)" : "");
+  const title =
+    titleOf(String(counter.name).replace("-", " ")) + (counter.scaled ? " (scaled)" : "");
   return [title, counter.count !== undefined && count(numberAt(counter, "count"))];
 }
 

@@ -51,8 +51,10 @@ print([row["name"] for row in rows if row["type"] == "span"]))"});
 TEST_CASE_FIXTURE(Profile, "a text format is gzipped if its name says so") {
   succeed({}, {fixture("calls"), "add", "2"});
   for (const char* name : {"json", "csv", "folded", "gaudi-csv"}) {
-    const Outcome outcome = shell(format(
-        "for o in a a.gz; do shim_ctl export out --format {} -o $o; done; zcmp a.gz a && gzip -t a.gz", name));
+    const Outcome outcome =
+        shell(format("for o in a a.gz; do shim_ctl export out --format {} -o $o; done; zcmp a.gz a "
+                     "&& gzip -t a.gz",
+                     name));
     CHECK_MESSAGE(outcome.wait_status == 0, name, outcome.err);
   }
 }

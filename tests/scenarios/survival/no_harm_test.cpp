@@ -1,4 +1,5 @@
 // With no flags, a program cannot tell by its folder, its disk, its memory or its signals.
+#include <algorithm>
 #include <csignal>
 
 #include "support/small_disk.hpp"

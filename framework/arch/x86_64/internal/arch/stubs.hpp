@@ -25,6 +25,7 @@
 // Defines `count` functions, which lie SHIM_FLAGGING_STUB_BYTES apart from `stubs` on, and the two
 // arrays. Each sets its flag, and jumps to its target with the arguments untouched.
 #define SHIM_FLAGGING_STUB_BYTES 32
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names to declare
 #define SHIM_FLAGGING_STUBS(stubs, flags, targets, count)     \
   extern "C" {                                                \
   [[gnu::used]] std::array<bool, count> flags;                \
@@ -60,3 +61,4 @@
           "movb $1, " #flag                    \
           "(%rip)\n"                           \
           "1: jmp *" #target "(%rip)\n.popsection")
+// NOLINTEND(bugprone-macro-parentheses)
