@@ -18,6 +18,10 @@
 #include "runtime/dispatch/heritage.hpp"
 #include "runtime/dispatch/runtime.hpp"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace shim {
 namespace {
 
@@ -106,6 +110,9 @@ auto start_program(const Target& target, bool replaces_process, Words variables,
                            : heritage->mend(variables, outlook != Outlook::kWithoutPreload, room);
   if (replaces_process) {
     note_exec();
+#ifdef __SANITIZE_ADDRESS__
+    __asan_handle_no_return();  // a child of vfork leaves these frames on its parent's stack
+#endif
   }
   auto result = start(mended);
   if (mended != variables && has_no_room(result)) {

@@ -134,7 +134,7 @@ int CaptureFile::create_file() {
     *mapped = unwritten_header_;
     std::atomic_signal_fence(std::memory_order_release);
     mapped->magic = kFileMagic;
-    header_ = mapped;
+    __atomic_store_n(&header_, mapped, __ATOMIC_RELEASE);
     __atomic_store_n(&counting_header_, mapped, __ATOMIC_RELEASE);
     next_status_ = mapped->threads.begin();
     statuses_end_ = mapped->threads.end();

@@ -47,7 +47,8 @@ class CaptureFile {
 
   // These are safe without the lock.
   bool is_full() const {
-    return __atomic_load_n(&header_->facts.full_ticks, __ATOMIC_RELAXED) != 0;
+    const FileHeader* header = __atomic_load_n(&header_, __ATOMIC_ACQUIRE);
+    return __atomic_load_n(&header->facts.full_ticks, __ATOMIC_RELAXED) != 0;
   }
   void count_lost(uint64_t events);
   void count_locked_out_program();
