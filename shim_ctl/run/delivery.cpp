@@ -66,9 +66,7 @@ void copy_across_disks(const RunFolder& folder, const Plan& plan, const Path& pl
   for (const auto& entry : fs::recursive_directory_iterator(folder.directory)) {
     bytes += entry.is_regular_file() ? entry.file_size() : 0;
   }
-  const auto kept_percent =
-      static_cast<uint64_t>(plan.general["capture.keep_free_percent"].integer());
-  if (bytes > free_bytes(place) / 100 * (100 - std::min<uint64_t>(kept_percent, 100))) {
+  if (bytes > room_at(place, plan.general)) {
     throw Error("it would take too much of the free space there");
   }
   fs::permissions(place, fs::status(folder.directory).permissions());
@@ -152,6 +150,11 @@ void remove_spent_links(const Path& state_folder) {
 }
 
 }  // namespace
+
+uint64_t room_at(const Path& place, const Json& general) {
+  const auto kept_percent = static_cast<uint64_t>(general["capture.keep_free_percent"].integer());
+  return free_bytes(place) / 100 * (100 - std::min<uint64_t>(kept_percent, 100));
+}
 
 Path deliver(const Plan& plan) {
   if (plan.destination.empty() || plan.destination == plan.run_directory) {

@@ -5,6 +5,9 @@
 
 namespace shim::ctl {
 
+// The bytes that a run may take on that disk, by its GeneralSettings.
+uint64_t room_at(const Path& place, const Json& general);
+
 // For a run that has ended. Returns where it is afterwards, and tells why if it had to stay.
 Path deliver(const Plan& plan);
 

@@ -5,6 +5,7 @@
 #include "console/output.hpp"
 #include "formats/files/text_output.hpp"
 #include "formats/timeline/sample_stretches.hpp"
+#include "run/delivery.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -16,10 +17,8 @@ uint64_t most_timeline_bytes(const RunFolder& folder, const Json& general) {
   for (const Path& path : folder.captures) {
     capture_bytes += File::open(path).size();
   }
-  const auto kept_percent = static_cast<uint64_t>(general["capture.keep_free_percent"].integer());
-  return std::min(
-      std::max(kAlwaysSmall, kTimesTheCaptures * capture_bytes),
-      free_bytes(folder.directory) / 100 * (100 - std::min<uint64_t>(kept_percent, 100)));
+  return std::min(std::max(kAlwaysSmall, kTimesTheCaptures * capture_bytes),
+                  room_at(folder.directory, general));
 }
 
 bool try_to_write(RunReader& run, const Path& path, uint64_t most_bytes) {
