@@ -1,6 +1,11 @@
 #include "run/delivery.hpp"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <cstdio>
 #include <cstring>
 #include <fstream>
 #include <shim/support/blocked_signals.hpp>
@@ -73,13 +78,31 @@ void copy_across_disks(const RunFolder& folder, const Plan& plan, const Path& pl
   fs::copy(folder.directory, place, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
 }
 
+// In one step, so that a process that still records never misses its folder. Where the disk cannot
+// do that, `place` is an empty folder as before.
+bool move_leaving_link(const Path& from, const Path& place) {
+  fs::remove(place);
+  if (symlink(place.c_str(), place.c_str()) == 0 &&
+      renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, place.c_str(), RENAME_EXCHANGE) == 0) {
+    return true;
+  }
+  unlink(place.c_str());
+  if (mkdir(place.c_str(), 0700) != 0) {
+    throw Error("{}", std::strerror(errno));
+  }
+  return false;
+}
+
 Path move_run(const RunFolder& folder, const Plan& plan) {
   const bool is_written = has_writers(folder);
+  // A child that has made no call yet is not known. A job's name may be used again.
+  const bool needs_link = is_written || plan.job_rank.empty();
   Path place = claim_folder(plan.destination);
   Transient claimed(place);
   {
     const BlockedSignals blocked;
-    if (rename(folder.directory.c_str(), place.c_str()) == 0) {
+    if ((needs_link && move_leaving_link(folder.directory, place)) ||
+        rename(folder.directory.c_str(), place.c_str()) == 0) {
       claimed.keep();
     } else if (errno != EXDEV) {
       throw Error("{}", std::strerror(errno));
@@ -97,9 +120,9 @@ Path move_run(const RunFolder& folder, const Plan& plan) {
   }
   if (place != plan.destination && holds_same_run(plan.destination, plan)) {
     merge(std::exchange(place, plan.destination), plan.destination);
+    fs::remove(folder.directory);
   }
-  // A child that has made no call yet is not known. A job's name may be used again.
-  if (is_written || plan.job_rank.empty()) {
+  if (needs_link) {
     std::error_code ignored;
     fs::create_directory_symlink(place, folder.directory, ignored);  // they know it by that name
   }

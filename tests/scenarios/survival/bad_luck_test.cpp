@@ -30,12 +30,17 @@ struct BadLuck : SmallDisk {
   }
 
   // What the scenario exit-while-busy has counted.
-  int64_t returned_calls() const {
-    int64_t count = 0;
+  struct Returned {
+    int64_t in_all = 0;
+    int64_t before_exit = 0;
+  };
+
+  Returned returned_calls() const {
+    Returned counts;
     if (is_present(*this / "returned")) {
-      File::open(*this / "returned").read_at(0, &count, sizeof count);
+      File::open(*this / "returned").read_at(0, &counts, sizeof counts);
     }
-    return count;
+    return counts;
   }
 
   // The pipe ends once every process has.
@@ -49,14 +54,16 @@ struct BadLuck : SmallDisk {
 
   void check_nothing_returned_is_missing() const {
     constexpr int64_t kThreads = 3;
+    const Returned returned = returned_calls();
     if (ctl({"report", "out"}).err.find("no run") != std::string::npos ||
         !is_present(*this / "out")) {
-      CHECK(returned_calls() == 0);
+      CHECK(returned.in_all == 0);
       return;
     }
-    const int64_t extra = calls("sample_add") - returned_calls();
-    CHECK(extra >= 0);
-    CHECK(extra <= kThreads);
+    // A run ends with the program's exit. A preloaded process lives on for its summary.
+    const int64_t recorded = calls("sample_add");
+    CHECK(recorded >= (returned.before_exit != 0 ? returned.before_exit : returned.in_all));
+    CHECK(recorded <= returned.in_all + kThreads);
     CHECK_LACKS(warnings(), "damaged");
   }
 
