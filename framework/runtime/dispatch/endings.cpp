@@ -12,7 +12,6 @@
 #include "runtime/dispatch/invoke.hpp"
 #include "runtime/dispatch/kernel_bytes.hpp"
 #include "runtime/dispatch/runtime.hpp"
-#include "runtime/dispatch/tripwires.hpp"
 
 namespace shim {
 namespace {
@@ -23,14 +22,12 @@ using Number = FixedText<24>;
 
 void note_end() {
   Runtime& runtime = Runtime::get();
-  report_tripped_wires(runtime.recorder().run());
   if (runtime.has_all_bytes()) {
     record_kernel_bytes(runtime.recorder());
   }
   runtime.recorder().mark_exit();
 }
 
-// A seccomp filter may punish any system call that the program does not make itself.
 std::atomic<bool> may_have_filter = false;
 shim_any_function real_prctl = nullptr;
 
@@ -39,8 +36,6 @@ int watched_prctl(int option, uintptr_t second, uintptr_t third, uintptr_t fourt
                   uintptr_t fifth) {
   if ((option == PR_SET_NO_NEW_PRIVS || option == PR_SET_SECCOMP) && !may_have_filter &&
       is_own_process()) {
-    const HostScope scope;
-    report_tripped_wires(Runtime::get().recorder().run());
     may_have_filter = true;
   }
   return reinterpret_cast<decltype(&watched_prctl)>(real_prctl)(option, second, third, fourth,
@@ -130,6 +125,8 @@ Redirects ending_redirects(const Plan& plan) {
           {"wait4", redirect_to(watched_wait4, real_waits.wait4)},
           {"waitid", redirect_to(watched_waitid, real_waits.waitid)}};
 }
+
+bool may_have_seccomp_filter() { return may_have_filter; }
 
 void note_exit(int status) {
   if (may_have_filter || !is_own_process()) {

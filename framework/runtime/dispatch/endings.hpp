@@ -15,4 +15,7 @@ void note_exit(int status);
 void note_exec();
 void note_failed_exec();
 
+// A filter may punish any system call that the program does not make itself.
+bool may_have_seccomp_filter();
+
 }  // namespace shim

@@ -1,20 +1,28 @@
 #include "runtime/dispatch/tripwires.hpp"
 
-#include <atomic>
 #include <utility>
 
 #include "arch/stubs.hpp"
-#include "capture/format/format.hpp"
-
-SHIM_FLAGGING_STUBS(shim_tripwires, shim_tripped, shim_tripwire_targets, 512);
-SHIM_IO_URING_STUB(shim_watched_syscall, shim_uses_io_uring, shim_real_syscall);
+#include "runtime/dispatch/endings.hpp"
+#include "runtime/dispatch/gate.hpp"
+#include "runtime/dispatch/runtime.hpp"
 
 namespace shim {
 namespace {
 
-std::array<const Unseen*, shim_tripped.size()> wires;
-std::atomic<size_t> wire_count = 0;
-const Unseen* io_uring_wire = nullptr;
+size_t wire_count = 0;
+
+// At once, since the process may be killed.
+void note_trip(arch::Wire& wire) {
+  capture::Recorder& recorder = Runtime::get().recorder();
+  if (may_have_seccomp_filter()) {
+    recorder.count_lost(1);  // which needs no system call
+  } else {
+    const HostScope scope;
+    note_unseen(recorder.run(), *static_cast<const Unseen*>(wire.data));
+  }
+  __atomic_store_n(&wire.trip, nullptr, __ATOMIC_RELAXED);
+}
 
 }  // namespace
 
@@ -22,17 +30,14 @@ void note_unseen(const capture::RunFiles& run, const Unseen& unseen) {
   run.note({capture::kUnseenEntry, unseen.kind, unseen.what, unseen.why, unseen.remedy});
 }
 
-Redirect lay_tripwire(Unseen unseen) {
+Redirect lay_tripwire(Unseen unseen, int32_t only_for) {
   static shim_any_function unused = nullptr;
-  const size_t index = wire_count;
-  if (index == wires.size()) {
+  if (wire_count == arch::kWireCount) {
     return {nullptr, &unused};
   }
-  wires.at(index) = new Unseen(std::move(unseen));
-  ++wire_count;
-  return {reinterpret_cast<shim_any_function>(reinterpret_cast<uintptr_t>(shim_tripwires) +
-                                              index * SHIM_FLAGGING_STUB_BYTES),
-          &shim_tripwire_targets.at(index)};
+  arch::Wire& wire = arch::wire(wire_count);
+  wire = {nullptr, note_trip, new Unseen(std::move(unseen)), only_for};
+  return {arch::stub_of_wire(wire_count++), &wire.target};
 }
 
 Unseen unseen_io_uring() {
@@ -41,19 +46,7 @@ Unseen unseen_io_uring() {
 }
 
 Redirects io_uring_tripwire() {
-  io_uring_wire = new Unseen(unseen_io_uring());
-  return {{"syscall", {shim_watched_syscall, &shim_real_syscall}}};
-}
-
-void report_tripped_wires(const capture::RunFiles& run) {
-  for (size_t index = 0; index < wire_count; ++index) {
-    if (std::exchange(shim_tripped[index], false)) {
-      note_unseen(run, *wires[index]);
-    }
-  }
-  if (std::exchange(shim_uses_io_uring, false)) {
-    note_unseen(run, *io_uring_wire);
-  }
+  return {{"syscall", lay_tripwire(unseen_io_uring(), SYS_io_uring_setup)}};
 }
 
 }  // namespace shim

@@ -135,6 +135,36 @@ TEST_CASE_FIXTURE(BlindSpots,
   CHECK(unseen() == "function io_uring");
 }
 
+TEST_CASE_FIXTURE(BlindSpots, "seen: io_uring is named after a kill, and counted in a sandbox") {
+  const std::string start = "import ctypes, os; libc = ctypes.CDLL(None); ";
+  const std::string ring = "libc.syscall(425, 4, None); os.kill(os.getpid(), 9)";
+  profile({}, {kPython, "-Sc", start + ring});
+  CHECK(unseen() == "function io_uring");
+  profile({}, {kPython, "-Sc", start + "libc.prctl(38, 1, 0, 0, 0); " + ring});
+  CHECK(trust("lost_events") == 1);
+}
+
+TEST_CASE_FIXTURE(BlindSpots,
+                  "seen: a newer function gets its arguments, and is named after a kill") {
+  const bool has_avx = shell("grep -qw avx /proc/cpuinfo").wait_status == 0;
+  const std::string flags = has_avx ? "-mavx " : "";
+  const std::string declarations = format(R"(typedef double wide __attribute__((vector_size({})));
+      double acme_new(long a, long b, long c, long d, long e, long f, long g, wide h, double i))",
+                                          has_avx ? 32 : 16);
+  write("acme.h", "int acme_old(void);");
+  write("overlay.json", R"({"family": ["acme_*"]})");
+  compile(flags + "-shared -Wl,-soname,libacme.so -o libacme.so", declarations + R"({
+      return a + b + c + d + e + f + g + h[0] + h[sizeof h / 8 - 1] + i; }
+      int acme_old(void) { return 0; })");
+  ctl({"wrap", "acme.h", "--name", "acme", "--library", "libacme.so", "--overlay", "overlay.json",
+       "-o", "."});
+  compile(flags + "./libacme.so -o program", declarations + R"(;
+      int raise(int);
+      int main(void) { raise(acme_new(1, 2, 4, 8, 16, 32, 64, (wide){0} + 128, 512) == 895 ? 9 : 0); })");
+  CHECK_HAS(profile({"--adapter", "libshim_acme.so"}, {"./program"}).err, "killed by SIGKILL");
+  CHECK(unseen() == "function acme_new");
+}
+
 TEST_CASE_FIXTURE(BlindSpots,
                   "seen: how the program ended is in every form, and a crash fails check") {
   profile({}, {"sh", "-c", "cat /dev/null; kill -SEGV $$"});

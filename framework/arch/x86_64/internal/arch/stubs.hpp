@@ -1,15 +1,14 @@
 // Code that must leave no frame on the stack.
 #pragma once
 
-#include <shim/source.h>
-
-#include <array>
+#include <cstddef>
+#include <cstdint>
 
 // Defines the function `stub` and the pointer `target`. The function sets the initial-exec
 // thread-local `word` to 0 if it is 1, and jumps to the target with its arguments untouched.
 #define SHIM_CLEARING_STUB(stub, word, target) \
   extern "C" {                                 \
-  [[gnu::used]] shim_any_function target;      \
+  [[gnu::used]] shim::arch::Function target;   \
   [[gnu::visibility("hidden")]] void stub();   \
   }                                            \
   __asm__(".pushsection .text\n" #stub         \
@@ -22,43 +21,22 @@
           "movq $0, %fs:(%r11)\n"              \
           "1: jmp *" #target "(%rip)\n.popsection")
 
-// Defines `count` functions, which lie SHIM_FLAGGING_STUB_BYTES apart from `stubs` on, and the two
-// arrays. Each sets its flag, and jumps to its target with the arguments untouched.
-#define SHIM_FLAGGING_STUB_BYTES 32
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names to declare
-#define SHIM_FLAGGING_STUBS(stubs, flags, targets, count)     \
-  extern "C" {                                                \
-  [[gnu::used]] std::array<bool, count> flags;                \
-  [[gnu::used]] std::array<shim_any_function, count> targets; \
-  [[gnu::visibility("hidden")]] void stubs();                 \
-  }                                                           \
-  __asm__(".pushsection .text\n.balign 32\n" #stubs           \
-          ":\n"                                               \
-          ".set .Lslot, 0\n"                                  \
-          ".rept " #count                                     \
-          "\nendbr64\n"                                       \
-          "movb $1, " #flags                                  \
-          "+.Lslot(%rip)\n"                                   \
-          "jmp *" #targets                                    \
-          "+8*.Lslot(%rip)\n"                                 \
-          ".balign 32\n"                                      \
-          ".set .Lslot, .Lslot+1\n"                           \
-          ".endr\n.popsection")
+namespace shim::arch {
 
-// The same for one function, which sets its flag only if its first argument is io_uring_setup's
-// number.
-#define SHIM_IO_URING_STUB(stub, flag, target) \
-  extern "C" {                                 \
-  [[gnu::used]] bool flag;                     \
-  [[gnu::used]] shim_any_function target;      \
-  [[gnu::visibility("hidden")]] void stub();   \
-  }                                            \
-  __asm__(".pushsection .text\n" #stub         \
-          ":\n"                                \
-          "endbr64\n"                          \
-          "cmp $425, %edi\n"                   \
-          "jne 1f\n"                           \
-          "movb $1, " #flag                    \
-          "(%rip)\n"                           \
-          "1: jmp *" #target "(%rip)\n.popsection")
-// NOLINTEND(bugprone-macro-parentheses)
+using Function = void (*)();
+
+// A call through its stub goes to `target`, with the stack and all arguments untouched. While
+// `trip` is set, that is called first.
+struct Wire {
+  Function target;
+  void (*trip)(Wire&);
+  const void* data;
+  int32_t only_for;  // unless it is 0, what the first argument must be to trip the wire
+};
+
+constexpr size_t kWireCount = 512;
+
+Wire& wire(size_t index);
+Function stub_of_wire(size_t index);
+
+}  // namespace shim::arch
