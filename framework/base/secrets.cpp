@@ -37,6 +37,12 @@ constexpr std::array<SecretFlag, 19> kSecretFlags{{{"mysql", "-p", false},
                                                    {"unzip", "-P"},
                                                    {"openssl", "-k"}}};
 
+// Those that have a command "login", which is an ordinary word elsewhere.
+constexpr std::array kProgramsWithLogin{"docker"sv,  "podman"sv, "buildah"sv,   "skopeo"sv,
+                                        "nerdctl"sv, "helm"sv,   "oras"sv,      "crane"sv,
+                                        "regctl"sv,  "cosign"sv, "apptainer"sv, "singularity"sv,
+                                        "oc"sv,      "az"sv,     "cf"sv,        "fly"sv};
+
 // How the tokens of well-known services begin.
 constexpr std::array kTokenPrefixes{"ghp_"sv, "gho_"sv,  "ghs_"sv,  "github_pat_"sv, "glpat-"sv,
                                     "sk-"sv,  "xoxb-"sv, "xoxp-"sv, "AKIA"sv,        "AIza"sv,
@@ -84,6 +90,19 @@ bool is_known_token(std::string_view word) {
          std::ranges::any_of(kTokenPrefixes, [word](auto each) { return word.starts_with(each); });
 }
 
+bool is_long_option(std::string_view word) {
+  return word.starts_with("--") &&
+         word.find_first_not_of("-abcdefghijklmnopqrstuvwxyz") == std::string_view::npos;
+}
+
+// It may end a cluster of short flags.
+bool ends_in_flag(std::string_view word, const SecretFlag& secret) {
+  constexpr size_t kLongestCluster = 6;
+  return secret.takes_next_word && secret.flag.size() == 2 && word.starts_with('-') &&
+         !word.starts_with("--") && word.ends_with(secret.flag.back()) &&
+         word.size() <= kLongestCluster;
+}
+
 // It writes behind where it reads.
 class SecretHider {
  public:
@@ -91,8 +110,7 @@ class SecretHider {
 
   size_t run() {
     while (read_ < text_.size()) {
-      const auto end = static_cast<size_t>(
-          std::find_if_not(text_.begin() + read_, text_.end(), is_in_name) - text_.begin());
+      const size_t end = read_ + name_at(read_).size();
       const Stretch secret = end > read_ ? secret_at(text_.substr(read_, end - read_), end) : kNone;
       if (secret.start < secret.end) {
         keep_until(secret.start);
@@ -111,7 +129,6 @@ class SecretHider {
     size_t end;
   };
   static constexpr Stretch kNone{0, 0};
-  static constexpr size_t kLongestCluster = 6;
 
   char at(size_t place) const { return place < text_.size() ? text_[place] : '\0'; }
   size_t find(std::string_view letters, size_t from) const {
@@ -144,9 +161,38 @@ class SecretHider {
     return {start, end};
   }
 
+  std::string_view name_at(size_t start) const {
+    const std::string_view rest = text_.substr(start);
+    return {rest.begin(), std::ranges::find_if_not(rest, is_in_name)};
+  }
+
+  size_t word_after(size_t end) const {
+    return at(end) == '\0' ? std::min(end + 1, text_.size()) : skip(" ", end);
+  }
+
+  // A secret may begin with a dash, so only what reads as a long option is taken for one.
   Stretch next_word(size_t end) const {
-    const size_t start = at(end) == '\0' ? end + 1 : skip(" ", end);
-    return start == end || at(start) == '-' ? kNone : value_at(start);
+    Stretch secret = kNone;
+    for (size_t start = word_after(end); start > end && !is_long_option(name_at(start));
+         start = word_after(end)) {
+      const Stretch value = value_at(start);
+      secret = {secret.end == 0 ? value.start : secret.start, value.end};
+      // If it was a flag after all, its own secret must not be left bare.
+      if (at(start) != '-' || !may_take_secret(name_at(start))) {
+        break;
+      }
+      end = value.end;
+    }
+    return secret;
+  }
+
+  bool may_take_secret(std::string_view flag) const {
+    for (size_t index = 0; index < kSecretFlags.size(); ++index) {
+      if (is_named_[index] && ends_in_flag(flag, kSecretFlags[index])) {
+        return true;
+      }
+    }
+    return is_secret_name(flag);
   }
 
   Stretch value_of_name(std::string_view name, size_t end) const {
@@ -158,7 +204,15 @@ class SecretHider {
     const bool takes_value = name.starts_with('-') || name == "Bearer" ||
                              (name.find('_') != std::string_view::npos &&
                               name.find('.') == std::string_view::npos && !follows('/'));
-    return takes_value ? next_word(end) : kNone;
+    return takes_value && !name.starts_with("--no-") ? next_word(end) : kNone;
+  }
+
+  // As in "2", "2,3" and "1.4nr".
+  bool is_field_number(size_t start) const {
+    constexpr size_t kLongest = 9;
+    const size_t end = skip("0123456789.,bdfghiMnRrV", start);
+    return is_digit(at(start)) && skip("0123456789", start) - start <= 2 &&
+           end - start <= kLongest && !is_in_name(at(end));
   }
 
   bool follows(char letter) const { return written_ > 0 && output_[written_ - 1] == letter; }
@@ -190,9 +244,15 @@ class SecretHider {
     if (is_known_token(word)) {
       return {read_, end};
     }
+    has_sort_ = has_sort_ || word == "sort";
+    if (has_sort_ && word == "--key" && is_field_number(end + 1)) {
+      return kNone;
+    }
+    has_login_ = has_login_ || std::ranges::count(kProgramsWithLogin, word) != 0;
     for (size_t index = 0; index < kSecretFlags.size(); ++index) {
       const auto& [program, flag, takes_next_word] = kSecretFlags[index];
-      is_named_[index] = is_named_[index] || (word.starts_with(program) && at(end) != '/');
+      is_named_[index] = is_named_[index] || (word.starts_with(program) && at(end) != '/' &&
+                                              (program != "login" || has_login_));
       if (is_named_[index] && word.starts_with(flag) && (word == flag || flag.size() == 2)) {
         const size_t start = read_ + flag.size();
         if (at(start) != ' ' && at(start) != '\0') {
@@ -200,10 +260,7 @@ class SecretHider {
         }
         return takes_next_word ? next_word(end) : kNone;
       }
-      // It may end a cluster of short flags.
-      if (is_named_[index] && takes_next_word && flag.size() == 2 && word.starts_with('-') &&
-          !word.starts_with("--") && word.ends_with(flag.back()) &&
-          word.size() <= kLongestCluster) {
+      if (is_named_[index] && ends_in_flag(word, kSecretFlags[index])) {
         return next_word(end);
       }
     }
@@ -215,6 +272,8 @@ class SecretHider {
   size_t read_ = 0;
   size_t written_ = 0;
   std::array<bool, kSecretFlags.size()> is_named_{};  // whether its program has come up
+  bool has_login_ = false;                            // one of kProgramsWithLogin has
+  bool has_sort_ = false;
 };
 
 }  // namespace

@@ -36,6 +36,12 @@ TEST_CASE("secrets: the usual ways to pass one are hidden") {
            {"app|--password1=hunter2", "app|--password1=***"},
            {"git|clone|https://me:hun/ter2@host/a", "git|clone|https://me:***@host/a"},
            {R"(sh|-c|x; TOKEN=ab"hunter 2" app)", "sh|-c|x; TOKEN=*** app"},
+           {"app|--password|-hunter2|-v", "app|--password|***|-v"},
+           {"app --token --Hunter2 -v", "app --token *** -v"},
+           {"app|--auth|-password|hunter2|-v", "app|--auth|***|-v"},
+           {"curl|--use-token|-u|me:hunter2|-v", "curl|--use-token|***|-v"},
+           {"sort|--key=2|--key=hunter2|--key=123456", "sort|--key=2|--key=***|--key=***"},
+           {"docker|login|-p|hunter2", "docker|login|-p|***"},
            {"mysql|-phunter2|shop", "mysql|-p***|shop"},
            {"sshpass|-p|hunter2|ssh|host", "sshpass|-p|***|ssh|host"},
            {"openssl|enc|-passin|pass:hunter2", "openssl|enc|-passin|pass:***"},
@@ -50,7 +56,9 @@ TEST_CASE("secrets: ordinary commands stay as they are") {
   for (const char* command :
        {"mkdir|-p|build", "gcc|-c|token.c|-o|key.o", "mysql|-p|shop", "cat|/etc/passwd|notes",
         "train|--max-tokens=100|--tokenizer|gpt|--password-file=/run/p", "env|PWD=/home|monkey=1",
-        "ssh|git@host", "curl|http://host:80/a@b", "app|--no-password|--fast"}) {
+        "ssh|git@host", "curl|http://host:80/a@b", "app|--no-password|-v",
+        "psql|--password|--host=a", "sort --key=2,3nr --key 1", "ssh|login|-p|22",
+        "docker|run|-p|80:80"}) {
     CHECK(hidden(command) == command);
   }
 }

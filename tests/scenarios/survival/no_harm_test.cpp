@@ -180,7 +180,8 @@ TEST_CASE_FIXTURE(NoHarm, "no harm: a run is its owner's alone, unless it is sha
 }
 
 TEST_CASE_FIXTURE(NoHarm, "no harm: a secret on a command line reaches no file unasked") {
-  const Strings program{"sh", "-c", "cat /dev/null # --token hunter2", "--password=hunter2"};
+  const Strings program{
+      "sh", "-c", "cat /dev/null # --token hunter2", "--password=hunter2", "--secret", "-hunter2"};
   succeed({}, program);
   const Outcome outcome = shell(R"(mkdir made; cd made
       shim_ctl report ../out --json --html page.html > report.json
