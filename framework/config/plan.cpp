@@ -12,6 +12,7 @@ Json Plan::json() const {
                                {"host", host},
                                {"made_unix_ns", made_unix_ns},
                                {"free_bytes", free_bytes},
+                               {"has_quota", has_quota},
                                {"general", general},
                                {"plugins", Json::Array()},
                                {"adapters", Json::Array()}};
@@ -44,7 +45,8 @@ Plan Plan::from_json(Json document) {
             document["destination"].string(),
             document["host"].string(),
             document["made_unix_ns"].integer(),
-            static_cast<uint64_t>(document["free_bytes"].integer())};
+            static_cast<uint64_t>(document["free_bytes"].integer()),
+            document["has_quota"].boolean()};
   for (Json& plugin : document.member("plugins").edit_items()) {
     plan.plugins.push_back({plugin["name"].string(), plugin["path"].string(),
                             static_cast<uint32_t>(plugin["stages"].integer()),

@@ -40,6 +40,7 @@ struct Plan {
   std::string host{};  // where the plan was made
   int64_t made_unix_ns = 0;
   uint64_t free_bytes = 0;  // on the run's disk at that time; 0 if it is not known
+  bool has_quota = false;   // that figure is what a quota left, as the disk had more
 
   const Path& final_directory() const { return destination.empty() ? run_directory : destination; }
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/environment.hpp"
+#include "base/quota.hpp"
 #include "config/links.hpp"
 #include "config/templates.hpp"
 #include "loader/state_folder.hpp"
@@ -221,7 +222,9 @@ Plan Planner::plan_new_run() const {
       place_run(made, Path(made.destination));
     }
   }
-  const uint64_t bytes = free_bytes(made.run_directory);
+  const uint64_t on_disk = free_bytes(made.run_directory);
+  const uint64_t bytes = std::min(on_disk, quota_bytes(made.run_directory));
+  made.has_quota = bytes < on_disk;
   made.free_bytes = bytes != UINT64_MAX ? bytes : 0;
   made.host = host_name();
   made.made_unix_ns = now_unix_ns();

@@ -12,6 +12,7 @@
 #include <shim/support/scratch.hpp>
 #include <utility>
 
+#include "base/quota.hpp"
 #include "capture/reader/capture_index.hpp"
 #include "capture/reader/journal.hpp"
 #include "console/output.hpp"
@@ -176,7 +177,8 @@ void remove_spent_links(const Path& state_folder) {
 
 uint64_t room_at(const Path& place, const Json& general) {
   const auto kept_percent = static_cast<uint64_t>(general["capture.keep_free_percent"].integer());
-  return free_bytes(place) / 100 * (100 - std::min<uint64_t>(kept_percent, 100));
+  return std::min(free_bytes(place), quota_bytes(place)) / 100 *
+         (100 - std::min<uint64_t>(kept_percent, 100));
 }
 
 Path deliver(const Plan& plan) {

@@ -21,6 +21,9 @@ constexpr const char* kManifestName = "run.json";
 // their calls. The first of them makes it a capture without chunks.
 constexpr const char* kSpareName = "spare.page";
 
+// Under a quota, a block whose first word is the sum of the captures' sizes.
+constexpr const char* kQuotaName = "quota.page";
+
 // HOST.journal: what happened on that host, as entries that processes append. Each is a kind and
 // its fields, each followed by a NUL, and then a newline.
 constexpr const char* kJournalExtension = ".journal";

@@ -32,7 +32,8 @@ capture::FileSettings file_settings(const Plan& plan, std::string_view plan_text
       static_cast<uint64_t>(plan.general["capture.keep_free_percent"].integer());
   return {{plan.run_directory, make_manifest_text(plan_text), file_mode(plan.general)},
           wants_counter ? capture::fastest_clock() : SHIM_CLOCK_MONOTONIC,
-          {max_mib != 0 ? max_mib << 20 : UINT64_MAX, plan.free_bytes / 100 * kept_percent},
+          {max_mib != 0 ? max_mib << 20 : UINT64_MAX, plan.free_bytes / 100 * kept_percent,
+           plan.has_quota ? std::optional(plan.free_bytes) : std::nullopt},
           plan.general["capture.keep_secrets"].boolean(),
           recording_mark(plan)};
 }

@@ -33,6 +33,13 @@ bool make_writable(char* pages, size_t bytes) {
   return is_writable;
 }
 
+// Null on a failure.
+void* map_shared_block(const RawFile& file) {
+  void* page = mmap(nullptr, kBlockBytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), 0);
+  return page != MAP_FAILED && make_writable(static_cast<char*>(page), kBlockBytes) ? page
+                                                                                    : nullptr;
+}
+
 }  // namespace
 
 CaptureFile::CaptureFile(FileSettings settings) : settings_(std::move(settings)) {
@@ -44,12 +51,10 @@ CaptureFile::CaptureFile(FileSettings settings) : settings_(std::move(settings))
 }
 
 void CaptureFile::count_in_spare() {
-  const RawFile file(run().spare_path(), O_RDWR);
-  void* page = mmap(nullptr, kBlockBytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), 0);
-  if (page == MAP_FAILED || !make_writable(static_cast<char*>(page), kBlockBytes)) {
+  auto* spare = static_cast<FileHeader*>(map_shared_block(RawFile(run().spare_path(), O_RDWR)));
+  if (spare == nullptr) {
     return;
   }
-  auto* spare = static_cast<FileHeader*>(page);
   if (__sync_bool_compare_and_swap(&spare->pid, 0, unwritten_header_.pid)) {
     spare->version = kVersion;
     spare->clock = unwritten_header_.clock;
@@ -62,6 +67,21 @@ void CaptureFile::count_in_spare() {
   spare->magic = kFileMagic;
   __atomic_store_n(&counting_header_, spare, __ATOMIC_RELEASE);
   count_lost(unwritten_header_.lost_events);
+}
+
+void CaptureFile::join_quota_count() {
+  Space& space = settings_.space;
+  if (!space.quota_bytes || space.run_bytes != &Space::own_bytes ||
+      file_size_limit() < kBlockBytes) {
+    return;
+  }
+  const RawFile file(FixedText<PATH_MAX>(run().directory().native(), "/", kQuotaName).c_str(),
+                     O_RDWR | O_CREAT);
+  run().set_rights(file);
+  syscall(SYS_ftruncate, file.number(), kBlockBytes);
+  if (void* block = map_shared_block(file)) {
+    space.run_bytes = static_cast<uint64_t*>(block);
+  }
 }
 
 void CaptureFile::describe_process() {
@@ -90,6 +110,7 @@ int CaptureFile::open() {
     syscall(SYS_mkdirat, AT_FDCWD, settings_.mark.c_str(), 0700);
   }
   describe_process();
+  join_quota_count();
   const int failure = create_file();
   if (failure == 0) {
     run().note({kCaptureEntry, file_name_of(path_)});
@@ -157,6 +178,7 @@ void* CaptureFile::grow(uint32_t bytes) {
     if (make_writable(spare_page_, bytes)) {
       spare_page_ += bytes;
       size_ += bytes;
+      settings_.space.count(bytes);
       return stretched;
     }
     munmap(spare_page_ + arch::kPageBytes, bytes);

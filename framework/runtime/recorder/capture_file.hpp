@@ -65,6 +65,7 @@ class CaptureFile {
 
  private:
   void describe_process();
+  void join_quota_count();
   int create_file();
   void count_in_spare();
   void* grow(uint32_t bytes);

@@ -37,15 +37,27 @@ struct Space {
     return refuse_below(std::min(reserve_bytes / 3 * 2, kAlwaysEnough), path, bytes);
   }
 
-  static std::optional<uint32_t> refuse_below(uint64_t floor, const char* path, uint64_t bytes) {
+  std::optional<uint32_t> refuse_below(uint64_t floor, const char* path, uint64_t bytes) const {
     struct statfs disk {};
-    const bool is_below = floor != 0 && statfs(path, &disk) == 0 &&
-                          disk.f_bavail * static_cast<uint64_t>(disk.f_frsize) < floor + bytes;
+    const bool is_below =
+        floor != 0 && ((quota_bytes && *quota_bytes < __atomic_load_n(run_bytes, __ATOMIC_RELAXED) +
+                                                          floor + bytes) ||
+                       (statfs(path, &disk) == 0 &&
+                        disk.f_bavail * static_cast<uint64_t>(disk.f_frsize) < floor + bytes));
     return is_below ? std::optional(kDiskReserve) : std::nullopt;
   }
 
+  void count(uint64_t bytes) const { __atomic_fetch_add(run_bytes, bytes, __ATOMIC_RELAXED); }
+
+  static inline uint64_t own_bytes = 0;
+
   uint64_t max_bytes = UINT64_MAX;  // of one capture
-  uint64_t reserve_bytes = 0;       // that stay free on the disk
+  uint64_t reserve_bytes = 0;       // that stay free on the disk, and of the quota
+
+  // What a quota left at the start. Asking again would take a descriptor and a system call that
+  // seccomp filters punish, so the run's processes count what they take instead.
+  std::optional<uint64_t> quota_bytes{};
+  uint64_t* run_bytes = &own_bytes;
 };
 
 }  // namespace shim::capture

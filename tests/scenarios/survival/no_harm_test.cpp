@@ -148,6 +148,29 @@ TEST_CASE_FIXTURE(NoHarm,
   CHECK(staying.out.starts_with("big\n200,0"));
 }
 
+TEST_CASE_FIXTURE(NoHarm, "no harm: the program keeps its quota, which all captures share") {
+  if (shell("grep -q '^Seccomp:.0' /proc/self/status").wait_status != 0) {
+    skip("quotas are not asked for under a seccomp filter");
+    return;
+  }
+  // Each leaves 16 MiB: a user's hard limit, a group's soft one, and a soft one that is passed.
+  for (const char* quota : {"0 0 20480 4096", "1 20480 999999 4096", "0 1024 20480 4096"}) {
+    CAPTURE(std::string(quota));
+    succeed(no_timeline(),
+            {"sh", "-c", "for each in 1 2 3; do $0 add 400000; done", fixture("survival/manners")},
+            {"LD_PRELOAD=" + fixture("survival/libfake_quota.so"),
+             "ASAN_OPTIONS=verify_asan_link_order=0", format("FAKE_QUOTA={}", quota)});
+    uint64_t bytes = 0;
+    for (const Path& capture : captures()) {
+      bytes += file_size(capture);
+    }
+    CHECK(bytes > 2 << 20);
+    CHECK(bytes < 5 << 20);
+    CHECK(calls("sample_add") == 1200000);
+    CHECK_HAS(warnings(), "only as totals");
+  }
+}
+
 TEST_CASE_FIXTURE(NoHarm, "no harm: a range that outlasts the capture's limit keeps its own time") {
   succeed({"--set", "GeneralSettings.capture.max_mib=1"}, manners("range", 500000));
   const Json rows = report()["functions"];
