@@ -22,6 +22,9 @@ struct Formatter {
 inline constexpr Formatter
     format;  // NOLINT(readability-identifier-naming): it is used as a function
 
+// Quoted if need be, so that a shell reads it as one word.
+std::string shell_word(const std::string& text);
+
 // A failure whose message is ready for the user.
 class Error : public std::runtime_error {
  public:

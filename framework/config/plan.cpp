@@ -65,6 +65,11 @@ mode_t file_mode(const Json& general) {
   return readers == "everyone" ? 0644 : readers == "group" ? 0640 : 0600;
 }
 
+uint64_t reserve_of(uint64_t free_bytes, const Json& general) {
+  const auto percent = static_cast<uint64_t>(general["capture.keep_free_percent"].integer());
+  return free_bytes / 100 * std::min<uint64_t>(percent, 100);
+}
+
 std::string Plan::environment_value() const {
   constexpr size_t kMostBytes = 120000;  // Linux refuses a variable of 128 KiB.
   std::string text = to_raw_json(json());

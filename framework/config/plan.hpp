@@ -54,4 +54,7 @@ struct Plan {
 // The rights of a run's files, by its GeneralSettings.
 mode_t file_mode(const Json& general);
 
+// The part of that much free space that a run leaves to its program, likewise.
+uint64_t reserve_of(uint64_t free_bytes, const Json& general);
+
 }  // namespace shim

@@ -1,7 +1,6 @@
 #include "console/output.hpp"
 
 #include <algorithm>
-#include <boost/algorithm/string/replace.hpp>
 #include <cstdio>
 #include <cstring>
 #include <shim/support/text_table.hpp>
@@ -50,13 +49,6 @@ void tell_problems(const Problems& problems) {
   for (const Problem& problem : problems.all()) {
     tell(problem.text() + "\n");
   }
-}
-
-std::string shell_word(const std::string& text) {
-  const bool is_plain = !text.empty() && std::ranges::all_of(text, [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || std::strchr("_-./+,=:", letter) != nullptr;
-  });
-  return is_plain ? text : "'" + boost::replace_all_copy(text, "'", "'\\''") + "'";
 }
 
 }  // namespace shim::ctl

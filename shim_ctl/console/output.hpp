@@ -30,7 +30,4 @@ void print_table(const std::vector<Strings>& rows, std::string_view indent = "")
 void tell(std::string_view text);
 void tell_problems(const Problems& problems);
 
-// For a command that the user can copy.
-std::string shell_word(const std::string& text);
-
 }  // namespace shim::ctl

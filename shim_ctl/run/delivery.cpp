@@ -176,9 +176,8 @@ void remove_spent_links(const Path& state_folder) {
 }  // namespace
 
 uint64_t room_at(const Path& place, const Json& general) {
-  const auto kept_percent = static_cast<uint64_t>(general["capture.keep_free_percent"].integer());
-  return std::min(free_bytes(place), quota_bytes(place)) / 100 *
-         (100 - std::min<uint64_t>(kept_percent, 100));
+  const uint64_t bytes = std::min(free_bytes(place), quota_bytes(place));
+  return bytes - reserve_of(bytes, general);
 }
 
 Path deliver(const Plan& plan) {

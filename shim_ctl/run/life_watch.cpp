@@ -9,7 +9,7 @@
 
 #include "base/environment.hpp"
 #include "base/text.hpp"
-#include "capture/format/format.hpp"
+#include "capture/format/capture_name.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -27,7 +27,7 @@ std::vector<int64_t> children_of(int64_t pid) {
 
 void LifeWatch::stamp(int64_t pid, Process& process, int64_t unix_ns) const {
   const auto path_of = [&](int sequence) {
-    return run_.directory() / format("{}.{}.{}{}", host_name(), pid, sequence, capture::kExtension);
+    return run_.directory() / capture::capture_name(host_name(), pid, sequence).c_str();
   };
   std::error_code absent;
   while (std::filesystem::file_size(path_of(process.captures), absent) > capture::kBlockBytes &&

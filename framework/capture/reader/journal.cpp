@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/environment.hpp"
+#include "capture/format/capture_name.hpp"
 #include "capture/reader/capture_index.hpp"
 
 namespace shim {
@@ -95,7 +96,7 @@ class JournalReader {
   void add_crash(const std::string& host, const std::string& pid, const std::string& signal) {
     std::string command;
     for (int sequence = 0;; ++sequence) {
-      const std::string name = format("{}.{}.{}{}", host, pid, sequence, capture::kExtension);
+      const std::string name = capture::capture_name(host, number_in(pid), sequence).c_str();
       if (!captures_.contains(name)) {
         break;
       }

@@ -5,7 +5,6 @@
 #include <spawn.h>
 #include <unistd.h>
 
-#include <boost/algorithm/string/replace.hpp>
 #include <cstdarg>
 #include <cstdio>
 #include <cstring>
@@ -218,17 +217,14 @@ Redirect watch_spawn() {
 
 // A command that sets what the environment lacks, and runs `command` in a shell that has it.
 std::string with_variables(const char* command, Words mended) {
-  const auto quoted = [](const char* text) {
-    return "'" + boost::replace_all_copy(std::string(text), "'", "'\\''") + "'";
-  };
   std::string line;
   for (; *mended != nullptr; ++mended) {
     const char* equals = std::strchr(*mended, '=');
     if (equals != nullptr && Heritage::find(environ, {*mended, equals}) != equals + 1) {
-      line += "export " + quoted(*mended) + "; ";
+      line += "export " + shell_word(*mended) + "; ";
     }
   }
-  return line + "exec /bin/sh -c -- " + quoted(command) + " sh";
+  return line + "exec /bin/sh -c -- " + shell_word(command) + " sh";
 }
 
 // These read `environ` themselves, which cannot be changed while other threads run.

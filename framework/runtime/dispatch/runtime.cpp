@@ -28,11 +28,9 @@ void end_fork_scope() { std::launder(reinterpret_cast<Undisturbed*>(&fork_scope)
 capture::FileSettings file_settings(const Plan& plan, std::string_view plan_text) {
   const bool wants_counter = plan.general["capture.clock"].string() == "auto";
   const auto max_mib = static_cast<uint64_t>(plan.general["capture.max_mib"].integer());
-  const auto kept_percent =
-      static_cast<uint64_t>(plan.general["capture.keep_free_percent"].integer());
   return {{plan.run_directory, make_manifest_text(plan_text), file_mode(plan.general)},
           wants_counter ? capture::fastest_clock() : SHIM_CLOCK_MONOTONIC,
-          {max_mib != 0 ? max_mib << 20 : UINT64_MAX, plan.free_bytes / 100 * kept_percent,
+          {max_mib != 0 ? max_mib << 20 : UINT64_MAX, reserve_of(plan.free_bytes, plan.general),
            plan.has_quota ? std::optional(plan.free_bytes) : std::nullopt},
           plan.general["capture.keep_secrets"].boolean(),
           recording_mark(plan)};

@@ -10,6 +10,7 @@
 
 #include "base/mappings.hpp"
 #include "base/secrets.hpp"
+#include "capture/format/capture_name.hpp"
 
 namespace shim::capture {
 namespace {
@@ -99,7 +100,6 @@ void CaptureFile::describe_process() {
 }
 
 int CaptureFile::open() {
-  constexpr size_t kLongestFileName = 128;
   if (run().directory().native().size() + kLongestFileName > PATH_MAX) {
     return ENAMETOOLONG;
   }
@@ -123,14 +123,14 @@ int CaptureFile::open() {
   return failure;
 }
 
-// "host.pid.n.capture", where n tells apart the programs that one process runs through exec.
 int CaptureFile::create_file() {
   if (settings_.space.refuse_anything(run().directory().c_str(), kBlockBytes)) {
     return ENOSPC;
   }
   for (int sequence = 0;; ++sequence) {
-    path_ = FixedText<PATH_MAX>(run().directory().native(), "/", unwritten_header_.host_name.data(),
-                                ".", unwritten_header_.pid, ".", sequence, kExtension);
+    path_ = FixedText<PATH_MAX>(
+        run().directory().native(), "/",
+        capture_name(unwritten_header_.host_name.data(), unwritten_header_.pid, sequence));
     const RawFile file(path(), O_RDWR | O_CREAT | O_EXCL);
     if (!file.is_open() && errno == EEXIST) {
       continue;
