@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "base/raw_file.hpp"
+#include "base/text.hpp"
 
 namespace shim {
 
@@ -40,6 +41,15 @@ char state_of_process(int64_t pid) {
   const size_t name_end = text.rfind(") ");
   return name_end != std::string_view::npos && name_end + 2 < text.size() ? text[name_end + 2]
                                                                           : '\0';
+}
+
+std::string start_of_process(int64_t pid) {
+  constexpr size_t kPlaceAfterName = 19;
+  std::array<char, 1024> buffer{};
+  const std::string_view text =
+      RawFile(FixedText<40>("/proc/", pid, "/stat").c_str(), O_RDONLY).read(buffer);
+  const Strings fields = split(std::string(text.substr(text.rfind(')') + 1)), ' ');
+  return fields.size() > kPlaceAfterName ? fields[kPlaceAfterName] : "";
 }
 
 bool is_alive(int64_t pid) {

@@ -42,7 +42,11 @@ std::string hydra_job() {
 std::optional<JobMember> member_of(const std::string& job, const char* rank, const char* size) {
   const bool is_one_of_several =
       !job.empty() && !environment(rank).empty() && environment(size) != "1";
-  return is_one_of_several ? std::optional(JobMember{job, environment(rank)}) : std::nullopt;
+  // srun gives a rank of PMIx only its own count.
+  const std::string count = environment(environment(size).empty() ? "SLURM_STEP_NUM_TASKS" : size);
+  return is_one_of_several ? std::optional(JobMember{job, environment(rank),
+                                                     std::strtoul(count.c_str(), nullptr, 10)})
+                           : std::nullopt;
 }
 
 // Making a folder is atomic on network file systems too. False if it was there.
@@ -67,7 +71,7 @@ Path marker(const Path& run_directory, const std::string& name) {
 }
 
 bool claim_finishing(const Path& run_directory) {
-  const size_t ended = list_directory(run_directory / kRanksFolder, kEnded).size();
+  const size_t ended = count_ended_ranks(run_directory);
   return ended > 0 && ended == list_directory(run_directory / kRanksFolder, kBegan).size() &&
          claim(marker(run_directory, format("{}.finished", ended)));
 }
@@ -111,8 +115,12 @@ bool leave_job(const Path& run_directory, const std::string& rank) {
   return claim_finishing(run_directory);
 }
 
+size_t count_ended_ranks(const Path& run_directory) {
+  return list_directory(run_directory / kRanksFolder, kEnded).size();
+}
+
 bool has_open_ranks(const Path& run_directory) {
-  return list_directory(run_directory / kRanksFolder, kEnded).size() <
+  return count_ended_ranks(run_directory) <
          list_directory(run_directory / kRanksFolder, kBegan).size();
 }
 

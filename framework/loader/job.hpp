@@ -14,6 +14,7 @@ struct JobMember {
 
   std::string job;  // the same text on every rank
   std::string rank;
+  size_t size = 0;  // 0 if it is not known
 };
 
 // Sets the plan's run directory and rank. A rank's second run within one job gets a second folder.
@@ -22,6 +23,7 @@ void join_job(const JobMember& member, Plan& plan);
 // True for the one rank that is to finish the run: the last of those that joined.
 bool leave_job(const Path& run_directory, const std::string& rank);
 
+size_t count_ended_ranks(const Path& run_directory);
 bool has_open_ranks(const Path& run_directory);
 
 // Made by the first of a rank's processes that records. Empty outside a job.

@@ -18,6 +18,7 @@
 #include "console/output.hpp"
 #include "loader/job.hpp"
 #include "loader/state_folder.hpp"
+#include "run/life_watch.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -25,7 +26,8 @@ namespace {
 namespace fs = std::filesystem;
 
 bool has_writers(const RunFolder& folder) {
-  return Journal(folder).may_be_running ||
+  const Journal journal(folder);
+  return journal.may_be_running || !journal.survivors.empty() ||
          std::ranges::any_of(folder.captures, [](const Path& path) {
            try {
              return capture::CaptureIndex(path).is_being_written();
@@ -96,8 +98,11 @@ bool move_leaving_link(const Path& from, const Path& place) {
 
 Path move_run(const RunFolder& folder, const Plan& plan) {
   const bool is_written = has_writers(folder);
-  // A child that has made no call yet is not known. A job's name may be used again.
+  // Not every child that has made no call yet can be found. A job's name may be used again.
   const bool needs_link = is_written || plan.job_rank.empty();
+  if (!is_present(plan.destination.parent_path())) {
+    throw Error("that folder is gone");
+  }
   Path place = claim_folder(plan.destination);
   Transient claimed(place);
   {
@@ -173,14 +178,7 @@ void remove_spent_links(const Path& state_folder) {
   }
 }
 
-}  // namespace
-
-uint64_t room_at(const Path& place, const Json& general) {
-  const uint64_t bytes = std::min(free_bytes(place), quota_bytes(place));
-  return bytes - reserve_of(bytes, general);
-}
-
-Path deliver(const Plan& plan) {
+Path move_if_due(const Plan& plan) {
   if (plan.destination.empty() || plan.destination == plan.run_directory) {
     return plan.run_directory;
   }
@@ -195,6 +193,31 @@ Path deliver(const Plan& plan) {
   return fs::is_symlink(plan.run_directory) || !is_present(plan.run_directory)
              ? plan.destination
              : try_to_move(RunFolder::locate(plan.run_directory), plan);
+}
+
+}  // namespace
+
+uint64_t room_at(const Path& place, const Json& general) {
+  const uint64_t bytes = std::min(free_bytes(place), quota_bytes(place));
+  return bytes - reserve_of(bytes, general);
+}
+
+Path deliver(Plan& plan) {
+  note_survivors(plan);
+  Path place = move_if_due(plan);
+  if (!plan.destination.empty() && !is_present(plan.destination.parent_path())) {
+    plan.general.member("outdir") = place / "files";  // or plugins would make the folder again
+  }
+  if (const std::optional<JobMember> member = JobMember::find(); member && !plan.job_rank.empty()) {
+    if (const size_t ended = count_ended_ranks(place); ended < member->size) {
+      tell(printable(
+               format("shim: this summary is partial, with {} of the job's {} ranks; once any "
+                      "others that are profiled have ended, 'shim_ctl report {}' gives the whole",
+                      ended, member->size, shell_word(short_path(place)))) +
+           "\n");
+    }
+  }
+  return place;
 }
 
 Path collect(const Path& input) {

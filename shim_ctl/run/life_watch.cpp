@@ -23,7 +23,49 @@ std::vector<int64_t> children_of(int64_t pid) {
   return children;
 }
 
+// Empty if the process is another user's, or has gone.
+std::string text_of_process(const Path& file) {
+  try {
+    return File::open(file).read_all(SIZE_MAX);
+  } catch (const Error&) {
+    return "";
+  }
+}
+
+bool belongs_to_run(const Path& process, const Plan& plan) {
+  const std::string variables = '\0' + text_of_process(process / "environ");
+  const auto value_of = [&variables](const char* name) -> std::string_view {
+    const std::string start = format("{}{}=", '\0', name);
+    const size_t place = variables.find(start);
+    return place != std::string::npos ? variables.c_str() + place + start.size() : "";
+  };
+  if (value_of("HABANA_SHIM_DISABLE") == "1") {
+    return false;
+  }
+  // With no launcher, the first process set the plan itself, which /proc does not show of it or its
+  // forks. They have its capture mapped.
+  const std::string_view given = value_of(kPlanVariable);
+  const std::string name = "/" + plan.run_directory.filename().native();
+  if (given.empty()) {
+    return plan.finishing_pid != 0 &&
+           text_of_process(process / "maps").find(name + "/") != std::string::npos;
+  }
+  return given.find(to_raw_json(Json(plan.run_directory))) != std::string_view::npos;
+}
+
 }  // namespace
+
+// An orphan has lost its place among our descendants, so this looks at every process.
+void note_survivors(const Plan& plan) {
+  const capture::RunFiles files(plan.run_directory, "", file_mode(plan.general));
+  for (const Path& process : files.is_there() ? list_directory("/proc", "") : std::vector<Path>()) {
+    const int64_t pid = std::strtol(process.filename().c_str(), nullptr, 10);
+    if (pid != 0 && pid != getpid() && pid != getppid() && pid != plan.finishing_pid &&
+        belongs_to_run(process, plan)) {
+      files.note({capture::kAliveEntry, std::to_string(pid), start_of_process(pid)});
+    }
+  }
+}
 
 void LifeWatch::stamp(int64_t pid, Process& process, int64_t unix_ns) const {
   const auto path_of = [&](int sequence) {

@@ -6,9 +6,13 @@
 #include <map>
 #include <memory>
 
+#include "config/plan.hpp"
 #include "runtime/recorder/run_files.hpp"
 
 namespace shim::ctl {
+
+// Notes in the journal which processes outlive the run. One that has made no call has no capture.
+void note_survivors(const Plan& plan);
 
 class LifeWatch {
  public:

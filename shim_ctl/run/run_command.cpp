@@ -92,6 +92,16 @@ bool has_lost_folder(const capture::RunFiles& files, const std::string& own_id) 
   return line != own_entry;
 }
 
+// Our own working directory has gone with it.
+void follow_renamed_folder(Plan& plan) {
+  std::error_code removed;
+  const Path here = std::filesystem::current_path(removed);
+  if (!plan.destination.empty() && !removed) {
+    plan.destination = here / plan.destination.filename();
+    plan.general.member("outdir") = here;
+  }
+}
+
 int launch(const Strings& program, const Planner& planner, const std::optional<JobMember>& member) {
   Plan plan = planner.plan_new_run();
   for (const PlannedPlugin& plugin : plan.plugins) {
@@ -140,6 +150,7 @@ int launch(const Strings& program, const Planner& planner, const std::optional<J
       [watch = std::make_shared<LifeWatch>(files, child.pid())] { return watch->look(); });
 
   // The program has run, so nothing from here on may change the exit status.
+  follow_renamed_folder(plan);
   manifest.member("launched") = Json::Object{{"command", recorded_command(program, plan)},
                                              {"pid", child.pid()},
                                              {"ending", describe_ending(status)},

@@ -31,6 +31,7 @@ constexpr const char* kCaptureEntry = "capture";  // the file's name
 constexpr const char* kLaunchEntry = "launch";    // the launcher's process id
 constexpr const char* kExitEntry = "exit";    // the same id, or the first process's; Unix time; how
 constexpr const char* kCrashEntry = "crash";  // a process id; the signal, without "SIG"
+constexpr const char* kAliveEntry = "alive";  // a process that outlived the run; its start
 constexpr const char* kUnseenEntry = "unseen";  // as in shim_unseen
 
 // One moment on the capture's clock and on the system's.

@@ -151,8 +151,11 @@ void CaptureSource::add_process(Capture& capture) {
 }
 
 void CaptureSource::take_journal(const RunFolder& folder, const Journal& journal) {
-  const auto running = std::ranges::count_if(
-      captures_, [](const Capture& capture) { return capture.running_unix_ns != 0; });
+  size_t running = journal.survivors.size();
+  for (const Capture& capture : captures_) {
+    running +=
+        capture.running_unix_ns != 0 && !journal.survivors.contains(capture.process->pid) ? 1 : 0;
+  }
   facts_.is_still_growing = running > 0 || journal.is_running;
   if (facts_.is_still_growing) {
     facts_.warn(format("the run is not over: {} of its processes still record", running));

@@ -59,6 +59,11 @@ class JournalReader {
         missing_.insert(entry[1]);
       } else if (entry[0] == capture::kCrashEntry) {
         add_crash(path.stem(), entry[1], entry[2]);
+      } else if (entry[0] == capture::kAliveEntry && path.stem() == host_name()) {
+        if (const int64_t pid = number_in(entry[1]);
+            is_alive(pid) && start_of_process(pid) == entry[2]) {
+          journal_.survivors.insert(pid);
+        }
       } else if (entry[0] == capture::kUnseenEntry && unseen_.insert(entry).second) {
         journal_.unseen.push_back({entry[1], entry[2], entry[3], entry[4]});
       }

@@ -1,6 +1,8 @@
 // What a run's journals and manifest say about its life.
 #pragma once
 
+#include <set>
+
 #include "base/unseen.hpp"
 #include "capture/reader/run_folder.hpp"
 
@@ -14,6 +16,7 @@ struct Journal {
   std::string ending;           // as in RunFacts; of a job, that of the first rank to fail
   bool is_running = false;      // its launcher or first process is
   bool may_be_running = false;  // that process is on another host, and gives no sign of life
+  std::set<int64_t> survivors;  // processes on this host that outlived the run, and still live
 };
 
 // The parts of an ending: a status or -1, and a signal's name or nothing.

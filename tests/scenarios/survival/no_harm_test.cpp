@@ -97,6 +97,47 @@ TEST_CASE_FIXTURE(NoHarm,
   CHECK(report_here()["trust"]["lost_events"] == Json(0));
 }
 
+TEST_CASE_FIXTURE(NoHarm,
+                  "no harm: a working folder that is renamed or removed is not made again") {
+  const std::string start = "mkdir work; cd work; ";
+  const std::string launcher = "shim_ctl run --set HostProfiler.output.json=true -- ";
+  shell(start + launcher + "mv ../work ../moved");
+  CHECK_FALSE(is_present(*this / "work"));
+  CHECK(is_present(*this / "moved/default_profiling.json"));
+  CHECK(ctl({"report", "moved"}).exit_code() == 0);
+  CHECK(is_state_empty());
+
+  for (const std::string& way : {launcher, preloaded()}) {
+    const Outcome outcome = shell(start + way + " bash -c ': < /dev/null; rmdir ../work; :'");
+    CHECK_HAS(outcome.err, "that folder is gone");
+    CHECK_HAS(outcome.err, "Run:      " + state().string());
+    REQUIRE_FALSE(is_present(*this / "work"));
+  }
+}
+
+TEST_CASE_FIXTURE(NoHarm, "no harm: the summary warns of a live child that has made no call") {
+  for (const std::string& way : {std::string("shim_ctl run --"), preloaded()}) {
+    const Outcome outcome = shell(
+        format("{} {} > pid 2> log; cat pid; cat log >&2", way, join(manners("idle", 60), " ")));
+    CHECK_HAS(outcome.err, "the run is not over: 1 of its processes");
+    REQUIRE(std::stoi(outcome.out) > 1);
+    shell(format("kill {0}; while grep -qs . /proc/{0}/maps; do sleep 0.01; done; sleep 0.1",
+                 outcome.out));
+    CHECK(report_here()["trust"]["warnings"].strings() == Strings{});
+  }
+}
+
+TEST_CASE_FIXTURE(NoHarm, "no harm: a summary that lacks another host's ranks says so") {
+  const auto run_rank = [this](int rank) {
+    return shell(format(R"(export SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=2
+        SLURM_PROCID={0} XDG_STATE_HOME=$XDG_STATE_HOME/host{0} shim_ctl run -- cat /dev/null)",
+                        rank));
+  };
+  CHECK_HAS(run_rank(0).err, "this summary is partial, with 1 of the job's 2 ranks");
+  CHECK_LACKS(run_rank(1).err, "partial");
+  CHECK(is_present(delivered_run() / "summary.txt"));
+}
+
 TEST_CASE_FIXTURE(NoHarm, "no harm: hosts that share only the working tree make one run") {
   if (!may_mount()) {
     return;
