@@ -27,6 +27,11 @@ uint32_t unwind(const void* signal_context, std::span<uintptr_t> addresses) {
   return unwind(known_rules, static_cast<const ucontext_t*>(signal_context), addresses);
 }
 
+bool meets_signal_frame(uintptr_t limit) {
+  note_use();
+  return meets_signal_frame(known_rules, limit);
+}
+
 void write(capture::Recorder& recorder, shim_writer& writer, std::span<const uintptr_t> addresses) {
   note_use();
   const auto count =

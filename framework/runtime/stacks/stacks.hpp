@@ -14,6 +14,9 @@ namespace shim::stacks {
 uint32_t unwind(const void* signal_context, std::span<uintptr_t> addresses);
 void write(capture::Recorder& recorder, shim_writer& writer, std::span<const uintptr_t> addresses);
 
+// See unwind.hpp.
+bool meets_signal_frame(uintptr_t limit);
+
 // Leaves the frames of the library at that address out of stacks.
 void hide_library(const void* address);
 

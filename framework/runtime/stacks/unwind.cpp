@@ -97,4 +97,18 @@ uint32_t unwind(FrameRules& rules, const ucontext_t* signal_context,
   return count;
 }
 
+bool meets_signal_frame(FrameRules& rules, uintptr_t limit) {
+  StackMemory memory;
+  Frame frame = arch::current_frame();
+  while (frame.stack_pointer < limit && frame.address >= kLowestCode &&
+         frame.address < arch::kAddressLimit) {
+    const FrameRule rule = rules.at(frame.address);
+    if (rule.step == Step::kSignal) {
+      return true;
+    }
+    frame = caller_of(memory, frame, rule);
+  }
+  return false;
+}
+
 }  // namespace shim::stacks

@@ -13,4 +13,7 @@ namespace shim::stacks {
 uint32_t unwind(FrameRules& rules, const ucontext_t* signal_context,
                 std::span<uintptr_t> addresses);
 
+// Whether the callers, up to that place on the stack, include a signal handler.
+bool meets_signal_frame(FrameRules& rules, uintptr_t limit);
+
 }  // namespace shim::stacks

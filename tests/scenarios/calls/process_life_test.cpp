@@ -151,8 +151,8 @@ TEST_CASE_FIXTURE(Profile, "exceptions and cancellation pass through calls") {
 
 TEST_CASE_FIXTURE(Profile,
                   "a signal handler's call is recorded, or during a hook counted as lost") {
-  for (const char* on_own_stack : {"0", "1"}) {
-    succeed(chain_of_probes({"signal"}), {fixture("calls"), "signals", on_own_stack});
+  for (const int flags : {0, SA_ONSTACK, SA_NODEFER}) {
+    succeed(chain_of_probes({"signal"}), {fixture("calls"), "signals", std::to_string(flags)});
     CHECK(calls("sample_add") == 4);
     CHECK(trust("lost_events") == 5);
   }
