@@ -349,6 +349,12 @@ TEST_CASE_FIXTURE(NoHarm, "no harm: a program that locks its memory can still al
   }
 }
 
+TEST_CASE_FIXTURE(NoHarm, "no harm: a thread may set a variable while another is in system") {
+  shell("mkfifo up go");
+  check_unchanged(manners("setenv", 64));
+  CHECK_HAS(to_json(report()["trust"]["commands"]), "sh -c -- echo > up");
+}
+
 TEST_CASE_FIXTURE(NoHarm, "no harm: a program may end under a seccomp filter") {
   succeed({}, manners("sandbox", 3));
   CHECK(calls("sample_add") == 3);
