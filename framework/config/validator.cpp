@@ -1,5 +1,13 @@
 #include "config/validator.hpp"
 
+// For "multipleOf". libm's own would bring that library into every program.
+namespace valijson {
+inline double remainder(double value, double divisor) {
+  constexpr double kDropsFraction = 0x1.8p52;
+  return value - (value / divisor + kDropsFraction - kDropsFraction) * divisor;
+}
+}  // namespace valijson
+
 // The adapter defines its own RapidJSON assertion, so this file keeps its RapidJSON code apart.
 #define RAPIDJSON_NAMESPACE valijson_rapidjson
 #define rapidjson valijson_rapidjson  // NOLINT(readability-identifier-naming)

@@ -1,7 +1,7 @@
 #include "recipe_notes.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <shim/support/rounding.hpp>
 
 namespace hw_trace {
 namespace {
@@ -45,7 +45,8 @@ void describe_tensors(Pen& pen, const gaudi::Recipe& recipe, const Indexes& tens
         static_cast<double>(all[tensor].bytes()) /
         (is_in_sram(tensor) ? recipe.chip->sram_gb_s : recipe.chip->dram_gb_s);
   }
-  attributes.push_back(pen.attribute(keys.ideal_ns, std::llround(std::max(sram_ns, dram_ns))));
+  attributes.push_back(
+      pen.attribute(keys.ideal_ns, shim::nearest_integer(std::max(sram_ns, dram_ns))));
 }
 
 Attributes describe_step(Pen& pen, const gaudi::Recipe& recipe, const gaudi::Step& step,

@@ -1,6 +1,6 @@
 #include "capture/format/clock.hpp"
 
-#include <cmath>
+#include <shim/support/rounding.hpp>
 
 #include "arch/counter.hpp"
 
@@ -50,9 +50,9 @@ void ClockFit::add(const Anchor& anchor) {
 }
 
 void ClockFit::correct(double offset_ns, double drift) {
-  offset_ns_ +=
-      static_cast<uint64_t>(std::llround(offset_ns + drift * static_cast<double>(earliest_ns())));
-  scaled_ns_per_tick_ += std::llround(drift * static_cast<double>(scaled_ns_per_tick_));
+  offset_ns_ += static_cast<uint64_t>(
+      nearest_integer(offset_ns + drift * static_cast<double>(earliest_ns())));
+  scaled_ns_per_tick_ += nearest_integer(drift * static_cast<double>(scaled_ns_per_tick_));
 }
 
 void ClockFit::set_origin(int64_t unix_ns) {
@@ -61,7 +61,7 @@ void ClockFit::set_origin(int64_t unix_ns) {
       static_cast<long double>(latest_.monotonic_ns) - earliest_.monotonic_ns;
   // The bounds matter only to a damaged file.
   const long double rate = std::clamp(ticks > 0 ? nanoseconds / ticks : 1, 0.001L, 1000.0L);
-  scaled_ns_per_tick_ = std::llround(rate * (1ULL << kScaleBits));
+  scaled_ns_per_tick_ = nearest_integer(rate * (1ULL << kScaleBits));
   offset_ns_ = static_cast<uint64_t>(earliest_unix_ns() - unix_ns);
 }
 

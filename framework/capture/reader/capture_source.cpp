@@ -1,8 +1,8 @@
 #include "capture/reader/capture_source.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
+#include <shim/support/rounding.hpp>
 
 #include "base/environment.hpp"
 #include "base/progress.hpp"
@@ -249,7 +249,7 @@ void CaptureSource::align_clocks() {
   for (const ClockCorrection& correction : std::span(corrections).first(facts_.clock_count)) {
     facts_.clock_error_ns =
         correction.error_ns && facts_.clock_error_ns >= 0
-            ? std::max<int64_t>(facts_.clock_error_ns, std::llround(*correction.error_ns))
+            ? std::max<int64_t>(facts_.clock_error_ns, nearest_integer(*correction.error_ns))
             : -1;
   }
 }

@@ -1,7 +1,7 @@
 #include "model/bandwidth.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <shim/support/rounding.hpp>
 
 namespace gaudi {
 
@@ -31,7 +31,7 @@ int64_t Bandwidth::claim(int64_t start_ns, uint64_t bytes, int64_t least_ns,
       continue;
     }
     double gb_s = std::min(wanted_gb_s, peak_gb_s_ - taken_gb_s);
-    const double needed_ns = std::max(1.0, std::ceil(left / gb_s * kNearlyAll));
+    const double needed_ns = std::max(1.0, shim::round_up(left / gb_s * kNearlyAll));
     const bool ends_here = index + 1 == steps_.size() ||
                            needed_ns <= static_cast<double>(steps_[index + 1].from_ns - from_ns);
     if (ends_here) {

@@ -126,7 +126,7 @@ double Description::number(const std::string& path, double least, double most) {
 
 uint32_t Description::whole_number(const std::string& path, uint32_t least, uint32_t most) {
   const double value = number(path, least, most);
-  if (value != std::floor(value)) {
+  if (value != static_cast<uint32_t>(value)) {
     refuse(path, "expected a whole number");
   }
   return static_cast<uint32_t>(value);

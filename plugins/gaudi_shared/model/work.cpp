@@ -3,7 +3,7 @@
 #include <perf_lib_layer_params.h>
 #include <synapse_common_types.h>
 
-#include <cmath>
+#include <shim/support/rounding.hpp>
 
 #include "model/operation.hpp"
 
@@ -23,7 +23,7 @@ Work spread(Unit unit, uint64_t pieces, double piece_ns, uint64_t most_engines, 
   work.most_engines =
       static_cast<uint32_t>(std::clamp<uint64_t>(most_engines, 1, chip.group(unit).count));
   work.start_ns = chip.group(unit).start_ns;
-  work.ideal_compute_ns = std::llround(real(pieces) * piece_ns / chip.group(unit).count);
+  work.ideal_compute_ns = shim::nearest_integer(real(pieces) * piece_ns / chip.group(unit).count);
   return work;
 }
 
@@ -68,8 +68,8 @@ Work matrix_work(const Graph& graph, const Node& node, const Chip& chip) {
   const double engine_rate = peak * chip.mme_efficiency / chip.group(Unit::kMme).count;
   Work work =
       spread(Unit::kMme, tiles, 2 * real(side * side * product.depth) / engine_rate, tiles, chip);
-  work.ideal_compute_ns = std::llround(2 * real(product.batches * product.rows * product.columns) *
-                                       real(product.depth) / peak);
+  work.ideal_compute_ns = shim::nearest_integer(
+      2 * real(product.batches * product.rows * product.columns) * real(product.depth) / peak);
   return work;
 }
 
@@ -132,7 +132,7 @@ Work all_reduce_work(const Graph& graph, const Node& node, const Chip& chip) {
 
 int64_t Work::part_ns(size_t part) const {
   const uint64_t own = pieces / engines.size() + (part < pieces % engines.size() ? 1 : 0);
-  return start_ns + static_cast<int64_t>(std::ceil(real(own) * piece_ns));
+  return start_ns + static_cast<int64_t>(shim::round_up(real(own) * piece_ns));
 }
 
 Work compute_work(const Graph& graph, const Indexes& nodes, Unit unit, const Chip& chip) {

@@ -349,6 +349,14 @@ TEST_CASE_FIXTURE(NoHarm, "no harm: a program that locks its memory can still al
   }
 }
 
+#ifndef __SANITIZE_ADDRESS__
+TEST_CASE_FIXTURE(NoHarm, "no harm: Shim brings no libm, which would count as locked memory") {
+  const std::string maps = succeed({}, {"cat", "/proc/self/maps"}).out;
+  CHECK_HAS(maps, "/libshim.so");
+  CHECK_LACKS(maps, "/libm.so");
+}
+#endif
+
 TEST_CASE_FIXTURE(NoHarm, "no harm: a thread may set a variable while another is in system") {
   shell("mkfifo up go");
   check_unchanged(manners("setenv", 64));
