@@ -22,9 +22,10 @@ Result judge_trust(const Rules& rules, const Side& side, Strings warnings) {
   }
   std::ranges::copy(side.warnings(), std::back_inserter(warnings));
   const auto require_allowed = [&result](const Strings& globs, const char* key,
-                                         const std::string& name, const std::string& breach) {
+                                         const std::string& name, const std::string& breach,
+                                         const std::string& advice = "") {
     if (globs.empty() || !GlobList(globs).matches(name.c_str())) {
-      result.breaches.push_back(format("{} (not in allow.{})", breach, key));
+      result.breaches.push_back(format("{} (not in allow.{}){}", breach, key, advice));
     }
   };
   for (const std::string& warning : warnings) {
@@ -36,7 +37,10 @@ Result judge_trust(const Rules& rules, const Side& side, Strings warnings) {
   }
   for (const Unseen& unseen : side.unseen()) {
     if (unseen.kind == kUnseenProcess) {
-      require_allowed(rules.allowed_unseen, "unseen", unseen.what, unseen.sentence());
+      require_allowed(
+          rules.allowed_unseen, "unseen", unseen.what, unseen.sentence(),
+          format(R"(; to accept only this program, give the rules "allow": {{"unseen": [{}]}})",
+                 to_json(unseen.what)));
     }
   }
   return result;

@@ -61,6 +61,9 @@ TEST_CASE_FIXTURE(BlindSpots, "seen: a program that cannot be followed is named,
   CHECK(unseen() == "process files_static");
   check_every_form_has("it is statically linked");
   CHECK_HAS(check_allowing("").err, "(not in allow.unseen)");
+  const std::string allowance = format(R"("unseen": ["{}"])", fixture("files_static"));
+  CHECK_HAS(check_allowing("").err, R"("allow": {)" + allowance + "}");
+  CHECK(check_allowing(allowance).exit_code() == 0);
   CHECK(check_allowing(R"("unseen": ["*/files_static"])").exit_code() == 0);
 
   // Only root can give a file away; for anyone else, su belongs to another user already.
