@@ -81,10 +81,11 @@ shim_add_optional_format(otf2 otf2)
 shim_add_optional_format(perfetto protozero)
 shim_add_optional_format(sqlite sqlite)
 
-shim_add_part(process shim_loader shim_formats)
 shim_add_part(report shim_loader)
 target_include_directories(shim_report SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIRS})
 shim_embed_text(shim_report kRulesSchema schemas/rules.schema.json)
+shim_embed_text(shim_report kFirstLayout lists/report_1_layout.json)
+shim_add_part(process shim_report shim_formats)
 
 # The C++ library is linked in so that the program may bring its own. libgcc stays shared, since
 # exceptions and cancellation unwind through both.

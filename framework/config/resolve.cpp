@@ -23,7 +23,7 @@ using Merged = std::vector<MergedEntry>;
 void merge(const Layer& layer, Merged& merged) {
   if (layer.is_whole_chain) {
     for (MergedEntry& entry : merged) {
-      // Unset and not false, so that the analyzer is still added unless a layer disabled it.
+      // Unset and not false, so that the last plugins are still added unless disabled.
       entry.enable = entry.enable.value_or(false) ? std::nullopt : entry.enable;
     }
   }
@@ -64,15 +64,25 @@ class Resolver {
     for (const MergedEntry& entry : merged_) {
       add(entry);
     }
-    enable_unless_disabled(kAnalyzer, {});
-    for (const std::string& assignment : assignments) {
-      assign(assignment);
+    const auto assign_all = [&](bool is_general) {
+      for (const std::string& assignment : assignments) {
+        if (assignment.starts_with(format("{}.", kGeneralSettings)) == is_general) {
+          assign(assignment);
+        }
+      }
+    };
+    assign_all(true);
+    const Strings last = resolved_.general["last_plugins"].strings();
+    for (const std::string& name : last) {
+      enable_unless_disabled(name, {});
     }
+    assign_all(false);
     enable_dependents();
-    if (std::ranges::find(merged_, kAnalyzer, &MergedEntry::name) == merged_.end()) {
-      std::stable_partition(resolved_.entries.begin(), resolved_.entries.end(),
-                            [](const ChainEntry& entry) { return entry.name != kAnalyzer; });
-    }
+    std::stable_partition(resolved_.entries.begin(), resolved_.entries.end(),
+                          [&](const ChainEntry& entry) {
+                            return !contains(last, entry.name) ||
+                                   std::ranges::count(merged_, entry.name, &MergedEntry::name) != 0;
+                          });
     pass_on_values(resolved_, problems_);
     for (const std::string& name : assigned_) {
       if (!entry_named(name)->enabled) {

@@ -8,9 +8,6 @@
 
 namespace shim {
 
-// It ends every chain, unless a layer disables it.
-constexpr const char* kAnalyzer = "TraceAnalyzer";
-
 struct PluginFile {
   Path path;
   Scheme scheme;

@@ -20,7 +20,7 @@ Strings own_keys(const SchemeNode& node) {
   if (node.is_group()) {
     return {"fields"};
   }
-  Strings keys{"type", "default", "widget", "enables", "sets"};
+  Strings keys{"type", "default", "widget", "enables", "sets", "flag"};
   if (node.type() == "integer" || node.type() == "number") {
     keys.insert(keys.end(), {"minimum", "maximum"});
   } else if (node.type() == "choice" || node.type() == "list") {

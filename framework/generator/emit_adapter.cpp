@@ -173,7 +173,7 @@ class AdapterEmitter {
     code_ += format(
         "static const shim_function shim_function_{} = {{sizeof(shim_function), "
         "{}, \"{}\", \"{}\", {}, {}, {}, {}, {}, {}, SHIM_KIND_{}, "
-        "sizeof({}), {}ULL, {}}};\n",
+        "sizeof({}), {}ULL, {}, 0}};\n",
         index,
         std::string(function.is_callback() ? "0" : "SHIM_FUNCTION_CHANGEABLE") +
             (function.is_internal ? " | SHIM_FUNCTION_INTERNAL" : "") +

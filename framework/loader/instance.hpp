@@ -63,6 +63,7 @@ class Instance {
 
   Stage& stage() const { return stage_; }
   const std::string& name() const { return planned_.name; }
+  const Path& library() const { return planned_.path; }
   uint32_t index() const { return index_; }
   const void* code() const { return reinterpret_cast<const void*>(plugin_.create); }
   bool has_failed() const { return failed_.load(std::memory_order_relaxed); }

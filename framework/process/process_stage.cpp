@@ -1,23 +1,58 @@
 #include "process/process_stage.hpp"
 
 #include "capture/reader/journal.hpp"
+#include "process/blame.hpp"
+#include "process/shared_pass.hpp"
+#include "report/builder.hpp"
+#include "report/text.hpp"
 
 namespace shim {
 namespace {
 
+// What the host knows of it.
+Json trust_of(const RunReader& run) {
+  Json trust = Json::Object{{"lost_events", run.lost_events()}};
+  if (const int32_t status = status_in(run.ending()); status >= 0) {
+    trust.member("exit").member("status") = status;
+  } else if (const std::string signal = signal_in(run.ending()); !signal.empty()) {
+    trust.member("exit").member("signal") = signal;
+  }
+  trust.member("filter") = run.filter_text();
+  trust.member("warnings") = run.warnings();
+  trust.member("unseen") = json_of(run.unseen());
+  return trust;
+}
+
 class ProcessStage : public Stage {
  public:
-  ProcessStage(RunReader& run, const Json& general, shim_occasion occasion)
-      : Stage(SHIM_STAGE_PROCESS, run.folder().directory, general), run_(run), occasion_(occasion) {
+  ProcessStage(RunReader& run, const Json& general, shim_occasion occasion,
+               const report::Demand& demand)
+      : Stage(SHIM_STAGE_PROCESS, run.folder().directory, general),
+        run_(run),
+        occasion_(occasion),
+        purpose_(demand.purpose),
+        builder_(demand, trust_of(run)) {
     offer_events();
     offer_report();
   }
 
   Report process(const std::vector<PlannedPlugin>& plugins) {
     load(plugins);
+    const Blame blame;
+    pass_.read(run_);
     for (Instance& instance : instances()) {
-      open_ = {&report_.json};
+      Blame::point_at(&instance);
+      builder_.begin_author({instance.name(), instance.library()});
+      pass_.merge(instance);
       instance.notify(&shim_plugin::process);
+    }
+    Blame::point_at(nullptr);
+    report_.json = builder_.finish(trust_of(run_), !run_.has_holes());
+    report_.lines = report::text_lines(report_.json, builder_.view());
+    if (!builder_.has_model() && purpose_ != report::Purpose::kPage) {
+      for (const char* key : {"report_version", "trust", "layout"}) {
+        report_.json.erase(key);
+      }
     }
     write_requested_files();
     destroy_instances();
@@ -37,11 +72,13 @@ class ProcessStage : public Stage {
 
   // Our own exceptions must not cross into the plugin.
   template <class Body>
-  static void shielded(const shim_host* host, Body body) {
+  static auto shielded(const shim_host* host, Body body) {
+    using Result = decltype(body(of(host)));
     try {
-      body(of(host));
+      return Instance::of(host).has_failed() ? Result() : body(of(host));
     } catch (const std::exception& error) {
       Instance::of(host).fail(error.what());
+      return Result();
     }
   }
 
@@ -140,61 +177,96 @@ class ProcessStage : public Stage {
             },
         .add =
             [](const shim_host* host, const char* lane, const char* name, const shim_event* event) {
-              of(host).run_.add_derived(host->instance_name, lane, name, copy_sized(event));
+              of(host).pass_.add_derived(
+                  Instance::of(host),
+                  of(host).run_.add_derived(host->instance_name, lane, name, copy_sized(event)));
             },
         .export_to = export_to,
         .write_later = write_later,
         .read_grouped =
             [](const shim_host* host, bool (*visit)(void*, const shim_event*), void* data) {
               shielded(host, [=](ProcessStage& stage) { stage.run_.read({visit, data, true}); });
+            },
+        .analyse =
+            [](const shim_host* host, const shim_analysis* analysis) {
+              if (Instance::of(host).may_set_up("analyse")) {
+                shielded(host, [=](ProcessStage& stage) {
+                  stage.pass_.add(Instance::of(host), copy_sized(analysis));
+                });
+              }
             }};
     offer_extension(SHIM_EXTENSION_EVENTS, &kEvents);
   }
 
-  Json& add(const char* key, Json value) {
-    Json& parent = *open_.back();
-    if (parent.is_array()) {
-      return parent.append(std::move(value));
-    }
-    return parent.member(key == nullptr ? "" : key) = std::move(value);
+  template <class Type>
+  static Type whole(Type value) {
+    return value;
   }
 
-  template <class Value>
-  static void add_value(const shim_host* host, const char* key, Value value) {
-    of(host).add(key, value);
+  // A plugin's struct may be of another size than ours.
+  template <class Sized>
+  requires requires(Sized sized) { sized.size; }
+  static Sized whole(const Sized* sized) { return copy_sized(sized); }
+
+  template <auto Member, class... Arguments>
+  static auto to_builder(const shim_host* host, Arguments... arguments) {
+    return shielded(
+        host, [=](ProcessStage& stage) { return (stage.builder_.*Member)(whole(arguments)...); });
   }
 
   template <class Container>
   static void begin(const shim_host* host, const char* key) {
-    of(host).open_.push_back(&of(host).add(key, Container()));
+    to_builder<&report::Builder::begin>(host, key, Json(Container()));
+  }
+
+  static void add_unseen(const shim_host* host, const shim_unseen* given) {
+    shielded(host, [given](ProcessStage& stage) {
+      if (given->kind == nullptr || given->what == nullptr || given->why == nullptr ||
+          given->remedy == nullptr) {
+        throw Error("add_unseen needs all four texts");
+      }
+      stage.run_.add_unseen({given->kind, given->what, given->why, given->remedy});
+    });
   }
 
   void offer_report() {
+    using report::Builder;
     static constexpr shim_report kReport{
         .size = sizeof(shim_report),
-        .add_line = [](const shim_host* host,
-                       const char* text) { of(host).report_.lines.push_back(printable(text)); },
+        .add_line = to_builder<&Builder::add_line, const char*>,
         .begin_object = begin<Json::Object>,
         .begin_list = begin<Json::Array>,
-        .end =
-            [](const shim_host* host) {
-              if (of(host).open_.size() > 1) {
-                of(host).open_.pop_back();
-              }
+        .end = to_builder<&Builder::end>,
+        .add_string = to_builder<&Builder::add, const char*, const char*>,
+        .add_integer = to_builder<&Builder::add, const char*, int64_t>,
+        .add_number = to_builder<&Builder::add, const char*, double>,
+        .add_boolean = to_builder<&Builder::add, const char*, bool>,
+        .wants = to_builder<&Builder::wants, const shim_section*>,
+        .begin_section = to_builder<&Builder::begin_section, const shim_section*>,
+        .begin_table = to_builder<&Builder::begin_table, const shim_table*>,
+        .begin_row = to_builder<&Builder::begin_row>,
+        .add_value = to_builder<&Builder::add_value, const shim_value*>,
+        .add_note = to_builder<&Builder::add_note, const char*, uint32_t>,
+        .add_finding = to_builder<&Builder::add_finding, const shim_finding*>,
+        .warn = to_builder<&Builder::warn, const char*>,
+        .add_unseen = add_unseen,
+        .prefer =
+            [](const shim_host* host, const char* sections, uint32_t rows) {
+              of(host).builder_.prefer({split(sections, ','), rows != 0 ? rows : SIZE_MAX});
             },
-        .add_string = add_value<const char*>,
-        .add_integer = add_value<int64_t>,
-        .add_number = add_value<double>,
-        .add_boolean = add_value<bool>};
+        .wants_all_rows =
+            [](const shim_host* host) { return of(host).builder_.view().rows == SIZE_MAX; }};
     offer_extension(SHIM_EXTENSION_REPORT, &kReport);
   }
 
   RunReader& run_;
   shim_occasion occasion_;
+  report::Purpose purpose_;
+  report::Builder builder_;
+  SharedPass pass_;
   std::vector<const shim_process*> processes_;
   std::vector<ExportRequest> requests_;
   Report report_;
-  std::vector<Json*> open_{&report_.json};
   shim_run description_{};
   std::string signal_ = signal_in(run_.ending());
   std::vector<shim_unseen> unseen_;
@@ -204,8 +276,9 @@ class ProcessStage : public Stage {
 
 }  // namespace
 
-Report process_run(RunReader& run, const Plan& plan, shim_occasion occasion) {
-  return ProcessStage(run, plan.general, occasion).process(plan.plugins);
+Report process_run(RunReader& run, const Plan& plan, shim_occasion occasion,
+                   const report::Demand& demand) {
+  return ProcessStage(run, plan.general, occasion, demand).process(plan.plugins);
 }
 
 }  // namespace shim

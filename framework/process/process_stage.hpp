@@ -4,6 +4,7 @@
 #include "capture/reader/run_reader.hpp"
 #include "formats/export_many.hpp"
 #include "loader/instance.hpp"
+#include "report/demand.hpp"
 
 namespace shim {
 
@@ -17,6 +18,7 @@ struct Report {
 };
 
 // Events that the plugins derive are added to `run`.
-Report process_run(RunReader& run, const Plan& plan, shim_occasion occasion);
+Report process_run(RunReader& run, const Plan& plan, shim_occasion occasion,
+                   const report::Demand& demand = {});
 
 }  // namespace shim

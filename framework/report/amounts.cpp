@@ -86,6 +86,8 @@ auto parse_written(const Json& written, Parse parse) {
 
 }  // namespace
 
+Unit unit_named(std::string_view name) { return unit_of(name == "ratio" ? "share" : name); }
+
 Unit unit_of(std::string_view key) {
   static constexpr std::array<std::pair<std::string_view, Unit>, 10> kEndings{{
       {"_bytes_per_s", {"B/s", kRate, 1}},

@@ -13,7 +13,10 @@ struct Unit {
   double scale;  // in nanoseconds or bytes
 };
 
-// The report's keys end in their unit, as "total_ns" does.
+// As a layout names it.
+Unit unit_named(std::string_view name);
+
+// For a figure that no layout describes: by its key's ending, as in "total_ns".
 Unit unit_of(std::string_view key);
 
 // "5 ms" or 5000000, in `unit`. Throws an Error with the cause.

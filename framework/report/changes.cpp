@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <set>
+
+#include "report/layout.hpp"
 
 namespace shim::compare {
 namespace {
 
-using Rows = std::map<std::pair<std::string, std::string>, RowChange>;
-using Which = RowChange::Use RowChange::*;
+using report::at;
 
 std::optional<double> number_in(const Json& value) {
   return value.is_number() && std::isfinite(value.number()) ? std::optional(value.number())
@@ -18,101 +18,137 @@ std::optional<double> number_in(const Json& value) {
 
 Json json_of(std::optional<double> value) { return value ? exact_json(*value) : Json(); }
 
-// The job that the summary is about.
-const Json& longest_job(const Json& report) {
-  const Json::Array& jobs = report["mpi"]["jobs"].items();
-  const auto longest = std::ranges::max_element(
-      jobs, {}, [](const Json& job) { return job["elapsed_ns"].number(); });
-  return longest == jobs.end() ? report["mpi"]["jobs"] : *longest;
-}
+// A block of one side's layout.
+struct Part {
+  const Json* report;
+  const Json* section;
+  const Json* block;
+  bool is_after;
 
-std::vector<FigureChange> headlines_of(const Json& report) {
-  const Json& device = report["device"];
-  const Json& job = longest_job(report);
-  const bool is_simulated = device["simulated"].boolean();
-  // Nothing is known of the time between trace windows.
-  const Json idle = device.has("idle_ns")
-                        ? device["idle_ns"].number() - device["unobserved_ns"].number()
-                        : Json();
-  const auto figure = [](const char* key, const char* title, const Json& value, bool simulated) {
-    return FigureChange{key, title, simulated, number_in(value), {}};
-  };
-  return {figure("elapsed_ns", "elapsed", report["elapsed_ns"], false),
-          figure("cpu_ns", "CPU time, sampled", report["samples"]["cpu_ns"], false),
-          figure("spin_ns", "spinning", report["samples"]["spin_ns"], false),
-          figure("device_busy_ns", "device busy", device["busy_ns"], is_simulated),
-          figure("device_idle_ns", "device idle", idle, is_simulated),
-          figure("mpi_mean_ns", "in MPI, mean of ranks", job["in_mpi"]["mean_ns"], false),
-          figure("mpi_waits_ns", "waiting, all ranks", job["waits"]["total_ns"], false),
-          figure("mpi_load_balance", "load balance", job["load_balance"], false)};
-}
-
-RowChange& row_of(Rows& rows, const std::string& name, const std::string& group) {
-  // A saved report has had its invalid UTF-8 replaced, and must still match a run.
-  RowChange& row = rows[{valid_utf8(name), valid_utf8(group)}];
-  row.name = valid_utf8(name);
-  row.group = valid_utf8(group);
-  return row;
-}
-
-void add(RowChange::Use& use, const Json& calls, const Json& time_ns) {
-  // Far beyond any run, and keeps the differences of a file's figures from overflowing.
-  constexpr double kLargest = 4e18;
-  const auto sum = [kLargest](int64_t so_far, const Json& more) {
-    return static_cast<int64_t>(
-        std::clamp(static_cast<double>(so_far) + more.number(), 0.0, kLargest));
-  };
-  use = {true, sum(use.calls, calls), sum(use.time_ns, time_ns)};
-}
-
-void add_functions(Rows& rows, const Json& report, Which which) {
-  // Two recorders see the same calls, so their rows must not be added up.
-  std::set<std::string> recorders;
-  for (const Json& function : report["functions"].items()) {
-    recorders.insert(function["recorder"].string());
+  // Its section's title tells what its own may not: which plugin's it is, and which instance's.
+  std::string titled(const Json& column) const {
+    const std::string& title = column["title"].string();
+    return (*section)["untitled"].boolean() ? title
+                                            : format("{}: {}", (*section)["title"].string(), title);
   }
-  for (const Json& function : report["functions"].items()) {
-    const std::string recorder =
-        recorders.size() > 1 ? format(" ({})", function["recorder"].string()) : "";
-    add(row_of(rows, function["name"].string() + recorder, function["api"].string()).*which,
-        function["calls"], function["total_ns"]);
-  }
-}
+};
 
-void add_operations(Rows& rows, const Json& report, Which which) {
-  for (const Json& operation : report["device"]["operations"].items()) {
-    RowChange& row = row_of(rows, operation["name"].string(), operation["unit"].string());
-    row.is_simulated |= operation["simulated"].boolean();
-    add(row.*which, operation["runs"], operation["active_ns"]);
-  }
-}
-
-void add_hotspots(Rows& rows, const Json& report, Which which) {
-  for (const Json& function : report["samples"]["functions"].items()) {
-    if (function["samples"].integer() != 0) {
-      add(row_of(rows, function["name"].string(), function["module"].string()).*which,
-          function["samples"], function["cpu_ns"]);
+// Those with one key, in the order of the layouts.
+std::vector<std::vector<Part>> compared_parts(const Json& before, const Json& after) {
+  std::vector<std::vector<Part>> groups;
+  std::map<std::pair<std::string, bool>, size_t> places;
+  for (const auto& [report, is_after] : {std::pair(&after, true), {&before, false}}) {
+    for (const Json& section : (*report)["layout"].items()) {
+      for (const Json& block : section["blocks"].items()) {
+        if (block.has("compared_as")) {
+          const size_t place =
+              places
+                  .try_emplace({block["compared_as"].string(), block.has("columns")}, groups.size())
+                  .first->second;
+          groups.resize(std::max(groups.size(), place + 1));
+          groups[place].push_back({report, &section, &block, is_after});
+        }
+      }
     }
   }
+  return groups;
 }
 
-// True of a report that was saved with other sections.
-bool lacks_functions(const Json& report) { return !report.has("functions"); }
-bool lacks_operations(const Json& report) {
-  return report["trust"]["device_events"].integer() != 0 && !report["device"].has("operations");
-}
-
-bool lacks_hotspots(const Json& report) { return !report.has("samples"); }
-
-std::vector<RowChange> sorted(const Rows& by_name) {
-  std::vector<RowChange> rows;
-  for (const auto& entry : by_name) {
-    rows.push_back(entry.second);
+void add_figure(Changes& changes, const std::vector<Part>& parts) {
+  const Json& first = *parts.front().block;
+  FigureChange figure{first["compared_as"].string(), parts.front().titled(first),
+                      unit_named(first["unit"].string())};
+  for (const Part& part : parts) {
+    figure.is_simulated |= (*part.section)["simulated"].boolean();
+    (part.is_after ? figure.after : figure.before) =
+        number_in(at(*part.report, (*part.block)["path"]));
   }
-  std::ranges::stable_sort(rows, std::greater(), [](const RowChange& row) {
-    return std::pair(std::abs(row.change_ns()), std::abs(row.change_calls()));
+  if (figure.before || figure.after) {
+    changes.figures.push_back(std::move(figure));
+  }
+}
+
+// An empty table has no columns, so the other side may have to tell them.
+ChangeTable describe_table(const std::vector<Part>& parts) {
+  ChangeTable table{(*parts.front().block)["compared_as"].string(), {}, Json::Array(1), {}, {}};
+  for (const Part& part : parts) {
+    for (const Json& column : (*part.block)["columns"].items()) {
+      const auto is_same = [&column](const Json& known) { return known["path"] == column["path"]; };
+      if (column["names"].boolean() && table.identity.front().is_null()) {
+        table.identity.front() = column;
+        table.title = part.titled(column);
+      } else if (column["qualifies"].boolean() && std::ranges::none_of(table.identity, is_same)) {
+        table.identity.push_back(column);
+      }
+      table.count = column["counts"].boolean() ? column : table.count;
+      table.weight = column["weighs"].boolean() ? column : table.weight;
+    }
+  }
+  return table;
+}
+
+void add_rows(std::map<Strings, RowChange>& rows, const ChangeTable& table, const Part& part) {
+  // Far beyond any run, and keeps the differences of a file's figures from overflowing.
+  constexpr double kLargest = 4e18;
+  const Json& mark = report::column_with(*part.block, "simulated");
+  for (const Json& row : at(*part.report, (*part.block)["path"]).items()) {
+    const double count = number_in(at(row, table.count["path"])).value_or(0);
+    const double weight = number_in(at(row, table.weight["path"])).value_or(0);
+    if (count == 0 && weight == 0 && !table.count.is_null()) {
+      continue;
+    }
+    Strings identity;
+    for (const Json& column : table.identity) {
+      // A saved report has had its invalid UTF-8 replaced, and must still match a run.
+      const Json& cell = at(row, column["path"]);
+      identity.push_back(cell.is_string() || cell.is_null() ? valid_utf8(cell.string())
+                                                            : to_json(cell));
+    }
+    RowChange& change = rows[identity];
+    change.identity = std::move(identity);
+    change.is_simulated |=
+        mark.is_null() ? (*part.section)["simulated"].boolean() : at(row, mark["path"]).boolean();
+    RowChange::Use& use = part.is_after ? change.after : change.before;
+    use = {true, std::clamp(use.count + count, 0.0, kLargest),
+           std::clamp(use.weight + weight, -kLargest, kLargest)};
+  }
+}
+
+// If so, a table that it lacks has no rows.
+bool has_section(const Json& report, const Json& section) {
+  return std::ranges::any_of(report["layout"].items(), [&section](const Json& each) {
+    return each["id"] == section["id"] && !each["uncompared"].boolean() &&
+           (each["plugin"] == section["plugin"] || each["title"] == section["title"]);
   });
-  return rows;
+}
+
+void add_table(Changes& changes, const std::vector<Part>& parts, const Json& before,
+               const Json& after) {
+  ChangeTable table = describe_table(parts);
+  const Part& first = parts.front();
+  if (first.is_after == parts.back().is_after &&
+      !has_section(first.is_after ? before : after, *first.section)) {
+    changes.left_out.push_back(table.key);
+    if (!at(*first.report, (*first.block)["path"]).items().empty()) {
+      changes.warnings.push_back(
+          format("the {} are not compared, since the report {} leaves them out", table.key,
+                 first.is_after ? "before" : "after"));
+    }
+    return;
+  }
+  std::map<Strings, RowChange> rows;
+  for (const Part& part : parts) {
+    if (!table.title.empty() && !table.weight.is_null()) {
+      add_rows(rows, table, part);
+    }
+  }
+  for (auto& [identity, row] : rows) {
+    table.rows.push_back(std::move(row));
+  }
+  std::ranges::stable_sort(table.rows, std::greater(), [](const RowChange& row) {
+    return std::pair(std::abs(row.change()), std::abs(row.change_of_count()));
+  });
+  changes.tables.push_back(std::move(table));
 }
 
 }  // namespace
@@ -136,57 +172,41 @@ std::string_view RowChange::status() const {
   if (before.is_present != after.is_present) {
     return after.is_present ? "added" : "removed";
   }
-  return change_ns() != 0 || change_calls() != 0 ? "changed" : "same";
+  return change() != 0 || change_of_count() != 0 ? "changed" : "same";
 }
 
 Json ChangeTable::json() const {
+  const auto use = [this](double counted, double weighed) {
+    Json both;
+    if (!count.is_null()) {
+      both.member(report::dotted(count["path"])) = exact_json(counted);
+    }
+    both.member(weight["unit"].string() == "ns" ? "time_ns" : report::dotted(weight["path"])) =
+        exact_json(weighed);
+    return both;
+  };
   Json list = Json::Array();
   for (const RowChange& row : rows) {
-    const auto use = [this](int64_t calls, int64_t time_ns) {
-      return Json::Object{{count_key, calls}, {"time_ns", time_ns}};
-    };
-    list.append(Json::Object{
-        {"name", row.name},
-        {group_key, row.group},
-        {"status", std::string(row.status())},
-        {"simulated", row.is_simulated},
-        {"before", use(row.before.calls, row.before.time_ns)},
-        {"after", use(row.after.calls, row.after.time_ns)},
-        {"change", use(row.change_calls(), row.change_ns())},
-        {"change_percent", json_of(percent_of(static_cast<double>(row.change_ns()),
-                                              static_cast<double>(row.before.time_ns)))}});
+    Json& added = list.append(Json::Object{{"name", row.identity.front()}});
+    for (size_t index = 1; index < identity.size(); ++index) {
+      added.member(report::dotted(identity[index]["path"])) = row.identity[index];
+    }
+    added.member("status") = std::string(row.status());
+    added.member("simulated") = row.is_simulated;
+    added.member("before") = use(row.before.count, row.before.weight);
+    added.member("after") = use(row.after.count, row.after.weight);
+    added.member("change") = use(row.change_of_count(), row.change());
+    added.member("change_percent") = json_of(percent_of(row.change(), row.before.weight));
   }
   return list;
 }
 
 Changes find_changes(const Json& before, const Json& after) {
-  Changes changes{headlines_of(before), {}, {}};
-  const std::vector<FigureChange> later = headlines_of(after);
-  for (size_t index = 0; index < later.size(); ++index) {
-    changes.figures[index].after = later[index].before;
-    changes.figures[index].is_simulated |= later[index].is_simulated;
+  Changes changes;
+  for (const std::vector<Part>& parts : compared_parts(before, after)) {
+    parts.front().block->has("columns") ? add_table(changes, parts, before, after)
+                                        : add_figure(changes, parts);
   }
-  std::erase_if(changes.figures, [](const auto& each) { return !each.before && !each.after; });
-
-  const auto add_table = [&](ChangeTable table, auto lacks, auto add_rows) {
-    if (lacks(before) || lacks(after)) {
-      changes.warnings.push_back(
-          format("the {} are not compared, since the report {} leaves them out", table.key,
-                 lacks(before) ? "before" : "after"));
-      return;
-    }
-    Rows rows;
-    add_rows(rows, before, &RowChange::before);
-    add_rows(rows, after, &RowChange::after);
-    table.rows = sorted(rows);
-    changes.tables.push_back(std::move(table));
-  };
-  if (before["trust"].has("samples") || after["trust"].has("samples")) {
-    add_table({"hotspots", "hotspot", "module", "samples", {}}, lacks_hotspots, add_hotspots);
-  }
-  add_table({"functions", "function or range", "api", "calls", {}}, lacks_functions, add_functions);
-  add_table({"operations", "device operation", "unit", "runs", {}}, lacks_operations,
-            add_operations);
   return changes;
 }
 

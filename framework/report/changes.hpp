@@ -1,4 +1,4 @@
-// What differs between two reports, by name.
+// What differs between two reports: the figures and tables that their layouts mark for that.
 #pragma once
 
 #include <optional>
@@ -7,33 +7,31 @@
 
 namespace shim::compare {
 
-// A headline figure, such as the elapsed time. A side that does not have it has no value.
+// A side that does not have it has no value.
 struct FigureChange {
   Json json() const;
 
-  const char* key;
-  const char* title;
-  bool is_simulated;
-  std::optional<double> before;
-  std::optional<double> after;
+  std::string key;
+  std::string title;
+  Unit unit;
+  bool is_simulated = false;
+  std::optional<double> before{};
+  std::optional<double> after{};
 };
 
-// A function, range or device operation.
 struct RowChange {
   struct Use {
     bool is_present = false;
-    int64_t calls = 0;
-    int64_t time_ns = 0;
+    double count = 0;
+    double weight = 0;
   };
 
-  int64_t change_ns() const { return after.time_ns - before.time_ns; }
-  int64_t change_calls() const { return after.calls - before.calls; }
-
+  double change() const { return after.weight - before.weight; }
+  double change_of_count() const { return after.count - before.count; }
   // "added", "removed", "changed" or "same".
   std::string_view status() const;
 
-  std::string name;
-  std::string group;  // the API or unit
+  Strings identity;  // its name, and then its qualifiers
   bool is_simulated = false;
   Use before;
   Use after;
@@ -42,17 +40,20 @@ struct RowChange {
 struct ChangeTable {
   Json json() const;
 
-  const char* key;
-  const char* title;
-  const char* group_key;
-  const char* count_key;
-  std::vector<RowChange> rows;  // the largest change in time first
+  std::string key;
+  std::string title;
+  // Columns, as a layout has them. The count may be null.
+  Json::Array identity;
+  Json count;
+  Json weight;
+  std::vector<RowChange> rows{};  // the largest change first
 };
 
 struct Changes {
   std::vector<FigureChange> figures;
   std::vector<ChangeTable> tables;
-  Strings warnings;  // of what could not be compared
+  Strings left_out;  // the keys of tables that one side says nothing about
+  Strings warnings;
 };
 
 Changes find_changes(const Json& before, const Json& after);

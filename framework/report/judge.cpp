@@ -46,8 +46,8 @@ Result judge_trust(const Rules& rules, const Side& side, Strings warnings) {
   return result;
 }
 
-Lookup figures_of(const Rule& rule, const Side& side) {
-  Lookup found = look_up(rule.metric, side.report);
+Lookup figures_of(const Rule& rule, const Side& side, const Json& layout) {
+  Lookup found = look_up(rule.metric, side.report, layout);
   if (found.lacks_only_rows && rule.fallback) {
     found.figures.push_back({rule.title(), {}, {}, *rule.fallback});
   } else if (rule.sums && !found.figures.empty()) {
@@ -81,7 +81,7 @@ void hold(Result& result, double value, double limit, int sign, const std::strin
     tightest = limit;
   }
   if (sign * value > sign * limit) {
-    result.breaches.push_back(describe_breach(value, limit, result.rule->metric.unit()) + origin);
+    result.breaches.push_back(describe_breach(value, limit, result.rule->unit) + origin);
   }
 }
 
@@ -92,7 +92,7 @@ void hold_to_baseline(Result& result, double value, double baseline, const std::
     if (const std::optional<Tolerance>& given = *tolerance) {
       hold(result, value, given->limit(baseline, sign), sign,
            format(", which is {} {} the baseline's {}{}", given->text, sign > 0 ? "over" : "under",
-                  show_amount(baseline, rule.metric.unit()), remark));
+                  show_amount(baseline, rule.unit), remark));
     }
   }
 }
@@ -139,8 +139,9 @@ void compare(const Rule& rule, const Lookup& now, const Lookup& then,
   }
 }
 
-std::vector<Result> judge_rule(const Rule& rule, const Side& run, const Side* baseline) {
-  const Lookup now = figures_of(rule, run);
+std::vector<Result> judge_rule(const Rule& rule, const Json& layout, const Side& run,
+                               const Side* baseline) {
+  const Lookup now = figures_of(rule, run, layout);
   if (now.figures.empty()) {
     return {{.name = rule.title(), .rule = &rule, .breaches = {now.problem + now.nearest}}};
   }
@@ -156,7 +157,7 @@ std::vector<Result> judge_rule(const Rule& rule, const Side& run, const Side* ba
     results.front().note = now.problem + now.nearest;
   }
   if (baseline != nullptr && rule.needs_baseline()) {
-    const Lookup then = figures_of(rule, *baseline);
+    const Lookup then = figures_of(rule, *baseline, layout);
     if (then.figures.empty()) {
       results.front().breaches.push_back("in the baseline, " + then.problem + then.nearest);
     } else {
@@ -169,9 +170,7 @@ std::vector<Result> judge_rule(const Rule& rule, const Side& run, const Side* ba
 }  // namespace
 
 std::string Result::line() const {
-  return value
-             ? format("{}: {} {}\n", one_line(name), exact_text(*value), rule->metric.unit().symbol)
-             : "";
+  return value ? format("{}: {} {}\n", one_line(name), exact_text(*value), rule->unit.symbol) : "";
 }
 
 Json Result::json() const {
@@ -179,7 +178,7 @@ Json Result::json() const {
   if (rule != nullptr) {
     json.member("metric") = rule->metric.text;
     json.member("line") = rule->place.line;
-    json.member("unit") = rule->metric.unit().symbol;
+    json.member("unit") = rule->unit.symbol;
   }
   for (const auto& [key, amount] :
        {std::pair("value", value), {"baseline", baseline}, {"min", min}, {"max", max}}) {
@@ -200,7 +199,7 @@ std::vector<Result> judge(const Rules& rules, const Side& run, const Side* basel
     results.push_back(judge_trust(rules, *baseline, mismatches(run, *baseline)));
   }
   for (const Rule& rule : rules.rules) {
-    std::ranges::move(judge_rule(rule, run, baseline), std::back_inserter(results));
+    std::ranges::move(judge_rule(rule, rules.layout, run, baseline), std::back_inserter(results));
   }
   return results;
 }

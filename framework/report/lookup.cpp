@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "report/layout.hpp"
 #include "report/rows.hpp"
 
 namespace shim::compare {
@@ -47,14 +48,15 @@ Nodes enter(const Nodes& nodes, const std::string& key, const std::string& walke
   return inner;
 }
 
-Nodes pick(const Nodes& lists, const Metric::Step& step, const std::string& walked) {
+Nodes pick(const Nodes& lists, const Json& table, const Metric::Step& step,
+           const std::string& walked) {
   Nodes picked;
   for (const Node& list : lists) {
     if (!list.value->is_array()) {
       throw Error("{} is not a list", walked);
     }
     const Figure& outer = list.figure;
-    for (const Row& row : pick_rows(*list.value, step)) {
+    for (const Row& row : pick_rows(*list.value, table, step)) {
       picked.push_back({row.value,
                         {outer.path + (row.brackets.empty() ? step.brackets : row.brackets),
                          outer.rows + row.brackets, outer.identity + row.identity}});
@@ -77,7 +79,7 @@ double value_of(const Node& node) {
   return value.number();
 }
 
-Lookup walk(const Metric& metric, const Json& report) {
+Lookup walk(const Metric& metric, const Json& report, const Json& layout) {
   Lookup found;
   Nodes nodes{{&report, {}}};
   std::string walked;
@@ -87,18 +89,20 @@ Lookup walk(const Metric& metric, const Json& report) {
     if (step->selectors.empty()) {
       continue;
     }
-    Nodes rows = pick(nodes, *step, walked);
+    const Json& table = report::described(
+        layout, metric.keys(static_cast<size_t>(step - metric.steps.begin()) + 1));
+    Nodes rows = pick(nodes, table, *step, walked);
     if (rows.empty()) {
       return {{},
               format("no row of {} matches {}", walked, step->brackets),
-              nearest_row(*nodes.front().value, *step),
+              nearest_row(*nodes.front().value, table, *step),
               std::all_of(step + 1, metric.steps.end(),
                           [](const Metric::Step& later) { return later.selectors.empty(); })};
     }
     if (step + 1 == metric.steps.end()) {
       for (Node& list : nodes) {
         list.figure.path += step->brackets;
-        list.figure.value = static_cast<double>(pick_rows(*list.value, *step).size());
+        list.figure.value = static_cast<double>(pick_rows(*list.value, table, *step).size());
         found.figures.push_back(list.figure);
       }
       return found;
@@ -115,9 +119,9 @@ Lookup walk(const Metric& metric, const Json& report) {
 
 }  // namespace
 
-Lookup look_up(const Metric& metric, const Json& report) {
+Lookup look_up(const Metric& metric, const Json& report, const Json& layout) {
   try {
-    return walk(metric, report);
+    return walk(metric, report, layout);
   } catch (const Error& error) {
     return {{}, error.what(), {}, false};
   }

@@ -24,6 +24,6 @@ struct Lookup {
 };
 
 // A list gives the number of its rows, and a boolean 0 or 1.
-Lookup look_up(const Metric& metric, const Json& report);
+Lookup look_up(const Metric& metric, const Json& report, const Json& layout = {});
 
 }  // namespace shim::compare

@@ -1,6 +1,9 @@
 #include "report/metric.hpp"
 
 #include <algorithm>
+#include <span>
+
+#include "report/layout.hpp"
 
 namespace shim::compare {
 namespace {
@@ -71,6 +74,20 @@ Metric Metric::parse(const std::string& text) {
       throw Error("expected '.' before '{}'", rest);
     }
   }
+}
+
+std::string Metric::keys(size_t step_count) const {
+  Strings all;
+  for (const Step& step : std::span(steps).first(std::min(step_count, steps.size()))) {
+    all.push_back(step.key);
+  }
+  return join(all, ".");
+}
+
+Unit Metric::unit(const Json& layout) const {
+  const Json& unit = report::described(layout, keys())["unit"];
+  return unit.is_string() ? unit_named(unit.string())
+                          : unit_of(ends_in_rows() ? "" : steps.back().key);
 }
 
 bool Metric::picks_rows() const {

@@ -26,7 +26,9 @@ struct Metric {
 
   bool ends_in_rows() const { return !steps.back().selectors.empty(); }
   bool picks_rows() const;
-  Unit unit() const { return unit_of(ends_in_rows() ? "" : steps.back().key); }
+  // Those of its first steps, as in "mpi.jobs.ranks".
+  std::string keys(size_t step_count = SIZE_MAX) const;
+  Unit unit(const Json& layout) const;
 
   std::string text;
   std::vector<Step> steps;

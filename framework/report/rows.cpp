@@ -7,17 +7,31 @@
 #include <map>
 #include <set>
 
+#include "report/layout.hpp"
+
 namespace shim::compare {
 namespace {
 
-// The first of these that a row has is its name.
-constexpr std::array kNameKeys{"name",  "id",        "file",   "kind",
-                               "cause", "direction", "stream", "rank"};
+struct RowKeys {
+  explicit RowKeys(const Json& table) {
+    for (const Json& column : table["columns"].items()) {
+      if (column["names"].boolean() || column["qualifies"].boolean()) {
+        (column["names"].boolean() ? names : qualifiers).push_back(report::dotted(column["path"]));
+      }
+    }
+    // Free-form JSON declares none.
+    if ((is_guess = names.empty() && qualifiers.empty())) {
+      names = {"name", "id", "file", "kind", "cause", "direction", "stream", "rank"};
+      qualifiers = {"api",     "recorder",   "unit",     "direction", "rank",
+                    "stream",  "device",     "depth",    "from",      "to",
+                    "from_ns", "from_bytes", "pageable", "module",    "function"};
+    }
+  }
 
-// These tell rows of one name apart.
-constexpr std::array kQualifiers{"api",     "recorder",   "unit",     "direction", "rank",
-                                 "stream",  "device",     "depth",    "from",      "to",
-                                 "from_ns", "from_bytes", "pageable", "module",    "function"};
+  Strings names;       // the first of these that a row has is its name
+  Strings qualifiers;  // these tell rows of one name apart
+  bool is_guess;
+};
 
 // A saved report has had its invalid UTF-8 replaced, and must still match a run.
 std::string text_of(const Json& value) {
@@ -25,11 +39,14 @@ std::string text_of(const Json& value) {
 }
 
 // Null for a row that goes by its position.
-const Json* name_in(const Json& row) {
-  for (const char* key : kNameKeys) {
+const Json* name_in(const Json& row, const RowKeys& keys) {
+  for (const std::string& key : keys.names) {
     if (row.has(key)) {
       return &row[key];
     }
+  }
+  if (!keys.is_guess) {
+    return nullptr;
   }
   // A job is the same job on another host or with other arguments.
   const auto text = std::ranges::find_if(row.members(), [](const Json::Member& member) {
@@ -38,14 +55,16 @@ const Json* name_in(const Json& row) {
   return text != row.members().end() ? &text->value : row.is_string() ? &row : nullptr;
 }
 
-std::string selected_text(const Json& list, size_t index, const std::string& key) {
+std::string selected_text(const Json& list, const RowKeys& keys, size_t index,
+                          const std::string& key) {
   const Json& row = list.items()[index];
-  const Json* value = key.empty() ? name_in(row) : &row[key];
+  const Json* value = key.empty() ? name_in(row, keys) : &row[key];
   return value == nullptr ? std::to_string(index) : value->is_null() ? "" : text_of(*value);
 }
 
-bool is_picked(const Json& list, size_t index, const Metric::Selector& selector) {
-  const std::string text = selected_text(list, index, selector.key);
+bool is_picked(const Json& list, const RowKeys& keys, size_t index,
+               const Metric::Selector& selector) {
+  const std::string text = selected_text(list, keys, index, selector.key);
   return (fnmatch(selector.glob.c_str(), text.c_str(), 0) == 0) != selector.is_negated;
 }
 
@@ -57,13 +76,13 @@ void check_key(const Json& list, const std::string& key) {
   }
 }
 
-std::string brackets_for(const Json& row, const char* key) {
+std::string brackets_for(const Json& row, const std::string& key) {
   return row.has(key) ? format("[{}={}]", key, text_of(row[key])) : "";
 }
 
 // Adds to the brackets of rows that share a name what differs between them.
-void tell_apart(const std::vector<Row*>& namesakes) {
-  for (const char* key : kQualifiers) {
+void tell_apart(const std::vector<Row*>& namesakes, const RowKeys& keys) {
+  for (const std::string& key : keys.qualifiers) {
     const Json& first = (*namesakes.front()->value)[key];
     if (std::ranges::any_of(namesakes, [&](Row* row) { return (*row->value)[key] != first; })) {
       for (Row* row : namesakes) {
@@ -79,17 +98,17 @@ void tell_apart(const std::vector<Row*>& namesakes) {
   }
 }
 
-Row make_row(const Json& list, size_t index, std::map<std::string, int>& seen) {
+Row make_row(const Json& list, const RowKeys& keys, size_t index,
+             std::map<std::string, int>& seen) {
   const Json& value = list.items()[index];
-  Row row{&value, selected_text(list, index, ""), {}, {}};
-  Json identity = Json::Array{name_in(value) != nullptr ? row.name : ""};
-  for (const std::string_view key : kQualifiers) {
-    // Two runs may call their only recorder by different names.
-    identity.append(key == "recorder" ? Json() : value[key]);
+  Row row{&value, selected_text(list, keys, index, ""), {}, {}};
+  Json identity = Json::Array{name_in(value, keys) != nullptr ? row.name : ""};
+  for (const std::string& key : keys.qualifiers) {
+    identity.append(value[key]);
   }
   // Such rows, as pairs of ranks, may change places from run to run.
-  if (name_in(value) == nullptr) {
-    for (const char* key : kQualifiers) {
+  if (name_in(value, keys) == nullptr) {
+    for (const std::string& key : keys.qualifiers) {
       row.brackets += brackets_for(value, key);
     }
     row.name = row.brackets.empty() ? row.name : row.brackets;
@@ -101,7 +120,8 @@ Row make_row(const Json& list, size_t index, std::map<std::string, int>& seen) {
 
 }  // namespace
 
-std::vector<Row> pick_rows(const Json& list, const Metric::Step& step) {
+std::vector<Row> pick_rows(const Json& list, const Json& table, const Metric::Step& step) {
+  const RowKeys keys(table);
   std::string conditions;
   for (const Metric::Selector& selector : step.selectors) {
     check_key(list, selector.key);
@@ -113,16 +133,16 @@ std::vector<Row> pick_rows(const Json& list, const Metric::Step& step) {
   std::map<std::string, int> seen;
   for (size_t index = 0; index < list.items().size(); ++index) {
     if (std::ranges::all_of(step.selectors,
-                            [&](const auto& each) { return is_picked(list, index, each); })) {
-      rows.push_back(make_row(list, index, seen));
+                            [&](const auto& each) { return is_picked(list, keys, index, each); })) {
+      rows.push_back(make_row(list, keys, index, seen));
     }
   }
   if (rows.size() == 1 && std::ranges::none_of(step.selectors, &Metric::Selector::is_wild)) {
     rows.front().brackets.clear();
     return rows;
   }
-  std::ranges::stable_sort(rows, {}, [](const Row& row) {
-    const Json* name = name_in(*row.value);
+  std::ranges::stable_sort(rows, {}, [&keys](const Row& row) {
+    const Json* name = name_in(*row.value, keys);
     const bool is_text = name != nullptr && name->is_string();
     return std::pair(is_text ? 0 : row.name.size(), std::string_view(row.name));
   });
@@ -132,18 +152,19 @@ std::vector<Row> pick_rows(const Json& list, const Metric::Step& step) {
     by_name[row.name].push_back(&row);
   }
   for (const auto& entry : by_name) {
-    tell_apart(entry.second);
+    tell_apart(entry.second, keys);
   }
   return rows;
 }
 
-std::string nearest_row(const Json& list, const Metric::Step& step) {
+std::string nearest_row(const Json& list, const Json& table, const Metric::Step& step) {
+  const RowKeys keys(table);
   for (const Metric::Selector& selector : step.selectors) {
     std::set<std::string> texts;
     bool picks_any = selector.is_negated;
     for (size_t index = 0; index < list.items().size() && !picks_any; ++index) {
-      picks_any = is_picked(list, index, selector);
-      texts.insert(selected_text(list, index, selector.key));
+      picks_any = is_picked(list, keys, index, selector);
+      texts.insert(selected_text(list, keys, index, selector.key));
     }
     if (!picks_any) {
       std::string wanted = selector.plain;

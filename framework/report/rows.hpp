@@ -17,10 +17,10 @@ struct Row {
 };
 
 // In the order of their names, which does not change with the times. Throws an Error if a selector
-// has a key that no row has.
-std::vector<Row> pick_rows(const Json& list, const Metric::Step& step);
+// has a key that no row has. `table` is the list's layout, or null.
+std::vector<Row> pick_rows(const Json& list, const Json& table, const Metric::Step& step);
 
 // "; did you mean 'x'?" for a step that picked nothing, or nothing if no name is near.
-std::string nearest_row(const Json& list, const Metric::Step& step);
+std::string nearest_row(const Json& list, const Json& table, const Metric::Step& step);
 
 }  // namespace shim::compare

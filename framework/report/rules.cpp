@@ -14,8 +14,8 @@ namespace {
 
 class RuleReader {
  public:
-  RuleReader(const Json& written, Place place, Problems& problems)
-      : written_(written), problems_(problems) {
+  RuleReader(const Json& written, Place place, const Json& layout, Problems& problems)
+      : written_(written), layout_(layout), problems_(problems) {
     rule_.place = std::move(place);
   }
 
@@ -25,7 +25,8 @@ class RuleReader {
     });
     if (metric) {
       rule_.metric = *metric;
-      unit_ = metric->unit();
+      rule_.unit = metric->unit(layout_);
+      may_defer_ = layout_.is_null() && rule_.unit.dimension == Dimension::kNone;
       rule_.name = written_["name"].string();
       rule_.sums = written_["sum"].boolean();
       rule_.must_be_absent = written_["absent"].boolean();
@@ -45,9 +46,12 @@ class RuleReader {
       -> std::optional<std::invoke_result_t<Parse, Json, Unit>> {
     try {
       if (written_.has(key)) {
-        return parse_value(written_[key], unit_);
+        return parse_value(written_[key], rule_.unit);
       }
     } catch (const Error& failure) {
+      if (may_defer_) {
+        return std::invoke_result_t<Parse, Json, Unit>{};
+      }
       error(key, failure.what());
     }
     return std::nullopt;
@@ -68,7 +72,7 @@ class RuleReader {
   }
 
   void check_sense() {
-    if (rule_.min && rule_.max && *rule_.min > *rule_.max) {
+    if (!may_defer_ && rule_.min && rule_.max && *rule_.min > *rule_.max) {
       error("min", "is above max, so nothing can pass");
     }
     for (const char* key : {"default", "sum"}) {
@@ -89,9 +93,10 @@ class RuleReader {
   }
 
   const Json& written_;
+  const Json& layout_;
   Problems& problems_;
   Rule rule_;
-  Unit unit_ = unit_of("");
+  bool may_defer_ = false;
 };
 
 }  // namespace
@@ -103,7 +108,7 @@ std::string Rule::title() const {
   return sums ? format("sum({})", metric.text) : metric.text;
 }
 
-Rules read_rules(const Path& path, const Path& baseline) {
+Rules read_rules(const Path& path, const Path& baseline, Json layout) {
   const Json document = read_json(path);
   const Place root{path.string(), document.line(), ""};
   Problems problems;
@@ -115,7 +120,8 @@ Rules read_rules(const Path& path, const Path& baseline) {
               document["allow"]["lost_events"].integer(),
               document["allow"]["warnings"].strings(),
               document["allow"]["signals"].strings(),
-              document["allow"]["unseen"].strings()};
+              document["allow"]["unseen"].strings(),
+              std::move(layout)};
   if (baseline.empty() && document.has("baseline")) {
     rules.baseline = path.parent_path() / document["baseline"].string();
   }
@@ -123,7 +129,8 @@ Rules read_rules(const Path& path, const Path& baseline) {
   std::set<std::string> names;
   for (const Json& written : document["rules"].items()) {
     const Place place = list.at(rules.rules.size(), written);
-    const Rule& rule = rules.rules.emplace_back(RuleReader(written, place, problems).read());
+    const Rule& rule =
+        rules.rules.emplace_back(RuleReader(written, place, rules.layout, problems).read());
     if (!rule.name.empty() && !names.insert(rule.name).second) {
       problems.error(place.at("name", written["name"]), "an earlier rule has this name");
     }

@@ -16,6 +16,7 @@ struct Rule {
 
   Place place;
   Metric metric;
+  Unit unit = unit_of("");
   std::string name;
   bool sums = false;
   bool must_be_absent = false;
@@ -33,9 +34,11 @@ struct Rules {
   Strings allowed_warnings;  // globs, as are the next two
   Strings allowed_signals{};
   Strings allowed_unseen{};
+  Json layout{};
 };
 
 // `baseline` overrides the file's, unless it is empty. Throws an Error with every problem.
-Rules read_rules(const Path& path, const Path& baseline);
+// While `layout` is null, an amount is passed over if only a layout could tell its unit.
+Rules read_rules(const Path& path, const Path& baseline, Json layout = Json::Array());
 
 }  // namespace shim::compare

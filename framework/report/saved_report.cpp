@@ -3,6 +3,8 @@
 #include <fstream>
 
 #include "base/rapidjson.hpp"
+#include "report/first_version.hpp"
+#include "report/layout.hpp"
 // After our configuration of RapidJSON.
 #include <rapidjson/encodedstream.h>
 #include <rapidjson/istreamwrapper.h>
@@ -53,6 +55,13 @@ Json read_saved_report(const Path& path) {
   if (!report["trust"]["lost_events"].is_integer()) {
     throw Error("{}: trust.lost_events is not a whole number, so 'report --json' did not write it",
                 path.string());
+  }
+  if (!report.has("report_version")) {
+    upgrade_first_version(report);
+  } else if (report["report_version"] != Json(report::kVersion)) {
+    throw Error("{}:{}: report_version is {}, and this Shim reads up to {}", path.string(),
+                report["report_version"].line(), to_json(report["report_version"]),
+                report::kVersion);
   }
   return report;
 }

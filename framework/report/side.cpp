@@ -10,11 +10,10 @@ namespace {
 
 // The flags that narrowed its figures.
 std::string narrowing(const Side& side) {
-  std::string flags = side.report["trust"]["filter"].string();
-  if (const int64_t runs = side.report["device"]["pipeline"]["warm_up"].integer(); runs != 0) {
-    flags += format("{}--warm-up {}", flags.empty() ? "" : " ", runs);
-  }
-  return flags;
+  const Json& trust = side.report["trust"];
+  Strings flags{trust["filter"].string(), trust["narrowed_by"].string()};
+  std::erase(flags, "");
+  return join(flags, " ");
 }
 
 std::string describe_recorded(const Side& side) {
@@ -59,8 +58,6 @@ int64_t Side::lost_events() const {
 
 Strings Side::warnings() const {
   Strings all = report["trust"]["warnings"].strings();
-  std::ranges::copy(report["mpi"]["warnings"].strings(), std::back_inserter(all));
-  std::ranges::copy(report["leaks"]["warnings"].strings(), std::back_inserter(all));
   std::erase_if(all, [this](const std::string& text) { return contains(failures, text); });
   return all;
 }

@@ -1,4 +1,4 @@
-// What to fix first: the analyses' findings, ranked by the time at stake.
+// What to fix first: the analyses' findings.
 #pragma once
 
 #include <shim/run.hpp>
@@ -20,9 +20,8 @@ class Advice {
  public:
   void add(Finding finding) { findings_.push_back(std::move(finding)); }
 
-  // The summary is brief: it has the first few, and is silent if there are none. Returns how many
-  // there are.
-  size_t report(const shim::Report& report, int64_t elapsed_ns, bool is_brief);
+  // Those with a notable stake. Returns whether there are any.
+  bool report(const shim::Report& report, int64_t elapsed_ns) const;
 
  private:
   std::vector<Finding> findings_;

@@ -1,32 +1,51 @@
-// What the user has asked of the report.
+// The sections of the report, with what --show calls them and the keys that they fill.
 #pragma once
 
-#include <algorithm>
 #include <array>
-#include <shim/host.hpp>
+#include <shim/report.hpp>
+
+namespace trace_analyzer::section {
+
+constexpr uint32_t kCompared = SHIM_UNTITLED;
+constexpr uint32_t kInSummary = SHIM_UNTITLED | SHIM_UNCOMPARED;
+constexpr uint32_t kOnRequest = kInSummary | SHIM_EXTRA;
+
+constexpr shim::Section kTrust{SHIM_SECTION_TRUST, "Trust", kCompared};
+constexpr shim::Section kAdvice{SHIM_SECTION_ADVICE, nullptr, 0, "advice"};
+// `diff` and `check` always need it, for its warnings.
+constexpr shim::Section kLeaks{"leaks", "Leaks", kCompared | SHIM_LEADS};
+constexpr shim::Section kSamples{"samples", "Hotspots", kCompared, "samples"};
+constexpr shim::Section kOpenMp{"openmp", "OpenMP", kInSummary, "openmp"};
+constexpr shim::Section kLocks{"locks", "Locks", kInSummary, "locks"};
+constexpr shim::Section kMpi{"mpi", "MPI", kCompared, "mpi"};
+constexpr shim::Section kFunctions{"functions", "Functions", kCompared, "functions,call_sites"};
+constexpr shim::Section kPaths{"paths", "Call paths", kOnRequest, "paths,calls_without_path"};
+constexpr shim::Section kRanges{"ranges", "Ranges", kOnRequest, "ranges,device.ranges"};
+constexpr shim::Section kThreads{"threads", "Threads", kOnRequest, "threads"};
+constexpr shim::Section kIo{"io", "Files", kOnRequest, "io"};
+constexpr shim::Section kDevice{"device", "Device", kCompared, "device"};
+constexpr shim::Section kIdle{"idle", "Idle causes", kOnRequest, "device.idle"};
+constexpr shim::Section kLaunches{"launches", "Launches", kOnRequest,
+                                  "device.launches,device.syncs"};
+constexpr shim::Section kCopies{"copies", "Copies", kOnRequest, "device.copies"};
+constexpr shim::Section kCriticalPath{"critical-path", "Critical path", kOnRequest,
+                                      "device.critical_path"};
+
+inline constexpr std::array kAll{kAdvice,   kSamples, kOpenMp,       kLocks, kMpi,    kFunctions,
+                                 kPaths,    kRanges,  kThreads,      kIo,    kDevice, kIdle,
+                                 kLaunches, kCopies,  kCriticalPath, kLeaks};
+
+constexpr shim::Section with(shim::Section section, uint32_t more_flags,
+                             const char* title = nullptr) {
+  section.flags |= more_flags;
+  section.title = title != nullptr ? title : section.title;
+  return section;
+}
+
+}  // namespace trace_analyzer::section
 
 namespace trace_analyzer {
 
-class Sections {
- public:
-  explicit Sections(const shim::Host& host)
-      : names_(host.setting<std::vector<std::string>>("show")) {}
-
-  // `name` is an option of the scheme's field `show`.
-  bool has(std::string_view name) const {
-    constexpr std::array kInSummary{"advice", "samples",   "openmp", "locks",
-                                    "mpi",    "functions", "device", "leaks"};
-    return names(name) || names("all") ||
-           (names("summary") && std::ranges::count(kInSummary, name) != 0);
-  }
-
-  // Its sections then share one screen.
-  bool are_summary_alone() const { return names_.size() == 1 && names("summary"); }
-
- private:
-  bool names(std::string_view name) const { return std::ranges::count(names_, name) != 0; }
-
-  std::vector<std::string> names_;
-};
+constexpr uint32_t flag_if(bool condition, uint32_t flag) { return condition ? flag : 0; }
 
 }  // namespace trace_analyzer

@@ -12,71 +12,102 @@
 
 namespace trace_analyzer {
 
-class TraceAnalyzer {
+class Analyses {
  public:
-  explicit TraceAnalyzer(const shim::Host& host)
+  explicit Analyses(const shim::Host& host)
       : host_(host),
-        sections_(host),
-        sort_(host.setting<std::string>("sort")),
-        most_rows_(host.setting<size_t>("rows")) {}
+        run_(host),
+        is_reporting_(run_.report().wants(section::kTrust)),
+        trust_(host, run_),
+        calls_(run_),
+        ranks_(run_),
+        openmp_(run_),
+        devices_(host, run_.report()) {}
 
-  void process(const shim::Run& run) const {
-    Trust trust(host_, run);
-    HostAnalyses calls(sections_, run.info());
-    MpiRanks ranks(run);
-    OpenMpAnalysis openmp(sections_, run);
-    DeviceAnalyses devices(host_, sections_);
-    SampleAnalysis samples(sections_);
-    leaks::Check leak_check;
-    run.for_each_group([&](const shim_event& event) {
-      trust.add(event);
-      calls.add(event);
-      ranks.add(event);
-      openmp.add(event);
-      devices.add(event);
-      samples.add(event);
-      leak_check.add(event);
-    });
-    const std::vector<const Job*> jobs = ranks.finish();
+  // An export has no report, but it takes the nodes' spans and tells of unseen bytes.
+  bool is_needed() const {
+    return is_reporting_ || devices_.has_node_outputs() || UnseenBytes::can_be_found(run_);
+  }
+
+  void add(const shim_event& event) {
+    calls_.add(event);
+    devices_.add(event);
+    if (is_reporting_) {
+      trust_.add(event);
+      ranks_.add(event);
+      openmp_.add(event);
+      samples_.add(event);
+      leaks_.add(event);
+    }
+  }
+
+  void report() {
+    const shim::Report& report = run_.report();
+    const auto sort = host_.setting<std::string>("sort");
+    const std::vector<const Job*> jobs = ranks_.finish();
     Advice advice;
-    calls.finish(advice, run);
+    calls_.finish(advice, run_);
     advise_on_mpi(advice, jobs);
-    openmp.finish(advice);
-    devices.finish(advice);
-    samples.finish(advice, run);
+    openmp_.finish(advice);
+    devices_.finish(advice, report);
+    samples_.finish(advice, run_);
 
-    const shim::Report& report = run.report();
-    const bool is_summary = sections_.are_summary_alone() && most_rows_ != 0;
-    trust.report(run, calls.unseen_bytes());
-    print_mpi_warnings(report, jobs, most_rows_);
-    if (sections_.has("leaks")) {
-      leak_check.report(host_, run, most_rows_, is_summary);
-    }
-    size_t rows = most_rows_;
-    if (sections_.has("advice") && !run.info().has_holes) {
-      const size_t findings = advice.report(report, trust.elapsed_ns(run.info()), is_summary);
-      rows -= is_summary ? std::min(2 * findings, rows / 2) : 0;  // they share one screen
-    }
-    rows = samples.report(report, rows, is_summary,
-                          rows < most_rows_ || !jobs.empty() || devices.has_work());
-    rows = openmp.report(run, rows, is_summary);
-    if (sections_.has("mpi")) {
-      report_mpi(report, jobs, sort_, rows, is_summary);
-    }
+    trust_.report(run_, calls_.unseen_bytes());
+    leaks_.report(host_, run_);
+    const bool has_advice =
+        !run_.info().has_holes && advice.report(report, trust_.elapsed_ns(run_.info()));
+    samples_.report(report, has_advice || !jobs.empty() || devices_.has_work());
+    openmp_.report(run_);
+    report_mpi(report, jobs, sort);
     // An MPI job has a table of its own, without the launcher's calls.
-    calls.report(report, sort_, is_summary && devices.has_work() ? rows - rows / 2 : rows,
-                 jobs.empty() || !is_summary);
-    if (is_summary && jobs.empty()) {
-      trust.print_unexplained(run, calls.time_ns());
-    }
-    devices.report(run, rows);
+    report.section(section::with(section::kFunctions, flag_if(!jobs.empty(), SHIM_EXTRA)), [&] {
+      calls_.report_functions(report, sort);
+      if (jobs.empty()) {
+        trust_.note_unexplained(run_, calls_.time_ns());
+      }
+    });
+    calls_.report_others(report, sort);
+    devices_.report(run_);
   }
 
  private:
   const shim::Host& host_;
-  Sections sections_;
-  std::string sort_;
-  size_t most_rows_;
+  shim::Run run_;
+  bool is_reporting_;
+  Trust trust_;
+  HostAnalyses calls_;
+  MpiRanks ranks_;
+  OpenMpAnalysis openmp_;
+  DeviceAnalyses devices_;
+  SampleAnalysis samples_;
+  leaks::Check leaks_;
+};
+
+class TraceAnalyzer {
+ public:
+  explicit TraceAnalyzer(shim::Host& host) {
+    const shim::Report report(host);
+    report.prefer(
+        host.setting<std::string>("show"),
+        static_cast<uint32_t>(std::min<size_t>(host.setting<size_t>("rows"), UINT32_MAX)));
+    for (const shim::Section& each : section::kAll) {
+      report.wants(each);  // so that --show knows it, even in a run without its data
+    }
+    if (analyses_.emplace(host).is_needed()) {
+      shim::analyse(host, *analyses_, SHIM_ANALYSIS_GROUPED);
+    } else {
+      analyses_.reset();
+    }
+  }
+
+  void process(const shim::Run& /*run*/) {
+    if (analyses_) {
+      analyses_->report();
+    }
+  }
+
+ private:
+  std::optional<Analyses> analyses_;
 };
 
 }  // namespace trace_analyzer

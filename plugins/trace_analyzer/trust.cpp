@@ -8,8 +8,8 @@
 #include "device/work.hpp"
 #include "leaks/check.hpp"
 #include "mpi/membership.hpp"
-#include "tools/json_rows.hpp"
-#include "tools/text_table.hpp"
+#include "sections.hpp"
+#include "tools/rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
@@ -40,25 +40,7 @@ std::vector<const char*> first_commands(const shim_run& run) {
   return commands;
 }
 
-void print_unseen(const shim::Report& report, std::span<const shim_unseen> unseen) {
-  constexpr size_t kMostNamed = 3;
-  for (const shim_unseen& each : unseen.first(std::min(unseen.size(), kMostNamed))) {
-    report.line(fmt::format("  unseen: {}: {}", each.what, each.why));
-    report.line(fmt::format("    to see it, {}", each.remedy));
-  }
-  if (unseen.size() > kMostNamed) {
-    report.line(fmt::format("  unseen: {} more, which 'shim_ctl report --json' lists",
-                            unseen.size() - kMostNamed));
-  }
-}
-
-void report_exit(const shim::Report& report, const shim_run& run) {
-  if (run.exit_status >= 0) {
-    report.object("exit", [&] { report.add("status", run.exit_status); });
-  } else if (*run.exit_signal != '\0') {
-    report.object("exit", [&] { report.add("signal", run.exit_signal); });
-  }
-}
+void caveat(const shim::Report& report, const std::string& text) { report.note(text, SHIM_CAVEAT); }
 
 int64_t measured_cost_ns(const shim_run& run) {
   int64_t sum_ns = 0;
@@ -100,37 +82,32 @@ void Trust::add_unusual(const shim_event& event) {
 }
 
 void Trust::report(const shim::Run& run, const UnseenBytes& bytes) const {
-  const shim_run& info = run.info();
   const shim::Report& report = run.report();
-  std::vector<shim_unseen> unseen(info.unseen, info.unseen + info.unseen_count);
-  unseen.insert(unseen.end(), bytes.findings().begin(), bytes.findings().end());
-  report_text(info, report);
-  print_unseen(report, unseen);
-  report.object("trust", [&] {
-    report_json(info, report);
-    report_exit(report, info);
-    add_rows(report, "unseen", unseen, [&](const shim_unseen& each) {
-      report.add("kind", each.kind);
-      report.add("what", each.what);
-      report.add("why", each.why);
-      report.add("remedy", each.remedy);
+  for (const shim_unseen& unseen : bytes.findings()) {
+    report.unseen(unseen);
+  }
+  const shim_run& info = run.info();
+  report.section(section::kTrust, [&] {
+    note_recorded(info, report);
+    report.time({"elapsed_ns", "elapsed", SHIM_DETAIL, "elapsed_ns"}, elapsed_ns(info));
+    report.object("trust", [&] {
+      add_figures(info, report);
+      if (const auto& sum = bytes.sum()) {
+        report.add("unseen_read_bytes", sum->read);
+        report.add("unseen_written_bytes", sum->written);
+      }
     });
-    if (const auto& sum = bytes.sum()) {
-      report.add("unseen_read_bytes", sum->read);
-      report.add("unseen_written_bytes", sum->written);
-    }
   });
-  report.add("elapsed_ns", elapsed_ns(info));
 }
 
-void Trust::print_unexplained(const shim::Run& run, int64_t calls_ns) const {
+void Trust::note_unexplained(const shim::Run& run, int64_t calls_ns) const {
   constexpr int64_t kShortestRunNs = 100'000'000;
   const int64_t elapsed = elapsed_ns(run.info());
   const bool has_all_calls =
       overhead_ns(run.info()) && unfinished_calls_ + run.info().lost_events == 0;
   if (has_all_calls && calls_ != 0 && samples_ == 0 && !has_device_ && elapsed >= kShortestRunNs &&
       calls_ns < elapsed / 4) {
-    run.report().line(
+    run.report().note(
         fmt::format("the recorded calls take {} of the run; to see the program's own CPU time, run "
                     "it with -t hotspots",
                     show_percent(calls_ns, elapsed)));
@@ -165,117 +142,118 @@ std::string Trust::describe_recorded() const {
   return calls_ + samples_ == 0 ? events : calls + " and " + events;
 }
 
-void Trust::print_doubts(const shim_run& run, const shim::Report& report) const {
+void Trust::note_doubts(const shim_run& run, const shim::Report& report) const {
   if (is_filtered_ && calls_ == 0 && !has_device_ && !has_leak_check_) {
-    report.line(fmt::format("  no call passes {}", run.filter));
+    caveat(report, fmt::format("no call passes {}", run.filter));
   } else if (is_filtered_) {
-    report.line(fmt::format("  only what passes {}{}", run.filter,
-                            run.has_holes ? "; so there is no advice, and no figure by rank" : ""));
+    caveat(report,
+           fmt::format("only what passes {}{}", run.filter,
+                       run.has_holes ? "; so there is no advice, and no figure by rank" : ""));
   } else if (calls_ + samples_ == 0 && !has_device_ && !has_leak_check_ && run.lost_events == 0 &&
              run.warning_count + run.unseen_count == 0) {
-    report.line(run.process_count != 0
-                    ? "  to record calls, add HostProfiler to the chain, or widen its filters"
-                    : "  profiling never started, or the program made no intercepted call");
+    caveat(report, run.process_count != 0
+                       ? "to record calls, add HostProfiler to the chain, or widen its filters"
+                       : "profiling never started, or the program made no intercepted call");
   }
   if (run.clock_count > 1) {
-    report.line(run.clock_error_ns >= 0
-                    ? fmt::format("  the clocks of {} hosts are aligned to about {}",
-                                  run.clock_count, show_duration(run.clock_error_ns))
-                    : fmt::format("  the clocks of {} hosts are aligned only as well as their "
-                                  "system time is, for want of messages both ways",
-                                  run.clock_count));
+    caveat(report, run.clock_error_ns >= 0
+                       ? fmt::format("the clocks of {} hosts are aligned to about {}",
+                                     run.clock_count, show_duration(run.clock_error_ns))
+                       : fmt::format("the clocks of {} hosts are aligned only as well as their "
+                                     "system time is, for want of messages both ways",
+                                     run.clock_count));
   }
   const int64_t elapsed = elapsed_ns(run);
   if (const int64_t overhead = overhead_ns(run).value_or(0);
       overhead >= (call_cost_ns_ != 0 ? 1 : kNotableOverheadNs) &&
       overhead >= elapsed / 100 * kNotableOverheadPercent) {
-    report.line(call_cost_ns_ != 0
-                    ? fmt::format("  recording took about {} of the run, if it costs {} a call",
-                                  show_percent(overhead, elapsed), show_duration(call_cost_ns_))
-                    : fmt::format("  profiling took about {}{}, {} of the run",
-                                  show_duration(overhead),
-                                  run.process_count > count_ranks(run) ? " over all processes" : "",
-                                  show_percent(overhead, elapsed)));
+    caveat(report,
+           call_cost_ns_ != 0
+               ? fmt::format("recording took about {} of the run, if it costs {} a call",
+                             show_percent(overhead, elapsed), show_duration(call_cost_ns_))
+               : fmt::format("profiling took about {}{}, {} of the run", show_duration(overhead),
+                             run.process_count > count_ranks(run) ? " over all processes" : "",
+                             show_percent(overhead, elapsed)));
   }
 }
 
-void Trust::report_text(const shim_run& run, const shim::Report& report) const {
+void Trust::note_recorded(const shim_run& run, const shim::Report& report) const {
   // Beside lost memory, it must be plain what else can be lost.
-  report.line(fmt::format("{} recorded in {}; {}{} lost, {} unfinished; {} elapsed",
+  report.note(fmt::format("{} recorded in {}; {}{} lost, {} unfinished; {} elapsed",
                           describe_recorded(), count_of(run.process_count, "process", "processes"),
                           show_count(run.lost_events), has_leak_check_ ? " events" : "",
                           show_count(unfinished_calls_ + commands_.unfinished()),
                           show_duration(elapsed_ns(run))));
-  commands_.print(report);
-  if (*run.exit_signal != '\0') {
-    report.line(fmt::format("  the program was killed by {}", run.exit_signal));
-  } else if (run.exit_status > 0) {
-    report.line(fmt::format("  the program exited with status {}", run.exit_status));
+  commands_.note(report);
+  if (simulated_events_ != 0) {
+    report.note("device times are simulated: they come from a model, and not from hardware",
+                SHIM_CAVEAT | SHIM_DETAIL);
   }
-  print_doubts(run, report);
+  note_doubts(run, report);
   for (const Unfinished& call : first_rows(unfinished_, kMostLinesOfAKind)) {
     if (call.track->process->rank >= 0 && std::string_view(call.name->api) == "mpi") {
       continue;  // the MPI warnings say which ranks were where
     }
-    report.line(fmt::format(
-        "  unfinished: {}{} in process {}{}", call.name->name,
-        call.file.empty() ? "" : " on " + call.file, call.track->process->pid,
-        call.start_ns ? fmt::format(", thread {}, from {}, for at least {}", call.track->thread_id,
-                                    show_duration(*call.start_ns), show_duration(call.open_ns))
-                      : ""));
+    caveat(report,
+           fmt::format(
+               "unfinished: {}{} in process {}{}", call.name->name,
+               call.file.empty() ? "" : " on " + call.file, call.track->process->pid,
+               call.start_ns
+                   ? fmt::format(", thread {}, from {}, for at least {}", call.track->thread_id,
+                                 show_duration(*call.start_ns), show_duration(call.open_ns))
+                   : ""));
   }
-  for (const char* warning :
-       std::span(run.warnings, std::min<size_t>(run.warning_count, kMostLinesOfAKind))) {
-    report.line(fmt::format("  warning: {}", warning));
-  }
-  if (unfinished_.size() > kMostLinesOfAKind || run.warning_count > kMostLinesOfAKind) {
-    report.line("  'shim_ctl report --json' lists more");
+  if (unfinished_.size() > kMostLinesOfAKind) {
+    caveat(report, "'shim_ctl report --json' lists more unfinished calls");
   }
 }
 
-void Trust::report_json(const shim_run& run, const shim::Report& report) const {
-  report.add("lost_events", run.lost_events);
-  report.add("unfinished_calls", unfinished_calls_);
-  report.add("calls", calls_);
+void Trust::add_figures(const shim_run& run, const shim::Report& report) const {
+  constexpr uint32_t kIfAny = SHIM_DETAIL | SHIM_OPTIONAL;
+  report.count({"calls", kIfAny}, calls_);
   if (samples_ != 0) {
-    report.add("samples", samples_);
+    report.count({"samples", SHIM_DETAIL}, samples_);
   }
   if (has_device_) {
-    report.add("device_events", device_events_);
+    report.count({"device_events", SHIM_DETAIL}, device_events_);
     report.add("simulated_events", simulated_events_);
   }
-  commands_.report_json(report);
-  report.add("processes", run.process_count);
+  if (has_device_ && warm_up_runs_ != 0) {
+    report.add("narrowed_by", fmt::format("--warm-up {}", warm_up_runs_));
+  }
+  report.count({"unfinished_calls", kIfAny}, unfinished_calls_);
+  commands_.add_figures(report);
+  report.count({"processes", kIfAny}, run.process_count);
   add_list(report, "commands", first_commands(run));
-  add_list(report, "apis", hooked_apis(run));
+  const std::set<std::string_view> apis = hooked_apis(run);
+  add_list(report, "apis", apis);
+  if (!apis.empty()) {
+    report.note(fmt::format("APIs: {}", fmt::join(apis, ", ")), SHIM_DETAIL);
+  }
   if (const std::optional<int64_t> overhead = overhead_ns(run)) {
-    report.add("estimated_overhead_ns", *overhead);
+    report.time({"estimated_overhead_ns", "profiling took about", kIfAny}, *overhead);
   }
   if (run.totals_from_ns >= 0) {
     report.add("totals_from_ns", run.totals_from_ns);
   }
-  report.add("filter", run.filter);
   report.add("clocks", run.clock_count);
   if (run.clock_error_ns >= 0) {
     report.add("clock_error_ns", run.clock_error_ns);
   }
-  add_list(report, "warnings", std::span(run.warnings, run.warning_count));
-  add_rows(report, "unfinished", unfinished_, [&](const Unfinished& call) {
-    report.add("api", call.name->api);
-    report.add("name", call.name->name);
-    report.add("pid", call.track->process->pid);
-    if (call.track->process->rank >= 0) {
-      report.add("rank", call.track->process->rank);
-    }
-    if (call.start_ns) {
-      report.add("tid", call.track->thread_id);
-      report.add("start_ns", *call.start_ns);
-      report.add("open_ns", call.open_ns);
-    }
-    if (!call.file.empty()) {
-      report.add("file", call.file);
-    }
-  });
+  report.table({"unfinished", "Unfinished calls", SHIM_DETAIL}, unfinished_,
+               [&](const Unfinished& call) {
+                 report.name("name", call.name->name);
+                 report.text({"api", SHIM_QUALIFIES}, call.name->api);
+                 if (!call.file.empty()) {
+                   report.text("file", call.file);
+                 }
+                 add_rank_and_pid(report, *call.track->process, 0);
+                 if (call.start_ns) {
+                   report.id("tid", call.track->thread_id);
+                   report.value("start_ns", SHIM_UNIT_MOMENT_NS, *call.start_ns);
+                   report.time({"open_ns", "for at least"}, call.open_ns);
+                 }
+               });
 }
 
 }  // namespace trace_analyzer

@@ -13,6 +13,7 @@ class Trust {
  public:
   Trust(const shim::Host& host, const shim::Run& run)
       : call_cost_ns_(host.setting<int64_t>("call_cost_ns")),
+        warm_up_runs_(host.setting<uint64_t>("warm_up")),
         is_filtered_(*run.info().filter != 0) {}
 
   void add(const shim_event& event) {
@@ -34,7 +35,7 @@ class Trust {
   void report(const shim::Run& run, const UnseenBytes& bytes) const;
 
   // Says so if the run's calls, which took `calls_ns`, are all that is known and explain little.
-  void print_unexplained(const shim::Run& run, int64_t calls_ns) const;
+  void note_unexplained(const shim::Run& run, int64_t calls_ns) const;
 
  private:
   void reach(int64_t end_ns, int64_t duration_ns) {
@@ -44,10 +45,10 @@ class Trust {
 
   void add_unusual(const shim_event& event);
   std::optional<int64_t> overhead_ns(const shim_run& run) const;
-  void print_doubts(const shim_run& run, const shim::Report& report) const;
+  void note_doubts(const shim_run& run, const shim::Report& report) const;
   std::string describe_recorded() const;
-  void report_text(const shim_run& run, const shim::Report& report) const;
-  void report_json(const shim_run& run, const shim::Report& report) const;
+  void note_recorded(const shim_run& run, const shim::Report& report) const;
+  void add_figures(const shim_run& run, const shim::Report& report) const;
 
   struct Unfinished {
     const shim_name* name;
@@ -58,6 +59,7 @@ class Trust {
   };
 
   int64_t call_cost_ns_;
+  uint64_t warm_up_runs_;
   bool is_filtered_;
   int64_t last_end_ns_ = 0;
   uint64_t calls_ = 0;

@@ -24,6 +24,10 @@ std::string show_duration(int64_t nanoseconds) {
   return scaled(static_cast<double>(nanoseconds), 1000, {"ns", "us", "ms", "s"});
 }
 
+std::string show_moment(int64_t time_ns) {
+  return fmt::format("{:.6f} s", static_cast<double>(time_ns) / 1e9);
+}
+
 std::string show_bytes(uint64_t bytes) {
   return scaled(static_cast<double>(bytes), 1024, {"B", "KiB", "MiB", "GiB"});
 }

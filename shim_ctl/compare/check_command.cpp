@@ -67,12 +67,20 @@ int hold_run(const CheckOptions& options) {
     throw Error("{}: a saved report, not rules; the order is 'check INPUT RULES'",
                 options.rules.string());
   }
-  const Rules rules = read_rules(options.rules, options.baseline);
+  Rules rules = read_rules(options.rules, options.baseline, {});
   Side run{"run", options.input};
   Side baseline{"baseline", rules.baseline};
   const bool has_baseline = !rules.baseline.empty();
   const auto sides = has_baseline ? std::vector{&run, &baseline} : std::vector{&run};
-  load_sides(options, sides);
+  report::Demand demand{report::Purpose::kCheck};
+  for (const Rule& rule : rules.rules) {
+    demand.keys.push_back(rule.metric.keys());
+  }
+  load_sides(options, demand, sides);
+  // One layout for both, so that their rows go by the same keys.
+  Json::Array layout = run.report["layout"].items();
+  std::ranges::copy(baseline.report["layout"].items(), std::back_inserter(layout));
+  rules = read_rules(options.rules, options.baseline, std::move(layout));
 
   const std::vector<Result> results = judge(rules, run, has_baseline ? &baseline : nullptr);
   const auto failed =

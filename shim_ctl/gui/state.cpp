@@ -163,8 +163,9 @@ class Meaning {
         return format("A setting of {} turns it on.", other.name);
       }
     }
-    return entry.name == kAnalyzer ? "It runs unless it is turned off."
-                                   : "The template default turns it on.";
+    return contains(planner_.resolved().general["last_plugins"].strings(), entry.name)
+               ? "It runs unless it is turned off."
+               : "The template default turns it on.";
   }
 
   Json describe_plugin(const ChainEntry& entry, const Owner& owner) const {

@@ -13,14 +13,14 @@ struct ReadingOptions {
 };
 
 struct AnalysisOptions : ReadingOptions {
-  std::string warm_up;
-  bool all = false;
-};
+  // Whether any could change a report's figures.
+  bool are_given() const {
+    return !filter.text.empty() || !request.chain.empty() || !request.assignments.empty() ||
+           !request.config_file.empty();
+  }
 
-struct NodeOptions {
-  bool table = false;
-  Path csv;
-  Path xlsx;
+  std::vector<std::pair<std::string, Path>> outputs;  // of plugins' flags, with the flag
+  bool all = false;
 };
 
 struct ReportOptions : AnalysisOptions {
@@ -28,7 +28,6 @@ struct ReportOptions : AnalysisOptions {
   bool json = false;
   Strings sections;
   Path html;
-  NodeOptions nodes;
 };
 
 struct ExportOptions : ReadingOptions {
@@ -43,7 +42,7 @@ struct FinishOptions {
   std::string occasion;  // ended, requested, quiet or tested
 };
 
-int report(const ReportOptions& options);
+int report_run(const ReportOptions& options);
 int export_events(const ExportOptions& options);
 int finish(const FinishOptions& options);
 

@@ -2,15 +2,18 @@
 #include "results/options.hpp"
 
 #include "formats/export.hpp"
+#include "loader/catalog.hpp"
 #include "results/filter_flags.hpp"
 
 namespace shim::ctl {
 namespace {
 
-void add_input(CLI::App& command, Path& input) {
+void add_input(CLI::App& command, Path& input, const std::string& more = "") {
   add_path(command, "input", input, "INPUT",
-           "A run's folder, a folder of runs (the newest is taken), a .capture or .hltv file, "
-           "a Chrome or Kineto trace, or a Gaudi event CSV")
+           ("A run's folder, a folder of runs (the newest is taken), a .capture or .hltv file, "
+            "a Chrome or Kineto trace, a Gaudi event CSV" +
+            more)
+               .c_str())
       ->required();
 }
 
@@ -38,12 +41,48 @@ void add_filter_options(CommandLine& line, CLI::App& command, EventFilter& filte
   add_time("--min-duration", flags.min_duration, "Only calls and spans that last this long");
 }
 
+void add_plugin_flag(CLI::App& command, AnalysisOptions& options, const std::string& plugin,
+                     const SchemeNode& field) {
+  const std::string flag = field.definition()["flag"].string();
+  const bool is_path = field.widget() == "path";
+  const bool is_output = is_path && !field.definition()["only_read"].boolean();
+  const auto assign = [=, &options, path = field.path()](const std::string& value) {
+    options.request.assignments.push_back(format("{}.{}={}", plugin, path, value));
+    if (is_output) {
+      options.outputs.emplace_back(flag, value);
+    }
+  };
+  CLI::Option* option =
+      field.type() == "boolean"
+          ? command.add_flag_callback(
+                flag, [assign] { assign("true"); }, field.description())
+          : command.add_option_function<std::string>(flag, assign, field.description())
+                ->type_name(is_path                     ? "FILE"
+                            : field.type() == "integer" ? "N"
+                                                        : "VALUE")
+                ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
+  option->group(plugin);
+}
+
+// The fields that installed plugins offer as flags. Of two with one flag, the first found has it.
+void add_plugin_flags(CLI::App& command, AnalysisOptions& options) {
+  const PluginCatalog catalog;
+  for (const PluginFile& plugin : catalog.plugins()) {
+    for (const SchemeNode& field : plugin.scheme.fields()) {
+      if (const std::string& flag = field.definition()["flag"].string();
+          !flag.empty() && command.get_option_no_throw(flag) == nullptr) {
+        add_plugin_flag(command, options, plugin.scheme.name(), field);
+      }
+    }
+  }
+}
+
 constexpr const char* kReportHelp =
     R"(Runs the run's own process plugins, or those that -c or -p give.
 
 The summary has the sections advice, samples, openmp, locks, mpi, functions, device and leaks, where
 the run has data for them. --show also offers paths, ranges, threads, io, idle, launches, copies and
-critical-path. JSON has all.
+critical-path, and other plugins may add their own. JSON has all.
 
 Examples:
   shim_ctl report runs
@@ -57,17 +96,13 @@ Examples:
 void add_report(CommandLine& line) {
   auto& options = line.make_options<ReportOptions>();
   CLI::App& command =
-      line.add_query("report", "Summarise a stored run", kReportHelp, report, options);
-  add_input(command, options.input);
+      line.add_query("report", "Summarise a stored run", kReportHelp, report_run, options);
+  add_input(command, options.input, ", or a file saved from report --json");
   add_analysis_options(line, command, options);
   add_list(command, "--show", options.sections, "SECTION,...", "The sections to show, or all")
       ->delimiter(',');
   command.add_flag("--all", options.all, "Show every row");
   add_path(command, "--html", options.html, "FILE", "Also write it as one offline page");
-
-  command.add_flag("--trace-analyzer", options.nodes.table, "Show the table of graph nodes");
-  add_path(command, "--trace-analyzer-csv", options.nodes.csv, "FILE", "Write that table as CSV");
-  add_path(command, "--trace-analyzer-xlsx", options.nodes.xlsx, "FILE", "Write it for Excel");
 }
 
 constexpr const char* kExportHelp = R"(Examples:
@@ -106,9 +141,7 @@ void add_finish(CommandLine& line) {
 
 void add_analysis_options(CommandLine& line, CLI::App& command, AnalysisOptions& options) {
   add_chain_options(command, options.request);
-  command
-      .add_option("--warm-up", options.warm_up, "Leave out each device operation's first N runs")
-      ->type_name("N");
+  command.preparse_callback([&](size_t /*words*/) { add_plugin_flags(command, options); });
   add_filter_options(line, command, options.filter);
 }
 

@@ -8,6 +8,8 @@
 #include "console/output.hpp"
 #include "formats/export.hpp"
 #include "formats/input.hpp"
+#include "report/saved_report.hpp"
+#include "report/text.hpp"
 #include "results/commands.hpp"
 #include "results/html/html_report.hpp"
 #include "results/stored_run.hpp"
@@ -22,6 +24,40 @@ int tell_failures(const Report& report) {
     tell(format("shim: {}\n", failure));
   }
   return report.failures.empty() ? 0 : kBadInput;
+}
+
+report::Demand demand_of(const ReportOptions& options) {
+  using enum report::Purpose;
+  return {options.json           ? kJson
+          : options.html.empty() ? kText
+                                 : kPage,
+          options.sections, options.all};
+}
+
+int show_saved_report(const ReportOptions& options) {
+  if (options.are_given()) {
+    throw Error("{} is a saved report, on which filters and plugins have no effect",
+                options.input.string());
+  }
+  if (!options.html.empty()) {
+    check_html_path(options, {});
+  }
+  Report saved{
+      .lines = {}, .json = compare::read_saved_report(options.input), .failures = {}, .files = {}};
+  Strings sections;
+  for (const Json& section : saved.json["layout"].items()) {
+    sections.push_back(section["id"].string());
+  }
+  report::check_sections(options.sections, sections);
+  if (options.json && !options.sections.empty()) {
+    throw Error("--show cannot take sections out of the JSON of a saved report");
+  }
+  saved.lines = report::text_lines(saved.json, demand_of(options).view({}));
+  print(options.json ? to_pretty_json(saved.json) : saved.text());
+  if (!options.html.empty()) {
+    write_html_report(options, nullptr, saved.lines, std::move(saved.json));
+  }
+  return 0;
 }
 
 // After _exit or a crash with no launcher, or when a launcher was killed, nobody has finished the
@@ -56,16 +92,19 @@ int finish(const FinishOptions& options) {
   return 0;
 }
 
-int report(const ReportOptions& options) {
+int report_run(const ReportOptions& options) {
+  if (compare::is_saved_report(options.input)) {
+    return show_saved_report(options);
+  }
   RunReader run = open_input(collect(options.input));
   run.narrow(options.filter);
   if (!options.html.empty()) {
     check_html_path(options, run.folder());
   }
   const bool finishes = options.filter.text.empty() && is_left_unfinished(run);
-  const Plan plan = plan_analysis(options, run.folder(), options.json);
-  const Report report =
-      process_run(run, plan, finishes ? SHIM_OCCASION_RUN_ENDED : SHIM_OCCASION_STORED);
+  const Plan plan = plan_analysis(options, options.input, run.folder());
+  Report report = process_run(run, plan, finishes ? SHIM_OCCASION_RUN_ENDED : SHIM_OCCASION_STORED,
+                              demand_of(options));
   print(options.json ? to_pretty_json(report.json) : report.text());
   if (finishes) {
     capture::seal_captures(run.folder());
@@ -74,7 +113,7 @@ int report(const ReportOptions& options) {
     tell_files(report);
   }
   if (!options.html.empty()) {
-    write_html_report(options, run, plan, report);
+    write_html_report(options, &run, report.lines, std::move(report.json));
   }
   return tell_failures(report);
 }
@@ -87,13 +126,10 @@ int export_events(const ExportOptions& options) {
   RunReader run = open_input(collect(options.input));
   require_not_input("-o", options.output, options.input, run.folder());
   run.narrow(options.filter);
-  // Process plugins may add events; the analyzer adds only its nodes, and else would cost a pass.
-  Plan plan = plan_for_processing(options.request, run.folder());
-  std::erase_if(plan.plugins, [](const PlannedPlugin& plugin) {
-    return plugin.name == kAnalyzer && !plugin.settings["nodes.json"].boolean();
-  });
-  const int status = tell_failures(process_run(run, plan, SHIM_OCCASION_STORED));
-
+  // Process plugins may add events.
+  const int status =
+      tell_failures(process_run(run, plan_for_processing(options.request, run.folder()),
+                                SHIM_OCCASION_STORED, {report::Purpose::kExport}));
   const auto [count, is_simulated] =
       export_run(run, options.format, is_to_stdout ? "/dev/stdout" : options.output);
   for (const std::string& warning : run.warnings()) {

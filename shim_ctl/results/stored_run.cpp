@@ -58,47 +58,6 @@ Json stored_config(const RunFolder& folder) {
   return config;
 }
 
-void check_sections(const Strings& sections) {
-  PluginCatalog catalog;
-  const Strings known = catalog.find(kAnalyzer).scheme.at("show").definition()["options"].strings();
-  for (const std::string& section : sections) {
-    if (!contains(known, section)) {
-      throw Error("--show: there is no section '{}'{}", printable(section),
-                  suggestion_or_list(section, known));
-    }
-  }
-}
-
-void ask_for_nodes(const ReportOptions& options, const RunFolder& folder, Strings& assignments) {
-  if (options.nodes.table) {
-    assignments.push_back(format("TraceAnalyzer.nodes.{}=true", options.json ? "json" : "text"));
-  }
-  for (const auto& [type, path] :
-       {std::pair("csv", options.nodes.csv), std::pair("xlsx", options.nodes.xlsx)}) {
-    require_not_input(format("--trace-analyzer-{}", type), path, options.input, folder);
-    if (!path.empty()) {
-      assignments.push_back(format("TraceAnalyzer.nodes.{}_file={}", type, path.string()));
-    }
-  }
-}
-
-Request analysis_request(const ReportOptions& options, const RunFolder& folder) {
-  Request request = options.request;
-  Strings& assignments = request.assignments;
-  if (!options.sections.empty()) {
-    check_sections(options.sections);
-    assignments.push_back("TraceAnalyzer.show=" + join(options.sections, ","));
-  }
-  if (!options.warm_up.empty()) {
-    assignments.push_back("TraceAnalyzer.warm_up=" + options.warm_up);
-  }
-  if (options.all) {
-    assignments.emplace_back("TraceAnalyzer.rows=0");
-  }
-  ask_for_nodes(options, folder, assignments);
-  return request;
-}
-
 }  // namespace
 
 void require_not_input(std::string_view flag, const Path& output, const Path& input,
@@ -152,26 +111,18 @@ Plan plan_for_processing(Request request, const RunFolder& folder) {
   return plan;
 }
 
-Plan plan_analysis(const ReportOptions& options, const RunFolder& folder,
-                   bool wants_every_section) {
-  const Request request = analysis_request(options, folder);
-  Plan plan = plan_for_processing(request, folder);
-  // Unlike a flag, it draws no warning if the analyzer is disabled.
-  const auto analyzer = std::ranges::find(plan.plugins, kAnalyzer, &PlannedPlugin::name);
-  if (wants_every_section && analyzer != plan.plugins.end() &&
-      std::ranges::none_of(request.assignments, [](const std::string& given) {
-        return given.starts_with("TraceAnalyzer.show=");
-      })) {
-    analyzer->settings.member("show") = Strings{"all"};
+Plan plan_analysis(const AnalysisOptions& options, const Path& input, const RunFolder& folder) {
+  for (const auto& [flag, path] : options.outputs) {
+    require_not_input(flag, path, input, folder);
   }
-  return plan;
+  return plan_for_processing(options.request, folder);
 }
 
-Report analyse(const AnalysisOptions& options, const Path& input) {
+Report analyse(const AnalysisOptions& options, const report::Demand& demand, const Path& input) {
   RunReader run = open_input(collect(input));
   run.narrow(options.filter);
-  const ReportOptions whole{options, input, false, {}, {}, {}};
-  return process_run(run, plan_analysis(whole, run.folder(), true), SHIM_OCCASION_STORED);
+  return process_run(run, plan_analysis(options, input, run.folder()), SHIM_OCCASION_STORED,
+                     demand);
 }
 
 }  // namespace shim::ctl

@@ -13,10 +13,10 @@ void require_not_input(std::string_view flag, const Path& output, const Path& in
 // The run's own process plugins, unless the request names others.
 Plan plan_for_processing(Request request, const RunFolder& folder);
 
-// The same, with the flags that stand for TraceAnalyzer's settings.
-Plan plan_analysis(const ReportOptions& options, const RunFolder& folder, bool wants_every_section);
+// The same, once it is sure that no plugin's flag names a part of the input.
+Plan plan_analysis(const AnalysisOptions& options, const Path& input, const RunFolder& folder);
 
-// Every section of the report on what passes the filter.
-Report analyse(const AnalysisOptions& options, const Path& input);
+// The report on what passes the filter.
+Report analyse(const AnalysisOptions& options, const report::Demand& demand, const Path& input);
 
 }  // namespace shim::ctl

@@ -12,9 +12,27 @@ const char* EventTables::intern(std::string_view text) {
 
 const shim_process* EventTables::add_process(uint32_t pid, uint32_t parent_pid,
                                              std::string_view host_name, std::string_view command) {
-  processes_.push_back({sizeof(shim_process), static_cast<uint32_t>(processes_.size()), pid,
-                        parent_pid, intern(host_name), intern(command), nullptr, 0, -1, 0, 0, 0, 0,
-                        0});
+  processes_.push_back({sizeof(shim_process),
+                        static_cast<uint32_t>(processes_.size()),
+                        pid,
+                        parent_pid,
+                        intern(host_name),
+                        intern(command),
+                        nullptr,
+                        0,
+                        -1,
+                        0,
+                        0,
+                        0,
+                        0,
+                        0,
+                        nullptr,
+                        0,
+                        -1,
+                        -1,
+                        -1,
+                        -1,
+                        ""});
   apis_.emplace_back();
   return &processes_.back();
 }
@@ -37,7 +55,7 @@ void EventTables::set_rank(const shim_process* process, int32_t rank, uint32_t r
 
 const shim_name* EventTables::name(std::string_view api, std::string_view name) {
   const shim_name fresh{sizeof fresh, static_cast<uint32_t>(names_.size()), intern(api),
-                        intern(name)};
+                        intern(name), 0};
   return &names_.try_emplace({fresh.api, fresh.name}, fresh).first->second;
 }
 

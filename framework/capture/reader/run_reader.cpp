@@ -48,8 +48,8 @@ uint64_t RunReader::count_timed_events(uint64_t limit) {
   return count;
 }
 
-void RunReader::add_derived(std::string_view recorder, std::string_view lane, std::string_view name,
-                            shim_event event) {
+const shim_event& RunReader::add_derived(std::string_view recorder, std::string_view lane,
+                                         std::string_view name, shim_event event) {
   if (facts_.tables.processes().empty()) {
     facts_.tables.add_process(1, 0, "", "derived events");
   }
@@ -89,7 +89,7 @@ void RunReader::add_derived(std::string_view recorder, std::string_view lane, st
   event.totals = nullptr;
   event.repeat_count = 0;
   event.caller_count = 0;
-  derived.event = event;
+  return derived.event = event;
 }
 
 }  // namespace shim

@@ -1,6 +1,8 @@
 // All events of a run: those of its source, and those that plugins derive.
 #pragma once
 
+#include <algorithm>
+
 #include "capture/reader/event_filter.hpp"
 #include "capture/reader/run_folder.hpp"
 
@@ -32,6 +34,11 @@ class RunReader {
   const std::string& ending() const { return facts_.ending; }
   int64_t totals_from_ns() const { return facts_.totals_from_ns; }
   void warn(const std::string& message) { facts_.warn(message); }
+  void add_unseen(Unseen unseen) {
+    if (std::ranges::count(facts_.unseen, unseen) == 0) {
+      facts_.unseen.push_back(std::move(unseen));
+    }
+  }
 
   // From now on, reads give only what passes.
   void narrow(const EventFilter& filter);
@@ -50,8 +57,8 @@ class RunReader {
   uint64_t count_timed_events(uint64_t limit);
 
   // Keeps a copy, which later reads give after the source's events.
-  void add_derived(std::string_view recorder, std::string_view lane, std::string_view name,
-                   shim_event event);
+  const shim_event& add_derived(std::string_view recorder, std::string_view lane,
+                                std::string_view name, shim_event event);
 
   static bool is_derived(const shim_event& event) { return (event.flags & kDerivedFlag) != 0; }
 

@@ -130,7 +130,8 @@ class HltvSink : public EventSink {
     // Without any capture, it would not be known as ours.
     if (copies_.empty()) {
       const shim_process* process = context_.request.selection.process;
-      const shim_process nobody{sizeof nobody, 0, 1, 0, "", "", nullptr, 0, -1, 0, 0, 0, 0, 0};
+      const shim_process nobody{sizeof nobody, 0, 1,  0,  "", "", nullptr, 0, -1, 0, 0, 0, 0, 0,
+                                nullptr,       0, -1, -1, -1, -1, ""};
       copy_of(process != nullptr ? *process : nobody);
     }
     std::vector<Path> paths;

@@ -38,21 +38,25 @@ Activity::Transfer Activity::measure(const TransferCoverage& transfer) const {
   return {transfer.alone.length_ns(), transfer.alone.length_ns() - exposed_ns};
 }
 
-void Activity::report_json(const shim::Report& report) const {
-  report.add("events", events());
-  report.add("simulated", simulated_events_ != 0);
+void Activity::report(const shim::Report& report, bool is_row) const {
+  // A section has told the figures in its notes.
+  const uint32_t told = is_row ? 0 : SHIM_DETAIL;
   report.add("windows", windows());
-  report.add("span_ns", span_ns());
-  report.add("busy_ns", busy_ns());
+  report.count({"events", SHIM_DETAIL}, events());
+  report.time({"span_ns", "first to last work", SHIM_DETAIL}, span_ns());
+  report.time({"busy_ns", is_row ? "busy" : "device busy", told, "device_busy_ns"}, busy_ns());
+  report.time({"observed_idle_ns", is_row ? "idle" : "device idle", told, "device_idle_ns"},
+              observed_ns() - busy_ns());
   report.add("idle_ns", idle_ns());
-  report.add("unobserved_ns", span_ns() - observed_ns());
-  report.add("compute_ns", compute_ns());
+  report.time({"unobserved_ns", "between trace windows", SHIM_DETAIL | SHIM_OPTIONAL},
+              span_ns() - observed_ns());
+  report.time({"compute_ns", told | SHIM_OPTIONAL}, compute_ns());
   report.add("non_compute_ns", busy_ns() - compute_ns());
-  report.add("copy_ns", copy().active_ns);
+  report.time({"copy_ns", told | SHIM_OPTIONAL}, copy().active_ns);
   report.add("copy_overlap_ns", copy().overlap_ns);
-  report.add("communication_ns", communication().active_ns);
+  report.time({"communication_ns", told | SHIM_OPTIONAL}, communication().active_ns);
   report.add("communication_overlap_ns", communication().overlap_ns);
-  kinds_.report_json(report);
+  kinds_.report(report);
 }
 
 }  // namespace trace_analyzer

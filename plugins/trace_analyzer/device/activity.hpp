@@ -32,7 +32,8 @@ class Activity {
   Transfer copy() const { return measure(copy_); }
   Transfer communication() const { return measure(communication_); }
 
-  void report_json(const shim::Report& report) const;
+  // The figures of a section, or the cells of a row.
+  void report(const shim::Report& report, bool is_row) const;
 
  private:
   struct TransferCoverage {

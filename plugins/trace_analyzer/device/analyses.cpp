@@ -7,20 +7,19 @@
 namespace trace_analyzer {
 namespace {
 
-bool has_any(const Sections& sections, std::initializer_list<const char*> names) {
-  return std::ranges::any_of(names, [&sections](const char* name) { return sections.has(name); });
-}
+// Those that are about nothing else.
+constexpr std::array kStreamSections{section::kIdle, section::kLaunches, section::kCopies,
+                                     section::kCriticalPath};
 
-// Of those that are about nothing else.
-bool has_stream_section(const Sections& sections) {
-  return has_any(sections, {"idle", "launches", "copies", "critical-path"});
+bool wants_streams(const shim::Report& report) {
+  return report.wants(section::kRanges) ||
+         std::ranges::any_of(kStreamSections, [&](const auto& each) { return report.wants(each); });
 }
 
 }  // namespace
 
-DeviceAnalyses::DeviceAnalyses(const shim::Host& host, const Sections& sections)
-    : sections_(sections),
-      follows_streams_(has_stream_section(sections) || has_any(sections, {"advice", "ranges"})),
+DeviceAnalyses::DeviceAnalyses(const shim::Host& host, const shim::Report& report)
+    : follows_streams_(wants_streams(report) || report.wants(section::kAdvice)),
       warm_up_runs_(host.setting<uint64_t>("warm_up")),
       nodes_(host),
       work_(nodes_.is_wanted()) {}
@@ -43,61 +42,52 @@ void DeviceAnalyses::take(const shim_event& event) {
   nodes_.add(event);
 }
 
-void DeviceAnalyses::finish(Advice& advice) {
+void DeviceAnalyses::finish(Advice& advice, const shim::Report& report) {
   work_.finish();
   if (!commands_.all().empty()) {
     commands_.finish(work_, calls_);
-    if (sections_.has("advice")) {
+    if (report.wants(section::kAdvice)) {
       device::advise(advice, {work_, commands_, calls_});
     }
   }
 }
 
-void DeviceAnalyses::report(const shim::Run& run, size_t most_rows) {
+void DeviceAnalyses::report(const shim::Run& run) {
   const shim::Report& report = run.report();
   if (work_.spans().empty()) {
-    if (has_stream_section(sections_) && !sections_.has("all")) {
-      report.line("");
-      report.line("no device work was recorded");
+    report.section(section::kDevice, [] {});  // tells `diff` that there are no operations
+    for (const shim::Section& each : kStreamSections) {
+      report.section(each, [&] { report.note("no device work was recorded", SHIM_IF_NAMED); });
     }
-  } else if (has_stream_section(sections_) || has_any(sections_, {"device", "ranges"})) {
-    report.object("device", [&] { report_sections(report, most_rows); });
+  } else if (wants_streams(report) || report.wants(section::kDevice)) {
+    report.object("device", [&] { report_sections(report); });
   }
   if (nodes_.is_wanted()) {
-    nodes_.report(run, work_, most_rows);
+    nodes_.report(run, work_);
   }
 }
 
-void DeviceAnalyses::report_sections(const shim::Report& report, size_t most_rows) const {
+void DeviceAnalyses::report_sections(const shim::Report& report) const {
   const device::Scene scene{work_, commands_, calls_};
-  const bool has_operations = has_any(sections_, {"device", "launches"});
-  const std::vector<Operation> operations =
-      has_operations ? find_operations(work_, warm_up_runs_) : std::vector<Operation>();
-  if (sections_.has("device")) {
-    report_devices(report, work_, operations, most_rows, warm_up_runs_);
-  } else {
-    report.add("simulated", scene.is_simulated());
-  }
-  if (has_operations) {
-    add_operations(report, operations);
-  }
-  if (sections_.has("idle")) {
-    device::report_idle(report, scene, most_rows);
-  }
-  if (sections_.has("launches")) {
-    device::report_launches(report, scene, most_rows);
-    print_percentiles(report, operations, most_rows);
-    device::report_syncs(report, scene, most_rows);
-  }
-  if (sections_.has("copies")) {
-    device::report_copies(report, scene, most_rows);
-  }
-  if (sections_.has("ranges")) {
-    device::report_ranges(report, scene, most_rows);
-  }
-  if (sections_.has("critical-path")) {
-    device::report_critical_path(report, scene, most_rows);
-  }
+  const bool is_simulated = std::ranges::any_of(
+      work_.spans(), [](const WorkSpan& span) { return shim::is_simulated(*span.track); });
+  const auto add = [&](const shim::Section& each, auto fill, const char* title = nullptr) {
+    report.section(section::with(each, flag_if(is_simulated, SHIM_SIMULATED), title),
+                   [&] { fill(report, scene); });
+  };
+  report.add("simulated", is_simulated);
+  add(section::kDevice,
+      [this](const auto& to, const auto&) { report_devices(to, work_, warm_up_runs_); });
+  add(section::kIdle, device::report_idle);
+  add(section::kLaunches, [&](const auto&, const auto&) {
+    device::report_launches(report, scene);
+    if (!report.wants(section::kDevice)) {
+      report_operations(report, work_, warm_up_runs_);
+    }
+  });
+  add(section::kCopies, device::report_copies);
+  add(section::kRanges, device::report_ranges, "Device time by range");
+  add(section::kCriticalPath, device::report_critical_path);
 }
 
 }  // namespace trace_analyzer

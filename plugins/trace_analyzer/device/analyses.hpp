@@ -10,7 +10,7 @@ namespace trace_analyzer {
 
 class DeviceAnalyses {
  public:
-  DeviceAnalyses(const shim::Host& host, const Sections& sections);
+  DeviceAnalyses(const shim::Host& host, const shim::Report& report);
 
   // Inline, since it runs for each of millions of calls.
   void add(const shim_event& event) {
@@ -20,15 +20,15 @@ class DeviceAnalyses {
   }
 
   // After the last event.
-  void finish(Advice& advice);
+  void finish(Advice& advice, const shim::Report& report);
+  bool has_node_outputs() const { return nodes_.is_wanted(); }
   bool has_work() const { return !work_.spans().empty(); }
-  void report(const shim::Run& run, size_t most_rows);
+  void report(const shim::Run& run);
 
  private:
   void take(const shim_event& event);
-  void report_sections(const shim::Report& report, size_t most_rows) const;
+  void report_sections(const shim::Report& report) const;
 
-  const Sections& sections_;
   bool follows_streams_;
   uint64_t warm_up_runs_;
   NodeOutputs nodes_;

@@ -4,7 +4,7 @@
 
 #include "device/reports.hpp"
 #include "device/wording.hpp"
-#include "tools/json_rows.hpp"
+#include "tools/rows.hpp"
 #include "tools/sums.hpp"
 #include "tools/units.hpp"
 
@@ -58,80 +58,38 @@ std::vector<Copies> measure_copies(const Scene& scene) {
   return rows;
 }
 
-std::string show_name(const Copies& copies) {
-  return shortened(copies.direction) + (copies.is_pageable ? ", pageable" : "");
-}
-
-std::string show_rate(std::optional<double> bytes_per_s) {
-  constexpr double kFastest = 1e18;
-  return bytes_per_s ? show_bytes(static_cast<uint64_t>(std::min(*bytes_per_s, kFastest))) + "/s"
-                     : "n/a";
-}
-
-// In steps of 32 times, to fit a line.
-void print_sizes(const shim::Report& report, std::span<const Copies> rows) {
-  std::vector<Cells> table{{"copies by size", "<1 KiB", "<32 KiB", "<1 MiB", "<32 MiB", "larger"}};
-  for (const Copies& copies : rows) {
-    std::array<uint64_t, 5> counts{};
-    for (const auto& [from_bytes, count] : copies.sizes) {
-      const int power = static_cast<int>(std::bit_width(from_bytes)) - 1;
-      counts.at(static_cast<size_t>(std::clamp(power / 5 - 1, 0, 4))) += count;
-    }
-    if (!copies.sizes.empty()) {
-      Cells& cells = table.emplace_back(Cells{show_name(copies)});
-      for (const uint64_t count : counts) {
-        cells.push_back(count != 0 ? show_count(count) : "");
-      }
-    }
-  }
-  print_rows(report, table, table.size() - 1);
-}
-
-void print(const shim::Report& report, const Scene& scene, std::span<const Copies> rows,
-           size_t most_rows) {
-  if (rows.empty()) {
-    print_title(report, scene, "copies", "none");
-    return;
-  }
-  const auto shown = first_rows(rows, most_rows);
-  std::vector<Cells> table{{scene.is_simulated() ? "copies (simulated)" : "copies", "count",
-                            "blocking", "bytes", "active", "rate"}};
-  for (const Copies& copies : shown) {
-    table.push_back({show_name(copies), show_count(copies.active.count()),
-                     copies.blocking != 0 ? show_count(copies.blocking) : "",
-                     copies.sizes.empty() ? "n/a" : show_bytes(static_cast<uint64_t>(copies.bytes)),
-                     show_duration(copies.active.length_ns()), show_rate(copies.bytes_per_s())});
-  }
-  print_rows(report, table, rows.size());
-  print_sizes(report, shown);
-}
-
-void add_copies(const shim::Report& report, const Copies& copies) {
-  report.add("direction", copies.direction);
-  report.add("pageable", copies.is_pageable);
-  report.add("copies", copies.active.count());
-  report.add("blocking", copies.blocking);
-  report.add("active_ns", copies.active.length_ns());
-  report.add("total_ns", copies.total_ns);
-  if (!copies.sizes.empty()) {
-    report.add("bytes", copies.bytes);
-  }
-  if (const std::optional<double> rate = copies.bytes_per_s()) {
-    report.add("bytes_per_s", *rate);
-  }
-  add_rows(report, "sizes", copies.sizes, [&](const auto& size) {
-    report.add("from_bytes", size.first);
-    report.add("to_bytes", std::max<uint64_t>(2 * size.first, 1));
-    report.add("copies", size.second);
+// A copy is in the bin of the power of two at or below its size.
+void add_sizes(const shim::Report& report, const Copies& copies) {
+  report.table({"sizes", "Copies by size", SHIM_HISTOGRAM}, copies.sizes, [&](const auto& size) {
+    report.bytes({"from_bytes", SHIM_QUALIFIES}, size.first);
+    report.bytes("to_bytes", std::max<uint64_t>(2 * size.first, 1));
+    report.count("copies", size.second);
   });
 }
 
 }  // namespace
 
-void report_copies(const shim::Report& report, const Scene& scene, size_t most_rows) {
+void report_copies(const shim::Report& report, const Scene& scene) {
   const std::vector<Copies> rows = measure_copies(scene);
-  print(report, scene, rows, most_rows);
-  add_rows(report, "copies", rows, [&](const Copies& copies) { add_copies(report, copies); });
+  if (rows.empty()) {
+    report.note("copies: none", SHIM_IF_NAMED);
+  }
+  report.table({"copies", SHIM_SORTED}, rows, [&](const Copies& copies) {
+    const bool has_sizes = !copies.sizes.empty();
+    report.name({"direction", "copies"}, copies.direction);
+    report.flag({"pageable", SHIM_QUALIFIES | SHIM_OPTIONAL}, copies.is_pageable);
+    report.count({"copies", "count"}, copies.active.count());
+    report.count({"blocking", SHIM_OPTIONAL}, copies.blocking);
+    report.bytes("bytes", has_sizes ? std::optional(copies.bytes) : std::nullopt);
+    if (has_sizes) {
+      report.bytes({"mean_bytes", "mean size"},
+                   static_cast<uint64_t>(copies.bytes) / copies.sized.count());
+    }
+    report.time({"active_ns", SHIM_WEIGHS}, copies.active.length_ns());
+    report.time({"total_ns", SHIM_DETAIL}, copies.total_ns);
+    report.value({"bytes_per_s", "rate"}, SHIM_UNIT_BYTES_PER_S, copies.bytes_per_s());
+    add_sizes(report, copies);
+  });
 }
 
 }  // namespace trace_analyzer::device

@@ -25,7 +25,7 @@ std::string show_names(const Loss& loss) {
   constexpr size_t kMostNames = 3;
   std::map<std::string, uint64_t> counts;
   for (const auto& [name, count] : loss.counts_by_name) {
-    counts[show_kernel(name)] += count;
+    counts[short_kernel(name)] += count;
   }
   std::vector<std::pair<std::string, uint64_t>> rows(counts.begin(), counts.end());
   std::ranges::stable_sort(rows, std::greater(), [](const auto& row) { return row.second; });
@@ -61,7 +61,7 @@ std::string show_pause(const Scene& scene, const Pause& pause) {
   std::string text =
       fmt::format("{} from {}, until {}", show_duration(pause.time.length_ns()),
                   show_moment(pause.time.start_ns),
-                  call != nullptr ? show_call(scene, *call) : show_kernel(pause.next->name));
+                  call != nullptr ? show_call(scene, *call) : short_kernel(pause.next->name));
   if (call == nullptr) {
     return text;
   }

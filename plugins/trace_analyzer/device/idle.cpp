@@ -5,7 +5,7 @@
 
 #include "device/reports.hpp"
 #include "device/wording.hpp"
-#include "tools/json_rows.hpp"
+#include "tools/rows.hpp"
 #include "tools/sums.hpp"
 #include "tools/units.hpp"
 
@@ -32,14 +32,6 @@ struct Gaps {
     if (gap.cause != kUnobserved) {
       ++count;
       add_capped(idle_ns, gap.time.length_ns());
-    }
-  }
-
-  void report_json(const shim::Report& report) const {
-    report.add("gaps", count);
-    report.add("idle_ns", idle_ns);
-    for (size_t cause = 0; cause < kCauses; ++cause) {
-      report.add(kIdleKeys.at(cause), causes_ns.at(cause));
     }
   }
 
@@ -99,75 +91,65 @@ Idle measure_idle(const Scene& scene) {
   return idle;
 }
 
-void print_streams(const shim::Report& report, const Scene& scene, const Idle& idle,
-                   size_t most_rows) {
-  std::vector<Cells> table{{"stream", "gaps", "idle"}};
-  table.front().insert(table.front().end(), kIdleNames.begin(), kIdleNames.end());
-  for (const Gaps& gaps : first_rows(idle.streams, most_rows)) {
-    Cells& row = table.emplace_back(Cells{show_stream(scene, *gaps.stream), show_count(gaps.count),
-                                          show_duration(gaps.idle_ns)});
-    for (size_t cause = 0; cause < kCauses; ++cause) {
-      const bool is_shown = idle.total.causes_ns.at(cause) != 0 &&
-                            (scene.commands.has_calls() || cause == kUnobserved);
-      row.push_back(is_shown ? show_duration(gaps.causes_ns.at(cause)) : "");
-    }
+void add_stream_row(const shim::Report& report, const Scene& scene, const Gaps& gaps) {
+  add_stream(report, *gaps.stream, SHIM_NAMES);
+  report.count("gaps", gaps.count);
+  report.time({"idle_ns", SHIM_WEIGHS}, gaps.idle_ns);
+  for (size_t cause = 0; cause < kCauses; ++cause) {
+    const uint32_t flags = cause == kUnobserved         ? 0
+                           : scene.commands.has_calls() ? SHIM_PART
+                                                        : SHIM_DETAIL;
+    report.time({kIdleKeys.at(cause), kIdleNames.at(cause), SHIM_OPTIONAL | flags},
+                gaps.causes_ns.at(cause));
   }
-  print_rows(report, table, idle.streams.size());
 }
 
-void print(const shim::Report& report, const Scene& scene, const Idle& idle, size_t most_rows) {
-  print_title(report, scene, "idle streams",
-              fmt::format("{} in {}, added over {}", show_duration(idle.total.idle_ns),
-                          count_of(idle.total.count, "gap", "gaps"),
-                          count_of(idle.streams.size(), "stream", "streams")));
+void add_total(const shim::Report& report, const Scene& scene, const Idle& idle) {
+  report.add("gaps", idle.total.count);
+  report.add("idle_ns", idle.total.idle_ns);
   std::vector<std::string> causes;
-  for (size_t cause = 0; cause < kUnobserved; ++cause) {
-    if (const int64_t time_ns = idle.total.causes_ns.at(cause); time_ns != 0) {
+  for (size_t cause = 0; cause < kCauses; ++cause) {
+    const int64_t time_ns = idle.total.causes_ns.at(cause);
+    report.add(kIdleKeys.at(cause), time_ns);
+    if (time_ns != 0 && cause != kUnobserved) {
       causes.push_back(fmt::format("{} {} ({})", kIdleNames.at(cause), show_duration(time_ns),
                                    show_percent(time_ns, idle.total.idle_ns)));
     }
   }
+  note_title(report, scene, "idle streams",
+             fmt::format("{} in {}, added over {}", show_duration(idle.total.idle_ns),
+                         count_of(idle.total.count, "gap", "gaps"),
+                         count_of(idle.streams.size(), "stream", "streams")));
   if (!scene.commands.has_calls()) {
-    report.line("  causes: " + explain_no_calls(scene));
+    report.note("  causes: " + explain_no_calls(scene));
   } else if (!causes.empty()) {
-    report.line(fmt::format("  {}", fmt::join(causes, ", ")));
+    report.note(fmt::format("  {}", fmt::join(causes, ", ")));
   }
-  print_streams(report, scene, idle, most_rows);
-
-  std::vector<Cells> table{{"longest gaps", "cause", "ended by", "from", "length"}};
-  for (const Gap& gap : first_rows(idle.longest, part_of(most_rows, 3))) {
-    const HostCall* call = scene.call_of(*gap.next);
-    table.push_back({show_stream(scene, scene.commands.stream_of(*gap.next)),
-                     call != nullptr ? kIdleNames.at(gap.cause) : "n/a",
-                     call != nullptr ? show_call(scene, *call) : show_kernel(gap.next->name),
-                     show_moment(gap.time.start_ns), show_duration(gap.time.length_ns())});
-  }
-  print_rows(report, table, table.size() - 1, 3);
 }
 
 void add_gap(const shim::Report& report, const Scene& scene, const Gap& gap) {
-  add_stream(report, scene.commands.stream_of(*gap.next));
-  report.add("start_ns", gap.time.start_ns);
-  report.add("length_ns", gap.time.length_ns());
-  report.add("cause", kIdleNames.at(gap.cause));
-  report.add("next", gap.next->name);
-  if (const HostCall* call = scene.call_of(*gap.next)) {
+  const HostCall* call = scene.call_of(*gap.next);
+  report.name({"cause", "longest gaps"}, kIdleNames.at(gap.cause));
+  report.text("ended_by", call != nullptr ? show_call(scene, *call) : short_kernel(gap.next->name));
+  add_stream(report, scene.commands.stream_of(*gap.next), SHIM_QUALIFIES);
+  report.value({"start_ns", "from"}, SHIM_UNIT_MOMENT_NS, gap.time.start_ns);
+  report.time({"length_ns", SHIM_WEIGHS}, gap.time.length_ns());
+  report.value({"next", "next command", SHIM_DETAIL}, SHIM_UNIT_KERNEL, gap.next->name);
+  if (call != nullptr) {
     add_call(report, scene, *call);
   }
 }
 
 }  // namespace
 
-void report_idle(const shim::Report& report, const Scene& scene, size_t most_rows) {
+void report_idle(const shim::Report& report, const Scene& scene) {
   const Idle idle = measure_idle(scene);
-  print(report, scene, idle, most_rows);
   report.object("idle", [&] {
-    idle.total.report_json(report);
-    add_rows(report, "streams", idle.streams, [&](const Gaps& gaps) {
-      add_stream(report, *gaps.stream);
-      gaps.report_json(report);
-    });
-    add_rows(report, "longest", idle.longest, [&](const Gap& gap) { add_gap(report, scene, gap); });
+    report.table({"streams", SHIM_SORTED}, idle.streams,
+                 [&](const Gaps& gaps) { add_stream_row(report, scene, gaps); });
+    add_total(report, scene, idle);
+    report.table({"longest", "The longest gaps", SHIM_SORTED}, idle.longest,
+                 [&](const Gap& gap) { add_gap(report, scene, gap); });
   });
 }
 

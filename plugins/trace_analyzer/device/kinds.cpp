@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "tools/json_rows.hpp"
+#include "tools/rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer::device {
@@ -52,7 +52,7 @@ std::vector<Kinds::Row> Kinds::rows() const {
   return found;
 }
 
-void Kinds::print(const shim::Report& report) const {
+void Kinds::note(const shim::Report& report) const {
   constexpr size_t kMostShown = 3;
   std::vector<std::string> parts;
   for (const Row& row : rows()) {
@@ -61,15 +61,16 @@ void Kinds::print(const shim::Report& report) const {
     }
   }
   if (!parts.empty()) {
-    report.line(fmt::format("  at once: {}", fmt::join(parts, ", ")));
+    report.note(fmt::format("  at once: {}", fmt::join(parts, ", ")));
   }
 }
 
-void Kinds::report_json(const shim::Report& report) const {
-  add_rows(report, "kinds", rows(), [&](const Row& row) {
-    report.add("name", fmt::format("{}", fmt::join(row.names, "+")));
-    report.add("time_ns", row.time_ns);
-  });
+void Kinds::report(const shim::Report& report) const {
+  report.table({"kinds", "By what ran at once", SHIM_SORTED | SHIM_DETAIL}, rows(),
+               [&](const Row& row) {
+                 report.name({"name", "kinds"}, fmt::format("{}", fmt::join(row.names, "+")));
+                 report.time({"time_ns", SHIM_WEIGHS}, row.time_ns);
+               });
 }
 
 }  // namespace trace_analyzer::device

@@ -14,8 +14,8 @@ class Kinds {
   void add(Interval time, uint16_t kind);
 
   // Says nothing unless different kinds ran at once.
-  void print(const shim::Report& report) const;
-  void report_json(const shim::Report& report) const;
+  void note(const shim::Report& report) const;
+  void report(const shim::Report& report) const;
 
  private:
   static constexpr size_t kCount = 4;

@@ -3,7 +3,7 @@
 #include "device/reports.hpp"
 #include "device/spread.hpp"
 #include "device/wording.hpp"
-#include "tools/json_rows.hpp"
+#include "tools/rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer::device {
@@ -31,17 +31,23 @@ struct Launches {
     delay = Spread(std::move(delays_ns));
   }
 
-  void report_json(const shim::Report& report) const {
-    report.add("launches", delay.count);
-    report.add("without_call", without_call);
+  void report(const shim::Report& report, bool is_row) const {
+    const uint32_t told = is_row ? 0 : SHIM_DETAIL;  // a section has told them in its notes
+    report.count({"launches", told | SHIM_WEIGHS}, delay.count);
+    report.count({"without_call", SHIM_DETAIL | SHIM_OPTIONAL}, without_call);
     if (delay.count != 0) {
+      report.count({"short_kernels", told}, short_kernels);
+      report.count({"long_delays", SHIM_DETAIL}, long_delays);
+      report.count({"slow_calls", SHIM_DETAIL}, slow_calls);
       report.object("delay", [&] {
         report.add("total_ns", delay.sum_ns);
-        delay.report_json(report);
+        report.add("min_ns", delay.min_ns);
+        report.add("mean_ns", delay.mean_ns);
+        report.time({"p50_ns", "p50 delay", told}, delay.p50_ns);
+        report.add("p90_ns", delay.p90_ns);
+        report.time({"p99_ns", "p99 delay", SHIM_DETAIL}, delay.p99_ns);
+        report.time({"max_ns", "max delay", told}, delay.max_ns);
       });
-      report.add("long_delays", long_delays);
-      report.add("slow_calls", slow_calls);
-      report.add("short_kernels", short_kernels);
     }
   }
 
@@ -84,44 +90,42 @@ struct StreamLaunches {
   Depth depth;
 };
 
-void print(const shim::Report& report, const Scene& scene, const Launches& total,
-           std::span<const StreamLaunches> streams, size_t most_rows) {
+void note_total(const shim::Report& report, const Scene& scene, const Launches& total) {
   const Spread& delay = total.delay;
   if (delay.count == 0) {
-    print_title(report, scene, "launches", explain_no_calls(scene));
+    note_title(report, scene, "launches", explain_no_calls(scene));
     return;
   }
-  print_title(report, scene, "launches",
-              show_count(delay.count) +
-                  (total.without_call != 0 ? fmt::format(", and {} whose call is not in the trace",
-                                                         show_count(total.without_call))
-                                           : ""));
-  report.line(fmt::format(
+  note_title(report, scene, "launches",
+             show_count(delay.count) + (total.without_call != 0
+                                            ? fmt::format(", and {} whose call is not in the trace",
+                                                          show_count(total.without_call))
+                                            : ""));
+  report.note(fmt::format(
       "  delay from the call's end to the start: p50 {}, p90 {}, p99 {}, max {}; {} in all",
       show_duration(delay.p50_ns), show_duration(delay.p90_ns), show_duration(delay.p99_ns),
       show_duration(delay.max_ns), show_duration(delay.sum_ns)));
-  report.line(fmt::format("  {} over 100 us (harmless in a deep queue), {} over 50 us",
+  report.note(fmt::format("  {} over 100 us (harmless in a deep queue), {} over 50 us",
                           count_of(total.long_delays, "delay", "delays"),
                           count_of(total.slow_calls, "call", "calls")));
-  report.line(fmt::format("  {} shorter than the launching call",
+  report.note(fmt::format("  {} shorter than the launching call",
                           count_of(total.short_kernels, "kernel", "kernels")));
-  std::vector<Cells> table{
-      {"stream", "launches", "short", "p50 delay", "max delay", "mean depth", "max depth"}};
-  for (const auto& [stream, launches, depth] : first_rows(streams, most_rows)) {
-    table.push_back({show_stream(scene, *stream), show_count(launches.delay.count),
-                     show_count(launches.short_kernels), show_duration(launches.delay.p50_ns),
-                     show_duration(launches.delay.max_ns), fmt::format("{:.1f}", depth.mean),
-                     show_count(static_cast<uint64_t>(depth.greatest))});
-    if (launches.delay.count == 0) {
-      std::fill(table.back().begin() + 2, table.back().end(), "n/a");
-    }
-  }
-  print_rows(report, table, streams.size());
+}
+
+void add_syncs(const shim::Report& report, const Scene& scene) {
+  report.table({"syncs", "Calls that wait for a device", SHIM_SORTED}, scene.calls.sync_totals(),
+               [&](const SyncTotals& row) {
+                 report.name({"name", "blocking call"}, row.name->name);
+                 report.text({"api", SHIM_QUALIFIES | SHIM_DETAIL}, row.name->api);
+                 report.count("calls", row.calls);
+                 report.time({"total_ns", SHIM_WEIGHS}, row.total_ns);
+                 report.time("max_ns", row.max_ns);
+               });
 }
 
 }  // namespace
 
-void report_launches(const shim::Report& report, const Scene& scene, size_t most_rows) {
+void report_launches(const shim::Report& report, const Scene& scene) {
   std::vector<const Command*> all;
   std::vector<std::vector<const Command*>> by_stream(scene.commands.streams().size());
   for (const Command& command : scene.commands.all()) {
@@ -136,18 +140,20 @@ void report_launches(const shim::Report& report, const Scene& scene, size_t most
   }
   std::ranges::stable_sort(streams, std::greater(),
                            [](const StreamLaunches& row) { return row.launches.delay.count; });
-  print(report, scene, total, streams, most_rows);
+  note_total(report, scene, total);
   report.object("launches", [&] {
-    total.report_json(report);
-    add_rows(report, "streams", streams, [&](const StreamLaunches& row) {
-      add_stream(report, *row.stream);
-      row.launches.report_json(report);
-      if (row.launches.delay.count != 0) {
-        report.add("max_depth", row.depth.greatest);
-        report.add("mean_depth", row.depth.mean);
-      }
-    });
+    total.report(report, false);
+    report.table({"streams", SHIM_SORTED | flag_if(total.delay.count == 0, SHIM_DETAIL)}, streams,
+                 [&](const StreamLaunches& row) {
+                   add_stream(report, *row.stream, SHIM_NAMES);
+                   row.launches.report(report, true);
+                   if (row.launches.delay.count != 0) {
+                     report.value("mean_depth", SHIM_UNIT_NUMBER, row.depth.mean);
+                     report.count("max_depth", row.depth.greatest);
+                   }
+                 });
   });
+  add_syncs(report, scene);
 }
 
 }  // namespace trace_analyzer::device

@@ -4,22 +4,17 @@
 
 #include "device/pipeline.hpp"
 #include "device/wording.hpp"
-#include "tools/json_rows.hpp"
-#include "tools/text_table.hpp"
+#include "tools/rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
 namespace {
 
-std::string show_mean(const Delays& delays) {
-  return delays.count == 0 ? "" : show_duration(delays.mean_ns());
-}
-
 void add_delays(const shim::Report& report, const char* key, const Delays& delays) {
   if (delays.count != 0) {
     report.object(key, [&] {
       report.add("min_ns", delays.min_ns);
-      report.add("mean_ns", delays.mean_ns());
+      report.time({"mean_ns", key}, delays.mean_ns());
       report.add("max_ns", delays.max_ns);
     });
   }
@@ -84,51 +79,18 @@ std::vector<Operation> find_operations(const DeviceWork& work, uint64_t warm_up_
   return totals.sorted();
 }
 
-void print_operations(const shim::Report& report, std::span<const Operation> operations,
-                      size_t most_rows) {
-  if (operations.empty()) {
-    return;
-  }
-  const auto shown = first_rows(operations, most_rows);
-  const bool are_all_simulated = std::ranges::all_of(shown, &Operation::is_simulated);
-  std::vector<Cells> table{{are_all_simulated ? "operation (simulated)" : "operation", "unit",
-                            "runs", "active", "min", "mean", "max", "queued", "submitted", ""}};
-  for (const Operation& operation : shown) {
-    table.push_back({device::show_kernel(operation.name), shortened(operation.unit),
-                     show_count(operation.runs), show_duration(operation.active_ns),
-                     show_duration(operation.times.min_ns), show_duration(operation.times.mean_ns),
-                     show_duration(operation.times.max_ns), show_mean(operation.queued),
-                     show_mean(operation.submitted),
-                     operation.is_simulated && !are_all_simulated ? "simulated" : ""});
-  }
-  print_table(report, table);
-  print_rest(report, operations.size() - shown.size());
-}
-
-void print_percentiles(const shim::Report& report, std::span<const Operation> operations,
-                       size_t most_rows) {
-  std::vector<Cells> table{{"operation", "unit", "runs", "p50", "p90", "p99", "max"}};
-  for (const Operation& operation : first_rows(operations, most_rows)) {
-    const device::Spread& times = operation.times;
-    table.push_back({device::show_kernel(operation.name), shortened(operation.unit),
-                     show_count(operation.runs), show_duration(times.p50_ns),
-                     show_duration(times.p90_ns), show_duration(times.p99_ns),
-                     show_duration(times.max_ns)});
-  }
-  print_rows(report, table, operations.size(), 2);
-}
-
-void add_operations(const shim::Report& report, std::span<const Operation> operations) {
-  add_rows(report, "operations", operations, [&](const Operation& operation) {
-    report.add("name", operation.name);
-    report.add("unit", operation.unit);
-    report.add("simulated", operation.is_simulated);
-    report.add("runs", operation.runs);
-    report.add("active_ns", operation.active_ns);
-    operation.times.report_json(report);
-    add_delays(report, "queued", operation.queued);
-    add_delays(report, "submitted", operation.submitted);
-  });
+void report_operations(const shim::Report& report, const DeviceWork& work, uint64_t warm_up_runs) {
+  report.table({"operations", "Operations", SHIM_SORTED, "operations"},
+               find_operations(work, warm_up_runs), [&](const Operation& operation) {
+                 report.value({"name", "operation", SHIM_NAMES}, SHIM_UNIT_KERNEL, operation.name);
+                 report.text({"unit", SHIM_QUALIFIES}, operation.unit);
+                 report.flag({"simulated", SHIM_SIMULATED}, operation.is_simulated);
+                 report.count({"runs", SHIM_COUNTS}, operation.runs);
+                 report.time({"active_ns", SHIM_WEIGHS}, operation.active_ns);
+                 operation.times.report(report, 0);
+                 add_delays(report, "queued", operation.queued);
+                 add_delays(report, "submitted", operation.submitted);
+               });
 }
 
 }  // namespace trace_analyzer

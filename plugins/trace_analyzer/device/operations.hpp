@@ -52,10 +52,6 @@ class OperationTotals {
 // The most active first, without the warm-up.
 std::vector<Operation> find_operations(const DeviceWork& work, uint64_t warm_up_runs);
 
-void print_operations(const shim::Report& report, std::span<const Operation> operations,
-                      size_t most_rows);
-void print_percentiles(const shim::Report& report, std::span<const Operation> operations,
-                       size_t most_rows);
-void add_operations(const shim::Report& report, std::span<const Operation> operations);
+void report_operations(const shim::Report& report, const DeviceWork& work, uint64_t warm_up_runs);
 
 }  // namespace trace_analyzer

@@ -3,8 +3,7 @@
 #include <fmt/format.h>
 
 #include "device/wording.hpp"
-#include "tools/json_rows.hpp"
-#include "tools/text_table.hpp"
+#include "tools/rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
@@ -69,45 +68,35 @@ void Pipeline::finish() {
   std::ranges::stable_sort(overlaps_, std::greater(), &Overlap::length_ns);
 }
 
-void Pipeline::print(const shim::Report& report, const WarmUp& warm_up, size_t most_rows) const {
-  if (warm_up.runs() != 0) {
-    report.line(fmt::format("the warm-up cut leaves out each operation's first {}, {} in all{}",
-                            count_of(warm_up.runs(), "run", "runs"), show_count(warm_up.cut_runs()),
-                            all_.count() == 0 ? ", and nothing is left" : ""));
-  }
-  if (all_.count() == 0) {
-    return;
-  }
-  report.line(
-      fmt::format("end to end {}, from the first start to the last end; the runs add up to {}",
-                  show_duration(all_.extent().length_ns()), show_duration(saturated(sum_ns_))));
-  const size_t shown = rows_to_show(overlaps_.size(), most_rows);
-  for (const Overlap& overlap : std::span(overlaps_).first(shown)) {
-    const std::string second = device::show_kernel(overlap.second->name);
-    report.line(fmt::format("  {} and {} overlap for {} ({:.1f}% of {})",
-                            device::show_kernel(overlap.first->name), second,
-                            show_duration(overlap.length_ns),
-                            100 * static_cast<double>(overlap.length_ns) /
-                                static_cast<double>(overlap.second->active.length_ns()),
-                            second));
-  }
-  print_rest(report, overlaps_.size() - shown);
-  if (overlaps_.empty() && kernels_.size() > 1 && kernels_.size() <= kMostKernelsPaired) {
-    report.line("  no two different kernels overlap");
-  }
-}
-
-void Pipeline::report_json(const shim::Report& report, const WarmUp& warm_up) const {
+void Pipeline::report(const shim::Report& report, const WarmUp& warm_up) const {
   report.add("warm_up", warm_up.runs());
   report.add("cut_runs", warm_up.cut_runs());
   report.add("end_to_end_ns", all_.extent().length_ns());
   report.add("busy_ns", all_.length_ns());
   report.add("sum_ns", saturated(sum_ns_));
-  add_rows(report, "overlaps", overlaps_, [&](const Overlap& overlap) {
-    report.add("first", overlap.first->name);
-    report.add("second", overlap.second->name);
-    report.add("overlap_ns", overlap.length_ns);
-  });
+  if (warm_up.runs() != 0) {
+    report.note(fmt::format("the warm-up cut leaves out each operation's first {}, {} in all{}",
+                            count_of(warm_up.runs(), "run", "runs"), show_count(warm_up.cut_runs()),
+                            all_.count() == 0 ? ", and nothing is left" : ""));
+  }
+  if (all_.count() != 0) {
+    report.note(
+        fmt::format("end to end {}, from the first start to the last end; the runs add up to {}",
+                    show_duration(all_.extent().length_ns()), show_duration(saturated(sum_ns_))));
+  }
+  report.table(
+      {"overlaps", "Kernels that ran at once", SHIM_SORTED | SHIM_UNCOMPARED}, overlaps_,
+      [&](const Overlap& overlap) {
+        report.value({"first", "kernel", SHIM_NAMES}, SHIM_UNIT_KERNEL, overlap.first->name);
+        report.value({"second", "ran beside"}, SHIM_UNIT_KERNEL, overlap.second->name);
+        report.time({"overlap_ns", SHIM_WEIGHS}, overlap.length_ns);
+        report.ratio({"second_share", "of the second"},
+                     static_cast<double>(overlap.length_ns) /
+                         static_cast<double>(overlap.second->active.length_ns()));
+      });
+  if (overlaps_.empty() && kernels_.size() > 1 && kernels_.size() <= kMostKernelsPaired) {
+    report.note("  no two different kernels overlap");
+  }
 }
 
 }  // namespace trace_analyzer

@@ -33,8 +33,7 @@ class Pipeline {
   // After the last span, and before what follows.
   void finish();
 
-  void print(const shim::Report& report, const WarmUp& warm_up, size_t most_rows) const;
-  void report_json(const shim::Report& report, const WarmUp& warm_up) const;
+  void report(const shim::Report& report, const WarmUp& warm_up) const;
 
  private:
   struct Kernel {

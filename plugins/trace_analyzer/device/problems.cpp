@@ -34,7 +34,7 @@ uint64_t CommandProblems::unfinished() const {
   return count;
 }
 
-void CommandProblems::print(const shim::Report& report) const {
+void CommandProblems::note(const shim::Report& report) const {
   std::vector<std::string> parts;
   for (const auto& [count, what] :
        {std::pair(unfinished(), "never completed"),
@@ -46,11 +46,11 @@ void CommandProblems::print(const shim::Report& report) const {
     }
   }
   if (!parts.empty()) {
-    report.line(fmt::format("  device commands: {}", fmt::join(parts, ", ")));
+    report.note(fmt::format("device commands: {}", fmt::join(parts, ", ")), SHIM_CAVEAT);
   }
 }
 
-void CommandProblems::report_json(const shim::Report& report) const {
+void CommandProblems::add_figures(const shim::Report& report) const {
   if (!pending_.empty()) {
     report.add("unfinished_commands", unfinished());
     report.add("failed_commands", failed_);

@@ -13,8 +13,8 @@ class CommandProblems {
   uint64_t unfinished() const;
 
   // Both say nothing for a run without queues.
-  void print(const shim::Report& report) const;
-  void report_json(const shim::Report& report) const;
+  void note(const shim::Report& report) const;
+  void add_figures(const shim::Report& report) const;
 
  private:
   struct Pending {

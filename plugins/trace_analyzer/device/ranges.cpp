@@ -1,7 +1,7 @@
 #include "device/reports.hpp"
 #include "device/spread.hpp"
 #include "device/wording.hpp"
-#include "tools/json_rows.hpp"
+#include "tools/rows.hpp"
 #include "tools/sums.hpp"
 #include "tools/units.hpp"
 
@@ -49,28 +49,17 @@ std::vector<Range> measure_ranges(const Scene& scene) {
 
 }  // namespace
 
-void report_ranges(const shim::Report& report, const Scene& scene, size_t most_rows) {
+void report_ranges(const shim::Report& report, const Scene& scene) {
   if (!scene.commands.has_calls()) {
-    print_title(report, scene, "device time by range", explain_no_calls(scene));
+    note_title(report, scene, "device time by range", explain_no_calls(scene));
   }
-  const std::vector<Range> ranges = measure_ranges(scene);
-  std::vector<Cells> table{
-      {scene.is_simulated() ? "device time by range (simulated)" : "device time by range", "runs",
-       "launches", "active", "p50", "p90", "p99", "max"}};
-  for (const Range& range : first_rows(ranges, most_rows)) {
-    table.push_back({shortened(range.name), show_count(range.runs.count),
-                     show_count(range.active.count()), show_duration(range.active.length_ns()),
-                     show_duration(range.runs.p50_ns), show_duration(range.runs.p90_ns),
-                     show_duration(range.runs.p99_ns), show_duration(range.runs.max_ns)});
-  }
-  print_rows(report, table, ranges.size());
-  add_rows(report, "ranges", ranges, [&](const Range& range) {
-    report.add("name", range.name);
-    report.add("runs", range.runs.count);
-    report.add("launches", range.active.count());
-    report.add("active_ns", range.active.length_ns());
-    report.add("total_ns", range.total_ns);
-    range.runs.report_json(report);
+  report.table({"ranges", SHIM_SORTED}, measure_ranges(scene), [&](const Range& range) {
+    report.name({"name", "device time by range"}, range.name);
+    report.count("runs", range.runs.count);
+    report.count("launches", range.active.count());
+    report.time({"active_ns", SHIM_WEIGHS}, range.active.length_ns());
+    report.time({"total_ns", SHIM_DETAIL}, range.total_ns);
+    range.runs.report(report, SHIM_DETAIL);
   });
 }
 

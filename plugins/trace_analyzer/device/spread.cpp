@@ -28,14 +28,14 @@ Spread::Spread(std::vector<int64_t> durations_ns) : count(durations_ns.size()) {
   max_ns = durations_ns.back();
 }
 
-void Spread::report_json(const shim::Report& report) const {
+void Spread::report(const shim::Report& report, uint32_t mean_flags) const {
   if (count != 0) {
-    report.add("min_ns", min_ns);
-    report.add("mean_ns", mean_ns);
-    report.add("p50_ns", p50_ns);
-    report.add("p90_ns", p90_ns);
-    report.add("p99_ns", p99_ns);
-    report.add("max_ns", max_ns);
+    report.time({"min_ns", mean_flags}, min_ns);
+    report.time({"mean_ns", mean_flags}, mean_ns);
+    report.time({"p50_ns", SHIM_EXTRA}, p50_ns);
+    report.time({"p90_ns", SHIM_EXTRA}, p90_ns);
+    report.time({"p99_ns", SHIM_EXTRA}, p99_ns);
+    report.time("max_ns", max_ns);
   }
 }
 

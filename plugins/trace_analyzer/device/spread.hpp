@@ -10,8 +10,8 @@ struct Spread {
   // None may be negative.
   explicit Spread(std::vector<int64_t> durations_ns);
 
-  // Adds all but the sum, or nothing if there were no durations.
-  void report_json(const shim::Report& report) const;
+  // Adds cells for all but the sum, or nothing if there were no durations.
+  void report(const shim::Report& report, uint32_t mean_flags) const;
 
   size_t count = 0;
   int64_t sum_ns = 0;

@@ -8,8 +8,7 @@
 #include "device/activity.hpp"
 #include "device/pipeline.hpp"
 #include "device/wording.hpp"
-#include "tools/json_rows.hpp"
-#include "tools/text_table.hpp"
+#include "tools/rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
@@ -51,12 +50,10 @@ const char* describe_origin(const Activity& activity) {
   return activity.simulated_events() == activity.events() ? ", simulated" : ", partly simulated";
 }
 
-void print_totals(const shim::Report& report, const Activity& all,
-                  std::span<const Device> devices) {
+void note_totals(const shim::Report& report, const Activity& all, std::span<const Device> devices) {
   const bool is_alone = devices.size() == 1;
   const int64_t observed_ns = all.observed_ns();
-  report.line("");
-  report.line(fmt::format("{}{}: {} {} ({}) and {} {}, of {} traced",
+  report.note(fmt::format("{}{}: {} {} ({}) and {} {}, of {} traced",
                           is_alone ? device::show_device(*devices.front().track, false)
                                    : count_of(devices.size(), "device", "devices"),
                           describe_origin(all), is_alone ? "busy" : "some busy",
@@ -64,56 +61,38 @@ void print_totals(const shim::Report& report, const Activity& all,
                           is_alone ? "idle" : "all idle",
                           show_duration(observed_ns - all.busy_ns()), show_duration(observed_ns)));
   if (observed_ns != all.span_ns()) {
-    report.line(fmt::format("  another {} between its {} trace windows was not observed",
+    report.note(fmt::format("  another {} between its {} trace windows was not observed",
                             show_duration(all.span_ns() - observed_ns), show_count(all.windows())));
   }
-  report.line(fmt::format("  compute {}{}{}", show_duration(all.compute_ns()),
+  report.note(fmt::format("  compute {}{}{}", show_duration(all.compute_ns()),
                           describe_transfer("copy", all.copy()),
                           describe_transfer("communication", all.communication())));
-  all.kinds().print(report);
-}
-
-void print_devices(const shim::Report& report, std::span<const Device> devices, size_t most_rows) {
-  if (devices.size() == 1) {
-    // With one unit, that would repeat the busy time.
-    if (devices.front().units.size() > 1) {
-      report.line("  active: " + describe_units(devices.front()));
-    }
-    return;
+  all.kinds().note(report);
+  // With one unit, that would repeat the busy time.
+  if (is_alone && devices.front().units.size() > 1) {
+    report.note("  active: " + describe_units(devices.front()));
   }
-  const bool has_processes = std::ranges::any_of(devices, [devices](const Device& device) {
-    return device.track->process != devices.front().track->process;
-  });
-  const size_t shown = rows_to_show(devices.size(), most_rows);
-  for (const Device& device : devices.first(shown)) {
-    const int64_t observed_ns = device.activity.observed_ns();
-    report.line(fmt::format(
-        "  {}{}: busy {} of {}; {}", device::show_device(*device.track, has_processes),
-        describe_origin(device.activity), show_percent(device.activity.busy_ns(), observed_ns),
-        show_duration(observed_ns), describe_units(device)));
-  }
-  print_rest(report, devices.size() - shown);
 }
 
 void add_device(const shim::Report& report, const Device& device) {
-  report.add("name", device.track->device);
-  report.add("model", device.track->model);
-  report.add("host", device.track->process->host_name);
-  report.add("pid", device.track->process->pid);
-  device.activity.report_json(report);
-  add_rows(report, "units", device.units, [&](const auto& unit) {
-    report.add("name", unit.first);
-    report.add("engines", unit.second.engines.size());
-    report.add("events", unit.second.active.count());
-    report.add("active_ns", unit.second.active.length_ns());
+  report.name({"name", "device"}, device.track->device);
+  report.text("model", device.track->model);
+  report.text({"active_units", "active"}, describe_units(device));
+  report.text({"host", SHIM_IF_VARIED}, device.track->process->host_name);
+  add_rank_and_pid(report, *device.track->process, SHIM_IF_VARIED);
+  report.flag({"simulated", SHIM_SIMULATED}, device.activity.simulated_events() != 0);
+  device.activity.report(report, true);
+  report.table({"units", SHIM_ORDERED}, device.units, [&](const auto& unit) {
+    report.name({"name", "unit"}, unit.first);
+    report.count("engines", unit.second.engines.size());
+    report.count("events", unit.second.active.count());
+    report.time({"active_ns", SHIM_WEIGHS}, unit.second.active.length_ns());
   });
 }
 
 }  // namespace
 
-void report_devices(const shim::Report& report, const DeviceWork& work,
-                    std::span<const Operation> operations, size_t most_rows,
-                    uint64_t warm_up_runs) {
+void report_devices(const shim::Report& report, const DeviceWork& work, uint64_t warm_up_runs) {
   Activity all;
   WarmUp warm_up(warm_up_runs);
   Pipeline pipeline;
@@ -136,19 +115,14 @@ void report_devices(const shim::Report& report, const DeviceWork& work,
   }
   pipeline.finish();
 
-  // These share a screen with the functions.
-  const size_t fewer_rows = part_of(most_rows, 4);
-  print_totals(report, all, devices);
-  print_devices(report, devices, fewer_rows);
-  print_operations(report, operations, fewer_rows);
+  note_totals(report, all, devices);
+  all.report(report, false);
+  report.table({"devices", "Devices",
+                SHIM_SORTED | SHIM_UNCOMPARED | flag_if(devices.size() == 1, SHIM_DETAIL)},
+               devices, [&](const Device& device) { add_device(report, device); });
+  report_operations(report, work, warm_up_runs);
   if (shows_pipeline) {
-    pipeline.print(report, warm_up, fewer_rows);
-  }
-
-  all.report_json(report);
-  add_rows(report, "devices", devices, [&](const Device& device) { add_device(report, device); });
-  if (shows_pipeline) {
-    report.object("pipeline", [&] { pipeline.report_json(report, warm_up); });
+    report.object("pipeline", [&] { pipeline.report(report, warm_up); });
   }
 }
 

@@ -4,20 +4,18 @@
 
 namespace trace_analyzer {
 
-HostAnalyses::HostAnalyses(const Sections& sections, const shim_run& run)
-    : shows_functions_(sections.has("functions")) {
-  const auto make = [&sections](auto& analysis, const char* section) {
-    if (sections.has(section)) {
-      analysis.emplace();
+HostAnalyses::HostAnalyses(const shim::Run& run)
+    : shows_functions_(run.report().wants(section::kFunctions)) {
+  const auto make = [&run](auto& analysis, const shim::Section& section, auto... arguments) {
+    if (run.report().wants(section)) {
+      analysis.emplace(arguments...);
     }
   };
-  make(paths_, "paths");
-  make(ranges_, "ranges");
-  make(threads_, "threads");
-  make(habits_, "advice");
-  if (sections.has("io")) {
-    files_.emplace(run.has_holes);
-  }
+  make(paths_, section::kPaths);
+  make(ranges_, section::kRanges);
+  make(threads_, section::kThreads);
+  make(habits_, section::kAdvice);
+  make(files_, section::kIo, run.info().has_holes);
 }
 
 void HostAnalyses::add_calls(const shim_event& event) {
@@ -83,30 +81,24 @@ void HostAnalyses::finish(Advice& advice, const shim::Run& run) {
   }
 }
 
-void HostAnalyses::report(const shim::Report& report, const std::string& sort, size_t most_rows,
-                          bool prints_functions) {
-  if (shows_functions_) {
-    const size_t rows = sites_.is_empty() ? most_rows : (most_rows + 1) / 2;  // they share a screen
-    if (prints_functions) {
-      functions_.print(report, sort, rows);
+void HostAnalyses::report_functions(const shim::Report& report, const std::string& sort) const {
+  functions_.report(report, sort);
+  if (!sites_.is_empty()) {
+    sites_.report(report, sort);
+  }
+}
+
+void HostAnalyses::report_others(const shim::Report& report, const std::string& sort) {
+  const auto add = [&report](auto& analysis, const shim::Section& section,
+                             const auto&... arguments) {
+    if (analysis) {
+      report.section(section, [&] { analysis->report(report, arguments...); });
     }
-    functions_.report_json(report, sort);
-    if (!sites_.is_empty()) {
-      sites_.report(report, sort, rows);
-    }
-  }
-  if (paths_) {
-    paths_->report(report, most_rows);
-  }
-  if (ranges_) {
-    ranges_->report(report, sort, most_rows);
-  }
-  if (threads_) {
-    threads_->report(report, most_rows);
-  }
-  if (files_) {
-    files_->report(report, most_rows);
-  }
+  };
+  add(paths_, section::kPaths);
+  add(ranges_, section::kRanges, sort);
+  add(threads_, section::kThreads);
+  add(files_, section::kIo);
 }
 
 }  // namespace trace_analyzer

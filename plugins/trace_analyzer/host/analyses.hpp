@@ -15,7 +15,7 @@ namespace trace_analyzer {
 
 class HostAnalyses {
  public:
-  HostAnalyses(const Sections& sections, const shim_run& run);
+  explicit HostAnalyses(const shim::Run& run);
 
   // Inline, since it runs for each of millions of calls.
   [[gnu::always_inline]] void add(const shim_event& event) {
@@ -34,9 +34,9 @@ class HostAnalyses {
   const UnseenBytes& unseen_bytes() const { return unseen_bytes_; }
   int64_t time_ns() const { return functions_.time_ns(); }
 
-  // Without `prints_functions`, these are in JSON alone.
-  void report(const shim::Report& report, const std::string& sort, size_t most_rows,
-              bool prints_functions);
+  // Into the open section.
+  void report_functions(const shim::Report& report, const std::string& sort) const;
+  void report_others(const shim::Report& report, const std::string& sort);
 
  private:
   void add_calls(const shim_event& event);

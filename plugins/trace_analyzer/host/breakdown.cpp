@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "tools/json_rows.hpp"
+#include "tools/rows.hpp"
 #include "tools/sums.hpp"
-#include "tools/text_table.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
@@ -40,12 +39,13 @@ std::string Breakdown::describe(int64_t whole_ns) const {
   return text;
 }
 
-void Breakdown::report_json(const shim::Report& report) const {
-  add_rows(report, "functions", longest_first(), [&](const Part& part) {
-    report.add("api", part.function->api);
-    report.add("name", part.function->name);
-    report.add("calls", part.calls);
-    report.add("total_ns", part.total_ns);
+void Breakdown::report(const shim::Report& report, int64_t whole_ns) const {
+  report.text("mostly_in", describe(whole_ns));
+  report.table({"functions", SHIM_SORTED}, longest_first(), [&](const Part& part) {
+    report.name({"name", "function"}, part.function->name);
+    report.text({"api", SHIM_QUALIFIES}, part.function->api);
+    report.count("calls", part.calls);
+    report.time({"total_ns", SHIM_WEIGHS}, part.total_ns);
   });
 }
 

@@ -10,9 +10,8 @@ class Breakdown {
  public:
   void add(const shim_name& function, uint64_t calls, int64_t time_ns);
 
-  // The first two, as in "read 71%, write 20%".
-  std::string describe(int64_t whole_ns) const;
-  void report_json(const shim::Report& report) const;
+  // Cells of the open row.
+  void report(const shim::Report& report, int64_t whole_ns) const;
 
  private:
   struct Part {
@@ -22,6 +21,9 @@ class Breakdown {
   };
 
   std::vector<Part> longest_first() const;
+
+  // The first two, as in "read 71%, write 20%".
+  std::string describe(int64_t whole_ns) const;
 
   std::unordered_map<uint32_t, Part> parts_;
 };

@@ -2,14 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "tools/json_rows.hpp"
+#include "tools/rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
 namespace {
 
 constexpr size_t kMostPaths = 50'000;
-constexpr uint32_t kDeepestIndent = 16;
 
 }  // namespace
 
@@ -64,51 +63,26 @@ std::vector<CallPaths::Node*> CallPaths::depth_first() {
   return rows;
 }
 
-void CallPaths::print(const shim::Report& report, const std::vector<Node*>& rows,
-                      size_t most_rows) const {
-  // A parent weighs no less than its child and comes before it, so the heaviest form a tree.
-  std::vector<Node*> shown = rows;
-  std::ranges::stable_sort(shown, std::greater(), &Node::weight_ns);
-  shown.resize(rows_to_show(rows.size(), most_rows));
-  std::ranges::sort(shown, {}, &Node::row);
-  std::vector<Cells> table{{"call path", "api"}};
-  Times::add_headings(table.front());
-  for (const Node* node : shown) {
-    node->times.add_cells(table.emplace_back(
-        Cells{fmt::format("{:{}}{}{}", "", 2 * std::min(node->depth, kDeepestIndent),
-                          node->depth > kDeepestIndent ? fmt::format("[{}] ", node->depth) : "",
-                          shortened(node->name->name)),
-              node->name->api}));
-  }
-  report.line("");
-  if (!shown.empty()) {
-    print_table(report, table);
-    print_rest(report, rows.size() - shown.size());
-  }
+void CallPaths::report(const shim::Report& report) {
+  report.table({"paths", SHIM_TREE}, depth_first(), [&](const Node* node) {
+    report.name({"name", "call path"}, node->name->name);
+    report.text({"api", SHIM_QUALIFIES}, node->name->api);
+    report.id({"depth", SHIM_QUALIFIES | SHIM_DETAIL}, node->depth);
+    if (node->parent != &root_) {
+      report.add("parent", node->parent->row);
+    }
+    node->times.report(report);
+  });
+  report.add("calls_without_path", calls_left_out_);
   if (calls_left_out_ != 0) {
-    report.line(fmt::format("{} in no call path: {}",
+    report.note(fmt::format("{} in no call path: {}",
                             count_of(calls_left_out_, "call is", "calls are"),
                             nodes_.size() == kMostPaths
                                 ? fmt::format("only the first {} are kept", show_count(kMostPaths))
                                 : "totals have none"));
-  } else if (shown.empty()) {
-    report.line("no calls, so no call paths");
+  } else if (nodes_.empty()) {
+    report.note("no calls, so no call paths", SHIM_IF_NAMED);
   }
-}
-
-void CallPaths::report(const shim::Report& report, size_t most_rows) {
-  const std::vector<Node*> rows = depth_first();
-  print(report, rows, most_rows);
-  add_rows(report, "paths", rows, [&](const Node* node) {
-    report.add("api", node->name->api);
-    report.add("name", node->name->name);
-    report.add("depth", node->depth);
-    if (node->parent != &root_) {
-      report.add("parent", node->parent->row);
-    }
-    node->times.report_json(report);
-  });
-  report.add("calls_without_path", calls_left_out_);
 }
 
 }  // namespace trace_analyzer

@@ -11,7 +11,7 @@ namespace trace_analyzer {
 class CallPaths {
  public:
   void add(const shim_event& event);
-  void report(const shim::Report& report, size_t most_rows);
+  void report(const shim::Report& report);
 
  private:
   struct Node {
@@ -29,7 +29,6 @@ class CallPaths {
   // Null once there are too many.
   Node* child_of(Node& parent, const shim_name& name);
   std::vector<Node*> depth_first();
-  void print(const shim::Report& report, const std::vector<Node*>& rows, size_t most_rows) const;
 
   Series series_;
   Node root_{nullptr, nullptr, 0, 0};

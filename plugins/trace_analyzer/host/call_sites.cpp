@@ -1,7 +1,7 @@
 #include "host/call_sites.hpp"
 
 #include "tools/frames.hpp"
-#include "tools/json_rows.hpp"
+#include "tools/rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
@@ -17,27 +17,17 @@ void CallSiteTable::add(const shim_event& call) {
   row->times.add(call, (call.flags & SHIM_EVENT_RECURSIVE) != 0);
 }
 
-void CallSiteTable::report(const shim::Report& report, const std::string& sort,
-                           size_t most_rows) const {
-  const std::vector<const Row*> rows = sorted_rows(rows_, sort);
-  const size_t shown = rows_to_show(rows.size(), most_rows);
-  std::vector<Cells> table{{"function", "called by", "at", "calls", "total"}};
-  for (const Row* row : std::span(rows).first(shown)) {
-    table.push_back({shortened(row->name->name), shortened(row->site->function),
-                     show_place(*row->site), show_count(row->times.calls()),
-                     show_duration(row->times.total_ns())});
-  }
-  report.line("");
-  print_table(report, table, 3);
-  print_rest(report, rows.size() - shown);
-  add_rows(report, "call_sites", rows, [&](const Row* row) {
-    report.add("api", row->name->api);
-    report.add("name", row->name->name);
-    report.add("caller", row->site->function);
-    report.add("file", row->site->file);
-    report.add("line", row->site->line);
-    row->times.report_json(report);
-  });
+void CallSiteTable::report(const shim::Report& report, const std::string& sort) const {
+  report.table({"call_sites", "By call site", SHIM_SORTED | SHIM_UNCOMPARED},
+               sorted_rows(rows_, sort), [&](const Row* row) {
+                 report.name({"name", "function"}, row->name->name);
+                 report.text({"api", SHIM_QUALIFIES | SHIM_DETAIL}, row->name->api);
+                 report.value({"caller", "called by"}, SHIM_UNIT_FUNCTION, row->site->function);
+                 report.text("at", show_place(*row->site));
+                 report.text({"file", SHIM_DETAIL}, row->site->file);
+                 report.add("line", row->site->line);
+                 row->times.report(report, SHIM_DETAIL);
+               });
 }
 
 }  // namespace trace_analyzer

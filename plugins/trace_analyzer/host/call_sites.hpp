@@ -11,7 +11,7 @@ class CallSiteTable {
  public:
   void add(const shim_event& call);
   bool is_empty() const { return rows_.empty(); }
-  void report(const shim::Report& report, const std::string& sort, size_t most_rows) const;
+  void report(const shim::Report& report, const std::string& sort) const;
 
  private:
   struct Row {

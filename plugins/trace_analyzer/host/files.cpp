@@ -5,9 +5,8 @@
 
 #include <cmath>
 
-#include "tools/json_rows.hpp"
+#include "tools/rows.hpp"
 #include "tools/sums.hpp"
-#include "tools/text_table.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
@@ -109,48 +108,31 @@ double FileTable::Row::bytes_per_s() const {
   return total_ns <= 0 ? 0 : static_cast<double>(moved.bytes) * 1e9 / static_cast<double>(total_ns);
 }
 
-void FileTable::Row::report_json(const shim::Report& report) const {
+void FileTable::Row::report(const shim::Report& report) const {
   if (file != nullptr) {
-    report.add("file", file);
+    report.name("file", file);
   }
-  report.add("direction", direction);
-  report.add("calls", calls);
-  if (has_bytes()) {
-    report.add("bytes", moved.bytes);
+  report.text({"direction", file != nullptr ? "direction" : "all files",
+               file != nullptr ? SHIM_QUALIFIES : SHIM_NAMES},
+              direction);
+  report.count("calls", calls);
+  report.time({"total_ns", "time", SHIM_WEIGHS}, total_ns);
+  report.bytes({"bytes", SHIM_OPTIONAL}, has_bytes() ? std::optional(moved.bytes) : std::nullopt);
+  if (moved.bytes != 0 && has_bytes()) {
+    report.bytes({"mean_bytes", "mean size"},
+                 moved.bytes / std::max<uint64_t>(moved.sizes.count(), 1));
+    report.value({"bytes_per_s", "rate"}, SHIM_UNIT_BYTES_PER_S, std::round(bytes_per_s()));
+    report.table({"sizes", "Calls by size", SHIM_HISTOGRAM}, moved.sizes.bins(0),
+                 [&](const Histogram::Bin& bin) {
+                   report.bytes({"from_bytes", SHIM_QUALIFIES}, bin.from);
+                   report.bytes("to_bytes", bin.to);
+                   report.count("calls", bin.count);
+                 });
   }
   if (mapped_bytes != 0) {
-    report.add("mapped_bytes", mapped_bytes);
+    report.bytes({"mapped_bytes", "mapped"}, mapped_bytes);
   }
-  report.add("total_ns", total_ns);
-  report.add("errors", errors);
-  if (moved.bytes == 0 || !has_bytes()) {
-    return;
-  }
-  report.add("bytes_per_s", std::round(bytes_per_s()));
-  add_rows(report, "sizes", moved.sizes.bins(0), [&](const Histogram::Bin& bin) {
-    report.add("from_bytes", bin.from);
-    report.add("to_bytes", bin.to);
-    report.add("calls", bin.count);
-  });
-}
-
-void FileTable::print(const shim::Report& report, std::span<const Row*> rows) {
-  std::vector<Cells> table{
-      {"file", "direction", "calls", "time", "bytes", "mean size", "rate", "mapped", "errors"}};
-  for (const Row* row : rows) {
-    const uint64_t bytes = row->has_bytes() ? row->moved.bytes : 0;
-    const char* no_bytes = row->has_bytes() ? "" : "unknown";
-    table.push_back(
-        {row->file != nullptr ? shortened(row->file) : "all files", row->direction,
-         show_count(row->calls), show_duration(row->total_ns),
-         bytes != 0 ? show_bytes(bytes) : no_bytes,
-         bytes != 0 ? show_bytes(bytes / std::max<uint64_t>(row->moved.sizes.count(), 1)) : "",
-         bytes != 0 ? show_bytes(static_cast<uint64_t>(std::min(row->bytes_per_s(), 1e18))) + "/s"
-                    : "",
-         row->mapped_bytes != 0 ? show_bytes(row->mapped_bytes) : "",
-         row->errors != 0 ? show_count(row->errors) : ""});
-  }
-  print_table(report, table);
+  report.count({"errors", SHIM_OPTIONAL}, errors);
 }
 
 // Each has the bytes that are known.
@@ -174,7 +156,7 @@ std::array<FileTable::Row, 3> FileTable::sum_directions() {
   return sums;
 }
 
-void FileTable::report(const shim::Report& report, size_t most_rows) {
+void FileTable::report(const shim::Report& report) {
   const std::array<Row, 3> directions = sum_directions();
   std::vector<const Row*> rows;
   for (const Row& row : directions) {
@@ -191,20 +173,13 @@ void FileTable::report(const shim::Report& report, size_t most_rows) {
     return std::pair(~row->total_ns, std::string_view(row->file));
   });
 
-  report.line("");
   if (rows.empty()) {
-    report.line("no call named a file");
-  } else {
-    const size_t shown = rows_to_show(files.size(), most_rows);
-    print(report, std::span(rows).first(direction_count + shown));
-    print_rest(report, files.size() - shown);
+    report.note("no call named a file", SHIM_IF_NAMED);
   }
-  const auto add_list = [&report](const char* key, std::span<const Row*> some) {
-    add_rows(report, key, some, [&](const Row* row) { row->report_json(report); });
-  };
+  const auto add_row = [&report](const Row* row) { row->report(report); };
   report.object("io", [&] {
-    add_list("directions", std::span(rows).first(direction_count));
-    add_list("files", files);
+    report.table({"directions", SHIM_ORDERED}, std::span(rows).first(direction_count), add_row);
+    report.table({"files", "By file", SHIM_SORTED}, files, add_row);
   });
 }
 

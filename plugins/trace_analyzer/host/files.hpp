@@ -40,7 +40,7 @@ class FileTable {
   explicit FileTable(bool has_holes) : has_holes_(has_holes) {}
 
   void add(const shim_event& event, const CallFacts& facts, Access access);
-  void report(const shim::Report& report, size_t most_rows);
+  void report(const shim::Report& report);
 
  private:
   struct Traffic {
@@ -68,13 +68,12 @@ class FileTable {
 
     bool has_bytes() const;
     double bytes_per_s() const;
-    void report_json(const shim::Report& report) const;
+    void report(const shim::Report& report) const;
   };
 
   void add_to_row(const char* file, size_t direction, const shim_event& event,
                   const CallFacts& facts, Access access);
   std::array<Row, 3> sum_directions();
-  static void print(const shim::Report& report, std::span<const Row*> rows);
 
   bool has_holes_;
   std::map<std::pair<const char*, size_t>, Row> rows_;

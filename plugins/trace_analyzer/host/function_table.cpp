@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "host/call_facts.hpp"
-#include "tools/json_rows.hpp"
+#include "tools/rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
@@ -69,43 +69,22 @@ std::vector<const FunctionTable::Row*> FunctionTable::sorted(const std::string& 
   return rows;
 }
 
-void FunctionTable::print(const shim::Report& report, const std::string& sort,
-                          size_t most_rows) const {
+void FunctionTable::report(const shim::Report& report, const std::string& sort) const {
   const std::vector<const Row*> rows = sorted(sort);
-  if (rows.empty()) {
-    return;
-  }
-  const bool has_one_recorder = std::ranges::all_of(
-      rows, [&rows](const Row* row) { return row->recorder == rows.front()->recorder; });
-  const size_t shown = rows_to_show(rows.size(), most_rows);
-  std::vector<Cells> table{{"function", "api"}};
-  Times::add_headings(table.front());
-  table.front().insert(table.front().end(), {"bytes", "errors"});
-  for (const Row* row : std::span(rows).first(shown)) {
-    const std::string name = most_rows == 0 ? row->name->name : shortened(row->name->name);
-    Cells& cells = table.emplace_back(Cells{
-        has_one_recorder ? name : fmt::format("{} ({})", name, row->recorder), row->name->api});
-    row->times.add_cells(cells);
-    cells.push_back(row->bytes ? show_bytes(*row->bytes) : "");
-    cells.push_back(row->errors != 0 ? show_count(row->errors) : "");
-  }
-  report.line("");
-  print_table(report, table);
-  print_rest(report, rows.size() - shown);
-}
-
-void FunctionTable::report_json(const shim::Report& report, const std::string& sort) const {
-  add_rows(report, "functions", sorted(sort), [&](const Row* row) {
-    report.add("api", row->name->api);
-    report.add("name", row->name->name);
-    report.add("recorder", row->recorder);
-    row->times.report_json(report);
+  // Two runs may call their only recorder by different names.
+  const bool has_recorders = std::ranges::any_of(
+      rows, [&rows](const Row* row) { return row->recorder != rows.front()->recorder; });
+  report.table({"functions", SHIM_SORTED}, rows, [&](const Row* row) {
+    report.name({"name", "function"}, row->name->name);
+    report.text({"api", SHIM_QUALIFIES}, row->name->api);
+    report.text({"recorder", has_recorders ? SHIM_QUALIFIES : SHIM_DETAIL}, row->recorder);
+    row->times.report(report);
     if (row->bytes) {
-      report.add("bytes", *row->bytes);
+      report.bytes("bytes", *row->bytes);
     }
     if (row->has_details) {
-      report.add("errors", row->errors);
-      report.add("child_calls", row->child_calls);
+      report.count({"errors", SHIM_OPTIONAL}, row->errors);
+      report.count({"child_calls", SHIM_DETAIL | SHIM_OPTIONAL}, row->child_calls);
     }
     row->times.report_spread(report);
   });

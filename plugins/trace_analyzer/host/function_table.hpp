@@ -16,8 +16,7 @@ class FunctionTable {
   // In calls other than ranges, over all threads.
   int64_t time_ns() const;
 
-  void print(const shim::Report& report, const std::string& sort, size_t most_rows) const;
-  void report_json(const shim::Report& report, const std::string& sort) const;
+  void report(const shim::Report& report, const std::string& sort) const;
 
  private:
   // Two profilers in one chain see the same calls, so each has rows of its own.

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "tools/json_rows.hpp"
+#include "tools/rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
@@ -32,33 +32,17 @@ void RangeTable::add(const shim_event& event) {
   }
 }
 
-void RangeTable::report(const shim::Report& report, const std::string& sort,
-                        size_t most_rows) const {
-  const std::vector<const Row*> rows = sorted_rows(rows_, sort);
-  const size_t shown = rows_to_show(rows.size(), most_rows);
-  std::vector<Cells> table{{"range", "mostly in"}};
-  Times::add_headings(table.front());
-  table.front().emplace_back("in calls");
-  for (const Row* row : std::span(rows).first(shown)) {
-    Cells& cells = table.emplace_back(
-        Cells{shortened(row->name->name),
-              row->functions.describe(std::max(row->times.total_ns(), row->inside_ns))});
-    row->times.add_cells(cells);
-    cells.push_back(row->inside_ns != 0 ? show_duration(row->inside_ns) : "");
+void RangeTable::report(const shim::Report& report, const std::string& sort) const {
+  if (rows_.empty()) {
+    report.note("no named ranges; a program marks them with <shim/annotate.h>, NVTX or Kokkos",
+                SHIM_IF_NAMED);
   }
-  report.line("");
-  if (rows.empty()) {
-    report.line("no named ranges; a program marks them with <shim/annotate.h>, NVTX or Kokkos");
-  } else {
-    print_table(report, table);
-    print_rest(report, rows.size() - shown);
-  }
-  add_rows(report, "ranges", rows, [&](const Row* row) {
-    report.add("name", row->name->name);
-    row->times.report_json(report);
-    report.add("inside_ns", row->inside_ns);
+  report.table({"ranges", SHIM_SORTED}, sorted_rows(rows_, sort), [&](const Row* row) {
+    report.name({"name", "range"}, row->name->name);
+    row->functions.report(report, std::max(row->times.total_ns(), row->inside_ns));
+    row->times.report(report);
+    report.time({"inside_ns", "in calls", SHIM_OPTIONAL}, row->inside_ns);
     row->times.report_spread(report);
-    row->functions.report_json(report);
   });
 }
 

@@ -11,7 +11,7 @@ namespace trace_analyzer {
 class RangeTable {
  public:
   void add(const shim_event& event);
-  void report(const shim::Report& report, const std::string& sort, size_t most_rows) const;
+  void report(const shim::Report& report, const std::string& sort) const;
 
  private:
   struct Row {

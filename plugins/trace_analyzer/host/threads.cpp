@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "host/times.hpp"
-#include "tools/json_rows.hpp"
+#include "tools/rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
@@ -26,54 +26,29 @@ void ThreadTable::add(const shim_event& event) {
   }
 }
 
-void ThreadTable::print(const shim::Report& report, std::span<const Row*> rows, size_t most_rows) {
-  report.line("");
-  if (rows.empty()) {
-    report.line("no thread made a call");
-    return;
-  }
-  const size_t shown = rows_to_show(rows.size(), most_rows);
-  std::vector<Cells> table{{"thread", "mostly in", "rank", "pid", "tid", "calls", "in calls"}};
-  for (const Row* row : rows.first(shown)) {
-    const shim_process& process = *row->track->process;
-    table.push_back({shortened(row->track->name), row->functions.describe(row->total_ns),
-                     process.rank >= 0 ? std::to_string(process.rank) : "",
-                     std::to_string(process.pid), std::to_string(row->track->thread_id),
-                     show_count(row->calls), show_duration(row->total_ns)});
-  }
-  print_table(report, table);
-  print_rest(report, rows.size() - shown);
+void ThreadTable::report(const shim::Report& report) const {
+  std::vector<const Row*> rows;
   int64_t sum_ns = 0;
-  for (const Row* row : rows) {
-    add_to(sum_ns, row->total_ns);
+  for (const auto& [key, row] : rows_) {
+    rows.push_back(&row);
+    add_to(sum_ns, row.total_ns);
   }
-  if (rows.size() > 1) {
-    report.line(fmt::format("{} threads spent {} in calls, {} each on average",
+  report.table("threads", rows, [&](const Row* row) {
+    report.name({"name", "thread"}, row->track->name);
+    row->functions.report(report, row->total_ns);
+    report.text({"host", SHIM_IF_VARIED}, row->track->process->host_name);
+    add_rank_and_pid(report, *row->track->process, 0);
+    report.id("tid", row->track->thread_id);
+    report.count("calls", row->calls);
+    report.time({"total_ns", "in calls", SHIM_WEIGHS}, row->total_ns);
+  });
+  if (rows.empty()) {
+    report.note("no thread made a call", SHIM_IF_NAMED);
+  } else if (rows.size() > 1) {
+    report.note(fmt::format("{} threads spent {} in calls, {} each on average",
                             show_count(rows.size()), show_duration(sum_ns),
                             show_duration(sum_ns / std::ssize(rows))));
   }
-}
-
-void ThreadTable::report(const shim::Report& report, size_t most_rows) const {
-  std::vector<const Row*> rows;
-  for (const auto& [key, row] : rows_) {
-    rows.push_back(&row);
-  }
-  std::ranges::stable_sort(rows, std::greater(), &Row::total_ns);
-  print(report, rows, most_rows);
-  add_rows(report, "threads", rows, [&](const Row* row) {
-    const shim_process& process = *row->track->process;
-    report.add("host", process.host_name);
-    report.add("pid", process.pid);
-    if (process.rank >= 0) {
-      report.add("rank", process.rank);
-    }
-    report.add("tid", row->track->thread_id);
-    report.add("name", row->track->name);
-    report.add("calls", row->calls);
-    report.add("total_ns", row->total_ns);
-    row->functions.report_json(report);
-  });
 }
 
 }  // namespace trace_analyzer

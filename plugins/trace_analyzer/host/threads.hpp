@@ -10,7 +10,7 @@ namespace trace_analyzer {
 class ThreadTable {
  public:
   void add(const shim_event& event);
-  void report(const shim::Report& report, size_t most_rows) const;
+  void report(const shim::Report& report) const;
 
  private:
   struct Row {
@@ -19,8 +19,6 @@ class ThreadTable {
     int64_t total_ns = 0;
     Breakdown functions;
   };
-
-  static void print(const shim::Report& report, std::span<const Row*> rows, size_t most_rows);
 
   std::map<std::pair<uint32_t, uint32_t>, Row> rows_;  // by process and thread
   const shim_track* track_ = nullptr;

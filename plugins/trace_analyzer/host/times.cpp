@@ -1,6 +1,6 @@
 #include "host/times.hpp"
 
-#include "tools/json_rows.hpp"
+#include "tools/rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
@@ -79,39 +79,34 @@ int64_t Times::weight(const std::string& sort) const {
   return sort == "max" ? max_ns_ : 0;
 }
 
-void Times::add_headings(Cells& cells) {
-  cells.insert(cells.end(), {"calls", "total", "self", "p50", "p99", "max"});
-}
-
-void Times::add_cells(Cells& cells) const {
-  cells.push_back(show_count(calls()));
-  for (const int64_t ns : {total_ns_, self_ns_, percentile_ns(50), percentile_ns(99), max_ns_}) {
-    cells.push_back(durations_.count() == 0 ? "n/a" : show_duration(ns));
-  }
-}
-
-void Times::report_json(const shim::Report& report) const {
+void Times::report(const shim::Report& report, uint32_t spread_flags) const {
   int64_t sum_ns = total_ns_;
   add_to(sum_ns, recursive_ns_);
-  report.add("calls", calls());
-  report.add("unfinished", unfinished_);
-  report.add("total_ns", total_ns_);
-  report.add("self_ns", self_ns_);
-  report.add("min_ns", std::min(min_ns_, max_ns_));
-  report.add("mean_ns", static_cast<uint64_t>(sum_ns) / std::max<uint64_t>(durations_.count(), 1));
-  report.add("p50_ns", percentile_ns(50));
-  report.add("p90_ns", percentile_ns(90));
-  report.add("p99_ns", percentile_ns(99));
-  report.add("max_ns", max_ns_);
+  const uint64_t finished = durations_.count();
+  report.count({"calls", SHIM_COUNTS}, calls());
+  report.count({"unfinished", SHIM_DETAIL | SHIM_OPTIONAL}, unfinished_);
+  report.time({"total_ns", SHIM_WEIGHS | SHIM_OPTIONAL}, total_ns_);
+  report.time({"self_ns", SHIM_OPTIONAL | spread_flags}, self_ns_);
+  const auto add = [&](const char* key, uint32_t flags, int64_t time_ns) {
+    report.time({key, flags}, finished != 0 ? std::optional(time_ns) : std::nullopt);
+  };
+  add("min_ns", SHIM_DETAIL, min_ns_);
+  add("mean_ns", SHIM_DETAIL,
+      static_cast<int64_t>(static_cast<uint64_t>(sum_ns) / std::max<uint64_t>(finished, 1)));
+  add("p50_ns", spread_flags, percentile_ns(50));
+  add("p90_ns", SHIM_DETAIL, percentile_ns(90));
+  add("p99_ns", spread_flags, percentile_ns(99));
+  add("max_ns", spread_flags, max_ns_);
 }
 
 void Times::report_spread(const shim::Report& report) const {
-  report.add("deviation_ns", durations_.deviation());
-  add_rows(report, "histogram", durations_.bins(1), [&](const Histogram::Bin& bin) {
-    report.add("from_ns", bin.from);
-    report.add("to_ns", bin.to);
-    report.add("calls", bin.count);
-  });
+  report.time({"deviation_ns", SHIM_DETAIL}, durations_.deviation());
+  report.table({"histogram", "Calls by duration", SHIM_HISTOGRAM}, durations_.bins(1),
+               [&](const Histogram::Bin& bin) {
+                 report.time({"from_ns", SHIM_QUALIFIES}, bin.from);
+                 report.time("to_ns", bin.to);
+                 report.count("calls", bin.count);
+               });
 }
 
 }  // namespace trace_analyzer

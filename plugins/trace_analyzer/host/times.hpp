@@ -5,8 +5,8 @@
 
 #include "tools/histogram.hpp"
 #include "tools/range_names.hpp"
+#include "tools/rows.hpp"
 #include "tools/sums.hpp"
-#include "tools/text_table.hpp"
 
 namespace trace_analyzer {
 
@@ -33,9 +33,8 @@ class Times {
   // Greater for what comes earlier, by an option of the setting `sort`.
   int64_t weight(const std::string& sort) const;
 
-  static void add_headings(Cells& cells);
-  void add_cells(Cells& cells) const;
-  void report_json(const shim::Report& report) const;
+  // Cells of the open row.
+  void report(const shim::Report& report, uint32_t spread_flags = 0) const;
   void report_spread(const shim::Report& report) const;
 
  private:

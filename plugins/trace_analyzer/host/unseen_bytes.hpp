@@ -25,6 +25,12 @@ class UnseenBytes {
     uint64_t written = 0;
   };
 
+  static bool can_be_found(const shim::Run& run) {
+    return std::ranges::any_of(run.processes(), [](const shim_process* process) {
+      return (process->flags & SHIM_PROCESS_HAS_KERNEL_BYTES) != 0;
+    });
+  }
+
   // After the last event, of a run that no filter has narrowed.
   void finish(const shim_run& run);
 

@@ -7,8 +7,9 @@
 
 #include "leaks/report.hpp"
 #include "leaks/suppressions.hpp"
+#include "sections.hpp"
 #include "tools/frames.hpp"
-#include "tools/text_table.hpp"
+#include "tools/rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer::leaks {
@@ -270,14 +271,15 @@ void Check::add_own(const shim_event& event) {
   }
 }
 
-void Check::report(const shim::Host& host, const shim::Run& run, size_t most_rows,
-                   bool is_brief) const {
-  if (processes_.empty()) {
-    return;
+void Check::report(const shim::Host& host, const shim::Run& run) const {
+  if (!processes_.empty()) {
+    run.report().section(section::kLeaks, [&] { add_section(host, run); });
   }
+}
+
+void Check::add_section(const shim::Host& host, const shim::Run& run) const {
   if (drops_some(run.info())) {
-    run.report().line("");
-    run.report().line("leaks are left out, since they need all of a process's events");
+    run.report().note("leaks are left out, since they need all of a process's events");
     return;
   }
   // A process that calls exec appears once for each program, and only the last can leak.
@@ -293,8 +295,10 @@ void Check::report(const shim::Host& host, const shim::Run& run, size_t most_row
   }
   Findings findings = judge.finish(host);
   findings.has_lost_events = run.info().lost_events != 0;
-  print(run.report(), findings, most_rows, is_brief);
-  add_json(run.report(), findings);
+  for (const std::string& warning : findings.warnings) {
+    run.report().warn(warning);
+  }
+  run.report().object("leaks", [&] { add_findings(run.report(), findings); });
 }
 
 }  // namespace trace_analyzer::leaks

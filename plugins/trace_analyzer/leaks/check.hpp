@@ -23,7 +23,7 @@ class Check {
   }
 
   // Without such events, it adds nothing.
-  void report(const shim::Host& host, const shim::Run& run, size_t most_rows, bool is_brief) const;
+  void report(const shim::Host& host, const shim::Run& run) const;
 
   using SiteId = std::pair<int64_t, int64_t>;  // its part and number
 
@@ -61,6 +61,7 @@ class Check {
 
  private:
   void add_own(const shim_event& event);
+  void add_section(const shim::Host& host, const shim::Run& run) const;
 
   std::map<uint32_t, Process> processes_;  // by index
 };

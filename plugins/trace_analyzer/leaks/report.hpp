@@ -1,4 +1,4 @@
-// The findings as text and as JSON.
+// The findings in the report.
 #pragma once
 
 #include <shim/run.hpp>
@@ -7,9 +7,7 @@
 
 namespace trace_analyzer::leaks {
 
-// The summary is brief: it has the first few leaks, with a few frames each.
-void print(const shim::Report& report, const Findings& findings, size_t most_rows, bool is_brief);
-
-void add_json(const shim::Report& report, const Findings& findings);
+// Adds to the open section and object.
+void add_findings(const shim::Report& report, const Findings& findings);
 
 }  // namespace trace_analyzer::leaks

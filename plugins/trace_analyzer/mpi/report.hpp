@@ -23,15 +23,9 @@ constexpr std::array<WaitName, Waits().size()> kWaitNames{{{"late_sender", "late
 // What limits trust in the figures, a line each.
 std::vector<std::string> mpi_warnings(Jobs jobs);
 
-// They go on from those of the run.
-void print_mpi_warnings(const shim::Report& report, Jobs jobs, size_t most_rows);
-
 void advise_on_mpi(Advice& advice, Jobs jobs);
 
 // Without a job, it adds nothing.
-void report_mpi(const shim::Report& report, Jobs jobs, const std::string& sort, size_t most_rows,
-                bool is_summary);
-
-void add_mpi_json(const shim::Report& report, Jobs jobs, const std::string& sort, bool wants_all);
+void report_mpi(const shim::Report& report, Jobs jobs, const std::string& sort);
 
 }  // namespace trace_analyzer

@@ -1,14 +1,16 @@
-// The tables of one MPI job in the text summary. `most_rows` is 0 for all.
+// The tables of one MPI job.
 #pragma once
 
-#include "mpi/job.hpp"
+#include "mpi/report.hpp"
 
 namespace trace_analyzer {
 
-void print_ranks(const shim::Report& report, const Job& job, size_t most_rows);
-void print_waits(const shim::Report& report, const Job& job, bool is_summary);
-void print_functions(const shim::Report& report, const Job& job, const std::string& sort,
-                     size_t most_rows);
-void print_traffic(const shim::Report& report, const Job& job, size_t most_rows);
+// An object under `key`, with their sum as `total`.
+void add_waits(const shim::Report& report, const char* key, const shim::Key& total,
+               const Waits& waits);
+
+// Each table gets `flags`.
+void add_tables(const shim::Report& report, const Job& job, const std::string& sort,
+                uint32_t flags);
 
 }  // namespace trace_analyzer

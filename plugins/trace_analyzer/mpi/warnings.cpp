@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "mpi/report.hpp"
-#include "tools/text_table.hpp"
+#include "tools/rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {

@@ -5,7 +5,7 @@
 #include <shim/support/files.hpp>
 
 #include "nodes/report.hpp"
-#include "tools/json_rows.hpp"
+#include "tools/rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
@@ -134,11 +134,11 @@ void NodeOutputs::write(const shim::Report& report, std::span<const File> files,
   }
 }
 
-void NodeOutputs::report(const shim::Run& run, const DeviceWork& work, size_t most_rows) const {
+void NodeOutputs::report(const shim::Run& run, const DeviceWork& work) const {
   const NodeTable table(work);
   const int64_t origin_ns = origin_of(run.info());
-  if (adds_json_) {
-    add_nodes_to_json(run.report(), table, origin_ns);
+  if (adds_json_ || prints_) {
+    report_nodes(run.report(), table, origin_ns, prints_);
   }
   if (adds_json_ && !has_node_spans_) {
     add_nodes_to_timeline(run, table, origin_ns);
@@ -152,9 +152,6 @@ void NodeOutputs::report(const shim::Run& run, const DeviceWork& work, size_t mo
       run.report().line(fmt::format("No node table: {}", kNoNodes));
     }
     return;
-  }
-  if (prints_) {
-    print_nodes(run.report(), table, most_rows);
   }
   std::vector<File> files = trace_files(run, table);
   for (const Target& target : run_files_) {

@@ -16,7 +16,7 @@ class NodeOutputs {
   void add(const shim_event& event);
 
   // Throws if a file cannot be written, after writing all that can.
-  void report(const shim::Run& run, const DeviceWork& work, size_t most_rows) const;
+  void report(const shim::Run& run, const DeviceWork& work) const;
 
  private:
   struct Target {

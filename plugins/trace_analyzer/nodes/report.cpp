@@ -3,22 +3,35 @@
 #include <shim/device.h>
 
 #include "nodes/columns.hpp"
-#include "tools/json_rows.hpp"
-#include "tools/text_table.hpp"
+#include "sections.hpp"
+#include "tools/rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
 namespace {
 
+uint32_t flags_of(std::string_view heading) {
+  if (heading == "Node Name" || heading == "Active (us)") {
+    return heading == "Node Name" ? SHIM_NAMES : SHIM_WEIGHS;
+  }
+  if (heading == "Simulated" || heading == "Process" || heading == "Device") {
+    return SHIM_IF_VARIED;
+  }
+  const bool is_shown = heading == "Unit" || heading == "Op Type" || heading == "Duration (us)" ||
+                        heading == "Parallel Engines" || heading.starts_with("Exposed ");
+  return is_shown ? 0 : SHIM_DETAIL;
+}
+
 void add_row(const shim::Report& report, const std::vector<Cell>& cells) {
   for (size_t index = 0; index < cells.size(); ++index) {
     const char* heading = node_columns()[index].heading;
+    const shim::Key key{heading, heading, flags_of(heading)};
     if (const auto* integer = std::get_if<int64_t>(&cells[index])) {
-      report.add(heading, *integer);
+      report.id(key, *integer);
     } else if (const auto* fraction = std::get_if<Thousandths>(&cells[index])) {
-      report.add(heading, fraction->value());
+      report.value(key, SHIM_UNIT_NUMBER, fraction->value());
     } else if (const auto* text = std::get_if<std::string>(&cells[index])) {
-      report.add(heading, *text);
+      report.text(key, *text);
     }
   }
 }
@@ -55,40 +68,16 @@ void add_span(const shim::Run& run, const NodeRow& row, int64_t origin_ns) {
 
 }  // namespace
 
-void print_nodes(const shim::Report& report, const NodeTable& table, size_t most_rows) {
-  std::vector<NodeRow> rows = table.rows();
-  std::ranges::stable_sort(rows, std::greater(),
-                           [](const NodeRow& row) { return row.node->task->active.length_ns(); });
-  rows.resize(rows_to_show(rows.size(), most_rows));
-  std::ranges::stable_sort(
-      rows, {}, [](const NodeRow& row) { return row.node->task->active.extent().start_ns; });
-  const size_t hidden_rows = table.rows().size() - rows.size();
-  const bool has_devices =
-      table.rows().front().node->task->device != table.rows().back().node->task->device;
-  const bool are_all_simulated = std::ranges::all_of(
-      rows, [](const NodeRow& row) { return shim::is_simulated(*row.node->task->track); });
-
-  std::vector<Cells> lines{{std::string(hidden_rows != 0 ? "most active nodes" : "node") +
-                                (are_all_simulated ? " (simulated)" : ""),
-                            "operation", "unit", "device", "engines", "duration", "active",
-                            "exposed", ""}};
-  for (const NodeRow& row : rows) {
-    const Task& task = *row.node->task;
-    const shim_track& track = *task.track;
-    lines.push_back(
-        {shortened(row.name()), shortened(task.operation), shortened(track.unit),
-         has_devices ? std::to_string(track.process->pid) + ":" + shortened(track.device) : "",
-         std::to_string(row.node->engines), show_duration(task.active.extent().length_ns()),
-         show_duration(task.active.length_ns()),
-         show_duration(task.active.length_ns() - row.node->unexposed_ns),
-         shim::is_simulated(track) && !are_all_simulated ? "simulated" : ""});
-  }
-  print_rows(report, lines, table.rows().size(), 4);
-}
-
-void add_nodes_to_json(const shim::Report& report, const NodeTable& table, int64_t origin_ns) {
-  add_rows(report, "nodes", table.rows(),
-           [&](const NodeRow& row) { add_row(report, cells_of(row, origin_ns)); });
+void report_nodes(const shim::Report& report, const NodeTable& table, int64_t origin_ns,
+                  bool is_in_text) {
+  const bool is_simulated = std::ranges::all_of(
+      table.rows(), [](const NodeRow& row) { return shim::is_simulated(*row.node->task->track); });
+  const uint32_t flags = section::kInSummary | SHIM_ALWAYS | flag_if(is_simulated, SHIM_SIMULATED) |
+                         flag_if(!is_in_text, SHIM_DETAIL);
+  report.section({"nodes", "Graph nodes", flags, "nodes"}, [&] {
+    report.table({"nodes", SHIM_ORDERED}, table.rows(),
+                 [&](const NodeRow& row) { add_row(report, cells_of(row, origin_ns)); });
+  });
 }
 
 void add_nodes_to_timeline(const shim::Run& run, const NodeTable& table, int64_t origin_ns) {

@@ -7,10 +7,8 @@ namespace trace_analyzer {
 
 constexpr std::string_view kNodeLanePrefix = "Analyzed nodes: ";
 
-// The most active nodes, in the order of their starts.
-void print_nodes(const shim::Report& report, const NodeTable& table, size_t most_rows);
-
-void add_nodes_to_json(const shim::Report& report, const NodeTable& table, int64_t origin_ns);
+void report_nodes(const shim::Report& report, const NodeTable& table, int64_t origin_ns,
+                  bool is_in_text);
 
 // A span for each row, from which the file formats make `analyzer_metadata`.
 void add_nodes_to_timeline(const shim::Run& run, const NodeTable& table, int64_t origin_ns);

@@ -1,7 +1,7 @@
 #include "openmp/analysis.hpp"
 
+#include "tools/rows.hpp"
 #include "tools/sums.hpp"
-#include "tools/text_table.hpp"
 
 namespace trace_analyzer {
 namespace {
@@ -14,10 +14,9 @@ bool has_own_row(openmp::Construct construct) {
 
 }  // namespace
 
-OpenMpAnalysis::OpenMpAnalysis(const Sections& sections, const shim::Run& run)
-    : shows_openmp_(sections.has("openmp")),
-      shows_locks_(sections.has("locks")),
-      is_wanted_(shows_openmp_ || shows_locks_ || sections.has("advice")),
+OpenMpAnalysis::OpenMpAnalysis(const shim::Run& run)
+    : is_wanted_(run.report().wants(section::kOpenMp) || run.report().wants(section::kLocks) ||
+                 run.report().wants(section::kAdvice)),
       has_whole_teams_(!run.info().has_holes) {}
 
 const OpenMpAnalysis::Function& OpenMpAnalysis::function_of(const shim_event& event) {
@@ -91,32 +90,26 @@ void OpenMpAnalysis::explain_absence(const shim::Run& run) const {
       std::ranges::any_of(std::span(run.info().warnings, run.info().warning_count),
                           [](std::string_view warning) { return warning.starts_with("OpenMP"); });
   if (has_totals_) {
-    run.report().line("");
-    run.report().line(
+    run.report().note(
         "OpenMP: totals give no regions, waits or imbalance; those need a full trace");
   } else if (has_runtime && has_calls_ && !has_openmp_ && !is_explained &&
              *run.info().filter == '\0') {
-    run.report().line("");
-    run.report().line("OpenMP: no region was recorded; a program built with GCC needs '-t openmp'");
+    run.report().note("OpenMP: no region was recorded; a program built with GCC needs '-t openmp'");
   }
 }
 
-size_t OpenMpAnalysis::report(const shim::Run& run, size_t most_rows, bool is_summary) const {
-  const bool has_profile = shows_openmp_ && has_openmp_ && !has_totals_;
-  const bool has_locks = shows_locks_ && !locks_.is_empty();
-  const auto share = [&](size_t parts) {
-    return is_summary ? part_of(most_rows, parts) : most_rows;
-  };
-  if (has_profile) {
-    print(run.report(), profile_, share(2));
-    report_json(run.report(), profile_);
-  } else if (shows_openmp_) {
-    explain_absence(run);
+void OpenMpAnalysis::report(const shim::Run& run) const {
+  const shim::Report& report = run.report();
+  report.section(section::kOpenMp, [&] {
+    if (has_openmp_ && !has_totals_) {
+      report.object("openmp", [&] { add_profile(report, profile_); });
+    } else {
+      explain_absence(run);
+    }
+  });
+  if (!locks_.is_empty()) {
+    report.section(section::kLocks, [&] { locks_.report(report); });
   }
-  if (has_locks) {
-    locks_.report(run.report(), share(has_profile ? 5 : 2));
-  }
-  return has_profile || has_locks ? share(2) : most_rows;
 }
 
 }  // namespace trace_analyzer

@@ -11,7 +11,7 @@ namespace trace_analyzer {
 
 class OpenMpAnalysis {
  public:
-  OpenMpAnalysis(const Sections& sections, const shim::Run& run);
+  explicit OpenMpAnalysis(const shim::Run& run);
 
   // Inline, since it runs for each of millions of calls. All of these APIs' have details.
   [[gnu::always_inline]] void add(const shim_event& event) {
@@ -23,8 +23,7 @@ class OpenMpAnalysis {
 
   void finish(Advice& advice);
 
-  // Returns the rows that it leaves to the other sections.
-  size_t report(const shim::Run& run, size_t most_rows, bool is_summary) const;
+  void report(const shim::Run& run) const;
 
  private:
   struct Function {
@@ -37,8 +36,6 @@ class OpenMpAnalysis {
   void add_detailed(const shim_event& event);
   void explain_absence(const shim::Run& run) const;
 
-  bool shows_openmp_;
-  bool shows_locks_;
   bool is_wanted_;
   bool has_whole_teams_;
   bool has_calls_ = false;

@@ -4,9 +4,8 @@
 
 #include <shim/openmp.hpp>
 
-#include "tools/json_rows.hpp"
+#include "tools/rows.hpp"
 #include "tools/sums.hpp"
-#include "tools/text_table.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer::openmp {
@@ -68,27 +67,17 @@ void Locks::advise(Advice& advice) const {
   }
 }
 
-void Locks::report(const shim::Report& report, size_t most_rows) const {
-  const std::vector<const Row*> rows = sorted();
-
-  std::vector<Cells> table{{"wait", "at", "in", "waits", "threads", "total", "max", "unfinished"}};
-  for (const Row* row : first_rows(rows, most_rows)) {
-    table.push_back({row->call->name, shortened(row->place->name), shortened(row->place->function),
-                     show_count(row->waits), show_count(row->threads.size()),
-                     show_duration(row->total_ns), show_duration(row->max_ns),
-                     row->unfinished != 0 ? show_count(row->unfinished) : ""});
-  }
-  print_rows(report, table, rows.size(), 3);
-  add_rows(report, "locks", rows, [&](const Row* row) {
-    report.add("name", fmt::format("{} {}", row->call->name, row->place->name));
+void Locks::report(const shim::Report& report) const {
+  report.table({"locks", SHIM_SORTED}, sorted(), [&](const Row* row) {
+    report.name({"name", "wait"}, fmt::format("{} {}", row->call->name, row->place->name));
     report.add("call", row->call->name);
-    row->place->report_json(report);
+    row->place->report(report);
     report.add("is_lock", row->is_lock);
-    report.add("waits", row->waits);
-    report.add("unfinished", row->unfinished);
-    report.add("threads", row->threads.size());
-    report.add("total_ns", row->total_ns);
-    report.add("max_ns", row->max_ns);
+    report.count("waits", row->waits);
+    report.count("threads", row->threads.size());
+    report.time({"total_ns", SHIM_WEIGHS}, row->total_ns);
+    report.time("max_ns", row->max_ns);
+    report.count({"unfinished", SHIM_OPTIONAL}, row->unfinished);
   });
 }
 

@@ -14,7 +14,7 @@ class Locks {
   bool is_empty() const { return rows_.empty(); }
   void advise(Advice& advice) const;
 
-  void report(const shim::Report& report, size_t most_rows) const;
+  void report(const shim::Report& report) const;
 
  private:
   struct Row {

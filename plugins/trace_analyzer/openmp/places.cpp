@@ -27,9 +27,9 @@ const shim_frame& frame_of_body(const shim_frame& stack) {
 
 }  // namespace
 
-void Place::report_json(const shim::Report& report) const {
-  report.add("function", function);
-  report.add("file", file);
+void Place::report(const shim::Report& report) const {
+  report.value({"function", "in", SHIM_QUALIFIES}, SHIM_UNIT_FUNCTION, function);
+  report.text({"file", SHIM_DETAIL}, file);
   report.add("line", line);
 }
 

@@ -7,7 +7,7 @@
 namespace trace_analyzer::openmp {
 
 struct Place {
-  void report_json(const shim::Report& report) const;
+  void report(const shim::Report& report) const;
 
   std::string name;  // "heat.c:41", or without debug information "heat+0x11a4"
   std::string function;

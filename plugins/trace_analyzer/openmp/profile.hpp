@@ -70,7 +70,7 @@ struct Profile {
 };
 
 void advise(Advice& advice, const Profile& profile);
-void print(const shim::Report& report, const Profile& profile, size_t most_rows);
-void report_json(const shim::Report& report, const Profile& profile);
+// Adds to the open section and object.
+void add_profile(const shim::Report& report, const Profile& profile);
 
 }  // namespace trace_analyzer::openmp

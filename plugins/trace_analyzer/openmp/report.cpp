@@ -1,11 +1,11 @@
-// The section `openmp`, as text and as JSON.
+// The section `openmp`.
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "openmp/profile.hpp"
-#include "tools/json_rows.hpp"
-#include "tools/text_table.hpp"
+#include "sections.hpp"
+#include "tools/rows.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer::openmp {
@@ -30,18 +30,14 @@ std::string name_of(const ConstructRow& row) {
   return fmt::format("{} {}", keyword_of(row.construct), row.place->name);
 }
 
-template <class Row>
-std::string show_mean(const Row& row, int64_t sum_ns) {
-  return sum_ns != 0 ? show_duration(per_process(row, sum_ns)) : "";
-}
-
-void print_heading(const shim::Report& report, const RegionRow& all) {
+void note_heading(const shim::Report& report, const RegionRow& all) {
   const auto processes = std::ssize(all.processes);
-  report.line(fmt::format("OpenMP: {} for {}{}", count_of(all.threads, "thread", "threads"),
-                          show_duration(all.total_ns / processes),
-                          processes == 1 ? ""
-                                         : fmt::format("; figures are means of {} processes",
-                                                       show_count(all.processes.size()))));
+  report.note(fmt::format(
+      "OpenMP: {} for {}{}", count_of(all.threads, "thread", "threads"),
+      show_duration(all.total_ns / processes),
+      processes == 1 ? ""
+                     : fmt::format(", as the mean of {} processes, whose figures the tables add up",
+                                   show_count(all.processes.size()))));
   const ThreadTimes& times = all.times;
   std::string shares =
       "  of their time, " + show_percent(times.work_ns, times.total_ns()) + " is work";
@@ -53,78 +49,50 @@ void print_heading(const shim::Report& report, const RegionRow& all) {
       shares += fmt::format(", {} {}", show_percent(time_ns, times.total_ns()), what);
     }
   }
-  report.line(shares);
+  report.note(shares);
 }
 
-void add_region(const shim::Report& report, const RegionRow& row) {
+void add_region(const shim::Report& report, const RegionRow& row, bool is_row) {
+  const uint32_t told = flag_if(!is_row, SHIM_DETAIL);  // a section has told them in its notes
   const ThreadTimes& times = row.times;
-  report.add("runs", row.runs);
-  report.add("processes", row.processes.size());
-  report.add("threads", row.threads);
-  report.add("total_ns", row.total_ns);
-  report.add("work_ns", times.work_ns);
-  report.add("barrier_wait_ns", times.barrier_wait_ns);
-  report.add("task_wait_ns", times.task_wait_ns);
-  report.add("lock_wait_ns", times.lock_wait_ns);
-  report.add("startup_ns", times.startup_ns);
-  report.add("imbalance_ns", row.imbalance_ns);
-  report.add("efficiency", static_cast<double>(times.work_ns) /
-                               static_cast<double>(std::max<int64_t>(times.total_ns(), 1)));
+  report.count({"runs", told}, row.runs);
+  report.count({"processes", SHIM_DETAIL}, row.processes.size());
+  report.count({"threads", SHIM_DETAIL}, row.threads);
+  report.time({"total_ns", told | SHIM_WEIGHS}, row.total_ns);
+  report.ratio({"efficiency", told},
+               static_cast<double>(times.work_ns) /
+                   static_cast<double>(std::max<int64_t>(times.total_ns(), 1)));
+  report.time({"work_ns", SHIM_DETAIL | SHIM_PART}, times.work_ns);
+  report.time({"barrier_wait_ns", told | SHIM_PART | SHIM_OPTIONAL}, times.barrier_wait_ns);
+  report.time({"task_wait_ns", SHIM_DETAIL | SHIM_PART}, times.task_wait_ns);
+  report.time({"lock_wait_ns", SHIM_DETAIL | SHIM_PART}, times.lock_wait_ns);
+  report.time({"startup_ns", "starting", SHIM_DETAIL | SHIM_PART}, times.startup_ns);
+  report.time({"imbalance_ns", told | SHIM_OPTIONAL}, row.imbalance_ns);
 }
 
 }  // namespace
 
-// Regions and constructs share one table; each gets half of its rows, or what the other leaves.
-void print(const shim::Report& report, const Profile& profile, size_t most_rows) {
-  const auto regions = longest_first(profile.regions);
-  const auto constructs = longest_first(profile.constructs);
-  const size_t rows = rows_to_show(regions.size() + constructs.size(), most_rows);
-  const size_t shown_regions =
-      std::min(regions.size(), rows - std::min(constructs.size(), rows / 2));
-  std::vector<Cells> table{
-      {"construct", "in", "calls", "total", "work", "barrier wait", "imbalance"}};
-  for (const RegionRow* row : std::span(regions).first(shown_regions)) {
-    table.push_back({"parallel " + shortened(row->place->name), shortened(row->place->function),
-                     show_count(per_process(*row, row->runs)), show_mean(*row, row->total_ns),
-                     show_percent(row->times.work_ns, row->times.total_ns()),
-                     show_mean(*row, row->times.barrier_wait_ns),
-                     show_mean(*row, row->imbalance_ns)});
-  }
-  for (const ConstructRow* row : std::span(constructs).first(rows - shown_regions)) {
-    table.push_back({shortened(name_of(*row)), shortened(row->place->function),
-                     show_count(per_process(*row, row->calls)), show_mean(*row, row->total_ns), "",
-                     show_mean(*row, row->balance.wait_ns),
-                     show_mean(*row, row->balance.imbalance_ns)});
-  }
-  if (rows == 0) {
-    return;
-  }
-  report.line("");
+void add_profile(const shim::Report& report, const Profile& profile) {
   if (profile.outermost.runs != 0) {
-    print_heading(report, profile.outermost);
+    note_heading(report, profile.outermost);
   }
-  print_table(report, table);
-  print_rest(report, regions.size() + constructs.size() - rows);
-}
-
-void report_json(const shim::Report& report, const Profile& profile) {
-  report.object("openmp", [&] {
-    add_region(report, profile.outermost);
-    add_rows(report, "regions", longest_first(profile.regions), [&](const RegionRow* row) {
-      report.add("name", row->place->name);
-      row->place->report_json(report);
-      add_region(report, *row);
-    });
-    add_rows(report, "constructs", longest_first(profile.constructs), [&](const ConstructRow* row) {
-      report.add("name", name_of(*row));
-      report.add("construct", keyword_of(row->construct));
-      row->place->report_json(report);
-      report.add("calls", row->calls);
-      report.add("total_ns", row->total_ns);
-      report.add("barrier_wait_ns", row->balance.wait_ns);
-      report.add("imbalance_ns", row->balance.imbalance_ns);
-    });
-  });
+  add_region(report, profile.outermost, false);
+  report.table({"regions", "Parallel regions", SHIM_SORTED}, longest_first(profile.regions),
+               [&](const RegionRow* row) {
+                 report.name({"name", "parallel region"}, row->place->name);
+                 row->place->report(report);
+                 add_region(report, *row, true);
+               });
+  report.table({"constructs", "Loops, tasks and other constructs", SHIM_SORTED},
+               longest_first(profile.constructs), [&](const ConstructRow* row) {
+                 report.name({"name", "construct"}, name_of(*row));
+                 report.add("construct", keyword_of(row->construct));
+                 row->place->report(report);
+                 report.count("calls", row->calls);
+                 report.time({"total_ns", SHIM_WEIGHS}, row->total_ns);
+                 report.time({"barrier_wait_ns", SHIM_OPTIONAL}, row->balance.wait_ns);
+                 report.time({"imbalance_ns", SHIM_OPTIONAL}, row->balance.imbalance_ns);
+               });
 }
 
 }  // namespace trace_analyzer::openmp

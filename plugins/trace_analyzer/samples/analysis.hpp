@@ -9,19 +9,15 @@ namespace trace_analyzer {
 
 class SampleAnalysis {
  public:
-  explicit SampleAnalysis(const Sections& sections) : sections_(sections) {}
-
   void add(const shim_event& event) { tally_.add(event); }
 
   // After the last event.
   void finish(Advice& advice, const shim::Run& run);
 
-  // A summary that other sections crowd has the hotspots alone. Returns the rows that are left.
-  size_t report(const shim::Report& report, size_t most_rows, bool is_summary,
-                bool is_crowded) const;
+  // A summary that other sections crowd has the hotspots alone.
+  void report(const shim::Report& report, bool is_crowded) const;
 
  private:
-  const Sections& sections_;
   samples::Tally tally_;
   std::optional<samples::Hotspots> hotspots_;
 };

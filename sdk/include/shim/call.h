@@ -116,6 +116,7 @@ typedef struct shim_function {
   /* A hash of the layout of its parameters and result, or 0. A variant has its original's. */
   uint64_t signature;
   const char* twin; /* a second symbol at the same address, such as PMPI_Send, or null */
+  uint64_t traits;  /* since ABI 1.1; see <shim/traits.h> */
 } shim_function;
 
 enum shim_call_flag {

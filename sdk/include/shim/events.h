@@ -6,6 +6,7 @@
 
 #include <shim/plugin.h>
 #include <shim/record.h>
+#include <shim/report.h>
 
 enum shim_process_flag {
   SHIM_PROCESS_HAS_ALL_BYTES = 1, /* see shim_capture.claim_all_bytes */
@@ -30,6 +31,16 @@ typedef struct shim_process {
   /* What it read and wrote as the kernel counts that, or somewhat less. */
   uint64_t kernel_read_bytes;
   uint64_t kernel_written_bytes;
+  /* The nearest recorded process that started it, or the program that it replaced; may be null. */
+  const struct shim_process* parent;
+  int64_t start_ns; /* as in shim_event */
+  /* These three are -1 where they are not known. */
+  int64_t end_ns;
+  int64_t cpu_ns;     /* user and system time, without its children's */
+  int64_t peak_bytes; /* of resident memory */
+  /* How it ended, as in shim_run. */
+  int32_t exit_status;
+  const char* exit_signal;
 } shim_process;
 
 /* A thread or a named lane, as one plugin instance recorded it. */
@@ -52,6 +63,7 @@ typedef struct shim_name {
   uint32_t index;
   const char* api; /* for an event that is not a call, its recorder */
   const char* name;
+  uint64_t traits; /* see <shim/traits.h> */
 } shim_name;
 
 typedef struct shim_attribute {
@@ -171,14 +183,6 @@ enum shim_occasion {
   SHIM_OCCASION_REQUESTED = 2 /* by shim_control.process_now, while the program runs */
 };
 
-/* Something that the run did, and whose calls are in no figure. */
-typedef struct shim_unseen {
-  const char* kind; /* "process", "library", "function" or "bytes" */
-  const char* what;
-  const char* why;
-  const char* remedy;
-} shim_unseen;
-
 typedef struct shim_run {
   uint32_t size;
   uint32_t process_count;
@@ -232,11 +236,29 @@ typedef struct shim_file {
   uint64_t attachment_count;
 } shim_file;
 
+enum shim_analysis_flag {
+  SHIM_ANALYSIS_GROUPED =
+      1 /* it takes events with repeats, as shim_events.read_grouped gives them */
+};
+
+/* Takes every event in the one pass that all plugins share, before its plugin's process hook. */
+typedef struct shim_analysis {
+  uint32_t size;
+  uint32_t flags; /* shim_analysis_flag */
+  void* whole;
+  /* [any-thread] `part` is `whole`, or one from `begin_part`. Events are as from shim_events.read.
+   */
+  void (*add)(void* part, const shim_event* event);
+  /* Both or neither. With them, the host may give different processes to different parts. */
+  void* (*begin_part)(void* whole);
+  void (*merge)(void* whole, void* part); /* also frees the part */
+} shim_analysis;
+
 #define SHIM_EXTENSION_EVENTS "shim.events/1"
 
 typedef struct shim_events {
   uint32_t size;
-  /* [process-hook] Valid until the next use of this extension. */
+  /* [setup] and [process-hook] Valid until the next use of this extension. */
   const shim_run* (*run)(const shim_host* host);
   /* [process-hook] Streams every event to `visit` until that returns false. A thread's calls come
    * in the order in which they ended. The event is valid only during `visit`. */
@@ -256,23 +278,8 @@ typedef struct shim_events {
    * messages may bring its like as `repeats`. That is several times faster for polling loops. */
   void (*read_grouped)(const shim_host* host, bool (*visit)(void* data, const shim_event* event),
                        void* data);
+  /* [setup] Since ABI 1.1. Copies the analysis. It also gets what earlier plugins derive. */
+  void (*analyse)(const shim_host* host, const shim_analysis* analysis);
 } shim_events;
-
-#define SHIM_EXTENSION_REPORT "shim.report/1"
-
-/* [process-hook] The report has a text form and a JSON form; a plugin adds to both. Values go into
- * the innermost open object or list, at first the report itself. In a list, keys are ignored. */
-typedef struct shim_report {
-  uint32_t size;
-  /* Control characters are shown as escapes. */
-  void (*add_line)(const shim_host* host, const char* text);
-  void (*begin_object)(const shim_host* host, const char* key);
-  void (*begin_list)(const shim_host* host, const char* key);
-  void (*end)(const shim_host* host);
-  void (*add_string)(const shim_host* host, const char* key, const char* value);
-  void (*add_integer)(const shim_host* host, const char* key, int64_t value);
-  void (*add_number)(const shim_host* host, const char* key, double value);
-  void (*add_boolean)(const shim_host* host, const char* key, bool value);
-} shim_report;
 
 #endif

@@ -179,6 +179,12 @@ class Host {
     }
   }
 
+  // Holds a value for as long as the plugin lives.
+  template <class T>
+  void* keep(T closure) {
+    return closures_.emplace_back(std::make_shared<T>(std::move(closure))).get();
+  }
+
  private:
   template <class CallType, class Enter, class Exit>
   struct HookClosure {
@@ -206,11 +212,6 @@ class Host {
     const shim_subscription subscription{
         sizeof subscription, filter.apis.c_str(), filter.functions.c_str(), hooks, prepare, flags};
     host_->subscribe(host_, &subscription);
-  }
-
-  template <class T>
-  void* keep(T closure) {
-    return closures_.emplace_back(std::make_shared<T>(std::move(closure))).get();
   }
 
   const shim_host* host_;

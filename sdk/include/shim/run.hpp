@@ -5,7 +5,7 @@
 
 #include <exception>
 #include <shim/event.hpp>
-#include <shim/host.hpp>
+#include <shim/report.hpp>
 
 namespace shim {
 
@@ -32,46 +32,46 @@ void visit_events(Read read, Visit visit) {
   }
 }
 
-// See shim_report.
-class Report {
- public:
-  explicit Report(const Host& host)
-      : host_(host.raw()), table_(host.extension<shim_report>(SHIM_EXTENSION_REPORT)) {}
-
-  void line(const std::string& text) const { table_->add_line(host_, text.c_str()); }
-
-  template <class T>
-  void add(const char* key, const T& value) const {
-    if constexpr (std::is_same_v<T, bool>) {
-      table_->add_boolean(host_, key, value);
-    } else if constexpr (std::is_integral_v<T>) {
-      table_->add_integer(host_, key, static_cast<int64_t>(value));
-    } else if constexpr (std::is_floating_point_v<T>) {
-      table_->add_number(host_, key, value);
-    } else {
-      table_->add_string(host_, key, std::string(value).c_str());
-    }
+// In a plugin's constructor: has `analysis.add(const shim_event&)` called for every event before
+// the process hook, in a pass that all plugins share. Inside the program it does nothing.
+// If the analysis has `merge(Analysis&&)`, the host may give some processes to parts, and merge
+// those. A part is what `analysis.make_part()` returns, or else a default-constructed one.
+template <class Analysis>
+void analyse(Host& host, Analysis& analysis, uint32_t flags = 0) {
+  struct Part {
+    const shim_host* host;
+    Analysis* analysis;
+  };
+  if (host.in_program()) {
+    return;
   }
-
-  // What `fill` adds goes into the new object or list.
-  template <class Fill>
-  void object(const char* key, Fill fill) const {
-    table_->begin_object(host_, key);
-    fill();
-    table_->end(host_);
+  const auto add = [](void* to, const shim_event* event) {
+    const Part& part = *static_cast<Part*>(to);
+    contain(part.host, [&] { part.analysis->add(*event); });
+  };
+  shim_analysis raw{sizeof raw, flags,   host.keep(Part{host.raw(), &analysis}),
+                    add,        nullptr, nullptr};
+  if constexpr (requires { analysis.merge(std::move(analysis)); }) {
+    raw.begin_part = [](void* of) -> void* {
+      const Part& whole = *static_cast<Part*>(of);
+      Part* part = nullptr;
+      contain(whole.host, [&] {
+        if constexpr (requires { whole.analysis->make_part(); }) {
+          part = new Part{whole.host, new Analysis(whole.analysis->make_part())};
+        } else {
+          part = new Part{whole.host, new Analysis()};
+        }
+      });
+      return part;
+    };
+    raw.merge = [](void* into, void* given) {
+      const std::unique_ptr<Part> part(static_cast<Part*>(given));
+      const std::unique_ptr<Analysis> other(part->analysis);
+      contain(part->host, [&] { static_cast<Part*>(into)->analysis->merge(std::move(*other)); });
+    };
   }
-
-  template <class Fill>
-  void list(const char* key, Fill fill) const {
-    table_->begin_list(host_, key);
-    fill();
-    table_->end(host_);
-  }
-
- private:
-  const shim_host* host_;
-  const shim_report* table_;
-};
+  host.extension<shim_events>(SHIM_EXTENSION_EVENTS)->analyse(host.raw(), &raw);
+}
 
 // See shim_events.
 class Run {

@@ -14,23 +14,14 @@
 namespace shim::ctl {
 namespace {
 
-// The terminal has had only the summary's sections. The analyzer alone runs again for the others,
-// without the settings that would write its files or add its events twice.
-Json with_all_sections(RunReader& run, Plan plan, Json json) {
-  std::erase_if(plan.plugins, [](const PlannedPlugin& plugin) { return plugin.name != kAnalyzer; });
-  for (PlannedPlugin& analyzer : plan.plugins) {
-    analyzer.settings.member("show") = Strings{"all"};
-    for (auto& [key, value] : analyzer.settings.edit_members()) {
-      if (key.starts_with("nodes.")) {
-        value = value.is_string() ? Json("") : Json(false);
-      }
+size_t count_matrices(const Json& report) {
+  size_t count = 0;
+  for (const Json& section : report["layout"].items()) {
+    for (const Json& block : section["blocks"].items()) {
+      count += block["matrix"].boolean() ? 1U : 0U;
     }
   }
-  Report whole = process_run(run, plan, SHIM_OCCASION_STORED);
-  for (auto& [key, value] : whole.json.edit_members()) {
-    json.member(key) = std::move(value);
-  }
-  return json;
+  return count;
 }
 
 void add_events(RunReader& run, Json& data) {
@@ -50,7 +41,7 @@ void add_events(RunReader& run, Json& data) {
   run.read({.visit = visit, .data = &readers, .takes_repeats = true});
   readers.stretches.finish();
   data.member("timeline") = timeline_data(std::move(readers.sample));
-  if (data["report"]["mpi"]["jobs"].items().size() == 1) {
+  if (count_matrices(data["report"]) == 1) {
     data.member("rank_blocks") = readers.blocks.json();
   }
 }
@@ -75,26 +66,19 @@ void check_html_path(const ReportOptions& options, const RunFolder& folder) {
   }
 }
 
-void write_html_report(const ReportOptions& options, RunReader& run, const Plan& plan,
-                       const Report& report) {
-  const bool has_chosen_sections = options.json || !options.sections.empty();
-  Json data = trimmed(Json::Object{{"input", name_of(options.input, run.folder())},
+void write_html_report(const ReportOptions& options, RunReader* run, const Strings& lines,
+                       Json report) {
+  Json data = trimmed(Json::Object{{"input", run != nullptr ? name_of(options.input, run->folder())
+                                                            : options.input.filename().string()},
                                    {"is_folder", std::filesystem::is_directory(options.input)},
                                    {"version", SHIM_VERSION},
-                                   {"lines", report.lines}});
-  data.member("report") = has_chosen_sections ? trimmed(report.json)
-                                              : trimmed(with_all_sections(run, plan, report.json));
-  add_events(run, data);
-  // For a report that is made without the analyzer.
-  data.member("run") =
-      trimmed(Json::Object{{"lost_events", run.lost_events()},
-                           {"exit", Json::Object{{"status", std::max(status_in(run.ending()), 0)},
-                                                 {"signal", signal_in(run.ending())}}},
-                           {"unseen", json_of(run.unseen())},
-                           {"warnings", run.warnings()},
-                           {"filter", run.filter_text()}});
-  if (run.is_dated()) {
-    data.member("start_unix_ms") = run.start_unix_ns() / 1'000'000;
+                                   {"lines", lines}});
+  data.member("report") = trimmed(std::move(report));
+  if (run != nullptr) {
+    add_events(*run, data);
+  }
+  if (run != nullptr && run->is_dated()) {
+    data.member("start_unix_ms") = run->start_unix_ns() / 1'000'000;
   }
   write_whole_file(options.html, [&](const File& file) { file.write(make_page(data)); });
   tell(format("HTML:     {}\n", printable(options.html.string())));

@@ -9,8 +9,8 @@ namespace shim::ctl {
 // Throws an Error if the page could not be written, or would replace a part of the input.
 void check_html_path(const ReportOptions& options, const RunFolder& folder);
 
-// `report` is what `plan` gave for the terminal.
-void write_html_report(const ReportOptions& options, RunReader& run, const Plan& plan,
-                       const Report& report);
+// `lines` are the report's text. `run` is null for a saved report, which has no timeline.
+void write_html_report(const ReportOptions& options, RunReader* run, const Strings& lines,
+                       Json report);
 
 }  // namespace shim::ctl

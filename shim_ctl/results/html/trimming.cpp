@@ -1,119 +1,97 @@
 #include "results/html/trimming.hpp"
 
 #include <algorithm>
-#include <numeric>
-#include <optional>
-#include <shim/support/text.hpp>
+#include <map>
+#include <set>
+
+#include "report/demand.hpp"
+#include "report/layout.hpp"
 
 namespace shim::ctl {
 namespace {
 
-constexpr size_t kMostRows = 2'000;
-constexpr size_t kFewestRows = 4;
-constexpr size_t kMostReportBytes = 3 << 20;
+using report::kMostPageRows;
 
-double weight_of(const Json& row) {
-  for (const char* key : {"stake_ns", "total_ns", "cpu_ns", "active_ns", "time_ns", "idle_ns",
-                          "outside_ns", "mean_ns", "bytes", "launches", "Active (us)"}) {
-    if (row.has(key)) {
-      return row[key].number();
-    }
-  }
-  return 0;
-}
-
-// A call path's parent is the index of an earlier row.
-std::optional<size_t> parent_of(const Json::Array& rows, size_t index) {
-  const Json& parent = rows[index]["parent"];
-  const auto found = static_cast<size_t>(parent.integer());
-  return parent.is_integer() && found < index ? std::optional(found) : std::nullopt;
-}
-
-// In order. With a row comes its parent.
-std::vector<size_t> heaviest(const Json::Array& rows, size_t most) {
-  std::vector<size_t> indexes(rows.size());
-  std::iota(indexes.begin(), indexes.end(), 0);
-  if (rows.size() <= most) {
-    return indexes;
-  }
-  std::vector<double> weights(rows.size());
-  for (size_t index = rows.size(); index-- > 0;) {
-    weights[index] = std::max(weights[index], weight_of(rows[index]));
-    if (const std::optional<size_t> parent = parent_of(rows, index)) {
-      weights[*parent] = std::max(weights[*parent], weights[index]);
-    }
-  }
-  std::ranges::stable_sort(indexes, std::greater(), [&](size_t index) { return weights[index]; });
-  indexes.resize(most);
-  std::ranges::sort(indexes);
-  return indexes;
-}
-
-class Trimmer {
- public:
-  explicit Trimmer(size_t most_rows) : most_rows_(most_rows) {}
-
-  Json trim(const Json& value, std::string_view key, bool is_in_row) const {
-    if (value.is_object()) {
-      return trim_object(value.members(), is_in_row);
-    }
-    if (value.is_array()) {
-      return trim_list(value.items(), key, is_in_row);
-    }
-    if (value.is_string()) {
-      return clipped(value.string());
-    }
-    return value.is_integer() ? exact_number(value.integer()) : value;
-  }
-
- private:
-  size_t limit_of(std::string_view key, bool is_in_row) const {
-    constexpr size_t kMostFunctionsOfRow = 10;
-    if (key == "histogram" || key == "sizes") {
-      return kMostRows;  // a histogram with gaps would mislead
-    }
-    if (key == "functions" && is_in_row) {
-      return kMostFunctionsOfRow;
-    }
-    return key == "pairs" ? 10 * most_rows_ : most_rows_;  // small, and drawn as one picture
-  }
-
-  Json trim_list(const Json::Array& rows, std::string_view key, bool is_in_row) const {
-    const std::vector<size_t> kept = heaviest(rows, limit_of(key, is_in_row));
-    Json list = Json::Array();
-    for (const size_t index : kept) {
-      Json& row = list.append(trim(rows[index], "", key != "jobs"));
-      if (const std::optional<size_t> parent = parent_of(rows, index); parent && key == "paths") {
-        row.member("parent") = std::ranges::lower_bound(kept, *parent) - kept.begin();
+void trim_table(Json& owner, const Json& table, bool is_inner, size_t rows) {
+  report::trim_table(owner, table, report::most_rows_on_page(table, is_inner, rows));
+  Json* list = report::find(owner, table["path"]);
+  for (const Json& column : table["columns"].items()) {
+    if (list != nullptr && column.has("columns")) {
+      for (Json& row : list->edit_items()) {
+        trim_table(row, column, true, rows);
       }
+    }
+  }
+}
+
+// A run may have a thousand MPI jobs.
+void drop_repeated_sections(Json& document) {
+  constexpr size_t kMostWithOneId = 20;
+  std::map<std::string, size_t> counts;
+  if (const size_t dropped =
+          std::erase_if(document.member("layout").edit_items(), [&](const Json& section) {
+            return section["uncompared"].boolean() &&
+                   ++counts[section["id"].string()] > kMostWithOneId;
+          })) {
+    document.member("layout_left_out") = dropped;
+  }
+}
+
+// The lists among `fitted`, and what is in them, need no more than the widest limit.
+Json copy_of(const Json& value, size_t rows, const std::set<const Json*>& fitted) {
+  const bool is_fitted = fitted.contains(&value);
+  rows = is_fitted ? kMostPageRows : rows;
+  if (value.is_array()) {
+    Json::Array list;
+    for (size_t index = 0; index < value.items().size() && (is_fitted || index < rows); ++index) {
+      list.push_back(copy_of(value.items()[index], rows, fitted));
     }
     return list;
   }
-
-  Json trim_object(const Json::Object& members, bool is_in_row) const {
-    Json::Object object;
-    for (size_t index = 0; index < std::min(members.size(), kMostRows); ++index) {
-      const auto& [key, value] = members[index];
-      object.push_back({clipped(key), trim(value, key, is_in_row)});
-      if (const size_t left_out = value.items().size() - object.back().value.items().size()) {
-        object.push_back({clipped(key) + "_left_out", left_out});
-      }
-    }
-    if (members.size() > kMostRows) {
-      object.push_back({"keys_left_out", members.size() - kMostRows});
-    }
-    return object;
+  if (!value.is_object()) {
+    return value.is_string()    ? clipped(value.string(), 4'000)
+           : value.is_integer() ? exact_number(value.integer())
+                                : value;
   }
-
-  size_t most_rows_;
-};
+  Json::Object object;
+  for (const auto& [key, member] : value.members()) {
+    if (object.size() >= kMostPageRows) {
+      object.push_back({"keys_left_out", value.members().size() - object.size()});
+      break;
+    }
+    object.push_back({clipped(key), copy_of(member, rows, fitted)});
+    if (const size_t left_out = member.items().size() - object.back().value.items().size()) {
+      object.push_back({clipped(key) + "_left_out", left_out});
+    }
+  }
+  return object;
+}
 
 }  // namespace
 
-Json trimmed(const Json& report) {
-  for (size_t rows = kMostRows;; rows /= 2) {
-    Json result = Trimmer(rows).trim(report, "", false);
-    if (rows <= kFewestRows || to_json(result).size() <= kMostReportBytes) {
+Json trimmed(Json document) {
+  constexpr size_t kFewestRows = 4;
+  constexpr size_t kMostBytes = 3 << 20;
+  if (document.has("layout")) {
+    drop_repeated_sections(document);
+  }
+  const Json layout = document["layout"];
+  for (size_t rows = kMostPageRows;; rows /= 2) {
+    std::vector<const Json*> tables;
+    for (const Json& section : layout.items()) {
+      for (const Json& block : section["blocks"].items()) {
+        if (block.has("columns")) {
+          trim_table(document, block, false, rows);
+          tables.push_back(&block);
+        }
+      }
+    }
+    std::set<const Json*> fitted{&document["layout"]};
+    for (const Json* table : tables) {
+      fitted.insert(&report::at(document, (*table)["path"]));
+    }
+    Json result = copy_of(document, rows, fitted);
+    if (rows <= kFewestRows || to_json(result).size() <= kMostBytes) {
       return result;
     }
   }

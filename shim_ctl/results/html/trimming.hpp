@@ -5,9 +5,9 @@
 
 namespace shim::ctl {
 
-// Long lists keep their heaviest rows, in their order. Beside a list or within an object that was
-// cut, "KEY_left_out" or "keys_left_out" counts the others.
-Json trimmed(const Json& report);
+// Tables keep the rows that matter most, and other lists their first. Beside a list or within an
+// object that was cut, "KEY_left_out" or "keys_left_out" counts the others.
+Json trimmed(Json report);
 
 std::string clipped(std::string_view text, size_t most_bytes = 1'000);
 

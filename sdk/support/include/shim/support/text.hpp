@@ -56,6 +56,12 @@ std::string_view first_bytes(std::string_view text, size_t most_bytes);
 // Without its middle if it is long: the name of a kernel can fill a screen.
 std::string shortened(std::string_view name);
 
+// If it is long, without its template arguments and parameters.
+std::string short_function(std::string_view name);
+
+// If it is long, without its namespaces and its end: template arguments tell kernels apart.
+std::string short_kernel(std::string_view name);
+
 // Any name that is not of C++ stays as it is.
 std::string demangled(const std::string& symbol);
 
