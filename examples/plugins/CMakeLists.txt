@@ -1,4 +1,4 @@
-# Four plugins, built as a third party would: cmake -B build -DCMAKE_PREFIX_PATH=<Shim's prefix>
+# Plugins that are built as a third party would: cmake -B build -DCMAKE_PREFIX_PATH=<Shim's prefix>
 cmake_minimum_required(VERSION 3.20)
 project(shim_example_plugins C CXX)
 
@@ -10,6 +10,9 @@ shim_add_plugin(failure_log SOURCES failure_log.c SCHEME failure_log.json)
 
 shim_add_plugin(small_writes SOURCES small_writes.cpp SCHEME small_writes.json)
 target_link_libraries(small_writes PRIVATE Shim::api_posix)
+
+shim_add_plugin(reopens SOURCES reopens.cpp SCHEME reopens.json)
+target_link_libraries(reopens PRIVATE Shim::support)
 
 shim_add_plugin(redirect SOURCES redirect.cpp SCHEME redirect.json)
 target_link_libraries(redirect PRIVATE Shim::api_posix)

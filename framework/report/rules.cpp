@@ -26,7 +26,6 @@ class RuleReader {
     if (metric) {
       rule_.metric = *metric;
       rule_.unit = metric->unit(layout_);
-      may_defer_ = layout_.is_null() && rule_.unit.dimension == Dimension::kNone;
       rule_.name = written_["name"].string();
       rule_.sums = written_["sum"].boolean();
       rule_.must_be_absent = written_["absent"].boolean();
@@ -49,8 +48,17 @@ class RuleReader {
         return parse_value(written_[key], rule_.unit);
       }
     } catch (const Error& failure) {
-      if (may_defer_) {
-        return std::invoke_result_t<Parse, Json, Unit>{};
+      // Only a layout can tell the unit of a key that does not end in one.
+      if (layout_.is_null() && rule_.unit.dimension == Dimension::kNone) {
+        for (const char* unit : {"ns", "bytes", "bytes_per_s", "ratio"}) {
+          try {
+            auto guess = parse_value(written_[key], unit_named(unit));
+            has_guessed_ = true;
+            return guess;
+          } catch (const Error&) {
+            // The first error is the one to tell.
+          }
+        }
       }
       error(key, failure.what());
     }
@@ -72,7 +80,7 @@ class RuleReader {
   }
 
   void check_sense() {
-    if (!may_defer_ && rule_.min && rule_.max && *rule_.min > *rule_.max) {
+    if (!has_guessed_ && rule_.min && rule_.max && *rule_.min > *rule_.max) {
       error("min", "is above max, so nothing can pass");
     }
     for (const char* key : {"default", "sum"}) {
@@ -96,7 +104,7 @@ class RuleReader {
   const Json& layout_;
   Problems& problems_;
   Rule rule_;
-  bool may_defer_ = false;
+  bool has_guessed_ = false;
 };
 
 }  // namespace

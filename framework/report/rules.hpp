@@ -38,7 +38,7 @@ struct Rules {
 };
 
 // `baseline` overrides the file's, unless it is empty. Throws an Error with every problem.
-// While `layout` is null, an amount is passed over if only a layout could tell its unit.
+// While `layout` is null, a metric whose key names no unit may take an amount in any.
 Rules read_rules(const Path& path, const Path& baseline, Json layout = Json::Array());
 
 }  // namespace shim::compare

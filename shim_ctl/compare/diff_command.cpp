@@ -94,7 +94,10 @@ Strings headings_of(const ChangeTable& table, const std::vector<size_t>& names, 
   }
   for (const Json* column : {&table.count, &table.weight}) {
     if (!column->is_null()) {
-      headings.insert(headings.end(), {(*column)["title"].string() + " before", "after"});
+      headings.insert(
+          headings.end(),
+          {((*column)["unit"].string() == "ns" ? "time" : (*column)["title"].string()) + " before",
+           "after"});
     }
   }
   headings.insert(headings.end(), {"change", "%"});

@@ -18,11 +18,12 @@ void load_sides(const AnalysisOptions& options, const report::Demand& demand,
       Report report = analyse(options, demand, side->path);
       side->report = std::move(report.json);
       side->failures = std::move(report.failures);
-    }
-    if (!side->report["trust"].has("calls")) {
-      throw Error("{}: its report does not say how far it can be trusted; {}", side->path.string(),
-                  side->failures.empty() ? "a plugin that says so is turned off"
-                                         : join(side->failures, "; "));
+      if (!side->report["trust"].has("calls")) {
+        throw Error("{}: its report does not say how far it can be trusted; {}",
+                    side->path.string(),
+                    side->failures.empty() ? "a plugin that says so is turned off"
+                                           : join(side->failures, "; "));
+      }
     }
   }
   if (!saved.empty() && options.are_given()) {

@@ -10,6 +10,16 @@
 namespace shim::ctl {
 namespace {
 
+// A plugin may have renamed a field or an option since the run.
+bool takes(const Scheme& scheme, const Json::Member& setting) {
+  Json values = Json::Object();
+  configure_value(values, setting.key, setting.value);
+  Json settings = scheme.defaults();
+  Problems problems;
+  scheme.apply(values, {}, settings, problems);
+  return settings.has(setting.key) && !problems.has_errors();
+}
+
 // The run's own process plugins, as a config. A run may come from anywhere, so the libraries that
 // it names are looked for among the installed ones and never loaded by its paths.
 Json stored_config(const RunFolder& folder) {
@@ -47,6 +57,11 @@ Json stored_config(const RunFolder& folder) {
             format("{}.{}={}", plugin.name, setting.key, setting.value.string());
         tell(printable("shim: a path that the run names is not written to; to use it, add --set " +
                        shell_word(given)) +
+             "\n");
+      } else if (!takes(*scheme, setting)) {
+        tell(printable(format("shim: note: the installed {} does not take the run's setting {}={}, "
+                              "so that is left out",
+                              plugin.name, setting.key, to_json(setting.value))) +
              "\n");
       } else {
         configure_value(values, setting.key, setting.value);

@@ -70,7 +70,7 @@ TEST_CASE_FIXTURE(ScriptedRanks, "time in MPI is of outermost calls between star
   CHECK_HAS(text, "MPI: solver on 2 ranks for 1.00 us; load balance 75%, communication eff");
   CHECK_HAS(text, "several threads call MPI");
   CHECK_LACKS(text, "poll");
-  CHECK_HAS(report({"--all"}).out, "poll");
+  CHECK_HAS(report({"--show", "functions"}).out, "poll");
 }
 
 TEST_CASE_FIXTURE(ScriptedRanks, "late senders and receivers") {
@@ -190,9 +190,11 @@ TEST_CASE_FIXTURE(ScriptedRanks, "what is missing is stated, and gives no wait")
   const std::string text = report().out;
   CHECK_HAS(text,
             "unfinished; 2.00 us elapsed\n"
-            "  MPI: no record of ranks 1-2, 4-5; the figures are of 2 of the 6 ranks\n"
-            "  MPI: not seen to finish; last seen: rank 0 in MPI_Recv; rank 3 after MPI_Barrier\n"
-            "  MPI: the waits leave out 1 unmatched send, 1 unmatched receive, 1 incomplete coll");
+            "  warning: MPI: no record of ranks 1-2, 4-5; the figures are of 2 of the 6 ranks\n"
+            "  warning: MPI: not seen to finish; last seen: rank 0 in MPI_Recv; rank 3 after "
+            "MPI_Barrier\n"
+            "  warning: MPI: the waits leave out 1 unmatched send, 1 unmatched receive, 1 "
+            "incomplete coll");
   CHECK_HAS(text, "the clocks disagree, so the waits are unsure: 1 receive ends before the send");
   CHECK_HAS(text,
             "the time in its unfinished calls is unknown, so there is no balance or straggler");
@@ -242,7 +244,7 @@ TEST_CASE_FIXTURE(ScriptedRanks, "many ranks fit one screen") {
   const std::string text = report().out;
   CHECK_HAS(text, "straggler: rank 217");
   CHECK_HAS(text, "\n217 ");
-  CHECK_HAS(text, "296 more");
+  CHECK_HAS(text, "and 295 more");
   CHECK(std::ranges::count(text, '\n') <= 25);
 }
 
@@ -260,7 +262,7 @@ TEST_CASE_FIXTURE(ScriptedRanks, "more messages than are kept in memory") {
   CHECK(figures["matched_messages"].integer() == kMessages);
   CHECK(figures["waits"]["late_sender_ns"].integer() == kMessages * 49 / 2);
   CHECK_HAS(report().out, "146 MiB sent in 150,000 messages; the most, 146 MiB, from rank 11 to 0");
-  CHECK_HAS(report({"--all"}).out, "11 to 0         146 MiB   150,000");
+  CHECK_HAS(report({"--all"}).out, "11   0   150,000  146 MiB");
   CHECK_HAS(ctl({"report", "."}, {"TMPDIR=absent"}).err, "in absent (TMPDIR): No such file");
 }
 

@@ -130,7 +130,8 @@ void add_figures(const shim::Report& report, const Job& job) {
 void add_job(const shim::Report& report, Jobs jobs, size_t index, const std::string& sort,
              uint32_t flags) {
   const Job& job = *jobs[index];
-  note_heading(report, jobs, index, flags);
+  constexpr size_t kMostInSummary = 5;
+  note_heading(report, jobs, index, index < kMostInSummary ? 0 : flags);
   note_verdict(report, job, flags);
   note_heaviest_pair(report, job, flags);
   add_figures(report, job);

@@ -46,13 +46,13 @@ class Report {
 
   bool wants(const Section& section) const {
     const shim_section raw = raw_of(section);
-    return table_->wants(host_, &raw);
+    return model().wants(host_, &raw);
   }
 
   // Calls `fill()` if the section is wanted.
   template <class Fill>
   void section(const Section& section, Fill fill) const {
-    if (const shim_section raw = raw_of(section); table_->begin_section(host_, &raw)) {
+    if (const shim_section raw = raw_of(section); model().begin_section(host_, &raw)) {
       fill();
       table_->end(host_);
     }
@@ -62,7 +62,7 @@ class Report {
   template <class Rows, class Fill>
   void table(const Key& key, const Rows& rows, Fill fill) const {
     const shim_table raw{sizeof raw, key.flags, key.key, key.title, key.compared_as};
-    table_->begin_table(host_, &raw);
+    model().begin_table(host_, &raw);
     for (const auto& row : rows) {
       if (table_->begin_row(host_)) {
         fill(row);
@@ -78,7 +78,7 @@ class Report {
     shim_value raw{sizeof raw, key.flags, unit, key.key, key.title, key.compared_as, "", 0, 0};
     std::string text;
     fill_in(raw, value, text);
-    table_->add_value(host_, &raw);
+    model().add_value(host_, &raw);
   }
 
   // The text that names a row.
@@ -112,7 +112,7 @@ class Report {
   }
 
   void note(const std::string& text, uint32_t flags = 0) const {
-    table_->add_note(host_, text.c_str(), flags);
+    model().add_note(host_, text.c_str(), flags);
   }
 
   void finding(const Finding& finding) const {
@@ -130,15 +130,15 @@ class Report {
                            finding.stake_ns,
                            evidence.c_str(),
                            finding.suggestion.c_str()};
-    table_->add_finding(host_, &raw);
+    model().add_finding(host_, &raw);
   }
 
-  void warn(const std::string& message) const { table_->warn(host_, message.c_str()); }
-  void unseen(const shim_unseen& unseen) const { table_->add_unseen(host_, &unseen); }
-  bool wants_all_rows() const { return table_->wants_all_rows(host_); }
+  void warn(const std::string& message) const { model().warn(host_, message.c_str()); }
+  void unseen(const shim_unseen& unseen) const { model().add_unseen(host_, &unseen); }
+  bool wants_all_rows() const { return model().wants_all_rows(host_); }
 
   void prefer(const std::string& sections, uint32_t rows) const {
-    table_->prefer(host_, sections.c_str(), rows);
+    model().prefer(host_, sections.c_str(), rows);
   }
 
   // The rest is for free-form results.
@@ -174,6 +174,13 @@ class Report {
   }
 
  private:
+  const shim_report& model() const {
+    if (table_->size <= offsetof(shim_report, wants_all_rows)) {
+      throw std::runtime_error("its sections, tables and findings need a Shim with ABI 1.1");
+    }
+    return *table_;
+  }
+
   static shim_section raw_of(const Section& section) {
     return {sizeof(shim_section), section.flags, section.id, section.title, section.keys};
   }

@@ -45,6 +45,10 @@ void analyse(Host& host, Analysis& analysis, uint32_t flags = 0) {
   if (host.in_program()) {
     return;
   }
+  const auto* events = host.extension<shim_events>(SHIM_EXTENSION_EVENTS);
+  if (events->size <= offsetof(shim_events, analyse)) {
+    throw std::runtime_error("its analysis needs a Shim with ABI 1.1");
+  }
   const auto add = [](void* to, const shim_event* event) {
     const Part& part = *static_cast<Part*>(to);
     contain(part.host, [&] { part.analysis->add(*event); });
@@ -70,7 +74,7 @@ void analyse(Host& host, Analysis& analysis, uint32_t flags = 0) {
       contain(part->host, [&] { static_cast<Part*>(into)->analysis->merge(std::move(*other)); });
     };
   }
-  host.extension<shim_events>(SHIM_EXTENSION_EVENTS)->analyse(host.raw(), &raw);
+  events->analyse(host.raw(), &raw);
 }
 
 // See shim_events.

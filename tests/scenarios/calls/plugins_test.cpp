@@ -111,7 +111,7 @@ TEST_CASE_FIXTURE(Profile, "a profiler that is never started writes no capture")
 TEST_CASE_FIXTURE(Profile, "two profilers in one chain have rows of their own") {
   const Outcome outcome =
       succeed({"-p", "Outer=HostProfiler,HostProfiler"}, {fixture("calls"), "add", "10"});
-  CHECK_HAS(outcome.err, "sample_add (Outer)");
+  CHECK_HAS(outcome.err, "sample  Outer ");
   CHECK(calls("sample_add") == 10);
 }
 

@@ -25,7 +25,7 @@ TEST_CASE_FIXTURE(CudaScript, "each gap of a stream has one cause, and none is n
         Strings{"60000 host wait d cudaLaunchKernel step", "30000 other c cudaLaunchKernel step",
                 "29000 kernel wait b cudaLaunchKernel step",
                 "7000 kernel wait f cudaLaunchKernel step", "5000 unknown orphan - -"});
-  CHECK_HAS(text({"--show", "idle"}), "host wait    cudaLaunchKernel in step");
+  CHECK_HAS(text({"--show", "idle"}), "host wait     cudaLaunchKernel in step");
 }
 
 TEST_CASE_FIXTURE(CudaScript, "launch delays, outliers and queue depth") {

@@ -283,11 +283,12 @@ TEST_CASE_FIXTURE(ScriptedDevice, "overlap and end-to-end time are not sums of d
   span("Queue 2", SHIM_KIND_COMPUTE, "writer", 1350, 1450);
   const std::string summary = play({"warm_up=1"});
   CHECK_HAS(summary, "each operation's first 1 run, 2 in all");
-  CHECK_HAS(summary, "reader and writer overlap for 150 ns (75.0% of writer)");
+  CHECK_HAS(summary, "reader              writer       150 ns            75%");
   const Json device_figures = report()["device"];
-  CHECK(to_json(device_figures["pipeline"]) ==
-        R"({"warm_up":1,"cut_runs":2,"end_to_end_ns":450,"busy_ns":450,"sum_ns":600,)"
-        R"("overlaps":[{"first":"reader","second":"writer","overlap_ns":150}]})");
+  CHECK(
+      to_json(device_figures["pipeline"]) ==
+      R"({"warm_up":1,"cut_runs":2,"end_to_end_ns":450,"busy_ns":450,"sum_ns":600,)"
+      R"("overlaps":[{"first":"reader","second":"writer","overlap_ns":150,"second_share":0.75}]})");
   CHECK_HAS(to_json(device_figures["operations"].items().at(0)),
             R"("min_ns":100,"mean_ns":200,"p50_ns":100,"p90_ns":300,"p99_ns":300,)"
             R"("max_ns":300,)"

@@ -69,7 +69,7 @@ TEST_CASE_FIXTURE(Nodes, "a node's row measures its engines, its overlap and its
   device = "accel1";
   node("MME 0", "gemm", 1, 1, 0, 9000);
   const std::string summary = play({"nodes.text=true"});
-  CHECK_HAS(summary, "node (simulated)");
+  CHECK_HAS(summary, "Unit (simulated)  Node Name");
   const Json::Array table = rows();
   CHECK(column(table, "Node Name") == Strings{"move", "gemm", "relu", "gemm"});
   CHECK(column(table, "Device") == Strings{"accel0", "accel0", "accel0", "accel1"});

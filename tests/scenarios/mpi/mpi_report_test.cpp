@@ -41,7 +41,7 @@ TEST_CASE_FIXTURE(Profile, "the stencil's planted slow rank is the straggler") {
     CHECK_HAS(outcome.err, "straggler: rank 2");
     CHECK_HAS(outcome.err, "1.88 MiB sent in 240 messages");
     CHECK_HAS(ctl({"report", "out", "--show", "mpi"}).out,
-              "from 1      320 KiB        -  320 KiB        -");
+              "from 1                     320 KiB        -  320 KiB        -");
     CHECK_LACKS(outcome.err, "  MPI: ");
   }
 }

@@ -195,7 +195,7 @@ TEST_CASE_FIXTURE(Checking, "a run that cannot be trusted does not pass") {
       "trust of the run: the plugin Probe failed");
   write("off.json", R"({"Plugins": [{"name": "TraceAnalyzer", "enable": false}]})");
   CHECK_HAS(check(kCallsRule, {"run", "-c", "off.json"}).err,
-            "TraceAnalyzer must be among the plugins");
+            "a plugin that says so is turned off");
   CHECK_HAS(breaches(kCallsRule, {"run", "--name", "nothing"}),
             "it has no call and no device event");
   cut_capture("run");

@@ -55,13 +55,13 @@ TEST_CASE_FIXTURE(Comparing, "diff opens with trust, and puts the largest change
         Strings{"before: a: 9 calls in 1 process; 0 lost, 0 unfinished",
                 "after: b: 9 calls in 1 process; 3 lost, 0 unfinished", "warning: w",
                 "before after change %", "elapsed 20.0 us 15.0 us -5.00 us -25.0%",
-                "function or range api calls before after time before after change %",
+                "function api calls before after time before after change %",
                 "faster posix 4 4 8.00 us 2.00 us -6.00 us -75.0%",
                 "gone posix 1 - 700 ns - -700 ns removed", "new posix - 1 - 600 ns +600 ns added",
                 "slower posix 2 3 1.00 us 1.50 us +500 ns +50.0%",
                 "step user 1 1 0 ns 5 ns +5 ns n/a", "and 1 the same; --all shows them"});
   CHECK_HAS(ctl({"diff", "a", "b", "--all"}).out, "\nsame ");
-  CHECK_HAS(ctl({"diff", "a", "a"}).out, "no function or range changed, of 5");
+  CHECK_HAS(ctl({"diff", "a", "a"}).out, "no function changed, of 5");
 
   const Json json = ctl({"diff", "a", "b", "--json"}).json();
   CHECK(row_named(json["functions"], "step")["change_percent"].is_null());
@@ -87,7 +87,7 @@ TEST_CASE_FIXTURE(Comparing, "diff labels what is simulated, and stays on one sc
     CHECK_MESSAGE(contains(lines_of(text), line), text);
   }
   CHECK_HAS(text, "2 device events (simulated)");
-  CHECK_HAS(text, "device operation (simulated)");
+  CHECK_HAS(text, "\noperation (simulated)");
   CHECK_HAS(text, "f99\\x0axxx");
   CHECK(lines_with(ctl({"diff", "a", "b", "--all"}).out, std::string(200, 'x')).size() == 100);
   CHECK(contains(lines_of(ctl({"diff", "b", "b"}).out), "waiting, all ranks 0 ns 0 ns 0 n/a"));
@@ -106,7 +106,8 @@ open("large.csv", "w", encoding="utf-8-sig", newline="\r\n").write(text))");
   CHECK(ctl({"diff", "saved", "five", "--json"}).json()["functions"] == functions);
   CHECK(ctl({"diff", "large.csv", "five", "--json"}).json()["functions"] == functions);
 
-  CHECK_HAS(ctl({"report", "saved"}).err, "a saved report is only for diff and check");
+  CHECK_HAS(ctl({"export", "saved", "--format", "csv", "-o", "-"}).err,
+            "a saved report has no events");
 
   const Outcome filtered = ctl({"diff", "saved", "five", "--name", "sample_*"});
   CHECK_HAS(filtered.out, "the filters differ: before has none, after has --name 'sample_*'");

@@ -180,7 +180,7 @@ TEST_CASE_FIXTURE(Leaks, "leaks: a second free is reported, whether or not glibc
 TEST_CASE_FIXTURE(Leaks, "leaks: SIGKILL loses nothing, and what was held is undetermined") {
   const Outcome outcome = profile({"-t", "leaks"}, leaky({"killed"}));
   CHECK(outcome.signal() == SIGKILL);
-  CHECK_HAS(outcome.err, "leaks: none found; 1 undetermined\n  warning: process ");
+  CHECK_HAS(outcome.err, "so what it held is undetermined\n\nleaks: none found; 1 undetermined\n");
   CHECK(findings() == Strings{"held when killed: undetermined 1/123"});
   CHECK(kind("heap")["peak_bytes"] == Json(1 << 20));
   write("rules.json", R"({"rules": [{"metric": "leaks.count", "max": 0}]})");

@@ -188,7 +188,7 @@ TEST_CASE_FIXTURE(Sampled, "Sampler: hot loops have their line, and are scalar o
     CHECK(loop["line"].integer() <= line_of(kind) + 1);
   }
   CHECK_HAS(summary, "A hot floating-point loop is scalar");
-  CHECK_HAS(ctl({"report", "out", "--show", "samples"}).out, "(vector, 128 bits)");
+  CHECK_HAS(ctl({"report", "out", "--show", "samples"}).out, "vector   128 ");
 }
 
 TEST_CASE_FIXTURE(Sampled, "Sampler: spinning is told from effective time") {

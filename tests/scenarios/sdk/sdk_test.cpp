@@ -1,4 +1,6 @@
 // The SDK as a third party gets it: installed, moved, packaged or fetched.
+#include <algorithm>
+
 #include "support/profile.hpp"
 
 namespace shim::test {
@@ -22,6 +24,55 @@ struct Installed : Sandbox {
     return outcome.out + outcome.err;
   }
 };
+
+// Two instances of the example, beside the analyzer, in every form of the report.
+void check_reopens(const Installed& here) {
+  here.write("two.json", R"({"Plugins": [{"name": "HostProfiler", "enable": true},
+      {"name": "Texts", "lib": "libreopens.so", "enable": true, "values": {"files": ["*.txt"]}},
+      {"name": "Logs", "lib": "libreopens.so", "enable": true, "values": {"files": ["*.log"]}}]})");
+  here.write("rules.json", R"({"rules": [
+      {"metric": "reopens[*/a.txt].opens"}, {"metric": "reopens@Logs[*/c.log].opens"},
+      {"metric": "advice[reopened-file][plugin=Logs].stake_ns", "max": "1 us"}]})");
+  const auto ctl = [&here](const std::string& words) {
+    return here.attempt("HABANA_PLUGINS_LIB_PATH=b shim_ctl " + words);
+  };
+  const auto job = [](const char* folder, int opens) {
+    return format(
+        R"(run -o {} -c two.json -- bash -c 'for n in {{1..{}}}; do : < a.txt; : >> c.log; : >> c.log; done
+                                                      dd if=/dev/zero of=d bs=1 count=20000')",
+        folder, opens);
+  };
+  ctl(job("few", 150));
+  for (const std::string& text :
+       {ctl(job("many", 300)).err, ctl("report many --show reopens,advice").out,
+        ctl("report many --all").out}) {
+    for (const char* part :
+         {"Files that are opened again (Texts):", "a.txt    300",
+          "Files that are opened again (Logs):", "c.log    600", "Tiny writes"}) {
+      CHECK_HAS(text, part);
+    }
+  }
+  CHECK_HAS(ctl("report many --show advice").out, "A file is opened again and again (Logs)");
+  const Json report = ctl("report many --json").json();
+  const Json::Array& advice = report["advice"].items();
+  CHECK(std::ranges::count(advice, Json("reopened-file"),
+                           [](const Json& row) { return row["id"]; }) == 2);
+  CHECK(std::ranges::is_sorted(advice, std::greater(),
+                               [](const Json& row) { return row["stake_ns"].integer(); }));
+  CHECK(report["trust"]["warnings"].strings() == Strings{});
+
+  ctl("report many --html page.html");
+  CHECK_HAS(read_text(here / "page.html"),
+            R"json("title":"Files that are opened again (Logs)")json");
+  const Json changes = ctl("diff few many --json").json();
+  CHECK(changes["reopens"].items().at(0)["change"]["opens"] == Json(150));
+  CHECK(changes["reopens@Logs"].items().at(0)["change"]["opens"] == Json(300));
+  CHECK_HAS(ctl("diff few many --all").out, "reopened-file  Logs");
+  const Outcome checked = ctl("check many rules.json");
+  CHECK_HAS(checked.out, "a.txt].opens: 300 count\n");
+  CHECK_HAS(checked.out, "c.log].opens: 600 count\n");
+  CHECK_HAS(checked.err, "FAILED: 1 of 4 checks");
+}
 
 // The contents of a page's fenced blocks in one language.
 Strings blocks_of(const Path& page, const std::string& language) {
@@ -114,6 +165,7 @@ TEST_CASE_FIXTURE(Installed, "the example plugins build against the installed SD
   run_with("run -o out -- dd if=b.txt of=/dev/null");
   CHECK(run_with("report out -p BusiestFiles --json")
             .json()["busiest_files"][(*this / "b.txt").string()] == Json(6));
+  check_reopens(*this);
 }
 
 TEST_CASE_FIXTURE(Sandbox, "each header compiles alone, as C and as C++, with gcc and clang") {

@@ -168,7 +168,7 @@ class Importer {
     }
     if (!has_events_) {
       throw Error("{}: not a Chrome trace: it is JSON, but has no traceEvents{}", path_.string(),
-                  has_trust_ ? "; a saved report is only for diff and check" : "");
+                  has_trust_ ? "; a saved report has no events" : "");
     }
     throw Error("{}: the trace has no slices, instants or counters{}", path_.string(),
                 collector_.skipped().empty() ? "" : "; left out: " + skipped());
