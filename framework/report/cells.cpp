@@ -190,11 +190,17 @@ std::string show_value(const Json& value, const Json& description, bool is_whole
   if (value.is_boolean()) {
     return value.boolean() ? "yes" : "no";
   }
-  if (!value.is_number() || unit == "id" || !std::isfinite(value.number())) {
+  if (value.is_number() && !std::isfinite(value.number())) {
+    return "n/a";
+  }
+  if (!value.is_number() || unit == "id") {
     return to_json(value);
   }
   if (unit == "moment_ns") {
     return show_moment(value.integer());
+  }
+  if (unit == "number" && std::abs(value.number()) < 1e4) {
+    return format("{:.4g}", value.number());
   }
   if (unit == "ratio") {
     return format("{:.{}f}%", 100 * value.number(), value.number() < 0.0995 ? 1 : 0);

@@ -101,17 +101,23 @@ class Writer {
   }
 
   // Those that follow each other share lines.
-  void add_figure(const Json& figure) {
+  void add_figure(const Json& figure, const Json& section) {
     constexpr size_t kWidth = 80;
     const Json& value = at(report_, figure["path"]);
     if (figure["optional"].boolean() && value.number() == 0 && !value.boolean() &&
         value.string().empty()) {
       return;
     }
-    const std::string text = format("{} {}", figure["title"].string(),
-                                    value.is_null() ? "unknown" : show_value(value, figure, true));
+    std::string text = format("{} {}", figure["title"].string(), value.is_null() ? "unknown" : show_value(value, figure, true));
+    if (figure["part"].boolean() && value.is_number()) {
+      double whole = 0;
+      for (const Json& block : section["blocks"].items()) {
+        whole += block["part"].boolean() ? at(report_, block["path"]).number() : 0;
+      }
+      text += format(" ({})", show_value(value.number() / whole, Json::Object{{"unit", "ratio"}}, true));
+    }
     if (has_open_figures_ && lines_.back().size() + text.size() < kWidth) {
-      lines_.back() += printable(", " + text);
+      lines_.back() += printable("; " + text);
     } else {
       add("  " + text);
     }
@@ -155,7 +161,7 @@ class Writer {
       if (type == "note") {
         add((block["caveat"].boolean() ? "  " : "") + block["text"].string());
       } else if (type == "value") {
-        add_figure(block);
+        add_figure(block, section);
       } else if (type == "findings") {
         add_findings(at(report_, block["path"]).items());
       } else {

@@ -9,10 +9,11 @@ constexpr std::string_view kAnonymous = "(anonymous namespace)::";
 // Up to `most_bytes` of a C++ function's name and template arguments, without their namespaces.
 std::string unqualified(std::string_view name, size_t most_bytes) {
   std::string plain;
-  name.remove_prefix(name.starts_with("void ") ? 5 : 0);
   while (!name.empty() && plain.size() <= most_bytes) {
     const size_t word = std::min(name.find_first_of(":<>(), "), name.size());
-    if (name.starts_with(kAnonymous) || name.substr(word).starts_with("::")) {
+    if (name.starts_with("void ") && plain.find('<') == std::string::npos) {
+      name.remove_prefix(word + 1);
+    } else if (name.starts_with(kAnonymous) || name.substr(word).starts_with("::")) {
       name.remove_prefix(name.starts_with(kAnonymous) ? kAnonymous.size() : word + 2);
     } else if (name.front() == '(' && plain.find('<') == std::string::npos) {
       break;
