@@ -41,11 +41,12 @@ Activity::Transfer Activity::measure(const TransferCoverage& transfer) const {
 void Activity::report(const shim::Report& report, bool is_row) const {
   // A section has told the figures in its notes.
   const uint32_t told = is_row ? 0 : SHIM_DETAIL;
+  const uint32_t split = is_row ? 0 : SHIM_DETAIL | SHIM_PART;
   report.add("windows", windows());
   report.count({"events", SHIM_DETAIL}, events());
   report.time({"span_ns", "first to last work", SHIM_DETAIL}, span_ns());
-  report.time({"busy_ns", is_row ? "busy" : "device busy", told, "device_busy_ns"}, busy_ns());
-  report.time({"observed_idle_ns", is_row ? "idle" : "device idle", told, "device_idle_ns"},
+  report.time({"busy_ns", is_row ? "busy" : "device busy", split, "device_busy_ns"}, busy_ns());
+  report.time({"observed_idle_ns", is_row ? "idle" : "device idle", split, "device_idle_ns"},
               observed_ns() - busy_ns());
   report.add("idle_ns", idle_ns());
   report.time({"unobserved_ns", "between trace windows", SHIM_DETAIL | SHIM_OPTIONAL},

@@ -73,7 +73,7 @@ void CallPaths::report(const shim::Report& report) {
     }
     node->times.report(report);
   });
-  report.add("calls_without_path", calls_left_out_);
+  report.count({"calls_without_path", SHIM_DETAIL | SHIM_OPTIONAL}, calls_left_out_);
   if (calls_left_out_ != 0) {
     report.note(fmt::format("{} in no call path: {}",
                             count_of(calls_left_out_, "call is", "calls are"),

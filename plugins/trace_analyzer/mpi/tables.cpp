@@ -79,21 +79,44 @@ void add_wait_kinds(const shim::Report& report, const Job& job, uint32_t flags) 
   });
 }
 
+void add_pair(const shim::Report& report, RankPair pair, const Traffic& traffic) {
+  report.id({"from", SHIM_QUALIFIES}, pair.first);
+  report.id({"to", SHIM_QUALIFIES}, pair.second);
+  report.count({"messages", SHIM_COUNTS}, traffic.messages);
+  report.bytes({"bytes", SHIM_WEIGHS}, traffic.bytes);
+}
+
+// A matrix of the heaviest pairs alone would look as if the other ranks were silent.
+void add_pair_blocks(const shim::Report& report, const Job& job) {
+  const auto ranks = static_cast<int32_t>((job.size - 1) / 32 + 1);
+  std::map<RankPair, Traffic> blocks;
+  for (const auto& [pair, traffic] : job.traffic) {
+    Traffic& block = blocks[{pair.first / ranks, pair.second / ranks}];
+    block.messages += traffic.messages;
+    block.bytes += traffic.bytes;
+  }
+  const std::string title = fmt::format("all pairs, in blocks of {} ranks", ranks);
+  report.add("ranks_in_block", ranks);
+  report.table({"pair_blocks", title.c_str(), SHIM_MATRIX | SHIM_DETAIL}, blocks,
+               [&](const auto& block) { add_pair(report, block.first, block.second); });
+}
+
 void add_pairs(const shim::Report& report, const Job& job) {
   // A thousand ranks can make a million pairs, and the JSON is built in memory.
   constexpr size_t kMostPairs = 20'000;
   const auto pairs = job.heaviest_pairs(report.wants_all_rows() ? SIZE_MAX : kMostPairs);
   report.table({"pairs", "bytes sent point to point", SHIM_MATRIX | SHIM_SORTED | SHIM_EXTRA},
-               pairs, [&](const auto& pair) {
-                 report.id({"from", SHIM_QUALIFIES}, pair.first.first);
-                 report.id({"to", SHIM_QUALIFIES}, pair.first.second);
-                 report.count({"messages", SHIM_COUNTS}, pair.second.messages);
-                 report.bytes({"bytes", SHIM_WEIGHS}, pair.second.bytes);
-               });
+               pairs, [&](const auto& pair) { add_pair(report, pair.first, pair.second); });
+  if (job.complete_collectives + job.incomplete_collectives != 0) {
+    report.note(
+        "bytes between ranks are point-to-point only, without broadcasts and other collectives",
+        SHIM_DETAIL);
+  }
   if (pairs.size() < job.traffic.size()) {
     report.note(fmt::format("only the heaviest {} of {} pairs are kept, unless --all is given",
                             show_count(pairs.size()), show_count(job.traffic.size())),
                 SHIM_EXTRA);
+    add_pair_blocks(report, job);
   }
 }
 

@@ -180,10 +180,10 @@ void add_hotspots(const shim::Report& report, const Tally& tally, const Hotspots
   add_counters(report, tally);
   tables.add_functions();
   note_counters(report, tally, hotspots, flag_if(is_crowded, SHIM_EXTRA));
+  tables.add_paths();
   tables.add_lines();
   tables.add_loops();
   tables.add_calls_and_threads();
-  tables.add_paths();
 }
 
 std::string name_of(const LoopRow& row) {

@@ -62,12 +62,13 @@ void EventSample::offer(uint32_t lane, const shim_event& event, int64_t start_ns
   start_ns_ = std::min(start_ns_, start_ns);
   end_ns_ = std::max(end_ns_, start_ns + duration_ns);
   if (duration_ns <= longest_left_out_ns_ && !is_unfinished(event)) {
-    lanes_[lane].rest.add(start_ns, duration_ns, busy_ns(event, duration_ns, self_ns));
+    leave_out(lane, event, start_ns, duration_ns, self_ns);
     return;
   }
   constexpr size_t kMostAttributes = 32;
   constexpr size_t kMostFlows = 16;
   constexpr size_t kMostMessages = 4;
+  events_.reserve(2 * kMostTimelineEvents);  // growing would need room for two copies
   events_.push_back({lane, event, first_of(attributes_of(event), kMostAttributes),
                      first_of(flows_of(event), kMostFlows),
                      first_of(messages_of(event), kMostMessages)});
@@ -80,16 +81,25 @@ void EventSample::offer(uint32_t lane, const shim_event& event, int64_t start_ns
   }
 }
 
+void EventSample::leave_out(uint32_t lane, const shim_event& event, int64_t start_ns,
+                            int64_t duration_ns, int64_t self_ns) {
+  if (event.type == SHIM_EVENT_COUNTER) {
+    lanes_[lane].outline.add({start_ns, event.value});
+  } else {
+    lanes_[lane].rest.add(start_ns, duration_ns, busy_ns(event, duration_ns, self_ns));
+  }
+}
+
 void EventSample::keep_longest(size_t count) {
   std::ranges::stable_sort(events_, std::greater(), [](const SampledEvent& kept) {
     return std::pair(is_unfinished(kept.event), kept.event.duration_ns);
   });
-  for (; events_.size() > count; events_.pop_back()) {
-    const shim_event& event = events_.back().event;
-    lanes_[events_.back().lane].rest.add(event.start_ns, event.duration_ns,
-                                         busy_ns(event, event.duration_ns, event.self_ns));
+  for (size_t index = count; index < events_.size(); ++index) {
+    const shim_event& event = events_[index].event;
+    leave_out(events_[index].lane, event, event.start_ns, event.duration_ns, event.self_ns);
     longest_left_out_ns_ = std::max(longest_left_out_ns_, event.duration_ns);
   }
+  events_.resize(std::min(count, events_.size()));
 }
 
 }  // namespace shim::ctl

@@ -5,6 +5,7 @@
 
 #include <map>
 
+#include "results/html/counter_outline.hpp"
 #include "results/html/density.hpp"
 
 namespace shim::ctl {
@@ -16,6 +17,7 @@ struct SampledLane {
   const shim_track* track;
   const shim_name* counter;  // each counter has a lane of its own
   Density rest{};
+  CounterOutline outline{};  // takes the place of `rest` for a counter
 };
 
 struct SampledEvent {
@@ -31,7 +33,7 @@ class EventSample {
   // It may have repeats.
   void add(const shim_event& event);
 
-  // Moves all but the longest events into their lanes' densities.
+  // Moves all but the longest events into their lanes' densities and outlines.
   void keep_longest(size_t count);
 
   // After keep_longest, the unfinished and then the longest first.
@@ -48,6 +50,8 @@ class EventSample {
  private:
   void offer(uint32_t lane, const shim_event& event, int64_t start_ns, int64_t duration_ns,
              int64_t self_ns);
+  void leave_out(uint32_t lane, const shim_event& event, int64_t start_ns, int64_t duration_ns,
+                 int64_t self_ns);
   uint32_t find_lane(const shim_event& event);
 
   std::vector<SampledEvent> events_;

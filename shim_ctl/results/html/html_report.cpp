@@ -6,7 +6,6 @@
 #include "console/output.hpp"
 #include "formats/timeline/sample_stretches.hpp"
 #include "results/html/page.hpp"
-#include "results/html/rank_blocks.hpp"
 #include "results/html/timeline_data.hpp"
 #include "results/html/trimming.hpp"
 #include "results/stored_run.hpp"
@@ -14,36 +13,36 @@
 namespace shim::ctl {
 namespace {
 
-size_t count_matrices(const Json& report) {
-  size_t count = 0;
-  for (const Json& section : report["layout"].items()) {
-    for (const Json& block : section["blocks"].items()) {
-      count += block["matrix"].boolean() ? 1U : 0U;
+// The first names the page, and a job's program says more than its launcher.
+Strings first_commands(const RunReader& run) {
+  constexpr size_t kMostCommands = 10;
+  Strings commands;
+  for (const bool of_ranks : {true, false}) {
+    for (const shim_process& process : run.tables().processes()) {
+      if ((process.rank >= 0) == of_ranks && commands.size() < kMostCommands &&
+          !contains(commands, process.command)) {
+        commands.emplace_back(process.command);
+      }
     }
   }
-  return count;
+  return commands;
 }
 
 void add_events(RunReader& run, Json& data) {
   struct Readers {
     EventSample sample;
-    RankBlocks blocks;
     SampleStretches stretches{[this](const shim_event& span) { sample.add(span); }};
   } readers;
   const auto visit = [](void* to, const shim_event* event) {
     Readers& all = *static_cast<Readers*>(to);
     if (!all.stretches.add(*event)) {
       all.sample.add(*event);
-      all.blocks.add(*event);
     }
     return true;
   };
   run.read({.visit = visit, .data = &readers, .takes_repeats = true});
   readers.stretches.finish();
   data.member("timeline") = timeline_data(std::move(readers.sample));
-  if (count_matrices(data["report"]) == 1) {
-    data.member("rank_blocks") = readers.blocks.json();
-  }
 }
 
 // Without its folders, which are the author's business.
@@ -75,6 +74,7 @@ void write_html_report(const ReportOptions& options, RunReader* run, const Strin
                                    {"lines", lines}});
   data.member("report") = trimmed(std::move(report));
   if (run != nullptr) {
+    data.member("commands") = trimmed(first_commands(*run));
     add_events(*run, data);
   }
   if (run != nullptr && run->is_dated()) {

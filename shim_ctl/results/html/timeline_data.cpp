@@ -12,6 +12,7 @@ namespace {
 
 constexpr size_t kMostEventBytes = 3 << 20;
 constexpr size_t kMostArrows = 50'000;
+constexpr size_t kPointsOfAllCounters = 30'000;
 constexpr size_t kMostCommandBytes = 200;
 constexpr size_t kBinsOfAllLanes = 500'000;
 
@@ -97,7 +98,26 @@ class EventWriter {
     rows_.append(std::move(row));
   }
 
-  void add_arrows(const std::vector<SampledEvent>& events) {
+  // After the events that arrows join.
+  void add_outlines(const std::vector<SampledLane>& lanes) {
+    const auto counters = static_cast<size_t>(std::ranges::count_if(
+        lanes, [](const SampledLane& lane) { return !lane.outline.is_empty(); }));
+    SampledEvent kept{};
+    kept.event.type = SHIM_EVENT_COUNTER;
+    for (const SampledLane& lane : lanes) {
+      kept.event.name = lane.counter;
+      for (const auto& point :
+           lane.outline.points(kPointsOfAllCounters / std::max<size_t>(counters, 1))) {
+        kept.event.start_ns = point.time_ns;
+        kept.event.value = point.value;
+        add(kept);
+      }
+      ++kept.lane;
+    }
+  }
+
+  // If events are left out, an arrow from one of them starts at null.
+  void add_arrows(const std::vector<SampledEvent>& events, bool has_all_events) {
     std::unordered_map<uint64_t, size_t> starts;
     for (size_t index = 0; index < events.size(); ++index) {
       for (const shim_flow& flow : events[index].flows) {
@@ -109,8 +129,9 @@ class EventWriter {
     for (size_t index = 0; index < events.size() && arrows_.items().size() < kMostArrows; ++index) {
       for (const shim_flow& flow : events[index].flows) {
         if (const auto start = starts.find(flow.id);
-            flow.name != nullptr && start != starts.end()) {
-          arrows_.append(Json::Array{start->second, index, text(flow.name)});
+            flow.name != nullptr && (start != starts.end() || !has_all_events)) {
+          arrows_.append(Json::Array{start != starts.end() ? Json(start->second) : Json(), index,
+                                     text(flow.name)});
         }
       }
     }
@@ -197,7 +218,8 @@ Json timeline_data(EventSample sample) {
     writer.add(kept);
   }
   sample.keep_longest(writer.count());
-  writer.add_arrows(sample.events());
+  writer.add_arrows(sample.events(), writer.count() == sample.total_events());
+  writer.add_outlines(sample.lanes());
 
   Json data = lanes_data(sample.lanes());
   data.member("start_ns") = sample.start_ns();

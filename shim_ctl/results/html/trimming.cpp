@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <span>
 
 #include "report/demand.hpp"
 #include "report/layout.hpp"
@@ -16,7 +17,7 @@ void trim_table(Json& owner, const Json& table, bool is_inner, size_t rows) {
   report::trim_table(owner, table, report::most_rows_on_page(table, is_inner, rows));
   Json* list = report::find(owner, table["path"]);
   for (const Json& column : table["columns"].items()) {
-    if (list != nullptr && column.has("columns")) {
+    if (list != nullptr && list->is_array() && column.has("columns")) {
       for (Json& row : list->edit_items()) {
         trim_table(row, column, true, rows);
       }
@@ -37,14 +38,30 @@ void drop_repeated_sections(Json& document) {
   }
 }
 
-// The lists among `fitted`, and what is in them, need no more than the widest limit.
+// What the layout's blocks lead to, and everything on the way there.
+std::set<const Json*> places_of_blocks(const Json& document) {
+  std::set<const Json*> places{&document["layout"]};
+  for (const Json& section : document["layout"].items()) {
+    for (const Json& block : section["blocks"].items()) {
+      for (Json::Array path = block["path"].items(); !path.empty(); path.pop_back()) {
+        places.insert(&report::at(document, path));
+      }
+    }
+  }
+  return places;
+}
+
+// The lists among `fitted`, and what is in them, need no more than the widest limit. Of a list that
+// paths lead through, the items that none leads into are never shown.
 Json copy_of(const Json& value, size_t rows, const std::set<const Json*>& fitted) {
-  const bool is_fitted = fitted.contains(&value);
-  rows = is_fitted ? kMostPageRows : rows;
   if (value.is_array()) {
+    const auto is_fitted = [&fitted](const Json& part) { return fitted.contains(&part); };
+    const bool is_passed = std::ranges::any_of(value.items(), is_fitted);
+    const size_t count = std::min(value.items().size(), is_fitted(value) ? SIZE_MAX : rows);
+    rows = is_fitted(value) && !is_passed ? kMostPageRows : rows;
     Json::Array list;
-    for (size_t index = 0; index < value.items().size() && (is_fitted || index < rows); ++index) {
-      list.push_back(copy_of(value.items()[index], rows, fitted));
+    for (const Json& item : std::span(value.items()).first(count)) {
+      list.push_back(is_passed && !is_fitted(item) ? Json() : copy_of(item, rows, fitted));
     }
     return list;
   }
@@ -72,25 +89,19 @@ Json copy_of(const Json& value, size_t rows, const std::set<const Json*>& fitted
 Json trimmed(Json document) {
   constexpr size_t kFewestRows = 4;
   constexpr size_t kMostBytes = 3 << 20;
-  if (document.has("layout")) {
+  if (document["layout"].is_array()) {
     drop_repeated_sections(document);
   }
   const Json layout = document["layout"];
   for (size_t rows = kMostPageRows;; rows /= 2) {
-    std::vector<const Json*> tables;
     for (const Json& section : layout.items()) {
       for (const Json& block : section["blocks"].items()) {
         if (block.has("columns")) {
           trim_table(document, block, false, rows);
-          tables.push_back(&block);
         }
       }
     }
-    std::set<const Json*> fitted{&document["layout"]};
-    for (const Json* table : tables) {
-      fitted.insert(&report::at(document, (*table)["path"]));
-    }
-    Json result = copy_of(document, rows, fitted);
+    Json result = copy_of(document, rows, places_of_blocks(document));
     if (rows <= kFewestRows || to_json(result).size() <= kMostBytes) {
       return result;
     }

@@ -1,11 +1,13 @@
 // Headline figures, legends and stacked bars.
-/** @import { Content } from "./types.ts" */
+/** @import { Block } from "./types.ts" */
+import { nthColor } from "report/colors.js";
 import { element } from "report/dom.js";
-import { duration, percent } from "report/format.js";
+import { percent, show } from "report/format.js";
+import { numberAt } from "report/layout.js";
 
-/** @typedef {{ label: string, ns: number, color: string }} Part */
+/** @typedef {{ label: string, amount: number, text: string, color: string }} Part */
 
-/** @param {[label: string, value: Content, detail?: Content][]} figures without a value is left out */
+/** @param {[label: string, value: string | false][]} figures without a value is left out */
 export function tiles(figures) {
   const shown = figures.filter(([, value]) => value);
   return (
@@ -13,13 +15,8 @@ export function tiles(figures) {
     element(
       "dl",
       { class: "tiles" },
-      shown.map(([label, value, detail]) =>
-        element(
-          "div",
-          {},
-          element("dt", {}, label),
-          element("dd", {}, value, detail && element("small", {}, " ", detail)),
-        ),
+      shown.map(([label, value]) =>
+        element("div", {}, element("dt", {}, label), element("dd", {}, value)),
       ),
     )
   );
@@ -41,36 +38,40 @@ export const legend = (entries) =>
     ),
   );
 
-/** @param {Part[]} parts */
-const sumOf = (parts) => parts.reduce((sum, part) => sum + part.ns, 0);
+/**
+ * @param {unknown} owner
+ * @param {Block[]} blocks
+ * @returns {Part[]}
+ */
+export const partsOf = (owner, blocks) =>
+  blocks.map((block, index) => {
+    const amount = Math.max(numberAt(owner, block), 0);
+    return { label: block.title, amount, text: show(amount, block.unit), color: nthColor(index) };
+  });
 
 /** @param {Part[]} parts */
-export function stack(parts, wholeNs = sumOf(parts)) {
-  const text = parts.map((part) => `${part.label}: ${duration(part.ns)}`).join(", ");
+export const sumOf = (parts) => parts.reduce((sum, part) => sum + part.amount, 0);
+
+/** @param {Part[]} parts */
+export function stack(parts, whole = sumOf(parts)) {
+  const shown = parts.filter((part) => part.amount > 0);
+  const text = shown.map((part) => `${part.label}: ${part.text}`).join(", ");
   return element(
     "div",
     { class: "stack", role: "img", "aria-label": text, title: text },
-    parts.map(
-      ({ ns, color }) =>
-        ns > 0 && element("i", { style: `width: ${(100 * ns) / wholeNs}%; background: ${color}` }),
+    shown.map(({ amount, color }) =>
+      element("i", { style: `width: ${(100 * amount) / whole}%; background: ${color}` }),
     ),
   );
 }
 
 /**
- * One time, split into its parts.
+ * One whole, split into its parts.
  * @param {Part[]} parts
  */
 export function split(parts) {
-  const shown = parts.filter((part) => part.ns > 0);
-  const detail = (/** @type {Part} */ { ns }) => `${duration(ns)}, ${percent(ns / sumOf(shown))}`;
-  return (
-    shown.length > 0 &&
-    element(
-      "div",
-      { class: "split" },
-      stack(shown),
-      legend(shown.map((part) => ({ ...part, detail: detail(part) }))),
-    )
-  );
+  const entries = parts
+    .filter((part) => part.amount > 0)
+    .map((part) => ({ ...part, detail: `${part.text}, ${percent(part.amount / sumOf(parts))}` }));
+  return entries.length > 0 && element("div", { class: "split" }, stack(parts), legend(entries));
 }

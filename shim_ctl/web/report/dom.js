@@ -46,11 +46,11 @@ export function button(label, act, attributes = {}) {
 
 /**
  * @param {string} label
- * @param {(wanted: string) => void} search is given the text in lower case
+ * @param {(wanted: string) => void} search is given the text, trimmed and in lower case
  */
 export function searchBox(label, search) {
   const box = element("input", { type: "search", placeholder: label, "aria-label": label });
-  box.addEventListener("input", () => search(box.value.toLowerCase()));
+  box.addEventListener("input", () => search(box.value.trim().toLowerCase()));
   return box;
 }
 
@@ -67,6 +67,35 @@ export const simulatedBadge = () =>
  */
 export const titled = (heading, ...content) =>
   nodesOf(content).length > 0 && element("div", {}, element("h3", {}, heading), content);
+
+/** @param {[label: string, value: Content][]} entries without a value are left out */
+export function facts(entries) {
+  const items = entries
+    .filter(([, value]) => nodesOf(value).length > 0)
+    .map(([label, value]) =>
+      element("div", {}, element("dt", {}, label), element("dd", {}, value)),
+    );
+  return items.length > 0 && element("dl", { class: "facts" }, items);
+}
+
+/**
+ * The first few, and the others on request.
+ * @param {string[]} lines
+ */
+export function shortList(lines, { style = "", most = 6 } = {}) {
+  const list = (/** @type {string[]} */ some) =>
+    element(
+      "ul",
+      { class: style },
+      some.map((line) => element("li", {}, line)),
+    );
+  const others = lines.slice(most);
+  return [
+    lines.length > 0 && list(lines.slice(0, most)),
+    others.length > 0 &&
+      element("details", {}, element("summary", {}, `${others.length} more`), list(others)),
+  ];
+}
 
 /**
  * Makes a group of buttons one stop of the Tab key.

@@ -1,45 +1,55 @@
-// The call paths as a flame graph, with callers above their callees.
-/** @import { CallPath, Report, Section } from "./types.ts" */
-import { colorOf, isRangeApi } from "report/colors.js";
+// A table that is a tree, as a flame graph with parents above their children.
+/** @import { Block, Row } from "./types.ts" */
+import { colorOf, nthColor } from "report/colors.js";
 import { button, element, fill, moveFocus, note, searchBox } from "report/dom.js";
-import { countOf, duration, percent, titleOf } from "report/format.js";
-import { leftOut } from "report/table.js";
+import { cellOf, isTextual, percent, show } from "report/format.js";
+import { labelOf, numberAt, weightOf } from "report/layout.js";
 
 /**
  * @typedef {object} Frame
  * @property {string} name
- * @property {number} ns
+ * @property {string} color
+ * @property {number} weight
  * @property {number} depth
  * @property {Frame[]} children
  * @property {Frame} [parent]
- * @property {CallPath} [path]
+ * @property {Row} [row]
  */
 
 const ROW_HEIGHT = 21;
 const NARROWEST = 0.001;
 
 /**
- * @param {CallPath[]} paths
- * @param {string} rootName
+ * Rows with the same qualifiers, such as a library, have the same hue.
+ * @param {Row[]} rows
+ * @param {Block} table
+ * @param {Block} naming
  */
-function treeOf(paths, rootName) {
+function treeOf(rows, table, naming) {
+  const qualifiers = table.columns.filter((column) => column.qualifies && isTextual(column));
+  /** @type {Map<string, number>} */
+  const hues = new Map();
   /** @type {Frame} */
-  const root = { name: rootName, ns: 0, depth: 0, children: [] };
+  const root = { name: "all", color: colorOf("range"), weight: 0, depth: 0, children: [] };
   /** @type {Frame[]} */
   const frames = [];
-  for (const path of paths) {
-    const parent = frames[path.parent ?? -1] ?? root;
-    const { name, total_ns: ns } = path;
-    const frame = { name, ns, depth: parent.depth + 1, children: [], parent, path };
+  for (const row of rows) {
+    const parent = frames[Number(row.parent ?? -1)] ?? root;
+    const [name, weight] = [cellOf(row, naming), numberAt(row, weightOf(table))];
+    const group = qualifiers.map((column) => cellOf(row, column)).join("\n");
+    const hue = hues.get(group) ?? hues.size;
+    hues.set(group, hue);
+    const color = nthColor(hue, name);
+    const frame = { name, color, weight, depth: parent.depth + 1, children: [], parent, row };
     parent.children.push(frame);
     frames.push(frame);
   }
-  // A caller that never returned, or that a filter dropped, has less time than its callees.
+  // A caller that never returned, or that a filter dropped, weighs less than its callees.
   for (const frame of [...frames.reverse(), root]) {
-    frame.children.sort((a, b) => b.ns - a.ns);
-    frame.ns = Math.max(
-      frame.ns,
-      frame.children.reduce((sum, child) => sum + child.ns, 0),
+    frame.children.sort((a, b) => b.weight - a.weight);
+    frame.weight = Math.max(
+      frame.weight,
+      frame.children.reduce((sum, child) => sum + child.weight, 0),
     );
   }
   return root;
@@ -54,13 +64,20 @@ class FlameGraph {
   matches = element("span", { class: "note", role: "status" });
 
   /**
-   * @param {Frame} root
-   * @param {string} label
+   * @param {Row[]} rows
+   * @param {Block} table
+   * @param {Block} weight
+   * @param {boolean} isCut
    */
-  constructor(root, label) {
-    this.root = root;
-    this.label = label;
-    this.graph.ariaLabel = titleOf(label);
+  constructor(rows, table, weight, isCut) {
+    const naming = table.columns.find((column) => column.names) ?? table.columns[0];
+    this.root = treeOf(rows, table, naming);
+    this.unit = weight.unit;
+    this.isCut = isCut;
+    this.figures = table.columns.filter(
+      (each) => each !== naming && each !== weight && !each.detail && each.columns.length === 0,
+    );
+    this.graph.ariaLabel = this.label = labelOf(table);
   }
 
   make() {
@@ -84,11 +101,11 @@ class FlameGraph {
       this.addBox(above, 0, 1).classList.add("above");
     }
     const addWithChildren = (/** @type {Frame} */ frame, /** @type {number} */ left) => {
-      if (frame.ns < NARROWEST * top.ns) return;
-      this.addBox(frame, left, frame.ns / top.ns);
+      if (frame.weight < NARROWEST * top.weight) return;
+      this.addBox(frame, left, frame.weight / top.weight);
       for (const child of frame.children) {
         addWithChildren(child, left);
-        left += child.ns / top.ns;
+        left += child.weight / top.weight;
       }
     };
     addWithChildren(top, 0);
@@ -106,7 +123,6 @@ class FlameGraph {
    * @param {number} width
    */
   addBox(frame, left, width) {
-    const isRange = !frame.path || isRangeApi(frame.path.api ?? "");
     const zoom = (/** @type {Frame} */ top) => {
       this.zoom(top);
       moveFocus(this.graph, this.boxes.get(top));
@@ -116,7 +132,7 @@ class FlameGraph {
       "aria-label": frame.name,
       style:
         `left: ${100 * left}%; width: ${100 * width}%; top: ${frame.depth * ROW_HEIGHT}px; ` +
-        `background-color: ${colorOf(isRange ? "range" : "", frame.name)}`,
+        `background-color: ${frame.color}`,
     });
     box.addEventListener("pointerenter", () => this.describe(frame));
     box.addEventListener("focus", () => this.describe(frame));
@@ -143,56 +159,46 @@ class FlameGraph {
   }
 
   /** @param {Frame} frame */
-  describe({ name, ns, path }) {
-    const figures = [`${duration(ns)}, ${percent(ns / this.root.ns)} of all`];
-    if (path) figures.push(`self ${duration(path.self_ns)}`);
-    if (path?.api) figures.push(countOf(path.calls ?? 0, "call"), path.api);
-    if (path?.module) figures.push(path.module);
-    fill(this.readout, element("b", {}, name), element("span", {}, figures.join(" · ")));
+  describe({ name, weight, row }) {
+    const figures = this.figures
+      .filter((column) => row && cellOf(row, column))
+      .map((column) => (isTextual(column) ? "" : `${column.title} `) + cellOf(row, column));
+    const text = [this.shareOf(weight), ...figures].join(" · ");
+    fill(this.readout, element("b", {}, name), element("span", {}, text));
+  }
+
+  /** @param {number} weight */
+  shareOf(weight) {
+    return `${show(weight, this.unit)}, ${percent(weight / this.root.weight)} of all`;
   }
 
   markMatches() {
     const isMatch = (/** @type {Frame} */ frame) =>
-      !!frame.path && frame.name.toLowerCase().includes(this.wanted);
+      !!frame.row && frame.name.toLowerCase().includes(this.wanted);
     /** @type {(frame: Frame) => number} */
-    const matchedNs = (frame) =>
-      isMatch(frame) ? frame.ns : frame.children.reduce((sum, child) => sum + matchedNs(child), 0);
+    const matched = (frame) =>
+      isMatch(frame)
+        ? frame.weight
+        : frame.children.reduce((sum, child) => sum + matched(child), 0);
     for (const [frame, box] of this.boxes) {
       box.classList.toggle("dimmed", !!this.wanted && !isMatch(frame));
     }
-    const ns = matchedNs(this.root);
-    this.matches.textContent =
-      this.wanted && `Matches take ${duration(ns)}, ${percent(ns / this.root.ns)} of all`;
+    const matches = this.isCut ? "Matches in this page" : "Matches";
+    this.matches.textContent = this.wanted && `${matches}: ${this.shareOf(matched(this.root))}`;
   }
 }
 
 /**
- * False if the paths have no time.
- * @param {CallPath[]} paths
- * @param {string} rootName
- * @param {string} label
+ * False if the rows have no weight.
+ * @param {Row[]} rows
+ * @param {Block} table
+ * @param {boolean} isCut
  */
-export function flameGraph(paths, rootName, label) {
-  const root = treeOf(paths, rootName);
-  return (
-    root.ns > 0 && [
-      new FlameGraph(root, label).make(),
-      note("Width is time, summed over threads. Click or press Enter to zoom; arrow keys move."),
-    ]
-  );
-}
-
-/**
- * @param {Report} report
- * @returns {Section}
- */
-export function flameSection(report) {
-  const graph = flameGraph(report.paths ?? [], "All recorded calls", "call paths");
-  const content = graph && [
-    graph,
-    leftOut(report, "paths"),
-    !!report.calls_without_path &&
-      note(`Not shown: ${countOf(report.calls_without_path, "call")} without a known path.`),
+export function flameGraph(rows, table, isCut) {
+  const weight = weightOf(table);
+  if (!weight || !rows.some((row) => numberAt(row, weight) > 0)) return false;
+  return [
+    new FlameGraph(rows, table, weight, isCut).make(),
+    note(`Width: ${weight.title}. Click or press Enter to zoom; arrow keys move.`),
   ];
-  return { id: "flame", title: "Flame graph", content };
 }

@@ -1,5 +1,7 @@
 // Figures as text, in the units of the terminal's summary.
-/** @import { Row } from "./types.ts" */
+/** @import { Block } from "./types.ts" */
+import { note } from "report/dom.js";
+import { at } from "report/layout.js";
 
 const grouped = new Intl.NumberFormat("en-US", { maximumFractionDigits: 3 });
 
@@ -31,7 +33,7 @@ function scaled(amount, step, units) {
 export const duration = (ns) => scaled(ns, 1000, ["ns", "µs", "ms", "s"]);
 
 /** @param {number} amount */
-export const bytes = (amount) => scaled(amount, 1024, ["B", "KiB", "MiB", "GiB", "TiB"]);
+const bytes = (amount) => scaled(amount, 1024, ["B", "KiB", "MiB", "GiB", "TiB"]);
 
 /** @param {number} share */
 export function percent(share) {
@@ -56,76 +58,60 @@ export function moment(ns, stepNs, largestNs = ns) {
 /** @param {string} command */
 export const withoutFolder = (command) => command.replace(/^\S*\//, "");
 
-const IDENTIFIER = /(^|[_ .])([pt]?id|rank|from|to|stream|correlation|index|tag|line)$/i;
-const SHARE = /(^|[_.])(share|balance|efficiency)$/;
+/** @type {Map<string, (amount: number) => string>} */
+const AMOUNTS = new Map([
+  ["count", count],
+  ["bytes", bytes],
+  ["ns", duration],
+  ["bytes_per_s", (amount) => `${bytes(amount)}/s`],
+  ["ratio", percent],
+  ["number", (amount) => (Math.abs(amount) < 1 ? `${+amount.toPrecision(3)}` : count(amount))],
+]);
+
+/** @param {Block} block */
+export const isAmount = ({ unit }) => AMOUNTS.has(unit);
+
+/** @param {Block} block */
+export const isTextual = ({ unit }) => ["text", "function", "kernel"].includes(unit);
 
 /**
- * A value in the unit that its key names.
- * @param {string} key
  * @param {unknown} value
- * @returns {string}
+ * @param {string} unit as in the layout
  */
-export function show(key, value) {
-  if (typeof value === "string") return value;
-  if (typeof value === "boolean") return value ? "yes" : "no";
+export function show(value, unit) {
   if (value === undefined || value === null) return "";
-  if (typeof value !== "number") return JSON.stringify(value);
-  if (/[_ ]ns$/.test(key)) return duration(value);
-  if (key.endsWith("bytes_per_s")) return `${bytes(value)}/s`;
-  if (/(^|[_.])bytes$/.test(key)) return bytes(value);
-  if (SHARE.test(key)) return percent(value);
-  if (IDENTIFIER.test(key)) return String(value);
-  if (key === "mean_depth") return value.toFixed(1);
-  return Math.abs(value) < 1 ? String(Number(value.toPrecision(4))) : count(value);
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  if (typeof value === "object") return JSON.stringify(value);
+  const amount = Number(value);
+  if (Number.isNaN(amount)) return String(value);
+  if (unit === "moment_ns") return moment(amount, 1000, Math.max(amount, 1e6));
+  return AMOUNTS.get(unit)?.(amount) ?? String(value);
 }
 
 /**
- * "host_wait_ns" is "Host wait".
- * @param {string} key
+ * @param {unknown} row
+ * @param {Block} column
  */
-export function titleOf(key) {
-  const words = key
-    .replace(/_ns$/, "")
-    .replace(/bytes_per_s$/, "rate")
-    .replace(/[_.]/g, " ")
-    .replace(/\b(api|mpi|pid|tid)\b/g, (word) => word.toUpperCase());
-  return /^p\d+$/.test(words) ? words : words.charAt(0).toUpperCase() + words.slice(1);
+export function cellOf(row, { path, unit, unknown, optional }) {
+  const value = at(row, path);
+  if (value === undefined) return unknown ? "unknown" : "";
+  return optional && !value ? "" : show(value, unit);
 }
 
 /**
+ * A value that nothing describes, in the unit that ends its key.
+ * @param {string} key
  * @param {unknown} value
- * @returns {value is Row}
+ * @returns {[label: string, text: string]}
  */
-export const isRow = (value) => typeof value === "object" && !!value && !Array.isArray(value);
-
-/**
- * The member `key`, or else the one that a path such as "waits.total_ns" leads to.
- * @param {unknown} row
- * @param {string} key
- * @returns {unknown}
- */
-export function valueAt(row, key) {
-  if (!isRow(row)) return undefined;
-  if (Object.hasOwn(row, key)) return row[key];
-  const dot = key.indexOf(".");
-  return dot < 0 ? undefined : valueAt(valueAt(row, key.slice(0, dot)), key.slice(dot + 1));
+export function labelled(key, value) {
+  const unit = typeof value === "number" && /(?<=[_ ])ns$|(?<![a-z])bytes(_per_s)?$/.exec(key)?.[0];
+  return [unit === "ns" ? key.slice(0, -3) : key, show(value, unit || "")];
 }
 
 /**
- * Zero if there is none.
- * @param {unknown} row
- * @param {string} key
+ * @param {number} amount
+ * @param {string} noun
  */
-export function numberAt(row, key) {
-  const value = valueAt(row, key);
-  return typeof value === "number" ? value : 0;
-}
-
-/**
- * @param {unknown} row
- * @param {string} key
- */
-export function rowsAt(row, key) {
-  const value = valueAt(row, key);
-  return Array.isArray(value) ? value.filter(isRow) : [];
-}
+export const leftOutNote = (amount, noun) =>
+  amount > 0 && note(`Not in this page: ${countOf(amount, `more ${noun}`)}. See --json for all.`);

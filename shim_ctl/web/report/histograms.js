@@ -1,7 +1,9 @@
 // The histograms of a table's rows. They share a logarithmic axis, so that they can be compared.
-/** @import { Row } from "./types.ts" */
+/** @import { Block, Row } from "./types.ts" */
+/** @import { Column } from "./table.js" */
 import { element } from "report/dom.js";
-import { count, numberAt, rowsAt, show } from "report/format.js";
+import { count, show } from "report/format.js";
+import { labelOf, numberAt, rowsOf } from "report/layout.js";
 
 const FEWEST_OCTAVES = 10;
 const MOST_TICKS = 6;
@@ -12,18 +14,16 @@ const octaveOf = (amount) => Math.log2(Math.max(amount, 0.5));
 export class Histograms {
   /**
    * @param {Row[]} rows
-   * @param {string} key of each row's buckets
-   * @param {"ns" | "bytes"} unit
-   * @param {string} counted the key of a bucket's height
+   * @param {Block} table of each row's bins
    */
-  constructor(rows, key, unit, counted = "calls") {
-    this.key = key;
-    this.unit = unit;
-    this.counted = counted;
+  constructor(rows, table) {
+    this.table = table;
+    this.unit = table.columns[0]?.unit ?? "";
     let [low, high] = [Infinity, -Infinity];
     for (const { from, to } of rows.flatMap((row) => this.bucketsOf(row))) {
       [low, high] = [Math.min(low, octaveOf(from)), Math.max(high, octaveOf(to))];
     }
+    this.hasBins = low <= high;
     this.octaves = Math.max(high - low, FEWEST_OCTAVES);
     this.low = Math.max(Math.min(low, 0), Math.floor(low - (this.octaves - (high - low)) / 2));
     this.octaves = Math.max(this.octaves, high - this.low);
@@ -31,11 +31,12 @@ export class Histograms {
 
   /** @param {Row} row */
   bucketsOf(row) {
-    return rowsAt(row, this.key).map((bucket) => ({
-      from: numberAt(bucket, `from_${this.unit}`),
-      to: numberAt(bucket, `to_${this.unit}`),
-      height: numberAt(bucket, this.counted),
-    }));
+    return rowsOf(row, this.table).map((bucket) => {
+      const [from = 0, to = 0, height = 0] = this.table.columns.map((each) =>
+        numberAt(bucket, each),
+      );
+      return { from, to, height };
+    });
   }
 
   /** @param {number} amount */
@@ -45,7 +46,7 @@ export class Histograms {
 
   /** @param {number} amount */
   label(amount) {
-    return show(`_${this.unit}`, amount).replace(/\.0+ /, " ");
+    return show(amount, this.unit).replace(/\.0+ /, " ");
   }
 
   /**
@@ -63,10 +64,12 @@ export class Histograms {
       return element(
         "i",
         {
-          title: `${this.label(from)} to under ${this.label(to)}: ${count(height)}`,
+          title: `${this.label(from)} to under ${this.label(to)}: ${show(height, this.table.columns[2]?.unit)}`,
           style: `left: ${left}%; width: ${right - left}%; height: ${(100 * height) / most}%`,
         },
-        isLarge && (hasRoom || bucket === tallest) && element("b", {}, count(height)),
+        isLarge &&
+          (hasRoom || bucket === tallest) &&
+          element("b", {}, show(height, this.table.columns[2]?.unit)),
       );
     });
     const description = columns.map((column) => column.title).join("; ");
@@ -77,7 +80,7 @@ export class Histograms {
   }
 
   ticks() {
-    const base = this.unit === "ns" ? 10 : 2;
+    const base = this.unit.startsWith("bytes") ? 2 : 10;
     const stride = Math.ceil(this.octaves / Math.log2(base) / MOST_TICKS);
     return Array.from({ length: 64 }, (_, index) => base ** (index * stride))
       .filter((amount) => this.percentOf(amount) >= 0 && this.percentOf(amount) < 90)
@@ -88,39 +91,26 @@ export class Histograms {
 
   /**
    * A table's column of small ones.
-   * @param {string} title
+   * @returns {Column}
    */
-  column(title) {
-    return { key: this.key, title, chart: (/** @type {Row} */ row) => this.columns(row, false) };
+  column() {
+    return { title: labelOf(this.table), chart: (row) => this.columns(row, false) };
   }
 
   /**
    * Nothing if the row has no buckets.
    * @param {Row} row
-   * @param {string} caption
    */
-  figure(row, caption) {
+  figure(row) {
     return (
       this.bucketsOf(row).length > 0 &&
       element(
         "figure",
         { class: "histogram" },
-        element("figcaption", {}, caption),
+        element("figcaption", {}, labelOf(this.table)),
         this.columns(row, true),
         element("div", { class: "axis", "aria-hidden": "true" }, this.ticks()),
       )
     );
   }
-}
-
-/**
- * A histogram of sizes for each row that has them.
- * @param {Row[]} rows
- * @param {string} counted
- * @param {(row: Row) => string} captionOf
- */
-export function sizeHistograms(rows, counted, captionOf) {
-  const histograms = new Histograms(rows, "sizes", "bytes", counted);
-  const figures = rows.map((row) => histograms.figure(row, captionOf(row))).filter(Boolean);
-  return figures.length > 0 && element("div", { class: "histograms" }, figures);
 }

@@ -1,78 +1,107 @@
 // The page: its sections, and the list that leads to them.
-/** @import { Page, Section } from "./types.ts" */
-import { deviceSections } from "report/device.js";
-import { button, element, fill, nodesOf, simulatedBadge } from "report/dom.js";
-import { flameSection } from "report/flame.js";
-import { withoutFolder } from "report/format.js";
-import { anyObject } from "report/generic.js";
-import { hostSections } from "report/host.js";
-import { leaksSection } from "report/leaks.js";
-import { mpiSections } from "report/mpi.js";
-import { openMpSections } from "report/openmp.js";
-import { sampleSections } from "report/samples.js";
-import { leftOut } from "report/table.js";
-import { timelineSection } from "report/timeline.js";
-import { findingsSection, trustSection } from "report/trust.js";
+/** @import { Block, Content, Page, Section } from "./types.ts" */
+import { sectionContent } from "report/blocks.js";
+import { button, element, facts, fill, nodesOf, shortList, simulatedBadge } from "report/dom.js";
+import { leftOutNote, withoutFolder } from "report/format.js";
+import { anyObject } from "report/free_form.js";
+import { at, blocksOf, leftOutOf } from "report/layout.js";
+import { timeline } from "report/timeline.js";
+import { verdict } from "report/trust.js";
 
-const ANALYZER_KEYS = [
-  ...["trust", "elapsed_ns", "advice", "functions", "paths", "ranges", "threads", "io"],
-  ...["calls_without_path", "call_sites", "mpi", "openmp", "locks", "device", "nodes"],
-  ...["samples", "leaks"],
-].flatMap((key) => [key, `${key}_left_out`]);
-
-/** @type {((page: Page) => Section | Section[])[]} */
-const PARTS = [
-  trustSection,
-  ({ report }) => leaksSection(report),
-  findingsSection,
-  ({ timeline }) => timelineSection(timeline),
-  ({ report }) => sampleSections(report),
-  mpiSections,
-  ({ report }) => openMpSections(report),
-  ({ report }) => deviceSections(report),
-  ({ report }) => flameSection(report),
-  ({ report }) => hostSections(report),
-  ({ report }) => ({
-    id: "plugins",
-    title: "From plugins",
-    content: anyObject(report, ANALYZER_KEYS),
-  }),
-  (page) => ({
-    id: "text",
-    title: "Text summary",
-    content: page.lines.length > 0 && [
-      element("pre", { tabindex: "0" }, page.lines.join("\n")),
-      leftOut(page, "lines"),
-    ],
-  }),
-];
+const HOST_KEYS = ["report_version", "trust", "layout", "moved_keys", "written_files"];
 
 /**
- * A plugin may have put anything under one of the analyzer's keys, which must not empty the page.
- * @param {Page} page
+ * One part's fault must not empty the page.
+ * @param {() => Content} draw
  */
-const sectionsOf = (page) =>
-  PARTS.flatMap((part, index) => {
-    try {
-      return part(page);
-    } catch (error) {
-      reportError(error);
-      const content = `A part of the report could not be drawn (${error}). See --json for its data.`;
-      return { id: `failed-${index}`, title: "Not shown", content };
-    }
+function guarded(draw) {
+  try {
+    return draw();
+  } catch (error) {
+    reportError(error);
+    return `This could not be drawn (${error}). See --json for its data.`;
+  }
+}
+
+/**
+ * @param {Page} page
+ * @param {Block[]} layout
+ */
+function fromPlugins({ report }, layout) {
+  const described = layout.flatMap(({ blocks }) => blocks.map(({ path }) => path[0]));
+  const shown = [...HOST_KEYS, ...described].flatMap((key) => [`${key}`, `${key}_left_out`]);
+  return anyObject(report, shown);
+}
+
+/**
+ * @param {Page} page
+ * @returns {Section[]}
+ */
+function sectionsOf(page) {
+  const { report, commands = [], lines } = page;
+  const layout = blocksOf(at(report, ["layout"]));
+  const stated = (/** @type {Block} */ section) => ({
+    ...section,
+    content: guarded(() => sectionContent(report, section)),
   });
+  const isFirst = (/** @type {Block} */ { id, leads }) => leads || id === "advice";
+  const others = layout.filter(({ id }) => id !== "trust");
+  const trust = [
+    guarded(() => verdict(report, layout)),
+    layout.filter(({ id }) => id === "trust").map((section) => stated(section).content),
+    facts([["ran", shortList(commands, { style: "commands", most: 1 })]]),
+    leftOutNote(leftOutOf(report, ["layout"]), "section"),
+  ];
+  const text = lines.length > 0 && [
+    element("pre", { tabindex: "0" }, lines.join("\n")),
+    leftOutNote(leftOutOf(page, ["lines"]), "line"),
+  ];
+  return [
+    { id: "trust", title: "Trust", content: trust },
+    ...others.filter(isFirst).map(stated),
+    { id: "timeline", title: "Timeline", content: guarded(() => timeline(page.timeline)) },
+    ...others.filter((section) => !isFirst(section)).map(stated),
+    { id: "plugins", title: "From plugins", content: guarded(() => fromPlugins(page, layout)) },
+    { id: "text", title: "Text summary", content: text },
+  ].filter((section) => nodesOf(section.content).length > 0);
+}
+
+/**
+ * Several sections may have one id, and an anchor must be unique.
+ * @param {Section[]} sections
+ */
+function withAnchors(sections) {
+  const taken = new Set(["", "data", "timeline-keys"]);
+  return sections.map((section) => {
+    let { id } = section;
+    for (let number = 2; taken.has(id); ++number) id = `${section.id}-${number}`;
+    taken.add(id);
+    return { ...section, id };
+  });
+}
+
+/** @param {string} [theme] */
+function rememberedTheme(theme) {
+  try {
+    if (theme) localStorage.setItem("shim-theme", theme);
+    return localStorage.getItem("shim-theme");
+  } catch {
+    return theme; // a browser may forbid storage
+  }
+}
 
 function themeButton() {
-  const root = document.documentElement;
+  const { dataset } = document.documentElement;
   const system = matchMedia("(prefers-color-scheme: dark)");
-  const choose = (/** @type {boolean} */ isDark) => {
-    root.dataset.theme = isDark ? "dark" : "light";
-    toggle.textContent = isDark ? "Light theme" : "Dark theme";
+  const apply = (theme = rememberedTheme()) => {
+    dataset.theme = theme ?? (system.matches ? "dark" : "light");
+    toggle.textContent = dataset.theme === "dark" ? "Light theme" : "Dark theme";
     dispatchEvent(new Event("themechange"));
   };
-  const toggle = button("", () => choose(root.dataset.theme !== "dark"));
-  system.addEventListener("change", () => choose(system.matches));
-  choose(system.matches);
+  const other = () => (dataset.theme === "dark" ? "light" : "dark");
+  const toggle = button("", () => apply(rememberedTheme(other())));
+  system.addEventListener("change", () => apply());
+  apply();
   return toggle;
 }
 
@@ -96,8 +125,7 @@ function navigation(sections) {
  * A run goes by its program, and another tool's trace by its file.
  * @param {Page} page
  */
-function titleOf({ input, is_folder: isFolder, report }) {
-  const command = report.mpi?.jobs[0]?.command ?? report.trust?.commands?.[0];
+function titleOf({ input, is_folder: isFolder, commands: [command] = [] }) {
   return isFolder && command ? withoutFolder(command) : input;
 }
 
@@ -121,7 +149,7 @@ function header(page) {
 }
 
 const page = /** @type {Page} */ (JSON.parse(document.getElementById("data")?.textContent ?? ""));
-const sections = sectionsOf(page).filter((section) => nodesOf(section.content).length > 0);
+const sections = withAnchors(sectionsOf(page));
 document.title = `${titleOf(page)} · Shim report`;
 fill(
   document.body,

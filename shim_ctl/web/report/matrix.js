@@ -1,45 +1,35 @@
-// Who sends how much to whom. Many ranks are drawn in blocks, which can be opened.
-/** @import { Pair } from "./types.ts" */
+// A table whose first two columns place each row in a grid. A large one has blocks that open.
+/** @import { Block, Row } from "./types.ts" */
 import { button, element, fill, moveFocus, note } from "report/dom.js";
-import { bytes, countOf } from "report/format.js";
+import { isAmount, show } from "report/format.js";
+import { labelOf, numberAt, weightOf } from "report/layout.js";
 
 const MOST_BLOCKS = 32;
 const MOST_WITH_FIGURES = 8;
 
-/** @typedef {{ from: number, to: number, size: number }} Square ranks from these two on */
-
-/**
- * @param {Pair[]} pairs
- * @param {Square} square
- * @param {number} step ranks in a block
- */
-function sumBlocks(pairs, { from, to, size }, step) {
-  /** @type {Map<number, { bytes: number, messages: number }>} */
-  const sums = new Map();
-  for (const pair of pairs) {
-    const [row, column] = [pair.from - from, pair.to - to];
-    if (Math.min(row, column) < 0 || Math.max(row, column) >= size) continue;
-    const place = Math.floor(row / step) * MOST_BLOCKS + Math.floor(column / step);
-    const sum = sums.get(place) ?? { bytes: 0, messages: 0 };
-    sums.set(place, { bytes: sum.bytes + pair.bytes, messages: sum.messages + pair.messages });
-  }
-  return sums;
-}
+/** @typedef {{ top: number, left: number, size: number }} Square */
 
 class Matrix {
-  grid = element("table", { "aria-label": "Bytes sent between ranks" });
   readout = element("p", { class: "readout", role: "status" });
 
   /**
-   * @param {Pair[]} pairs
-   * @param {number} rankCount
-   * @param {Pair[]} overview
+   * @param {Row[]} rows
+   * @param {Block} table
+   * @param {Block} weight
    */
-  constructor(pairs, rankCount, overview) {
-    this.overview = overview;
-    this.pairs = pairs;
-    this.whole = { from: 0, to: 0, size: rankCount };
-    this.back = button("Show all ranks", () => this.open(this.whole));
+  constructor(rows, table, weight) {
+    const [down, across, ...others] = table.columns;
+    this.axes = [down.title, across.title];
+    this.figures = [weight, ...others.filter((column) => column !== weight && isAmount(column))];
+    this.cells = rows.map((row) => ({
+      top: numberAt(row, down),
+      left: numberAt(row, across),
+      amounts: this.figures.map((column) => numberAt(row, column)),
+    }));
+    const last = this.cells.reduce((most, { top, left }) => Math.max(most, top, left), 0);
+    this.whole = { top: 0, left: 0, size: last + 1 };
+    this.grid = element("table", { "aria-label": `${labelOf(table)}, as a matrix` });
+    this.back = button("Show all", () => this.open(this.whole));
   }
 
   make() {
@@ -52,13 +42,8 @@ class Matrix {
     });
     this.draw(this.whole);
     const hint = this.whole.size > MOST_BLOCKS ? " Click a block to open it." : "";
-    return element(
-      "div",
-      { class: "matrix" },
-      this.grid,
-      this.readout,
-      note(`Rows send, and columns receive.${hint} `, this.back),
-    );
+    const axes = note(`Rows: ${this.axes[0]}. Columns: ${this.axes[1]}.${hint} `, this.back);
+    return element("div", { class: "matrix" }, this.grid, this.readout, axes);
   }
 
   /** @param {Square} square */
@@ -67,57 +52,77 @@ class Matrix {
     moveFocus(this.grid, this.grid.querySelector("button") ?? undefined);
   }
 
+  /**
+   * A block has the sum of its cells, or of rates and shares the largest.
+   * @param {Square} square
+   * @param {number} step
+   */
+  sumBlocks({ top, left, size }, step) {
+    const adds = this.figures.map(({ unit }) => !["ratio", "bytes_per_s"].includes(unit));
+    /** @type {Map<number, number[]>} */
+    const sums = new Map();
+    for (const cell of this.cells) {
+      const [row, column] = [cell.top - top, cell.left - left];
+      if (Math.min(row, column) < 0 || Math.max(row, column) >= size) continue;
+      const place = Math.floor(row / step) * MOST_BLOCKS + Math.floor(column / step);
+      const join = (/** @type {number} */ sum, /** @type {number} */ at) =>
+        adds[at] ? sum + cell.amounts[at] : Math.max(sum, cell.amounts[at]);
+      sums.set(place, sums.get(place)?.map(join) ?? cell.amounts);
+    }
+    return sums;
+  }
+
   /** @param {Square} square */
   draw(square) {
     const step = Math.ceil(square.size / MOST_BLOCKS);
-    const sums = sumBlocks(square === this.whole ? this.overview : this.pairs, square, step);
-    const largest = Math.max(1, ...[...sums.values()].map((sum) => sum.bytes));
+    const sums = this.sumBlocks(square, step);
+    const largest = Math.max(0, ...[...sums.values()].map(([weight]) => weight));
     const starts = (/** @type {number} */ first) =>
       Array.from({ length: Math.ceil(square.size / step) }, (_, at) => first + at * step).filter(
-        (rank) => rank < this.whole.size,
+        (start) => start < this.whole.size,
       );
     const hasFigures = square.size <= MOST_WITH_FIGURES;
-    const heading = (/** @type {number} */ rank, /** @type {number} */ index, scope = "col") =>
+    const heading = (/** @type {number} */ start, /** @type {number} */ index, scope = "col") =>
       element(
         "th",
         { scope },
-        (square.size <= 16 || index % 4 === 0) && element("span", {}, `${rank}`),
+        (square.size <= 16 || index % 4 === 0) && element("span", {}, `${start}`),
       );
-    const rows = starts(square.from).map((from, row) => {
-      const cells = starts(square.to).map((to, column) => {
+    const rows = starts(square.top).map((top, row) => {
+      const cells = starts(square.left).map((left, column) => {
         const sum = sums.get(row * MOST_BLOCKS + column);
-        const block = { from, to, size: step };
+        const block = { top, left, size: step };
         return element("td", {}, sum && this.makeCell(block, sum, largest, hasFigures));
       });
-      return element("tr", {}, heading(from, row, "row"), cells);
+      return element("tr", {}, heading(top, row, "row"), cells);
     });
-    const headings = starts(square.to).map((rank, index) => heading(rank, index));
+    const headings = starts(square.left).map((start, index) => heading(start, index));
     fill(this.grid, element("tr", {}, element("th"), headings), rows);
     this.grid.className = hasFigures ? "with-figures" : "";
     this.grid.style.setProperty("--cell", `${Math.floor(448 / Math.max(headings.length, 12))}px`);
     this.grid.querySelector("button")?.setAttribute("tabindex", "0");
-    this.readout.textContent = `The strongest colour is ${bytes(largest)}.`;
+    this.readout.textContent = `The strongest colour is ${show(largest, this.figures[0].unit)}.`;
     this.back.hidden = square === this.whole;
   }
 
   /**
    * @param {Square} block
-   * @param {{ bytes: number, messages: number }} sum
+   * @param {number[]} sum
    * @param {number} largest
    * @param {boolean} hasFigure
    */
   makeCell(block, sum, largest, hasFigure) {
-    const ranks = (/** @type {number} */ first) => {
+    const place = [block.top, block.left].map((first, axis) => {
       const last = Math.min(first + block.size, this.whole.size) - 1;
-      return last > first ? `ranks ${first}–${last}` : `rank ${first}`;
-    };
-    const text =
-      `From ${ranks(block.from)} to ${ranks(block.to)}: ` +
-      `${bytes(sum.bytes)} in ${countOf(sum.messages, "message")}`;
+      return `${this.axes[axis]} ${first}${last > first ? `–${last}` : ""}`;
+    });
+    const amounts = this.figures.map(({ unit }, at) => show(sum[at], unit));
+    const figures = this.figures.map(({ title }, at) => `${title} ${amounts[at]}`);
+    const text = `${place.join(", ")}: ${figures.join(", ")}`;
     const describe = () => fill(this.readout, text);
-    const strength = 0.15 + (0.85 * sum.bytes) / largest;
+    const strength = 0.15 + (0.85 * sum[0]) / (largest || 1);
     const act = block.size > 1 ? () => this.open(block) : describe;
-    const cell = button(hasFigure && bytes(sum.bytes), act, {
+    const cell = button(hasFigure && amounts[0], act, {
       tabindex: "-1",
       "aria-label": text,
       class: strength > 0.7 ? "strong" : undefined,
@@ -130,9 +135,11 @@ class Matrix {
 }
 
 /**
- * @param {Pair[]} pairs
- * @param {number} rankCount
- * @param {Pair[]} overview what to draw until a block is opened
+ * False if the table has no figure to draw.
+ * @param {Row[]} rows
+ * @param {Block} table
  */
-export const matrix = (pairs, rankCount, overview = pairs) =>
-  new Matrix(pairs, rankCount, overview).make();
+export function matrix(rows, table) {
+  const weight = weightOf(table) ?? table.columns[2];
+  return table.columns.length > 2 && new Matrix(rows, table, weight).make();
+}

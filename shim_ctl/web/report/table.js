@@ -1,22 +1,26 @@
 // A table that can be sorted and filtered, and whose rows can be opened.
 /** @import { Content, Row } from "./types.ts" */
-import { button, element, fill, note, searchBox } from "report/dom.js";
-import { count, countOf, numberAt, rowsAt, show, titleOf, valueAt } from "report/format.js";
+import { button, element, fill, searchBox } from "report/dom.js";
+import { count, leftOutNote } from "report/format.js";
 
 /**
  * @typedef {object} Column
- * @property {string} key
- * @property {string} [title]
- * @property {string} [hint]
+ * @property {string} title
+ * @property {(row: Row) => string} [text]
+ * @property {(row: Row) => unknown} [value]
+ * @property {boolean} [isNumber]
  * @property {boolean} [bar] draws each value against the largest
- * @property {boolean} [optional] is left out if every value is zero
- * @property {(row: Row) => Content} [chart] takes the place of the value, and is not sorted by
+ * @property {(row: Row) => Content} [chart] takes the place of the text, and is not sorted by
  *
  * @typedef {object} TableOptions
- * @property {string} label names the rows, in the plural
- * @property {(string | Column)[]} columns those that no row has are left out
- * @property {string} [sortBy] largest first; without it, the rows keep their order
+ * @property {string} label
+ * @property {string} [title]
+ * @property {Column[]} columns
+ * @property {(row: Row) => string} words what the filter searches
+ * @property {(row: Row) => number} [weigh] until it is sorted, the heaviest rows are shown in order
  * @property {(row: Row) => Content} [details]
+ * @property {Content} [legend]
+ * @property {number} leftOut
  */
 
 const FIRST_ROWS = 12;
@@ -24,10 +28,20 @@ const SPARE_ROWS = 4; // so few are not worth a button
 const MORE_ROWS = 200;
 const collator = new Intl.Collator("en", { numeric: true });
 
+/** @type {(column: Column, row: Row) => number} unknown is less than zero */
+const numberOf = (column, row) => Number(column.value?.(row) ?? -Number.MAX_VALUE) || 0;
+
+/** @param {Column} column */
+const styleOf = ({ isNumber, bar }) => (isNumber ? (bar ? "number bar" : "number") : undefined);
+
 class Table {
   wanted = "";
   limit = FIRST_ROWS;
   descending = true;
+  /** @type {Column | undefined} */
+  sortBy;
+  /** @type {Map<Row, HTMLElement>} */
+  opened = new Map();
   body = element("tbody");
   status = element("span", { class: "note", role: "status" });
   more = button("", () => this.showMore());
@@ -36,57 +50,54 @@ class Table {
    * @param {Row[]} rows
    * @param {TableOptions} options
    */
-  constructor(rows, { label, columns, sortBy, details }) {
+  constructor(rows, options) {
     this.rows = rows;
-    this.label = label;
-    this.sortBy = sortBy;
-    this.details = details;
-    this.columns = columns
-      .map((column) => (typeof column === "string" ? { key: column } : column))
-      .filter(({ key, optional }) =>
-        rows.some((row) => (optional ? valueAt(row, key) : valueAt(row, key) !== undefined)),
-      )
-      .map((column) => ({
-        ...column,
-        bar: column.bar && rows.length > 1,
-        isNumber: !column.chart && rows.some((row) => typeof valueAt(row, column.key) === "number"),
-        largest: Math.max(...rows.map((row) => numberAt(row, column.key))),
-        heading: element("th", { scope: "col", title: column.hint }),
-      }));
-    for (const { heading, key, title = titleOf(key), chart, bar, isNumber } of this.columns) {
-      heading.className = isNumber ? (bar ? "number bar" : "number") : "";
-      fill(heading, chart ? title : button(title, () => this.sort(key, isNumber)));
+    this.options = options;
+    this.columns = options.columns.map((given) => {
+      const largest = Math.max(...rows.map((row) => numberOf(given, row)));
+      const column = { ...given, largest, bar: given.bar && rows.length > 1 && largest > 0 };
+      const heading = element("th", { scope: "col", class: styleOf(column) });
+      return { ...column, heading };
+    });
+    for (const column of this.columns) {
+      const { heading, title, chart } = column;
+      fill(heading, chart ? title : button(title, () => this.sort(column)));
     }
+    const isFalling = (/** @type {Column} */ column) =>
+      rows.every((row, at) => !at || numberOf(column, row) <= numberOf(column, rows[at - 1]));
+    this.sortBy = this.columns.find((column) => column.bar && isFalling(column));
   }
 
   make() {
-    const filter = searchBox(`Filter ${this.label}`, (wanted) => {
+    const { label, title, legend, leftOut } = this.options;
+    const filter = searchBox(`Filter ${label}`, (wanted) => {
       this.wanted = wanted;
       this.draw();
     });
+    filter.placeholder = "Filter";
+    const isLong = this.rows.length > FIRST_ROWS / 2;
     const headings = this.columns.map((column) => column.heading);
     const head = element("thead", {}, element("tr", {}, headings));
+    const tools = [title && element("h3", {}, title), legend, isLong && [this.status, filter]];
     this.draw();
     return element(
       "div",
-      { class: "table" },
-      this.rows.length > FIRST_ROWS / 2 && element("div", { class: "tools" }, this.status, filter),
+      { class: title || legend ? "table" : "table plain" },
+      tools.some(Boolean) && element("div", { class: "tools" }, tools),
       element(
         "div",
         { class: "scrolls" },
-        element("table", { "aria-label": this.label }, head, this.body),
+        element("table", { "aria-label": label }, head, this.body),
       ),
       this.more,
+      leftOutNote(leftOut, "row"),
     );
   }
 
-  /**
-   * @param {string} key
-   * @param {boolean} isNumber
-   */
-  sort(key, isNumber) {
-    this.descending = key === this.sortBy ? !this.descending : isNumber;
-    this.sortBy = key;
+  /** @param {Column} column */
+  sort(column) {
+    this.descending = column === this.sortBy ? !this.descending : !!column.isNumber;
+    this.sortBy = column;
     this.draw();
   }
 
@@ -97,60 +108,56 @@ class Table {
   }
 
   chosenRows() {
-    const textOf = (/** @type {Row} */ row, /** @type {string} */ key) =>
-      show(key, valueAt(row, key));
+    const { wanted, sortBy: column, options } = this;
     const rows = this.rows.filter(
-      (row) =>
-        !this.wanted ||
-        this.columns.some(
-          ({ key, chart }) => !chart && textOf(row, key).toLowerCase().includes(this.wanted),
-        ),
+      (row) => !wanted || options.words(row).toLowerCase().includes(wanted),
     );
-    const column = this.columns.find(({ key }) => key === this.sortBy);
-    if (!column) return rows;
-    const { key, isNumber } = column;
+    if (!column?.text) return rows;
+    const { text, isNumber } = column;
     return rows.sort(
       (a, b) =>
         (this.descending ? -1 : 1) *
-        (isNumber
-          ? numberAt(a, key) - numberAt(b, key)
-          : collator.compare(textOf(a, key), textOf(b, key))),
+        (isNumber ? numberOf(column, a) - numberOf(column, b) : collator.compare(text(a), text(b))),
     );
   }
 
   draw() {
     const rows = this.chosenRows();
-    const shown = rows.length <= this.limit + SPARE_ROWS ? rows : rows.slice(0, this.limit);
-    for (const { heading, key, chart } of this.columns) {
+    const isCut = rows.length > this.limit + SPARE_ROWS;
+    const weigh = isCut && !this.sortBy && this.options.weigh;
+    const ranked = weigh ? [...rows].sort((a, b) => weigh(b) - weigh(a)) : rows;
+    const shown = new Set(isCut ? ranked.slice(0, this.limit) : rows);
+    for (const column of this.columns) {
       const order = this.descending ? "descending" : "ascending";
-      heading.ariaSort = key === this.sortBy && !chart ? order : null;
+      column.heading.ariaSort = column === this.sortBy ? order : null;
     }
     fill(
       this.body,
-      shown.map((row) => this.makeRow(row)),
+      rows.map((row) => shown.has(row) && [this.makeRow(row), this.opened.get(row)]),
     );
-    const part = shown.length < this.rows.length ? `${count(shown.length)} of ` : "";
-    this.status.textContent = `${part}${count(this.rows.length)} ${this.label}`;
+    this.status.textContent =
+      (weigh ? "the heaviest " : "") +
+      (shown.size < this.rows.length ? `${count(shown.size)} of ` : "") +
+      `${count(this.rows.length)} rows${this.options.leftOut ? " in this page" : ""}`;
     this.more.hidden = rows.length <= FIRST_ROWS + SPARE_ROWS;
-    this.more.textContent = shown.length < rows.length ? "Show more" : "Show fewer";
+    this.more.textContent = isCut ? "Show more" : "Show fewer";
   }
 
   /** @param {Row} row */
   makeRow(row) {
     const line = element("tr");
-    const cells = this.columns.map(({ key, chart, bar, isNumber, largest }, index) => {
-      if (chart) return element("td", { class: "chart" }, chart(row));
-      const value = valueAt(row, key);
-      const text = show(key, value);
-      const share = bar && largest > 0 ? numberAt(row, key) / largest : 0;
+    const cells = this.columns.map((column, index) => {
+      if (column.chart) return element("td", { class: "chart" }, column.chart(row));
+      const [value, text] = [column.value?.(row), column.text?.(row) ?? ""];
+      const share = Math.max(numberOf(column, row), 0) / column.largest;
       return element(
         "td",
         {
-          class: isNumber ? (bar ? "number bar" : "number") : text.length > 16 ? "long" : undefined,
-          style: bar ? `--share: ${share}` : undefined,
+          class: styleOf(column) ?? (text.length > 16 ? "long" : undefined),
+          style: column.bar ? `--share: ${share}` : undefined,
           title: typeof value === "number" ? count(value) : text,
         },
-        index === 0 && this.details ? this.makeOpener(text, row, line) : text,
+        index === 0 && this.options.details ? this.makeOpener(text, row, line) : text,
       );
     });
     fill(line, cells);
@@ -164,39 +171,32 @@ class Table {
    */
   makeOpener(text, row, line) {
     const toggle = () => {
-      const opens = opener.ariaExpanded !== "true";
-      opener.ariaExpanded = String(opens);
-      if (!opens) return line.nextElementSibling?.remove();
-      const cell = element(
-        "td",
-        { colspan: String(this.columns.length) },
+      this.opened.get(row)?.remove();
+      opener.ariaExpanded = String(!this.opened.delete(row));
+      if (opener.ariaExpanded === "false") return;
+      const content = element(
+        "div",
+        {},
         text.length > 40 && element("p", { class: "whole-name" }, text),
-        this.details?.(row),
+        this.options.details?.(row),
       );
-      line.after(element("tr", { class: "details" }, cell));
+      const cell = element("td", { colspan: String(this.columns.length) }, content);
+      const details = element("tr", { class: "details" }, cell);
+      this.opened.set(row, details);
+      line.after(details);
     };
-    const opener = button(text, toggle, { class: "opener", "aria-expanded": "false" });
+    const opener = button(text, toggle, {
+      class: "opener",
+      "aria-expanded": String(this.opened.has(row)),
+      "aria-label": text ? undefined : "Details",
+    });
     return opener;
   }
 }
 
 /**
- * The table of the list `key` of `owner`; nothing if that is empty.
- * @param {unknown} owner
- * @param {string} key
+ * @param {Row[]} rows
  * @param {TableOptions} options
- * @returns {Content}
  */
-export function table(owner, key, options) {
-  const rows = rowsAt(owner, key);
-  return rows.length > 0 && [new Table(rows, options).make(), leftOut(owner, key)];
-}
-
-/**
- * @param {unknown} owner
- * @param {string} key
- */
-export function leftOut(owner, key) {
-  const rows = numberAt(owner, `${key}_left_out`);
-  return rows > 0 && note(`Not in this page: ${countOf(rows, "more row")}. See --json for all.`);
-}
+export const table = (rows, options) =>
+  options.columns.length > 0 && new Table(rows, options).make();

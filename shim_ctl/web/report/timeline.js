@@ -1,11 +1,10 @@
 // The timeline's section: its tools, the canvas, and the details of the selected event.
-/** @import { Content, Section, TimelineData } from "./types.ts" */
+/** @import { Content, TimelineData } from "./types.ts" */
 /** @import { Lane, Slice } from "./timeline_model.js" */
 import { legend } from "report/charts.js";
 import { colorOf } from "report/colors.js";
-import { button, element, fill, note, searchBox, simulatedBadge } from "report/dom.js";
-import { count, countOf, duration, moment, show } from "report/format.js";
-import { facts } from "report/generic.js";
+import { button, element, facts, fill, note, searchBox, simulatedBadge } from "report/dom.js";
+import { count, countOf, duration, labelled, moment } from "report/format.js";
 import { listenToKeys, listenToMouse } from "report/timeline_input.js";
 import { TimelineModel, valueOf } from "report/timeline_model.js";
 import { Painter } from "report/timeline_painter.js";
@@ -23,17 +22,20 @@ const KIND_LABELS = new Map([
 ]);
 
 /** @param {TimelineData} data */
-function leftOutNote(data) {
+function callout(data) {
   const { events, total_events: total, events_without_lane: withoutLane } = data;
   const longestNs = data.longest_left_out_ns;
-  const inDensity = total - events.length - withoutLane;
+  const inDensity = data.lanes.reduce((sum, { rest }) => sum + (rest?.events ?? 0), 0);
+  const thinned = total - events.length - withoutLane - inDensity;
   const sentences = [
-    `This page has the longest ${count(events.length)} of ${count(total)} events.`,
+    `This page has ${count(events.length)} of ${count(total)} events.`,
     inDensity > 0 &&
-      `Grey bars show how busy each lane is with ${count(inDensity)} others, ` +
+      `Grey bars show how busy each lane is with ${count(inDensity)} shorter ones, ` +
         (longestNs > 0
           ? `of up to ${duration(longestNs)} each.`
           : "which took no measurable time."),
+    thinned > 0 &&
+      `Counters keep their highs and lows, and lack ${countOf(thinned, "value")} between.`,
     withoutLane > 0 &&
       `${count(withoutLane)} are on lanes past the first ${count(data.lanes.length)}, ` +
         "and are not drawn; --rank and --thread choose lanes.",
@@ -82,7 +84,7 @@ class Timeline {
       entries.push({ label: "Shorter events", color: "var(--density)" });
     }
     return [
-      leftOutNote(model.data),
+      callout(model.data),
       element(
         "div",
         { class: "tools" },
@@ -96,8 +98,8 @@ class Timeline {
       ),
       view.scroller,
       this.tooltip,
-      legend(entries),
       this.details,
+      legend(entries),
       element(
         "div",
         { id: "timeline-keys" },
@@ -129,7 +131,8 @@ class Timeline {
       const matches = new Set(names.filter((name) => name.toLowerCase().includes(wanted)));
       view.matches = wanted ? matches : undefined;
       found = wanted ? model.slices.filter((slice) => matches.has(slice.name)) : [];
-      this.matchCount.textContent = wanted && countOf(found.length, "match", "matches");
+      const where = model.slices.length < model.data.total_events ? " in this page" : "";
+      this.matchCount.textContent = wanted && countOf(found.length, "match", "matches") + where;
       this.update();
     });
     box.title = "Enter goes to the next longest";
@@ -168,9 +171,9 @@ class Timeline {
     if (type === "call" && self !== end - start) entries.push(["Self", duration(self)]);
     if (type === "call") entries.push(["API", api]);
     entries.push(["Lane", `${lane.name} of ${lane.group.name}`]);
-    for (const [key, value] of this.model.attributesOf(slice)) {
-      entries.push([key, show(key, value)]);
-    }
+    entries.push(...this.model.attributesOf(slice).map((pair) => labelled(...pair)));
+    if (slice.looseEnd)
+      entries.push([`${slice.looseEnd} from`, "an event that is not in this page"]);
     for (const { from, to, name } of arrows.slice(0, MOST_LINKS)) {
       const other = from === slice ? to : from;
       const follow = () => {
@@ -210,12 +213,5 @@ class Timeline {
   }
 }
 
-/**
- * @param {TimelineData | null} data
- * @returns {Section}
- */
-export const timelineSection = (data) => ({
-  id: "timeline",
-  title: "Timeline",
-  content: data && new Timeline(data).make(),
-});
+/** @param {TimelineData | null} [data] */
+export const timeline = (data) => data && new Timeline(data).make();

@@ -1,6 +1,6 @@
 // The timeline's events, unpacked and dealt into groups, lanes and rows.
 /** @import { Density, PackedEvent, TimelineData } from "./types.ts" */
-import { colorOf, isRangeApi } from "report/colors.js";
+import { colorOf } from "report/colors.js";
 import { withoutFolder } from "report/format.js";
 
 /**
@@ -19,6 +19,7 @@ import { withoutFolder } from "report/format.js";
  * @property {number} row
  * @property {PackedEvent} packed
  * @property {Arrow[]} arrows
+ * @property {string} [looseEnd] the name of an arrow from an event that is not in the page
  *
  * @typedef {{ from: Slice, to: Slice, name: string }} Arrow
  *
@@ -137,6 +138,10 @@ export class TimelineModel {
     /** The longest first. */
     this.slices = this.unpack(lanes);
     for (const [from, to, name] of data.arrows) {
+      if (from === null) {
+        this.slices[to].looseEnd = data.texts[name];
+        continue;
+      }
       const arrow = { from: this.slices[from], to: this.slices[to], name: data.texts[name] };
       arrow.from.arrows.push(arrow);
       if (from !== to) arrow.to.arrows.push(arrow);
@@ -156,8 +161,7 @@ export class TimelineModel {
   unpack(lanes) {
     const { texts, shapes, events } = this.data;
     const looks = shapes.map((shape) => {
-      const [name, api, type] = [texts[shape[0]], texts[shape[1]], texts[shape[2]]];
-      const kind = isRangeApi(api) ? "range" : texts[shape[3]];
+      const [name, api, type, kind] = shape.slice(0, 4).map((index) => texts[Number(index)]);
       return { name, api, type, kind, color: colorOf(kind, name), unfinished: shape[4] };
     });
     return events.map((packed) => {

@@ -181,7 +181,7 @@ export class Painter {
   }
 
   /**
-   * A value lasts until the next, unless some between them may be missing.
+   * A value lasts until the next.
    * @param {Slice[]} row
    * @param {number} y
    * @param {{ low: number, high: number }} range
@@ -192,7 +192,7 @@ export class Painter {
       y + (2 * ROW_HEIGHT - 2) * (1 - (value - low) / (high - low || 1));
     this.pen.globalAlpha = 0.55;
     row.forEach((slice, index) => {
-      const end = slice.lane.rest ? slice.end : (row[index + 1]?.start ?? view.last);
+      const end = row[index + 1]?.start ?? view.last;
       if (slice.start > view.to || end < view.from) return;
       const { left, width } = this.extentOf({ ...slice, end });
       const [top, zero] = [yOf(valueOf(slice)), yOf(0)];

@@ -1,88 +1,37 @@
-// What shim_ctl/html_report puts into the page. The report's keys are those of `report --json`.
+// What shim_ctl/results/html puts into the page. The report is that of `report --json`.
 
 export type Row = { [key: string]: unknown };
 
-export type Times = Row & { calls: number; total_ns: number; self_ns: number };
+/** Those of shim_report_flag that the page heeds. */
+type Flag =
+  | "detail"
+  | "names"
+  | "qualifies"
+  | "weighs"
+  | "if_varied"
+  | "paragraph"
+  | "optional"
+  | "part"
+  | "unknown"
+  | "simulated"
+  | "leads"
+  | "caveat"
+  | "if_named"
+  | "ordered"
+  | "histogram"
+  | "tree"
+  | "matrix";
 
-export type Trust = Row & {
-  lost_events: number;
-  warnings: string[];
-  exit?: { status?: number; signal?: string };
-  unseen?: { what: string; why: string; remedy: string }[];
-  filter?: string;
-  calls?: number;
-  samples?: number;
-  processes?: number;
-  device_events?: number;
-  simulated_events?: number;
-  clocks?: number;
-  clock_error_ns?: number;
-  estimated_overhead_ns?: number;
-  apis?: string[];
-  commands?: string[];
-  unfinished?: Row[];
-};
-
-export type Finding = {
+/** A section, a block or a column of the layout. What it lacks is empty. */
+export type Block = { [flag in Flag]?: boolean } & {
   id: string;
+  type: string;
   title: string;
-  stake_ns: number;
-  simulated: boolean;
-  evidence: string[];
-  suggestion: string;
-};
-
-/** One of recorded calls has `api` and `calls`, and a sampled one has `module`. */
-export type CallPath = Row & {
-  name: string;
-  parent?: number;
-  total_ns: number;
-  self_ns: number;
-  api?: string;
-  calls?: number;
-  module?: string;
-};
-
-export type Samples = Row & {
-  cpu_ns: number;
-  unsampled_ns: number;
-  rate_hz: number;
-  clock_cause?: string;
-  unread_modules?: string[];
-  paths: CallPath[];
-};
-
-export type Pair = { from: number; to: number; messages: number; bytes: number };
-export type Rank = Row & {
-  mpi_ns: number;
-  outside_ns?: number;
-  waits?: Row & { total_ns: number };
-};
-
-export type Job = Row & {
-  command: string;
-  rank_count: number;
-  straggler?: { rank: number; lost_ns: number };
-  waits?: Row;
-  ranks: Rank[];
-  pairs?: Pair[];
-  pair_count?: number;
-};
-
-export type Device = Row & { simulated: boolean };
-
-export type Report = Row & {
-  trust?: Trust;
-  elapsed_ns?: number;
-  advice?: Finding[];
-  functions?: Times[];
-  paths?: CallPath[];
-  calls_without_path?: number;
-  mpi?: { warnings: string[]; jobs: Job[] };
-  openmp?: Row;
-  device?: Device;
-  samples?: Samples;
-  leaks?: Row & { warnings: string[] };
+  text: string;
+  unit: string;
+  path: string[];
+  blocks: Block[];
+  columns: Block[];
 };
 
 /** The events of a lane that are not in the page. A level is from 'a' for none to 'z' for busy. */
@@ -137,7 +86,8 @@ export type TimelineData = {
   texts: string[];
   shapes: Shape[];
   events: PackedEvent[];
-  arrows: [from: number, to: number, name: number][];
+  /** One from an event that is not in the page starts at null. */
+  arrows: [from: number | null, to: number, name: number][];
 };
 
 export type Page = {
@@ -146,12 +96,10 @@ export type Page = {
   version: string;
   start_unix_ms?: number;
   lines: string[];
-  lines_left_out?: number;
-  run: Trust;
-  report: Report;
-  timeline: TimelineData | null;
-  /** Of a run with one job: all its messages, by the first ranks of their blocks. */
-  rank_blocks?: Pair[];
+  report: Row;
+  /** A saved report has neither of these two. */
+  commands?: string[];
+  timeline?: TimelineData | null;
 };
 
 export type Content = Node | string | false | null | undefined | Content[];

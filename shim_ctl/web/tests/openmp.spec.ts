@@ -8,10 +8,10 @@ test("OpenMP has its regions, and locks their waits", async ({ page, box }) => {
   test.skip(!existsSync(teams), "needs OpenMP");
   await box.open(box.record([teams, "critical"], ["-t", "openmp"]));
   const openmp = section(page, "OpenMP");
-  await expect(fact(openmp, "Threads")).toHaveText("2");
+  await expect(fact(openmp, "threads")).toHaveText("2");
   const regions = openmp.getByRole("table", { name: "regions" });
   await expect(firstCells(regions)).toHaveText([/^teams\.c:\d+$/]);
-  await expect(regions.getByRole("img")).toHaveAccessibleName(/Waiting for locks: \d+ ms/);
+  await expect(regions.getByRole("img")).toHaveAccessibleName(/lock wait: \d+ ms/);
   const waits = section(page, "Locks").getByRole("table");
   await expect(firstCells(waits)).toHaveText([/^omp critical teams\.c:\d+$/]);
   await expect(section(page, "From plugins")).toHaveCount(0);

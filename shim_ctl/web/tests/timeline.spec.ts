@@ -87,3 +87,66 @@ test("an event is painted where it ran", async ({ page, box }) => {
   await expect.poll(() => isGreenAt(0.59)).toBe(true);
   expect([await isGreenAt(0.39), await isGreenAt(0.61)]).toEqual([false, false]);
 });
+
+test("on a low screen, a selected event's details are in view", async ({ page, box }) => {
+  await page.setViewportSize({ width: 1366, height: 650 });
+  const args = { "queued ns": 3_770_000 };
+  const events = Array.from({ length: 60 }, (_, tid) =>
+    slice("work", 0, 100, { tid: tid + 1, args }),
+  );
+  await box.open(box.write("trace.json", trace(events)));
+  await page.getByRole("link", { name: "Timeline" }).click();
+  await page.mouse.wheel(0, -120);
+  await expect
+    .poll(async () => (await page.locator("canvas").boundingBox())?.y)
+    .toBeGreaterThan(200);
+  await page.mouse.click(800, ((await page.locator("canvas").boundingBox())?.y ?? 0) + 58);
+  await expect(fact(section(page, "Timeline"), "queued")).toHaveText("3.77 ms");
+  await expect(page.locator(".selection")).toBeInViewport({ ratio: 1 });
+});
+
+test("with events left out, counters are drawn, and links and searches say so", async ({
+  page,
+  box,
+}) => {
+  const busy = Array.from({ length: 50_000 }, (_, n) => slice("busy", 10 * n, 5));
+  const depths = Array.from({ length: 50_000 }, (_, n) => ({
+    ...{ ph: "C", pid: 1, name: "depth", ts: 10 * n },
+    args: { value: n === 12_345 ? 777 : n < 25_000 ? 0 : 500 + (n % 7) },
+  }));
+  const launch = { cat: "cuda_runtime", args: { correlation: 5 } };
+  const events = [
+    ...busy,
+    ...depths,
+    slice("cudaLaunchKernel", 6, 1, launch),
+    slice("gemm", 400, 200, kernel),
+  ];
+  await box.open(box.write("trace.json", trace(events)));
+  const timeline = section(page, "Timeline");
+  const search = timeline.getByRole("searchbox");
+  await search.fill("cudaLaunch");
+  await expect(timeline.locator(".tools [role=status]")).toHaveText("0 matches in this page");
+  await search.fill("gemm");
+  await search.press("Enter");
+  await expect(fact(timeline, "enqueue from")).toHaveText("an event that is not in this page");
+  await expect(timeline).toContainText("Counters keep their highs and lows");
+
+  await search.fill("");
+  await timeline.getByRole("button", { name: "Show all" }).click();
+  // The counter has the last lane, and is zero in its first half but for one peak.
+  const heights = () =>
+    page.locator("canvas").evaluate((canvas: HTMLCanvasElement) => {
+      const width = canvas.width - 170;
+      const pixels =
+        canvas.getContext("2d")?.getImageData(170, canvas.height - 37, width, 33).data ?? [];
+      const isBlue = (at: number) => pixels[at + 2] > pixels[at] + 30;
+      const rows = [...Array(33).keys()];
+      const all = [...Array(width).keys()].map(
+        (x) => rows.filter((y) => isBlue(4 * (y * width + x))).length,
+      );
+      const most = (share: number) =>
+        Math.max(...all.slice(width * (share - 0.02), width * (share + 0.02)));
+      return [0.1, 0.247, 0.75].map((share) => Math.round(most(share) / 10.5));
+    });
+  await expect.poll(heights).toEqual([0, 3, 2]);
+});

@@ -113,16 +113,38 @@ TEST_CASE("the page's timeline keeps a call that never returned, however short")
   CHECK(contains(data_of(ranks)["timeline"]["texts"].strings(), "write"));
 }
 
-TEST_CASE("a page sums every message by blocks of ranks") {
+TEST_CASE("a job with more pairs than are kept has every message in blocks of ranks") {
+  constexpr int32_t kRanks = 150;
   ScriptedRanks ranks;
-  for (const int32_t rank : {0, 3, 99}) {
-    ranks.rank(rank, 100);
-    ranks.call("MPI_Send", 1'000, 2'000, {ScriptedRanks::sent(static_cast<uint64_t>(rank), 50, 7)});
+  uint64_t id = 0;
+  for (int32_t rank = 0; rank < kRanks; ++rank) {
+    ranks.rank(rank, kRanks);
+    for (int32_t peer = 0; peer < kRanks; ++peer) {
+      const int64_t start_ns = int64_t{peer} * 1'000;
+      ranks.call("MPI_Send", start_ns, start_ns + 10, {ScriptedRanks::sent(++id, peer, 7)});
+    }
+  }
+  const Json job = ranks.job();
+  CHECK(job["pairs"].items().size() == 20'000);
+  CHECK(job["ranks_in_block"] == Json(5));
+  REQUIRE(job["pair_blocks"].items().size() == 900);
+  CHECK(job["pair_blocks"].items().back() ==
+        json_of(R"({"from": 29, "to": 29, "messages": 25, "bytes": 175})"));
+}
+
+TEST_CASE("a page of many jobs holds twenty and the longest, and nothing of the others") {
+  ScriptedRanks ranks;
+  for (uint32_t job = 0; job < 30; ++job) {
+    ranks.rank(0, 1, 1'000 + job);
+    ranks.call("MPI_Barrier", 1'000, 2'000 + job);
   }
   ranks.report(kToPage);
-  CHECK(data_of(ranks)["rank_blocks"] == json_of(R"([
-      {"from": 0, "to": 48, "messages": 2, "bytes": 14},
-      {"from": 96, "to": 48, "messages": 1, "bytes": 7}])"));
+  const Json report = data_of(ranks)["report"];
+  const Json::Array& jobs = report["mpi"]["jobs"].items();
+  CHECK(report["layout_left_out"] == Json(9));
+  CHECK(jobs.at(19).has("ranks"));
+  CHECK(jobs.at(20).is_null());
+  CHECK(jobs.at(29).has("ranks"));
 }
 
 TEST_CASE("a page keeps the heaviest call paths with their callers, and counts the others") {
