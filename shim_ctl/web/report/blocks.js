@@ -189,8 +189,13 @@ export function sectionContent(report, section) {
   return runsOf(blocks).map((run) => {
     const [block] = run;
     switch (block.type) {
-      case "line":
-        return element("pre", { class: "lines" }, run.map(({ text }) => text).join("\n"));
+      case "line": {
+        const lines = run
+          .map(({ text }) => text)
+          .join("\n")
+          .replace(/^\n+|\n+$/g, "");
+        return lines && element("pre", { class: "lines" }, lines);
+      }
       case "note":
         return block.text.trim() && element("p", { class: "sentence" }, block.text.trim());
       case "value":

@@ -29,7 +29,7 @@ test("a second release shows both stacks", async ({ page, box }) => {
 });
 
 test("a filter finds a caller, and a stack of templates wraps", async ({ page, box }) => {
-  await box.open(box.record([built("tests/fixtures/leaks/objects")], ["-t", "leaks"]));
+  await box.open(box.record([built("tests/fixtures/leaks/leaky_objects")], ["-t", "leaks"]));
   const table = section(page, "Leaks").locator(".table", { hasText: "Held at the peak, by stack" });
   await table.getByRole("searchbox").fill("_M_emplace_hint_unique");
   await table.locator(".opener").first().click();

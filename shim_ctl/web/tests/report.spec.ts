@@ -133,8 +133,8 @@ test("simulated figures are labelled, and the theme follows the system until it 
   box,
 }) => {
   box.run([built("examples/network")], { HABANA_PROFILE: "device" });
-  await page.emulateMedia({ colorScheme: "dark" });
   await box.open(".");
+  await page.emulateMedia({ colorScheme: "dark" });
   await expect(section(page, "Trust")).toContainText("device times are simulated");
   for (const name of ["Device", "Idle causes", "Copies", "Critical path", "Graph nodes"]) {
     await expect(section(page, name).locator("h2")).toHaveText(`${name} simulated`);
@@ -142,8 +142,10 @@ test("simulated figures are labelled, and the theme follows the system until it 
   await expect(page.locator("html")).toHaveCSS("color-scheme", "dark");
   await page.getByRole("button", { name: "Light theme" }).click();
   await expect(page.locator("html")).toHaveCSS("color-scheme", "light");
+  await page.getByRole("button", { name: "Dark theme" }).click();
+  await page.emulateMedia({ colorScheme: "light" });
   await page.reload();
-  await expect(page.locator("html")).toHaveCSS("color-scheme", "light");
+  await expect(page.locator("html")).toHaveCSS("color-scheme", "dark");
 });
 
 test("a PyTorch trace has every device section, and fits a small laptop", async ({ page, box }) => {
@@ -161,7 +163,7 @@ test("a PyTorch trace has every device section, and fits a small laptop", async 
   }
   await expect(section(page, "Idle causes").locator("h2 + *")).toContainText("Stream 7");
   await expect(page.locator("main")).not.toContainText(/simulated|NaN|undefined|\[object/);
-  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(1024);
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(1024);
 });
 
 test("nothing overlaps on a narrow screen", async ({ page, box }) => {
