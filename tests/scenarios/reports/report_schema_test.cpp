@@ -131,6 +131,17 @@ TEST_CASE_FIXTURE(ReportSchema, "the report's schema describes calls, totals and
   hold({"out"}, {"is_lock", "open_ns", "signal"});
 }
 
+TEST_CASE_FIXTURE(ReportSchema,
+                  "the report's schema describes a full capture and a key that moved") {
+  succeed({"--set", "GeneralSettings.capture.max_mib=1"},
+          {"dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=100000"});
+  hold({"out"}, {"totals_from_ns"});
+  const std::string plugin = built("examples/plugins/libreopens.so");
+  const Json twice = ctl({"report", "out", "--json", "-p", format("{0},B={0}", plugin)}).json();
+  CHECK(twice.has("moved_keys"));
+  CHECK(faults_of(twice) == Strings{".reopens is not described", ".reopens@B is not described"});
+}
+
 TEST_CASE_FIXTURE(ReportSchema, "the report's schema describes samples and leaks") {
   succeed({"-t", "hotspots"}, {fixture("burner"), "split", "200"});
   hold({"out"}, {"cpu_share", "counters"});
