@@ -131,7 +131,7 @@ void add_table(Changes& changes, const std::vector<Part>& parts, const Json& bef
     changes.left_out.push_back(table.key);
     if (!at(*first.report, (*first.block)["path"]).items().empty()) {
       changes.warnings.push_back(
-          format("the {} are not compared, since the report {} leaves them out", table.key,
+          format("the {}{} are not compared, since the report {} leaves them out", table.key.ends_with('s') ? "" : "rows of ", table.key,
                  first.is_after ? "before" : "after"));
     }
     return;

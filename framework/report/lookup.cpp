@@ -40,8 +40,11 @@ Nodes enter(const Nodes& nodes, const std::string& key, const std::string& walke
     }
   }
   if (inner.empty()) {
-    const Strings keys = nodes.front().value->keys();
+    const Json& owner = *nodes.front().value;
+    Strings keys = owner.keys();
     const std::string nearest = suggestion(key, keys);
+    // A null stands for a section that no rule reads, and which the run may not have.
+    std::erase_if(keys, [&owner](const std::string& each) { return owner[each].is_null(); });
     throw Error("{} has no '{}'{}", walked.empty() ? "the report" : walked, key,
                 nearest.empty() ? list_keys(keys) : nearest);
   }

@@ -10,8 +10,8 @@ namespace {
 constexpr const char* kComparedInput = "What report reads, or a file saved from report --json";
 
 constexpr const char* kDiffHelp =
-    R"(Shows the headline figures, then functions, ranges and device operations, with the largest change
-in time first. Filters and plugins apply to both runs.
+    R"(Shows the headline figures, then findings, functions, ranges, device operations and other plugins'
+tables, with the largest change first. Filters and plugins apply to both runs.
 
 Examples:
   shim_ctl diff old-runs new-runs

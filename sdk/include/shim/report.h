@@ -121,7 +121,8 @@ typedef struct shim_unseen {
 typedef struct shim_report {
   uint32_t size;
   /* These eight are for free-form results. A line is in every text; control characters are shown
-   * as escapes. The values are in the JSON, and on the page unless they are in a section. */
+   * as escapes. The values are in the JSON, and on the page if their key at the top has no
+   * table or figure in it. */
   void (*add_line)(const shim_host* host, const char* text);
   void (*begin_object)(const shim_host* host, const char* key);
   void (*begin_list)(const shim_host* host, const char* key);
