@@ -178,10 +178,13 @@ TEST_CASE("ABI: events and the report") {
 TEST_CASE("ABI: what 1.1 added") {
   CHECK(pins(offsetof(shim_capture, make_room), offsetof(shim_capture, claim_all_bytes)) ==
         "72 80");
+  CHECK(pins(offsetof(shim_function, traits), offsetof(shim_name, traits)) == "88 24");
   {
     using Pinned = shim_process;
     CHECK(pins(AT(profiling_ns), AT(flags), AT(kernel_read_bytes), AT(kernel_written_bytes)) ==
           "56 64 72 80");
+    CHECK(pins(AT(parent), AT(start_ns), AT(end_ns), AT(cpu_ns), AT(peak_bytes), AT(exit_status),
+               AT(exit_signal)) == "88 96 104 112 120 128 136");
   }
   {
     using Pinned = shim_run;

@@ -5,12 +5,8 @@ namespace shim::generator {
 namespace {
 
 std::string head_of(const Function& function) {
-  Strings params;
-  for (const Member& param : function.params) {
-    params.push_back(format("{} {}", param.type.declaration, param.name));
-  }
   return format("{} shim_around_{}({})", function.result.declaration, function.name,
-                params.empty() ? "void" : join(params, ", "));
+                parameter_list(function));
 }
 
 std::string body_of(const Function& function) {
@@ -24,12 +20,30 @@ std::string body_of(const Function& function) {
 
 }  // namespace
 
-std::string emit_companion_header(const Json& overlay, const Model& model) {
+std::string parameter_list(const Function& function) {
+  Strings params;
+  for (const Member& param : function.params) {
+    params.push_back(format("{} {}", param.type.declaration, param.name));
+  }
+  return params.empty() ? "void" : join(params, ", ");
+}
+
+std::string emit_real_functions(const Model& model) {
   Strings indexes;
+  for (const Function& function : model.functions) {
+    indexes.push_back("  shim_index_of_" + function.name);
+  }
+  return format(
+      "enum {{\n{}\n}};\n\n"
+      "/* The library's own function, whose calls nobody sees. Null if the library lacks it. */\n"
+      "#define SHIM_REAL(name) ((__typeof__(&name))shim_bindings[shim_index_of_##name].real)\n\n",
+      join(indexes, ",\n"));
+}
+
+std::string emit_companion_header(const Json& overlay, const Model& model) {
   std::string declarations;
   std::string definitions;
   for (const Function& function : model.functions) {
-    indexes.push_back("  shim_index_of_" + function.name);
     if (!function.around.empty()) {
       declarations += format("SHIM_EXTERN {};\n", head_of(function));
       definitions += format(" \\\n  {} {}", head_of(function), body_of(function));
@@ -40,14 +54,11 @@ std::string emit_companion_header(const Json& overlay, const Model& model) {
       "#ifndef SHIM_COMPANION_H\n#define SHIM_COMPANION_H\n\n"
       "#include <shim/api/{1}.h>\n#include <shim/source.h>\n\n"
       "SHIM_EXTERN shim_binding shim_bindings[] __attribute__((visibility(\"hidden\")));\n"
-      "enum {{\n{2}\n}};\n\n"
-      "/* The library's own function, whose calls nobody sees. Null if the library lacks it. */\n"
-      "#define SHIM_REAL(name) ((__typeof__(&name))shim_bindings[shim_index_of_##name].real)\n\n"
-      "{3}\n/* For one source, after the functions that the overlay's 'around' rules name. */\n"
+      "{2}{3}\n/* For one source, after the functions that the overlay's 'around' rules name. */\n"
       "#define SHIM_DEFINE_AROUND_FUNCTIONS{4}\n\n"
       "#include \"{5}\"\n\n#endif\n",
-      overlay["name"].string(), stem_of(overlay), join(indexes, ",\n"), declarations, definitions,
-      overlay["companion"].string());
+      overlay["name"].string(), stem_of(overlay), emit_real_functions(model), declarations,
+      definitions, overlay["companion"].string());
 }
 
 }  // namespace shim::generator

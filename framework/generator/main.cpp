@@ -4,6 +4,7 @@
 // is wrapped and what is not. It is a program of its own so that shim_ctl need not load libclang.
 #include <cstdio>
 
+#include "config/overlay_check.hpp"
 #include "generator/model.hpp"
 
 namespace shim::generator {

@@ -64,6 +64,7 @@ struct Function {
   std::string kind = "unknown";
   std::vector<Fact> facts;
   std::vector<HandleFact> handles;
+  std::set<std::string> traits;
   bool is_internal = false;
   std::string unless;  // a condition under which the call goes straight through
   std::string around;  // the companion's function that makes the real call, if any
@@ -80,6 +81,12 @@ struct Function {
 
   // For one that a runtime's callback reports: a C expression of its group and id.
   std::string callback_key;
+
+  std::string range_name;  // an expression, if it begins a range
+  bool ends_range = false;
+  Json job;  // what its rules say of the rank and of messages; null for nothing
+
+  bool keeps_state() const { return !range_name.empty() || ends_range || !job.is_null(); }
 
   bool is_callback() const { return !callback_key.empty(); }
 
@@ -100,10 +107,6 @@ struct Model {
   Type error_type;
 };
 
-// An overlay is described in schemes/schemas/overlay.schema.json. Throws an Error that lists its
-// problems.
-void check_overlay(const Json& overlay, const std::string& origin);
-
 // Throws an Error with the compiler's messages if the headers do not parse.
 Model read_headers(const Json& overlay, const Strings& compiler_flags);
 
@@ -121,6 +124,14 @@ std::string emit_lookups(const Model& model);
 
 // shim_companion.h, for the adapter's hand-written sources.
 std::string emit_companion_header(const Json& overlay, const Model& model);
+
+// Defines SHIM_REAL, after a declaration of shim_bindings.
+std::string emit_real_functions(const Model& model);
+
+// As in a prototype.
+std::string parameter_list(const Function& function);
+
+std::string upper_case(std::string text);
 
 // The overlay with the keys of one of its "variants". Throws an Error if there is no such variant.
 Json choose_variant(Json overlay, const std::string& variant);

@@ -1,9 +1,8 @@
 // Adds to the model what C cannot say.
 #include <algorithm>
 
-#include "config/embedded.hpp"
-#include "config/schema_check.hpp"
 #include "generator/handles.hpp"
+#include "generator/meaning.hpp"
 #include "generator/model.hpp"
 
 namespace shim::generator {
@@ -59,6 +58,8 @@ void apply_rule(const Json& rule, Function& function) {
   function.unless = rule.has("unless") ? rule["unless"].string() : function.unless;
   function.is_internal = rule.has("internal") ? rule["internal"].boolean() : function.is_internal;
   apply_handle_keys(rule, function);
+  apply_meaning_keys(rule, function);
+  set_fact(function, "path", SHIM_FACT_TEXT, rule["path"]);
   for (const Json::Member& fact : rule["numbers"].members()) {
     set_fact(function, fact.key, SHIM_FACT_NUMBER, fact.value);
   }
@@ -170,13 +171,6 @@ void lay_out_block(Function& function, const std::vector<Function>& all) {
 
 }  // namespace
 
-void check_overlay(const Json& overlay, const std::string& origin) {
-  Problems problems;
-  check_against_schema(overlay, parse_json(kOverlaySchema, "overlay.schema.json"),
-                       {origin, overlay.line(), ""}, problems);
-  problems.throw_errors();
-}
-
 Json choose_variant(Json overlay, const std::string& variant) {
   const Json variants = overlay["variants"];
   if (variant.empty() && variants.keys().empty()) {
@@ -226,6 +220,7 @@ void apply_overlay(const Json& overlay, Model& model) {
     }
     name_all_values(overlay, model, function);
     apply_lookups(overlay, function);
+    settle_meaning(overlay, function);
     kept.push_back(std::move(function));
   }
   for (Function& function : kept) {

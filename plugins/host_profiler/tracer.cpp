@@ -93,7 +93,7 @@ shim_hooks Tracer::hooks_for(const shim_function& function, uint32_t id) {
   }
   Function& described = describe(function, id);
   if (described.since != nullptr) {
-    return event_hooks(described, function.api);
+    return event_hooks(described, function);
   }
   if (described.opened != nullptr || described.closed != nullptr) {
     traced_.insert(&function);
@@ -126,9 +126,10 @@ shim_hooks Tracer::counter_hooks(const shim_function& function) {
 }
 
 // A range that may have begun on another thread need not nest with this one's, so it gets a lane.
-shim_hooks Tracer::event_hooks(const Function& function, const char* api) {
-  const uint32_t lane_id =
-      shim_is_range_api(api) ? shim::name_id(host_, (api + std::string(" ranges")).c_str()) : 0;
+shim_hooks Tracer::event_hooks(const Function& function, const shim_function& source) {
+  const uint32_t lane_id = shim_is_range(&source)
+                               ? shim::name_id(host_, (source.api + std::string(" ranges")).c_str())
+                               : 0;
   return host_.hooks(
       [this, &function, lane_id](const shim::AnyCall& call) {
         const shim::Writer& writer = writers_.of(call);

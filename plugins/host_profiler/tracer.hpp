@@ -43,7 +43,7 @@ class Tracer {
   Function& describe(const shim_function& function, uint32_t id);
   shim_hooks hooks_for(const shim_function& function, uint32_t id);
   shim_hooks call_hooks(Function& function);
-  shim_hooks event_hooks(const Function& function, const char* api);
+  shim_hooks event_hooks(const Function& function, const shim_function& source);
   shim_hooks descriptor_hooks(const Function& function);
   shim_hooks counter_hooks(const shim_function& function);
 

@@ -30,7 +30,7 @@ class Sampler {
       // The dispatcher knows only of the calls that some plugin hooks.
       const shim_hooks idle = host.hooks([](shim::AnyCall&) {}, shim::NoHook{});
       host.for_each_function({}, [idle](const shim_function& function, uint32_t) {
-        return shim_is_range_api(function.api) ? shim_hooks{} : idle;
+        return shim_is_range(&function) ? shim_hooks{} : idle;
       });
     }
   }

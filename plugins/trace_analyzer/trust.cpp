@@ -9,6 +9,7 @@
 #include "leaks/check.hpp"
 #include "mpi/membership.hpp"
 #include "sections.hpp"
+#include "tools/range_names.hpp"
 #include "tools/rows.hpp"
 #include "tools/units.hpp"
 
@@ -191,7 +192,7 @@ void Trust::note_recorded(const shim_run& run, const shim::Report& report) const
   }
   note_doubts(run, report);
   for (const Unfinished& call : first_rows(unfinished_, kMostLinesOfAKind)) {
-    if (call.track->process->rank >= 0 && std::string_view(call.name->api) == "mpi") {
+    if (call.track->process->rank >= 0 && has_trait(*call.name, SHIM_TRAIT_JOB)) {
       continue;  // the MPI warnings say which ranks were where
     }
     caveat(report,

@@ -5,6 +5,7 @@
 #include <shim/support/units.hpp>
 
 #include "base/environment.hpp"
+#include "config/overlay_check.hpp"
 #include "config/scheme_check.hpp"
 #include "console/child.hpp"
 #include "console/output.hpp"
@@ -160,6 +161,9 @@ int wrap(const WrapOptions& options) {
   const std::string& name = options.name;
   require_api_name(name);
   const Json overlay = make_overlay(options);
+  if (!options.overlay.empty()) {
+    check_overlay(overlay, options.overlay);  // the generator would blame its copy
+  }
   const Path directory = std::filesystem::absolute(options.output).lexically_normal();
   const Path overlay_file = directory / (name + ".overlay.json");
   if (!options.overlay.empty() && is_present(overlay_file) &&

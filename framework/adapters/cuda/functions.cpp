@@ -51,6 +51,7 @@ shim_binding* Functions::describe_by_name(std::string_view name) {
   for (const shim_binding& other : std::span(shim_bindings, shim_callback_count)) {
     if (other.function->name == name) {
       added.function.kind = other.function->kind;
+      added.function.traits = other.function->traits;
       added.function.result = other.function->result;
     }
   }

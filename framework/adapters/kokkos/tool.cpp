@@ -13,9 +13,11 @@ namespace {
 
 constexpr const char* kApi = "kokkos";
 constexpr Signature kCopyWords{{"bytes"}};
-constexpr shim_function kRange = describe(kApi, "", SHIM_KIND_UNKNOWN, kNoWords);
-constexpr shim_function kSection = describe(kApi, "", SHIM_KIND_UNKNOWN, kOnlySince);
-constexpr shim_function kDeepCopy = describe(kApi, "Kokkos::deep_copy", SHIM_KIND_COPY, kCopyWords);
+constexpr shim_function kRange = describe(kApi, "", SHIM_KIND_UNKNOWN, kNoWords, SHIM_TRAIT_RANGE);
+constexpr shim_function kSection =
+    describe(kApi, "", SHIM_KIND_UNKNOWN, kOnlySince, SHIM_TRAIT_RANGE);
+constexpr shim_function kDeepCopy =
+    describe(kApi, "Kokkos::deep_copy", SHIM_KIND_COPY, kCopyWords, SHIM_TRAIT_RANGE);
 
 constinit shim_binding deep_copy{nullptr, nullptr, &kDeepCopy, nullptr, nullptr};
 constinit FreeRanges sections;

@@ -12,8 +12,9 @@ namespace shim::written {
 namespace {
 
 constexpr const char* kApi = "nvtx";
-constexpr shim_function kPushed = describe(kApi, "", SHIM_KIND_UNKNOWN, kNoWords);
-constexpr shim_function kMarkedOrStarted = describe(kApi, "", SHIM_KIND_UNKNOWN, kOnlySince);
+constexpr shim_function kPushed = describe(kApi, "", SHIM_KIND_UNKNOWN, kNoWords, SHIM_TRAIT_RANGE);
+constexpr shim_function kMarkedOrStarted =
+    describe(kApi, "", SHIM_KIND_UNKNOWN, kOnlySince, SHIM_TRAIT_RANGE);
 
 // What a program gets without a tool.
 constexpr int kNoDepth = NVTX_NO_PUSH_POP_TRACKING;

@@ -37,9 +37,9 @@ inline constexpr auto kConstructs = [] {
   std::array<shim_function, kFunctionNames.size()> made{};
   for (size_t index = 0; index < made.size(); ++index) {
     const auto construct = static_cast<Construct>(index);
-    made[index] =
-        describe(kApi, kFunctionNames[index],
-                 is_wait(construct) ? SHIM_KIND_SYNC : SHIM_KIND_COMPUTE, signature_of(construct));
+    made[index] = describe(kApi, kFunctionNames[index],
+                           is_wait(construct) ? SHIM_KIND_SYNC : SHIM_KIND_COMPUTE,
+                           signature_of(construct), traits_of(construct));
   }
   return made;
 }();

@@ -76,8 +76,10 @@ constexpr std::array kFacts{
 
 template <size_t Index>
 constexpr shim_function kFunction = [] {
-  shim_function function =
-      describe("pthread", kWaits[Index].name, SHIM_KIND_SYNC, kWaits[Index].signature);
+  const uint64_t awaited = kWaits[Index].attempt == kAlwaysWaits ? SHIM_TRAIT_WAITS_FOR_THREAD
+                                                                 : SHIM_TRAIT_WAITS_FOR_LOCK;
+  shim_function function = describe("pthread", kWaits[Index].name, SHIM_KIND_SYNC,
+                                    kWaits[Index].signature, awaited | SHIM_TRAIT_ALWAYS_WAITS);
   function.result = &kStatus;
   function.facts = kFacts.data();
   function.fact_count = kFacts.size();

@@ -123,6 +123,8 @@ static_assert(sizeof(StatusChunk) == kBlockBytes);
 // Records of the definitions stream. Each has an id as `b`, and strings as its body.
 enum DefinitionCode : uint16_t {
   kFunction = 0xFFC0,  // b: id | kind << 16; body: API, NUL, name
+  // The same, after a word with its traits. With id 0, the traits of a name in copied events.
+  kFunctionWithTraits = 0xFFD0,
   kName = 0xFFC1,
   kText = 0xFFC2,
   kInstance = 0xFFC3,

@@ -58,6 +58,7 @@ void CaptureCopy::add(const shim_event& event) {
   if (event.type == SHIM_EVENT_CALL) {
     set_callers({event.callers, event.caller_count});
   }
+  define_traits(*event.name);
   const CopiedEvent copied{event.type,
                            event.kind,
                            event.flags,
@@ -94,6 +95,13 @@ void CaptureCopy::add(const shim_event& event) {
   }
 }
 
+void CaptureCopy::define_traits(const shim_name& name) {
+  if (declared_traits(name) != 0 && names_with_traits_.insert(&name).second) {
+    define(kFunctionWithTraits, 0,
+           format("{}{}{}{}", bytes_of(name.traits), name.api, '\0', name.name));
+  }
+}
+
 void CaptureCopy::put_stack(const shim_frame& innermost) {
   std::string body;
   for (const shim_frame* frame = &innermost; frame != nullptr; frame = frame->caller) {
@@ -126,6 +134,7 @@ void CaptureCopy::set_callers(std::span<const shim_caller> callers) {
   }
   std::string body;
   for (const shim_caller& caller : std::span(fresh, callers.end())) {
+    define_traits(*caller.name);
     body += bytes_of(CopiedCaller{id_of(texts_, kText, caller.name->api),
                                   id_of(texts_, kText, caller.name->name),
                                   static_cast<uint64_t>(caller.start_ns) + 1});

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "base/files.hpp"
 #include "capture/format/format.hpp"
@@ -34,6 +35,7 @@ class CaptureCopy {
   using Ids = std::unordered_map<const char*, uint32_t>;
 
   void set_callers(std::span<const shim_caller> callers);
+  void define_traits(const shim_name& name);
   void put_stack(const shim_frame& innermost);
   uint64_t id_of(const shim_module* module);
   uint32_t id_of(Ids& ids, DefinitionCode code, const char* interned);
@@ -48,6 +50,7 @@ class CaptureCopy {
   std::string definitions_;
   Ids names_;
   Ids texts_;
+  std::unordered_set<const shim_name*> names_with_traits_;
   std::unordered_map<const shim_module*, uint32_t> modules_;
   std::vector<shim_caller> callers_;
   std::map<uint32_t, const shim_track*> tracks_;

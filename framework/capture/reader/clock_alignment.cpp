@@ -1,9 +1,10 @@
 #include "capture/reader/clock_alignment.hpp"
 
+#include <shim/traits.h>
+
 #include <algorithm>
 #include <cmath>
 #include <span>
-#include <string_view>
 
 namespace shim {
 namespace {
@@ -86,7 +87,7 @@ void ClockAlignment::add(const shim_event& event, size_t clock) {
       }
       // The call that starts a non-blocking collective may return at once.
       const bool leaves = message.role == SHIM_MESSAGE_COLLECTIVE_DONE ||
-                          !std::string_view(event.name->name).starts_with("MPI_I");
+                          (event.name->traits & SHIM_TRAIT_NON_BLOCKING) == 0;
       if (leaves && (event.flags & SHIM_EVENT_UNFINISHED) == 0) {
         visit.first_exit_ns = std::min(visit.first_exit_ns, end_ns);
       }

@@ -21,15 +21,10 @@ Definitions::Definitions(const CaptureIndex& index, const File& file, EventTable
 void Definitions::add(const Record& record, EventTables& tables) {
   const std::string_view text = record.text();
   switch (record.code) {
-    case kFunction: {
-      const size_t id = record.b & 0xFFFF;
-      const size_t separator = text.find('\0');
-      functions_.resize(std::max(functions_.size(), id + 1));
-      functions_[id] = {tables.name(text.substr(0, separator), text.substr(separator + 1)),
-                        static_cast<uint16_t>(record.b >> 16)};
-      tables.add_api(process_, functions_[id].name->api);
+    case kFunction:
+    case kFunctionWithTraits:
+      add_function(record, tables);
       break;
-    }
     case kName:
       names_.set(record.b, tables.intern(text));
       break;
@@ -68,6 +63,24 @@ void Definitions::add(const Record& record, EventTables& tables) {
       break;
     default:
       break;
+  }
+}
+
+void Definitions::add_function(Record record, EventTables& tables) {
+  uint64_t traits = 0;
+  if (record.code == kFunctionWithTraits && !record.body.empty()) {
+    traits = record.body.front();
+    record.body = record.body.subspan(1);
+  }
+  const std::string_view text = record.text();
+  const size_t separator = text.find('\0');
+  const auto kind = static_cast<uint16_t>(record.b >> 16);
+  const shim_name* name =
+      tables.name(text.substr(0, separator), text.substr(separator + 1), kind, traits);
+  if (const size_t id = record.b & 0xFFFF; id != 0) {
+    functions_.resize(std::max(functions_.size(), id + 1));
+    functions_[id] = {name, kind};
+    tables.add_api(process_, name->api);
   }
 }
 

@@ -75,6 +75,7 @@ class Definitions {
   };
 
   void add(const Record& record, EventTables& tables);
+  void add_function(Record record, EventTables& tables);
   void add_lane(const Record& record, EventTables& tables);
   void add_host_track(Record record, EventTables& tables);
   void add_module(Record record);

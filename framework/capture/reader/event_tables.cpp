@@ -1,7 +1,11 @@
 #include "capture/reader/event_tables.hpp"
 
+#include <shim/traits.h>
+
 #include <algorithm>
 #include <array>
+
+#include "capture/reader/undeclared_traits.hpp"
 
 namespace shim {
 
@@ -53,10 +57,21 @@ void EventTables::set_rank(const shim_process* process, int32_t rank, uint32_t r
   }
 }
 
-const shim_name* EventTables::name(std::string_view api, std::string_view name) {
+const shim_name* EventTables::name(std::string_view api, std::string_view name, uint16_t kind,
+                                   uint64_t traits) {
   const shim_name fresh{sizeof fresh, static_cast<uint32_t>(names_.size()), intern(api),
                         intern(name), 0};
-  return &names_.try_emplace({fresh.api, fresh.name}, fresh).first->second;
+  shim_name& found = names_.try_emplace({fresh.api, fresh.name}, fresh).first->second;
+  kinds_seen_.resize(names_.size());
+  const auto kind_bit = static_cast<uint8_t>(1U << std::min<uint16_t>(kind, SHIM_KIND_IO + 1));
+  if (traits != 0) {
+    found.traits = traits | SHIM_TRAIT_DECLARED;
+  } else if ((found.traits & SHIM_TRAIT_DECLARED) == 0 &&
+             (kinds_seen_[found.index] & kind_bit) == 0) {
+    kinds_seen_[found.index] |= kind_bit;
+    found.traits |= undeclared_traits(found.api, found.name, kind);
+  }
+  return &found;
 }
 
 const shim_track* EventTables::track(const shim_process* process, std::string_view recorder,
@@ -82,6 +97,10 @@ const shim_track* EventTables::find_track(shim_track fresh) {
   shim_track& track = tracks_.try_emplace(key, fresh).first->second;
   track.name = fresh.name;
   return &track;
+}
+
+uint64_t declared_traits(const shim_name& name) {
+  return (name.traits & SHIM_TRAIT_DECLARED) != 0 ? name.traits : 0;
 }
 
 const char* name_of_type(uint16_t event_type) {

@@ -41,7 +41,10 @@ class EventTables {
 
   // Ignored unless the rank is below the count.
   void set_rank(const shim_process* process, int32_t rank, uint32_t rank_count);
-  const shim_name* name(std::string_view api, std::string_view name);
+
+  // A name that no source declares traits for gets those of undeclared_traits.
+  const shim_name* name(std::string_view api, std::string_view name,
+                        uint16_t kind = SHIM_KIND_UNKNOWN, uint64_t traits = 0);
 
   // A thread is known by its id, and takes the latest name. A lane, with id 0, is known by name.
   const shim_track* track(const shim_process* process, std::string_view recorder,
@@ -66,8 +69,12 @@ class EventTables {
   std::deque<shim_process> processes_;
   std::deque<std::vector<const char*>> apis_;  // by process
   Names names_;
+  std::vector<uint8_t> kinds_seen_;  // by name, a bit for each
   std::map<TrackKey, shim_track> tracks_;
 };
+
+// What a copy or an export must keep, since no reader could work it out again.
+uint64_t declared_traits(const shim_name& name);
 
 const char* name_of_type(uint16_t event_type);
 const char* name_of_kind(uint16_t kind);

@@ -294,6 +294,9 @@ void StreamDecoder::emit_pending() {
   if (pending_ == Pending::kCall) {
     emit_top(0);
   } else if (pending_ == Pending::kEvent) {
+    if (event_.type == SHIM_EVENT_INSTANT && !is_copy_) {
+      add_traits_of_call();
+    }
     emit(event_, event_first_extra_);
   }
   pending_ = Pending::kNothing;

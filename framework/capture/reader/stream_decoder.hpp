@@ -70,6 +70,7 @@ class StreamDecoder {
   void add_message(const Record& record);
   void begin_event(uint16_t type, uint16_t kind, double value);
   void begin_host_event(const Record& record);
+  void add_traits_of_call();
   void begin_device_event(const Record& record);
   void set_copied_callers(const Record& record);
   void begin_copied_event(const Record& record);

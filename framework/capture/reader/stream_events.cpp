@@ -1,5 +1,8 @@
 // StreamDecoder's part for the records that each hold a whole event, as a call's do not.
 #include <shim/runtimes.h>
+#include <shim/samples.h>
+
+#include <shim/event.hpp>
 
 #include "capture/reader/capture_copy.hpp"
 #include "capture/reader/stream_decoder.hpp"
@@ -31,6 +34,22 @@ void StreamDecoder::begin_host_event(const Record& record) {
   if (event_.type == SHIM_EVENT_SPAN) {
     event_.self_ns = event_.duration_ns =
         bounded(bounded(context_.clock.time_ns(stored.end_ticks)) - event_.start_ns);
+  }
+}
+
+// A sample has only the name of the call that it fell in.
+void StreamDecoder::add_traits_of_call() {
+  event_.attributes = attributes_.data() + event_first_extra_.attribute;
+  event_.attribute_count = attributes_.size() - event_first_extra_.attribute;
+  const shim_attribute* call = find_attribute(event_, SHIM_KEY_CALL);
+  if (call == nullptr || call->text == nullptr || !shim_is_sample(&event_)) {
+    return;
+  }
+  const shim_name* name =
+      context_.tables.name(text_attribute(event_, SHIM_KEY_CALL_API), call->text, event_.kind);
+  if (const uint64_t traits = name->traits & ~uint64_t{SHIM_TRAIT_DECLARED}) {
+    attribute_of(context_.tables.intern(SHIM_KEY_CALL_TRAITS)).number =
+        static_cast<int64_t>(traits);
   }
 }
 
@@ -81,7 +100,7 @@ void StreamDecoder::begin_copied_event(const Record& record) {
   event_.flags = stored.flags & (SHIM_EVENT_UNFINISHED | SHIM_EVENT_RECURSIVE);
   event_.depth = std::min<uint32_t>(stored.depth, kDeepestStack);
   event_.name = context_.tables.name(context_.definitions.text(stored.api_text_id),
-                                     context_.definitions.text(stored.name_text_id));
+                                     context_.definitions.text(stored.name_text_id), stored.kind);
   event_.track = lane_or_unknown(stored.lane_id);
   event_.start_ns = bounded(context_.clock.time_ns(stored.start_ticks));
   event_.duration_ns = bounded(stored.duration_ns);

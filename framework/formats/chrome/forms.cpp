@@ -10,10 +10,10 @@ bool is_stretched(const shim_event& event) {
 }  // namespace
 
 FormWriter::Number FormWriter::number_of(const shim_event& event) {
-  const auto [entry, is_new] =
-      numbers_.try_emplace({event.track->index, event.name->api, event.type, event.kind,
-                            event.flow_count != 0, is_stretched(event)},
-                           numbers_.size());
+  const auto [entry, is_new] = numbers_.try_emplace(
+      {event.track->index, event.name->api, event.type, event.kind, event.flow_count != 0,
+       is_stretched(event), declared_traits(*event.name)},
+      numbers_.size());
   return {entry->second, is_new};
 }
 
@@ -24,6 +24,7 @@ Json FormWriter::define(const shim_event& event, int64_t number) {
                       {"type", name_of_type(event.type)},
                       {"api", event.name->api},
                       {"kind", event.kind},
+                      {"traits", declared_traits(*event.name)},
                       {"flows", event.flow_count != 0},
                       {"empty", is_stretched(event)},
                       {"process", process.index},

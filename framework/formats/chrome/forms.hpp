@@ -26,7 +26,8 @@ class FormWriter {
   static Json define(const shim_event& event, int64_t number);
 
  private:
-  std::map<std::tuple<uint32_t, const char*, uint16_t, uint16_t, bool, bool>, int64_t> numbers_;
+  std::map<std::tuple<uint32_t, const char*, uint16_t, uint16_t, bool, bool, uint64_t>, int64_t>
+      numbers_;
 };
 
 }  // namespace shim::chrome

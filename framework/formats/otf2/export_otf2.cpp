@@ -1,5 +1,5 @@
 // An OTF2 trace: a folder with traces.otf2, traces.def and traces/.
-#include <shim/runtimes.h>
+#include <shim/traits.h>
 
 #include <algorithm>
 
@@ -13,8 +13,9 @@ namespace {
 
 using otf2::Archive;
 
-OTF2_Paradigm paradigm_of(std::string_view api) {
-  if (api == "mpi") {
+OTF2_Paradigm paradigm_of(const shim_name& name) {
+  const std::string_view api = name.api;
+  if ((name.traits & SHIM_TRAIT_JOB) != 0) {
     return OTF2_PARADIGM_MPI;
   }
   if (api == "opencl") {
@@ -23,7 +24,7 @@ OTF2_Paradigm paradigm_of(std::string_view api) {
   if (api == "cuda" || api.starts_with("cuda_")) {
     return OTF2_PARADIGM_CUDA;
   }
-  return shim_is_range_api(std::string(api).c_str()) ? OTF2_PARADIGM_USER : OTF2_PARADIGM_NONE;
+  return (name.traits & SHIM_TRAIT_RANGE) != 0 ? OTF2_PARADIGM_USER : OTF2_PARADIGM_NONE;
 }
 
 // Writes one location after another, and defines what their events name on the way.
@@ -112,7 +113,7 @@ class EventWriter : public TimelineVisitor {
       archive_.check(OTF2_GlobalDefWriter_WriteRegion(
           archive_.definitions(), entry->second, name_of(event),
           archive_.interned(event.name->name), archive_.interned(event.name->api),
-          otf2::role_of(event), paradigm_of(event.name->api), OTF2_REGION_FLAG_NONE,
+          otf2::role_of(event), paradigm_of(*event.name), OTF2_REGION_FLAG_NONE,
           archive_.string(""), 0, 0));
     }
     return entry->second;

@@ -1,5 +1,7 @@
 #include "formats/otf2/mpi_records.hpp"
 
+#include <shim/traits.h>
+
 #include <algorithm>
 #include <array>
 
@@ -45,16 +47,25 @@ const Collective* find_collective(const shim_event& call) {
   return found != kCollectives.end() ? found : nullptr;
 }
 
-// The other collectives make communicators.
-OTF2_CollectiveOp operation_of(const shim_event& call) {
-  const Collective* known = find_collective(call);
-  return known != nullptr ? known->operation : OTF2_CollectiveOp{OTF2_COLLECTIVE_OP_CREATE_HANDLE};
+// Another API's go by their pattern. MPI's others have none, and make communicators.
+OTF2_CollectiveOp operation_of(const shim_event& call, const shim_message& message) {
+  if (const Collective* known = find_collective(call)) {
+    return known->operation;
+  }
+  switch (message.pattern) {
+    case SHIM_PATTERN_ALL_TO_ALL:
+      return message.bytes == 0 ? OTF2_COLLECTIVE_OP_BARRIER : OTF2_COLLECTIVE_OP_ALLTOALL;
+    case SHIM_PATTERN_FROM_ROOT:
+      return OTF2_COLLECTIVE_OP_BCAST;
+    case SHIM_PATTERN_TO_ROOT:
+      return OTF2_COLLECTIVE_OP_GATHER;
+    default:
+      return OTF2_COLLECTIVE_OP_CREATE_HANDLE;
+  }
 }
 
 bool is_non_blocking(const shim_event& call) {
-  const std::string_view name = call.name->name;
-  return (name.starts_with("MPI_I") && !name.starts_with("MPI_Intercomm")) ||
-         name.starts_with("MPI_Start") || name.starts_with("MPI_Comm_idup");
+  return (call.name->traits & SHIM_TRAIT_NON_BLOCKING) != 0;
 }
 
 std::span<const shim_message> messages_of_rank(const shim_event& call) {
@@ -64,7 +75,7 @@ std::span<const shim_message> messages_of_rank(const shim_event& call) {
 }  // namespace
 
 OTF2_RegionRole role_of(const shim_event& event) {
-  if (std::string_view(event.name->api) == "mpi") {
+  if ((event.name->traits & SHIM_TRAIT_JOB) != 0) {
     if (const Collective* known = find_collective(event)) {
       return known->role;
     }
@@ -97,7 +108,7 @@ void MpiRecords::write_starts(OTF2_EvtWriter* writer, const shim_event& call) {
                          : OTF2_EvtWriter_MpiSend(writer, nullptr, time, peer, communicator, tag,
                                                   message.bytes));
     } else if (message.role == SHIM_MESSAGE_COLLECTIVE && is_non_blocking(call)) {
-      pending_[{process.index, message.id}] = operation_of(call);
+      pending_[{process.index, message.id}] = operation_of(call, message);
       archive_.check(
           OTF2_EvtWriter_NonBlockingCollectiveRequest(writer, nullptr, time, message.id));
     } else if (message.role == SHIM_MESSAGE_COLLECTIVE) {
@@ -138,8 +149,8 @@ OTF2_ErrorCode MpiRecords::end_collective(OTF2_EvtWriter* writer, const shim_eve
   const uint64_t sent = bytes_unless(SHIM_PATTERN_FROM_ROOT);
   const uint64_t received = bytes_unless(SHIM_PATTERN_TO_ROOT);
   if (message.role == SHIM_MESSAGE_COLLECTIVE) {
-    return OTF2_EvtWriter_MpiCollectiveEnd(writer, nullptr, time, operation_of(call), communicator,
-                                           root, sent, received);
+    return OTF2_EvtWriter_MpiCollectiveEnd(writer, nullptr, time, operation_of(call, message),
+                                           communicator, root, sent, received);
   }
   // Without its start, nothing says which operation it was.
   const auto started = pending_.extract({process.index, message.id});

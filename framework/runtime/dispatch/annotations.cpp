@@ -1,6 +1,7 @@
 #include "runtime/dispatch/annotations.hpp"
 
 #include <shim/annotate.h>
+#include <shim/traits.h>
 
 #include "runtime/dispatch/gate.hpp"
 
@@ -24,6 +25,7 @@ shim_binding& Annotations::binding(const char* name, bool is_counter) {
     annotation.function.api = SHIM_ANNOTATION_API;
     annotation.function.name = entry->first.first.c_str();
     annotation.function.result = &kVoid;
+    annotation.function.traits = SHIM_TRAIT_RANGE;
     if (is_counter) {
       annotation.function.params = &kValue;
       annotation.function.param_count = 1;

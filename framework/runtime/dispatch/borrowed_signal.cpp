@@ -25,7 +25,7 @@ const shim_function* open_call() {
     return nullptr;
   }
   for (const Frame* frame = thread->top; frame != &thread->base; frame = frame->outer) {
-    if (!shim_is_range_api(frame->call.function->api)) {
+    if (!shim_is_range(frame->call.function)) {
       return frame->call.function;
     }
   }

@@ -1,8 +1,11 @@
 #include "runtime/dispatch/chains.hpp"
 
+#include <shim/traits.h>
+
 #include <algorithm>
 #include <span>
 
+#include "base/raw_bytes.hpp"
 #include "runtime/dispatch/invoke.hpp"
 
 namespace shim {
@@ -49,7 +52,8 @@ uint32_t Chains::function_id(const shim_function& function) {
   }
   const auto id = static_cast<uint32_t>(function_ids_.size() + 1);
   function_ids_.emplace(key, id);
-  recorder_.define(capture::kFunction, id | function.kind << 16, key);
+  recorder_.define(capture::kFunctionWithTraits, id | function.kind << 16,
+                   std::string(bytes_of(shim_traits_of(&function))) + key);
   if (id == SHIM_MAX_FUNCTION_ID) {
     recorder_.warn(format("the limit of {} functions was reached; further ones are not seen", id));
   }

@@ -14,7 +14,7 @@ class DeviceAnalyses {
 
   // Inline, since it runs for each of millions of calls.
   void add(const shim_event& event) {
-    if ((event.track->flags & SHIM_TRACK_DEVICE) != 0 || calls_.wants(event)) {
+    if ((event.track->flags & SHIM_TRACK_DEVICE) != 0 || device::HostCalls::wants(event)) {
       take(event);
     }
   }

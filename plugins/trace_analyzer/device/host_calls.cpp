@@ -8,28 +8,20 @@ namespace {
 
 constexpr size_t kSyncRoomPerLaunch = 4;
 
-// MPI's waits and messages have nothing to do with devices.
-bool is_mpi(const shim_event& event) {
-  return event.message_count != 0 || std::strcmp(event.name->api, "mpi") == 0;
+// A job's waits and messages have nothing to do with devices.
+bool is_between_ranks(const shim_event& event) {
+  return event.message_count != 0 || has_trait(*event.name, SHIM_TRAIT_JOB);
 }
 
 }  // namespace
-
-bool HostCalls::learn_whether_waits(const shim_name& function) {
-  const std::string_view api = function.api;
-  may_wait_by_name_.resize(std::max<size_t>(may_wait_by_name_.size(), function.index + 1));
-  return may_wait_by_name_[function.index].emplace(api != "mpi" && api != "pthread" &&
-                                                   !is_openmp(function));
-}
 
 void HostCalls::add(const shim_event& event) {
   if (event.type != SHIM_EVENT_CALL && event.type != SHIM_EVENT_TOTALS) {
     return;
   }
-  if (event.kind == SHIM_KIND_SYNC && event.message_count == 0 &&
-      may_wait_for_device(*event.name)) {
+  if (event.message_count == 0 && has_trait(*event.name, SHIM_TRAIT_WAITS_FOR_DEVICE)) {
     add_sync(event);
-  } else if (event.flow_count != 0 && !is_mpi(event)) {
+  } else if (event.flow_count != 0 && !is_between_ranks(event)) {
     add_launch(event);
   } else if (event.type == SHIM_EVENT_CALL && event.self_ns >= kLongCallNs &&
              event.self_ns == event.duration_ns && longest_.admits(event.duration_ns)) {

@@ -43,9 +43,9 @@ struct SyncTotals {
 class HostCalls {
  public:
   // Whether `add` has any use for an event that is not a device's.
-  bool wants(const shim_event& event) {
+  static bool wants(const shim_event& event) {
     return event.flow_count != 0 || event.self_ns >= kLongCallNs ||
-           (event.kind == SHIM_KIND_SYNC && may_wait_for_device(*event.name));
+           has_trait(*event.name, SHIM_TRAIT_WAITS_FOR_DEVICE);
   }
 
   void add(const shim_event& event);
@@ -70,20 +70,11 @@ class HostCalls {
     uint32_t run;
   };
 
-  // Inline and remembered, since a program may poll millions of times.
-  bool may_wait_for_device(const shim_name& function) {
-    const bool is_known =
-        function.index < may_wait_by_name_.size() && may_wait_by_name_[function.index];
-    return is_known ? *may_wait_by_name_[function.index] : learn_whether_waits(function);
-  }
-  bool learn_whether_waits(const shim_name& function);
-
   void add_launch(const shim_event& event);
   void add_sync(const shim_event& event);
   HostCall describe(const shim_event& event);
   uint32_t range_run_of(const shim_event& event);
 
-  std::vector<std::optional<bool>> may_wait_by_name_;
   std::vector<HostCall> calls_;
   // A loop that polls must not fill the memory, so the room for syncs grows with the launches.
   Longest<HostCall> syncs_{size_t{1} << 16};

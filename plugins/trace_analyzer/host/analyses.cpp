@@ -22,9 +22,9 @@ void HostAnalyses::add_calls(const shim_event& event) {
   if (!functions_.add(event)) {
     return;
   }
-  // These two always have their places, and sections that show them.
-  if (event.stack != nullptr && shows_functions_ && !is_openmp(*event.name) &&
-      std::strcmp(event.name->api, "pthread") != 0) {
+  // Regions and waits have sections that show their places.
+  if (event.stack != nullptr && shows_functions_ && !is_region(*event.name) &&
+      !waits_for_thread(*event.name)) {
     sites_.add(event);
   }
   if (paths_) {
@@ -58,13 +58,15 @@ void HostAnalyses::add_span(const shim_event& span) {
 }
 
 void HostAnalyses::add_file_call(const shim_event& event, const CallFacts& facts) {
-  access_by_name_.resize(std::max<size_t>(access_by_name_.size(), event.name->index + 1));
-  std::optional<Access>& known = access_by_name_[event.name->index];
-  const Access access = known ? *known : known.emplace(access_of(*event.name));
-  if (files_) {
-    files_->add(event, facts, access);
+  const Access access = access_of(*event.name);
+  if (!layers_.is_counted_within(event, access)) {
+    if (files_) {
+      files_->add(event, facts, access);
+    }
+    unseen_bytes_.add(event, facts, access);
+  } else if (files_ && (access == Access::kBufferedRead || access == Access::kRefill)) {
+    files_->note_refill(facts.file);
   }
-  unseen_bytes_.add(event, facts, access);
   if (habits_ && facts.file != nullptr && event.type == SHIM_EVENT_CALL) {
     habits_->add(event, facts, access);
   }

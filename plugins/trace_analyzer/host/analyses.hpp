@@ -5,6 +5,7 @@
 #include "host/call_paths.hpp"
 #include "host/call_sites.hpp"
 #include "host/file_habits.hpp"
+#include "host/file_layers.hpp"
 #include "host/function_table.hpp"
 #include "host/ranges.hpp"
 #include "host/threads.hpp"
@@ -53,7 +54,7 @@ class HostAnalyses {
   std::optional<FileTable> files_;
   std::optional<FileHabits> habits_;
   UnseenBytes unseen_bytes_;
-  std::vector<std::optional<Access>> access_by_name_;
+  FileLayers layers_;
 };
 
 }  // namespace trace_analyzer

@@ -37,7 +37,7 @@ constexpr std::array<Habit, 3> kHabits{
       "Sync once for a batch of changes, if a crash may lose that batch."}}};
 
 bool is_stream(std::string_view file) {
-  return !file.starts_with('/') || file.starts_with("/dev/");
+  return file.starts_with("pipe:") || file.starts_with("/dev/");
 }
 
 // Their messages are as long as they are.

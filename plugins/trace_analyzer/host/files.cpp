@@ -1,7 +1,6 @@
 #include "host/files.hpp"
 
-#include <fmt/core.h>
-#include <fnmatch.h>
+#include <shim/traits.h>
 
 #include <cmath>
 
@@ -26,20 +25,17 @@ size_t direction_of(Access access) {
 }  // namespace
 
 Access access_of(const shim_name& function) {
-  constexpr std::array<std::pair<const char*, Access>, 10> kRules{
-      {{"readdir*|*readlink*", Access::kOther},
-       {"_IO_file_read", Access::kRefill},
-       {"_IO_file_write", Access::kDrain},
-       {"*fread*|*get[cs]*|getline|*getdelim|*scanf", Access::kBufferedRead},
-       {"*dprintf*|send*|copy_file_range|*splice|tee|aio_return*|mmap*", Access::kWrite},
-       {"fwrite*|*put[cs]*|*printf*", Access::kBufferedWrite},
-       {"fflush*", Access::kFlush},
-       {"fsync|fdatasync|syncfs|sync_file_range|aio_suspend*", Access::kSync},
-       {"*read*|?(__)recv*", Access::kRead},
-       {"*write*", Access::kWrite}}};
-  for (const auto& [globs, access] : kRules) {
-    if (fnmatch(fmt::format("@({})", globs).c_str(), function.name, FNM_EXTMATCH | FNM_CASEFOLD) ==
-        0) {
+  constexpr std::array<std::pair<uint64_t, Access>, 8> kByTrait{
+      {{SHIM_TRAIT_READS, Access::kRead},
+       {SHIM_TRAIT_WRITES, Access::kWrite},
+       {SHIM_TRAIT_READS_BUFFERED, Access::kBufferedRead},
+       {SHIM_TRAIT_WRITES_BUFFERED, Access::kBufferedWrite},
+       {SHIM_TRAIT_REFILLS, Access::kRefill},
+       {SHIM_TRAIT_DRAINS, Access::kDrain},
+       {SHIM_TRAIT_FLUSHES, Access::kFlush},
+       {SHIM_TRAIT_SYNCS, Access::kSync}}};
+  for (const auto& [trait, access] : kByTrait) {
+    if ((function.traits & trait) != 0) {
       return access;
     }
   }
@@ -65,6 +61,12 @@ void FileTable::add(const shim_event& event, const CallFacts& facts, Access acce
   if (facts.file != nullptr || (facts.source == nullptr && access != Access::kOther)) {
     add_to_row(facts.file != nullptr ? facts.file : kOtherFiles, direction_of(access), event, facts,
                access);
+  }
+}
+
+void FileTable::note_refill(const char* file) {
+  if (const auto row = rows_.find({file, direction_of(Access::kRefill)}); row != rows_.end()) {
+    row->second.has_refills_or_drains = true;
   }
 }
 

@@ -40,6 +40,8 @@ class FileTable {
   explicit FileTable(bool has_holes) : has_holes_(has_holes) {}
 
   void add(const shim_event& event, const CallFacts& facts, Access access);
+  // For one that another API carried out, and has counted.
+  void note_refill(const char* file);
   void report(const shim::Report& report);
 
  private:

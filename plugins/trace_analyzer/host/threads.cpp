@@ -9,7 +9,7 @@
 namespace trace_analyzer {
 
 void ThreadTable::add(const shim_event& event) {
-  if (is_range(*event.name) || (event.kind == SHIM_KIND_COMPUTE && is_openmp(*event.name))) {
+  if (is_range(*event.name) || (event.kind == SHIM_KIND_COMPUTE && is_region(*event.name))) {
     return;
   }
   if (event.track != track_) {

@@ -7,7 +7,7 @@ namespace trace_analyzer {
 
 bool is_programs_own(const shim_event& call) {
   return std::ranges::all_of(shim::callers_of(call), [](const shim_caller& caller) {
-    return is_range(*caller.name) || is_openmp(*caller.name);
+    return is_range(*caller.name) || is_region(*caller.name);
   });
 }
 

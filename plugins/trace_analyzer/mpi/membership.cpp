@@ -11,17 +11,12 @@ struct Family {
   bool is_joined = false;
 };
 
-bool is_mpi_rank(const shim_process& process) {
-  return process.rank >= 0 && std::any_of(process.apis, process.apis + process.api_count,
-                                          [](std::string_view api) { return api == "mpi"; });
-}
-
 // The children of one launcher are one job, until a rank comes again.
 std::vector<Family> find_families(std::span<const shim_process* const> processes) {
   std::vector<Family> families;
   std::map<std::tuple<std::string_view, uint32_t, uint32_t>, size_t> latest;
   for (const shim_process* process : processes) {
-    if (!is_mpi_rank(*process)) {
+    if (process->rank < 0) {
       continue;
     }
     const auto [place, is_new] =

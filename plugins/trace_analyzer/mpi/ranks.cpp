@@ -1,29 +1,26 @@
 #include "mpi/ranks.hpp"
 
-#include <shim/openmp.hpp>
-
 #include "mpi/membership.hpp"
+#include "tools/range_names.hpp"
 #include "tools/sums.hpp"
 
 namespace trace_analyzer {
 namespace {
 
 JobFunction::Role role_of(const shim_name& function) {
-  if (std::string_view(function.api) == shim::openmp::kApi &&
-      shim::openmp::construct_named(function.name) != shim::openmp::kParallel) {
+  if (has_trait(function, SHIM_TRAIT_WITHIN_REGION)) {
     return JobFunction::kWithinRegion;
   }
-  if (std::string_view(function.api) != "mpi") {
+  if (!has_trait(function, SHIM_TRAIT_JOB)) {
     return JobFunction::kNotMpi;
   }
-  const std::string_view name = function.name;
-  if (name == "MPI_Init" || name == "MPI_Init_thread") {
+  if (has_trait(function, SHIM_TRAIT_STARTS_JOB)) {
     return JobFunction::kInit;
   }
-  if (name == "MPI_Probe" || name == "MPI_Mprobe") {
+  if (has_trait(function, SHIM_TRAIT_PROBES)) {
     return JobFunction::kProbe;
   }
-  return name == "MPI_Finalize" ? JobFunction::kFinalize : JobFunction::kMpi;
+  return has_trait(function, SHIM_TRAIT_ENDS_JOB) ? JobFunction::kFinalize : JobFunction::kMpi;
 }
 
 bool is_start_or_end(const JobFunction& function) {

@@ -73,7 +73,7 @@ void add_last_places(const Job& job, Lines& lines) {
         });
     lines.push_back(fmt::format(
         "{}; last seen: {}{}",
-        is_partial ? "neither MPI_Init nor MPI_Finalize was recorded" : "not seen to finish",
+        is_partial ? "neither its start nor its end was recorded" : "not seen to finish",
         fmt::join(parts, "; "), places.size() > kMostPlaces ? "; ..." : ""));
   }
 }

@@ -25,13 +25,12 @@ const OpenMpAnalysis::Function& OpenMpAnalysis::function_of(const shim_event& ev
   }
   Function& function = functions_[event.name->index];
   if (function.api == Function::kUnseen) {
-    const std::string_view api = event.name->api;
     const auto construct = openmp::construct_named(event.name->name);
     function.recorder = event.track->recorder;
     function.construct = construct.value_or(openmp::kParallel);
-    function.api = api == openmp::kApi && construct ? Function::kOpenMp
-                   : api == "pthread"               ? Function::kPthread
-                                                    : Function::kOther;
+    function.api = is_region(*event.name) && construct ? Function::kOpenMp
+                   : waits_for_thread(*event.name)     ? Function::kWait
+                                                       : Function::kOther;
   }
   return function;
 }
@@ -52,14 +51,14 @@ void OpenMpAnalysis::add_detailed(const shim_event& event) {
   const bool has_body =
       api == Function::kOpenMp && (construct == openmp::kParallel || construct == openmp::kTask ||
                                    construct == openmp::kTaskloop);
-  const bool is_contention = api == Function::kPthread || is_lock_wait(construct);
+  const bool is_contention = api == Function::kWait || is_lock_wait(construct);
   const openmp::Place* place = places_.of(event, has_body);
   // Other constructs without a place count as a part of their region.
   place = place == nullptr && (has_body || is_contention) ? places_.unknown() : place;
   if (is_contention) {
     locks_.add(event, place);
   }
-  if (api == Function::kPthread || (event.flags & SHIM_EVENT_UNFINISHED) != 0) {
+  if (api == Function::kWait || (event.flags & SHIM_EVENT_UNFINISHED) != 0) {
     return;
   }
   if (has_whole_teams_) {

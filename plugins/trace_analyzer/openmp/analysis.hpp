@@ -6,6 +6,7 @@
 #include "openmp/locks.hpp"
 #include "openmp/teams.hpp"
 #include "sections.hpp"
+#include "tools/range_names.hpp"
 
 namespace trace_analyzer {
 
@@ -13,9 +14,10 @@ class OpenMpAnalysis {
  public:
   explicit OpenMpAnalysis(const shim::Run& run);
 
-  // Inline, since it runs for each of millions of calls. All of these APIs' have details.
+  // Inline, since it runs for each of millions of calls. All constructs have details.
   [[gnu::always_inline]] void add(const shim_event& event) {
-    if (event.attribute_count != 0 || event.stack != nullptr || event.type == SHIM_EVENT_TOTALS) {
+    if (event.attribute_count != 0 || event.stack != nullptr || event.type == SHIM_EVENT_TOTALS ||
+        waits_for_thread(*event.name)) {
       add_detailed(event);
     }
     has_calls_ |= event.type == SHIM_EVENT_CALL || event.type == SHIM_EVENT_TOTALS;
@@ -27,7 +29,7 @@ class OpenMpAnalysis {
 
  private:
   struct Function {
-    enum : uint8_t { kUnseen, kOther, kOpenMp, kPthread } api = kUnseen;
+    enum : uint8_t { kUnseen, kOther, kOpenMp, kWait } api = kUnseen;
     openmp::Construct construct = openmp::kParallel;
     const char* recorder = nullptr;  // the first, so that a second one doubles nothing
   };

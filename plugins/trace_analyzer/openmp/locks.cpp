@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <shim/openmp.hpp>
-
+#include "tools/range_names.hpp"
 #include "tools/rows.hpp"
 #include "tools/sums.hpp"
 #include "tools/units.hpp"
@@ -11,30 +10,33 @@
 namespace trace_analyzer::openmp {
 namespace {
 
-// OpenMP also reports taking a lock that is free.
-constexpr int64_t kShortestOpenMpWaitNs = 500;
+// A shorter call has found its lock free.
+constexpr int64_t kShortestWaitNs = 500;
 
 }  // namespace
 
 void Locks::add(const shim_event& wait, const Place* place) {
-  const bool is_openmp = std::string_view(wait.name->api) == shim::openmp::kApi;
   const bool is_finished = (wait.flags & SHIM_EVENT_UNFINISHED) == 0;
-  if (is_openmp && is_finished && wait.duration_ns < kShortestOpenMpWaitNs) {
-    return;
-  }
-  Row& row = rows_[{place, wait.name}];
-  if (row.call == nullptr) {
-    const std::string_view name = wait.name->name;
+  const auto count = [&](int64_t duration_ns) {
+    if (is_finished && duration_ns < kShortestWaitNs &&
+        !has_trait(*wait.name, SHIM_TRAIT_ALWAYS_WAITS)) {
+      return;
+    }
+    Row& row = rows_[{place, wait.name}];
     row.call = wait.name;
     row.place = place;
-    row.is_lock = is_openmp || name.ends_with("lock");
-  }
-  row.threads.insert(wait.track);
-  ++row.waits;
-  row.unfinished += is_finished ? 0 : 1;
-  if (is_finished) {
-    add_capped(row.total_ns, wait.duration_ns);
-    row.max_ns = std::max(row.max_ns, wait.duration_ns);
+    row.is_lock = has_trait(*wait.name, SHIM_TRAIT_WAITS_FOR_LOCK);
+    row.threads.insert(wait.track);
+    ++row.waits;
+    row.unfinished += is_finished ? 0 : 1;
+    if (is_finished) {
+      add_capped(row.total_ns, duration_ns);
+      row.max_ns = std::max(row.max_ns, duration_ns);
+    }
+  };
+  count(wait.duration_ns);
+  for (const shim_repeat& repeat : shim::repeats_of(wait)) {
+    count(repeat.duration_ns);
   }
 }
 

@@ -1,4 +1,4 @@
-// Where threads wait for locks, conditions and each other, in pthread calls and in OpenMP.
+// Where threads wait for locks, conditions and each other.
 #pragma once
 
 #include <set>

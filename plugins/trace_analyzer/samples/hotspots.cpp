@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <shim/samples.h>
+#include <shim/traits.h>
 
 #include <algorithm>
 #include <array>
@@ -134,8 +135,7 @@ struct Sums {
     if (situation.call != nullptr) {
       calls[{situation.call, situation.api}] += time;
     }
-    const std::string_view api = situation.api;
-    if (time.spin_ns != 0 && api != "mpi" && api != "openmp" &&
+    if (time.spin_ns != 0 && (situation.traits & (SHIM_TRAIT_JOB | SHIM_TRAIT_REGION)) == 0 &&
         !place.module.starts_with("libomp.")) {
       spins[place] += time;
     }

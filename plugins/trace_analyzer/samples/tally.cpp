@@ -55,8 +55,9 @@ void Tally::add_sample(const shim_event& event) {
   const int64_t cpu_ns = shim_sample_ns(&event);
   const bool is_in_kernel = shim::number_attribute(event, SHIM_KEY_IN_KERNEL) != 0;
   situations[{event.stack, event.track, text_or_null(event, SHIM_KEY_CALL),
-              shim::text_attribute(event, SHIM_KEY_CALL_API), event.kind, is_in_shim(event)}] +=
-      {1, cpu_ns, 0, is_in_kernel ? cpu_ns : 0};
+              shim::text_attribute(event, SHIM_KEY_CALL_API),
+              static_cast<uint64_t>(shim::number_attribute(event, SHIM_KEY_CALL_TRAITS)),
+              event.kind, is_in_shim(event)}] += {1, cpu_ns, 0, is_in_kernel ? cpu_ns : 0};
 }
 
 void Tally::add_reading(const shim_event& event) {

@@ -25,6 +25,7 @@ struct Situation {
   const shim_track* track;
   const char* call;  // null outside calls
   const char* api;
+  uint64_t traits;  // the call's
   uint16_t kind;
   bool is_in_shim;
 };

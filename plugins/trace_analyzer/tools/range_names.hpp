@@ -1,8 +1,8 @@
-// Which calls are the program's named ranges, and which of those are one series.
+// What a name's traits say, and which ranges are one series.
 #pragma once
 
 #include <shim/events.h>
-#include <shim/runtimes.h>
+#include <shim/traits.h>
 
 #include <cstring>
 #include <map>
@@ -11,10 +11,17 @@
 
 namespace trace_analyzer {
 
-inline bool is_range(const shim_name& name) { return shim_is_range_api(name.api); }
+// Whether it has any of them.
+inline bool has_trait(const shim_name& name, uint64_t traits) {
+  return (name.traits & traits) != 0;
+}
 
-// What runs within these is the program's own code, as it is within a range.
-inline bool is_openmp(const shim_name& name) { return std::strcmp(name.api, "openmp") == 0; }
+inline bool is_range(const shim_name& name) { return has_trait(name, SHIM_TRAIT_RANGE); }
+inline bool is_region(const shim_name& name) { return has_trait(name, SHIM_TRAIT_REGION); }
+
+inline bool waits_for_thread(const shim_name& name) {
+  return has_trait(name, SHIM_TRAIT_WAITS_FOR_THREAD | SHIM_TRAIT_WAITS_FOR_LOCK);
+}
 
 // Numbered ranges, such as "ProfilerStep#7", go by one name: "ProfilerStep#N".
 class Series {

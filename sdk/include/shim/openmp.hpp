@@ -1,6 +1,8 @@
 // The functions of the API "openmp". They are the constructs that its runtime reports.
 #pragma once
 
+#include <shim/traits.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -54,5 +56,12 @@ constexpr bool is_task_wait(Construct construct) {
   return construct == kTaskwait || construct == kTaskgroup;
 }
 constexpr bool is_lock_wait(Construct construct) { return construct >= kCritical; }
+
+constexpr uint64_t traits_of(Construct construct) {
+  const uint64_t wait =
+      is_lock_wait(construct) ? SHIM_TRAIT_WAITS_FOR_LOCK : SHIM_TRAIT_WAITS_FOR_THREAD;
+  return SHIM_TRAIT_REGION | (construct != kParallel ? uint64_t{SHIM_TRAIT_WITHIN_REGION} : 0) |
+         (is_wait(construct) ? wait : 0);
+}
 
 }  // namespace shim::openmp

@@ -3,6 +3,7 @@
 #define SHIM_RUNTIMES_H
 
 #include <shim/call.h>
+#include <shim/traits.h>
 
 /* The function's first fact with that role, or null. */
 static inline const shim_fact* shim_find_fact(const shim_function* function, uint32_t role) {
@@ -20,7 +21,7 @@ static inline const shim_fact* shim_find_fact(const shim_function* function, uin
 /* For shim_write_event: with a function's id in its low bits, the name id of that function. */
 #define SHIM_NAME_OF_FUNCTION 0x10000U
 
-/* Whether the API's functions are ranges that the program has named. */
+/* Whether the API's functions are ranges even if they declare no traits. */
 static inline bool shim_is_range_api(const char* api) {
   switch (api[0]) {
     case 'u':
@@ -32,6 +33,11 @@ static inline bool shim_is_range_api(const char* api) {
     default:
       return false;
   }
+}
+
+static inline bool shim_is_range(const shim_function* function) {
+  const uint64_t traits = shim_traits_of(function);
+  return traits != 0 ? (traits & SHIM_TRAIT_RANGE) != 0 : shim_is_range_api(function->api);
 }
 
 #endif

@@ -8,10 +8,11 @@
 /* An instant on its thread's track, with a stack. Its value is the CPU time that it stands for, in
  * nanoseconds, and its kind is that of the call that it fell in. */
 #define SHIM_SAMPLE "sample"
-#define SHIM_KEY_CALL "call"         /* the innermost open call */
-#define SHIM_KEY_CALL_API "call api" /* and its API */
-#define SHIM_KEY_IN_KERNEL "kernel"  /* 1: the stack is where the thread entered the kernel */
-#define SHIM_KEY_IN_SHIM "in shim"   /* 1: the time went to profiling */
+#define SHIM_KEY_CALL "call"               /* the innermost open call */
+#define SHIM_KEY_CALL_API "call api"       /* and its API */
+#define SHIM_KEY_CALL_TRAITS "call traits" /* which readers add, if it has any */
+#define SHIM_KEY_IN_KERNEL "kernel"        /* 1: the stack is where the thread entered the kernel */
+#define SHIM_KEY_IN_SHIM "in shim"         /* 1: the time went to profiling */
 
 /* The other events lie on this lane. */
 #define SHIM_COUNTER_LANE "process counters"

@@ -1,5 +1,7 @@
 #include "results/html/timeline_data.hpp"
 
+#include <shim/traits.h>
+
 #include <algorithm>
 #include <unordered_map>
 
@@ -89,10 +91,10 @@ class EventWriter {
       text_keys.append(text("messages"));
       row.append(text(join(describe_messages(kept), "\n")));
     }
-    row.edit_items()[1] = shapes_.index_of(
-        Json::Array{text(event.name->name), text(event.name->api), text(name_of_type(event.type)),
-                    text(name_of_kind(event.kind)), (event.flags & SHIM_EVENT_UNFINISHED) != 0,
-                    std::move(number_keys), std::move(text_keys)});
+    row.edit_items()[1] = shapes_.index_of(Json::Array{
+        text(event.name->name), text(event.name->api), text(name_of_type(event.type)),
+        text((event.name->traits & SHIM_TRAIT_RANGE) != 0 ? "range" : name_of_kind(event.kind)),
+        (event.flags & SHIM_EVENT_UNFINISHED) != 0, std::move(number_keys), std::move(text_keys)});
     bytes_ += to_json(row).size();
     rows_.append(std::move(row));
   }

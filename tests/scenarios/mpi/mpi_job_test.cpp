@@ -163,7 +163,7 @@ TEST_CASE_FIXTURE(Job, "mpi: filtered and failed calls are named in the summary"
                 mpi.launcher(2) + Strings{mpi.program("ring")})
             .err;
     CHECK_HAS(summary, "leaves out count as time outside MPI");
-    CHECK_HAS(summary, "neither MPI_Init nor MPI_Finalize was recorded");
+    CHECK_HAS(summary, "neither its start nor its end was recorded");
     CHECK_HAS(summary, "failed: 2 calls of MPI_Allreduce");
   }
 }

@@ -235,13 +235,15 @@ void Collector::add_row(Lane& lane, const Row& row) {
 const Collector::Known& Collector::known(std::string_view category, std::string_view name,
                                          const Form* form) {
   const Key key{trace_.texts.id(category), trace_.texts.id(name),
-                form != nullptr ? form->kind + 1U : 0};
+                form != nullptr ? uint64_t{form->traits} << 8 | (form->kind + 1U) : 0};
   const auto [entry, is_new] = known_.try_emplace(key);
   if (is_new) {
     const Meaning meaning = form != nullptr ? Meaning{form->api, form->kind}
                                             : meaning_of(trace_.texts[key.first], name);
     entry->second = {meaning, static_cast<uint32_t>(trace_.subjects.size())};
-    trace_.subjects.push_back({tables_.name(meaning.api, name), meaning.kind});
+    trace_.subjects.push_back(
+        {tables_.name(meaning.api, name, meaning.kind, form != nullptr ? form->traits : 0),
+         meaning.kind});
   }
   return entry->second;
 }

@@ -134,9 +134,10 @@ class Importer {
     engine.lane.flags |= (is_primary ? SHIM_TRACK_WORK : 0) |
                          (notes.contains(kSimulated) ? SHIM_TRACK_SIMULATED : 0);
     subject.is_call = engine.is_host && is_primary;
-    subject.name = tables_.name(subject.is_call ? notes[kNoteApi] : kRecorder, row.cells[kName]);
     subject.kind = is_primary && !engine.is_host ? unit.kind : uint16_t{SHIM_KIND_UNKNOWN};
     subject.kind = notes.contains(kNoteKind) ? kind_named(notes[kNoteKind]) : subject.kind;
+    subject.name =
+        tables_.name(subject.is_call ? notes[kNoteApi] : kRecorder, row.cells[kName], subject.kind);
     subject.flags = notes.contains(kUnfinished) ? SHIM_EVENT_UNFINISHED : 0;
     subject.pair = parse_integer(notes[kNotePair]).value_or(0);
     if (subject.is_call) {

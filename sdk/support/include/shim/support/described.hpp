@@ -56,7 +56,7 @@ inline constexpr Signature kNoWords{};
 inline constexpr Signature kOnlySince{kSince};
 
 constexpr shim_function describe(const char* api, const char* name, shim_kind kind,
-                                 const Signature& signature) {
+                                 const Signature& signature, uint64_t traits = 0) {
   shim_function function{};
   function.size = sizeof function;
   function.api = api;
@@ -67,6 +67,7 @@ constexpr shim_function describe(const char* api, const char* name, shim_kind ki
   function.param_count = function.fact_count = signature.count;
   function.kind = kind;
   function.args_size = sizeof(Words);
+  function.traits = traits;
   return function;
 }
 

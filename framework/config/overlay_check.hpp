@@ -1,0 +1,16 @@
+// Checks an overlay, which schemes/schemas/overlay.schema.json describes.
+#pragma once
+
+#include "base/json.hpp"
+
+namespace shim {
+
+// Throws an Error that lists its problems, each with its line in `origin`.
+void check_overlay(const Json& overlay, const std::string& origin);
+
+// Whether it is one of those that say what a function does to its file.
+bool is_file_trait(const std::string& trait);
+
+bool any_rule_has(const Json& overlay, const char* key);
+
+}  // namespace shim
