@@ -114,20 +114,21 @@ std::string emit_followed_state(const Json& overlay, const Model& model) {
       "0, NULL, NULL}};\n"
       "static const shim_function shim_range_model = {{.size = sizeof(shim_function), "
       ".api = SHIM_ANNOTATION_API, .name = \"\", .result = &shim_void, "
-      ".traits = SHIM_TRAIT_RANGE}};\n"
-      "static inline void shim_begin_range(const char* const* name) {{\n"
-      "  shim_push_range(&shim_ranges, &shim_range_model, *name);\n}}\n",
+      ".traits = SHIM_TRAIT_RANGE}};\n",
       overlay.has("companion") ? "" : emit_real_functions(model));
 }
 
 // Calls must nest, so a range begins after the call that begins it and ends before the other.
 std::string emit_range_keeping(const Function& function) {
-  return (function.ends_range ? "  shim_pop_range(&shim_ranges);\n" : "") +
-         (function.range_name.empty()
-              ? ""
-              : format("  __attribute__((cleanup(shim_begin_range))) const char* const "
-                       "shim_range_name = ({});\n",
-                       function.range_name));
+  const bool begins = !function.range_name.empty();
+  if (!begins && !function.ends_range) {
+    return "";
+  }
+  return format(
+      "  __attribute__((cleanup(shim_leave_range_call))) const shim_range_call shim_range_part = "
+      "{{&shim_ranges, {}, ({})}};\n  shim_enter_range_call(&shim_range_part, {});\n",
+      begins ? "&shim_range_model" : "NULL", begins ? function.range_name : "NULL",
+      function.ends_range);
 }
 
 std::string emit_job_keeping(const Function& function, const std::string& call) {

@@ -67,9 +67,6 @@ void CallPaths::report(const shim::Report& report) {
   report.table({"paths", SHIM_TREE}, depth_first(), [&](const Node* node) {
     report.name({"name", "call path"}, node->name->name);
     report.text({"api", SHIM_QUALIFIES}, node->name->api);
-    if (is_range(*node->name)) {
-      report.add("kind", "range");
-    }
     report.id({"depth", SHIM_QUALIFIES | SHIM_DETAIL}, node->depth);
     if (node->parent != &root_) {
       report.add("parent", node->parent->row);

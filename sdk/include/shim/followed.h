@@ -12,6 +12,7 @@
 
 /* One thread's. */
 typedef struct shim_open_ranges {
+  uintptr_t call; /* the address of the outermost shim_range_call in progress, or 0 */
   uint64_t depth;
   uint64_t tokens[SHIM_DEEPEST_RANGE];
 } shim_open_ranges;
@@ -32,9 +33,31 @@ static inline void shim_push_range(shim_open_ranges* ranges, const shim_function
   errno = error_number;
 }
 
-static inline void shim_pop_range(shim_open_ranges* ranges) {
-  if (ranges->depth != 0 && --ranges->depth < SHIM_DEEPEST_RANGE) {
-    shim_range_end(ranges->tokens[ranges->depth]);
+/* On the stack of a call that begins or ends a range. One within another does neither, as it is the
+ * library's way of doing the outer one's work. */
+typedef struct shim_range_call {
+  shim_open_ranges* ranges;
+  const shim_function* model; /* null unless it begins one */
+  const char* name;
+} shim_range_call;
+
+static inline void shim_enter_range_call(const shim_range_call* call, bool ends_range) {
+  shim_open_ranges* ranges = call->ranges;
+  /* One that lies no further out on the stack was left by longjmp or an exception. */
+  if (ranges->call <= (uintptr_t)call) {
+    ranges->call = (uintptr_t)call;
+    if (ends_range && ranges->depth != 0 && --ranges->depth < SHIM_DEEPEST_RANGE) {
+      shim_range_end(ranges->tokens[ranges->depth]);
+    }
+  }
+}
+
+static inline void shim_leave_range_call(const shim_range_call* call) {
+  if (call->ranges->call == (uintptr_t)call) {
+    call->ranges->call = 0;
+    if (call->model != NULL) {
+      shim_push_range(call->ranges, call->model, call->name);
+    }
   }
 }
 

@@ -79,7 +79,7 @@ constexpr const char* kFilesProgram = R"(int main(void) {
 
 TEST_CASE_FIXTURE(UsersLibrary, "an overlay makes ranges") {
   build("void kit_push(const char* label); int kit_pop(void); void kit_each(void (*work)(void));",
-        R"(void kit_push(const char* label) {}
+        R"(void kit_push(const char* label) { if (label && *label == 's') kit_push("its own"); }
            int kit_pop(void) { return 0; }
            void kit_each(void (*work)(void)) { work(); })",
         R"(static void save(void) { fsync(-1); }
@@ -105,7 +105,6 @@ TEST_CASE_FIXTURE(UsersLibrary, "an overlay makes ranges") {
   CHECK(sorted_rows(whole["ranges"], {"name", "calls"}) == expected);
   CHECK(whole["trust"]["unfinished"].integer() == 0);
   CHECK(events("fsync").at(0).depth == 2);
-  CHECK(contains(rows_of(whole["paths"], {"name", "kind"}), "kit_each range"));
   CHECK(sorted_rows(report_of_export("json")["ranges"], {"name", "calls"}) == expected);
   CHECK(sorted_rows(report_of_export("hltv", {"--from", "1ns"})["ranges"], {"name", "calls"}) ==
         expected);
