@@ -92,6 +92,12 @@ class ProcessStage : public Stage {
     for (size_t index = processes_.size(); index < run_.tables().processes().size(); ++index) {
       processes_.push_back(&run_.tables().processes()[index]);
     }
+    if (all_processes_.empty()) {
+      all_processes_ = processes_;
+      for (const shim_process& process : run_.programs().without_capture()) {
+        all_processes_.push_back(&process);
+      }
+    }
     unseen_.clear();
     for (const Unseen& each : run_.unseen()) {
       unseen_.push_back(
@@ -115,7 +121,9 @@ class ProcessStage : public Stage {
                     signal_.c_str(),
                     unseen_.data(),
                     unseen_.size(),
-                    run_.totals_from_ns()};
+                    run_.totals_from_ns(),
+                    all_processes_.data(),
+                    all_processes_.size()};
     return &description_;
   }
 
@@ -265,6 +273,7 @@ class ProcessStage : public Stage {
   report::Builder builder_;
   SharedPass pass_;
   std::vector<const shim_process*> processes_;
+  std::vector<const shim_process*> all_processes_;
   std::vector<ExportRequest> requests_;
   Report report_;
   shim_run description_{};

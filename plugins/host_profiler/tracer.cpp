@@ -40,6 +40,7 @@ uint64_t shim_share_record::*sum_of(const shim_fact& fact) {
 Tracer::Tracer(shim::Host& host, const shim::Filter& filter, Totals& totals)
     : host_(host),
       capture_(shim::capture_of(host)),
+      attributes_(*host.extension<shim_attributes>(SHIM_EXTENSION_ATTRIBUTES)),
       totals_(totals),
       writers_(host),
       sites_(host, writers_),
@@ -108,6 +109,9 @@ shim_hooks Tracer::hooks_for(const shim_function& function, uint32_t id) {
 
 // These are C hooks because nothing in them throws, and without a handler they need no frame.
 shim_hooks Tracer::call_hooks(Function& function) {
+  if (attributes_.are_used(host_.raw())) {
+    return {enter_fully, exit_with_attributes, &function};
+  }
   if (function.used != nullptr || function.source != nullptr || function.opened != nullptr ||
       function.closed != nullptr || function.place != nullptr || !function.others.empty()) {
     return {enter_fully, exit_fully, &function};
@@ -201,7 +205,12 @@ void Tracer::exit_quietly(void* data, shim_call* call, shim_slot* slot) {
 
 [[gnu::noinline]] void Tracer::exit_fully(void* data, shim_call* call, shim_slot* slot) {
   const auto& function = *static_cast<const Function*>(data);
-  function.tracer->exit(function, {*call, *slot, true});
+  function.tracer->exit(function, {*call, *slot, true}, false);
+}
+
+void Tracer::exit_with_attributes(void* data, shim_call* call, shim_slot* slot) {
+  const auto& function = *static_cast<const Function*>(data);
+  function.tracer->exit(function, {*call, *slot, true}, true);
 }
 
 inline bool Tracer::has_room(shim_writer* writer) const {
@@ -250,12 +259,14 @@ inline void Tracer::write_others(const Function& function, const shim::Writer& w
 }
 
 // Returns false if the end was lost.
-inline bool Tracer::end_call(const shim::AnyCall& call, uint64_t now, bool has_attributes) {
+inline bool Tracer::end_call(const shim::AnyCall& call, uint64_t now, bool has_attributes,
+                             bool takes_attributes) {
   shim_writer* writer = writers_.of(call).raw();
   const bool may_have_summed_children = call.raw_slot().words[0] < writer->first;
   const bool has_flow = (call.raw().flags & SHIM_CALL_HAS_FLOW) != 0;
-  const uint32_t flags = (call.unfinished() ? uint32_t{SHIM_END_UNFINISHED} : 0) |
-                         (has_attributes || has_flow ? uint32_t{SHIM_END_WITH_ATTRIBUTES} : 0);
+  const uint32_t flags =
+      (call.unfinished() ? uint32_t{SHIM_END_UNFINISHED} : 0) |
+      (has_attributes || takes_attributes || has_flow ? uint32_t{SHIM_END_WITH_ATTRIBUTES} : 0);
   if (!shim_write_call_end(writer, &call.raw_slot(), now, flags)) {
     return false;
   }
@@ -265,10 +276,14 @@ inline bool Tracer::end_call(const shim::AnyCall& call, uint64_t now, bool has_a
   if (has_flow) {
     shim_write_flow_start(writer, call.raw().flow_id);
   }
+  if (takes_attributes) {
+    attributes_.attach(host_.raw(), &call.raw(), writer);
+  }
   return true;
 }
 
-inline void Tracer::exit(const Function& function, const shim::AnyCall& call) {
+inline void Tracer::exit(const Function& function, const shim::AnyCall& call,
+                         bool takes_attributes) {
   if (SHIM_UNLIKELY(call.raw_slot().words[0] == 0)) {
     exit_into_totals(function, call);
     return;
@@ -276,7 +291,7 @@ inline void Tracer::exit(const Function& function, const shim::AnyCall& call) {
   const shim::Writer& writer = writers_.of(call);
   const uint64_t now = writer.now();
   if (call.unfinished()) {
-    end_call(call, now, false);
+    end_call(call, now, false, takes_attributes);
     return;
   }
   const int64_t error = read_or(function.error, call.raw(), 0);
@@ -288,8 +303,8 @@ inline void Tracer::exit(const Function& function, const shim::AnyCall& call) {
   if (opened >= 0) {
     files_.forget(opened);
   }
-  if (!end_call(call, now,
-                error != 0 || messages != 0 || names_opened || !function.others.empty())) {
+  if (!end_call(call, now, error != 0 || messages != 0 || names_opened || !function.others.empty(),
+                takes_attributes)) {
     return;
   }
   write_others(function, writer, call);

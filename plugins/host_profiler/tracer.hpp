@@ -1,6 +1,8 @@
 // The trace mode: a record for every call, with the facts that its adapter knows.
 #pragma once
 
+#include <shim/attributes.h>
+
 #include <deque>
 #include <set>
 
@@ -53,17 +55,20 @@ class Tracer {
   static void exit_quietly(void* data, shim_call* call, shim_slot* slot);
   static void enter_fully(void* data, shim_call* call, shim_slot* slot);
   static void exit_fully(void* data, shim_call* call, shim_slot* slot);
+  static void exit_with_attributes(void* data, shim_call* call, shim_slot* slot);
 
   void enter(const Function& function, const shim::AnyCall& call);
-  void exit(const Function& function, const shim::AnyCall& call);
+  void exit(const Function& function, const shim::AnyCall& call, bool takes_attributes);
   void exit_into_totals(const Function& function, const shim::AnyCall& call);
   bool has_room(shim_writer* writer) const;
-  bool end_call(const shim::AnyCall& call, uint64_t now, bool has_attributes);
+  bool end_call(const shim::AnyCall& call, uint64_t now, bool has_attributes,
+                bool takes_attributes);
   static void write_others(const Function& function, const shim::Writer& writer,
                            const shim::AnyCall& call);
 
   shim::Host& host_;
   const shim_capture& capture_;
+  const shim_attributes& attributes_;
   Totals& totals_;
   shim::PerThread<shim::Writer> writers_;
   CallSites sites_;

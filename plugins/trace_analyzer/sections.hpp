@@ -19,6 +19,10 @@ constexpr shim::Section kOpenMp{"openmp", "OpenMP", kInSummary, "openmp"};
 constexpr shim::Section kLocks{"locks", "Locks", kInSummary, "locks"};
 constexpr shim::Section kMpi{"mpi", "MPI", kCompared, "mpi"};
 constexpr shim::Section kFunctions{"functions", "Functions", kCompared, "functions,call_sites"};
+constexpr shim::Section kGroups{"groups", "Groups", kCompared, "groups,grouped_by"};
+constexpr shim::Section kCounters{"counters", "Counters", kCompared, "counters"};
+// Commands hold the names of temporary files, so `diff` could not match its rows.
+constexpr shim::Section kProcesses{"processes", "Processes", kInSummary, "processes"};
 constexpr shim::Section kPaths{"paths", "Call paths", kOnRequest, "paths,calls_without_path"};
 constexpr shim::Section kRanges{"ranges", "Ranges", kOnRequest, "ranges,device.ranges"};
 constexpr shim::Section kThreads{"threads", "Threads", kOnRequest, "threads"};
@@ -31,9 +35,10 @@ constexpr shim::Section kCopies{"copies", "Copies", kOnRequest, "device.copies"}
 constexpr shim::Section kCriticalPath{"critical-path", "Critical path", kOnRequest,
                                       "device.critical_path"};
 
-inline constexpr std::array kAll{kAdvice,   kSamples, kOpenMp,       kLocks, kMpi,    kFunctions,
-                                 kPaths,    kRanges,  kThreads,      kIo,    kDevice, kIdle,
-                                 kLaunches, kCopies,  kCriticalPath, kLeaks};
+inline constexpr std::array kAll{kAdvice,    kSamples, kOpenMp,   kLocks,    kMpi,
+                                 kFunctions, kPaths,   kRanges,   kThreads,  kIo,
+                                 kDevice,    kIdle,    kLaunches, kCopies,   kCriticalPath,
+                                 kLeaks,     kGroups,  kCounters, kProcesses};
 
 constexpr shim::Section with(shim::Section section, uint32_t more_flags,
                              const char* title = nullptr) {

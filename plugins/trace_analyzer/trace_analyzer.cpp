@@ -3,6 +3,9 @@
 
 #include "device/analyses.hpp"
 #include "host/analyses.hpp"
+#include "host/attribute_groups.hpp"
+#include "host/counters.hpp"
+#include "host/processes.hpp"
 #include "leaks/check.hpp"
 #include "mpi/ranks.hpp"
 #include "mpi/report.hpp"
@@ -38,6 +41,7 @@ class Analyses {
       openmp_.add(event);
       samples_.add(event);
       leaks_.add(event);
+      counters_.add(event);
     }
   }
 
@@ -54,6 +58,7 @@ class Analyses {
 
     trust_.report(run_, calls_.unseen_bytes());
     leaks_.report(host_, run_);
+    report_processes(run_);
     const bool has_advice =
         !run_.info().has_holes && advice.report(report, trust_.elapsed_ns(run_.info()));
     samples_.report(report, has_advice || !jobs.empty() || devices_.has_work());
@@ -66,6 +71,7 @@ class Analyses {
         trust_.note_unexplained(run_, calls_.time_ns());
       }
     });
+    counters_.report(report);
     calls_.report_others(report, sort);
     devices_.report(run_);
   }
@@ -81,11 +87,12 @@ class Analyses {
   DeviceAnalyses devices_;
   SampleAnalysis samples_;
   leaks::Check leaks_;
+  CounterTable counters_;
 };
 
 class TraceAnalyzer {
  public:
-  explicit TraceAnalyzer(shim::Host& host) {
+  explicit TraceAnalyzer(shim::Host& host) : sort_(host.setting<std::string>("sort")) {
     const shim::Report report(host);
     report.prefer(
         host.setting<std::string>("show"),
@@ -98,9 +105,16 @@ class TraceAnalyzer {
     } else {
       analyses_.reset();
     }
+    if (const auto key = host.setting<std::string>("group_by");
+        !key.empty() && report.wants(AttributeGroups::kSection)) {
+      shim::analyse(host, groups_.emplace(key), SHIM_ANALYSIS_GROUPED);
+    }
   }
 
-  void process(const shim::Run& /*run*/) {
+  void process(const shim::Run& run) {
+    if (groups_) {
+      groups_->report(run.report(), sort_);
+    }
     if (analyses_) {
       analyses_->report();
     }
@@ -108,6 +122,8 @@ class TraceAnalyzer {
 
  private:
   std::optional<Analyses> analyses_;
+  std::optional<AttributeGroups> groups_;
+  std::string sort_;
 };
 
 }  // namespace trace_analyzer

@@ -121,7 +121,7 @@ int Child::wait(const std::function<std::chrono::nanoseconds()>& look) {
   using Clock = std::chrono::steady_clock;
   Clock::time_point due = Clock::now() + 50ms;
   int status = 0;
-  for (pid_t changed = 0; (changed = waitpid(pid_, &status, WNOHANG | WUNTRACED)) >= 0;) {
+  for (pid_t changed = 0; (changed = wait4(pid_, &status, WNOHANG | WUNTRACED, &usage_)) >= 0;) {
     if (changed != 0 && !WIFSTOPPED(status)) {
       break;
     }

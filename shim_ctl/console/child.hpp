@@ -1,6 +1,7 @@
 // Running another program.
 #pragma once
 
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include <chrono>
@@ -32,6 +33,8 @@ class Child {
   // status as waitpid gives it. Meanwhile it calls `look`, which says when to do so again.
   int wait(const std::function<std::chrono::nanoseconds()>& look = nullptr);
 
+  const rusage& usage() const { return usage_; }  // after that
+
   // For one in the background. Nothing if its group had to be killed.
   std::optional<int> wait_or_kill(int seconds);
 
@@ -41,6 +44,7 @@ class Child {
 
   pid_t pid_ = 0;
   int start_error_ = 0;
+  rusage usage_{};
   sigset_t watched_{};
   std::optional<GroupWitness> witness_;
 };

@@ -18,6 +18,7 @@
 #include "run/finishing.hpp"
 #include "run/life_watch.hpp"
 #include "run/run_checks.hpp"
+#include "runtime/recorder/usage.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -136,6 +137,7 @@ int launch(const Strings& program, const Planner& planner, const std::optional<J
   }
   static_cast<void>(signal(SIGXFSZ, inherited));
 
+  const int64_t began_unix_ns = now_unix_ns();
   Child child(program, variables);
   if (child.start_error() != 0) {
     const int failure = child.start_error() == ENOENT ? kNotFound : kCannotExecute;
@@ -150,6 +152,7 @@ int launch(const Strings& program, const Planner& planner, const std::optional<J
       [watch = std::make_shared<LifeWatch>(files, child.pid())] { return watch->look(); });
 
   // The program has run, so nothing from here on may change the exit status.
+  capture::ProgramFigures figures = capture::figures_of_reaped(child.pid(), &child.usage());
   follow_renamed_folder(plan);
   manifest.member("launched") = Json::Object{{"command", recorded_command(program, plan)},
                                              {"pid", child.pid()},
@@ -160,6 +163,10 @@ int launch(const Strings& program, const Planner& planner, const std::optional<J
         .append("the run's folder was removed while the program ran, with what it held by then");
   }
   note_exit(files, status);
+  figures.began_unix_ns = began_unix_ns;
+  files.note_program(capture::kReapedEntry, figures, describe_ending(status),
+                     first_bytes(join(recorded_command(program, plan), " "),
+                                 sizeof(capture::FileHeader::command)));
   bool is_last = !member;
   try {
     is_last = is_last || leave_job(plan.run_directory, member->rank);

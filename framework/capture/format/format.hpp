@@ -61,6 +61,8 @@ enum HeaderFlag : uint32_t { kHasAllBytes = 1, kHasKernelBytes = 2 };
 
 // In format 1 the command went on here.
 struct ProcessFacts {
+  int64_t began_unix_ns;  // when Shim began in this program, or it was forked; 0 in a copy
+  int64_t early_cpu_ns;   // what the process had used by then; 0 after a fork
   uint64_t seal;          // see capture/seal; 0 while the file may change
   int64_t alive_unix_ns;  // when a launcher last saw the process, or 0
   uint64_t cost_ticks;    // what profiling has taken outside any thread's calls
@@ -87,7 +89,7 @@ struct FileHeader {
   Anchor exit;  // zero unless the process exited or became another program
   std::array<char, 40> boot_id;
   std::array<char, 72> host_name;
-  std::array<char, 1776> command;
+  std::array<char, 1760> command;
   ProcessFacts facts;
   std::array<ThreadStatus, 32> threads;
 };

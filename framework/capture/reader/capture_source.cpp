@@ -66,6 +66,7 @@ class CaptureSource : public EventSource {
   void add_process(Capture& capture);
   void take_journal(const RunFolder& folder, const Journal& journal);
   void describe_full_captures();
+  void describe_programs();
   void fit_clocks();
   void align_clocks();
   int64_t last_seen_ns(const Capture& capture) const;
@@ -102,10 +103,12 @@ CaptureSource::CaptureSource(const RunFolder& folder, RunFacts& facts,
   std::sort(captures_.begin(), captures_.end(), [](const Capture& left, const Capture& right) {
     return left.index.first_chunk_anchor.unix_ns < right.index.first_chunk_anchor.unix_ns;
   });
+  Journal journal(folder);
+  facts_.programs.add_entries(std::move(journal.programs));
   for (Capture& capture : captures_) {
     add_process(capture);
   }
-  take_journal(folder, Journal(folder));
+  take_journal(folder, journal);
   facts_.is_dated = !folder.manifest[kUndatedKey].boolean();
   fit_clocks();
   for (const Capture& capture : captures_) {
@@ -127,6 +130,19 @@ CaptureSource::CaptureSource(const RunFolder& folder, RunFacts& facts,
     facts_.to_ns = std::max(facts_.to_ns, end - facts_.start_unix_ns);
   }
   describe_full_captures();
+  describe_programs();
+}
+
+void CaptureSource::describe_programs() {
+  std::map<std::string, int64_t> origins;
+  for (const Capture& capture : captures_) {
+    const capture::Anchor& start = capture.index.header.start;
+    const int64_t start_ns = bounded_date(capture.clock->time_ns(start.ticks));
+    facts_.tables.edit(capture.process).start_ns = start_ns;
+    origins.try_emplace(capture.process->host_name,
+                        bounded_date(bounded_date(start.unix_ns) - start_ns));
+  }
+  facts_.programs.finish(facts_.tables, origins, facts_.start_unix_ns);
 }
 
 void CaptureSource::add_process(Capture& capture) {
@@ -139,6 +155,7 @@ void CaptureSource::add_process(Capture& capture) {
   process.flags = header.facts.flags;
   process.kernel_read_bytes = header.facts.kernel_read_bytes;
   process.kernel_written_bytes = header.facts.kernel_written_bytes;
+  facts_.programs.add_capture(process, header);
   capture.running_unix_ns = capture.index.is_being_written() ? now_unix_ns() : 0;
   has_secrets_ = has_secrets_ || capture.index.holds_secrets;
   facts_.lost_events += header.lost_events;
@@ -201,7 +218,12 @@ void CaptureSource::fit_clocks() {
       capture.clock->add(anchor);
     }
   }
-  facts_.start_unix_ns = clocks_.empty() ? 0 : INT64_MAX;
+  // The first program may have made no call.
+  facts_.start_unix_ns =
+      facts_.programs.earliest_unix_ns(captures_.empty() ? "" : captures_[0].process->host_name);
+  if (clocks_.empty() && facts_.start_unix_ns == INT64_MAX) {
+    facts_.start_unix_ns = 0;
+  }
   for (const auto& [name, clock] : clocks_) {
     facts_.start_unix_ns = std::min(facts_.start_unix_ns, clock.earliest_unix_ns());
   }

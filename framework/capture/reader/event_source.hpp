@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "base/unseen.hpp"
 #include "capture/reader/event_tables.hpp"
+#include "capture/reader/programs.hpp"
 
 namespace shim {
 
@@ -28,6 +29,7 @@ struct RunFacts {
   }
 
   EventTables tables;
+  Programs programs;
   Strings warnings;
   std::vector<Unseen> unseen;
   std::string ending;  // as in "exited with status 3" or "was killed by SIGSEGV"; empty if unknown

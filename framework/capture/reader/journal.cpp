@@ -24,7 +24,7 @@ int64_t number_in(std::string_view text) {
 }
 
 // Fields that it lacks are empty.
-using Entry = std::array<std::string, 5>;
+using Entry = std::array<std::string, capture::kProgramFields.size() + 3>;
 
 Entry take_entry(std::string_view& text) {
   std::string_view rest = text.substr(0, text.find(kEntryEnd));
@@ -35,6 +35,19 @@ Entry take_entry(std::string_view& text) {
     rest.remove_prefix(std::min(rest.size(), field.size() + 1));
   }
   return entry;
+}
+
+Program program_in(const Entry& entry, const std::string& host) {
+  Program program;
+  for (size_t index = 0; index < capture::kProgramFields.size(); ++index) {
+    program.*capture::kProgramFields.at(index) =
+        std::max<int64_t>(capture::bounded_date(number_in(entry.at(index + 1))), -1);
+  }
+  program.host = host;
+  program.ending = entry.at(entry.size() - 2);
+  program.command = entry.back();
+  program.is_reaped = entry[0] == capture::kReapedEntry;
+  return program;
 }
 
 class JournalReader {
@@ -50,7 +63,9 @@ class JournalReader {
     std::set<int64_t> launchers;
     for (std::string_view text = content; text.find(kEntryEnd) != std::string_view::npos;) {
       const Entry entry = take_entry(text);
-      if (entry[0] == capture::kLaunchEntry) {
+      if (entry[0] == capture::kProgramEntry || entry[0] == capture::kReapedEntry) {
+        journal_.programs.push_back(program_in(entry, path.stem()));
+      } else if (entry[0] == capture::kLaunchEntry) {
         launchers.insert(number_in(entry[1]));
       } else if (entry[0] == capture::kExitEntry) {
         launchers.erase(number_in(entry[1]));
@@ -67,6 +82,10 @@ class JournalReader {
       } else if (entry[0] == capture::kUnseenEntry && unseen_.insert(entry).second) {
         journal_.unseen.push_back({entry[1], entry[2], entry[3], entry[4]});
       }
+    }
+    if (content.size() >= capture::kMostProgramBytes) {
+      journal_.warnings.push_back(
+          format("{} is full, so later processes lack their figures", path.filename().string()));
     }
     for (const int64_t pid : launchers) {
       add_open_launcher(path, pid);

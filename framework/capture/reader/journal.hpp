@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/unseen.hpp"
+#include "capture/reader/programs.hpp"
 #include "capture/reader/run_folder.hpp"
 
 namespace shim {
@@ -13,6 +14,7 @@ struct Journal {
 
   Strings warnings;
   std::vector<Unseen> unseen;
+  std::vector<Program> programs;
   std::string ending;           // as in RunFacts; of a job, that of the first rank to fail
   bool is_running = false;      // its launcher or first process is
   bool may_be_running = false;  // that process is on another host, and gives no sign of life

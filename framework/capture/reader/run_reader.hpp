@@ -20,6 +20,7 @@ class RunReader {
   const RunFolder& folder() const { return folder_; }
   const EventSource& source() const { return *source_; }
   const EventTables& tables() const { return facts_.tables; }
+  const Programs& programs() const { return facts_.programs; }
   int64_t start_unix_ns() const { return facts_.start_unix_ns; }
   int64_t from_ns() const { return facts_.from_ns; }
   int64_t to_ns() const { return facts_.to_ns; }

@@ -76,6 +76,10 @@ class HltvSink : public EventSink {
     for (const Path& path : originals_.empty() ? finish_copies() : originals_) {
       zip.add_file(Path(path.filename()).replace_extension(capture::kExtension), path);
     }
+    for (const auto& [host, text] :
+         context_.run.programs().journals(context_.request.selection.process)) {
+      zip.add_text(std::string(file_name_of(host)) + capture::kJournalExtension, text);
+    }
     if (const Path path = context_.run.folder().directory / symbols::kSymbolFileName;
         has_stacks_ && is_present(path)) {
       zip.add_file(symbols::kSymbolFileName, path);
@@ -146,7 +150,7 @@ class HltvSink : public EventSink {
     Json manifest = run.folder().manifest;
     manifest.member("simulated") = is_simulated_;
     manifest.member(kUndatedKey) = !run.is_dated();
-    // The journals stay behind.
+    // The rest of the journals stays behind.
     manifest.member("unseen") = json_of(run.unseen());
     manifest.member("warnings") =
         originals_.empty() ? run.warnings() : Journal(run.folder()).warnings;

@@ -12,6 +12,7 @@
 #include "runtime/dispatch/invoke.hpp"
 #include "runtime/dispatch/kernel_bytes.hpp"
 #include "runtime/dispatch/runtime.hpp"
+#include "runtime/recorder/usage.hpp"
 
 namespace shim {
 namespace {
@@ -20,15 +21,19 @@ const Plan* ending_plan = nullptr;
 
 using Number = FixedText<24>;
 
-void note_end() {
+std::atomic<bool> may_have_filter = false;
+
+void note_end(std::string_view ending) {
   Runtime& runtime = Runtime::get();
   if (runtime.has_all_bytes()) {
     record_kernel_bytes(runtime.recorder());
   }
+  if (!may_have_filter) {
+    runtime.recorder().note_program(ending);
+  }
   runtime.recorder().mark_exit();
 }
 
-std::atomic<bool> may_have_filter = false;
 shim_any_function real_prctl = nullptr;
 
 // Without privileges, every way to install a filter begins with PR_SET_NO_NEW_PRIVS.
@@ -53,52 +58,54 @@ Redirect watch_exit() {
   return redirect_to(watched, real);
 }
 
-// Others, such as SIGPIPE and SIGTERM, end healthy children every day.
-void note_signal_of_child(pid_t child, int number) {
+// It could not tell of its own end. `usage` may be null.
+void note_signal_of_child(pid_t child, int number, const rusage* usage) {
+  // Others, such as SIGPIPE and SIGTERM, end healthy children every day.
   constexpr std::array kCrashes{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGSYS, SIGTRAP};
-  if (std::ranges::count(kCrashes, number) != 0 && current.gate <= kGateOpen) {
-    const HostScope scope;
-    Runtime::get().recorder().run().note(
-        {capture::kCrashEntry, Number(child), sigabbrev_np(number)});
+  const bool is_crash = std::ranges::count(kCrashes, number) != 0;
+  if (current.gate > kGateOpen || (may_have_filter && !is_crash)) {
+    return;
   }
-}
-
-// `wait` takes the place for the status.
-template <class Wait>
-pid_t watch_wait(int* status, Wait wait) {
-  int own = 0;
-  int* place = status != nullptr ? status : &own;
-  const pid_t child = wait(place);
-  if (child > 0 && WIFSIGNALED(*place)) {
-    note_signal_of_child(child, WTERMSIG(*place));
+  const HostScope scope;
+  const capture::RunFiles& run = Runtime::get().recorder().run();
+  const char* name = sigabbrev_np(number);
+  if (is_crash) {
+    run.note({capture::kCrashEntry, Number(child), name});
   }
-  return child;
+  if (!may_have_filter && run.is_there()) {
+    using Ending = FixedText<40>;
+    run.note_program(capture::kReapedEntry, capture::figures_of_reaped(child, usage),
+                     name != nullptr ? Ending("was killed by SIG", name)
+                                     : Ending("was killed by signal ", number));
+  }
 }
 
 struct {
   shim_any_function wait, waitpid, wait3, wait4, waitid;
 } real_waits;
 
-pid_t watched_wait(int* status) {
-  return watch_wait(status, reinterpret_cast<decltype(&watched_wait)>(real_waits.wait));
+pid_t watched_wait4(pid_t pid, int* status, int flags, rusage* usage) {
+  int own_status = 0;
+  rusage own_usage{};
+  status = status != nullptr ? status : &own_status;
+  usage = usage != nullptr ? usage : &own_usage;
+  const pid_t child =
+      reinterpret_cast<decltype(&watched_wait4)>(real_waits.wait4)(pid, status, flags, usage);
+  if (child > 0 && WIFSIGNALED(*status)) {
+    note_signal_of_child(child, WTERMSIG(*status), usage);
+  }
+  return child;
 }
 
+// In libc too, these three are that one.
+pid_t watched_wait(int* status) { return watched_wait4(-1, status, 0, nullptr); }
+
 pid_t watched_waitpid(pid_t pid, int* status, int flags) {
-  return watch_wait(status, [=](int* place) {
-    return reinterpret_cast<decltype(&watched_waitpid)>(real_waits.waitpid)(pid, place, flags);
-  });
+  return watched_wait4(pid, status, flags, nullptr);
 }
 
 pid_t watched_wait3(int* status, int flags, rusage* usage) {
-  return watch_wait(status, [=](int* place) {
-    return reinterpret_cast<decltype(&watched_wait3)>(real_waits.wait3)(place, flags, usage);
-  });
-}
-
-pid_t watched_wait4(pid_t pid, int* status, int flags, rusage* usage) {
-  return watch_wait(status, [=](int* place) {
-    return reinterpret_cast<decltype(&watched_wait4)>(real_waits.wait4)(pid, place, flags, usage);
-  });
+  return watched_wait4(-1, status, flags, usage);
 }
 
 int watched_waitid(idtype_t type, id_t id, siginfo_t* info, int flags) {
@@ -106,7 +113,7 @@ int watched_waitid(idtype_t type, id_t id, siginfo_t* info, int flags) {
       reinterpret_cast<decltype(&watched_waitid)>(real_waits.waitid)(type, id, info, flags);
   if (result == 0 && info != nullptr && info->si_pid != 0 && (flags & WNOWAIT) == 0 &&
       (info->si_code == CLD_KILLED || info->si_code == CLD_DUMPED)) {
-    note_signal_of_child(info->si_pid, info->si_status);
+    note_signal_of_child(info->si_pid, info->si_status, nullptr);
   }
   return result;
 }
@@ -133,18 +140,18 @@ void note_exit(int status) {
     return;
   }
   const HostScope scope;
-  note_end();
+  const FixedText<32> ending("exited with status ", status & 0xFF);
+  note_end(ending);
   if (const capture::RunFiles& run = Runtime::get().recorder().run();
       ending_plan->finishing_pid == getpid() && run.is_there()) {
-    run.note({capture::kExitEntry, Number(getpid()), Number(now_unix_ns()),
-              FixedText<32>("exited with status ", status & 0xFF)});
+    run.note({capture::kExitEntry, Number(getpid()), Number(now_unix_ns()), ending});
   }
 }
 
 void note_exec() {
   if (is_own_process()) {
     const HostScope scope;
-    note_end();
+    note_end(capture::kReplaced);
   }
 }
 

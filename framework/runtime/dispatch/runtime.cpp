@@ -7,6 +7,7 @@
 
 #include "capture/reader/run_reader.hpp"
 #include "loader/job.hpp"
+#include "runtime/dispatch/call_attributes.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/invoke.hpp"
 #include "runtime/dispatch/kernel_bytes.hpp"
@@ -144,6 +145,7 @@ void Runtime::offer_host_extensions() {
   offer_extension(SHIM_EXTENSION_STACKS, &kStacks);
   offer_extension(SHIM_EXTENSION_CAPTURE, &kCapture);
   offer_extension(SHIM_EXTENSION_CONTROL, &kControl);
+  offer_extension(SHIM_EXTENSION_ATTRIBUTES, offer_call_attributes());
   offer_extension(SHIM_EXTENSION_THREADS, offer_thread_watch());
 }
 

@@ -8,9 +8,11 @@
 #include <shim/arch/cpu.hpp>
 #include <shim/support/text.hpp>
 
+#include "base/environment.hpp"
 #include "base/mappings.hpp"
-#include "base/secrets.hpp"
 #include "capture/format/capture_name.hpp"
+#include "runtime/recorder/own_command.hpp"
+#include "runtime/recorder/usage.hpp"
 
 namespace shim::capture {
 namespace {
@@ -49,6 +51,8 @@ CaptureFile::CaptureFile(FileSettings settings) : settings_(std::move(settings))
   unwritten_header_.start = read_anchor(settings_.clock);
   unwritten_header_.pid = static_cast<uint32_t>(getpid());
   unwritten_header_.parent_pid = static_cast<uint32_t>(getppid());
+  facts().began_unix_ns = unwritten_header_.start.unix_ns;
+  facts().early_cpu_ns = std::max<int64_t>(own_cpu_ns(), 1);
 }
 
 void CaptureFile::count_in_spare() {
@@ -64,6 +68,7 @@ void CaptureFile::count_in_spare() {
     spare->boot_id = unwritten_header_.boot_id;
     spare->host_name = unwritten_header_.host_name;
     spare->command = unwritten_header_.command;
+    spare->facts.began_unix_ns = unwritten_header_.facts.began_unix_ns;
   }
   spare->magic = kFileMagic;
   __atomic_store_n(&counting_header_, spare, __ATOMIC_RELEASE);
@@ -87,16 +92,28 @@ void CaptureFile::join_quota_count() {
 
 void CaptureFile::describe_process() {
   FileHeader& header = unwritten_header_;
-  const auto read_line = [](const char* path, std::span<char> text) {
-    const size_t bytes = RawFile(path, O_RDONLY).read(text).size();
-    return text.first(bytes - std::min<size_t>(bytes, 1));
-  };
   gethostname(header.host_name.data(), header.host_name.size() - 1);
-  header.boot_id[read_line("/proc/sys/kernel/random/boot_id", header.boot_id).size()] = '\0';
-  const std::span command = read_line("/proc/self/cmdline", header.command);
-  const size_t bytes = settings_.keeps_secrets ? command.size() : hide_secrets(command);
-  std::ranges::replace(command, '\0', ' ');
-  std::ranges::fill(std::span(header.command).subspan(bytes), '\0');
+  const size_t bytes =
+      RawFile("/proc/sys/kernel/random/boot_id", O_RDONLY).read(header.boot_id).size();
+  header.boot_id[bytes - std::min<size_t>(bytes, 1)] = '\0';
+  read_own_command(header.command, settings_.keeps_secrets);
+}
+
+void CaptureFile::note_program(std::string_view ending) {
+  if (!run().is_there()) {
+    return;
+  }
+  // Until its exec, a forked child's memory is mostly its parent's.
+  const bool has_own_memory = facts().early_cpu_ns != 0 || ending != kReplaced;
+  ProgramFigures figures{header_->pid, header_->parent_pid, facts().began_unix_ns,
+                         facts().early_cpu_ns};
+  figures.peak_bytes = has_own_memory ? own_peak_bytes() : -1;
+  if (!is_open()) {
+    read_own_command(header_->command, settings_.keeps_secrets);
+  }
+  figures.cpu_ns = own_cpu_ns();
+  figures.ended_unix_ns = now_unix_ns();
+  run().note_program(kProgramEntry, figures, ending, is_open() ? "" : header_->command.data());
 }
 
 int CaptureFile::open() {
@@ -300,6 +317,7 @@ void CaptureFile::restart() {
   header_->first_refusal_ticks = 0;
   header_->exit = {};
   header_->facts = {};
+  header_->facts.began_unix_ns = now_unix_ns();
   size_ = 0;
   next_status_ = statuses_end_ = nullptr;
 }

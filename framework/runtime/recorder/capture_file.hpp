@@ -57,6 +57,9 @@ class CaptureFile {
   // An exec that fails takes its mark back.
   void mark_exit(bool has_exited);
 
+  // Tells the journal how this program ends and what it has used, unless the run has no folder.
+  void note_program(std::string_view ending);
+
   // From now on the file stays as it is, whatever other threads go on writing. This allocates.
   void let_go();
 

@@ -293,6 +293,11 @@ void Recorder::mark_exit(bool has_exited) {
   file_.mark_exit(has_exited);
 }
 
+void Recorder::note_program(std::string_view ending) {
+  const QuietLock lock(mutex_);
+  file_.note_program(ending);
+}
+
 void Recorder::let_go() {
   const QuietLock lock(mutex_);
   has_tried_to_open_ = true;

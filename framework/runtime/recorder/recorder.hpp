@@ -50,6 +50,7 @@ class Recorder {
   void count_lost(uint64_t events) { file_.count_lost(events); }
   void count_locked_out_program() { file_.count_locked_out_program(); }
   void mark_exit(bool has_exited = true);
+  void note_program(std::string_view ending);
   void let_go();
 
   // `note` is called after a stream of events got a new chunk, with the time when that began.

@@ -70,6 +70,16 @@ int RunFiles::prepare() const {
 }
 
 void RunFiles::note(std::initializer_list<std::string_view> fields) const {
+  prepare();
+  append(fields, UINT64_MAX);
+}
+
+void RunFiles::note_program(const char* kind, const ProgramFigures& figures,
+                            std::string_view ending, std::string_view command) const {
+  append({kind, fields_of(figures), ending, command}, kMostProgramBytes);
+}
+
+void RunFiles::append(std::initializer_list<std::string_view> fields, uint64_t most_bytes) const {
   std::array<iovec, 12> pieces{};
   size_t count = 0;
   uint64_t bytes = 1;
@@ -80,13 +90,12 @@ void RunFiles::note(std::initializer_list<std::string_view> fields) const {
   }
   pieces.at(count++) = {const_cast<char*>("\n"), 1};
 
-  prepare();
   const RawFile file(journal_path_.c_str(), O_WRONLY | O_CREAT | O_APPEND);
   const auto size = static_cast<uint64_t>(syscall(SYS_lseek, file.number(), 0, SEEK_END));
   if (size == 0) {
     set_rights(file);
   }
-  if (file.is_open() && size + bytes <= file_size_limit()) {
+  if (file.is_open() && size < most_bytes && size + bytes <= file_size_limit()) {
     syscall(SYS_writev, file.number(), pieces.data(), count);
     own_io_bytes += bytes;
   }

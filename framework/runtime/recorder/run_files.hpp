@@ -7,6 +7,7 @@
 
 #include "base/files.hpp"
 #include "base/raw_file.hpp"
+#include "capture/format/program_entry.hpp"
 
 namespace shim::capture {
 
@@ -32,7 +33,12 @@ class RunFiles {
   // Appends an entry to this host's journal, and makes the folder if need be.
   void note(std::initializer_list<std::string_view> fields) const;
 
+  // The same for a kProgramEntry or a kReapedEntry, but it makes no folder.
+  void note_program(const char* kind, const ProgramFigures& figures, std::string_view ending,
+                    std::string_view command = "") const;
+
  private:
+  void append(std::initializer_list<std::string_view> fields, uint64_t most_bytes) const;
   int make_directory() const;
   void write_new_file(const std::string& path, std::string_view content) const;
 

@@ -1,5 +1,6 @@
 #include "host/analyses.hpp"
 
+#include "host/own_events.hpp"
 #include "mpi/membership.hpp"
 
 namespace trace_analyzer {
@@ -46,12 +47,14 @@ void HostAnalyses::add_calls(const shim_event& event) {
   }
 }
 
-// A range that may have ended on another thread counts as a call with nothing in it.
+// A plugin's span, or a range that may have ended on another thread, counts as a call with nothing
+// in it.
 void HostAnalyses::add_span(const shim_event& span) {
-  if ((span.track->flags & SHIM_TRACK_DEVICE) == 0 && is_range(*span.name)) {
+  if (is_plugins_span(span) ||
+      ((span.track->flags & SHIM_TRACK_DEVICE) == 0 && is_range(*span.name))) {
     shim_event call = span;
     call.type = SHIM_EVENT_CALL;
-    if (functions_.add(call) && ranges_) {
+    if (functions_.add(call) && ranges_ && is_range(*span.name)) {
       ranges_->add(call);
     }
   }

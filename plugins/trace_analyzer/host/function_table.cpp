@@ -53,7 +53,9 @@ void FunctionTable::add_details(const shim_event& event, Row& row) {
 int64_t FunctionTable::time_ns() const {
   int64_t sum_ns = 0;
   for (const Row& row : rows_) {
-    add_to(sum_ns, row.is_first && !is_range(*row.name) ? row.times.weight("self") : 0);
+    add_to(sum_ns, row.is_first && !is_range(*row.name) && !row.is_plugins()
+                       ? row.times.weight("self")
+                       : 0);
   }
   return sum_ns;
 }
@@ -72,8 +74,10 @@ std::vector<const FunctionTable::Row*> FunctionTable::sorted(const std::string& 
 void FunctionTable::report(const shim::Report& report, const std::string& sort) const {
   const std::vector<const Row*> rows = sorted(sort);
   // Two runs may call their only recorder by different names.
-  const bool has_recorders = std::ranges::any_of(
-      rows, [&rows](const Row* row) { return row->recorder != rows.front()->recorder; });
+  const auto first_call = std::ranges::find_if_not(rows, &Row::is_plugins);
+  const bool has_recorders = std::any_of(first_call, rows.end(), [&first_call](const Row* row) {
+    return !row->is_plugins() && row->recorder != (*first_call)->recorder;
+  });
   report.table({"functions", SHIM_SORTED}, rows, [&](const Row* row) {
     report.name({"name", "function"}, row->name->name);
     report.text({"api", SHIM_QUALIFIES}, row->name->api);

@@ -21,6 +21,8 @@ class FunctionTable {
  private:
   // Two profilers in one chain see the same calls, so each has rows of its own.
   struct Row {
+    bool is_plugins() const { return name->api == recorder; }  // spans, and not calls
+
     const shim_name* name = nullptr;
     const char* recorder = nullptr;
     Row* other_recorder = nullptr;

@@ -31,10 +31,11 @@ typedef struct shim_process {
   /* What it read and wrote as the kernel counts that, or somewhat less. */
   uint64_t kernel_read_bytes;
   uint64_t kernel_written_bytes;
-  /* The nearest recorded process that started it, or the program that it replaced; may be null. */
+  /* The program that it replaced, which has the same pid, or else the one that started it. That may
+   * have no capture; see shim_run.all_processes. Null if it is not known. */
   const struct shim_process* parent;
-  int64_t start_ns; /* as in shim_event */
-  /* These three are -1 where they are not known. */
+  int64_t start_ns; /* as in shim_event; the first may begin a little before 0 */
+  /* These three are -1 where they are not known. They leave out the process's other programs. */
   int64_t end_ns;
   int64_t cpu_ns;     /* user and system time, without its children's */
   int64_t peak_bytes; /* of resident memory */
@@ -211,6 +212,9 @@ typedef struct shim_run {
   const shim_unseen* unseen;
   uint64_t unseen_count;
   int64_t totals_from_ns; /* when the first capture became full, or -1 */
+  /* By index: `processes`, and then those that have no capture and so no events. */
+  const shim_process* const* all_processes;
+  uint64_t all_process_count;
 } shim_run;
 
 enum shim_file_flag {
