@@ -23,6 +23,7 @@ class AdapterEmitter {
       : overlay_(overlay), api_(overlay["name"].string()), model_(model) {}
 
   std::string emit() {
+    offer_real_functions();
     std::string bindings;
     for (size_t index = 0; index < model_.functions.size(); ++index) {
       const Function& function = model_.functions[index];
@@ -58,6 +59,20 @@ class AdapterEmitter {
         "SHIM_EXPORT const shim_adapter shim_adapter_entry = {{sizeof(shim_adapter), "
         "SHIM_ABI_MAJOR, SHIM_ABI_MINOR, shim_bindings, {}, NULL}};\n__asm__({});\n",
         model_.functions.size(), c_string(manifest_assembly()));
+  }
+
+  // A fact may ask the library, which the adapter does not link. A companion has the macro already.
+  void offer_real_functions() {
+    if (to_json(overlay_["rules"]).find("SHIM_REAL") == std::string::npos) {
+      return;
+    }
+    tables_ += "#ifndef SHIM_REAL\nenum {\n";
+    for (const Function& function : model_.functions) {
+      tables_ += format("  shim_index_of_{},\n", function.name);
+    }
+    tables_ +=
+        "};\n#define SHIM_REAL(name) "
+        "((__typeof__(&name))shim_bindings[shim_index_of_##name].real)\n#endif\n";
   }
 
   std::string manifest_assembly() const {

@@ -114,6 +114,8 @@ class TraceAnalyzer {
   void process(const shim::Run& run) {
     if (groups_) {
       groups_->report(run.report(), sort_);
+    } else {
+      AttributeGroups::note_no_key(run.report());
     }
     if (analyses_) {
       analyses_->report();

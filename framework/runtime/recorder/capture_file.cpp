@@ -100,11 +100,14 @@ void CaptureFile::describe_process() {
 }
 
 void CaptureFile::note_program(std::string_view ending) {
-  if (!run().is_there()) {
+  // Until its exec, a forked child's memory is mostly its parent's. If it has done nothing else,
+  // the next program's entry takes in its time.
+  constexpr int64_t kBriefNs = 20'000'000;
+  const bool has_own_memory = facts().early_cpu_ns != 0 || ending != kReplaced;
+  if (!is_open() && ((!has_own_memory && now_unix_ns() - facts().began_unix_ns < kBriefNs) ||
+                     !run().is_there())) {
     return;
   }
-  // Until its exec, a forked child's memory is mostly its parent's.
-  const bool has_own_memory = facts().early_cpu_ns != 0 || ending != kReplaced;
   ProgramFigures figures{header_->pid, header_->parent_pid, facts().began_unix_ns,
                          facts().early_cpu_ns};
   figures.peak_bytes = has_own_memory ? own_peak_bytes() : -1;

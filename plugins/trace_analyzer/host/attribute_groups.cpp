@@ -138,6 +138,11 @@ void AttributeGroups::warn_of_missing_key(const shim::Report& report) const {
                                         : ", or any other"));
 }
 
+void AttributeGroups::note_no_key(const shim::Report& report) {
+  report.section(section::with(section::kGroups, SHIM_EXTRA),
+                 [&] { report.note("for groups, add --group-by KEY", SHIM_IF_NAMED); });
+}
+
 void AttributeGroups::report(const shim::Report& report, const std::string& sort) {
   Table rest;
   const std::vector<Group> rows = choose_rows(sort, rest);

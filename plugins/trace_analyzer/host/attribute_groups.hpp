@@ -26,6 +26,7 @@ class AttributeGroups {
 
   // Once, after the last event.
   void report(const shim::Report& report, const std::string& sort);
+  static void note_no_key(const shim::Report& report);
 
  private:
   struct Sums {

@@ -67,15 +67,21 @@ struct ProcessRow {
     }
     std::reverse(programs.begin(), programs.end());
     // A launcher such as `env` does not name it, but a script that works before its exec does.
-    constexpr int64_t kNotableNs = 50'000'000;
-    const shim_process* busiest = *std::ranges::max_element(programs, {}, &shim_process::cpu_ns);
-    named = last.cpu_ns >= 0 && busiest->cpu_ns >= kNotableNs ? busiest : &last;
-    cpu_ns = last.cpu_ns >= 0 ? cpu_ns : -1;
-    peak_bytes = last.peak_bytes >= 0 ? peak_bytes : -1;
+    constexpr int64_t kNotableNs = 200'000'000;
+    const auto weight_of = [](const shim_process* each) {
+      return std::max(each->cpu_ns, wall_between(*each, *each).value_or(0));
+    };
+    const shim_process* heaviest = *std::ranges::max_element(programs, {}, weight_of);
+    named = weight_of(heaviest) >= kNotableNs ? heaviest : &last;
+    // Without an ending, it may have gone on as a program that was not followed.
+    has_ended = last.exit_status >= 0 || *last.exit_signal != '\0';
+    cpu_ns = has_ended && last.cpu_ns >= 0 ? cpu_ns : -1;
+    peak_bytes = has_ended && last.peak_bytes >= 0 ? peak_bytes : -1;
   }
 
   std::vector<const shim_process*> programs;
   const shim_process* named = nullptr;
+  bool has_ended = false;
   int64_t cpu_ns = 0;
   int64_t peak_bytes = -1;
 };
@@ -114,7 +120,7 @@ void add_process_cells(const shim::Report& report, const ProcessRow& row) {
   if (first.parent_pid != 0) {
     report.id({"parent_pid", SHIM_EXTRA}, first.parent_pid);
   }
-  const std::optional<int64_t> wall_ns = wall_between(first, last);
+  const std::optional<int64_t> wall_ns = row.has_ended ? wall_between(first, last) : std::nullopt;
   if (wall_ns) {
     report.value({"start_ns", SHIM_DETAIL}, SHIM_UNIT_MOMENT_NS,
                  std::max<int64_t>(first.start_ns, 0));

@@ -52,7 +52,7 @@ TEST_CASE_FIXTURE(Tagged, "attributes beyond a thread's room are told of") {
 }
 
 TEST_CASE_FIXTURE(Tagged, "attributes are dropped where no call is recorded one by one") {
-  const Strings program{fixture("calls"), "print_sums", "1000"};
+  const Strings program{fixture("calls"), "sums", "1000"};
   CHECK_LACKS(succeed({"-p", tagger()}, program).err, "attributes");
   succeed({"-p", tagger() + ",HostProfiler", "--set", "HostProfiler.mode=totals"}, program);
   CHECK(calls("sample_add") == 1000);
@@ -86,12 +86,11 @@ TEST_CASE_FIXTURE(Tagged, "attributes group a table, which diff and check reach"
 
 TEST_CASE_FIXTURE(Tagged, "attributes rank the SQL statements of the sqlite3 shell") {
   write("sql.json",
-        R"-({"rules": [{"functions": ["sqlite3_step"], "texts": {"sql": "sqlite3_sql(stmt)"}}]})-");
-  write("step.h",
-        "typedef struct sqlite3_stmt sqlite3_stmt;\n"
-        "int sqlite3_step(sqlite3_stmt* stmt);\nconst char* sqlite3_sql(sqlite3_stmt* stmt);\n");
-  const Outcome wrapped = ctl({"wrap", "step.h", "--name", "sqlite", "--library", "libsqlite3.so",
-                               "--overlay", "sql.json", "-o", "adapters", "--json"});
+        R"-({"rules": [{"functions": ["sqlite3_step"],
+                       "texts": {"sql": "SHIM_REAL(sqlite3_sql)(arg1)"}}]})-");
+  const Outcome wrapped =
+      ctl({"wrap", "sqlite3.h", "--name", "sqlite", "--library", "libsqlite3.so", "--functions",
+           "sqlite3_step,sqlite3_sql", "--overlay", "sql.json", "-o", "adapters", "--json"});
   REQUIRE_MESSAGE(wrapped.wait_status == 0, wrapped.err);
 
   // More statements than the table has rows, and the one that matters comes last.
@@ -120,7 +119,7 @@ TEST_CASE_FIXTURE(Tagged, "attributes rank the SQL statements of the sqlite3 she
 TEST_CASE_FIXTURE(Profile, "a plugin's spans are rows of functions, and its counters a table") {
   succeed(chain_of_probes({"record", "derive"}, {"HostProfiler", "TraceAnalyzer"}) +
               Strings{"--set", "GeneralSettings.timeline.pauses=true"},
-          {"sh", "-c", "$0 print_sums 3; $0 jump 4", fixture("calls")});
+          {"sh", "-c", "$0 sums 3; $0 add 4", fixture("calls")});
   const Json whole =
       ctl({"report", "out", "--json"},
           {"HABANA_PLUGINS_LIB_PATH=" + Path(fixture("libprobe.so")).parent_path().string(),
@@ -150,7 +149,8 @@ TEST_CASE_FIXTURE(Profile, "a plugin's spans are rows of functions, and its coun
   CHECK(counter["mean"].number() == doctest::Approx(sum / 7));
 }
 
-TEST_CASE_FIXTURE(Profile, "the counters of the sampler and the leak checker are in no general table") {
+TEST_CASE_FIXTURE(Profile,
+                  "the counters of the sampler and the leak checker are in no general table") {
   for (const char* name : {"hotspots", "leaks"}) {
     succeed({"-t", name}, {"/usr/bin/python3", "-Sc", "sum(range(5000000))"});
     CHECK(std::ranges::count(events(), "counter", &Event::type) > 0);

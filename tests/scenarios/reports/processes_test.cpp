@@ -34,8 +34,9 @@ struct Processes : Profile {
 TEST_CASE_FIXTURE(Processes, "processes: make -j names its slow source file, within one screen") {
   std::string slow;
   for (int index = 0; index < 150; ++index) {
-    slow += format("int f{0}(int* p, int n) {{ int s = 0; while (n--) s += p[n] / {0}; return s; }}\n",
-                   index + 1);
+    slow +=
+        format("int f{0}(int* p, int n) {{ int s = 0; while (n--) s += p[n] / {0}; return s; }}\n",
+               index + 1);
   }
   write("src/slow.c", slow);
   write("src/a.c", "int a;");
@@ -79,7 +80,7 @@ if os.fork() == 0: os.execv('/bin/true', ['true', 'forked', '--token=hunter2'])
 os.wait()
 os.execv('/bin/true', ['true', 'last']))"));
   CHECK(report()["processes"].items().size() == 3);
-  CHECK(trust("processes") < 3);  // `true` makes no call
+  CHECK_LACKS(to_json(report()["trust"]["commands"]), "forked");  // it has no capture
   for (const char* name : {"true spawned", "true forked --token=***"}) {
     const Json child = row(name);
     CHECK(child["peak_bytes"].integer() > 0);
@@ -97,8 +98,9 @@ os.execv('/bin/true', ['true', 'last']))"));
   CHECK(whole["cpu_ns"] == Json(programs[0]["cpu_ns"].integer() + programs[1]["cpu_ns"].integer()));
 
   for (const Strings& filter : {Strings{}, Strings{"--name", "read"}}) {
-    REQUIRE(ctl(Strings{"export", "out", "--format", "hltv", "-o", "a.hltv"} + filter).exit_code() ==
-            0);
+    REQUIRE(
+        ctl(Strings{"export", "out", "--format", "hltv", "-o", "a.hltv"} + filter).exit_code() ==
+        0);
     CHECK(ctl({"report", "a.hltv", "--json"}).json()["processes"] == report()["processes"]);
   }
 }
