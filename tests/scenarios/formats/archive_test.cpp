@@ -12,7 +12,7 @@ TEST_CASE_FIXTURE(DeviceRun, "an archive of a whole run holds its captures and r
   for (const Path& capture : captures()) {
     CHECK(read_text(*this / "unzipped" / capture.filename()) == read_text(capture));
   }
-  CHECK(members("a.hltv").size() == 6);
+  CHECK(members("a.hltv").size() == 7);
   CHECK(
       read_json(*this / "unzipped/views/trace_analyzer.json")["analyzer_metadata"].items().size() >=
       9);
