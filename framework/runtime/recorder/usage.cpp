@@ -12,19 +12,12 @@
 #include "base/raw_file.hpp"
 
 namespace shim::capture {
+namespace {
 
-int64_t own_cpu_ns() {
-  timespec time{};
-  return clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time) == 0
-             ? time.tv_sec * 1'000'000'000 + time.tv_nsec
-             : -1;
-}
-
-// Not ru_maxrss, which begins at the parent's and survives exec.
-int64_t own_peak_bytes() {
+int64_t peak_bytes_in(const char* path) {
   constexpr std::string_view kLabel = "\nVmHWM:";
   constexpr size_t kLineBytes = 32;
-  const RawFile file("/proc/thread-self/status", O_RDONLY);
+  const RawFile file(path, O_RDONLY);
   std::array<char, 768> buffer{};
   // Its list of groups may be long.
   for (uint64_t offset = 0;; offset += buffer.size() - kLineBytes) {
@@ -38,6 +31,22 @@ int64_t own_peak_bytes() {
       return -1;
     }
   }
+}
+
+}  // namespace
+
+int64_t own_cpu_ns() {
+  timespec time{};
+  return clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time) == 0
+             ? time.tv_sec * 1'000'000'000 + time.tv_nsec
+             : -1;
+}
+
+// Not ru_maxrss, which begins at the parent's and survives exec.
+int64_t own_peak_bytes() {
+  // The first is quicker to find, but says nothing once the main thread has ended.
+  const int64_t bytes = peak_bytes_in("/proc/self/status");
+  return bytes >= 0 ? bytes : peak_bytes_in("/proc/thread-self/status");
 }
 
 ProgramFigures figures_of_reaped(int64_t pid, const rusage* usage) {
