@@ -65,7 +65,7 @@ set_source_files_properties(runtime/dispatch/invoke.cpp PROPERTIES COMPILE_OPTIO
 
 shim_add_part(formats shim_config shim_capture_seal shim_capture_symbols)
 shim_add_folders(shim_formats formats/chrome formats/csv formats/files formats/folded formats/gaudi_csv
-  formats/tau formats/timeline)
+  formats/imported formats/tau formats/timeline)
 target_link_libraries(shim_formats PRIVATE ZLIB::ZLIB)
 function(shim_add_optional_format folder library)
   target_link_libraries(shim_formats PRIVATE shim_with_${library})

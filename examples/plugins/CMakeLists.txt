@@ -1,4 +1,4 @@
-# Four plugins, built as a third party would: cmake -B build -DCMAKE_PREFIX_PATH=<Shim's prefix>
+# Plugins, built as a third party would: cmake -B build -DCMAKE_PREFIX_PATH=<Shim's prefix>
 cmake_minimum_required(VERSION 3.20)
 project(shim_example_plugins C CXX)
 
@@ -15,3 +15,8 @@ shim_add_plugin(redirect SOURCES redirect.cpp SCHEME redirect.json)
 target_link_libraries(redirect PRIVATE Shim::api_posix)
 
 shim_add_plugin(busiest_files SOURCES busiest_files.cpp SCHEME busiest_files.json)
+
+shim_add_plugin(speedscope SOURCES speedscope.cpp SCHEME speedscope.json)
+target_link_libraries(speedscope PRIVATE Shim::support)
+
+shim_add_plugin(strace SOURCES strace.cpp SCHEME strace.json)

@@ -6,6 +6,7 @@
 
 #include "config/links.hpp"
 #include "config/order.hpp"
+#include "config/scheme_formats.hpp"
 
 namespace shim {
 namespace {
@@ -85,7 +86,8 @@ class Resolver {
                           });
     pass_on_values(resolved_, problems_);
     for (const std::string& name : assigned_) {
-      if (!entry_named(name)->enabled) {
+      if (const ChainEntry& entry = *entry_named(name);
+          !entry.enabled && !declares_formats(entry.plugin->scheme.document())) {
         problems_.add(Severity::kWarning, {"--set", 0, ""},
                       format("{} is not enabled, so its settings have no effect", name));
       }

@@ -5,6 +5,7 @@
 #include "config/embedded.hpp"
 #include "config/schema_check.hpp"
 #include "config/scheme.hpp"
+#include "config/scheme_formats.hpp"
 
 namespace shim {
 namespace {
@@ -91,6 +92,7 @@ void check_scheme(const Json& document, const Place& place, Problems& problems) 
   if (check_against_schema(document, schema, place, problems)) {
     check_identifier(document, "name", place, problems);
     check_group({document, ""}, place, problems);
+    check_formats(document, place, problems);
   }
 }
 

@@ -65,7 +65,10 @@ Strings export_formats() {
 }
 
 Exported export_selection(const RunReader& run, const ExportRequest& request,
-                          const std::function<void(const TakeEvent&)>& feed) {
+                          const FeedEvents& feed) {
+  if (request.by_plugin) {
+    return request.by_plugin(run, request, feed);
+  }
   const auto* known = std::ranges::find(kFormats, request.format, &Format::name);
   if (known == kFormats.end()) {
     throw Error("cannot write {}: there is no format '{}'; there are {}", request.path.string(),
@@ -97,8 +100,11 @@ Exported export_selection(const RunReader& run, const ExportRequest& request,
   return exported;
 }
 
-Exported export_run(RunReader& run, const std::string& format_name, const Path& path) {
-  return export_selection(run, {format_name, path}, [&run](const TakeEvent& take) {
+Exported export_run(RunReader& run, const std::string& format_name, const Path& path,
+                    WriteExport by_plugin) {
+  const ExportRequest request{
+      .format = format_name, .path = path, .by_plugin = std::move(by_plugin)};
+  return export_selection(run, request, [&run](const TakeEvent& take) {
     run.for_each([&take](const shim_event& event) {
       take(event);
       return true;

@@ -21,6 +21,17 @@ struct Selection {
   int64_t to_ns = 0;
 };
 
+struct Exported {
+  uint64_t events = 0;
+  bool is_simulated = false;
+};
+
+struct ExportRequest;
+using TakeEvent = std::function<void(const shim_event&)>;
+using FeedEvents = std::function<void(const TakeEvent&)>;
+using WriteExport =
+    std::function<Exported(const RunReader&, const ExportRequest&, const FeedEvents&)>;
+
 struct ExportRequest {
   std::string format;
   Path path;
@@ -28,14 +39,8 @@ struct ExportRequest {
   bool is_raw = false;
   std::vector<Path> attachments{};
   uint64_t most_bytes = UINT64_MAX;  // of Chrome's JSON, past which TooLarge is thrown
+  WriteExport by_plugin{};           // for a format that is not Shim's own
 };
-
-struct Exported {
-  uint64_t events = 0;
-  bool is_simulated = false;
-};
-
-using TakeEvent = std::function<void(const shim_event&)>;
 
 Strings export_formats();
 
@@ -44,8 +49,9 @@ bool is_format_built(std::string_view name);
 
 // `feed` gives the selected events. An earlier file or folder is replaced only by a whole one.
 Exported export_selection(const RunReader& run, const ExportRequest& request,
-                          const std::function<void(const TakeEvent&)>& feed);
+                          const FeedEvents& feed);
 
-Exported export_run(RunReader& run, const std::string& format_name, const Path& path);
+Exported export_run(RunReader& run, const std::string& format_name, const Path& path,
+                    WriteExport by_plugin = {});
 
 }  // namespace shim

@@ -26,6 +26,12 @@ bool is_chrome_json(std::string_view head) {
 
 bool is_gaudi_csv(std::string_view head) { return !gaudi_csv::find_heading(head).empty(); }
 
+// No plugin may take these over, though it may take other JSON.
+bool is_surely_known(std::string_view head) {
+  const auto has = [head](const char* key) { return head.find(key) != std::string_view::npos; };
+  return is_chrome_json(head) ? has("\"traceEvents\"") || has("\"ph\"") : is_gaudi_csv(head);
+}
+
 // Another tool's kind of trace.
 struct Importer {
   bool (*recognises)(std::string_view head);
@@ -51,7 +57,11 @@ RunReader open_run(const RunFolder& folder) {
           }};
 }
 
-RunReader open_input(const Path& input) {
+RunReader open_imported(const Path& input, const OpenSource& open) {
+  return {{std::filesystem::absolute(input).parent_path(), {}, {}, {}}, open};
+}
+
+RunReader open_input(const Path& input, const AskPlugins& ask_plugins) {
   if (std::filesystem::is_directory(input)) {
     return open_sealed(RunFolder::locate(input));
   }
@@ -66,13 +76,17 @@ RunReader open_input(const Path& input) {
     kLibarchive.refuse("read", input);
   }
   const std::string text = is_gzip(head) ? read_unpacked_head(input) : head;
+  const PluginChoice choice =
+      ask_plugins && !text.empty() && !is_surely_known(text) ? ask_plugins(text) : PluginChoice{};
+  if (choice.open) {
+    return open_imported(input, choice.open);
+  }
   for (const Importer& importer : kImporters) {
     if (importer.recognises(text)) {
       if (!importer.library->is_built) {
         importer.library->refuse("read", input);
       }
-      return {{std::filesystem::absolute(input).parent_path(), {}, {}, {}},
-              [&](RunFacts& facts) { return importer.open(input, facts); }};
+      return open_imported(input, [&](RunFacts& facts) { return importer.open(input, facts); });
     }
   }
   if (text.empty()) {
@@ -80,16 +94,16 @@ RunReader open_input(const Path& input) {
                 head.empty() ? "empty" : "empty, or cut short before its first slice");
   }
   if (is_gzip(head)) {
-    throw Error("{}: it is gzipped, but holds no Chrome trace in UTF-8 JSON, and no event CSV",
-                input.string());
+    throw Error("{}: it is gzipped, but holds no Chrome trace in UTF-8 JSON, and no event CSV{}",
+                input.string(), choice.hint);
   }
   if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) {
     throw Error("{}: UTF-16 text; save the file as UTF-8", input.string());
   }
   throw Error(
       "{}: not a Shim capture, an .hltv archive, a Chrome trace in JSON or a Gaudi event CSV "
-      "(which has the columns Name, Engine, Event type and Timestamp[usec])",
-      input.string());
+      "(which has the columns Name, Engine, Event type and Timestamp[usec]){}",
+      input.string(), choice.hint);
 }
 
 }  // namespace shim

@@ -1,11 +1,13 @@
 #include "loader/catalog.hpp"
 
+#include <shim/format.h>
 #include <shim/plugin.h>
 
 #include <algorithm>
 #include <cstring>
 
 #include "base/environment.hpp"
+#include "config/scheme_formats.hpp"
 #include "loader/elf_file.hpp"
 
 namespace shim {
@@ -46,15 +48,18 @@ PluginFile inspect_plugin(const Path& path) {
   shim_plugin header{};
   std::memcpy(&header, entry->data(), offsetof(shim_plugin, create));
   require_abi(header.abi_major, header.abi_minor);
-  if ((header.stages & (SHIM_STAGE_CALLS | SHIM_STAGE_PROCESS)) == 0) {
-    throw Error("its entry names no stage");
-  }
   if (!scheme) {
     throw Error("it has no embedded scheme");
   }
   const bool is_shipped = path.parent_path() == install_prefix() / "lib/shim/plugins";
-  return {path, (is_shipped ? Scheme::parse_unchecked : Scheme::parse)(*scheme, "its scheme"),
-          header.stages};
+  PluginFile plugin{path,
+                    (is_shipped ? Scheme::parse_unchecked : Scheme::parse)(*scheme, "its scheme"),
+                    header.stages & (SHIM_STAGE_CALLS | SHIM_STAGE_PROCESS)};
+  plugin.stages |= declares_formats(plugin.scheme.document()) ? SHIM_STAGE_FORMATS : 0;
+  if (plugin.stages == 0) {
+    throw Error("its entry names no stage, and its scheme no format");
+  }
+  return plugin;
 }
 
 std::vector<Path> PluginCatalog::search_path() {

@@ -27,6 +27,11 @@ bool Stage::offer_extension(const std::string& name, const void* table) {
   return extensions_.emplace(name, table).second;
 }
 
+const void* Stage::find_extension(std::string_view name) const {
+  const auto found = extensions_.find(name);
+  return found == extensions_.end() ? nullptr : found->second;
+}
+
 Instance::Instance(Stage& stage, const PlannedPlugin& planned, uint32_t index)
     : stage_(stage),
       planned_(planned),
@@ -92,11 +97,8 @@ shim_host Instance::make_host() {
       .log = [](const shim_host* host,
                 const char* message) { print_message(of(host).name(), message); },
       .fail = [](const shim_host* host, const char* message) { of(host).fail(message); },
-      .find_extension = [](const shim_host* host, const char* name) -> const void* {
-        const auto& extensions = of(host).stage_.extensions_;
-        const auto found = extensions.find(std::string_view(name));
-        return found == extensions.end() ? nullptr : found->second;
-      },
+      .find_extension = [](const shim_host* host,
+                           const char* name) { return of(host).stage_.find_extension(name); },
       .offer_extension =
           [](const shim_host* host, const char* name, const void* table) {
             return of(host).may_set_up("offer_extension") &&

@@ -18,7 +18,7 @@ class Instance;
 class Stage {
  public:
   // `general` must outlast it, as must the plugins that `load` is given.
-  Stage(shim_stage kind, Path run_directory, const Json& general)
+  Stage(uint32_t kind, Path run_directory, const Json& general)
       : kind_(kind), run_directory_(std::move(run_directory)), general_(general) {}
   Stage(const Stage&) = delete;
   Stage& operator=(const Stage&) = delete;
@@ -29,6 +29,7 @@ class Stage {
 
   std::deque<Instance>& instances() { return instances_; }
   bool offer_extension(const std::string& name, const void* table);
+  const void* find_extension(std::string_view name) const;
 
   virtual void subscribe(Instance& /*instance*/, const shim_subscription& /*subscription*/) {}
   virtual uint32_t add_thread_state(Instance& /*instance*/, const shim_thread_state& /*state*/) {
@@ -45,7 +46,7 @@ class Stage {
  private:
   friend class Instance;
 
-  shim_stage kind_;
+  uint32_t kind_;  // as in shim_host.stage
   Path run_directory_;
   SettingTable general_;
   std::map<std::string, const void*, std::less<>> extensions_;

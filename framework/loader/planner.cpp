@@ -1,5 +1,6 @@
 #include "loader/planner.hpp"
 
+#include <shim/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -62,6 +63,31 @@ void refuse_unknown_apis(const Resolved& resolved, const Strings& known, Problem
 }
 
 }  // namespace
+
+PlannedPlugin plan_plugin(const std::string& name, const PluginFile& file, const Json& settings) {
+  PlannedPlugin planned{name, file.path, file.stages, settings};
+  for (const SchemeNode& field : file.scheme.fields()) {
+    const Json& value = settings[field.path()];
+    if (field.type() == "number") {
+      // The plan carries no scheme, so a number must not look like an integer.
+      planned.settings.member(field.path()) = value.number();
+    } else if (field.widget() == "path" && !value.string().empty()) {
+      // Now, as the program may change directory.
+      planned.settings.member(field.path()) = std::filesystem::absolute(value.string());
+    }
+  }
+  return planned;
+}
+
+bool replaces_chain(const Strings& chain, PluginCatalog& catalog) {
+  return std::ranges::any_of(chain, [&catalog](const std::string& item) {
+    try {
+      return catalog.find(item.substr(item.find('=') + 1)).stages != SHIM_STAGE_FORMATS;
+    } catch (const Error&) {
+      return true;  // resolving it reports why
+    }
+  });
+}
 
 void Request::complete_from_environment() {
   if (config_file.empty()) {
@@ -128,6 +154,7 @@ std::vector<Layer> Planner::read_layers(const Request& request, const Json* docu
       }
     };
     layers.push_back(layer_from_chain(request.chain, name_of_library, problems_));
+    layers.back().is_whole_chain = replaces_chain(request.chain, catalog_);
   }
   layers.push_back(general_flags(request));
   return layers;
@@ -193,20 +220,12 @@ Plan Planner::plan() const {
             FileIdentity::of(STDERR_FILENO)};
   plan.general.member("session") = wants_time ? timed_session : session;
   for (const ChainEntry& entry : resolved_.entries) {
-    if (!entry.enabled) {
-      continue;
-    }
-    plan.plugins.push_back({entry.name, entry.plugin->path, entry.plugin->stages, entry.settings});
-    Json& settings = plan.plugins.back().settings;
-    for (const SchemeNode& field : entry.plugin->scheme.fields()) {
-      if (field.type() == "number") {
-        // The plan carries no scheme, so a number must not look like an integer.
-        settings.member(field.path()) = entry.settings[field.path()].number();
-      } else if (field.widget() == "path" && !entry.settings[field.path()].string().empty()) {
-        // Now, as the program may change directory.
-        settings.member(field.path()) =
-            std::filesystem::absolute(entry.settings[field.path()].string());
-      }
+    // A format is used by its name, so it takes its settings also if its plugin is not enabled.
+    if (entry.enabled) {
+      plan.plugins.push_back(plan_plugin(entry.name, *entry.plugin, entry.settings));
+    } else if (!entry.given.empty() && (entry.plugin->stages & SHIM_STAGE_FORMATS) != 0) {
+      plan.plugins.push_back(plan_plugin(entry.name, *entry.plugin, entry.settings));
+      plan.plugins.back().stages = SHIM_STAGE_FORMATS;
     }
   }
   return plan;

@@ -22,6 +22,11 @@ struct Request {
   Path file_to_read() const;
 };
 
+PlannedPlugin plan_plugin(const std::string& name, const PluginFile& file, const Json& settings);
+
+// False if -p names nothing, or plugins that have only formats. Those join the chain.
+bool replaces_chain(const Strings& chain, PluginCatalog& catalog);
+
 class Planner {
  public:
   // A named config file stands alone unless a template is named too. Otherwise the default

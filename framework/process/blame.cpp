@@ -8,9 +8,12 @@
 namespace shim {
 
 void Blame::tell(int number) {
-  if (const Instance* instance = running.load(std::memory_order_relaxed)) {
-    const FixedText<512> line("shim: the plugin ", instance->name(), " crashed with SIG",
-                              sigabbrev_np(number), " in the process stage\n");
+  const Blame& blame = *innermost.load();
+  if (const Instance* instance = running.load(std::memory_order_relaxed);
+      instance != nullptr || !blame.plugin_.empty()) {
+    const FixedText<512> line(
+        "shim: the plugin ", blame.plugin_.empty() ? instance->name() : blame.plugin_,
+        " crashed with SIG", sigabbrev_np(number), " ", blame.occasion_, "\n");
     static_cast<void>(!write(STDERR_FILENO, line.c_str(), std::strlen(line.c_str())));
   }
   sigaction(number, &earlier_actions.at(std::ranges::find(kCrashes, number) - kCrashes.begin()),
@@ -18,7 +21,12 @@ void Blame::tell(int number) {
   static_cast<void>(raise(number));
 }
 
-Blame::Blame() : stack_(64 << 10) {
+Blame::Blame(std::string plugin, std::string occasion)
+    : plugin_(std::move(plugin)), occasion_(std::move(occasion)), outer_(innermost.exchange(this)) {
+  if (outer_ != nullptr) {
+    return;
+  }
+  stack_.resize(64 << 10);
   const stack_t stack{.ss_sp = stack_.data(), .ss_flags = 0, .ss_size = stack_.size()};
   sigaltstack(&stack, &earlier_stack_);
   struct sigaction action {};
@@ -30,11 +38,16 @@ Blame::Blame() : stack_(64 << 10) {
 }
 
 Blame::~Blame() {
+  if (outer_ != nullptr) {
+    innermost = outer_;
+    return;
+  }
   point_at(nullptr);
   for (size_t index = 0; index < kCrashes.size(); ++index) {
     sigaction(kCrashes.at(index), &earlier_actions.at(index), nullptr);
   }
   sigaltstack(&earlier_stack_, nullptr);
+  innermost = nullptr;
 }
 
 }  // namespace shim

@@ -11,7 +11,9 @@ namespace shim {
 // Its handlers are in place for as long as it lives.
 class Blame {
  public:
-  Blame();
+  Blame() : Blame("", "in the process stage") {}
+  // For a stage with one plugin. It may lie within another's life.
+  Blame(std::string plugin, std::string occasion);
   Blame(const Blame&) = delete;
   Blame& operator=(const Blame&) = delete;
   ~Blame();
@@ -28,6 +30,10 @@ class Blame {
 
   static inline std::atomic<const Instance*> running = nullptr;
   static inline std::array<struct sigaction, kCrashes.size()> earlier_actions;
+  static inline std::atomic<const Blame*> innermost = nullptr;
+  std::string plugin_;
+  std::string occasion_;
+  const Blame* outer_;
   std::vector<char> stack_;  // the plugin may have used up its own
   stack_t earlier_stack_{};
 };

@@ -2,6 +2,8 @@
 
 #include "capture/reader/journal.hpp"
 #include "process/blame.hpp"
+#include "process/plugin_formats.hpp"
+#include "process/run_description.hpp"
 #include "process/shared_pass.hpp"
 #include "report/builder.hpp"
 #include "report/text.hpp"
@@ -25,13 +27,14 @@ Json trust_of(const RunReader& run) {
 
 class ProcessStage : public Stage {
  public:
-  ProcessStage(RunReader& run, const Json& general, shim_occasion occasion,
+  ProcessStage(RunReader& run, const Plan& plan, shim_occasion occasion,
                const report::Demand& demand)
-      : Stage(SHIM_STAGE_PROCESS, run.folder().directory, general),
+      : Stage(SHIM_STAGE_PROCESS, run.folder().directory, plan.general),
         run_(run),
         occasion_(occasion),
         purpose_(demand.purpose),
-        builder_(demand, trust_of(run)) {
+        builder_(demand, trust_of(run)),
+        formats_(plan) {
     offer_events();
     offer_report();
   }
@@ -82,46 +85,11 @@ class ProcessStage : public Stage {
     }
   }
 
-  const shim_run* describe_run() {
-    warning_texts_ = run_.warnings();
-    warnings_.clear();
-    for (const std::string& warning : warning_texts_) {
-      warnings_.push_back(warning.c_str());
-    }
-    processes_.reserve(run_.tables().processes().size());
-    for (size_t index = processes_.size(); index < run_.tables().processes().size(); ++index) {
-      processes_.push_back(&run_.tables().processes()[index]);
-    }
-    unseen_.clear();
-    for (const Unseen& each : run_.unseen()) {
-      unseen_.push_back(
-          {each.kind.c_str(), each.what.c_str(), each.why.c_str(), each.remedy.c_str()});
-    }
-    description_ = {sizeof description_,
-                    static_cast<uint32_t>(processes_.size()),
-                    run_.start_unix_ns(),
-                    run_.lost_events(),
-                    warnings_.data(),
-                    warnings_.size(),
-                    processes_.data(),
-                    occasion_,
-                    run_.clock_count(),
-                    run_.clock_error_ns(),
-                    run_.filter_text().c_str(),
-                    run_.from_ns(),
-                    run_.to_ns(),
-                    run_.has_holes(),
-                    status_in(run_.ending()),
-                    signal_.c_str(),
-                    unseen_.data(),
-                    unseen_.size(),
-                    run_.totals_from_ns()};
-    return &description_;
-  }
-
   static bool export_to(const shim_host* host, const char* format_name, const char* path) {
     try {
-      export_run(of(host).run_, format_name, path);
+      ProcessStage& stage = of(host);
+      export_run(stage.run_, format_name, path,
+                 stage.formats_.exporter(format_name, stage.occasion_));
       return true;
     } catch (const std::exception& error) {
       host->log(host, error.what());
@@ -143,6 +111,7 @@ class ProcessStage : public Stage {
             file.window, has_window ? file.from_ns : 0, has_window ? file.to_ns : 0},
            (file.flags & SHIM_FILE_RAW) != 0,
            {file.attachments, file.attachments + file.attachment_count}});
+      stage.requests_.back().by_plugin = stage.formats_.exporter(file.format, stage.occasion_);
     });
   }
 
@@ -170,7 +139,7 @@ class ProcessStage : public Stage {
   void offer_events() {
     static constexpr shim_events kEvents{
         .size = sizeof(shim_events),
-        .run = [](const shim_host* host) { return of(host).describe_run(); },
+        .run = [](const shim_host* host) { return of(host).description_.get(); },
         .read =
             [](const shim_host* host, bool (*visit)(void*, const shim_event*), void* data) {
               shielded(host, [=](ProcessStage& stage) { stage.run_.read({visit, data}); });
@@ -264,21 +233,17 @@ class ProcessStage : public Stage {
   report::Purpose purpose_;
   report::Builder builder_;
   SharedPass pass_;
-  std::vector<const shim_process*> processes_;
   std::vector<ExportRequest> requests_;
   Report report_;
-  shim_run description_{};
-  std::string signal_ = signal_in(run_.ending());
-  std::vector<shim_unseen> unseen_;
-  Strings warning_texts_;
-  std::vector<const char*> warnings_;
+  RunDescription description_{run_, occasion_};
+  PluginFormats formats_;
 };
 
 }  // namespace
 
 Report process_run(RunReader& run, const Plan& plan, shim_occasion occasion,
                    const report::Demand& demand) {
-  return ProcessStage(run, plan.general, occasion, demand).process(plan.plugins);
+  return ProcessStage(run, plan, occasion, demand).process(plan.plugins);
 }
 
 }  // namespace shim

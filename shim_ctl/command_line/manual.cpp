@@ -33,6 +33,7 @@ The pages in share/doc/shim\-framework.
 
 constexpr const char* kCompletion = R"bash(# bash completion for shim_ctl
 _shim_ctl_names() { "${COMP_WORDS[0]}" "$1" 2>/dev/null | grep -oE '^[A-Za-z0-9_-]+'; }
+_shim_ctl_formats() { "${COMP_WORDS[0]}" plugins 2>/dev/null | sed -n "s/^  $1  *\([^ ]*\).*/\1/p"; }
 
 _shim_ctl() {
   local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}
@@ -46,7 +47,8 @@ _shim_ctl() {
   done
   case $previous in
     -t | --template) choices=$(_shim_ctl_names templates) ;;
-    --format) choices='@FORMATS@' ;;
+    --format) choices="@FORMATS@ $(_shim_ctl_formats exporter)" ;;
+    --input-format) choices=$(_shim_ctl_formats importer) ;;
     --lang) choices='c cpp' ;;
     -p | --plugins | --before | --after | scheme | enable | disable | move | get | set | reset)
       choices=$(_shim_ctl_names plugins)

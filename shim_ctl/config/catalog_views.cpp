@@ -1,6 +1,6 @@
 #include "config/catalog_views.hpp"
 
-#include <shim/plugin.h>
+#include <shim/format.h>
 
 #include "console/output.hpp"
 
@@ -13,6 +13,9 @@ Strings stage_names(uint32_t stages) {
   }
   if ((stages & SHIM_STAGE_PROCESS) != 0) {
     names.emplace_back("process");
+  }
+  if ((stages & SHIM_STAGE_FORMATS) != 0) {
+    names.emplace_back("formats");
   }
   return names;
 }

@@ -3,6 +3,7 @@
 #include "config/commands.hpp"
 #include "config/templates.hpp"
 #include "console/output.hpp"
+#include "process/plugin_formats.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -23,6 +24,33 @@ Json problems_json(const Problems& problems) {
     list.append(problem.json());
   }
   return list;
+}
+
+Json formats_json() {
+  const Plan none;
+  PluginFormats formats(none);
+  Json list = Json::Array();
+  for (const PluginFormat& each : formats.all()) {
+    Json row = each.declaration;
+    row.member("kind") = each.kind;
+    row.member("plugin") = each.plugin.name;
+    if (!each.taken_by.empty()) {
+      row.member("taken_by") = each.taken_by;
+    }
+    list.append(std::move(row));
+  }
+  return list;
+}
+
+void print_formats(const Json& formats) {
+  std::vector<Strings> rows;
+  for (const Json& each : formats.items()) {
+    rows.push_back({each["kind"].string(), each["name"].string(), each["plugin"].string(),
+                    each.has("taken_by")
+                        ? format("not used, as {} has that name", each["taken_by"].string())
+                        : each["description"].string()});
+  }
+  print_table(rows, "  ");
 }
 
 // A group with many changes is only counted.
@@ -93,7 +121,8 @@ Json chain_json(const Planner& planner) {
 
 int list_plugins(const ListOptions& options) {
   const PluginCatalog catalog;
-  const Json document = plugins_json(catalog);
+  Json document = plugins_json(catalog);
+  document.member("formats") = formats_json();
   if (options.json) {
     print_json(document);
     return 0;
@@ -104,6 +133,7 @@ int list_plugins(const ListOptions& options) {
                     plugin["description"].string()});
   }
   print_table(rows);
+  print_formats(document["formats"]);
   print_skipped(document["skipped"]);
   return 0;
 }

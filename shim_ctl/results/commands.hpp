@@ -10,13 +10,14 @@ namespace shim::ctl {
 struct ReadingOptions {
   Request request;
   EventFilter filter;
+  std::string input_format;  // a plugin's importer
 };
 
 struct AnalysisOptions : ReadingOptions {
   // Whether any could change a report's figures.
   bool are_given() const {
     return !filter.text.empty() || !request.chain.empty() || !request.assignments.empty() ||
-           !request.config_file.empty();
+           !request.config_file.empty() || !input_format.empty();
   }
 
   std::vector<std::pair<std::string, Path>> outputs;  // of plugins' flags, with the flag

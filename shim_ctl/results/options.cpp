@@ -4,6 +4,7 @@
 #include "formats/export.hpp"
 #include "loader/catalog.hpp"
 #include "results/filter_flags.hpp"
+#include "results/formats.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -11,10 +12,22 @@ namespace {
 void add_input(CLI::App& command, Path& input, const std::string& more = "") {
   add_path(command, "input", input, "INPUT",
            ("A run's folder, a folder of runs (the newest is taken), a .capture or .hltv file, "
-            "a Chrome or Kineto trace, a Gaudi event CSV" +
+            "a Chrome or Kineto trace, a Gaudi event CSV, a file that a plugin imports" +
             more)
                .c_str())
       ->required();
+}
+
+void add_input_format(CLI::App& command, ReadingOptions& options) {
+  command
+      .add_option("--input-format", options.input_format,
+                  "Read the input with this importer of a plugin, whatever it looks like")
+      ->type_name("NAME")
+      ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
+}
+
+void list_installed_formats(CLI::Option& option, const std::string& kind) {
+  option.description(option.get_description() + describe_installed_formats(kind));
 }
 
 void add_filter_options(CommandLine& line, CLI::App& command, EventFilter& filter) {
@@ -119,13 +132,21 @@ void add_export(CommandLine& line) {
   CLI::App& command = line.add_query("export", "Write a run's events in another format",
                                      kExportHelp, export_events, options);
   add_input(command, options.input);
-  command.add_option("--format", options.format, "The format")
-      ->required()
-      ->transform(CLI::IsMember(export_formats()));
+  CLI::Option* choice =
+      command
+          .add_option("--format", options.format, join(export_formats(), ", ") + ", or a plugin's")
+          ->type_name("NAME")
+          ->required();
+  command.preparse_callback([&command, choice](size_t /*words*/) {
+    list_installed_formats(*choice, "exporter");
+    list_installed_formats(*command.get_option("--input-format"), "importer");
+  });
+  line.after_parsing(command, [&options] { require_format(options.request, options.format); });
   add_path(command, "-o,--output", options.output, "FILE",
            "The file, or - for standard output; a folder for tau and otf2")
       ->required();
   add_chain_options(command, options.request);
+  add_input_format(command, options);
   add_filter_options(line, command, options.filter);
 }
 
@@ -141,7 +162,11 @@ void add_finish(CommandLine& line) {
 
 void add_analysis_options(CommandLine& line, CLI::App& command, AnalysisOptions& options) {
   add_chain_options(command, options.request);
-  command.preparse_callback([&](size_t /*words*/) { add_plugin_flags(command, options); });
+  add_input_format(command, options);
+  command.preparse_callback([&](size_t /*words*/) {
+    add_plugin_flags(command, options);
+    list_installed_formats(*command.get_option("--input-format"), "importer");
+  });
   add_filter_options(line, command, options.filter);
 }
 

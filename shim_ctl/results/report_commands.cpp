@@ -6,11 +6,11 @@
 #include "capture/format/format.hpp"
 #include "capture/seal/seal.hpp"
 #include "console/output.hpp"
-#include "formats/export.hpp"
 #include "formats/input.hpp"
 #include "report/saved_report.hpp"
 #include "report/text.hpp"
 #include "results/commands.hpp"
+#include "results/formats.hpp"
 #include "results/html/html_report.hpp"
 #include "results/stored_run.hpp"
 #include "run/delivery.hpp"
@@ -96,7 +96,7 @@ int report_run(const ReportOptions& options) {
   if (compare::is_saved_report(options.input)) {
     return show_saved_report(options);
   }
-  RunReader run = open_input(collect(options.input));
+  RunReader run = open_any_input(options, options.input);
   run.narrow(options.filter);
   if (!options.html.empty()) {
     check_html_path(options, run.folder());
@@ -123,15 +123,15 @@ int export_events(const ExportOptions& options) {
   if (is_to_stdout && options.json) {
     throw Error("--json needs -o to name a file, since standard output would have the events");
   }
-  RunReader run = open_input(collect(options.input));
+  RunReader run = open_any_input(options, options.input);
   require_not_input("-o", options.output, options.input, run.folder());
   run.narrow(options.filter);
+  const Plan plan = plan_for_processing(options.request, run.folder());
   // Process plugins may add events.
   const int status =
-      tell_failures(process_run(run, plan_for_processing(options.request, run.folder()),
-                                SHIM_OCCASION_STORED, {report::Purpose::kExport}));
+      tell_failures(process_run(run, plan, SHIM_OCCASION_STORED, {report::Purpose::kExport}));
   const auto [count, is_simulated] =
-      export_run(run, options.format, is_to_stdout ? "/dev/stdout" : options.output);
+      export_any_format(run, plan, options.format, is_to_stdout ? "/dev/stdout" : options.output);
   for (const std::string& warning : run.warnings()) {
     tell(format("shim: warning: {}\n", printable(warning)));
   }

@@ -4,8 +4,7 @@
 
 #include "capture/format/format.hpp"
 #include "console/output.hpp"
-#include "formats/input.hpp"
-#include "run/delivery.hpp"
+#include "results/formats.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -78,8 +77,10 @@ void require_not_input(std::string_view flag, const Path& output, const Path& in
 Plan plan_for_processing(Request request, const RunFolder& folder) {
   Json stored = Json::Object();
   const bool uses_stored = request.config_file.empty();
+  PluginCatalog catalog(request.chain.empty() ? std::vector<Path>() : PluginCatalog::search_path());
+  const bool has_own_chain = replaces_chain(request.chain, catalog);
   if (uses_stored) {
-    stored = request.chain.empty() ? stored_config(folder) : stored;
+    stored = !has_own_chain ? stored_config(folder) : stored;
     request.config_file = folder.directory / capture::kManifestName;
   }
   Planner planner(request, uses_stored ? &stored : nullptr);
@@ -103,7 +104,7 @@ Plan plan_for_processing(Request request, const RunFolder& folder) {
     plan.general.member("outdir") = folder.directory / "files";
   }
   for (const PlannedPlugin& plugin : plan.plugins) {
-    if (!request.chain.empty() && (plugin.stages & SHIM_STAGE_PROCESS) == 0) {
+    if (has_own_chain && plugin.stages == SHIM_STAGE_CALLS) {
       throw Error("-p: {} has no process hook, so it can do nothing with a stored run",
                   plugin.name);
     }
@@ -119,7 +120,7 @@ Plan plan_analysis(const AnalysisOptions& options, const Path& input, const RunF
 }
 
 Report analyse(const AnalysisOptions& options, const report::Demand& demand, const Path& input) {
-  RunReader run = open_input(collect(input));
+  RunReader run = open_any_input(options, input);
   run.narrow(options.filter);
   return process_run(run, plan_analysis(options, input, run.folder()), SHIM_OCCASION_STORED,
                      demand);

@@ -6,6 +6,7 @@
 #include "base/environment.hpp"
 #include "console/child.hpp"
 #include "console/output.hpp"
+#include "formats/export.hpp"
 #include "formats/input.hpp"
 #include "loader/elf_file.hpp"
 #include "loader/planner.hpp"
@@ -38,6 +39,7 @@ class PluginTester {
       check("exports", [this] { return count_exports(); });
       if (check("life cycle", [this] { return live_once(); })) {
         check("two instances", [this] { return exercise("calls", {"First", "Second"}); });
+        check_formats_stage();
         check_calls_stage();
       }
     }
@@ -74,6 +76,44 @@ class PluginTester {
     if (!options_.program.empty()) {
       check("your program", [this] { return profile(options_.program, {name()}); });
     }
+  }
+
+  void check_formats_stage() {
+    const Json& scheme = plugin_.scheme.document();
+    for (const Json& exporter : scheme["exporters"].items()) {
+      check("exporter", [&] { return try_exporter(exporter["name"].string()); });
+    }
+    for (const Json& importer : scheme["importers"].items()) {
+      check("importer", [&] { return try_importer(importer["name"].string()); });
+    }
+  }
+
+  Strings export_faults(Strings words) const {
+    words.insert(words.begin(),
+                 {shim_ctl(), "export", "-p", library_, "-o", scratch_.path() / "exported"});
+    for (const std::string& assignment : assignments()) {
+      words.insert(words.end(), {"--set", format("{}.{}", name(), assignment)});
+    }
+    return faults_of(words, "export");
+  }
+
+  std::string try_exporter(const std::string& format_name) const {
+    if (contains(export_formats(), format_name)) {
+      throw Error("Shim itself has the name '{}'", format_name);
+    }
+    require_none(export_faults({runs(), "--format", format_name}));
+    return format("{} writes a run", format_name);
+  }
+
+  std::string try_importer(const std::string& format_name) const {
+    const Path noise = scratch_.path() / "noise";
+    File::create(noise).write("not \xFF what it reads\n");
+    const Strings faults = export_faults({noise, "--format", "csv", "--input-format", format_name});
+    const bool is_refusal = !faults.empty() &&
+                            faults.back().starts_with("shim: " + noise.string()) &&
+                            !faults.back().ends_with("which it does not offer");
+    require_none(is_refusal ? Strings{} : faults);
+    return format("{} survives a file that is not its own", format_name);
   }
 
   const std::string& name() const { return plugin_.scheme.name(); }

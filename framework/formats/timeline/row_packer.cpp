@@ -24,11 +24,18 @@ bool take(std::map<int64_t, int64_t>& taken, int64_t start_ns, int64_t end_ns) {
 }  // namespace
 
 size_t RowPacker::place(int64_t start_ns, int64_t end_ns) {
-  for (size_t row = 0;; ++row) {
+  for (size_t row = 0; row < kSearchedRows; ++row) {
     if (take(row < rows_.size() ? rows_[row] : rows_.emplace_back(), start_ns, end_ns)) {
       return row;
     }
   }
+  size_t row = kSearchedRows + further_.size();
+  // The one that became free last, since a later span may begin earlier.
+  if (const auto busy = further_.upper_bound(start_ns); busy != further_.begin()) {
+    row = further_.extract(std::prev(busy)).mapped();
+  }
+  further_.emplace(end_ns, row);
+  return row;
 }
 
 }  // namespace shim

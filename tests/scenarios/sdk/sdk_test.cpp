@@ -114,6 +114,10 @@ TEST_CASE_FIXTURE(Installed, "the example plugins build against the installed SD
   run_with("run -o out -- dd if=b.txt of=/dev/null");
   CHECK(run_with("report out -p BusiestFiles --json")
             .json()["busiest_files"][(*this / "b.txt").string()] == Json(6));
+  succeed("strace -ttt -T -o a.log cat a.txt");
+  CHECK_HAS(run_with("export a.log --format speedscope -o -").out, R"({"name":"execve",)");
+  CHECK_HAS(succeed("shim_ctl test-plugin b/libspeedscope.so"), "speedscope writes a run");
+  CHECK_HAS(succeed("shim_ctl test-plugin b/libstrace.so"), "strace survives a file");
 }
 
 TEST_CASE_FIXTURE(Sandbox, "each header compiles alone, as C and as C++, with gcc and clang") {

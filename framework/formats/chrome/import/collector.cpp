@@ -9,11 +9,6 @@
 namespace shim::chrome {
 namespace {
 
-// About the year 2116, and 36 years. Their sums and differences cannot overflow.
-constexpr int64_t kLatestNs = int64_t{1} << 62;
-constexpr int64_t kLongestNs = int64_t{1} << 60;
-constexpr size_t kMostArguments = 1000;
-
 int64_t time_of(std::string_view text, const char* key, int64_t most_ns) {
   const std::optional<int64_t> time_ns = nanoseconds_of(text);
   if (!time_ns || *time_ns > most_ns || *time_ns < -kLongestNs) {

@@ -5,15 +5,13 @@
 #include <shim/support/text.hpp>
 
 #include "formats/chrome/import/json_input.hpp"
-#include "formats/chrome/import/slices.hpp"
 #include "formats/chrome/import/tracks.hpp"
+#include "formats/imported/slices.hpp"
 
 namespace shim {
 namespace chrome {
 namespace {
 
-// September 2001. No clock that counts from a machine's start has come so far.
-constexpr int64_t kEarliestDateNs = 1'000'000'000'000'000'000;
 constexpr int64_t kLatestDateNs = 4 * kEarliestDateNs;
 
 int64_t date_of(const Json& value, int64_t unit_ns) {

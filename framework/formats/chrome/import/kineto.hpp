@@ -2,9 +2,13 @@
 #pragma once
 
 #include "formats/chrome/import/record.hpp"
-#include "formats/chrome/import/trace.hpp"
+#include "formats/imported/trace.hpp"
 
 namespace shim::chrome {
+
+using namespace imported;
+
+constexpr const char* kRecorder = "chrome";
 
 struct Meaning {
   std::string_view api;

@@ -5,8 +5,6 @@
 namespace shim::chrome {
 namespace {
 
-constexpr int64_t kMostRanks = 1 << 20;
-
 // Numbers for ids that may be any text.
 class Ids {
  public:
@@ -136,8 +134,6 @@ void restore_tracks(Collector::OwnLanes lanes, EventTables& tables) {
 }
 
 void add_apis(const Trace& trace, const Lane& lane, EventTables& tables) {
-  // Each costs a search among the others.
-  constexpr size_t kMostApis = 1000;
   std::set<const char*> seen;
   for (const Row& row : lane.rows) {
     const char* api = trace.subjects[row.subject].name->api;

@@ -4,9 +4,9 @@
 #include <bit>
 
 #include "base/progress.hpp"
-#include "formats/chrome/import/trace.hpp"
+#include "formats/imported/trace.hpp"
 
-namespace shim::chrome {
+namespace shim::imported {
 namespace {
 
 class RowSource : public EventSource {
@@ -144,4 +144,4 @@ std::unique_ptr<EventSource> open_source(std::unique_ptr<Trace> trace, EventTabl
   return std::make_unique<RowSource>(std::move(trace), tables);
 }
 
-}  // namespace shim::chrome
+}  // namespace shim::imported

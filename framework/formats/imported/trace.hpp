@@ -1,4 +1,4 @@
-// A Chrome trace in memory, as compact rows.
+// Another tool's trace in memory, as compact rows.
 #pragma once
 
 #include <deque>
@@ -6,9 +6,17 @@
 
 #include "capture/reader/event_source.hpp"
 
-namespace shim::chrome {
+namespace shim::imported {
 
-constexpr const char* kRecorder = "chrome";
+// About the year 2116, and 36 years. Their sums and differences cannot overflow.
+constexpr int64_t kLatestNs = int64_t{1} << 62;
+constexpr int64_t kLongestNs = int64_t{1} << 60;
+// September 2001. No clock that counts from a machine's start has come so far.
+constexpr int64_t kEarliestDateNs = 1'000'000'000'000'000'000;
+
+constexpr size_t kMostArguments = 1000;
+constexpr int64_t kMostRanks = 1 << 20;
+constexpr size_t kMostApis = 1000;  // of a process; each costs a search among the others
 
 // Numbers the run's interned strings. The empty one is 0.
 class Texts {
@@ -136,4 +144,4 @@ struct Trace {
 
 std::unique_ptr<EventSource> open_source(std::unique_ptr<Trace> trace, EventTables& tables);
 
-}  // namespace shim::chrome
+}  // namespace shim::imported

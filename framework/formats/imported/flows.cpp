@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "formats/chrome/import/slices.hpp"
+#include "formats/imported/slices.hpp"
 
-namespace shim::chrome {
+namespace shim::imported {
 namespace {
 
 bool takes_flows(const Row& row) {
@@ -70,4 +70,4 @@ uint64_t bind_flows(Trace& trace) {
   return unused;
 }
 
-}  // namespace shim::chrome
+}  // namespace shim::imported

@@ -1,8 +1,8 @@
-#include "formats/chrome/import/slices.hpp"
+#include "formats/imported/slices.hpp"
 
 #include <algorithm>
 
-namespace shim::chrome {
+namespace shim::imported {
 namespace {
 
 // As in captures. It also bounds the cost of a file whose slices never end.
@@ -239,4 +239,4 @@ uint64_t separate_overlaps(Trace& trace, EventTables& tables) {
   return moved;
 }
 
-}  // namespace shim::chrome
+}  // namespace shim::imported

@@ -1,9 +1,9 @@
 // The steps from rows in the file's order to slices that nest. Each needs the one before it.
 #pragma once
 
-#include "formats/chrome/import/trace.hpp"
+#include "formats/imported/trace.hpp"
 
-namespace shim::chrome {
+namespace shim::imported {
 
 struct Pairing {
   uint64_t lone_begins = 0;  // which now last until the trace ends
@@ -19,4 +19,4 @@ uint64_t bind_flows(Trace& trace);
 // Moves the calls that do not nest to further lanes, and returns how many. Lanes must have tracks.
 uint64_t separate_overlaps(Trace& trace, EventTables& tables);
 
-}  // namespace shim::chrome
+}  // namespace shim::imported
