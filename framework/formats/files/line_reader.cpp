@@ -25,11 +25,14 @@ std::optional<LineReader::Line> LineReader::read_line() {
       throw Error("UTF-16 text; save the file as UTF-8");
     }
     rest_ = without_byte_order_mark(rest_);
+    ending_ = rest_.find('\n') == std::string_view::npos && rest_.find('\r') < rest_.size() - 1
+                  ? '\r'
+                  : '\n';
   }
   line_.clear();
   bool is_ended = false;
   while (!is_ended && refill()) {
-    const size_t end = rest_.find('\n');
+    const size_t end = rest_.find(ending_);
     is_ended = end != std::string_view::npos;
     line_.append(rest_.substr(0, end));
     rest_.remove_prefix(is_ended ? end + 1 : rest_.size());

@@ -32,6 +32,7 @@ class LineReader {
   std::string block_;
   std::string_view rest_;  // of the block
   std::string line_;
+  char ending_ = '\n';  // CR in a file that has no other
   bool is_at_start_ = true;
 };
 

@@ -12,6 +12,7 @@ namespace {
 
 // A definition must fit into a chunk.
 constexpr size_t kLongestText = 60'000;
+constexpr const char* kBatchFolder = "batch";
 
 OTF2_ErrorCode note_failure(void* first_failure, const char* /*file*/, uint64_t /*line*/,
                             const char* /*function*/, OTF2_ErrorCode code, const char* /*pattern*/,
@@ -47,18 +48,22 @@ Archive::Failures::Failures()
 
 Archive::Failures::~Failures() { OTF2_Error_RegisterCallback(earlier_callback, nullptr); }
 
-Archive::Archive(const Path& folder, size_t longest_list) {
+OTF2_Archive* Archive::open(const Path& folder, uint64_t definition_bytes) const {
+  OTF2_Archive* archive = checked(
+      OTF2_Archive_Open(folder.c_str(), kArchiveName, OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
+                        definition_bytes, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE));
+  check(OTF2_Archive_SetFlushCallbacks(archive, &kFlushing, nullptr));
+  check(OTF2_Archive_SetMemoryCallbacks(archive, &kMemory, nullptr));
+  check(OTF2_Archive_SetSerialCollectiveCallbacks(archive));
+  return archive;
+}
+
+Archive::Archive(const Path& folder, size_t longest_list) : folder_(folder) {
   constexpr uint64_t kBytesOfMember = 10;
   const uint64_t definition_bytes = std::clamp(std::bit_ceil(longest_list * kBytesOfMember),
                                                OTF2_CHUNK_SIZE_MIN, OTF2_CHUNK_SIZE_MAX);
-  archive_ = checked(OTF2_Archive_Open(folder.c_str(), kArchiveName, OTF2_FILEMODE_WRITE,
-                                       OTF2_CHUNK_SIZE_MIN, definition_bytes, OTF2_SUBSTRATE_POSIX,
-                                       OTF2_COMPRESSION_NONE));
-  check(OTF2_Archive_SetFlushCallbacks(archive_, &kFlushing, nullptr));
-  check(OTF2_Archive_SetMemoryCallbacks(archive_, &kMemory, nullptr));
-  check(OTF2_Archive_SetSerialCollectiveCallbacks(archive_));
+  archive_ = open(folder, definition_bytes);
   check(OTF2_Archive_SetCreator(archive_, format("{}{}", kCreator, SHIM_VERSION).c_str()));
-  check(OTF2_Archive_OpenEvtFiles(archive_));
   definitions_ = checked(OTF2_Archive_GetGlobalDefWriter(archive_));
 }
 
@@ -92,25 +97,42 @@ OTF2_StringRef Archive::interned(const char* text) {
 }
 
 OTF2_EvtWriter* Archive::open_events(OTF2_LocationRef location) {
-  return checked(OTF2_Archive_GetEvtWriter(archive_, location));
+  constexpr size_t kLargestBatch = 1000;
+  if (batch_size_ == kLargestBatch) {
+    close_batch();
+  }
+  if (batch_size_++ == 0) {
+    batch_ = open(folder_ / kBatchFolder, OTF2_CHUNK_SIZE_MIN);
+    check(OTF2_Archive_OpenEvtFiles(batch_));
+    check(OTF2_Archive_OpenDefFiles(batch_));
+  }
+  // Readers expect each location's own definitions, though there are none.
+  check(OTF2_Archive_CloseDefWriter(batch_, checked(OTF2_Archive_GetDefWriter(batch_, location))));
+  return checked(OTF2_Archive_GetEvtWriter(batch_, location));
 }
 
 uint64_t Archive::close_events(OTF2_EvtWriter* writer) {
   uint64_t count = 0;
   check(OTF2_EvtWriter_GetNumberOfEvents(writer, &count));
-  check(OTF2_Archive_CloseEvtWriter(archive_, writer));
+  check(OTF2_Archive_CloseEvtWriter(batch_, writer));
   return count;
 }
 
-void Archive::finish(size_t location_count) {
-  check(OTF2_Archive_CloseEvtFiles(archive_));
-  // Readers expect each location's own definitions, though there are none.
-  check(OTF2_Archive_OpenDefFiles(archive_));
-  for (OTF2_LocationRef location = 0; location < location_count; ++location) {
-    check(OTF2_Archive_CloseDefWriter(archive_,
-                                      checked(OTF2_Archive_GetDefWriter(archive_, location))));
+void Archive::close_batch() {
+  check(OTF2_Archive_CloseEvtFiles(batch_));
+  check(OTF2_Archive_CloseDefFiles(batch_));
+  check(OTF2_Archive_Close(batch_));
+  for (const Path& file : list_directory(folder_ / kBatchFolder / kArchiveName, "")) {
+    std::filesystem::rename(file, folder_ / kArchiveName / file.filename());
   }
-  check(OTF2_Archive_CloseDefFiles(archive_));
+  std::filesystem::remove_all(folder_ / kBatchFolder);
+  batch_size_ = 0;
+}
+
+void Archive::finish() {
+  if (batch_size_ != 0) {
+    close_batch();
+  }
   check(OTF2_Archive_Close(archive_));
 }
 

@@ -36,7 +36,7 @@ class Archive {
   OTF2_EvtWriter* open_events(OTF2_LocationRef location);
   uint64_t close_events(OTF2_EvtWriter* writer);
 
-  void finish(size_t location_count);
+  void finish();
 
  private:
   // Takes what libotf2 would print.
@@ -54,7 +54,15 @@ class Archive {
     return handle;
   }
 
+  OTF2_Archive* open(const Path& folder, uint64_t definition_bytes) const;
+  void close_batch();
+
   Failures failures_;
+  Path folder_;
+  // libotf2 searches all of an archive's locations for each new one. So their files are written in
+  // batches, as archives of their own, and moved.
+  OTF2_Archive* batch_ = nullptr;
+  size_t batch_size_ = 0;
   OTF2_Archive* archive_ = nullptr;
   OTF2_GlobalDefWriter* definitions_ = nullptr;
   std::unordered_map<std::string, OTF2_StringRef> strings_;

@@ -200,7 +200,7 @@ class Otf2Sink : public EventSink {
     timeline_.replay(writer);
     locations.define(archive, writer.finish());
     ranks_.define(archive);
-    archive.finish(locations.count());
+    archive.finish();
   }
 
  private:

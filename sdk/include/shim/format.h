@@ -41,9 +41,9 @@ typedef struct shim_exporter {
 } shim_exporter;
 
 typedef struct shim_line {
-  const char* text; /* without its LF or CRLF, or a BOM; a NUL follows it */
+  const char* text; /* without its LF, CRLF or CR, or a BOM; a NUL follows it */
   size_t length;
-  bool is_ended; /* false for a last line with no LF, which may be cut short */
+  bool is_ended; /* false for a last line with no ending, which may be cut short */
 } shim_line;
 
 typedef struct shim_import shim_import;

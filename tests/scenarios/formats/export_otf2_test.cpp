@@ -28,6 +28,24 @@ std::string printed(const Sandbox& sandbox, const std::string& flags = "") {
 
 }  // namespace
 
+TEST_CASE_FIXTURE(Sandbox, "an OTF2 trace has the files of more rows than one batch holds") {
+  if (!can_read_otf2()) {
+    return;
+  }
+  Strings spans;
+  for (int id = 0; id < 1001; ++id) {
+    spans.push_back(format(R"({{"ph":"b","name":"f","id":{},"ts":{}}})", id, id));
+  }
+  write("a.json", "[" + join(spans, ",") + R"(,{"ph":"i","name":"end","ts":2000}])");
+  REQUIRE(ctl({"export", "a.json", "--format", "otf2", "-o", "trace"}).exit_code() == 0);
+  CHECK(shell("ls trace; ls trace/traces | wc -l").out ==
+        "traces\ntraces.def\ntraces.otf2\n2004\n");
+  CHECK(lines_with(
+            shell("for id in 0 1001; do otf2-print -Werror -L $id trace/traces.otf2; done").out,
+            "ENTER")
+            .size() == 2);
+}
+
 TEST_CASE_FIXTURE(ScriptedTrace, "an OTF2 trace has every kind of timed event, in order") {
   if (!can_read_otf2()) {
     return;

@@ -37,6 +37,9 @@ TEST_CASE_FIXTURE(FormatPlugins, "a plugin's importer gets nesting, and its expo
       Json(3));
   CHECK(shell("zcat a.gz").out == expected);
 
+  CHECK(shell("tr '\\n' '\\r' < a.rows > cr.rows; mv cr.rows a.rows").exit_code() == 0);
+  CHECK(probed(to_names).out == expected);
+
   write("b.rows", "\ncall a 0 10\ncall b 5 10\ncall c 20 -1\nwork k 0 30\ncounter n 3 9\nlost\n");
   const Json report = probed({"report", "b.rows", "--json"}).json();
   CHECK(report["trust"]["lost_events"] == Json(3));
@@ -140,6 +143,10 @@ TEST_CASE_FIXTURE(FormatPlugins, "export_to and write_later take a plugin's form
   CHECK_HAS(read_text(*this / "now.txt"), "outer 0 0 80");
   CHECK(read_text(*this / "later.txt") == read_text(*this / "now.txt"));
   CHECK_HAS(outcome.err, "cannot write nope.txt: there is no format 'nope'");
+  const Outcome crashed = probed({"report", "a.rows", "--set", "FormatProbe.act=export",
+                                  "--input-format", "rows", "-p", fixture("libloud_format.so")});
+  CHECK(crashed.signal() == SIGABRT);
+  CHECK(crashed.err == "shim: the plugin LoudFormat crashed with SIGABRT while it wrote now.txt\n");
 }
 
 TEST_CASE_FIXTURE(FormatPlugins, "a stored run lends no format by a path that it names") {
