@@ -1,4 +1,4 @@
-# Plugins, built as a third party would: cmake -B build -DCMAKE_PREFIX_PATH=<Shim's prefix>
+# Four plugins, built as a third party would: cmake -B build -DCMAKE_PREFIX_PATH=<Shim's prefix>
 cmake_minimum_required(VERSION 3.20)
 project(shim_example_plugins C CXX)
 

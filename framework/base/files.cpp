@@ -25,8 +25,13 @@ FileIdentity FileIdentity::of(int descriptor) {
   return {static_cast<int64_t>(status.st_dev), static_cast<int64_t>(status.st_ino)};
 }
 
-File::File(Path path, int flags)
-    : path_(std::move(path)), descriptor_(::open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
+File::File(Path path, int flags) : path_(std::move(path)) {
+  // Opened again, it would have a position of its own, and the shell would write over our bytes.
+  struct stat status {};
+  const bool is_redirected = path_ == "/dev/stdout" && (flags & O_WRONLY) != 0 &&
+                             fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode);
+  descriptor_ = is_redirected ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                              : ::open(path_.c_str(), flags | O_CLOEXEC, 0666);
   if (descriptor_ < 0) {
     fail();
   }
@@ -38,10 +43,7 @@ File File::open(const Path& path) {
   return file;
 }
 
-File File::create(const Path& path) {
-  // Standard output may be a file that the shell has opened for appending.
-  return {path, O_WRONLY | (path == "/dev/stdout" ? O_APPEND : O_CREAT | O_TRUNC)};
-}
+File File::create(const Path& path) { return {path, O_WRONLY | O_CREAT | O_TRUNC}; }
 
 File::File(File&& other) noexcept
     : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}

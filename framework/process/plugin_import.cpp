@@ -67,8 +67,9 @@ class ImportStage : public FormatStage<ImportStage, shim_import> {
   size_t read(void* bytes, size_t count) { return reader().read(static_cast<char*>(bytes), count); }
 
   bool read_line(shim_line* line) {
+    LineReader& lines = reader();
     line_ = ++lines_read_;
-    const std::optional<LineReader::Line> next = reader().read_line();
+    const std::optional<LineReader::Line> next = lines.read_line();
     if (next) {
       *line = {next->text.data(), next->text.size(), next->is_ended};
     } else {

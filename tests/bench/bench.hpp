@@ -45,7 +45,6 @@ void bench_gui(Targets& targets);
 void bench_hpcc(Targets& targets);
 void bench_import(Targets& targets);
 void bench_leaks(Targets& targets);
-void bench_overlaps(Targets& targets);
 void bench_ranks(Targets& targets);
 void bench_runtimes(Targets& targets);
 void bench_sampler(Targets& targets);

@@ -86,7 +86,7 @@ const shim_track* TraceBuilder::add_track(const shim_track& like) {
 
 const shim_name* TraceBuilder::add_name(const char* api, const char* name, uint64_t traits) {
   const shim_name* added = tables_.name(or_empty(api), or_empty(name));
-  if (given_.emplace(added, "name").second) {
+  if (given_.emplace(added, "name").second && traits != 0) {
     const_cast<shim_name*>(added)->traits = traits;
   }
   return added;

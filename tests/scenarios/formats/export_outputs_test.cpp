@@ -77,6 +77,13 @@ TEST_CASE_FIXTURE(Outputs, "a folder cannot be standard output, a file or empty"
   }
 }
 
+TEST_CASE_FIXTURE(Sandbox, "an export to standard output shares a file with other commands") {
+  write("a.json", R"([{"ph":"X","name":"f","ts":0,"dur":1}])");
+  const std::string command = "shim_ctl export a.json --format folded -o -";
+  CHECK(shell(format("(echo first; {0}; echo last) > all; {0} >> all; cat all", command)).out ==
+        format("first\n{0}last\n{0}", shell(command + " | cat").out));
+}
+
 TEST_CASE_FIXTURE(Outputs, "a file format goes to a pipe, and says when the disk is full") {
   succeed({}, {fixture("calls"), "add", "3"});
   for (const char* name : {"perfetto", "sqlite", "folded"}) {

@@ -104,6 +104,10 @@ TEST_CASE_FIXTURE(Installed, "the example plugins build against the installed SD
   const auto run_with = [this](const std::string& words) {
     return attempt("HABANA_PLUGINS_LIB_PATH=b shim_ctl " + words);
   };
+  succeed("strace -ttt -T -o a.log cat a.txt");
+  CHECK_HAS(run_with("export a.log --format speedscope -o -").out, R"({"name":"execve",)");
+  CHECK_HAS(succeed("shim_ctl test-plugin b/libspeedscope.so"), "speedscope writes a run");
+  CHECK_HAS(succeed("shim_ctl test-plugin b/libstrace.so"), "strace survives a file");
   CHECK_HAS(run_with("run -p FailureLog -- cat absent").err, "FailureLog: open failed: ENOENT");
   CHECK_HAS(run_with("run -p SmallWrites -- dd if=a.txt of=c.txt bs=1").err,
             "SmallWrites: 5 small writes");
@@ -114,10 +118,6 @@ TEST_CASE_FIXTURE(Installed, "the example plugins build against the installed SD
   run_with("run -o out -- dd if=b.txt of=/dev/null");
   CHECK(run_with("report out -p BusiestFiles --json")
             .json()["busiest_files"][(*this / "b.txt").string()] == Json(6));
-  succeed("strace -ttt -T -o a.log cat a.txt");
-  CHECK_HAS(run_with("export a.log --format speedscope -o -").out, R"({"name":"execve",)");
-  CHECK_HAS(succeed("shim_ctl test-plugin b/libspeedscope.so"), "speedscope writes a run");
-  CHECK_HAS(succeed("shim_ctl test-plugin b/libstrace.so"), "strace survives a file");
 }
 
 TEST_CASE_FIXTURE(Sandbox, "each header compiles alone, as C and as C++, with gcc and clang") {
