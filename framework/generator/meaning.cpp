@@ -101,21 +101,20 @@ void settle_meaning(const Json& overlay, Function& function) {
   }
 }
 
-std::string emit_followed_state(const Json& overlay, const Model& model) {
+std::string emit_followed_state(const Model& model) {
   if (std::ranges::none_of(model.functions, &Function::keeps_state)) {
     return "";
   }
-  return format(
-      "#include <shim/followed.h>\n{}"
-      "static shim_job shim_the_job;\n"
-      "static __thread shim_job_messages shim_messages;\n"
-      "static __thread shim_open_ranges shim_ranges;\n"
-      "static const shim_type shim_void = {{sizeof(shim_type), SHIM_TYPE_VOID, \"void\", 0, 0, 0, "
-      "0, NULL, NULL}};\n"
-      "static const shim_function shim_range_model = {{.size = sizeof(shim_function), "
-      ".api = SHIM_ANNOTATION_API, .name = \"\", .result = &shim_void, "
-      ".traits = SHIM_TRAIT_RANGE}};\n",
-      overlay.has("companion") ? "" : emit_real_functions(model));
+  return "#include <shim/followed.h>\n"
+         "static shim_job shim_the_job;\n"
+         "static __thread shim_job_messages shim_messages;\n"
+         "static __thread shim_open_ranges shim_ranges;\n"
+         "static const shim_type shim_void = {sizeof(shim_type), SHIM_TYPE_VOID, \"void\", 0, 0, "
+         "0, "
+         "0, NULL, NULL};\n"
+         "static const shim_function shim_range_model = {.size = sizeof(shim_function), "
+         ".api = SHIM_ANNOTATION_API, .name = \"\", .result = &shim_void, "
+         ".traits = SHIM_TRAIT_RANGE};\n";
 }
 
 // Calls must nest, so a range begins after the call that begins it and ends before the other.

@@ -11,7 +11,7 @@ void apply_meaning_keys(const Json& rule, Function& function);
 void settle_meaning(const Json& overlay, Function& function);
 
 // What the adapter needs for its ranges and messages, if it has any. It goes before the facts.
-std::string emit_followed_state(const Json& overlay, const Model& model);
+std::string emit_followed_state(const Model& model);
 
 // The statements with which the wrapper begins.
 std::string emit_range_keeping(const Function& function);
