@@ -1,91 +1,65 @@
 // TraceAnalyzer: turns events into answers. Each analysis is a unit over one pass of the events.
+#include <optional>
 #include <shim/plugin.hpp>
+#include <tuple>
 
 #include "device/analyses.hpp"
 #include "host/analyses.hpp"
+#include "interface.hpp"
 #include "leaks/check.hpp"
-#include "mpi/ranks.hpp"
-#include "mpi/report.hpp"
+#include "mpi/analysis.hpp"
 #include "openmp/analysis.hpp"
 #include "samples/analysis.hpp"
+#include "tools/merging.hpp"
 #include "trust.hpp"
 
 namespace trace_analyzer {
 
-class Analyses {
+template <Analysis... Kinds>
+class AnalysesOf {
  public:
-  explicit Analyses(const shim::Host& host)
-      : host_(host),
-        run_(host),
-        is_reporting_(run_.report().wants(section::kTrust)),
-        trust_(host, run_),
-        calls_(run_),
-        ranks_(run_),
-        openmp_(run_),
-        devices_(host, run_.report()) {}
-
-  // An export has no report, but it takes the nodes' spans and tells of unseen bytes.
-  bool is_needed() const {
-    return is_reporting_ || devices_.has_node_outputs() || UnseenBytes::can_be_found(run_);
+  explicit AnalysesOf(Setup& setup) : setup_(setup) {
+    ((Kinds::is_wanted(setup) ? void(of<Kinds>().emplace(setup)) : void()), ...);
   }
 
-  void add(const shim_event& event) {
-    calls_.add(event);
-    devices_.add(event);
-    if (is_reporting_) {
-      trust_.add(event);
-      ranks_.add(event);
-      openmp_.add(event);
-      samples_.add(event);
-      leaks_.add(event);
-    }
+  bool is_needed() { return (of<Kinds>() || ...); }
+
+  AnalysesOf make_part() {
+    setup_.expect_parts();
+    return AnalysesOf(setup_);
   }
+
+  void add(const shim_event& event) { ((of<Kinds>() ? of<Kinds>()->add(event) : void()), ...); }
+
+  void merge(AnalysesOf&& other) { (merge_wanted(of<Kinds>(), other.of<Kinds>()), ...); }
 
   void report() {
-    const shim::Report& report = run_.report();
-    const auto sort = host_.setting<std::string>("sort");
-    const std::vector<const Job*> jobs = ranks_.finish();
-    Advice advice;
-    calls_.finish(advice, run_);
-    advise_on_mpi(advice, jobs);
-    openmp_.finish(advice);
-    devices_.finish(advice, report);
-    samples_.finish(advice, run_);
-
-    trust_.report(run_, calls_.unseen_bytes());
-    leaks_.report(host_, run_);
-    const bool has_advice =
-        !run_.info().has_holes && advice.report(report, trust_.elapsed_ns(run_.info()));
-    samples_.report(report, has_advice || !jobs.empty() || devices_.has_work());
-    openmp_.report(run_);
-    report_mpi(report, jobs, sort);
-    // An MPI job has a table of its own, without the launcher's calls.
-    report.section(section::with(section::kFunctions, flag_if(!jobs.empty(), SHIM_EXTRA)), [&] {
-      calls_.report_functions(report, sort);
-      if (jobs.empty()) {
-        trust_.note_unexplained(run_, calls_.time_ns());
-      }
-    });
-    calls_.report_others(report, sort);
-    devices_.report(run_);
+    const shim::Host& host = setup_.host();
+    const shim::Run& run = setup_.run();
+    Results results{host, run, host.setting<std::string>("sort")};
+    ((of<Kinds>() ? of<Kinds>()->finish(results) : void()), ...);
+    results.has_advice = results.trust != nullptr && !run.info().has_holes &&
+                         results.advice.report(run.report(), results.trust->elapsed_ns(run.info()));
+    ((of<Kinds>() ? of<Kinds>()->report(results) : void()), ...);
   }
 
  private:
-  const shim::Host& host_;
-  shim::Run run_;
-  bool is_reporting_;
-  Trust trust_;
-  HostAnalyses calls_;
-  MpiRanks ranks_;
-  OpenMpAnalysis openmp_;
-  DeviceAnalyses devices_;
-  SampleAnalysis samples_;
-  leaks::Check leaks_;
+  template <class Kind>
+  std::optional<Kind>& of() {
+    return std::get<std::optional<Kind>>(all_);
+  }
+
+  Setup& setup_;
+  std::tuple<std::optional<Kinds>...> all_;
 };
+
+// In the order of their sections.
+using Analyses = AnalysesOf<Trust, leaks::Check, SampleAnalysis, OpenMpAnalysis, MpiAnalysis,
+                            HostAnalyses, DeviceAnalyses>;
 
 class TraceAnalyzer {
  public:
-  explicit TraceAnalyzer(shim::Host& host) {
+  explicit TraceAnalyzer(shim::Host& host) : setup_(host) {
     const shim::Report report(host);
     report.prefer(
         host.setting<std::string>("show"),
@@ -93,7 +67,7 @@ class TraceAnalyzer {
     for (const shim::Section& each : section::kAll) {
       report.wants(each);  // so that --show knows it, even in a run without its data
     }
-    if (analyses_.emplace(host).is_needed()) {
+    if (analyses_.emplace(setup_).is_needed()) {
       shim::analyse(host, *analyses_, SHIM_ANALYSIS_GROUPED);
     } else {
       analyses_.reset();
@@ -107,6 +81,7 @@ class TraceAnalyzer {
   }
 
  private:
+  Setup setup_;
   std::optional<Analyses> analyses_;
 };
 

@@ -9,6 +9,7 @@
 #include "leaks/check.hpp"
 #include "mpi/membership.hpp"
 #include "sections.hpp"
+#include "tools/merging.hpp"
 #include "tools/rows.hpp"
 #include "tools/units.hpp"
 
@@ -81,11 +82,28 @@ void Trust::add_unusual(const shim_event& event) {
   }
 }
 
-void Trust::report(const shim::Run& run, const UnseenBytes& bytes) const {
+bool Trust::is_wanted(const Setup& setup) { return setup.wants(section::kTrust); }
+
+void Trust::merge(Trust&& other) {
+  last_end_ns_ = std::max(last_end_ns_, other.last_end_ns_);
+  calls_ += other.calls_;
+  unfinished_calls_ += other.unfinished_calls_;
+  samples_ += other.samples_;
+  has_device_ |= other.has_device_;
+  has_leak_check_ |= other.has_leak_check_;
+  device_events_ += other.device_events_;
+  simulated_events_ += other.simulated_events_;
+  commands_.merge(std::move(other.commands_));
+  append(unfinished_, other.unfinished_);
+  std::ranges::stable_sort(unfinished_, {},
+                           [](const Unfinished& call) { return call.track->process->index; });
+  unfinished_.resize(std::min(unfinished_.size(), kMostUnfinishedKept));
+}
+
+void Trust::report(const Results& results) const {
+  const shim::Run& run = results.run;
+  const UnseenBytes& bytes = *results.unseen_bytes;
   const shim::Report& report = run.report();
-  for (const shim_unseen& unseen : bytes.findings()) {
-    report.unseen(unseen);
-  }
   const shim_run& info = run.info();
   report.section(section::kTrust, [&] {
     note_recorded(info, report);

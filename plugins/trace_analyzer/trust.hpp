@@ -5,16 +5,19 @@
 
 #include "device/problems.hpp"
 #include "host/unseen_bytes.hpp"
+#include "interface.hpp"
 #include "tools/sums.hpp"
 
 namespace trace_analyzer {
 
 class Trust {
  public:
-  Trust(const shim::Host& host, const shim::Run& run)
-      : call_cost_ns_(host.setting<int64_t>("call_cost_ns")),
-        warm_up_runs_(host.setting<uint64_t>("warm_up")),
-        is_filtered_(*run.info().filter != 0) {}
+  static bool is_wanted(const Setup& setup);
+
+  explicit Trust(const Setup& setup)
+      : call_cost_ns_(setup.host().setting<int64_t>("call_cost_ns")),
+        warm_up_runs_(setup.host().setting<uint64_t>("warm_up")),
+        is_filtered_(*setup.run().info().filter != 0) {}
 
   void add(const shim_event& event) {
     if (event.type == SHIM_EVENT_CALL && (event.flags & SHIM_EVENT_UNFINISHED) == 0) {
@@ -28,11 +31,15 @@ class Trust {
     }
   }
 
+  void merge(Trust&& other);
+  void finish(Results& results) const { results.trust = this; }
+
+  bool has_device_work() const { return device_events_ != 0; }
   int64_t elapsed_ns(const shim_run& run) const {
     return std::max(run.to_ns, last_end_ns_) - run.from_ns;
   }
 
-  void report(const shim::Run& run, const UnseenBytes& bytes) const;
+  void report(const Results& results) const;
 
   // Says so if the run's calls, which took `calls_ns`, are all that is known and explain little.
   void note_unexplained(const shim::Run& run, int64_t calls_ns) const;

@@ -47,7 +47,8 @@ class EventSource {
  public:
   virtual ~EventSource() = default;
 
-  // Gives the same events each time. False once the visitor has asked to stop.
+  // Gives the same events each time, process by process in order of their indexes.
+  // False once the visitor has asked to stop.
   virtual bool read(EventVisitor visit) = 0;
 
   // How many events are not totals, if a whole read has told.

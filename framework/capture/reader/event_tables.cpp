@@ -5,10 +5,7 @@
 
 namespace shim {
 
-const char* EventTables::intern(std::string_view text) {
-  const auto found = strings_.find(text);
-  return (found != strings_.end() ? found : strings_.emplace(text).first)->c_str();
-}
+const char* EventTables::intern(std::string_view text) { return strings_.intern(text); }
 
 const shim_process* EventTables::add_process(uint32_t pid, uint32_t parent_pid,
                                              std::string_view host_name, std::string_view command) {

@@ -11,6 +11,8 @@
 #include <tuple>
 #include <vector>
 
+#include "capture/reader/string_pool.hpp"
+
 namespace shim {
 
 // Returns false to stop.
@@ -62,7 +64,7 @@ class EventTables {
 
   const shim_track* find_track(shim_track fresh);
 
-  std::set<std::string, std::less<>> strings_;
+  StringPool strings_;
   std::deque<shim_process> processes_;
   std::deque<std::vector<const char*>> apis_;  // by process
   Names names_;

@@ -67,6 +67,12 @@ void TraceFiles::add(const shim_event& event) {
   }
 }
 
+void TraceFiles::merge(TraceFiles&& other) {
+  traces_.merge(other.traces_);
+  marks_.insert(marks_.end(), other.marks_.begin(), other.marks_.end());
+  std::ranges::stable_sort(marks_, {}, [](const Mark& mark) { return mark.key.first; });
+}
+
 std::vector<Trace> TraceFiles::due(const shim::Host& host, const shim::Run& run) const {
   const uint32_t occasion = run.info().occasion;
   if (occasion == SHIM_OCCASION_STORED) {

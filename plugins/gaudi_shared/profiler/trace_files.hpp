@@ -56,6 +56,8 @@ class TraceFiles {
  public:
   // Takes every event of the run.
   void add(const shim_event& event);
+  // With one that took the events of other processes.
+  void merge(TraceFiles&& other);
 
   // The traces whose files are to be written now: none for a stored run, each device's latest
   // when the program has asked, and all when the run has ended.

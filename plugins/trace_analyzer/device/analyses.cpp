@@ -11,17 +11,24 @@ namespace {
 constexpr std::array kStreamSections{section::kIdle, section::kLaunches, section::kCopies,
                                      section::kCriticalPath};
 
-bool wants_streams(const shim::Report& report) {
+template <class Report>
+bool wants_streams(const Report& report) {
   return report.wants(section::kRanges) ||
          std::ranges::any_of(kStreamSections, [&](const auto& each) { return report.wants(each); });
 }
 
 }  // namespace
 
-DeviceAnalyses::DeviceAnalyses(const shim::Host& host, const shim::Report& report)
-    : follows_streams_(wants_streams(report) || report.wants(section::kAdvice)),
-      warm_up_runs_(host.setting<uint64_t>("warm_up")),
-      nodes_(host),
+// An export has no report, but it takes the nodes' spans.
+bool DeviceAnalyses::is_wanted(const Setup& setup) {
+  return wants_streams(setup) || setup.wants(section::kAdvice) || setup.wants(section::kDevice) ||
+         NodeOutputs(setup.host()).is_wanted();
+}
+
+DeviceAnalyses::DeviceAnalyses(const Setup& setup)
+    : follows_streams_(wants_streams(setup) || setup.wants(section::kAdvice)),
+      warm_up_runs_(setup.host().setting<uint64_t>("warm_up")),
+      nodes_(setup.host()),
       work_(nodes_.is_wanted()) {}
 
 void DeviceAnalyses::take(const shim_event& event) {
@@ -42,17 +49,25 @@ void DeviceAnalyses::take(const shim_event& event) {
   nodes_.add(event);
 }
 
-void DeviceAnalyses::finish(Advice& advice, const shim::Report& report) {
+void DeviceAnalyses::merge(DeviceAnalyses&& other) {
+  commands_.merge(std::move(other.commands_), static_cast<uint32_t>(work_.tasks().size()));
+  work_.merge(std::move(other.work_));
+  calls_.merge(std::move(other.calls_));
+  nodes_.merge(std::move(other.nodes_));
+}
+
+void DeviceAnalyses::finish(Results& results) {
   work_.finish();
   if (!commands_.all().empty()) {
     commands_.finish(work_, calls_);
-    if (report.wants(section::kAdvice)) {
-      device::advise(advice, {work_, commands_, calls_});
+    if (results.run.report().wants(section::kAdvice)) {
+      device::advise(results.advice, {work_, commands_, calls_});
     }
   }
 }
 
-void DeviceAnalyses::report(const shim::Run& run) {
+void DeviceAnalyses::report(const Results& results) {
+  const shim::Run& run = results.run;
   const shim::Report& report = run.report();
   if (work_.spans().empty()) {
     report.section(section::kDevice, [] {});  // tells `diff` that there are no operations

@@ -3,6 +3,7 @@
 
 #include "advice.hpp"
 #include "device/scene.hpp"
+#include "interface.hpp"
 #include "nodes/outputs.hpp"
 #include "sections.hpp"
 
@@ -10,7 +11,9 @@ namespace trace_analyzer {
 
 class DeviceAnalyses {
  public:
-  DeviceAnalyses(const shim::Host& host, const shim::Report& report);
+  static bool is_wanted(const Setup& setup);
+
+  explicit DeviceAnalyses(const Setup& setup);
 
   // Inline, since it runs for each of millions of calls.
   void add(const shim_event& event) {
@@ -19,11 +22,9 @@ class DeviceAnalyses {
     }
   }
 
-  // After the last event.
-  void finish(Advice& advice, const shim::Report& report);
-  bool has_node_outputs() const { return nodes_.is_wanted(); }
-  bool has_work() const { return !work_.spans().empty(); }
-  void report(const shim::Run& run);
+  void merge(DeviceAnalyses&& other);
+  void finish(Results& results);
+  void report(const Results& results);
 
  private:
   void take(const shim_event& event);

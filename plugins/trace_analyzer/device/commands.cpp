@@ -1,5 +1,7 @@
 #include "device/commands.hpp"
 
+#include "tools/merging.hpp"
+
 namespace trace_analyzer::device {
 namespace {
 
@@ -90,14 +92,50 @@ void Commands::add_label(const shim_event& event) {
   }
 }
 
+void Commands::merge(Commands&& other, uint32_t task_offset) {
+  const auto command_offset = static_cast<uint32_t>(commands_.size());
+  const auto stream_offset = static_cast<uint32_t>(streams_.size());
+  const auto part_offset = static_cast<uint32_t>(parts_.size());
+  append(streams_, other.streams_);
+  for (const Command& command : other.commands_) {
+    commands_.emplace_back(command).stream += stream_offset;
+  }
+  for (const Part& part : other.parts_) {
+    parts_.push_back({part.command + command_offset, part.task + task_offset, part.kind});
+  }
+  for (const auto& [key, stream] : other.pending_.streams) {
+    pending_.streams[key] = stream + stream_offset;
+  }
+  pending_.labels.merge(other.pending_.labels);
+  pending_.enqueues.merge(other.pending_.enqueues, command_offset);
+  pending_.command_starts.merge(other.pending_.command_starts, command_offset);
+  pending_.command_ends.merge(other.pending_.command_ends, command_offset);
+  pending_.part_starts.merge(other.pending_.part_starts, part_offset);
+  pending_.part_ends.merge(other.pending_.part_ends, part_offset);
+}
+
+// By process, as the devices now are.
+void Commands::sort_streams(const DeviceWork& work) {
+  const std::vector<uint32_t> new_indexes =
+      rearrange(streams_, [](const Stream& stream) { return stream.track->process->index; });
+  for (Stream& stream : streams_) {
+    stream.device = work.index_of(*stream.track);
+  }
+  for (Command& command : commands_) {
+    command.stream = new_indexes[command.stream];
+  }
+}
+
 void Commands::finish(const DeviceWork& work, HostCalls& calls) {
   for (const auto& [key, name] : pending_.labels) {
     if (const auto stream = pending_.streams.find(key); stream != pending_.streams.end()) {
       streams_[stream->second].name = name;
     }
   }
-  const std::vector<uint32_t> new_indexes = rearrange(commands_, [](const Command& command) {
-    return std::pair(command.time.start_ns, command.time.end_ns);
+  sort_streams(work);
+  const std::vector<uint32_t> new_indexes = rearrange(commands_, [this](const Command& command) {
+    return std::tuple(command.time.start_ns, command.time.end_ns,
+                      stream_of(command).track->process->index);
   });
   for (FlowEnds* ends : {&pending_.enqueues, &pending_.command_starts, &pending_.command_ends}) {
     ends->renumber(new_indexes);

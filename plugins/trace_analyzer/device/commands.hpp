@@ -51,6 +51,8 @@ class Commands {
   void add(const shim_event& event, const Task& task, const DeviceWork::Added& added);
   // Takes the other events of devices.
   void add_label(const shim_event& event);
+  // The other's tasks now stand behind `task_offset` of this one's.
+  void merge(Commands&& other, uint32_t task_offset);
 
   // After DeviceWork's, and before what follows.
   void finish(const DeviceWork& work, HostCalls& calls);
@@ -71,6 +73,7 @@ class Commands {
   using StreamKey = std::tuple<const shim_process*, const char*, const void*>;
 
   uint32_t stream_for(const shim_track& track, uint32_t device, const char* handle);
+  void sort_streams(const DeviceWork& work);
   void add_flows(const shim_event& event, uint32_t command, uint32_t part);
   void join_flows(const DeviceWork& work, const HostCalls& calls, FlowEnds& call_starts);
 

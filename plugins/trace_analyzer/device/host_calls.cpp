@@ -1,6 +1,7 @@
 #include "device/host_calls.hpp"
 
 #include "host/times.hpp"
+#include "tools/merging.hpp"
 #include "tools/sums.hpp"
 
 namespace trace_analyzer::device {
@@ -25,6 +26,10 @@ bool HostCalls::learn_whether_waits(const shim_name& function) {
 void HostCalls::add(const shim_event& event) {
   if (event.type != SHIM_EVENT_CALL && event.type != SHIM_EVENT_TOTALS) {
     return;
+  }
+  if (event.track->process != process_) {
+    end_process();
+    process_ = event.track->process;
   }
   if (event.kind == SHIM_KIND_SYNC && event.message_count == 0 &&
       may_wait_for_device(*event.name)) {
@@ -119,9 +124,61 @@ uint32_t HostCalls::range_run_of(const shim_event& event) {
   return run;
 }
 
+void HostCalls::bound(size_t times_the_room) {
+  for (const auto& [calls, room] :
+       {std::pair(&other_syncs_, kSyncRoom), {&long_calls_, kLongCallRoom}}) {
+    if (calls->size() > times_the_room * room) {
+      keep_longest(*calls, room, [](const HostCall& call) {
+        return std::pair(call.thread->index, call.time.start_ns);
+      });
+    }
+  }
+}
+
+void HostCalls::end_process() {
+  const bool has_launched = !calls_.empty() && calls_.back().thread->process == process_;
+  append(has_launched ? launchers_syncs_ : other_syncs_,
+         std::exchange(syncs_, Longest<HostCall>(kSyncRoom)).take());
+  append(long_calls_, std::exchange(longest_, Longest<HostCall>(kLongCallRoom)).take());
+  bound(2);
+}
+
+void HostCalls::merge(HostCalls&& other) {
+  end_process();
+  other.end_process();
+  const auto place_offset = static_cast<uint32_t>(places_.size());
+  const auto shifted = [offset = static_cast<uint32_t>(range_runs_.size())](uint32_t run) {
+    return run != kNone ? run + offset : kNone;
+  };
+  for (const Place& place : other.places_) {
+    places_.push_back({series_.adopt(place.range, other.series_), place.caller});
+  }
+  for (const RangeRun& run : other.range_runs_) {
+    range_runs_.push_back({series_.adopt(run.name, other.series_), shifted(run.parent)});
+  }
+  flow_starts_.merge(other.flow_starts_, static_cast<uint32_t>(calls_.size()));
+  for (const auto calls : {&HostCalls::calls_, &HostCalls::launchers_syncs_,
+                           &HostCalls::other_syncs_, &HostCalls::long_calls_}) {
+    for (HostCall call : other.*calls) {
+      call.place += place_offset;
+      call.range_run = shifted(call.range_run);
+      (this->*calls).push_back(call);
+    }
+  }
+  merge_rows(sync_totals_, other.sync_totals_);
+}
+
+void SyncTotals::merge(const SyncTotals& other) {
+  calls += other.calls;
+  add_capped(total_ns, other.total_ns);
+  max_ns = std::max(max_ns, other.max_ns);
+}
+
 FlowEnds HostCalls::finish() {
-  const std::vector<HostCall> syncs = syncs_.take();
-  calls_.insert(calls_.end(), syncs.begin(), syncs.end());
+  end_process();
+  bound(1);
+  append(calls_, std::exchange(launchers_syncs_, {}));
+  append(calls_, std::exchange(other_syncs_, {}));
   flow_starts_.renumber(rearrange(calls_, [](const HostCall& call) {
     return std::tuple(call.thread->process->index, call.time.end_ns, call.time.start_ns);
   }));
@@ -130,7 +187,6 @@ FlowEnds HostCalls::finish() {
     HostCall& call = calls_[index];
     call.previous = std::exchange(latest.try_emplace(call.thread, kNone).first->second, index);
   }
-  long_calls_ = longest_.take();
   std::ranges::sort(long_calls_, {}, [](const HostCall& call) {
     return std::pair(call.thread->index, call.time.end_ns);
   });

@@ -34,6 +34,8 @@ struct HostCall {
 };
 
 struct SyncTotals {
+  void merge(const SyncTotals& other);
+
   const shim_name* name = nullptr;
   uint64_t calls = 0;
   int64_t total_ns = 0;
@@ -49,6 +51,7 @@ class HostCalls {
   }
 
   void add(const shim_event& event);
+  void merge(HostCalls&& other);
 
   // After the last event, and before what follows. Returns the flows that the calls start.
   FlowEnds finish();
@@ -78,16 +81,25 @@ class HostCalls {
   }
   bool learn_whether_waits(const shim_name& function);
 
+  void end_process();
+  void bound(size_t times_the_room);
   void add_launch(const shim_event& event);
   void add_sync(const shim_event& event);
   HostCall describe(const shim_event& event);
   uint32_t range_run_of(const shim_event& event);
 
+  static constexpr size_t kSyncRoom = size_t{1} << 16;
+  static constexpr size_t kLongCallRoom = size_t{1} << 14;
+
   std::vector<std::optional<bool>> may_wait_by_name_;
   std::vector<HostCall> calls_;
   // A loop that polls must not fill the memory, so the room for syncs grows with the launches.
-  Longest<HostCall> syncs_{size_t{1} << 16};
-  Longest<HostCall> longest_{size_t{1} << 14};
+  Longest<HostCall> syncs_{kSyncRoom};
+  Longest<HostCall> longest_{kLongCallRoom};
+  const shim_process* process_ = nullptr;  // whose calls those two hold
+  // Of the earlier processes. Those that launched nothing share one room for their syncs.
+  std::vector<HostCall> launchers_syncs_;
+  std::vector<HostCall> other_syncs_;
   std::vector<HostCall> long_calls_;
   FlowEnds flow_starts_;
   std::unordered_map<const shim_name*, SyncTotals> sync_totals_;

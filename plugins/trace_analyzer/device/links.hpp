@@ -14,6 +14,13 @@ class FlowEnds {
  public:
   void add(uint64_t flow, uint32_t index) { ends_.push_back({flow, index}); }
 
+  // The other's things now stand behind `offset` of this one's.
+  void merge(const FlowEnds& other, uint32_t offset) {
+    for (const End& end : other.ends_) {
+      add(end.flow, end.index + offset);
+    }
+  }
+
   void renumber(const std::vector<uint32_t>& new_indexes) {
     for (End& end : ends_) {
       end.index = new_indexes[end.index];

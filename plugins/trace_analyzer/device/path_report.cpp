@@ -63,7 +63,8 @@ void report_critical_path(const shim::Report& report, const Scene& scene) {
   const Path path = find_critical_path(scene);
   std::vector<Row> rows(path.shares.begin(), path.shares.end());
   std::ranges::sort(rows, {}, [](const Row& row) {
-    return std::tuple(-row.second.time_ns, row.first.cause, std::string_view(row.first.name));
+    return std::tuple(-row.second.time_ns, row.first.cause, std::string_view(row.first.name),
+                      row.first.is_before);
   });
   report.object("critical_path", [&] { add_path(report, scene, path, rows); });
 }

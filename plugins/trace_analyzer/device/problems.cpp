@@ -26,6 +26,13 @@ void CommandProblems::add(const shim_event& event) {
   without_delays_ += problem == SHIM_PROBLEM_NO_DELAYS ? 1U : 0U;
 }
 
+void CommandProblems::merge(CommandProblems&& other) {
+  pending_.merge(other.pending_);
+  failed_ += other.failed_;
+  without_times_ += other.without_times_;
+  without_delays_ += other.without_delays_;
+}
+
 uint64_t CommandProblems::unfinished() const {
   uint64_t count = 0;
   for (const auto& [queue, pending] : pending_) {

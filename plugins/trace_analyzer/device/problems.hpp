@@ -9,6 +9,7 @@ namespace trace_analyzer {
 class CommandProblems {
  public:
   void add(const shim_event& event);
+  void merge(CommandProblems&& other);
 
   uint64_t unfinished() const;
 

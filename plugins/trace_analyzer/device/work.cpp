@@ -2,7 +2,9 @@
 
 #include <shim/device.h>
 
+#include "device/links.hpp"
 #include "device/repeats.hpp"
+#include "tools/merging.hpp"
 
 namespace trace_analyzer {
 namespace {
@@ -111,9 +113,35 @@ DeviceWork::Added DeviceWork::add(const shim_event& event) {
   return {time, task, facts.submission};
 }
 
+void DeviceWork::merge(DeviceWork&& other) {
+  for (WorkSpan span : other.spans_) {
+    span.task += static_cast<uint32_t>(tasks_.size());
+    spans_.push_back(span);
+  }
+  for (const shim_track* track : other.devices_) {
+    device_of(*track);
+  }
+  for (const Task& task : other.tasks_) {
+    tasks_.emplace_back(task).device = index_of(*task.track);
+  }
+  graph_data_.splice(graph_data_.end(), other.graph_data_);
+}
+
 void DeviceWork::finish() {
   tasks_by_node_.clear();
-  std::ranges::stable_sort(spans_, {}, [](const WorkSpan& span) { return span.time.start_ns; });
+  const std::vector<uint32_t> new_indexes =
+      device::rearrange(devices_, [](const shim_track* track) { return track->process->index; });
+  for (auto& [name, index] : devices_by_name_) {
+    index = new_indexes[index];
+  }
+  for (Task& task : tasks_) {
+    task.device = new_indexes[task.device];
+  }
+  std::ranges::stable_sort(spans_, [](const WorkSpan& left, const WorkSpan& right) {
+    return left.time.start_ns != right.time.start_ns
+               ? left.time.start_ns < right.time.start_ns
+               : left.track->process->index < right.track->process->index;
+  });
   separate_repeats(spans_, tasks_);
   for (const WorkSpan& span : spans_) {
     tasks_[span.task].active.add(span.time);

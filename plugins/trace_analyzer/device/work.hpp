@@ -5,6 +5,7 @@
 
 #include <cstring>
 #include <deque>
+#include <list>
 #include <map>
 #include <shim/run.hpp>
 #include <unordered_map>
@@ -89,6 +90,8 @@ class DeviceWork {
 
   // Takes an event that is_device_work.
   Added add(const shim_event& event);
+  // The other's tasks come after this one's.
+  void merge(DeviceWork&& other);
 
   // After the last event, and before what follows.
   void finish();
@@ -98,6 +101,10 @@ class DeviceWork {
   const std::deque<Task>& tasks() const { return tasks_; }
   // A track of each device. Two processes that use one device count as two devices.
   const std::vector<const shim_track*>& devices() const { return devices_; }
+  // The place there of a track that has had work.
+  uint32_t index_of(const shim_track& track) const {
+    return devices_by_name_.at({track.process->index, track.device});
+  }
 
  private:
   struct Facts;
@@ -113,7 +120,7 @@ class DeviceWork {
   bool keeps_graph_data_;
   std::vector<WorkSpan> spans_;
   std::deque<Task> tasks_;
-  std::deque<GraphData> graph_data_;
+  std::list<GraphData> graph_data_;
   std::vector<const shim_track*> devices_;
   std::map<std::pair<uint32_t, const char*>, uint32_t> devices_by_name_;
   std::map<NodeKey, uint32_t> tasks_by_node_;

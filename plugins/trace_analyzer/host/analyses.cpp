@@ -1,17 +1,26 @@
 #include "host/analyses.hpp"
 
 #include "mpi/membership.hpp"
+#include "tools/merging.hpp"
+#include "trust.hpp"
 
 namespace trace_analyzer {
 
-HostAnalyses::HostAnalyses(const shim::Run& run)
-    : shows_functions_(run.report().wants(section::kFunctions)) {
-  const auto make = [&run](auto& analysis, const shim::Section& section, auto... arguments) {
-    if (run.report().wants(section)) {
+// An export has no report, but it tells of unseen bytes.
+bool HostAnalyses::is_wanted(const Setup& setup) {
+  return setup.wants(section::kTrust) || UnseenBytes::can_be_found(setup.run());
+}
+
+HostAnalyses::HostAnalyses(const Setup& setup) {
+  const shim::Run& run = setup.run();
+  const auto make = [&setup](auto& analysis, const shim::Section& section,
+                             const auto&... arguments) {
+    if (setup.wants(section)) {
       analysis.emplace(arguments...);
     }
   };
-  make(paths_, section::kPaths);
+  make(functions_, section::kFunctions);
+  make(paths_, section::kPaths, setup);
   make(ranges_, section::kRanges);
   make(threads_, section::kThreads);
   make(habits_, section::kAdvice);
@@ -19,11 +28,14 @@ HostAnalyses::HostAnalyses(const shim::Run& run)
 }
 
 void HostAnalyses::add_calls(const shim_event& event) {
-  if (!functions_.add(event)) {
+  if (functions_) {
+    functions_->add(event);
+  }
+  if (!recorders_.is_first(event)) {
     return;
   }
   // These two always have their places, and sections that show them.
-  if (event.stack != nullptr && shows_functions_ && !is_openmp(*event.name) &&
+  if (event.stack != nullptr && functions_ && !is_openmp(*event.name) &&
       std::strcmp(event.name->api, "pthread") != 0) {
     sites_.add(event);
   }
@@ -51,7 +63,11 @@ void HostAnalyses::add_span(const shim_event& span) {
   if ((span.track->flags & SHIM_TRACK_DEVICE) == 0 && is_range(*span.name)) {
     shim_event call = span;
     call.type = SHIM_EVENT_CALL;
-    if (functions_.add(call) && ranges_) {
+    enter(call.track->process);
+    if (functions_) {
+      functions_->add(call);
+    }
+    if (recorders_.is_first(call) && ranges_) {
       ranges_->add(call);
     }
   }
@@ -70,19 +86,51 @@ void HostAnalyses::add_file_call(const shim_event& event, const CallFacts& facts
   }
 }
 
-void HostAnalyses::finish(Advice& advice, const shim::Run& run) {
-  batches_.flush([this](const shim_event& batch) { add_calls(batch); });
+void HostAnalyses::merge(HostAnalyses&& other) {
+  enter(nullptr);
+  other.enter(nullptr);
+  merge_wanted(functions_, other.functions_);
+  sites_.merge(std::move(other.sites_));
+  merge_wanted(paths_, other.paths_);
+  merge_wanted(ranges_, other.ranges_);
+  merge_wanted(threads_, other.threads_);
+  merge_wanted(files_, other.files_);
+  merge_wanted(habits_, other.habits_);
+  unseen_bytes_.merge(std::move(other.unseen_bytes_));
+}
+
+void HostAnalyses::finish(Results& results) {
+  const shim::Run& run = results.run;
+  enter(nullptr);
 
   if (*run.info().filter == '\0' && run.info().lost_events == 0) {
     unseen_bytes_.finish(run.info());
   }
+  for (const shim_unseen& unseen : unseen_bytes_.findings()) {
+    run.report().unseen(unseen);
+  }
+  results.unseen_bytes = &unseen_bytes_;
   if (habits_) {
-    habits_->advise(advice, count_ranks(run.info()));
+    habits_->advise(results.advice, count_ranks(run.info()));
   }
 }
 
+void HostAnalyses::report(const Results& results) {
+  const shim::Report& report = results.run.report();
+  if (functions_) {
+    // An MPI job has a table of its own, without the launcher's calls.
+    report.section(section::with(section::kFunctions, flag_if(results.has_jobs, SHIM_EXTRA)), [&] {
+      report_functions(report, results.sort);
+      if (!results.has_jobs) {
+        results.trust->note_unexplained(results.run, functions_->time_ns());
+      }
+    });
+  }
+  report_others(report, results.sort);
+}
+
 void HostAnalyses::report_functions(const shim::Report& report, const std::string& sort) const {
-  functions_.report(report, sort);
+  functions_->report(report, sort);
   if (!sites_.is_empty()) {
     sites_.report(report, sort);
   }

@@ -5,47 +5,55 @@
 #include "host/call_paths.hpp"
 #include "host/call_sites.hpp"
 #include "host/file_habits.hpp"
+#include "host/first_recorders.hpp"
 #include "host/function_table.hpp"
 #include "host/ranges.hpp"
 #include "host/threads.hpp"
 #include "host/unseen_bytes.hpp"
+#include "interface.hpp"
 #include "sections.hpp"
 
 namespace trace_analyzer {
 
 class HostAnalyses {
  public:
-  explicit HostAnalyses(const shim::Run& run);
+  static bool is_wanted(const Setup& setup);
+
+  explicit HostAnalyses(const Setup& setup);
 
   // Inline, since it runs for each of millions of calls.
   [[gnu::always_inline]] void add(const shim_event& event) {
     if (is_plain_call(event)) {
       batches_.add(event, [this](const shim_event& batch) { add_calls(batch); });
     } else if (event.type == SHIM_EVENT_CALL || event.type == SHIM_EVENT_TOTALS) {
+      enter(event.track->process);
       add_calls(event);
     } else if (event.type == SHIM_EVENT_SPAN) {
       add_span(event);
     }
   }
 
-  // After the last event.
-  void finish(Advice& advice, const shim::Run& run);
+  void merge(HostAnalyses&& other);
+  void finish(Results& results);
+  void report(const Results& results);
 
-  const UnseenBytes& unseen_bytes() const { return unseen_bytes_; }
-  int64_t time_ns() const { return functions_.time_ns(); }
+ private:
+  // With null, after the last event.
+  void enter(const shim_process* process) {
+    batches_.enter(process, [this](const shim_event& batch) { add_calls(batch); });
+  }
 
   // Into the open section.
   void report_functions(const shim::Report& report, const std::string& sort) const;
   void report_others(const shim::Report& report, const std::string& sort);
 
- private:
   void add_calls(const shim_event& event);
   void add_span(const shim_event& span);
   void add_file_call(const shim_event& event, const CallFacts& facts);
 
-  bool shows_functions_;
   Batches batches_;
-  FunctionTable functions_;
+  FirstRecorders recorders_;
+  std::optional<FunctionTable> functions_;
   CallSiteTable sites_;
   std::optional<CallPaths> paths_;
   std::optional<RangeTable> ranges_;

@@ -1,6 +1,7 @@
 // Gathers a thread's plain calls by function, for analyses that do not mind their order.
 #pragma once
 
+#include <deque>
 #include <vector>
 
 #include "host/times.hpp"
@@ -19,33 +20,33 @@ class Batches {
  public:
   template <class Take>
   [[gnu::always_inline]] void add(const shim_event& call, Take take) {
-    if (call.track != track_ || call.name->index >= by_name_.size()) {
+    const uint32_t index = call.name->index;
+    if (call.track != track_ || index >= name_limit_) {
+      enter(call.track->process, take);
       flush(take);
       track_ = call.track;
-      by_name_.resize(std::max<size_t>(by_name_.size(), call.name->index + 1));
+      name_limit_ = std::max(name_limit_, index + 1);
+      by_name_.resize(std::max<size_t>(by_name_.size(), name_limit_));
     }
-    Batch& batch = by_name_[call.name->index];
-    if (batch.name == nullptr) {
-      batch.name = call.name;
-      batch.kind = call.kind;
-      begun_.push_back(call.name->index);
-    }
+    Batch& batch = by_name_[index] != nullptr ? *by_name_[index] : begin(call, take);
     batch.calls.push_back({call.start_ns, call.duration_ns});
     if (batch.calls.size() == kMostCalls) {
       pass_on(batch, take);
     }
   }
 
+  // Passes on what is left of another process, so that each is batched as if it were alone.
   template <class Take>
-  [[gnu::noinline]] void flush(Take take) {
-    for (const uint32_t index : begun_) {
-      pass_on(by_name_[index], take);
-      by_name_[index].name = nullptr;
+  void enter(const shim_process* process, Take take) {
+    if (process != process_) {
+      flush(take);
+      process_ = process;
+      name_limit_ = 0;
     }
-    begun_.clear();
   }
 
  private:
+  static constexpr size_t kMostBatches = 4096;
   static constexpr size_t kMostCalls = 256;
 
   struct Batch {
@@ -53,6 +54,27 @@ class Batches {
     uint16_t kind = 0;
     std::vector<shim_repeat> calls;
   };
+
+  template <class Take>
+  [[gnu::noinline]] Batch& begin(const shim_event& call, Take take) {
+    if (begun_ == kMostBatches) {
+      flush(take);
+    }
+    Batch& batch = begun_ == batches_.size() ? batches_.emplace_back() : batches_[begun_];
+    ++begun_;
+    batch.name = call.name;
+    batch.kind = call.kind;
+    return *(by_name_[call.name->index] = &batch);
+  }
+
+  template <class Take>
+  [[gnu::noinline]] void flush(Take take) {
+    for (size_t index = 0; index < begun_; ++index) {
+      pass_on(batches_[index], take);
+      by_name_[batches_[index].name->index] = nullptr;
+    }
+    begun_ = 0;
+  }
 
   template <class Take>
   [[gnu::noinline]] void pass_on(Batch& batch, Take take) const {
@@ -73,8 +95,11 @@ class Batches {
   }
 
   const shim_track* track_ = nullptr;
-  std::vector<Batch> by_name_;
-  std::vector<uint32_t> begun_;
+  const shim_process* process_ = nullptr;
+  uint32_t name_limit_ = 0;  // above the indexes that the process has had
+  std::vector<Batch*> by_name_;
+  std::deque<Batch> batches_;  // used again after each flush
+  size_t begun_ = 0;
 };
 
 }  // namespace trace_analyzer

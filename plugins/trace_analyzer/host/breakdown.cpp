@@ -15,6 +15,12 @@ void Breakdown::add(const shim_name& function, uint64_t calls, int64_t time_ns) 
   add_to(part.total_ns, time_ns);
 }
 
+void Breakdown::merge(const Breakdown& other) {
+  for (const auto& [index, part] : other.parts_) {
+    add(*part.function, part.calls, part.total_ns);
+  }
+}
+
 std::vector<Breakdown::Part> Breakdown::longest_first() const {
   std::vector<Part> parts;
   parts.reserve(parts_.size());

@@ -9,6 +9,7 @@ namespace trace_analyzer {
 class Breakdown {
  public:
   void add(const shim_name& function, uint64_t calls, int64_t time_ns);
+  void merge(const Breakdown& other);
 
   // Cells of the open row.
   void report(const shim::Report& report, int64_t whole_ns) const;

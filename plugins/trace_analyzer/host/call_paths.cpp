@@ -20,16 +20,18 @@ CallPaths::Node* CallPaths::child_of(Node& parent, const shim_name& name) {
   if (const auto found = by_parent_and_name_.find(key); found != by_parent_and_name_.end()) {
     return parent.latest_child = found->second;
   }
-  if (nodes_.size() == kMostPaths) {
+  // A part cannot tell which paths an earlier process has had, so it keeps all.
+  if (nodes_.size() == kMostPaths && !setup_.has_parts()) {
     return nullptr;
   }
   Node& node = nodes_.emplace_back(Node{&name, &parent, static_cast<uint32_t>(nodes_.size() + 1),
                                         &parent == &root_ ? 0 : parent.depth + 1});
-  parent.children.push_back(&node);
+  node.arrival = {process_, node.number};
   return by_parent_and_name_[key] = &node;
 }
 
 void CallPaths::add(const shim_event& event) {
+  process_ = process_index(event);
   Node* node = event.type == SHIM_EVENT_CALL ? &root_ : nullptr;
   for (const shim_caller& caller : shim::callers_of(event)) {
     node = node != nullptr ? child_of(*node, series_.of(*caller.name)) : nullptr;
@@ -42,10 +44,37 @@ void CallPaths::add(const shim_event& event) {
   }
 }
 
+void CallPaths::merge(CallPaths&& other) {
+  process_ = Arrival().process;
+  std::vector<Node*> by_number{&root_};
+  for (const Node& theirs : other.nodes_) {
+    Node* node =
+        child_of(*by_number[theirs.parent->number], series_.adopt(*theirs.name, other.series_));
+    node->arrival = std::min(node->arrival, theirs.arrival);
+    node->times.merge(theirs.times);
+    by_number.push_back(node);
+  }
+  calls_left_out_ += other.calls_left_out_;
+}
+
+std::vector<CallPaths::Node*> CallPaths::keep_first() {
+  std::vector<Node*> nodes(nodes_.size());
+  std::ranges::transform(nodes_, nodes.begin(), [](Node& node) { return &node; });
+  std::ranges::sort(nodes, {}, &Node::arrival);
+  for (; nodes.size() > kMostPaths; nodes.pop_back()) {
+    calls_left_out_ += nodes.back()->times.calls();
+  }
+  for (Node* node : nodes) {
+    node->parent->children.push_back(node);
+  }
+  return nodes;
+}
+
 std::vector<CallPaths::Node*> CallPaths::depth_first() {
+  const std::vector<Node*> kept = keep_first();
   // Children are made after their parents.
-  for (size_t index = nodes_.size(); index-- > 0;) {
-    Node& node = nodes_[index];
+  for (size_t index = kept.size(); index-- > 0;) {
+    Node& node = *kept[index];
     node.weight_ns = std::max(node.weight_ns, node.times.total_ns());
     add_to(node.parent->weight_ns, node.weight_ns);
   }
@@ -77,7 +106,7 @@ void CallPaths::report(const shim::Report& report) {
   if (calls_left_out_ != 0) {
     report.note(fmt::format("{} in no call path: {}",
                             count_of(calls_left_out_, "call is", "calls are"),
-                            nodes_.size() == kMostPaths
+                            nodes_.size() >= kMostPaths
                                 ? fmt::format("only the first {} are kept", show_count(kMostPaths))
                                 : "totals have none"));
   } else if (nodes_.empty()) {

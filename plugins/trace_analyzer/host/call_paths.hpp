@@ -5,12 +5,17 @@
 #include <unordered_map>
 
 #include "host/times.hpp"
+#include "interface.hpp"
+#include "tools/merging.hpp"
 
 namespace trace_analyzer {
 
 class CallPaths {
  public:
+  explicit CallPaths(const Setup& setup) : setup_(setup) {}
+
   void add(const shim_event& event);
+  void merge(CallPaths&& other);
   void report(const shim::Report& report);
 
  private:
@@ -19,6 +24,7 @@ class CallPaths {
     Node* parent;
     uint32_t number;
     uint32_t depth;
+    Arrival arrival{};
     Times times{SHIM_TOTALS_BITS};  // coarser, as there may be many
     Node* latest_child = nullptr;
     std::vector<Node*> children{};
@@ -28,8 +34,12 @@ class CallPaths {
 
   // Null once there are too many.
   Node* child_of(Node& parent, const shim_name& name);
+  // Links the first nodes to their parents, and leaves out the calls of the rest.
+  std::vector<Node*> keep_first();
   std::vector<Node*> depth_first();
 
+  const Setup& setup_;
+  uint32_t process_ = 0;
   Series series_;
   Node root_{nullptr, nullptr, 0, 0};
   std::deque<Node> nodes_;

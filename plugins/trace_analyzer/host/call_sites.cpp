@@ -1,6 +1,7 @@
 #include "host/call_sites.hpp"
 
 #include "tools/frames.hpp"
+#include "tools/merging.hpp"
 #include "tools/rows.hpp"
 #include "tools/units.hpp"
 
@@ -12,10 +13,25 @@ void CallSiteTable::add(const shim_event& call) {
     const shim_frame& site = own_frame(*call.stack);
     row = &rows_[{call.name->index, site.function, site.file, site.line}];
     row->name = call.name;
-    row->site = &site;
+    row->take_site(&site, call.stack->index);
   }
   row->times.add(call, (call.flags & SHIM_EVENT_RECURSIVE) != 0);
 }
+
+// Functions of one name may be in several modules. The stack with the highest index decides.
+void CallSiteTable::Row::take_site(const shim_frame* frame, uint32_t of_stack) {
+  if (of_stack >= stack) {
+    site = frame;
+    stack = of_stack;
+  }
+}
+
+void CallSiteTable::Row::merge(const Row& other) {
+  take_site(other.site, other.stack);
+  times.merge(other.times);
+}
+
+void CallSiteTable::merge(CallSiteTable&& other) { merge_rows(rows_, other.rows_); }
 
 void CallSiteTable::report(const shim::Report& report, const std::string& sort) const {
   report.table({"call_sites", "By call site", SHIM_SORTED | SHIM_UNCOMPARED},

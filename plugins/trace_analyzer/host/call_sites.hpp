@@ -10,13 +10,18 @@ namespace trace_analyzer {
 class CallSiteTable {
  public:
   void add(const shim_event& call);
+  void merge(CallSiteTable&& other);
   bool is_empty() const { return rows_.empty(); }
   void report(const shim::Report& report, const std::string& sort) const;
 
  private:
   struct Row {
+    void take_site(const shim_frame* frame, uint32_t of_stack);
+    void merge(const Row& other);
+
     const shim_name* name = nullptr;
     const shim_frame* site = nullptr;
+    uint32_t stack = 0;  // the site's
     Times times;
   };
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "host/times.hpp"
+#include "tools/merging.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
@@ -51,6 +52,7 @@ void count(Tally& tally, const shim_event& event, uint64_t bytes, int64_t time_n
     tally.function = event.name;
     tally.range = event.caller_count != 0 ? shim::callers_of(event).back().name : nullptr;
     tally.start_ns = event.start_ns;
+    tally.process = process_index(event);
   }
   tally.bytes += bytes;
   add_capped(tally.time_ns, time_ns);
@@ -127,6 +129,10 @@ void FileHabits::add(const shim_event& event, const CallFacts& facts, Access acc
   if (habits.carries_messages) {
     return;
   }
+  if (habits.process != process_index(event)) {
+    habits.process = process_index(event);
+    habits.buffered_bytes = 0;
+  }
   auto bytes = static_cast<uint64_t>(facts.bytes.value_or(0));
   if (access == Access::kSync) {
     count(habits.syncs, event, 0, event.duration_ns);
@@ -147,6 +153,25 @@ void FileHabits::add_failed_lookup(const shim_event& event, const CallFacts& fac
     count(failed_lookups_, event, 0, event.duration_ns);
     ++missing_files_[facts.file];
   }
+}
+
+void FileHabits::Tally::merge(const Tally& other) {
+  const Tally later = other.process < process ? std::exchange(*this, other) : other;
+  calls += later.calls;
+  bytes += later.bytes;
+  add_capped(time_ns, later.time_ns);
+}
+
+void FileHabits::File::merge(const File& other) {
+  for (const Habit& habit : kHabits) {
+    (this->*habit.tally).merge(other.*habit.tally);
+  }
+}
+
+void FileHabits::merge(FileHabits&& other) {
+  merge_rows(files_, other.files_);
+  failed_lookups_.merge(other.failed_lookups_);
+  merge_rows(missing_files_, other.missing_files_);
 }
 
 void FileHabits::advise(Advice& advice, uint32_t rank_count) const {

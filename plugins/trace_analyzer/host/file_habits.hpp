@@ -11,23 +11,30 @@ namespace trace_analyzer {
 class FileHabits {
  public:
   void add(const shim_event& event, const CallFacts& facts, Access access);
+  void merge(FileHabits&& other);
 
   // Ranks run side by side, so the time at stake is that of one of `rank_count`.
   void advise(Advice& advice, uint32_t rank_count) const;
 
   // Some calls on one file.
   struct Tally {
+    void merge(const Tally& other);
+
     uint64_t calls = 0;
     uint64_t bytes = 0;
     int64_t time_ns = 0;
     const shim_name* function = nullptr;  // this and the rest are of the first
     const shim_name* range = nullptr;
     int64_t start_ns = 0;
+    uint32_t process = UINT32_MAX;
   };
 
   struct File {
+    void merge(const File& other);
+
     bool is_stream = false;
     bool carries_messages = false;
+    uint32_t process = 0;  // whose buffer it is
     Tally tiny_reads;
     Tally tiny_writes;
     Tally syncs;

@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "tools/merging.hpp"
 #include "tools/rows.hpp"
 #include "tools/sums.hpp"
 #include "tools/units.hpp"
@@ -53,9 +54,7 @@ void FileTable::Traffic::add(uint64_t more_bytes, uint64_t calls) {
 
 void FileTable::Traffic::add(const Traffic& other) {
   bytes += other.bytes;
-  for (const Histogram::Bin& bin : other.sizes.bins(0)) {
-    sizes.add(static_cast<int64_t>(bin.from), bin.count);
-  }
+  sizes.merge(other.sizes);
 }
 
 void FileTable::add(const shim_event& event, const CallFacts& facts, Access access) {
@@ -97,6 +96,20 @@ void FileTable::add_to_row(const char* file, size_t direction, const shim_event&
   } else if (access == Access::kBufferedRead && bytes != 0 && file != kOtherFiles) {
     row.has_uncounted_buffering = true;  // a stream that maps its file has no refills to count
   }
+}
+
+void FileTable::merge(FileTable&& other) { merge_rows(rows_, other.rows_); }
+
+void FileTable::Row::merge(const Row& other) {
+  calls += other.calls;
+  errors += other.errors;
+  mapped_bytes += other.mapped_bytes;
+  add_to(total_ns, other.total_ns);
+  moved.add(other.moved);
+  buffered.add(other.buffered);
+  has_refills_or_drains |= other.has_refills_or_drains;
+  has_uncounted_buffering |= other.has_uncounted_buffering;
+  has_uncounted_moves |= other.has_uncounted_moves;
 }
 
 bool FileTable::Row::has_bytes() const {

@@ -40,6 +40,7 @@ class FileTable {
   explicit FileTable(bool has_holes) : has_holes_(has_holes) {}
 
   void add(const shim_event& event, const CallFacts& facts, Access access);
+  void merge(FileTable&& other);
   void report(const shim::Report& report);
 
  private:
@@ -66,6 +67,7 @@ class FileTable {
     bool has_uncounted_buffering = false;  // as by scanf
     bool has_uncounted_moves = false;      // as by aio_write, or through a mapping
 
+    void merge(const Row& other);
     bool has_bytes() const;
     double bytes_per_s() const;
     void report(const shim::Report& report) const;

@@ -8,31 +8,31 @@
 
 namespace trace_analyzer {
 
-FunctionTable::Row& FunctionTable::find_row(const shim_name& name, const shim_track& track) {
+FunctionTable::Row& FunctionTable::find_row(const shim_name& name, const char* recorder,
+                                            uint32_t process) {
   if (name.index >= rows_by_name_.size()) {
     rows_by_name_.resize(name.index + 1);
   }
   Row** link = &rows_by_name_[name.index];
-  while (*link != nullptr && (*link)->recorder != track.recorder) {
+  while (*link != nullptr && (*link)->recorder != recorder) {
     link = &(*link)->other_recorder;
   }
   if (*link == nullptr) {
     *link = &rows_.emplace_back();
     (*link)->name = &name;
-    (*link)->recorder = track.recorder;
-    (*link)->is_first = link == &rows_by_name_[name.index];
+    (*link)->recorder = recorder;
+    (*link)->arrival = {process, static_cast<uint32_t>(rows_.size())};
   }
   return **link;
 }
 
-bool FunctionTable::add(const shim_event& event) {
+void FunctionTable::add(const shim_event& event) {
   Row& row = row_of(*event.name, *event.track);
   row.times.add(event, (event.flags & SHIM_EVENT_RECURSIVE) != 0);
   row.has_details |= event.type == SHIM_EVENT_CALL;
   if ((event.attribute_count | event.message_count | event.caller_count) != 0) {
     add_details(event, row);
   }
-  return row.is_first;
 }
 
 void FunctionTable::add_details(const shim_event& event, Row& row) {
@@ -50,10 +50,27 @@ void FunctionTable::add_details(const shim_event& event, Row& row) {
   row.has_details = true;
 }
 
+void FunctionTable::merge(FunctionTable&& other) {
+  for (const Row& theirs : other.rows_) {
+    Row& row = find_row(*theirs.name, theirs.recorder, Arrival().process);
+    row.arrival = std::min(row.arrival, theirs.arrival);
+    row.has_details |= theirs.has_details;
+    row.times.merge(theirs.times);
+    row.child_calls += theirs.child_calls;
+    if (theirs.bytes) {
+      row.bytes = row.bytes.value_or(0) + *theirs.bytes;
+    }
+    row.errors += theirs.errors;
+  }
+}
+
 int64_t FunctionTable::time_ns() const {
   int64_t sum_ns = 0;
-  for (const Row& row : rows_) {
-    add_to(sum_ns, row.is_first && !is_range(*row.name) ? row.times.weight("self") : 0);
+  for (const Row* first : rows_by_name_) {
+    for (const Row* row = first; row != nullptr; row = row->other_recorder) {
+      first = row->arrival < first->arrival ? row : first;
+    }
+    add_to(sum_ns, first != nullptr && !is_range(*first->name) ? first->times.weight("self") : 0);
   }
   return sum_ns;
 }
@@ -65,6 +82,7 @@ std::vector<const FunctionTable::Row*> FunctionTable::sorted(const std::string& 
       rows.push_back(&row);
     }
   }
+  std::ranges::sort(rows, {}, &Row::arrival);
   sort_rows(rows, sort);
   return rows;
 }

@@ -4,14 +4,15 @@
 #include <deque>
 
 #include "host/times.hpp"
+#include "tools/merging.hpp"
 
 namespace trace_analyzer {
 
 class FunctionTable {
  public:
-  // A call or a totals event. False if another profiler in the chain records the function too,
-  // and was met first.
-  bool add(const shim_event& event);
+  // A call or a totals event.
+  void add(const shim_event& event);
+  void merge(FunctionTable&& other);
 
   // In calls other than ranges, over all threads.
   int64_t time_ns() const;
@@ -24,7 +25,7 @@ class FunctionTable {
     const shim_name* name = nullptr;
     const char* recorder = nullptr;
     Row* other_recorder = nullptr;
-    bool is_first = true;
+    Arrival arrival;
     bool has_details = false;  // totals know nothing of children, bytes and errors
     Times times;
     uint64_t child_calls = 0;
@@ -34,10 +35,12 @@ class FunctionTable {
 
   Row& row_of(const shim_name& name, const shim_track& track) {
     Row* first = name.index < rows_by_name_.size() ? rows_by_name_[name.index] : nullptr;
-    return first != nullptr && first->recorder == track.recorder ? *first : find_row(name, track);
+    return first != nullptr && first->recorder == track.recorder
+               ? *first
+               : find_row(name, track.recorder, track.process->index);
   }
 
-  Row& find_row(const shim_name& name, const shim_track& track);
+  Row& find_row(const shim_name& name, const char* recorder, uint32_t process);
   void add_details(const shim_event& event, Row& row);
   std::vector<const Row*> sorted(const std::string& sort) const;
 

@@ -32,6 +32,15 @@ void RangeTable::add(const shim_event& event) {
   }
 }
 
+void RangeTable::merge(RangeTable&& other) {
+  for (const auto& [index, theirs] : other.rows_) {
+    Row& row = row_of(series_.adopt(*theirs.name, other.series_));
+    row.times.merge(theirs.times);
+    add_to(row.inside_ns, theirs.inside_ns);
+    row.functions.merge(theirs.functions);
+  }
+}
+
 void RangeTable::report(const shim::Report& report, const std::string& sort) const {
   if (rows_.empty()) {
     report.note("no named ranges; a program marks them with <shim/annotate.h>, NVTX or Kokkos",

@@ -11,6 +11,7 @@ namespace trace_analyzer {
 class RangeTable {
  public:
   void add(const shim_event& event);
+  void merge(RangeTable&& other);
   void report(const shim::Report& report, const std::string& sort) const;
 
  private:

@@ -10,6 +10,7 @@ namespace trace_analyzer {
 class ThreadTable {
  public:
   void add(const shim_event& event);
+  void merge(ThreadTable&& other) { rows_.merge(other.rows_); }
   void report(const shim::Report& report) const;
 
  private:

@@ -65,6 +65,16 @@ void Times::add_repeats(const shim_event& event) {
   max_ns_ = max_ns;
 }
 
+void Times::merge(const Times& other) {
+  durations_.merge(other.durations_);
+  unfinished_ += other.unfinished_;
+  add_to(total_ns_, other.total_ns_);
+  add_to(recursive_ns_, other.recursive_ns_);
+  add_to(self_ns_, other.self_ns_);
+  min_ns_ = std::min(min_ns_, other.min_ns_);
+  max_ns_ = std::max(max_ns_, other.max_ns_);
+}
+
 int64_t Times::percentile_ns(uint64_t percent) const {
   return std::min(std::max(durations_.percentile(percent), min_ns_), max_ns_);
 }

@@ -26,6 +26,7 @@ class Times {
 
   // A call or a totals event.
   void add(const shim_event& event, bool is_recursive);
+  void merge(const Times& other);
 
   uint64_t calls() const { return durations_.count() + unfinished_; }
   int64_t total_ns() const { return total_ns_; }

@@ -16,6 +16,14 @@ bool is_notable(uint64_t unseen, uint64_t all) {
 
 }  // namespace
 
+void UnseenBytes::merge(UnseenBytes&& other) {
+  seen_.resize(std::max(seen_.size(), other.seen_.size()));
+  for (size_t index = 0; index < other.seen_.size(); ++index) {
+    seen_[index].read += other.seen_[index].read;
+    seen_[index].written += other.seen_[index].written;
+  }
+}
+
 void UnseenBytes::finish(const shim_run& run) {
   std::map<std::string_view, Bytes> by_program;
   seen_.resize(run.process_count);

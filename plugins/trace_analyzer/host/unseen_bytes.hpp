@@ -1,6 +1,7 @@
 // What processes read and wrote, as the kernel counts that, beyond what their calls account for.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <shim/run.hpp>
 
@@ -19,6 +20,8 @@ class UnseenBytes {
       seen_[index].written += is_reading(access) ? 0 : bytes;
     }
   }
+
+  void merge(UnseenBytes&& other);
 
   struct Bytes {
     uint64_t read = 0;

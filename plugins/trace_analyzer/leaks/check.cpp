@@ -271,9 +271,11 @@ void Check::add_own(const shim_event& event) {
   }
 }
 
-void Check::report(const shim::Host& host, const shim::Run& run) const {
+bool Check::is_wanted(const Setup& setup) { return setup.wants(section::kLeaks); }
+
+void Check::report(const Results& results) const {
   if (!processes_.empty()) {
-    run.report().section(section::kLeaks, [&] { add_section(host, run); });
+    results.run.report().section(section::kLeaks, [&] { add_section(results.host, results.run); });
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include <shim/run.hpp>
 
+#include "interface.hpp"
 #include "leaks/findings.hpp"
 
 namespace trace_analyzer::leaks {
@@ -16,14 +17,21 @@ inline bool is_leak_event(const shim_event& event) {
 
 class Check {
  public:
+  static bool is_wanted(const Setup& setup);
+
+  explicit Check(const Setup& /*setup*/) {}
+
   void add(const shim_event& event) {
     if (is_leak_event(event)) {
       add_own(event);
     }
   }
 
+  void merge(Check&& other) { processes_.merge(other.processes_); }
+  void finish(Results& /*results*/) const {}
+
   // Without such events, it adds nothing.
-  void report(const shim::Host& host, const shim::Run& run) const;
+  void report(const Results& results) const;
 
   using SiteId = std::pair<int64_t, int64_t>;  // its part and number
 

@@ -6,6 +6,15 @@
 
 namespace trace_analyzer {
 
+void JobFunction::merge(const JobFunction& other) {
+  calls += other.calls;
+  errors += other.errors;
+  add_to(self_ns, other.self_ns);
+  for (size_t index = 0; index < ns_by_rank.size(); ++index) {
+    add_capped(ns_by_rank[index], other.ns_by_rank[index]);
+  }
+}
+
 bool Job::has_rank(int32_t number) const {
   return std::ranges::binary_search(ranks, number, {}, &Rank::number);
 }

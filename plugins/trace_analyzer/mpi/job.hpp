@@ -59,8 +59,12 @@ struct Spread {
 struct JobFunction {
   enum Role { kNotMpi, kWithinRegion, kMpi, kInit, kFinalize, kProbe };
 
+  // Before the waits are found.
+  void merge(const JobFunction& other);
+
   const shim_name* name = nullptr;
-  const char* recorder = nullptr;  // a second profiler's record of it is left out
+  const char* recorder = nullptr;     // a second profiler's record of it is left out
+  const Rank* latest_rank = nullptr;  // each has a first recorder of its own
   Role role = kNotMpi;
   uint64_t calls = 0;
   uint64_t errors = 0;
@@ -70,6 +74,11 @@ struct JobFunction {
 };
 
 struct Traffic {
+  void merge(const Traffic& other) {
+    messages += other.messages;
+    bytes += other.bytes;
+  }
+
   uint64_t messages = 0;
   uint64_t bytes = 0;
 };

@@ -3,6 +3,7 @@
 #include <shim/openmp.hpp>
 
 #include "mpi/membership.hpp"
+#include "tools/merging.hpp"
 #include "tools/sums.hpp"
 
 namespace trace_analyzer {
@@ -93,9 +94,11 @@ JobFunction& MpiRanks::find_function(const shim_event& event) {
   JobFunction& function = job.functions[index];
   if (function.name == nullptr) {
     function.name = event.name;
-    function.recorder = track_->recorder;
     function.role = role_of(*event.name);
     function.ns_by_rank.resize(job.ranks.size());
+  }
+  if (std::exchange(function.latest_rank, thread_->rank) != thread_->rank) {
+    function.recorder = track_->recorder;
   }
   functions_.resize(std::max<size_t>(functions_.size(), index + 1));
   return *(functions_[index] = &function);
@@ -223,6 +226,26 @@ void MpiRanks::add_messages(const shim_event& event, JobFunction& function) {
   if (function.role == JobFunction::kProbe && event.message_count == 0) {
     thread_->probe = call;
   }
+}
+
+// Each part has all jobs and ranks, but has counted only its own processes.
+void MpiRanks::merge(MpiRanks&& other) {
+  for (Job& theirs : other.jobs_) {
+    merge_rows(jobs_[theirs.index].functions, theirs.functions);
+    merge_rows(jobs_[theirs.index].traffic, theirs.traffic);
+  }
+  for (auto& [track, thread] : other.threads_) {
+    Rank* rank = ranks_.at(track->process);
+    *rank = *std::exchange(thread.rank, rank);
+    rank->job = &jobs_[rank->job->index];
+  }
+  threads_.merge(other.threads_);
+  waits_.merge(std::move(other.waits_), [this](MpiCall& call) {
+    call.serial += call_serial_;
+    call.rank = ranks_.at(call.rank->process);
+    call.function = &call.rank->job->functions.at(call.function->name->index);
+  });
+  call_serial_ += other.call_serial_;
 }
 
 std::vector<const Job*> MpiRanks::finish() {

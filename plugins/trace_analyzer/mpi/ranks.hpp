@@ -23,6 +23,8 @@ class MpiRanks {
     }
   }
 
+  void merge(MpiRanks&& other);
+
   // The jobs with a recorded MPI call, in order of start.
   std::vector<const Job*> finish();
 

@@ -21,6 +21,17 @@ class WaitFinder {
   // `probe` is a blocking probe, after which its thread received `message`.
   void add_probe(const MpiCall& probe, shim_message message);
 
+  // `adopt(MpiCall&)` makes a call of the other's refer to this one's ranks and functions.
+  template <class Adopt>
+  void merge(WaitFinder&& other, Adopt adopt) {
+    other.parts_.drain([&](std::span<Part> parts) {
+      for (Part& part : parts) {
+        adopt(part.call);
+        parts_.add(part);
+      }
+    });
+  }
+
   // Adds what it finds to the calls' jobs, ranks and functions.
   void finish();
 

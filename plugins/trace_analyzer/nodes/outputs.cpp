@@ -63,6 +63,11 @@ void NodeOutputs::add(const shim_event& event) {
   }
 }
 
+void NodeOutputs::merge(NodeOutputs&& other) {
+  has_node_spans_ |= other.has_node_spans_;
+  traces_.merge(std::move(other.traces_));
+}
+
 std::vector<NodeOutputs::File> NodeOutputs::trace_files(const shim::Run& run,
                                                         const NodeTable& table) const {
   if (trace_formats_.empty()) {

@@ -14,6 +14,7 @@ class NodeOutputs {
 
   // Takes the devices' events.
   void add(const shim_event& event);
+  void merge(NodeOutputs&& other);
 
   // Throws if a file cannot be written, after writing all that can.
   void report(const shim::Run& run, const DeviceWork& work) const;

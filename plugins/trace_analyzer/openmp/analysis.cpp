@@ -14,10 +14,13 @@ bool has_own_row(openmp::Construct construct) {
 
 }  // namespace
 
-OpenMpAnalysis::OpenMpAnalysis(const shim::Run& run)
-    : is_wanted_(run.report().wants(section::kOpenMp) || run.report().wants(section::kLocks) ||
-                 run.report().wants(section::kAdvice)),
-      has_whole_teams_(!run.info().has_holes) {}
+bool OpenMpAnalysis::is_wanted(const Setup& setup) {
+  return setup.wants(section::kOpenMp) || setup.wants(section::kLocks) ||
+         setup.wants(section::kAdvice);
+}
+
+OpenMpAnalysis::OpenMpAnalysis(const Setup& setup)
+    : has_whole_teams_(!setup.run().info().has_holes) {}
 
 const OpenMpAnalysis::Function& OpenMpAnalysis::function_of(const shim_event& event) {
   if (event.name->index >= functions_.size()) {
@@ -27,7 +30,6 @@ const OpenMpAnalysis::Function& OpenMpAnalysis::function_of(const shim_event& ev
   if (function.api == Function::kUnseen) {
     const std::string_view api = event.name->api;
     const auto construct = openmp::construct_named(event.name->name);
-    function.recorder = event.track->recorder;
     function.construct = construct.value_or(openmp::kParallel);
     function.api = api == openmp::kApi && construct ? Function::kOpenMp
                    : api == "pthread"               ? Function::kPthread
@@ -37,11 +39,8 @@ const OpenMpAnalysis::Function& OpenMpAnalysis::function_of(const shim_event& ev
 }
 
 void OpenMpAnalysis::add_detailed(const shim_event& event) {
-  if (!is_wanted_) {
-    return;
-  }
-  const auto& [api, construct, recorder] = function_of(event);
-  if (api == Function::kOther || recorder != event.track->recorder) {
+  const auto& [api, construct] = function_of(event);
+  if (api == Function::kOther || !recorders_.is_first(event)) {
     return;
   }
   has_openmp_ |= api == Function::kOpenMp;
@@ -74,8 +73,21 @@ void OpenMpAnalysis::add_detailed(const shim_event& event) {
   }
 }
 
-void OpenMpAnalysis::finish(Advice& advice) {
+// No team spans processes, so each part compares its own.
+void OpenMpAnalysis::merge(OpenMpAnalysis&& other) {
+  has_calls_ |= other.has_calls_;
+  has_openmp_ |= other.has_openmp_;
+  has_totals_ |= other.has_totals_;
+  other.teams_.finish(other.profile_);
+  const openmp::OwnPlaces own = places_.merge(other.places_);
+  profile_.merge(other.profile_, own);
+  locks_.merge(std::move(other.locks_), own);
+}
+
+void OpenMpAnalysis::finish(Results& results) {
+  Advice& advice = results.advice;
   teams_.finish(profile_);
+  profile_.finish();
   openmp::advise(advice, profile_);
   locks_.advise(advice);
 }
@@ -98,7 +110,8 @@ void OpenMpAnalysis::explain_absence(const shim::Run& run) const {
   }
 }
 
-void OpenMpAnalysis::report(const shim::Run& run) const {
+void OpenMpAnalysis::report(const Results& results) const {
+  const shim::Run& run = results.run;
   const shim::Report& report = run.report();
   report.section(section::kOpenMp, [&] {
     if (has_openmp_ && !has_totals_) {

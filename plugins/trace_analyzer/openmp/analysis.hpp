@@ -3,6 +3,8 @@
 
 #include <optional>
 
+#include "host/first_recorders.hpp"
+#include "interface.hpp"
 #include "openmp/locks.hpp"
 #include "openmp/teams.hpp"
 #include "sections.hpp"
@@ -11,7 +13,9 @@ namespace trace_analyzer {
 
 class OpenMpAnalysis {
  public:
-  explicit OpenMpAnalysis(const shim::Run& run);
+  static bool is_wanted(const Setup& setup);
+
+  explicit OpenMpAnalysis(const Setup& setup);
 
   // Inline, since it runs for each of millions of calls. All of these APIs' have details.
   [[gnu::always_inline]] void add(const shim_event& event) {
@@ -21,27 +25,27 @@ class OpenMpAnalysis {
     has_calls_ |= event.type == SHIM_EVENT_CALL || event.type == SHIM_EVENT_TOTALS;
   }
 
-  void finish(Advice& advice);
+  void merge(OpenMpAnalysis&& other);
+  void finish(Results& results);
 
-  void report(const shim::Run& run) const;
+  void report(const Results& results) const;
 
  private:
   struct Function {
     enum : uint8_t { kUnseen, kOther, kOpenMp, kPthread } api = kUnseen;
     openmp::Construct construct = openmp::kParallel;
-    const char* recorder = nullptr;  // the first, so that a second one doubles nothing
   };
 
   const Function& function_of(const shim_event& event);
   void add_detailed(const shim_event& event);
   void explain_absence(const shim::Run& run) const;
 
-  bool is_wanted_;
   bool has_whole_teams_;
   bool has_calls_ = false;
   bool has_openmp_ = false;
   bool has_totals_ = false;
   std::vector<Function> functions_;
+  FirstRecorders recorders_;
   openmp::Places places_;
   openmp::Teams teams_;
   openmp::Profile profile_;

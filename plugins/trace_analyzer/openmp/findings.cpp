@@ -97,11 +97,11 @@ void advise(Advice& advice, const Profile& profile) {
                 {fmt::format("{} threads may run on only {}", all.crowded_threads,
                              count_of(all.crowded_cpus, "CPU", "CPUs"))}});
   }
-  for (const auto& [key, row] : profile.constructs) {
-    advise_on_imbalance(advice, row);
+  for (const ConstructRow* row : by_place(profile.constructs)) {
+    advise_on_imbalance(advice, *row);
   }
-  for (const auto& [place, row] : profile.regions) {
-    advise_on_overhead(advice, row);
+  for (const RegionRow* row : by_place(profile.regions)) {
+    advise_on_overhead(advice, *row);
   }
 }
 

@@ -38,6 +38,21 @@ void Locks::add(const shim_event& wait, const Place* place) {
   }
 }
 
+void Locks::merge(Locks&& other, const OwnPlaces& own) {
+  for (auto& [key, theirs] : other.rows_) {
+    const Place* place = own.at(theirs.place);
+    Row& row = rows_[{place, theirs.call}];
+    row.call = theirs.call;
+    row.place = place;
+    row.is_lock = theirs.is_lock;
+    row.waits += theirs.waits;
+    row.unfinished += theirs.unfinished;
+    add_capped(row.total_ns, theirs.total_ns);
+    row.max_ns = std::max(row.max_ns, theirs.max_ns);
+    row.threads.merge(theirs.threads);
+  }
+}
+
 // Locks come first, as idle threads wait far longer for conditions.
 std::vector<const Locks::Row*> Locks::sorted() const {
   std::vector<const Row*> rows;
@@ -46,7 +61,8 @@ std::vector<const Locks::Row*> Locks::sorted() const {
   }
   std::ranges::sort(rows, {}, [](const Row* row) {
     return std::tuple(!row->is_lock, row->unfinished == 0 || !row->is_lock, -row->total_ns,
-                      std::string_view(row->place->name), std::string_view(row->call->name));
+                      std::string_view(row->place->name), std::string_view(row->call->name),
+                      std::string_view(row->place->file));
   });
   return rows;
 }

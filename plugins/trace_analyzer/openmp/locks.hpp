@@ -11,6 +11,7 @@ namespace trace_analyzer::openmp {
 class Locks {
  public:
   void add(const shim_event& wait, const Place* place);
+  void merge(Locks&& other, const OwnPlaces& own);
   bool is_empty() const { return rows_.empty(); }
   void advise(Advice& advice) const;
 

@@ -38,19 +38,33 @@ const Place* Places::of(const shim_event& event, bool has_body) {
     return nullptr;
   }
   by_stack_.resize(std::max<size_t>(by_stack_.size(), event.stack->index + 1));
-  const Place*& known = by_stack_[event.stack->index];
-  return known != nullptr
-             ? known
-             : known = find(has_body ? frame_of_body(*event.stack) : own_frame(*event.stack));
+  auto& [process, known] = by_stack_[event.stack->index];
+  if (process != event.track->process) {
+    process = event.track->process;
+    known = find(has_body ? frame_of_body(*event.stack) : own_frame(*event.stack), process->index);
+  }
+  return known;
 }
 
-const Place* Places::find(const shim_frame& frame) {
+OwnPlaces Places::merge(const Places& other) {
+  OwnPlaces own{{&other.unknown_, &unknown_}};
+  for (const auto& [key, theirs] : other.by_file_and_name_) {
+    Place& place = by_file_and_name_.try_emplace(key, theirs).first->second;
+    if (theirs.process < place.process) {
+      place = theirs;
+    }
+    own[&theirs] = &place;
+  }
+  return own;
+}
+
+const Place* Places::find(const shim_frame& frame, uint32_t process) {
   const std::string name = frame.line != 0
                                ? show_place(frame)
                                : fmt::format("{}+{:#x}", show_place(frame), frame.address);
   return &by_file_and_name_
-              .try_emplace({frame.file, name},
-                           Place{name, source_function(frame.function), frame.file, frame.line})
+              .try_emplace({frame.file, name}, Place{name, source_function(frame.function),
+                                                     frame.file, frame.line, process})
               .first->second;
 }
 

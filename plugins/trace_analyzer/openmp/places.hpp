@@ -3,17 +3,23 @@
 
 #include <map>
 #include <shim/run.hpp>
+#include <tuple>
 
 namespace trace_analyzer::openmp {
 
 struct Place {
   void report(const shim::Report& report) const;
+  auto order() const { return std::tie(name, file); }
 
   std::string name;  // "heat.c:41", or without debug information "heat+0x11a4"
   std::string function;
   std::string file;
   uint32_t line = 0;
+  uint32_t process = 0;  // the first to have it, which names the function
 };
+
+// For each place of another part, the one that stands for it here.
+using OwnPlaces = std::map<const Place*, const Place*>;
 
 // The stacks that lead to one line share a place.
 class Places {
@@ -21,13 +27,14 @@ class Places {
   // Null if the runtime gave none. `has_body` is for a construct that compilers make a function of.
   const Place* of(const shim_event& event, bool has_body);
   const Place* unknown() const { return &unknown_; }
+  OwnPlaces merge(const Places& other);
 
  private:
-  const Place* find(const shim_frame& frame);
+  const Place* find(const shim_frame& frame, uint32_t process);
 
   Place unknown_{"?", "", ""};
   std::map<std::pair<std::string, std::string>, Place> by_file_and_name_;
-  std::vector<const Place*> by_stack_;
+  std::vector<std::pair<const shim_process*, const Place*>> by_stack_;
 };
 
 }  // namespace trace_analyzer::openmp

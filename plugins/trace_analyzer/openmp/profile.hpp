@@ -1,8 +1,10 @@
 // The figures of a run's OpenMP regions and constructs. Times are sums over all processes.
 #pragma once
 
+#include <algorithm>
 #include <set>
 #include <shim/openmp.hpp>
+#include <vector>
 
 #include "advice.hpp"
 #include "openmp/places.hpp"
@@ -32,6 +34,9 @@ struct Balance {
 };
 
 struct RegionRow {
+  void crowd(uint32_t team, uint32_t cpus);
+  void merge(const RegionRow& other);
+
   const Place* place = nullptr;
   uint64_t runs = 0;
   uint64_t stretches = 0;  // between barriers
@@ -47,6 +52,8 @@ struct RegionRow {
 };
 
 struct ConstructRow {
+  void merge(const ConstructRow& other);
+
   const Place* place = nullptr;
   Construct construct = kParallel;
   uint64_t calls = 0;  // each thread's counts
@@ -60,9 +67,24 @@ Amount per_process(const Row& row, Amount sum) {
   return row.processes.empty() ? sum : sum / static_cast<Amount>(row.processes.size());
 }
 
+// The rows of one of a profile's maps, in an order that does not depend on addresses.
+template <class Rows>
+auto by_place(const Rows& rows) {
+  std::vector<const typename Rows::mapped_type*> sorted;
+  sorted.reserve(rows.size());
+  for (const auto& [key, row] : rows) {
+    sorted.push_back(&row);
+  }
+  std::ranges::stable_sort(sorted, {}, [](const auto* row) { return row->place->order(); });
+  return sorted;
+}
+
 struct Profile {
   RegionRow& region_at(const Place* place);
   ConstructRow& construct_at(const Place* place, Construct construct);
+  void merge(const Profile& other, const OwnPlaces& own);
+  // Once all teams are in it.
+  void finish();
 
   std::map<const Place*, RegionRow> regions;
   std::map<std::pair<const Place*, Construct>, ConstructRow> constructs;

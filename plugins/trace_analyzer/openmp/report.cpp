@@ -14,15 +14,9 @@ namespace {
 // A region has a row among the constructs only for its findings.
 template <class Rows>
 auto longest_first(const Rows& rows) {
-  std::vector<const typename Rows::mapped_type*> sorted;
-  for (const auto& [key, row] : rows) {
-    if (row.total_ns != 0) {
-      sorted.push_back(&row);
-    }
-  }
-  std::ranges::sort(sorted, {}, [](const auto* row) {
-    return std::pair(-row->total_ns, std::string_view(row->place->name));
-  });
+  auto sorted = by_place(rows);
+  std::erase_if(sorted, [](const auto* row) { return row->total_ns == 0; });
+  std::ranges::stable_sort(sorted, {}, [](const auto* row) { return -row->total_ns; });
   return sorted;
 }
 

@@ -39,7 +39,7 @@ const Place*& Teams::place_of(uint64_t region) {
 }
 
 Teams::Membership& Teams::membership_of(const shim_event& event, uint64_t region) {
-  std::vector<Membership>& open = open_[event.track];
+  std::vector<Membership>& open = open_[event.track->index];
   if (const auto known = std::ranges::find(open, region, &Membership::key); known != open.end()) {
     return *known;
   }
@@ -202,8 +202,7 @@ void Teams::close_region(std::span<Membership> parts, Profile& profile) {
     add_capped(row.overhead_ns, (times.barrier_wait_ns + times.startup_ns) / threads);
     if (whole.cpus != 0 && threads > whole.cpus) {
       add_capped(row.crowding_ns, time_ns / threads * (threads - whole.cpus));
-      row.crowded_threads = threads;
-      row.crowded_cpus = whole.cpus;
+      row.crowd(threads, whole.cpus);
     }
   };
   count(profile.region_at(place_of(whole.key)));
@@ -220,11 +219,6 @@ void Teams::finish(Profile& profile) {
   }
   shares_.drain([&](std::span<Share> shares) { compare(shares, profile); });
   memberships_.drain([&](std::span<Membership> parts) { close_region(parts, profile); });
-  std::erase_if(profile.regions, [](const auto& entry) { return entry.second.runs == 0; });
-  for (auto& [place, row] : profile.regions) {
-    row.overhead_ns = at_least_zero(row.overhead_ns - row.imbalance_ns);
-    add_capped(profile.outermost.imbalance_ns, row.imbalance_ns);
-  }
 }
 
 }  // namespace trace_analyzer::openmp

@@ -47,7 +47,7 @@ class Teams {
   void close_region(std::span<Membership> parts, Profile& profile);
   const Place*& place_of(uint64_t region);
 
-  std::map<const shim_track*, std::vector<Membership>> open_;
+  std::map<uint32_t, std::vector<Membership>> open_;  // by track
   Groups<Share> shares_;
   Groups<Membership> memberships_;
   std::map<uint64_t, std::array<const Place*, 256>> region_places_;  // their ids are consecutive

@@ -3,20 +3,28 @@
 #include <shim/samples.h>
 
 #include "samples/reports.hpp"
+#include "trust.hpp"
 
 namespace trace_analyzer {
 
-void SampleAnalysis::finish(Advice& advice, const shim::Run& run) {
-  if (run.info().has_holes) {
+bool SampleAnalysis::is_wanted(const Setup& setup) {
+  return setup.wants(section::kSamples) || setup.wants(section::kAdvice);
+}
+
+void SampleAnalysis::finish(Results& results) {
+  if (results.run.info().has_holes) {
     tally_.counters.erase(SHIM_COUNTER_CPU);  // it counts the threads that are left out too
   }
-  if (!tally_.situations.empty() &&
-      (run.report().wants(section::kSamples) || run.report().wants(section::kAdvice))) {
-    samples::advise(advice, hotspots_.emplace(tally_));
+  if (!tally_.situations.empty()) {
+    samples::advise(results.advice, hotspots_.emplace(tally_));
   }
 }
 
-void SampleAnalysis::report(const shim::Report& report, bool is_crowded) const {
+void SampleAnalysis::report(const Results& results) const {
+  const shim::Report& report = results.run.report();
+  // A summary that other sections crowd has the hotspots alone.
+  const bool is_crowded =
+      results.has_advice || results.has_jobs || results.trust->has_device_work();
   report.section(section::with(section::kSamples, flag_if(!hotspots_, SHIM_UNCOMPARED)), [&] {
     if (hotspots_) {
       report.object("samples",

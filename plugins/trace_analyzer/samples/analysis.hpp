@@ -2,6 +2,7 @@
 #pragma once
 
 #include "advice.hpp"
+#include "interface.hpp"
 #include "samples/hotspots.hpp"
 #include "sections.hpp"
 
@@ -9,13 +10,15 @@ namespace trace_analyzer {
 
 class SampleAnalysis {
  public:
+  static bool is_wanted(const Setup& setup);
+
+  explicit SampleAnalysis(const Setup& /*setup*/) {}
+
   void add(const shim_event& event) { tally_.add(event); }
+  void merge(SampleAnalysis&& other) { tally_.merge(std::move(other.tally_)); }
 
-  // After the last event.
-  void finish(Advice& advice, const shim::Run& run);
-
-  // A summary that other sections crowd has the hotspots alone.
-  void report(const shim::Report& report, bool is_crowded) const;
+  void finish(Results& results);
+  void report(const Results& results) const;
 
  private:
   samples::Tally tally_;

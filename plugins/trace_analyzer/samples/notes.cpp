@@ -28,10 +28,10 @@ Lines describe_sampling(const Tally& tally, const Hotspots& hotspots) {
   Lines lines{fmt::format("CPU time {} in {}, sampled at {:.0f} Hz: {}", show_duration(all.cpu_ns),
                           count_of(hotspots.threads.size(), "thread", "threads"),
                           hotspots.achieved_rate_hz(), shares)};
-  if (tally.fallback_cause != nullptr) {
+  if (tally.fallback_cause.value != nullptr) {
     lines.push_back(fmt::format("  {} CPU timers, as the perf clock is {}",
                                 tally.threads_by_clock.size() > 1 ? "partly by" : "by",
-                                tally.fallback_cause));
+                                tally.fallback_cause.value));
   }
   if (all.samples < kFewSamples) {
     lines.push_back(fmt::format("  with only {}, the shares are rough",
@@ -49,8 +49,8 @@ Lines describe_counters(const Tally& tally) {
   Lines counts;
   std::map<std::string_view, std::vector<std::string_view>> missing;
   for (const auto& [id, counter] : tally.counters) {
-    if (counter.cause != nullptr) {
-      missing[counter.cause].push_back(id);
+    if (counter.cause.value != nullptr) {
+      missing[counter.cause.value].push_back(id);
     } else if (counter.peak_bytes) {
       counts.insert(counts.begin(),
                     "peak memory " + show_bytes(static_cast<uint64_t>(*counter.peak_bytes)));

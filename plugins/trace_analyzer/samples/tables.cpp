@@ -12,12 +12,12 @@ namespace {
 void add_sampling(const shim::Report& report, const Tally& tally, const Hotspots& hotspots) {
   report.add("rate_hz", hotspots.achieved_rate_hz());
   if (!tally.threads_by_clock.empty()) {
-    report.add("wanted_rate_hz", tally.wanted_rate_hz);
+    report.add("wanted_rate_hz", tally.wanted_rate_hz.value);
     report.add("clock", tally.threads_by_clock.size() > 1 ? "perf and timer"
                                                           : tally.threads_by_clock.begin()->first);
   }
-  if (tally.fallback_cause != nullptr) {
-    report.add("clock_cause", tally.fallback_cause);
+  if (tally.fallback_cause.value != nullptr) {
+    report.add("clock_cause", tally.fallback_cause.value);
   }
   report.add("unsampled_ns", hotspots.used_ns() - hotspots.all.cpu_ns);
 }
@@ -26,9 +26,9 @@ void add_counters(const shim::Report& report, const Tally& tally) {
   add_rows(report, "counters", tally.counters, [&](const auto& entry) {
     const Counter& counter = entry.second;
     report.add("name", entry.first);
-    report.add("missing", counter.cause != nullptr);
-    if (counter.cause != nullptr) {
-      report.add("cause", counter.cause);
+    report.add("missing", counter.cause.value != nullptr);
+    if (counter.cause.value != nullptr) {
+      report.add("cause", counter.cause.value);
     } else if (counter.peak_bytes) {
       report.add("peak_bytes", *counter.peak_bytes);
     } else {

@@ -33,6 +33,21 @@ Time& Time::operator+=(const Time& more) {
   return *this;
 }
 
+void Counter::merge(const Counter& other) {
+  add_to(count, other.count);
+  is_scaled |= other.is_scaled;
+  peak_bytes = std::max(peak_bytes, other.peak_bytes);
+  cause.merge(other.cause);
+}
+
+void Tally::merge(Tally&& other) {
+  merge_rows(situations, other.situations);
+  merge_rows(counters, other.counters);
+  merge_rows(threads_by_clock, other.threads_by_clock);
+  wanted_rate_hz.merge(other.wanted_rate_hz);
+  fallback_cause.merge(other.fallback_cause);
+}
+
 void Tally::add_mark(const shim_event& event) {
   const std::string_view name = event.name->name;
   if (shim_is_sample(&event)) {
@@ -41,13 +56,13 @@ void Tally::add_mark(const shim_event& event) {
     add_reading(event);
   } else if (name == SHIM_SAMPLING_BEGINS) {
     ++threads_by_clock[shim::text_attribute(event, SHIM_KEY_CLOCK)];
-    wanted_rate_hz = shim::number_attribute(event, SHIM_KEY_RATE);
+    wanted_rate_hz.set(event, shim::number_attribute(event, SHIM_KEY_RATE));
     if (const char* cause = text_or_null(event, SHIM_KEY_CAUSE)) {
-      fallback_cause = cause;
+      fallback_cause.set(event, cause);
     }
   } else if (name == SHIM_COUNTER_MISSING) {
-    counters[shim::text_attribute(event, SHIM_KEY_COUNTER)].cause =
-        shim::text_attribute(event, SHIM_KEY_CAUSE);
+    counters[shim::text_attribute(event, SHIM_KEY_COUNTER)].cause.set(
+        event, shim::text_attribute(event, SHIM_KEY_CAUSE));
   }
 }
 

@@ -6,6 +6,8 @@
 #include <set>
 #include <shim/run.hpp>
 
+#include "tools/merging.hpp"
+
 namespace trace_analyzer::samples {
 
 struct Time {
@@ -30,12 +32,14 @@ struct Situation {
 };
 
 struct Counter {
+  void merge(const Counter& other);
+
   int64_t count = 0;
   bool is_scaled = false;
   // Of memory, in the process that had most.
   std::optional<int64_t> peak_bytes;
   // Why it is missing, if it is in any process.
-  const char* cause = nullptr;
+  Latest<const char*> cause;
 };
 
 class Tally {
@@ -46,11 +50,13 @@ class Tally {
     }
   }
 
+  void merge(Tally&& other);
+
   std::map<Situation, Time> situations;
   std::map<std::string_view, Counter> counters;
   std::map<std::string_view, size_t> threads_by_clock;
-  int64_t wanted_rate_hz = 0;
-  const char* fallback_cause = nullptr;  // why some threads had no perf clock
+  Latest<int64_t> wanted_rate_hz;
+  Latest<const char*> fallback_cause;  // why some threads had no perf clock
 
  private:
   void add_mark(const shim_event& event);

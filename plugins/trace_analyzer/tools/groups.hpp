@@ -22,18 +22,20 @@ class Groups {
     }
   }
 
-  // Calls `visit(std::span<Item>)` for each key, and forgets the items.
+  // Calls `visit(std::span<Item>)` for each key, with its items as they came, and forgets them.
   template <class Visit>
   void drain(Visit visit) {
     for (Shard& shard : shards_) {
-      std::vector<Item> items = std::move(shard.newest);
-      items.reserve(items.size() + shard.blocks.size() * kBlockItems);
+      std::vector<Item> items;
+      items.reserve(shard.newest.size() + shard.blocks.size() * kBlockItems);
       for (const uint64_t offset : shard.blocks) {
         items.resize(items.size() + kBlockItems);
         file_.read(offset, std::as_writable_bytes(std::span(items).last(kBlockItems)));
       }
-      std::sort(items.begin(), items.end(),
-                [](const Item& left, const Item& right) { return left.key < right.key; });
+      items.insert(items.end(), shard.newest.begin(), shard.newest.end());
+      shard = {};
+      std::stable_sort(items.begin(), items.end(),
+                       [](const Item& left, const Item& right) { return left.key < right.key; });
       for (auto first = items.begin(); first != items.end();) {
         const auto last = std::find_if(
             first, items.end(), [key = first->key](const Item& item) { return item.key != key; });

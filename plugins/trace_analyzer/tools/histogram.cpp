@@ -18,8 +18,22 @@ void Histogram::add_outside(Entry entry) {
     return;
   }
   add_to_bucket(entry);
+  forget_exact_values();
+}
+
+void Histogram::forget_exact_values() {
   for (const Entry& earlier : std::exchange(few_, {})) {
     add_to_bucket(earlier);
+  }
+}
+
+void Histogram::merge(const Histogram& other) {
+  count_ += other.count_;
+  for (const Entry& entry : other.entries()) {
+    other.buckets_.empty() ? add_outside(entry) : add_to_bucket(entry);
+  }
+  if (!buckets_.empty()) {
+    forget_exact_values();
   }
 }
 
@@ -35,7 +49,7 @@ void Histogram::add_to_bucket(Entry entry) {
 
 std::vector<Histogram::Entry> Histogram::entries() const {
   std::vector<Entry> sorted = few_;
-  std::ranges::sort(sorted, {}, &Entry::value);
+  std::ranges::sort(sorted, {}, [](Entry entry) { return std::pair(entry.value, entry.count); });
   for (uint32_t place = 0; place < buckets_.size(); ++place) {
     if (buckets_[place] != 0) {
       sorted.push_back({static_cast<int64_t>(shim_bucket_middle(first_bucket_ + place, bits_)),

@@ -50,6 +50,8 @@ class Histogram {
     count_ += items.size();
   }
 
+  void merge(const Histogram& other);  // with the same bits
+
   uint64_t count() const { return count_; }
 
   // By nearest rank; 0 if there is nothing.
@@ -73,6 +75,7 @@ class Histogram {
 
   void add_outside(Entry entry);
   void add_to_bucket(Entry entry);
+  void forget_exact_values();
   std::vector<Entry> entries() const;
 
   uint32_t bits_ = kFineBits;

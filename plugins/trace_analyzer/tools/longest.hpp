@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 namespace trace_analyzer {
@@ -40,5 +41,22 @@ class Longest {
   int64_t too_short_ns_ = -1;
   std::vector<Item> items_;
 };
+
+// Leaves the `room` longest, in their order, whichever way they were brought together.
+// `rank_of` tells apart those of one length.
+template <class Item, class RankOf>
+void keep_longest(std::vector<Item>& items, size_t room, RankOf rank_of) {
+  if (items.size() <= room) {
+    return;
+  }
+  const auto key_of = [&](const Item& item) {
+    return std::pair(-item.time.length_ns(), rank_of(item));
+  };
+  std::vector<decltype(key_of(items.front()))> keys(items.size());
+  std::ranges::transform(items, keys.begin(), key_of);
+  const auto last = keys.begin() + static_cast<ptrdiff_t>(room - 1);
+  std::nth_element(keys.begin(), last, keys.end());
+  std::erase_if(items, [&](const Item& item) { return key_of(item) > *last; });
+}
 
 }  // namespace trace_analyzer

@@ -25,11 +25,22 @@ class Series {
     return known != nullptr ? *known : find(name);
   }
 
+  // What `other` has given, or its text, as this gives it.
+  const shim_name& adopt(const shim_name& name, const Series& other);
+  const char* adopt(const char* text, const Series& other);
+
  private:
+  struct Entry {
+    shim_name name;
+    const shim_name* lowest;  // of its members, by index
+  };
+
   const shim_name& find(const shim_name& name);
+  // Null unless `text` is this one's copy of a series' name.
+  const shim_name* member_of(const char* text) const;
 
   std::vector<const shim_name*> by_index_;
-  std::map<std::string, shim_name> series_;
+  std::map<std::string, Entry, std::less<>> series_;
 };
 
 }  // namespace trace_analyzer

@@ -57,6 +57,37 @@ TEST_CASE("a histogram's percentiles are exact for a few values, and within 0.2%
   CHECK(Histogram().percentile(50) == 0);
 }
 
+TEST_CASE("merged histograms are one of all values, on both sides of the limit of exact ones") {
+  std::mt19937 random(4);
+  for (const auto& counts : {std::array{64, 64}, {64, 65}, {3, 500}, {500, 3}, {500, 500}}) {
+    Histogram whole;
+    std::array<Histogram, 2> parts;
+    for (size_t part = 0; part < parts.size(); ++part) {
+      for (int count = 0; count < counts.at(part); ++count) {
+        const auto value = static_cast<int64_t>(random() >> random() % 16);
+        whole.add(value, 1);
+        parts.at(part).add(value, 1);
+      }
+    }
+    parts[0].merge(parts[1]);
+    CHECK(parts[0].deviation() == whole.deviation());
+    for (const uint64_t percent : {1, 50, 90, 100}) {
+      CHECK(parts[0].percentile(percent) == whole.percentile(percent));
+    }
+  }
+}
+
+TEST_CASE("the longest of several sets keep their order, and a rank decides among equals") {
+  struct Item {
+    Interval time;
+  };
+  std::vector<Item> items{{{9, 14}}, {{1, 2}}, {{2, 7}}, {{3, 20}}, {{7, 12}}};
+  keep_longest(items, 3, [](const Item& item) { return item.time.start_ns; });
+  std::vector<int64_t> starts(items.size());
+  std::ranges::transform(items, starts.begin(), [](Item item) { return item.time.start_ns; });
+  CHECK(starts == std::vector<int64_t>{2, 3, 7});
+}
+
 TEST_CASE("unions and overlaps of intervals agree with a count of each nanosecond") {
   for (uint32_t seed = 0; seed < 20; ++seed) {
     CAPTURE(seed);

@@ -1,6 +1,7 @@
 // Gives a trace's rows as events.
 #include <shim/device.h>
 
+#include <algorithm>
 #include <bit>
 
 #include "base/progress.hpp"
@@ -14,13 +15,22 @@ class RowSource : public EventSource {
   RowSource(std::unique_ptr<Trace> trace, EventTables& tables)
       : trace_(std::move(trace)),
         blocking_key_(tables.intern(SHIM_KEY_BLOCKING)),
-        name_count_(tables.names().size()) {}
+        name_count_(tables.names().size()) {
+    trace_->texts.close();
+    for (const Lane& lane : trace_->lanes) {
+      if (!lane.rows.empty()) {
+        lanes_.push_back(&lane);
+      }
+    }
+    std::ranges::stable_sort(lanes_, {},
+                             [](const Lane* lane) { return lane->track->process->index; });
+  }
 
   bool read(EventVisitor visit) override {
     Progress progress("Reading the events", timed_events().value_or(0));
     Reading reading{*trace_, visit, progress, blocking_key_, std::vector<uint16_t>(name_count_)};
-    for (const Lane& lane : trace_->lanes) {
-      reading.read(lane);
+    for (const Lane* lane : lanes_) {
+      reading.read(*lane);
     }
     return reading.is_wanted;
   }
@@ -136,6 +146,7 @@ class RowSource : public EventSource {
   std::unique_ptr<Trace> trace_;
   const char* blocking_key_;
   size_t name_count_;
+  std::vector<const Lane*> lanes_;  // by process
 };
 
 }  // namespace

@@ -23,6 +23,9 @@ class Texts {
     return ids_[texts_.back()] = static_cast<uint32_t>(texts_.size() - 1);
   }
 
+  // Frees what only `id` needs, which must not be called again.
+  void close() { ids_ = decltype(ids_)(); }
+
   // It is followed by a NUL.
   std::string_view operator[](uint32_t id) const { return texts_[id]; }
 

@@ -16,8 +16,15 @@ class Pairing {
 
   bool read(const std::vector<Mark>& marks) {
     Progress progress("Reading the events", marks.size());
+    for (const Mark& mark : marks) {
+      end_ns_ = std::max(end_ns_, mark.time_ns);
+    }
     for (auto mark = marks.begin(); is_wanted_ && mark != marks.end(); ++mark) {
       progress.step();
+      if (std::exchange(process_, subjects_[mark->subject].track->process) !=
+          subjects_[mark->subject].track->process) {
+        end_process();
+      }
       const MarkSubject& subject = subjects_[mark->subject];
       if (mark->phase == Phase::kInstant || mark->phase == Phase::kCounter) {
         emit(event_of(*mark, mark->time_ns));
@@ -27,14 +34,7 @@ class Pairing {
         pair_span(*mark, subject);
       }
     }
-    for (auto& [track, stack] : calls_) {
-      while (!stack.empty()) {
-        end_call(stack, marks.back().time_ns, true);
-      }
-    }
-    for (const auto& [key, begin] : spans_) {
-      emit(event_of(*begin, marks.back().time_ns), true);
-    }
+    end_process();
     return is_wanted_;
   }
 
@@ -50,6 +50,17 @@ class Pairing {
 
   // Bounds the cost of a file whose calls never end.
   static constexpr size_t kDeepestStack = 500;
+
+  void end_process() {
+    for (auto& [track, stack] : std::exchange(calls_, {})) {
+      while (!stack.empty()) {
+        end_call(stack, end_ns_, true);
+      }
+    }
+    for (const auto& [key, begin] : std::exchange(spans_, {})) {
+      emit(event_of(*begin, end_ns_), true);
+    }
+  }
 
   shim_event event_of(const Mark& mark, int64_t end_ns) const {
     const MarkSubject& subject = subjects_[mark.subject];
@@ -136,6 +147,8 @@ class Pairing {
   std::multimap<SpanKey, const Mark*> spans_;
   std::map<uint32_t, std::vector<OpenCall>> calls_;  // by track
   std::vector<shim_caller> callers_;
+  const shim_process* process_ = nullptr;
+  int64_t end_ns_ = 0;  // of the trace
   uint64_t lone_begins_ = 0;
   uint64_t lone_ends_ = 0;
   bool is_wanted_ = true;
@@ -163,6 +176,8 @@ std::unique_ptr<EventSource> pair_marks(std::vector<MarkSubject> subjects, std::
   for (Mark& mark : marks) {
     mark.time_ns -= facts.start_unix_ns;
   }
+  std::ranges::stable_sort(
+      marks, {}, [&](const Mark& mark) { return subjects[mark.subject].track->process->index; });
   Pairing trial(subjects, {[](void*, const shim_event*) { return true; }, nullptr});
   trial.read(marks);
   if (trial.lone_begins() != 0) {

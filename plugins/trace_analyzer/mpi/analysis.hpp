@@ -1,0 +1,35 @@
+// The section "mpi", and the warnings about jobs, which every report has.
+#pragma once
+
+#include "interface.hpp"
+#include "mpi/ranks.hpp"
+#include "mpi/report.hpp"
+#include "sections.hpp"
+
+namespace trace_analyzer {
+
+class MpiAnalysis {
+ public:
+  static bool is_wanted(const Setup& setup) { return setup.wants(section::kTrust); }
+
+  explicit MpiAnalysis(const Setup& setup) : ranks_(setup.run()) {}
+
+  void add(const shim_event& event) { ranks_.add(event); }
+  void merge(MpiAnalysis&& other) { ranks_.merge(std::move(other.ranks_)); }
+
+  void finish(Results& results) {
+    jobs_ = ranks_.finish();
+    results.has_jobs = !jobs_.empty();
+    advise_on_mpi(results.advice, jobs_);
+  }
+
+  void report(const Results& results) const {
+    report_mpi(results.run.report(), jobs_, results.sort);
+  }
+
+ private:
+  MpiRanks ranks_;
+  std::vector<const Job*> jobs_;
+};
+
+}  // namespace trace_analyzer

@@ -1,0 +1,59 @@
+// What the merges of the analyses have in common.
+#pragma once
+
+#include <shim/events.h>
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+namespace trace_analyzer {
+
+inline uint32_t process_index(const shim_event& event) { return event.track->process->index; }
+
+// When something was first met. Those of different parts compare as if one had read all.
+struct Arrival {
+  auto operator<=>(const Arrival&) const = default;
+
+  uint32_t process = UINT32_MAX;
+  uint32_t serial = 0;  // within the part
+};
+
+// The value that the last process gave last.
+template <class Value>
+struct Latest {
+  void set(const shim_event& event, Value given) { merge({given, process_index(event) + 1}); }
+  void merge(const Latest& other) { *this = other.turn >= turn ? other : *this; }
+
+  Value value{};
+  uint32_t turn = 0;
+};
+
+// Of a map whose values have `merge` or `+=`.
+template <class Map>
+void merge_rows(Map& rows, Map& others) {
+  rows.merge(others);
+  for (const auto& [key, other] : others) {
+    if constexpr (auto& row = rows.at(key); requires { row += other; }) {
+      row += other;
+    } else {
+      row.merge(other);
+    }
+  }
+}
+
+// Both are there, or neither.
+template <class Kind>
+void merge_wanted(std::optional<Kind>& analysis, std::optional<Kind>& other) {
+  if (analysis && other) {
+    analysis->merge(std::move(*other));
+  }
+}
+
+template <class Items>
+void append(Items& items, const Items& more) {
+  items.insert(items.end(), more.begin(), more.end());
+}
+
+}  // namespace trace_analyzer
