@@ -5,6 +5,7 @@
 
 #include <deque>
 #include <map>
+#include <memory_resource>
 #include <set>
 #include <span>
 #include <string>
@@ -55,7 +56,7 @@ class EventTables {
 
   const std::deque<shim_process>& processes() const { return processes_; }
 
-  using Names = std::map<std::pair<const char*, const char*>, shim_name>;
+  using Names = std::pmr::map<std::pair<const char*, const char*>, shim_name>;
   const Names& names() const { return names_; }
 
  private:
@@ -67,7 +68,9 @@ class EventTables {
   StringPool strings_;
   std::deque<shim_process> processes_;
   std::deque<std::vector<const char*>> apis_;  // by process
-  Names names_;
+  // Apart from the heap, where they would pin the gaps that an importer leaves between them.
+  std::pmr::monotonic_buffer_resource name_space_;
+  Names names_{&name_space_};
   std::map<TrackKey, shim_track> tracks_;
 };
 

@@ -12,9 +12,24 @@ constexpr size_t kMostKeptExactly = 128;
 
 }  // namespace
 
+Histogram::Values& Histogram::values() {
+  if (values_ == nullptr) {
+    values_ = std::make_unique<Values>();
+  }
+  if (only_value_ != kNoValue) {
+    values_->few.push_back({std::exchange(only_value_, kNoValue), 1});
+  }
+  return *values_;
+}
+
 void Histogram::add_outside(Entry entry) {
-  if (buckets_.empty() && few_.size() < kMostKeptExactly) {
-    few_.push_back(entry);
+  if (values_ == nullptr && only_value_ == kNoValue && entry.count == 1 &&
+      entry.value != kNoValue) {
+    only_value_ = entry.value;
+    return;
+  }
+  if (auto& [buckets, few] = values(); buckets.empty() && few.size() < kMostKeptExactly) {
+    few.push_back(entry);
     return;
   }
   add_to_bucket(entry);
@@ -22,7 +37,7 @@ void Histogram::add_outside(Entry entry) {
 }
 
 void Histogram::forget_exact_values() {
-  for (const Entry& earlier : std::exchange(few_, {})) {
+  for (const Entry& earlier : std::exchange(values().few, {})) {
     add_to_bucket(earlier);
   }
 }
@@ -30,30 +45,35 @@ void Histogram::forget_exact_values() {
 void Histogram::merge(const Histogram& other) {
   count_ += other.count_;
   for (const Entry& entry : other.entries()) {
-    other.buckets_.empty() ? add_outside(entry) : add_to_bucket(entry);
+    other.own_buckets().empty() ? add_outside(entry) : add_to_bucket(entry);
   }
-  if (!buckets_.empty()) {
+  if (!own_buckets().empty()) {
     forget_exact_values();
   }
 }
 
 void Histogram::add_to_bucket(Entry entry) {
+  std::vector<uint64_t>& buckets = values().buckets;
   const uint32_t bucket = shim_bucket_of(static_cast<uint64_t>(entry.value), bits_);
-  if (buckets_.empty() || bucket < first_bucket_) {
-    buckets_.insert(buckets_.begin(), buckets_.empty() ? 1 : first_bucket_ - bucket, 0);
+  if (buckets.empty() || bucket < first_bucket_) {
+    buckets.insert(buckets.begin(), buckets.empty() ? 1 : first_bucket_ - bucket, 0);
     first_bucket_ = bucket;
   }
-  buckets_.resize(std::max<size_t>(buckets_.size(), bucket - first_bucket_ + 1));
-  buckets_[bucket - first_bucket_] += entry.count;
+  buckets.resize(std::max<size_t>(buckets.size(), bucket - first_bucket_ + 1));
+  buckets[bucket - first_bucket_] += entry.count;
 }
 
 std::vector<Histogram::Entry> Histogram::entries() const {
-  std::vector<Entry> sorted = few_;
+  if (values_ == nullptr) {
+    return std::vector<Entry>(only_value_ != kNoValue ? 1 : 0, {only_value_, 1});
+  }
+  const std::vector<uint64_t>& buckets = values_->buckets;
+  std::vector<Entry> sorted = values_->few;
   std::ranges::sort(sorted, {}, [](Entry entry) { return std::pair(entry.value, entry.count); });
-  for (uint32_t place = 0; place < buckets_.size(); ++place) {
-    if (buckets_[place] != 0) {
-      sorted.push_back({static_cast<int64_t>(shim_bucket_middle(first_bucket_ + place, bits_)),
-                        buckets_[place]});
+  for (uint32_t place = 0; place < buckets.size(); ++place) {
+    if (buckets[place] != 0) {
+      sorted.push_back(
+          {static_cast<int64_t>(shim_bucket_middle(first_bucket_ + place, bits_)), buckets[place]});
     }
   }
   return sorted;

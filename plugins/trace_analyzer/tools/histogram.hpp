@@ -3,6 +3,7 @@
 
 #include <shim/record.h>
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -18,9 +19,10 @@ class Histogram {
   Histogram() = default;
 
   void add(int64_t value, uint64_t count) {
-    const uint32_t place = shim_bucket_of(static_cast<uint64_t>(value), bits_) - first_bucket_;
-    if (place < buckets_.size()) {
-      buckets_[place] += count;
+    const uint32_t bucket = shim_bucket_of(static_cast<uint64_t>(value), bits_);
+    if (const std::span<uint64_t> buckets = own_buckets();
+        bucket - first_bucket_ < buckets.size()) {
+      buckets[bucket - first_bucket_] += count;
     } else {
       add_outside({value, count});
     }
@@ -32,7 +34,7 @@ class Histogram {
   void add_each(const Items& items, Value value_of) {
     const uint32_t bits = bits_;
     uint32_t first_bucket = first_bucket_;
-    std::span<uint64_t> buckets = buckets_;
+    std::span<uint64_t> buckets = own_buckets();
     for (const auto& item : items) {
       const int64_t value = value_of(item);
       const auto number = static_cast<uint64_t>(value);
@@ -44,7 +46,7 @@ class Histogram {
       } else {
         add_outside({value, 1});
         first_bucket = first_bucket_;
-        buckets = buckets_;
+        buckets = own_buckets();
       }
     }
     count_ += items.size();
@@ -68,11 +70,23 @@ class Histogram {
   std::vector<Bin> bins(uint32_t bits) const;
 
  private:
+  static constexpr int64_t kNoValue = INT64_MIN;
+
   struct Entry {
     int64_t value;
     uint64_t count;
   };
 
+  struct Values {
+    std::vector<uint64_t> buckets;
+    std::vector<Entry> few;  // until there are buckets
+  };
+
+  std::span<uint64_t> own_buckets() const {
+    return values_ != nullptr ? std::span(values_->buckets) : std::span<uint64_t>();
+  }
+
+  Values& values();
   void add_outside(Entry entry);
   void add_to_bucket(Entry entry);
   void forget_exact_values();
@@ -80,8 +94,9 @@ class Histogram {
 
   uint32_t bits_ = kFineBits;
   uint32_t first_bucket_ = 0;
-  std::vector<uint64_t> buckets_;
-  std::vector<Entry> few_;  // until there are buckets: most of a trace's names are rare
+  // Most of a trace's names are rare, and a single value takes no more than this.
+  int64_t only_value_ = kNoValue;
+  std::unique_ptr<Values> values_;
   uint64_t count_ = 0;
 };
 

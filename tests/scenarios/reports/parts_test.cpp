@@ -60,10 +60,11 @@ size_t rows_in(const Json& table) { return table.items().size(); }
 
 TEST_CASE_FIXTURE(InParts, "parts: files, habits, call sites and two recorders in a pipeline") {
   const std::string script = format(
-      "for round in 1 2 3; do dd if=/dev/zero of=zeros bs=$round count=1500 2>log; done; {0} lookups; {0} lookups\n"
+      "for round in 1 2 3; do dd if=/dev/zero of=zeros bs=$round count=1500 2>log; done; {0} "
+      "lookups; {0} lookups\n"
       "seq 20000 | sort -r | dd bs=9 2>log | sed s/1/2/ > lines; cat lines | wc -c",
       fixture("habits"));
-  record({"--set", "HostProfiler.=2"}, script);
+  record({"--set", "HostProfiler.call_sites=2"}, script);
   const Json whole = compare();
   CHECK(row(whole["advice"], "id", "tiny-writes").is_object());
   CHECK(rows_in(whole["call_sites"]) > 0);
@@ -106,7 +107,9 @@ TEST_CASE_FIXTURE(InParts, "parts: OpenMP and locks in several processes") {
 }
 
 TEST_CASE_FIXTURE(InParts, "parts: samples, and leaks of forked children") {
-  record({"-t", "hotspots"}, format("{0} family & {0} loops; wait", fixture("burner")));
+  record(
+      {"-t", "hotspots"},
+      format("{0} split 30 & {0} loops 30 & {0} split 20 & {0} spin 20; wait", fixture("burner")));
   CHECK(rows_in(compare()["samples"]["threads"]) > 2);
   record({"-t", "leaks"}, format("{0} forks; {0} descriptors; {0} forks", fixture("leaks/leaky")));
   CHECK(rows_in(compare()["leaks"]["findings"]) > 2);
