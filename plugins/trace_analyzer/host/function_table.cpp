@@ -77,6 +77,7 @@ int64_t FunctionTable::time_ns() const {
 
 std::vector<const FunctionTable::Row*> FunctionTable::sorted(const std::string& sort) const {
   std::vector<const Row*> rows;
+  rows.reserve(rows_.size());
   for (const Row& row : rows_) {
     if (row.times.calls() != 0) {  // a filter may leave only its children
       rows.push_back(&row);

@@ -73,7 +73,7 @@ TEST_CASE_FIXTURE(InParts, "parts: files, habits, call sites and two recorders i
   record({"-p", "HostProfiler,Second=HostProfiler"}, script);
   CHECK(row(compare()["functions"], "recorder", "Second").is_object());
   record({"-t", "totals"}, script);
-  CHECK(rows_in(compare()["io"]["files"]) > 3);
+  CHECK(row(compare()["functions"], "name", "access")["calls"].integer() >= 100'000);
 }
 
 TEST_CASE_FIXTURE(InParts, "parts: two MPI jobs, one with a straggler") {
