@@ -20,6 +20,7 @@ class AnalysesOf {
  public:
   explicit AnalysesOf(Setup& setup) : setup_(setup) {
     ((Kinds::is_wanted(setup) ? void(of<Kinds>().emplace(setup)) : void()), ...);
+    has_all_ = (of<Kinds>() && ...);
   }
 
   bool is_needed() { return (of<Kinds>() || ...); }
@@ -29,7 +30,14 @@ class AnalysesOf {
     return AnalysesOf(setup_);
   }
 
-  void add(const shim_event& event) { ((of<Kinds>() ? of<Kinds>()->add(event) : void()), ...); }
+  // It runs for each of millions of calls, and a summary wants all.
+  void add(const shim_event& event) {
+    if (has_all_) [[likely]] {
+      (of<Kinds>()->add(event), ...);
+    } else {
+      add_to_some(event);
+    }
+  }
 
   void merge(AnalysesOf&& other) { (merge_wanted(of<Kinds>(), other.of<Kinds>()), ...); }
 
@@ -44,12 +52,17 @@ class AnalysesOf {
   }
 
  private:
+  [[gnu::noinline]] void add_to_some(const shim_event& event) {
+    ((of<Kinds>() ? of<Kinds>()->add(event) : void()), ...);
+  }
+
   template <class Kind>
   std::optional<Kind>& of() {
     return std::get<std::optional<Kind>>(all_);
   }
 
   Setup& setup_;
+  bool has_all_ = false;
   std::tuple<std::optional<Kinds>...> all_;
 };
 
