@@ -74,11 +74,6 @@ struct JobFunction {
 };
 
 struct Traffic {
-  void merge(const Traffic& other) {
-    messages += other.messages;
-    bytes += other.bytes;
-  }
-
   uint64_t messages = 0;
   uint64_t bytes = 0;
 };

@@ -232,7 +232,7 @@ void MpiRanks::add_messages(const shim_event& event, JobFunction& function) {
 void MpiRanks::merge(MpiRanks&& other) {
   for (Job& theirs : other.jobs_) {
     merge_rows(jobs_[theirs.index].functions, theirs.functions);
-    merge_rows(jobs_[theirs.index].traffic, theirs.traffic);
+    jobs_[theirs.index].traffic.merge(theirs.traffic);  // only one rank counts each pair
   }
   for (auto& [track, thread] : other.threads_) {
     Rank* rank = ranks_.at(track->process);

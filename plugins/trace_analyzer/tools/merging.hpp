@@ -34,8 +34,10 @@ struct Latest {
 template <class Map>
 void merge_rows(Map& rows, Map& others) {
   rows.merge(others);
-  for (const auto& [key, other] : others) {
-    if constexpr (auto& row = rows.at(key); requires { row += other; }) {
+  for (const auto& entry : others) {
+    auto& row = rows.at(entry.first);
+    const auto& other = entry.second;
+    if constexpr (requires { row += other; }) {
       row += other;
     } else {
       row.merge(other);

@@ -110,7 +110,9 @@ TEST_CASE_FIXTURE(InParts, "parts: samples, and leaks of forked children") {
   record(
       {"-t", "hotspots"},
       format("{0} split 30 & {0} loops 30 & {0} split 20 & {0} spin 20; wait", fixture("burner")));
-  CHECK(rows_in(compare()["samples"]["threads"]) > 2);
+  const Json samples = compare()["samples"];
+  CHECK(rows_in(samples["threads"]) > 2);
+  CHECK(samples["wanted_rate_hz"].integer() > 0);
   record({"-t", "leaks"}, format("{0} forks; {0} descriptors; {0} forks", fixture("leaks/leaky")));
   CHECK(rows_in(compare()["leaks"]["findings"]) > 2);
 }
@@ -128,6 +130,15 @@ TEST_CASE_FIXTURE(InParts, "parts: Gaudi devices in several processes, also from
     REQUIRE(ctl({"export", "out", "--format", kind, "-o", file}).exit_code() == 0);
     CHECK(rows_in(compare(file, {}, {2, 3})["device"]["devices"]) == 3);
   }
+}
+
+TEST_CASE_FIXTURE(InParts, "parts: the nodes that one analyzer derives reach the next") {
+  record({"-p", "HwTrace,HostProfiler,First=TraceAnalyzer,TraceAnalyzer", "--set",
+          "First.nodes.json=on", "--set", "TraceAnalyzer.nodes.json=on"},
+         format("{0} run:a; {0} run:b", fixture("gaudi_steps")));
+  const Json whole = compare();
+  CHECK(rows_in(whole["nodes"]) > 0);
+  CHECK(whole["nodes@TraceAnalyzer"] == whole["nodes"]);
 }
 
 TEST_CASE_FIXTURE(InParts, "parts: OpenCL queues in several processes") {
