@@ -68,7 +68,8 @@ void write_job(const Path& folder, uint32_t size) {
 
 Cost merge(const Sandbox& box, const char* folder, uint32_t size) {
   Cost cost = measure_ctl(box, {"report", folder, "--json"});
-  if (cost.outcome.json()["mpi"]["jobs"].items().at(0)["matched_messages"] != Json(size * kSteps)) {
+  if (parse_json(cost.outcome.out, "the report", SIZE_MAX)["mpi"]["jobs"].items().at(
+          0)["matched_messages"] != Json(size * kSteps)) {
     throw Error("the report does not match every message");
   }
   return cost;

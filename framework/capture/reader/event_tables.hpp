@@ -5,11 +5,14 @@
 
 #include <deque>
 #include <map>
+#include <memory_resource>
 #include <set>
 #include <span>
 #include <string>
 #include <tuple>
 #include <vector>
+
+#include "capture/reader/string_pool.hpp"
 
 namespace shim {
 
@@ -56,7 +59,7 @@ class EventTables {
 
   const std::deque<shim_process>& processes() const { return processes_; }
 
-  using Names = std::map<std::pair<const char*, const char*>, shim_name>;
+  using Names = std::pmr::map<std::pair<const char*, const char*>, shim_name>;
   const Names& names() const { return names_; }
 
  private:
@@ -65,10 +68,12 @@ class EventTables {
 
   const shim_track* find_track(shim_track fresh);
 
-  std::set<std::string, std::less<>> strings_;
+  StringPool strings_;
   std::deque<shim_process> processes_;
   std::deque<std::vector<const char*>> apis_;  // by process
-  Names names_;
+  // Apart from the heap, where they would pin the gaps that an importer leaves between them.
+  std::pmr::monotonic_buffer_resource name_space_;
+  Names names_{&name_space_};
   std::vector<uint8_t> kinds_seen_;  // by name, a bit for each
   std::map<TrackKey, shim_track> tracks_;
 };

@@ -116,10 +116,9 @@ void add_total(const shim::Report& report, const Scene& scene, const Idle& idle)
                                    show_percent(time_ns, idle.total.idle_ns)));
     }
   }
-  note_title(report, scene, "idle streams",
-             fmt::format("{} in {}, added over {}", show_duration(idle.total.idle_ns),
-                         count_of(idle.total.count, "gap", "gaps"),
-                         count_of(idle.streams.size(), "stream", "streams")));
+  report.note(fmt::format("idle for {} in {}, added over {}", show_duration(idle.total.idle_ns),
+                          count_of(idle.total.count, "gap", "gaps"),
+                          count_of(idle.streams.size(), "stream", "streams")));
   if (!scene.commands.has_calls()) {
     report.note("  causes: " + explain_no_calls(scene));
   } else if (!causes.empty()) {
@@ -129,8 +128,9 @@ void add_total(const shim::Report& report, const Scene& scene, const Idle& idle)
 
 void add_gap(const shim::Report& report, const Scene& scene, const Gap& gap) {
   const HostCall* call = scene.call_of(*gap.next);
-  report.name({"cause", "longest gaps"}, kIdleNames.at(gap.cause));
-  report.text("ended_by", call != nullptr ? show_call(scene, *call) : short_kernel(gap.next->name));
+  report.text({"ended_by", "longest gaps, ended by"},
+              call != nullptr ? show_call(scene, *call) : short_kernel(gap.next->name));
+  report.name("cause", kIdleNames.at(gap.cause));
   add_stream(report, scene.commands.stream_of(*gap.next), SHIM_QUALIFIES);
   report.value({"start_ns", "from"}, SHIM_UNIT_MOMENT_NS, gap.time.start_ns);
   report.time({"length_ns", SHIM_WEIGHS}, gap.time.length_ns());
@@ -144,6 +144,10 @@ void add_gap(const shim::Report& report, const Scene& scene, const Gap& gap) {
 
 void report_idle(const shim::Report& report, const Scene& scene) {
   const Idle idle = measure_idle(scene);
+  const Gaps& most = idle.streams.front();
+  note_title(report, scene, "idle streams",
+             fmt::format("{} has most, {} in {}", show_stream(scene, *most.stream),
+                         show_duration(most.idle_ns), count_of(most.count, "gap", "gaps")));
   report.object("idle", [&] {
     report.table({"streams", SHIM_SORTED}, idle.streams,
                  [&](const Gaps& gaps) { add_stream_row(report, scene, gaps); });

@@ -15,6 +15,12 @@ void Breakdown::add(const shim_name& function, uint64_t calls, int64_t time_ns) 
   add_to(part.total_ns, time_ns);
 }
 
+void Breakdown::merge(const Breakdown& other) {
+  for (const auto& [index, part] : other.parts_) {
+    add(*part.function, part.calls, part.total_ns);
+  }
+}
+
 std::vector<Breakdown::Part> Breakdown::longest_first() const {
   std::vector<Part> parts;
   parts.reserve(parts_.size());
@@ -29,6 +35,11 @@ std::vector<Breakdown::Part> Breakdown::longest_first() const {
 std::string Breakdown::describe(int64_t whole_ns) const {
   constexpr size_t kMostNamed = 2;
   const std::vector<Part> parts = longest_first();
+  int64_t sum_ns = 0;
+  for (const Part& part : parts) {
+    add_to(sum_ns, part.total_ns);
+  }
+  whole_ns = std::max(whole_ns, sum_ns);  // a wait may run tasks, which are not in the whole
   std::string text;
   for (const Part& part : std::span(parts).first(std::min(parts.size(), kMostNamed))) {
     if (text.empty() || (part.total_ns >= whole_ns / 20 && text.size() < 24)) {

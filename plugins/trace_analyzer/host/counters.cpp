@@ -26,7 +26,8 @@ void CounterTable::add_counter(const shim_event& event) {
   }
 }
 
-void CounterTable::report(const shim::Report& report) const {
+void CounterTable::report(const Results& results) const {
+  const shim::Report& report = results.run.report();
   std::map<std::tuple<std::string_view, std::string_view, std::string_view>, Values> rows;
   for (const auto& [key, values] : by_process_) {
     const auto [process, name, lane] = key;

@@ -7,10 +7,17 @@
 #include <string_view>
 #include <tuple>
 
+#include "interface.hpp"
+#include "sections.hpp"
+
 namespace trace_analyzer {
 
 class CounterTable {
  public:
+  static bool is_wanted(const Setup& setup) { return setup.wants(section::kCounters); }
+
+  explicit CounterTable(const Setup& /*setup*/) {}
+
   void add(const shim_event& event) {
     if (event.type == SHIM_EVENT_COUNTER) {
       add_counter(event);
@@ -18,7 +25,8 @@ class CounterTable {
   }
 
   void merge(CounterTable&& other) { by_process_.merge(other.by_process_); }
-  void report(const shim::Report& report) const;
+  void finish(Results& /*results*/) const {}
+  void report(const Results& results) const;
 
  private:
   struct Values {

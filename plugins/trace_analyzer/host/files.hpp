@@ -42,6 +42,7 @@ class FileTable {
   void add(const shim_event& event, const CallFacts& facts, Access access);
   // For one that another API carried out, and has counted.
   void note_refill(const char* file);
+  void merge(FileTable&& other);
   void report(const shim::Report& report);
 
  private:
@@ -68,6 +69,7 @@ class FileTable {
     bool has_uncounted_buffering = false;  // as by scanf
     bool has_uncounted_moves = false;      // as by aio_write, or through a mapping
 
+    void merge(const Row& other);
     bool has_bytes() const;
     double bytes_per_s() const;
     void report(const shim::Report& report) const;

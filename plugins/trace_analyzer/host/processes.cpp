@@ -146,7 +146,8 @@ void add_process_cells(const shim::Report& report, const ProcessRow& row) {
 
 }  // namespace
 
-void report_processes(const shim::Run& run) {
+void ProcessTable::report(const Results& results) {
+  const shim::Run& run = results.run;
   const shim::Report& report = run.report();
   const shim_run& info = run.info();
   const std::span programs(info.all_processes, info.all_process_count);

@@ -1,6 +1,9 @@
 // What processes read and wrote, as the kernel counts that, beyond what their calls account for.
 #pragma once
 
+#include <shim/traits.h>
+
+#include <algorithm>
 #include <deque>
 #include <shim/run.hpp>
 
@@ -11,7 +14,7 @@ namespace trace_analyzer {
 class UnseenBytes {
  public:
   void add(const shim_event& event, const CallFacts& facts, Access access) {
-    if (facts.bytes && !is_buffered(access)) {
+    if (facts.bytes && !is_buffered(access) && (event.name->traits & SHIM_TRAIT_UNACCOUNTED) == 0) {
       const uint32_t index = event.track->process->index;
       seen_.resize(std::max<size_t>(seen_.size(), index + 1));
       const auto bytes = static_cast<uint64_t>(*facts.bytes);
@@ -19,6 +22,8 @@ class UnseenBytes {
       seen_[index].written += is_reading(access) ? 0 : bytes;
     }
   }
+
+  void merge(UnseenBytes&& other);
 
   struct Bytes {
     uint64_t read = 0;

@@ -72,7 +72,7 @@ void add_kind(const shim::Report& report, std::string_view kind, const KindTotal
   const auto add = [&](const std::string& key, const char* title, const Amount& amount) {
     report.count({key.c_str(), title, SHIM_OPTIONAL}, amount.count);
     if (key != kStateNames[kReleasedTwice].key) {
-      report.bytes({(key + "_bytes").c_str(), "bytes", SHIM_OPTIONAL}, amount.bytes);
+      report.bytes({(key + "_bytes").c_str(), nullptr, SHIM_OPTIONAL}, amount.bytes);
     }
   };
   report.name("kind", kind);

@@ -1,6 +1,7 @@
 #include "mpi/ranks.hpp"
 
 #include "mpi/membership.hpp"
+#include "tools/merging.hpp"
 #include "tools/range_names.hpp"
 #include "tools/sums.hpp"
 
@@ -90,9 +91,11 @@ JobFunction& MpiRanks::find_function(const shim_event& event) {
   JobFunction& function = job.functions[index];
   if (function.name == nullptr) {
     function.name = event.name;
-    function.recorder = track_->recorder;
     function.role = role_of(*event.name);
     function.ns_by_rank.resize(job.ranks.size());
+  }
+  if (std::exchange(function.latest_rank, thread_->rank) != thread_->rank) {
+    function.recorder = track_->recorder;
   }
   functions_.resize(std::max<size_t>(functions_.size(), index + 1));
   return *(functions_[index] = &function);
@@ -109,9 +112,12 @@ void MpiRanks::add_of_rank(const shim_event& event) {
     return;
   }
   // Most nested calls of other APIs are the MPI library's own, and totals do not tell them apart.
+  // Its helper threads idle in poll for the whole run.
   if (function.role == JobFunction::kWithinRegion ||
       (function.role == JobFunction::kNotMpi &&
-       (event.depth != 0 || event.type != SHIM_EVENT_CALL))) {
+       (event.depth != 0 || event.type != SHIM_EVENT_CALL ||
+        (has_trait(*event.name, SHIM_TRAIT_WAITS_FOR_FILES) &&
+         track_->thread_id != track_->process->pid)))) {
     add_mpi_time(event.depth, std::nullopt);
     return;
   }
@@ -141,9 +147,10 @@ void MpiRanks::add_repeats(const shim_event& event) {
       whole.duration_ns += call.duration_ns;
     }
     whole.self_ns = whole.duration_ns;
-    add_of_rank(whole);
     JobFunction& function = *functions_[event.name->index];
-    function.calls += function.recorder == track_->recorder ? calls.size() - 1 : 0;
+    const uint64_t calls_before = function.calls;
+    add_of_rank(whole);
+    function.calls += function.calls != calls_before ? calls.size() - 1 : 0;
   };
   if (repeats.size() > 1) {
     add_as_one(repeats.first(repeats.size() - 1));
@@ -220,6 +227,26 @@ void MpiRanks::add_messages(const shim_event& event, JobFunction& function) {
   if (function.role == JobFunction::kProbe && event.message_count == 0) {
     thread_->probe = call;
   }
+}
+
+// Each part has all jobs and ranks, but has counted only its own processes.
+void MpiRanks::merge(MpiRanks&& other) {
+  for (Job& theirs : other.jobs_) {
+    merge_rows(jobs_[theirs.index].functions, theirs.functions);
+    jobs_[theirs.index].traffic.merge(theirs.traffic);  // only one rank counts each pair
+  }
+  for (auto& [track, thread] : other.threads_) {
+    Rank* rank = ranks_.at(track->process);
+    *rank = *std::exchange(thread.rank, rank);
+    rank->job = &jobs_[rank->job->index];
+  }
+  threads_.merge(other.threads_);
+  waits_.merge(std::move(other.waits_), [this](MpiCall& call) {
+    call.serial += call_serial_;
+    call.rank = ranks_.at(call.rank->process);
+    call.function = &call.rank->job->functions.at(call.function->name->index);
+  });
+  call_serial_ += other.call_serial_;
 }
 
 std::vector<const Job*> MpiRanks::finish() {

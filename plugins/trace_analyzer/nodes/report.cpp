@@ -11,13 +11,16 @@ namespace trace_analyzer {
 namespace {
 
 uint32_t flags_of(std::string_view heading) {
-  if (heading == "Node Name" || heading == "Active (us)") {
-    return heading == "Node Name" ? SHIM_NAMES : SHIM_WEIGHS;
+  if (heading == "Unit" || heading == "Node Name") {
+    return heading == "Unit" ? SHIM_NAMES : SHIM_QUALIFIES;
+  }
+  if (heading == "Active (us)") {
+    return SHIM_WEIGHS;
   }
   if (heading == "Simulated" || heading == "Process" || heading == "Device") {
     return SHIM_IF_VARIED;
   }
-  const bool is_shown = heading == "Unit" || heading == "Op Type" || heading == "Duration (us)" ||
+  const bool is_shown = heading == "Op Type" || heading == "Duration (us)" ||
                         heading == "Parallel Engines" || heading.starts_with("Exposed ");
   return is_shown ? 0 : SHIM_DETAIL;
 }
@@ -72,7 +75,7 @@ void report_nodes(const shim::Report& report, const NodeTable& table, int64_t or
                   bool is_in_text) {
   const bool is_simulated = std::ranges::all_of(
       table.rows(), [](const NodeRow& row) { return shim::is_simulated(*row.node->task->track); });
-  const uint32_t flags = section::kInSummary | SHIM_ALWAYS | flag_if(is_simulated, SHIM_SIMULATED) |
+  const uint32_t flags = section::kCompared | SHIM_ALWAYS | flag_if(is_simulated, SHIM_SIMULATED) |
                          flag_if(!is_in_text, SHIM_DETAIL);
   report.section({"nodes", "Graph nodes", flags, "nodes"}, [&] {
     report.table({"nodes", SHIM_ORDERED}, table.rows(),

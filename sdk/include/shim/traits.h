@@ -37,7 +37,10 @@ enum shim_trait {
   SHIM_TRAIT_REFILLS = 1 << 17, /* a stream's own reading, into its buffer */
   SHIM_TRAIT_DRAINS = 1 << 18,
   SHIM_TRAIT_FLUSHES = 1 << 19, /* the program's request for a drain */
-  SHIM_TRAIT_SYNCS = 1 << 20    /* waits for the disk */
+  SHIM_TRAIT_SYNCS = 1 << 20,   /* waits for the disk */
+
+  SHIM_TRAIT_WAITS_FOR_FILES = 1 << 21, /* until one of several is ready, as poll does */
+  SHIM_TRAIT_UNACCOUNTED = 1 << 22      /* the kernel leaves its bytes out of the process's I/O */
 };
 
 /* 0 for a function that was built with ABI 1.0, which ends before that member. */

@@ -123,7 +123,8 @@ TEST_CASE_FIXTURE(ReportSchema, "the report's schema describes a Kineto trace") 
 TEST_CASE_FIXTURE(ReportSchema, "the report's schema describes calls, totals and locks") {
   const Strings copy{"sh", "-c", "head -c 9000 /dev/zero > a; cat a > b; /sbin/ldconfig -V"};
   succeed({"--set", "HostProfiler.call_sites=4"}, copy);
-  hold({"out"}, {"call_sites", "mean_bytes"});
+  hold({"out"}, {"call_sites", "mean_bytes", "wall_ns"});
+  hold({"out", "--group-by", "file"}, {"grouped_by", "value"});
   hold({"out", "-p", "TraceAnalyzer", "--name", "write"}, {"filter"});
   succeed({"-t", "totals"}, copy);
   hold({"out"}, {"calls_without_path"});

@@ -1,4 +1,6 @@
 // What Shim cannot see it names, and a run that says nothing was seen whole.
+#include <sys/syscall.h>
+
 #include <algorithm>
 
 #include "support/small_disk.hpp"
@@ -128,6 +130,20 @@ TEST_CASE_FIXTURE(BlindSpots,
   for (const char* key : {"unseen_read_bytes", "unseen_written_bytes"}) {
     CHECK(static_cast<double>(trust(key)) == doctest::Approx(1 << 20).epsilon(0.01));
   }
+  CHECK_HAS(ctl({"export", "out", "--format", "csv", "-o", "-"}).err,
+            "some I/O of movers is not seen");
+
+  // The kernel does not count what send and recv move, so that must not hide the rest.
+  succeed({}, {kPython, "-Sc", R"(import ctypes, os, socket
+one, other = socket.socketpair()
+for _ in range(64):
+    one.send(bytes(32768))
+    other.recv(32768)
+ctypes.CDLL(None).syscall(int(os.environ["WRITE"]), os.open("copy", os.O_WRONLY | os.O_CREAT), bytes(1 << 20), 1 << 20))"},
+          {format("WRITE={}", SYS_write)});
+  CHECK(static_cast<double>(trust("unseen_written_bytes")) ==
+        doctest::Approx(1 << 20).epsilon(0.01));
+
   succeed({}, {"sh", "-c", "cat in > copy; true"});
   CHECK(trust("unseen_written_bytes") == 0);
 
