@@ -50,6 +50,7 @@ void name_instances(std::span<Json> parts) {
 
 Builder::Builder(Demand demand, Json trust)
     : demand_(std::move(demand)),
+      view_(demand_.view({})),
       json_(Json::Object{{"report_version", kVersion}, {"trust", std::move(trust)}}),
       frames_{{Frame::kContainer, &json_}} {
   for (const char* key : {"report_version", "trust", "advice", "layout", "moved_keys",
@@ -64,7 +65,7 @@ bool Builder::wants(const shim_section& section) {
   }
   has_model_ = true;
   known_sections_.emplace_back(section.id);
-  const bool is_wanted = demand_.wants(section, view());
+  const bool is_wanted = demand_.wants(section, view_);
   if (!is_wanted) {
     std::ranges::copy(split(or_else(section.keys), ','), std::back_inserter(unwanted_keys_));
   }
@@ -76,15 +77,18 @@ void Builder::begin_author(Author author) {
     end();
   }
   author_ = std::move(author);
+  is_later_instance_ = !libraries_.insert(author_.library).second;
   own_section_ = nullptr;
 }
 
-std::string Builder::free_key(const Json& object, const std::string& key) {
+std::string Builder::free_key(const Json& object, const std::string& key, bool is_stated) {
   const bool is_top = &object == &json_;
   const auto is_taken = [&](const std::string& some) {
     return is_top ? !owners_.try_emplace(some, author_).second : object.has(some);
   };
-  if (!is_taken(key)) {
+  // Which instance has the plain key must not depend on whether the first had anything to say.
+  const bool yields = is_top && is_later_instance_ && (is_stated || !open_sections_.empty());
+  if (!yields && !is_taken(key)) {
     return key;
   }
   std::string other = format("{}@{}", key, author_.instance);
@@ -92,11 +96,12 @@ std::string Builder::free_key(const Json& object, const std::string& key) {
     other = format("{}@{}#{}", key, author_.instance, number);
   }
   // A plugin's second instance is bound to repeat the keys of its first.
-  const Author& owner = is_top ? owners_[key] : author_;
-  const bool is_expected = owner.library == author_.library && owner.instance != author_.instance;
-  if (const Json moved = Json::Object{{"key", key}, {"plugin", author_.instance}, {"to", other}};
-      innermost(Frame::kRow) == nullptr || std::ranges::count(moved_keys_, moved) == 0) {
-    moved_keys_.push_back(moved);
+  const Author& owner = is_top && !yields ? owners_[key] : author_;
+  const bool is_expected =
+      yields || (owner.library == author_.library && owner.instance != author_.instance);
+  if (moved_.insert(other).second) {
+    moved_keys_.emplace_back(
+        Json::Object{{"key", key}, {"plugin", author_.instance}, {"to", other}});
   }
   if (!is_expected) {
     warn(format("the report's key '{}' was taken, so that of {} is '{}'", key, author_.instance,
@@ -105,7 +110,7 @@ std::string Builder::free_key(const Json& object, const std::string& key) {
   return other;
 }
 
-std::pair<Json*, Json> Builder::place(const char* key, Json value) {
+std::pair<Json*, Json> Builder::place(const char* key, Json value, bool is_stated) {
   Json& parent = *frames_.back().value;
   if (frames_.back().kind == Frame::kTable) {
     throw Error("a table holds only rows");
@@ -114,7 +119,7 @@ std::pair<Json*, Json> Builder::place(const char* key, Json value) {
     Json& added = parent.append(std::move(value));
     return {&added, parent.items().size() - 1};
   }
-  std::string own_key = free_key(parent, or_else(key));
+  std::string own_key = free_key(parent, or_else(key), is_stated);
   Json::Object& members = parent.edit_members();
   members.push_back({own_key, std::move(value)});
   return {&members.back().value, std::move(own_key)};
@@ -137,6 +142,16 @@ Builder::Frame* Builder::innermost(int kind) {
   const auto found = std::find_if(frames_.rbegin(), frames_.rend(),
                                   [kind](const Frame& frame) { return frame.kind == kind; });
   return found != frames_.rend() ? &*found : nullptr;
+}
+
+std::string Builder::open_keys() const {
+  std::string keys;
+  for (const Frame& frame : frames_) {
+    if (frame.step.is_string()) {
+      keys.append(keys.empty() ? "" : ".").append(frame.step.string());
+    }
+  }
+  return keys;
 }
 
 // From within `start`, or for null from the report itself.
@@ -236,8 +251,9 @@ void Builder::add_value(const shim_value& value) {
     throw Error("a value needs a key, and an object or a row to be in");
   }
   const bool is_unknown = (value.flags & SHIM_UNKNOWN) != 0;
-  const Json path = path_from(innermost(Frame::kRow),
-                              is_unknown ? value.key : place(value.key, content_of(value)).second);
+  const Json path =
+      path_from(innermost(Frame::kRow),
+                is_unknown ? value.key : place(value.key, content_of(value), true).second);
   Frame* table = innermost(Frame::kTable);
   if (Json* known = table != nullptr ? find_column(*table, path) : nullptr) {
     add_flags(*known, value.flags & SHIM_UNKNOWN);
@@ -257,7 +273,7 @@ void Builder::begin_table(const shim_table& table) {
     throw Error("a table needs a key, and an object or a row to be in");
   }
   Frame* outer = innermost(Frame::kTable);
-  auto [rows, step] = place(table.key, Json::Array());
+  auto [rows, step] = place(table.key, Json::Array(), true);
   const Json path = path_from(innermost(Frame::kRow), step);
   Frame frame{Frame::kTable, rows, std::move(step)};
   frame.layout = outer != nullptr ? find_column(*outer, path) : nullptr;
@@ -269,7 +285,7 @@ void Builder::begin_table(const shim_table& table) {
   }
   Frame& added = frames_.emplace_back(std::move(frame));
   added.layout = outer != nullptr ? added.layout : &added.own_layout;
-  added.most_rows = demand_.most_rows(*added.layout, outer != nullptr, view());
+  added.most_rows = demand_.most_rows(*added.layout, open_keys(), outer != nullptr, view_);
 }
 
 void Builder::trim(Frame& table, size_t most) {
@@ -317,8 +333,11 @@ void Builder::end() {
         !(layout["sorted"].boolean() || is_ordered(layout))) {
       trim(frame, frame.most_rows);
     }
-    count_left_out(*frames_[frames_.size() - 2].value,
-                   Json::Object{{"path", Json::Array{frame.step}}}, frame.refused_rows);
+    if (frame.refused_rows != 0 && demand_.purpose != Purpose::kCheck &&
+        demand_.purpose != Purpose::kDiff) {
+      count_left_out(*frames_[frames_.size() - 2].value,
+                     Json::Object{{"path", Json::Array{frame.step}}}, frame.refused_rows);
+    }
     if (frame.layout == &frame.own_layout) {
       section().member("blocks").append(std::move(frame.own_layout));
     }
@@ -342,7 +361,7 @@ void Builder::add_finding(const shim_finding& finding) {
 
 void Builder::warn(std::string message) {
   has_model_ = true;
-  if (!contains(warnings_, message)) {
+  if (known_warnings_.insert(message).second) {
     warnings_.push_back(std::move(message));
   }
 }
@@ -375,9 +394,7 @@ Json Builder::finish(const Json& trust, bool has_all_findings) {
   // So that a misspelt metric is told what there could have been.
   for (const std::string& keys : demand_.purpose == Purpose::kCheck ? unwanted_keys_ : Strings()) {
     const std::string key = keys.substr(0, keys.find('.'));
-    if (std::ranges::none_of(demand_.keys, [&key](const std::string& read) {
-          return (read + ".").starts_with(key + ".");
-        })) {
+    if (!demand_.reads(key)) {
       json_.member(key);
     }
   }

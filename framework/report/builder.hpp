@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 
 #include "report/demand.hpp"
 
@@ -19,8 +20,8 @@ class Builder {
   // `trust` has what the host knows of the run.
   Builder(Demand demand, Json trust);
 
-  View view() const { return demand_.view(preferred_); }
-  void prefer(View view) { preferred_ = std::move(view); }
+  const View& view() const { return view_; }
+  void prefer(View view) { view_ = demand_.view(std::move(view)); }
   bool wants(const shim_section& section);
 
   // Whatever the last one left open is ended.
@@ -59,8 +60,9 @@ class Builder {
     size_t next_column = 0;
   };
 
-  std::pair<Json*, Json> place(const char* key, Json value);
-  std::string free_key(const Json& object, const std::string& key);
+  std::pair<Json*, Json> place(const char* key, Json value, bool is_stated = false);
+  std::string free_key(const Json& object, const std::string& key, bool is_stated);
+  std::string open_keys() const;
   Frame* innermost(int kind);
   Json path_from(const Frame* start, Json last_step) const;
   Json& section();
@@ -72,8 +74,10 @@ class Builder {
   void report_findings(bool has_all_findings);
 
   Demand demand_;
-  View preferred_;
+  View view_;
   Author author_;
+  bool is_later_instance_ = false;  // of its plugin
+  std::set<Path> libraries_;
   Json json_;
   std::deque<Frame> frames_;
   std::deque<Json> sections_;
@@ -84,7 +88,9 @@ class Builder {
   Strings unwanted_keys_;
   Json::Array findings_;
   Json::Array moved_keys_;
+  std::set<std::string> moved_;
   Strings warnings_;
+  std::set<std::string> known_warnings_;
   bool has_model_ = false;
 };
 

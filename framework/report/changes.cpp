@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "report/layout.hpp"
 
@@ -33,31 +34,56 @@ struct Part {
   }
 };
 
-// Those with one key, in the order of the layouts.
-std::vector<std::vector<Part>> compared_parts(const Json& before, const Json& after) {
-  std::vector<std::vector<Part>> groups;
-  std::map<std::pair<std::string, bool>, size_t> places;
+// What one plugin's instance has under one key, on either side.
+struct Group {
+  std::vector<Part> parts;
+  std::string key{};
+};
+
+// Two plugins may have one key. One that has chosen it keeps it, and else the first.
+void give_keys(std::vector<Group>& groups) {
+  std::set<std::string> taken{"before", "after", "warnings", "figures"};
+  for (const bool has_chosen : {true, false}) {
+    for (Group& group : groups) {
+      const Part& part = group.parts.front();
+      const std::string& key = (*part.block)["compared_as"].string();
+      if ((key != report::dotted((*part.block)["path"], "_") || !part.section->has("plugin")) ==
+          has_chosen) {
+        group.key = taken.insert(key).second
+                        ? key
+                        : format("{}@{}", key, (*part.section)["plugin"].string());
+      }
+    }
+  }
+}
+
+// In the order of the layouts.
+std::vector<Group> compared_parts(const Json& before, const Json& after) {
+  std::vector<Group> groups;
+  std::map<std::tuple<std::string, std::string, bool>, size_t> places;
   for (const auto& [report, is_after] : {std::pair(&after, true), {&before, false}}) {
     for (const Json& section : (*report)["layout"].items()) {
       for (const Json& block : section["blocks"].items()) {
-        if (block.has("compared_as")) {
-          const size_t place =
-              places
-                  .try_emplace({block["compared_as"].string(), block.has("columns")}, groups.size())
-                  .first->second;
+        if (const std::string& key = block["compared_as"].string(); !key.empty()) {
+          const size_t place = places
+                                   .try_emplace({key.substr(0, key.find('@')),
+                                                 section["plugin"].string(), block.has("columns")},
+                                                groups.size())
+                                   .first->second;
           groups.resize(std::max(groups.size(), place + 1));
-          groups[place].push_back({report, &section, &block, is_after});
+          groups[place].parts.push_back({report, &section, &block, is_after});
         }
       }
     }
   }
+  give_keys(groups);
   return groups;
 }
 
-void add_figure(Changes& changes, const std::vector<Part>& parts) {
+void add_figure(Changes& changes, const Group& group) {
+  const std::vector<Part>& parts = group.parts;
   const Json& first = *parts.front().block;
-  FigureChange figure{first["compared_as"].string(), parts.front().titled(first),
-                      unit_named(first["unit"].string())};
+  FigureChange figure{group.key, parts.front().titled(first), unit_named(first["unit"].string())};
   for (const Part& part : parts) {
     figure.is_simulated |= (*part.section)["simulated"].boolean();
     (part.is_after ? figure.after : figure.before) =
@@ -69,8 +95,9 @@ void add_figure(Changes& changes, const std::vector<Part>& parts) {
 }
 
 // An empty table has no columns, so the other side may have to tell them.
-ChangeTable describe_table(const std::vector<Part>& parts) {
-  ChangeTable table{(*parts.front().block)["compared_as"].string(), {}, Json::Array(1), {}, {}};
+ChangeTable describe_table(const Group& group) {
+  const std::vector<Part>& parts = group.parts;
+  ChangeTable table{group.key, {}, Json::Array(1), {}, {}};
   for (const Part& part : parts) {
     for (const Json& column : (*part.block)["columns"].items()) {
       const auto is_same = [&column](const Json& known) { return known["path"] == column["path"]; };
@@ -118,20 +145,21 @@ void add_rows(std::map<Strings, RowChange>& rows, const ChangeTable& table, cons
 bool has_section(const Json& report, const Json& section) {
   return std::ranges::any_of(report["layout"].items(), [&section](const Json& each) {
     return each["id"] == section["id"] && !each["uncompared"].boolean() &&
-           (each["plugin"] == section["plugin"] || each["title"] == section["title"]);
+           each["plugin"] == section["plugin"];
   });
 }
 
-void add_table(Changes& changes, const std::vector<Part>& parts, const Json& before,
-               const Json& after) {
-  ChangeTable table = describe_table(parts);
+void add_table(Changes& changes, const Group& group, const Json& before, const Json& after) {
+  const std::vector<Part>& parts = group.parts;
+  ChangeTable table = describe_table(group);
   const Part& first = parts.front();
   if (first.is_after == parts.back().is_after &&
       !has_section(first.is_after ? before : after, *first.section)) {
     changes.left_out.push_back(table.key);
     if (!at(*first.report, (*first.block)["path"]).items().empty()) {
       changes.warnings.push_back(
-          format("the {}{} are not compared, since the report {} leaves them out", table.key.ends_with('s') ? "" : "rows of ", table.key,
+          format("the {}{} are not compared, since the report {} leaves them out",
+                 table.key.ends_with('s') ? "" : "rows of ", table.key,
                  first.is_after ? "before" : "after"));
     }
     return;
@@ -203,9 +231,9 @@ Json ChangeTable::json() const {
 
 Changes find_changes(const Json& before, const Json& after) {
   Changes changes;
-  for (const std::vector<Part>& parts : compared_parts(before, after)) {
-    parts.front().block->has("columns") ? add_table(changes, parts, before, after)
-                                        : add_figure(changes, parts);
+  for (const Group& group : compared_parts(before, after)) {
+    group.parts.front().block->has("columns") ? add_table(changes, group, before, after)
+                                              : add_figure(changes, group);
   }
   return changes;
 }

@@ -5,8 +5,12 @@
 namespace shim::report {
 namespace {
 
-bool overlap(const std::string& one, const std::string& other) {
-  return (one + ".").starts_with(other + ".") || other.starts_with(one + ".");
+// "mine@Second.rows" is in the section that fills "mine".
+std::string without_instances(std::string read) {
+  for (size_t place = 0; (place = read.find('@', place)) != std::string::npos;) {
+    read.erase(place, read.find('.', place) - place);
+  }
+  return read;
 }
 
 }  // namespace
@@ -14,6 +18,14 @@ bool overlap(const std::string& one, const std::string& other) {
 View Demand::view(View preferred) const {
   return {sections.empty() ? std::move(preferred.sections) : sections,
           wants_all_rows ? SIZE_MAX : preferred.rows};
+}
+
+bool Demand::reads(const std::string& path) const {
+  const std::string filled = without_instances(path) + ".";
+  return std::ranges::any_of(keys, [&filled](const std::string& key) {
+    const std::string read = without_instances(key) + ".";
+    return read.starts_with(filled) || filled.starts_with(read);
+  });
 }
 
 bool Demand::wants(const shim_section& section, const View& view) const {
@@ -25,16 +37,15 @@ bool Demand::wants(const shim_section& section, const View& view) const {
   }
   if (purpose == Purpose::kCheck) {
     return section.keys == nullptr ||
-           std::ranges::any_of(split(section.keys, ','), [this](const std::string& filled) {
-             return std::ranges::any_of(keys,
-                                        [&](const auto& key) { return overlap(key, filled); });
-           });
+           std::ranges::any_of(split(section.keys, ','),
+                               [this](const auto& filled) { return reads(filled); });
   }
   return (purpose != Purpose::kText && sections.empty()) || (section.flags & SHIM_ALWAYS) != 0 ||
          view.shows(section.id, (section.flags & (SHIM_EXTRA | SHIM_DETAIL)) == 0);
 }
 
-size_t Demand::most_rows(const Json& table, bool is_inner, const View& view) const {
+size_t Demand::most_rows(const Json& table, const std::string& path, bool is_inner,
+                         const View& view) const {
   const bool is_in_text = !is_inner && !table["detail"].boolean();
   switch (purpose) {
     case Purpose::kText:
@@ -44,7 +55,9 @@ size_t Demand::most_rows(const Json& table, bool is_inner, const View& view) con
       return std::max(most_rows_on_page(table, is_inner, kMostPageRows),
                       is_in_text ? view.rows : 0);
     case Purpose::kDiff:
-      return table.has("compared_as") ? SIZE_MAX : 0;
+      return table.has("compared_as") || path.starts_with("trust.") ? SIZE_MAX : 0;
+    case Purpose::kCheck:
+      return reads(path) || path.starts_with("trust.") ? SIZE_MAX : 0;
     case Purpose::kExport:
       return 0;
     default:

@@ -29,8 +29,12 @@ struct Demand {
 
   bool wants(const shim_section& section, const View& view) const;
 
-  // Of a table that is in a row if `is_inner`.
-  size_t most_rows(const Json& table, bool is_inner, const View& view) const;
+  // Whether a check reads that dotted path, or something in it.
+  bool reads(const std::string& path) const;
+
+  // Of the table at that path, which is in a row if `is_inner`.
+  size_t most_rows(const Json& table, const std::string& path, bool is_inner,
+                   const View& view) const;
 
   Purpose purpose = Purpose::kText;
   Strings sections{};  // of --show

@@ -163,8 +163,7 @@ Json json_of(const Side& before, const Side& after, const Changes& changes) {
     }
   }
   for (const ChangeTable& table : changes.tables) {
-    const bool is_taken = contains({"before", "after", "warnings", "figures"}, table.key);
-    json.member(is_taken ? "table_" + table.key : table.key) = table.json();
+    json.member(table.key) = table.json();
   }
   return json;
 }

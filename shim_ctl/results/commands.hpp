@@ -21,6 +21,7 @@ struct AnalysisOptions : ReadingOptions {
   }
 
   std::vector<std::pair<std::string, Path>> outputs;  // of plugins' flags, with the flag
+  Strings show_fields;  // as NAME.field, for which --set does what --show does
   bool all = false;
 };
 

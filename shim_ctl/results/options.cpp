@@ -82,8 +82,9 @@ void add_plugin_flags(CLI::App& command, AnalysisOptions& options) {
   const PluginCatalog catalog;
   for (const PluginFile& plugin : catalog.plugins()) {
     for (const SchemeNode& field : plugin.scheme.fields()) {
-      if (const std::string& flag = field.definition()["flag"].string();
-          !flag.empty() && command.get_option_no_throw(flag) == nullptr) {
+      if (const std::string& flag = field.definition()["flag"].string(); flag == "--show") {
+        options.show_fields.push_back(format("{}.{}", plugin.scheme.name(), field.path()));
+      } else if (!flag.empty() && command.get_option_no_throw(flag) == nullptr) {
         add_plugin_flag(command, options, plugin.scheme.name(), field);
       }
     }

@@ -26,12 +26,24 @@ int tell_failures(const Report& report) {
   return report.failures.empty() ? 0 : kBadInput;
 }
 
+Strings chosen_sections(const ReportOptions& options) {
+  Strings sections = options.sections;
+  for (const std::string& assignment : options.request.assignments) {
+    const size_t equals = assignment.find('=');
+    if (options.sections.empty() && contains(options.show_fields, assignment.substr(0, equals))) {
+      const std::string list = assignment.substr(equals + 1);
+      sections = list.starts_with('[') ? parse_json(list, "--set").strings() : split(list, ',');
+    }
+  }
+  return sections;
+}
+
 report::Demand demand_of(const ReportOptions& options) {
   using enum report::Purpose;
   return {options.json           ? kJson
           : options.html.empty() ? kText
                                  : kPage,
-          options.sections, options.all};
+          chosen_sections(options), options.all};
 }
 
 int show_saved_report(const ReportOptions& options) {

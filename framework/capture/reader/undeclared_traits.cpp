@@ -60,7 +60,9 @@ uint64_t undeclared_traits(const char* api, const char* name, uint16_t kind) {
   if (family == openmp::kApi) {
     return openmp::traits_of(openmp::construct_named(name).value_or(openmp::kImplicitTask));
   }
-  return access | (shim_is_range_api(api) ? uint64_t{SHIM_TRAIT_RANGE} : 0) |
+  const bool is_foreign = family == "chrome" || family == "gaudi-csv";
+  return access | (is_foreign ? uint64_t{SHIM_TRAIT_FOREIGN} : 0) |
+         (shim_is_range_api(api) ? uint64_t{SHIM_TRAIT_RANGE} : 0) |
          (kind == SHIM_KIND_SYNC ? uint64_t{SHIM_TRAIT_WAITS_FOR_DEVICE} : 0);
 }
 

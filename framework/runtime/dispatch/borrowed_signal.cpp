@@ -99,17 +99,16 @@ void pass_to_program(siginfo_t* info, ucontext_t& context) {
 
 void on_signal(int /*number*/, siginfo_t* info, void* raw_context) {
   auto& context = *static_cast<ucontext_t*>(raw_context);
-  if (!loan->handler.owns(loan->handler.data, info)) {
-    if (info->si_code != SI_TKILL || debt.exchange(Debt::kNone) != Debt::kPaid) {
-      pass_to_program(info, context);
-    }
+  const bool is_marked = info->si_code == SI_QUEUE && info->si_value.sival_ptr == loan;
+  if (!is_marked && !loan->handler.owns(loan->handler.data, info)) {
+    pass_to_program(info, context);
     return;
   }
-  if (watched_thread != nullptr && !loan->instance->has_failed()) {
+  if (!is_marked && watched_thread != nullptr && !loan->instance->has_failed()) {
     interrupt(*watched_thread, info, &context);
   }
   // Go sends its own by system calls, and takes no harm from one too many.
-  if (Debt owed = Debt::kOwed; debt.compare_exchange_strong(owed, Debt::kPaid) || has_go_runtime) {
+  if (is_owed.exchange(false) || has_go_runtime) {
     info->si_code = SI_TKILL;
     info->si_pid = getpid();
     info->si_uid = getuid();

@@ -146,8 +146,11 @@ shim_any_function real_pthread_kill = nullptr;
 int watched_pthread_kill(pthread_t thread, int number) {
   if (number == kSignal) {
     // Every thread has its variable at the same distance from its id.
-    *reinterpret_cast<std::atomic<Debt>*>(reinterpret_cast<uintptr_t>(&debt) - pthread_self() +
-                                          thread) = Debt::kOwed;
+    *reinterpret_cast<std::atomic<bool>*>(reinterpret_cast<uintptr_t>(&is_owed) - pthread_self() +
+                                          thread) = true;
+    if (pthread_sigqueue(thread, number, {.sival_ptr = loan}) == 0) {
+      return 0;
+    }
   }
   return reinterpret_cast<decltype(&watched_pthread_kill)>(real_pthread_kill)(thread, number);
 }

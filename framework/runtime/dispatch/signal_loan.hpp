@@ -42,9 +42,9 @@ inline bool has_handler(const Action& action) {
 }
 
 // The kernel drops a signal for a thread that has one of that number pending, so one of ours can
-// swallow the program's. pthread_kill notes in its target that one is owed.
-enum class Debt : uint8_t { kNone, kOwed, kPaid };
-__attribute__((tls_model("initial-exec"))) inline thread_local std::atomic<Debt> debt;
+// swallow the program's. pthread_kill notes in its target that one is owed, and marks what it sends
+// with the loan's address. Whichever signal comes first pays.
+__attribute__((tls_model("initial-exec"))) inline thread_local std::atomic<bool> is_owed;
 
 // Ours, with the flags that the program's action calls for.
 void install_handler();

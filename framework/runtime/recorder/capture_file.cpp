@@ -52,6 +52,8 @@ CaptureFile::CaptureFile(FileSettings settings) : settings_(std::move(settings))
   unwritten_header_.pid = static_cast<uint32_t>(getpid());
   unwritten_header_.parent_pid = static_cast<uint32_t>(getppid());
   facts().began_unix_ns = unwritten_header_.start.unix_ns;
+  // Now, since a program may take its arguments apart so that no secret can be told.
+  read_own_command(unwritten_header_.command, settings_.keeps_secrets);
   facts().early_cpu_ns = std::max<int64_t>(own_cpu_ns(), 1);
 }
 
@@ -96,7 +98,6 @@ void CaptureFile::describe_process() {
   const size_t bytes =
       RawFile("/proc/sys/kernel/random/boot_id", O_RDONLY).read(header.boot_id).size();
   header.boot_id[bytes - std::min<size_t>(bytes, 1)] = '\0';
-  read_own_command(header.command, settings_.keeps_secrets);
 }
 
 void CaptureFile::note_program(std::string_view ending) {
@@ -111,9 +112,6 @@ void CaptureFile::note_program(std::string_view ending) {
   ProgramFigures figures{header_->pid, header_->parent_pid, facts().began_unix_ns,
                          facts().early_cpu_ns};
   figures.peak_bytes = has_own_memory ? own_peak_bytes() : -1;
-  if (!is_open()) {
-    read_own_command(header_->command, settings_.keeps_secrets);
-  }
   figures.cpu_ns = own_cpu_ns();
   figures.ended_unix_ns = now_unix_ns();
   run().note_program(kProgramEntry, figures, ending, is_open() ? "" : header_->command.data());

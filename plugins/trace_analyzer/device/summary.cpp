@@ -79,7 +79,10 @@ void add_device(const shim::Report& report, const Device& device) {
   report.text("model", device.track->model);
   report.text({"active_units", "active"}, describe_units(device));
   report.text({"host", SHIM_IF_VARIED}, device.track->process->host_name);
-  add_rank_and_pid(report, *device.track->process, SHIM_IF_VARIED);
+  if (const int32_t rank = device.track->process->rank; rank >= 0) {
+    report.id({"rank", SHIM_IF_VARIED}, rank);  // no qualifier, since older baselines lack it
+  }
+  report.id({"pid", SHIM_IF_VARIED}, device.track->process->pid);
   report.flag({"simulated", SHIM_SIMULATED}, device.activity.simulated_events() != 0);
   device.activity.report(report, true);
   report.table({"units", SHIM_ORDERED}, device.units, [&](const auto& unit) {

@@ -5,6 +5,7 @@
 #include <shim/events.h>
 #include <shim/leaks.h>
 #include <shim/samples.h>
+#include <shim/traits.h>
 
 #include <string_view>
 
@@ -16,6 +17,7 @@ namespace trace_analyzer {
 inline bool is_plugins_span(const shim_event& event) {
   constexpr std::string_view kRecorderOfPauses = "Shim";
   return event.type == SHIM_EVENT_SPAN && (event.track->flags & SHIM_TRACK_DEVICE) == 0 &&
+         (event.name->traits & SHIM_TRAIT_FOREIGN) == 0 &&
          event.name->api == event.track->recorder && event.track->recorder != kRecorderOfPauses &&
          std::string_view(event.name->name) != gaudi::kHostTraceMark;
 }

@@ -40,7 +40,10 @@ enum shim_trait {
   SHIM_TRAIT_SYNCS = 1 << 20,   /* waits for the disk */
 
   SHIM_TRAIT_WAITS_FOR_FILES = 1 << 21, /* until one of several is ready, as poll does */
-  SHIM_TRAIT_UNACCOUNTED = 1 << 22      /* the kernel leaves its bytes out of the process's I/O */
+  SHIM_TRAIT_UNACCOUNTED = 1 << 22,     /* the kernel leaves its bytes out of the process's I/O */
+
+  /* Not for overlays. It is from another tool's trace, whose spans may repeat its calls. */
+  SHIM_TRAIT_FOREIGN = 1 << 23
 };
 
 /* 0 for a function that was built with ABI 1.0, which ends before that member. */

@@ -12,8 +12,8 @@ test("a run opens with its trust and findings, and has only sections with data",
   const report = box.json(box.record(TINY_WRITES));
   await box.open("runs");
   await expect(page.getByRole("navigation").getByRole("link")).toHaveText([
-    ...["Trust", "Findings", "Timeline", "Functions", "Call paths", "Threads", "Files"],
-    "Text summary",
+    ...["Trust", "Findings", "Timeline", "Processes", "Functions", "Call paths", "Threads"],
+    ...["Files", "Text summary"],
   ]);
   const trust = section(page, "Trust");
   await expect(fact(trust, "calls")).toHaveText(report.trust.calls.toLocaleString("en-US"));

@@ -262,7 +262,10 @@ TEST_CASE("the shipped adapters declare what is supplied for their stored runs")
     Strings differing;
     for (const shim_binding& binding : std::span(entry->bindings, entry->binding_count)) {
       const shim_function& function = *binding.function;
-      if ((function.traits & ~uint64_t{SHIM_TRAIT_DECLARED}) !=
+      // No function of the last two kinds was recorded before traits were.
+      constexpr uint64_t kLater =
+          SHIM_TRAIT_DECLARED | SHIM_TRAIT_WAITS_FOR_FILES | SHIM_TRAIT_UNACCOUNTED;
+      if ((function.traits & ~kLater) !=
           undeclared_traits(function.api, function.name, static_cast<uint16_t>(function.kind))) {
         differing.emplace_back(function.name);
       }

@@ -111,6 +111,62 @@ TEST_CASE_FIXTURE(Model, "a key that is taken is reported, and both results are 
             "the report's key 'advice' was taken, so that of Reporter is 'advice@Reporter'");
 }
 
+TEST_CASE_FIXTURE(Model, "a second instance has keys of its own, whatever the first reports") {
+  const auto with_two = [this](const Strings& words) {
+    return ctl(words + Strings{"-p", "First=Reporter,Second=Reporter", "--set", "Second.rows=5"},
+               {"HABANA_PLUGINS_LIB_PATH=" + fixture("")});
+  };
+  write("rules.json", R"({"rules": [{"metric": "waits@Second"}]})");
+  CHECK(with_two({"check", "out", "rules.json"}).out == "waits@Second: 5 count\n");
+  write("half", with_two({"report", "out", "--json", "--set", "First.act=left-open"}).out);
+  CHECK_FALSE(read_json(*this / "half").has("waits"));
+  const Json changes = with_two({"diff", "half", "out", "--json"}).json();
+  REQUIRE(changes["waits@Second"].items().size() == 5);
+  CHECK(changes["waits@Second"].items().at(0)["status"] == Json("same"));
+}
+
+TEST_CASE_FIXTURE(Model, "diff keeps a plugin's table apart from one of ours with its key") {
+  std::filesystem::copy(source("tests/released/1/runs/gaudi.hltv"), *this / "g.hltv");
+  const Json changes =
+      with_reporter({"diff", "g.hltv", "g.hltv", "--json", "--set", "Reporter.key=operations"})
+          .json();
+  CHECK(changes["operations@Reporter"].items().size() == 3);
+  CHECK(changes["operations"] == ctl({"diff", "g.hltv", "g.hltv", "--json"}).json()["operations"]);
+}
+
+TEST_CASE_FIXTURE(Model, "setting the analyzer's show on the command line narrows the JSON") {
+  const Json json = ctl({"report", "out", "--json", "--set", "TraceAnalyzer.show=threads"}).json();
+  CHECK(json.has("threads"));
+  CHECK_FALSE(json.has("functions"));
+}
+
+TEST_CASE_FIXTURE(Profile, "a secret stays hidden when the program takes its arguments apart") {
+  write("apart.c", R"(#include <stdio.h>
+#include <string.h>
+int main(int count, char** words) {
+  for (char* word = strtok(words[1], ":@"); word; word = strtok(0, ":@")) {}
+  return count > 2 && puts("a call") < 0;
+})");
+  REQUIRE(shell("cc apart.c -o apart").exit_code() == 0);
+  succeed({}, {"sh", "-c", "u=db://bob:hunter; ./apart ${u}2@host; ./apart ${u}2@host and; true"});
+  CHECK_HAS(to_json(report()["processes"]), "bob:***@host");
+  CHECK(shell("grep -rl hunter2 out").out == "");
+}
+
+TEST_CASE_FIXTURE(Sandbox,
+                  "another tool's spans are not counted beside the calls that they sum up") {
+  write("trace.json", R"({"traceEvents": [
+      {"ph": "X", "name": "Backend", "pid": 1, "tid": 1, "ts": 0, "dur": 90},
+      {"ph": "b", "name": "Source", "id": 1, "pid": 1, "tid": 1, "ts": 0},
+      {"ph": "e", "name": "Source", "id": 1, "pid": 1, "tid": 1, "ts": 80}]})");
+  REQUIRE(ctl({"export", "trace.json", "--format", "json", "-o", "again.json"}).exit_code() == 0);
+  for (const char* input : {"trace.json", "again.json"}) {
+    const Json functions = ctl({"report", input, "--json"}).json()["functions"];
+    REQUIRE(functions.items().size() == 1);
+    CHECK(functions.items().front()["name"] == Json("Backend"));
+  }
+}
+
 TEST_CASE_FIXTURE(Model, "a plugin's warning, misuse or crash is told under its name") {
   const auto acting = [this](const std::string& act) {
     return with_reporter({"report", "out", "--set", "Reporter.act=" + act});
@@ -174,7 +230,8 @@ TEST_CASE_FIXTURE(Sandbox, "a report that release 1 saved is shown, and equals i
     CHECK_HAS(ctl({"report", saved}).out,
               read_json(saved)["functions"].items().at(0)["name"].string());
     const Json changes = ctl({"diff", saved, run, "--json"}).json();
-    CHECK(changes["warnings"].strings() == Strings{});
+    CHECK(lines_with(join(changes["warnings"].strings(), "\n"), "the counters").size() ==
+          changes["warnings"].items().size());
     CHECK(changes["functions"].items().size() == read_json(saved)["functions"].items().size());
     CHECK(changes["figures"].items().size() >= 3);
     for (const char* table : {"functions", "operations", "hotspots", "advice"}) {

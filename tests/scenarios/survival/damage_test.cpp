@@ -25,6 +25,8 @@ struct Damage : Unchanged {
     }
   }
 
+  static constexpr size_t kSeal =
+      offsetof(capture::FileHeader, facts) + offsetof(capture::ProcessFacts, seal);
   static constexpr const char* kWarned = "warned";
   const Strings program{"dd", "if=/dev/zero", "of=/dev/null", "bs=3", "count=3000", "status=none"};
 };
@@ -47,7 +49,6 @@ TEST_CASE_FIXTURE(Damage,
   std::mt19937_64 random(1);  // NOLINT(cert-msc51-cpp)
   for (size_t turn = 0; turn < 300; ++turn) {
     // The first turns are for the format's version and the seal itself.
-    constexpr size_t kSeal = offsetof(capture::FileHeader, facts);
     const size_t bit = turn < 8    ? 64 + turn
                        : turn < 72 ? 8 * kSeal + turn - 8
                                    : random() % (8 * (turn % 2 == 0 ? whole.size() : 2048));
@@ -61,8 +62,7 @@ TEST_CASE_FIXTURE(Damage,
 TEST_CASE_FIXTURE(Damage, "damage: without a seal, the structure shows a zeroed page") {
   succeed({}, program);
   const Path capture = captures().at(0);
-  const std::string whole =
-      read_text(capture).replace(offsetof(capture::FileHeader, facts), 8, 8, '\0');
+  const std::string whole = read_text(capture).replace(kSeal, 8, 8, '\0');
   write(capture, whole);
   const std::string sound = figures();
   REQUIRE(sound != kWarned);
