@@ -118,6 +118,6 @@ target_include_directories(shim_generate SYSTEM PRIVATE ${SHIM_CLANG_INCLUDE_DIR
 target_link_libraries(shim_generate PRIVATE shim_config Boost::headers ${SHIM_CLANG_LIBRARY})
 shim_place(shim_generate libexec/shim)
 
-shim_favour_size(shim_config shim_editing shim_embed_scheme shim_generate shim_report shim_test_host)
+shim_favour_size(shim_config shim_editing shim_embed_scheme shim_generate shim_test_host)
 
 add_subdirectory(adapters)

@@ -314,7 +314,9 @@ bool Builder::begin_row() {
     trim(table, table.most_rows);
   }
   table.next_column = 0;
-  frames_.push_back({Frame::kRow, &table.value->append(Json::Object())});
+  Json::Object cells;
+  cells.reserve(rows != 0 ? table.value->items().back().members().size() : 0);
+  frames_.push_back({Frame::kRow, &table.value->append(std::move(cells))});
   return true;
 }
 
