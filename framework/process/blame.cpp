@@ -12,7 +12,8 @@ void Blame::tell(int number) {
   if (const Instance* instance = running.load(std::memory_order_relaxed);
       instance != nullptr || !blame.plugin_.empty()) {
     const FixedText<512> line(
-        "shim: the plugin ", blame.plugin_.empty() ? instance->name() : blame.plugin_,
+        "shim: the plugin ",
+        blame.plugin_.empty() && instance != nullptr ? instance->name() : blame.plugin_,
         " crashed with SIG", sigabbrev_np(number), " ", blame.occasion_, "\n");
     static_cast<void>(!write(STDERR_FILENO, line.c_str(), std::strlen(line.c_str())));
   }

@@ -41,14 +41,14 @@ class ImportStage : public FormatStage<ImportStage, shim_import> {
 
   // There is none yet.
   static const shim_run* describe_run() {
-    static const shim_run kEmpty = [] {
+    static const shim_run empty_run = [] {
       shim_run run{};
       run.size = sizeof run;
       run.filter = run.exit_signal = "";
       run.totals_from_ns = run.exit_status = -1;
       return run;
     }();
-    return &kEmpty;
+    return &empty_run;
   }
 
   std::string describe_failure(const std::string& cause) const {

@@ -21,7 +21,7 @@ class Builder {
   Builder(Demand demand, Json trust);
 
   const View& view() const { return view_; }
-  void prefer(View view) { view_ = demand_.view(std::move(view)); }
+  void prefer(const View& view) { view_ = demand_.view(view); }
   bool wants(const shim_section& section);
 
   // Whatever the last one left open is ended.

@@ -15,8 +15,8 @@ std::string without_instances(std::string read) {
 
 }  // namespace
 
-View Demand::view(View preferred) const {
-  return {sections.empty() ? std::move(preferred.sections) : sections,
+View Demand::view(const View& preferred) const {
+  return {sections.empty() ? preferred.sections : sections,
           wants_all_rows ? SIZE_MAX : preferred.rows};
 }
 

@@ -25,7 +25,7 @@ enum class Purpose { kText, kJson, kPage, kDiff, kCheck, kExport };
 
 struct Demand {
   // The flags win over what a plugin prefers.
-  View view(View preferred) const;
+  View view(const View& preferred) const;
 
   bool wants(const shim_section& section, const View& view) const;
 

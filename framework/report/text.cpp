@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <shim/support/units.hpp>
+#include <utility>
 
 #include "report/cells.hpp"
 #include "report/layout.hpp"
@@ -108,13 +109,15 @@ class Writer {
         value.string().empty()) {
       return;
     }
-    std::string text = format("{} {}", figure["title"].string(), value.is_null() ? "unknown" : show_value(value, figure, true));
+    std::string text = format("{} {}", figure["title"].string(),
+                              value.is_null() ? "unknown" : show_value(value, figure, true));
     if (figure["part"].boolean() && value.is_number()) {
       double whole = 0;
       for (const Json& block : section["blocks"].items()) {
         whole += block["part"].boolean() ? at(report_, block["path"]).number() : 0;
       }
-      text += format(" ({})", show_value(value.number() / whole, Json::Object{{"unit", "ratio"}}, true));
+      text += format(" ({})",
+                     show_value(value.number() / whole, Json::Object{{"unit", "ratio"}}, true));
     }
     if (has_open_figures_ && lines_.back().size() + text.size() < kWidth) {
       lines_.back() += printable("; " + text);

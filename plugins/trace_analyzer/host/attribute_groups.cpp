@@ -81,28 +81,29 @@ void AttributeGroups::merge(AttributeGroups&& other) {
   has_totals_ |= other.has_totals_;
 }
 
+auto AttributeGroups::order_by(std::string_view option) {
+  const auto place_of = [option](const Group& group) {
+    const int64_t weight = option == "total"   ? group.sums.total_ns
+                           : option == "self"  ? group.sums.self_ns
+                           : option == "calls" ? static_cast<int64_t>(group.sums.calls)
+                           : option == "max"   ? group.sums.max_ns
+                                               : 0;
+    const bool is_text = group.text != nullptr;
+    return std::tuple(~weight, is_text, is_text ? 0 : static_cast<int64_t>(group.key));
+  };
+  const auto texts_of = [](const Group& group) {
+    return std::array<std::string_view, 4>{group.text != nullptr ? group.text : "",
+                                           group.name->name, group.name->api, group.recorder};
+  };
+  return [=](const Group& left, const Group& right) {
+    return place_of(left) != place_of(right) ? place_of(left) < place_of(right)
+                                             : texts_of(left) < texts_of(right);
+  };
+}
+
 // `rest` gets the sum of the others for each function.
 std::vector<AttributeGroups::Group> AttributeGroups::choose_rows(const std::string& sort,
                                                                  Table& rest) {
-  const auto order_by = [](std::string_view option) {
-    const auto place_of = [option](const Group& group) {
-      const int64_t weight = option == "total"   ? group.sums.total_ns
-                             : option == "self"  ? group.sums.self_ns
-                             : option == "calls" ? static_cast<int64_t>(group.sums.calls)
-                             : option == "max"   ? group.sums.max_ns
-                                                 : 0;
-      const bool is_text = group.text != nullptr;
-      return std::tuple(~weight, is_text, is_text ? 0 : static_cast<int64_t>(group.key));
-    };
-    const auto texts_of = [](const Group& group) {
-      return std::array<std::string_view, 4>{group.text != nullptr ? group.text : "",
-                                             group.name->name, group.name->api, group.recorder};
-    };
-    return [=](const Group& left, const Group& right) {
-      return place_of(left) != place_of(right) ? place_of(left) < place_of(right)
-                                               : texts_of(left) < texts_of(right);
-    };
-  };
   const auto is_heavier = order_by(sort != "name" ? std::string_view(sort) : "total");
   std::vector<Group> rows;  // a heap, with the lightest on top
   spill();

@@ -54,6 +54,7 @@ class AttributeGroups {
 
   static void add_to_table(Table& table, const Group& group);
   void spill();
+  static auto order_by(std::string_view option);
   std::vector<Group> choose_rows(const std::string& sort, Table& rest);
   void warn_of_missing_key(const shim::Report& report) const;
 

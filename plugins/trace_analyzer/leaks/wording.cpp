@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <shim/handles.h>
 
+#include <algorithm>
+
 #include "tools/frames.hpp"
 #include "tools/units.hpp"
 

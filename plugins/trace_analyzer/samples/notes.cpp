@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 #include <shim/samples.h>
 
+#include <algorithm>
+
 #include "samples/reports.hpp"
 #include "sections.hpp"
 #include "tools/units.hpp"

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include <shim/samples.h>
 
+#include "samples/instructions.hpp"
 #include "samples/reports.hpp"
 #include "sections.hpp"
 #include "tools/rows.hpp"
