@@ -10,8 +10,6 @@
 namespace shim {
 namespace {
 
-constexpr size_t kMostEntries = 256;
-
 std::string anchored(const std::string& lib, const Path& directory) {
   const bool is_path = lib.find('/') != std::string::npos;
   return is_path ? std::filesystem::absolute(directory / lib).lexically_normal().string() : lib;

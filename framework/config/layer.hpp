@@ -7,6 +7,8 @@
 
 namespace shim {
 
+constexpr size_t kMostEntries = 256;
+
 // Values as a layer wrote them, not yet checked against a scheme.
 struct LayerValues {
   Json values;

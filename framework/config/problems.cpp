@@ -19,11 +19,12 @@ const char* name_of(Severity severity) {
 
 Place Place::at(std::string_view key, const Json& value) const {
   return {origin, value.line() != 0 ? value.line() : line,
-          key_path.empty() ? std::string(key) : format("{}.{}", key_path, key)};
+          key_path.empty() ? std::string(key) : format("{}.{}", key_path, key), owner};
 }
 
 Place Place::at(size_t index, const Json& value) const {
-  return {origin, value.line() != 0 ? value.line() : line, format("{}[{}]", key_path, index)};
+  return {origin, value.line() != 0 ? value.line() : line, format("{}[{}]", key_path, index),
+          value.has("name") ? value["name"].string() : owner};
 }
 
 std::string Problem::text() const {

@@ -1,6 +1,7 @@
 #include "config/schema_check.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "config/validator.hpp"
 
@@ -18,9 +19,12 @@ std::string quote(const Json& value) {
   return text.size() <= kLongestQuote ? text : text.substr(0, kLongestQuote) + "...";
 }
 
-std::string describe_range(const Json& schema) {
-  const bool has_minimum = schema.has("minimum");
-  const bool has_maximum = schema.has("maximum");
+// The limits that every integer has are left out, unless `is_whole`.
+std::string describe_range(const Json& schema, bool is_whole = false) {
+  const bool has_minimum =
+      schema.has("minimum") && (is_whole || schema["minimum"].integer() != INT64_MIN);
+  const bool has_maximum =
+      schema.has("maximum") && (is_whole || schema["maximum"].integer() != INT64_MAX);
   if (has_minimum && has_maximum) {
     return format(" from {} to {}", to_json(schema["minimum"]), to_json(schema["maximum"]));
   }
@@ -30,7 +34,21 @@ std::string describe_range(const Json& schema) {
   return has_maximum ? " of at most " + to_json(schema["maximum"]) : "";
 }
 
+// valijson compares as doubles, which cannot tell large integers from their neighbours.
+bool breaks_integer_limit(const Json& value, const Json& schema) {
+  const Json& minimum = schema["minimum"];
+  const Json& maximum = schema["maximum"];
+  if (!value.is_integer()) {
+    return exceeds_64_bits(value) && value.number() > 0 && maximum.is_integer();
+  }
+  return (minimum.is_integer() && value.integer() < minimum.integer()) ||
+         (maximum.is_integer() && value.integer() > maximum.integer());
+}
+
 std::string describe_mismatch(const Json& value, const Json& schema) {
+  if (exceeds_64_bits(value) && schema["type"].string() == "integer") {
+    return format("expected an integer{}, found {}", describe_range(schema, true), quote(value));
+  }
   if (value.is_string() && schema["type"].string() == "string" && !schema.has("enum")) {
     return value.string().empty()
                ? "must not be empty"
@@ -57,7 +75,7 @@ class Explainer {
         const Json& item = value.items()[index];
         walk(item, schema["items"], place.at(index, item), format("{}[{}]", context, index));
       }
-    } else if (violations_.contains(context)) {
+    } else if (violations_.contains(context) || breaks_integer_limit(value, schema)) {
       problems_.error(place, describe_mismatch(value, schema));
     }
   }
@@ -101,6 +119,10 @@ class Explainer {
 };
 
 }  // namespace
+
+bool exceeds_64_bits(const Json& value) {
+  return value.is_number() && !value.is_integer() && std::abs(value.number()) >= 0x1p63;
+}
 
 std::string describe_expected(const Json& schema) {
   if (schema.has("enum")) {

@@ -10,6 +10,9 @@ namespace shim {
 bool check_against_schema(const Json& value, const Json& schema, const Place& place,
                           Problems& problems);
 
+// Whether it is a number beyond the range of int64_t.
+bool exceeds_64_bits(const Json& value);
+
 // As in "an integer from 0 to 9".
 std::string describe_expected(const Json& schema);
 

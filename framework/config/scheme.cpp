@@ -111,6 +111,13 @@ Json SchemeNode::value_schema() const {
       schema.member(limit) = definition()[limit];
     }
   }
+  if (type() == "integer") {
+    for (const auto& [limit, widest] : {std::pair("minimum", INT64_MIN), {"maximum", INT64_MAX}}) {
+      if (!schema.has(limit) || exceeds_64_bits(schema[limit])) {
+        schema.member(limit) = widest;
+      }
+    }
+  }
   return schema;
 }
 

@@ -181,7 +181,16 @@ void ConfigEditor::reorder(const Strings& names) {
 
 Path ConfigEditor::save() const {
   Planner before(request_, &original_);
-  refuse_new_errors(file_, before.problems(), plan()->problems());
+  Problems known;
+  for (Problem problem : before.problems().all()) {
+    for (const auto& [from, to] : renamed_) {
+      if (problem.place.owner == from) {
+        problem.place.owner = to;
+      }
+    }
+    known.add(problem.severity, problem.place, problem.message);
+  }
+  refuse_new_errors(file_, known, plan()->problems());
   if (document_ == original_) {
     return {};
   }

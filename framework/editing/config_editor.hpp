@@ -19,6 +19,10 @@ class ConfigEditor {
   // A new entry goes where the schemes' ordering advice would have it.
   void enable(const std::string& plugin);
   void disable(const std::string& name);
+  // Deletes the file's entry, so that only what the template says of it is left.
+  void remove(const std::string& name);
+  // It keeps its plugin, place and values, also those that it had from the template.
+  void rename(const std::string& name, const std::string& new_name);
 
   enum class Side { kFirst, kLast, kBefore, kAfter };
   void move(const std::string& name, Side side, const std::string& other);
@@ -28,6 +32,9 @@ class ConfigEditor {
   // The value in force: a field's, or an object of the fields in a group.
   Json get(const std::string& setting) const;
   void set(const std::string& setting, const std::string& text);
+  // Of a list. `text` holds items, as for `set`.
+  void add(const std::string& setting, const std::string& text);
+  void drop(const std::string& setting, const std::string& text);
   void reset(const std::string& setting);
   // `values` is by field path. Unlike `set`, it also stores what does not fit.
   void store(const std::string& owner, const Json& values);
@@ -55,6 +62,12 @@ class ConfigEditor {
 
   Setting find_owner(const std::string& owner) const;
   Setting find_setting(const std::string& setting) const;
+  Setting find_field(const std::string& setting) const;
+  Json list_of(const Setting& setting);
+  Json in_force_form(const Setting& setting, const Json& item) const;
+  size_t last_index_of(const std::string& name) const;
+  void free_name(const std::string& name, const ChainEntry& claimant, const Resolved& resolved);
+  void carry_over(const Resolved& before, const std::string& name, const std::string& new_name);
   static std::vector<SchemeNode> fields_of(const Setting& setting);
   Json::Array& entries();
   Json* find_entry(const std::string& name);
@@ -72,6 +85,7 @@ class ConfigEditor {
   std::string original_text_;
   Json original_ = Json::Object();
   Json document_;
+  std::vector<std::pair<std::string, std::string>> renamed_;  // from, to
 };
 
 }  // namespace shim

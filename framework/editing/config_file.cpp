@@ -25,15 +25,20 @@ void erase_below(Json& node, std::span<const std::string> keys, const Json& defa
   }
 }
 
-// Without their places, which move when entries do.
-Strings error_messages(const Problems& problems) {
-  Strings messages;
-  for (const Problem& problem : problems.all()) {
-    if (problem.severity == Severity::kError) {
-      messages.push_back(problem.message);
+// What makes it the same error after entries have moved, or a bare x has become {"value": x}.
+Strings identity_of(const Problem& error) {
+  std::string field;
+  bool is_in_index = false;
+  for (const char letter : error.place.key_path) {
+    is_in_index = letter == '[' || (is_in_index && letter != '.');
+    if (!is_in_index) {
+      field += letter;
     }
   }
-  return messages;
+  while (field.ends_with(".value")) {
+    field.erase(field.rfind('.'));
+  }
+  return {error.place.owner, field, error.message};
 }
 
 bool have_same_content(const Path& left, const Path& right) {
@@ -96,12 +101,18 @@ void erase_field(Json& node, const std::string& path, const Json& default_value)
 }
 
 void refuse_new_errors(const Path& file, const Problems& before, const Problems& after) {
-  Strings known = error_messages(before);
-  for (const auto& [severity, place, message] : after.all()) {
+  std::vector<Strings> known;
+  for (const Problem& problem : before.all()) {
+    if (problem.severity == Severity::kError) {
+      known.push_back(identity_of(problem));
+    }
+  }
+  for (const Problem& problem : after.all()) {
+    const auto& [severity, place, message] = problem;
     if (severity != Severity::kError) {
       continue;
     }
-    const auto old = std::ranges::find(known, message);
+    const auto old = std::ranges::find(known, identity_of(problem));
     if (old == known.end()) {
       throw Error("{} is unchanged: {}{}", file.string(),
                   place.key_path.empty() ? "" : place.key_path + ": ", message);

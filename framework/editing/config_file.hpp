@@ -21,7 +21,7 @@ bool has_config_shape(const Json& document);
 // keys beside its "value" has to stay, and gets its default.
 void erase_field(Json& node, const std::string& path, const Json& default_value);
 
-// Throws an Error for the first error that was not there before.
+// Throws an Error for the first error that the same field of the same instance did not have before.
 void refuse_new_errors(const Path& file, const Problems& before, const Problems& after);
 
 }  // namespace shim

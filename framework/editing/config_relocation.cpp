@@ -27,6 +27,11 @@ void ConfigEditor::anchor_paths() {
       anchor(entry.member("lib"));
     }
   }
+  // With a colon it is a URL.
+  if (const std::string& schema = document_["$schema"].string();
+      !schema.empty() && schema.find(':') == std::string::npos) {
+    anchor(document_.member("$schema"));
+  }
   Json adapters = configured_value(document_[kGeneralSettings]["values"], "adapters");
   if (!adapters.items().empty()) {
     std::ranges::for_each(adapters.edit_items(), anchor);

@@ -5,6 +5,31 @@
 #include "editing/config_file.hpp"
 
 namespace shim {
+namespace {
+
+constexpr const char* kAdaptersSetting = "GeneralSettings.adapters";
+
+Json typed_value(const std::string& setting, const SchemeNode& field, const std::string& text) {
+  Json value = field.parse_value(text);
+  if (setting == kAdaptersSetting && value.is_array()) {
+    // Typed from the working directory, but read from the file's.
+    for (Json& path : value.edit_items()) {
+      path = std::filesystem::absolute(path.string()).lexically_normal();
+    }
+  }
+  return value;
+}
+
+Json::Array typed_items(const std::string& setting, const SchemeNode& field,
+                        const std::string& text) {
+  Json::Array items = typed_value(setting, field, text).items();
+  if (items.empty()) {
+    throw Error("{}: expected one or more items, found '{}'", setting, text);
+  }
+  return items;
+}
+
+}  // namespace
 
 ConfigEditor::Setting ConfigEditor::find_owner(const std::string& owner) const {
   Setting found{owner, "", {}, {}};
@@ -65,23 +90,74 @@ void ConfigEditor::erase_value(const std::string& owner, const SchemeNode& field
   }
 }
 
-void ConfigEditor::set(const std::string& setting, const std::string& text) {
-  const Setting found = find_setting(setting);
+ConfigEditor::Setting ConfigEditor::find_field(const std::string& setting) const {
+  Setting found = find_setting(setting);
   if (!found.in_force.has(found.path)) {
     throw Error("{} is not a field; 'shim_ctl config get {}' lists those in it", setting, setting);
   }
+  return found;
+}
+
+void ConfigEditor::set(const std::string& setting, const std::string& text) {
+  const Setting found = find_field(setting);
   const SchemeNode field = found.scheme.at(found.path);
-  Json value = field.parse_value(text);
-  if (setting == "GeneralSettings.adapters") {
-    // Typed from the working directory, but read from the file's.
-    for (Json& path : value.edit_items()) {
-      path = std::filesystem::absolute(path.string()).lexically_normal();
-    }
-  }
+  const Json value = typed_value(setting, field, text);
   Problems problems;
   field.check_value(value, {"", 0, setting}, problems);
   problems.throw_errors();
   store(found.owner, Json::Object{{found.path, value}});
+}
+
+// The file's own list comes first: it is not in force while another of the owner's values is wrong.
+Json ConfigEditor::list_of(const Setting& setting) {
+  if (setting.scheme.at(setting.path).type() != "list") {
+    throw Error("{}.{} is not a list; change it with 'shim_ctl config set'", setting.owner,
+                setting.path);
+  }
+  const Json* holder =
+      setting.owner == kGeneralSettings ? &document_[kGeneralSettings] : find_entry(setting.owner);
+  const Json own = holder != nullptr ? configured_value((*holder)["values"], setting.path) : Json();
+  if (!own.is_null() && !own.is_array()) {
+    throw Error("{}: {}.{} holds {} and not a list; replace it with 'shim_ctl config set'",
+                file_.string(), setting.owner, setting.path, to_json(own));
+  }
+  return own.is_null() ? setting.in_force[setting.path] : own;
+}
+
+Json ConfigEditor::in_force_form(const Setting& setting, const Json& item) const {
+  if (setting.owner + "." + setting.path != kAdaptersSetting) {
+    return item;
+  }
+  return std::filesystem::absolute(file_.parent_path() / item.string()).lexically_normal();
+}
+
+void ConfigEditor::add(const std::string& setting, const std::string& text) {
+  const Setting found = find_field(setting);
+  Json list = list_of(found);
+  const size_t count = list.items().size();
+  for (const Json& item : typed_items(setting, found.scheme.at(found.path), text)) {
+    if (std::ranges::none_of(list.items(),
+                             [&](const Json& old) { return in_force_form(found, old) == item; })) {
+      list.append(item);
+    }
+  }
+  if (list.items().size() != count) {
+    store(found.owner, Json::Object{{found.path, list}});
+  }
+}
+
+void ConfigEditor::drop(const std::string& setting, const std::string& text) {
+  const Setting found = find_field(setting);
+  const Json before = list_of(found);
+  Json list = before;
+  for (const Json& item : typed_items(setting, found.scheme.at(found.path), text)) {
+    const auto is_it = [&](const Json& old) { return in_force_form(found, old) == item; };
+    if (std::ranges::none_of(before.items(), is_it)) {
+      throw Error("{} does not hold {}; it is {}", setting, to_json(item), to_json(before));
+    }
+    std::erase_if(list.edit_items(), is_it);
+  }
+  store(found.owner, Json::Object{{found.path, list}});
 }
 
 Json& ConfigEditor::values_of(const std::string& owner) {

@@ -15,6 +15,7 @@ struct SchemeOptions {
   std::string search;
   bool json = false;
   bool json_schema = false;
+  bool config_schema = false;
 };
 
 struct ChainOptions {
@@ -33,6 +34,7 @@ struct DoctorOptions : ChainOptions {
 struct ConfigOptions : ChainOptions {
   Strings targets;  // of an action that takes several
   std::string target;
+  std::string new_name;
   std::string before;
   std::string after;
   bool first = false;
@@ -47,9 +49,13 @@ int validate(const ValidateOptions& options);
 int doctor(const DoctorOptions& options);
 int config_enable(const ConfigOptions& options);
 int config_disable(const ConfigOptions& options);
+int config_remove(const ConfigOptions& options);
+int config_rename(const ConfigOptions& options);
 int config_move(const ConfigOptions& options);
 int config_get(const ConfigOptions& options);
 int config_set(const ConfigOptions& options);
+int config_add(const ConfigOptions& options);
+int config_drop(const ConfigOptions& options);
 int config_reset(const ConfigOptions& options);
 
 }  // namespace shim::ctl

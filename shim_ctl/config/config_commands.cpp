@@ -40,6 +40,22 @@ int edit_each(const ConfigOptions& options, void (ConfigEditor::*change)(const s
   });
 }
 
+int assign_each(const ConfigOptions& options,
+                void (ConfigEditor::*change)(const std::string&, const std::string&)) {
+  return edit(options, [&words = options.targets, change](ConfigEditor& editor) {
+    for (size_t index = 0; index < words.size(); ++index) {
+      const std::string& word = words[index];
+      if (const size_t equals = word.find('='); equals != std::string::npos) {
+        (editor.*change)(word.substr(0, equals), word.substr(equals + 1));
+      } else if (++index < words.size()) {
+        (editor.*change)(word, words[index]);
+      } else {
+        throw Error("expected NAME.FIELD=VALUE, found '{}'", word);
+      }
+    }
+  });
+}
+
 // As "set" takes it.
 std::string plain_text(const Json& value) {
   if (value.is_array()) {
@@ -69,20 +85,27 @@ int config_move(const ConfigOptions& options) {
   });
 }
 
-int config_set(const ConfigOptions& options) {
-  return edit(options, [&words = options.targets](ConfigEditor& editor) {
-    for (size_t index = 0; index < words.size(); ++index) {
-      const std::string& word = words[index];
-      if (const size_t equals = word.find('='); equals != std::string::npos) {
-        editor.set(word.substr(0, equals), word.substr(equals + 1));
-      } else if (++index < words.size()) {
-        editor.set(word, words[index]);
-      } else {
-        throw Error("expected NAME.FIELD=VALUE, found '{}'", word);
-      }
+int config_remove(const ConfigOptions& options) {
+  const int status = edit_each(options, &ConfigEditor::remove);
+  const Strings chain = ConfigEditor(options.request).plan()->resolved().enabled_names();
+  for (const std::string& name : options.targets) {
+    if (contains(chain, name)) {
+      tell(format(
+          "shim: {0} is on without that entry; to turn it off: shim_ctl config disable {0}\n",
+          name));
     }
-  });
+  }
+  return status;
 }
+
+int config_rename(const ConfigOptions& options) {
+  return edit(options,
+              [&](ConfigEditor& editor) { editor.rename(options.target, options.new_name); });
+}
+
+int config_set(const ConfigOptions& options) { return assign_each(options, &ConfigEditor::set); }
+int config_add(const ConfigOptions& options) { return assign_each(options, &ConfigEditor::add); }
+int config_drop(const ConfigOptions& options) { return assign_each(options, &ConfigEditor::drop); }
 
 int config_get(const ConfigOptions& options) {
   const Json value = ConfigEditor(options.request).get(options.target);

@@ -29,17 +29,26 @@ constexpr const char* kSchemeHelp = R"(Examples:
   shim_ctl scheme FaultInjector
   shim_ctl scheme FaultInjector errno
   shim_ctl scheme GeneralSettings --search clock
-  shim_ctl scheme build/libmine.so --json-schema)";
+  shim_ctl scheme build/libmine.so --json-schema
+  shim_ctl scheme --config-schema > shim.schema.json)";
 
 void add_scheme(CommandLine& line) {
   auto& options = line.make_options<SchemeOptions>();
   CLI::App& command =
       line.add_query("scheme", "Show a plugin's settings", kSchemeHelp, show_scheme, options);
-  command.add_option("plugin", options.plugin, "A plugin's name or .so file, or GeneralSettings")
-      ->required();
+  command.add_option("plugin", options.plugin, "A plugin's name or .so file, or GeneralSettings");
   command.add_option("field", options.field, "The dotted path of one field or group");
   command.add_flag("--json-schema", options.json_schema, "Print the JSON Schema of its values")
       ->excludes(command.add_option("--search", options.search, "Show only what mentions this"));
+  command
+      .add_flag("--config-schema", options.config_schema,
+                "Print the JSON Schema of a whole config file, with all installed plugins")
+      ->excludes("plugin", "--json-schema", "--search");
+  command.parse_complete_callback([&command] {
+    if (command.count("plugin") + command.count("--config-schema") == 0) {
+      throw CLI::RequiredError("plugin");
+    }
+  });
 }
 
 constexpr const char* kChainHelp = R"(Examples:
@@ -110,6 +119,7 @@ Examples:
   shim_ctl config enable CallLogger
   shim_ctl config move CallLogger --first
   shim_ctl config -c my.json set CallLogger.functions=read,write
+  shim_ctl config add CallLogger.functions=close
   shim_ctl config get CallLogger)";
 
 void add_config(CommandLine& line) {
@@ -129,12 +139,24 @@ void add_config(CommandLine& line) {
   add_action("disable", "Turn plugins off, keeping their place and values", config_disable)
       ->add_option("plugins", options.targets, "Names")
       ->required();
+  add_action("remove", "Delete entries from the file, with their values", config_remove)
+      ->add_option("plugins", options.targets, "Names")
+      ->required();
+  CLI::App& rename = *add_action("rename", "Give an instance another name", config_rename);
+  rename.add_option("plugin", options.target, "Its name")->required();
+  rename.add_option("name", options.new_name, "Its new name")->required();
   add_move(*add_action("move", "Change a plugin's place in the chain", config_move), options);
   add_action("get", "Print the values in force", config_get)
       ->add_option("setting", options.target, "NAME, or NAME.FIELD")
       ->required();
   add_action("set", "Set fields", config_set)
       ->add_option("assignments", options.targets, "NAME.FIELD=VALUE")
+      ->required();
+  add_action("add", "Add items to the end of lists", config_add)
+      ->add_option("assignments", options.targets, "NAME.FIELD=ITEM,...")
+      ->required();
+  add_action("drop", "Take items from lists", config_drop)
+      ->add_option("assignments", options.targets, "NAME.FIELD=ITEM,...")
       ->required();
   add_action("reset", "Return fields to their defaults", config_reset)
       ->add_option("settings", options.targets, "NAME, or NAME.FIELD")

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "config/commands.hpp"
+#include "config/config_schema.hpp"
 #include "config/schema_check.hpp"
 #include "console/output.hpp"
 
@@ -156,6 +157,10 @@ int search(const Scheme& scheme, const SchemeOptions& options) {
 }  // namespace
 
 int show_scheme(const SchemeOptions& options) {
+  if (options.config_schema) {
+    print_json(whole_config_schema(PluginCatalog().plugins()));
+    return 0;
+  }
   const Scheme scheme = find_scheme(options.plugin);
   const bool is_whole = options.field.empty();
   const SchemeNode node = is_whole ? scheme.root() : scheme.at(options.field);

@@ -126,10 +126,10 @@ std::string choose(const std::string& flag, const std::string& text, const Strin
               suggestion(text, choices));
 }
 
-bool parse_switch(const std::string& flag, const std::string& text) {
+bool parse_switch(const std::string& flag, const std::string& text, const char* expected) {
   const bool is_on = contains({"on", "true", "yes", "1"}, lower_case(text));
   if (!is_on && !contains({"off", "false", "no", "0"}, lower_case(text))) {
-    throw Error("--{}: expected on or off, found '{}'", flag, text);
+    throw Error("--{}: expected {}, found '{}'", flag, expected, text);
   }
   return is_on;
 }

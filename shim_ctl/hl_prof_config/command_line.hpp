@@ -34,6 +34,7 @@ std::string describe(const std::vector<Section>& sections);
 
 // The choice that `text` names, in any case. Throws an Error that lists them.
 std::string choose(const std::string& flag, const std::string& text, const Strings& choices);
-bool parse_switch(const std::string& flag, const std::string& text);
+bool parse_switch(const std::string& flag, const std::string& text,
+                  const char* expected = "on or off");
 
 }  // namespace shim::prof_config

@@ -7,6 +7,7 @@ namespace {
 
 constexpr const char* kPhaseKey = "HwTrace.generalOptions.profilePhase";
 constexpr const char* kStartKey = "HostProfiler.start_disabled";
+constexpr const char* kSelectionsKey = "HwTrace.generalOptions.counterSelections.";
 constexpr const char* kApiPhase = "profileApi";
 
 struct Change {
@@ -93,6 +94,41 @@ void set_phase(const Change& change) {
   }
 }
 
+// What the brackets hold is not public, so only their balance is checked.
+bool is_selection(std::string_view text) {
+  int depth = 0;
+  for (size_t index = 0; index < text.size(); ++index) {
+    depth += static_cast<int>(text[index] == '[') - static_cast<int>(text[index] == ']');
+    if (depth <= 0) {
+      return index > 0 && index + 1 == text.size();
+    }
+  }
+  return false;
+}
+
+void set_selection(const Change& change) {
+  if (is_selection(change.text)) {
+    change.set(change.text);
+  } else if (parse_switch(change.flag, change.text,
+                          "on, off or a selection such as [[3,5,9][128,on]]")) {
+    change.set("on");
+  } else {
+    change.draft.set_difference(change.key, "");
+  }
+}
+
+// This one has a switch of its own for on and off. Either form replaces the other.
+void set_tpc_counters(const Change& change) {
+  const std::string selection = kSelectionsKey + change.flag;
+  set_selection({change.flag, selection, change.text, change.draft});
+  if (is_selection(change.text)) {
+    change.draft.set_difference(change.key, false);
+  } else {
+    change.draft.set_difference(selection, "");
+    set_switch(change);
+  }
+}
+
 struct SettingFlag {
   Flag flag;
   std::string key;
@@ -102,6 +138,10 @@ struct SettingFlag {
 SettingFlag on_off(const char* name, const char* letter, const std::string& key, const char* help,
                    void (*apply)(const Change&) = set_switch) {
   return {{name, letter, "on|off", help}, key, apply};
+}
+
+SettingFlag counters(const char* name, const char* help) {
+  return {{name, "", "SELECTION", help}, kSelectionsKey + std::string(name), set_selection};
 }
 
 using SettingSections = std::vector<std::pair<const char*, std::vector<SettingFlag>>>;
@@ -151,7 +191,14 @@ SettingSections setting_sections() {
        general + "traceBufferSize", set_megabytes}}},
     {"Stored, with no effect on the simulator", {
       on_off("simulationMode", "", parse + "simulationMode", "Every trace is simulated"),
-      on_off("tpc_spmu", "", general + "tpcSpmu", "The TPCs' performance counters")}}};
+      {{"tpc_spmu", "", "SELECTION", "The TPCs' counters: on, off or as in [[3,5,9][128,on]]"},
+       general + "tpcSpmu", set_tpc_counters},
+      counters("mme_sbte_spmu", "Likewise, the counters of the MMEs' SBTE"),
+      counters("mme_acc_spmu", "The counters of the MMEs' ACC"),
+      counters("tpc_bmon", "The TPCs' bus monitors"),
+      counters("mme_sbte_bmon", "The bus monitors of the MMEs' SBTE"),
+      counters("mme_acc_bmon", "The bus monitors of the MMEs' ACC"),
+      counters("edma_bmon", "The EDMAs' bus monitors")}}};
   // clang-format on
 }
 

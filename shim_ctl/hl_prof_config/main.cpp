@@ -115,7 +115,10 @@ void configure(const Arguments& arguments, const Schemes& schemes, const std::st
 
   const File lock = lock_for_editing(file);
   const OldFile old = read_old_file(request, is_edited);
-  const Json start = is_edited ? old.document : Json::Object();
+  Json start = is_edited ? old.document : Json::Object();
+  if (old.document["$schema"].is_string()) {
+    start.member("$schema") = old.document["$schema"];  // it is no setting
+  }
   Draft draft(schemes, start, value_of(arguments, "use-template"));
   Strings notes;
   if (!chip.empty()) {
