@@ -150,6 +150,25 @@ std::string take(CXString text) {
   return copy;
 }
 
+std::string file_of(CXCursor cursor) {
+  CXFile file = nullptr;
+  clang_getExpansionLocation(clang_getCursorLocation(cursor), &file, nullptr, nullptr, nullptr);
+  return take(clang_getFileName(file));
+}
+
+Strings tokens_of(CXCursor cursor) {
+  CXTranslationUnit unit = clang_Cursor_getTranslationUnit(cursor);
+  CXToken* tokens = nullptr;
+  unsigned count = 0;
+  clang_tokenize(unit, clang_getCursorExtent(cursor), &tokens, &count);
+  Strings spellings;
+  for (unsigned index = 0; index < count; ++index) {
+    spellings.push_back(take(clang_getTokenSpelling(unit, tokens[index])));
+  }
+  clang_disposeTokens(unit, tokens, count);
+  return spellings;
+}
+
 std::vector<CXCursor> children_of(CXCursor parent) {
   std::vector<CXCursor> children;
   clang_visitChildren(

@@ -12,6 +12,11 @@ std::string take(CXString text);
 // The direct children, in order.
 std::vector<CXCursor> children_of(CXCursor parent);
 
+std::string file_of(CXCursor cursor);
+
+// Its source text, before macros are expanded.
+Strings tokens_of(CXCursor cursor);
+
 // As a parameter or result holds it. Throws an Error that says why a wrapper cannot pass it on.
 Type describe_passed(CXType type);
 

@@ -1,4 +1,5 @@
 // What an adapter's hand-written sources see: the real functions, and the calls that they follow.
+#include "generator/library_calls.hpp"
 #include "generator/model.hpp"
 
 namespace shim::generator {
@@ -30,8 +31,8 @@ std::string parameter_list(const Function& function) {
 
 std::string emit_real_functions(const Model& model) {
   Strings indexes;
-  for (const Function& function : model.functions) {
-    indexes.push_back("  shim_index_of_" + function.name);
+  for (const std::string& name : bound_names(model)) {
+    indexes.push_back("  shim_index_of_" + name);
   }
   return format(
       "enum {{\n{}\n}};\n\n"

@@ -3,8 +3,10 @@
 #include <map>
 #include <memory>
 
+#include "generator/aliases.hpp"
 #include "generator/callbacks.hpp"
 #include "generator/clang_types.hpp"
+#include "generator/library_calls.hpp"
 
 namespace shim::generator {
 namespace {
@@ -54,12 +56,6 @@ class TranslationUnit {
   std::unique_ptr<CXTranslationUnitImpl, void (*)(CXTranslationUnit)> unit_{
       nullptr, clang_disposeTranslationUnit};
 };
-
-std::string file_of(CXCursor cursor) {
-  CXFile file = nullptr;
-  clang_getExpansionLocation(clang_getCursorLocation(cursor), &file, nullptr, nullptr, nullptr);
-  return take(clang_getFileName(file));
-}
 
 // In C++ a member must not share its name with a type that the struct uses.
 void name_params(Function& function, std::set<std::string> taken) {
@@ -171,7 +167,13 @@ std::vector<CXCursor> select_functions(const std::vector<CXCursor>& cursors, con
   }
   for (const std::string& glob : overlay["functions"].strings()) {
     if (!GlobList({glob}).matches_any(names) && !glob.starts_with('!')) {
-      throw Error("no function in {} matches '{}'", join(overlay["headers"].strings(), ", "), glob);
+      const auto other = std::ranges::find_if(
+          latest, [&](const auto& each) { return GlobList({glob}).matches(each.first.c_str()); });
+      throw Error("no function in {} matches '{}'{}", join(overlay["headers"].strings(), ", "),
+                  glob,
+                  other == latest.end() ? ""
+                                        : format("; for {}, add --files {}", other->first,
+                                                 shell_word(file_of(other->second))));
     }
   }
   std::vector<CXCursor> selected;
@@ -180,6 +182,34 @@ std::vector<CXCursor> select_functions(const std::vector<CXCursor>& cursors, con
     selected.push_back(latest[name]);
   }
   return selected;
+}
+
+void note_headers(const std::vector<CXCursor>& cursors, const Json& overlay, Model& model) {
+  const GlobList files(overlay["files"].strings());
+  for (const CXCursor& cursor : cursors) {
+    if (cursor.kind != CXCursor_FunctionDecl) {
+      continue;
+    }
+    const std::string file = file_of(cursor);
+    const std::string symbol = take(clang_Cursor_getMangling(cursor));
+    if (files.matches(file.c_str())) {
+      model.headers[symbol].clear();
+      model.headers[take(clang_getCursorSpelling(cursor))].clear();
+    } else {
+      model.headers.try_emplace(symbol, file);
+    }
+  }
+}
+
+// Errors do not matter here: a header that refuses these flags has no such callers.
+void find_aliases(const std::string& source, Strings flags, const Json& overlay, Model& model) {
+  // glibc fortifies open and printf inline only for a compiler that has the last two, as GCC does.
+  flags.insert(flags.end(), {"-Os", "-U_FORTIFY_SOURCE", "-D_FORTIFY_SOURCE=2",
+                             "-D__va_arg_pack()=0", "-D__va_arg_pack_len()=0"});
+  for (const char* offsets : {"#define _FILE_OFFSET_BITS 64\n", ""}) {
+    add_aliases(TranslationUnit(offsets + source, flags).declarations(), overlay, model);
+  }
+  pair_variadic_aliases(overlay, model);
 }
 
 }  // namespace
@@ -209,6 +239,11 @@ Model read_headers(const Json& overlay, const Strings& compiler_flags) {
       model.unwrapped.push_back({name, error.what()});
     }
   }
+  if (overlay["find_aliases"].boolean()) {
+    find_aliases(source, compiler_flags, overlay, model);
+  }
+  model.library_calls = find_library_calls(cursors, overlay);
+  note_headers(cursors, overlay, model);
   return model;
 }
 

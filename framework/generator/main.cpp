@@ -11,13 +11,22 @@ namespace shim::generator {
 namespace {
 
 Json summary_of(const Model& model) {
-  Json summary = Json::Object{{"wrapped", Json::Array()}, {"unwrapped", Json::Array()}};
+  Json summary = Json::Object{
+      {"wrapped", Json::Array()}, {"unwrapped", Json::Array()}, {"aliases", Json::Object()}};
   for (const Function& function : model.functions) {
     summary.member("wrapped").append(function.symbol);
+    if (!function.alias_of.empty()) {
+      summary.member("aliases").member(function.symbol) = function.alias_of;
+    }
   }
   for (const Unwrapped& function : model.unwrapped) {
     summary.member("unwrapped")
         .append(Json::Object{{"name", function.name}, {"reason", function.reason}});
+  }
+  for (const auto& [symbol, header] : model.headers) {
+    summary.member("header_of")
+        .edit_members()
+        .push_back({symbol, header.empty() ? Json() : Json(header)});
   }
   return summary;
 }

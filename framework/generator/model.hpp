@@ -3,6 +3,7 @@
 
 #include <shim/call.h>
 
+#include <map>
 #include <set>
 
 #include "base/json.hpp"
@@ -99,9 +100,19 @@ struct Unwrapped {
   std::string reason;
 };
 
+// A function of the library that a rule calls.
+struct LibraryCall {
+  std::string name;
+  std::string symbol;
+  bool is_plain;  // and not only through SHIM_REAL
+};
+
 struct Model {
   std::vector<Function> functions;
   std::vector<Unwrapped> unwrapped;
+  std::vector<LibraryCall> library_calls;
+  // By symbol, for each declared function: its header, or nothing if "files" has that.
+  std::map<std::string, std::string> headers;
   std::set<std::string> macro_names;
   std::vector<Constant> macro_values;  // of those that the overlay asks for, in the headers' order
   Type error_type;

@@ -81,13 +81,15 @@ bool resolve_variadic(const Json& overlay, Function& function, const std::vector
   const Json& variadics = overlay["variadic"];
   const Json& how = variadics[variadics.has(function.name) ? function.name : function.alias_of];
   if (how.is_string()) {
-    const auto form = std::ranges::find(all, how.string(), &Function::name);
+    if (function.va_list_form.empty()) {
+      function.va_list_form = how.string();
+    }
+    const auto form = std::ranges::find(all, function.va_list_form, &Function::name);
     if (form == all.end() || form->is_variadic ||
         form->params.size() != function.params.size() + 1) {
       throw Error("{} is not a function that takes the parameters of {} and a va_list",
-                  how.string(), function.name);
+                  function.va_list_form, function.name);
     }
-    function.va_list_form = how.string();
     function.params.push_back(
         made_up_param("arguments", "SHIM_VALUE_TYPE(va_list)", SHIM_TYPE_POINTER, sizeof(void*)));
     function.params.back().type.name = "va_list";

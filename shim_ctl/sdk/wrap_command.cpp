@@ -11,6 +11,7 @@
 #include "console/output.hpp"
 #include "loader/elf_file.hpp"
 #include "sdk/commands.hpp"
+#include "sdk/wrap_gaps.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -62,6 +63,9 @@ Json make_overlay(const WrapOptions& wrap) {
   Json overlay = wrap.overlay.empty() ? Json() : read_json(wrap.overlay);
   const std::string header = includable(wrap.header);
   overlay.member("name") = wrap.name;
+  if (!overlay.has("find_aliases")) {
+    overlay.member("find_aliases") = true;
+  }
   extend(overlay, "libraries", soname_globs(wrap.libraries));
   // C++ always defines it, and C and C++ plugins must see the same declarations.
   extend(overlay, "defines", {"_GNU_SOURCE"});
@@ -126,6 +130,7 @@ void set_aside_unexported(const Strings& libraries, Json& summary) {
   std::erase_if(summary.member("wrapped").edit_items(), [&](const Json& name) {
     const bool is_missing = !contains(exported, name.string());
     if (is_missing) {
+      summary.member("aliases").erase(name.string());
       summary.member("unwrapped")
           .append(Json::Object{{"name", name}, {"reason", "the library does not export it"}});
     }
@@ -141,6 +146,11 @@ void print_summary(const Json& summary, const std::string& name) {
   print(format("Wrapped {} in {}\n",
                count_of(summary["wrapped"].items().size(), "function", "functions"),
                summary["adapter"].string()));
+  if (const Json::Object& aliases = summary["aliases"].members(); !aliases.empty()) {
+    print(format("Among them: {}, such as {} of {}\n",
+                 count_of(aliases.size(), "variant", "variants"), aliases.back().key,
+                 aliases.back().value.string()));
+  }
   std::vector<Strings> rows;
   for (const Json& function : summary["unwrapped"].items()) {
     rows.push_back({function["name"].string(), function["reason"].string()});
@@ -149,6 +159,7 @@ void print_summary(const Json& summary, const std::string& name) {
     print("Not wrapped:\n");
     print_table(rows, "  ");
   }
+  print_header_gaps(summary);
   print(
       format("To use it:       shim_ctl run --adapter {} -- PROGRAM\n"
              "For typed hooks: #include <shim/api/{}.h>, with {}\n",
@@ -189,6 +200,7 @@ int wrap(const WrapOptions& options) {
   extend(summary, "include", {short_path(directory / "include")});
   extend(summary, "include", options.include_directories);
   set_aside_unexported(options.libraries, summary);
+  find_header_gaps(options.libraries, overlay, summary);
   options.json ? print_json(summary) : print_summary(summary, name);
   return summary["wrapped"].items().empty() ? kBadInput : 0;
 }
