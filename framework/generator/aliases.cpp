@@ -57,8 +57,8 @@ class AliasFinder {
   // All renamings come first, so that pread64 is known as an alias before it can get any itself.
   void find() {
     for (const auto step : {&AliasFinder::add_renamed, &AliasFinder::add_checked}) {
-      for (size_t index = 0, count = model_.functions.size(); index < count; ++index) {
-        const Function original = model_.functions[index];
+      const std::vector<Function> before = model_.functions;
+      for (const Function& original : before) {
         const auto macro = renamed_.find(original.name);
         const auto found = declared_.find(macro != renamed_.end() ? macro->second : original.name);
         if (found != declared_.end() && !is_alias(original) &&

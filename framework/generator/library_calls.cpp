@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <map>
 
+#include "arch/assembly.hpp"
 #include "generator/clang_types.hpp"
 
 namespace shim::generator {
@@ -34,14 +35,11 @@ void scan_for_calls(const std::string& text, Strings& plain, Strings& real) {
 
 // In assembly, so that it serves any prototype, and calls that macros and inline functions make.
 std::string forwarder(const std::string& symbol, size_t index) {
-  return format(
-      "__asm__({});\n",
-      to_json(format(".pushsection .text\n.weak {0}\n.hidden {0}\n.type {0},@function\n"
-                     "{0}:\n.cfi_startproc\nmovq shim_bindings+{1}(%rip),%r11\n"
-                     "testq %r11,%r11\njz 1f\njmp *%r11\n"
-                     "1:\nxorl %eax,%eax\npxor %xmm0,%xmm0\nret\n.cfi_endproc\n"
-                     ".popsection",
-                     symbol, index * sizeof(shim_binding) + offsetof(shim_binding, real))));
+  const std::string slot = format("shim_bindings+{}", index * sizeof(shim_binding) + offsetof(shim_binding, real));
+  return format("__asm__({});\n",
+                to_json(format(".pushsection .text\n.weak {0}\n.hidden {0}\n.type {0},@function\n"
+                               "{0}:\n.cfi_startproc\n{1}.cfi_endproc\n.popsection",
+                               symbol, arch::jump_through(slot))));
 }
 
 }  // namespace
