@@ -10,6 +10,7 @@
 #include "editing/config_editor.hpp"
 #include "editing/config_file.hpp"
 #include "gui/files.hpp"
+#include "gui/hints.hpp"
 #include "gui/recent.hpp"
 #include "gui/saving.hpp"
 #include "gui/state.hpp"
@@ -57,6 +58,9 @@ Json open(const Json& request) {
   if (request.has("template")) {
     return open_template(request["template"].string());
   }
+  if (request.has("text")) {
+    return describe_opened(request["file"].string(), request["text"].string(), {}, {});
+  }
   const Path file = typed_path(request["file"].string());
   const std::optional<std::string> content = read_config(file);
   if (!content && file != default_file() && file != start_file()) {
@@ -74,6 +78,28 @@ Json open(const Json& request) {
   return reply;
 }
 
+// A default that was stored against another plugin's value would go on blocking that plugin.
+void restore_defaults(ConfigEditor& editor, const std::string& owner, const Json& defaults) {
+  editor.store(owner, defaults);
+  const std::unique_ptr<Planner> planner = editor.plan();
+  if (const ChainEntry* entry = planner->resolved().find(owner)) {
+    for (const Offer& offer : offers_to(*entry, planner->resolved())) {
+      if (defaults.has(offer.path)) {
+        editor.reset(owner + "." + offer.path);
+      }
+    }
+  }
+}
+
+// The page also shows the plugins that will be on once a wrong value is mended.
+void reorder(ConfigEditor& editor, Strings names) {
+  if (const std::unique_ptr<Planner> planner = editor.plan(); planner->problems().has_errors()) {
+    const Strings enabled = planner->resolved().enabled_names();
+    std::erase_if(names, [&enabled](const std::string& name) { return !contains(enabled, name); });
+  }
+  editor.reorder(names);
+}
+
 Json edit(const Json& request) {
   const Path file = request["file"].string();
   ConfigEditor editor(request_for(file), request["text"].string());
@@ -81,12 +107,14 @@ Json edit(const Json& request) {
     const std::string& operation = change["op"].string();
     if (operation == "set") {
       editor.store(change["owner"].string(), change["values"]);
+    } else if (operation == "reset") {
+      restore_defaults(editor, change["owner"].string(), change["values"]);
     } else if (operation == "enable") {
       editor.enable(change["plugin"].string());
     } else if (operation == "disable") {
       editor.disable(change["plugin"].string());
     } else if (operation == "order") {
-      editor.reorder(change["sequence"].strings());
+      reorder(editor, change["sequence"].strings());
     } else {
       throw Error("there is no edit '{}'", operation);
     }

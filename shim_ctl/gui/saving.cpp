@@ -3,6 +3,7 @@
 #include "editing/config_editor.hpp"
 #include "editing/config_file.hpp"
 #include "gui/files.hpp"
+#include "gui/hints.hpp"
 #include "gui/recent.hpp"
 #include "gui/state.hpp"
 
@@ -30,7 +31,31 @@ void refuse_added_errors(const Path& file, const Path& target, const ConfigEdito
   } catch (const Error&) {
     // It is no config any longer, and so excuses nothing.
   }
-  refuse_new_errors(target, known, draft.plan()->problems());
+  try {
+    refuse_new_errors(target, known, draft.plan()->problems());
+  } catch (const Error& error) {
+    throw Error("{}", with_plugin_name(error.what(), draft.document()));
+  }
+}
+
+// Text that is no JSON, as a slip in a text editor leaves it.
+bool is_damaged(const Path& file) {
+  const std::string content = read_content(file).value_or("");
+  try {
+    parse_json(content, file);
+    return false;
+  } catch (const Error&) {
+    return !content.empty();
+  }
+}
+
+// The draft's own file may be mended, but any other must be a config.
+std::optional<std::string> read_target(const Path& target, const Path& file) {
+  if (target == file && is_damaged(target)) {
+    check_name(target);
+    return read_content(target);
+  }
+  return read_config(target);
 }
 
 Json conflict(const char* kind, const std::string& message) {
@@ -53,7 +78,7 @@ Json save(const Json& request) {
       notes.emplace_back("Entries or paths were spelt out, so that the file means the same here.");
     }
   }
-  if (read_config(target).value_or("").empty()) {
+  if (read_target(target, file).value_or("").empty()) {
     check_name(target);
   }
   if (target != default_file() && !is_present(target.parent_path())) {
@@ -61,8 +86,9 @@ Json save(const Json& request) {
   }
 
   const File lock = lock_for_editing(target);
-  const std::optional<std::string> old = read_config(target);
-  const bool is_foreign = old && (target != file || revision_of(old) != request["revision"]);
+  const std::optional<std::string> old = read_target(target, file);
+  const bool is_foreign =
+      old && (target != file || revision_of(old) != request["revision"] || is_damaged(target));
   if (is_foreign && !request["overwrite"].boolean()) {
     return target == file ? conflict("changed", format("{} has changed on disk", target.string()))
                           : conflict("exists", format("{} exists already", target.string()));

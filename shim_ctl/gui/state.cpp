@@ -1,10 +1,13 @@
 #include "gui/state.hpp"
 
 #include <algorithm>
+#include <memory>
 
 #include "config/catalog_views.hpp"
 #include "config/links.hpp"
+#include "editing/config_file.hpp"
 #include "gui/files.hpp"
+#include "gui/hints.hpp"
 
 namespace shim::gui {
 namespace {
@@ -37,6 +40,25 @@ Json describe_scheme(const Scheme& scheme) {
                       {"fields", describe_nodes(scheme.root())}};
 }
 
+// One wrong value keeps all of a plugin's out of the plan, and so hides the plugins that they
+// enable.
+Json without_wrong_values(Json document, const Resolved& resolved) {
+  for (size_t index = 0; index < document["Plugins"].items().size(); ++index) {
+    Json& listing = document.member("Plugins").edit_items()[index];
+    const ChainEntry* entry = resolved.find(listing["name"].string());
+    if (entry == nullptr || entry->plugin == nullptr) {
+      continue;
+    }
+    for (const SchemeNode& field : entry->plugin->scheme.fields()) {
+      const Json& value = configured_value(listing["values"], field.path());
+      if (Problems misfit; !value.is_null() && !field.check_value(value, {}, misfit)) {
+        erase_field(listing, "values." + field.path(), field.default_value());
+      }
+    }
+  }
+  return document;
+}
+
 // GeneralSettings, or a plugin.
 struct Owner {
   std::string name;
@@ -54,11 +76,16 @@ class Meaning {
       : text_(text),
         document_(parse_json(text, file)),
         origin_(request_for(file).file_to_read()),
-        planner_(request_for(file), &document_),
-        entries_(planner_.resolved().entries) {
-    advise_on_order(planner_.resolved(), planner_.problems());
+        planner_(request_for(file), &document_) {
+    if (planner_.problems().has_errors()) {
+      mended_document_ = without_wrong_values(document_, planner_.resolved());
+      mended_ = std::make_unique<Planner>(request_for(file), &mended_document_);
+    }
+    entries_ = resolved().entries;
+    advise_on_order(resolved(), planner_.problems());
+    note_blocked_values(resolved(), planner_.problems());
     for (const PluginFile& plugin : planner_.catalog().plugins()) {
-      if (planner_.resolved().find(plugin.scheme.name()) == nullptr) {
+      if (resolved().find(plugin.scheme.name()) == nullptr) {
         entries_.push_back(
             {plugin.scheme.name(), &plugin, false, plugin.scheme.defaults(), {}, {}});
       }
@@ -68,8 +95,8 @@ class Meaning {
       add_owner(entry);
     }
     owners_.push_back({kGeneralSettings, &Scheme::general_settings(), kGeneralSettings,
-                       planner_.resolved().general, planner_.resolved().general_given,
-                       kGeneralSettings, &document_[kGeneralSettings]});
+                       resolved().general, resolved().general_given, kGeneralSettings,
+                       &document_[kGeneralSettings]});
   }
 
   Json state() {
@@ -81,14 +108,14 @@ class Meaning {
     for (const Problem& problem : planner_.problems().all()) {
       problems.append(describe_problem(problem));
     }
-    Resolved advised = planner_.resolved();
-    for (const std::string& name : planner_.resolved().enabled_names()) {
+    Resolved advised = resolved();
+    for (const std::string& name : resolved().enabled_names()) {
       move_to_advised_place(name, advised);
     }
     return Json::Object{{"text", text_},
                         {"general", describe_owner(owners_.back())},
                         {"plugins", plugins},
-                        {"sequence", planner_.resolved().enabled_names()},
+                        {"sequence", resolved().enabled_names()},
                         {"advised_sequence", advised.enabled_names()},
                         {"problems", problems}};
   }
@@ -104,6 +131,8 @@ class Meaning {
   }
 
  private:
+  const Resolved& resolved() const { return mended_ ? mended_->resolved() : planner_.resolved(); }
+
   void add_owner(const ChainEntry& entry) {
     const bool is_usable = entry.plugin != nullptr;
     Owner& owner = owners_.emplace_back(
@@ -138,7 +167,7 @@ class Meaning {
     const Json own = owner.listing != nullptr ? (*owner.listing)["values"] : Json();
     for (const SchemeNode& field :
          owner.scheme != nullptr ? owner.scheme->fields() : std::vector<SchemeNode>()) {
-      // One wrong value keeps all of the draft's out of `settings`.
+      // A wrong value is not in `settings`.
       const Json& written = configured_value(own, field.path());
       const Json& value = written.is_null() ? owner.settings[field.path()] : written;
       if (value != field.default_value()) {
@@ -163,7 +192,7 @@ class Meaning {
         return format("A setting of {} turns it on.", other.name);
       }
     }
-    return contains(planner_.resolved().general["last_plugins"].strings(), entry.name)
+    return contains(resolved().general["last_plugins"].strings(), entry.name)
                ? "It runs unless it is turned off."
                : "The template default turns it on.";
   }
@@ -173,6 +202,10 @@ class Meaning {
     const bool is_usable = entry.plugin != nullptr;
     Json plugin = describe_owner(owner);
     plugin.member("library") = is_usable ? entry.plugin->path.string() : listing["lib"].string();
+    plugin.member("overrides") = Json::Array();
+    for (const Offer& offer : declined_offers(entry, resolved())) {
+      plugin.member("overrides").append(offer.path);
+    }
     plugin.member("enabled") = entry.enabled;
     plugin.member("enabled_because") = explain_enabling(entry, listing);
     plugin.member("stages") = ctl::stage_names(is_usable ? entry.plugin->stages : 0);
@@ -203,18 +236,22 @@ class Meaning {
       }
     }
     const bool has_line = problem.place.origin == origin_ && problem.place.line != 0;
-    return Json::Object{{"severity", problem.json()["severity"]},
-                        {"message", problem.message},
-                        {"owner", owner != nullptr ? Json(owner->name) : Json()},
-                        {"field", field},
-                        {"line", has_line ? Json(problem.place.line) : Json()},
-                        {"text", problem.text()}};
+    return Json::Object{
+        {"severity", problem.json()["severity"]},
+        {"message", problem.message},
+        {"owner", owner != nullptr ? Json(owner->name) : Json()},
+        {"field", field},
+        {"line", has_line ? Json(problem.place.line) : Json()},
+        {"text", problem.place.origin == origin_ ? with_plugin_name(problem.text(), document_)
+                                                 : problem.text()}};
   }
 
   std::string text_;
   Json document_;
   std::string origin_;
   Planner planner_;
+  Json mended_document_;
+  std::unique_ptr<Planner> mended_;  // only if there are errors
   std::vector<ChainEntry> entries_;  // with the installed plugins that the draft does not know
   std::vector<Owner> owners_;        // one for each of those, and then GeneralSettings
 };

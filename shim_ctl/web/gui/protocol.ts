@@ -4,13 +4,21 @@
 export interface Operations {
   overview: { request: Record<string, never>; reply: Overview };
   /** A file that does not exist opens empty only if it is the default one, or `start_file`. */
-  open: { request: { file: string } | { template: string }; reply: Opened };
+  open: { request: Source | Unsaved; reply: Opened };
   edit: { request: { file: string | null; text: string; edits: Edit[] }; reply: State };
   save: { request: SaveRequest; reply: Opened };
   /** Tells whether a file has changed on disk. */
   revision: { request: { file: string }; reply: { revision: string | null } };
   /** A relative path counts from the working directory, and "~/" is the home. */
   browse: { request: { folder: string }; reply: Folder };
+}
+
+export type Source = { file: string } | { template: string };
+
+/** A text that stands in for the file's content. */
+export interface Unsaved {
+  file: string | null;
+  text: string;
 }
 
 /** The body of any reply whose status is not 200. */
@@ -71,6 +79,8 @@ export type Value = boolean | number | string | string[];
 export type Edit =
   /** A string for a number field is read as typed. A value that does not fit is kept, as an error. */
   | { op: "set"; owner: string; values: Record<string, Value> }
+  /** To the given defaults, but a value that another plugin passes on applies again. */
+  | { op: "reset"; owner: string; values: Record<string, Value> }
   | { op: "enable" | "disable"; plugin: string }
   /** The names of `State.sequence`, in another order. */
   | { op: "order"; sequence: string[] };
@@ -97,6 +107,8 @@ export interface Owner {
   values: Record<string, unknown>;
   /** For those that the draft does not give itself: "the template default", or a plugin's name. */
   sources: Record<string, string>;
+  /** The fields whose own values keep out what another plugin passes on. */
+  overrides?: string[];
 }
 
 export interface Plugin extends Owner {

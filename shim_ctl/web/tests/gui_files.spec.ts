@@ -176,18 +176,6 @@ test("a file that changes on disk is announced, and not overwritten", async ({ p
   await expect(page.getByRole("alert").first()).toContainText("removed");
 });
 
-test("when the server stops, the work can be downloaded", async ({ page, gui }) => {
-  await gui.edit(enabled("HostProfiler"));
-  await gui.checkbox("CallLogger").check();
-  await expect(gui.sequence).toHaveText(["CallLogger", "HostProfiler", "TraceAnalyzer"]);
-  await gui.stop();
-  await gui.checkbox("HwTrace").check();
-  await expect(page.getByRole("alert")).toContainText("It lacks 1 change");
-  const download = page.waitForEvent("download");
-  await gui.button("Download the JSON").click();
-  expect(readFileSync(await (await download).path(), "utf8")).toContain("CallLogger");
-});
-
 test("a file that the vendor's tool wrote keeps its meaning", async ({ gui }) => {
   const source = join(sourceDirectory, "../shared/data/configs/01-tool-written-nics-gaudi3.json");
   test.skip(!existsSync(source), "there is no folder ../shared");

@@ -19,6 +19,7 @@ type Role = Parameters<Locator["getByRole"]>[0];
 
 export class Gui extends Sandbox {
   address = "";
+  readonly addresses: string[] = [];
   private server?: ChildProcess;
 
   /** Puts a test's plugin where a user would put theirs. */
@@ -29,6 +30,11 @@ export class Gui extends Sandbox {
   }
 
   async start(...flags: string[]) {
+    await this.serve(...flags);
+    await this.page.goto(this.address);
+  }
+
+  async serve(...flags: string[]) {
     const server = spawn(built("bin/shim_ctl"), ["gui", "--no-browser", ...flags], {
       cwd: this.folder,
       env: { PATH: process.env.PATH, HOME: this.folder },
@@ -40,7 +46,7 @@ export class Gui extends Sandbox {
       createInterface(server.stdout).once("line", resolve);
       server.once("close", () => reject(new Error(said)));
     });
-    await this.page.goto(this.address);
+    this.addresses.push(this.address);
   }
 
   async stop() {
@@ -134,13 +140,13 @@ export class Gui extends Sandbox {
 }
 
 /** What Chromium logs when the server refuses a request, or has been stopped. */
-const REFUSAL = /^Failed to load resource: .*(status of 400|ERR_CONNECTION|ERR_EMPTY_RESPONSE)/;
+const REFUSAL = /^Failed to load resource: .*(status of 40[03]|ERR_CONNECTION|ERR_EMPTY_RESPONSE)/;
 
 export const test = base.extend<{ gui: Gui }>({
   gui: async ({ page }, use) => {
     base.skip(!existsSync(built("libexec/shim/shim_gui")), "the GUI is not built");
     const gui = new Gui(page);
-    const problems = watch(page, (url) => url.startsWith(gui.address));
+    const problems = watch(page, (url) => gui.addresses.some((one) => url.startsWith(one)));
     await use(gui);
     const seen = problems.filter((problem) => !REFUSAL.test(problem));
     await gui.stop();

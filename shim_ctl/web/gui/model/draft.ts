@@ -2,6 +2,7 @@
 import type { Edit, Opened, Scheme, State } from "../protocol";
 import { call, messageOf, Unreachable } from "./api";
 import { changed } from "./changes";
+import type { Kept } from "./kept";
 import { fitted, predict } from "./predict";
 
 interface Step {
@@ -9,6 +10,18 @@ interface Step {
   /** What leads here from the step before. Until the server has done it, `state` is a guess. */
   waiting: Edit | null;
   gesture?: object;
+  /** Of the file as this step knows it. Saving over any other raises a question. */
+  revision: string | null;
+}
+
+/** What the page shows of a state, whatever its text. */
+function meaningOf({ general, plugins, sequence, problems }: State, withSources: boolean) {
+  const owners = [general, ...plugins];
+  return JSON.stringify([
+    sequence,
+    owners.map((one) => [one.name, one.values, one.overrides, withSources && one.sources]),
+    problems.map(({ owner, field, message }) => [owner, field, message]),
+  ]);
 }
 
 export class Draft {
@@ -16,6 +29,7 @@ export class Draft {
   saved: Opened;
   /** The typing or sliding under way, all of whose edits make one step. */
   gesture?: object;
+  isSaving = false;
   private schemes: Map<string, Scheme>;
   private steps: Step[];
   private position = 0;
@@ -28,7 +42,7 @@ export class Draft {
   ) {
     this.saved = opened;
     this.schemes = new Map(Object.entries(opened.schemes));
-    this.steps = [{ state: opened, waiting: null }];
+    this.steps = [{ state: opened, waiting: null, revision: opened.revision }];
   }
 
   get state() {
@@ -44,6 +58,25 @@ export class Draft {
     return this.waiting > 0 || this.state.text !== this.saved.text;
   }
 
+  get kept(): Kept {
+    const steps = this.steps.slice(0, this.position + 1);
+    const { file } = this.saved;
+    const { revision, state } = steps.filter((step) => !step.waiting).at(-1) ?? steps[0];
+    return {
+      source: file ? { file } : { template: this.template ?? "" },
+      revision,
+      text: state.text,
+      edits: steps.flatMap((step) => step.waiting ?? []),
+    };
+  }
+
+  /** Takes up kept work as steps after the opened file. `unsaved` is what its text gives. */
+  restore({ revision, edits }: Kept, unsaved: Opened) {
+    this.schemes = new Map([...this.schemes, ...Object.entries(unsaved.schemes)]);
+    if (unsaved.text !== this.state.text) this.push({ state: unsaved, waiting: null, revision });
+    for (const edit of edits) this.apply(edit);
+  }
+
   get canUndo() {
     return this.position > 0;
   }
@@ -57,7 +90,8 @@ export class Draft {
   }
 
   apply(edit: Edit, gesture?: object) {
-    const step = { state: predict(this.state, edit), waiting: edit, gesture };
+    const { revision } = this.steps[this.position];
+    const step = { state: predict(this.state, edit), waiting: edit, gesture, revision };
     if (gesture && this.steps[this.position].gesture === gesture) this.position--;
     this.push(step);
     void this.flush();
@@ -86,19 +120,25 @@ export class Draft {
   }
 
   save(target: string, overwrite: boolean) {
+    this.isSaving = true;
     this.endGesture();
     return this.inTurn(async () => {
       await this.sendWaiting();
       const step = this.steps[this.position];
-      const { file, revision } = this.saved;
+      const { file } = this.saved;
+      const { revision } = step;
       const { text } = step.state;
       const saved = await call("save", { file, revision, text, target, overwrite });
+      for (const one of this.steps) if (one.revision === revision) one.revision = saved.revision;
       this.adopt(saved);
       const index = this.steps.indexOf(step);
       if (index < 0) return;
       step.state = saved;
       if (saved.file !== file && saved.text !== text) this.forgetAllBut(index);
       this.guessAfter(this.steps.indexOf(step));
+    }).finally(() => {
+      this.isSaving = false;
+      changed();
     });
   }
 
@@ -109,7 +149,7 @@ export class Draft {
       const opened = await call("open", { file });
       await this.sendWaiting();
       this.adopt(opened);
-      this.push({ state: opened, waiting: null });
+      this.push({ state: opened, waiting: null, revision: opened.revision });
     });
   }
 
@@ -153,9 +193,22 @@ export class Draft {
     }
   }
 
-  private settle(step: Step, state: State) {
+  /** A change that is taken back leaves traces in the text, so an earlier text is preferred. */
+  private earlierLike(state: State, index: number) {
+    const { revision, waiting } = this.steps[index];
+    const earlier = this.steps.slice(0, index).filter((step) => step.revision === revision);
+    const states = earlier.map((step) => step.state);
+    if (this.saved.revision === revision) states.unshift(this.saved);
+    // A reset may change no more than where a value comes from.
+    const withSources = waiting?.op === "reset";
+    const meaning = meaningOf(state, withSources);
+    return states.find((one) => meaningOf(one, withSources) === meaning);
+  }
+
+  private settle(step: Step, reply: State) {
     const index = this.steps.indexOf(step);
     if (index < 0) return; // newer input has taken its place
+    const state = this.earlierLike(reply, index) ?? reply;
     if (state.text === this.steps[index - 1].state.text) {
       this.steps.splice(index, 1);
       if (this.position >= index) this.position--;

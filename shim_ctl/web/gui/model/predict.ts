@@ -21,7 +21,7 @@ function withValues<T extends Owner>(owner: T, name: string, values: object): T 
 export function predict(state: State, given: Edit): State {
   const edit = fitted(given, state);
   if (edit.op === "order") return { ...state, sequence: edit.sequence };
-  if (edit.op === "set") {
+  if ("values" in edit) {
     return {
       ...state,
       general: withValues(state.general, edit.owner, edit.values),

@@ -20,10 +20,20 @@ export function within({ keys, anchor, cursor }: Selection, rows: string[]): Sel
   return { keys: kept, anchor: present(anchor), cursor: present(cursor) };
 }
 
-export function afterClick(now: Selection, rows: string[], key: string, held: Modifiers) {
+type LevelOf = (key: string) => number;
+
+/** In a tree, a range between two rows of one level leaves out the other levels. */
+export function afterClick(
+  now: Selection,
+  rows: string[],
+  key: string,
+  held: Modifiers,
+  levelOf: LevelOf = () => 0,
+) {
   if (held.shiftKey) {
     const [from, to] = [rows.indexOf(now.anchor), rows.indexOf(key)].sort((a, b) => a - b);
-    const range = rows.slice(from, to + 1);
+    const isLevel = (row: string) => levelOf(row) === levelOf(key);
+    const range = rows.slice(from, to + 1).filter((row) => isLevel(row) || !isLevel(now.anchor));
     const keys = withControl(held) ? [...new Set([...now.keys, ...range])] : range;
     return { keys, anchor: now.anchor, cursor: key };
   }
@@ -49,10 +59,10 @@ export function rowAfter(key: string, index: number, length: number) {
 }
 
 /** Undefined for a key that does not select. */
-export function afterKey(now: Selection, rows: string[], event: KeyboardEvent) {
-  if (event.key === " ") return afterClick(now, rows, now.cursor, event);
+export function afterKey(now: Selection, rows: string[], event: KeyboardEvent, levelOf?: LevelOf) {
+  if (event.key === " ") return afterClick(now, rows, now.cursor, event, levelOf);
   const index = rowAfter(event.key, rows.indexOf(now.cursor), rows.length);
   if (index === undefined) return undefined;
   if (withControl(event) && !event.shiftKey) return { ...now, cursor: rows[index] };
-  return afterClick(now, rows, rows[index], event);
+  return afterClick(now, rows, rows[index], event, levelOf);
 }

@@ -1,15 +1,16 @@
 // Opening and saving, with the questions that they raise.
-import type { Operations, Overview } from "../protocol";
+import type { Overview, Source } from "../protocol";
 import { call, messageOf, Refusal } from "./api";
 import { changed } from "./changes";
 import { DiskWatch } from "./disk_watch";
 import { Draft } from "./draft";
+import { addressWith, Keeper, type Kept } from "./kept";
 import { gravest } from "./problems";
 import { Prompts, type PathRequest } from "./prompts";
 import { ACTIVE_TAB_ID, View } from "./view";
 import { fileName, folderOf } from "./words";
 
-type Source = Operations["open"]["request"];
+const RESTORED = "Your unsaved changes are back.";
 
 export class Session {
   overview: Overview | null = null;
@@ -20,6 +21,7 @@ export class Session {
   notes: string[] = [];
   readonly prompts = new Prompts();
   readonly disk = new DiskWatch();
+  private keeper?: Keeper;
   private turn: Promise<unknown> = Promise.resolve();
 
   get title() {
@@ -30,7 +32,25 @@ export class Session {
   async start() {
     await this.showWelcome();
     const file = this.overview?.start_file;
-    if (file) await this.open({ file });
+    const kept = this.keeper?.ofThisTab();
+    if (kept) await this.attempt("Not restored", () => this.load(kept.source, kept));
+    else if (file) await this.open({ file });
+  }
+
+  keepDraft() {
+    if (this.draft) this.keeper?.keep(this.draft.dirty ? this.draft.kept : null);
+  }
+
+  /** Goes with the draft to a server that was started anew. */
+  continueAt(address: string) {
+    const next = this.draft && addressWith(address.trim(), this.draft.kept);
+    if (!next)
+      return this.prompts.tell(
+        "Not an editor's address",
+        "Paste the whole address that shim_ctl gui printed.",
+      );
+    // This page stays as it is, in case nothing answers there.
+    window.open(next, "_blank", "noopener");
   }
 
   showWelcome() {
@@ -38,6 +58,7 @@ export class Session {
     changed();
     return this.attempt("The templates and files cannot be listed", async () => {
       this.overview = await call("overview", {});
+      this.keeper ??= new Keeper(this.overview.host);
     });
   }
 
@@ -89,11 +110,36 @@ export class Session {
     return this.turn;
   }
 
-  private async load(source: Source) {
-    const opened = await call("open", source);
+  /** The source as it is now, and the work that was kept for it, if any. */
+  private async read(source: Source, carried?: Kept) {
+    const opened = await call("open", source).catch((error) => {
+      if (error instanceof Refusal) return error;
+      throw error;
+    });
+    const named = "file" in source ? source.file : null;
+    const file = opened instanceof Refusal ? named : opened.file;
+    // The work of the draft that is being left was saved or given up.
+    const place = file ? { file } : source;
+    const isLeft = JSON.stringify(place) === JSON.stringify(this.draft?.kept.source);
+    const kept = carried ?? (isLeft ? undefined : this.keeper?.of(place));
+    if (!kept) {
+      if (opened instanceof Refusal) throw opened;
+      return { opened };
+    }
+    const unsaved = await call("open", { file, text: kept.text });
+    if (!(opened instanceof Refusal)) return { opened, kept, unsaved };
+    // The file is gone or damaged, so the draft is all that is left of it.
+    const empty = await call("open", { file, text: "{}" });
+    return { opened: { ...empty, notes: [opened.message] }, kept, unsaved };
+  }
+
+  private async load(source: Source, carried?: Kept) {
+    const { opened, kept, unsaved } = await this.read(source, carried);
+    this.keeper?.keep(kept ?? null);
     const template = "template" in source ? source.template : null;
     this.draft = new Draft(opened, template, (why) => this.prompts.tell("Not changed", why));
-    this.notes = opened.notes;
+    if (kept) this.draft.restore(kept, unsaved);
+    this.notes = this.draft.dirty ? [RESTORED, ...opened.notes] : opened.notes;
     this.view = new View();
     this.resume();
   }
@@ -176,7 +222,7 @@ export class Session {
   private async reconcile(target: string) {
     const answer = await this.prompts.ask({
       title: "The file has changed on disk",
-      text: `${target} is no longer as you opened it. Overwriting keeps a copy of it, and reloading can be undone.`,
+      text: `${target} has a change that this draft was not made from. Overwriting keeps a copy of it, and reloading can be undone.`,
       answers: ["Save as…", "Overwrite", "Reload"],
     });
     if (answer === "Overwrite") return this.write(target, true);

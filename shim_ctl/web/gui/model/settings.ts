@@ -45,9 +45,9 @@ export class Settings {
     this.problems = draft.state.problems.filter(
       (problem) => problem.owner === owner.name && problem.severity !== "advice",
     );
-    for (const path of Object.keys(owner.values)) {
+    for (const path of new Set([...Object.keys(owner.values), ...(owner.overrides ?? [])])) {
       const field = this.nodes.get(path);
-      if (!field || !isField(field) || same(field, this.value(field), field.default)) continue;
+      if (!field || !isField(field) || !this.isChanged(field)) continue;
       for (const above of lineage(path)) this.changes.set(above, this.changesIn(above) + 1);
     }
   }
@@ -121,12 +121,32 @@ export class Settings {
     this.set(fields, this.checked(fields) !== true);
   }
 
+  canReset(nodes: SchemeNode[]) {
+    return this.resettable(nodes).length > 0;
+  }
+
   reset(nodes: SchemeNode[]) {
-    this.setEach(nodes, (field) => field.default);
+    const entries = this.resettable(nodes).map((field) => [field.path, field.default]);
+    if (entries.length === 0) return;
+    this.draft.apply({ op: "reset", owner: this.name, values: Object.fromEntries(entries) });
   }
 
   revert(nodes: SchemeNode[]) {
     this.setEach(nodes, (field) => this.savedValue(field));
+  }
+
+  /** Even a default counts, where it keeps out another plugin's value. */
+  private isChanged(field: Field) {
+    return (
+      !same(field, this.value(field), field.default) || this.owner.overrides?.includes(field.path)
+    );
+  }
+
+  /** A value that another plugin passes on is that plugin's to reset. */
+  private resettable(nodes: SchemeNode[]) {
+    const { plugins } = this.draft.state;
+    const isPassed = (field: Field) => plugins.some(({ name }) => name === this.source(field));
+    return nodes.flatMap(fieldsUnder).filter((field) => this.isChanged(field) && !isPassed(field));
   }
 
   private savedValue(field: Field) {

@@ -11,6 +11,7 @@ interface Props {
   /** Unlike a disabled button, it keeps the focus when its last use has made it idle. */
   idle?: boolean;
   pressed?: boolean;
+  tabIndex?: number;
   children?: ComponentChildren;
 }
 
@@ -22,11 +23,13 @@ export const Button = ({
   look,
   idle,
   pressed,
+  tabIndex,
   children,
 }: Props) => (
   <button
     type="button"
     class={`${look ?? ""} ${children ? "" : "square"}`}
+    tabIndex={tabIndex}
     aria-label={label}
     aria-disabled={idle || undefined}
     aria-pressed={pressed}

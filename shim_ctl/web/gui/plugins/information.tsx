@@ -53,7 +53,11 @@ export function Information({ plugin, settings }: { plugin: Plugin; settings: Se
           ))}
       </dl>
       <ProblemList problems={settings.problems} />
-      <Button icon="reset" idle={changes === 0} onClick={() => settings.reset([settings.root])}>
+      <Button
+        icon="reset"
+        idle={!settings.canReset([settings.root])}
+        onClick={() => settings.reset([settings.root])}
+      >
         Restore Defaults
       </Button>
     </section>

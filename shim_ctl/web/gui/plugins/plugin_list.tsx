@@ -1,4 +1,5 @@
 import { ROOT } from "../model/scheme";
+import { rowAfter } from "../model/selection";
 import type { Settings } from "../model/settings";
 import { ACTIVE_TAB_ID } from "../model/view";
 import { Button } from "../parts/button";
@@ -14,14 +15,29 @@ interface Props {
 
 export function PluginList({ all, informed }: Props) {
   const { draft, view } = useEditing();
+  const { plugins } = draft.state;
+
+  /** Tab stops in the current row only, and the arrows lead to the same control of another. */
+  const onKeyDown = ({ currentTarget, target, key }: KeyboardEvent) => {
+    const rows = [...(currentTarget as HTMLElement).children];
+    const index = rows.findIndex((row) => row.contains(target as Element));
+    const next = index < 0 ? undefined : rowAfter(key, index, rows.length);
+    if (next === undefined) return false;
+    const column = [...rows[index].children].indexOf(target as Element);
+    (rows[next].children[column] as HTMLElement).focus();
+    view.update({ informedPlugin: plugins[next].name });
+    return true;
+  };
 
   const entry = (plugin: Plugin) => {
     const { name } = plugin;
     const settings = all.get(name);
+    const tabIndex = plugin === informed ? 0 : -1;
     return (
       <li key={name} class={plugin === informed ? "current" : undefined}>
         <Checkbox
           aria-label={name}
+          tabIndex={tabIndex}
           state={plugin.enabled}
           onChoose={(on) => {
             draft.apply({ op: on ? "enable" : "disable", plugin: name });
@@ -30,6 +46,7 @@ export function PluginList({ all, informed }: Props) {
         />
         <button
           class="plugin-name"
+          tabIndex={tabIndex}
           aria-label={`About ${name}`}
           aria-current={plugin === informed}
           onClick={() => view.update({ informedPlugin: name })}
@@ -45,6 +62,7 @@ export function PluginList({ all, informed }: Props) {
         <Button
           look="quiet"
           icon="spanner"
+          tabIndex={tabIndex}
           label={`Configure ${name}`}
           onClick={() => view.update({ tab: name, wantedFocus: ACTIVE_TAB_ID })}
         />
@@ -55,7 +73,9 @@ export function PluginList({ all, informed }: Props) {
   return (
     <section class="card available" aria-label="Available plugins">
       <h2>Available plugins</h2>
-      <ul>{draft.state.plugins.map(entry)}</ul>
+      <ul onKeyDown={(event) => onKeyDown(event) && event.preventDefault()}>
+        {plugins.map(entry)}
+      </ul>
     </section>
   );
 }

@@ -27,7 +27,7 @@ export function Sources({ settings, fields }: Props) {
 
 export function Reset({ settings, fields, name }: Props & { name: string }) {
   const { view } = useEditing();
-  if (!anyChanged({ settings, fields })) return null;
+  if (!settings.canReset(fields)) return null;
   const defaults = new Set(fields.map((field) => textOf(field.default)));
   const [value] = defaults;
   const reset = () => {

@@ -25,6 +25,7 @@ export interface SelectionProps {
 }
 
 const idOf = (path: string) => `group:${path}`;
+const levelOf = (path: string) => lineage(path).length;
 
 export function Tree({ settings, found, selected, openMenu }: SelectionProps) {
   const { view } = useEditing();
@@ -54,7 +55,7 @@ export function Tree({ settings, found, selected, openMenu }: SelectionProps) {
     const index = paths.indexOf(selection.cursor);
     const { group, expanded, siblings } = rows[index];
     const { key } = event;
-    const moved = afterKey(selection, paths, event);
+    const moved = afterKey(selection, paths, event, levelOf);
     if (isMenuKey(event)) {
       showMenu(group, below((event.currentTarget as HTMLElement).children[index]));
     } else if (key === " " && !withControl(event) && !event.shiftKey) {
@@ -80,7 +81,7 @@ export function Tree({ settings, found, selected, openMenu }: SelectionProps) {
     const isPlain = !withControl(event) && !event.shiftKey;
     if (isPlain && part?.matches(".tick")) return settings.toggle(switchesOf(targetsOf(group)));
     if (isPlain && part && expanded !== undefined) return expand(group.path, !expanded);
-    select(afterClick(selection, paths, group.path, event));
+    select(afterClick(selection, paths, group.path, event, levelOf));
     if (isPlain) expand(group.path, true);
   };
 

@@ -30,7 +30,7 @@ export function UnitMenu({ settings, groups, at, onClose }: Props) {
   });
   const reset = {
     label: "Reset to default",
-    possible: groups.some(({ path }) => settings.changesIn(path) > 0),
+    possible: settings.canReset(groups),
     act: () => settings.reset(groups),
   };
   const revert = {

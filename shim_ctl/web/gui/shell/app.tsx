@@ -23,6 +23,7 @@ export function App({ session }: { session: Session }) {
   useWindowEvent("beforeunload", (event) => session.draft?.dirty && event.preventDefault());
 
   useLayoutEffect(() => {
+    session.keepDraft();
     const name = draft ? `${draft.dirty ? "• " : ""}${session.title} · ` : "";
     document.title = `${name}Shim configuration`;
     if (view.wantedFocus) document.getElementById(view.wantedFocus)?.focus();

@@ -1,7 +1,9 @@
 import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
 import { connection } from "../model/api";
+import { offlineText } from "../model/offline_text";
 import type { Severity } from "../model/problems";
-import { count, fileName } from "../model/words";
+import { fileName } from "../model/words";
 import { Button } from "../parts/button";
 import { useEditing } from "../parts/context";
 import { Icon } from "../parts/icon";
@@ -29,15 +31,28 @@ function download(name: string, text: string) {
 }
 
 function LostServer() {
-  const { draft } = useEditing();
+  const { session, draft } = useEditing();
+  const [address, setAddress] = useState("");
   const name = fileName(draft.saved.file ?? `${draft.template}.json`);
   const text =
     "The editor's server does not answer. Your work stays in this page, which goes on when the " +
-    "connection is back. If the server was stopped, download the JSON.";
-  const lacking = ` It lacks ${count(draft.waiting, "change")} that the server has not seen.`;
+    "connection is back. If the server was stopped, start it again and paste its address.";
   return (
-    <Banner severity="error" text={draft.waiting > 0 ? text + lacking : text}>
-      <Button onClick={() => download(name, draft.state.text)}>Download the JSON</Button>
+    <Banner severity="error" text={text}>
+      <input
+        type="url"
+        aria-label="New address"
+        placeholder="New address"
+        value={address}
+        onInput={(event) => setAddress(event.currentTarget.value)}
+        onKeyDown={(event) => {
+          if (event.key !== "Enter") return;
+          event.preventDefault();
+          void session.continueAt(address);
+        }}
+      />
+      <Button onClick={() => session.continueAt(address)}>Continue there</Button>
+      <Button onClick={() => download(name, offlineText(draft))}>Download the JSON</Button>
     </Banner>
   );
 }

@@ -3,7 +3,8 @@ import { Button } from "../parts/button";
 import { useEditing } from "../parts/context";
 import { ThemeButton } from "./theme_button";
 
-function standing({ dirty, saved }: Draft) {
+function standing({ dirty, saved, isSaving }: Draft) {
+  if (isSaving) return { text: "Saving…", look: "warning" };
   if (dirty) return { text: "Unsaved changes", look: "warning" };
   if (saved.revision === null) return { text: "Not saved yet", look: "" };
   return { text: "Saved", look: "good" };

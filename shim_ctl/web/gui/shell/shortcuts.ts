@@ -24,8 +24,9 @@ export function useShortcuts() {
     ]);
     const action = actions.get(event.shiftKey ? `Shift+${key}` : key);
     const inDialog = session.prompts.waiting.length > 0;
-    // A dialog's text is no part of the draft, so it keeps the browser's own undo.
-    if (!action || (inDialog && key === "z")) return;
+    // Text that is no part of the draft keeps the browser's own undo.
+    const isOwnText = inDialog || document.activeElement?.matches("[type=search], [type=url]");
+    if (!action || (isOwnText && key === "z")) return;
     event.preventDefault();
     if (!inDialog && !(event.repeat && key === "s")) action();
   });

@@ -1,8 +1,10 @@
 // Every problem of the draft, each leading to its place.
+import { connection } from "../model/api";
 import { bySeverity, gravest, tally } from "../model/problems";
 import { lineage } from "../model/scheme";
 import type { Settings } from "../model/settings";
 import { ACTIVE_TAB_ID } from "../model/view";
+import { count } from "../model/words";
 import { useEditing } from "../parts/context";
 import { Icon } from "../parts/icon";
 import type { Problem } from "../protocol";
@@ -16,6 +18,7 @@ export function Summary({ all }: { all: Map<string, Settings> }) {
   const { draft, view } = useEditing();
   const { problems } = draft.state;
   const severity = gravest(problems);
+  const unchecked = connection.lost ? draft.waiting : 0;
 
   const goTo = (problem: Problem) => {
     const settings = problem.severity === "advice" ? undefined : all.get(problem.owner ?? "");
@@ -43,9 +46,17 @@ export function Summary({ all }: { all: Map<string, Settings> }) {
             <Icon name="chevron" />
           </button>
         ) : (
-          <span class="all-well good">
-            <Icon name="check" />
-            No problems
+          unchecked === 0 && (
+            <span class="all-well good">
+              <Icon name="check" />
+              No problems
+            </span>
+          )
+        )}
+        {unchecked > 0 && (
+          <span class="all-well warning">
+            <Icon name="warning" />
+            {count(unchecked, "change")} not checked yet
           </span>
         )}
       </div>

@@ -12,12 +12,14 @@ type Props = WidgetProps & {
   extra?: JSX.IntrinsicElements["input"];
   /** What the arrow keys make of the text. */
   step?: (text: string, by: number) => string;
+  /** What the draft gets for the text. */
+  read?: (text: string) => string;
 };
 
-export function TextBox({ extra, step, ...props }: Props) {
+export function TextBox({ extra, step, read, ...props }: Props) {
   const value = props.settings.shared(props.fields);
   const typing = useGesture(props, value === MIXED ? "" : textOf(value));
-  const put = (text: string) => typing.input(text, text);
+  const put = (text: string) => typing.input(text, read?.(text) ?? text);
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.key === "Enter") typing.end();
     if (!step || (event.key !== "ArrowUp" && event.key !== "ArrowDown")) return;
@@ -47,6 +49,14 @@ function stepped({ minimum = -Infinity, maximum = Infinity }: Field, text: strin
   return `${Math.max(minimum, Math.min(maximum, tidy))}`;
 }
 
+/** JSON's numbers are stricter than people's: ".5", "5.", "+5" and "05" are none. */
+function asJsonNumber(text: string) {
+  const parts = /^(?:\+|(-))?(?=\.?\d)0*(\d*)(?:\.(\d*))?(e[-+]?\d+)?$/i.exec(text.trim());
+  if (!parts) return text;
+  const [, sign = "", whole, fraction, exponent = ""] = parts;
+  return `${sign}${whole || "0"}${fraction ? `.${fraction}` : ""}${exponent}`;
+}
+
 function limitsOf({ minimum, maximum }: Field) {
   if (minimum === undefined) return maximum === undefined ? "" : `at most ${maximum}`;
   return maximum === undefined ? `at least ${minimum}` : `${minimum} to ${maximum}`;
@@ -60,6 +70,7 @@ export function NumberBox(props: WidgetProps) {
     <div class="beside">
       <TextBox
         {...props}
+        read={asJsonNumber}
         step={(text, by) => stepped(field, text, by)}
         extra={{
           class: "number",
