@@ -166,4 +166,5 @@ export interface Field extends Described {
   options?: { value: string; label: string }[];
   format?: "ranges" | "byte_size";
   enables?: string;
+  sets?: string[];
 }

@@ -16,8 +16,8 @@ test("the keyboard alone goes from a template to a saved file", async ({ page, g
   await tabTo(gui.button(/^default /));
   await press("Enter");
   await expect(gui.tab("Plugins")).toBeFocused();
-  await tabTo(gui.checkbox("HostProfiler"));
-  await tabTo(gui.checkbox("DeviceTrace"), "ArrowUp");
+  await press("Tab Home");
+  await tabTo(gui.checkbox("DeviceTrace"), "ArrowDown");
   await press("Space");
   await tabTo(gui.named("listbox", "Sequence"));
   await press("Home Alt+ArrowDown");

@@ -1,4 +1,5 @@
 // An edit does what it seems to do, and no more.
+import { readFileSync } from "node:fs";
 import { enabled, expect, test } from "./gui_fixtures.js";
 
 const XLSX = { parseOptions: { traceAnalyzer: { traceAnalyzerXlsx: true } } };
@@ -22,6 +23,17 @@ test("Restore Defaults does not block what another plugin passes on", async ({ g
   await gui.save();
   expect(gui.stored("TraceAnalyzer.nodes.xlsx")).toBe("false");
   await restore();
+});
+
+test("nor does it in a download without a server", async ({ page, gui }) => {
+  await gui.edit(enabled("HwTrace", XLSX), enabled("TraceAnalyzer", { nodes: { xlsx: false } }));
+  await gui.stop();
+  await gui.button("About TraceAnalyzer").click();
+  await gui.button("Restore Defaults").click();
+  const download = page.waitForEvent("download");
+  await gui.button("Download the JSON").click();
+  const file = gui.write("download.json", readFileSync(await (await download).path()));
+  expect(gui.stored("TraceAnalyzer.nodes.xlsx", file)).toBe("true");
 });
 
 test("Ctrl+Z in the search box undoes the typing", async ({ page, gui }) => {

@@ -1,6 +1,6 @@
 // The JSON of a draft with edits that no server has seen. It spells out what the page shows.
 import type { Draft } from "./draft";
-import { isField, outlineOf } from "./scheme";
+import { fieldsUnder, isField, outlineOf } from "./scheme";
 import { ownersOf } from "./settings";
 
 type Tree = Record<string, unknown>;
@@ -37,6 +37,10 @@ export function offlineText(draft: Draft) {
     return entries.find((entry) => entry.name === name) as Tree;
   };
 
+  const passedTo = plugins
+    .flatMap((plugin) => draft.scheme(plugin.scheme)?.fields.flatMap(fieldsUnder) ?? [])
+    .flatMap((field) => field.sets ?? []);
+
   for (const edit of edits) {
     if ("plugin" in edit) entryOf(edit.plugin).enable = edit.op === "enable";
     if (!("values" in edit)) continue;
@@ -45,8 +49,14 @@ export function offlineText(draft: Draft) {
     for (const [path, value] of Object.entries(edit.values)) {
       const field = scheme && outlineOf(scheme).nodes.get(path);
       const isNumber = field && isField(field) && ["integer", "number"].includes(field.type);
-      const node = ["values", ...path.split(".")].reduce(child, entryOf(edit.owner));
-      node.value = isNumber && NUMBER.test(`${value}`) ? exactly(`${value}`) : value;
+      const keys = ["values", ...path.split(".")];
+      const group = keys.slice(0, -1).reduce(child, entryOf(edit.owner));
+      const id = keys[keys.length - 1];
+      if (edit.op === "reset" && passedTo.includes(`${scheme?.name}.${path}`)) {
+        Reflect.deleteProperty(group, id);
+        continue;
+      }
+      child(group, id).value = isNumber && NUMBER.test(`${value}`) ? exactly(`${value}`) : value;
     }
   }
   const running = sequence.map((name) => Object.assign(entryOf(name), { enable: true }) as Tree);
