@@ -55,7 +55,8 @@ TEST_CASE_FIXTURE(Sandbox, "an old error excuses no other field's or instance's,
     return shell("shim_ctl gui-request save <request").json()["error"].string();
   };
   const std::string wrong = injector_with(R"("seed": "x")");
-  CHECK_HAS(save(wrong, injector_with(R"("seed": 2, "result": "x")")), "values.result: expected");
+  CHECK_HAS(save(wrong, injector_with(R"("seed": 2, "result": "x")")),
+            "FaultInjector.result: expected");
   CHECK_HAS(save(wrong, R"({"Plugins": [{"name": "FaultInjector"},
       {"name": "Other", "lib": "FaultInjector", "values": {"seed": "x"}}]})"),
             "Plugins[1].values.seed: expected");
