@@ -35,7 +35,8 @@ void scan_for_calls(const std::string& text, Strings& plain, Strings& real) {
 
 // In assembly, so that it serves any prototype, and calls that macros and inline functions make.
 std::string forwarder(const std::string& symbol, size_t index) {
-  const std::string slot = format("shim_bindings+{}", index * sizeof(shim_binding) + offsetof(shim_binding, real));
+  const std::string slot =
+      format("shim_bindings+{}", index * sizeof(shim_binding) + offsetof(shim_binding, real));
   return format("__asm__({});\n",
                 to_json(format(".pushsection .text\n.weak {0}\n.hidden {0}\n.type {0},@function\n"
                                "{0}:\n.cfi_startproc\n{1}.cfi_endproc\n.popsection",

@@ -59,7 +59,7 @@ TEST_CASE_FIXTURE(Sandbox, "an old error excuses no other field's or instance's,
             "FaultInjector.result: expected");
   CHECK_HAS(save(wrong, R"({"Plugins": [{"name": "FaultInjector"},
       {"name": "Other", "lib": "FaultInjector", "values": {"seed": "x"}}]})"),
-            "Plugins[1].values.seed: expected");
+            "Other.seed: expected");
   CHECK(save(wrong, injector_with(R"("result": 2, "seed": {"value": "x"})")).empty());
 }
 

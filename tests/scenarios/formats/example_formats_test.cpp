@@ -82,7 +82,10 @@ TEST_CASE_FIXTURE(ExampleFormats, "an strace log's threads, halves and flaws are
 11 1700000000.0005)log");
   const Outcome outcome = with_examples(
       "shim_ctl export log --format csv -o - | cut -d, -f1,3,7,8,14,15,18-20 | tail -n+2");
-  CHECK(split(outcome.out, '\n') == Strings{"call,execve,10,10,0,10000,0,,", "call,clone3,10,10,100000,20000,0,,", "call,read,10,10,200000,300000,1,,TCP:[a->b]", "call,write,10,11,110000,15000,0,7,/x) = y", "instant,SIGSEGV,10,11,300000,0,0,,"});
+  CHECK(split(outcome.out, '\n') ==
+        Strings{"call,execve,10,10,0,10000,0,,", "call,clone3,10,10,100000,20000,0,,",
+                "call,read,10,10,200000,300000,1,,TCP:[a->b]",
+                "call,write,10,11,110000,15000,0,7,/x) = y", "instant,SIGSEGV,10,11,300000,0,0,,"});
   CHECK_HAS(outcome.err, "log: its last line is cut short");
   CHECK_HAS(with_examples("shim_ctl export log --format csv -o - --set Strace.arguments=true").out,
             "CLONE_THREAD}, 88");
