@@ -1,5 +1,6 @@
 #include "config/layer.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "config/embedded.hpp"
@@ -66,7 +67,9 @@ Layer layer_from_document(const Json& document, const Path& file, Problems& prob
            anchored(entry["lib"].string(), file.parent_path()),
            entry["enable"].is_boolean() ? std::optional(entry["enable"].boolean()) : std::nullopt,
            place,
-           {entry["values"], place.at("values", entry["values"])}});
+           {entry["values"], place.at("values", entry["values"])},
+           entry["required"].is_boolean() ? std::optional(entry["required"].boolean())
+                                          : std::nullopt});
     }
   }
   drop_repeats(layer, problems);
@@ -80,6 +83,25 @@ Layer read_layer(const Path& file, Problems& problems) {
     problems.error({}, error.what());
     return {};
   }
+}
+
+bool may_require_plugin(const Path& file) {
+  constexpr size_t kMostBytes = 64 << 20;
+  std::string text;
+  try {
+    text = File::open(file).read_all(kMostBytes);
+    const Json document = parse_json(text, file.string());
+    if (document["Plugins"].is_array()) {
+      return std::ranges::any_of(document["Plugins"].items(), [](const Json& entry) {
+        return entry.has("required") && entry["required"] != Json(false) &&
+               entry["enable"] != Json(false);
+      });
+    }
+  } catch (const Error&) {
+    // Then its text is all that there is to go by.
+  }
+  std::erase_if(text, [](char letter) { return letter <= ' '; });
+  return text.find(R"("required":true)") != std::string::npos;
 }
 
 Layer layer_from_chain(const Strings& items, const LibraryNamer& name_of_library,

@@ -21,6 +21,7 @@ struct LayerEntry {
   std::optional<bool> enable;
   Place place;
   LayerValues values;
+  std::optional<bool> required{};
 };
 
 struct Layer {
@@ -33,6 +34,9 @@ struct Layer {
 // relative path are found from the file's folder.
 Layer layer_from_document(const Json& document, const Path& file, Problems& problems);
 Layer read_layer(const Path& file, Problems& problems);
+
+// For a file that may have errors, even of syntax: whether its author may have required a plugin.
+bool may_require_plugin(const Path& file);
 
 using LibraryNamer = std::function<std::string(const std::string& lib)>;
 

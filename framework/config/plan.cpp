@@ -1,5 +1,7 @@
 #include "config/plan.hpp"
 
+#include <algorithm>
+
 namespace shim {
 
 Json Plan::json() const {
@@ -21,6 +23,10 @@ Json Plan::json() const {
                                                    {"path", plugin.path},
                                                    {"stages", plugin.stages},
                                                    {"settings", plugin.settings}});
+    if (plugin.is_required) {
+      document.member("plugins").edit_items().back().member("required") = true;
+      document.member("launcher_pid") = launcher_pid;
+    }
   }
   for (const PlannedAdapter& adapter : adapters) {
     document.member("adapters")
@@ -46,11 +52,12 @@ Plan Plan::from_json(Json document) {
             document["host"].string(),
             document["made_unix_ns"].integer(),
             static_cast<uint64_t>(document["free_bytes"].integer()),
-            document["has_quota"].boolean()};
+            document["has_quota"].boolean(),
+            document["launcher_pid"].integer()};
   for (Json& plugin : document.member("plugins").edit_items()) {
     plan.plugins.push_back({plugin["name"].string(), plugin["path"].string(),
                             static_cast<uint32_t>(plugin["stages"].integer()),
-                            std::move(plugin.member("settings"))});
+                            std::move(plugin.member("settings")), plugin["required"].boolean()});
   }
   for (const Json& adapter : document["adapters"].items()) {
     plan.adapters.push_back({adapter["name"].string(), adapter["path"].string(),
@@ -59,6 +66,16 @@ Plan Plan::from_json(Json document) {
   }
   return plan;
 }
+
+const PlannedPlugin* Plan::first_required(uint32_t stages) const {
+  const auto found = std::ranges::find_if(plugins, [stages](const PlannedPlugin& plugin) {
+    return plugin.is_required && (plugin.stages & stages) != 0;
+  });
+  return found != plugins.end() ? &*found : nullptr;
+}
+
+// A job's folder may be used again, by another plan.
+Path Plan::stop_note() const { return run_directory / format("stopped.{}.txt", made_unix_ns); }
 
 mode_t file_mode(const Json& general) {
   const std::string& readers = general["capture.readers"].string();

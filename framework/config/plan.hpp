@@ -10,11 +10,15 @@ namespace shim {
 
 constexpr const char* kPlanVariable = "SHIM_PLAN";
 
+// The exit status when a required plugin has failed.
+constexpr int kStoppedStatus = 125;
+
 struct PlannedPlugin {
   std::string name;
   Path path;
   uint32_t stages = 0;
   Json settings;
+  bool is_required = false;
 };
 
 struct PlannedAdapter {
@@ -39,10 +43,16 @@ struct Plan {
   Path destination{};  // where the folder goes at the end; empty if it stays
   std::string host{};  // where the plan was made
   int64_t made_unix_ns = 0;
-  uint64_t free_bytes = 0;  // on the run's disk at that time; 0 if it is not known
-  bool has_quota = false;   // that figure is what a quota left, as the disk had more
+  uint64_t free_bytes = 0;   // on the run's disk at that time; 0 if it is not known
+  bool has_quota = false;    // that figure is what a quota left, as the disk had more
+  int64_t launcher_pid = 0;  // only if a plugin is required
 
   const Path& final_directory() const { return destination.empty() ? run_directory : destination; }
+
+  // Among the plugins of any of these stages. Null if there is none.
+  const PlannedPlugin* first_required(uint32_t stages) const;
+  // The file that says why the run was stopped, if it was.
+  Path stop_note() const;
 
   Json json() const;
   static Plan from_json(Json document);

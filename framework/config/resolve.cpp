@@ -17,6 +17,7 @@ struct MergedEntry {
   std::optional<bool> enable;
   Place place;
   std::vector<LayerValues> values;
+  bool required = false;
 };
 
 using Merged = std::vector<MergedEntry>;
@@ -37,6 +38,7 @@ void merge(const Layer& layer, Merged& merged) {
     }
     entry.lib = given.lib.empty() ? entry.lib : given.lib;
     entry.enable = given.enable ? given.enable : entry.enable;
+    entry.required = given.required.value_or(entry.required);
     entry.place = given.place;
     entry.values.push_back(given.values);
     merged.push_back(std::move(entry));
@@ -92,6 +94,14 @@ class Resolver {
                       format("{} is not enabled, so its settings have no effect", name));
       }
     }
+    for (const MergedEntry& entry : merged_) {
+      if (entry.required && !entry.enable.has_value() && !entry_named(entry.name)->enabled) {
+        problems_.error(entry.place,
+                        format(R"({} is required but not in the chain; enable it, name it in -p )"
+                               R"(if that is given, or set "enable" to false)",
+                               entry.name));
+      }
+    }
     return std::move(resolved_);
   }
 
@@ -102,7 +112,8 @@ class Resolver {
   }
 
   ChainEntry& add(const MergedEntry& merged, bool must_exist = false) {
-    ChainEntry entry{merged.name, nullptr, merged.enable.value_or(false), {}, merged.place, {}};
+    ChainEntry entry{merged.name, nullptr,        merged.enable.value_or(false), {}, merged.place,
+                     {},          merged.required};
     try {
       entry.plugin = &find_(merged.lib.empty() ? merged.name : merged.lib);
       entry.settings = entry.plugin->scheme.defaults();

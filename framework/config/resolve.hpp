@@ -24,6 +24,7 @@ struct ChainEntry {
   Json settings;  // every field, by dotted path and in the scheme's order
   Place place;
   Places given;
+  bool required = false;
 
   bool is_running() const { return enabled && plugin != nullptr; }
 

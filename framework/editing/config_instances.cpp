@@ -71,6 +71,9 @@ void ConfigEditor::carry_over(const Resolved& before, const std::string& name,
   if (plan()->resolved().find(new_name)->enabled != old.enabled) {
     find_entry(new_name)->member("enable") = old.enabled;
   }
+  if (old.required) {
+    find_entry(new_name)->member("required") = true;
+  }
   if (old.plugin != nullptr) {
     const Json in_force = find_owner(new_name).in_force;
     for (const auto& [path, value] : old.settings.members()) {

@@ -1,6 +1,16 @@
 #include "loader/instance.hpp"
 
+#include <cstring>
+
 namespace shim {
+
+namespace {
+
+std::atomic<const char*> first_required_failure = nullptr;
+
+}  // namespace
+
+const char* required_failure() { return first_required_failure; }
 
 Stage::~Stage() = default;
 
@@ -64,6 +74,10 @@ void Instance::create() {
 void Instance::fail(const std::string& message) {
   if (!failed_.exchange(true)) {
     stage_.on_failure(*this, message);
+    if (is_required() && first_required_failure == nullptr) {
+      first_required_failure =
+          strdup(format("the required plugin {} failed: {}", name(), message).c_str());
+    }
   }
 }
 

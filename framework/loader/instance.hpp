@@ -53,6 +53,9 @@ class Stage {
   std::deque<Instance> instances_;
 };
 
+// Null, or as in "the required plugin A failed: cause", for the first that has in this process.
+const char* required_failure();
+
 class Instance {
  public:
   Instance(Stage& stage, const PlannedPlugin& planned, uint32_t index);
@@ -65,6 +68,7 @@ class Instance {
   Stage& stage() const { return stage_; }
   const std::string& name() const { return planned_.name; }
   const Path& library() const { return planned_.path; }
+  bool is_required() const { return planned_.is_required; }
   uint32_t index() const { return index_; }
   const void* code() const { return reinterpret_cast<const void*>(plugin_.create); }
   bool has_failed() const { return failed_.load(std::memory_order_relaxed); }

@@ -92,6 +92,18 @@ void print_message(std::string_view subject, std::string_view message) {
   }
 }
 
+void write_line_for_user(pid_t holder, std::string_view line) {
+  if (holder != 0 && FileIdentity::of(STDERR_FILENO) != standard_error) {
+    const RawFile held(FixedText<40>("/proc/", holder, "/fd/2").c_str(),
+                       O_WRONLY | O_APPEND | O_NOCTTY | O_NONBLOCK);
+    if (FileIdentity::of(held.number()) == standard_error &&
+        write_without_signals(held.number(), {line})) {
+      return;
+    }
+  }
+  write_line(nullptr, {line});
+}
+
 bool write_line(const char* path, std::initializer_list<std::string_view> pieces) {
   if (path == nullptr &&
       (messages_path == nullptr || FileIdentity::of(STDERR_FILENO) == standard_error)) {

@@ -21,6 +21,9 @@ void divert_messages(void (*listener)(std::string_view subject, std::string_view
 // Prints "shim: subject: message".
 void print_message(std::string_view subject, std::string_view message);
 
+// On the run's standard error, which the process `holder` may have if this one has lost it.
+void write_line_for_user(pid_t holder, std::string_view line);
+
 // One write of the pieces and a newline, appended to a file, or for a null path on standard error.
 bool write_line(const char* path, std::initializer_list<std::string_view> pieces);
 

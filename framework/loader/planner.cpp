@@ -223,6 +223,7 @@ Plan Planner::plan() const {
     // A format is used by its name, so it takes its settings also if its plugin is not enabled.
     if (entry.enabled) {
       plan.plugins.push_back(plan_plugin(entry.name, *entry.plugin, entry.settings));
+      plan.plugins.back().is_required = entry.required;
     } else if (!entry.given.empty() && (entry.plugin->stages & SHIM_STAGE_FORMATS) != 0) {
       plan.plugins.push_back(plan_plugin(entry.name, *entry.plugin, entry.settings));
       plan.plugins.back().stages = SHIM_STAGE_FORMATS;

@@ -80,8 +80,9 @@ void print_chain(const Planner& planner) {
     if (!entry.enabled) {
       continue;
     }
-    rows.push_back({format("{}.", ++number), entry.name, entry.plugin->path.filename(),
-                    join(stage_names(entry.plugin->stages), ", "), ""});
+    rows.push_back({format("{}.", ++number), entry.name + (entry.required ? " (required)" : ""),
+                    entry.plugin->path.filename(), join(stage_names(entry.plugin->stages), ", "),
+                    ""});
     for (const std::string& change : changed_settings(entry.settings, entry.plugin->scheme)) {
       if (!rows.back().back().empty()) {
         rows.emplace_back(rows.back().size());
@@ -112,6 +113,7 @@ Json chain_json(const Planner& planner) {
                                                  {"lib", plugin.path.filename()},
                                                  {"path", plugin.path},
                                                  {"stages", stage_names(plugin.stages)},
+                                                 {"required", plugin.is_required},
                                                  {"settings", plugin.settings}});
   }
   return document;

@@ -207,6 +207,7 @@ class Meaning {
       plugin.member("overrides").append(offer.path);
     }
     plugin.member("enabled") = entry.enabled;
+    plugin.member("required") = entry.required;
     plugin.member("enabled_because") = explain_enabling(entry, listing);
     plugin.member("stages") = ctl::stage_names(is_usable ? entry.plugin->stages : 0);
     return plugin;

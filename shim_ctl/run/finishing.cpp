@@ -84,30 +84,43 @@ void finish_run(const Plan& plan, const std::string& heading, shim_occasion occa
     tell(format("shim: {}\n", printable(note)));
   }
   store_results(run, report, plan.general);
+  if (occasion == SHIM_OCCASION_RUN_ENDED && required_failure() != nullptr) {
+    throw Error("{}", required_failure());
+  }
 }
 
-void finish_run_apart(Plan plan, const std::string& heading) {
+bool finish_run_apart(Plan plan, const std::string& heading) {
   try {
     plan.run_directory = deliver(plan);
   } catch (const std::exception& error) {
     tell(format("shim: {}\n", error.what()));
   }
+  const PlannedPlugin* required = plan.first_required(SHIM_STAGE_PROCESS);
+  int status = 0;
   const pid_t child = fork();
   if (child <= 0) {
     try {
       finish_run(plan, heading, SHIM_OCCASION_RUN_ENDED);
     } catch (const std::exception& error) {
       tell(format("shim: {}\n", error.what()));
+      status = required != nullptr || required_failure() != nullptr ? kStoppedStatus : 0;
     }
     if (child == 0) {
-      std::exit(0);  // NOLINT(concurrency-mt-unsafe): flushes what plugins have written
+      std::exit(status);  // NOLINT(concurrency-mt-unsafe): flushes what plugins have written
     }
   }
-  int status = 0;
-  if (child > 0 && waitpid(child, &status, 0) == child && status != 0) {
-    tell(format("shim: the process stage {}; the capture is whole, in {}\n",
-                describe_ending(status), short_path(plan.run_directory)));
+  if (child < 0 || waitpid(child, &status, 0) != child || status == 0) {
+    return status == 0;
   }
+  if (plan.first_required(UINT32_MAX) != nullptr && status == W_EXITCODE(kStoppedStatus, 0)) {
+    return false;  // it has told why
+  }
+  tell(format("shim: the process stage {}; the capture is whole, in {}\n", describe_ending(status),
+              short_path(plan.run_directory)));
+  if (required != nullptr) {
+    tell(format("shim: the required plugin {} may not have finished its work\n", required->name));
+  }
+  return required == nullptr;
 }
 
 }  // namespace shim::ctl

@@ -19,8 +19,8 @@ Settings are layered: scheme defaults, the template, the config file, then flags
 file is $HABANA_PROF_CONFIG or ~/.habana/prof_config.json. A file that you name stands alone,
 unless you name a template too (-t or $HABANA_PROFILE).
 
-run exits as the program did; with 125 if it fails before the program starts, with 126 if the
-program cannot be run, and with 127 if it is not found.)";
+run exits as the program did; with 125 if it fails before the program starts or a required
+plugin fails, with 126 if the program cannot be run, and with 127 if it is not found.)";
 
 }  // namespace
 

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstring>
 #include <fstream>
 
@@ -103,11 +104,45 @@ void follow_renamed_folder(Plan& plan) {
   }
 }
 
+// Throws an Error if it is known already that a required plugin would not run.
+void check_required(const Plan& plan, const std::string& program, const ProgramCheck& check) {
+  const PlannedPlugin* required = plan.first_required(SHIM_STAGE_CALLS);
+  if (required != nullptr && !check.unseen.empty()) {
+    throw Error("the required plugin {} cannot follow {}: {}", required->name,
+                check.unseen.front().what, check.unseen.front().why);
+  }
+  if (required != nullptr && environment("HABANA_SHIM_DISABLE") == "1") {
+    throw Error(
+        "the required plugin {} cannot follow {}: HABANA_SHIM_DISABLE=1 turns profiling off",
+        required->name, program);
+  }
+}
+
+// Empty unless a process has stopped the run.
+std::string reason_for_stop(const Plan& plan) {
+  std::string line;
+  if (plan.launcher_pid != 0) {
+    std::ifstream note(plan.stop_note());
+    std::getline(note, line);
+  }
+  return line;
+}
+
 int launch(const Strings& program, const Planner& planner, const std::optional<JobMember>& member) {
   Plan plan = planner.plan_new_run();
   for (const PlannedPlugin& plugin : plan.plugins) {
-    load_plugin(plugin.path);  // an unresolved symbol shows only now
+    try {
+      load_plugin(plugin.path);  // an unresolved symbol shows only now
+    } catch (const Error& error) {
+      if (plugin.is_required) {
+        throw Error("the required plugin {} failed: {}", plugin.name, error.what());
+      }
+      throw;
+    }
   }
+  const ProgramCheck check = check_program(program.front());
+  check_required(plan, program.front(), check);
+  plan.launcher_pid = plan.first_required(SHIM_STAGE_CALLS) != nullptr ? getpid() : 0;
   if (member) {
     join_job(*member, plan);
   } else {
@@ -118,7 +153,6 @@ int launch(const Strings& program, const Planner& planner, const std::optional<J
   if (member) {
     keep_creation_time(plan.run_directory, manifest);
   }
-  const ProgramCheck check = check_program(program.front());
   manifest.member("warnings") = reasons_to_expect_nothing(plan);
   manifest.member("unseen") = json_of(check.unseen);
   manifest.member("if_empty") = reasons_to_wait(planner.resolved());
@@ -148,10 +182,15 @@ int launch(const Strings& program, const Planner& planner, const std::optional<J
     return failure;
   }
   let_go_of_descriptors(child);
-  const int status = child.wait(
-      [watch = std::make_shared<LifeWatch>(files, child.pid())] { return watch->look(); });
+  const int status = child.wait([&, watch = std::make_shared<LifeWatch>(files, child.pid())] {
+    if (!reason_for_stop(plan).empty()) {
+      kill(child.pid(), SIGKILL);  // an orphan cannot do that itself
+    }
+    return watch->look();
+  });
+  const std::string stop = reason_for_stop(plan);
 
-  // The program has run, so nothing from here on may change the exit status.
+  // The program has run, so only a required plugin may still change the exit status.
   capture::ProgramFigures figures = capture::figures_of_reaped(child.pid(), &child.usage());
   follow_renamed_folder(plan);
   manifest.member("launched") = Json::Object{{"command", recorded_command(program, plan)},
@@ -181,13 +220,17 @@ int launch(const Strings& program, const Planner& planner, const std::optional<J
       member ? format("{}rank {} of ", is_last ? "last to end, " : "", printable(member->rank))
              : "",
       printable(program.front()), describe_ending(status));
+  bool is_finished = true;
   if (is_last) {
-    finish_run_apart(plan, heading);
+    is_finished = finish_run_apart(plan, heading);
   } else if (status != 0) {
     tell(format("{}shim: if no summary follows, 'shim_ctl report {}' makes it\n", heading,
                 shell_word(printable(short_path(plan.final_directory())))));
   }
-  return end_like(status);
+  if (!stop.empty()) {
+    tell(stop + "\n");
+  }
+  return !stop.empty() || (!is_finished && status == 0) ? kStoppedStatus : end_like(status);
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "runtime/dispatch/libc_watch.hpp"
 #include "runtime/dispatch/memory_lock.hpp"
 #include "runtime/dispatch/pauses.hpp"
+#include "runtime/dispatch/required.hpp"
 #include "runtime/dispatch/thread_watch.hpp"
 #include "runtime/dispatch/tripwires.hpp"
 #include "runtime/stacks/stacks.hpp"
@@ -107,6 +108,7 @@ bool Adapters::load(Adapter& adapter) {
     }
   } catch (const Error& error) {
     adapter.has_failed = true;
+    stop_if_required(&runtime_.recorder().run(), "the API " + adapter.planned.name, error.what());
     runtime_.warn(format("the API {} is not intercepted: {}", adapter.planned.name, error.what()));
   }
   return !adapter.has_failed;
@@ -201,6 +203,7 @@ void Adapters::bind_new_libraries() {
       find_bypasses(adapter, objects);
     } catch (const Error& error) {
       adapter.has_failed = true;
+      stop_if_required(&runtime_.recorder().run(), "the API " + adapter.planned.name, error.what());
       runtime_.warn(
           format("calls of the API {} are missed: {}", adapter.planned.name, error.what()));
     }

@@ -15,6 +15,7 @@
 #include "runtime/dispatch/endings.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/heritage.hpp"
+#include "runtime/dispatch/required.hpp"
 #include "runtime/dispatch/runtime.hpp"
 
 #ifdef __SANITIZE_ADDRESS__
@@ -77,15 +78,20 @@ enum class Outlook { kFollowed, kWithoutPreload, kNoSuchProgram };
     recorder.run().note(
         {capture::kUnseenEntry, kUnseenProcess, program, obstacle->why, obstacle->remedy});
   }
+  if (obstacle != nullptr) {
+    stop_if_required(&recorder.run(), program, obstacle->why);
+  }
   return obstacle != nullptr && obstacle->shuns_preload ? Outlook::kWithoutPreload
                                                         : Outlook::kFollowed;
 }
 
 void note_crowded_out(const Target& target) {
   const HostScope scope;
-  Runtime::get().recorder().run().note({capture::kUnseenEntry, kUnseenProcess, target.name,
-                                        "its arguments leave no room for Shim's variables",
-                                        "give it fewer arguments at a time"});
+  constexpr const char* kWhy = "its arguments leave no room for Shim's variables";
+  const capture::RunFiles& run = Runtime::get().recorder().run();
+  run.note({capture::kUnseenEntry, kUnseenProcess, target.name, kWhy,
+            "give it fewer arguments at a time"});
+  stop_if_required(&run, target.name, kWhy);
 }
 
 // `start` takes the variables. `has_no_room` says whether its result is the kernel's E2BIG.

@@ -12,6 +12,7 @@
 #include "runtime/dispatch/invoke.hpp"
 #include "runtime/dispatch/kernel_bytes.hpp"
 #include "runtime/dispatch/pauses.hpp"
+#include "runtime/dispatch/required.hpp"
 #include "runtime/dispatch/thread_watch.hpp"
 #include "runtime/stacks/stacks.hpp"
 
@@ -218,6 +219,10 @@ void Runtime::guard_leave(uintptr_t token) { release_gate(token); }
 
 void Runtime::on_failure(Instance& instance, const std::string& message) {
   const HostScope scope;
+  if (instance.is_required()) {
+    recorder_.warn(format("the required plugin {} failed: {}", instance.name(), message));
+    stop_run(&recorder_.run(), instance.name(), "failed", message);
+  }
   const QuietLock lock(mutex_);
   chains_.remove(instance);
   warn(format("the plugin {} is disabled: {}", instance.name(), message));

@@ -3,6 +3,7 @@
 // It starts before its own static constructors have run, so it must have none.
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "base/environment.hpp"
@@ -19,6 +20,7 @@
 #include "runtime/dispatch/invoke.hpp"
 #include "runtime/dispatch/kernel_bytes.hpp"
 #include "runtime/dispatch/named_functions.hpp"
+#include "runtime/dispatch/required.hpp"
 #include "runtime/dispatch/thread_watch.hpp"
 #include "runtime/stacks/stacks.hpp"
 
@@ -54,7 +56,13 @@ struct Session {
     runtime.recorder().let_go();
     if (plan.job_rank.empty() ? is_present(plan.run_directory)
                               : leave_or_withdraw(plan.run_directory, plan.job_rank)) {
-      process("ended");
+      const PlannedPlugin* required = plan.first_required(SHIM_STAGE_PROCESS);
+      if (!process("ended") && required != nullptr) {
+        print_message(
+            "", format("the required plugin {} may not have finished its work", required->name));
+        static_cast<void>(std::fflush(nullptr));
+        exit_as_stopped();
+      }
     }
   }
 
@@ -104,11 +112,16 @@ uint32_t open_adapter(const char* api) {
 }
 
 // For the first process of a run that has no launcher.
-Plan plan_from_environment() {
+Plan plan_from_environment(bool& has_required) {
   pass_to_children(kNoPlan);  // so that a bad config is reported once
   Request request;
   request.complete_from_environment();
   Planner planner(request);
+  has_required = std::ranges::any_of(
+                     planner.resolved().entries,
+                     [](const ChainEntry& entry) { return entry.enabled && entry.required; }) ||
+                 (planner.problems().has_errors() &&
+                  std::ranges::any_of(planner.files_read(), may_require_plugin));
   planner.problems().throw_errors();
   const std::optional<JobMember> member = JobMember::find();
   for (const Problem& problem : planner.problems().all()) {
@@ -134,6 +147,7 @@ Plan inherited_plan(const std::string& text) {
       plan.run_directory = plan.final_directory();
     }
     plan.finishing_pid = 0;
+    plan.launcher_pid = 0;
     plan.free_bytes = std::min(plan.free_bytes, free_bytes(plan.run_directory));
   }
   return plan;
@@ -153,7 +167,13 @@ void at_exit(int status, void* /*data*/) {
   note_exit(status);
   try {
     if (session->plan.finishing_pid == getpid()) {
+      // An orphan has no way to stop this process.
+      const bool is_stopped = session->plan.first_required(SHIM_STAGE_CALLS) != nullptr &&
+                              is_present(session->plan.stop_note());
       session->end_run();
+      if (is_stopped) {
+        exit_as_stopped();
+      }
     }
   } catch (const std::exception& error) {
     print_message("cannot finish the run", error.what());
@@ -168,9 +188,11 @@ void start() {
   const HostScope scope;
   const std::array start_ticks{shim_read_clock(SHIM_CLOCK_COUNTER),
                                shim_read_clock(SHIM_CLOCK_MONOTONIC)};
+  bool has_required = false;
   try {
-    Plan plan = inherited.empty() ? plan_from_environment() : inherited_plan(inherited);
+    Plan plan = inherited.empty() ? plan_from_environment(has_required) : inherited_plan(inherited);
     guard_standard_error(plan);
+    enforce_required(plan);
     session = new Session(std::move(plan));
     on_exit(at_exit, nullptr);
     if (session->plan.finishing_pid == getpid()) {
@@ -184,6 +206,11 @@ void start() {
       }
     }
   } catch (const std::exception& error) {
+    stop_if_required(nullptr, program_invocation_name, error.what());
+    if (has_required) {
+      print_message("the program is not started, as a plugin is required", error.what());
+      exit_as_stopped();
+    }
     print_message("the program runs unprofiled", error.what());
   }
 }

@@ -116,6 +116,7 @@ export interface Plugin extends Owner {
   enabled: boolean;
   /** Why it runs though the draft does not say so, as a sentence. */
   enabled_because: string | null;
+  required: boolean;
   /** "calls" if it runs in the program, and "process" if it reads the events afterwards. */
   stages: string[];
 }

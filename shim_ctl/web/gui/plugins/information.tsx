@@ -32,6 +32,7 @@ export function Information({ plugin, settings }: { plugin: Plugin; settings: Se
   const stages = plugin.stages.map((stage) => STAGES.get(stage) ?? stage).join(", and ");
   const facts = [
     ["Enabled", plugin.enabled ? (plugin.enabled_because ?? "Yes") : "No"],
+    ["Required", plugin.required ? "Yes: the program stops if it fails" : ""],
     ["Version", scheme?.version],
     ["Library", plugin.library],
     ["Runs", stages.replace(/^./, (first) => first.toUpperCase())],
