@@ -37,6 +37,9 @@ Json Plan::json() const {
                              {"reserved", adapter.is_reserved},
                              {"family", adapter.family}});
   }
+  if (is_quiet) {
+    document.member("quiet") = true;
+  }
   return document;
 }
 
@@ -53,7 +56,8 @@ Plan Plan::from_json(Json document) {
             document["made_unix_ns"].integer(),
             static_cast<uint64_t>(document["free_bytes"].integer()),
             document["has_quota"].boolean(),
-            document["launcher_pid"].integer()};
+            document["launcher_pid"].integer(),
+            document["quiet"].boolean()};
   for (Json& plugin : document.member("plugins").edit_items()) {
     plan.plugins.push_back({plugin["name"].string(), plugin["path"].string(),
                             static_cast<uint32_t>(plugin["stages"].integer()),

@@ -46,6 +46,7 @@ struct Plan {
   uint64_t free_bytes = 0;   // on the run's disk at that time; 0 if it is not known
   bool has_quota = false;    // that figure is what a quota left, as the disk had more
   int64_t launcher_pid = 0;  // only if a plugin is required
+  bool is_quiet = false;     // messages go to the run's folder
 
   const Path& final_directory() const { return destination.empty() ? run_directory : destination; }
 

@@ -18,6 +18,7 @@ namespace {
 void (*diverted_to)(std::string_view subject, std::string_view message) = nullptr;
 FileIdentity standard_error;
 const char* messages_path = nullptr;
+bool keeps_quiet = false;
 
 // A closed pipe or a file size limit must not kill the program for a line that is ours.
 bool write_without_signals(long descriptor, std::initializer_list<std::string_view> pieces) {
@@ -46,8 +47,25 @@ bool write_without_signals(long descriptor, std::initializer_list<std::string_vi
   return is_written;
 }
 
+bool append_line(const char* path, mode_t mode, std::initializer_list<std::string_view> pieces) {
+  const long descriptor =
+      syscall(SYS_openat, AT_FDCWD, path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, mode);
+  if (descriptor < 0) {
+    return false;
+  }
+  const bool is_written = write_without_signals(descriptor, pieces);
+  syscall(SYS_close, descriptor);
+  return is_written;
+}
+
 void print_plainly(std::string_view subject, std::string_view message) {
-  write_line(nullptr, {"shim: ", subject, subject.empty() ? "" : ": ", message});
+  const std::initializer_list<std::string_view> line{"shim: ", subject, subject.empty() ? "" : ": ",
+                                                     message};
+  if (keeps_quiet) {
+    append_line(messages_path, 0600, line);
+  } else {
+    write_line(nullptr, line);
+  }
 }
 
 // Line breaks and tabs are the plugin's layout.
@@ -75,6 +93,7 @@ bool has_controls(std::string_view message) {
 
 void guard_standard_error(const Plan& plan) {
   standard_error = plan.standard_error;
+  keeps_quiet = plan.is_quiet;
   messages_path = strdup((plan.run_directory / kMessagesName).c_str());
 }
 
@@ -109,15 +128,8 @@ bool write_line(const char* path, std::initializer_list<std::string_view> pieces
       (messages_path == nullptr || FileIdentity::of(STDERR_FILENO) == standard_error)) {
     return write_without_signals(STDERR_FILENO, pieces);
   }
-  const long descriptor =
-      syscall(SYS_openat, AT_FDCWD, path != nullptr ? path : messages_path,
-              O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, path != nullptr ? 0666 : 0600);
-  if (descriptor < 0) {
-    return false;
-  }
-  const bool is_written = write_without_signals(descriptor, pieces);
-  syscall(SYS_close, descriptor);
-  return is_written;
+  return path != nullptr ? append_line(path, 0666, pieces)
+                         : append_line(messages_path, 0600, pieces);
 }
 
 }  // namespace shim

@@ -8,7 +8,8 @@
 
 namespace shim {
 
-// In the run's folder: the lines of processes that had lost the run's standard error.
+// In the run's folder: the lines of processes that had lost the run's standard error, and the
+// messages of a quiet run.
 constexpr const char* kMessagesName = "messages.txt";
 
 // From now on descriptor 2 is written to only while it is the plan's standard error. The program

@@ -8,6 +8,7 @@ namespace shim::ctl {
 struct RunOptions {
   Request request;
   Strings program;
+  bool quiet = false;
 };
 
 int run(const RunOptions& options);

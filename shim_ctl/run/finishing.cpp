@@ -12,6 +12,7 @@
 #include "formats/input.hpp"
 #include "loader/messages.hpp"
 #include "run/delivery.hpp"
+#include "run/muted.hpp"
 #include "run/run_checks.hpp"
 #include "run/timeline.hpp"
 #include "runtime/recorder/run_files.hpp"
@@ -66,6 +67,7 @@ void store_results(RunReader& run, const Report& report, const Json& general) {
 }
 
 void finish_run(const Plan& plan, const std::string& heading, shim_occasion occasion) {
+  const Muted muted(plan.is_quiet);
   tell_stored_messages(plan.run_directory);
   tell(heading);
   const RunFolder folder = RunFolder::locate(plan.run_directory);
@@ -90,10 +92,13 @@ void finish_run(const Plan& plan, const std::string& heading, shim_occasion occa
 }
 
 bool finish_run_apart(Plan plan, const std::string& heading) {
-  try {
-    plan.run_directory = deliver(plan);
-  } catch (const std::exception& error) {
-    tell(format("shim: {}\n", error.what()));
+  {
+    const Muted muted(plan.is_quiet);
+    try {
+      plan.run_directory = deliver(plan);
+    } catch (const std::exception& error) {
+      tell(format("shim: {}\n", error.what()));
+    }
   }
   const PlannedPlugin* required = plan.first_required(SHIM_STAGE_PROCESS);
   int status = 0;
@@ -102,8 +107,10 @@ bool finish_run_apart(Plan plan, const std::string& heading) {
     try {
       finish_run(plan, heading, SHIM_OCCASION_RUN_ENDED);
     } catch (const std::exception& error) {
-      tell(format("shim: {}\n", error.what()));
       status = required != nullptr || required_failure() != nullptr ? kStoppedStatus : 0;
+      if (!plan.is_quiet || status != 0) {
+        tell(format("shim: {}\n", error.what()));
+      }
     }
     if (child == 0) {
       std::exit(status);  // NOLINT(concurrency-mt-unsafe): flushes what plugins have written
@@ -115,6 +122,7 @@ bool finish_run_apart(Plan plan, const std::string& heading) {
   if (plan.first_required(UINT32_MAX) != nullptr && status == W_EXITCODE(kStoppedStatus, 0)) {
     return false;  // it has told why
   }
+  const Muted muted(plan.is_quiet && required == nullptr);
   tell(format("shim: the process stage {}; the capture is whole, in {}\n", describe_ending(status),
               short_path(plan.run_directory)));
   if (required != nullptr) {

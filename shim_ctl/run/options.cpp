@@ -31,6 +31,8 @@ void add_run_commands(CommandLine& line) {
   line.add_launch_options(command, options.request);
   add_path(command, "-o,--output", options.request.output_directory, "DIR",
            "Where the run's folder goes (default: here, once the program has ended)");
+  command.add_flag("--quiet", options.quiet,
+                   "Print only why the program did not start, or a required plugin failed");
   command.prefix_command();
   line.add_program(command, options.program);
   line.after_parsing(command, [&options] {

@@ -128,8 +128,11 @@ std::string reason_for_stop(const Plan& plan) {
   return line;
 }
 
-int launch(const Strings& program, const Planner& planner, const std::optional<JobMember>& member) {
+int launch(const RunOptions& options, const Planner& planner,
+           const std::optional<JobMember>& member) {
+  const Strings& program = options.program;
   Plan plan = planner.plan_new_run();
+  plan.is_quiet = options.quiet;
   for (const PlannedPlugin& plugin : plan.plugins) {
     try {
       load_plugin(plugin.path);  // an unresolved symbol shows only now
@@ -213,7 +216,9 @@ int launch(const Strings& program, const Planner& planner, const std::optional<J
       write_manifest(plan, manifest);
     }
   } catch (const std::exception& error) {
-    tell(format("shim: {}\n", error.what()));
+    if (!options.quiet) {
+      tell(format("shim: {}\n", error.what()));
+    }
   }
   const std::string heading = format(
       "\nshim: {}{} {}\n",
@@ -223,7 +228,7 @@ int launch(const Strings& program, const Planner& planner, const std::optional<J
   bool is_finished = true;
   if (is_last) {
     is_finished = finish_run_apart(plan, heading);
-  } else if (status != 0) {
+  } else if (status != 0 && !options.quiet) {
     tell(format("{}shim: if no summary follows, 'shim_ctl report {}' makes it\n", heading,
                 shell_word(printable(short_path(plan.final_directory())))));
   }
@@ -239,10 +244,10 @@ int run(const RunOptions& options) {
   try {
     Planner planner(options.request);
     const std::optional<JobMember> member = JobMember::find();
-    if (!member || member->rank == "0" || planner.problems().has_errors()) {
+    if ((!options.quiet && (!member || member->rank == "0")) || planner.problems().has_errors()) {
       tell_problems(planner.problems());
     }
-    return planner.problems().has_errors() ? kRunFailed : launch(options.program, planner, member);
+    return planner.problems().has_errors() ? kRunFailed : launch(options, planner, member);
   } catch (const std::exception& error) {
     tell(format("shim: {}\n", error.what()));
     return kRunFailed;

@@ -49,7 +49,9 @@ struct Session {
         adapters(runtime, plan) {}
 
   bool process(const char* occasion) const {
-    return run_finisher(shim_ctl, plan.run_directory, plan.standard_error, occasion);
+    constexpr FileIdentity kNoFile{-2, -2};  // so the finisher prints to /dev/null
+    return run_finisher(shim_ctl, plan.run_directory, plan.is_quiet ? kNoFile : plan.standard_error,
+                        occasion);
   }
 
   void end_run() {
