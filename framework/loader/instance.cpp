@@ -6,7 +6,8 @@ namespace shim {
 
 namespace {
 
-std::atomic<const char*> first_required_failure = nullptr;
+std::atomic<bool> has_required_failed = false;
+const char* first_required_failure = nullptr;  // never freed, as it outlasts its stage
 
 }  // namespace
 
@@ -74,7 +75,7 @@ void Instance::create() {
 void Instance::fail(const std::string& message) {
   if (!failed_.exchange(true)) {
     stage_.on_failure(*this, message);
-    if (is_required() && first_required_failure == nullptr) {
+    if (is_required() && !has_required_failed.exchange(true)) {
       first_required_failure =
           strdup(format("the required plugin {} failed: {}", name(), message).c_str());
     }

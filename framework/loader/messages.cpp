@@ -111,12 +111,26 @@ void print_message(std::string_view subject, std::string_view message) {
   }
 }
 
-void write_line_for_user(pid_t holder, std::string_view line) {
-  if (holder != 0 && FileIdentity::of(STDERR_FILENO) != standard_error) {
-    const RawFile held(FixedText<40>("/proc/", holder, "/fd/2").c_str(),
-                       O_WRONLY | O_APPEND | O_NOCTTY | O_NONBLOCK);
-    if (FileIdentity::of(held.number()) == standard_error &&
-        write_without_signals(held.number(), {line})) {
+void write_line_for_user(std::initializer_list<int64_t> holders, std::string_view line) {
+  const auto write_if_wanted = [line](long descriptor) {
+    const bool is_written = descriptor >= 0 &&
+                            FileIdentity::of(static_cast<int>(descriptor)) == standard_error &&
+                            write_without_signals(descriptor, {line});
+    syscall(SYS_close, descriptor);
+    return is_written;
+  };
+  for (const int64_t holder : holders) {
+    if (holder == 0 || FileIdentity::of(STDERR_FILENO) == standard_error) {
+      break;
+    }
+    // A copy shares the holder's position in a file, but taking one is not always allowed.
+    const long handle = syscall(SYS_pidfd_open, holder, 0);
+    const long copy = syscall(SYS_pidfd_getfd, handle, STDERR_FILENO, 0);
+    syscall(SYS_close, handle);
+    if (write_if_wanted(copy >= 0 ? copy
+                                  : syscall(SYS_openat, AT_FDCWD,
+                                            FixedText<40>("/proc/", holder, "/fd/2").c_str(),
+                                            O_WRONLY | O_APPEND | O_NOCTTY | O_NONBLOCK))) {
       return;
     }
   }

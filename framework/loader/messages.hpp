@@ -22,8 +22,8 @@ void divert_messages(void (*listener)(std::string_view subject, std::string_view
 // Prints "shim: subject: message".
 void print_message(std::string_view subject, std::string_view message);
 
-// On the run's standard error, which the process `holder` may have if this one has lost it.
-void write_line_for_user(pid_t holder, std::string_view line);
+// On the run's standard error, which one of `holders` may have if this process has lost it.
+void write_line_for_user(std::initializer_list<int64_t> holders, std::string_view line);
 
 // One write of the pieces and a newline, appended to a file, or for a null path on standard error.
 bool write_line(const char* path, std::initializer_list<std::string_view> pieces);

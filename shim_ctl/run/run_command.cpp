@@ -104,6 +104,19 @@ void follow_renamed_folder(Plan& plan) {
   }
 }
 
+void load_plugins(const Plan& plan) {
+  for (const PlannedPlugin& plugin : plan.plugins) {
+    try {
+      load_plugin(plugin.path);  // an unresolved symbol shows only now
+    } catch (const Error& error) {
+      if (plugin.is_required) {
+        throw Error("the required plugin {} failed: {}", plugin.name, error.what());
+      }
+      throw;
+    }
+  }
+}
+
 // Throws an Error if it is known already that a required plugin would not run.
 void check_required(const Plan& plan, const std::string& program, const ProgramCheck& check) {
   const PlannedPlugin* required = plan.first_required(SHIM_STAGE_CALLS);
@@ -128,21 +141,41 @@ std::string reason_for_stop(const Plan& plan) {
   return line;
 }
 
+// False if a required plugin has not done its work on the run.
+bool end_run(const Plan& plan, const Json& manifest, const std::optional<JobMember>& member,
+             const std::string& program, int status) {
+  bool is_last = !member;
+  try {
+    is_last = is_last || leave_job(plan.run_directory, member->rank);
+    if (is_last) {
+      write_manifest(plan, manifest);
+    }
+  } catch (const std::exception& error) {
+    if (!plan.is_quiet) {
+      tell(format("shim: {}\n", error.what()));
+    }
+  }
+  const std::string heading = format(
+      "\nshim: {}{} {}\n",
+      member ? format("{}rank {} of ", is_last ? "last to end, " : "", printable(member->rank))
+             : "",
+      printable(program), describe_ending(status));
+  if (is_last) {
+    return finish_run_apart(plan, heading);
+  }
+  if (status != 0 && !plan.is_quiet) {
+    tell(format("{}shim: if no summary follows, 'shim_ctl report {}' makes it\n", heading,
+                shell_word(printable(short_path(plan.final_directory())))));
+  }
+  return true;
+}
+
 int launch(const RunOptions& options, const Planner& planner,
            const std::optional<JobMember>& member) {
   const Strings& program = options.program;
   Plan plan = planner.plan_new_run();
   plan.is_quiet = options.quiet;
-  for (const PlannedPlugin& plugin : plan.plugins) {
-    try {
-      load_plugin(plugin.path);  // an unresolved symbol shows only now
-    } catch (const Error& error) {
-      if (plugin.is_required) {
-        throw Error("the required plugin {} failed: {}", plugin.name, error.what());
-      }
-      throw;
-    }
-  }
+  load_plugins(plan);
   const ProgramCheck check = check_program(program.front());
   check_required(plan, program.front(), check);
   plan.launcher_pid = plan.first_required(SHIM_STAGE_CALLS) != nullptr ? getpid() : 0;
@@ -209,29 +242,7 @@ int launch(const RunOptions& options, const Planner& planner,
   files.note_program(capture::kReapedEntry, figures, describe_ending(status),
                      first_bytes(join(recorded_command(program, plan), " "),
                                  sizeof(capture::FileHeader::command)));
-  bool is_last = !member;
-  try {
-    is_last = is_last || leave_job(plan.run_directory, member->rank);
-    if (is_last) {
-      write_manifest(plan, manifest);
-    }
-  } catch (const std::exception& error) {
-    if (!options.quiet) {
-      tell(format("shim: {}\n", error.what()));
-    }
-  }
-  const std::string heading = format(
-      "\nshim: {}{} {}\n",
-      member ? format("{}rank {} of ", is_last ? "last to end, " : "", printable(member->rank))
-             : "",
-      printable(program.front()), describe_ending(status));
-  bool is_finished = true;
-  if (is_last) {
-    is_finished = finish_run_apart(plan, heading);
-  } else if (status != 0 && !options.quiet) {
-    tell(format("{}shim: if no summary follows, 'shim_ctl report {}' makes it\n", heading,
-                shell_word(printable(short_path(plan.final_directory())))));
-  }
+  const bool is_finished = end_run(plan, manifest, member, program.front(), status);
   if (!stop.empty()) {
     tell(stop + "\n");
   }

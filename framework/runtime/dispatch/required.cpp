@@ -87,7 +87,9 @@ void stop_run(const capture::RunFiles* run, std::string_view plugin, std::string
       requirement.note_path != nullptr && write_line(requirement.note_path, {line});
   // A launcher tells the note last, where the summary does not bury it.
   if (!is_noted || !forebears.has_launcher) {
-    write_line_for_user(forebears.count > 0 ? forebears.pids.at(forebears.count - 1) : 0, line);
+    // A shell may redirect its own standard error for a command, and then its parent has the run's.
+    const int64_t top = forebears.count > 0 ? forebears.pids.at(forebears.count - 1) : getpid();
+    write_line_for_user({top, parent_of(top)}, line);
   }
   // From the top, so that none sees its child end and goes on.
   for (size_t index = forebears.count; index-- > 0;) {

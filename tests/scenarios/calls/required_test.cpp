@@ -51,6 +51,16 @@ TEST_CASE("required: a hook that fails in a grandchild stops the program") {
   }
 }
 
+TEST_CASE("required: the reason is told though the first process has redirected its errors") {
+  const Profile box;
+  box.write("c.json", config_requiring("throw"));
+  const Outcome outcome = box.shell(
+      format("LD_PRELOAD={} HABANA_PROF_CONFIG=c.json sh -c 'exec 2>/dev/null; {}; :' || echo $?",
+             built("lib/libshim.so").string(), adding_program()));
+  CHECK_HAS(outcome.out, "137");
+  CHECK_HAS(outcome.err, "Guard failed: the third call");
+}
+
 TEST_CASE("required: the launcher stops a program whose orphan has failed") {
   const Profile box;
   const Outcome outcome = run_under(
