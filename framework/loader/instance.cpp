@@ -1,6 +1,17 @@
 #include "loader/instance.hpp"
 
+#include <cstring>
+
 namespace shim {
+
+namespace {
+
+std::atomic<bool> has_required_failed = false;
+const char* first_required_failure = nullptr;  // never freed, as it outlasts its stage
+
+}  // namespace
+
+const char* required_failure() { return first_required_failure; }
 
 Stage::~Stage() = default;
 
@@ -64,6 +75,10 @@ void Instance::create() {
 void Instance::fail(const std::string& message) {
   if (!failed_.exchange(true)) {
     stage_.on_failure(*this, message);
+    if (is_required() && !has_required_failed.exchange(true)) {
+      first_required_failure =
+          strdup(format("the required plugin {} failed: {}", name(), message).c_str());
+    }
   }
 }
 

@@ -8,7 +8,8 @@
 
 namespace shim {
 
-// In the run's folder: the lines of processes that had lost the run's standard error.
+// In the run's folder: the lines of processes that had lost the run's standard error, and the
+// messages of a quiet run.
 constexpr const char* kMessagesName = "messages.txt";
 
 // From now on descriptor 2 is written to only while it is the plan's standard error. The program
@@ -20,6 +21,9 @@ void divert_messages(void (*listener)(std::string_view subject, std::string_view
 
 // Prints "shim: subject: message".
 void print_message(std::string_view subject, std::string_view message);
+
+// On the run's standard error, which one of `holders` may have if this process has lost it.
+void write_line_for_user(std::initializer_list<int64_t> holders, std::string_view line);
 
 // One write of the pieces and a newline, appended to a file, or for a null path on standard error.
 bool write_line(const char* path, std::initializer_list<std::string_view> pieces);

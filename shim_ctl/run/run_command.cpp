@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstring>
 #include <fstream>
 
@@ -103,11 +104,81 @@ void follow_renamed_folder(Plan& plan) {
   }
 }
 
-int launch(const Strings& program, const Planner& planner, const std::optional<JobMember>& member) {
-  Plan plan = planner.plan_new_run();
+void load_plugins(const Plan& plan) {
   for (const PlannedPlugin& plugin : plan.plugins) {
-    load_plugin(plugin.path);  // an unresolved symbol shows only now
+    try {
+      load_plugin(plugin.path);  // an unresolved symbol shows only now
+    } catch (const Error& error) {
+      if (plugin.is_required) {
+        throw Error("the required plugin {} failed: {}", plugin.name, error.what());
+      }
+      throw;
+    }
   }
+}
+
+// Throws an Error if it is known already that a required plugin would not run.
+void check_required(const Plan& plan, const std::string& program, const ProgramCheck& check) {
+  const PlannedPlugin* required = plan.first_required(SHIM_STAGE_CALLS);
+  if (required != nullptr && !check.unseen.empty()) {
+    throw Error("the required plugin {} cannot follow {}: {}", required->name,
+                check.unseen.front().what, check.unseen.front().why);
+  }
+  if (required != nullptr && environment("HABANA_SHIM_DISABLE") == "1") {
+    throw Error(
+        "the required plugin {} cannot follow {}: HABANA_SHIM_DISABLE=1 turns profiling off",
+        required->name, program);
+  }
+}
+
+// Empty unless a process has stopped the run.
+std::string reason_for_stop(const Plan& plan) {
+  std::string line;
+  if (plan.launcher_pid != 0) {
+    std::ifstream note(plan.stop_note());
+    std::getline(note, line);
+  }
+  return line;
+}
+
+// False if a required plugin has not done its work on the run.
+bool end_run(const Plan& plan, const Json& manifest, const std::optional<JobMember>& member,
+             const std::string& program, int status) {
+  bool is_last = !member;
+  try {
+    is_last = is_last || leave_job(plan.run_directory, member->rank);
+    if (is_last) {
+      write_manifest(plan, manifest);
+    }
+  } catch (const std::exception& error) {
+    if (!plan.is_quiet) {
+      tell(format("shim: {}\n", error.what()));
+    }
+  }
+  const std::string heading = format(
+      "\nshim: {}{} {}\n",
+      member ? format("{}rank {} of ", is_last ? "last to end, " : "", printable(member->rank))
+             : "",
+      printable(program), describe_ending(status));
+  if (is_last) {
+    return finish_run_apart(plan, heading);
+  }
+  if (status != 0 && !plan.is_quiet) {
+    tell(format("{}shim: if no summary follows, 'shim_ctl report {}' makes it\n", heading,
+                shell_word(printable(short_path(plan.final_directory())))));
+  }
+  return true;
+}
+
+int launch(const RunOptions& options, const Planner& planner,
+           const std::optional<JobMember>& member) {
+  const Strings& program = options.program;
+  Plan plan = planner.plan_new_run();
+  plan.is_quiet = options.quiet;
+  load_plugins(plan);
+  const ProgramCheck check = check_program(program.front());
+  check_required(plan, program.front(), check);
+  plan.launcher_pid = plan.first_required(SHIM_STAGE_CALLS) != nullptr ? getpid() : 0;
   if (member) {
     join_job(*member, plan);
   } else {
@@ -118,7 +189,6 @@ int launch(const Strings& program, const Planner& planner, const std::optional<J
   if (member) {
     keep_creation_time(plan.run_directory, manifest);
   }
-  const ProgramCheck check = check_program(program.front());
   manifest.member("warnings") = reasons_to_expect_nothing(plan);
   manifest.member("unseen") = json_of(check.unseen);
   manifest.member("if_empty") = reasons_to_wait(planner.resolved());
@@ -148,10 +218,15 @@ int launch(const Strings& program, const Planner& planner, const std::optional<J
     return failure;
   }
   let_go_of_descriptors(child);
-  const int status = child.wait(
-      [watch = std::make_shared<LifeWatch>(files, child.pid())] { return watch->look(); });
+  const int status = child.wait([&, watch = std::make_shared<LifeWatch>(files, child.pid())] {
+    if (!reason_for_stop(plan).empty()) {
+      kill(child.pid(), SIGKILL);  // an orphan cannot do that itself
+    }
+    return watch->look();
+  });
+  const std::string stop = reason_for_stop(plan);
 
-  // The program has run, so nothing from here on may change the exit status.
+  // The program has run, so only a required plugin may still change the exit status.
   capture::ProgramFigures figures = capture::figures_of_reaped(child.pid(), &child.usage());
   follow_renamed_folder(plan);
   manifest.member("launched") = Json::Object{{"command", recorded_command(program, plan)},
@@ -167,27 +242,11 @@ int launch(const Strings& program, const Planner& planner, const std::optional<J
   files.note_program(capture::kReapedEntry, figures, describe_ending(status),
                      first_bytes(join(recorded_command(program, plan), " "),
                                  sizeof(capture::FileHeader::command)));
-  bool is_last = !member;
-  try {
-    is_last = is_last || leave_job(plan.run_directory, member->rank);
-    if (is_last) {
-      write_manifest(plan, manifest);
-    }
-  } catch (const std::exception& error) {
-    tell(format("shim: {}\n", error.what()));
+  const bool is_finished = end_run(plan, manifest, member, program.front(), status);
+  if (!stop.empty()) {
+    tell(stop + "\n");
   }
-  const std::string heading = format(
-      "\nshim: {}{} {}\n",
-      member ? format("{}rank {} of ", is_last ? "last to end, " : "", printable(member->rank))
-             : "",
-      printable(program.front()), describe_ending(status));
-  if (is_last) {
-    finish_run_apart(plan, heading);
-  } else if (status != 0) {
-    tell(format("{}shim: if no summary follows, 'shim_ctl report {}' makes it\n", heading,
-                shell_word(printable(short_path(plan.final_directory())))));
-  }
-  return end_like(status);
+  return !stop.empty() || (!is_finished && status == 0) ? kStoppedStatus : end_like(status);
 }
 
 }  // namespace
@@ -196,10 +255,10 @@ int run(const RunOptions& options) {
   try {
     Planner planner(options.request);
     const std::optional<JobMember> member = JobMember::find();
-    if (!member || member->rank == "0" || planner.problems().has_errors()) {
+    if ((!options.quiet && (!member || member->rank == "0")) || planner.problems().has_errors()) {
       tell_problems(planner.problems());
     }
-    return planner.problems().has_errors() ? kRunFailed : launch(options.program, planner, member);
+    return planner.problems().has_errors() ? kRunFailed : launch(options, planner, member);
   } catch (const std::exception& error) {
     tell(format("shim: {}\n", error.what()));
     return kRunFailed;
