@@ -60,7 +60,7 @@ size_t rows_in(const Json& table) { return table.items().size(); }
 
 TEST_CASE_FIXTURE(InParts, "parts: files, habits, call sites and two recorders in a pipeline") {
   const std::string script = format(
-      "for round in 1 2 3; do dd if=/dev/zero of=zeros bs=$round count=1500 2>log; done; {0} "
+      "for round in 1 2 3; do dd if=/dev/zero of=zeros bs=$round count=30000 2>log; done; {0} "
       "lookups; {0} lookups\n"
       "seq 20000 | sort -r | dd bs=9 2>log | sed s/1/2/ > lines; cat lines | wc -c",
       fixture("habits"));
