@@ -288,16 +288,6 @@ void Builder::begin_table(const shim_table& table) {
   added.most_rows = demand_.most_rows(*added.layout, open_keys(), outer != nullptr, view_);
 }
 
-void Builder::trim(Frame& table, size_t most) {
-  Json alone = Json::Object{{"rows", {}}};
-  alone.member("rows") = std::move(*table.value);
-  Json layout = *table.layout;
-  layout.member("path") = Strings{"rows"};
-  trim_table(alone, layout, most);
-  table.refused_rows += rows_left_out(alone, layout);
-  *table.value = std::move(alone.member("rows"));
-}
-
 bool Builder::begin_row() {
   Frame& table = frames_.back();
   if (table.kind != Frame::kTable) {
@@ -311,7 +301,7 @@ bool Builder::begin_row() {
   // A tree's rows refer to each other, so they stay until its end.
   if (constexpr size_t kBatch = 256;
       rows / 2 >= std::max(table.most_rows, kBatch) && !(*table.layout)["tree"].boolean()) {
-    trim(table, table.most_rows);
+    table.refused_rows += trim_rows(table.value->edit_items(), *table.layout, table.most_rows);
   }
   table.next_column = 0;
   Json::Object cells;
@@ -333,7 +323,7 @@ void Builder::end() {
     const Json& layout = *frame.layout;
     if (frame.value->items().size() > frame.most_rows ||
         !(layout["sorted"].boolean() || is_ordered(layout))) {
-      trim(frame, frame.most_rows);
+      frame.refused_rows += trim_rows(frame.value->edit_items(), layout, frame.most_rows);
     }
     if (frame.refused_rows != 0 && demand_.purpose != Purpose::kCheck &&
         demand_.purpose != Purpose::kDiff) {

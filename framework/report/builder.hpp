@@ -70,7 +70,6 @@ class Builder {
                   const char* compared_as);
   Json* find_column(Frame& table, const Json& path);
   Json& add_column(Frame& table, Json column);
-  void trim(Frame& table, size_t most);
   void report_findings(bool has_all_findings);
 
   Demand demand_;

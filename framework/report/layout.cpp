@@ -160,12 +160,7 @@ std::vector<size_t> choose_rows(const Json::Array& rows, const Json& table, size
   return chosen;
 }
 
-void trim_table(Json& owner, const Json& table, size_t most) {
-  Json* list = find(owner, table["path"]);
-  if (list == nullptr || !list->is_array()) {
-    return;
-  }
-  Json::Array& rows = list->edit_items();
+size_t trim_rows(Json::Array& rows, const Json& table, size_t most) {
   const std::vector<size_t> chosen = choose_rows(rows, table, most);
   const size_t dropped = rows.size() - chosen.size();
   Json::Array kept;
@@ -177,7 +172,13 @@ void trim_table(Json& owner, const Json& table, size_t most) {
     kept.push_back(std::move(rows[index]));
   }
   rows = std::move(kept);
-  count_left_out(owner, table, dropped);
+  return dropped;
+}
+
+void trim_table(Json& owner, const Json& table, size_t most) {
+  if (Json* list = find(owner, table["path"]); list != nullptr && list->is_array()) {
+    count_left_out(owner, table, trim_rows(list->edit_items(), table, most));
+  }
 }
 
 }  // namespace shim::report

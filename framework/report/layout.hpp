@@ -39,7 +39,10 @@ bool is_ordered(const Json& table);
 // The indexes of the `most` rows that matter most, in the order in which they are shown.
 std::vector<size_t> choose_rows(const Json::Array& rows, const Json& table, size_t most);
 
-// Leaves the table, whose path counts from `owner`, only those rows.
+// Leaves only those rows, and returns how many it has dropped.
+size_t trim_rows(Json::Array& rows, const Json& table, size_t most);
+
+// The same for the table whose path counts from `owner`, with the count beside it.
 void trim_table(Json& owner, const Json& table, size_t most);
 
 }  // namespace shim::report
