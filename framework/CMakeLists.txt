@@ -67,7 +67,8 @@ target_sources(shim_runtime_stacks PRIVATE unwind_tables.o)
 shim_add_part(runtime/redirect shim_base)
 shim_add_part(runtime/dispatch shim_loader shim_capture_reader shim_runtime_redirect shim_runtime_stacks)
 # Packing neighbouring stores into vectors costs more than it saves on the path of every call.
-set_source_files_properties(runtime/dispatch/invoke.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+set_source_files_properties(runtime/dispatch/invoke.cpp runtime/dispatch/split_calls.cpp
+  PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
 shim_add_part(formats shim_config shim_capture_seal shim_capture_symbols)
 shim_add_folders(shim_formats formats/chrome formats/csv formats/files formats/folded formats/gaudi_csv

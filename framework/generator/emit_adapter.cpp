@@ -197,7 +197,7 @@ class AdapterEmitter {
     code_ += format(
         "static const shim_function shim_function_{} = {{sizeof(shim_function), "
         "{}, \"{}\", \"{}\", {}, {}, {}, {}, {}, {}, SHIM_KIND_{}, "
-        "sizeof({}), {}ULL, {}, {}}};\n",
+        "sizeof({}), {}ULL, {}, {}, NULL}};\n",
         index,
         std::string(function.is_callback() ? "0" : "SHIM_FUNCTION_CHANGEABLE") +
             (is_outermost_ ? " | SHIM_FUNCTION_OUTERMOST" : "") +

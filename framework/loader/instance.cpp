@@ -62,6 +62,14 @@ const shim_setting* Instance::setting(std::string_view path) const {
                                     : settings_.find(path);
 }
 
+uint32_t Instance::most_functions() const {
+  return plugin_.abi_minor == 0 ? SHIM_MAX_FUNCTION_ID : SHIM_MAX_WIDE_FUNCTION_ID;
+}
+
+uint32_t Instance::most_depth() const {
+  return plugin_.abi_minor == 0 && !has_failed() ? 256 : SHIM_MAX_DEPTH;
+}
+
 void Instance::create() {
   try {
     plugin_ = load_plugin(planned_.path);

@@ -72,6 +72,9 @@ class Instance {
   const Path& library() const { return planned_.path; }
   bool is_required() const { return planned_.is_required; }
   uint32_t index() const { return index_; }
+  // The limits that its ABI promises it.
+  uint32_t most_functions() const;
+  uint32_t most_depth() const;
   const void* code() const { return reinterpret_cast<const void*>(plugin_.create); }
   bool has_failed() const { return failed_.load(std::memory_order_relaxed); }
   void fail(const std::string& message);

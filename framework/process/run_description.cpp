@@ -46,7 +46,9 @@ const shim_run* RunDescription::get() {
                   unseen_.size(),
                   run_.totals_from_ns(),
                   all_processes_.data(),
-                  all_processes_.size()};
+                  all_processes_.size(),
+                  nullptr,
+                  0};
   return &description_;
 }
 

@@ -31,6 +31,11 @@ void Totals::subscribe(const shim::Filter& filter) {
 
 Totals::~Totals() {
   for (Ledger* ledger = ledgers_; ledger != nullptr;) {
+    for (Page* page : ledger->pages) {
+      if (page != nullptr) {
+        munmap(page, sizeof(Page));
+      }
+    }
     munmap(std::exchange(ledger, ledger->next), sizeof(Ledger));
   }
 }
@@ -69,7 +74,13 @@ void Totals::enter(uint32_t function_id, const shim::AnyCall& call, Files files)
     return;
   }
   Ledger& ledger = *lease.ledger;
-  Entry& entry = ledger.entries[function_id];
+  Page*& page = ledger.pages[function_id / kPageEntries];
+  if (SHIM_UNLIKELY(page == nullptr) &&
+      (page = static_cast<Page*>(shim::map_unlocked(sizeof(Page)))) == nullptr) {
+    shim::capture_of(host_).count_lost(host_.raw(), 1);
+    return;
+  }
+  Entry& entry = ledger.entry(function_id);
   if (SHIM_UNLIKELY(entry.record == nullptr)) {
     entry.record = static_cast<shim_totals_record*>(shim_write_record(
         ledger.writer, SHIM_RECORD_TOTALS, function_id, nullptr, sizeof(shim_totals_record), 1));
@@ -83,7 +94,7 @@ void Totals::enter(uint32_t function_id, const shim::AnyCall& call, Files files)
   if (entry.outermost_level == 0 || entry.outermost_level > call.depth()) {
     entry.outermost_level = call.depth() + 1;
   }
-  ledger.open_calls[call.depth() % kDeepestCall] = {std::exchange(ledger.children_ticks, 0), files};
+  ledger.open_calls[call.depth()] = {std::exchange(ledger.children_ticks, 0), files};
   start_ticks_of(call) = shim_now(ledger.writer);
 }
 
@@ -94,9 +105,9 @@ std::optional<uint64_t> Totals::exit(uint32_t function_id, const shim::AnyCall& 
   }
   Ledger& ledger = *leases_.of(call).ledger;
   const uint64_t ticks = std::max(shim_now(ledger.writer), start_ticks) - start_ticks;
-  const OpenCall& open = ledger.open_calls[call.depth() % kDeepestCall];
+  const OpenCall& open = ledger.open_calls[call.depth()];
   const uint64_t children_ticks = std::exchange(ledger.children_ticks, open.siblings_ticks + ticks);
-  Entry& entry = ledger.entries[function_id];
+  Entry& entry = ledger.entry(function_id);
   const bool is_outermost = entry.outermost_level == call.depth() + 1;
   entry.outermost_level = is_outermost ? 0 : entry.outermost_level;
   if (call.unfinished()) {
@@ -123,12 +134,12 @@ void Totals::add_stretch(uint32_t function_id, const shim::AnyCall& call, uint64
     start_ticks_of(call) = since;
     exit(function_id, call);
     Ledger& ledger = *leases_.of(call).ledger;
-    ledger.children_ticks = ledger.open_calls[call.depth() % kDeepestCall].siblings_ticks;
+    ledger.children_ticks = ledger.open_calls[call.depth()].siblings_ticks;
   }
 }
 
 Totals::Files Totals::files_of(const shim::AnyCall& call) const {
-  return leases_.of(call).ledger->open_calls[call.depth() % kDeepestCall].files;
+  return leases_.of(call).ledger->open_calls[call.depth()].files;
 }
 
 bool Totals::has_room_for_files(const shim::AnyCall& call) const {
@@ -158,7 +169,7 @@ shim_share_record* Totals::share_of(uint32_t function_id, const shim::AnyCall& c
       return share.record;
     }
   }
-  shim_share_record*& rest = ledger.entries[function_id].share_without_file;
+  shim_share_record*& rest = ledger.entry(function_id).share_without_file;
   return rest != nullptr ? rest : rest = add({});
 }
 

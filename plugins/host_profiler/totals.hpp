@@ -46,7 +46,7 @@ class Totals {
   uint64_t take_children_ticks(const shim::AnyCall& call);
 
  private:
-  static constexpr size_t kDeepestCall = 256;
+  static constexpr size_t kPageEntries = 1 << 14;
   static constexpr size_t kSharePlaces = 8192;
   static constexpr size_t kMostFileShares = kSharePlaces / 2;
 
@@ -55,6 +55,8 @@ class Totals {
     shim_share_record* share_without_file;
     uint32_t outermost_level;  // 1 + the depth of the function's outermost open call, or 0
   };
+
+  using Page = std::array<Entry, kPageEntries>;
 
   struct OpenCall {
     uint64_t siblings_ticks;
@@ -69,14 +71,16 @@ class Totals {
   // Passes from a thread that ends to one that starts, so that size does not grow with threads.
   // It is mapped, not allocated, because a thread's first call may be in a signal handler.
   struct Ledger {
+    Entry& entry(uint32_t id) { return (*pages[id / kPageEntries])[id % kPageEntries]; }
+
     Ledger* next;
     std::atomic<bool> is_taken;
     shim_writer* writer;
     uint64_t children_ticks;  // of the innermost open call
     size_t file_share_count;
-    std::array<OpenCall, kDeepestCall> open_calls;  // by depth
-    std::array<Entry, SHIM_MAX_FUNCTION_ID + 1> entries;
-    std::array<FileShare, kSharePlaces> file_shares;  // a hash table
+    std::array<OpenCall, SHIM_MAX_DEPTH> open_calls;                        // by depth
+    std::array<Page*, SHIM_MAX_WIDE_FUNCTION_ID / kPageEntries + 1> pages;  // by function id
+    std::array<FileShare, kSharePlaces> file_shares;                        // a hash table
   };
 
   struct Lease {

@@ -71,6 +71,7 @@ Tracer::Tracer(shim::Host& host, const shim::Filter& filter, Totals& totals)
       source_key_(shim::name_id(host, "from_file")),
       error_key_(shim::name_id(host, "error")),
       may_see_all_bytes_(filter.functions.empty() && !host.setting<bool>("start_disabled")) {
+  capture_.declare_plain_hooks(host.raw(), enter_plain_call, writers_.offset());
   host.for_each_function(
       filter,
       [this](const shim_function& function, uint32_t id) { return hooks_for(function, id); },
@@ -144,8 +145,10 @@ shim_hooks Tracer::call_hooks(Function& function) {
       !has_quiet_others) {
     return {enter_fully, exit_fully, &function};
   }
-  const bool is_plain = function.error == nullptr && function.messages == nullptr;
-  return {enter_plainly, is_plain ? exit_plainly : exit_quietly, &function};
+  if (function.error == nullptr && function.messages == nullptr) {
+    return {enter_plain_call, exit_plainly, &function};
+  }
+  return {enter_plainly, exit_quietly, &function};
 }
 
 shim_hooks Tracer::counter_hooks(const shim_function& function) {
@@ -165,7 +168,7 @@ shim_hooks Tracer::event_hooks(const Function& function, const shim_function& so
   return host_.hooks(
       [this, &function, lane_id](const shim::AnyCall& call) {
         const shim::Writer& writer = writers_.of(call);
-        const uint32_t name_id = SHIM_NAME_OF_FUNCTION | function.id;
+        const uint32_t name_id = SHIM_NAME_OF_FUNCTION + function.id;
         const auto since = static_cast<uint64_t>(function.since->read(&call.raw()));
         const auto kind = static_cast<shim_kind>(call.function().kind);
         if (since != 0 && !has_room(writer.raw())) {
@@ -201,6 +204,11 @@ void Tracer::enter_plainly(void* data, shim_call* call, shim_slot* slot) {
   } else {
     shim_write_call_begin(writer, function.id, slot);
   }
+}
+
+// The host knows the plain hooks by this one's address.
+void Tracer::enter_plain_call(void* data, shim_call* call, shim_slot* slot) {
+  enter_plainly(data, call, slot);
 }
 
 void Tracer::exit_plainly(void* data, shim_call* call, shim_slot* slot) {

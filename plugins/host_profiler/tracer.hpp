@@ -50,8 +50,9 @@ class Tracer {
   shim_hooks descriptor_hooks(const Function& function);
   shim_hooks counter_hooks(const shim_function& function);
 
-  // The first three serve calls that take a word each, unless they fail or have messages.
+  // The first four serve calls that take a word each, unless they fail or have messages.
   static void enter_plainly(void* data, shim_call* call, shim_slot* slot);
+  static void enter_plain_call(void* data, shim_call* call, shim_slot* slot);
   static void exit_plainly(void* data, shim_call* call, shim_slot* slot);
   static void exit_quietly(void* data, shim_call* call, shim_slot* slot);
   static void enter_fully(void* data, shim_call* call, shim_slot* slot);

@@ -21,7 +21,7 @@ struct KnownNames {
 
 KnownNames names_in(const EventTables& seen) {
   KnownNames known;
-  for (const auto& [key, name] : seen.names()) {
+  for (const shim_name& name : seen.names()) {
     known.apis.emplace_back(name.api);
     known.functions.emplace_back(name.name);
   }

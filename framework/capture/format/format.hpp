@@ -124,9 +124,8 @@ static_assert(sizeof(StatusChunk) == kBlockBytes);
 
 // Records of the definitions stream. Each has an id as `b`, and strings as its body.
 enum DefinitionCode : uint16_t {
-  kFunction = 0xFFC0,  // b: id | kind << 16; body: API, NUL, name
-  // The same, after a word with its traits. With id 0, the traits of a name in copied events.
-  kFunctionWithTraits = 0xFFD0,
+  kFunction = 0xFFC0,            // b: id | kind << 16; body: API, NUL, name
+  kFunctionWithTraits = 0xFFD0,  // see function_definition.hpp
   kName = 0xFFC1,
   kText = 0xFFC2,
   kInstance = 0xFFC3,
@@ -143,14 +142,18 @@ enum DefinitionCode : uint16_t {
 // A record for an event of any type that was read from elsewhere. Plugins do not write it.
 constexpr uint16_t kCopiedEvent = 0xFFB0;
 
+struct CopiedName {
+  uint32_t api_text_id;  // 0 for a function that has a place
+  uint32_t id;           // of the name's text, or of that function
+};
+
 struct CopiedEvent {
   uint16_t type;
   uint16_t kind;
   uint32_t flags;
   uint32_t depth;
   uint32_t lane_id;
-  uint32_t api_text_id;
-  uint32_t name_text_id;
+  CopiedName name;
   uint64_t start_ticks;
   int64_t duration_ns;
   int64_t self_ns;

@@ -8,6 +8,7 @@
 
 #include "base/raw_bytes.hpp"
 #include "base/text.hpp"
+#include "capture/format/function_definition.hpp"
 #include "capture/reader/stack_table.hpp"
 
 namespace shim::capture {
@@ -58,14 +59,12 @@ void CaptureCopy::add(const shim_event& event) {
   if (event.type == SHIM_EVENT_CALL) {
     set_callers({event.callers, event.caller_count});
   }
-  define_traits(*event.name);
   const CopiedEvent copied{event.type,
                            event.kind,
                            event.flags,
                            event.depth,
                            event.track->index,
-                           id_of(texts_, kText, event.name->api),
-                           id_of(texts_, kText, event.name->name),
+                           copy_of(*event.name),
                            static_cast<uint64_t>(event.start_ns) + 1,
                            event.duration_ns,
                            event.self_ns,
@@ -95,11 +94,22 @@ void CaptureCopy::add(const shim_event& event) {
   }
 }
 
-void CaptureCopy::define_traits(const shim_name& name) {
-  if (declared_traits(name) != 0 && names_with_traits_.insert(&name).second) {
-    define(kFunctionWithTraits, 0,
-           format("{}{}{}{}", bytes_of(name.traits), name.api, '\0', name.name));
+CopiedName CaptureCopy::copy_of(const shim_name& name) {
+  const bool has_place = *name.file != '\0';
+  const uint64_t traits = declared_traits(name);
+  if (has_place || traits != 0) {
+    const auto [entry, is_new] = defined_names_.try_emplace(&name, 0);
+    if (is_new) {
+      entry->second = has_place ? ++function_count_ : 0;
+      define(kFunctionWithTraits, function_label(entry->second, SHIM_KIND_UNKNOWN),
+             std::string(bytes_of(traits)) +
+                 function_identity(name.api, name.name, name.file, name.line));
+    }
+    if (has_place) {
+      return {0, entry->second};
+    }
   }
+  return {id_of(texts_, kText, name.api), id_of(texts_, kText, name.name)};
 }
 
 void CaptureCopy::put_stack(const shim_frame& innermost) {
@@ -134,10 +144,8 @@ void CaptureCopy::set_callers(std::span<const shim_caller> callers) {
   }
   std::string body;
   for (const shim_caller& caller : std::span(fresh, callers.end())) {
-    define_traits(*caller.name);
-    body += bytes_of(CopiedCaller{id_of(texts_, kText, caller.name->api),
-                                  id_of(texts_, kText, caller.name->name),
-                                  static_cast<uint64_t>(caller.start_ns) + 1});
+    body +=
+        bytes_of(CopiedCaller{copy_of(*caller.name), static_cast<uint64_t>(caller.start_ns) + 1});
   }
   put(events_, kEvents, kCopiedCallers, static_cast<uint32_t>(fresh - callers.begin()), body);
   callers_.assign(callers.begin(), callers.end());

@@ -3,7 +3,6 @@
 
 #include <map>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "base/files.hpp"
 #include "capture/format/format.hpp"
@@ -15,8 +14,7 @@ namespace shim::capture {
 constexpr uint16_t kCopiedCallers = 0xFFB1;
 
 struct CopiedCaller {
-  uint32_t api_text_id;
-  uint32_t name_text_id;
+  CopiedName name;
   uint64_t start_ticks;
 };
 
@@ -35,7 +33,7 @@ class CaptureCopy {
   using Ids = std::unordered_map<const char*, uint32_t>;
 
   void set_callers(std::span<const shim_caller> callers);
-  void define_traits(const shim_name& name);
+  CopiedName copy_of(const shim_name& name);
   void put_stack(const shim_frame& innermost);
   uint64_t id_of(const shim_module* module);
   uint32_t id_of(Ids& ids, DefinitionCode code, const char* interned);
@@ -50,7 +48,8 @@ class CaptureCopy {
   std::string definitions_;
   Ids names_;
   Ids texts_;
-  std::unordered_set<const shim_name*> names_with_traits_;
+  std::unordered_map<const shim_name*, uint32_t> defined_names_;  // with their function ids
+  uint32_t function_count_ = 0;
   std::unordered_map<const shim_module*, uint32_t> modules_;
   std::vector<shim_caller> callers_;
   std::map<uint32_t, const shim_track*> tracks_;

@@ -59,7 +59,8 @@ class Cluster {
  private:
   void call(const char* function, size_t host, double start_ns, double end_ns,
             shim_message message) {
-    const shim_name name{sizeof name, 0, "mpi", function, undeclared_traits("mpi", function, 0)};
+    const shim_name name{sizeof name, 0, "mpi", function, undeclared_traits("mpi", function, 0),
+                         "",          0};
     shim_event event{};
     event.name = &name;
     event.start_ns = clocks_[host].reads(start_ns);

@@ -2,7 +2,23 @@
 
 #include <shim/stack.h>
 
+#include <charconv>
+
 namespace shim::capture {
+namespace {
+
+// Strings with NULs between them. Past the last they are empty.
+struct Pieces {
+  std::string_view take() {
+    const std::string_view piece = rest.substr(0, rest.find('\0'));
+    rest.remove_prefix(std::min(rest.size(), piece.size() + 1));
+    return piece;
+  }
+
+  std::string_view rest;
+};
+
+}  // namespace
 
 Definitions::Definitions(const CaptureIndex& index, const File& file, EventTables& tables,
                          StackTable& stacks, const shim_process* process)
@@ -72,12 +88,18 @@ void Definitions::add_function(Record record, EventTables& tables) {
     traits = record.body.front();
     record.body = record.body.subspan(1);
   }
-  const std::string_view text = record.text();
-  const size_t separator = text.find('\0');
-  const auto kind = static_cast<uint16_t>(record.b >> 16);
-  const shim_name* name =
-      tables.name(text.substr(0, separator), text.substr(separator + 1), kind, traits);
-  if (const size_t id = record.b & 0xFFFF; id != 0) {
+  Pieces pieces{record.text()};
+  const std::string_view api = pieces.take();
+  const std::string_view own_name = pieces.take();
+  const std::string_view file = pieces.take();
+  const std::string_view digits = pieces.take();
+  uint32_t line = 0;
+  std::from_chars(digits.data(), digits.data() + digits.size(), line);
+  const auto kind = static_cast<uint8_t>(record.b >> 16);
+  const shim_name* name = tables.name(api, own_name, kind, traits, file, line);
+  const size_t id = (record.b & 0xFFFF) | record.b >> 24 << 16;
+  // Ids are given in order, so a damaged one cannot take much memory.
+  if (id != 0 && id <= functions_.size() + UINT16_MAX) {
     functions_.resize(std::max(functions_.size(), id + 1));
     functions_[id] = {name, kind};
     tables.add_api(process_, name->api);
@@ -85,15 +107,11 @@ void Definitions::add_function(Record record, EventTables& tables) {
 }
 
 void Definitions::add_lane(const Record& record, EventTables& tables) {
-  std::string_view rest = record.text();
-  const auto take = [&rest] {
-    const std::string_view piece = rest.substr(0, rest.find('\0'));
-    rest.remove_prefix(std::min(rest.size(), piece.size() + 1));
-    return piece;
-  };
-  const std::string_view recorder = take();
-  lanes_[record.b & 0xFFFFFF] =
-      tables.device_track(process_, recorder, {record.b >> 24, take(), take(), take(), take()});
+  Pieces pieces{record.text()};
+  const std::string_view recorder = pieces.take();
+  lanes_[record.b & 0xFFFFFF] = tables.device_track(
+      process_, recorder,
+      {record.b >> 24, pieces.take(), pieces.take(), pieces.take(), pieces.take()});
 }
 
 void Definitions::add_host_track(Record record, EventTables& tables) {

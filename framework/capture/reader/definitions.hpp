@@ -22,7 +22,7 @@ class Definitions {
   Definitions(const CaptureIndex& index, const File& file, EventTables& tables, StackTable& stacks,
               const shim_process* process);
 
-  Function& function(uint16_t id) {
+  Function& function(uint32_t id) {
     if (id < functions_.size() && functions_[id].name != nullptr) {
       return functions_[id];
     }

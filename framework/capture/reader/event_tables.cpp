@@ -9,6 +9,12 @@
 
 namespace shim {
 
+namespace {
+
+constexpr const char* kNoFile = "";
+
+}  // namespace
+
 const char* EventTables::intern(std::string_view text) { return strings_.intern(text); }
 
 const shim_process* EventTables::add_process(uint32_t pid, uint32_t parent_pid,
@@ -33,7 +39,8 @@ const shim_process* EventTables::add_process(uint32_t pid, uint32_t parent_pid,
                         -1,
                         -1,
                         -1,
-                        ""});
+                        "",
+                        0});
   apis_.emplace_back();
   return &processes_.back();
 }
@@ -55,10 +62,16 @@ void EventTables::set_rank(const shim_process* process, int32_t rank, uint32_t r
 }
 
 const shim_name* EventTables::name(std::string_view api, std::string_view name, uint16_t kind,
-                                   uint64_t traits) {
-  const shim_name fresh{sizeof fresh, static_cast<uint32_t>(names_.size()), intern(api),
-                        intern(name), 0};
-  shim_name& found = names_.try_emplace({fresh.api, fresh.name}, fresh).first->second;
+                                   uint64_t traits, std::string_view file, uint32_t line) {
+  const shim_name fresh{sizeof fresh,
+                        static_cast<uint32_t>(names_.size()),
+                        intern(api),
+                        intern(name),
+                        0,
+                        file.empty() ? kNoFile : intern(file),
+                        line};
+  // The order does not depend on what is changed here.
+  auto& found = const_cast<shim_name&>(*names_.insert(fresh).first);
   kinds_seen_.resize(names_.size());
   const auto kind_bit = static_cast<uint8_t>(1U << std::min<uint16_t>(kind, SHIM_KIND_IO + 1));
   if (traits != 0) {
@@ -69,6 +82,14 @@ const shim_name* EventTables::name(std::string_view api, std::string_view name, 
     found.traits |= undeclared_traits(found.api, found.name, kind);
   }
   return &found;
+}
+
+uint64_t EventTables::traits_of(std::string_view api, std::string_view name, uint16_t kind) {
+  const shim_name first{0, 0, intern(api), intern(name), 0, nullptr, 0};
+  const auto found = names_.lower_bound(first);
+  const bool has_place = found != names_.end() && found->api == first.api &&
+                         found->name == first.name && *found->file != '\0';
+  return has_place ? found->traits : this->name(api, name, kind)->traits;
 }
 
 const shim_track* EventTables::track(const shim_process* process, std::string_view recorder,

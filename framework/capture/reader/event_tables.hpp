@@ -47,7 +47,11 @@ class EventTables {
 
   // A name that no source declares traits for gets those of undeclared_traits.
   const shim_name* name(std::string_view api, std::string_view name,
-                        uint16_t kind = SHIM_KIND_UNKNOWN, uint64_t traits = 0);
+                        uint16_t kind = SHIM_KIND_UNKNOWN, uint64_t traits = 0,
+                        std::string_view file = {}, uint32_t line = 0);
+
+  // For a function whose place is not known.
+  uint64_t traits_of(std::string_view api, std::string_view name, uint16_t kind);
 
   // A thread is known by its id, and takes the latest name. A lane, with id 0, is known by name.
   const shim_track* track(const shim_process* process, std::string_view recorder,
@@ -59,7 +63,13 @@ class EventTables {
 
   const std::deque<shim_process>& processes() const { return processes_; }
 
-  using Names = std::pmr::map<std::pair<const char*, const char*>, shim_name>;
+  struct NameOrder {
+    bool operator()(const shim_name& left, const shim_name& right) const {
+      return std::tie(left.api, left.name, left.file, left.line) <
+             std::tie(right.api, right.name, right.file, right.line);
+    }
+  };
+  using Names = std::pmr::set<shim_name, NameOrder>;
   const Names& names() const { return names_; }
 
  private:

@@ -65,7 +65,7 @@ const std::vector<shim_frame>& StackTable::frames_at(const Module* module, uint6
   std::ranges::reverse(places);
   for (const SourcePlace& place : places) {
     frames.push_back({sizeof(shim_frame), 0, nullptr, tables_.intern(place.function),
-                      tables_.intern(place.file), place.line, !frames.empty(), module, address});
+                      tables_.intern(place.file), place.line, !frames.empty(), module, address, 0});
   }
   return frames;
 }

@@ -26,6 +26,11 @@ bool begins_with_plain_call(std::span<const uint64_t> words) {
          length_of(words[0]) - 1 <= gap_of(words[1]);
 }
 
+bool begins_with_wide_call(std::span<const uint64_t> words) {
+  return words.size() >= 2 && id_of(words[0]) == SHIM_RECORD_WIDE_ID &&
+         id_of(words[1]) == SHIM_MAX_FUNCTION_ID;
+}
+
 // The calls at the start of `words` that end before another call of the same function begins.
 [[gnu::noinline]] size_t read_repeats(std::span<const uint64_t> words, const ClockFit clock,
                                       uint64_t& ticks, std::span<shim_repeat> repeats) {
@@ -77,11 +82,14 @@ bool StreamDecoder::decode(const ChunkBuffer& chunk) {
     if (stack_.empty() && begins_with_plain_call(words)) {
       words = emit_plain_calls(words);
     } else if (is_call(words.front())) {
-      begin_call(words.front(), end_position_ - words.size());
+      begin_call(id_of(words.front()), words.front(), end_position_ - words.size());
       if (begins_with_plain_call(words)) {
         emit_top(0);  // now, so that an empty stack lets the next one take the short way
       }
       words = words.subspan(1);
+    } else if (begins_with_wide_call(words)) {
+      begin_call(static_cast<uint32_t>(words[0] >> 32), words[1], end_position_ - words.size() + 1);
+      words = words.subspan(2);
     } else {
       decode_record(Record::take(words));
     }
@@ -138,11 +146,12 @@ std::span<const uint64_t> StreamDecoder::emit_plain_calls(std::span<const uint64
   return words;
 }
 
-void StreamDecoder::begin_call(uint64_t word, uint64_t position) {
+void StreamDecoder::begin_call(uint32_t function_id, uint64_t word, uint64_t position) {
   emit_pending();
   ticks_ += gap_of(word);
   int64_t start_ns = bounded(context_.clock.time_ns(ticks_));
-  while (!stack_.empty() && (stack_.back().end_ns <= start_ns || stack_.size() == kDeepestStack)) {
+  while (!stack_.empty() && (stack_.back().end_ns <= start_ns || stack_.size() == kDeepestStack ||
+                             stack_.back().position >= position)) {
     emit_top(start_ns);
   }
   // Counters of different cores may disagree by a little; calls must nest all the same.
@@ -152,7 +161,7 @@ void StreamDecoder::begin_call(uint64_t word, uint64_t position) {
     end_ns = std::min(bounded(context_.clock.time_ns(ticks_ + length - 1)),
                       stack_.empty() ? kStillOpen : stack_.back().end_ns);
   }
-  Definitions::Function& function = context_.definitions.function(id_of(word));
+  Definitions::Function& function = context_.definitions.function(function_id);
   // Field by field, here and below: copying a struct that was just put together stalls the CPU.
   OpenCall& call = stack_.emplace_back();
   call.function = &function;
@@ -167,7 +176,7 @@ void StreamDecoder::begin_call(uint64_t word, uint64_t position) {
 }
 
 void StreamDecoder::end_call(const Record& record) {
-  if (std::ranges::count(stack_, record.body[0], &OpenCall::position) == 0) {
+  if (!std::ranges::binary_search(stack_, record.body[0], {}, &OpenCall::position)) {
     return;
   }
   const int64_t end_ns = bounded(context_.clock.time_ns(record.body[1]));

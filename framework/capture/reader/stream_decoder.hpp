@@ -33,8 +33,8 @@ class StreamDecoder {
  private:
   static constexpr int64_t kStillOpen = INT64_MAX;
 
-  // A sound capture never reaches it; it bounds what a damaged one can cost.
-  static constexpr size_t kDeepestStack = 500;
+  // A sound capture never passes it; it bounds what a damaged one can cost.
+  static constexpr size_t kDeepestStack = SHIM_MAX_DEPTH;
 
   // Keeps the sums and differences of a damaged capture's times from overflowing.
   static constexpr int64_t kLatestNs = int64_t{1} << 60;
@@ -60,7 +60,7 @@ class StreamDecoder {
   };
 
   std::span<const uint64_t> emit_plain_calls(std::span<const uint64_t> words);
-  void begin_call(uint64_t word, uint64_t position);
+  void begin_call(uint32_t function_id, uint64_t word, uint64_t position);
   void end_call(const Record& record);
   void decode_record(const Record& record);
   void add_attribute(uint32_t key_id, const char* text, int64_t number);
@@ -72,6 +72,7 @@ class StreamDecoder {
   void begin_host_event(const Record& record);
   void add_traits_of_call();
   void begin_device_event(const Record& record);
+  const shim_name* copied_name(CopiedName stored, uint16_t kind) const;
   void set_copied_callers(const Record& record);
   void begin_copied_event(const Record& record);
   const shim_track* lane_or_unknown(uint32_t lane_id) const;

@@ -24,8 +24,8 @@ void StreamDecoder::begin_host_event(const Record& record) {
   shim_event_record stored{};
   std::memcpy(&stored, record.body.data(), sizeof stored);
   begin_event(stored.type, stored.kind, stored.value);
-  event_.name = (record.b & SHIM_NAME_OF_FUNCTION) != 0
-                    ? context_.definitions.function(static_cast<uint16_t>(record.b)).name
+  event_.name = record.b >= SHIM_NAME_OF_FUNCTION
+                    ? context_.definitions.function(record.b - SHIM_NAME_OF_FUNCTION).name
                     : context_.tables.name(recorder_, context_.definitions.name(record.b));
   event_.track = stored.lane_id == 0
                      ? track_
@@ -46,9 +46,9 @@ void StreamDecoder::add_traits_of_call() {
   if (call == nullptr || call->text == nullptr || !shim_is_sample(&event_)) {
     return;
   }
-  const shim_name* name =
-      context_.tables.name(text_attribute(event_, SHIM_KEY_CALL_API), call->text, event_.kind);
-  if (const uint64_t traits = name->traits & ~uint64_t{SHIM_TRAIT_DECLARED}) {
+  const uint64_t all_traits =
+      context_.tables.traits_of(text_attribute(event_, SHIM_KEY_CALL_API), call->text, event_.kind);
+  if (const uint64_t traits = all_traits & ~uint64_t{SHIM_TRAIT_DECLARED}) {
     attribute_of(context_.tables.intern(SHIM_KEY_CALL_TRAITS)).number =
         static_cast<int64_t>(traits);
   }
@@ -78,6 +78,13 @@ const shim_track* StreamDecoder::lane_or_unknown(uint32_t lane_id) const {
              : context_.tables.device_track(context_.process, recorder_, {0, "?", "", "", "?"});
 }
 
+const shim_name* StreamDecoder::copied_name(CopiedName stored, uint16_t kind) const {
+  Definitions& definitions = context_.definitions;
+  return stored.api_text_id == 0 ? definitions.function(stored.id).name
+                                 : context_.tables.name(definitions.text(stored.api_text_id),
+                                                        definitions.text(stored.id), kind);
+}
+
 void StreamDecoder::set_copied_callers(const Record& record) {
   constexpr size_t kWords = sizeof(CopiedCaller) / sizeof(uint64_t);
   copied_callers_.resize(std::min<size_t>(record.b, copied_callers_.size()));
@@ -86,8 +93,7 @@ void StreamDecoder::set_copied_callers(const Record& record) {
        rest = rest.subspan(kWords)) {
     CopiedCaller stored{};
     std::memcpy(&stored, rest.data(), sizeof stored);
-    copied_callers_.push_back({context_.tables.name(context_.definitions.text(stored.api_text_id),
-                                                    context_.definitions.text(stored.name_text_id)),
+    copied_callers_.push_back({copied_name(stored.name, SHIM_KIND_UNKNOWN),
                                bounded(context_.clock.time_ns(stored.start_ticks))});
   }
 }
@@ -100,8 +106,7 @@ void StreamDecoder::begin_copied_event(const Record& record) {
   event_.type = stored.type == SHIM_EVENT_CALL ? stored.type : event_.type;
   event_.flags = stored.flags & (SHIM_EVENT_UNFINISHED | SHIM_EVENT_RECURSIVE);
   event_.depth = std::min<uint32_t>(stored.depth, kDeepestStack);
-  event_.name = context_.tables.name(context_.definitions.text(stored.api_text_id),
-                                     context_.definitions.text(stored.name_text_id), stored.kind);
+  event_.name = copied_name(stored.name, stored.kind);
   event_.track = lane_or_unknown(stored.lane_id);
   event_.start_ns = bounded(context_.clock.time_ns(stored.start_ticks));
   event_.duration_ns = bounded(stored.duration_ns);
@@ -140,8 +145,7 @@ void StreamDecoder::emit_totals(const Record& record) {
       finished += calls;
     }
   }
-  const Definitions::Function& function =
-      context_.definitions.function(static_cast<uint16_t>(record.b));
+  const Definitions::Function& function = context_.definitions.function(record.b);
   uint64_t unfinished = stored.entered - std::min(stored.entered, finished);
   int64_t min_ns = to_ns(stored.min_ticks);
   if (unfinished != 0 && (function.name->traits & SHIM_TRAIT_REPLACES_PROGRAM) != 0) {
@@ -188,8 +192,7 @@ void StreamDecoder::emit_share(const Record& record) {
   add_number("stream_bytes", stored.stream_bytes, stored.stream_bytes != 0);
   add_number("mapped_bytes", stored.mapped_bytes, stored.mapped_bytes != 0);
 
-  const Definitions::Function& function =
-      context_.definitions.function(static_cast<uint16_t>(record.b));
+  const Definitions::Function& function = context_.definitions.function(record.b);
   const shim_totals no_calls{sizeof no_calls, 0, nullptr, 0, 0, 0};
   shim_event event{};
   event.type = SHIM_EVENT_TOTALS;

@@ -135,7 +135,7 @@ class HltvSink : public EventSink {
     if (copies_.empty()) {
       const shim_process* process = context_.request.selection.process;
       const shim_process nobody{sizeof nobody, 0, 1,  0,  "", "", nullptr, 0, -1, 0, 0, 0, 0, 0,
-                                nullptr,       0, -1, -1, -1, -1, ""};
+                                nullptr,       0, -1, -1, -1, -1, "",      0};
       copy_of(process != nullptr ? *process : nobody);
     }
     std::vector<Path> paths;

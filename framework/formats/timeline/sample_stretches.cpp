@@ -64,7 +64,7 @@ void SampleStretches::draw() {
   if (held_.track == nullptr) {
     return;
   }
-  const shim_name name{sizeof name, 0, held_.track->recorder, held_.function.data(), 0};
+  const shim_name name{sizeof name, 0, held_.track->recorder, held_.function.data(), 0, "", 0};
   const std::array<shim_attribute, 3> attributes{{{"samples", nullptr, held_.samples},
                                                   {"cpu_ns", nullptr, held_.cpu_ns},
                                                   {"stack", held_.stack, 0}}};

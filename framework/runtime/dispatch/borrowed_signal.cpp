@@ -11,7 +11,7 @@
 #include "runtime/dispatch/blind_spots.hpp"
 #include "runtime/dispatch/cost.hpp"
 #include "runtime/dispatch/gate.hpp"
-#include "runtime/dispatch/invoke.hpp"
+#include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/signal_loan.hpp"
 
 namespace shim {

@@ -1,5 +1,6 @@
 #include "runtime/dispatch/chains.hpp"
 
+#include <shim/origin.h>
 #include <shim/traits.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include <utility>
 
 #include "base/raw_bytes.hpp"
+#include "capture/format/function_definition.hpp"
 #include "runtime/dispatch/invoke.hpp"
 #include "runtime/dispatch/shared_calls.hpp"
 
@@ -73,6 +75,11 @@ bool Chains::has_wraps() const {
       subscriptions_, [](const Subscription& each) { return (each.flags & SHIM_WRAP) != 0; });
 }
 
+void Chains::declare_plain_hooks(const Instance& instance, shim_hook enter,
+                                 uint32_t writer_offset) {
+  plain_hooks_[{mark_of(instance), enter}] = writer_offset;
+}
+
 void Chains::follow(Instance& instance, bool recording) {
   followers_.push_back({&instance, recording});
 }
@@ -83,21 +90,27 @@ bool Chains::awaits_start() const {
 }
 
 uint32_t Chains::function_id(const shim_function& function) {
-  const std::string key = std::string(function.api) + '\0' + function.name;
-  if (const auto known = function_ids_.find(key); known != function_ids_.end()) {
-    return known->second;
+  const shim_origin* origin = shim_origin_of(&function);
+  const auto [entry, is_new] = function_ids_.try_emplace(
+      capture::function_identity(function.api, function.name,
+                                 origin != nullptr ? origin->file : nullptr,
+                                 origin != nullptr ? origin->line : 0),
+      function_ids_.size() + 1);
+  if (is_new && entry->second <= SHIM_MAX_WIDE_FUNCTION_ID) {
+    recorder_.define(capture::kFunctionWithTraits,
+                     capture::function_label(entry->second, function.kind),
+                     std::string(bytes_of(shim_traits_of(&function))) + entry->first);
   }
-  if (function_ids_.size() == SHIM_MAX_FUNCTION_ID) {
-    return 0;
+  return entry->second;
+}
+
+bool Chains::has_room_for(const Instance& instance, uint32_t function_id) {
+  const bool has_room = function_id <= instance.most_functions();
+  if (!has_room && outgrown_.insert(&instance).second) {
+    recorder_.warn(format("{} has reached its limit of {} functions, and misses the further ones",
+                          instance.name(), instance.most_functions()));
   }
-  const auto id = static_cast<uint32_t>(function_ids_.size() + 1);
-  function_ids_.emplace(key, id);
-  recorder_.define(capture::kFunctionWithTraits, id | function.kind << 16,
-                   std::string(bytes_of(shim_traits_of(&function))) + key);
-  if (id == SHIM_MAX_FUNCTION_ID) {
-    recorder_.warn(format("the limit of {} functions was reached; further ones are not seen", id));
-  }
-  return id;
+  return has_room;
 }
 
 // Kept, since matching the API's name for each of its functions would slow every start.
@@ -125,7 +138,7 @@ std::vector<Chains::PlannedLink> Chains::links_for(const shim_binding& binding, 
     }
     id = id != 0 ? id : function_id(function);
     shim_hooks hooks = subscription.hooks;
-    if (id != 0 &&
+    if (has_room_for(*subscription.instance, id) &&
         (subscription.prepare == nullptr || subscription.prepare(&function, id, &hooks)) &&
         !subscription.instance->has_failed()) {
       // What the link itself is owed; make_chain adds the links before it.
@@ -173,6 +186,12 @@ Chain* Chains::make_chain(const shim_binding& binding, uint32_t id,
     }
   }
   place_kept_arguments(*chain);
+  if (chain->length == 1 && !chain->has_wraps && id < SHIM_MAX_FUNCTION_ID &&
+      recorder_.clock() == SHIM_CLOCK_COUNTER) {
+    const Link& link = *chain->links();
+    const auto plain = plain_hooks_.find({link.running_enter.instance, link.enter});
+    chain->writer_offset = plain != plain_hooks_.end() ? plain->second : kNotPlain;
+  }
   chain->start = invoker_for(*chain);
   return chain;
 }

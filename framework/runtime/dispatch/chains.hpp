@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <memory_resource>
+#include <set>
 
 #include "loader/hook_use.hpp"
 #include "loader/instance.hpp"
@@ -32,6 +33,8 @@ struct Link {
 
 void no_hook(void* data, shim_call* call, shim_slot* slot);
 
+constexpr uint32_t kNotPlain = UINT32_MAX;
+
 // Its links follow it in memory. It lasts as long as the runtime, since a call may be inside it.
 struct Chain {
   shim_chain start;
@@ -39,8 +42,9 @@ struct Chain {
   void (*call_real)(void* args, void* result);
   uint32_t function_id;  // the same for every source of one function
   uint32_t length;
-  uint64_t witnesses;       // a bit for each link that has SHIM_ENTER_HIDDEN_CALLS
-  uint32_t kept_bytes = 0;  // of all links
+  uint64_t witnesses;                  // a bit for each link that has SHIM_ENTER_HIDDEN_CALLS
+  uint32_t kept_bytes = 0;             // of all links
+  uint32_t writer_offset = kNotPlain;  // see plain_calls.hpp
   bool has_wraps = false;
   bool has_reentry = false;
   const SharedCalls* shared = nullptr;  // if another adapter stands in front of its own
@@ -61,6 +65,8 @@ class Chains {
   size_t longest_chain() const { return subscriptions_.size(); }
   bool has_wraps() const;
   void allow_reentry(const Instance& instance) { reentrant_.push_back(&instance); }
+
+  void declare_plain_hooks(const Instance& instance, shim_hook enter, uint32_t writer_offset);
 
   // What the subscriptions have met, and how often that has changed.
   const HookUse& use() const { return use_; }
@@ -119,6 +125,7 @@ class Chains {
   };
 
   uint32_t function_id(const shim_function& function);
+  bool has_room_for(const Instance& instance, uint32_t function_id);
   const Subscriptions& subscriptions_to(const char* api);
   std::vector<PlannedLink> links_for(const shim_binding& binding, uint32_t& id);
   bool is_recording(const Link& link, State state) const;
@@ -134,6 +141,8 @@ class Chains {
   std::atomic<uint32_t> use_version_ = 1;
   std::vector<Follower> followers_;
   std::vector<const Instance*> reentrant_;
+  std::map<std::pair<uint16_t, shim_hook>, uint32_t> plain_hooks_;
+  std::set<const Instance*> outgrown_;
   std::map<std::string, uint32_t> function_ids_;
   std::vector<Function> functions_;
   std::vector<std::shared_ptr<SharedCalls>> shared_;

@@ -9,8 +9,8 @@
 
 #include "base/environment.hpp"
 #include "runtime/dispatch/gate.hpp"
-#include "runtime/dispatch/invoke.hpp"
 #include "runtime/dispatch/kernel_bytes.hpp"
+#include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/passing_folder.hpp"
 #include "runtime/dispatch/runtime.hpp"
 #include "runtime/recorder/usage.hpp"

@@ -1,55 +1,20 @@
 #include "runtime/dispatch/invoke.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <bit>
-#include <climits>
 #include <cstring>
-#include <shim/arch/cpu.hpp>
 #include <utility>
 
 #include "arch/frames.hpp"
 #include "runtime/dispatch/cost.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/kernel_bytes.hpp"
+#include "runtime/dispatch/plain_calls.hpp"
 #include "runtime/dispatch/runtime.hpp"
 #include "runtime/dispatch/signal_frame.hpp"
-#include "runtime/dispatch/steps.hpp"
 #include "runtime/dispatch/walk.hpp"
 
 namespace shim {
 namespace {
-
-// The kernel zeroes this page in every child that copies our memory, however it was made.
-struct alignas(arch::kPageBytes) {
-  pid_t pid;
-} owner;
-
-bool is_past_destructors() { return current.destructor_rounds >= PTHREAD_DESTRUCTOR_ITERATIONS; }
-
-// For a call that did not find the gate open. Returns whether to dispatch it after all.
-SHIM_COLD bool admit(uintptr_t here, bool is_wrapper) {
-  const uintptr_t gate = current.gate;
-  if (gate == kGateHeld) {
-    return false;
-  }
-  if (owner.pid == 0 || gate > kGateHeld) {
-    if (owner.pid == 0 || is_in_signal_handler(here, gate)) {
-      Runtime::get().recorder().count_lost(1);
-    }
-    return false;
-  }
-  if (!is_own_process() || (is_wrapper && is_past_destructors())) {
-    return false;
-  }
-  current.has_vforked = false;
-  if (!ensure_thread()) {
-    Runtime::get().recorder().count_lost(1);
-    return false;
-  }
-  return true;
-}
 
 SHIM_COLD void show_hidden_call(const Chain& chain, void* args) {
   const int error_number = errno;
@@ -90,79 +55,6 @@ SHIM_COLD void show_hidden_call(const Chain& chain, void* args) {
   if (chain.function->kind == SHIM_KIND_IO && current.gate > kGateOpen) {
     count_own_bytes(*chain.function, args, result);
   }
-}
-
-// Null means that the call just goes through.
-[[gnu::noinline]] Frame* find_inner_frame(Thread& thread, const Chain& chain) {
-  const Frame& outer = *thread.top;
-  // Each source has the API's name at an address of its own.
-  if (outer.chain->function_id == chain.function_id &&
-      outer.chain->function->api != chain.function->api) {
-    return nullptr;  // a second source reports the call that is already open
-  }
-  Frame* frame = outer.inner != nullptr ? outer.inner : Runtime::get().threads().add_frame(thread);
-  if (frame == nullptr) {
-    Runtime::get().recorder().count_lost(1);
-  }
-  return frame;
-}
-
-SHIM_HOT bool may_dispatch(uintptr_t here, bool is_wrapper) {
-  return !SHIM_UNLIKELY(current.gate != kGateOpen || owner.pid == 0) || admit(here, is_wrapper);
-}
-
-SHIM_HOT Frame* push_frame(Thread& thread, const Chain& chain, void* args, void* result,
-                           uintptr_t token) {
-  // Most calls are outermost. Their frame has a fixed place, so finding it waits for no load.
-  Frame* frame = thread.outermost();
-  if (SHIM_UNLIKELY(thread.top != &thread.base)) {
-    frame = find_inner_frame(thread, chain);
-    if (frame == nullptr) {
-      return nullptr;
-    }
-  }
-  begin_call(*frame, chain, args, result, *thread.error_number, token);
-  std::atomic_signal_fence(std::memory_order_release);
-  thread.top = frame;
-  return frame;
-}
-
-void run_owed_exits(Thread& thread, Frame& frame, char* kept) {
-  while (frame.exits_owed > 0) {
-    exit_link(*thread.running, frame, *frame.chain, --frame.exits_owed, kept);
-  }
-  pop_frame(thread, frame);
-}
-
-[[gnu::noinline]] void finish_frame(Thread& thread, Frame& frame, char* kept) {
-  run_owed_exits(thread, frame, kept);
-  return_to_program(thread, frame.call.error_number);
-}
-
-// Ends the call with that token, if it is still open: it may have been abandoned, or have returned
-// on another thread or in a forked child. Calls still open inside it are unfinished.
-SHIM_COLD void finish_token(uintptr_t token, void* args, void* result, char* kept) {
-  Thread* thread = current.thread;
-  const uintptr_t gate = current.gate;
-  if (thread == nullptr || gate > kGateOpen || owner.pid == 0 ||
-      (gate == kGateCold && !is_own_process())) {
-    return;
-  }
-  set_gate(arch::stack_pointer());
-  const int error_number = *thread->error_number;
-  for (Frame* frame = thread->top; frame != &thread->base; frame = frame->outer) {
-    if (frame->token == token) {
-      abandon_frames_above(*thread, *frame);
-      frame->call.args = args;
-      frame->call.result = result;
-      if ((frame->call.flags & SHIM_CALL_ANSWERED) == 0) {
-        frame->call.error_number = error_number;
-      }
-      finish_frame(*thread, *frame, token >= kCallbackToken ? frame->kept : kept);
-      return;
-    }
-  }
-  return_to_program(*thread, error_number);
 }
 
 class UnwindWatch {
@@ -236,7 +128,7 @@ SHIM_HOT void dispatch(const Chain& chain, uint32_t length, void* args, void* re
   chain.call_real(args, result);
 
   if (SHIM_UNLIKELY(current.thread != &thread || owner.pid == 0 || thread.top->token != here)) {
-    finish_token(here, args, result, kept);
+    finish_call({here, nullptr}, args, result, kept);
     return;
   }
   set_gate(here);
@@ -261,20 +153,6 @@ SHIM_HOT void dispatch(const Chain& chain, uint32_t length, void* args, void* re
   dispatch<Stopwatch, kLongestUnrolled>(chain, chain.length, args, result, here);
 }
 
-SHIM_HOT bool is_time_to_measure() { return SHIM_UNLIKELY(--current.untimed_calls < 0); }
-
-// For callbacks, whose two halves are measured apart.
-template <class Half>
-SHIM_HOT auto measure_if_due(Half half) {
-  if (!is_time_to_measure()) {
-    return half();
-  }
-  Stopwatch watch;
-  const auto result = half();
-  watch.charge_as_sample();
-  return result;
-}
-
 [[gnu::noinline]] void dispatch_by_walk(const Chain& chain, void* args, void* result,
                                         uintptr_t here) {
   set_gate(here);
@@ -289,7 +167,7 @@ SHIM_HOT auto measure_if_due(Half half) {
 constexpr uint32_t kAnyChain = 0;
 
 template <uint32_t Length>
-void invoke(const shim_chain* start, void* args, void* result) {
+[[gnu::noinline]] void invoke(const shim_chain* start, void* args, void* result) {
   const Chain& chain = *reinterpret_cast<const Chain*>(start);
   const uintptr_t here = arch::stack_pointer();
   if (!may_dispatch(here, true)) {
@@ -307,6 +185,24 @@ void invoke(const shim_chain* start, void* args, void* result) {
   watch.returned();
 }
 
+// For a chain with plain hooks.
+void invoke_plainly(const shim_chain* start, void* args, void* result) {
+  const Chain& chain = *reinterpret_cast<const Chain*>(start);
+  const uintptr_t here = arch::stack_pointer();
+  const Frame* frame = begin_plain_call(chain, here, nullptr);
+  if (SHIM_UNLIKELY(frame == nullptr)) {
+    invoke<1>(start, args, result);
+    return;
+  }
+  const Thread* thread = frame->thread;
+  UnwindWatch watch(here);
+  chain.call_real(args, result);
+  if (SHIM_UNLIKELY(current.thread != thread || thread->top->token != here || !end_plain_call())) {
+    finish_call({here, nullptr}, args, result, nullptr);
+  }
+  watch.returned();
+}
+
 template <uint32_t... Lengths>
 constexpr auto make_invokers(std::integer_sequence<uint32_t, Lengths...> /*lengths*/) {
   return std::array{shim_chain{invoke<Lengths>}...};
@@ -317,112 +213,13 @@ constexpr auto make_invokers(std::integer_sequence<uint32_t, Lengths...> /*lengt
 shim_chain invoker_for(const Chain& chain) {
   constexpr auto kInvokers =
       make_invokers(std::make_integer_sequence<uint32_t, kLongestUnrolled + 1>());
+  if (chain.writer_offset != kNotPlain) {
+    return {invoke_plainly};
+  }
   const uint32_t bytes = chain.function->args_size;
   const bool is_usual = !chain.has_wraps && chain.length <= kLongestUnrolled &&
                         (chain.kept_bytes == 0 || (bytes % 4 == 0 && bytes <= kUsualArgumentBytes));
   return kInvokers.at(is_usual ? chain.length : kAnyChain);
 }
-
-uint64_t enter_callback(shim_binding* binding, void* args, void* result, bool* answered) {
-  const uintptr_t here = arch::stack_pointer();
-  const auto* chain = reinterpret_cast<const Chain*>(shim_chain_of(binding));
-  if (answered != nullptr) {
-    *answered = false;
-  }
-  if (chain == nullptr || !may_dispatch(here, false)) {
-    return 0;
-  }
-  set_gate(here);
-  Thread& thread = *current.thread;
-  // With the thread's id, so that a token from another thread or the parent matches nothing.
-  const uint64_t token = kCallbackToken | uint64_t{thread.status->thread_id} << 40 |
-                         (++thread.callback_count & ((uint64_t{1} << 40) - 1));
-  Frame* frame = push_frame(thread, *chain, args, result, token);
-  if (frame == nullptr) {
-    set_gate(kGateOpen);
-    return 0;
-  }
-  frame->kept = chain->kept_bytes != 0
-                    ? static_cast<char*>(frame->call.allocate(&frame->call, chain->kept_bytes))
-                    : nullptr;
-  const bool is_answered = measure_if_due([&] {
-    bool is_over = false;
-    while (!is_over && frame->exits_owed < chain->length) {
-      const uint32_t index = frame->exits_owed++;
-      is_over = enter_link(*thread.running, *frame, *chain, index);
-      if (frame->kept != nullptr) {
-        keep_arguments(chain->links()[index], args, frame->kept);
-      }
-    }
-    return is_over;
-  });
-  if (answered != nullptr) {
-    *answered = is_answered;
-  }
-  return_to_program(thread, frame->call.error_number);
-  return token;
-}
-
-void exit_callback(uint64_t token, void* args, void* result) {
-  if (token != 0 && owner.pid != 0) {
-    measure_if_due([=] { return finish_token(token, args, result, nullptr), true; });
-  }
-}
-
-void abandon_frames_above(Thread& thread, const Frame& survivor) {
-  while (thread.top != &survivor) {
-    Frame& frame = *thread.top;
-    frame.call.args = frame.call.result = nullptr;
-    frame.call.flags |= SHIM_CALL_UNFINISHED;
-    run_owed_exits(thread, frame, nullptr);
-  }
-  *thread.running = {};
-}
-
-void abandon_stack_below(uintptr_t address) {
-  Thread* thread = current.thread;
-  const uintptr_t gate = current.gate;
-  const bool leaves_hook = gate > kGateHeld && gate < address;
-  if (thread == nullptr || (gate > kGateOpen && !leaves_hook)) {
-    return;
-  }
-  // A callback's frame has no place on the stack, and goes only with a wrapper's around it.
-  const Frame* survivor = thread->top;
-  for (const Frame* frame = survivor; frame != &thread->base; frame = frame->outer) {
-    if (frame->token < address) {
-      survivor = frame->outer;
-    } else if (frame->token < kCallbackToken) {
-      break;
-    }
-  }
-  if ((survivor != thread->top || leaves_hook) && is_own_process()) {
-    set_gate(arch::stack_pointer());
-    if (thread->top->token == gate && thread->running->instance != 0) {
-      thread->top->exits_owed = thread->running->exits_owed;
-    }
-    const int error_number = *thread->error_number;
-    abandon_frames_above(*thread, *survivor);
-    return_to_program(*thread, error_number);
-  }
-  if (current.gate == kGateOpen) {
-    end_passes_below(*thread, address);
-  }
-}
-
-void claim_process() {
-  madvise(&owner, sizeof owner, MADV_WIPEONFORK);
-  owner.pid = getpid();
-}
-
-bool has_own_memory() { return owner.pid != 0; }
-
-bool ensure_thread() {
-  const Undisturbed undisturbed;
-  const CostScope cost;
-  return current.thread != nullptr ||
-         Runtime::get().threads().start_current(Runtime::get().records_from_first_call());
-}
-
-bool is_own_process() { return owner.pid == getpid(); }
 
 }  // namespace shim

@@ -6,7 +6,7 @@
 #include "arch/frames.hpp"
 #include "arch/stubs.hpp"
 #include "runtime/dispatch/gate.hpp"
-#include "runtime/dispatch/invoke.hpp"
+#include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/runtime.hpp"
 #include "runtime/dispatch/tripwires.hpp"
 

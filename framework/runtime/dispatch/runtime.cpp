@@ -13,8 +13,8 @@
 #include "runtime/dispatch/call_attributes.hpp"
 #include "runtime/dispatch/endings.hpp"
 #include "runtime/dispatch/gate.hpp"
-#include "runtime/dispatch/invoke.hpp"
 #include "runtime/dispatch/kernel_bytes.hpp"
+#include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/pauses.hpp"
 #include "runtime/dispatch/required.hpp"
 #include "runtime/dispatch/thread_watch.hpp"
@@ -77,6 +77,7 @@ Runtime::Runtime(const Plan& plan, std::string_view plan_text,
   for (const Instance& instance : instances()) {
     recorder_.define(capture::kInstance, instance.index(), instance.name());
     stacks::hide_library(instance.code());
+    threads_.limit_depth(instance.most_depth());
   }
   watch_pauses(*this, plan.general["timeline.pauses"].boolean(),
                static_cast<uint32_t>(plan.plugins.size()));
@@ -114,7 +115,13 @@ void Runtime::offer_host_extensions() {
       .warn = [](const shim_host*, const char* message) { get().recorder_.warn(message); },
       .make_room = capture::Recorder::make_room,
       .claim_all_bytes = [](const shim_host*,
-                            bool records_all) { get().claim_all_bytes(records_all); }};
+                            bool records_all) { get().claim_all_bytes(records_all); },
+      .declare_plain_hooks =
+          [](const shim_host* host, shim_hook enter, uint32_t writer_offset) {
+            if (Instance::of(host).may_set_up("declare_plain_hooks")) {
+              get().chains_.declare_plain_hooks(Instance::of(host), enter, writer_offset);
+            }
+          }};
   static constexpr shim_control kControl{
       .size = sizeof(shim_control),
       .follow =

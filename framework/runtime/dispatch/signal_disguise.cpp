@@ -1,7 +1,7 @@
 // Shows the program the signal actions, masks and stacks that it would have without the loan.
 #include "runtime/dispatch/borrowed_signal.hpp"
 #include "runtime/dispatch/gate.hpp"
-#include "runtime/dispatch/invoke.hpp"
+#include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/signal_loan.hpp"
 
 namespace shim {

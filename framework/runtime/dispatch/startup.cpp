@@ -20,11 +20,12 @@
 #include "runtime/dispatch/endings.hpp"
 #include "runtime/dispatch/finisher.hpp"
 #include "runtime/dispatch/gate.hpp"
-#include "runtime/dispatch/invoke.hpp"
 #include "runtime/dispatch/kernel_bytes.hpp"
 #include "runtime/dispatch/named_functions.hpp"
+#include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/passing_folder.hpp"
 #include "runtime/dispatch/required.hpp"
+#include "runtime/dispatch/split_calls.hpp"
 #include "runtime/dispatch/thread_watch.hpp"
 #include "runtime/stacks/stacks.hpp"
 
@@ -358,7 +359,11 @@ constexpr shim_source_host kSourceHost{
           session->runtime.warn(message);
         },
     .guard_enter = hold_gate,
-    .guard_leave = release_gate};
+    .guard_leave = release_gate,
+    .enter_at = enter_at,
+    .exit_at = exit_at,
+    .abandon_below = abandon_stack_below,
+    .find_extension = [](const char* name) { return session->runtime.find_extension(name); }};
 
 }  // namespace
 }  // namespace shim

@@ -21,7 +21,9 @@ SHIM_HOT void begin_call(Frame& frame, const Chain& chain, void* args, void* res
   frame.call.flags = 0;
   frame.chain = &chain;
   frame.exits_owed = 0;
+  frame.function_id = chain.function_id;
   frame.token = token;
+  frame.key = nullptr;
 }
 
 inline void keep_arguments(const Link& link, const void* args, char* kept) {

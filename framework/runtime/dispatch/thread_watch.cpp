@@ -11,7 +11,7 @@
 
 #include "runtime/dispatch/borrowed_signal.hpp"
 #include "runtime/dispatch/gate.hpp"
-#include "runtime/dispatch/invoke.hpp"
+#include "runtime/dispatch/open_calls.hpp"
 
 namespace shim {
 

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "runtime/dispatch/gate.hpp"
-#include "runtime/dispatch/invoke.hpp"
+#include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/walk.hpp"
 
 namespace shim {
@@ -62,7 +62,7 @@ Thread* Threads::take_from_pool() {
     std::memset(memory_of(*pool_), 0, state_bytes_);
     return std::exchange(pool_, pool_->next_free);
   }
-  void* memory = map_unlocked(sizeof(Thread) + state_bytes_ + kDeepestCall * frame_bytes_);
+  void* memory = map_unlocked(sizeof(Thread) + state_bytes_ + block_bytes());
   if (memory == nullptr) {
     return nullptr;
   }
@@ -150,10 +150,19 @@ void Threads::resume(Thread& parked) {
 Frame* Threads::add_frame(Thread& thread) const {
   Frame* outer = thread.top;
   const uint32_t depth = outer == &thread.base ? 0 : outer->call.depth + 1;
-  if (depth == kDeepestCall) {
+  if (depth == most_depth_) {
     return nullptr;
   }
-  auto* frame = reinterpret_cast<Frame*>(frame_memory(thread, depth));
+  void* memory = reinterpret_cast<char*>(outer) + frame_bytes_;
+  if (depth % kBlockFrames == 0) {
+    const int error_number = errno;
+    memory = depth == 0 ? thread.outermost() : map_unlocked(block_bytes());
+    errno = error_number;
+  }
+  if (memory == nullptr) {
+    return nullptr;
+  }
+  auto* frame = static_cast<Frame*>(memory);
   prepare_frame(*frame, thread, memory_of(thread));
   return outer->inner = frame;
 }

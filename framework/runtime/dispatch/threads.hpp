@@ -1,6 +1,8 @@
 // Each thread's stack of calls and its plugins' state, taken from a pool without malloc.
 #pragma once
 
+#include <algorithm>
+
 #include "runtime/dispatch/call_memory.hpp"
 #include "runtime/dispatch/chains.hpp"
 
@@ -20,14 +22,16 @@ enum HostCallFlag : uint32_t {
 struct Frame {
   shim_call call;
   const Chain* chain;
-  uint32_t exits_owed;  // while a wrapper's hooks run, Thread::running has it instead
-  // A wrapper's stack address. A callback's token has kCallbackToken set, which is above them all.
+  uint32_t exits_owed;   // while a wrapper's hooks run, Thread::running has it instead
+  uint32_t function_id;  // the chain's, or 0 in Thread::base
+  // Its place on the stack. A call that has none has kCallbackToken set, which is above them all.
   uintptr_t token;
+  const void* key;  // what the source of a split call knows it by; null for a wrapper's
   Frame* outer;
   Frame* inner;  // null until a call goes that deep
   Thread* thread;
   CallMemory::Mark memory_mark;  // valid with kHasMemory
-  char* kept;                    // of a callback's call: its links' copies of the arguments
+  char* kept;                    // of a split call: its links' copies of the arguments
   Walk* walk;                    // valid if the chain has wraps
 
   shim_slot* slots() { return reinterpret_cast<shim_slot*>(this + 1); }
@@ -58,14 +62,13 @@ void prepare_frame(Frame& frame, Thread& thread, char* thread_memory);
 
 class Threads {
  public:
-  static constexpr uint32_t kDeepestCall = 256;
-
   explicit Threads(capture::Recorder& recorder);
   Threads(const Threads&) = delete;
   Threads& operator=(const Threads&) = delete;
   ~Threads();
 
-  // Both only before the first thread starts.
+  // These three only before the first thread starts.
+  void limit_depth(uint32_t depth) { most_depth_ = std::min(most_depth_, depth); }
   uint32_t add_state(Instance& instance, const shim_thread_state& state);
   void set_longest_chain(size_t links) { frame_bytes_ = sizeof(Frame) + links * sizeof(shim_slot); }
 
@@ -79,7 +82,7 @@ class Threads {
   static Thread* park_current();
   void resume(Thread& parked);
 
-  // Null if the calls are nested too deeply.
+  // Null if the calls are nested too deeply, or memory has run out.
   Frame* add_frame(Thread& thread) const;
 
   // Whether a wrap hook of the calling thread will go on when its real function returns.
@@ -94,11 +97,14 @@ class Threads {
     uint32_t offset;
   };
 
+  // A thread begins with one block of frames, and few need more.
+  static constexpr uint32_t kBlockFrames = 256;
+
   Thread* take_from_pool();
-  char* frame_memory(Thread& thread, uint32_t depth) const {
-    return reinterpret_cast<char*>(thread.outermost()) + depth * frame_bytes_;
+  size_t block_bytes() const { return kBlockFrames * frame_bytes_; }
+  char* memory_of(Thread& thread) const {
+    return reinterpret_cast<char*>(thread.outermost()) + block_bytes();
   }
-  char* memory_of(Thread& thread) const { return frame_memory(thread, kDeepestCall); }
 
   capture::Recorder& recorder_;
   pthread_key_t key_ = 0;
@@ -107,6 +113,7 @@ class Threads {
   size_t frame_bytes_ = sizeof(Frame);
   Thread* pool_ = nullptr;
   uint32_t made_count_ = 0;
+  uint32_t most_depth_ = SHIM_MAX_DEPTH;
 };
 
 }  // namespace shim

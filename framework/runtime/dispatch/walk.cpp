@@ -15,7 +15,7 @@
 #include "arch/frames.hpp"
 #include "runtime/dispatch/call_attributes.hpp"
 #include "runtime/dispatch/cost.hpp"
-#include "runtime/dispatch/invoke.hpp"
+#include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/runtime.hpp"
 #include "runtime/dispatch/steps.hpp"
 

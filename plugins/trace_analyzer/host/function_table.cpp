@@ -131,6 +131,11 @@ void FunctionTable::report(const shim::Report& report, const std::string& sort,
     report.name({"name", "function"}, row->name->name);
     report.text({"api", SHIM_QUALIFIES}, row->name->api);
     report.text({"recorder", has_recorders ? SHIM_QUALIFIES : SHIM_DETAIL}, row->recorder);
+    if (const std::string_view file = row->name->file; !file.empty()) {
+      report.text({"source", SHIM_QUALIFIES}, std::string(file.substr(file.rfind('/') + 1)));
+      report.text({"file", SHIM_DETAIL}, row->name->file);
+      report.id({"line", SHIM_DETAIL}, row->name->line);
+    }
     row->times.report(report);
     if (row->bytes) {
       report.bytes("bytes", *row->bytes);

@@ -34,6 +34,7 @@ enum shim_field_flag {
 typedef struct shim_type shim_type;
 typedef struct shim_call shim_call;
 typedef struct shim_slot shim_slot;
+typedef struct shim_origin shim_origin;
 
 typedef struct shim_constant {
   const char* name;
@@ -103,6 +104,8 @@ enum shim_function_flag {
   SHIM_FUNCTION_FOLLOWED = 2,
   /* Its library calls it, in the middle of its own work; see SHIM_INTERNAL_CALLS. */
   SHIM_FUNCTION_INTERNAL = 4,
+  /* Its parameters and result are not known, so it is described as having none. */
+  SHIM_FUNCTION_NO_SIGNATURE = 8,
   SHIM_FUNCTION_LOOKUP =
       1 << 8 /* it hands out wrappers, so it is wrapped even if nobody hooks it */
 };
@@ -124,8 +127,9 @@ typedef struct shim_function {
   uint32_t args_size;
   /* A hash of the layout of its parameters and result, or 0. A variant has its original's. */
   uint64_t signature;
-  const char* twin; /* a second symbol at the same address, such as PMPI_Send, or null */
-  uint64_t traits;  /* since ABI 1.1; see <shim/traits.h> */
+  const char* twin;          /* a second symbol at the same address, such as PMPI_Send, or null */
+  uint64_t traits;           /* since ABI 1.1; see <shim/traits.h> */
+  const shim_origin* origin; /* since ABI 1.1, and may be null; see <shim/origin.h> */
 } shim_function;
 
 enum shim_call_flag {

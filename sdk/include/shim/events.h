@@ -10,7 +10,9 @@
 
 enum shim_process_flag {
   SHIM_PROCESS_HAS_ALL_BYTES = 1, /* see shim_capture.claim_all_bytes */
-  SHIM_PROCESS_HAS_KERNEL_BYTES = 2
+  SHIM_PROCESS_HAS_KERNEL_BYTES = 2,
+  SHIM_PROCESS_ATTACHED =
+      4 /* it was running before Shim came, so what it began by then is unseen */
 };
 
 /* Processes, tracks and names last for the whole process stage. Their indexes count from 0. */
@@ -42,6 +44,8 @@ typedef struct shim_process {
   /* How it ended, as in shim_run. */
   int32_t exit_status;
   const char* exit_signal;
+  /* Where a flight recorder has dropped its earlier events, when the kept ones begin; or else 0. */
+  int64_t kept_from_ns;
 } shim_process;
 
 /* A thread or a named lane, as one plugin instance recorded it. */
@@ -65,6 +69,9 @@ typedef struct shim_name {
   const char* api; /* for an event that is not a call, its recorder */
   const char* name;
   uint64_t traits; /* see <shim/traits.h> */
+  /* Where the function is defined, or empty and 0. Names may differ in nothing else. */
+  const char* file;
+  uint32_t line;
 } shim_name;
 
 typedef struct shim_attribute {
@@ -98,6 +105,13 @@ typedef struct shim_module {
   bool is_unchanged; /* the file at that path is still the one that ran */
 } shim_module;
 
+enum shim_frame_flag {
+  /* A function that an interpreter runs, or that was compiled while the program ran. It has no
+   * module, and its address means nothing. */
+  SHIM_FRAME_SCRIPT = 1,
+  SHIM_FRAME_LIBRARY = 2 /* with that: it came with the interpreter, or with an installed package */
+};
+
 /* One function in a stack. Frames last for the whole process stage, and stacks share them: equal
  * stacks have one address, also in different processes. Their indexes count from 0. */
 typedef struct shim_frame {
@@ -111,6 +125,7 @@ typedef struct shim_frame {
   const shim_module* module; /* null for code that is in no file */
   /* A byte of the instruction that was running or calling, as the module's symbols count. */
   uint64_t address;
+  uint32_t flags; /* since ABI 1.1; shim_frame_flag */
 } shim_frame;
 
 typedef struct shim_bucket {
@@ -215,6 +230,9 @@ typedef struct shim_run {
   /* By index: `processes`, and then those that have no capture and so no events. */
   const shim_process* const* all_processes;
   uint64_t all_process_count;
+  /* The stretches that were recorded, in order; see <shim/windows.h>. None means the whole run. */
+  const struct shim_window* const* windows;
+  uint64_t window_count;
 } shim_run;
 
 enum shim_file_flag {

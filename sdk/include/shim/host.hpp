@@ -282,6 +282,9 @@ class PerThread {
     return *std::launder(reinterpret_cast<T*>(call.raw().thread_memory + offset_));
   }
 
+  // Within shim_call.thread_memory.
+  uint32_t offset() const { return offset_; }
+
  private:
   static void start(void* data, void* state) {
     Host& host = *static_cast<Host*>(data);

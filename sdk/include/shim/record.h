@@ -10,6 +10,12 @@
 #define SHIM_MAX_FUNCTION_ID 0xFEFFU
 #define SHIM_CALL_TICK_BITS 24
 
+/* Since ABI 1.1, ids go on to this. From SHIM_MAX_FUNCTION_ID on, a call takes two words. */
+#define SHIM_MAX_WIDE_FUNCTION_ID 0xFFFFFFU
+
+/* Since ABI 1.1, shim_call.depth is below this. Deeper calls count as lost. */
+#define SHIM_MAX_DEPTH 4096U
+
 /* A code from this one up is followed by `a` more words. */
 #define SHIM_FIRST_RECORD_WITH_BODY 0xFF80U
 
@@ -23,15 +29,16 @@ enum shim_record_code {
   SHIM_RECORD_MESSAGE = 0xFF89, /* body: shim_message */
   SHIM_RECORD_STACK = 0xFF8A,   /* body: `module id << 48 | address`, from the innermost frame */
 
-  SHIM_RECORD_SUMMED = 0xFF8C, /* body: the ticks of a call's children that are in totals */
-  SHIM_RECORD_TIME = 0xFF82,   /* body: ticks */
-  SHIM_RECORD_END = 0xFF83,    /* b: 1 if unfinished; body: the call's position, ticks */
-  SHIM_RECORD_THREAD = 0xFF84, /* b: thread id; body: its name */
-  SHIM_RECORD_EVENT = 0xFF85,  /* b: name id; body: shim_event_record */
-  SHIM_RECORD_TOTALS = 0xFF86, /* b: function id; body: shim_totals_record */
-  SHIM_RECORD_DEVICE = 0xFF88, /* b: the text id of its name; body: shim_device_record */
-  SHIM_RECORD_SHARE = 0xFF8B,  /* b: function id; body: shim_share_record */
-  SHIM_RECORD_HIDDEN = 0xFFFF  /* body: an event that readers skip; see <shim/in_place.h> */
+  SHIM_RECORD_WIDE_ID = 0xFF02, /* b: the function id of the call in the next word */
+  SHIM_RECORD_SUMMED = 0xFF8C,  /* body: the ticks of a call's children that are in totals */
+  SHIM_RECORD_TIME = 0xFF82,    /* body: ticks */
+  SHIM_RECORD_END = 0xFF83,     /* b: 1 if unfinished; body: the call's position, ticks */
+  SHIM_RECORD_THREAD = 0xFF84,  /* b: thread id; body: its name */
+  SHIM_RECORD_EVENT = 0xFF85,   /* b: name id; body: shim_event_record */
+  SHIM_RECORD_TOTALS = 0xFF86,  /* b: function id; body: shim_totals_record */
+  SHIM_RECORD_DEVICE = 0xFF88,  /* b: the text id of its name; body: shim_device_record */
+  SHIM_RECORD_SHARE = 0xFF8B,   /* b: function id; body: shim_share_record */
+  SHIM_RECORD_HIDDEN = 0xFFFF   /* body: an event that readers skip; see <shim/in_place.h> */
 };
 
 enum shim_event_type {

@@ -18,7 +18,7 @@ static inline const shim_fact* shim_find_fact(const shim_function* function, uin
 /* The calling thread's whole stack. */
 #define SHIM_PLACE_HERE (-1)
 
-/* For shim_write_event: with a function's id in its low bits, the name id of that function. */
+/* For shim_write_event: this plus a function's id is the name id of that function. */
 #define SHIM_NAME_OF_FUNCTION 0x10000U
 
 /* Whether the API's functions are ranges even if they declare no traits. */

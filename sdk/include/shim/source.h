@@ -54,6 +54,12 @@ typedef struct shim_table_entry {
 
 #define SHIM_MAX_NAMES 16384U
 
+enum shim_entry {
+  SHIM_ENTRY_PASSED = 0, /* no hook ran, and the call needs no exit */
+  SHIM_ENTRY_OPEN = 1,
+  SHIM_ENTRY_ANSWERED = 2 /* a plugin answered a changeable function: skip it, and exit */
+};
+
 typedef struct shim_source_host {
   uint32_t size;
 
@@ -105,6 +111,22 @@ typedef struct shim_source_host {
   /* [signal-safe] As in shim_host. `enter` and `exit` do nothing between them. */
   uintptr_t (*guard_enter)(void);
   void (*guard_leave)(uintptr_t token);
+
+  /* The rest is since ABI 1.1. */
+
+  /* [calling-thread] As `enter`, but faster, and for a call that has a place on the stack: the
+   * stack pointer of its function, or an address between that and its caller's. A longjmp to an
+   * outer frame ends the call as unfinished. `key` is any address but null, by which the source
+   * will know the call. Returns a shim_entry. */
+  uint32_t (*enter_at)(shim_binding* binding, void* args, void* result, uintptr_t place,
+                       const void* key);
+  /* [calling-thread] As `exit`, for the thread's innermost open call with that key, if any. */
+  void (*exit_at)(const void* key, void* args, void* result);
+  /* [calling-thread] Ends the thread's calls whose place is below the address, as unfinished. */
+  void (*abandon_below)(uintptr_t address);
+
+  /* [any-thread] As in shim_host. */
+  const void* (*find_extension)(const char* name);
 } shim_source_host;
 
 /* libshim.so exports this as `shim_attach`. Null if profiling is off or the major differs. */

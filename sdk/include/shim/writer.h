@@ -82,6 +82,13 @@ typedef struct shim_capture {
   /* [signal-safe] Says whether the plugin records every byte that this process reads and writes.
    * If that holds at its end, the capture gets the kernel's own count to hold them against. */
   void (*claim_all_bytes)(const shim_host* host, bool records_all);
+
+  /* [setup] Says that this enter hook and its exit hook do no more for a usual call than
+   * shim_write_call_begin and shim_write_call_end, with the function's id and with the writer whose
+   * address is at that offset of the thread's memory. Where they are a function's only hooks, the
+   * host may then do either's work itself, which is faster. It leaves them each call that is
+   * unfinished or long, or that meets the end of a chunk. */
+  void (*declare_plain_hooks)(const shim_host* host, shim_hook enter, uint32_t writer_offset);
 } shim_capture;
 
 static inline uint64_t shim_read_monotonic_ns(void) {
@@ -172,6 +179,10 @@ SHIM_RARELY bool shim_write_any_call_begin(shim_writer* writer, uint32_t functio
     now = ticks;
     gap = 0;
   }
+  if (function_id >= SHIM_MAX_FUNCTION_ID) {
+    shim_append(writer, SHIM_RECORD_WIDE_ID, function_id, NULL, 0);
+    function_id = SHIM_MAX_FUNCTION_ID;
+  }
   shim_append_call(writer, function_id, slot, now, gap);
   return true;
 }
@@ -180,7 +191,7 @@ SHIM_RARELY bool shim_write_any_call_begin(shim_writer* writer, uint32_t functio
 static inline bool shim_write_call_begin(shim_writer* writer, uint32_t function_id,
                                          shim_slot* slot) {
   if (!SHIM_UNLIKELY(writer->next + SHIM_CALL_ROOM > writer->end ||
-                     writer->clock != SHIM_CLOCK_COUNTER)) {
+                     writer->clock != SHIM_CLOCK_COUNTER || function_id >= SHIM_MAX_FUNCTION_ID)) {
     const uint64_t now = shim_read_counter();
     const uint64_t gap = now - writer->last_ticks;
     if (!SHIM_UNLIKELY(gap >> SHIM_CALL_TICK_BITS)) {

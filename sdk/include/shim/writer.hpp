@@ -71,7 +71,7 @@ class Writer {
     return shim_write_event(writer_, name_id, &event);
   }
 
-  shim_writer* writer_;
+  shim_writer* writer_;  // first, as shim_capture.declare_plain_hooks needs it
   const Host& host_;
 };
 

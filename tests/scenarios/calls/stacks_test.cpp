@@ -182,7 +182,7 @@ TEST_CASE_FIXTURE(Stacks, "the summary names the lines that made the calls") {
 TEST_CASE("system code is told from a program's own, also where that is built in /usr/src") {
   const auto is_system = [](const char* module_path, const char* file) {
     const shim_module module{sizeof module, 0, module_path, true};
-    const shim_frame frame{sizeof frame, 0, nullptr, "f", file, 1, false, &module, 0};
+    const shim_frame frame{sizeof frame, 0, nullptr, "f", file, 1, false, &module, 0, 0};
     return shim_is_system_frame(&frame);
   };
   CHECK(is_system("/lib/x86_64-linux-gnu/libc.so.6", ""));

@@ -1,0 +1,149 @@
+#include "runtime/dispatch/open_calls.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <climits>
+
+#include "arch/frames.hpp"
+#include "runtime/dispatch/cost.hpp"
+#include "runtime/dispatch/runtime.hpp"
+#include "runtime/dispatch/signal_frame.hpp"
+#include "runtime/dispatch/walk.hpp"
+
+namespace shim {
+namespace {
+
+void run_owed_exits(Thread& thread, Frame& frame, char* kept) {
+  while (frame.exits_owed > 0) {
+    exit_link(*thread.running, frame, *frame.chain, --frame.exits_owed, kept);
+  }
+  pop_frame(thread, frame);
+}
+
+}  // namespace
+
+Owner owner;
+
+bool is_past_destructors() { return current.destructor_rounds >= PTHREAD_DESTRUCTOR_ITERATIONS; }
+
+bool admit(uintptr_t here, bool is_wrapper) {
+  const uintptr_t gate = current.gate;
+  if (gate == kGateHeld) {
+    return false;
+  }
+  if (owner.pid == 0 || gate > kGateHeld) {
+    if (owner.pid == 0 || is_in_signal_handler(here, gate)) {
+      Runtime::get().recorder().count_lost(1);
+    }
+    return false;
+  }
+  if (!is_own_process() || (is_wrapper && is_past_destructors())) {
+    return false;
+  }
+  current.has_vforked = false;
+  if (!ensure_thread()) {
+    Runtime::get().recorder().count_lost(1);
+    return false;
+  }
+  return true;
+}
+
+[[gnu::noinline]] Frame* find_inner_frame(Thread& thread, const Chain& chain) {
+  const Frame& outer = *thread.top;
+  // Each source has the API's name at an address of its own.
+  if (outer.function_id == chain.function_id && outer.chain->function->api != chain.function->api) {
+    return nullptr;  // a second source reports the call that is already open
+  }
+  Frame* frame = outer.inner != nullptr ? outer.inner : Runtime::get().threads().add_frame(thread);
+  if (frame == nullptr) {
+    Runtime::get().recorder().count_lost(1);
+  }
+  return frame;
+}
+
+[[gnu::noinline]] void finish_frame(Thread& thread, Frame& frame, char* kept) {
+  run_owed_exits(thread, frame, kept);
+  return_to_program(thread, frame.call.error_number);
+}
+
+[[gnu::noinline]] void finish_call(CallName name, void* args, void* result, char* kept) {
+  Thread* thread = current.thread;
+  const uintptr_t gate = current.gate;
+  if (thread == nullptr || gate > kGateOpen || owner.pid == 0 ||
+      (gate == kGateCold && !is_own_process())) {
+    return;
+  }
+  set_gate(arch::stack_pointer());
+  const int error_number = *thread->error_number;
+  for (Frame* frame = thread->top; frame != &thread->base; frame = frame->outer) {
+    if (name.key != nullptr ? frame->key == name.key : frame->token == name.token) {
+      abandon_frames_above(*thread, *frame);
+      frame->call.args = args;
+      frame->call.result = result;
+      if ((frame->call.flags & SHIM_CALL_ANSWERED) == 0) {
+        frame->call.error_number = error_number;
+      }
+      const bool is_split = frame->key != nullptr && frame->chain->kept_bytes != 0;
+      finish_frame(*thread, *frame, is_split ? frame->kept : kept);
+      return;
+    }
+  }
+  return_to_program(*thread, error_number);
+}
+
+void abandon_frames_above(Thread& thread, const Frame& survivor) {
+  while (thread.top != &survivor) {
+    Frame& frame = *thread.top;
+    frame.call.args = frame.call.result = nullptr;
+    frame.call.flags |= SHIM_CALL_UNFINISHED;
+    run_owed_exits(thread, frame, nullptr);
+  }
+  *thread.running = {};
+}
+
+void abandon_stack_below(uintptr_t address) {
+  Thread* thread = current.thread;
+  const uintptr_t gate = current.gate;
+  const bool leaves_hook = gate > kGateHeld && gate < address;
+  if (thread == nullptr || (gate > kGateOpen && !leaves_hook)) {
+    return;
+  }
+  // A callback's frame has no place on the stack, and goes only with a wrapper's around it.
+  const Frame* survivor = thread->top;
+  for (const Frame* frame = survivor; frame != &thread->base; frame = frame->outer) {
+    if (frame->token < address) {
+      survivor = frame->outer;
+    } else if (frame->token < kCallbackToken) {
+      break;
+    }
+  }
+  if ((survivor != thread->top || leaves_hook) && is_own_process()) {
+    set_gate(arch::stack_pointer());
+    if (thread->top->token == gate && thread->running->instance != 0) {
+      thread->top->exits_owed = thread->running->exits_owed;
+    }
+    const int error_number = *thread->error_number;
+    abandon_frames_above(*thread, *survivor);
+    return_to_program(*thread, error_number);
+  }
+  if (current.gate == kGateOpen) {
+    end_passes_below(*thread, address);
+  }
+}
+
+void claim_process() {
+  madvise(&owner, sizeof owner, MADV_WIPEONFORK);
+  owner.pid = getpid();
+}
+
+bool ensure_thread() {
+  const Undisturbed undisturbed;
+  const CostScope cost;
+  return current.thread != nullptr ||
+         Runtime::get().threads().start_current(Runtime::get().records_from_first_call());
+}
+
+bool is_own_process() { return owner.pid == getpid(); }
+
+}  // namespace shim

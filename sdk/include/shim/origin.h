@@ -1,0 +1,24 @@
+/* Where a function comes from, for those that no header declares. */
+#ifndef SHIM_ORIGIN_H
+#define SHIM_ORIGIN_H
+
+#include <shim/call.h>
+
+struct shim_origin {
+  uint32_t size;
+  /* Where it is defined, or 0 and null. Functions of one name in different places are different
+   * functions. Readers find the place in shim_name. */
+  uint32_t line;
+  const char* file;
+  /* Further names that a subscription's globs may match, or null: the mangled symbol, and the name
+   * without its parameters and template arguments, as in "std::vector::push_back". */
+  const char* symbol;
+  const char* short_name;
+};
+
+/* Null if it has none, as when it was built with ABI 1.0, which ends before that member. */
+static inline const shim_origin* shim_origin_of(const shim_function* function) {
+  return function->size > offsetof(shim_function, origin) ? function->origin : NULL;
+}
+
+#endif
