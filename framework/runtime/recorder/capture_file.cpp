@@ -20,6 +20,8 @@ namespace {
 // Each chunk is mapped at its own offset. A machine with larger pages would have to pad them.
 static_assert(kBlockBytes % arch::kPageBytes == 0);
 
+constexpr uint32_t kHugePageBytes = 2 << 20;
+
 // Claims the disk space now, so that a full disk is an error here and not SIGBUS at a later store.
 // It is also much cheaper than a fault on each page.
 bool make_writable(char* pages, size_t bytes) {
@@ -193,6 +195,9 @@ void* CaptureFile::grow(uint32_t bytes) {
   void* stretched = mremap(spare_page_, arch::kPageBytes, bytes + arch::kPageBytes, MREMAP_MAYMOVE);
   if (stretched != MAP_FAILED) {
     spare_page_ = static_cast<char*>(stretched);
+    if (bytes == kHugePageBytes) {
+      madvise(spare_page_, bytes + arch::kPageBytes, MADV_HUGEPAGE);
+    }
     if (make_writable(spare_page_, bytes)) {
       spare_page_ += bytes;
       size_ += bytes;
@@ -236,6 +241,12 @@ bool CaptureFile::takes_events(uint32_t bytes) {
     }
   }
   return !is_full();
+}
+
+// A huge page costs a third of its small ones, but the file system needs it aligned.
+uint32_t CaptureFile::best_chunk_bytes(uint32_t bytes) const {
+  const bool is_large = bytes == kHugePageBytes / 2 && size_ >= 8 * kHugePageBytes;
+  return is_large ? static_cast<uint32_t>(kHugePageBytes - size_ % kHugePageBytes) : bytes;
 }
 
 ChunkHeader* CaptureFile::add_chunk(ChunkHeader header) {

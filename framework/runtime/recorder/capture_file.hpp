@@ -34,6 +34,9 @@ class CaptureFile {
   // Creates the file. Returns 0, or the errno.
   int open();
 
+  // The size for the next chunk, if a stream would like that many bytes.
+  uint32_t best_chunk_bytes(uint32_t bytes) const;
+
   // Appends a chunk and maps it. Null if the file cannot grow, which the header then says.
   ChunkHeader* add_chunk(ChunkHeader header);
 

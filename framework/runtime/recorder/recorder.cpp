@@ -151,6 +151,7 @@ bool Recorder::map_next_chunk(Stream& stream, uint32_t words, bool is_for_new_ev
   if (!has_tried_to_open_) {
     ensure_open();
   }
+  header.bytes = std::max(file_.best_chunk_bytes(header.bytes), static_cast<uint32_t>(needed));
   const bool keeps_chunks = (stream.flags & SHIM_WRITER_KEEP_MAPPED) != 0;
   if (keeps_chunks || &stream == &definitions_ ? file_.is_full() || file_.is_over_limit()
                                                : !file_.takes_events(header.bytes)) {
@@ -171,7 +172,8 @@ bool Recorder::map_next_chunk(Stream& stream, uint32_t words, bool is_for_new_ev
   lock.unlock();
 
   stream.chunk = chunk;
-  stream.next_header.bytes = std::min(2 * header.bytes, kFullChunkBytes);
+  stream.next_header.bytes =
+      std::min(2 * std::max(header.bytes, stream.next_header.bytes), kFullChunkBytes);
   stream.next_header.flags = 0;
   writer.first = writer.next = header.first_position;
   writer.end = stream.chunk_end = writer.first + (header.bytes - sizeof(ChunkHeader)) / 8;

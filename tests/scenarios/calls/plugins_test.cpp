@@ -58,8 +58,8 @@ TEST_CASE_FIXTURE(Profile,
 }
 
 TEST_CASE_FIXTURE(Profile, "calls nested past the limit are counted as lost") {
-  succeed({}, {fixture("calls"), "nest", "300"});
-  CHECK(trust("calls") == 256);
+  succeed({}, {fixture("calls"), "nest", "4140"});
+  CHECK(trust("calls") == 4096);
   CHECK(trust("lost_events") == 45);
 }
 

@@ -1,4 +1,7 @@
 // Each way in which a call can reach the chain.
+#include <algorithm>
+
+#include "formats/input.hpp"
 #include "support/profile.hpp"
 
 namespace shim::test {
@@ -32,6 +35,33 @@ TEST_CASE_FIXTURE(Profile, "a runtime's callbacks nest, and an exit closes what 
   CHECK_FALSE(inner[0].is_unfinished);
   CHECK(inner[1].is_unfinished);
   CHECK(function("outer")["unfinished"] == Json(0));
+}
+
+TEST_CASE_FIXTURE(Profile, "a call with a place on the stack ends by its key, or is abandoned") {
+  succeed({}, {fixture("sources"), "places", "3000"});
+  CHECK(calls("outer") == 3000);
+  CHECK(function("outer")["unfinished"] == Json(0));
+  CHECK(function("outer")["child_calls"] == Json(3000));
+  CHECK(function("inner")["unfinished"] == Json(2000));
+}
+
+TEST_CASE_FIXTURE(Profile, "functions past the 65,279th are told apart by their places") {
+  succeed({}, {fixture("sources"), "many", "66000"});
+  const Path archive = *this / "copy.hltv";
+  REQUIRE(ctl({"export", run_directory(), "--name", "same", "--format", "hltv", "-o", archive})
+              .wait_status == 0);
+  for (const Path& input : {run_directory(), archive}) {
+    std::map<uint32_t, uint32_t> calls_by_line;
+    open_input(input).for_each([&](const shim_event& event) {
+      if (event.name->file == std::string_view("/src/many.c")) {
+        ++calls_by_line[event.name->line];
+      }
+      return true;
+    });
+    CHECK(calls_by_line.size() == 66000);
+    CHECK(std::ranges::all_of(calls_by_line,
+                              [](auto each) { return each.second == 1 + each.first % 2; }));
+  }
 }
 
 TEST_CASE_FIXTURE(Profile, "only a source that allows it has its calls answered") {
