@@ -1,29 +1,12 @@
 #include "results/filter_flags.hpp"
 
-#include <cmath>
 #include <shim/ranges.hpp>
 
+#include "command_line/amount_flags.hpp"
 #include "console/output.hpp"
-#include "report/amounts.hpp"
 
 namespace shim::ctl {
 namespace {
-
-int64_t parse_time(const char* flag, const std::string& text) {
-  // A bare number could be in any unit.
-  if (text == "0" || text.ends_with('s') || text.ends_with("min") || text.ends_with('h')) {
-    try {
-      if (const double time_ns = compare::parse_amount(text, compare::unit_of("ns"));
-          time_ns >= 0 && time_ns < 1e18) {
-        return std::llround(time_ns);
-      }
-    } catch (const Error&) {
-      // The examples below say more than its cause.
-    }
-  }
-  throw Error("{}: expected a time such as 250us, 10ms, 1.5s or 2min, found '{}'", flag,
-              printable(text));
-}
 
 EventFilter::Ranks parse_ranks(std::string_view text) {
   const size_t dash = text.find('-');
