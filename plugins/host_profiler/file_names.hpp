@@ -14,7 +14,13 @@ class FileNames {
   FileNames& operator=(const FileNames&) = delete;
   ~FileNames();
 
-  // The text id of its name, or 0 if it has none.
+  // A flight recorder never drops a text, so past some names it gets them with each call instead.
+  static constexpr uint32_t kUnstored = UINT32_MAX - 1;
+  const char* unstored_name(int64_t descriptor) const {
+    return unstored_[descriptor % kRemembered].data();
+  }
+
+  // The text id of its name, kUnstored, or 0 if it has none.
   uint32_t text_id(int64_t descriptor, bool may_look_up = true) {
     if (descriptor < 0 || descriptor > INT32_MAX) {
       return 0;
@@ -30,6 +36,7 @@ class FileNames {
  private:
   static constexpr int64_t kRemembered = 1 << 16;
   static constexpr size_t kStoredNames = 512;
+  static constexpr uint64_t kNamesPerMib = 64;  // each also has shares in the totals
 
   // A name that has been seen lately keeps its id, however often the file is opened.
   struct Stored {
@@ -40,17 +47,22 @@ class FileNames {
   struct Tables {
     std::array<Stored, kStoredNames> stored;
     std::array<uint32_t, kRemembered> entries;  // 1 + the text id, or 0 if not yet asked
+    uint32_t stored_count;
   };
+  using Name = std::array<char, 256>;
 
   std::atomic_ref<uint32_t> entry(int64_t descriptor) const {
     return std::atomic_ref(tables_->entries[static_cast<size_t>(descriptor)]);
   }
   uint32_t look_up(int descriptor);
   uint32_t store(const char* name);
+  uint32_t add_text(const char* name);
 
   const shim::Host& host_;
   const shim_capture& capture_;
   Tables* tables_;
+  uint64_t most_stored_;
+  Name* unstored_ = nullptr;  // by descriptor
   std::atomic<int> highest_ = -1;
 };
 

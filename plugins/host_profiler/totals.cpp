@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <shim/support/memory.hpp>
 
 namespace host_profiler {
@@ -68,6 +69,35 @@ Totals::Ledger* Totals::take_ledger() {
   return ledger;
 }
 
+shim_sums_record* Totals::add_cells(const Ledger& ledger, uint32_t function_id, Entry& entry,
+                                    uint32_t events) {
+  const auto bits = static_cast<uint16_t>(std::max(entry.cell_bits + 1, 2));
+  auto* record = static_cast<shim_sums_record*>(
+      shim_write_record(ledger.writer, SHIM_RECORD_SUMS, function_id, nullptr,
+                        sizeof(shim_sums_record) + (sizeof(uint64_t) << bits), events));
+  if (record != nullptr) {
+    entry.cells = reinterpret_cast<uint64_t*>(record + 1);
+    entry.cell_bits = bits;
+    entry.free_cells = static_cast<uint16_t>((3U << bits) / 4);
+  }
+  return record;
+}
+
+[[gnu::noinline]] void Totals::count_in_new_cell(Ledger& ledger, uint32_t function_id,
+                                                 uint32_t bucket) {
+  Entry& entry = ledger.entry(function_id);
+  if (entry.free_cells != 0 || add_cells(ledger, function_id, entry, 0) != nullptr) {
+    --entry.free_cells;
+    *shim_find_cell(entry.cells, entry.cell_bits, bucket) = shim_empty_cell(bucket) + 1;
+    return;
+  }
+  // The capture says that it could not grow. The call still counts, with the nearest duration.
+  const auto distance = [bucket](uint64_t cell) {
+    return std::abs(int64_t{shim_cell_bucket(cell)} - bucket);
+  };
+  ++*std::ranges::min_element(entry.cells, entry.cells + (1U << entry.cell_bits), {}, distance);
+}
+
 void Totals::enter(uint32_t function_id, const shim::AnyCall& call, Files files) {
   Lease& lease = leases_.of(call);
   if (SHIM_UNLIKELY(lease.ledger == nullptr) && (lease.ledger = take_ledger()) == nullptr) {
@@ -82,8 +112,7 @@ void Totals::enter(uint32_t function_id, const shim::AnyCall& call, Files files)
   }
   Entry& entry = ledger.entry(function_id);
   if (SHIM_UNLIKELY(entry.record == nullptr)) {
-    entry.record = static_cast<shim_totals_record*>(shim_write_record(
-        ledger.writer, SHIM_RECORD_TOTALS, function_id, nullptr, sizeof(shim_totals_record), 1));
+    entry.record = add_cells(ledger, function_id, entry, 1);
     if (entry.record == nullptr) {
       return;
     }
@@ -115,12 +144,18 @@ std::optional<uint64_t> Totals::exit(uint32_t function_id, const shim::AnyCall& 
     return std::nullopt;
   }
   const uint64_t self_ticks = ticks - std::min(children_ticks, ticks);
-  shim_totals_record& record = *entry.record;
+  shim_sums_record& record = *entry.record;
   record.total_ticks += is_outermost ? ticks : 0;
   record.self_ticks += self_ticks;
   record.min_ticks = std::min(record.min_ticks, ticks);
   record.max_ticks = std::max(record.max_ticks, ticks);
-  ++record.buckets[shim_bucket_of(ticks, SHIM_TOTALS_BITS)];
+  const uint32_t bucket = shim_bucket_of(ticks, SHIM_TOTALS_BITS);
+  if (uint64_t& cell = *shim_find_cell(entry.cells, entry.cell_bits, bucket);
+      SHIM_UNLIKELY(cell == 0)) {
+    count_in_new_cell(ledger, function_id, bucket);
+  } else {
+    ++cell;
+  }
   return self_ticks;
 }
 

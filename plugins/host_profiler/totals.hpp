@@ -2,6 +2,8 @@
 // the mode "totals", and the mode "trace" once the capture is full.
 #pragma once
 
+#include <shim/sums.h>
+
 #include <array>
 #include <atomic>
 #include <optional>
@@ -51,9 +53,12 @@ class Totals {
   static constexpr size_t kMostFileShares = kSharePlaces / 2;
 
   struct Entry {
-    shim_totals_record* record;
-    shim_share_record* share_without_file;
+    shim_sums_record* record;
+    uint64_t* cells;  // the latest table of them; a full one is left as it is for a larger
+    uint16_t cell_bits;
+    uint16_t free_cells;
     uint32_t outermost_level;  // 1 + the depth of the function's outermost open call, or 0
+    shim_share_record* share_without_file;
   };
 
   using Page = std::array<Entry, kPageEntries>;
@@ -95,6 +100,9 @@ class Totals {
   static uint64_t& start_ticks_of(const shim::AnyCall& call) { return call.raw_slot().words[1]; }
 
   Ledger* take_ledger();
+  static shim_sums_record* add_cells(const Ledger& ledger, uint32_t function_id, Entry& entry,
+                                     uint32_t events);
+  static void count_in_new_cell(Ledger& ledger, uint32_t function_id, uint32_t bucket);
 
   shim::Host& host_;
   shim::PerThread<Lease> leases_;

@@ -14,6 +14,8 @@ int64_t read_or(const shim_fact* fact, const shim_call& call, int64_t otherwise)
   return fact != nullptr ? fact->read(&call) : otherwise;
 }
 
+uint32_t stored_id(uint32_t text_id) { return text_id != FileNames::kUnstored ? text_id : 0; }
+
 void write_error(shim_writer* writer, uint32_t key_id, const shim_fact& fact, int64_t code) {
   if (const char* name = shim_constant_name(fact.type, code)) {
     shim_write_text(writer, key_id, name);
@@ -258,20 +260,30 @@ inline bool Tracer::has_room(shim_writer* writer) const {
          capture_.make_room(writer, SHIM_CALL_ROOM);
 }
 
+inline void Tracer::write_file(const shim::Writer& writer, uint32_t key_id, int64_t descriptor,
+                               uint32_t text_id) const {
+  if (SHIM_UNLIKELY(text_id == FileNames::kUnstored)) {
+    writer.attribute(key_id, files_.unstored_name(descriptor));
+  } else if (text_id != 0) {
+    writer.shared_text(key_id, text_id);
+  }
+}
+
 inline void Tracer::enter(const Function& function, const shim::AnyCall& call) {
   const shim::Writer& writer = writers_.of(call);
   const bool is_traced = has_room(writer.raw());
   const bool names_files = is_traced || totals_.has_room_for_files(call);
-  Totals::Files files{files_.text_id(read_or(function.used, call.raw(), -1), names_files),
-                      files_.text_id(read_or(function.source, call.raw(), -1), names_files)};
+  int64_t descriptor = read_or(function.used, call.raw(), -1);
+  const int64_t source = read_or(function.source, call.raw(), -1);
+  Totals::Files files{files_.text_id(descriptor, names_files), files_.text_id(source, names_files)};
   if (function.closed != nullptr) {
     // Forgotten now and not at exit, when another thread may have the number already.
-    const int64_t descriptor = function.closed->read(&call.raw());
+    descriptor = function.closed->read(&call.raw());
     files.file_id = function.opened == nullptr ? files_.text_id(descriptor, names_files) : 0;
     files_.forget(descriptor);
   }
   if (SHIM_UNLIKELY(!is_traced)) {
-    totals_.enter(function.id, call, files);
+    totals_.enter(function.id, call, {stored_id(files.file_id), stored_id(files.source_id)});
     return;
   }
   const std::span awaited = messages_at(read_or(function.awaits, call.raw(), 0));
@@ -279,12 +291,8 @@ inline void Tracer::enter(const Function& function, const shim::AnyCall& call) {
   for (const shim_message& message : awaited) {
     writer.message(message);
   }
-  if (files.file_id != 0) {
-    writer.shared_text(file_key_, files.file_id);
-  }
-  if (files.source_id != 0) {
-    writer.shared_text(source_key_, files.source_id);
-  }
+  write_file(writer, file_key_, descriptor, files.file_id);
+  write_file(writer, source_key_, source, files.source_id);
   if (function.place != nullptr) {
     sites_.write_place(writer, function.place->read(&call.raw()));
   }
@@ -355,9 +363,7 @@ inline void Tracer::exit(const Function& function, const shim::AnyCall& call,
     return;
   }
   write_others(function, writer, call);
-  if (const uint32_t file_id = names_opened ? files_.text_id(opened) : 0; file_id != 0) {
-    writer.shared_text(file_key_, file_id);
-  }
+  write_file(writer, file_key_, opened, names_opened ? files_.text_id(opened) : 0);
   for (const shim_message& message : messages_at(messages)) {
     writer.message(message);
   }
@@ -377,7 +383,7 @@ void Tracer::exit_into_totals(const Function& function, const shim::AnyCall& cal
   }
   Totals::Files files = totals_.files_of(call);
   if (opened >= 0 && function.used == nullptr) {
-    files.file_id = files_.text_id(opened, totals_.has_room_for_files(call));
+    files.file_id = stored_id(files_.text_id(opened, totals_.has_room_for_files(call)));
   }
   shim_share_record* share = totals_.share_of(function.id, call, files);
   if (share == nullptr) {

@@ -63,6 +63,8 @@ class Tracer {
   void exit(const Function& function, const shim::AnyCall& call, bool takes_attributes);
   void exit_into_totals(const Function& function, const shim::AnyCall& call);
   bool has_room(shim_writer* writer) const;
+  void write_file(const shim::Writer& writer, uint32_t key_id, int64_t descriptor,
+                  uint32_t text_id) const;
   bool end_call(const shim::AnyCall& call, uint64_t now, bool has_attributes,
                 bool takes_attributes);
   static void write_others(const Function& function, const shim::Writer& writer,

@@ -57,6 +57,7 @@ int64_t measured_cost_ns(const shim_run& run) {
 void Trust::add_unusual(const shim_event& event) {
   has_device_ |= (event.track->flags & SHIM_TRACK_DEVICE) != 0;
   has_leak_check_ |= leaks::is_leak_event(event);
+  kept_.add(event);
   // The last count of pending commands that passes a filter need not be the last.
   if (event.type != SHIM_EVENT_COUNTER || !is_filtered_) {
     commands_.add(event);
@@ -95,6 +96,7 @@ void Trust::merge(Trust&& other) {
   device_events_ += other.device_events_;
   simulated_events_ += other.simulated_events_;
   commands_.merge(std::move(other.commands_));
+  kept_.merge(other.kept_);
   append(unfinished_, other.unfinished_);
   std::ranges::stable_sort(unfinished_, {},
                            [](const Unfinished& call) { return call.track->process->index; });
@@ -203,6 +205,7 @@ void Trust::note_recorded(const shim_run& run, const shim::Report& report) const
                           show_count(run.lost_events), has_leak_check_ ? " events" : "",
                           show_count(unfinished_calls_ + commands_.unfinished()),
                           show_duration(elapsed_ns(run))));
+  kept_.note(run, run.from_ns + elapsed_ns(run), report);
   commands_.note(report);
   if (simulated_events_ != 0) {
     report.note("device times are simulated: they come from a model, and not from hardware",
@@ -255,6 +258,7 @@ void Trust::add_figures(const shim_run& run, const shim::Report& report) const {
   if (run.totals_from_ns >= 0) {
     report.add("totals_from_ns", run.totals_from_ns);
   }
+  kept_.add_figures(run, report);
   report.add("clocks", run.clock_count);
   if (run.clock_error_ns >= 0) {
     report.add("clock_error_ns", run.clock_error_ns);

@@ -4,6 +4,7 @@
 #include <shim/run.hpp>
 
 #include "device/problems.hpp"
+#include "host/kept_stretch.hpp"
 #include "host/unseen_bytes.hpp"
 #include "interface.hpp"
 #include "tools/range_names.hpp"
@@ -78,6 +79,7 @@ class Trust {
   uint64_t device_events_ = 0;  // of work, and not the counters and marks beside it
   uint64_t simulated_events_ = 0;
   CommandProblems commands_;
+  KeptStretch kept_;
   std::vector<Unfinished> unfinished_;  // the first few
 };
 

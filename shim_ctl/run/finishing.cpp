@@ -14,6 +14,7 @@
 #include "run/delivery.hpp"
 #include "run/muted.hpp"
 #include "run/run_checks.hpp"
+#include "run/snapshots.hpp"
 #include "run/timeline.hpp"
 #include "run/unrecorded.hpp"
 #include "runtime/recorder/run_files.hpp"
@@ -63,6 +64,7 @@ void store_results(RunReader& run, const Report& report, const Json& general) {
   tell(format("\nRun:      {}\n", printable(short_path(directory))));
   store_timeline(run, general);
   tell_files(report);
+  tell_snapshots(directory);
   write_whole_file(directory / kSummaryName, [&](const File& file) { file.write(report.text()); });
   set_rights_within(directory, file_mode(general));
 }

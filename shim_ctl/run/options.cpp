@@ -1,8 +1,11 @@
 // The flags and help of this folder's commands.
 #include <wordexp.h>
 
+#include "command_line/amount_flags.hpp"
 #include "command_line/command_line.hpp"
+#include "live/live_run.hpp"
 #include "run/commands.hpp"
+#include "run/snapshots.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -48,6 +51,41 @@ Strings wrapper_words(const std::string& text) {
   return words;
 }
 
+constexpr const char* kSnapshotHelp = R"(Examples:
+  shim_ctl run --keep-last 64M -- ./server &
+  shim_ctl snapshot
+  shim_ctl snapshot 4242 -o before && shim_ctl report before
+
+It prints the new folder, which report, export and diff take like any run. The program goes on.)";
+
+void add_keep_last(CLI::App& command, Request& request) {
+  const auto take = [&request](const std::string& text) {
+    try {
+      const int64_t mib = parse_size("--keep-last", text) >> 20;
+      if (mib < 1 || mib > 65536) {
+        throw Error("--keep-last: expected a size from 1M to 64G, found '{}'", printable(text));
+      }
+      request.assignments.push_back(format("GeneralSettings.capture.keep_last_mib={}", mib));
+    } catch (const Error& error) {
+      throw CLI::ValidationError(error.what());
+    }
+  };
+  command
+      .add_option_function<std::string>(
+          "--keep-last", take,
+          "Keep each process's latest events in this much space, and its earlier calls as totals")
+      ->type_name("SIZE");
+}
+
+void add_snapshot_command(CommandLine& line) {
+  auto& options = line.make_options<SnapshotOptions>();
+  CLI::App& command = line.add("snapshot", "Save what a running program has recorded so far",
+                               kSnapshotHelp, [&options] { return snapshot(options); });
+  command.add_option("run", options.target, kLiveRunHelp)->type_name("RUN|PID");
+  add_path(command, "-o,--output", options.output, "DIR",
+           "The snapshot's folder, new or empty (default: here, named after the run)");
+}
+
 }  // namespace
 
 void add_run_commands(CommandLine& line) {
@@ -65,6 +103,7 @@ void add_run_commands(CommandLine& line) {
           "--under", [&options](const std::string& text) { options.wrapper = wrapper_words(text); },
           "Start the program under gdb, strace, valgrind or the like, which gets no plugins")
       ->type_name("COMMAND");
+  add_keep_last(command, options.request);
   command.add_flag("--quiet", options.quiet,
                    "Print only why the program did not start, or a required plugin failed");
   command.prefix_command();
@@ -74,6 +113,7 @@ void add_run_commands(CommandLine& line) {
       throw Error("run needs a program: shim_ctl run [OPTIONS] -- PROGRAM ARG...");
     }
   });
+  add_snapshot_command(line);
 }
 
 }  // namespace shim::ctl

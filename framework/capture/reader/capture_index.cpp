@@ -5,16 +5,9 @@
 #include "base/raw_bytes.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"
+#include "capture/format/ring_format.hpp"
 
 namespace shim::capture {
-namespace {
-
-bool is_sound(const ChunkHeader& header) {
-  return header.magic == kChunkMagic && header.bytes != 0 && header.bytes % kBlockBytes == 0 &&
-         header.bytes <= kLargestChunkBytes;
-}
-
-}  // namespace
 
 void CaptureIndex::add_statuses(std::span<const ThreadStatus> statuses) {
   for (const ThreadStatus& status : statuses) {
@@ -67,19 +60,41 @@ CaptureIndex::CaptureIndex(Path file_path) : path(std::move(file_path)) {
     const ChunkPlace place{offset,
                            static_cast<uint32_t>(std::min<uint64_t>(chunk.bytes, size - offset))};
     is_cut_short = is_cut_short || place.bytes < chunk.bytes;
-    if (StatusChunk statuses{};
-        chunk.kind == kThreadStatuses && file.read_at(offset, &statuses, sizeof statuses)) {
-      add_statuses(statuses.threads);
-    } else if (chunk.kind == kDefinitions) {
-      definitions.push_back(place);
-    } else if (chunk.kind == kEvents) {
-      streams[chunk.stream].push_back(place);
-    }
-    first_chunk_anchor = first_chunk_anchor.ticks == 0 ? chunk.anchor : first_chunk_anchor;
-    last_chunk_anchor = chunk.anchor;
+    add_chunk(file, chunk, place);
     offset += chunk.bytes;
   }
   is_cut_short = is_cut_short || size % kBlockBytes != 0 || size < stated_size;
+  for (auto* chunks : {&streams, &folded}) {
+    for (auto& [number, places] : *chunks) {
+      std::ranges::stable_sort(places, {}, &ChunkPlace::ring_position);
+    }
+  }
+}
+
+void CaptureIndex::add_chunk(const File& file, const ChunkHeader& chunk, ChunkPlace place) {
+  if ((chunk.flags & kInRing) != 0) {
+    has_ring = true;
+    place.ring_position = chunk.first_position;
+  }
+  if (StatusChunk statuses{};
+      chunk.kind == kThreadStatuses && file.read_at(place.offset, &statuses, sizeof statuses)) {
+    add_statuses(statuses.threads);
+  } else if (chunk.kind == kDefinitions) {
+    definitions.push_back(place);
+  } else if (chunk.kind == kEvents || chunk.kind == kFolded) {
+    (chunk.kind == kEvents ? streams : folded)[chunk.stream].push_back(place);
+  } else if (chunk.kind == kUnused) {
+    return;  // its header may be half written
+  }
+  // A snapshot has its definitions at the end.
+  const bool may_be_older = has_ring || chunk.kind == kDefinitions;
+  const uint64_t ticks = chunk.anchor.ticks;
+  if (first_chunk_anchor.ticks == 0 || (may_be_older && ticks < first_chunk_anchor.ticks)) {
+    first_chunk_anchor = chunk.anchor;
+  }
+  if (!may_be_older || ticks >= last_chunk_anchor.ticks) {
+    last_chunk_anchor = chunk.anchor;
+  }
 }
 
 bool CaptureIndex::is_mapped(const Path& path, uint32_t pid) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 
 #include "base/files.hpp"
@@ -11,7 +12,8 @@ namespace shim::capture {
 
 struct ChunkPlace {
   uint64_t offset;
-  uint32_t bytes;  // less than its header says, if the file is cut short
+  uint32_t bytes;                           // less than its header says, if the file is cut short
+  std::optional<uint64_t> ring_position{};  // only in a ring, where file order says nothing
 };
 
 struct CaptureIndex {
@@ -28,6 +30,8 @@ struct CaptureIndex {
   std::string command;
   std::vector<ChunkPlace> definitions;
   std::map<uint32_t, std::vector<ChunkPlace>> streams;
+  std::map<uint32_t, std::vector<ChunkPlace>> folded;  // by generation
+  bool has_ring = false;
   std::vector<ThreadStatus> threads_in_hooks;
   uint64_t most_thread_cost_ticks = 0;
   Anchor first_chunk_anchor{};
@@ -38,6 +42,7 @@ struct CaptureIndex {
 
  private:
   void read_command();
+  void add_chunk(const File& file, const ChunkHeader& chunk, ChunkPlace place);
   void add_statuses(std::span<const ThreadStatus> statuses);
 };
 

@@ -1,14 +1,19 @@
 #include "capture/reader/capture_source.hpp"
 
+#include <shim/snapshots.h>
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstring>
 #include <shim/support/rounding.hpp>
 
 #include "base/environment.hpp"
 #include "base/progress.hpp"
+#include "capture/format/capture_image.hpp"
 #include "capture/format/format.hpp"
 #include "capture/reader/clock_alignment.hpp"
 #include "capture/reader/journal.hpp"
+#include "capture/reader/kept_end.hpp"
 #include "capture/reader/stream_decoder.hpp"
 
 namespace shim {
@@ -50,8 +55,9 @@ class CaptureSource : public EventSource {
   }
 
   Path capture_of(const shim_process& process) const override {
-    return process.index < captures_.size() && !has_secrets_ ? captures_[process.index].index.path
-                                                             : Path();
+    return process.index < captures_.size() && !has_secrets_ && !captures_[process.index].still
+               ? captures_[process.index].index.path
+               : Path();
   }
 
  private:
@@ -60,7 +66,13 @@ class CaptureSource : public EventSource {
     capture::ClockFit* clock = nullptr;
     const shim_process* process = nullptr;
     std::optional<uint64_t> timed_events = std::nullopt;
-    int64_t running_unix_ns = 0;  // when it was opened, if its process was recording then
+    int64_t running_unix_ns = 0;    // when it was opened, if its process was recording then
+    std::shared_ptr<File> still{};  // a copy in memory, if it is a ring that may turn
+
+    File open() const {
+      return File::open(still ? Path(format("/proc/self/fd/{}", still->descriptor())) : index.path);
+    }
+    void hold_still();
   };
 
   void add_process(Capture& capture);
@@ -77,10 +89,37 @@ class CaptureSource : public EventSource {
   RunFacts& facts_;
   StackTable stacks_;
   Json launched_;
+  std::optional<std::string> snapshot_cause_;
   bool has_secrets_ = false;
   std::vector<Capture> captures_;  // by process
   std::map<std::string, capture::ClockFit> clocks_;
 };
+
+void CaptureSource::Capture::hold_still() {
+  const capture::FileHeader& header = index.header;
+  const bool may_run_elsewhere = header.exit.ticks == 0 && header.facts.seal == 0 &&
+                                 text_of(header.host_name) != host_name() &&
+                                 !is_present(index.path.parent_path() / capture::kCauseName);
+  if (!index.has_ring || (running_unix_ns == 0 && !may_run_elsewhere)) {
+    return;
+  }
+  const int memory = memfd_create("capture", MFD_CLOEXEC);
+  const int failure =
+      memory < 0 ? errno : capture::CaptureImage(index.path.c_str()).write_to(memory);
+  const Path copy = format("/proc/self/fd/{}", memory);
+  if (failure == 0) {
+    still = std::make_shared<File>(File::open(copy));
+    capture::CaptureIndex copied(copy);
+    copied.path = index.path;
+    index = std::move(copied);
+    running_unix_ns = running_unix_ns != 0 ? index.header.facts.alive_unix_ns : 0;
+  }
+  close(memory);
+  if (failure != 0) {
+    throw Error("{}: cannot copy it while it is written: {}", index.path.string(),
+                std::strerror(failure));
+  }
+}
 
 CaptureSource::CaptureSource(const RunFolder& folder, RunFacts& facts,
                              std::unique_ptr<Symbolizer> symbolizer)
@@ -89,7 +128,10 @@ CaptureSource::CaptureSource(const RunFolder& folder, RunFacts& facts,
       launched_(folder.manifest["launched"]) {
   for (const Path& path : folder.captures) {
     try {
-      captures_.push_back({capture::CaptureIndex(path)});
+      Capture capture{capture::CaptureIndex(path)};
+      capture.running_unix_ns = capture.index.is_being_written() ? now_unix_ns() : 0;
+      capture.hold_still();
+      captures_.push_back(std::move(capture));
     } catch (const Error& error) {
       // A run may have been killed while its only process was writing the header.
       if (std::error_code gone; folder.captures.size() == 1 &&
@@ -104,6 +146,7 @@ CaptureSource::CaptureSource(const RunFolder& folder, RunFacts& facts,
     return left.index.first_chunk_anchor.unix_ns < right.index.first_chunk_anchor.unix_ns;
   });
   Journal journal(folder);
+  snapshot_cause_ = journal.snapshot_cause;
   facts_.programs.add_entries(std::move(journal.programs));
   for (Capture& capture : captures_) {
     add_process(capture);
@@ -112,8 +155,8 @@ CaptureSource::CaptureSource(const RunFolder& folder, RunFacts& facts,
   facts_.is_dated = !folder.manifest[kUndatedKey].boolean();
   fit_clocks();
   for (const Capture& capture : captures_) {
-    describe_trouble(capture, {capture.index, File::open(capture.index.path), facts_.tables,
-                               stacks_, capture.process});
+    describe_trouble(capture,
+                     {capture.index, capture.open(), facts_.tables, stacks_, capture.process});
   }
   if (clocks_.size() > 1) {
     align_clocks();
@@ -121,6 +164,11 @@ CaptureSource::CaptureSource(const RunFolder& folder, RunFacts& facts,
   for (const Capture& capture : captures_) {
     const capture::ProcessFacts& known = capture.index.header.facts;
     facts_.to_ns = std::max(facts_.to_ns, last_seen_ns(capture));
+    if (capture.index.has_ring) {
+      const uint64_t ticks = capture::FoldedLog(capture.index, capture.open()).kept_from_ticks;
+      facts_.tables.edit(capture.process).kept_from_ns =
+          ticks != 0 ? std::clamp<int64_t>(capture.clock->time_ns(ticks), 1, int64_t{1} << 60) : 0;
+    }
     facts_.tables.edit(capture.process).profiling_ns = std::max<int64_t>(
         capture.clock->duration_ns(known.cost_ticks + capture.index.most_thread_cost_ticks), 0);
   }
@@ -156,7 +204,6 @@ void CaptureSource::add_process(Capture& capture) {
   process.kernel_read_bytes = header.facts.kernel_read_bytes;
   process.kernel_written_bytes = header.facts.kernel_written_bytes;
   facts_.programs.add_capture(process, header);
-  capture.running_unix_ns = capture.index.is_being_written() ? now_unix_ns() : 0;
   has_secrets_ = has_secrets_ || capture.index.holds_secrets;
   facts_.lost_events += header.lost_events;
   if (header.facts.locked_out_programs != 0) {
@@ -338,17 +385,22 @@ uint64_t CaptureSource::event_bytes() const {
 }
 
 bool CaptureSource::read_capture(Capture& capture, EventVisitor visit, Progress& progress) {
-  const File file = File::open(capture.index.path);
+  const File file = capture.open();
   capture::Definitions definitions(capture.index, file, facts_.tables, stacks_, capture.process);
   const capture::DecodeContext context{*capture.clock, definitions,     facts_.tables,
                                        stacks_,        capture.process, last_seen_ns(capture),
                                        visit};
   capture::ChunkBuffer chunk;
-  uint64_t timed_events = 0;
-  bool looks_damaged = false;
-  for (const auto& [stream, places] : capture.index.streams) {
+  uint64_t timed_events = (capture.process->kept_from_ns != 0 ? 1U : 0U) +
+                          (snapshot_cause_ && &capture == &captures_.front() ? 1U : 0U);
+  capture::KeptEnd kept(capture.index, file, context);
+  bool looks_damaged = kept.looks_damaged();
+  if (!kept.emit_dropped()) {
+    return false;
+  }
+  for (const uint32_t stream : kept.streams()) {
     capture::StreamDecoder decoder(context);
-    for (const capture::ChunkPlace& place : places) {
+    for (const capture::ChunkPlace& place : kept.resume(stream, decoder)) {
       chunk.load(file, place);
       progress.advance(place.bytes);
       if (!decoder.decode(chunk)) {
@@ -368,7 +420,10 @@ bool CaptureSource::read_capture(Capture& capture, EventVisitor visit, Progress&
                        capture.index.path.string()));
   }
   capture.timed_events = timed_events;
-  return true;
+  return !snapshot_cause_ || &capture != &captures_.front() ||
+         capture::emit_host_mark(
+             context, "snapshot", context.last_seen_ns,
+             {SHIM_KEY_SNAPSHOT_CAUSE, facts_.tables.intern(*snapshot_cause_), 0});
 }
 
 }  // namespace

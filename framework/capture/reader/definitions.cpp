@@ -43,6 +43,7 @@ void Definitions::add(const Record& record, EventTables& tables) {
       break;
     case kName:
       names_.set(record.b, tables.intern(text));
+      share_keys_.note(record.b, text);
       break;
     case kText:
       texts_.set(record.b, tables.intern(text));

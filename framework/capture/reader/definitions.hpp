@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "base/text.hpp"
+#include "capture/format/stream_fold.hpp"
 #include "capture/reader/capture_index.hpp"
 #include "capture/reader/stack_table.hpp"
 
@@ -47,6 +48,7 @@ class Definitions {
   }
   // Of a stack record's body; null if that is empty.
   const shim_frame* stack(std::span<const uint64_t> words) const;
+  const ShareKeys& share_keys() const { return share_keys_; }
   const Strings& warnings() const { return warnings_; }
 
   // Whether they have a hole, or a call has been looked up that they do not know.
@@ -86,6 +88,7 @@ class Definitions {
   std::vector<Function> functions_;
   Function unknown_;
   Table names_;
+  ShareKeys share_keys_;
   Table texts_;
   Table instances_;
   std::unordered_map<uint32_t, const char*> thread_names_;

@@ -7,6 +7,7 @@
 
 #include "base/environment.hpp"
 #include "capture/format/capture_name.hpp"
+#include "capture/format/ring_format.hpp"
 #include "capture/reader/capture_index.hpp"
 
 namespace shim {
@@ -74,7 +75,8 @@ class JournalReader {
         missing_.insert(entry[1]);
       } else if (entry[0] == capture::kCrashEntry) {
         add_crash(path.stem(), entry[1], entry[2]);
-      } else if (entry[0] == capture::kAliveEntry && path.stem() == host_name()) {
+      } else if (entry[0] == capture::kAliveEntry && path.stem() == host_name() &&
+                 !journal_.snapshot_cause) {
         if (const int64_t pid = number_in(entry[1]);
             is_alive(pid) && start_of_process(pid) == entry[2]) {
           journal_.survivors.insert(pid);
@@ -87,7 +89,7 @@ class JournalReader {
       journal_.warnings.push_back(
           format("{} is full, so later processes lack their figures", path.filename().string()));
     }
-    for (const int64_t pid : launchers) {
+    for (const int64_t pid : journal_.snapshot_cause ? std::set<int64_t>() : launchers) {
       add_open_launcher(path, pid);
     }
   }
@@ -103,7 +105,7 @@ class JournalReader {
     }
     const Json& plan = folder_.manifest["plan"];
     if (const int64_t pid = plan["finishing_pid"].integer();
-        pid != 0 && plan.has("host") && journal_.ending.empty()) {
+        pid != 0 && plan.has("host") && journal_.ending.empty() && !journal_.snapshot_cause) {
       add_open_first_process(plan["host"].string(), pid);
     }
   }
@@ -181,7 +183,18 @@ class JournalReader {
 
 }  // namespace
 
-Journal::Journal(const RunFolder& folder) {
+std::optional<std::string> cause_of_snapshot(const Path& folder) {
+  std::error_code absent;
+  if (!std::filesystem::is_regular_file(folder / capture::kCauseName, absent)) {
+    return std::nullopt;
+  }
+  std::array<char, SHIM_MAX_TEXT_BYTES> buffer{};
+  std::string_view text = RawFile((folder / capture::kCauseName).c_str(), O_RDONLY).read(buffer);
+  text.remove_suffix(text.ends_with('\n') ? 1 : 0);
+  return std::string(text);
+}
+
+Journal::Journal(const RunFolder& folder) : snapshot_cause(cause_of_snapshot(folder.directory)) {
   if (folder.manifest.is_null()) {
     return;
   }

@@ -1,6 +1,7 @@
 // What a run's journals and manifest say about its life.
 #pragma once
 
+#include <optional>
 #include <set>
 
 #include "base/unseen.hpp"
@@ -19,7 +20,11 @@ struct Journal {
   bool is_running = false;      // its launcher or first process is
   bool may_be_running = false;  // that process is on another host, and gives no sign of life
   std::set<int64_t> survivors;  // processes on this host that outlived the run, and still live
+  std::optional<std::string> snapshot_cause;  // of a snapshot, in which nothing is running
 };
+
+// Nothing unless that folder is a snapshot.
+std::optional<std::string> cause_of_snapshot(const Path& folder);
 
 // The parts of an ending: a status or -1, and a signal's name or nothing.
 int32_t status_in(std::string_view ending);

@@ -71,13 +71,17 @@ void StreamDecoder::check_sequence(const ChunkBuffer& chunk) {
 bool StreamDecoder::decode(const ChunkBuffer& chunk) {
   check_sequence(chunk);
   const ChunkHeader& header = chunk.header();
-  recorder_ = context_.definitions.instance(header.instance);
-  if ((header.flags & kAfterLostEnd) != 0) {
-    emit_all(latest_end_ns_);
-  }
-  switch_thread(header.thread_id, text_of(header.thread_name));
-  ticks_ = header.base_ticks;
   std::span words = chunk.words();
+  if (const std::optional<size_t> folded = std::exchange(folded_words_, std::nullopt)) {
+    words = words.subspan(std::min(*folded, words.size()));
+  } else {
+    recorder_ = context_.definitions.instance(header.instance);
+    if ((header.flags & kAfterLostEnd) != 0) {
+      emit_all(latest_end_ns_);
+    }
+    switch_thread(header.thread_id, text_of(header.thread_name));
+    ticks_ = header.base_ticks;
+  }
   while (is_wanted_ && !words.empty() && words.front() != 0) {
     if (stack_.empty() && begins_with_plain_call(words)) {
       words = emit_plain_calls(words);
@@ -97,6 +101,15 @@ bool StreamDecoder::decode(const ChunkBuffer& chunk) {
   unused_words_ = words.size();
   looks_damaged_ |= is_wanted_ && ChunkBuffer::has_hole(words);
   return is_wanted_;
+}
+
+void StreamDecoder::resume(uint32_t instance, std::span<const uint64_t> state,
+                           size_t folded_words) {
+  recorder_ = context_.definitions.instance(instance);
+  folded_words_ = folded_words;
+  while (!state.empty()) {
+    decode_record(Record::take(state));
+  }
 }
 
 bool StreamDecoder::finish() {
@@ -146,6 +159,22 @@ std::span<const uint64_t> StreamDecoder::emit_plain_calls(std::span<const uint64
   return words;
 }
 
+[[gnu::always_inline]] inline void StreamDecoder::push_call(uint32_t function_id, uint64_t position,
+                                                            int64_t start_ns, int64_t end_ns) {
+  Definitions::Function& function = context_.definitions.function(function_id);
+  // Field by field, here and below: copying a struct that was just put together stalls the CPU.
+  OpenCall& call = stack_.emplace_back();
+  call.function = &function;
+  call.position = position;
+  call.start_ns = start_ns;
+  call.end_ns = end_ns;
+  call.first_extra = next_extras();
+  call.flags = function.open_calls++ > 0 ? uint32_t{SHIM_EVENT_RECURSIVE} : 0;
+  shim_caller& caller = callers_.emplace_back();
+  caller.name = function.name;
+  caller.start_ns = start_ns;
+}
+
 void StreamDecoder::begin_call(uint32_t function_id, uint64_t word, uint64_t position) {
   emit_pending();
   ticks_ += gap_of(word);
@@ -161,18 +190,23 @@ void StreamDecoder::begin_call(uint32_t function_id, uint64_t word, uint64_t pos
     end_ns = std::min(bounded(context_.clock.time_ns(ticks_ + length - 1)),
                       stack_.empty() ? kStillOpen : stack_.back().end_ns);
   }
-  Definitions::Function& function = context_.definitions.function(function_id);
-  // Field by field, here and below: copying a struct that was just put together stalls the CPU.
-  OpenCall& call = stack_.emplace_back();
-  call.function = &function;
-  call.position = position;
-  call.start_ns = start_ns;
-  call.end_ns = end_ns;
-  call.first_extra = next_extras();
-  call.flags = function.open_calls++ > 0 ? uint32_t{SHIM_EVENT_RECURSIVE} : 0;
-  shim_caller& caller = callers_.emplace_back();
-  caller.name = function.name;
-  caller.start_ns = start_ns;
+  push_call(function_id, position, start_ns, end_ns);
+}
+
+void StreamDecoder::reopen_call(const Record& record) {
+  OpenCallRecord stored{};
+  std::memcpy(&stored, record.body.data(), sizeof stored);
+  if (stack_.size() == kDeepestStack ||
+      (!stack_.empty() && stack_.back().position >= stored.position)) {
+    return;
+  }
+  const ClockFit& clock = context_.clock;
+  push_call(record.b, stored.position, bounded(clock.time_ns(stored.start_ticks)),
+            stored.end_ticks == kNotEnded ? kStillOpen : bounded(clock.time_ns(stored.end_ticks)));
+  stack_.back().children_ns = bounded(clock.duration_ns(stored.children_ticks));
+  stack_.back().flags |=
+      (stored.flags & OpenCallRecord::kAbandoned) != 0 ? SHIM_EVENT_UNFINISHED : 0;
+  pending_ = stored.flags != 0 ? Pending::kCall : Pending::kNothing;
 }
 
 void StreamDecoder::end_call(const Record& record) {
@@ -229,6 +263,10 @@ void StreamDecoder::decode_record(const Record& record) {
   } else if (record.code == SHIM_RECORD_TOTALS &&
              record.body.size_bytes() >= sizeof(shim_totals_record)) {
     emit_totals(record);
+  } else if (record.code == SHIM_RECORD_SUMS) {
+    sums_.add(record.code, record.b, record.body);
+  } else if (record.code == kOpenCall && record.body.size_bytes() >= sizeof(OpenCallRecord)) {
+    reopen_call(record);
   } else if (record.code == SHIM_RECORD_SHARE &&
              record.body.size_bytes() >= sizeof(shim_share_record)) {
     emit_share(record);
@@ -358,6 +396,7 @@ void StreamDecoder::emit_all(int64_t cut_off_ns) {
   while (!stack_.empty()) {
     emit_top(cut_off_ns);
   }
+  emit_sums();
 }
 
 void StreamDecoder::emit(shim_event& event, Extras first) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 
 #include "capture/reader/definitions.hpp"
 
@@ -24,6 +25,10 @@ class StreamDecoder {
   // Both return false once the visitor has asked to stop.
   bool decode(const ChunkBuffer& chunk);
   bool finish();
+
+  // Before those, for a stream whose start is folded: takes the records of its state, and how many
+  // words of the first chunk they stand for.
+  void resume(uint32_t instance, std::span<const uint64_t> state, size_t folded_words);
 
   uint64_t timed_events() const { return timed_events_; }
 
@@ -61,6 +66,8 @@ class StreamDecoder {
 
   std::span<const uint64_t> emit_plain_calls(std::span<const uint64_t> words);
   void begin_call(uint32_t function_id, uint64_t word, uint64_t position);
+  void push_call(uint32_t function_id, uint64_t position, int64_t start_ns, int64_t end_ns);
+  void reopen_call(const Record& record);
   void end_call(const Record& record);
   void decode_record(const Record& record);
   void add_attribute(uint32_t key_id, const char* text, int64_t number);
@@ -81,6 +88,9 @@ class StreamDecoder {
             static_cast<uint32_t>(messages_.size())};
   }
   void emit_totals(const Record& record);
+  void emit_totals(uint32_t function_id, const shim_sums_record& stored,
+                   std::span<const uint64_t> cells);
+  void emit_sums();
   void emit_share(const Record& record);
   void check_sequence(const ChunkBuffer& chunk);
   void switch_thread(uint32_t thread_id, std::string_view name);
@@ -113,6 +123,9 @@ class StreamDecoder {
   Extras event_first_extra_{};
   bool is_copy_ = false;  // its flows have the ids that they had in their run
   bool is_wanted_ = true;
+
+  Tally sums_;
+  std::optional<size_t> folded_words_;
 
   uint64_t end_position_ = 0;  // of the latest chunk, as is the next
   size_t unused_words_ = 0;

@@ -136,16 +136,42 @@ void StreamDecoder::begin_copied_event(const Record& record) {
 
 void StreamDecoder::emit_totals(const Record& record) {
   const auto& stored = *reinterpret_cast<const shim_totals_record*>(record.body.data());
+  std::vector<uint64_t> cells;
+  for (uint32_t bucket = 0; bucket < std::size(stored.buckets); ++bucket) {
+    if (const uint64_t calls = stored.buckets[bucket]; calls != 0) {
+      cells.push_back(shim_empty_cell(bucket) | shim_cell_calls(calls));
+    }
+  }
+  emit_totals(
+      record.b,
+      {stored.entered, stored.total_ticks, stored.self_ticks, stored.min_ticks, stored.max_ticks},
+      cells);
+}
+
+void StreamDecoder::emit_sums() {
+  std::vector<uint64_t> cells;
+  for (const Tally::Row& row : sums_.rows()) {
+    cells.clear();
+    std::ranges::copy_if(sums_.cells(row), std::back_inserter(cells), [](uint64_t cell) {
+      return shim_cell_bucket(cell) < SHIM_BUCKET_COUNT(SHIM_TOTALS_BITS);
+    });
+    std::ranges::sort(cells);
+    emit_totals(row.function_id, row.sums, cells);
+  }
+  sums_.clear();
+}
+
+void StreamDecoder::emit_totals(uint32_t function_id, const shim_sums_record& stored,
+                                std::span<const uint64_t> cells) {
   const auto to_ns = [this](uint64_t ticks) { return bounded(context_.clock.duration_ns(ticks)); };
   std::vector<shim_bucket> buckets;
   uint64_t finished = 0;
-  for (uint32_t bucket = 0; bucket < std::size(stored.buckets); ++bucket) {
-    if (const uint64_t calls = stored.buckets[bucket]; calls != 0) {
-      buckets.push_back({to_ns(shim_bucket_middle(bucket, SHIM_TOTALS_BITS)), calls});
-      finished += calls;
-    }
+  for (const uint64_t cell : cells) {
+    buckets.push_back({to_ns(shim_bucket_middle(shim_cell_bucket(cell), SHIM_TOTALS_BITS)),
+                       shim_cell_calls(cell)});
+    finished += buckets.back().calls;
   }
-  const Definitions::Function& function = context_.definitions.function(record.b);
+  const Definitions::Function& function = context_.definitions.function(function_id);
   uint64_t unfinished = stored.entered - std::min(stored.entered, finished);
   int64_t min_ns = to_ns(stored.min_ticks);
   if (unfinished != 0 && (function.name->traits & SHIM_TRAIT_REPLACES_PROGRAM) != 0) {

@@ -2,6 +2,7 @@
 
 #include <shim/control.h>
 #include <shim/reentry.h>
+#include <shim/snapshots.h>
 
 #include <algorithm>
 #include <cstring>
@@ -41,7 +42,8 @@ capture::FileSettings file_settings(const Plan& plan, std::string_view plan_text
           {max_mib != 0 ? max_mib << 20 : UINT64_MAX, reserve_of(plan.free_bytes, plan.general),
            plan.has_quota ? std::optional(plan.free_bytes) : std::nullopt},
           plan.general["capture.keep_secrets"].boolean(),
-          recording_mark(plan)};
+          recording_mark(plan),
+          static_cast<uint64_t>(plan.general["capture.keep_last_mib"].integer()) << 20};
 }
 
 }  // namespace
@@ -50,6 +52,9 @@ Runtime::Runtime(const Plan& plan, std::string_view plan_text,
                  std::function<bool(bool is_quiet)> process_now, Role role)
     : Stage(SHIM_STAGE_CALLS, plan.run_directory, plan.general),
       recorder_(file_settings(plan, plan_text)),
+      snapshots_(recorder_, plan.general["snapshots.max"].integer(),
+                 plan.general["snapshots.min_gap_ms"].integer() * 1'000'000,
+                 file_mode(plan.general)),
       process_now_(std::move(process_now)),
       programs_(plan.general["programs"].strings()),
       finishing_pid_(plan.finishing_pid),
@@ -172,6 +177,12 @@ void Runtime::offer_host_extensions() {
                                              get().chains_.allow_reentry(Instance::of(host));
                                            }
                                          }};
+  static constexpr shim_snapshots kSnapshots{
+      .size = sizeof(shim_snapshots), .save = [](const shim_host*, const char* cause) {
+        const HostScope scope;
+        return get().snapshots_.save(cause != nullptr ? cause : "");
+      }};
+  offer_extension(SHIM_EXTENSION_SNAPSHOTS, &kSnapshots);
   offer_extension(SHIM_EXTENSION_REENTRY, &kReentry);
   offer_extension(SHIM_EXTENSION_STACKS, &kStacks);
   offer_extension(SHIM_EXTENSION_RUN_START, &run_start_);

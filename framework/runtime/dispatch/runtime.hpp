@@ -7,6 +7,7 @@
 #include <span>
 
 #include "runtime/dispatch/threads.hpp"
+#include "runtime/recorder/snapshot.hpp"
 
 namespace shim {
 
@@ -88,6 +89,7 @@ class Runtime : public Stage {
 
   QuietMutex mutex_;
   capture::Recorder recorder_;
+  capture::RequestedSnapshots snapshots_;
   Chains chains_{recorder_};
   Threads threads_{recorder_};
   std::function<bool(bool is_quiet)> process_now_;

@@ -17,7 +17,8 @@ struct FileSettings {
   shim_clock clock = SHIM_CLOCK_COUNTER;
   Space space{};
   bool keeps_secrets = false;
-  Path mark{};  // if not empty, a folder to make on beginning to record
+  Path mark{};                   // if not empty, a folder to make on beginning to record
+  uint64_t keep_last_bytes = 0;  // of a flight recorder
 };
 
 class CaptureFile {
@@ -43,6 +44,11 @@ class CaptureFile {
   // Whether new events may have that many bytes. After the first no, the file is full for good.
   bool takes_events(uint32_t bytes);
   void become_full() { become_full(counting_header_->refusal_cause); }
+  bool has_room_for_events(uint32_t bytes) const {
+    return !settings_.space.refuse_events(path(), size_, bytes);
+  }
+  uint64_t size() const { return size_; }
+  const FileSettings& settings() const { return settings_; }
   bool is_over_limit() const { return size_ >= settings_.space.max_bytes; }
 
   // Null if the file cannot grow.

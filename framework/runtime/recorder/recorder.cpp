@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <new>
 #include <shim/support/memory.hpp>
 #include <utility>
 
@@ -132,11 +133,46 @@ bool Recorder::find_room(Stream& stream, uint32_t words, bool is_for_new_event) 
   return true;
 }
 
+bool Recorder::is_in_ring(const Stream& stream) const {
+  return ring_.bytes() != 0 && &stream != &definitions_ &&
+         (stream.flags & SHIM_WRITER_KEEP_MAPPED) == 0;
+}
+
+// Null if there is none. The caller holds the lock.
+ChunkHeader* Recorder::take_chunk(Stream& stream, ChunkHeader header, uint32_t needed,
+                                  bool is_for_new_event) {
+  ChunkHeader* chunk = nullptr;
+  const bool keeps_chunks = (stream.flags & SHIM_WRITER_KEEP_MAPPED) != 0;
+  if (is_in_ring(stream)) {
+    chunk = ring_.next_chunk(stream.member, stream.chunk, header);
+  } else {
+    header.bytes = std::max(ring_.bytes() != 0 ? std::min(header.bytes, ring_.chunk_bytes())
+                                               : file_.best_chunk_bytes(header.bytes),
+                            needed);
+    if (keeps_chunks || &stream == &definitions_ ? file_.is_full() || file_.is_over_limit()
+                                                 : !file_.takes_events(header.bytes)) {
+      if (is_for_new_event && !keeps_chunks) {
+        return nullptr;
+      }
+      header.bytes = needed;
+    }
+    chunk = file_.add_chunk(header);
+    if (chunk != nullptr && stream.chunk != nullptr && !keeps_chunks) {
+      munmap(stream.chunk, stream.chunk->bytes);  // under the lock, for let_go
+    }
+  }
+  if (chunk == nullptr) {
+    stream.next_header.bytes = kBlockBytes;
+    stream.refusals_until_retry = kRefusalsPerRetry;
+  }
+  return chunk;
+}
+
 bool Recorder::map_next_chunk(Stream& stream, uint32_t words, bool is_for_new_event) {
   const Undisturbed undisturbed;
   const uint64_t needed =
       (sizeof(ChunkHeader) + uint64_t{words} * 8 + kBlockBytes - 1) / kBlockBytes * kBlockBytes;
-  if (needed > kLargestChunkBytes) {
+  if (needed > (is_in_ring(stream) ? ring_.chunk_bytes() : kLargestChunkBytes)) {
     return false;
   }
   shim_writer& writer = stream.writer;
@@ -151,24 +187,11 @@ bool Recorder::map_next_chunk(Stream& stream, uint32_t words, bool is_for_new_ev
   if (!has_tried_to_open_) {
     ensure_open();
   }
-  header.bytes = std::max(file_.best_chunk_bytes(header.bytes), static_cast<uint32_t>(needed));
-  const bool keeps_chunks = (stream.flags & SHIM_WRITER_KEEP_MAPPED) != 0;
-  if (keeps_chunks || &stream == &definitions_ ? file_.is_full() || file_.is_over_limit()
-                                               : !file_.takes_events(header.bytes)) {
-    if (is_for_new_event && !keeps_chunks) {
-      return false;
-    }
-    header.bytes = static_cast<uint32_t>(needed);
-  }
-  ChunkHeader* chunk = file_.add_chunk(header);
+  ChunkHeader* chunk = take_chunk(stream, header, static_cast<uint32_t>(needed), is_for_new_event);
   if (chunk == nullptr) {
-    stream.next_header.bytes = kBlockBytes;
-    stream.refusals_until_retry = kRefusalsPerRetry;
     return false;
   }
-  if (stream.chunk != nullptr && !keeps_chunks) {
-    munmap(stream.chunk, stream.chunk->bytes);  // under the lock, for let_go
-  }
+  header.bytes = chunk->bytes;
   lock.unlock();
 
   stream.chunk = chunk;
@@ -195,7 +218,7 @@ Recorder::Stream* Recorder::make_stream() {
     spare_stream_count_ = kBatch;
   }
   --spare_stream_count_;
-  return spare_streams_++;
+  return new (spare_streams_++) Stream();
 }
 
 shim_writer* Recorder::open_writer(uint32_t instance, uint32_t flags) {
@@ -243,15 +266,37 @@ void Recorder::define(DefinitionCode code, uint32_t id, std::string text) {
   // Allocated outside the lock, which a signal handler that interrupted malloc may be waiting for.
   auto* definition = new Definition{code, id, std::move(text), nullptr};
   const QuietLock lock(mutex_);
+  if (code == kName) {
+    ring_.keys().note(id, definition->text);
+  }
   *std::exchange(definitions_end_, &definition->next) = definition;
   write_pending_definitions();
+}
+
+// Definitions are never dropped, so a flight recorder bounds those that could come without end.
+bool Recorder::takes_passing_text(size_t bytes) {
+  const uint64_t most = ring_.bytes() != 0 ? ring_.bytes() / 8 : UINT64_MAX;
+  if (text_bytes_ <= most && (text_bytes_ += bytes + 16) > most) {
+    write_definition(kWarning, 0,
+                     "names took an eighth of the flight recorder, so later ones are missing");
+  }
+  return text_bytes_ <= most;
+}
+
+bool Recorder::claim_space(uint64_t bytes) {
+  const Space& space = file_.settings().space;
+  if (space.refuse_below(space.reserve_bytes, run().directory().c_str(), bytes)) {
+    return false;
+  }
+  space.count(bytes);
+  return true;
 }
 
 uint32_t Recorder::add_text(const char* text) {
   const QuietLock lock(mutex_);
   ensure_open();
   const std::string_view kept(text, strnlen(text, SHIM_MAX_TEXT_BYTES));
-  return !(file_.is_full() && file_.is_over_limit()) &&
+  return !(file_.is_full() && file_.is_over_limit()) && takes_passing_text(kept.size()) &&
                  write_definition(kText, text_count_ + 1, kept)
              ? ++text_count_
              : 0;
@@ -290,7 +335,9 @@ void Recorder::write_rank() {
 void Recorder::settle_message(uint64_t provisional_id, uint64_t id) {
   const std::array ids{provisional_id, id};
   const QuietLock lock(mutex_);
-  write_definition(kSettledMessage, 0, {reinterpret_cast<const char*>(ids.data()), sizeof ids});
+  if (takes_passing_text(sizeof ids)) {
+    write_definition(kSettledMessage, 0, {reinterpret_cast<const char*>(ids.data()), sizeof ids});
+  }
 }
 
 ThreadStatus* Recorder::add_thread_status() {
@@ -319,7 +366,9 @@ void Recorder::restart_after_fork(bool writes_may_follow) {
   file_.restart();
   has_tried_to_open_ = false;
   unwritten_definition_ = &first_definition_;
+  ring_.restart();
   text_count_ = 0;
+  text_bytes_ = 0;
   module_count_ = 0;
   rank_count_ = 0;
   for (Stream* stream = made_streams_; stream != nullptr; stream = stream->next_made) {

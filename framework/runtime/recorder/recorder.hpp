@@ -3,6 +3,7 @@
 
 #include "runtime/recorder/capture_file.hpp"
 #include "runtime/recorder/quiet_lock.hpp"
+#include "runtime/recorder/ring.hpp"
 
 namespace shim::capture {
 
@@ -45,6 +46,9 @@ class Recorder {
   // Null if there is no file, or it is full.
   ThreadStatus* add_thread_status();
 
+  // For another file in the run's folder. False if that space is kept for the program.
+  bool claim_space(uint64_t bytes);
+
   // See shim_capture.
   static bool make_room(shim_writer* writer, uint32_t words);
 
@@ -76,6 +80,7 @@ class Recorder {
     uint32_t refusals_until_retry;
     Stream* next_made;
     Stream* next_free;
+    Ring::Member member;
   };
 
   struct Definition {
@@ -88,6 +93,10 @@ class Recorder {
   static bool refill(shim_writer* writer, uint32_t words, uint32_t events);
   bool find_room(Stream& stream, uint32_t words, bool is_for_new_event);
   bool map_next_chunk(Stream& stream, uint32_t words, bool is_for_new_event);
+  ChunkHeader* take_chunk(Stream& stream, ChunkHeader header, uint32_t needed,
+                          bool is_for_new_event);
+  bool is_in_ring(const Stream& stream) const;
+  bool takes_passing_text(size_t bytes);
   bool is_closed_to_events(const Stream& stream) const;
   void set_up(Stream& stream, ChunkKind kind, uint32_t instance, uint32_t flags);
   void detach(Stream& stream);
@@ -98,6 +107,7 @@ class Recorder {
 
   QuietMutex mutex_;
   CaptureFile file_;
+  Ring ring_{file_, file_.settings().keep_last_bytes};
   bool has_tried_to_open_ = false;
   std::atomic<bool> is_wanted_ = true;
   void (*note_growth_)(uint64_t start_ticks) = nullptr;
@@ -111,6 +121,7 @@ class Recorder {
   size_t spare_stream_count_ = 0;
   uint32_t stream_count_ = 0;
   uint32_t text_count_ = 0;
+  uint64_t text_bytes_ = 0;
   uint32_t module_count_ = 0;
   int32_t rank_ = 0;
   uint64_t rank_count_ = 0;

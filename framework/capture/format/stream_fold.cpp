@@ -1,0 +1,410 @@
+#include "capture/format/stream_fold.hpp"
+
+#include <shim/events.h>
+#include <shim/messages.h>
+#include <shim/runtimes.h>
+#include <shim/writer.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace shim::capture {
+namespace {
+
+bool is_call_word(uint64_t word) { return code_of(word) - 1U < SHIM_MAX_FUNCTION_ID; }
+uint64_t call_gap(uint64_t call) { return call >> 16 & ((1U << SHIM_CALL_TICK_BITS) - 1); }
+uint64_t call_ticks(uint64_t call) { return (call >> (16 + SHIM_CALL_TICK_BITS)) - 1; }
+
+// A call with no attributes and no children, as the next one follows its end.
+bool is_leaf(const uint64_t* call) {
+  return is_call_word(call[1]) && call_ticks(call[0]) <= call_gap(call[1]) &&
+         code_of(call[0]) != SHIM_MAX_FUNCTION_ID;
+}
+
+bool is_attribute(uint16_t code) {
+  return code == SHIM_RECORD_SMALL_NUMBER || code == SHIM_RECORD_TEXT_ID ||
+         code == SHIM_RECORD_NUMBER || code == SHIM_RECORD_TEXT || code == SHIM_RECORD_FLOW ||
+         code == SHIM_RECORD_MESSAGE || code == SHIM_RECORD_STACK;
+}
+
+template <class Body>
+bool read_body(std::span<const uint64_t> record, Body& body) {
+  const bool is_whole = record.size_bytes() > sizeof body;
+  if (is_whole) {
+    std::memcpy(&body, &record[1], sizeof body);
+  }
+  return is_whole;
+}
+
+// Returns whether it is of any weight to a share.
+bool add_to_share(const ShareKeys& keys, std::span<const uint64_t> record, shim_share_record& own) {
+  const uint16_t code = code_of(record[0]);
+  if (shim_message message{}; code == SHIM_RECORD_MESSAGE && read_body(record, message)) {
+    if (shim_is_awaited(&message)) {
+      return false;
+    }
+    shim_event call{};
+    call.messages = &message;
+    call.message_count = 1;
+    own.bytes += shim_message_bytes(&call);
+    own.calls_with_bytes |= shim_any_has_bytes(&message, 1) ? 1U : 0U;
+    return true;
+  }
+  const bool is_short = code < SHIM_FIRST_RECORD_WITH_BODY;
+  const uint32_t key = is_short ? code_of(record[0] >> 16) : b_of(record[0]);
+  const uint64_t value = is_short ? b_of(record[0]) : record.back();
+  if (key == 0 || code == SHIM_RECORD_FLOW) {
+    return false;
+  }
+  if (key == keys.file || key == keys.source) {
+    (key == keys.file ? own.file_id : own.source_id) =
+        code == SHIM_RECORD_TEXT_ID ? b_of(record[0]) : 0;
+  } else if (key == keys.error) {
+    own.errors = 1;
+  } else if (key == keys.bytes) {
+    own.bytes += value;
+    own.calls_with_bytes = 1;
+  } else if (key == keys.stream_bytes || key == keys.mapped_bytes) {
+    (key == keys.stream_bytes ? own.stream_bytes : own.mapped_bytes) = value;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+void ShareKeys::note(uint32_t id, std::string_view name) {
+  for (const auto& [key, member] : {std::pair("file", &file),
+                                    {"from_file", &source},
+                                    {"error", &error},
+                                    {"bytes", &bytes},
+                                    {"stream_bytes", &stream_bytes},
+                                    {"mapped_bytes", &mapped_bytes}}) {
+    *member = name == key ? id : *member;
+  }
+}
+
+void StreamFold::enter(FoldContext& context) {
+  context_ = &context;
+  tally_ = nullptr;
+  for (const OpenCall& call : stack_) {
+    ++context.open_counts[call.function_id];
+  }
+}
+
+void StreamFold::leave() {
+  for (const OpenCall& call : stack_) {
+    --context_->open_counts[call.function_id];
+  }
+}
+
+size_t StreamFold::add(FoldContext& context, const ChunkHeader& header,
+                       std::span<const uint64_t> words) {
+  enter(context);
+  instance_ = header.instance;
+  if ((header.flags & kAfterLostEnd) != 0) {
+    close_all();
+  }
+  switch_thread(header.thread_id, header.thread_name.data());
+  ticks_ = header.base_ticks;
+  end_position_ = header.first_position + words.size();
+  const size_t count = add_words(words);
+  leave();
+  return count;
+}
+
+void StreamFold::restore(FoldContext& context, uint32_t instance, std::span<const uint64_t> state) {
+  enter(context);
+  instance_ = instance;
+  add_words(state);
+  leave();
+}
+
+void StreamFold::finish(FoldContext& context) {
+  enter(context);
+  while (!stack_.empty() && stack_.back().end_ticks < context.until_ticks) {
+    close_top(0);
+  }
+  leave();
+}
+
+void StreamFold::clear() {
+  stack_.shrink(0);
+  attributes_.shrink(0);
+  is_in_event_ = false;
+}
+
+size_t StreamFold::add_words(std::span<const uint64_t> words) {
+  const uint64_t* word = words.data();
+  const uint64_t* const end = word + words.size();
+  while (word != end && *word != 0) {
+    const bool is_wide = code_of(*word) == SHIM_RECORD_WIDE_ID && word + 1 != end;
+    if (const uint64_t* call = is_wide ? word + 1 : word; is_call_word(*call)) {
+      const uint64_t start = ticks_ + call_gap(*call);
+      if (start >= context_->until_ticks) {
+        return static_cast<size_t>(word - words.data());
+      }
+      close_ended(ticks_ = start);
+      if (call + 1 != end && is_leaf(call)) {
+        word = add_leaves(call, end - 1);
+        continue;
+      }
+      const uint64_t ticks = call_ticks(*call);
+      open(is_wide ? b_of(*word) : code_of(*call),
+           {end_position_ - static_cast<uint64_t>(end - call), start,
+            ticks == kNotEnded ? kNotEnded : start + ticks, 0, 0});
+      word = call + 1;
+      continue;
+    }
+    std::span rest(word, end);
+    if (!add_other(take_record(rest))) {
+      return static_cast<size_t>(word - words.data());
+    }
+    word = rest.data();
+  }
+  return words.size();
+}
+
+inline Tally& StreamFold::tally() {
+  if (SHIM_UNLIKELY(tally_ == nullptr)) {
+    tally_ = &context_->tallies.of(instance_, thread_id_, thread_name_);
+  }
+  return *tally_;
+}
+
+[[gnu::always_inline]] inline void StreamFold::count(uint32_t function_id, uint64_t ticks,
+                                                     uint64_t self_ticks, uint64_t calls) {
+  Tally& own = tally();
+  Tally::Row* row = own.row(function_id);
+  if (SHIM_UNLIKELY(row == nullptr)) {
+    return;
+  }
+  const MappedVector<uint32_t>& open_counts = context_->open_counts;
+  const bool is_recursive = function_id < open_counts.size() && open_counts[function_id] != 0;
+  shim_sums_record& sums = row->sums;
+  sums.entered += calls;
+  sums.total_ticks += is_recursive ? 0 : ticks * calls;
+  sums.self_ticks += self_ticks * calls;
+  if (SHIM_UNLIKELY(ticks < sums.min_ticks || ticks > sums.max_ticks)) {
+    sums.min_ticks = std::min(sums.min_ticks, ticks);
+    sums.max_ticks = std::max(sums.max_ticks, ticks);
+  }
+  own.count(*row, shim_bucket_of(ticks, SHIM_TOTALS_BITS), calls);
+}
+
+// Most calls are these, so they bypass the stack. The first begins at `ticks_`.
+const uint64_t* StreamFold::add_leaves(const uint64_t* word, const uint64_t* last) {
+  constexpr ptrdiff_t kShortestRepetition = 32;
+  const uint64_t limit =
+      std::min(context_->until_ticks, stack_.empty() ? kNotEnded : stack_.back().end_ticks);
+  uint64_t sum = 0;
+  uint64_t start = ticks_;
+  for (const uint64_t* first_alike = word;; start += call_gap(*word)) {
+    const uint64_t ticks = call_ticks(*word);
+    count(code_of(*word), ticks, ticks);
+    sum += ticks;
+    first_alike = code_of(*word) == code_of(*first_alike) ? first_alike : word;
+    if (++word - first_alike == kShortestRepetition) {
+      ticks_ = start;
+      first_alike = word = add_repeats(word, last, limit);
+      start = ticks_;
+    }
+    if (word == last || !is_leaf(word) || start + call_gap(*word) >= limit) {
+      break;
+    }
+  }
+  ticks_ = start;
+  if (!stack_.empty()) {
+    stack_.back().children_ticks += sum;
+  }
+  return word;
+}
+
+// Short leaves of the function before `word`, as in a loop that polls, are counted by their ticks.
+[[gnu::noinline]] const uint64_t* StreamFold::add_repeats(const uint64_t* word,
+                                                          const uint64_t* last, uint64_t limit) {
+  std::array<uint32_t, 256> counts{};
+  const uint16_t function_id = code_of(word[-1]);
+  if (code_of(*word) != function_id) {
+    return word;
+  }
+  uint64_t start = ticks_;
+  for (uint64_t gap = call_gap(*word); word != last; ++word) {
+    const uint64_t ticks = call_ticks(*word);
+    const uint64_t next_gap = call_gap(word[1]);
+    if (SHIM_UNLIKELY(code_of(word[1]) != function_id || ticks >= counts.size() ||
+                      ticks > next_gap || start + gap >= limit)) {
+      break;
+    }
+    start += std::exchange(gap, next_gap);
+    ++counts[ticks];
+  }
+  ticks_ = start;
+  for (uint64_t ticks = 0; ticks < counts.size(); ++ticks) {
+    if (counts[ticks] != 0) {
+      count(function_id, ticks, ticks, counts[ticks]);
+      if (!stack_.empty()) {
+        stack_.back().children_ticks += ticks * counts[ticks];
+      }
+    }
+  }
+  return word;
+}
+
+inline void StreamFold::open(uint32_t function_id, const OpenCallRecord& call) {
+  if (stack_.size() == SHIM_MAX_DEPTH) {
+    close_top(call.start_ticks);
+  }
+  function_id &= SHIM_MAX_WIDE_FUNCTION_ID;
+  if (context_->open_counts.reach(function_id + 1) && stack_.extend(1) != nullptr) {
+    stack_.back() = {call, function_id, static_cast<uint32_t>(attributes_.size())};
+    ++context_->open_counts[function_id];
+  }
+}
+
+inline void StreamFold::close_ended(uint64_t ticks) {
+  is_in_event_ = false;
+  while (!stack_.empty() && (stack_.back().end_ticks <= ticks || stack_.back().flags != 0)) {
+    close_top(ticks);
+  }
+}
+
+void StreamFold::close_all() {
+  while (!stack_.empty()) {
+    close_top(ticks_);
+  }
+}
+
+void StreamFold::close_top(uint64_t cut_off_ticks) {
+  const OpenCall& call = stack_.back();
+  stack_.shrink(stack_.size() - 1);
+  --context_->open_counts[call.function_id];
+  const bool has_ended = call.end_ticks != kNotEnded;
+  const uint64_t ticks =
+      std::max(has_ended ? call.end_ticks : cut_off_ticks, call.start_ticks) - call.start_ticks;
+  if (!stack_.empty()) {
+    stack_.back().children_ticks += ticks;
+  }
+  if (has_ended && (call.flags & OpenCallRecord::kAbandoned) == 0) {
+    const uint64_t self_ticks = ticks - std::min(call.children_ticks, ticks);
+    count(call.function_id, ticks, self_ticks);
+    if (attributes_.size() != call.first_attribute) {
+      add_share(call, self_ticks);
+    }
+  } else if (Tally::Row* row = tally().row(call.function_id)) {
+    ++row->sums.entered;
+  }
+  attributes_.shrink(call.first_attribute);
+}
+
+void StreamFold::add_share(const OpenCall& call, uint64_t self_ticks) {
+  shim_share_record own{0, 0, 1, self_ticks, 0, 0, 0, 0, 0};
+  bool has_share = false;
+  for (std::span<const uint64_t> rest(&attributes_[call.first_attribute], attributes_.end());
+       !rest.empty();) {
+    has_share |= add_to_share(context_->keys, take_record(rest), own);
+  }
+  if (has_share) {
+    tally().add_share(call.function_id, own);
+  }
+}
+
+void StreamFold::switch_thread(uint32_t thread_id, const void* name) {
+  if (thread_id != thread_id_) {
+    close_all();
+  }
+  thread_id_ = thread_id;
+  std::memcpy(thread_name_.data(), name, sizeof thread_name_);
+  tally_ = nullptr;
+}
+
+// These return false, and do nothing, for a record that is not before `until_ticks`.
+bool StreamFold::add_other(std::span<const uint64_t> record) {
+  const uint16_t code = code_of(record[0]);
+  if (is_attribute(code)) {
+    if (!is_in_event_ && !stack_.empty() && record.size() == words_of(record[0])) {
+      attributes_.append(record.data(), record.size());
+    }
+    return true;
+  }
+  if (code == SHIM_RECORD_END && record.size() > 2) {
+    return end_call(record);
+  }
+  if (code == SHIM_RECORD_EVENT || code == SHIM_RECORD_DEVICE) {
+    return add_event(record);
+  }
+  if (code == SHIM_RECORD_SUMMED && record.size() > 1 && !stack_.empty()) {
+    stack_.back().children_ticks += record[1];
+    return true;
+  }
+  close_ended(0);
+  if (OpenCallRecord call{}; code == kOpenCall && read_body(record, call)) {
+    open(b_of(record[0]), call);
+  } else if (code == SHIM_RECORD_TIME && record.size() > 1) {
+    ticks_ = record[1];
+  } else if (code == SHIM_RECORD_THREAD && record.size() > 2) {
+    switch_thread(b_of(record[0]), &record[1]);
+  }
+  return true;
+}
+
+bool StreamFold::end_call(std::span<const uint64_t> record) {
+  const uint64_t position = record[1];
+  const uint64_t end_ticks = record[2];
+  if (end_ticks >= context_->until_ticks) {
+    return false;
+  }
+  close_ended(0);
+  if (std::ranges::binary_search(stack_, position, {}, &OpenCallRecord::position)) {
+    while (stack_.back().position != position) {
+      close_top(end_ticks);
+    }
+    stack_.back().end_ticks = end_ticks;
+    stack_.back().flags = OpenCallRecord::kHasEndRecord;
+    if ((b_of(record[0]) & SHIM_END_UNFINISHED) != 0) {
+      stack_.back().flags |= OpenCallRecord::kAbandoned;
+    }
+  }
+  return true;
+}
+
+bool StreamFold::add_event(std::span<const uint64_t> record) {
+  shim_event_record event{};
+  shim_device_record work{};
+  const bool is_whole =
+      code_of(record[0]) == SHIM_RECORD_EVENT ? read_body(record, event) : read_body(record, work);
+  const double work_end = static_cast<double>(work.base_ticks) +
+                          context_->ticks_per_ns * (static_cast<double>(work.offset_ns) +
+                                                    static_cast<double>(work.duration_ns));
+  if (std::max(event.start_ticks, event.end_ticks) >= context_->until_ticks ||
+      work_end >= static_cast<double>(context_->until_ticks)) {
+    return false;
+  }
+  close_ended(0);
+  is_in_event_ = true;
+  // A function's span counts as a call that is no other's child.
+  if (event.type == SHIM_EVENT_SPAN && b_of(record[0]) >= SHIM_NAME_OF_FUNCTION) {
+    const uint64_t ticks = std::max(event.end_ticks, event.start_ticks) - event.start_ticks;
+    count(b_of(record[0]) - SHIM_NAME_OF_FUNCTION, ticks, ticks);
+  } else if (is_whole) {
+    ++context_->dropped_events;
+  }
+  return true;
+}
+
+void StreamFold::write_state(Words& words) const {
+  add_record(words, SHIM_RECORD_THREAD, thread_id_, thread_name_.data(), sizeof thread_name_);
+  add_record(words, SHIM_RECORD_TIME, 0, &ticks_, sizeof ticks_);
+  for (const OpenCall& call : stack_) {
+    add_record(words, kOpenCall, call.function_id, static_cast<const OpenCallRecord*>(&call),
+               sizeof(OpenCallRecord));
+    const size_t end = &call == &stack_.back() ? attributes_.size() : (&call)[1].first_attribute;
+    words.append(attributes_.data() + call.first_attribute, end - call.first_attribute);
+  }
+  if (is_in_event_) {
+    words.push_back(SHIM_RECORD_EVENT);
+  }
+}
+
+}  // namespace shim::capture
