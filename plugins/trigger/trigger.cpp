@@ -1,5 +1,5 @@
 // Trigger: saves a snapshot of the run when a call is slow, hangs or fails.
-#include <shim/annotate.h>
+#include <shim/runtimes.h>
 #include <shim/snapshots.h>
 #include <shim/writer.h>
 #include <unistd.h>

@@ -47,6 +47,7 @@ void bench_import(Targets& targets);
 void bench_leaks(Targets& targets);
 void bench_names(Targets& targets);
 void bench_ranks(Targets& targets);
+void bench_recorder(Targets& targets);
 void bench_runtimes(Targets& targets);
 void bench_sampler(Targets& targets);
 void bench_simulator(Targets& targets);

@@ -15,6 +15,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(sys.argv[1]).resolve()
 FIXTURES = BUILD / "tests/fixtures"
 PAGE = 4096
+FOLDED, UNUSED, RETIRED = 4, 5, 4  # see ring_format.hpp
 SEPARATOR = b"<<>>"  # see try_capture
 
 SAMPLE = ["--api", "posix", "--adapter", FIXTURES / "libshim_sample.so"]
@@ -30,6 +31,8 @@ RUNS = [
     GAUDI,
     ["-t", "hotspots", "--", FIXTURES / "burner", "split", "30"],
     ["-t", "leaks", "--", FIXTURES / "leaks/leaky", "planted", "140000"],
+    SAMPLE + ["--keep-last", "1M", "--", FIXTURES / "flight", "files", "6000"],
+    SAMPLE + ["--keep-last", "1M", "--", FIXTURES / "flight", "stumble", "100000"],
 ]
 
 
@@ -61,9 +64,11 @@ def pieces(whole):
     yield whole[:PAGE].rstrip(b"\0")
     offset = PAGE
     while whole[offset : offset + 4] == b"CHNK":
-        (size,) = struct.unpack_from("<I", whole, offset + 4)
+        size, kind, flags = struct.unpack_from("<IH6xI", whole, offset + 4)
         used = whole[offset : offset + min(size, 4 * PAGE)].rstrip(b"\0")
-        yield used[:4] + struct.pack("<I", len(used) + -len(used) % PAGE) + used[8:]
+        # Of a ring, the totals and each stream's last chunk.
+        if kind != UNUSED and (kind == FOLDED or not flags & RETIRED):
+            yield used[:4] + struct.pack("<I", len(used) + -len(used) % PAGE) + used[8:]
         offset += size
 
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <shim/event.hpp>
 
+#include "capture/format/capture_image.hpp"
 #include "capture/format/format.hpp"
 #include "capture/symbols/symbol_file.hpp"
 #include "formats/export.hpp"
@@ -100,6 +101,9 @@ void try_capture(const Input& input) {
       file->write(piece);
     }
     begin = end + kSeparator.size();
+  }
+  for (const Path& path : list_directory(run, capture::kExtension)) {
+    capture::CaptureImage(path.c_str()).write_to(File::create(input.folder / "image").descriptor());
   }
   report_and_export(input, run);
 }
