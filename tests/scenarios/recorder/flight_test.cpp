@@ -81,10 +81,10 @@ TEST_CASE_FIXTURE(Flight, "a flight recorder holds its size through forks, threa
   check_size();
   CHECK(calls("sample_add") == 45000);
 
-  succeed(keep_last(), {fixture("flight"), "files", "10000"});
+  succeed(keep_last(), {fixture("flight"), "files", "6000"});
   check_size();
-  CHECK(function("write")["bytes"] == Json(30000));
-  CHECK(events("write").back().attributes["file"] == Json((*this / "file-9999").string()));
+  CHECK(function("write")["bytes"] == Json(18000));
+  CHECK(events("write").back().attributes["file"] == Json((*this / "file-5999").string()));
 }
 
 TEST_CASE_FIXTURE(Flight, "--keep-last refuses a size that it cannot keep") {

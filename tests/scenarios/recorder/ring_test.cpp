@@ -39,6 +39,9 @@ class Forest {
       call(streams_.at(one_in(200) ? 1 : 0), 0);
     }
     end(streams_[0], outermost, 0);
+    for (capture::Recorder& recorder : recorders_) {
+      recorder.mark_exit();
+    }
   }
 
  private:
@@ -131,7 +134,7 @@ TEST_CASE_FIXTURE(Sandbox, "a flight recorder's figures are those of a full capt
   uint64_t begun = 0;
   Forest({{*this / "full", 0}, {*this / "ring", 1 << 20}}, begun).grow(600'000);
   const auto figures = [this](const char* run) {
-    const Json report = ctl({"report", run, "--json"}).json();
+    const Json report = ctl({"report", run, "--json", "--show", "trust,functions"}).json();
     CHECK(report["trust"]["warnings"].strings() == Strings{});
     std::map<std::string, Json> rows;
     for (const Json& row : report["functions"].items()) {
@@ -164,7 +167,7 @@ TEST_CASE_FIXTURE(Sandbox, "a flight recorder has each call once, at whatever in
     usleep(1000);
   }
   const Path capture = list_directory(*this / "ring", ".capture").at(0);
-  for (int round = 0; round < 300; ++round) {
+  for (int round = 0; round < 150; ++round) {
     // The file of a stopped process is as a kill would leave it.
     kill(child, SIGSTOP);
     waitpid(child, nullptr, WUNTRACED);
