@@ -18,6 +18,7 @@
 #include "loader/preload.hpp"
 #include "loader/program_names.hpp"
 #include "run/commands.hpp"
+#include "run/ended_sweep.hpp"
 #include "run/finishing.hpp"
 #include "run/life_watch.hpp"
 #include "run/run_checks.hpp"
@@ -262,11 +263,13 @@ int launch(const RunOptions& options, Planner& planner, const std::optional<JobM
     return failure;
   }
   let_go_of_descriptors(child);
+  EndedSweep ended(plan);
   const int status = child.wait([&, watch = std::make_shared<LifeWatch>(files, child.pid())] {
     if (!reason_for_stop(plan).empty()) {
       kill(child.pid(), SIGKILL);  // an orphan cannot do that itself
     }
-    return watch->look();
+    const std::chrono::nanoseconds pause = watch->look();
+    return ended.sweep() ? std::chrono::nanoseconds() : pause;
   });
   const std::string stop = reason_for_stop(plan);
 
@@ -280,6 +283,9 @@ int launch(const RunOptions& options, Planner& planner, const std::optional<JobM
   if (has_lost_folder(files, own_id)) {
     manifest.member("warnings")
         .append("the run's folder was removed while the program ran, with what it held by then");
+  }
+  for (const std::string& warning : ended.warnings()) {
+    manifest.member("warnings").append(warning);
   }
   note_exit(files, status);
   figures.began_unix_ns = began_unix_ns;

@@ -10,6 +10,7 @@
 #include "base/environment.hpp"
 #include "base/progress.hpp"
 #include "capture/format/capture_image.hpp"
+#include "capture/format/ended_processes.hpp"
 #include "capture/format/format.hpp"
 #include "capture/reader/clock_alignment.hpp"
 #include "capture/reader/journal.hpp"
@@ -75,6 +76,8 @@ class CaptureSource : public EventSource {
     void hold_still();
   };
 
+  static uint64_t kept_from_ticks(const Capture& capture);
+  void skip_folded_captures();
   void add_process(Capture& capture);
   void take_journal(const RunFolder& folder, const Journal& journal);
   void describe_full_captures();
@@ -86,6 +89,7 @@ class CaptureSource : public EventSource {
   uint64_t event_bytes() const;
   bool read_capture(Capture& capture, EventVisitor visit, Progress& progress);
 
+  capture::CapturesLock lock_;
   RunFacts& facts_;
   StackTable stacks_;
   Json launched_;
@@ -123,7 +127,8 @@ void CaptureSource::Capture::hold_still() {
 
 CaptureSource::CaptureSource(const RunFolder& folder, RunFacts& facts,
                              std::unique_ptr<Symbolizer> symbolizer)
-    : facts_(facts),
+    : lock_(RawFile(folder.directory.c_str(), O_RDONLY | O_DIRECTORY), LOCK_SH),
+      facts_(facts),
       stacks_(facts.tables, std::move(symbolizer)),
       launched_(folder.manifest["launched"]) {
   for (const Path& path : folder.captures) {
@@ -142,6 +147,7 @@ CaptureSource::CaptureSource(const RunFolder& folder, RunFacts& facts,
       facts_.warn(error.what());
     }
   }
+  skip_folded_captures();
   std::sort(captures_.begin(), captures_.end(), [](const Capture& left, const Capture& right) {
     return left.index.first_chunk_anchor.unix_ns < right.index.first_chunk_anchor.unix_ns;
   });
@@ -164,10 +170,9 @@ CaptureSource::CaptureSource(const RunFolder& folder, RunFacts& facts,
   for (const Capture& capture : captures_) {
     const capture::ProcessFacts& known = capture.index.header.facts;
     facts_.to_ns = std::max(facts_.to_ns, last_seen_ns(capture));
-    if (capture.index.has_ring) {
-      const uint64_t ticks = capture::FoldedLog(capture.index, capture.open()).kept_from_ticks;
+    if (const uint64_t ticks = kept_from_ticks(capture); ticks != 0) {
       facts_.tables.edit(capture.process).kept_from_ns =
-          ticks != 0 ? std::clamp<int64_t>(capture.clock->time_ns(ticks), 1, int64_t{1} << 60) : 0;
+          std::clamp<int64_t>(capture.clock->time_ns(ticks), 1, int64_t{1} << 60);
     }
     facts_.tables.edit(capture.process).profiling_ns = std::max<int64_t>(
         capture.clock->duration_ns(known.cost_ticks + capture.index.most_thread_cost_ticks), 0);
@@ -179,6 +184,28 @@ CaptureSource::CaptureSource(const RunFolder& folder, RunFacts& facts,
   }
   describe_full_captures();
   describe_programs();
+}
+
+uint64_t CaptureSource::kept_from_ticks(const Capture& capture) {
+  const capture::CaptureIndex& index = capture.index;
+  if ((index.header.facts.flags & capture::kHasEndedProcesses) != 0) {
+    return index.header.exit.ticks;
+  }
+  return index.has_ring ? capture::FoldedLog(index, capture.open()).kept_from_ticks : 0;
+}
+
+void CaptureSource::skip_folded_captures() {
+  std::vector<capture::FileHeader> ended;
+  for (const Capture& capture : captures_) {
+    if ((capture.index.header.facts.flags & capture::kHasEndedProcesses) != 0) {
+      ended.push_back(capture.index.header);
+    }
+  }
+  for (const capture::FileHeader& header : ended) {
+    std::erase_if(captures_, [&header](const Capture& capture) {
+      return stands_for(header, capture.index.header);
+    });
+  }
 }
 
 void CaptureSource::describe_programs() {
@@ -391,7 +418,7 @@ bool CaptureSource::read_capture(Capture& capture, EventVisitor visit, Progress&
                                        stacks_,        capture.process, last_seen_ns(capture),
                                        visit};
   capture::ChunkBuffer chunk;
-  uint64_t timed_events = (capture.process->kept_from_ns != 0 ? 1U : 0U) +
+  uint64_t timed_events = (capture.index.has_ring && capture.process->kept_from_ns != 0 ? 1U : 0U) +
                           (snapshot_cause_ && &capture == &captures_.front() ? 1U : 0U);
   capture::KeptEnd kept(capture.index, file, context);
   bool looks_damaged = kept.looks_damaged();

@@ -4,6 +4,9 @@
 #include <unordered_map>
 #include <utility>
 
+#include "capture/format/ended_processes.hpp"
+#include "capture/reader/kept_end.hpp"
+
 namespace shim {
 namespace {
 
@@ -13,6 +16,13 @@ bool has_rank(const EventFilter& filter, const shim_process& process) {
            return std::cmp_greater_equal(process.rank, ranks.first) &&
                   std::cmp_less_equal(process.rank, ranks.last);
          });
+}
+
+// That is known of the totals that a flight recorder has made of its earlier calls.
+bool ends_before(const shim_event& totals, int64_t time_ns) {
+  const shim_process& process = *totals.track->process;
+  return process.kept_from_ns <= time_ns && ((totals.flags & capture::kDroppedFlag) != 0 ||
+                                             (process.flags & capture::kHasEndedProcesses) != 0);
 }
 
 // Remembers an answer for each name or track.
@@ -49,7 +59,10 @@ class Sieve {
       return true;
     }
     if (event.type == SHIM_EVENT_TOTALS && (has_window_ || filter_.min_duration_ns != 0)) {
-      facts_.warn("totals do not tell one call from another, so a filter by time leaves them out");
+      if (!ends_before(event, filter_.from_ns)) {
+        facts_.warn(
+            "totals do not tell one call from another, so a filter by time leaves them out");
+      }
       return true;
     }
     const bool is_mark = event.type == SHIM_EVENT_INSTANT || event.type == SHIM_EVENT_COUNTER;

@@ -7,6 +7,7 @@
 
 #include "base/environment.hpp"
 #include "capture/format/capture_name.hpp"
+#include "capture/format/ended_processes.hpp"
 #include "capture/format/ring_format.hpp"
 #include "capture/reader/capture_index.hpp"
 
@@ -61,6 +62,7 @@ class JournalReader {
 
   void read(const Path& path) {
     const std::string content = File::open(path).read_all(kMostJournalBytes);
+    const bool has_folded = is_present(Path(path).replace_extension(capture::kEndedSuffix));
     std::set<int64_t> launchers;
     for (std::string_view text = content; text.find(kEntryEnd) != std::string_view::npos;) {
       const Entry entry = take_entry(text);
@@ -71,7 +73,8 @@ class JournalReader {
       } else if (entry[0] == capture::kExitEntry) {
         launchers.erase(number_in(entry[1]));
         offer_ending(status_in(entry[3]) == 0 ? INT64_MAX : number_in(entry[2]), entry[3]);
-      } else if (entry[0] == capture::kCaptureEntry && !captures_.contains(entry[1])) {
+      } else if (entry[0] == capture::kCaptureEntry && !has_folded &&
+                 !captures_.contains(entry[1])) {
         missing_.insert(entry[1]);
       } else if (entry[0] == capture::kCrashEntry) {
         add_crash(path.stem(), entry[1], entry[2]);

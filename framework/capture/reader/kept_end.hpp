@@ -9,6 +9,10 @@
 
 namespace shim::capture {
 
+// Of a totals event: its calls ended before its process's kept_from_ns. Far from every
+// shim_event_flag.
+constexpr uint32_t kDroppedFlag = 1U << 30;
+
 // The latest whole generation of a capture's folded chunks, up to its last commit.
 struct FoldedLog {
   FoldedLog(const CaptureIndex& index, const File& file);

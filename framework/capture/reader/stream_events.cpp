@@ -6,6 +6,7 @@
 #include <shim/event.hpp>
 
 #include "capture/reader/capture_copy.hpp"
+#include "capture/reader/kept_end.hpp"
 #include "capture/reader/stream_decoder.hpp"
 
 namespace shim::capture {
@@ -185,6 +186,7 @@ void StreamDecoder::emit_totals(uint32_t function_id, const shim_sums_record& st
                            min_ns,         to_ns(stored.max_ticks)};
   shim_event event{};
   event.type = SHIM_EVENT_TOTALS;
+  event.flags = folded_words_ ? kDroppedFlag : 0;
   event.kind = function.kind;
   event.name = function.name;
   event.track = track_;
@@ -222,6 +224,7 @@ void StreamDecoder::emit_share(const Record& record) {
   const shim_totals no_calls{sizeof no_calls, 0, nullptr, 0, 0, 0};
   shim_event event{};
   event.type = SHIM_EVENT_TOTALS;
+  event.flags = folded_words_ ? kDroppedFlag : 0;
   event.kind = function.kind;
   event.name = function.name;
   event.track = track_;

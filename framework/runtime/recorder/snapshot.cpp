@@ -6,6 +6,7 @@
 #include <shim/support/text.hpp>
 
 #include "base/environment.hpp"
+#include "capture/format/ended_processes.hpp"
 
 namespace shim::capture {
 namespace {
@@ -74,6 +75,7 @@ uint64_t snapshot_bytes(const RawFile& run) {
 }
 
 int save_snapshot(const SnapshotRequest& request) {
+  const CapturesLock lock(request.run, LOCK_SH);
   int failure = make_file(request, kCauseName, [&request](int descriptor) {
     const std::string_view cause = request.cause;
     const int first = write_all_at(descriptor, cause.data(), cause.size(), 0);

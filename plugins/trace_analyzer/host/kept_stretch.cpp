@@ -35,7 +35,7 @@ void KeptStretch::merge(const KeptStretch& other) {
 
 void KeptStretch::note(const shim_run& run, int64_t end_ns, const shim::Report& report) const {
   if (snapshot_cause_ != nullptr) {
-    report.note(fmt::format("a snapshot, saved for this cause: {}", snapshot_cause_));
+    report.note(fmt::format("snapshot, caused by: {}", snapshot_cause_), SHIM_CAVEAT);
   }
   const int64_t from_ns = kept_from_ns(run);
   if (from_ns == 0) {
@@ -53,8 +53,13 @@ void KeptStretch::note(const shim_run& run, int64_t end_ns, const shim::Report& 
       SHIM_CAVEAT);
   if (*run.filter == '\0') {
     report.note(
-        "calls, times, bytes and errors by function, file, thread and rank are of the whole run; "
-        "all else, such as paths, samples, device work and the timeline, is of what was kept",
+        "calls and times by function, file, thread and rank are of the whole run, with their bytes "
+        "and errors",
+        SHIM_CAVEAT);
+    report.note(
+        fmt::format("all else is of what was kept; to see only that, with any waits between ranks "
+                    "or threads, report it with --from {}us",
+                    from_ns / 1000 + 1),
         SHIM_CAVEAT);
   }
 }

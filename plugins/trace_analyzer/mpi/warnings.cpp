@@ -71,7 +71,10 @@ void add_unmatched(const Job& job, Lines& lines) {
   add(job.unmatched_sends, "unmatched send");
   add(job.unmatched_receives, "unmatched receive");
   add(job.incomplete_collectives, "incomplete collective");
-  if (!parts.empty()) {
+  // A flight recorder keeps each rank from another moment on.
+  if (!parts.empty() && std::ranges::all_of(job.ranks, [](const Rank& rank) {
+        return rank.process->kept_from_ns == 0;
+      })) {
     lines.push_back(fmt::format("the waits leave out {}", fmt::join(parts, ", ")));
   }
   if (job.backward_messages != 0) {

@@ -87,6 +87,30 @@ TEST_CASE_FIXTURE(Flight, "a flight recorder holds its size through forks, threa
   CHECK(events("write").back().attributes["file"] == Json((*this / "file-5999").string()));
 }
 
+TEST_CASE_FIXTURE(Flight, "a flight recorder folds the processes that ended long ago") {
+  beside(
+      keep_last(), "serve 200",
+      "until [ -e served ]; do sleep 0.02; done; mkdir early; cp out/*/*.0.capture early || true;"
+      "until [ $(ls out/*/*.capture | wc -l) -le 66 ]; do sleep 0.1; done;"
+      "shim_ctl snapshot out -o late");
+  const auto check_figures = [this] {
+    const Json writes = function("write");
+    CHECK(calls("sample_add") == 2000);
+    CHECK(std::tuple(writes["calls"], writes["bytes"], writes["errors"]) ==
+          std::tuple(Json(400), Json(600), Json(200)));
+  };
+  check_size();
+  check_figures();
+  CHECK(trust("clocks") == 1);
+  CHECK(trust_of(*this / "late")["calls"].integer() >= 2600);
+  const std::string from = format("{}ns", trust("kept_from_ns"));
+  CHECK_LACKS(ctl({"report", "out", "--from", from}).out, "warning");
+
+  // As if the launcher had been killed before it removed them.
+  shell("cp -n early/* out/*/");
+  check_figures();
+}
+
 TEST_CASE_FIXTURE(Flight, "--keep-last refuses a size that it cannot keep") {
   for (const char* size : {"64", "10K", "1T", "much"}) {
     const Outcome outcome = profile({"--keep-last", size}, {"true"});
