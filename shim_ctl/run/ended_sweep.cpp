@@ -73,7 +73,8 @@ std::vector<EndedSweep::Ended> EndedSweep::find_surplus() {
         .read({reinterpret_cast<char*>(&header), sizeof header});
     if (header.exit.ticks != 0 && header.exit.monotonic_ns < settled_ns &&
         capture::text_of(header.host_name) == host) {
-      ended_[path] = {path, uint64_t{header.blocks} * capture::kBlockBytes, header.exit};
+      ended_[path] = {path, uint64_t{header.blocks} * capture::kBlockBytes, header.exit,
+                      header.pid};
     }
   }
   std::vector<Ended> all;
@@ -85,7 +86,8 @@ std::vector<EndedSweep::Ended> EndedSweep::find_surplus() {
   std::ranges::sort(all, {}, [](const Ended& each) { return each.exit.monotonic_ns; });
   size_t count = 0;
   while (count < kMostFoldedAtOnce && all.size() - count > kFewestEndedKept &&
-         bytes > most_bytes_) {
+         bytes > most_bytes_ &&
+         !capture::CaptureIndex::is_mapped(all[count].path, all[count].pid)) {
     bytes -= all[count++].bytes;
   }
   while (count != 0 && all[count - 1].exit.monotonic_ns == all[count].exit.monotonic_ns) {

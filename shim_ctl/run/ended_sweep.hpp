@@ -27,6 +27,7 @@ class EndedSweep {
     Path path;
     uint64_t bytes;
     capture::Anchor exit;
+    uint32_t pid;
   };
 
   struct Sums {

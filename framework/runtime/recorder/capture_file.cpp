@@ -116,7 +116,10 @@ void CaptureFile::note_program(std::string_view ending) {
   figures.peak_bytes = has_own_memory ? own_peak_bytes() : -1;
   figures.cpu_ns = own_cpu_ns();
   figures.ended_unix_ns = now_unix_ns();
-  run().note_program(kProgramEntry, figures, ending, is_open() ? "" : header_->command.data());
+  // A flight recorder's capture may be folded into another, without its command.
+  const size_t told_bytes = !is_open() ? SIZE_MAX : settings_.keep_last_bytes != 0 ? 60 : 0;
+  run().note_program(kProgramEntry, figures, ending,
+                     std::string_view(header_->command.data()).substr(0, told_bytes));
 }
 
 int CaptureFile::open() {

@@ -44,8 +44,8 @@ TEST_CASE_FIXTURE(Editing, "config stores only what differs from the defaults") 
         parse_json(R"({"functions": {"value": ["read", "write"]}})", ""));
   CHECK(get("HostProfiler.functions") == "read,write\n");
   CHECK(get("GeneralSettings.capture") ==
-        "capture.max_mib=5\ncapture.keep_free_percent=75\ncapture.readers=owner\n"
-        "capture.keep_secrets=false\ncapture.clock=auto\n");
+        "capture.max_mib=5\ncapture.keep_last_mib=0\ncapture.keep_free_percent=75\n"
+        "capture.readers=owner\ncapture.keep_secrets=false\ncapture.clock=auto\n");
   CHECK(get("FaultInjector.errno") == "EIO\n");
   CHECK(ctl({"config", "get", "GeneralSettings.capture.max_mib", "--json"}).json() == Json(5));
 
