@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <memory>
 #include <mutex>
 #include <new>
 #include <shim/support/memory.hpp>
@@ -48,6 +49,9 @@ Recorder::Recorder(FileSettings settings) : file_(std::move(settings)) {
 }
 
 Recorder::~Recorder() {
+  for (Stream* stream = made_streams_; stream != &definitions_; stream = stream->next_made) {
+    std::destroy_at(&stream->member);
+  }
   while (first_definition_ != nullptr) {
     delete std::exchange(first_definition_, first_definition_->next);
   }

@@ -12,7 +12,7 @@ namespace {
 // the plugins that ship.
 uint32_t ring_chunk_bytes(uint64_t ring_bytes) {
   return static_cast<uint32_t>(
-      std::clamp<uint64_t>(std::bit_floor(ring_bytes / 512), 4 * kBlockBytes, 1 << 20));
+      std::clamp<uint64_t>(std::bit_floor(ring_bytes / 512), 16 << 10, 1 << 20));
 }
 
 void retire(ChunkHeader& chunk) {
