@@ -21,6 +21,7 @@ find_package(PkgConfig QUIET)
 pkg_check_modules(SHIM_openmpi QUIET IMPORTED_TARGET ompi-c)
 pkg_check_modules(SHIM_mpich QUIET IMPORTED_TARGET mpich)
 pkg_check_modules(SHIM_httplib QUIET IMPORTED_TARGET cpp-httplib)
+pkg_check_modules(SHIM_ncurses QUIET IMPORTED_TARGET ncursesw)
 file(GLOB clang_headers /usr/lib/llvm-*/lib/clang/*/include)
 find_file(SHIM_OMPT_HEADER omp-tools.h HINTS ${clang_headers})
 find_path(SHIM_NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda

@@ -16,8 +16,8 @@ set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++, cmake, make, libclang-dev")
 set(CPACK_RPM_FILE_NAME RPM-DEFAULT)
 set(CPACK_RPM_PACKAGE_LICENSE MIT)
 set(CPACK_RPM_PACKAGE_DESCRIPTION "${CPACK_PACKAGE_DESCRIPTION}")
-# Only `shim_ctl wrap` and `gui` need these, whose sonames differ between distributions.
-set(CPACK_RPM_SPEC_MORE_DEFINE "%global __requires_exclude ^(libclang|libcpp-httplib).*$")
+# Only `shim_ctl wrap`, `gui` and `top` need these, whose sonames differ between distributions.
+set(CPACK_RPM_SPEC_MORE_DEFINE "%global __requires_exclude ^(libclang|libcpp-httplib|libncursesw|libtinfo).*$")
 set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION /usr/lib/cmake /usr/lib/pkgconfig /usr/libexec
   /usr/share/man /usr/share/man/man1 /usr/share/bash-completion
   /usr/share/bash-completion/completions)

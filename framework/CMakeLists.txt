@@ -51,6 +51,8 @@ shim_add_part(capture/reader shim_capture_format)
 shim_add_part(capture/symbols shim_capture_reader)
 target_link_libraries(shim_capture_symbols PRIVATE ${SHIM_DW_LIBRARY} ${SHIM_ELF_LIBRARY})
 
+shim_add_part(capture/live shim_capture_symbols)
+
 shim_add_part(capture/seal shim_capture_reader)
 target_link_libraries(shim_capture_seal PRIVATE ZLIB::ZLIB)
 

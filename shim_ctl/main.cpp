@@ -4,6 +4,7 @@
 #include "command_line/manual.hpp"
 #include "command_line/sanitizer_restart.hpp"
 #include "console/output.hpp"
+#include "top/options.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -61,6 +62,7 @@ int execute(const Strings& arguments) {
   line.app.require_subcommand(0, 1);
   add_run_commands(line);
   add_results_commands(line);
+  add_top_command(line);
   add_compare_commands(line);
   add_replay_commands(line);
   add_config_commands(line);

@@ -2,7 +2,7 @@
 # replays the seeds and what fuzzing has found.
 add_executable(shim_fuzz targets.cpp settings.cpp traces.cpp)
 target_compile_definitions(shim_fuzz PRIVATE SHIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(shim_fuzz PRIVATE shim_process shim_report)
+target_link_libraries(shim_fuzz PRIVATE shim_capture_live shim_process shim_report)
 if(SHIM_SANITIZE STREQUAL "fuzz")
   target_link_options(shim_fuzz PRIVATE -fsanitize=fuzzer)
   # This build has no plugins, so it borrows the ordinary one's.

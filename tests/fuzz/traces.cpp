@@ -5,6 +5,7 @@
 
 #include "capture/format/capture_image.hpp"
 #include "capture/format/format.hpp"
+#include "capture/live/live_capture.hpp"
 #include "capture/symbols/symbol_file.hpp"
 #include "formats/export.hpp"
 #include "formats/input.hpp"
@@ -42,6 +43,22 @@ size_t read_through(RunReader& run) {
     return true;
   });
   return sum;
+}
+
+void follow(const Path& path) {
+  EventTables tables;
+  StackTable stacks(tables, nullptr);
+  try {
+    live::LiveCapture capture(path, tables, stacks);
+    for (const uint64_t most_bytes : {uint64_t{16} << 10, UINT64_MAX}) {
+      std::vector<uint64_t> backlogs;
+      capture.look(live::this_moment(), backlogs);
+      capture.read(most_bytes);
+      capture.take();
+    }
+  } catch (const Error&) {
+    // It is no capture.
+  }
 }
 
 Plan plan_of_analyzer() {
@@ -104,6 +121,7 @@ void try_capture(const Input& input) {
   }
   for (const Path& path : list_directory(run, capture::kExtension)) {
     capture::CaptureImage(path.c_str()).write_to(File::create(input.folder / "image").descriptor());
+    follow(path);
   }
   report_and_export(input, run);
 }

@@ -23,6 +23,9 @@ class Definitions {
   Definitions(const CaptureIndex& index, const File& file, EventTables& tables, StackTable& stacks,
               const shim_process* process);
 
+  // For those that come later, in a capture that is being written.
+  void add(const Record& record, EventTables& tables);
+
   Function& function(uint32_t id) {
     if (id < functions_.size() && functions_[id].name != nullptr) {
       return functions_[id];
@@ -58,9 +61,11 @@ class Definitions {
   // Each call with attributes looks some up, mostly the same as the call before.
   class Table {
    public:
-    void set(uint32_t id, const char* text) { all_[id] = text; }
+    void set(uint32_t id, const char* text) {
+      all_[id] = text;
+      recent_.at(id % recent_.size()) = {};
+    }
 
-    // After the last `set`.
     const char* find(uint32_t id) const {
       auto& [recent_id, text] = recent_.at(id % recent_.size());
       if (text == nullptr || recent_id != id) {
@@ -76,7 +81,6 @@ class Definitions {
     mutable std::array<std::pair<uint32_t, const char*>, 64> recent_{};
   };
 
-  void add(const Record& record, EventTables& tables);
   void add_function(Record record, EventTables& tables);
   void add_lane(const Record& record, EventTables& tables);
   void add_host_track(Record record, EventTables& tables);

@@ -1,0 +1,107 @@
+// Follows one capture of this host while it is written. It neither maps nor locks the file.
+#pragma once
+
+#include <deque>
+
+#include "capture/live/call_follower.hpp"
+#include "capture/reader/definitions.hpp"
+
+namespace shim::live {
+
+// One moment, by shim_clock.
+using Moment = std::array<capture::Anchor, 2>;
+
+Moment this_moment();
+
+class LiveCapture {
+ public:
+  // Throws an Error if it is not a capture.
+  LiveCapture(const Path& path, EventTables& tables, StackTable& stacks);
+
+  // Finds what is new, and reads the totals. Adds how many bytes of each stream could be passed by.
+  void look(const Moment& now, std::vector<uint64_t>& backlogs);
+
+  // Then reads the events up to that moment, with at most that much of each backlog. Returns the
+  // bytes that it has read.
+  uint64_t read(uint64_t most_bytes);
+
+  // All that has been read since the last time.
+  ProcessFrame take();
+
+  const capture::FileHeader& header() const { return header_; }
+
+  // Whether it is a ring that may turn before the next frame.
+  bool is_hurried() const { return is_hurried_ && !ring_.empty(); }
+
+ private:
+  struct Place {
+    uint64_t offset;
+    capture::ChunkHeader header;
+  };
+
+  struct RingPlace {
+    Place place;
+    uint64_t taken_ticks = 0;  // tell its uses apart
+  };
+
+  struct Total {
+    Figures figures;
+    uint64_t entered = 0;
+    uint64_t changed_ticks = 0;
+  };
+
+  struct Stream {
+    explicit Stream(Sums& sums) : calls(sums) {}
+
+    enum class Content { kUnknown, kEvents, kTotals } content = Content::kUnknown;
+    std::deque<Place> chunks;
+    uint64_t position = 0;  // where the first of them should begin, or 0 if none was read yet
+    size_t next_word = 0;
+    bool may_hide_callers = false;
+    CallFollower calls;
+    std::map<uint32_t, Total> totals;  // by function id
+  };
+
+  // By stream: the first position that is kept, and the state there.
+  using LoggedStates = std::map<uint32_t, std::pair<uint64_t, std::vector<uint64_t>>>;
+  using Consumer = std::function<Halt(std::span<const uint64_t>& words, uint64_t position)>;
+
+  LiveCapture(capture::CaptureIndex index, EventTables& tables, StackTable& stacks);
+
+  void find_chunks();
+  void find_ring_chunks();
+  bool is_still_there(const Place& place) const;
+  Halt read_chunk(const Place& place, size_t& next_word, bool may_be_torn, const Consumer& consume);
+  void for_each_record(const Place& place, size_t& next_word, bool may_be_torn,
+                       const std::function<void(std::span<const uint64_t>)>& visit);
+  void read_definitions();
+  void classify(Stream& stream);
+  void read_totals(Stream& stream);
+  LoggedStates read_log();
+  void rejoin(uint32_t number, Stream& stream, const LoggedStates& states);
+  void pass_by(Stream& stream, uint64_t position);
+  void read_events(Stream& stream, uint64_t most_bytes);
+  bool is_counted(Sums::Key key);
+  uint64_t to_ns(uint64_t ticks) const;
+  void add_threads(const Stream& stream, ProcessFrame& frame);
+
+  File file_;
+  EventTables& tables_;
+  const shim_process* process_;
+  capture::Definitions definitions_;
+  capture::FileHeader header_;
+  capture::Anchor now_{};
+  uint64_t next_offset_ = capture::kBlockBytes;
+  std::vector<RingPlace> ring_;
+  std::deque<Place> definition_chunks_;
+  size_t next_definition_word_ = 0;
+  Sums sums_;
+  std::map<uint32_t, Stream> streams_;
+  std::map<uint32_t, uint16_t> recorders_;  // by function id: the instance whose records count
+  uint64_t read_bytes_ = 0;
+  uint64_t unread_bytes_ = 0;
+  uint64_t told_lost_events_ = 0;
+  bool is_hurried_ = true;
+};
+
+}  // namespace shim::live
