@@ -69,6 +69,14 @@ shim_add_part(runtime/dispatch shim_loader shim_capture_reader shim_runtime_redi
 # Packing neighbouring stores into vectors costs more than it saves on the path of every call.
 set_source_files_properties(runtime/dispatch/invoke.cpp runtime/dispatch/split_calls.cpp
   PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+set_source_files_properties(runtime/dispatch/quick_opaque_calls.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+  COMPILE_OPTIONS "-O2;-mno-sse;-mno-mmx;-fno-sanitize=all")
+
+add_library(shim_stubs MODULE "${SHIM_ARCH_DIR}/stub_room/room.cpp")
+target_include_directories(shim_stubs PRIVATE "${SHIM_ARCH_DIR}/internal")
+target_link_libraries(shim_stubs PRIVATE Shim::sdk)
+target_link_options(shim_stubs PRIVATE -nostartfiles LINKER:--as-needed LINKER:-z,nodelete)
+shim_place(shim_stubs lib/shim)
 
 shim_add_part(formats shim_config shim_capture_seal shim_capture_symbols)
 shim_add_folders(shim_formats formats/chrome formats/csv formats/files formats/folded formats/gaudi_csv
@@ -104,7 +112,7 @@ function(shim_add_host name source exports)
     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${exports}"
     LINKER:--gc-sections LINKER:--no-undefined LINKER:--as-needed LINKER:-z,now LINKER:-z,nodelete)
   shim_place(${name} lib)
-  add_dependencies(${name} shim_check)
+  add_dependencies(${name} shim_check shim_stubs)
 endfunction()
 
 shim_add_host(shim runtime/dispatch/startup.cpp runtime/dispatch/libshim.map)

@@ -81,6 +81,9 @@ Json Plan::json() const {
                              {"variables", adapter.variables},
                              {"reserved", adapter.is_reserved},
                              {"family", adapter.family}});
+    if (adapter.is_headerless) {
+      document.member("adapters").edit_items().back().member("exports") = adapter.functions;
+    }
   }
   if (is_quiet) {
     document.member("quiet") = true;
@@ -113,7 +116,7 @@ Plan Plan::from_json(Json document) {
   for (const Json& adapter : document["adapters"].items()) {
     plan.adapters.push_back({adapter["name"].string(), adapter["path"].string(),
                              adapter["libraries"].strings(), adapter["variables"].strings(),
-                             adapter["reserved"].boolean(), adapter["family"].strings()});
+                             adapter["reserved"].boolean(), adapter["family"].strings(), adapter.has("exports"), adapter["exports"].strings()});
   }
   return plan;
 }

@@ -36,6 +36,10 @@ struct PlannedAdapter {
   Strings variables{};
   bool is_reserved = false;  // only a plugin asked for it, so a subscription must name it to see it
   Strings family{};          // globs of the API's functions, also of those that the adapter lacks
+  // It has no wrappers: its functions are those that its libraries export and these globs match.
+  // If its name is a glob, each library is an API of its own.
+  bool is_headerless = false;
+  Strings functions{};
 };
 
 struct Plan {

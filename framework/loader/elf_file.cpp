@@ -100,7 +100,7 @@ std::optional<std::string> ElfFile::soname() const {
   return names.empty() ? std::nullopt : std::optional(names.front());
 }
 
-std::vector<std::string> ElfFile::exports() const {
+std::vector<std::string> ElfFile::exports(bool only_functions) const {
   Strings found;
   for (const Elf64_Shdr& table : sections_) {
     if (table.sh_type != SHT_DYNSYM || table.sh_link >= sections_.size()) {
@@ -110,7 +110,9 @@ std::vector<std::string> ElfFile::exports() const {
     const std::string names = read(strings.sh_offset, strings.sh_size);
     for (const auto& symbol :
          read_table<Elf64_Sym>(table.sh_offset, table.sh_size / sizeof(Elf64_Sym))) {
+      const int type = ELF64_ST_TYPE(symbol.st_info);
       if (symbol.st_shndx != SHN_UNDEF && symbol.st_shndx != SHN_ABS &&
+          (!only_functions || type == STT_FUNC || type == STT_GNU_IFUNC) &&
           ELF64_ST_BIND(symbol.st_info) != STB_LOCAL) {
         found.emplace_back(name_at(names, symbol.st_name));
       }

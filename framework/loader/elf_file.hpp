@@ -25,7 +25,7 @@ class ElfFile {
   std::vector<std::string> run_paths() const { return dynamic_names(DT_RUNPATH); }
 
   // The names of the dynamic symbols that it defines.
-  std::vector<std::string> exports() const;
+  std::vector<std::string> exports(bool only_functions = false) const;
 
  private:
   std::vector<std::string> dynamic_names(int64_t tag) const;

@@ -34,6 +34,9 @@ std::string HookUse::note(bool is_recording) const {
   for (const std::string& program : programs) {
     add({"program", program});
   }
+  for (const auto& [path, soname] : libraries) {
+    add({"library", path, soname});
+  }
   add({"records", is_recording ? "1" : "0"});
   return text;
 }
@@ -66,6 +69,8 @@ void HookUse::add_notes_of(const Path& run_directory) {
         apis.push_back(first);
       } else if (kind == "program") {
         names.insert(first);
+      } else if (kind == "library") {
+        libraries[first] = next();
       }
       records = records || (kind == "records" && first == "1");
     }

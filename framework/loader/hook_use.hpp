@@ -3,6 +3,8 @@
 
 #include <shim/source.h>
 
+#include <map>
+
 #include "base/files.hpp"
 #include "base/text.hpp"
 
@@ -30,6 +32,7 @@ struct HookUse {
   std::vector<Hook> hooks;
   Strings apis;          // those that were there to be hooked
   Strings programs;      // the names of all that ran, if only some are chosen
+  std::map<std::string, std::string> libraries;  // sonames by path, if the user has named any
   bool records = false;  // a plugin has asked for the capture
   bool is_noted = false;
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <shim/support/function_globs.hpp>
 #include <span>
 
 #include "loader/catalog.hpp"
@@ -176,11 +177,11 @@ class IdleHookFinder {
     for (const PlannedAdapter* adapter : adapters) {
       offer.add(*adapter, hook);
     }
-    const GlobList functions(split(hook.functions, ','));
+    const FunctionGlobs functions(hook.functions);
     for (const auto& [api, name] : seen_) {
       if (apis.matches(api.c_str())) {
         offer.names.push_back(name);
-        offer.has_name = offer.has_name || functions.matches(name.c_str());
+        offer.has_name = offer.has_name || functions.matches_name(name);
       }
     }
     judge(hook, offer);

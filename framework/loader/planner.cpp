@@ -14,6 +14,7 @@
 #include "config/links.hpp"
 #include "config/parts.hpp"
 #include "config/templates.hpp"
+#include "loader/named_libraries.hpp"
 #include "loader/settings_check.hpp"
 #include "loader/state_folder.hpp"
 #include "loader/tool_variables.hpp"
@@ -31,6 +32,9 @@ Layer general_flags(const Request& request) {
   }
   if (!request.programs.empty()) {
     configure_value(layer.general.values, "programs", request.programs);
+  }
+  if (!request.libraries.empty()) {
+    configure_value(layer.general.values, "libraries", request.libraries);
   }
   if (!request.output_directory.empty()) {
     configure_value(layer.general.values, "outdir", request.output_directory);
@@ -228,6 +232,13 @@ Strings Planner::choose_adapters(const Strings& from_flags) {
       const bool is_flag = contains(from_flags, written);
       problems_.error(is_flag ? Place{} : place_of(resolved_, "adapters"),
                       format("cannot use the adapter {}: {}", path, error.what()));
+    }
+  }
+  for (const std::string& given : resolved_.general["libraries"].strings()) {
+    try {
+      known.push_back(adapters_.emplace_back(plan_library(given)).name);
+    } catch (const Error& error) {
+      problems_.error(place_of(resolved_, "libraries"), error.what());
     }
   }
   const Strings wanted = resolved_.general["apis"].strings();

@@ -15,6 +15,7 @@ struct Request {
   Strings adapters;
   Path output_directory;
   Strings programs{};
+  Strings libraries{};
 
   // Takes the config file and template that are not given yet from the environment.
   void complete_from_environment();

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cerrno>
 #include <shim/plugin.hpp>
+#include <shim/support/function_globs.hpp>
 #include <shim/support/text.hpp>
 
 #include "line.hpp"
@@ -59,14 +60,19 @@ class CallLogger {
     thread.used = call.depth() == 0 ? 0 : thread.used;  // in case an exit hook was cut short
     Line line(room(thread, thread.used, kLongestLine - kRoomForResult));
     line.add("[{}{}] {:{}}", label_, thread.thread_id, "", 2 * std::min(call.depth(), 20U));
-    shim::escape_controls(call.name(), [&line](std::string_view piece) { line.add_text(piece); });
-    line.add("(");
+    // The name of a C++ function has the types of its parameters, for which their values stand.
+    const bool has_signature = (call.function().flags & SHIM_FUNCTION_NO_SIGNATURE) == 0;
+    const bool is_of_cpp = shim::is_cpp_function(call.function());
+    const std::string_view name = call.name();
+    shim::escape_controls(is_of_cpp && has_signature ? shim::without_parameters(name) : name,
+                          [&line](std::string_view piece) { line.add_text(piece); });
+    line.add_text(has_signature ? "(" : is_of_cpp ? "" : "(...)");
     const char* separator = "";
     for (const shim_field& param : shim::params_of(call.function())) {
       line.add("{}{}=", std::exchange(separator, ", "), param.name);
       line.add_value(call.arg(param), max_string_);
     }
-    line.add(")");
+    line.add_text(has_signature ? ")" : "");
     const Place place{thread.used, line.text().size()};
     call.slot<Place>() = place;
     thread.used += place.length;

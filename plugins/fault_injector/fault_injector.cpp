@@ -1,4 +1,8 @@
 // FaultInjector: delays or fails calls.
+#include <shim/origin.h>
+
+#include <array>
+#include <cstdio>
 #include <atomic>
 #include <cerrno>
 #include <cmath>
@@ -37,7 +41,8 @@ void wait(int64_t microseconds) {
 class FaultInjector {
  public:
   explicit FaultInjector(shim::Host& host)
-      : delay_us_(host.setting<int64_t>("delay_us")),
+      : host_(host),
+        delay_us_(host.setting<int64_t>("delay_us")),
         fail_nth_(host.setting<uint64_t>("fail_nth")),
         fail_share_(host.setting<double>("fail_share")),
         seed_(static_cast<uint64_t>(host.setting<int64_t>("seed"))),
@@ -56,11 +61,25 @@ class FaultInjector {
       wait(delay_us_);
     }
     if ((call.function().flags & SHIM_FUNCTION_CHANGEABLE) == 0) {
+      explain(call.function());
       return;
     }
     const uint64_t number = ++call_count_;
     if (number == fail_nth_ || draw(seed_, number) < fail_share_) {
       fail(call);
+    }
+  }
+
+  void explain(const shim_function& function) {
+    if ((fail_nth_ != 0 || fail_share_ > 0) && shim_origin_of(&function) != nullptr &&
+        !has_explained_.exchange(true)) {
+      std::array<char, 512> text{};
+      static_cast<void>(std::snprintf(
+          text.data(), text.size(),
+          "%.200s cannot be made to fail, as it is not known how to make its result; that takes "
+          "an adapter from 'shim_ctl wrap', or a library with debug information and a plain result",
+          function.name));
+      host_.raw()->log(host_.raw(), text.data());
     }
   }
 
@@ -80,6 +99,8 @@ class FaultInjector {
     call.error_number() = error_number_.value_or(call.error_number());
   }
 
+  const shim::Host& host_;
+  std::atomic<bool> has_explained_ = false;
   int64_t delay_us_;
   uint64_t fail_nth_;
   double fail_share_;

@@ -65,6 +65,8 @@ void CommandLine::add_launch_options(CLI::App& command, Request& request) {
            "Use only these installed adapters; 'default' stands for the usual ones")
       ->delimiter(',');
   add_list(command, "--adapter", request.adapters, "LIB.so", "Use this adapter too");
+  add_list(command, "--library", request.libraries, "SONAME[:GLOB,...]",
+           "Intercept this library's exported functions too; it needs no header");
 }
 
 Command CommandLine::parse(const Strings& arguments) {

@@ -10,6 +10,9 @@
 #include "console/child.hpp"
 #include "console/output.hpp"
 #include "formats/input.hpp"
+#include "loader/named_libraries.hpp"
+#include "runtime/recorder/run_files.hpp"
+#include "capture/format/format.hpp"
 #include "loader/messages.hpp"
 #include "run/delivery.hpp"
 #include "run/muted.hpp"
@@ -75,9 +78,15 @@ void finish_run(const Plan& plan, const std::string& heading, shim_occasion occa
   if (occasion == SHIM_OCCASION_RUN_ENDED) {
     capture::seal_captures(folder);
   }
-  RunReader run = open_run(folder);
   HookUse use;
   use.add_notes_of(folder.directory);
+  if (occasion == SHIM_OCCASION_RUN_ENDED) {
+    for (const Unseen& missed : find_missed_libraries(plan, use)) {
+      capture::RunFiles(folder.directory, "", file_mode(plan.general))
+          .note({capture::kUnseenEntry, missed.kind, missed.what, missed.why, missed.remedy});
+    }
+  }
+  RunReader run = open_run(folder);
   Strings idle = find_idle_settings(plan, folder, use, run.tables());
   if (folder.captures.empty()) {
     // They are why the run is empty.

@@ -16,6 +16,7 @@ Examples:
   shim_ctl run -p CallLogger --set 'CallLogger.functions=open*,close' -- cat /etc/hostname
   shim_ctl run -p FaultInjector,HostProfiler --set FaultInjector.functions=write \
       --set FaultInjector.fail_nth=3 --set FaultInjector.errno=ENOSPC -- ./app
+  shim_ctl run --library 'libz.so.1:deflate*' -- pigz big.txt
   shim_ctl run --programs 'cc1*,ld' -- make
   shim_ctl run --under gdb -p build/libmine.so -- ./app
 

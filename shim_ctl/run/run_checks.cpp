@@ -3,12 +3,14 @@
 #include <shim/annotate.h>
 
 #include <algorithm>
+#include <shim/support/function_globs.hpp>
 
 #include "base/environment.hpp"
 #include "base/obstacles.hpp"
 #include "capture/reader/journal.hpp"
 #include "loader/idle_hooks.hpp"
 #include "loader/library.hpp"
+#include "loader/named_libraries.hpp"
 #include "loader/program_names.hpp"
 
 namespace shim::ctl {
@@ -35,10 +37,10 @@ void add_names_of(const PlannedAdapter& planned, KnownNames& known) {
 
 void check_globs(const PlannedPlugin& plugin, const char* field, const Strings& names,
                  Strings& notes) {
-  for (const std::string& glob : split(join(plugin.settings[field].strings(), ","), ',')) {
-    if (!glob.starts_with('!') && !GlobList({glob}).matches_any(names)) {
+  for (const std::string& glob : split_function_names(join(plugin.settings[field].strings(), ","))) {
+    if (!glob.starts_with('!') && !FunctionGlobs(glob).matches_any(names)) {
       notes.push_back(format("{}.{}: '{}' matches nothing{}", plugin.name, field, glob,
-                             suggestion(glob, names)));
+                             function_suggestion(glob, names)));
     }
   }
 }
@@ -134,11 +136,20 @@ Strings find_idle_settings(const Plan& plan, const RunFolder& folder, const Hook
   for (size_t index = 0; index < known.apis.size(); ++index) {
     hooked.emplace_back(known.apis[index], known.functions[index]);
   }
-  const std::vector<IdleHook> idle_hooks = find_idle_hooks(plan, use, Scrutiny::kAfterRun, hooked);
   const bool has_globs = std::ranges::any_of(plan.plugins, [](const PlannedPlugin& plugin) {
     return !plugin.settings["apis"].items().empty() ||
            !plugin.settings["functions"].items().empty();
   });
+  std::vector<std::pair<std::string, std::string>> offered = hooked;
+  if (has_globs || !std::ranges::all_of(use.hooks, [](const HookUse::Hook& hook) {
+        return hook.has_matched || hook.functions.empty();
+      })) {
+    for (auto& [api, symbol] : headerless_functions(plan, use)) {
+      known.functions.push_back(symbol);
+      offered.emplace_back(std::move(api), std::move(symbol));
+    }
+  }
+  const std::vector<IdleHook> idle_hooks = find_idle_hooks(plan, use, Scrutiny::kAfterRun, offered);
   // The names that a program gives its ranges are in its capture alone.
   bool knows_names = !hooked.empty() || !contains(use.apis, SHIM_ANNOTATION_API);
   const Strings active = hooked.empty() && !use.records ? use.apis : known.apis;

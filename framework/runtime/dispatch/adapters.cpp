@@ -94,8 +94,11 @@ Redirects add_functions(Runtime& runtime, std::span<shim_binding> bindings) {
 }  // namespace
 
 Adapters::Adapters(Runtime& runtime, const Plan& plan)
-    : runtime_(runtime), blind_spots_(plan, runtime.recorder().run()) {
+    : runtime_(runtime), blind_spots_(plan, runtime.recorder().run()), headerless_(runtime, plan) {
   for (const PlannedAdapter& adapter : plan.adapters) {
+    if (adapter.is_headerless) {
+      continue;
+    }
     has_libc_adapter_ |= !adapter.is_reserved && contains(adapter.libraries, kLibc);
     adapters_.push_back({adapter, GlobList(adapter.libraries), false, false, {}, false, {}, {}});
   }
@@ -249,6 +252,27 @@ void Adapters::bind_library(Adapter& adapter, const LoadedObject& library,
   }
 }
 
+// A stub stands in front of a wrapper that not every plugin sees, and gives way to any other.
+void Adapters::bind_headerless(const std::vector<LoadedObject>& objects) {
+  const auto wrapped_in = [this](const LoadedObject& library) {
+    std::vector<const Redirects*> wrapped;
+    for (const Adapter& adapter : adapters_) {
+      if (!adapter.planned.is_reserved && !adapter.planned.libraries.empty() &&
+          adapter.libraries.matches(library.soname())) {
+        wrapped.push_back(&adapter.redirects);
+      }
+    }
+    return wrapped;
+  };
+  const std::vector<Patch> patches = headerless_.bind(objects, wrapped_in);
+  for (Adapter& adapter : adapters_) {
+    for (Redirected& bound : adapter.bound) {
+      const auto later = std::ranges::find(patches, bound.proof.address, &Patch::address);
+      bound.proof = later != patches.end() ? *later : bound.proof;
+    }
+  }
+}
+
 void Adapters::bind_new_libraries() {
   // The loader's lock keeps other threads out; loading an adapter brings this one back here.
   if (is_binding_ || load_counts().loads == load_count_) {
@@ -269,6 +293,7 @@ void Adapters::bind_new_libraries() {
           format("calls of the API {} are missed: {}", adapter.planned.name, error.what()));
     }
   }
+  bind_headerless(objects);
   try {
     blind_spots_.examine(objects, has_libc_adapter_);
   } catch (const Error& error) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/dispatch/blind_spots.hpp"
+#include "runtime/dispatch/libraries.hpp"
 #include "runtime/dispatch/own_calls.hpp"
 #include "runtime/dispatch/runtime.hpp"
 #include "runtime/redirect/redirect.hpp"
@@ -44,8 +45,11 @@ class Adapters {
   void watch_libc(const Plan& plan, const std::vector<LoadedObject>& objects);
   void find_bypasses(Adapter& adapter, const std::vector<LoadedObject>& objects) const;
 
+  void bind_headerless(const std::vector<LoadedObject>& objects);
+
   Runtime& runtime_;
   BlindSpots blind_spots_;
+  Libraries headerless_;
   bool has_libc_adapter_ = false;
   std::vector<Adapter> adapters_;
   uint64_t load_count_ = 0;

@@ -62,7 +62,7 @@ void Chains::subscribe(Instance& instance, const shim_subscription& subscription
     }
   }
   const uint32_t flags = flags_of(subscription);
-  subscriptions_.push_back({&instance, GlobList(apis), GlobList(globs_of(subscription.functions)),
+  subscriptions_.push_back({&instance, GlobList(apis), FunctionGlobs(subscription.functions != nullptr ? subscription.functions : ""),
                             subscription.hooks, subscription.prepare, flags,
                             subscriptions_.size()});
   use_.hooks.push_back({instance.name(), subscription.apis != nullptr ? subscription.apis : "",
@@ -78,6 +78,18 @@ bool Chains::has_wraps() const {
 void Chains::declare_plain_hooks(const Instance& instance, shim_hook enter,
                                  uint32_t writer_offset) {
   plain_hooks_[{mark_of(instance), enter}] = writer_offset;
+}
+
+void Chains::note_library(const std::string& path, const char* soname) {
+  use_version_ += use_.libraries.try_emplace(path, soname).second ? 1 : 0;
+}
+
+bool Chains::may_read_values(const char* api) {
+  return std::ranges::any_of(subscriptions_to(api), [this](const Subscription& each) {
+    return std::ranges::none_of(plain_hooks_, [&each](const auto& plain) {
+      return plain.first.first == mark_of(*each.instance);
+    });
+  });
 }
 
 void Chains::follow(Instance& instance, bool recording) {
@@ -130,7 +142,7 @@ std::vector<Chains::PlannedLink> Chains::links_for(const shim_binding& binding, 
   std::vector<PlannedLink> links;
   for (const Subscription& subscription : subscriptions_to(function.api)) {
     if (subscription.instance->has_failed() || !may_hook(subscription.flags, binding) ||
-        !subscription.functions.matches(function.name, function.alias_of)) {
+        !subscription.functions.matches(function)) {
       continue;
     }
     if (!std::exchange(use_.hooks[subscription.index].has_matched, true)) {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <memory_resource>
 #include <set>
+#include <shim/support/function_globs.hpp>
 
 #include "loader/hook_use.hpp"
 #include "loader/instance.hpp"
@@ -72,6 +73,11 @@ class Chains {
   const HookUse& use() const { return use_; }
   uint32_t use_version() const { return use_version_; }
 
+  void note_library(const std::string& path, const char* soname);
+
+  // Whether a plugin that hooks the API may look at arguments: one with plain hooks does not.
+  bool may_read_values(const char* api);
+
   void follow(Instance& instance, bool recording);
 
   // Whether the plugins that follow start and stop have all been stopped from the beginning.
@@ -97,7 +103,7 @@ class Chains {
   struct Subscription {
     Instance* instance;
     GlobList apis;
-    GlobList functions;
+    FunctionGlobs functions;
     shim_hooks hooks;
     decltype(shim_subscription::prepare) prepare;
     uint32_t flags;

@@ -59,6 +59,19 @@ int spawn_and_wait(char* const* arguments, char* const* variables) {
   return waitpid(child, &status, 0) == child && status == 0 ? 0 : 1;
 }
 
+// A child with no exit signal is hidden from wait. Exec would give it one, hence a go-between.
+template <class Prepare>
+bool run_hidden(char* const* arguments, char* const* variables, Prepare prepare) {
+  const long between = syscall(SYS_clone, 0, nullptr, nullptr, nullptr, 0);
+  if (between == 0) {
+    prepare();
+    _exit(spawn_and_wait(arguments, variables));
+  }
+  int status = 0;
+  return between > 0 && waitpid(static_cast<pid_t>(between), &status, __WCLONE) == between &&
+         status == 0;
+}
+
 }  // namespace
 
 void keep_standard_error_at_exit(FileIdentity standard_error) {
@@ -91,15 +104,18 @@ bool run_finisher(const Path& shim_ctl, const Path& run_directory, FileIdentity 
   variables.push_back(nullptr);
   const pid_t parent = getppid();
 
-  // A child with no exit signal is hidden from wait. Exec would give it one, hence a go-between.
-  const long between = syscall(SYS_clone, 0, nullptr, nullptr, nullptr, 0);
-  if (between == 0) {
-    restore_standard_error(standard_error, parent);
-    _exit(spawn_and_wait(arguments.data(), variables.data()));
-  }
-  int status = 0;
-  return between > 0 && waitpid(static_cast<pid_t>(between), &status, __WCLONE) == between &&
-         status == 0;
+  return run_hidden(arguments.data(), variables.data(),
+                    [=] { restore_standard_error(standard_error, parent); });
+}
+
+bool run_helper(const Path& program, const std::string& argument, int file) {
+  const std::array<char*, 3> arguments{mutable_text(program.c_str()),
+                                       mutable_text(argument.c_str()), nullptr};
+  return run_hidden(arguments.data(), &arguments.back(), [file] {
+    const int copy = fcntl(file, F_DUPFD, STDERR_FILENO + 1);
+    dup2(copy, STDIN_FILENO);
+    dup2(copy, STDOUT_FILENO);
+  });
 }
 
 }  // namespace shim

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "arch/opaque_stubs.hpp"
 #include "base/mappings.hpp"
 #include "loader/preload.hpp"
 #include "runtime/dispatch/gate.hpp"
@@ -33,6 +34,10 @@ Strings own_paths() {
   return resolved;
 }
 
+bool is_in_stub_room(const void* address) {
+  return arch::stub_room != nullptr && address >= arch::stub_room && address < arch::stub_room + 1;
+}
+
 // False if the program's memory alone is too much, or all of it fits only by privilege.
 bool lock_all_but_ours(int flags, uint64_t limit, bool is_all_locked) {
   const HostScope scope;
@@ -40,7 +45,7 @@ bool lock_all_but_ours(int flags, uint64_t limit, bool is_all_locked) {
   std::vector<Mapping> mappings = own_mappings();
   const auto first_of_ours =
       std::partition(mappings.begin(), mappings.end(), [&paths](const Mapping& mapping) {
-        return !contains(paths, mapping.path) &&
+        return !is_in_stub_room(mapping.start) && !contains(paths, mapping.path) &&
                !contains(paths, Path(mapping.path).parent_path().native());
       });
   const std::span theirs(mappings.begin(), first_of_ours);

@@ -41,6 +41,10 @@ class Runtime : public Stage {
     chains_.put_in_front(front, back);
   }
   bool records_from_first_call() const { return recorder_.is_wanted() && !chains_.awaits_start(); }
+  void note_library(const std::string& path, const char* soname) {
+    chains_.note_library(path, soname);
+  }
+  bool may_read_values(const char* api) { return chains_.may_read_values(api); }
   bool has_wraps() const { return chains_.has_wraps(); }
 
   const HookUse& hook_use() const { return chains_.use(); }

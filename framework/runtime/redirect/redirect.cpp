@@ -29,9 +29,7 @@ std::vector<Definition> find_definitions(const LoadedObject& library, const Redi
     }
     if (const auto wanted = redirects.find(library.name_of_symbol(index));
         wanted != redirects.end()) {
-      const uintptr_t address = library.base() + symbol.st_value;
-      found.push_back({index, wanted->first, &wanted->second,
-                       type == STT_FUNC ? address : reinterpret_cast<uintptr_t (*)()>(address)()});
+      found.push_back({index, wanted->first, &wanted->second, address_of_function(library, symbol)});
     }
   }
   return found;
@@ -79,6 +77,19 @@ void rebind(const LoadedObject& caller, const Redirects& redirects, uintptr_t lo
 
 }  // namespace
 
+uintptr_t address_of_function(const LoadedObject& library, const Elf64_Sym& symbol) {
+  const uintptr_t address = library.base() + symbol.st_value;
+  return ELF64_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC ? reinterpret_cast<uintptr_t (*)()>(address)() : address;
+}
+
+void point_symbol_at(const LoadedObject& library, Elf64_Sym& symbol, uintptr_t address,
+                     std::vector<Patch>& patches) {
+  if (ELF64_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC) {
+    patches.push_back(as_plain_function(symbol));
+  }
+  patches.push_back({&symbol.st_value, address - library.base()});
+}
+
 size_t count_definitions(const LoadedObject& library, const Redirects& redirects) {
   return find_definitions(library, redirects).size();
 }
@@ -105,12 +116,7 @@ Redirected redirect(const LoadedObject& library, const Redirects& redirects,
         patches.push_back({slot, address_of(definition.redirect->wrapper)});
       }
     } else {
-      Elf64_Sym& symbol = symbols[definition.index];
-      if (ELF64_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC) {
-        patches.push_back(as_plain_function(symbol));
-      }
-      patches.push_back(
-          {&symbol.st_value, address_of(definition.redirect->wrapper) - library.base()});
+      point_symbol_at(library, symbols[definition.index], address_of(definition.redirect->wrapper), patches);
     }
   }
   if (patches.empty()) {

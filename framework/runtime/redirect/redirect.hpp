@@ -34,6 +34,13 @@ struct Redirected {
   std::vector<std::string_view> functions;  // those that the library defines
 };
 
+// For an indirect function, that of the one which it chooses.
+uintptr_t address_of_function(const LoadedObject& library, const Elf64_Sym& symbol);
+
+// Adds the changes that make the loader find that address for the symbol.
+void point_symbol_at(const LoadedObject& library, Elf64_Sym& symbol, uintptr_t address,
+                     std::vector<Patch>& patches);
+
 size_t count_definitions(const LoadedObject& library, const Redirects& redirects);
 
 // Only a symbol's default version is redirected, since older ones may have other signatures.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "arch/frames.hpp"
+#include "arch/opaque_stubs.hpp"
 
 namespace shim::stacks {
 
@@ -57,6 +58,9 @@ uint32_t frame_pointer_slot(const FrameState& state) {
 }
 
 FrameRule rule_from_tables(uintptr_t address) {
+  if (arch::is_in_return_cell(address)) {
+    return rule_of(Step::kReturnCell);
+  }
   if (std::array<void*, 3> bases{}; shim_find_unwind_entry(address, &bases) == nullptr) {
     return rule_of(Step::kNoTable);
   }

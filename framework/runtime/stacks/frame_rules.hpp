@@ -16,6 +16,7 @@ enum class Step : uint32_t {
   kFromFramePointer,
   kRealigned,  // the base is saved among the frame's registers
   kSignal,
+  kReturnCell,  // see "arch/opaque_stubs.hpp"
   kNoTable
 };
 

@@ -1,6 +1,7 @@
 #include "runtime/stacks/unwind.hpp"
 
 #include "arch/frames.hpp"
+#include "arch/opaque_stubs.hpp"
 #include "runtime/stacks/stack_memory.hpp"
 
 namespace shim::stacks {
@@ -57,12 +58,18 @@ Frame caller_of(StackMemory& memory, const Frame& frame, FrameRule rule) {
     } else if (rule.frame_pointer_slot != FrameRule::kFramePointerKept) {
       frame_pointer = memory.word_at(base - rule.frame_pointer_slot * kWordBytes);
     }
+    if (rule.words_to_base == 0 && rule.is_ours != 0) [[unlikely]] {
+      return {memory.word_at(base - kWordBytes) - 1, base, frame_pointer};  // next to a return cell
+    }
     return frame_above(memory, frame, base, frame_pointer);
   }
   switch (rule.step) {
     case Step::kSignal:
       return arch::interrupted_frame(
           frame.stack_pointer, [&memory](uintptr_t address) { return memory.word_at(address); });
+    case Step::kReturnCell:
+      return {arch::return_address_behind(frame.address) - 1, frame.stack_pointer + arch::bytes_pushed_in_cell(frame.address),
+              frame.frame_pointer};
     case Step::kRealigned:
       return above_realigned(memory, frame);
     case Step::kNoTable:

@@ -10,8 +10,8 @@ struct shim_origin {
    * functions. Readers find the place in shim_name. */
   uint32_t line;
   const char* file;
-  /* Further names that a subscription's globs may match, or null: the mangled symbol, and the name
-   * without its parameters and template arguments, as in "std::vector::push_back". */
+  /* Further names that a subscription's globs may match, or null: the symbol, and a shorter name.
+   * If the symbol is of C++, the name is also matched without its parameters and the like. */
   const char* symbol;
   const char* short_name;
 };

@@ -1,0 +1,254 @@
+#include "arch/opaque_stubs.hpp"
+
+#include <cpuid.h>
+#include <dlfcn.h>
+#include <sys/mman.h>
+
+#include <cstring>
+#include <string_view>
+
+extern "C" {
+[[gnu::used, gnu::visibility("hidden")]] shim::arch::StubHooks shim_stub_hooks;
+// 0 for fxsave, 1 for xsave and 2 for xsavec.
+[[gnu::used, gnu::visibility("hidden")]] int shim_vector_saving;
+[[gnu::visibility("hidden")]] void shim_stub_entry();
+[[gnu::visibility("hidden")]] void shim_stub_exit();
+[[gnu::visibility("hidden")]] void shim_stub_return();
+}
+
+static_assert(offsetof(shim::arch::StubCall, through) == 72 && sizeof(shim::arch::StubCall) == 96);
+
+// Every register is kept, since a compiler may rely on those that a function of its own leaves
+// alone. What lies just below the stack pointer is safe from signals.
+__asm__(R"(.pushsection .text
+.macro shim_integers move
+  .set .Lplace, 0
+  .irp name, rdi, rsi, rdx, rcx, r8, r9, rax, r10, r11
+    .ifc \move, save
+      mov %\name, .Lplace(%rsp)
+    .else
+      mov .Lplace(%rsp), %\name
+    .endif
+    .set .Lplace, .Lplace+8
+  .endr
+.endm
+
+.balign 16
+.type shim_stub_entry, @function
+shim_stub_entry:
+  .cfi_startproc
+  sub $88, %rsp
+  .cfi_def_cfa_offset 96
+  shim_integers save
+  mov %rsp, %rdi
+  call *shim_stub_hooks(%rip)
+  test %al, %al
+  jz 3f
+1:
+  shim_integers load
+  cmpq $0, 72(%rsp)
+  je 2f
+  add $96, %rsp
+  .cfi_def_cfa_offset 0
+  jmp *-24(%rsp)
+2:
+  .cfi_def_cfa_offset 96
+  add $88, %rsp
+  .cfi_def_cfa_offset 8
+  jmp *-8(%rsp)
+3:
+  .cfi_def_cfa_offset 96
+  mov %rsp, %rdi
+  mov shim_stub_hooks+16(%rip), %r11
+  call shim_keep_vectors
+  jmp 1b
+  .cfi_endproc
+.size shim_stub_entry, . - shim_stub_entry
+
+.balign 16
+.type shim_stub_exit, @function
+shim_stub_exit:
+  .cfi_startproc
+  sub $88, %rsp
+  .cfi_def_cfa_offset 96
+  shim_integers save
+  mov %rsp, %rdi
+  call *shim_stub_hooks+8(%rip)
+  test %al, %al
+  jz 2f
+1:
+  shim_integers load
+  add $88, %rsp
+  .cfi_def_cfa_offset 8
+shim_stub_return:
+  ret
+2:
+  .cfi_def_cfa_offset 96
+  mov %rsp, %rdi
+  mov shim_stub_hooks+24(%rip), %r11
+  call shim_keep_vectors
+  jmp 1b
+  .cfi_endproc
+.size shim_stub_exit, . - shim_stub_exit
+
+# Calls r11 with rdi and the StubVectors.
+.type shim_keep_vectors, @function
+shim_keep_vectors:
+  .cfi_startproc
+  push %rbp
+  .cfi_adjust_cfa_offset 8
+  .cfi_rel_offset %rbp, 0
+  mov %rsp, %rbp
+  .cfi_def_cfa_register %rbp
+  sub $128+2688, %rsp
+  and $-64, %rsp
+  .irp number, 0, 1, 2, 3, 4, 5, 6, 7
+    movaps %xmm\number, 16*\number(%rsp)
+    movq $0, 128+512+8*\number(%rsp)
+  .endr
+  mov $0xE7, %eax   # x87, and vectors and masks of all widths
+  xor %edx, %edx
+  cmpl $1, shim_vector_saving(%rip)
+  jb 1f
+  je 2f
+  xsavec64 128(%rsp)
+  jmp 3f
+1:
+  fxsave64 128(%rsp)
+  jmp 3f
+2:
+  xsave64 128(%rsp)
+3:
+  emms              # a result may be on the x87 stack
+  mov %rsp, %rsi
+  call *%r11
+  mov $0xE7, %eax
+  xor %edx, %edx
+  cmpl $0, shim_vector_saving(%rip)
+  je 4f
+  xrstor64 128(%rsp)
+  jmp 5f
+4:
+  fxrstor64 128(%rsp)
+5:
+  .irp number, 0, 1, 2, 3, 4, 5, 6, 7
+    movaps 16*\number(%rsp), %xmm\number
+  .endr
+  leave
+  .cfi_def_cfa %rsp, 8
+  .cfi_restore %rbp
+  ret
+  .cfi_endproc
+.size shim_keep_vectors, . - shim_keep_vectors
+.popsection)");
+
+namespace shim::arch {
+namespace {
+
+constexpr uint32_t kCellsAtOnce = 1024;
+
+int best_vector_saving() {
+  std::array<unsigned, 4> words{};
+  __cpuid(1, words[0], words[1], words[2], words[3]);
+  if ((words[2] & bit_OSXSAVE) == 0) {
+    return 0;
+  }
+  __cpuid_count(0xD, 1, words[0], words[1], words[2], words[3]);
+  return (words[0] & bit_XSAVEC) != 0 ? 2 : 1;
+}
+
+// It leaves its arguments alone: they may be those of another unwinder than the one we link.
+_Unwind_Reason_Code notice_unwinding(int /*version*/, _Unwind_Action actions,
+                                     _Unwind_Exception_Class /*kind*/,
+                                     _Unwind_Exception* /*exception*/,
+                                     _Unwind_Context* /*context*/) {
+  if ((actions & _UA_CLEANUP_PHASE) != 0) {
+    shim_stub_hooks.unwind();
+  }
+  return _URC_CONTINUE_UNWIND;
+}
+
+char* put_code(char* place, std::string_view code) { return place + code.copy(place, code.size()); }
+
+char* put_number(char* place, uint32_t number) {
+  std::memcpy(place, &number, sizeof number);
+  return place + sizeof number;
+}
+
+// An instruction whose operand is that word in memory.
+char* put_with_operand(char* place, std::string_view code, const void* word) {
+  place = put_code(place, code);
+  return put_number(place, static_cast<uint32_t>(static_cast<const char*>(word) - (place + 4)));
+}
+
+constexpr std::string_view kJumpCode = "\xFF\x25";
+constexpr std::string_view kPushCode = "\xFF\x35";
+
+// Code is written ahead, as none may be changed once a thread could be running its page.
+template <class Write>
+bool prepare_cell(StubRoom::Code& code, uint32_t cell, Write write) {
+  if (cell == kCellCount || cell % kCellsAtOnce != 0) {
+    return cell < kCellCount;
+  }
+  for (uint32_t each = cell; each < cell + kCellsAtOnce; ++each) {
+    write(code[each].data(), each);
+  }
+  return mprotect(&code[cell], kCellsAtOnce * kCellBytes, PROT_READ | PROT_EXEC) == 0;
+}
+
+}  // namespace
+
+StubRoom* stub_room = nullptr;
+
+void open_stub_room(void* library, const StubHooks& hooks) {
+  shim_stub_hooks = hooks;
+  shim_vector_saving = best_vector_saving();
+  auto* room = static_cast<StubRoom*>(dlsym(library, "shim_stub_room"));
+  madvise(room, sizeof *room, MADV_NOHUGEPAGE);
+  room->personality = notice_unwinding;
+  room->entry = shim_stub_entry;
+  room->exit = shim_stub_exit;
+  room->unwinds_to = reinterpret_cast<uintptr_t>(dlsym(library, "shim_intercepted_call")) + 1;
+  __atomic_store_n(&stub_room, room, __ATOMIC_RELEASE);
+  add_return_cell(1);  // as 0 stands for none
+}
+
+Function add_entry_cell(void* function) {
+  StubRoom& room = *stub_room;
+  const auto write = [&room](char* place, uint32_t cell) {
+    place = put_number(put_code(place, "\xC7\x44\x24\xF8"), cell);  // movl $cell, -8(%rsp)
+    put_with_operand(place, kJumpCode, &room.entry);
+  };
+  if (!prepare_cell(room.entry_cells, room.entry_count, write)) {
+    return nullptr;
+  }
+  room.entries[room.entry_count].function = function;
+  return reinterpret_cast<Function>(&room.entry_cells[room.entry_count++]);
+}
+
+uintptr_t add_return_cell(uintptr_t return_address) {
+  StubRoom& room = *stub_room;
+  const auto write = [&room](char* place, uint32_t cell) {
+    place = put_code(place, "\xFF\x54\x24\xF0");  // call *-16(%rsp)
+    place = put_with_operand(place, kPushCode, &room.returns[cell].return_address);
+    put_with_operand(place, kJumpCode, &room.exit);
+  };
+  uint32_t* bucket = bucket_of_return(return_address);
+  if (*bucket == 0 && prepare_cell(room.return_cells, room.return_count, write)) {
+    room.returns[room.return_count] = {return_address, room.unwinds_to};
+    __atomic_store_n(bucket, room.return_count++, __ATOMIC_RELEASE);
+  }
+  return find_return_cell(return_address);
+}
+
+void* function_of_entry_cell(const void* address) {
+  const size_t offset =
+      reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(stub_room);
+  return stub_room != nullptr && offset < sizeof(StubRoom::Code)
+             ? stub_room->entries[offset / kCellBytes].function
+             : nullptr;
+}
+
+Function return_at_once() { return shim_stub_return; }
+
+}  // namespace shim::arch

@@ -1,0 +1,53 @@
+// libshim_stubs.so: empty memory with unwind tables, which "arch/opaque_stubs.hpp" fills with code.
+// It is a library so that every unwinder and debugger finds those tables in the usual way.
+#include <shim/source.h>
+
+#include "arch/opaque_stubs.hpp"
+
+// It also stands as the adapter of a library that has no header.
+extern "C" SHIM_EXPORT const shim_adapter shim_adapter_entry{
+    sizeof(shim_adapter), SHIM_ABI_MAJOR, SHIM_ABI_MINOR, nullptr, 0, nullptr};
+
+static_assert(shim::arch::kCellCount * shim::arch::kCellBytes == 0x400000 &&
+              sizeof(shim::arch::StubRoom) == 0x1200000 + 0x1000);
+
+// A return cell takes no stack, but unwinders tell frames apart by their stack pointers, and some
+// abort at a personality routine in a frame that looks like the catcher's. So the cell's caller is
+// said to be shim_intercepted_call, which never runs, at a place that no real frame has.
+__asm__(R"(.pushsection .bss
+.balign 4096
+.globl shim_stub_room
+.type shim_stub_room, @object
+.size shim_stub_room, 0x400000
+shim_stub_room:
+  .cfi_startproc
+  .skip 0x400000
+  .cfi_endproc
+shim_return_cells:
+  .cfi_startproc
+  # The CFA is rsp + 2, and 8 more if (rip & 15) >= 10, which is after the cell's push.
+  .cfi_escape 0x0F, 11, 0x77, 2, 0x80, 0, 0x3F, 0x1A, 0x3A, 0x2A, 0x33, 0x24, 0x22
+  # r11 is at (rip & -16) + 0x800000, and rip is in the word after that.
+  .cfi_escape 0x10, 11, 11, 0x80, 0, 0x09, 0xF0, 0x1A, 0x0C, 0, 0, 0x80, 0, 0x22
+  .cfi_escape 0x10, 16, 11, 0x80, 0, 0x09, 0xF0, 0x1A, 0x0C, 8, 0, 0x80, 0, 0x22
+  .skip 0x400000
+  .cfi_endproc
+.size shim_return_cells, 0x400000
+  .skip 0xA00000
+.Lpersonality:
+  .skip 0x1000
+.popsection
+.pushsection .text
+.globl shim_intercepted_call
+.type shim_intercepted_call, @function
+shim_intercepted_call:
+  .cfi_startproc
+  .cfi_personality 0x9B, .Lpersonality
+  .cfi_def_cfa %rsp, 2
+  .cfi_register %rip, %r11
+  .cfi_escape 0x16, 7, 2, 0x34, 0x1C  # rsp is the CFA less 4
+  nop
+  ud2
+  .cfi_endproc
+.size shim_intercepted_call, . - shim_intercepted_call
+.popsection)");

@@ -1,0 +1,52 @@
+// Calls of functions that have no wrapper, since no header declares them. Any signature is safe.
+#pragma once
+
+#include <shim/source.h>
+
+#include <vector>
+
+#include "arch/passing.hpp"
+
+namespace shim {
+
+// For a function whose signature is known all the same.
+struct Passing {
+  std::vector<arch::Piece> args;
+  std::vector<arch::Piece> result;
+};
+
+// It must last as long as the process.
+struct OpaqueFunction {
+  // Its stub calls `binding.real` with the stack and all registers as the caller left them, between
+  // the hooks of `binding.chain`. So `real` may also be the rest of a function whose first
+  // instruction jumps to the stub. Add the binding to the runtime as usual.
+  shim_binding binding{};
+  const Passing* passing = nullptr;
+  // Unless it is null, a call runs this first, which is to add the binding and then clear this.
+  void (*prepare)(OpaqueFunction&) = nullptr;
+  const char* symbol = nullptr;  // if its stub stands in a symbol table
+};
+
+// Before any of the rest. It loads a library, so hold no lock. Throws an Error.
+void prepare_opaque_calls();
+
+// The function's stub, which is a new one. Null if there is no more room, or the kernel allows no
+// new code.
+shim_any_function make_stub(OpaqueFunction& function);
+
+// For a function that has begun to run, and has its return address in `slot`: enters the call, and
+// makes its return run the exit hooks. This costs a mispredicted return or two, which a stub does
+// not. The first leaves all but the general registers alone; if it returns false, use the second.
+bool watch_return_quickly(shim_binding& binding, uintptr_t& slot);
+void watch_return(shim_binding& binding, uintptr_t& slot);
+
+// The rest is for quick_opaque_calls.cpp. A call's place is that of its return address. One that
+// another has made as its tail call has the same, and ends with it.
+[[gnu::always_inline]] inline const void* opaque_key(uintptr_t place, bool is_tail_call) {
+  return reinterpret_cast<const void*>(place + (is_tail_call ? 3 : 2));
+}
+
+bool enter_opaque_quickly(arch::StubCall& call);
+bool exit_opaque_quickly(arch::StubCall& call);
+
+}  // namespace shim
