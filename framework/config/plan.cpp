@@ -116,7 +116,8 @@ Plan Plan::from_json(Json document) {
   for (const Json& adapter : document["adapters"].items()) {
     plan.adapters.push_back({adapter["name"].string(), adapter["path"].string(),
                              adapter["libraries"].strings(), adapter["variables"].strings(),
-                             adapter["reserved"].boolean(), adapter["family"].strings(), adapter.has("exports"), adapter["exports"].strings()});
+                             adapter["reserved"].boolean(), adapter["family"].strings(),
+                             adapter.has("exports"), adapter["exports"].strings()});
   }
   return plan;
 }

@@ -137,7 +137,8 @@ AdapterFile inspect_adapter(const Path& path) {
   const Json manifest = parse_json(text->substr(0, text->find('\0')), "its manifest");
   require_abi(manifest["abi_major"].integer(), manifest["abi_minor"].integer());
   return {{manifest["name"].string(), path, manifest["libraries"].strings(),
-           manifest["variables"].strings(), false, manifest["family"].strings(), manifest.has("exports"), manifest["exports"].strings()},
+           manifest["variables"].strings(), false, manifest["family"].strings(),
+           manifest.has("exports"), manifest["exports"].strings()},
           manifest["on_by_default"].boolean(),
           manifest["variant"].string(),
           manifest["extends"].boolean()};

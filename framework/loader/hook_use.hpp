@@ -30,10 +30,10 @@ struct HookUse {
   void add_notes_of(const Path& run_directory);
 
   std::vector<Hook> hooks;
-  Strings apis;          // those that were there to be hooked
-  Strings programs;      // the names of all that ran, if only some are chosen
+  Strings apis;      // those that were there to be hooked
+  Strings programs;  // the names of all that ran, if only some are chosen
   std::map<std::string, std::string> libraries;  // sonames by path, if the user has named any
-  bool records = false;  // a plugin has asked for the capture
+  bool records = false;                          // a plugin has asked for the capture
   bool is_noted = false;
 };
 

@@ -2,10 +2,10 @@
 #include <shim/origin.h>
 
 #include <array>
-#include <cstdio>
 #include <atomic>
 #include <cerrno>
 #include <cmath>
+#include <cstdio>
 #include <shim/plugin.hpp>
 
 namespace fault_injector {

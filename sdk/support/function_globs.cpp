@@ -151,9 +151,9 @@ Strings cpp_globs_of(const std::string& given) {
   std::string glob;
   scan(tidy, [&](size_t place, char letter, int depth) {
     const std::string_view rest = std::string_view(tidy).substr(place);
-    const bool is_pointer =
-        letter == '*' && depth > 0 && rest.size() > 1 && rest.find_first_of(",)>*&", 1) == 1 &&
-        (is_letter(glob.back()) || glob.back() == '>' || glob.ends_with("\\*"));
+    const bool is_pointer = letter == '*' && depth > 0 && rest.size() > 1 &&
+                            rest.find_first_of(",)>*&", 1) == 1 &&
+                            (is_letter(glob.back()) || glob.back() == '>' || glob.ends_with("\\*"));
     if (is_pointer || rest.starts_with("[]") ||
         (rest.starts_with("*(") && glob.ends_with("operator"))) {
       glob += '\\';
@@ -267,8 +267,9 @@ bool FunctionGlobs::matches(const std::array<const char*, 4>& names, bool is_cpp
       return name != nullptr && fnmatch(glob.text.c_str(), name, 0) == 0;
     };
     const auto fits_a_spelling = [&spellings](const std::string& each) {
-      return std::ranges::any_of(
-          spellings, [&each](const std::string& spelling) { return fits_spelling(each, spelling); });
+      return std::ranges::any_of(spellings, [&each](const std::string& spelling) {
+        return fits_spelling(each, spelling);
+      });
     };
     // In the whole name of a C++ function, a pointer's star would match further parameters.
     return std::any_of(names.begin() + (is_cpp ? 1 : 0), names.end(), fits_name) ||

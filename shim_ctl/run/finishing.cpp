@@ -6,20 +6,18 @@
 
 #include <fstream>
 
+#include "capture/format/format.hpp"
 #include "capture/seal/seal.hpp"
 #include "console/child.hpp"
 #include "console/output.hpp"
 #include "formats/input.hpp"
-#include "loader/named_libraries.hpp"
-#include "runtime/recorder/run_files.hpp"
-#include "capture/format/format.hpp"
 #include "loader/messages.hpp"
+#include "loader/named_libraries.hpp"
 #include "run/delivery.hpp"
 #include "run/muted.hpp"
 #include "run/run_checks.hpp"
 #include "run/timeline.hpp"
 #include "run/unrecorded.hpp"
-#include "runtime/recorder/run_files.hpp"
 
 namespace shim::ctl {
 namespace {

@@ -37,7 +37,8 @@ void add_names_of(const PlannedAdapter& planned, KnownNames& known) {
 
 void check_globs(const PlannedPlugin& plugin, const char* field, const Strings& names,
                  Strings& notes) {
-  for (const std::string& glob : split_function_names(join(plugin.settings[field].strings(), ","))) {
+  for (const std::string& glob :
+       split_function_names(join(plugin.settings[field].strings(), ","))) {
     if (!glob.starts_with('!') && !FunctionGlobs(glob).matches_any(names)) {
       notes.push_back(format("{}.{}: '{}' matches nothing{}", plugin.name, field, glob,
                              function_suggestion(glob, names)));

@@ -62,9 +62,10 @@ void Chains::subscribe(Instance& instance, const shim_subscription& subscription
     }
   }
   const uint32_t flags = flags_of(subscription);
-  subscriptions_.push_back({&instance, GlobList(apis), FunctionGlobs(subscription.functions != nullptr ? subscription.functions : ""),
-                            subscription.hooks, subscription.prepare, flags,
-                            subscriptions_.size()});
+  subscriptions_.push_back(
+      {&instance, GlobList(apis),
+       FunctionGlobs(subscription.functions != nullptr ? subscription.functions : ""),
+       subscription.hooks, subscription.prepare, flags, subscriptions_.size()});
   use_.hooks.push_back({instance.name(), subscription.apis != nullptr ? subscription.apis : "",
                         subscription.functions != nullptr ? subscription.functions : "", flags});
   by_api_.clear();

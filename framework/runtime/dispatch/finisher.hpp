@@ -13,8 +13,8 @@ void keep_standard_error_at_exit(FileIdentity standard_error);
 bool run_finisher(const Path& shim_ctl, const Path& run_directory, FileIdentity standard_error,
                   const char* occasion);
 
-// The same for a program of Shim's that reads that file as its input, and then writes to it. It gets
-// no environment.
+// The same for a program of Shim's that reads that file as its input, and then writes to it. It
+// gets no environment.
 bool run_helper(const Path& program, const std::string& argument, int file);
 
 }  // namespace shim

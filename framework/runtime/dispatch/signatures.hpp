@@ -1,4 +1,5 @@
-// The signatures of a library's functions, as shim_signatures reads them from its debug information.
+// The signatures of a library's functions, as shim_signatures reads them from its debug
+// information.
 #pragma once
 
 #include <deque>

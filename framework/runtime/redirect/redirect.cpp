@@ -29,7 +29,8 @@ std::vector<Definition> find_definitions(const LoadedObject& library, const Redi
     }
     if (const auto wanted = redirects.find(library.name_of_symbol(index));
         wanted != redirects.end()) {
-      found.push_back({index, wanted->first, &wanted->second, address_of_function(library, symbol)});
+      found.push_back(
+          {index, wanted->first, &wanted->second, address_of_function(library, symbol)});
     }
   }
   return found;
@@ -79,7 +80,9 @@ void rebind(const LoadedObject& caller, const Redirects& redirects, uintptr_t lo
 
 uintptr_t address_of_function(const LoadedObject& library, const Elf64_Sym& symbol) {
   const uintptr_t address = library.base() + symbol.st_value;
-  return ELF64_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC ? reinterpret_cast<uintptr_t (*)()>(address)() : address;
+  return ELF64_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC
+             ? reinterpret_cast<uintptr_t (*)()>(address)()
+             : address;
 }
 
 void point_symbol_at(const LoadedObject& library, Elf64_Sym& symbol, uintptr_t address,
@@ -116,7 +119,8 @@ Redirected redirect(const LoadedObject& library, const Redirects& redirects,
         patches.push_back({slot, address_of(definition.redirect->wrapper)});
       }
     } else {
-      point_symbol_at(library, symbols[definition.index], address_of(definition.redirect->wrapper), patches);
+      point_symbol_at(library, symbols[definition.index], address_of(definition.redirect->wrapper),
+                      patches);
     }
   }
   if (patches.empty()) {

@@ -68,8 +68,8 @@ Frame caller_of(StackMemory& memory, const Frame& frame, FrameRule rule) {
       return arch::interrupted_frame(
           frame.stack_pointer, [&memory](uintptr_t address) { return memory.word_at(address); });
     case Step::kReturnCell:
-      return {arch::return_address_behind(frame.address) - 1, frame.stack_pointer + arch::bytes_pushed_in_cell(frame.address),
-              frame.frame_pointer};
+      return {arch::return_address_behind(frame.address) - 1,
+              frame.stack_pointer + arch::bytes_pushed_in_cell(frame.address), frame.frame_pointer};
     case Step::kRealigned:
       return above_realigned(memory, frame);
     case Step::kNoTable:
