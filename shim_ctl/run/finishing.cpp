@@ -18,6 +18,7 @@
 #include "run/run_checks.hpp"
 #include "run/timeline.hpp"
 #include "run/unrecorded.hpp"
+#include "runtime/recorder/run_files.hpp"
 
 namespace shim::ctl {
 namespace {
