@@ -51,6 +51,13 @@ shim_add_part(capture/reader shim_capture_format)
 shim_add_part(capture/symbols shim_capture_reader)
 target_link_libraries(shim_capture_symbols PRIVATE ${SHIM_DW_LIBRARY} ${SHIM_ELF_LIBRARY})
 
+add_library(shim_dwarf_types STATIC capture/symbols/signatures/signatures.cpp capture/symbols/signatures/types.cpp)
+target_link_libraries(shim_dwarf_types PUBLIC shim_base PRIVATE ${SHIM_DW_LIBRARY} ${SHIM_ELF_LIBRARY})
+add_executable(shim_signatures capture/symbols/signatures/main.cpp)
+target_link_libraries(shim_signatures PRIVATE shim_dwarf_types)
+target_link_options(shim_signatures PRIVATE LINKER:--gc-sections)
+shim_place(shim_signatures libexec/shim)
+
 shim_add_part(capture/seal shim_capture_reader)
 target_link_libraries(shim_capture_seal PRIVATE ZLIB::ZLIB)
 
@@ -112,7 +119,7 @@ function(shim_add_host name source exports)
     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${exports}"
     LINKER:--gc-sections LINKER:--no-undefined LINKER:--as-needed LINKER:-z,now LINKER:-z,nodelete)
   shim_place(${name} lib)
-  add_dependencies(${name} shim_check shim_stubs)
+  add_dependencies(${name} shim_check shim_signatures shim_stubs)
 endfunction()
 
 shim_add_host(shim runtime/dispatch/startup.cpp runtime/dispatch/libshim.map)

@@ -62,7 +62,7 @@ bool run_parts(const Strings& wanted) {
       {"calls", bench_calls},         {"gui", bench_gui},           {"hpcc", bench_hpcc},
       {"import", bench_import},       {"leaks", bench_leaks},       {"names", bench_names},
       {"ranks", bench_ranks},         {"runtimes", bench_runtimes}, {"sampler", bench_sampler},
-      {"simulator", bench_simulator}, {"summary", bench_summary}};
+      {"simulator", bench_simulator}, {"summary", bench_summary},   {"library", bench_library}};
   Strings names;
   for (const auto& [name, part] : parts) {
     names.push_back(name);

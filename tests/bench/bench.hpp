@@ -45,6 +45,7 @@ void bench_gui(Targets& targets);
 void bench_hpcc(Targets& targets);
 void bench_import(Targets& targets);
 void bench_leaks(Targets& targets);
+void bench_library(Targets& targets);
 void bench_names(Targets& targets);
 void bench_ranks(Targets& targets);
 void bench_runtimes(Targets& targets);

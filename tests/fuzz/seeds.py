@@ -144,6 +144,10 @@ def csv():
     return [whole, short, b"\xef\xbb\xbf" + short.replace(b"\n", b"\r\n"), gzip.compress(short)]
 
 
+def dwarf():
+    return [(FIXTURES / f"headerless/lib{name}.so").read_bytes() for name in ("typed", "symbols")]
+
+
 def elf():
     names = ("linked", "awkward", "single_instance", "shim_tool")
     paths = [FIXTURES / f"lib{name}.so" for name in names]
@@ -175,7 +179,7 @@ def scheme():
 
 
 def main():
-    makers = (capture, chrome, config, csv, elf, hltv, ranges, rules, scheme)
+    makers = (capture, chrome, config, csv, dwarf, elf, hltv, ranges, rules, scheme)
     make = {each.__name__: each for each in makers}
     folder = Path(sys.argv[3]).resolve()
     folder.mkdir(parents=True, exist_ok=True)

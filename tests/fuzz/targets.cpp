@@ -13,15 +13,16 @@ struct Target {
   void (*run)(const Input& input);
 };
 
-constexpr std::array<Target, 9> kTargets{{{"capture", try_capture},
-                                          {"chrome", try_chrome},
-                                          {"config", try_config},
-                                          {"csv", try_csv},
-                                          {"elf", try_elf},
-                                          {"hltv", try_hltv},
-                                          {"ranges", try_ranges},
-                                          {"rules", try_rules},
-                                          {"scheme", try_scheme}}};
+constexpr std::array<Target, 10> kTargets{{{"capture", try_capture},
+                                           {"chrome", try_chrome},
+                                           {"config", try_config},
+                                           {"csv", try_csv},
+                                           {"dwarf", try_dwarf},
+                                           {"elf", try_elf},
+                                           {"hltv", try_hltv},
+                                           {"ranges", try_ranges},
+                                           {"rules", try_rules},
+                                           {"scheme", try_scheme}}};
 
 const Target* chosen = nullptr;
 bool tries_every_export = false;

@@ -20,6 +20,7 @@ void try_capture(const Input& input);
 void try_chrome(const Input& input);
 void try_config(const Input& input);
 void try_csv(const Input& input);
+void try_dwarf(const Input& input);
 void try_elf(const Input& input);
 void try_hltv(const Input& input);
 void try_ranges(const Input& input);

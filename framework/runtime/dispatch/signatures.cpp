@@ -54,7 +54,8 @@ std::vector<shim_field>& Signatures::keep_fields(const Json& fields) {
 }
 
 void Signatures::read(const Path& library, const Json& wanted) {
-  found_ = parse_raw_json(ask_for_signatures(library, to_raw_json(wanted)), "its signatures");
+  const std::string answer = ask_for_signatures(library, to_json(wanted));
+  found_ = parse_json(answer, "its signatures", answer.size());
   types_.reserve(found_["types"].items().size());
   for (const Json& type : found_["types"].items()) {
     std::vector<shim_constant>& constants = constants_.emplace_back();

@@ -1,0 +1,104 @@
+// A stub changes nothing about a call, however that passes its values or ends.
+#include "scenarios/libraries/headerless.hpp"
+
+namespace shim::test {
+namespace {
+
+struct AnySignature : Headerless {
+  // Once by the dispatcher's short way, and once with hooks that use vector registers.
+  template <class Check>
+  void play(const std::string& name, Check check) {
+    for (const char* chain : {"HostProfiler", "CallLogger,HostProfiler"}) {
+      INFO(std::string(chain));
+      record_unchanged({"--library", "libodd.so.1", "-p", chain}, scene(name));
+      check(counts("libodd"));
+    }
+  }
+
+  int deepest(const std::string& name) const {
+    uint32_t depth = 0;
+    for (const Event& event : events(name)) {
+      depth = std::max(depth, event.depth);
+    }
+    return static_cast<int>(depth);
+  }
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(AnySignature, "a stub passes on every kind of value, and tail calls") {
+  play("values", [this](auto found) {
+    for (const char* name : {"odd_reverse", "odd_sum", "odd_scale", "odd_turn", "odd_square",
+                             "odd_static_chain", "odd_set_errno", "odd_tail", "odd_leaf"}) {
+      CHECK_MESSAGE(found[name] == 200, name);
+    }
+    CHECK(found["odd_add_256"] == (__builtin_cpu_supports("avx") ? 200 : 0));
+    CHECK(deepest("odd_leaf") == 1);
+    CHECK(unfinished() == 0);
+  });
+}
+
+TEST_CASE_FIXTURE(AnySignature, "an exception ends the calls of stubs as unfinished") {
+  play("exceptions", [this](auto found) {
+    CHECK(found["odd_call"] == 200);
+    CHECK(unfinished() == 200);
+    CHECK(deepest("odd_leaf") == 0);
+  });
+}
+
+TEST_CASE_FIXTURE(AnySignature, "longjmp and cancellation end the calls of stubs as unfinished") {
+  play("jumps", [this](auto found) {
+    CHECK(found["odd_call"] == 100);
+    CHECK(unfinished() == 100);
+    CHECK(deepest("odd_leaf") == 0);
+  });
+  play("cancellation", [this](auto found) {
+    CHECK(found["odd_leaf"] == 1);
+    CHECK(unfinished() >= 1);
+    CHECK(deepest("odd_leaf") == 0);
+  });
+}
+
+TEST_CASE_FIXTURE(AnySignature, "a stub's call may go on in another fiber, thread or process") {
+  play("fibers", [](auto found) { CHECK(found["odd_call"] == 200); });
+  play("contexts", [this](auto found) {
+    CHECK(found["odd_call"] == 1);
+    CHECK(unfinished() == 0);
+  });
+  play("children", [](auto found) {
+    CHECK(found["odd_call"] == 2);
+    CHECK(found["odd_leaf"] == 1);  // the child of vfork is not recorded
+  });
+}
+
+TEST_CASE_FIXTURE(AnySignature, "a signal handler may call and unwind at any point of a stub") {
+  const Outcome outcome = record({"--library", "libodd.so.1"}, scene("signals"));
+  CHECK(counts("libodd")["odd_leaf"] + made["trust"]["lost_events"].integer() ==
+        std::stoll(outcome.out));
+}
+
+TEST_CASE_FIXTURE(AnySignature, "stacks go on past a stub, for Shim and for gdb") {
+  record({"--library", "libodd.so.1", "-t", "leaks"}, scene("stack"));
+  CHECK_HAS(to_json(made["leaks"]), "leak_within");
+  CHECK_HAS(to_json(made["leaks"]), "around_the_library");
+  CHECK_LACKS(to_json(made["leaks"]), "shim_");
+
+  const Outcome outcome = ctl(Strings{"run", "-o", "out", "--library", "libodd.so.1", "--under",
+                                      "gdb -batch -ex 'break leak_within' -ex run -ex bt", "--"} +
+                              scene("stack"));
+  CHECK_HAS(outcome.out, "shim_intercepted_call");
+  CHECK_HAS(outcome.out, "in around_the_library");
+}
+
+TEST_CASE_FIXTURE(AnySignature, "an exception passes a stub with the program's own unwinder") {
+  write("own.cpp", R"(extern "C" int odd_call(int (*)(int), int);
+int main() { try { return odd_call([](int value) -> int { throw value; }, 0); } catch (int value) { return value; } })");
+  const std::string library = fixture("headerless/libodd.so.1");
+  REQUIRE(shell(format("g++ own.cpp -static-libgcc -static-libstdc++ {} -Wl,-rpath,{}", library,
+                       fixture("headerless")))
+              .wait_status == 0);
+  record({"--library", "libodd"}, {"./a.out"});
+  CHECK(counts("libodd")["odd_call"] == 1);
+}
+
+}  // namespace shim::test
