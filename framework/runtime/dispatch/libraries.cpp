@@ -11,6 +11,7 @@
 
 #include "arch/elf.hpp"
 #include "loader/named_libraries.hpp"
+#include "runtime/dispatch/cost.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/opaque_calls.hpp"
 #include "runtime/dispatch/signatures.hpp"
@@ -97,6 +98,7 @@ bool add_exported(ExportedFunction& exported) {
 
 void add_at_first_call(OpaqueFunction& function) {
   const HostScope scope;
+  const CostScope cost;
   if (stacks::meets_signal_frame(UINTPTR_MAX)) {
     Runtime::get().recorder().count_lost(1);  // a handler must not allocate
     return;
@@ -243,8 +245,8 @@ void Libraries::choose_functions(ExportingLibrary& library, const LoadedObject& 
                       "sample the program with -t hotspots"});
   }
   if (!library.functions.empty() && is_named_by_user(*choices.front().first->adapter)) {
-    note_unseen(run, {"library", format("the inside of {}", object.soname()),
-                      "inlined calls, and its own that bypass its symbol table, reach no stub",
+    note_unseen(run, {"library", "calls within a library",
+                      "only those that go through its symbol table are intercepted",
                       "sample the program with -t hotspots"});
   }
 }

@@ -11,6 +11,8 @@ struct Unwrappable {
   std::string_view names;  // each is followed by a space, and a star at its end stands for any rest
 };
 
+constexpr size_t kShortestName = 3;
+
 constexpr std::array<Unwrappable, 6> kUnwrappable{{
     {"they return twice, or on another stack",
      "setjmp _setjmp __setjmp sigsetjmp __sigsetjmp longjmp _longjmp siglongjmp __longjmp_chk "
@@ -36,7 +38,9 @@ const char* why_unwrappable(std::string_view symbol) {
     return nullptr;
   }
   for (const Unwrappable& kind : kUnwrappable) {
-    for (std::string_view rest = kind.names; !rest.empty();) {
+    const bool may_have_it =
+        kind.names.find(symbol.substr(0, kShortestName)) != std::string_view::npos;
+    for (std::string_view rest = may_have_it ? kind.names : ""; !rest.empty();) {
       const std::string_view name = rest.substr(0, rest.find(' '));
       if (name.ends_with('*') ? symbol.starts_with(name.substr(0, name.size() - 1))
                               : symbol == name) {

@@ -90,15 +90,23 @@ TEST_CASE_FIXTURE(AnySignature, "stacks go on past a stub, for Shim and for gdb"
   CHECK_HAS(outcome.out, "in around_the_library");
 }
 
-TEST_CASE_FIXTURE(AnySignature, "an exception passes a stub with the program's own unwinder") {
-  write("own.cpp", R"(extern "C" int odd_call(int (*)(int), int);
-int main() { try { return odd_call([](int value) -> int { throw value; }, 0); } catch (int value) { return value; } })");
-  const std::string library = fixture("headerless/libodd.so.1");
-  REQUIRE(shell(format("g++ own.cpp -static-libgcc -static-libstdc++ {} -Wl,-rpath,{}", library,
-                       fixture("headerless")))
-              .wait_status == 0);
-  record({"--library", "libodd"}, {"./a.out"});
-  CHECK(counts("libodd")["odd_call"] == 1);
+TEST_CASE_FIXTURE(AnySignature, "an exception passes a stub with other unwinders too") {
+  write("own.cpp", R"(extern "C" int odd_call(int (*)(int), int), odd_leaf(int);
+int main() {
+  try { return odd_call([](int value) -> int { throw value; }, -1); }
+  catch (int value) { return odd_leaf(value); }
+})");
+  REQUIRE(shell("g++ -O2 -c own.cpp").wait_status == 0);
+  for (const char* unwinder : {"-static-libgcc -static-libstdc++", "-l:libunwind.so.8",
+                               "-l:libunwind.so.1 -l:libc++abi.so.1"}) {
+    INFO(std::string(unwinder));
+    REQUIRE(shell(format("g++ own.o -Wl,--no-as-needed {0} {1}/libodd.so.1 -Wl,-rpath,{1}",
+                         unwinder, fixture("headerless")))
+                .wait_status == 0);
+    record({"--library", "libodd"}, {"./a.out"});
+    CHECK(unfinished() == 1);
+    CHECK(deepest("odd_leaf") == 0);
+  }
 }
 
 }  // namespace shim::test

@@ -14,6 +14,9 @@ static_assert(shim::arch::kCellCount * shim::arch::kCellBytes == 0x400000 &&
 // A return cell takes no stack, but unwinders tell frames apart by their stack pointers, and some
 // abort at a personality routine in a frame that looks like the catcher's. So the cell's caller is
 // said to be shim_intercepted_call, which never runs, at a place that no real frame has.
+//
+// libgcc needs that one's CFA to differ from the real function's too, while libunwind takes the CFA
+// for the stack pointer, whatever the rule for that says. An odd rsp shows that rules are obeyed.
 __asm__(R"(.pushsection .bss
 .balign 4096
 .globl shim_stub_room
@@ -30,6 +33,7 @@ shim_return_cells:
   # r11 is at (rip & -16) + 0x800000, and rip is in the word after that.
   .cfi_escape 0x10, 11, 11, 0x80, 0, 0x09, 0xF0, 0x1A, 0x0C, 0, 0, 0x80, 0, 0x22
   .cfi_escape 0x10, 16, 11, 0x80, 0, 0x09, 0xF0, 0x1A, 0x0C, 8, 0, 0x80, 0, 0x22
+  .cfi_escape 0x16, 7, 2, 0x31, 0x22  # rsp is the CFA and 1
   .skip 0x400000
   .cfi_endproc
 .size shim_return_cells, 0x400000
@@ -43,9 +47,10 @@ shim_return_cells:
 shim_intercepted_call:
   .cfi_startproc
   .cfi_personality 0x9B, .Lpersonality
-  .cfi_def_cfa %rsp, 2
+  # The CFA is (rsp & -8) + 4 * (rsp & 1), and rsp is the CFA & -8.
+  .cfi_escape 0x0F, 12, 0x77, 0, 0x09, 0xF8, 0x1A, 0x77, 0, 0x31, 0x1A, 0x32, 0x24, 0x22
+  .cfi_escape 0x16, 7, 3, 0x09, 0xF8, 0x1A
   .cfi_register %rip, %r11
-  .cfi_escape 0x16, 7, 2, 0x34, 0x1C  # rsp is the CFA less 4
   nop
   ud2
   .cfi_endproc
