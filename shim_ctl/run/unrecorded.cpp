@@ -11,6 +11,7 @@
 #include "loader/hook_use.hpp"
 #include "loader/job.hpp"
 #include "loader/messages.hpp"
+#include "loader/named_libraries.hpp"
 #include "loader/state_folder.hpp"
 #include "run/delivery.hpp"
 #include "run/life_watch.hpp"
@@ -64,6 +65,9 @@ Strings warnings_of(const Plan& plan, const RunFolder& folder, const HookUse& us
     if (escapes_plugins(unseen.kind)) {
       lines.push_back(unseen.sentence());
     }
+  }
+  for (const Unseen& missed : find_missed_libraries(plan, use)) {
+    lines.push_back(missed.sentence());
   }
   std::ranges::move(find_idle_settings(plan, folder, use, EventTables()),
                     std::back_inserter(lines));

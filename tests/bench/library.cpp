@@ -6,7 +6,7 @@
 namespace shim::test {
 namespace {
 
-constexpr int kRounds = 9;
+constexpr int kRounds = 7;
 constexpr int64_t kCalls = 5'000'000;
 
 Strings with_library(const Strings& flags) {

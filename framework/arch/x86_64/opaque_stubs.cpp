@@ -11,6 +11,8 @@ extern "C" {
 [[gnu::used, gnu::visibility("hidden")]] shim::arch::StubHooks shim_stub_hooks;
 // 0 for fxsave, 1 for xsave and 2 for xsavec.
 [[gnu::used, gnu::visibility("hidden")]] int shim_vector_saving;
+// 0 if the processor cannot tell which registers are in use, else 1, or 2 with those of AVX-512.
+[[gnu::used, gnu::visibility("hidden")]] int shim_vector_moving;
 [[gnu::visibility("hidden")]] void shim_stub_entry();
 [[gnu::visibility("hidden")]] void shim_stub_exit();
 [[gnu::visibility("hidden")]] void shim_stub_return();
@@ -21,16 +23,36 @@ static_assert(offsetof(shim::arch::StubCall, through) == 72 && sizeof(shim::arch
 // Every register is kept, since a compiler may rely on those that a function of its own leaves
 // alone. What lies just below the stack pointer is safe from signals.
 __asm__(R"(.pushsection .text
-.macro shim_integers move
+.macro shim_move way, instruction, name, bytes
+  .ifc \way, save
+    \instruction %\name, .Lplace(%rsp)
+  .else
+    \instruction .Lplace(%rsp), %\name
+  .endif
+  .set .Lplace, .Lplace+\bytes
+.endm
+
+.macro shim_integers way
   .set .Lplace, 0
-  .irp name, rdi, rsi, rdx, rcx, r8, r9, rax, r10, r11
-    .ifc \move, save
-      mov %\name, .Lplace(%rsp)
-    .else
-      mov .Lplace(%rsp), %\name
-    .endif
-    .set .Lplace, .Lplace+8
+  .irp each, rdi, rsi, rdx, rcx, r8, r9, rax, r10, r11
+    shim_move \way, mov, \each, 8
   .endr
+.endm
+
+.macro shim_vectors way
+  .set .Lplace, 0
+  .irp each, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+    shim_move \way, movaps, xmm\each, 16
+  .endr
+  cmpl $2, shim_vector_moving(%rip)
+  jne 9f
+  .irp each, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
+    shim_move \way, vmovdqa64, zmm\each, 64
+  .endr
+  .irp each, 0, 1, 2, 3, 4, 5, 6, 7
+    shim_move \way, kmovq, k\each, 8
+  .endr
+9:
 .endm
 
 .balign 16
@@ -102,6 +124,23 @@ shim_keep_vectors:
   .cfi_def_cfa_register %rbp
   sub $128+2688, %rsp
   and $-64, %rsp
+  # Plain moves take a fraction of the time of xsave. They do unless a wide vector may be an
+  # argument or a result, or the x87 stack has one.
+  cmpl $0, shim_vector_moving(%rip)
+  je 6f
+  mov $1, %ecx
+  xgetbv
+  test $0x44, %al
+  jnz 6f
+  fnstsw %ax
+  test $0x38, %ah
+  jnz 6f
+  shim_vectors save
+  mov %rsp, %rsi
+  call *%r11
+  shim_vectors load
+  jmp 7f
+6:
   .irp number, 0, 1, 2, 3, 4, 5, 6, 7
     movaps %xmm\number, 16*\number(%rsp)
     movq $0, 128+512+8*\number(%rsp)
@@ -134,6 +173,7 @@ shim_keep_vectors:
   .irp number, 0, 1, 2, 3, 4, 5, 6, 7
     movaps 16*\number(%rsp), %xmm\number
   .endr
+7:
   leave
   .cfi_def_cfa %rsp, 8
   .cfi_restore %rbp
@@ -147,14 +187,19 @@ namespace {
 
 constexpr uint32_t kCellsAtOnce = 1024;
 
-int best_vector_saving() {
+void choose_vector_saving() {
+  constexpr unsigned kTellsWhatIsInUse = 1U << 2;
   std::array<unsigned, 4> words{};
   __cpuid(1, words[0], words[1], words[2], words[3]);
   if ((words[2] & bit_OSXSAVE) == 0) {
-    return 0;
+    return;
   }
   __cpuid_count(0xD, 1, words[0], words[1], words[2], words[3]);
-  return (words[0] & bit_XSAVEC) != 0 ? 2 : 1;
+  shim_vector_saving = (words[0] & bit_XSAVEC) != 0 ? 2 : 1;
+  if ((words[0] & kTellsWhatIsInUse) != 0) {
+    __builtin_cpu_init();
+    shim_vector_moving = __builtin_cpu_supports("avx512bw") ? 2 : 1;
+  }
 }
 
 // It leaves its arguments alone: they may be those of another unwinder than the one we link.
@@ -202,7 +247,7 @@ StubRoom* stub_room = nullptr;
 
 void open_stub_room(void* library, const StubHooks& hooks) {
   shim_stub_hooks = hooks;
-  shim_vector_saving = best_vector_saving();
+  choose_vector_saving();
   auto* room = static_cast<StubRoom*>(dlsym(library, "shim_stub_room"));
   madvise(room, sizeof *room, MADV_NOHUGEPAGE);
   room->personality = notice_unwinding;

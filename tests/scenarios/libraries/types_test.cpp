@@ -67,4 +67,11 @@ TEST_CASE_FIXTURE(Typed, "FaultInjector fails a typed function, and says why not
   CHECK_HAS(outcome.err, "typed_long cannot be made to fail");
 }
 
+TEST_CASE_FIXTURE(Typed, "a hook that wraps is told that it cannot have a library's function") {
+  CHECK_HAS(log({"-p", "CallLogger," + fixture("libany_hooks.so"), "--set",
+                 "AnyHooks.wraps=libtyped:typed_spill"})
+                .err,
+            "which cannot be wrapped");
+}
+
 }  // namespace shim::test
