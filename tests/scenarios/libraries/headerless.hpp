@@ -11,7 +11,7 @@ struct Headerless : Profile {
   // The program must succeed. Its report is then in `made`.
   Outcome record(const Strings& flags, const Strings& program) {
     std::filesystem::remove_all(*this / "out");
-    const Outcome outcome =
+    Outcome outcome =
         ctl(Strings{"run", "-o", "out", "--set", "GeneralSettings.timeline.max_events=0"} + flags +
             Strings{"--"} + program);
     REQUIRE_MESSAGE(outcome.wait_status == 0, outcome.err);

@@ -18,8 +18,8 @@ struct RealLibrary : Headerless {
     }
     CHECK(theirs.size() >= 3);
     auto ours = counts(api);
-    for (const auto& [name, count] : theirs) {
-      CHECK_MESSAGE(ours[name] == count, name);
+    for (const auto& each : theirs) {
+      CHECK_MESSAGE(ours[each.first] == each.second, each.first);
     }
     CHECK(made["trust"]["lost_events"] == Json(0));
   }
