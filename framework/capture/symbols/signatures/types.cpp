@@ -155,7 +155,10 @@ std::optional<uint64_t> offset_of(Dwarf_Die member, const Shape& shape) {
 // Empty unless it is aligned as usual, and lies within that many bytes.
 std::optional<uint64_t> place_within(uint64_t bytes, Dwarf_Die member, const Shape& shape) {
   const std::optional<uint64_t> offset = offset_of(member, shape);
-  return offset && !is_over_aligned(member) && *offset % shape.alignment == 0 && *offset <= bytes && *offset + shape.bytes <= bytes ? offset : std::nullopt;
+  return offset && !is_over_aligned(member) && *offset % shape.alignment == 0 && *offset <= bytes &&
+                 *offset + shape.bytes <= bytes
+             ? offset
+             : std::nullopt;
 }
 
 std::string name_of_member(Dwarf_Die member) {
@@ -284,17 +287,16 @@ std::optional<Type> Types::read_class(Dwarf_Die entry, const std::string& name) 
                  ? std::nullopt
                  : std::optional(add_address_of(name));
     }
-    const std::optional<uint64_t> offset = type ? place_within(bytes, member, type->shape) : std::nullopt;
+    const std::optional<uint64_t> offset =
+        type ? place_within(bytes, member, type->shape) : std::nullopt;
     if (!offset) {
       is_known = false;
       continue;
     }
     shape.include(type->shape, *offset);
     has_plain_fields &= !has(member, DW_AT_bit_size);
-    fields.append(Json::Object{
-        {"name", name_of_member(member)},
-        {"type", type->index},
-        {"offset", *offset}});
+    fields.append(
+        Json::Object{{"name", name_of_member(member)}, {"type", type->index}, {"offset", *offset}});
   }
   // An empty class is passed in no place at all.
   if (!is_known || (fields.items().empty() && bytes > 1)) {
