@@ -65,9 +65,12 @@ add_custom_command(OUTPUT unwind_tables.o VERBATIM
     --redefine-sym _Unwind_Find_FDE=shim_find_unwind_entry -G shim_find_unwind_entry)
 target_sources(shim_runtime_stacks PRIVATE unwind_tables.o)
 shim_add_part(runtime/redirect shim_base)
-shim_add_part(runtime/dispatch shim_loader shim_capture_reader shim_runtime_redirect shim_runtime_stacks)
+shim_add_part(runtime/functions shim_capture_format shim_runtime_redirect)
+shim_add_part(runtime/dispatch shim_loader shim_capture_reader shim_runtime_functions shim_runtime_stacks)
 # Packing neighbouring stores into vectors costs more than it saves on the path of every call.
 set_source_files_properties(runtime/dispatch/invoke.cpp runtime/dispatch/split_calls.cpp
+  PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+set_source_files_properties(runtime/dispatch/function_hooks.cpp
   PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
 shim_add_part(formats shim_config shim_capture_seal shim_capture_symbols)

@@ -34,6 +34,9 @@ std::string HookUse::note(bool is_recording) const {
   for (const std::string& program : programs) {
     add({"program", program});
   }
+  for (const std::string& what : met) {
+    add({"met", what});
+  }
   add({"records", is_recording ? "1" : "0"});
   return text;
 }
@@ -64,6 +67,8 @@ void HookUse::add_notes_of(const Path& run_directory) {
         (known != hooks.end() ? *known : hooks.emplace_back(hook)).has_matched |= kind == "matched";
       } else if (kind == "api" && !contains(apis, first)) {
         apis.push_back(first);
+      } else if (kind == "met" && !contains(met, first)) {
+        met.push_back(first);
       } else if (kind == "program") {
         names.insert(first);
       }

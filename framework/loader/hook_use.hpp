@@ -30,6 +30,7 @@ struct HookUse {
   std::vector<Hook> hooks;
   Strings apis;          // those that were there to be hooked
   Strings programs;      // the names of all that ran, if only some are chosen
+  Strings met;           // instrumented code, and the globs that chose among it; see met_choice
   bool records = false;  // a plugin has asked for the capture
   bool is_noted = false;
 };

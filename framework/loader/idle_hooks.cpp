@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 
+#include "base/function_name.hpp"
 #include "loader/catalog.hpp"
 #include "loader/library.hpp"
 
@@ -93,7 +94,8 @@ class IdleHookFinder {
   bool has_api(const HookUse::Hook& hook) const {
     const GlobList apis(split(hook.apis, ','));
     return apis.matches(SHIM_ANNOTATION_API) || apis.matches_any(present_) ||
-           !adapters_for(hook).empty();
+           !adapters_for(hook).empty() ||
+           (apis.matches(kProgramApi) && wants_program_functions(plan_.general));
   }
 
   const std::vector<AdapterFile>& installed() {
@@ -101,6 +103,9 @@ class IdleHookFinder {
   }
 
   std::string how_to_add(const std::string& api) {
+    if (api == kProgramApi) {
+      return "; -t functions turns it on";
+    }
     Strings known{SHIM_ANNOTATION_API};
     for (const AdapterFile& file : installed()) {
       known.push_back(file.adapter.name);
@@ -172,7 +177,8 @@ class IdleHookFinder {
       return;
     }
     Offer offer;
-    offer.may_grow = adapters.empty() || apis.matches(SHIM_ANNOTATION_API);
+    offer.may_grow = adapters.empty() || apis.matches(SHIM_ANNOTATION_API) ||
+                     (apis.matches(kProgramApi) && wants_program_functions(plan_.general));
     for (const PlannedAdapter* adapter : adapters) {
       offer.add(*adapter, hook);
     }

@@ -1,7 +1,9 @@
 // The flags and help of this folder's commands.
 #include <wordexp.h>
 
+#include "capture/symbols/symbolizer.hpp"
 #include "command_line/command_line.hpp"
+#include "console/output.hpp"
 #include "run/commands.hpp"
 
 namespace shim::ctl {
@@ -48,9 +50,17 @@ Strings wrapper_words(const std::string& text) {
   return words;
 }
 
+// For libshim.so.
+void add_list_functions(CommandLine& line) {
+  auto& file = line.make_options<std::string>();
+  const auto list = [&file] { return print(symbols::list_functions(file)), 0; };
+  line.add("list-functions", "", "", list).group("")->add_option("file", file)->required();
+}
+
 }  // namespace
 
 void add_run_commands(CommandLine& line) {
+  add_list_functions(line);
   auto& options = line.make_options<RunOptions>();
   CLI::App& command =
       line.add("run", "Profile a program", kRunHelp, [&options] { return run(options); });
@@ -60,6 +70,14 @@ void add_run_commands(CommandLine& line) {
   add_list(command, "--programs", options.request.programs, "GLOB,...",
            "Give the chain only to programs with these file names; '!' excludes")
       ->delimiter(',');
+  command
+      .add_option_function<std::string>(
+          "--functions",
+          [&options](const std::string& globs) {
+            options.request.assignments.push_back("GeneralSettings.functions.names=" + globs);
+          },
+          "Pass the program's own functions with these names to the chain; '!' excludes")
+      ->type_name("GLOB,...");
   command
       .add_option_function<std::string>(
           "--under", [&options](const std::string& text) { options.wrapper = wrapper_words(text); },

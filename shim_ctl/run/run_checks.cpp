@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/environment.hpp"
+#include "base/function_name.hpp"
 #include "base/obstacles.hpp"
 #include "capture/reader/journal.hpp"
 #include "loader/idle_hooks.hpp"
@@ -84,6 +85,28 @@ Strings find_idle_programs(const Plan& plan, const RunFolder& folder, const Hook
   return notes;
 }
 
+void check_function_choice(const Json& general, const HookUse& use, const Strings& names,
+                           Strings& notes) {
+  if (!wants_program_functions(general)) {
+    return;
+  }
+  if (!contains(use.met, kProgramApi)) {
+    notes.emplace_back(
+        "no program that ran has instrumented functions; build it with -finstrument-functions, -pg "
+        "or -fpatchable-function-entry=5, or use -t hotspots, which needs no new build");
+    return;
+  }
+  for (const std::string field : {"names", "files"}) {
+    for (const std::string& glob : general["functions." + field].strings()) {
+      if (!glob.starts_with('!') && !contains(use.met, met_choice(field, glob))) {
+        notes.push_back(format(
+            "GeneralSettings.functions.{}: '{}' matches no function that was called{}", field, glob,
+            field == "names" ? suggestion(glob, names) : "; a choice by file needs -g"));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 ProgramCheck check_program(const std::string& name, const Strings& chosen) {
@@ -130,6 +153,7 @@ Strings find_idle_settings(const Plan& plan, const RunFolder& folder, const Hook
                            const EventTables& seen) {
   Strings notes = find_idle_programs(plan, folder, use);
   KnownNames known = names_in(seen);
+  check_function_choice(plan.general, use, known.functions, notes);
   std::vector<std::pair<std::string, std::string>> hooked;
   for (size_t index = 0; index < known.apis.size(); ++index) {
     hooked.emplace_back(known.apis[index], known.functions[index]);

@@ -4,6 +4,8 @@
 
 #include <charconv>
 
+#include "capture/format/function_definition.hpp"
+
 namespace shim::capture {
 namespace {
 
@@ -13,6 +15,13 @@ struct Pieces {
     const std::string_view piece = rest.substr(0, rest.find('\0'));
     rest.remove_prefix(std::min(rest.size(), piece.size() + 1));
     return piece;
+  }
+
+  uint64_t take_number() {
+    const std::string_view digits = take();
+    uint64_t number = 0;
+    std::from_chars(digits.data(), digits.data() + digits.size(), number);
+    return number;
   }
 
   std::string_view rest;
@@ -63,7 +72,10 @@ void Definitions::add(const Record& record, EventTables& tables) {
       add_host_track(record, tables);
       break;
     case kModule:
-      add_module(record);
+      modules_[record.b] = read_module(record);
+      break;
+    case kCodeModule:
+      code_modules_[record.b] = read_module(record);
       break;
     case kApi:
       tables.add_api(process_, text);
@@ -90,13 +102,11 @@ void Definitions::add_function(Record record, EventTables& tables) {
   }
   Pieces pieces{record.text()};
   const std::string_view api = pieces.take();
-  const std::string_view own_name = pieces.take();
-  const std::string_view file = pieces.take();
-  const std::string_view digits = pieces.take();
-  uint32_t line = 0;
-  std::from_chars(digits.data(), digits.data() + digits.size(), line);
+  const SourcePlace recorded{std::string(pieces.take()), std::string(pieces.take()),
+                             static_cast<uint32_t>(pieces.take_number())};
+  const SourcePlace place = look_up(pieces.take_number(), recorded);
   const auto kind = static_cast<uint8_t>(record.b >> 16);
-  const shim_name* name = tables.name(api, own_name, kind, traits, file, line);
+  const shim_name* name = tables.name(api, place.function, kind, traits, place.file, place.line);
   const size_t id = (record.b & 0xFFFF) | record.b >> 24 << 16;
   // Ids are given in order, so a damaged one cannot take much memory.
   if (id != 0 && id <= functions_.size() + UINT16_MAX) {
@@ -126,13 +136,26 @@ void Definitions::add_host_track(Record record, EventTables& tables) {
                                   text.substr(std::min(text.size(), separator + 1)));
 }
 
-void Definitions::add_module(Record record) {
-  if (record.body.size_bytes() > sizeof(ModuleStamp)) {
-    const ModuleStamp stamp{static_cast<int64_t>(record.body[0]),
-                            static_cast<int64_t>(record.body[1])};
-    record.body = record.body.subspan(2);
-    modules_[record.b] = stacks_.module(record.text(), stamp);
+const Module* Definitions::read_module(Record record) {
+  if (record.body.size_bytes() <= sizeof(ModuleStamp)) {
+    return nullptr;
   }
+  const ModuleStamp stamp{static_cast<int64_t>(record.body[0]),
+                          static_cast<int64_t>(record.body[1])};
+  record.body = record.body.subspan(2);
+  return stacks_.module(record.text(), stamp);
+}
+
+// Debug information has more than the process could read.
+SourcePlace Definitions::look_up(uint64_t code, SourcePlace recorded) const {
+  const auto module = code_modules_.find(code >> kModuleAddressBits);
+  if (module == code_modules_.end() || module->second == nullptr) {
+    return recorded;
+  }
+  const SourcePlace found = stacks_.definition(*module->second, code % kUnnamedCode);
+  const SourcePlace& place = found.file.empty() ? recorded : found;
+  const bool takes_name = (code & kUnnamedCode) != 0 && !found.function.empty();
+  return {takes_name ? found.function : recorded.function, place.file, place.line};
 }
 
 const shim_frame* Definitions::stack(std::span<const uint64_t> words) const {

@@ -78,7 +78,8 @@ class Definitions {
   void add_function(Record record, EventTables& tables);
   void add_lane(const Record& record, EventTables& tables);
   void add_host_track(Record record, EventTables& tables);
-  void add_module(Record record);
+  const Module* read_module(Record record);
+  SourcePlace look_up(uint64_t code, SourcePlace recorded) const;
 
   const shim_process* process_;
   StackTable& stacks_;
@@ -92,6 +93,7 @@ class Definitions {
   std::unordered_map<uint32_t, const shim_track*> lanes_;
   std::unordered_map<uint64_t, uint64_t> settled_messages_;
   std::unordered_map<uint64_t, const Module*> modules_;
+  std::unordered_map<uint64_t, const Module*> code_modules_;
   Strings warnings_;
   bool looks_damaged_ = false;
 };

@@ -26,6 +26,9 @@ class Symbolizer {
  public:
   virtual ~Symbolizer() = default;
 
+  // Added to an address, it asks only for the function around it, and where that is defined.
+  static constexpr uint64_t kDefinition = uint64_t{1} << capture::kModuleAddressBits;
+
   // Empty if nothing is known.
   virtual SourcePlaces resolve(const Module& module, uint64_t address) = 0;
 
@@ -42,6 +45,14 @@ class StackTable {
 
   // The innermost frame at an address. `module` and `caller` may be null.
   const shim_frame* frame(const Module* module, uint64_t address, const shim_frame* caller);
+
+  // Of the function around an address. Empty where it is not known.
+  SourcePlace definition(const Module& module, uint64_t address) {
+    const SourcePlaces places =
+        symbolizer_ != nullptr ? symbolizer_->resolve(module, address | Symbolizer::kDefinition)
+                               : SourcePlaces();
+    return places.empty() ? SourcePlace() : places.back();
+  }
 
   // The attribute that shows a stack's innermost frames to whoever knows nothing of stacks.
   shim_attribute as_attribute(const shim_frame& stack);

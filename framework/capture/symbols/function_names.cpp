@@ -8,6 +8,7 @@
 #include <span>
 #include <tuple>
 
+#include "base/function_name.hpp"
 #include "base/text.hpp"
 #include "capture/symbols/plt_stubs.hpp"
 
@@ -18,7 +19,7 @@ std::string readable_name(std::string_view symbol) {
        {"@", ".isra.", ".constprop.", ".part.", ".cold", ".lto_priv.", ".llvm."}) {
     symbol = symbol.substr(0, symbol.find(mark, 1));
   }
-  return demangled(std::string(symbol));
+  return with_fortran_module(demangled(std::string(symbol)));
 }
 
 FunctionNames::FunctionNames(Dwfl_Module* module, std::string file_name)

@@ -18,14 +18,15 @@ class FunctionNames {
 
   std::string at(uint64_t address) const;
 
- private:
   struct Symbol {
     uint64_t start;
     uint64_t bytes;
     std::string_view name;
     bool is_stub = false;  // that jumps to the function of this name
   };
+  const std::vector<Symbol>& symbols() const { return symbols_; }
 
+ private:
   void read_symbols(Dwfl_Module* module, Elf* elf);
   void read_unwind_index(Elf* elf);
 

@@ -107,6 +107,18 @@ SourceLines::Ranges& SourceLines::functions_of(Dwarf_Die& unit) {
   return entry->second;
 }
 
+SourcePlace SourceLines::definition_at(uint64_t address) {
+  Dwarf_Die* unit = units_.find(address - bias_);
+  Dwarf_Die* function = unit != nullptr ? functions_of(*unit).find(address - bias_) : nullptr;
+  int line = 0;
+  if (function != nullptr && dwarf_decl_line(function, &line) == 0) {
+    if (const char* file = dwarf_decl_file(function)) {
+      return place_in(*unit, file, static_cast<uint64_t>(line));
+    }
+  }
+  return at(address).back();
+}
+
 SourcePlaces SourceLines::at(uint64_t address) {
   address -= bias_;
   Dwarf_Die* unit = units_.find(address);

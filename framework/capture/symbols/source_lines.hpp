@@ -17,6 +17,9 @@ class SourceLines {
   // Never empty. The last place, which is the real function's, has no name.
   SourcePlaces at(uint64_t address);
 
+  // Of the real function. It has no name.
+  SourcePlace definition_at(uint64_t address);
+
  private:
   // Entries of the debug information, by the code that they cover.
   class Ranges {

@@ -15,9 +15,22 @@ class ModuleFile {
       : module_(open(path)), names_(module_, Path(path).filename()), lines_(module_) {}
 
   SourcePlaces at(uint64_t address) {
-    SourcePlaces places = lines_.at(address);
-    places.back().function = names_.at(address);
+    const uint64_t code = address % Symbolizer::kDefinition;
+    SourcePlaces places =
+        code != address ? SourcePlaces{lines_.definition_at(code)} : lines_.at(code);
+    places.back().function = names_.at(code);
     return places;
+  }
+
+  std::string list() {
+    std::string text;
+    for (const FunctionNames::Symbol& symbol : names_.symbols()) {
+      const SourcePlace place = lines_.definition_at(symbol.start);
+      text += join({std::to_string(symbol.start), std::string(symbol.name), place.file,
+                    std::to_string(symbol.bytes), std::to_string(place.line), ""},
+                   std::string_view("\0", 1));
+    }
+    return text;
   }
 
  private:
@@ -86,6 +99,8 @@ class RunSymbolizer : public Symbolizer {
 };
 
 }  // namespace
+
+std::string list_functions(const Path& path) { return ModuleFile(path.c_str()).list(); }
 
 std::unique_ptr<Symbolizer> open_symbolizer(const RunFolder& folder, RunFacts& facts) {
   return std::make_unique<RunSymbolizer>(folder, facts);

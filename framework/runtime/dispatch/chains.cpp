@@ -10,6 +10,7 @@
 
 #include "base/raw_bytes.hpp"
 #include "capture/format/function_definition.hpp"
+#include "loader/library.hpp"
 #include "runtime/dispatch/invoke.hpp"
 #include "runtime/dispatch/shared_calls.hpp"
 
@@ -33,6 +34,15 @@ uint32_t flags_of(const shim_subscription& subscription) {
                               !globs_of(subscription.functions).empty() &&
                               names.find_first_of("*?[!") == std::string_view::npos;
   return subscription.flags | (means_internal ? uint32_t{SHIM_INTERNAL_CALLS} : 0);
+}
+
+std::string identity_of(const shim_function& function) {
+  const shim_origin* given = shim_origin_of(&function);
+  const shim_origin origin = given != nullptr ? copy_sized(given) : shim_origin{};
+  return origin.code != 0
+             ? capture::code_identity(function.api, function.name, origin.file, origin.line,
+                                      origin.code)
+             : capture::function_identity(function.api, function.name, origin.file, origin.line);
 }
 
 void place_kept_arguments(Chain& chain) {
@@ -90,12 +100,8 @@ bool Chains::awaits_start() const {
 }
 
 uint32_t Chains::function_id(const shim_function& function) {
-  const shim_origin* origin = shim_origin_of(&function);
-  const auto [entry, is_new] = function_ids_.try_emplace(
-      capture::function_identity(function.api, function.name,
-                                 origin != nullptr ? origin->file : nullptr,
-                                 origin != nullptr ? origin->line : 0),
-      function_ids_.size() + 1);
+  const auto [entry, is_new] =
+      function_ids_.try_emplace(identity_of(function), function_ids_.size() + 1);
   if (is_new && entry->second <= SHIM_MAX_WIDE_FUNCTION_ID) {
     recorder_.define(capture::kFunctionWithTraits,
                      capture::function_label(entry->second, function.kind),

@@ -71,6 +71,12 @@ class Chains {
   // What the subscriptions have met, and how often that has changed.
   const HookUse& use() const { return use_; }
   uint32_t use_version() const { return use_version_; }
+  void note_met(const std::string& what) {
+    if (!contains(use_.met, what)) {
+      use_.met.push_back(what);
+      ++use_version_;
+    }
+  }
 
   void follow(Instance& instance, bool recording);
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -59,6 +60,26 @@ int spawn_and_wait(char* const* arguments, char* const* variables) {
   return waitpid(child, &status, 0) == child && status == 0 ? 0 : 1;
 }
 
+// `prepare` runs in a copy of the process.
+template <class Prepare>
+bool run_unnoticed(char* const* arguments, Prepare prepare) {
+  std::vector<char*> variables{mutable_text("HABANA_SHIM_DISABLE=1")};
+  for (char** variable = environ; variable != nullptr && *variable != nullptr; ++variable) {
+    variables.push_back(*variable);
+  }
+  variables.push_back(nullptr);
+
+  // A child with no exit signal is hidden from wait. Exec would give it one, hence a go-between.
+  const long between = syscall(SYS_clone, 0, nullptr, nullptr, nullptr, 0);
+  if (between == 0) {
+    prepare();
+    _exit(spawn_and_wait(arguments, variables.data()));
+  }
+  int status = 0;
+  return between > 0 && waitpid(static_cast<pid_t>(between), &status, __WCLONE) == between &&
+         status == 0;
+}
+
 }  // namespace
 
 void keep_standard_error_at_exit(FileIdentity standard_error) {
@@ -84,22 +105,24 @@ bool run_finisher(const Path& shim_ctl, const Path& run_directory, FileIdentity 
   const std::array<char*, 5> arguments{mutable_text(shim_ctl.c_str()), mutable_text("finish"),
                                        mutable_text(run_directory.c_str()), mutable_text(occasion),
                                        nullptr};
-  std::vector<char*> variables{mutable_text("HABANA_SHIM_DISABLE=1")};
-  for (char** variable = environ; variable != nullptr && *variable != nullptr; ++variable) {
-    variables.push_back(*variable);
-  }
-  variables.push_back(nullptr);
   const pid_t parent = getppid();
+  return run_unnoticed(arguments.data(), [&] { restore_standard_error(standard_error, parent); });
+}
 
-  // A child with no exit signal is hidden from wait. Exec would give it one, hence a go-between.
-  const long between = syscall(SYS_clone, 0, nullptr, nullptr, nullptr, 0);
-  if (between == 0) {
-    restore_standard_error(standard_error, parent);
-    _exit(spawn_and_wait(arguments.data(), variables.data()));
+std::optional<std::string> ask_shim_ctl(const Path& shim_ctl, const char* command,
+                                        const std::string& argument) {
+  const std::array<char*, 4> arguments{mutable_text(shim_ctl.c_str()), mutable_text(command),
+                                       mutable_text(argument.c_str()), nullptr};
+  const int output = memfd_create("shim", 0);
+  std::optional<std::string> text;
+  struct stat status {};
+  if (output >= 0 && run_unnoticed(arguments.data(), [=] { dup2(output, STDOUT_FILENO); }) &&
+      fstat(output, &status) == 0) {
+    text.emplace(static_cast<size_t>(status.st_size), '\0');
+    text = pread(output, text->data(), text->size(), 0) == status.st_size ? text : std::nullopt;
   }
-  int status = 0;
-  return between > 0 && waitpid(static_cast<pid_t>(between), &status, __WCLONE) == between &&
-         status == 0;
+  close(output);
+  return text;
 }
 
 }  // namespace shim

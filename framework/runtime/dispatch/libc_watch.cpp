@@ -5,6 +5,7 @@
 
 #include "arch/frames.hpp"
 #include "arch/stubs.hpp"
+#include "runtime/dispatch/function_hooks.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/runtime.hpp"
@@ -38,6 +39,7 @@ Redirect watch_jump() {
   static shim_any_function real = nullptr;
   const Jump watched = [](__jmp_buf_tag* buffer, int value) {
     abandon_stack_below(arch::stack_pointer_in(buffer));
+    abandon_inlined_functions(arch::stack_pointer_in(buffer));
 #ifdef __SANITIZE_ADDRESS__
     __asan_handle_no_return();  // behind libc, the sanitizer does not see the jump itself
 #endif

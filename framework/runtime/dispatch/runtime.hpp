@@ -45,6 +45,18 @@ class Runtime : public Stage {
 
   const HookUse& hook_use() const { return chains_.use(); }
 
+  // See HookUse::met. The caller holds the mutex.
+  void note_met(const std::string& what) { chains_.note_met(what); }
+
+  // An address within each plugin.
+  std::vector<const void*> plugins_code() {
+    std::vector<const void*> addresses;
+    for (const Instance& instance : instances()) {
+      addresses.push_back(instance.code());
+    }
+    return addresses;
+  }
+
   // Leaves a note of that in the run's folder, if it has changed and there is a folder.
   void note_hook_use(bool even_if_unchanged = false);
 

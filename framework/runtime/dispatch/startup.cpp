@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "base/environment.hpp"
+#include "base/function_name.hpp"
 #include "loader/idle_hooks.hpp"
 #include "loader/job.hpp"
 #include "loader/planner.hpp"
@@ -19,11 +20,13 @@
 #include "runtime/dispatch/cost.hpp"
 #include "runtime/dispatch/endings.hpp"
 #include "runtime/dispatch/finisher.hpp"
+#include "runtime/dispatch/function_hooks.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/kernel_bytes.hpp"
 #include "runtime/dispatch/named_functions.hpp"
 #include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/passing_folder.hpp"
+#include "runtime/dispatch/program_functions.hpp"
 #include "runtime/dispatch/required.hpp"
 #include "runtime/dispatch/split_calls.hpp"
 #include "runtime/dispatch/thread_watch.hpp"
@@ -86,6 +89,10 @@ struct Session {
   Adapters adapters;
   Annotations annotations{runtime};
   NamedFunctions named_functions{runtime};
+  std::unique_ptr<ProgramFunctions> program_functions =
+      role != Runtime::Role::kLeftOut && wants_program_functions(plan.general)
+          ? std::make_unique<ProgramFunctions>(runtime, plan.general, shim_ctl)
+          : nullptr;
 };
 
 // Never destroyed: calls come until the process is gone.
@@ -177,6 +184,7 @@ void at_exit(int status, void* /*data*/) {
   if (!is_own_process()) {
     return;
   }
+  end_functions_at_exit();
   // The last thing that exit does comes now, so that its writes are recorded.
   if (session->is_last_to_exit) {
     fcloseall();
@@ -299,6 +307,9 @@ void start() {
       stacks::notice_library(load_counts().unloads);
       session->adapters.bind_new_libraries();
     }
+    if (session->program_functions != nullptr) {
+      session->program_functions->notice_libraries();
+    }
     session->runtime.note_hook_use();
     if (is_first) {
       if (session->has_made_plan) {
@@ -316,6 +327,7 @@ void start() {
 // Before the plugins' own static destructors.
 [[gnu::destructor]] void finish_plugins() {
   if (session != nullptr) {
+    end_functions_at_exit();
     session->runtime.finish();
   }
 }

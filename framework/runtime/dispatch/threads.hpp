@@ -15,7 +15,12 @@ class Walk;
 enum HostCallFlag : uint32_t {
   kHasTouchedAttributes = 1U << 31,
   kIsAttached = 1U << 30,
-  kHasMemory = 1U << 29
+  kHasMemory = 1U << 29,
+  // These four are described in function_hooks.cpp.
+  kWasLandedIn = 1U << 23,
+  kHasPassedCall = 1U << 22,
+  kPassedInlineMask = 63U << 16,
+  kOnePassedInline = 1U << 16
 };
 
 // One call in progress. A slot for each link follows it in memory.
@@ -32,7 +37,10 @@ struct Frame {
   Thread* thread;
   CallMemory::Mark memory_mark;  // valid with kHasMemory
   char* kept;                    // of a split call: its links' copies of the arguments
-  Walk* walk;                    // valid if the chain has wraps
+  union {
+    Walk* walk;              // valid if the chain has wraps
+    uintptr_t passed_place;  // valid with kHasPassedCall
+  };
 
   shim_slot* slots() { return reinterpret_cast<shim_slot*>(this + 1); }
 };

@@ -31,6 +31,7 @@ class LoadedObject {
   uintptr_t base() const { return base_; }
   uintptr_t end() const;
   const char* path() const { return path_; }
+  std::span<const Elf64_Phdr> segments() const { return segments_; }
 
   // The file's name if it has no soname.
   const char* soname() const;

@@ -14,6 +14,8 @@ struct shim_origin {
    * without its parameters and template arguments, as in "std::vector::push_back". */
   const char* symbol;
   const char* short_name;
+  /* The host's, and otherwise 0: which code it is, so that readers can look up the rest. */
+  uint64_t code;
 };
 
 /* Null if it has none, as when it was built with ABI 1.0, which ends before that member. */
