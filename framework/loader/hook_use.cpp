@@ -37,6 +37,9 @@ std::string HookUse::note(bool is_recording) const {
   for (const std::string& what : met) {
     add({"met", what});
   }
+  for (const auto& [path, soname] : libraries) {
+    add({"library", path, soname});
+  }
   add({"records", is_recording ? "1" : "0"});
   return text;
 }
@@ -71,6 +74,8 @@ void HookUse::add_notes_of(const Path& run_directory) {
         met.push_back(first);
       } else if (kind == "program") {
         names.insert(first);
+      } else if (kind == "library") {
+        libraries[first] = next();
       }
       records = records || (kind == "records" && first == "1");
     }

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <spawn.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -60,20 +59,13 @@ int spawn_and_wait(char* const* arguments, char* const* variables) {
   return waitpid(child, &status, 0) == child && status == 0 ? 0 : 1;
 }
 
-// `prepare` runs in a copy of the process.
+// A child with no exit signal is hidden from wait. Exec would give it one, hence a go-between.
 template <class Prepare>
-bool run_unnoticed(char* const* arguments, Prepare prepare) {
-  std::vector<char*> variables{mutable_text("HABANA_SHIM_DISABLE=1")};
-  for (char** variable = environ; variable != nullptr && *variable != nullptr; ++variable) {
-    variables.push_back(*variable);
-  }
-  variables.push_back(nullptr);
-
-  // A child with no exit signal is hidden from wait. Exec would give it one, hence a go-between.
+bool run_hidden(char* const* arguments, char* const* variables, Prepare prepare) {
   const long between = syscall(SYS_clone, 0, nullptr, nullptr, nullptr, 0);
   if (between == 0) {
     prepare();
-    _exit(spawn_and_wait(arguments, variables.data()));
+    _exit(spawn_and_wait(arguments, variables));
   }
   int status = 0;
   return between > 0 && waitpid(static_cast<pid_t>(between), &status, __WCLONE) == between &&
@@ -105,24 +97,25 @@ bool run_finisher(const Path& shim_ctl, const Path& run_directory, FileIdentity 
   const std::array<char*, 5> arguments{mutable_text(shim_ctl.c_str()), mutable_text("finish"),
                                        mutable_text(run_directory.c_str()), mutable_text(occasion),
                                        nullptr};
+  std::vector<char*> variables{mutable_text("HABANA_SHIM_DISABLE=1")};
+  for (char** variable = environ; variable != nullptr && *variable != nullptr; ++variable) {
+    variables.push_back(*variable);
+  }
+  variables.push_back(nullptr);
   const pid_t parent = getppid();
-  return run_unnoticed(arguments.data(), [&] { restore_standard_error(standard_error, parent); });
+
+  return run_hidden(arguments.data(), variables.data(),
+                    [=] { restore_standard_error(standard_error, parent); });
 }
 
-std::optional<std::string> ask_shim_ctl(const Path& shim_ctl, const char* command,
-                                        const std::string& argument) {
-  const std::array<char*, 4> arguments{mutable_text(shim_ctl.c_str()), mutable_text(command),
+bool run_helper(const Path& program, const std::string& argument, int file) {
+  const std::array<char*, 3> arguments{mutable_text(program.c_str()),
                                        mutable_text(argument.c_str()), nullptr};
-  const int output = memfd_create("shim", 0);
-  std::optional<std::string> text;
-  struct stat status {};
-  if (output >= 0 && run_unnoticed(arguments.data(), [=] { dup2(output, STDOUT_FILENO); }) &&
-      fstat(output, &status) == 0) {
-    text.emplace(static_cast<size_t>(status.st_size), '\0');
-    text = pread(output, text->data(), text->size(), 0) == status.st_size ? text : std::nullopt;
-  }
-  close(output);
-  return text;
+  return run_hidden(arguments.data(), &arguments.back(), [file] {
+    const int copy = fcntl(file, F_DUPFD, STDERR_FILENO + 1);
+    dup2(copy, STDIN_FILENO);
+    dup2(copy, STDOUT_FILENO);
+  });
 }
 
 }  // namespace shim

@@ -1,8 +1,6 @@
 // Runs the process stage from inside the program.
 #pragma once
 
-#include <optional>
-
 #include "base/files.hpp"
 
 namespace shim {
@@ -15,8 +13,8 @@ void keep_standard_error_at_exit(FileIdentity standard_error);
 bool run_finisher(const Path& shim_ctl, const Path& run_directory, FileIdentity standard_error,
                   const char* occasion);
 
-// What "shim_ctl COMMAND ARGUMENT" prints, likewise. Nothing if it fails.
-std::optional<std::string> ask_shim_ctl(const Path& shim_ctl, const char* command,
-                                        const std::string& argument);
+// The same for a program of Shim's that reads that file as its input, and then writes to it. It gets
+// no environment.
+bool run_helper(const Path& program, const std::string& argument, int file);
 
 }  // namespace shim
