@@ -1,6 +1,7 @@
 // The program's own functions: what they are called, and how a run chooses among them.
 #pragma once
 
+#include <shim/support/function_globs.hpp>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,11 @@ inline bool wants_program_functions(const Json& general) {
   return general["functions.enable"].boolean() || !general["functions.names"].items().empty() ||
          !general["functions.files"].items().empty() ||
          general["functions.max_depth"].integer() != 0;
+}
+
+// Of GeneralSettings.functions: "names" or "files".
+inline Strings chosen_globs(const Json& general, const std::string& field) {
+  return split_function_names(join(general["functions." + field].strings(), ","));
 }
 
 // How a process notes that a glob of that setting has matched.

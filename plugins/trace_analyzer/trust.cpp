@@ -42,6 +42,16 @@ std::vector<const char*> first_commands(const shim_run& run) {
   return commands;
 }
 
+// Exceptions leave many, and so do idle threads. Only where a process died do they tell something.
+bool is_left_frame(const shim_event& call) {
+  constexpr int64_t kSlackNs = 10'000'000;
+  const shim_process& process = *call.track->process;
+  return call.kind == SHIM_KIND_COMPUTE && is_frame(*call.name) &&
+         (process.exit_status >= 0 ||
+          (call.type == SHIM_EVENT_CALL &&
+           call.start_ns + call.duration_ns + kSlackNs < process.end_ns));
+}
+
 void caveat(const shim::Report& report, const std::string& text) { report.note(text, SHIM_CAVEAT); }
 
 int64_t measured_cost_ns(const shim_run& run) {
@@ -75,7 +85,9 @@ void Trust::add_unusual(const shim_event& event) {
   const uint64_t unfinished = event.type == SHIM_EVENT_CALL ? 1 : event.totals->unfinished_calls;
   calls_ += shim::calls_in(event);
   unfinished_calls_ += unfinished;
-  if (unfinished != 0 && unfinished_.size() < kMostUnfinishedKept) {
+  if (is_left_frame(event)) {
+    left_frames_ += unfinished;
+  } else if (unfinished != 0 && unfinished_.size() < kMostUnfinishedKept) {
     unfinished_.push_back(
         {event.name, event.track, shim::text_attribute(event, "file"),
          event.type == SHIM_EVENT_CALL ? std::optional(event.start_ns) : std::nullopt,
@@ -89,6 +101,7 @@ void Trust::merge(Trust&& other) {
   last_end_ns_ = std::max(last_end_ns_, other.last_end_ns_);
   calls_ += other.calls_;
   unfinished_calls_ += other.unfinished_calls_;
+  left_frames_ += other.left_frames_;
   samples_ += other.samples_;
   has_device_ |= other.has_device_;
   has_leak_check_ |= other.has_leak_check_;
@@ -209,6 +222,11 @@ void Trust::note_recorded(const shim_run& run, const shim::Report& report) const
                 SHIM_CAVEAT | SHIM_DETAIL);
   }
   note_doubts(run, report);
+  if (left_frames_ != 0) {
+    caveat(report, fmt::format("unfinished: {} of the program's functions, as after an exception, "
+                               "a longjmp or the end of a thread",
+                               count_of(left_frames_, "call", "calls")));
+  }
   for (const Unfinished& call : first_rows(unfinished_, kMostLinesOfAKind)) {
     if (call.track->process->rank >= 0 && has_trait(*call.name, SHIM_TRAIT_JOB)) {
       continue;  // the MPI warnings say which ranks were where

@@ -72,6 +72,7 @@ class Trust {
   int64_t last_end_ns_ = 0;
   uint64_t calls_ = 0;
   uint64_t unfinished_calls_ = 0;
+  uint64_t left_frames_ = 0;  // among those, and not listed
   uint64_t samples_ = 0;
   bool has_device_ = false;
   bool has_leak_check_ = false;

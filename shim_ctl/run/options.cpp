@@ -1,6 +1,8 @@
 // The flags and help of this folder's commands.
 #include <wordexp.h>
 
+#include <iostream>
+
 #include "capture/symbols/symbolizer.hpp"
 #include "command_line/command_line.hpp"
 #include "console/output.hpp"
@@ -51,11 +53,15 @@ Strings wrapper_words(const std::string& text) {
   return words;
 }
 
-// For libshim.so.
+// For libshim.so, which gives the file's path as input.
 void add_list_functions(CommandLine& line) {
-  auto& file = line.make_options<std::string>();
-  const auto list = [&file] { return print(symbols::list_functions(file)), 0; };
-  line.add("list-functions", "", "", list).group("")->add_option("file", file)->required();
+  const auto list = [] {
+    std::string path;
+    std::getline(std::cin, path, '\0');
+    print(symbols::list_functions(path));
+    return 0;
+  };
+  line.add("list-functions", "", "", list).group("");
 }
 
 }  // namespace

@@ -38,7 +38,8 @@ void add_names_of(const PlannedAdapter& planned, KnownNames& known) {
 
 void check_globs(const PlannedPlugin& plugin, const char* field, const Strings& names,
                  Strings& notes) {
-  for (const std::string& glob : split_function_names(join(plugin.settings[field].strings(), ","))) {
+  for (const std::string& glob :
+       split_function_names(join(plugin.settings[field].strings(), ","))) {
     if (!glob.starts_with('!') && !FunctionGlobs(glob).matches_any(names)) {
       notes.push_back(format("{}.{}: '{}' matches nothing{}", plugin.name, field, glob,
                              function_suggestion(glob, names)));
@@ -99,11 +100,11 @@ void check_function_choice(const Json& general, const HookUse& use, const String
     return;
   }
   for (const std::string field : {"names", "files"}) {
-    for (const std::string& glob : general["functions." + field].strings()) {
+    for (const std::string& glob : chosen_globs(general, field)) {
       if (!glob.starts_with('!') && !contains(use.met, met_choice(field, glob))) {
         notes.push_back(format(
             "GeneralSettings.functions.{}: '{}' matches no function that was called{}", field, glob,
-            field == "names" ? suggestion(glob, names) : "; a choice by file needs -g"));
+            field == "names" ? function_suggestion(glob, names) : "; a choice by file needs -g"));
       }
     }
   }

@@ -16,6 +16,16 @@ set_target_properties(bench PROPERTIES UNITY_BUILD OFF) # each part has constant
 target_link_libraries(bench PRIVATE test_support shim_capture_reader)
 add_dependencies(bench allocating caller nested floor shim_tiny empty launcher)
 
+function(add_own_caller name flag)
+  add_executable(${name} own_caller.c)
+  target_compile_options(${name} PRIVATE ${flag})
+  add_dependencies(bench ${name})
+endfunction()
+add_own_caller(own_hooks -finstrument-functions)
+add_own_caller(own_mcount -pg)
+add_own_caller(own_patchable -fpatchable-function-entry=5)
+target_sources(bench PRIVATE functions.cpp)
+
 find_package(OpenMP QUIET COMPONENTS C)
 if(OpenMP_C_FOUND)
   add_executable(constructs constructs.c)

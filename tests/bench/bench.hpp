@@ -41,6 +41,7 @@ class Targets {
 };
 
 void bench_calls(Targets& targets);
+void bench_functions(Targets& targets);
 void bench_gui(Targets& targets);
 void bench_hpcc(Targets& targets);
 void bench_import(Targets& targets);

@@ -92,6 +92,8 @@ shim_stub_return:
 .size shim_stub_exit, . - shim_stub_exit
 
 # Calls r11 with rdi and the StubVectors.
+.globl shim_keep_vectors
+.hidden shim_keep_vectors
 .type shim_keep_vectors, @function
 shim_keep_vectors:
   .cfi_startproc

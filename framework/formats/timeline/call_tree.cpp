@@ -7,26 +7,22 @@
 
 namespace shim {
 
-// Most calls share most of their path with the one before.
-size_t CallTree::descend(size_t depth, const shim_name* name) {
-  if (depth >= last_path_.size() || nodes_[last_path_[depth]].name != name) {
-    last_path_.resize(depth);
-    const size_t parent = depth == 0 ? 0 : last_path_.back();
+size_t CallTree::descend(size_t parent, const shim_name* name) {
+  if (nodes_[nodes_[parent].latest_child].name != name) {
     const auto [entry, is_new] = children_.try_emplace({parent, name->index}, nodes_.size());
     if (is_new) {
       nodes_.push_back({name, parent});
     }
-    last_path_.push_back(entry->second);
+    nodes_[parent].latest_child = entry->second;
   }
-  return last_path_[depth];
+  return nodes_[parent].latest_child;
 }
 
 void CallTree::add(const shim_event& event) {
-  size_t depth = 0;
-  for (const shim_caller& caller : callers_of(event)) {
-    descend(depth++, caller.name);
-  }
-  const size_t index = descend(depth, event.name);
+  const size_t parent = callers_.of(event, 0, [this](size_t around, const shim_caller& caller) {
+    return descend(around, caller.name);
+  });
+  const size_t index = descend(parent, event.name);
   Node& node = nodes_[index];
   node.calls += calls_in(event);
   if ((event.name->traits & SHIM_TRAIT_FRAME) != 0 &&

@@ -1,6 +1,8 @@
 // The time on each call path of each thread and lane, for the formats that are profiles.
 #pragma once
 
+#include <shim/support/caller_fold.hpp>
+
 #include "formats/sink.hpp"
 
 namespace shim {
@@ -16,6 +18,7 @@ class CallTree {
     int64_t total_ns = 0;
     int64_t outermost_ns = 0;  // the total without calls that lie within the same function
     int64_t self_ns = 0;
+    size_t latest_child = 0;
   };
 
   // A call, a span or totals.
@@ -27,11 +30,11 @@ class CallTree {
   std::vector<const shim_name*> path_to(const Node& node) const;
 
  private:
-  size_t descend(size_t depth, const shim_name* name);
+  size_t descend(size_t parent, const shim_name* name);
 
   std::vector<Node> nodes_{1};
   std::map<std::pair<size_t, uint32_t>, size_t> children_;  // by parent and name
-  std::vector<size_t> last_path_;
+  CallerFold<size_t> callers_;
 };
 
 // A thread's spans overlap its calls, so they are profiled apart.

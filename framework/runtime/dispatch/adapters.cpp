@@ -106,7 +106,6 @@ Adapters::Adapters(Runtime& runtime, const Plan& plan)
 }
 
 void Adapters::watch_libc(const Plan& plan, const std::vector<LoadedObject>& objects) {
-  const void* load_hook = dlsym(RTLD_DEFAULT, "__gmon_start__");
   for (const LoadedObject& object : objects) {
     const std::string_view soname = object.soname();
     if (soname == kLibc) {
@@ -123,9 +122,6 @@ void Adapters::watch_libc(const Plan& plan, const std::vector<LoadedObject>& obj
       redirect_library(object, watched, objects);
     } else if (!adapters_.empty() && is_programs_sanitizer(soname)) {
       runtime_.warn(format("{} goes to libc directly, so most posix calls are missed", soname));
-    } else if (!adapters_.empty() && object.contains(load_hook)) {
-      runtime_.warn(
-          "the program is built with -pg, so libraries that it loads with dlopen are missed");
     }
   }
 }

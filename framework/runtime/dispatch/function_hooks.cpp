@@ -8,8 +8,8 @@
 #include "runtime/dispatch/split_calls.hpp"
 #include "runtime/redirect/redirect.hpp"
 
-// A call's key is its function's address, and its place is that function's stack pointer. So
-// functions that were inlined share the place of the one that holds them.
+// With -finstrument-functions, a call's key is its function's address, and its place is that
+// function's stack pointer. So those that were inlined share the place of the one that holds them.
 
 namespace shim {
 namespace {
@@ -19,8 +19,6 @@ constexpr uint32_t kDeepestFunction = 4000;
 static_assert(kDeepestFunction < SHIM_MAX_DEPTH);
 
 constinit ProgramFunctions* program_functions = nullptr;
-constinit uint32_t last_depth = 0;
-constinit bool is_depth_chosen = false;
 constinit std::atomic<bool> has_told_of_depth = false;
 
 bool is_program_function(const Frame& frame) {
@@ -78,10 +76,10 @@ void abandon_if_begun_again(Thread& thread, const void* function, uintptr_t plac
 }
 
 bool has_room_for_function(const Thread& thread) {
-  if (thread.top == &thread.base || thread.top->call.depth < last_depth) {
+  if (thread.top == &thread.base || thread.top->call.depth < depth_limit.last) {
     return true;
   }
-  if (!is_depth_chosen) {
+  if (!depth_limit.is_chosen) {
     capture::Recorder& recorder = Runtime::get().recorder();
     recorder.count_lost(1);
     if (!has_told_of_depth.exchange(true)) {
@@ -93,24 +91,20 @@ bool has_room_for_function(const Thread& thread) {
   return false;
 }
 
-// Returns whether the call has got a frame.
-[[gnu::noinline]] bool enter_function_slowly(const ProgramFunction* known, const void* function,
+[[gnu::noinline]] void enter_function_slowly(ProgramFunction* known, const void* function,
                                              uintptr_t place) {
   if (!may_dispatch(place, true)) {
-    return false;
+    return;
   }
   known = known != nullptr ? known : program_functions->add(reinterpret_cast<uintptr_t>(function));
   if (known == nullptr || !known->is_wanted) {
-    return false;
+    return;
   }
   abandon_if_begun_again(*current.thread, function, place);
-  if (shim_chain_of(&known->binding) != nullptr && has_room_for_function(*current.thread) &&
-      enter_at(const_cast<shim_binding*>(&known->binding), nullptr, nullptr, place, function) !=
-          SHIM_ENTRY_PASSED) {
-    return true;
+  if (shim_chain_of(&known->binding) == nullptr || !has_room_for_function(*current.thread) ||
+      enter_at(&known->binding, nullptr, nullptr, place, function) == SHIM_ENTRY_PASSED) {
+    note_passed_call(function, place);
   }
-  note_passed_call(function, place);
-  return false;
 }
 
 [[gnu::noinline]] void exit_function_slowly(Thread& thread, const void* function, uintptr_t place,
@@ -138,14 +132,14 @@ bool has_room_for_function(const Thread& thread) {
 
 void enter_function(const void* function, const void* /*call_site*/) {
   const auto place = reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa());
-  const ProgramFunction* known = function_index.find(reinterpret_cast<uintptr_t>(function));
+  ProgramFunction* known = function_index.find(reinterpret_cast<uintptr_t>(function));
   const Thread* thread = current.thread;
   if (!SHIM_UNLIKELY(known == nullptr || thread == nullptr)) {
     const auto* chain = reinterpret_cast<const Chain*>(shim_chain_of(&known->binding));
     const Frame& top = *thread->top;
     if (chain == nullptr ? top.key != function
                          : chain->writer_offset != kNotPlain && top.call.flags == 0 &&
-                               top.call.depth < last_depth &&
+                               top.call.depth < depth_limit.last &&
                                begin_plain_call(*chain, place, function) != nullptr) {
       return;
     }
@@ -185,21 +179,43 @@ void watch_landing(_Unwind_Context* context, _Unwind_Ptr address) {
   reinterpret_cast<decltype(&watch_landing)>(real_set_landing)(context, address);
 }
 
+void watch_function(arch::EntryCall& call) {
+  if (!may_dispatch(reinterpret_cast<uintptr_t>(&call), true)) {
+    return;
+  }
+  ProgramFunction* known = function_index.find(call.site);
+  known = known != nullptr ? known : program_functions->add(call.site);
+  if (known != nullptr && shim_chain_of(&known->binding) != nullptr &&
+      has_room_for_function(*current.thread)) {
+    arch::change_return_address(call, known->is_realigned, [known](uintptr_t& slot) {
+      return watch_return(known->binding, slot), true;
+    });
+  }
+}
+
 Redirects compilers_hooks() {
-  static shim_any_function unused = nullptr;
-  static shim_any_function also_unused = nullptr;
-  return {{"__cyg_profile_func_enter", redirect_to(enter_function, unused)},
-          {"__cyg_profile_func_exit", redirect_to(exit_function, also_unused)}};
+  static std::array<shim_any_function, 5> unused{};
+  return {{"__cyg_profile_func_enter", redirect_to(enter_function, unused[0])},
+          {"__cyg_profile_func_exit", redirect_to(exit_function, unused[1])},
+          {"mcount", {arch::hook_after_prologue(), &unused[2]}},
+          {"_mcount", {arch::hook_after_prologue(), &unused[3]}},
+          {"__fentry__", {arch::hook_before_prologue(), &unused[4]}}};
 }
 
 }  // namespace
 
-bool is_function_hook(std::string_view symbol) { return symbol == "__cyg_profile_func_enter"; }
+constinit DepthLimit depth_limit{};
+
+bool is_function_hook(std::string_view symbol) {
+  return symbol == "__cyg_profile_func_enter" || symbol == "mcount" || symbol == "_mcount" ||
+         symbol == "__fentry__";
+}
 
 void hook_functions(ProgramFunctions& functions, uint32_t max_depth) {
   program_functions = &functions;
-  is_depth_chosen = max_depth != 0;
-  last_depth = (is_depth_chosen ? max_depth : kDeepestFunction) - 1;
+  depth_limit = {(max_depth != 0 ? max_depth : kDeepestFunction) - 1, max_depth != 0};
+  prepare_opaque_calls();
+  arch::set_entry_hooks(watch_function_quickly, watch_function);
   const std::vector<LoadedObject> objects = LoadedObject::all();
   for (const LoadedObject& object : objects) {
     if (const std::string_view soname = object.soname(); soname == "libc.so.6") {

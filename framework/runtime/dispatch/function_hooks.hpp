@@ -4,9 +4,20 @@
 #include <cstdint>
 #include <string_view>
 
+#include "arch/entries.hpp"
+
 namespace shim {
 
 class ProgramFunctions;
+
+struct DepthLimit {
+  uint32_t last;   // the depth of the deepest function that gets a frame
+  bool is_chosen;  // by the user, so that the deeper ones are not lost
+};
+extern constinit DepthLimit depth_limit __attribute__((visibility("hidden")));
+
+// For functions that have no exit hook; see arch::set_entry_hooks.
+bool watch_function_quickly(arch::EntryCall& call);
 
 // Puts ours in place of libc's. `max_depth` is that of GeneralSettings.functions.
 void hook_functions(ProgramFunctions& functions, uint32_t max_depth);

@@ -84,7 +84,7 @@ bool add_exported(ExportedFunction& exported) {
   ExportingLibrary::Description& own = exported.library->descriptions.emplace_back();
   own.symbol = exported.symbol;
   own.name = readable_function(own.symbol);
-  own.origin = {sizeof(shim_origin), 0, nullptr, own.symbol.c_str(), nullptr};
+  own.origin = {sizeof(shim_origin), 0, nullptr, own.symbol.c_str(), nullptr, 0};
   own.function = written::describe(exported.api, own.name.c_str(), SHIM_KIND_UNKNOWN,
                                    written::kNoWords, SHIM_TRAIT_DECLARED);
   own.function.flags = SHIM_FUNCTION_NO_SIGNATURE;

@@ -1,6 +1,7 @@
 #include "runtime/dispatch/program_functions.hpp"
 
 #include <shim/traits.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <shim/support/described.hpp>
@@ -14,6 +15,7 @@
 #include "runtime/dispatch/finisher.hpp"
 #include "runtime/dispatch/function_hooks.hpp"
 #include "runtime/dispatch/gate.hpp"
+#include "runtime/dispatch/tripwires.hpp"
 #include "runtime/functions/private_heap.hpp"
 
 namespace shim {
@@ -31,7 +33,49 @@ bool imports_hook(const LoadedObject& object) {
          std::ranges::any_of(object.data_relocations(), is_hook);
 }
 
+// The answer follows the question in one file. Nothing if that fails.
+std::optional<std::string> ask_for_functions(const Path& shim_ctl, const std::string& path) {
+  const int file = memfd_create("shim-functions", MFD_CLOEXEC);
+  const auto bytes = static_cast<ssize_t>(path.size());
+  std::optional<std::string> answer;
+  if (file >= 0 && path.size() <= capture::file_size_limit() &&
+      pwrite(file, path.data(), path.size(), 0) == bytes &&
+      run_helper(shim_ctl, "list-functions", file)) {
+    std::string text(static_cast<size_t>(std::max<off_t>(lseek(file, 0, SEEK_END) - bytes, 0)), 0);
+    if (pread(file, text.data(), text.size(), bytes) == std::ssize(text)) {
+      answer = std::move(text);
+    }
+  }
+  close(file);
+  return answer;
+}
+
 }  // namespace
+
+void ProgramFunction::describe(const functions::CodeSymbol* code, const std::string& path,
+                               uint64_t offset) {
+  origin = {sizeof origin, 0, "", nullptr, nullptr, 0};
+  if (code != nullptr) {
+    functions::Spelling spelling(code->name);
+    name = first_bytes(spelling.name, kLongestFunctionName);
+    short_name = std::move(spelling.short_name);
+    origin.line = code->line;
+    origin.file = code->file;
+    origin.symbol = code->name;
+    origin.short_name = short_name.empty() ? nullptr : short_name.c_str();
+  } else {
+    name = format("{}+{:#x}", file_name_of(path), offset);
+  }
+  function.size = sizeof function;
+  function.flags = SHIM_FUNCTION_NO_SIGNATURE;
+  function.api = kProgramApi;
+  function.name = name.c_str();
+  function.result = &written::kVoid;
+  function.kind = SHIM_KIND_COMPUTE;
+  function.traits = SHIM_TRAIT_FRAME;
+  function.origin = &origin;
+  binding.function = &function;
+}
 
 constinit FunctionIndex function_index;
 
@@ -41,7 +85,7 @@ FunctionIndex::Table* FunctionIndex::make_table(size_t slots) {
   return table;
 }
 
-void FunctionIndex::put(const Table& table, const ProgramFunction& function) {
+void FunctionIndex::put(const Table& table, ProgramFunction& function) {
   size_t place = scatter(function.address);
   while (table.at(place) != nullptr) {
     ++place;
@@ -49,12 +93,12 @@ void FunctionIndex::put(const Table& table, const ProgramFunction& function) {
   table.at(place) = &function;
 }
 
-void FunctionIndex::add(const ProgramFunction& function) {
+void FunctionIndex::add(ProgramFunction& function) {
   // Mostly empty, so that most calls find theirs at once.
   if (const Table& old = *table_; 4 * ++count_ > old.mask) {
     Table* larger = make_table(2 * (old.mask + 1));
     for (size_t place = 0; place <= old.mask; ++place) {
-      if (const ProgramFunction* known = old.at(place)) {
+      if (ProgramFunction* known = old.at(place)) {
         put(*larger, *known);
       }
     }
@@ -93,7 +137,7 @@ void ProgramFunctions::list_symbols(Module& module) {
       !(choice_.goes_by_file() || (choice_.goes_by_name() && !file.has_section(".symtab")))) {
     return;
   }
-  if (std::optional<std::string> listing = ask_shim_ctl(shim_ctl_, "list-functions", file.path())) {
+  if (std::optional<std::string> listing = ask_for_functions(shim_ctl_, file.path())) {
     module.symbols.emplace(std::move(*listing));
   } else {
     runtime_.warn(
@@ -105,14 +149,43 @@ void ProgramFunctions::list_symbols(Module& module) {
 
 // Null if it has no instrumented code.
 ProgramFunctions::Module* ProgramFunctions::examine(const LoadedObject& object) {
-  if (!imports_hook(object)) {
+  auto file = std::make_unique<functions::CodeFile>(object, !may_have_seccomp_filter());
+  if (!functions::has_patchable_entries(*file) && !imports_hook(object)) {
     return nullptr;
   }
-  Module& module =
-      module_of(std::make_unique<functions::CodeFile>(object, !may_have_seccomp_filter()));
+  Module& module = module_of(std::move(file));
   list_symbols(module);
   runtime_.note_met(kProgramApi);
   return &module;
+}
+
+void ProgramFunctions::patch(Module& module, const LoadedObject& object) {
+  if (!functions::has_patchable_entries(*module.file) ||
+      (module.entries && module.entries->are_in(object))) {
+    return;
+  }
+  const auto wants = [&](uint64_t offset) {
+    if (const auto known = module.functions.find(offset); known != module.functions.end()) {
+      return known->second.is_wanted;
+    }
+    if (!choice_.goes_by_name() && !choice_.goes_by_file()) {
+      return true;
+    }
+    ProgramFunction trial;
+    trial.describe(module.all_symbols().at(offset), module.file->path(), offset);
+    return is_chosen(trial);
+  };
+  const functions::PatchedEntries::Trouble& trouble =
+      module.entries
+          .emplace(object, *module.file, module.all_symbols(), wants, arch::hook_before_prologue())
+          .trouble();
+  if (trouble.count != 0) {
+    note_unseen(runtime_.recorder().run(),
+                {"function",
+                 format("the code of {} of the functions of {}", trouble.count,
+                        file_name_of(module.file->path())),
+                 trouble.cause, trouble.remedy});
+  }
 }
 
 // A first call runs our own code and the plugins' `prepare`.
@@ -155,8 +228,11 @@ void ProgramFunctions::notice_libraries() {
     const bool is_same = known != before.end() && known->second.path == object.path() &&
                          known->second.module != nullptr &&
                          known->second.module->file->is_loaded_as(object);
-    loaded_.emplace(object.end(), Loaded{object, object.path(),
-                                         is_same ? known->second.module : examine(object)});
+    Module* module = is_same ? known->second.module : examine(object);
+    loaded_.emplace(object.end(), Loaded{object, object.path(), module});
+    if (module != nullptr) {
+      patch(*module, object);
+    }
   }
 }
 
@@ -170,54 +246,62 @@ uint64_t ProgramFunctions::code_word(Module& module, uint64_t offset) {
   return uint64_t{module.number} << capture::kModuleAddressBits | offset;
 }
 
-bool ProgramFunctions::is_chosen(const functions::Spelling& spelling,
-                                 const functions::CodeSymbol* symbol) {
-  const bool is_taken = choice_.takes(spelling, symbol != nullptr ? symbol->file : "");
+bool ProgramFunctions::is_chosen(const ProgramFunction& function) {
+  const bool is_taken = choice_.takes(function.function);
   for (const std::string& news : choice_.take_news()) {
     runtime_.note_met(news);
   }
   return is_taken;
 }
 
-void ProgramFunctions::describe(Module& module, uint64_t offset, ProgramFunction& added) {
-  if (!module.symbols) {
-    module.symbols.emplace(*module.file);
+ProgramFunction& ProgramFunctions::function_in(Module& module, uint64_t offset) {
+  const auto [entry, is_new] = module.functions.try_emplace(offset);
+  ProgramFunction& function = entry->second;
+  // A library's inline function goes by the address of its copy, which may be our wrapper or stub.
+  if (is_new && !module.file->has_section(".shim_adapter")) {
+    const functions::CodeSymbol* symbol = module.all_symbols().at(offset);
+    function.describe(symbol, module.file->path(), offset);
+    if (is_chosen(function)) {
+      function.origin.code =
+          code_word(module, offset) | (symbol == nullptr ? capture::kUnnamedCode : 0);
+      function.is_wanted = runtime_.add_function(function.binding);
+    }
   }
-  const functions::CodeSymbol* symbol = module.symbols->at(offset);
-  functions::Spelling spelling(symbol != nullptr ? symbol->name : "");
-  if (symbol == nullptr) {
-    spelling.name = format("{}+{:#x}", file_name_of(module.file->path()), offset);
+  return function;
+}
+
+// Null unless a patched function's call of its hook returns there. Later calls do without that.
+ProgramFunction* ProgramFunctions::patched_function_at(uintptr_t address) {
+  for (const auto& [end, loaded] : loaded_) {
+    if (loaded.module == nullptr || !loaded.module->entries) {
+      continue;
+    }
+    const functions::PatchedEntries& entries = *loaded.module->entries;
+    if (const functions::PatchedEntries::Site* site = entries.site_of(address)) {
+      ProgramFunction& function = function_in(*loaded.module, site->offset);
+      function.binding.real = entries.rest_of(*site);
+      if (!function.is_wanted) {
+        may_have_seccomp_filter() ? entries.divert(*site, function.binding.real)
+                                  : entries.restore(*site);
+      } else if (!depth_limit.is_chosen &&
+                 (function.stub != nullptr || (function.stub = make_stub(function)) != nullptr)) {
+        entries.divert(*site, function.stub);
+      }
+      return &function;
+    }
   }
-  // A library's inline function goes by the address of its copy, which may be our wrapper.
-  if (module.file->has_section(".shim_adapter") || !is_chosen(spelling, symbol)) {
-    return;
-  }
-  added.name = first_bytes(spelling.name, kLongestFunctionName);
-  added.short_name = std::move(spelling.short_name);
-  added.origin.size = sizeof added.origin;
-  added.origin.code = code_word(module, offset) | (symbol == nullptr ? capture::kUnnamedCode : 0);
-  if (symbol != nullptr) {
-    added.origin.file = symbol->file;
-    added.origin.line = symbol->line;
-    added.origin.symbol = symbol->name;
-    added.origin.short_name = added.short_name.c_str();
-  }
-  added.function.size = sizeof added.function;
-  added.function.flags = SHIM_FUNCTION_NO_SIGNATURE;
-  added.function.api = kProgramApi;
-  added.function.name = added.name.c_str();
-  added.function.result = &written::kVoid;
-  added.function.traits = SHIM_TRAIT_FRAME;
-  added.function.origin = &added.origin;
-  added.binding.function = &added.function;
-  added.is_wanted = runtime_.add_function(added.binding);
+  return nullptr;
 }
 
 ProgramFunction& ProgramFunctions::function_at(uintptr_t address) {
+  if (ProgramFunction* patched = patched_function_at(address)) {
+    return *patched;
+  }
   const auto next = loaded_.upper_bound(address);
   dl_find_object found;
   if (next == loaded_.end() || _dl_find_object(reinterpret_cast<void*>(address), &found) != 0 ||
-      found.dlfo_link_map->l_addr != next->second.object.base()) {
+      found.dlfo_link_map->l_addr != next->second.object.base() ||
+      next->second.object.contains(arch::stub_room)) {
     return strays_[address];
   }
   Loaded& loaded = next->second;
@@ -225,15 +309,14 @@ ProgramFunction& ProgramFunctions::function_at(uintptr_t address) {
     loaded.module = &module_of(
         std::make_unique<functions::CodeFile>(loaded.object, !may_have_seccomp_filter()));
   }
-  const uint64_t offset = address - loaded.object.base();
-  const auto [entry, is_new] = loaded.module->functions.try_emplace(offset);
-  if (is_new) {
-    describe(*loaded.module, offset, entry->second);
-  }
-  return entry->second;
+  ProgramFunction& function = function_in(*loaded.module, address - loaded.object.base());
+  const auto* prologue = reinterpret_cast<const char*>(address - arch::kLongestPrologue);
+  function.is_realigned =
+      loaded.object.contains(prologue) && arch::may_realign({prologue, arch::kLongestPrologue});
+  return function;
 }
 
-const ProgramFunction* ProgramFunctions::add(uintptr_t address) {
+ProgramFunction* ProgramFunctions::add(uintptr_t address) {
   const HostScope scope;
   const CostScope cost;
   const QuietLock lock(runtime_.mutex());

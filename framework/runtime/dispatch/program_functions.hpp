@@ -7,15 +7,21 @@
 #include <optional>
 #include <unordered_map>
 
+#include "runtime/dispatch/opaque_calls.hpp"
 #include "runtime/dispatch/runtime.hpp"
 #include "runtime/functions/choice.hpp"
+#include "runtime/functions/patched_entries.hpp"
 
 namespace shim {
 
-struct ProgramFunction {
+struct ProgramFunction : OpaqueFunction {
+  // Gives it that symbol's names, or else one by its address.
+  void describe(const functions::CodeSymbol* code, const std::string& path, uint64_t offset);
+
   uintptr_t address = 0;  // by which the compiler's hooks know it, where it is loaded now
-  shim_binding binding{};
   bool is_wanted = false;
+  bool is_realigned = false;  // see arch::may_realign
+  shim_any_function stub = nullptr;
   shim_function function{};
   shim_origin origin{};
   std::string name;
@@ -25,10 +31,10 @@ struct ProgramFunction {
 // By address. It is read without a lock, so a table that is outgrown stays.
 class FunctionIndex {
  public:
-  [[gnu::always_inline]] const ProgramFunction* find(uintptr_t address) const {
+  [[gnu::always_inline]] ProgramFunction* find(uintptr_t address) const {
     const Table& table = *table_.load(std::memory_order_acquire);
     for (size_t place = scatter(address);; ++place) {
-      const ProgramFunction* found = table.at(place).load(std::memory_order_acquire);
+      ProgramFunction* found = table.at(place).load(std::memory_order_acquire);
       if (found == nullptr || __atomic_load_n(&found->address, __ATOMIC_RELAXED) == address) {
         return found;
       }
@@ -36,11 +42,11 @@ class FunctionIndex {
   }
 
   // The caller keeps threads apart. The first call must be of `clear`.
-  void add(const ProgramFunction& function);
+  void add(ProgramFunction& function);
   void clear();
 
  private:
-  using Slot = std::atomic<const ProgramFunction*>;
+  using Slot = std::atomic<ProgramFunction*>;
 
   // Its slots follow it in memory.
   struct Table {
@@ -52,7 +58,7 @@ class FunctionIndex {
 
   static size_t scatter(uintptr_t address) { return address * 0x9E3779B97F4A7C15 >> 32; }
   static Table* make_table(size_t slots);
-  static void put(const Table& table, const ProgramFunction& function);
+  static void put(const Table& table, ProgramFunction& function);
 
   std::atomic<Table*> table_ = nullptr;
   size_t count_ = 0;
@@ -69,13 +75,18 @@ class ProgramFunctions {
 
   // For an address that the index lacks. It works in a signal handler and within the program's
   // allocator. Null if memory has run out.
-  const ProgramFunction* add(uintptr_t address);
+  ProgramFunction* add(uintptr_t address);
 
  private:
   // One version of a file. It stays when that is unloaded, as it may come back.
   struct Module {
+    const functions::CodeSymbols& all_symbols() {
+      return symbols ? *symbols : symbols.emplace(*file);
+    }
+
     std::unique_ptr<functions::CodeFile> file;
     std::optional<functions::CodeSymbols> symbols{};
+    std::optional<functions::PatchedEntries> entries{};
     uint32_t number = 0;  // in the capture, once it has a function there
     std::unordered_map<uint64_t, ProgramFunction> functions{};
   };
@@ -91,8 +102,10 @@ class ProgramFunctions {
   void list_symbols(Module& module);
   void route_allocations(const std::vector<LoadedObject>& objects);
   ProgramFunction& function_at(uintptr_t address);
-  void describe(Module& module, uint64_t offset, ProgramFunction& added);
-  bool is_chosen(const functions::Spelling& spelling, const functions::CodeSymbol* symbol);
+  ProgramFunction* patched_function_at(uintptr_t address);
+  ProgramFunction& function_in(Module& module, uint64_t offset);
+  void patch(Module& module, const LoadedObject& object);
+  bool is_chosen(const ProgramFunction& function);
   uint64_t code_word(Module& module, uint64_t offset);
 
   Runtime& runtime_;

@@ -249,6 +249,22 @@ void tell_idle_hooks() {
   }
 }
 
+[[gnu::constructor]] void notice_libraries();
+
+// A program that is built with -pg has a hook of the same name, which libraries find first.
+void share_load_hook() {
+  static shim_any_function programs_hook = nullptr;
+  const shim_any_function both = [] {
+    notice_libraries();
+    programs_hook();
+  };
+  const void* found = dlsym(RTLD_DEFAULT, "__gmon_start__");
+  if (const std::vector<LoadedObject> objects = LoadedObject::all();
+      objects.front().contains(found)) {
+    redirect(objects.front(), {{"__gmon_start__", {both, &programs_hook}}}, objects);
+  }
+}
+
 void start() {
   const std::string inherited = environment(kPlanVariable);
   if (!shim_is_requested() || inherited == kNoPlan) {
@@ -276,6 +292,7 @@ void start() {
       make_passing_folder(session->plan, session->runtime.recorder().run());
     }
     on_exit(at_exit, nullptr);
+    share_load_hook();
     if (session->plan.finishing_pid == getpid()) {
       keep_standard_error_at_exit(session->plan.standard_error);
     }
@@ -321,6 +338,14 @@ void start() {
         begin_kernel_bytes();
       }
     }
+  }
+}
+
+// Without the calls that we have taken from it, gprof's profile would be wrong.
+template <class... Arguments>
+void pass_to_gprof(const char* name, Arguments... arguments) {
+  if (session == nullptr || session->program_functions == nullptr) {
+    reinterpret_cast<void (*)(Arguments...)>(dlsym(RTLD_NEXT, name))(arguments...);
   }
 }
 
@@ -389,6 +414,21 @@ extern "C" [[gnu::no_sanitize_address]] SHIM_EXPORT void __gmon_start__() {
 #endif
   shim::notice_libraries();
 }
+
+// A program that is built with -pg starts gprof's timer by this, before any constructor has run.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" [[gnu::no_sanitize_address]] SHIM_EXPORT void __monstartup(uintptr_t from,
+                                                                      uintptr_t to) {
+#ifdef __SANITIZE_ADDRESS__
+  __asan_init();
+#endif
+  shim::notice_libraries();
+  shim::pass_to_gprof("__monstartup", from, to);
+}
+
+// And it writes gmon.out by this.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" SHIM_EXPORT void _mcleanup() { shim::pass_to_gprof("_mcleanup"); }
 
 extern "C" SHIM_EXPORT const shim_source_host* shim_attach(uint32_t abi_major) {
   if (!shim::has_started) {

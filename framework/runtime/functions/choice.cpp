@@ -1,6 +1,6 @@
 #include "runtime/functions/choice.hpp"
 
-#include <algorithm>
+#include <shim/origin.h>
 
 #include "base/function_name.hpp"
 
@@ -8,43 +8,46 @@ namespace shim::functions {
 namespace {
 
 // A path's glob may begin at any folder.
-Strings spelled_out(const Strings& globs, bool is_of_paths) {
+GlobList path_globs(const Strings& globs) {
   Strings all = globs;
-  for (const std::string& glob : is_of_paths ? globs : Strings()) {
-    all.push_back(std::string(glob).insert(glob.starts_with('!') ? 1 : 0, "*/"));
+  for (std::string glob : globs) {
+    all.push_back(glob.insert(glob.starts_with('!') ? 1 : 0, "*/"));
   }
-  return all;
+  return GlobList(all);
 }
 
 }  // namespace
 
-Choice::Field::Field(const Json& general, const char* field, bool is_of_paths)
-    : globs(general["functions." + std::string(field)].strings()),
-      all(spelled_out(globs, is_of_paths)) {
-  for (const std::string& glob : globs) {
+Choice::Choice(const Json& general)
+    : goes_by_name_(!chosen_globs(general, "names").empty()),
+      goes_by_file_(!chosen_globs(general, "files").empty()),
+      names_(join(chosen_globs(general, "names"), ",")),
+      files_(path_globs(chosen_globs(general, "files"))) {
+  for (const std::string& glob : chosen_globs(general, "names")) {
     if (!glob.starts_with('!')) {
-      unmet.emplace_back(GlobList(spelled_out({glob}, is_of_paths)), met_choice(field, glob));
+      unmet_names_.emplace_back(FunctionGlobs(glob), met_choice("names", glob));
+    }
+  }
+  for (const std::string& glob : chosen_globs(general, "files")) {
+    if (!glob.starts_with('!')) {
+      unmet_files_.emplace_back(path_globs({glob}), met_choice("files", glob));
     }
   }
 }
 
-Choice::Choice(const Json& general)
-    : names_(general, "names", false), files_(general, "files", true) {}
-
-bool Choice::matches(Field& field, const char* name, const char* alias) {
-  std::erase_if(field.unmet, [&](const auto& each) {
-    const bool is_met = each.first.matches(name, alias);
-    if (is_met) {
-      news_.push_back(each.second);
-    }
-    return is_met;
-  });
-  return field.all.matches(name, alias);
-}
-
-bool Choice::takes(const Spelling& spelling, const char* file) {
-  const bool has_name = matches(names_, spelling.name.c_str(), spelling.short_name.c_str());
-  return matches(files_, file, nullptr) && has_name;
+bool Choice::takes(const shim_function& function) {
+  const auto note_matches = [this](auto& unmet, const auto& subject) {
+    std::erase_if(unmet, [&](const auto& each) {
+      const bool is_met = each.first.matches(subject);
+      if (is_met) {
+        news_.push_back(each.second);
+      }
+      return is_met;
+    });
+  };
+  note_matches(unmet_names_, function);
+  note_matches(unmet_files_, function.origin->file);
+  return names_.matches(function) && files_.matches(function.origin->file);
 }
 
 }  // namespace shim::functions

@@ -1,10 +1,10 @@
 // Which of the program's own functions a run wants, by GeneralSettings.functions.
 #pragma once
 
+#include <shim/support/function_globs.hpp>
 #include <utility>
 
 #include "base/json.hpp"
-#include "runtime/functions/code_symbols.hpp"
 
 namespace shim::functions {
 
@@ -12,27 +12,22 @@ class Choice {
  public:
   explicit Choice(const Json& general);
 
-  bool goes_by_name() const { return !names_.globs.empty(); }
-  bool goes_by_file() const { return !files_.globs.empty(); }
+  bool goes_by_name() const { return goes_by_name_; }
+  bool goes_by_file() const { return goes_by_file_; }
 
-  bool takes(const Spelling& spelling, const char* file);
+  // It must have an origin.
+  bool takes(const shim_function& function);
 
   // See met_choice. Those that have matched for the first time since the last call.
   Strings take_news() { return std::exchange(news_, {}); }
 
  private:
-  struct Field {
-    Field(const Json& general, const char* field, bool is_of_paths);
-
-    Strings globs;
-    GlobList all;
-    std::vector<std::pair<GlobList, std::string>> unmet;
-  };
-
-  bool matches(Field& field, const char* name, const char* alias);
-
-  Field names_;
-  Field files_;
+  bool goes_by_name_;
+  bool goes_by_file_;
+  FunctionGlobs names_;
+  GlobList files_;
+  std::vector<std::pair<FunctionGlobs, std::string>> unmet_names_;
+  std::vector<std::pair<GlobList, std::string>> unmet_files_;
   Strings news_;
 };
 

@@ -10,22 +10,6 @@
 #include "base/function_name.hpp"
 
 namespace shim::functions {
-namespace {
-
-std::string bare_name(std::string_view name) {
-  std::string bare;
-  int depth = 0;
-  for (const char letter : name) {
-    depth += letter == '<' || letter == '(' ? 1 : 0;
-    if (depth == 0) {
-      bare += letter;
-    }
-    depth -= letter == '>' || letter == ')' ? 1 : 0;
-  }
-  return bare;
-}
-
-}  // namespace
 
 CodeSymbols::CodeSymbols(const CodeFile& file) {
   const uint32_t type = file.has_section(".symtab") ? SHT_SYMTAB : SHT_DYNSYM;
@@ -87,9 +71,13 @@ Spelling::Spelling(std::string_view symbol) {
        {"@", ".isra.", ".constprop.", ".part.", ".lto_priv.", ".llvm.", ".localalias"}) {
     symbol = symbol.substr(0, symbol.find(mark, 1));
   }
-  name = with_fortran_module(demangled(std::string(symbol)));
-  short_name = bare_name(name);
-  name += is_part ? ".part" : "";
+  const std::string readable = readable_function(std::string(symbol));
+  name = with_fortran_module(readable);
+  if (is_part) {
+    short_name = std::exchange(name, name + ".part");
+  } else if (name != readable) {
+    short_name = name.substr(name.find("::") + 2);
+  }
 }
 
 }  // namespace shim::functions

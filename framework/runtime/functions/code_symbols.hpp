@@ -36,7 +36,7 @@ struct Spelling {
   explicit Spelling(std::string_view symbol);
 
   std::string name;
-  std::string short_name;  // see shim_origin
+  std::string short_name;  // see shim_origin; empty for none
 };
 
 }  // namespace shim::functions

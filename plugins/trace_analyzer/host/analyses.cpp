@@ -147,6 +147,9 @@ void HostAnalyses::report(const Results& results) {
       const uint32_t flags = flag_if(results.has_jobs || results.has_operators, SHIM_EXTRA) |
                              flag_if(results.has_jobs, SHIM_SUMMED);
       functions_->report(report, results.sort, flags);
+      if (!results.has_jobs) {
+        functions_->note_compiled(report, results.sort);
+      }
       if (!sites_.is_empty()) {
         sites_.report(report, results.sort, flags);
       }

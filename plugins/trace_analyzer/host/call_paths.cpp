@@ -32,11 +32,11 @@ CallPaths::Node* CallPaths::child_of(Node& parent, const shim_name& name) {
 
 void CallPaths::add(const shim_event& event) {
   process_ = process_index(event);
-  Node* node = event.type == SHIM_EVENT_CALL ? &root_ : nullptr;
-  for (const shim_caller& caller : shim::callers_of(event)) {
-    node = node != nullptr ? child_of(*node, series_.of(*caller.name)) : nullptr;
-  }
-  node = node != nullptr ? child_of(*node, series_.of(*event.name)) : nullptr;
+  const auto descend = [this](Node* parent, const auto& call) {
+    return parent != nullptr ? child_of(*parent, series_.of(*call.name)) : nullptr;
+  };
+  Node* node =
+      event.type == SHIM_EVENT_CALL ? descend(callers_.of(event, &root_, descend), event) : nullptr;
   if (node != nullptr) {
     node->times.add(event, false);
   } else {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <shim/support/caller_fold.hpp>
 #include <unordered_map>
 
 #include "host/times.hpp"
@@ -41,6 +42,7 @@ class CallPaths {
   const Setup& setup_;
   uint32_t process_ = 0;
   Series series_;
+  shim::CallerFold<Node*> callers_;
   Node root_{nullptr, nullptr, 0, 0};
   std::deque<Node> nodes_;
   std::unordered_map<uint64_t, Node*> by_parent_and_name_;

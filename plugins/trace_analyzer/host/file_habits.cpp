@@ -191,7 +191,7 @@ FileHabits::File& FileHabits::habits_of(const char* file) {
 }
 
 void FileHabits::add(const shim_event& event, const CallFacts& facts, Access access) {
-  if (!is_programs_own(event)) {
+  if (!programs_own_.is(event)) {
     return;
   }
   if (access == Access::kOther) {

@@ -6,6 +6,7 @@
 
 #include "advice.hpp"
 #include "host/files.hpp"
+#include "host/times.hpp"
 #include "tools/intervals.hpp"
 
 namespace trace_analyzer {
@@ -64,6 +65,7 @@ class FileHabits {
   std::array<std::pair<const char*, File*>, 2> latest_{};  // a loop often copies between two
   Tally failed_lookups_;
   std::unordered_map<const char*, uint64_t> missing_files_;
+  ProgramsOwn programs_own_;
 };
 
 }  // namespace trace_analyzer

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 #include <shim/messages.h>
 
+#include <shim/support/function_globs.hpp>
+#include <utility>
+
 #include "host/call_facts.hpp"
 #include "tools/rows.hpp"
 #include "tools/units.hpp"
@@ -32,7 +35,15 @@ void FunctionTable::add(const shim_event& event) {
   const bool is_recursive = (event.flags & SHIM_EVENT_RECURSIVE) != 0;
   if (is_frame(*event.name)) [[unlikely]] {
     row.times.add_frame(event, is_recursive);
-    add_to(frames_self_ns_[{event.track, event.name}], share_of(event));
+    int64_t*& self_ns = row.latest_self_ns;
+    if (std::exchange(row.latest_track, event.track) != event.track) {
+      self_ns = &frames_self_ns_[{event.track, event.name}];
+      if (event.kind == SHIM_KIND_COMPUTE) {
+        row.is_compiled = true;
+        working_threads_.insert(event.track);
+      }
+    }
+    add_to(*self_ns, share_of(event));
   } else {
     row.times.add(event, is_recursive);
   }
@@ -66,6 +77,7 @@ void FunctionTable::merge(FunctionTable&& other) {
     Row& row = find_row(*theirs.name, theirs.recorder, Arrival().process);
     row.arrival = std::min(row.arrival, theirs.arrival);
     row.has_details |= theirs.has_details;
+    row.is_compiled |= theirs.is_compiled;
     row.times.merge(theirs.times);
     row.child_calls += theirs.child_calls;
     if (theirs.bytes) {
@@ -117,6 +129,36 @@ std::vector<const FunctionTable::Row*> FunctionTable::sorted(const std::string& 
     });
   }
   return rows;
+}
+
+void FunctionTable::note_compiled(const shim::Report& report, const std::string& sort) const {
+  constexpr int64_t kBriefNs = 100;
+  constexpr uint64_t kManyCalls = 100'000;
+  std::vector<const Row*> brief;
+  uint64_t calls = 0;
+  for (const Row& row : rows_) {
+    calls += row.is_compiled ? row.times.calls() : 0;
+    if (row.is_compiled && row.times.calls() >= kManyCalls && row.times.median_ns() < kBriefNs) {
+      brief.push_back(&row);
+    }
+  }
+  if (calls != 0 && sort == "total") {
+    report.note("the program's functions are ranked by self; --show paths gives the call tree");
+  }
+  sort_rows(brief, "calls");
+  shim::Strings globs;
+  uint64_t brief_calls = 0;
+  for (const Row* row : first_rows(brief, 3)) {
+    globs.push_back("!" + std::string(shim::without_parameters(row->name->name)));
+    brief_calls += row->times.calls();
+  }
+  if (brief_calls > calls / 4) {
+    report.note(
+        fmt::format("{} of their calls are so brief that tracing inflates them and their "
+                    "callers; leave them out with --functions '{}'",
+                    show_percent(static_cast<int64_t>(brief_calls), static_cast<int64_t>(calls)),
+                    shim::join(globs, ",")));
+  }
 }
 
 void FunctionTable::report(const shim::Report& report, const std::string& sort,

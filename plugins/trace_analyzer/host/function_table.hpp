@@ -21,6 +21,9 @@ class FunctionTable {
 
   void report(const shim::Report& report, const std::string& sort, uint32_t flags) const;
 
+  // How to read the rows of the program's compiled functions, and which to leave out.
+  void note_compiled(const shim::Report& report, const std::string& sort) const;
+
  private:
   // Two profilers in one chain see the same calls, so each has rows of its own.
   struct Row {
@@ -31,10 +34,13 @@ class FunctionTable {
     Row* other_recorder = nullptr;
     Arrival arrival;
     bool has_details = false;  // totals know nothing of children, bytes and errors
+    bool is_compiled = false;  // a frame that computes, so that its thread is not idle
     Times times;
     uint64_t child_calls = 0;
     std::optional<uint64_t> bytes;
     uint64_t errors = 0;
+    const shim_track* latest_track = nullptr;  // of a frame, and its entry in frames_self_ns_
+    int64_t* latest_self_ns = nullptr;
   };
 
   Row& row_of(const shim_name& name, const shim_track& track) {

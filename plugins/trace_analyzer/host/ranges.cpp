@@ -15,6 +15,12 @@ RangeTable::Row& RangeTable::row_of(const shim_name& range) {
 }
 
 void RangeTable::add(const shim_event& event) {
+  ranges_.of(event, {}, [](std::pair<size_t, size_t> around, const shim_caller& caller) {
+    const size_t count = around.first + 1;
+    return std::pair(count, is_range(*caller.name)   ? count
+                            : is_frame(*caller.name) ? around.second
+                                                     : 0);
+  });
   if (is_range(*event.name)) {
     row_of(*event.name).times.add(event, (event.flags & SHIM_EVENT_RECURSIVE) != 0);
     return;
@@ -22,13 +28,8 @@ void RangeTable::add(const shim_event& event) {
   // Past another call, the time is that call's.
   ++call_serial_;
   const std::span callers = shim::callers_of(event);
-  for (auto caller = callers.rbegin();
-       caller != callers.rend() && has_trait(*caller->name, SHIM_TRAIT_RANGE | SHIM_TRAIT_FRAME);
-       ++caller) {
-    if (is_frame(*caller->name)) {
-      continue;
-    }
-    Row& row = row_of(*caller->name);
+  for (size_t count = callers.size(); count != 0 && (count = ranges_.at(count - 1).second) != 0;) {
+    Row& row = row_of(*callers[--count].name);
     if (std::exchange(row.latest_call, call_serial_) != call_serial_) {
       add_to(row.inside_ns, share_of(event));
       row.functions.add(*event.name, 1, share_of(event));

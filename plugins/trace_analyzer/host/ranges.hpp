@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <shim/support/caller_fold.hpp>
 
 #include "host/breakdown.hpp"
 #include "host/times.hpp"
@@ -26,6 +27,8 @@ class RangeTable {
   Row& row_of(const shim_name& range);
 
   Series series_;
+  // The number of callers up to the innermost range that has only frames within it, or 0.
+  shim::CallerFold<std::pair<size_t, size_t>> ranges_;  // after the number of all
   std::map<uint32_t, Row> rows_;
   uint64_t call_serial_ = 0;
 };

@@ -21,7 +21,7 @@ void ThreadTable::add(const shim_event& event) {
   const int64_t time_ns = time_in(event);
   row_->calls += calls;
   add_to(row_->total_ns, time_ns == 0 ? 0 : time_ns - (event.duration_ns - event.self_ns));
-  if (is_programs_own(event)) {
+  if (programs_own_.is(event)) {
     row_->functions.add(*event.name, calls, share_of(event));
   }
 }

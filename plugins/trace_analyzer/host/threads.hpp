@@ -4,6 +4,7 @@
 #include <map>
 
 #include "host/breakdown.hpp"
+#include "host/times.hpp"
 
 namespace trace_analyzer {
 
@@ -24,6 +25,7 @@ class ThreadTable {
   std::map<std::pair<uint32_t, uint32_t>, Row> rows_;  // by process and thread
   const shim_track* track_ = nullptr;
   Row* row_ = nullptr;
+  ProgramsOwn programs_own_;
 };
 
 }  // namespace trace_analyzer

@@ -5,14 +5,9 @@
 
 namespace trace_analyzer {
 
-bool is_programs_own(const shim_event& call) {
-  return std::ranges::all_of(shim::callers_of(call), [](const shim_caller& caller) {
-    return is_range(*caller.name) || is_region(*caller.name) || is_frame(*caller.name);
-  });
-}
-
 int64_t time_in(const shim_event& event) {
-  int64_t time_ns = (event.flags & SHIM_EVENT_UNFINISHED) != 0 ? 0 : event.duration_ns;
+  int64_t time_ns =
+      (event.flags & SHIM_EVENT_UNFINISHED) != 0 && !is_frame(*event.name) ? 0 : event.duration_ns;
   for (const shim_repeat& repeat : shim::repeats_of(event)) {
     time_ns += repeat.duration_ns;
   }
@@ -21,7 +16,7 @@ int64_t time_in(const shim_event& event) {
 
 void Times::add(const shim_event& event, bool is_recursive) {
   if (!is_finished_call(event)) {
-    add_unusual(event);
+    add_unusual(event, is_recursive);
     return;
   }
   add_to(is_recursive ? recursive_ns_ : total_ns_, event.duration_ns);
@@ -49,9 +44,14 @@ void Times::add_frame(const shim_event& event, bool is_recursive) {
   }
 }
 
-void Times::add_unusual(const shim_event& event) {
+void Times::add_unusual(const shim_event& event, bool is_recursive) {
   if (event.type != SHIM_EVENT_TOTALS) {
     ++unfinished_;
+    if (is_frame(*event.name)) {
+      add_to(is_recursive ? recursive_ns_ : total_ns_, event.duration_ns);
+      add_to(unfinished_ns_, event.duration_ns);
+      add_to(self_ns_, event.self_ns);
+    }
     return;
   }
   add_to(total_ns_, event.duration_ns);
@@ -85,6 +85,7 @@ void Times::merge(const Times& other) {
   unfinished_ += other.unfinished_;
   add_to(total_ns_, other.total_ns_);
   add_to(recursive_ns_, other.recursive_ns_);
+  add_to(unfinished_ns_, other.unfinished_ns_);
   add_to(self_ns_, other.self_ns_);
   min_ns_ = std::min(min_ns_, other.min_ns_);
   max_ns_ = std::max(max_ns_, other.max_ns_);
@@ -107,6 +108,7 @@ int64_t Times::weight(const std::string& sort) const {
 void Times::report(const shim::Report& report, uint32_t spread_flags) const {
   int64_t sum_ns = total_ns_;
   add_to(sum_ns, recursive_ns_);
+  sum_ns = std::max<int64_t>(sum_ns - unfinished_ns_, 0);
   const uint64_t finished = durations_.count();
   report.count({"calls", SHIM_COUNTS}, calls());
   report.count({"unfinished", SHIM_DETAIL | SHIM_OPTIONAL}, unfinished_);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <shim/run.hpp>
+#include <shim/support/caller_fold.hpp>
 
 #include "tools/histogram.hpp"
 #include "tools/range_names.hpp"
@@ -14,10 +15,22 @@ inline bool is_finished_call(const shim_event& event) {
   return event.type == SHIM_EVENT_CALL && (event.flags & SHIM_EVENT_UNFINISHED) == 0;
 }
 
-// Whether the program made it itself, and not a library within one of its calls.
-bool is_programs_own(const shim_event& call);
+// Tells whether the program made a call itself, and not a library within one of its calls.
+class ProgramsOwn {
+ public:
+  bool is(const shim_event& call) {
+    return callers_.of(call, true, [](bool is_own, const shim_caller& caller) {
+      return is_own &&
+             has_trait(*caller.name, SHIM_TRAIT_RANGE | SHIM_TRAIT_REGION | SHIM_TRAIT_FRAME);
+    });
+  }
 
-// The time of the finished calls that it stands for.
+ private:
+  shim::CallerFold<bool> callers_;
+};
+
+// The time of the finished calls that it stands for. That of a frame counts however it ended, as
+// the program may well spend all of its time in one that never returns.
 int64_t time_in(const shim_event& event);
 
 // What a call adds to the table of what its thread or range did. A frame's callees add their own.
@@ -39,6 +52,7 @@ class Times {
 
   uint64_t calls() const { return durations_.count() + unfinished_; }
   int64_t total_ns() const { return total_ns_; }
+  int64_t median_ns() const { return percentile_ns(50); }
 
   // Greater for what comes earlier, by an option of the setting `sort`.
   int64_t weight(const std::string& sort) const;
@@ -48,14 +62,15 @@ class Times {
   void report_spread(const shim::Report& report) const;
 
  private:
-  void add_unusual(const shim_event& event);
+  void add_unusual(const shim_event& event, bool is_recursive);
   void add_repeats(const shim_event& event);
   int64_t percentile_ns(uint64_t percent) const;
 
   Histogram durations_;
   uint64_t unfinished_ = 0;
   int64_t total_ns_ = 0;
-  int64_t recursive_ns_ = 0;  // already within the total
+  int64_t recursive_ns_ = 0;   // already within the total
+  int64_t unfinished_ns_ = 0;  // within those two
   int64_t self_ns_ = 0;
   int64_t min_ns_ = INT64_MAX;
   int64_t max_ns_ = 0;

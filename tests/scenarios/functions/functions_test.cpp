@@ -163,7 +163,7 @@ TEST_CASE_FIXTURE(Functions, "a stripped program's functions are named from its 
 
 TEST_CASE_FIXTURE(Functions, "functions are chosen by name, file and depth") {
   for (const char* flag : {"-finstrument-functions", "-pg", "-fpatchable-function-entry=5"}) {
-    INFO(flag);
+    INFO(std::string(flag));
     build(format("gcc -g -O2 {}", flag));
     Outcome outcome = succeed({"--functions", "o*,!other,outre"}, {"./own", "nest"});
     CHECK(rows() == Strings{"outer own.c:24 3"});
@@ -214,7 +214,7 @@ TEST_CASE_FIXTURE(Functions, "a run says when it has no function to trace, and w
 
 TEST_CASE_FIXTURE(Functions, "libraries that come and go have their functions traced") {
   for (const char* flag : {"-finstrument-functions", "-pg", "-fpatchable-function-entry=5"}) {
-    INFO(flag);
+    INFO(std::string(flag));
     build(format("gcc -shared -fPIC {}", flag), "other.c", "libfirst.so");
     build(format("gcc -shared -fPIC -Dhelper=second {}", flag), "other.c", "libsecond.so");
     build(format("gcc {}", flag), format("own.c {}", shell_word(*this / "libfirst.so")));
@@ -241,7 +241,7 @@ TEST_CASE_FIXTURE(Functions, "without -t functions, a -pg program keeps gprof an
 
 TEST_CASE_FIXTURE(Functions, "a first call may come from the allocator or a signal handler") {
   for (const char* flag : {"-finstrument-functions", "-pg", "-fpatchable-function-entry=5"}) {
-    INFO(flag);
+    INFO(std::string(flag));
     build(format("gcc {}", flag), "allocates.c");
     succeed({"-t", "functions", "-p", "CallLogger,HostProfiler"}, {"./own"});
     auto calls = paths();
@@ -252,7 +252,7 @@ TEST_CASE_FIXTURE(Functions, "a first call may come from the allocator or a sign
 
 TEST_CASE_FIXTURE(Functions, "functions are traced in threads and forked children") {
   for (const char* flag : {"-finstrument-functions", "-pg", "-fpatchable-function-entry=5"}) {
-    INFO(flag);
+    INFO(std::string(flag));
     build(format("gcc -O2 {}", flag));
     succeed(kFunctions, {"./own", "spread"});
     CHECK(paths()["work/helper"] == 3000);
@@ -312,7 +312,7 @@ body: push %rdi; call __cyg_profile_func_enter@PLT; mov (%rsp), %rdi
                          kCount));
   REQUIRE(shell("gcc main.c many.s -o many").wait_status == 0);
   succeed(kFunctions + Strings{"--set", "GeneralSettings.timeline.max_events=0"}, {"./many"});
-  REQUIRE(ctl({"export", "out", "-o", "many.hltv"}).wait_status == 0);
+  REQUIRE(ctl({"export", "out", "--format", "hltv", "-o", "many.hltv"}).wait_status == 0);
   for (const char* input : {"out", "many.hltv"}) {
     std::map<std::string, int> calls;
     for (const Event& event : read_events(*this / input)) {
@@ -322,7 +322,7 @@ body: push %rdi; call __cyg_profile_func_enter@PLT; mov (%rsp), %rdi
     CHECK(calls["f0"] == 1);
     CHECK(calls["f65999"] == 2);
   }
-  REQUIRE(ctl({"export", "out", "-o", "many.csv"}).wait_status == 0);
+  REQUIRE(ctl({"export", "out", "--format", "csv", "-o", "many.csv"}).wait_status == 0);
   CHECK(lines_with(read_text(*this / "many.csv"), "f65999").size() == 2);
 }
 
