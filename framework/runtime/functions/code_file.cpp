@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 #include <climits>
 #include <cstring>
 
@@ -14,9 +15,9 @@ namespace {
 constexpr const char* kOwnProgram = "/proc/thread-self/exe";  // the main thread may have ended
 
 std::string whole_path(const std::string& name) {
-  std::string found(PATH_MAX, '\0');
+  std::array<char, PATH_MAX> found{};
   if (name.empty()) {
-    return readlink(kOwnProgram, found.data(), found.size() - 1) > 0 ? found.c_str() : "";
+    return readlink(kOwnProgram, found.data(), found.size() - 1) > 0 ? found.data() : "";
   }
   const bool is_relative = !name.starts_with('/') && name.find('/') != std::string::npos;
   return is_relative && getcwd(found.data(), found.size()) != nullptr
