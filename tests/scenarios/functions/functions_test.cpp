@@ -100,7 +100,8 @@ class Functions : public Profile {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Functions, "functions with hooks nest with each other and with libraries' calls") {
+TEST_CASE_FIXTURE(Functions,
+                  "functions with hooks nest with each other and with libraries' calls") {
   for (const std::string& compiler : kHooks) {
     check_nesting(compiler);
   }
@@ -119,11 +120,28 @@ TEST_CASE_FIXTURE(Functions, "an exception ends the functions that it leaves") {
   }
 }
 
+TEST_CASE_FIXTURE(Functions,
+                  "a patched function keeps all registers, and an unwanted one its code") {
+  build("gcc -O2", "keeps.c");
+  const Strings bare = split(run({"./own"}).out, ' ');
+  REQUIRE(bare.size() == 4);
+  for (const char* chain : {"HostProfiler", "CallLogger,HostProfiler"}) {
+    const Strings traced = split(succeed(kFunctions + Strings{"-p", chain}, {"./own"}).out, ' ');
+    CHECK(calls("step") == 200);
+    CHECK(traced.at(0) != bare[0]);
+    CHECK(Strings(traced.begin() + 2, traced.end()) == Strings(bare.begin() + 2, bare.end()));
+  }
+  CHECK(split(succeed({"--functions", "!step"}, {"./own"}).out, ' ') == bare);
+  // That no plugin wants it shows at its first call.
+  const Strings flags = kFunctions + Strings{"--set", "HostProfiler.functions=printf"};
+  CHECK(split(succeed(flags, {"./own"}).out, ' ').at(1) == bare[1]);
+}
+
 TEST_CASE_FIXTURE(Functions, "any plugin sees the program's functions by name") {
   build("gcc -finstrument-functions");
-  const Outcome outcome = succeed(
-      {"-t", "functions", "-p", "CallLogger", "--set", "CallLogger.functions=inner,write"},
-      {"./own", "nest"});
+  const Outcome outcome =
+      succeed({"-t", "functions", "-p", "CallLogger", "--set", "CallLogger.functions=inner,write"},
+              {"./own", "nest"});
   CHECK(lines_with(outcome.err, "] inner(").size() == 6);
   CHECK(lines_with(outcome.err, "]   write(").size() == 6);
   CHECK_LACKS(outcome.err, "outer");
@@ -220,8 +238,8 @@ TEST_CASE_FIXTURE(Functions, "libraries that come and go have their functions tr
     build(format("gcc {}", flag), format("own.c {}", shell_word(*this / "libfirst.so")));
     std::filesystem::copy_file(*this / "libfirst.so", *this / "libthird.so",
                                std::filesystem::copy_options::overwrite_existing);
-    succeed(kFunctions, {"./own", "./libthird.so", "./libsecond.so", "./libthird.so",
-                         "./libthird.so", "nest"});
+    succeed(kFunctions,
+            {"./own", "./libthird.so", "./libsecond.so", "./libthird.so", "./libthird.so", "nest"});
     auto calls = paths();
     CHECK(calls["main/load/other/helper"] == 9);
     CHECK(calls["main/load/other/second"] == 3);
@@ -229,7 +247,8 @@ TEST_CASE_FIXTURE(Functions, "libraries that come and go have their functions tr
   }
 }
 
-TEST_CASE_FIXTURE(Functions, "without -t functions, a -pg program keeps gprof and hides no library") {
+TEST_CASE_FIXTURE(Functions,
+                  "without -t functions, a -pg program keeps gprof and hides no library") {
   build("gcc -shared -fPIC -Wl,--no-as-needed -lm", "other.c", "libfirst.so");
   build("gcc -pg", format("../loader.c -D_GNU_SOURCE -Wl,--no-as-needed {}",
                           shell_word(*this / "libfirst.so")));
@@ -261,6 +280,20 @@ TEST_CASE_FIXTURE(Functions, "functions are traced in threads and forked childre
   }
 }
 
+TEST_CASE_FIXTURE(Functions, "a thread that only computes is not taken for idle") {
+  build("gcc -O2 -finstrument-functions");
+  succeed({"--functions", "work,last,inner"}, {"./own", "1", "spread"});
+  std::vector<int64_t> times;
+  const Json document = report();
+  for (const Json& row : document["functions"].items()) {
+    if (row["api"].string() == "functions") {
+      times.push_back(row["self_ns"].integer());
+    }
+  }
+  CHECK(times.size() == 3);
+  CHECK(std::ranges::is_sorted(times, std::greater()));
+}
+
 TEST_CASE_FIXTURE(Functions, "a function in which the program ends keeps its time") {
   build("gcc -O2 -finstrument-functions");
   const auto check_time = [this] {
@@ -282,7 +315,9 @@ TEST_CASE_FIXTURE(Functions, "recursion past the deepest stack is counted as los
   build("gcc -O2 -finstrument-functions");
   succeed(kFunctions, {"./own", "5000"});
   const std::vector<Event> all = events();
-  const auto count = [&all](const char* name) { return std::ranges::count(all, name, &Event::name); };
+  const auto count = [&all](const char* name) {
+    return std::ranges::count(all, name, &Event::name);
+  };
   CHECK(count("descend") == 3999);
   CHECK(count("write") == 5000);
   CHECK(events("last").at(0).depth == 1);
@@ -307,9 +342,10 @@ body: push %rdi; call __cyg_profile_func_enter@PLT; mov (%rsp), %rdi
 .section .note.GNU-stack, "", @progbits
 )",
                          kCount));
-  write("main.c", format("extern void (*all[])(void);\n"
-                         "int main(void) {{ for (int i = 0; i < {0}; ++i) all[i](); all[{0} - 1](); }}",
-                         kCount));
+  write("main.c",
+        format("extern void (*all[])(void);\n"
+               "int main(void) {{ for (int i = 0; i < {0}; ++i) all[i](); all[{0} - 1](); }}",
+               kCount));
   REQUIRE(shell("gcc main.c many.s -o many").wait_status == 0);
   succeed(kFunctions + Strings{"--set", "GeneralSettings.timeline.max_events=0"}, {"./many"});
   REQUIRE(ctl({"export", "out", "--format", "hltv", "-o", "many.hltv"}).wait_status == 0);
