@@ -159,7 +159,7 @@ TEST_CASE_FIXTURE(Profile,
         "expected true or false, found \"yes\"\n");
 }
 
-TEST_CASE_FIXTURE(Profile, "libshim.so exports two names, and needs only the C runtime") {
+TEST_CASE_FIXTURE(Profile, "libshim.so exports only its hooks, and needs only the C runtime") {
   const std::string library = built("lib/libshim.so");
   CHECK(shell("nm -Dj --defined-only " + library).out ==
         "__gmon_start__\n__monstartup\n_mcleanup\nshim_attach\n");
