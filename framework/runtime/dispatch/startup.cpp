@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "base/environment.hpp"
+#include "base/function_name.hpp"
 #include "loader/idle_hooks.hpp"
 #include "loader/job.hpp"
 #include "loader/planner.hpp"
@@ -19,11 +20,13 @@
 #include "runtime/dispatch/cost.hpp"
 #include "runtime/dispatch/endings.hpp"
 #include "runtime/dispatch/finisher.hpp"
+#include "runtime/dispatch/function_hooks.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/kernel_bytes.hpp"
 #include "runtime/dispatch/named_functions.hpp"
 #include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/passing_folder.hpp"
+#include "runtime/dispatch/program_functions.hpp"
 #include "runtime/dispatch/required.hpp"
 #include "runtime/dispatch/split_calls.hpp"
 #include "runtime/dispatch/thread_watch.hpp"
@@ -86,6 +89,10 @@ struct Session {
   Adapters adapters;
   Annotations annotations{runtime};
   NamedFunctions named_functions{runtime};
+  std::unique_ptr<ProgramFunctions> program_functions =
+      role != Runtime::Role::kLeftOut && wants_program_functions(plan.general)
+          ? std::make_unique<ProgramFunctions>(runtime, plan.general, shim_ctl)
+          : nullptr;
 };
 
 // Never destroyed: calls come until the process is gone.
@@ -177,6 +184,7 @@ void at_exit(int status, void* /*data*/) {
   if (!is_own_process()) {
     return;
   }
+  end_functions_at_exit();
   // The last thing that exit does comes now, so that its writes are recorded.
   if (session->is_last_to_exit) {
     fcloseall();
@@ -241,6 +249,22 @@ void tell_idle_hooks() {
   }
 }
 
+[[gnu::constructor]] void notice_libraries();
+
+// A program that is built with -pg has a hook of the same name, which libraries find first.
+void share_load_hook() {
+  static shim_any_function programs_hook = nullptr;
+  const shim_any_function both = [] {
+    notice_libraries();
+    programs_hook();
+  };
+  const void* found = dlsym(RTLD_DEFAULT, "__gmon_start__");
+  if (const std::vector<LoadedObject> objects = LoadedObject::all();
+      objects.front().contains(found)) {
+    redirect(objects.front(), {{"__gmon_start__", {both, &programs_hook}}}, objects);
+  }
+}
+
 void start() {
   const std::string inherited = environment(kPlanVariable);
   if (!shim_is_requested() || inherited == kNoPlan) {
@@ -268,6 +292,7 @@ void start() {
       make_passing_folder(session->plan, session->runtime.recorder().run());
     }
     on_exit(at_exit, nullptr);
+    share_load_hook();
     if (session->plan.finishing_pid == getpid()) {
       keep_standard_error_at_exit(session->plan.standard_error);
     }
@@ -299,6 +324,9 @@ void start() {
       stacks::notice_library(load_counts().unloads);
       session->adapters.bind_new_libraries();
     }
+    if (session->program_functions != nullptr) {
+      session->program_functions->notice_libraries();
+    }
     session->runtime.note_hook_use();
     if (is_first) {
       if (session->has_made_plan) {
@@ -313,9 +341,18 @@ void start() {
   }
 }
 
+// Without the calls that we have taken from it, gprof's profile would be wrong.
+template <class... Arguments>
+void pass_to_gprof(const char* name, Arguments... arguments) {
+  if (session == nullptr || session->program_functions == nullptr) {
+    reinterpret_cast<void (*)(Arguments...)>(dlsym(RTLD_NEXT, name))(arguments...);
+  }
+}
+
 // Before the plugins' own static destructors.
 [[gnu::destructor]] void finish_plugins() {
   if (session != nullptr) {
+    end_functions_at_exit();
     session->runtime.finish();
   }
 }
@@ -377,6 +414,21 @@ extern "C" [[gnu::no_sanitize_address]] SHIM_EXPORT void __gmon_start__() {
 #endif
   shim::notice_libraries();
 }
+
+// A program that is built with -pg starts gprof's timer by this, before any constructor has run.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" [[gnu::no_sanitize_address]] SHIM_EXPORT void __monstartup(uintptr_t from,
+                                                                      uintptr_t to) {
+#ifdef __SANITIZE_ADDRESS__
+  __asan_init();
+#endif
+  shim::notice_libraries();
+  shim::pass_to_gprof("__monstartup", from, to);
+}
+
+// And it writes gmon.out by this.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" SHIM_EXPORT void _mcleanup() { shim::pass_to_gprof("_mcleanup"); }
 
 extern "C" SHIM_EXPORT const shim_source_host* shim_attach(uint32_t abi_major) {
   if (!shim::has_started) {
