@@ -25,6 +25,10 @@ file(GLOB clang_headers /usr/lib/llvm-*/lib/clang/*/include)
 find_file(SHIM_OMPT_HEADER omp-tools.h HINTS ${clang_headers})
 find_path(SHIM_NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda
   PATH_SUFFIXES include)
+find_path(SHIM_HIP_INCLUDE_DIR hip/hip_runtime_api.h HINTS ENV ROCM_PATH PATHS /opt/rocm PATH_SUFFIXES include)
+find_path(SHIM_LEVEL_ZERO_INCLUDE_DIR level_zero/ze_api.h)
+file(GLOB gcc_headers /usr/lib/gcc/*/*/include)
+find_path(SHIM_OPENACC_INCLUDE_DIR acc_prof.h HINTS ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES} ${gcc_headers})
 find_package(doctest 2.4 CONFIG QUIET)
 
 # Sets SHIM_WITH_<NAME> to 1 or 0. The target shim_with_<name> defines that macro, and links the

@@ -22,13 +22,25 @@ foreach(api posix allocator paths exec clocks mappings)
 endforeach()
 
 get_target_property(synapse_folder synapse_headers INTERFACE_INCLUDE_DIRECTORIES)
-file(GLOB synapse_headers ${synapse_folder}/* synapse/*.h)
+file(GLOB synapse_headers ${synapse_folder}/*)
 shim_ship_adapter(synapse INCLUDE_DIRECTORIES ${synapse_folder} DEPENDS ${synapse_headers})
 
 if(OpenCL_INCLUDE_DIR)
   shim_ship_adapter(opencl SOURCES opencl/companion.c INCLUDE_DIRECTORIES ${OpenCL_INCLUDE_DIR})
 else()
   message(STATUS "Shim: leaving out the OpenCL adapter, as its headers were not found")
+endif()
+
+if(SHIM_HIP_INCLUDE_DIR)
+  shim_ship_adapter(hip INCLUDE_DIRECTORIES ${SHIM_HIP_INCLUDE_DIR} DEPENDS hip/later_functions.h)
+else()
+  message(STATUS "Shim: leaving out the HIP adapter, as hip/hip_runtime_api.h was not found")
+endif()
+
+if(SHIM_LEVEL_ZERO_INCLUDE_DIR)
+  shim_ship_adapter(level_zero SOURCES level_zero/companion.c INCLUDE_DIRECTORIES ${SHIM_LEVEL_ZERO_INCLUDE_DIR})
+else()
+  message(STATUS "Shim: leaving out the Level Zero adapter, as level_zero/ze_api.h was not found")
 endif()
 
 if(TARGET CUDA::cupti)
@@ -59,6 +71,21 @@ if(SHIM_NVTX_INCLUDE_DIR)
   target_include_directories(shim_nvtx SYSTEM PRIVATE ${SHIM_NVTX_INCLUDE_DIR} ${SHIM_UTF8_INCLUDE_DIR})
 else()
   message(STATUS "Shim: leaving out the NVTX adapter, as nvtx3/nvToolsExt.h was not found")
+endif()
+
+shim_ship_written_adapter(roctx LIBRARIES libroctx64.so* libroctx64-*.so* librocprofiler-sdk-roctx*.so*)
+target_link_libraries(shim_roctx PRIVATE shim_runtime_redirect)
+
+if(SHIM_OPENACC_INCLUDE_DIR)
+  shim_ship_written_adapter(openacc VARIABLES ACC_PROFLIB EXPORTS acc_register_library)
+  # They lie among GCC's own headers, which another compiler must not find.
+  foreach(header acc_prof.h openacc.h)
+    configure_file(${SHIM_OPENACC_INCLUDE_DIR}/${header} openacc_headers/${header} COPYONLY)
+  endforeach()
+  target_include_directories(shim_openacc SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/openacc_headers)
+  target_link_libraries(shim_openacc PRIVATE shim_runtime_redirect)
+else()
+  message(STATUS "Shim: leaving out the OpenACC adapter, as acc_prof.h was not found")
 endif()
 
 include(mpi/adapter.cmake)

@@ -48,7 +48,9 @@ std::string forwarder(const Function& function, const std::string& name, const s
 void apply_lookups(const Json& overlay, Function& function) {
   const Json& lookups = overlay["lookups"];
   if (lookups["by"].has(function.name)) {
-    function.lookup_param = lookups["by"][function.name].string();
+    const Json& how = lookups["by"][function.name];
+    function.lookup_param = (how.is_object() ? how["name"] : how).string();
+    function.lookup_into = how["into"].string();
   } else if (lookups.has("find") && !function.is_variadic) {
     function.is_fetched = GlobList(lookups["find"].strings()).matches(function.name.c_str());
   }
@@ -64,7 +66,13 @@ std::string emit_lookups(const Model& model) {
     const std::string wrapper = "shim_wrap_" + function.name;
     const std::string through = format("shim_through_{}(", function.name);
     const std::string exported = format("{}shim_bindings[{}].real", through, index);
-    if (!function.lookup_param.empty()) {
+    if (!function.lookup_into.empty()) {
+      lookups += forwarder(function, wrapper, "({ __auto_type shim_status = " + exported,
+                           format(");\n    if (shim_status == 0 && {0} != NULL) {{\n"
+                                  "      *{0} = shim_substitute({1}, *{0});\n    }}\n"
+                                  "    shim_status; }})",
+                                  function.lookup_into, function.lookup_param));
+    } else if (!function.lookup_param.empty()) {
       lookups += forwarder(function, wrapper,
                            format("shim_substitute({}, {}", function.lookup_param, exported), "))");
     } else if (function.is_fetched) {

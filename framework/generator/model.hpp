@@ -80,8 +80,10 @@ struct Function {
   std::string va_list_form;
   std::optional<size_t> array_index;
 
-  // A lookup returns the function that this parameter names, which is a fetched one.
+  // A lookup gives the function that this parameter names, which is a fetched one. It returns that,
+  // or returns 0 and stores it through `lookup_into`.
   std::string lookup_param;
+  std::string lookup_into;
   bool is_fetched = false;
 
   // For one that a runtime's callback reports: a C expression of its group and id.

@@ -237,6 +237,14 @@ Type type_of_errors(const Json& overlay, const Model& model) {
       name_values(set, model, type);
     }
   }
+  if (const std::string& name = overlay["error_type"].string(); !name.empty()) {
+    const auto function = std::ranges::find(model.functions, name,
+                                            [](const Function& each) { return each.result.name; });
+    if (function == model.functions.end() || function->result.constants.empty()) {
+      throw Error("error_type: no wrapped function returns an enum '{}'", name);
+    }
+    type.constants = function->result.constants;
+  }
   return type;
 }
 

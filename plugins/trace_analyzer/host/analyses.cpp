@@ -2,6 +2,8 @@
 
 #include <shim/report.h>
 
+#include <shim/openmp.hpp>
+
 #include "host/own_events.hpp"
 #include "mpi/membership.hpp"
 #include "tools/merging.hpp"
@@ -37,9 +39,9 @@ void HostAnalyses::add_calls(const shim_event& event) {
   if (!recorders_.is_first(event)) {
     return;
   }
-  // Regions and waits have sections that show their places.
-  if (event.stack != nullptr && functions_ && !is_region(*event.name) &&
-      !waits_for_thread(*event.name)) {
+  // OpenMP's constructs and waits have sections that show their places.
+  if (event.stack != nullptr && functions_ && !waits_for_thread(*event.name) &&
+      !(is_region(*event.name) && std::string_view(event.name->api) == shim::openmp::kApi)) {
     sites_.add(event);
   }
   if (paths_) {

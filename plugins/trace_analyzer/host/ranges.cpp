@@ -47,8 +47,9 @@ void RangeTable::merge(RangeTable&& other) {
 
 void RangeTable::report(const shim::Report& report, const std::string& sort) const {
   if (rows_.empty()) {
-    report.note("no named ranges; a program marks them with <shim/annotate.h>, NVTX or Kokkos",
-                SHIM_IF_NAMED);
+    report.note(
+        "no named ranges; a program marks them with <shim/annotate.h>, NVTX, ROCTX or Kokkos",
+        SHIM_IF_NAMED);
   }
   report.table({"ranges", SHIM_SORTED}, sorted_rows(rows_, sort), [&](const Row* row) {
     report.name({"name", "range"}, row->name->name);

@@ -72,7 +72,8 @@ TEST_CASE_FIXTURE(Runtimes, "a program without these runtimes loads none of thei
   const std::string maps = succeed({}, {"cat", "/proc/self/maps"}).out;
   CHECK_HAS(maps, "libshim_posix");
   for (const char* library :
-       {"libshim_openmp", "libshim_pthread", "libshim_kokkos", "libshim_nvtx"}) {
+       {"libshim_openmp", "libshim_pthread", "libshim_kokkos", "libshim_nvtx", "libshim_roctx",
+        "libshim_openacc", "libshim_hip", "libshim_level_zero"}) {
     CHECK_LACKS(maps, library);
   }
 }
