@@ -25,6 +25,8 @@ shim_type_class class_of(CXType canonical) {
       return SHIM_TYPE_BOOL;
     case CXType_Char_U:
     case CXType_UChar:
+    case CXType_Char16:
+    case CXType_Char32:
     case CXType_UShort:
     case CXType_UInt:
     case CXType_ULong:
@@ -32,6 +34,7 @@ shim_type_class class_of(CXType canonical) {
       return SHIM_TYPE_UNSIGNED;
     case CXType_Char_S:
     case CXType_SChar:
+    case CXType_WChar:
     case CXType_Short:
     case CXType_Int:
     case CXType_Long:
@@ -43,40 +46,17 @@ shim_type_class class_of(CXType canonical) {
       return SHIM_TYPE_FLOAT;
     case CXType_Pointer:
       return class_of_pointer_to(clang_getPointeeType(canonical));
+    case CXType_LValueReference:
+    case CXType_RValueReference:
+      return SHIM_TYPE_POINTER;
     case CXType_Enum:
       return class_of(clang_getCanonicalType(
           clang_getEnumDeclIntegerType(clang_getTypeDeclaration(canonical))));
     case CXType_Record:
-      return clang_getTypeDeclaration(canonical).kind == CXCursor_StructDecl ? SHIM_TYPE_STRUCT
-                                                                             : SHIM_TYPE_OPAQUE;
+      return clang_getTypeDeclaration(canonical).kind == CXCursor_UnionDecl ? SHIM_TYPE_OPAQUE : SHIM_TYPE_STRUCT;
     default:
       return SHIM_TYPE_OPAQUE;
   }
-}
-
-Type describe_stored(CXType type) {
-  const CXType canonical = clang_getCanonicalType(type);
-  Type described;
-  described.name = take(clang_getTypeSpelling(type));
-  described.type_class = class_of(canonical);
-  described.byte_size = std::max<int64_t>(clang_Type_getSizeOf(canonical), 0);
-  if (canonical.kind != CXType_Enum && described.type_class != SHIM_TYPE_STRUCT) {
-    return described;
-  }
-  for (const CXCursor& child : children_of(clang_getTypeDeclaration(canonical))) {
-    const std::string name = take(clang_getCursorSpelling(child));
-    if (child.kind == CXCursor_EnumConstantDecl) {
-      described.constants.push_back(
-          {name, described.type_class == SHIM_TYPE_SIGNED
-                     ? clang_getEnumConstantDeclValue(child)
-                     : static_cast<int64_t>(clang_getEnumConstantDeclUnsignedValue(child))});
-    } else if (child.kind == CXCursor_FieldDecl && !name.empty() &&
-               clang_Cursor_isBitField(child) == 0) {
-      described.members.push_back({name, describe_stored(clang_getCursorType(child)),
-                                   clang_Cursor_getOffsetOfField(child) / 8});
-    }
-  }
-  return described;
 }
 
 // In words that C and C++ compilers both take.
@@ -106,22 +86,6 @@ bool has_variable_bound(CXType canonical) {
   }
   return canonical.kind == CXType_VariableArray ||
          (is_array(canonical) && has_variable_bound(clang_getArrayElementType(canonical)));
-}
-
-// Whether such a vector travels in a register depends on the flags that the library was built with.
-bool holds_wide_vector(CXType type) {
-  const CXType canonical = clang_getCanonicalType(type);
-  if (canonical.kind == CXType_Record) {
-    return std::ranges::any_of(
-        children_of(clang_getTypeDeclaration(canonical)), [](CXCursor child) {
-          return child.kind == CXCursor_FieldDecl && holds_wide_vector(clang_getCursorType(child));
-        });
-  }
-  if (is_array(canonical)) {
-    return holds_wide_vector(clang_getArrayElementType(canonical));
-  }
-  return (canonical.kind == CXType_Vector || canonical.kind == CXType_ExtVector) &&
-         clang_Type_getSizeOf(canonical) > 16;
 }
 
 std::string declaration_of(CXType type) {
@@ -179,6 +143,65 @@ std::vector<CXCursor> children_of(CXCursor parent) {
       },
       &children);
   return children;
+}
+
+std::vector<CXCursor> fields_of(CXType record) {
+  std::vector<CXCursor> fields;
+  clang_Type_visitFields(
+      record,
+      [](CXCursor field, CXClientData data) {
+        static_cast<std::vector<CXCursor>*>(data)->push_back(field);
+        return CXVisit_Continue;
+      },
+      &fields);
+  return fields;
+}
+
+bool is_reference(CXType canonical) {
+  return canonical.kind == CXType_LValueReference || canonical.kind == CXType_RValueReference;
+}
+
+bool holds_wide_vector(CXType type) {
+  const CXType canonical = clang_getCanonicalType(type);
+  if (canonical.kind == CXType_Record) {
+    return std::ranges::any_of(fields_of(canonical), [](CXCursor field) {
+      return holds_wide_vector(clang_getCursorType(field));
+    });
+  }
+  if (is_array(canonical)) {
+    return holds_wide_vector(clang_getArrayElementType(canonical));
+  }
+  return (canonical.kind == CXType_Vector || canonical.kind == CXType_ExtVector) &&
+         clang_Type_getSizeOf(canonical) > 16;
+}
+
+Type describe_stored(CXType type) {
+  const CXType canonical = clang_getCanonicalType(type);
+  Type described;
+  described.name = take(clang_getTypeSpelling(type));
+  described.type_class = class_of(canonical);
+  described.byte_size = is_reference(canonical) ? int64_t{sizeof(void*)}
+                                                : std::max<int64_t>(clang_Type_getSizeOf(canonical), 0);
+  if (canonical.kind == CXType_Enum) {
+    for (const CXCursor& child : children_of(clang_getTypeDeclaration(canonical))) {
+      if (child.kind == CXCursor_EnumConstantDecl) {
+        described.constants.push_back(
+            {take(clang_getCursorSpelling(child)),
+             described.type_class == SHIM_TYPE_SIGNED
+                 ? clang_getEnumConstantDeclValue(child)
+                 : static_cast<int64_t>(clang_getEnumConstantDeclUnsignedValue(child))});
+      }
+    }
+  } else if (described.type_class == SHIM_TYPE_STRUCT) {
+    for (const CXCursor& field : fields_of(canonical)) {
+      const std::string name = take(clang_getCursorSpelling(field));
+      if (!name.empty() && clang_Cursor_isBitField(field) == 0) {
+        described.members.push_back({name, describe_stored(clang_getCursorType(field)),
+                                     clang_Cursor_getOffsetOfField(field) / 8});
+      }
+    }
+  }
+  return described;
 }
 
 Type describe_passed(CXType type) {

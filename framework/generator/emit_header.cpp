@@ -50,7 +50,7 @@ std::string tag_of(const std::string& api, const Function& function, const Model
                       ? function.name + "_"
                       : function.name,
                   model.macro_names),
-      function.signature, function.is_callback() ? function.symbol : function.name,
+      function.signature, function.is_callback() || function.is_cxx() ? function.symbol : function.name,
       join(types, ", "));
 }
 
@@ -86,7 +86,7 @@ std::string emit_header(const Json& overlay, const Model& model) {
       "#pragma GCC diagnostic push\n"
       "#pragma GCC diagnostic ignored \"-Wdeprecated-declarations\"\n"
       "#pragma GCC diagnostic ignored \"-Wignored-attributes\"\n\n",
-      api, preamble(overlay));
+      api, model.cxx_typedefs ? "#include <stdint.h>\n" + *model.cxx_typedefs : preamble(overlay));
   for (const Function& function : model.functions) {
     text += block_of(api, function);
   }

@@ -1,4 +1,4 @@
-// C headers to the model, by libclang.
+// Headers to the model, by libclang.
 #include <algorithm>
 #include <map>
 #include <memory>
@@ -6,6 +6,7 @@
 #include "generator/aliases.hpp"
 #include "generator/callbacks.hpp"
 #include "generator/clang_types.hpp"
+#include "generator/cxx_functions.hpp"
 #include "generator/library_calls.hpp"
 
 namespace shim::generator {
@@ -34,21 +35,17 @@ class TranslationUnit {
     return children_of(clang_getTranslationUnitCursor(unit_.get()));
   }
 
-  void require_no_errors() const {
-    constexpr size_t kMostErrors = 10;
+  Strings errors() const {
     Strings errors;
     for (unsigned index = 0; index < clang_getNumDiagnostics(unit_.get()); ++index) {
       CXDiagnostic diagnostic = clang_getDiagnostic(unit_.get(), index);
-      if (clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error &&
-          errors.size() < kMostErrors) {
+      if (clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error) {
         errors.push_back(
             take(clang_formatDiagnostic(diagnostic, clang_defaultDiagnosticDisplayOptions())));
       }
       clang_disposeDiagnostic(diagnostic);
     }
-    if (!errors.empty()) {
-      throw Error("the header does not parse as C:\n{}", join(errors, "\n"));
-    }
+    return errors;
   }
 
  private:
@@ -56,26 +53,6 @@ class TranslationUnit {
   std::unique_ptr<CXTranslationUnitImpl, void (*)(CXTranslationUnit)> unit_{
       nullptr, clang_disposeTranslationUnit};
 };
-
-// In C++ a member must not share its name with a type that the struct uses.
-void name_params(Function& function, std::set<std::string> taken) {
-  for (const Member& param : function.params) {
-    std::string words = param.type.declaration;
-    std::ranges::replace_if(
-        words, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '_'; },
-        ' ');
-    for (const std::string& word : split(words, ' ')) {
-      taken.insert(word);
-    }
-  }
-  for (size_t index = 0; index < function.params.size(); ++index) {
-    std::string& name = function.params[index].name;
-    name.erase(0, name.find_first_not_of('_'));
-    const bool is_name = !name.empty() && std::isalpha(static_cast<unsigned char>(name[0])) != 0;
-    name = usable_name(is_name ? name : format("arg{}", index + 1), taken);
-    taken.insert(name);
-  }
-}
 
 Function read_function(CXCursor cursor, const Json& overlay,
                        const std::set<std::string>& macro_names) {
@@ -227,7 +204,69 @@ void find_aliases(const std::string& source, Strings flags, const Json& overlay,
   pair_variadic_aliases(overlay, model);
 }
 
+Strings with_language(Strings flags, const std::string& language) {
+  if (language != "c") {
+    flags.insert(flags.end(), {"-xc++", "-std=gnu" + (language == "c++" ? "++17" : language.substr(1))});
+  }
+  return flags;
+}
+
+[[noreturn]] void refuse_header(const std::string& language, Strings errors) {
+  constexpr size_t kMostErrors = 10;
+  errors.resize(std::min(errors.size(), kMostErrors));
+  throw Error("the header does not parse as {}:\n{}", upper_case(language), join(errors, "\n"));
+}
+
+// For one that is not C. The errors that are shown are of the language that it is nearer to.
+void require_cxx(const std::string& source, const Strings& flags, const Strings& errors_in_c) {
+  const Strings errors = TranslationUnit(source, with_language(flags, "c++")).errors();
+  const bool lacks_header = !errors.empty() && errors_in_c.back().ends_with("file not found");
+  if (!errors.empty()) {
+    errors.size() < errors_in_c.size() || (lacks_header && errors.back() != errors_in_c.back())
+        ? refuse_header("c++", errors)
+        : refuse_header("c", errors_in_c);
+  }
+}
+
+Model read_cxx_headers(const std::string& source, const TranslationUnit& unit, const Json& overlay,
+                       Strings flags) {
+  for (const char* key : {"extends", "companion", "callbacks", "lookups", "variadic"}) {
+    if (overlay.has(key)) {
+      throw Error("'{}' is for C headers, and this one is C++", key);
+    }
+  }
+  Model model;
+  const std::vector<CXCursor> cursors = unit.declarations();
+  if (const Strings macros = collect_macros(cursors, overlay, model); !macros.empty()) {
+    model.macro_values = evaluate(macros, source, flags);
+  }
+  flags.emplace_back("-fno-access-control");
+  const TranslationUnit asked(source + cxx_questions(cursors, overlay), flags);
+  read_cxx_functions(asked.declarations(), overlay, model);
+  return model;
+}
+
 }  // namespace
+
+// In C++ a member must not share its name with a type that the struct uses.
+void name_params(Function& function, std::set<std::string> taken) {
+  for (const Member& param : function.params) {
+    std::string words = param.type.declaration;
+    std::ranges::replace_if(
+        words, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '_'; },
+        ' ');
+    for (const std::string& word : split(words, ' ')) {
+      taken.insert(word);
+    }
+  }
+  for (size_t index = 0; index < function.params.size(); ++index) {
+    std::string& name = function.params[index].name;
+    name.erase(0, name.find_first_not_of('_'));
+    const bool is_name = !name.empty() && std::isalpha(static_cast<unsigned char>(name[0])) != 0;
+    name = usable_name(is_name ? name : format("arg{}", index + 1), taken);
+    taken.insert(name);
+  }
+}
 
 Model read_headers(const Json& overlay, const Strings& compiler_flags) {
   std::string source = preamble(overlay);
@@ -236,8 +275,19 @@ Model read_headers(const Json& overlay, const Strings& compiler_flags) {
       source += format("#include \"{}\"\n", (*part)["declarations"].string());
     }
   }
-  const TranslationUnit unit(source, compiler_flags);
-  unit.require_no_errors();
+  const std::string language = overlay.has("language") ? overlay["language"].string() : "c";
+  const TranslationUnit unit(source, with_language(compiler_flags, language));
+  if (const Strings errors = unit.errors(); !errors.empty()) {
+    if (overlay.has("language") || overlay.has("extends") || overlay.has("companion")) {
+      refuse_header(language, errors);
+    }
+    require_cxx(source, compiler_flags, errors);
+    const Strings flags = with_language(compiler_flags, "c++");
+    return read_cxx_headers(source, TranslationUnit(source, flags), overlay, flags);
+  }
+  if (language != "c") {
+    return read_cxx_headers(source, unit, overlay, with_language(compiler_flags, language));
+  }
 
   Model model;
   const std::vector<CXCursor> cursors = unit.declarations();

@@ -16,7 +16,7 @@ Json summary_of(const Model& model) {
       {"wrapped", Json::Array()}, {"unwrapped", Json::Array()}, {"aliases", Json::Object()}};
   for (const Function& function : model.functions) {
     summary.member("wrapped").append(function.symbol);
-    if (!function.alias_of.empty()) {
+    if (!function.alias_of.empty() && !model.cxx_typedefs) {
       summary.member("aliases").member(function.symbol) = function.alias_of;
     }
   }

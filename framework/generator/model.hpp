@@ -55,7 +55,7 @@ struct HandleFact {
 };
 
 struct Function {
-  std::string name;    // in C source
+  std::string name;    // in C source; for a function of C++ it is made up, as in "ns_Class_method"
   std::string symbol;  // in the library
   std::string alias_of;
   Type result;
@@ -95,6 +95,11 @@ struct Function {
 
   bool keeps_state() const { return !range_name.empty() || ends_range || !job.is_null(); }
 
+  bool is_cxx() const { return symbol.starts_with("_Z"); }
+
+  // Whether an overlay's globs choose it, by any name that a subscription could use or its own.
+  bool fits(const Strings& globs) const;
+
   bool is_callback() const { return !callback_key.empty(); }
 
   // Whether its wrapper is told which real function to call.
@@ -123,6 +128,8 @@ struct Model {
   std::set<std::string> macro_names;
   std::vector<Constant> macro_values;  // of those that the overlay asks for, in the headers' order
   Type error_type;
+  // The adapter of a C++ header includes no header, and has these structs in place of its classes.
+  std::optional<std::string> cxx_typedefs;
 };
 
 // Throws an Error with the compiler's messages if the headers do not parse.
@@ -159,6 +166,9 @@ std::string stem_of(const Json& overlay);
 
 // The #define and #include lines that bring in the API's types.
 std::string preamble(const Json& overlay);
+
+// Gives each parameter a name that can be used beside those `taken`.
+void name_params(Function& function, std::set<std::string> taken);
 
 // A name that neither C++ nor the preprocessor would take for something else.
 std::string usable_name(std::string name, const std::set<std::string>& taken);

@@ -1,7 +1,9 @@
 // Adds to the model what C cannot say.
 #include <shim/messages.h>
+#include <shim/origin.h>
 
 #include <algorithm>
+#include <shim/support/function_globs.hpp>
 #include <span>
 
 #include "generator/handles.hpp"
@@ -33,8 +35,7 @@ void name_values(const Json& set, const Model& model, Type& type) {
 }
 
 bool selects(const Json& rule, Function& function) {
-  return GlobList(rule["functions"].strings())
-             .matches(function.name.c_str(), or_null(function.alias_of)) &&
+  return function.fits(rule["functions"].strings()) &&
          (!rule.has("returning") || rule["returning"].string() == function.result.name) &&
          (!rule.has("followed") || rule["followed"].boolean() != function.around.empty()) &&
          (!rule.has("with_param_type") ||
@@ -258,6 +259,20 @@ std::span<const Json> rules_for(const Json& overlay, const Model& model, const F
 }
 
 }  // namespace
+
+bool Function::fits(const Strings& globs) const {
+  if (!is_cxx()) {
+    return GlobList(globs).matches(name.c_str(), or_null(alias_of));
+  }
+  const std::string readable = readable_function(symbol);
+  const shim_origin origin{sizeof origin, 0, nullptr, symbol.c_str(), name.c_str()};
+  shim_function described{};
+  described.size = sizeof described;
+  described.name = readable.c_str();
+  described.alias_of = or_null(alias_of);
+  described.origin = &origin;
+  return FunctionGlobs(join(globs, ",")).matches(described);
+}
 
 Json choose_variant(Json overlay, const std::string& variant) {
   const Json variants = overlay["variants"];

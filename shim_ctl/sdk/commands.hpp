@@ -34,6 +34,7 @@ struct WrapOptions {
   Strings files;
   Strings variadics;
   Path overlay;
+  std::string language;
   bool outermost = false;
 };
 

@@ -109,7 +109,7 @@ Examples:
 void add_wrap(CommandLine& line) {
   auto& options = line.make_options<WrapOptions>();
   CLI::App& command =
-      line.add_query("wrap", "Make an adapter from a library's C header", kWrapHelp, wrap, options);
+      line.add_query("wrap", "Make an adapter from a library's C or C++ header", kWrapHelp, wrap, options);
   add_path(command, "header", options.header, "HEADER", "A file, or a name on the include path");
   command.add_option("--name", options.name, "The API's name")->type_name("NAME");
   add_list(command, "--library", options.libraries, "SONAME",
@@ -129,6 +129,11 @@ void add_wrap(CommandLine& line) {
            "Wrap a variadic function by way of its va_list form");
   add_path(command, "--overlay", options.overlay, "FILE",
            "Byte counts, errors and named constants; it may extend a shipped overlay");
+  command
+      .add_option("--language", options.language,
+                  "c, c++, or c++11 to c++20; by default C, and C++17 if it is not C")
+      ->type_name("NAME")
+      ->check(CLI::IsMember({"c", "c++", "c++11", "c++14", "c++17", "c++20"}).description(""));
   command.add_flag("--outermost", options.outermost,
                    "Leave out the library's calls of its own functions");
   line.after_parsing(command, [&command, &options] {

@@ -2,6 +2,8 @@
 #include <shim/annotate.h>
 
 #include <cstring>
+#include <map>
+#include <shim/support/function_globs.hpp>
 #include <shim/support/units.hpp>
 
 #include "base/environment.hpp"
@@ -64,6 +66,9 @@ Json make_overlay(const WrapOptions& wrap) {
   const std::string header = includable(wrap.header);
   if (!wrap.name.empty()) {
     overlay.member("name") = wrap.name;
+  }
+  if (!wrap.language.empty()) {
+    overlay.member("language") = wrap.language;
   }
   if (wrap.outermost) {
     overlay.member("outermost") = true;
@@ -165,10 +170,28 @@ void set_aside_unexported(const Strings& libraries, Json& summary) {
     if (is_missing) {
       summary.member("aliases").erase(name.string());
       summary.member("unwrapped")
-          .append(Json::Object{{"name", name}, {"reason", "the library does not export it"}});
+          .append(Json::Object{{"name", readable_function(name.string())}, {"reason", "the library does not export it"}});
     }
     return is_missing;
   });
+}
+
+// A C++ header may have hundreds with one reason.
+std::vector<Strings> rows_of_unwrapped(const Json& unwrapped) {
+  constexpr size_t kMostAlike = 10;
+  std::map<std::string, size_t> counts;
+  std::vector<Strings> rows;
+  for (const Json& function : unwrapped.items()) {
+    if (++counts[function["reason"].string()] <= kMostAlike) {
+      rows.push_back({function["name"].string().find('(') == std::string::npos ? function["name"].string() : short_function(function["name"].string()), function["reason"].string()});
+    }
+  }
+  for (const auto& [reason, count] : counts) {
+    if (count > kMostAlike) {
+      rows.push_back({format("and {} more (--json lists all)", count - kMostAlike), reason});
+    }
+  }
+  return rows;
 }
 
 void print_summary(const Json& summary, const std::string& name) {
@@ -184,11 +207,7 @@ void print_summary(const Json& summary, const std::string& name) {
                  count_of(aliases.size(), "variant", "variants"), aliases.back().key,
                  aliases.back().value.string()));
   }
-  std::vector<Strings> rows;
-  for (const Json& function : summary["unwrapped"].items()) {
-    rows.push_back({function["name"].string(), function["reason"].string()});
-  }
-  if (!rows.empty()) {
+  if (const std::vector<Strings> rows = rows_of_unwrapped(summary["unwrapped"]); !rows.empty()) {
     print("Not wrapped:\n");
     print_table(rows, "  ");
   }

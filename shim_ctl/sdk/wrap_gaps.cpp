@@ -9,6 +9,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <shim/support/function_globs.hpp>
 #include <shim/support/units.hpp>
 
 #include "console/output.hpp"
@@ -105,16 +106,16 @@ void find_header_gaps(const Strings& libraries, const Json& overlay, Json& summa
   for (const Json& function : summary["unwrapped"].items()) {
     missing.erase(function["name"].string());
   }
-  const GlobList filter(overlay["functions"].strings());
+  const FunctionGlobs filter(join(overlay["functions"].strings(), ","));
   Json::Array gaps;
   for (const std::string& name : missing) {
-    if (!filter.matches(name.c_str())) {
+    if (!filter.matches_name(name)) {
       continue;
     }
     if (!headers.has(name) && !name.starts_with('_')) {
       gaps.emplace_back(Json::Object{{"name", name}});
     } else if (headers[name].is_string()) {
-      gaps.emplace_back(Json::Object{{"name", name}, {"header", headers[name]}});
+      gaps.emplace_back(Json::Object{{"name", readable_function(name)}, {"header", headers[name]}});
     }
   }
   summary.member("not_in_headers") = gaps;
@@ -130,7 +131,7 @@ void print_header_gaps(const Json& summary) {
   Strings undeclared;
   for (const Json& gap : gaps) {
     (gap.has("header") ? by_header[gap["header"].string()] : undeclared)
-        .push_back(gap["name"].string());
+        .emplace_back(without_parameters(gap["name"].string()));
   }
   std::vector<std::pair<std::string, Strings>> headers(by_header.begin(), by_header.end());
   std::ranges::stable_sort(headers, std::greater(),
