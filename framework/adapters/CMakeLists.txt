@@ -25,6 +25,20 @@ get_target_property(synapse_folder synapse_headers INTERFACE_INCLUDE_DIRECTORIES
 file(GLOB synapse_headers ${synapse_folder}/*)
 shim_ship_adapter(synapse INCLUDE_DIRECTORIES ${synapse_folder} DEPENDS ${synapse_headers})
 
+function(shim_ship_headerless_adapter name)
+  shim_add_headerless_adapter(${name} ${ARGN})
+  shim_place(shim_${name} lib/shim/adapters)
+endfunction()
+
+# The vendor's libraries. Only the reference library is libSynapse.so.1. The vendor's exports HCCL's
+# functions too, which go on to those that end in _impl, as hl-thunk's do to _original.
+set(vendors_synapse libSynapse.so libSynapse.so.1?* libSynapse.so.[!1]*)
+shim_ship_headerless_adapter(synapse_vendor API synapse LIBRARIES ${vendors_synapse} FUNCTIONS syn[A-Z]* !_Z*)
+shim_ship_headerless_adapter(hccl LIBRARIES ${vendors_synapse} libhccl.so* libhcl.so*
+  FUNCTIONS hccl[A-Z]* !*_impl !*_Original !_Z*)
+shim_ship_headerless_adapter(hlthunk LIBRARIES libhl-thunk.so* FUNCTIONS hlthunk_* !*_original !_Z*)
+shim_ship_headerless_adapter(scal LIBRARIES libscal.so* FUNCTIONS scal_* !_Z*)
+
 if(OpenCL_INCLUDE_DIR)
   shim_ship_adapter(opencl SOURCES opencl/companion.c INCLUDE_DIRECTORIES ${OpenCL_INCLUDE_DIR})
 else()

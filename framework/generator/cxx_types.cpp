@@ -33,9 +33,12 @@ std::string plain_spelling(CXType type) {
       clang_getCursorType(clang_getTypeDeclaration(clang_getCanonicalType(type)))));
 }
 
+// Of a template, so that libclang shows none of its members and bases.
 bool is_instance(CXCursor declaration) {
   return clang_Cursor_isNull(clang_getSpecializedCursorTemplate(declaration)) == 0 &&
-         children_of(declaration).empty();
+         std::ranges::none_of(children_of(declaration), [](CXCursor child) {
+           return clang_isDeclaration(child.kind) != 0 || child.kind == CXCursor_CXXBaseSpecifier;
+         });
 }
 
 std::vector<CXCursor> bases_of(CXCursor declaration) {
@@ -61,7 +64,8 @@ void find_leaves(CXType type, int64_t offset, std::vector<Leaf>& leaves);
 void find_hidden_leaves(CXType record, int64_t offset, std::vector<Leaf>& leaves) {
   std::vector<Leaf> inner;
   for (int index = 0; index < clang_Type_getNumTemplateArguments(record); ++index) {
-    const CXType argument = clang_Type_getTemplateArgumentAsType(record, static_cast<unsigned>(index));
+    const CXType argument =
+        clang_Type_getTemplateArgumentAsType(record, static_cast<unsigned>(index));
     if (argument.kind != CXType_Invalid) {
       find_leaves(argument, 0, inner);
     }
@@ -80,7 +84,8 @@ void find_leaves_of_record(CXType record, int64_t offset, std::vector<Leaf>& lea
     if (clang_Cursor_isBitField(field) == 0) {
       find_leaves(clang_getCursorType(field), offset + bit / 8, leaves);
     } else if (!take(clang_getCursorSpelling(field)).empty()) {
-      leaves.push_back({offset + bit / 8, (bit % 8 + clang_getFieldDeclBitWidth(field) + 7) / 8, false});
+      leaves.push_back(
+          {offset + bit / 8, (bit % 8 + clang_getFieldDeclBitWidth(field) + 7) / 8, false});
     }
   }
   if (first < leaves.size() && leaves[first].offset == offset) {
@@ -201,10 +206,11 @@ std::optional<bool> has_virtual_base(CXCursor of_class) {
     const CXCursor declaration =
         clang_getTypeDeclaration(clang_getCanonicalType(clang_getCursorType(base)));
     // A template may derive from another instance of itself.
-    const bool is_itself = clang_equalCursors(clang_getCursorDefinition(declaration), of_class) != 0;
+    const bool is_itself =
+        clang_equalCursors(clang_getCursorDefinition(declaration), of_class) != 0;
     const std::optional<bool> inner = clang_isVirtualBase(base) != 0 ? true
                                       : is_itself                    ? std::optional<bool>()
-                                                                     : has_virtual_base(declaration);
+                                                  : has_virtual_base(declaration);
     if (inner == true) {
       return true;
     }
@@ -218,8 +224,9 @@ std::string CxxTypes::questions_about(const std::vector<CXCursor>& functions) {
   for (const CXCursor& function : functions) {
     const CXType type = clang_getCursorType(function);
     for (int index = -1; index < clang_getNumArgTypes(type); ++index) {
-      const CXType passed = clang_getCanonicalType(
-          index < 0 ? clang_getResultType(type) : clang_getArgType(type, static_cast<unsigned>(index)));
+      const CXType passed =
+          clang_getCanonicalType(index < 0 ? clang_getResultType(type)
+                                           : clang_getArgType(type, static_cast<unsigned>(index)));
       if (passed.kind == CXType_Record) {
         classes.insert(plain_spelling(passed));
       }
@@ -228,14 +235,16 @@ std::string CxxTypes::questions_about(const std::vector<CXCursor>& functions) {
   std::string source = kAnswerTemplate;
   size_t number = 0;
   for (const std::string& name : classes) {
-    source += format("typedef {0} {1}type{2};\n"
-                     "static const unsigned {1}{2} = shim_passing<{1}type{2}>::answer;\n",
-                     name, kQuestion, number++);
+    source += format(
+        "typedef {0} {1}type{2};\n"
+        "static const unsigned {1}{2} = shim_passing<{1}type{2}>::answer;\n",
+        name, kQuestion, number++);
   }
   return source;
 }
 
-CxxTypes::CxxTypes(const std::vector<CXCursor>& declarations, std::string api, std::string& typedefs)
+CxxTypes::CxxTypes(const std::vector<CXCursor>& declarations, std::string api,
+                   std::string& typedefs)
     : api_(std::move(api)), typedefs_(typedefs) {
   std::string asked;
   for (const CXCursor& cursor : declarations) {
@@ -273,8 +282,8 @@ bool CxxTypes::is_passed_as_nothing(CXType type) const {
 }
 
 std::string CxxTypes::struct_like(CXType type) {
-  const std::string body = format("struct __attribute__((aligned({}))) {{ {}}}", clang_Type_getAlignOf(type),
-                                  members_like(type));
+  const std::string body = format("struct __attribute__((aligned({}))) {{ {}}}",
+                                  clang_Type_getAlignOf(type), members_like(type));
   const auto [entry, is_new] =
       struct_names_.try_emplace(body, format("shim_{}_value_{}", api_, struct_names_.size()));
   if (is_new) {
@@ -291,7 +300,8 @@ Type CxxTypes::describe(CXType type) {
       canonical.kind == CXType_FunctionProto || element.kind != CXType_Invalid) {
     described = pointer_named(described.name);
     described.declaration = element.kind != CXType_Invalid ? c_pointer_to(element) : "void *";
-    described.is_va_list = element.kind == CXType_Record && plain_spelling(element) == "__va_list_tag";
+    described.is_va_list =
+        element.kind == CXType_Record && plain_spelling(element) == "__va_list_tag";
   } else if (canonical.kind == CXType_Pointer || is_reference(canonical)) {
     described.declaration = c_pointer_to(clang_getPointeeType(canonical));
   } else if (canonical.kind == CXType_Record || canonical.kind == CXType_MemberPointer) {

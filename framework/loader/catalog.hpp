@@ -46,9 +46,10 @@ struct AdapterFile {
   std::string variant;        // of an API with several binary interfaces
   bool is_extension = false;  // of the shipped adapter, whose place it is meant to take
 
-  // Different variants of one API are used side by side.
+  // Different variants of one API are used side by side, and so are its wrappers and its stubs.
   bool competes_with(const AdapterFile& other) const {
     return adapter.name == other.adapter.name &&
+           adapter.is_headerless == other.adapter.is_headerless &&
            (variant == other.variant || variant.empty() || other.variant.empty());
   }
 };

@@ -18,14 +18,14 @@ using SeenFunctions = std::vector<std::pair<std::string, std::string>>;
 // What some adapters have for one subscription.
 struct Offer {
   void add(const PlannedAdapter& planned, const HookUse::Hook& hook) {
-    const GlobList wanted(split(hook.functions, ','));
+    const FunctionGlobs wanted(hook.functions);
     const shim_adapter adapter = load_adapter(planned.path);
     may_grow = may_grow || adapter.binding_count == 0;
     for (const shim_binding& binding : std::span(adapter.bindings, adapter.binding_count)) {
       names.emplace_back(binding.function->name);
       may_grow = may_grow || binding.call_real == nullptr;
       names_are_callbacks = names_are_callbacks && binding.call_real == nullptr;
-      if (wanted.matches(binding.function->name, binding.function->alias_of)) {
+      if (wanted.matches(*binding.function)) {
         has_name = true;
         fits = fits || may_hook(hook.flags, binding);
       }

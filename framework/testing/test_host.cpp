@@ -1,5 +1,6 @@
 // libshim_test_host.so
 #include <dlfcn.h>
+#include <shim/origin.h>
 #include <shim/test_host.h>
 
 #include <mutex>
@@ -45,7 +46,8 @@ void offer_real_functions(const Plan& plan, Runtime& runtime) {
       void* handle = dlopen(library.path(), RTLD_LAZY | RTLD_NOLOAD);
       for (shim_binding& binding : bindings) {
         if (binding.real == nullptr) {
-          binding.real = reinterpret_cast<shim_any_function>(dlsym(handle, binding.function->name));
+          binding.real =
+              reinterpret_cast<shim_any_function>(dlsym(handle, shim_symbol_of(binding.function)));
         }
       }
       runtime.add_real_functions(bindings);
@@ -170,7 +172,7 @@ struct shim_test_host {  // NOLINT(readability-identifier-naming)
       const shim_adapter adapter =
           planned.name == api ? shim::load_adapter(planned.path) : shim_adapter{};
       for (const shim_binding& original : std::span(adapter.bindings, adapter.binding_count)) {
-        if (original.function->name == name) {
+        if (shim_symbol_of(original.function) == name) {
           shim_binding& added = bindings_[{api, name}];
           added.function = original.function;
           added.call_real = shim::call_real;

@@ -121,6 +121,42 @@ __attribute__((used, retain, section(".shim_adapter"))) static const char manife
   _shim_make_loadable(shim_${name} "${folder}/exports.map")
 endfunction()
 
+# shim_add_headerless_adapter(<name> LIBRARIES <soname glob>... [FUNCTIONS <glob>...] [API <api>])
+#
+# Builds libshim_<name>.so as the target shim_<name>. It has no code: it makes Shim intercept those
+# exports of the LIBRARIES as --library does, under the API's name, which is <name> by default.
+function(shim_add_headerless_adapter name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "API" "LIBRARIES;FUNCTIONS")
+  if(arg_UNPARSED_ARGUMENTS OR NOT arg_LIBRARIES)
+    message(FATAL_ERROR "usage: shim_add_headerless_adapter(<name> LIBRARIES <soname glob>...)")
+  endif()
+  if(NOT arg_API)
+    set(arg_API ${name})
+  endif()
+  foreach(key LIBRARIES FUNCTIONS)
+    list(TRANSFORM arg_${key} REPLACE ".+" "\"\\0\"")
+    list(JOIN arg_${key} ", " ${key})
+  endforeach()
+  if(CMAKE_C_COMPILER_LOADED)
+    set(manifest "${CMAKE_CURRENT_BINARY_DIR}/${name}_adapter/manifest.c")
+  else()
+    set(manifest "${CMAKE_CURRENT_BINARY_DIR}/${name}_adapter/manifest.cpp")
+  endif()
+  file(CONFIGURE OUTPUT "${manifest}" @ONLY CONTENT [[
+#include <shim/source.h>
+#define QUOTED(...) #__VA_ARGS__
+#define EXPANDED(...) QUOTED(__VA_ARGS__)
+__attribute__((used, retain, section(".shim_adapter"))) static const char manifest[] = EXPANDED(
+    {"name": "@arg_API@", "abi_major": SHIM_ABI_MAJOR, "abi_minor": SHIM_ABI_MINOR,
+     "libraries": [@LIBRARIES@], "exports": [@FUNCTIONS@],) "\"on_by_default\": true}";
+static shim_binding none;
+SHIM_EXTERN SHIM_EXPORT const shim_adapter shim_adapter_entry;
+const shim_adapter shim_adapter_entry = {sizeof(shim_adapter), SHIM_ABI_MAJOR, SHIM_ABI_MINOR, &none, 0, NULL};
+]])
+  add_library(shim_${name} MODULE "${manifest}")
+  _shim_make_loadable(shim_${name})
+endfunction()
+
 # One export, unless a version script follows, and no symbol left for the program to supply.
 function(_shim_make_loadable target)
   list(APPEND ARGN "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin.map")

@@ -1,6 +1,7 @@
 #include "runtime/dispatch/adapters.hpp"
 
 #include <malloc.h>
+#include <shim/origin.h>
 
 #include <algorithm>
 #include <utility>
@@ -82,8 +83,9 @@ Redirects add_functions(Runtime& runtime, std::span<shim_binding> bindings) {
                            (is_any_wanted && (function.flags & SHIM_FUNCTION_FOLLOWED) != 0);
     // Even a function that nobody wants may be needed: printf's wrapper calls vprintf.
     const shim_any_function wrapper = wanted[index] || is_needed ? binding.wrapper : nullptr;
-    redirects.emplace(function.name, Redirect{wrapper, &binding.real, false,
-                                              (function.flags & SHIM_FUNCTION_INTERNAL) != 0});
+    redirects.emplace(
+        shim_symbol_of(binding.function),
+        Redirect{wrapper, &binding.real, false, (function.flags & SHIM_FUNCTION_INTERNAL) != 0});
     if (function.twin != nullptr) {
       redirects.emplace(function.twin, Redirect{wrapper, &binding.real, true});
     }

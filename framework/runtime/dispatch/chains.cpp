@@ -50,6 +50,11 @@ void place_kept_arguments(Chain& chain) {
   }
 }
 
+bool spells_out(const HookUse::Hook& hook) {
+  return !hook.apis.empty() && !hook.functions.empty() &&
+         (hook.apis + hook.functions).find_first_of("*?[!") == std::string::npos;
+}
+
 }  // namespace
 
 void no_hook(void* /*data*/, shim_call* /*call*/, shim_slot* /*slot*/) {}
@@ -62,9 +67,10 @@ void Chains::subscribe(Instance& instance, const shim_subscription& subscription
     }
   }
   const uint32_t flags = flags_of(subscription);
-  subscriptions_.push_back({&instance, GlobList(apis), FunctionGlobs(subscription.functions != nullptr ? subscription.functions : ""),
-                            subscription.hooks, subscription.prepare, flags,
-                            subscriptions_.size()});
+  subscriptions_.push_back(
+      {&instance, GlobList(apis),
+       FunctionGlobs(subscription.functions != nullptr ? subscription.functions : ""),
+       subscription.hooks, subscription.prepare, flags, subscriptions_.size()});
   use_.hooks.push_back({instance.name(), subscription.apis != nullptr ? subscription.apis : "",
                         subscription.functions != nullptr ? subscription.functions : "", flags});
   by_api_.clear();
@@ -142,7 +148,8 @@ std::vector<Chains::PlannedLink> Chains::links_for(const shim_binding& binding, 
   std::vector<PlannedLink> links;
   for (const Subscription& subscription : subscriptions_to(function.api)) {
     if (subscription.instance->has_failed() || !may_hook(subscription.flags, binding) ||
-        !subscription.functions.matches(function)) {
+        !subscription.functions.matches(function) ||
+        ((function.flags & kUnlikeItsHeader) != 0 && spells_out(use_.hooks[subscription.index]))) {
       continue;
     }
     if (!std::exchange(use_.hooks[subscription.index].has_matched, true)) {

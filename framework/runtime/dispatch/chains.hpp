@@ -55,6 +55,10 @@ struct Chain {
 };
 
 // The caller keeps threads apart.
+// In shim_function.flags. Its API has a header, which is not of this function's library. A
+// subscription that spells out both names may count on that header's types, and does not get it.
+constexpr uint32_t kUnlikeItsHeader = 1U << 15;
+
 class Chains {
  public:
   explicit Chains(capture::Recorder& recorder) : recorder_(recorder) {}

@@ -25,6 +25,7 @@ struct ExportedFunction : OpaqueFunction {
   const char* api = nullptr;
   uint32_t number = 0;  // among its library's
   uint32_t symbol_index = 0;
+  bool is_unlike_header = false;
   shim_any_function stub = nullptr;
 };
 
@@ -91,6 +92,7 @@ bool add_exported(ExportedFunction& exported) {
   own.function.args_size = 0;
   own.function.origin = &own.origin;
   exported.passing = exported.library->signatures.describe(exported.number, own.function);
+  own.function.flags |= exported.is_unlike_header ? kUnlikeItsHeader : 0;
   exported.binding.function = &own.function;
   return Runtime::get().add_function(exported.binding);
 }
@@ -234,6 +236,9 @@ void Libraries::choose_functions(ExportingLibrary& library, const LoadedObject& 
     function.api = chosen->second;
     function.number = static_cast<uint32_t>(library.functions.size() - 1);
     function.symbol_index = index;
+    function.is_unlike_header = std::ranges::any_of(plan_.adapters, [&](const auto& adapter) {
+      return !adapter.is_headerless && adapter.name == function.api;
+    });
     function.symbol = object.name_of_symbol(index);
   }
   const capture::RunFiles& run = runtime_.recorder().run();

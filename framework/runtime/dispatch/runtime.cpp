@@ -1,6 +1,7 @@
 #include "runtime/dispatch/runtime.hpp"
 
 #include <shim/control.h>
+#include <shim/origin.h>
 #include <shim/reentry.h>
 
 #include <algorithm>
@@ -243,7 +244,7 @@ const shim_any_function* Runtime::real(const char* api, const char* name) {
       if (std::strcmp(binding.function->api, api) != 0) {
         break;
       }
-      if (std::strcmp(binding.function->name, name) == 0) {
+      if (std::strcmp(shim_symbol_of(binding.function), name) == 0) {
         return &binding.real;
       }
     }

@@ -21,4 +21,10 @@ static inline const shim_origin* shim_origin_of(const shim_function* function) {
   return function->size > offsetof(shim_function, origin) ? function->origin : NULL;
 }
 
+/* What its library calls it. */
+static inline const char* shim_symbol_of(const shim_function* function) {
+  const shim_origin* origin = shim_origin_of(function);
+  return origin != NULL && origin->symbol != NULL ? origin->symbol : function->name;
+}
+
 #endif

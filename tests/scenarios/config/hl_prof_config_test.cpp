@@ -186,7 +186,7 @@ TEST_CASE_FIXTURE(ProfConfig, "each flag of hl-prof-config reaches its setting")
                 "HostProfiler.output.hltv=false", "HostProfiler.output.csv=true",
                 parse("outputPerInvocation.hltvWithHost=true")});
   succeed("-e on --host off --invoc none");
-  CHECK_HAS(succeed("-e on --host-api hccl,Synapse").err, "the adapter 'hccl' is absent");
+  CHECK_LACKS(succeed("-e on --host-api hccl,Synapse").err, "is absent");
   check_values({"HostProfiler.api_group.HCCL=true", "HostProfiler.api_group.SYNAPSE=true",
                 "HostProfiler.api_group.SCAL=false",
                 parse("outputPerInvocation.hltvWithHost=false")});

@@ -82,7 +82,7 @@ TEST_CASE_FIXTURE(BlindSpots, "seen: a child that may not write to the run is co
 }
 
 TEST_CASE_FIXTURE(BlindSpots, "seen: a well-known library without an adapter is named") {
-  for (const std::string soname : {"libSynapse.so", "libmpi_ibm.so.3"}) {
+  for (const std::string soname : {"libamdhip64.so.8", "libmpi_ibm.so.3"}) {
     compile(format("-shared -Wl,-soname,{0} -o {0}", soname), "int begin(void) { return 0; }");
     compile(format("./{} -o program", soname),
             "int begin(void); int main(void) { return begin(); }");
