@@ -1,5 +1,7 @@
 // Stand-ins that bear the names of the vendor's libraries. Their signatures are not the reference
 // library's.
+#include <algorithm>
+
 #include "support/profile.hpp"
 
 namespace shim::test {
