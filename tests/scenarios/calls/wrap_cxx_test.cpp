@@ -93,6 +93,14 @@ TEST_CASE_FIXTURE(WrappingCxx, "wrap chooses C++ functions as people write them,
   CHECK_HAS(missed.err, "matches 'Shape::area'");
 }
 
+TEST_CASE_FIXTURE(WrappingCxx, "typed hooks change C++ calls, in each form of a constructor") {
+  const Outcome outcome = succeed(
+      {"--adapter", fixture("libshim_shapes.so"), "-p", fixture("libshapes_hooks.so")},
+      {fixture("shapes_user")});
+  CHECK_HAS(outcome.out, "82 53 1 corners: 13ft\n42 8 3\n");
+  CHECK_LACKS(outcome.err, "warning");
+}
+
 TEST_CASE_FIXTURE(WrappingCxx, "wrap says in which language a header does not parse") {
   const Strings flags{"--name", "kit", "--library", "libkit.so", "-o", "."};
   write("kit.hpp",
