@@ -53,7 +53,8 @@ shim_type_class class_of(CXType canonical) {
       return class_of(clang_getCanonicalType(
           clang_getEnumDeclIntegerType(clang_getTypeDeclaration(canonical))));
     case CXType_Record:
-      return clang_getTypeDeclaration(canonical).kind == CXCursor_UnionDecl ? SHIM_TYPE_OPAQUE : SHIM_TYPE_STRUCT;
+      return clang_getTypeDeclaration(canonical).kind == CXCursor_UnionDecl ? SHIM_TYPE_OPAQUE
+                                                                            : SHIM_TYPE_STRUCT;
     default:
       return SHIM_TYPE_OPAQUE;
   }
@@ -180,8 +181,9 @@ Type describe_stored(CXType type) {
   Type described;
   described.name = take(clang_getTypeSpelling(type));
   described.type_class = class_of(canonical);
-  described.byte_size = is_reference(canonical) ? int64_t{sizeof(void*)}
-                                                : std::max<int64_t>(clang_Type_getSizeOf(canonical), 0);
+  described.byte_size = is_reference(canonical)
+                            ? int64_t{sizeof(void*)}
+                            : std::max<int64_t>(clang_Type_getSizeOf(canonical), 0);
   if (canonical.kind == CXType_Enum) {
     for (const CXCursor& child : children_of(clang_getTypeDeclaration(canonical))) {
       if (child.kind == CXCursor_EnumConstantDecl) {

@@ -32,7 +32,8 @@ void find_declared(const std::vector<CXCursor>& cursors, std::vector<CXCursor>& 
         find_declared(children_of(cursor), found);
         break;
       default:
-        // The members of a class template are not functions, also where they are defined outside it.
+        // The members of a class template are not functions, also where they are defined outside
+        // it.
         if ((is_cxx_function(cursor) || is_cxx_template(cursor)) &&
             clang_equalCursors(cursor, clang_getCanonicalCursor(cursor)) != 0) {
           found.push_back(cursor);
@@ -59,7 +60,9 @@ std::string identifier_of(CXCursor cursor) {
                   : cursor.kind == CXCursor_Destructor ? "destructor"
                                                        : scopes.back();
   std::string name = join(scopes, "_");
-  const auto is_sign = [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '_'; };
+  const auto is_sign = [](unsigned char letter) {
+    return std::isalnum(letter) == 0 && letter != '_';
+  };
   std::ranges::replace(name, ' ', '_');
   std::erase_if(name, is_sign);
   return name;
@@ -116,7 +119,8 @@ class CxxReader {
     Function function;
     function.symbol = symbols.front();
     // Overloads are numbered whether they are chosen or not, so that each keeps its name.
-    const std::string stem = function.is_cxx() ? identifier_of(cursor) : take(clang_getCursorSpelling(cursor));
+    const std::string stem =
+        function.is_cxx() ? identifier_of(cursor) : take(clang_getCursorSpelling(cursor));
     function.name = stem;
     for (int number = 2; !names_.insert(function.name).second; ++number) {
       function.name = format("{}_{}", stem, number);

@@ -183,7 +183,8 @@ class AdapterEmitter {
   std::string original_of(const Function& function) const {
     const auto original = std::ranges::find(model_.functions, function.alias_of, &Function::name);
     const bool is_cxx = original != model_.functions.end() && original->is_cxx();
-    return function.alias_of.empty() ? "NULL" : c_string(is_cxx ? original->symbol : function.alias_of);
+    return function.alias_of.empty() ? "NULL"
+                                     : c_string(is_cxx ? original->symbol : function.alias_of);
   }
 
   void emit_description(const Function& function, size_t index) {
@@ -203,7 +204,9 @@ class AdapterEmitter {
     const std::string result = type_table(function.result);
     const std::string params_table = table("shim_field", params);
     const std::string origin =
-        function.is_cxx() ? format("  {{sizeof(shim_origin), 0, NULL, \"{}\", NULL}},\n", function.symbol) : "";
+        function.is_cxx()
+            ? format("  {{sizeof(shim_origin), 0, NULL, \"{}\", NULL}},\n", function.symbol)
+            : "";
     code_ += format(
         "static const shim_function shim_function_{} = {{sizeof(shim_function), "
         "{}, \"{}\", {}, {}, {}, {}, {}, {}, {}, SHIM_KIND_{}, "
@@ -215,8 +218,8 @@ class AdapterEmitter {
             (function.around.empty() && !function.keeps_state() ? ""
                                                                 : " | SHIM_FUNCTION_FOLLOWED") +
             (function.lookup_param.empty() ? "" : " | SHIM_FUNCTION_LOOKUP"),
-        api_, c_string(readable_function(function.symbol)), original_of(function),
-        result, params_table, table("shim_fact", facts), function.params.size(),
+        api_, c_string(readable_function(function.symbol)), original_of(function), result,
+        params_table, table("shim_fact", facts), function.params.size(),
         function.facts.size() + function.handles.size(), upper_case(function.kind),
         args_type(function), function.signature,
         overlay_.has("twin_prefix") ? c_string(overlay_["twin_prefix"].string() + function.symbol)

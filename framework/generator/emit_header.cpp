@@ -50,7 +50,8 @@ std::string tag_of(const std::string& api, const Function& function, const Model
                       ? function.name + "_"
                       : function.name,
                   model.macro_names),
-      function.signature, function.is_callback() || function.is_cxx() ? function.symbol : function.name,
+      function.signature,
+      function.is_callback() || function.is_cxx() ? function.symbol : function.name,
       join(types, ", "));
 }
 

@@ -206,7 +206,8 @@ void find_aliases(const std::string& source, Strings flags, const Json& overlay,
 
 Strings with_language(Strings flags, const std::string& language) {
   if (language != "c") {
-    flags.insert(flags.end(), {"-xc++", "-std=gnu" + (language == "c++" ? "++17" : language.substr(1))});
+    flags.insert(flags.end(),
+                 {"-xc++", "-std=gnu" + (language == "c++" ? "++17" : language.substr(1))});
   }
   return flags;
 }

@@ -108,8 +108,8 @@ Examples:
 
 void add_wrap(CommandLine& line) {
   auto& options = line.make_options<WrapOptions>();
-  CLI::App& command =
-      line.add_query("wrap", "Make an adapter from a library's C or C++ header", kWrapHelp, wrap, options);
+  CLI::App& command = line.add_query("wrap", "Make an adapter from a library's C or C++ header",
+                                     kWrapHelp, wrap, options);
   add_path(command, "header", options.header, "HEADER", "A file, or a name on the include path");
   command.add_option("--name", options.name, "The API's name")->type_name("NAME");
   add_list(command, "--library", options.libraries, "SONAME",

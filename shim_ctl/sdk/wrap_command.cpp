@@ -170,7 +170,8 @@ void set_aside_unexported(const Strings& libraries, Json& summary) {
     if (is_missing) {
       summary.member("aliases").erase(name.string());
       summary.member("unwrapped")
-          .append(Json::Object{{"name", readable_function(name.string())}, {"reason", "the library does not export it"}});
+          .append(Json::Object{{"name", readable_function(name.string())},
+                               {"reason", "the library does not export it"}});
     }
     return is_missing;
   });
@@ -183,7 +184,8 @@ std::vector<Strings> rows_of_unwrapped(const Json& unwrapped) {
   std::vector<Strings> rows;
   for (const Json& function : unwrapped.items()) {
     if (++counts[function["reason"].string()] <= kMostAlike) {
-      rows.push_back({function["name"].string().find('(') == std::string::npos ? function["name"].string() : short_function(function["name"].string()), function["reason"].string()});
+      const std::string& name = function["name"].string();
+ rows.push_back({name.find('(') != std::string::npos ? shortened(name) : name, function["reason"].string()});
     }
   }
   for (const auto& [reason, count] : counts) {

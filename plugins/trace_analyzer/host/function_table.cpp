@@ -128,7 +128,8 @@ void FunctionTable::report(const shim::Report& report, const std::string& sort,
     return !row->is_plugins() && row->recorder != (*first_call)->recorder;
   });
   report.table({"functions", nullptr, SHIM_SORTED | flags, "functions"}, rows, [&](const Row* row) {
-    report.value({"name", "function", SHIM_NAMES}, SHIM_UNIT_FUNCTION, std::string_view(row->name->name));
+    report.value({"name", "function", SHIM_NAMES}, SHIM_UNIT_FUNCTION,
+                 std::string_view(row->name->name));
     report.text({"api", SHIM_QUALIFIES}, row->name->api);
     report.text({"recorder", has_recorders ? SHIM_QUALIFIES : SHIM_DETAIL}, row->recorder);
     if (const std::string_view file = row->name->file; !file.empty()) {

@@ -94,9 +94,9 @@ TEST_CASE_FIXTURE(WrappingCxx, "wrap chooses C++ functions as people write them,
 }
 
 TEST_CASE_FIXTURE(WrappingCxx, "typed hooks change C++ calls, in each form of a constructor") {
-  const Outcome outcome = succeed(
-      {"--adapter", fixture("libshim_shapes.so"), "-p", fixture("libshapes_hooks.so")},
-      {fixture("shapes_user")});
+  const Outcome outcome =
+      succeed({"--adapter", fixture("libshim_shapes.so"), "-p", fixture("libshapes_hooks.so")},
+              {fixture("shapes_user")});
   CHECK_HAS(outcome.out, "82 53 1 corners: 13ft\n42 8 3\n");
   CHECK_LACKS(outcome.err, "warning");
 }
@@ -121,8 +121,9 @@ TEST_CASE_FIXTURE(WrappingCxx, "wrap on tinyxml2.h counts what ltrace counts") {
   compare_with_ltrace("tinyxml2", "tinyxml2.h", {}, R"cpp(#include <tinyxml2.h>
                                                           int main() {
                                                             tinyxml2::XMLDocument document;
-                                                            document.Parse("<a><b x='1.5'/><b "
-                                                                           "x='2'/><b x='4'/></a>");
+                                                            document.Parse(
+                                                                "<a><b x='1.5'/><b "
+                                                                "x='2'/><b x='4'/></a>");
                                                             for (auto* b = document.RootElement()->FirstChildElement(); b; b = b->NextSiblingElement()) {
                                                               printf("%g\n", b->DoubleAttribute("x", 0.25) + b->DoubleAttribute("y", 0.25));
                                                             }
@@ -130,23 +131,27 @@ TEST_CASE_FIXTURE(WrappingCxx, "wrap on tinyxml2.h counts what ltrace counts") {
 }
 
 TEST_CASE_FIXTURE(WrappingCxx, "wrap on jsoncpp's value.h counts what ltrace counts") {
-  compare_with_ltrace("jsoncpp", "json/value.h", {"-I", "/usr/include/jsoncpp"}, R"cpp(#include <json/value.h>
-                                                                                       int main() {
-                                                                                         Json::Value list;
-                                                                                         for (int index = 0; index < 5; ++index) list.append(Json::Value(index + 0.5));
-                                                                                         printf("%s"
-                                                                                                " %"
-                                                                                                "g"
-                                                                                                "\n", list.toStyledString().c_str(), list.get(9, 1.25).asDouble());
-                                                                                         try {
-                                                                                           list.asString();
-                                                                                         } catch (const Json::LogicError&) {
-                                                                                           puts("th"
-                                                                                                "ro"
-                                                                                                "w"
-                                                                                                "n");
-                                                                                         }
-                                                                                       })cpp");
+  compare_with_ltrace("jsoncpp", "json/value.h", {"-I", "/usr/include/jsoncpp"},
+                      R"cpp(#include <json/value.h>
+                            int main() {
+                              Json::Value list;
+                              for (int index = 0; index < 5; ++index) list.append(Json::Value(index + 0.5));
+                              printf(
+                                  "%s"
+                                  " %"
+                                  "g"
+                                  "\n",
+                                  list.toStyledString().c_str(), list.get(9, 1.25).asDouble());
+                              try {
+                                list.asString();
+                              } catch (const Json::LogicError&) {
+                                puts(
+                                    "th"
+                                    "ro"
+                                    "w"
+                                    "n");
+                              }
+                            })cpp");
 }
 
 }  // namespace shim::test
