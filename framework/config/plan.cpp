@@ -74,13 +74,17 @@ Json Plan::json() const {
     }
   }
   for (const PlannedAdapter& adapter : adapters) {
-    document.member("adapters")
-        .append(Json::Object{{"name", adapter.name},
-                             {"path", adapter.path},
-                             {"libraries", adapter.libraries},
-                             {"variables", adapter.variables},
-                             {"reserved", adapter.is_reserved},
-                             {"family", adapter.family}});
+    Json::Object members{{"name", adapter.name},
+                         {"path", adapter.path},
+                         {"libraries", adapter.libraries},
+                         {"variables", adapter.variables},
+                         {"reserved", adapter.is_reserved},
+                         {"family", adapter.family}};
+    // Every process parses this.
+    std::erase_if(members, [](const Json::Member& member) {
+      return !member.value.is_string() && !member.value.boolean() && member.value.items().empty();
+    });
+    document.member("adapters").append(std::move(members));
     if (adapter.is_headerless) {
       document.member("adapters").edit_items().back().member("exports") = adapter.functions;
     }

@@ -6,10 +6,21 @@
 namespace shim {
 namespace {
 
+// Most names differ before the first wildcard, and fnmatch is slow to find that.
+bool fits_glob(const char* glob, const char* name) {
+  size_t same = 0;
+  while (glob[same] != '\0' && glob[same] == name[same] && glob[same] != '*' && glob[same] != '?' &&
+         glob[same] != '[' && glob[same] != '\\') {
+    ++same;
+  }
+  return std::string_view("*?[\\").find(glob[same]) == std::string_view::npos
+             ? glob[same] == name[same]
+             : fnmatch(glob, name, 0) == 0;
+}
+
 bool fits_any(const Strings& globs, const char* name, const char* alias) {
   return std::ranges::any_of(globs, [&](const std::string& glob) {
-    return fnmatch(glob.c_str(), name, 0) == 0 ||
-           (alias != nullptr && fnmatch(glob.c_str(), alias, 0) == 0);
+    return fits_glob(glob.c_str(), name) || (alias != nullptr && fits_glob(glob.c_str(), alias));
   });
 }
 

@@ -190,7 +190,7 @@ void watch_dladdr(const std::vector<LoadedObject>& objects) {
 Libraries::Libraries(Runtime& runtime, const Plan& plan) : runtime_(runtime), plan_(plan) {
   for (const PlannedAdapter& adapter : plan.adapters) {
     if (adapter.is_headerless) {
-      choices_.push_back({&adapter, FunctionGlobs(join(adapter.functions, ","))});
+      choices_.push_back({&adapter, std::nullopt});
       has_named_ |= is_named_by_user(adapter);
     }
   }
@@ -207,9 +207,10 @@ bool Libraries::is_shims_own(const LoadedObject& object) const {
 void Libraries::choose_functions(ExportingLibrary& library, const LoadedObject& object,
                                  const WrappedIn& wrapped_in) {
   std::vector<std::pair<const Choice*, const char*>> choices;
-  for (const Choice& choice : choices_) {
+  for (Choice& choice : choices_) {
     if (std::string api = api_of_library(*choice.adapter, object.soname(), object.path());
         !api.empty()) {
+      choice.globs.emplace(join(choice.adapter->functions, ","));
       choices.emplace_back(&choice, library.apis.insert(std::move(api)).first->c_str());
     }
   }
@@ -224,7 +225,7 @@ void Libraries::choose_functions(ExportingLibrary& library, const LoadedObject& 
     }
     name = object.name_of_symbol(index);
     const auto chosen = std::ranges::find_if(
-        choices, [&name](const auto& each) { return each.first->globs.matches_name(name); });
+        choices, [&name](const auto& each) { return each.first->globs->matches_name(name); });
     const auto has_it = [&name](const Redirects* each) { return each->contains(name); };
     if (chosen == choices.end() || std::ranges::any_of(wrapped, has_it)) {
       continue;

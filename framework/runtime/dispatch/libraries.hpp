@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <shim/support/function_globs.hpp>
 
 #include "runtime/dispatch/runtime.hpp"
@@ -26,7 +27,7 @@ class Libraries {
  private:
   struct Choice {
     const PlannedAdapter* adapter;
-    FunctionGlobs globs;
+    std::optional<FunctionGlobs> globs;  // once one of its libraries has come
   };
 
   bool is_shims_own(const LoadedObject& object) const;

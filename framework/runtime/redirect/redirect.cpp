@@ -1,6 +1,7 @@
 #include "runtime/redirect/redirect.hpp"
 
 #include <algorithm>
+#include <bitset>
 #include <cstring>
 
 #include "arch/elf.hpp"
@@ -8,6 +9,8 @@
 
 namespace shim {
 namespace {
+
+constexpr size_t kNameMarks = 8192;
 
 struct Definition {
   size_t index;
@@ -18,7 +21,20 @@ struct Definition {
 
 uintptr_t address_of(shim_any_function function) { return reinterpret_cast<uintptr_t>(function); }
 
+// Of a name's first three letters. It spares most of libc's symbols the hashing of a whole name.
+uint16_t mark_of_name(std::string_view start) {
+  unsigned mark = 0;
+  for (const char letter : start.substr(0, 3)) {
+    mark = mark * 29 + static_cast<unsigned char>(letter);
+  }
+  return static_cast<uint16_t>(mark % kNameMarks);
+}
+
 std::vector<Definition> find_definitions(const LoadedObject& library, const Redirects& redirects) {
+  std::bitset<kNameMarks> marks;
+  for (const auto& [name, redirect] : redirects) {
+    marks[mark_of_name(name)] = true;
+  }
   std::vector<Definition> found;
   const std::span<Elf64_Sym> symbols = library.symbols();
   for (size_t index = 0; index < symbols.size(); ++index) {
@@ -27,7 +43,8 @@ std::vector<Definition> find_definitions(const LoadedObject& library, const Redi
     if (symbol.st_shndx == SHN_UNDEF || (type != STT_FUNC && type != STT_GNU_IFUNC)) {
       continue;
     }
-    if (const auto wanted = redirects.find(library.name_of_symbol(index));
+    const std::string_view name = library.name_of_symbol(index);
+    if (const auto wanted = marks[mark_of_name(name)] ? redirects.find(name) : redirects.end();
         wanted != redirects.end()) {
       found.push_back(
           {index, wanted->first, &wanted->second, address_of_function(library, symbol)});
