@@ -26,7 +26,7 @@ class CxxTypes {
 
  private:
   unsigned answer_for(CXType record) const;
-  std::string struct_like(CXType record);
+  std::string struct_like(CXType type);
 
   std::string api_;
   std::string& typedefs_;

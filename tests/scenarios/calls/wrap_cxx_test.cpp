@@ -118,40 +118,28 @@ TEST_CASE_FIXTURE(WrappingCxx, "wrap says in which language a header does not pa
 }
 
 TEST_CASE_FIXTURE(WrappingCxx, "wrap on tinyxml2.h counts what ltrace counts") {
-  compare_with_ltrace("tinyxml2", "tinyxml2.h", {}, R"cpp(#include <tinyxml2.h>
-                                                          int main() {
-                                                            tinyxml2::XMLDocument document;
-                                                            document.Parse(
-                                                                "<a><b x='1.5'/><b "
-                                                                "x='2'/><b x='4'/></a>");
-                                                            for (auto* b = document.RootElement()->FirstChildElement(); b; b = b->NextSiblingElement()) {
-                                                              printf("%g\n", b->DoubleAttribute("x", 0.25) + b->DoubleAttribute("y", 0.25));
-                                                            }
-                                                          })cpp");
+  compare_with_ltrace("tinyxml2", "tinyxml2.h", {}, R"(#include <tinyxml2.h>
+    int main() {
+      tinyxml2::XMLDocument document;
+      document.Parse("<a><b x='1.5'/><b x='2'/><b x='4'/></a>");
+      for (auto* b = document.RootElement()->FirstChildElement(); b; b = b->NextSiblingElement()) {
+        printf("%g\n", b->DoubleAttribute("x", 0.25) + b->DoubleAttribute("y", 0.25));
+      }
+    })");
 }
 
+// At exit, libc would call the destructor of a value of the library's, which ltrace does not see.
 TEST_CASE_FIXTURE(WrappingCxx, "wrap on jsoncpp's value.h counts what ltrace counts") {
-  compare_with_ltrace("jsoncpp", "json/value.h", {"-I", "/usr/include/jsoncpp"},
-                      R"cpp(#include <json/value.h>
-                            int main() {
-                              Json::Value list;
-                              for (int index = 0; index < 5; ++index) list.append(Json::Value(index + 0.5));
-                              printf(
-                                  "%s"
-                                  " %"
-                                  "g"
-                                  "\n",
-                                  list.toStyledString().c_str(), list.get(9, 1.25).asDouble());
-                              try {
-                                list.asString();
-                              } catch (const Json::LogicError&) {
-                                puts(
-                                    "th"
-                                    "ro"
-                                    "w"
-                                    "n");
-                              }
-                            })cpp");
+  compare_with_ltrace("jsoncpp", "json/value.h", {"-I", "/usr/include/jsoncpp"}, R"(
+    #include <json/value.h>
+    int main() {
+      Json::Value list;
+      for (int index = 0; index < 5; ++index) list.append(Json::Value(index + 0.5));
+      printf("%s %g\n", list.toStyledString().c_str(), list.get(9, 1.25).asDouble());
+      try { list.asString(); } catch (const Json::LogicError&) { puts("thrown"); }
+      fflush(stdout);
+      _Exit(0);
+    })");
 }
 
 }  // namespace shim::test
