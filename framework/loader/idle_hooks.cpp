@@ -175,7 +175,12 @@ class IdleHookFinder {
     Offer offer;
     offer.may_grow = adapters.empty() || apis.matches(SHIM_ANNOTATION_API);
     for (const PlannedAdapter* adapter : adapters) {
-      offer.add(*adapter, hook);
+      // Stubs may have any function. Where their API has a header too, that says which there are.
+      if (!adapter->is_headerless || std::ranges::none_of(adapters, [adapter](const auto* other) {
+            return !other->is_headerless && other->name == adapter->name;
+          })) {
+        offer.add(*adapter, hook);
+      }
     }
     const FunctionGlobs functions(hook.functions);
     for (const auto& [api, name] : seen_) {
