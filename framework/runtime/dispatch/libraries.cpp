@@ -26,6 +26,7 @@ struct ExportedFunction : OpaqueFunction {
   const char* api = nullptr;
   uint32_t number = 0;  // among its library's
   uint32_t symbol_index = 0;
+  bool is_unlike_header = false;
   shim_any_function stub = nullptr;
 };
 
@@ -92,6 +93,7 @@ bool add_exported(ExportedFunction& exported) {
   own.function.args_size = 0;
   own.function.origin = &own.origin;
   exported.passing = exported.library->signatures.describe(exported.number, own.function);
+  own.function.flags |= exported.is_unlike_header ? kUnlikeItsHeader : 0;
   exported.binding.function = &own.function;
   return Runtime::get().add_function(exported.binding);
 }
@@ -188,7 +190,7 @@ void watch_dladdr(const std::vector<LoadedObject>& objects) {
 Libraries::Libraries(Runtime& runtime, const Plan& plan) : runtime_(runtime), plan_(plan) {
   for (const PlannedAdapter& adapter : plan.adapters) {
     if (adapter.is_headerless) {
-      choices_.push_back({&adapter, FunctionGlobs(join(adapter.functions, ","))});
+      choices_.push_back({&adapter, std::nullopt});
       has_named_ |= is_named_by_user(adapter);
     }
   }
@@ -205,9 +207,10 @@ bool Libraries::is_shims_own(const LoadedObject& object) const {
 void Libraries::choose_functions(ExportingLibrary& library, const LoadedObject& object,
                                  const WrappedIn& wrapped_in) {
   std::vector<std::pair<const Choice*, const char*>> choices;
-  for (const Choice& choice : choices_) {
+  for (Choice& choice : choices_) {
     if (std::string api = api_of_library(*choice.adapter, object.soname(), object.path());
         !api.empty()) {
+      choice.globs.emplace(join(choice.adapter->functions, ","));
       choices.emplace_back(&choice, library.apis.insert(std::move(api)).first->c_str());
     }
   }
@@ -222,7 +225,7 @@ void Libraries::choose_functions(ExportingLibrary& library, const LoadedObject& 
     }
     name = object.name_of_symbol(index);
     const auto chosen = std::ranges::find_if(
-        choices, [&name](const auto& each) { return each.first->globs.matches_name(name); });
+        choices, [&name](const auto& each) { return each.first->globs->matches_name(name); });
     const auto has_it = [&name](const Redirects* each) { return each->contains(name); };
     if (chosen == choices.end() || std::ranges::any_of(wrapped, has_it)) {
       continue;
@@ -236,6 +239,9 @@ void Libraries::choose_functions(ExportingLibrary& library, const LoadedObject& 
     function.api = chosen->second;
     function.number = static_cast<uint32_t>(library.functions.size() - 1);
     function.symbol_index = index;
+    function.is_unlike_header = std::ranges::any_of(plan_.adapters, [&](const auto& adapter) {
+      return !adapter.is_headerless && adapter.name == function.api;
+    });
     function.symbol = object.name_of_symbol(index);
   }
   const capture::RunFiles& run = runtime_.recorder().run();
