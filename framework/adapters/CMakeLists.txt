@@ -62,3 +62,4 @@ else()
 endif()
 
 include(mpi/adapter.cmake)
+include(python/adapter.cmake)

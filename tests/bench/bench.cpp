@@ -59,9 +59,11 @@ namespace {
 
 bool run_parts(const Strings& wanted) {
   const std::map<std::string, void (*)(Targets&)> parts{
-      {"calls", bench_calls},         {"gui", bench_gui},           {"hpcc", bench_hpcc},
-      {"import", bench_import},       {"leaks", bench_leaks},       {"names", bench_names},
-      {"ranks", bench_ranks},         {"runtimes", bench_runtimes}, {"sampler", bench_sampler},
+      {"calls", bench_calls},         {"gui", bench_gui},
+      {"hpcc", bench_hpcc},           {"import", bench_import},
+      {"leaks", bench_leaks},         {"names", bench_names},
+      {"python", bench_python},       {"ranks", bench_ranks},
+      {"runtimes", bench_runtimes},   {"sampler", bench_sampler},
       {"simulator", bench_simulator}, {"summary", bench_summary}};
   Strings names;
   for (const auto& [name, part] : parts) {

@@ -46,6 +46,7 @@ void bench_hpcc(Targets& targets);
 void bench_import(Targets& targets);
 void bench_leaks(Targets& targets);
 void bench_names(Targets& targets);
+void bench_python(Targets& targets);
 void bench_ranks(Targets& targets);
 void bench_runtimes(Targets& targets);
 void bench_sampler(Targets& targets);

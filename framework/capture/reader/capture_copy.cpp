@@ -9,6 +9,7 @@
 #include "base/raw_bytes.hpp"
 #include "base/text.hpp"
 #include "capture/format/function_definition.hpp"
+#include "capture/format/script_word.hpp"
 #include "capture/reader/stack_table.hpp"
 
 namespace shim::capture {
@@ -115,11 +116,23 @@ CopiedName CaptureCopy::copy_of(const shim_name& name) {
 void CaptureCopy::put_stack(const shim_frame& innermost) {
   std::string body;
   for (const shim_frame* frame = &innermost; frame != nullptr; frame = frame->caller) {
-    if (!frame->is_inlined) {
+    if ((frame->flags & SHIM_FRAME_SCRIPT) != 0) {
+      body += bytes_of(script_word_of(*frame));
+    } else if (!frame->is_inlined) {
       body += bytes_of(id_of(frame->module) << kModuleAddressBits | frame->address);
     }
   }
   put(events_, kEvents, SHIM_RECORD_STACK, 0, body);
+}
+
+uint64_t CaptureCopy::script_word_of(const shim_frame& frame) {
+  const auto [entry, is_new] = script_functions_.try_emplace(
+      {frame.function, frame.file, frame.flags}, script_functions_.size() + 1);
+  if (is_new) {
+    define(kScriptFunction, entry->second,
+           format("{}{}{}{}", bytes_of(uint64_t{frame.flags}), frame.function, '\0', frame.file));
+  }
+  return ScriptWord{entry->second, frame.line}.word();
 }
 
 uint64_t CaptureCopy::id_of(const shim_module* module) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <tuple>
 #include <unordered_map>
 
 #include "base/files.hpp"
@@ -35,6 +36,7 @@ class CaptureCopy {
   void set_callers(std::span<const shim_caller> callers);
   CopiedName copy_of(const shim_name& name);
   void put_stack(const shim_frame& innermost);
+  uint64_t script_word_of(const shim_frame& frame);
   uint64_t id_of(const shim_module* module);
   uint32_t id_of(Ids& ids, DefinitionCode code, const char* interned);
   void put(std::string& records, ChunkKind kind, uint16_t code, uint32_t b, std::string_view body);
@@ -51,6 +53,7 @@ class CaptureCopy {
   std::unordered_map<const shim_name*, uint32_t> defined_names_;  // with their function ids
   uint32_t function_count_ = 0;
   std::unordered_map<const shim_module*, uint32_t> modules_;
+  std::map<std::tuple<const char*, const char*, uint32_t>, uint32_t> script_functions_;
   std::vector<shim_caller> callers_;
   std::map<uint32_t, const shim_track*> tracks_;
 };

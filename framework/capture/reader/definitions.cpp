@@ -4,6 +4,8 @@
 
 #include <charconv>
 
+#include "capture/format/script_word.hpp"
+
 namespace shim::capture {
 namespace {
 
@@ -64,6 +66,9 @@ void Definitions::add(const Record& record, EventTables& tables) {
       break;
     case kModule:
       add_module(record);
+      break;
+    case kScriptFunction:
+      add_script_function(record);
       break;
     case kApi:
       tables.add_api(process_, text);
@@ -135,9 +140,27 @@ void Definitions::add_module(Record record) {
   }
 }
 
+void Definitions::add_script_function(Record record) {
+  if (!record.body.empty()) {
+    const auto flags = static_cast<uint32_t>(record.body.front());
+    record.body = record.body.subspan(1);
+    Pieces pieces{record.text()};
+    const std::string_view name = pieces.take();
+    script_functions_[record.b] = &stacks_.script_function(name, pieces.take(), flags);
+  }
+}
+
 const shim_frame* Definitions::stack(std::span<const uint64_t> words) const {
   const shim_frame* frame = nullptr;
   for (size_t index = std::min<size_t>(words.size(), SHIM_MAX_STACK_FRAMES); index-- > 0;) {
+    if (ScriptWord::is(words[index])) {
+      const auto [id, line] = ScriptWord::of(words[index]);
+      const auto known = script_functions_.find(id);
+      frame = stacks_.script_frame(
+          known != script_functions_.end() ? *known->second : stacks_.script_function("?", "", 0),
+          line, frame);
+      continue;
+    }
     const auto module = modules_.find(words[index] >> kModuleAddressBits);
     frame = stacks_.frame(module != modules_.end() ? module->second : nullptr,
                           words[index] % (uint64_t{1} << kModuleAddressBits), frame);

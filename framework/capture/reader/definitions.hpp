@@ -79,6 +79,7 @@ class Definitions {
   void add_lane(const Record& record, EventTables& tables);
   void add_host_track(Record record, EventTables& tables);
   void add_module(Record record);
+  void add_script_function(Record record);
 
   const shim_process* process_;
   StackTable& stacks_;
@@ -92,6 +93,7 @@ class Definitions {
   std::unordered_map<uint32_t, const shim_track*> lanes_;
   std::unordered_map<uint64_t, uint64_t> settled_messages_;
   std::unordered_map<uint64_t, const Module*> modules_;
+  std::unordered_map<uint32_t, const ScriptFunction*> script_functions_;
   Strings warnings_;
   bool looks_damaged_ = false;
 };

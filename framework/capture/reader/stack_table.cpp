@@ -84,6 +84,25 @@ const shim_frame* StackTable::frame(const Module* module, uint64_t address,
   return innermost;
 }
 
+const ScriptFunction& StackTable::script_function(std::string_view name, std::string_view file,
+                                                  uint32_t flags) {
+  return *script_functions_
+              .insert({tables_.intern(name), tables_.intern(file),
+                       SHIM_FRAME_SCRIPT | (flags & SHIM_FRAME_LIBRARY)})
+              .first;
+}
+
+const shim_frame* StackTable::script_frame(const ScriptFunction& function, uint32_t line,
+                                           const shim_frame* caller) {
+  const shim_frame*& frame = innermost_[{&function, line, caller}];
+  if (frame == nullptr) {
+    frame = &frames_.emplace_back(
+        shim_frame{sizeof(shim_frame), static_cast<uint32_t>(frames_.size()), caller, function.name,
+                   function.file, line, false, nullptr, 0, function.flags});
+  }
+  return frame;
+}
+
 shim_attribute StackTable::as_attribute(const shim_frame& stack) {
   texts_.resize(frames_.size());
   const char*& text = texts_[stack.index];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <unordered_map>
 
 #include "capture/format/module_stamp.hpp"
@@ -11,6 +12,15 @@ namespace shim {
 
 struct Module : shim_module {
   capture::ModuleStamp stamp;
+};
+
+// Its texts are interned.
+struct ScriptFunction {
+  auto operator<=>(const ScriptFunction&) const = default;
+
+  const char* name;
+  const char* file;
+  uint32_t flags;  // shim_frame_flag
 };
 
 struct SourcePlace {
@@ -43,6 +53,11 @@ class StackTable {
   // The innermost frame at an address. `module` and `caller` may be null.
   const shim_frame* frame(const Module* module, uint64_t address, const shim_frame* caller);
 
+  const ScriptFunction& script_function(std::string_view name, std::string_view file,
+                                        uint32_t flags);
+  const shim_frame* script_frame(const ScriptFunction& function, uint32_t line,
+                                 const shim_frame* caller);
+
   // The attribute that shows a stack's innermost frames to whoever knows nothing of stacks.
   shim_attribute as_attribute(const shim_frame& stack);
 
@@ -50,7 +65,7 @@ class StackTable {
 
  private:
   struct Key {
-    const Module* module;
+    const void* module;  // or a ScriptFunction, with a line as the address
     uint64_t address;
     const shim_frame* caller;
 
@@ -68,6 +83,7 @@ class StackTable {
   std::map<std::pair<const char*, capture::ModuleStamp>, Module> modules_;
   std::unordered_map<Key, std::vector<shim_frame>, HashKey> unlinked_;  // with no caller or index
   std::unordered_map<Key, const shim_frame*, HashKey> innermost_;
+  std::set<ScriptFunction> script_functions_;
   std::deque<shim_frame> frames_;
   std::vector<const char*> texts_;  // by frame
   const char* attribute_key_ = tables_.intern("stack");

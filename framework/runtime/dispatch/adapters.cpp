@@ -62,6 +62,15 @@ Redirected redirect_library(const LoadedObject& library, const Redirects& redire
   return done;
 }
 
+// For a runtime that may be linked into the program itself.
+bool is_named_by_symbol(const LoadedObject& object, const Strings& libraries) {
+  constexpr std::string_view kPrefix = "symbol:";
+  return std::ranges::any_of(libraries, [&](std::string_view each) {
+    return each.starts_with(kPrefix) &&
+           object.definition_of(each.substr(kPrefix.size())) != nullptr;
+  });
+}
+
 // False after the library was unloaded, even if it has come back at the same address.
 bool is_bound(const LoadedObject& library, const Patch& proof) {
   return library.contains(proof.address) && *static_cast<uint64_t*>(proof.address) == proof.value;
@@ -149,7 +158,8 @@ bool Adapters::load(Adapter& adapter) {
 void Adapters::bind(Adapter& adapter, const std::vector<LoadedObject>& objects) {
   std::vector<const LoadedObject*> libraries;
   for (const LoadedObject& object : objects) {
-    if (!adapter.planned.libraries.empty() && adapter.libraries.matches(object.soname())) {
+    if ((!adapter.planned.libraries.empty() && adapter.libraries.matches(object.soname())) ||
+        is_named_by_symbol(object, adapter.planned.libraries)) {
       libraries.push_back(&object);
     }
   }

@@ -26,7 +26,9 @@ const shim_function* open_call() {
   }
   for (const Frame* frame = thread->top; frame != &thread->base; frame = frame->outer) {
     if (!shim_is_range(frame->call.function)) {
-      return frame->call.function;
+      // The program's own function is in the sample's stack.
+      return (shim_traits_of(frame->call.function) & SHIM_TRAIT_FRAME) == 0 ? frame->call.function
+                                                                            : nullptr;
     }
   }
   return nullptr;

@@ -1,5 +1,6 @@
 #include "runtime/dispatch/open_calls.hpp"
 
+#include <shim/runtimes.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -19,6 +20,45 @@ void run_owed_exits(Thread& thread, Frame& frame, char* kept) {
     exit_link(*thread.running, frame, *frame.chain, --frame.exits_owed, kept);
   }
   pop_frame(thread, frame);
+}
+
+// One of the program's functions may begin a range and return, and another may end that range.
+// Calls must nest, and the range is what the user has asked for. So the first function lingers
+// until the range ends, and the second ends with it.
+bool is_own_function(const Frame& frame) {
+  return (shim_traits_of(frame.call.function) & SHIM_TRAIT_FRAME) != 0;
+}
+
+bool is_free_range(const Frame& frame) {
+  return frame.token >= kCallbackToken && shim_is_range(frame.call.function);
+}
+
+bool is_lingering(const Frame& frame) { return frame.key == &frame; }
+
+bool has_only_ranges_within(const Thread& thread, const Frame& outer) {
+  const Frame* frame = thread.top;
+  while (frame != &outer && (is_free_range(*frame) || is_lingering(*frame))) {
+    frame = frame->outer;
+  }
+  return frame == &outer;
+}
+
+void end_own_function(Thread& thread) {
+  thread.top->call.args = thread.top->call.result = nullptr;
+  run_owed_exits(thread, *thread.top, nullptr);
+}
+
+// For a call that ends and is not the innermost. Returns whether it lingers.
+bool give_way_to_ranges(Thread& thread, Frame& frame) {
+  if (is_own_function(frame) && has_only_ranges_within(thread, frame)) {
+    frame.key = &frame;
+    frame.token = kCallbackToken;
+    return true;
+  }
+  while (is_free_range(frame) && thread.top != &frame && is_own_function(*thread.top)) {
+    end_own_function(thread);
+  }
+  return false;
 }
 
 }  // namespace
@@ -64,6 +104,9 @@ bool admit(uintptr_t here, bool is_wrapper) {
 
 [[gnu::noinline]] void finish_frame(Thread& thread, Frame& frame, char* kept) {
   run_owed_exits(thread, frame, kept);
+  while (is_lingering(*thread.top)) {
+    end_own_function(thread);
+  }
   return_to_program(thread, frame.call.error_number);
 }
 
@@ -78,6 +121,9 @@ bool admit(uintptr_t here, bool is_wrapper) {
   const int error_number = *thread->error_number;
   for (Frame* frame = thread->top; frame != &thread->base; frame = frame->outer) {
     if (name.key != nullptr ? frame->key == name.key : frame->token == name.token) {
+      if (frame != thread->top && give_way_to_ranges(*thread, *frame)) {
+        break;
+      }
       abandon_frames_above(*thread, *frame);
       frame->call.args = args;
       frame->call.result = result;

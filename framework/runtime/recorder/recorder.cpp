@@ -9,6 +9,8 @@
 #include <shim/support/memory.hpp>
 #include <utility>
 
+#include "capture/format/script_word.hpp"
+
 namespace shim::capture {
 namespace {
 
@@ -263,6 +265,12 @@ uint32_t Recorder::add_module(std::string_view description) {
   return module_count_ < UINT16_MAX && write_definition(kModule, module_count_ + 1, description)
              ? ++module_count_
              : 0;
+}
+
+bool Recorder::add_script_function(uint32_t id, std::string_view description) {
+  const QuietLock lock(mutex_);
+  ensure_open();
+  return write_definition(kScriptFunction, id, description);
 }
 
 void Recorder::warn(std::string_view message) {

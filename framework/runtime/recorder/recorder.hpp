@@ -34,6 +34,9 @@ class Recorder {
   uint32_t add_text(const char* text);
   uint32_t add_module(std::string_view description);
 
+  // Into this process's file alone. False if it could not be stored.
+  bool add_script_function(uint32_t id, std::string_view description);
+
   // While no plugin records, a warning alone makes no capture, and is dropped if there is none.
   void set_wanted(bool is_wanted) { is_wanted_ = is_wanted; }
   bool is_wanted() const { return is_wanted_; }

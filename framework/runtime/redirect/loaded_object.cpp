@@ -118,6 +118,30 @@ void LoadedObject::give_up_soname() const {
   }
 }
 
+const Elf64_Sym* LoadedObject::definition_of(std::string_view name) const {
+  if (name.empty()) {
+    return nullptr;
+  }
+  size_t index = 1;
+  size_t end = hash_ != nullptr ? hash_[1] : 0;
+  if (gnu_hash_ != nullptr && gnu_hash_[0] != 0) {
+    uint32_t hash = 5381;
+    for (const char letter : name) {
+      hash = hash * 33 + static_cast<unsigned char>(letter);
+    }
+    const uint32_t* buckets = gnu_hash_ + 4 + size_t{2} * gnu_hash_[2];
+    end = index = buckets[hash % gnu_hash_[0]];
+    while (index != 0 && (buckets[gnu_hash_[0] + end++ - gnu_hash_[1]] & 1) == 0) {
+    }
+  }
+  for (; index < end; ++index) {
+    if (!is_imported(index) && name == name_of_symbol(index)) {
+      return &symbols_[index];
+    }
+  }
+  return nullptr;
+}
+
 std::span<Elf64_Sym> LoadedObject::symbols() const {
   if (gnu_hash_ != nullptr) {
     return {symbols_, count_gnu_symbols(gnu_hash_)};

@@ -46,6 +46,8 @@ class LoadedObject {
   bool is_imported(size_t index) const {
     return index != 0 && symbols_[index].st_shndx == SHN_UNDEF;
   }
+  // Null unless it exports that name.
+  const Elf64_Sym* definition_of(std::string_view name) const;
   bool is_default_version(size_t index) const;
   // Null unless the object defines the symbol, and under a version.
   const char* defined_version(size_t index) const;

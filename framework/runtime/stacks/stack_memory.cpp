@@ -19,16 +19,6 @@ constexpr uintptr_t kLargestGapBytes = 1 << 20;
 // The first page's number and the count, in one word so that a signal handler sees both or neither.
 [[gnu::tls_model("initial-exec")]] constinit thread_local std::atomic<uint64_t> readable_pages = 0;
 
-// The kernel reads the mask before it refuses the request, so this changes nothing.
-bool is_readable(uintptr_t page) {
-  constexpr int kNoSuchRequest = -1;
-  const int error_number = errno;
-  syscall(SYS_rt_sigprocmask, kNoSuchRequest, page, nullptr, sizeof(uint64_t));
-  const bool was_read = errno == EINVAL;
-  errno = error_number;
-  return was_read;
-}
-
 bool are_readable(uintptr_t start, uintptr_t end) {
   for (; start < end && is_readable(start); start += kPageBytes) {
   }
@@ -36,6 +26,17 @@ bool are_readable(uintptr_t start, uintptr_t end) {
 }
 
 }  // namespace
+
+// The kernel reads the mask before it refuses the request, so this changes nothing.
+bool is_readable(uintptr_t page) {
+  constexpr int kNoSuchRequest = -1;
+  const int error_number = errno;
+  errno = 0;  // for page 0, which is no mask
+  syscall(SYS_rt_sigprocmask, kNoSuchRequest, page, nullptr, sizeof(uint64_t));
+  const bool was_read = errno == EINVAL;
+  errno = error_number;
+  return was_read;
+}
 
 StackMemory::StackMemory() {
   const uint64_t pages = readable_pages.load(std::memory_order_relaxed);

@@ -5,15 +5,17 @@
 
 namespace shim::stacks {
 
+bool is_readable(uintptr_t page);
+
 class StackMemory {
  public:
   StackMemory();
 
   // Zero if it cannot be read.
   [[gnu::no_sanitize_address, gnu::no_sanitize_thread]] uintptr_t word_at(uintptr_t address) {
-    const bool is_readable =
+    const bool is_there =
         address % sizeof(uintptr_t) == 0 && (address - start_ < bytes_ || reach(address));
-    return is_readable ? *reinterpret_cast<const uintptr_t*>(address) : 0;
+    return is_there ? *reinterpret_cast<const uintptr_t*>(address) : 0;
   }
 
  private:

@@ -2,7 +2,9 @@
 
 #include <utility>
 
+#include "capture/format/script_word.hpp"
 #include "runtime/stacks/module_ids.hpp"
+#include "runtime/stacks/script_functions.hpp"
 #include "runtime/stacks/unwind.hpp"
 
 namespace shim::stacks {
@@ -41,7 +43,12 @@ void write(capture::Recorder& recorder, shim_writer& writer, std::span<const uin
   }
   std::array<uint64_t, SHIM_MAX_STACK_FRAMES> words;
   for (uint32_t index = 0; index < count; ++index) {
-    words[index] = module_ids.locate(recorder, addresses[index]);
+    words[index] = addresses[index];
+    if (capture::ScriptWord::is(words[index])) {
+      script_functions.define(recorder, capture::ScriptWord::of(words[index]).function_id);
+    } else {
+      words[index] = module_ids.locate(recorder, addresses[index]);
+    }
   }
   shim_append(&writer, SHIM_RECORD_STACK, 0, words.data(), count * sizeof(uint64_t));
 }
@@ -61,6 +68,7 @@ void notice_library(uint64_t unloads) {
 }
 
 void begin_capture() {
+  script_functions.begin_capture();
   if (is_in_use) {
     module_ids.forget();
   }

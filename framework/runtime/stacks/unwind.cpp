@@ -1,6 +1,7 @@
 #include "runtime/stacks/unwind.hpp"
 
 #include "arch/frames.hpp"
+#include "runtime/stacks/script_frames.hpp"
 #include "runtime/stacks/stack_memory.hpp"
 
 namespace shim::stacks {
@@ -72,10 +73,19 @@ Frame caller_of(StackMemory& memory, const Frame& frame, FrameRule rule) {
   }
 }
 
-}  // namespace
+struct NoScriptFrames {
+  explicit NoScriptFrames(size_t /*most*/) {}
+  static bool is_interpreter(uintptr_t /*address*/) { return false; }
+  static uint32_t take(uintptr_t /*low*/, uintptr_t /*high*/, std::span<uintptr_t> /*addresses*/) {
+    return 0;
+  }
+};
 
-uint32_t unwind(FrameRules& rules, const ucontext_t* signal_context,
-                std::span<uintptr_t> addresses) {
+// Not inlined, since the scripts' frames take much of a small stack.
+template <class Scripts>
+[[gnu::noinline]] uint32_t unwind_with(FrameRules& rules, const ucontext_t* signal_context,
+                                       std::span<uintptr_t> addresses) {
+  Scripts scripts(addresses.size());
   Frame frame = signal_context == nullptr
                     ? arch::current_frame()
                     : arch::interrupted_frame(reinterpret_cast<uintptr_t>(signal_context),
@@ -89,12 +99,26 @@ uint32_t unwind(FrameRules& rules, const ucontext_t* signal_context,
        ++step) {
     const FrameRule rule = rules.at(frame.address);
     const bool was_struck = step == 0 && signal_context != nullptr;
-    if (was_struck || (rule.is_ours == 0 && rule.step != Step::kSignal)) {
+    const bool is_interpreter = scripts.is_interpreter(frame.address);
+    if (!is_interpreter && (was_struck || (rule.is_ours == 0 && rule.step != Step::kSignal))) {
       addresses[count++] = frame.address;
     }
+    const uintptr_t lowest_place = is_interpreter ? 0 : frame.stack_pointer;
     frame = caller_of(memory, frame, rule);
+    if (rule.step != Step::kSignal) {  // which may lead to another stack
+      count += scripts.take(lowest_place, frame.stack_pointer, addresses.subspan(count));
+    }
   }
-  return count;
+  return count + scripts.take(0, UINTPTR_MAX, addresses.subspan(count));
+}
+
+}  // namespace
+
+uint32_t unwind(FrameRules& rules, const ucontext_t* signal_context,
+                std::span<uintptr_t> addresses) {
+  return ScriptFrames::has_sources()
+             ? unwind_with<ScriptFrames>(rules, signal_context, addresses)
+             : unwind_with<NoScriptFrames>(rules, signal_context, addresses);
 }
 
 bool meets_signal_frame(FrameRules& rules, uintptr_t limit) {

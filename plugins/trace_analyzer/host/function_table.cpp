@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 #include <shim/messages.h>
+#include <shim/scripts.h>
 
 #include "host/call_facts.hpp"
+#include "host/sources.hpp"
 #include "tools/rows.hpp"
 #include "tools/units.hpp"
 
@@ -35,6 +37,9 @@ void FunctionTable::add(const shim_event& event) {
     add_to(frames_self_ns_[{event.track, event.name}], share_of(event));
   } else {
     row.times.add(event, is_recursive);
+  }
+  if (is_frame(*event.name) || (event.caller_count != 0 && is_frame(*event.callers[0].name))) {
+    own_frames_.add(event);
   }
   row.has_details |= event.type == SHIM_EVENT_CALL;
   if ((event.attribute_count | event.message_count | event.caller_count) != 0) {
@@ -75,6 +80,7 @@ void FunctionTable::merge(FunctionTable&& other) {
   }
   frames_self_ns_.merge(other.frames_self_ns_);
   working_threads_.merge(other.working_threads_);
+  own_frames_.merge(other.own_frames_);
 }
 
 int64_t FunctionTable::time_ns() const {
@@ -112,8 +118,12 @@ std::vector<const FunctionTable::Row*> FunctionTable::sorted(const std::string& 
   sort_rows(rows, sort);
   if (sort == "total" && !frames_self_ns_.empty()) {
     const std::map<const shim_name*, int64_t> weights = weigh_frames();
-    std::ranges::stable_sort(rows, std::greater(), [&weights](const Row* row) {
-      return is_frame(*row->name) ? weights.at(row->name) : row->times.total_ns();
+    const std::map<const shim_name*, int64_t> leaders = own_frames_.leaders();
+    std::ranges::stable_sort(rows, std::greater(), [&](const Row* row) {
+      const auto leader = leaders.find(row->name);
+      return std::tuple(leader != leaders.end() ? leader->second : 0,
+                        !has_trait(*row->name, SHIM_TRAIT_UNCHARGED_FRAME),
+                        is_frame(*row->name) ? weights.at(row->name) : row->times.total_ns());
     });
   }
   return rows;
@@ -127,12 +137,16 @@ void FunctionTable::report(const shim::Report& report, const std::string& sort,
   const bool has_recorders = std::any_of(first_call, rows.end(), [&first_call](const Row* row) {
     return !row->is_plugins() && row->recorder != (*first_call)->recorder;
   });
+  Sources sources;
+  for (const Row* row : rows) {
+    sources.add(*row->name);
+  }
   report.table({"functions", nullptr, SHIM_SORTED | flags, "functions"}, rows, [&](const Row* row) {
     report.name({"name", "function"}, row->name->name);
     report.text({"api", SHIM_QUALIFIES}, row->name->api);
     report.text({"recorder", has_recorders ? SHIM_QUALIFIES : SHIM_DETAIL}, row->recorder);
-    if (const std::string_view file = row->name->file; !file.empty()) {
-      report.text({"source", SHIM_QUALIFIES}, std::string(file.substr(file.rfind('/') + 1)));
+    if (*row->name->file != '\0') {
+      report.text({"source", SHIM_QUALIFIES}, sources.of(*row->name));
       report.text({"file", SHIM_DETAIL}, row->name->file);
       report.id({"line", SHIM_DETAIL}, row->name->line);
     }

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "host/own_frames.hpp"
 #include "host/times.hpp"
 #include "tools/merging.hpp"
 
@@ -53,6 +54,7 @@ class FunctionTable {
   std::vector<Row*> rows_by_name_;
   std::map<std::pair<const shim_track*, const shim_name*>, int64_t> frames_self_ns_;
   std::set<const shim_track*> working_threads_;  // whose frames call more than frames
+  OwnFrames own_frames_;
 };
 
 }  // namespace trace_analyzer

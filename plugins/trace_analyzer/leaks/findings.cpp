@@ -9,7 +9,10 @@ namespace trace_analyzer::leaks {
 namespace {
 
 std::string_view module_name(const shim_frame& frame) {
-  return frame.module != nullptr ? shim::file_name_of(frame.module->path) : "?";
+  if (frame.module != nullptr) {
+    return shim::file_name_of(frame.module->path);
+  }
+  return *frame.file != '\0' ? shim::file_name_of(frame.file) : "?";
 }
 
 bool is_in_runtime(const shim_frame& frame) {

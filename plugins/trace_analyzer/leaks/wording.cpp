@@ -24,8 +24,8 @@ std::string show_amount(const Amount& amount) {
 
 // What lies beyond is the same in every program.
 bool is_outermost(const shim_frame& frame) {
-  return std::string_view(frame.function) == "main" || frame.caller == nullptr ||
-         std::string_view(frame.caller->function) == "start_thread";
+  return (std::string_view(frame.function) == "main" && frame.module != nullptr) ||
+         frame.caller == nullptr || std::string_view(frame.caller->function) == "start_thread";
 }
 
 void add_frames(shim::Strings& lines, const shim_frame* stack, bool is_brief) {
@@ -44,9 +44,17 @@ void add_frames(shim::Strings& lines, const shim_frame* stack, bool is_brief) {
       lines.emplace_back("     ...");
     }
   }
+  const shim_frame* script = script_frame(frame);
   for (size_t shown = 0; frame != nullptr && (!is_brief || shown < kBriefFrames); ++shown) {
     add_frame(*frame);
+    script = frame != script ? script : nullptr;
     frame = is_outermost(*frame) ? nullptr : frame->caller;
+  }
+  if (script != nullptr) {
+    if (script != frame) {
+      lines.emplace_back("     ...");
+    }
+    add_frame(*script);
   }
 }
 

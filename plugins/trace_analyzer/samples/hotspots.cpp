@@ -10,13 +10,16 @@
 #include <shim/support/text.hpp>
 
 #include "samples/paths.hpp"
+#include "tools/frames.hpp"
 
 namespace trace_analyzer::samples {
 namespace {
 
 constexpr Place kProfiling{"(profiling)", "", "", 0};
 
-Place function_of(Place place) { return {place.function, place.module, "", 0}; }
+Place function_of(Place place) {
+  return {place.function, place.module, place.is_script ? place.file : "", 0, place.is_script};
+}
 
 bool is_waiting_function(std::string_view name) {
   return name.ends_with("sched_yield") || name.ends_with("pthread_spin_lock");
@@ -43,7 +46,8 @@ bool is_spinning(const Situation& situation, const Loops& code) {
 }
 
 bool has_name(const shim_frame& frame) {
-  return frame.module != nullptr && std::strstr(frame.function, "+0x") == nullptr;
+  return shim_is_script_frame(&frame) ||
+         (frame.module != nullptr && std::strstr(frame.function, "+0x") == nullptr);
 }
 
 // For a function that means little to the user: the entry into its library if it has no name, the
@@ -112,13 +116,14 @@ struct FunctionSum {
   std::map<Place, int64_t> lines;
   std::map<const Loop*, int64_t> loops;
   std::map<std::string_view, int64_t> callers;
+  std::map<Place, int64_t> scripts;
 };
 
 struct Sums {
   void add(const Situation& situation, const Time& time, const Loops& code) {
     const Place place =
         situation.is_in_shim ? kProfiling : Place::of(shim_sampled_frame(situation.stack));
-    const Loop* loop = situation.is_in_shim || situation.stack == nullptr
+    const Loop* loop = situation.is_in_shim || situation.stack == nullptr || place.is_script
                            ? nullptr
                            : code.around(*situation.stack);
     FunctionSum& function = functions[function_of(place)];
@@ -128,6 +133,10 @@ struct Sums {
     function.callers[find_better_known_caller(situation)] += time.cpu_ns;
     if (place.line != 0) {
       lines[place] += time;
+    }
+    if (const shim_frame* script = situation.is_in_shim ? nullptr : script_frame(situation.stack)) {
+      script_lines[Place::of(script)] += time;
+      function.scripts[Place::of(script)] += time.cpu_ns;
     }
     if (loop != nullptr) {
       loops[loop].time += time;
@@ -164,12 +173,27 @@ struct Sums {
 
   std::map<Place, FunctionSum> functions;
   std::map<Place, Time> lines;
+  std::map<Place, Time> script_lines;
   std::map<Place, Time> spins;
   std::map<const Loop*, LoopSum> loops;
   std::map<std::pair<std::string_view, std::string_view>, Time> calls;
   std::map<uint32_t, ThreadRow> threads;
   Paths paths;
 };
+
+// The hottest line of the script's function that has most of the time, if any has.
+Place find_script_above(const Place& function, const FunctionSum& sum) {
+  std::map<Place, int64_t> by_function{{Place{}, sum.time.cpu_ns / 2}};
+  for (const auto& [place, cpu_ns] : sum.scripts) {
+    by_function[function_of(place)] += cpu_ns;
+  }
+  std::map<Place, int64_t> lines{{Place{}, 0}};
+  const Place& above = heaviest(by_function);
+  std::ranges::copy_if(sum.scripts, std::inserter(lines, lines.end()), [&](const auto& each) {
+    return above != function && function_of(each.first) == above;
+  });
+  return heaviest(lines);
+}
 
 FunctionRow row_of(const Place& function, const FunctionSum& sum) {
   if (sum.lines.empty()) {
@@ -179,7 +203,13 @@ FunctionRow row_of(const Place& function, const FunctionSum& sum) {
     const Key& key = heaviest(times);
     return 2 * times.at(key) > sum.time.cpu_ns ? key : Key{};
   };
-  return {heaviest(sum.lines), sum.time, sum.total_ns, majority(sum.loops), majority(sum.callers)};
+  const Place script = find_script_above(function, sum);
+  return {heaviest(sum.lines),
+          sum.time,
+          sum.total_ns,
+          majority(sum.loops),
+          script.is_script ? script.function : majority(sum.callers),
+          script};
 }
 
 template <class Map, class Make>
@@ -198,6 +228,9 @@ auto rows_of(const Map& sums, Make make) {
 Place Place::of(const shim_frame* frame) {
   if (frame == nullptr) {
     return {"(no stack)", "", "", 0};
+  }
+  if (shim_is_script_frame(frame)) {
+    return {frame->function, shim::file_name_of(frame->file), frame->file, frame->line, true};
   }
   return {frame->function, frame->module != nullptr ? shim::file_name_of(frame->module->path) : "",
           frame->file, frame->line};
@@ -225,6 +258,7 @@ Hotspots::Hotspots(const Tally& tally) : code(tally) {
     return std::pair(row.time.cpu_ns, row.total_ns);
   });
   lines = rows_of(sums.lines, line_row);
+  script_lines = rows_of(sums.script_lines, line_row);
   unexplained_spins = rows_of(sums.spins, line_row);
   loops = rows_of(sums.loops, [](const Loop* loop, const LoopSum& sum) {
     return LoopRow{sum.find_place(), sum.time, loop, sum.threads};

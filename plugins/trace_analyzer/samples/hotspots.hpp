@@ -18,6 +18,7 @@ struct Place {
   std::string_view module;  // the file's name alone
   std::string_view file;
   uint32_t line = 0;
+  bool is_script = false;  // then its file stands for the module
 };
 
 struct FunctionRow {
@@ -27,6 +28,7 @@ struct FunctionRow {
   // What has most of its time, if any has. The caller is for a system's or a nameless function.
   const Loop* loop = nullptr;
   std::string_view under{};
+  Place script{};  // the line of `under` that has most of it, if that is a script's function
 };
 
 struct LineRow {
@@ -76,6 +78,7 @@ struct Hotspots {
   int64_t profiling_ns = 0;
   std::vector<FunctionRow> functions;
   std::vector<LineRow> lines;
+  std::vector<LineRow> script_lines;  // each with the libraries that it calls
   std::vector<LoopRow> loops;
   std::vector<CallRow> calls;
   std::vector<ThreadRow> threads;

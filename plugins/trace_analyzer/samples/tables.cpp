@@ -41,6 +41,13 @@ void add_counters(const shim::Report& report, const Tally& tally) {
   });
 }
 
+std::string describe_whereabouts(const FunctionRow& row) {
+  if (row.script.is_script) {
+    return (row.place.line != 0 ? row.place.where() + " under " : "under ") + row.script.where();
+  }
+  return row.under.empty() ? row.place.where() : "under " + short_function(row.under);
+}
+
 class Tables {
  public:
   Tables(const shim::Report& report, const Hotspots& hotspots)
@@ -64,8 +71,11 @@ class Tables {
         [&](const FunctionRow& row) {
           report_.value({"name", "hotspot", SHIM_NAMES}, SHIM_UNIT_FUNCTION, row.place.function);
           add_place(row.place, SHIM_EXTRA);
-          report_.text("where", row.under.empty() ? row.place.where()
-                                                  : "under " + short_function(row.under));
+          report_.text("where", describe_whereabouts(row));
+          if (row.script.is_script) {
+            report_.add("under_file", row.script.file);
+            report_.add("under_line", row.script.line);
+          }
           if (!row.under.empty()) {
             report_.add("under", row.under);
           }
@@ -79,12 +89,18 @@ class Tables {
   }
 
   void add_lines() const {
-    report_.table({"lines", "By line", kExtra}, hotspots_.lines, [&](const LineRow& row) {
+    const auto add_line = [&](const LineRow& row) {
       report_.name({"name", "line"}, row.place.file_and_line());
       report_.value({"function", SHIM_QUALIFIES}, SHIM_UNIT_FUNCTION, row.place.function);
       add_place(row.place, SHIM_DETAIL);
       add_time(row.time);
-    });
+    };
+    if (!hotspots_.script_lines.empty()) {
+      report_.table(
+          {"script_lines", "By line of a script, with the libraries that it calls", SHIM_SORTED},
+          hotspots_.script_lines, add_line);
+    }
+    report_.table({"lines", "By line", kExtra}, hotspots_.lines, add_line);
   }
 
   void add_loops() const {
@@ -160,8 +176,10 @@ class Tables {
 
   void add_place(const Place& place, uint32_t flags) const {
     report_.text({"module", SHIM_QUALIFIES | flags}, place.module);
-    if (place.line != 0) {
+    if (place.line != 0 || (place.is_script && !place.file.empty())) {
       report_.text({"file", SHIM_DETAIL}, place.file);
+    }
+    if (place.line != 0) {
       report_.add("line", place.line);
     }
   }

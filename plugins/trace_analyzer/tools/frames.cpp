@@ -8,6 +8,9 @@
 namespace trace_analyzer {
 
 bool is_own(const shim_frame& frame) {
+  if (shim_is_script_frame(&frame)) {
+    return !shim_is_system_frame(&frame);
+  }
   return frame.module != nullptr && *frame.module->path == '/' && !shim_is_system_frame(&frame) &&
          !std::string_view(frame.file).ends_with("/shim/annotate.h");
 }
@@ -19,6 +22,19 @@ const shim_frame& own_frame(const shim_frame& stack) {
     }
   }
   return stack;
+}
+
+const shim_frame* script_frame(const shim_frame* stack) {
+  const shim_frame* innermost = nullptr;
+  for (const shim_frame* frame = stack; frame != nullptr; frame = frame->caller) {
+    if (shim_is_script_frame(frame) && frame->line != 0) {
+      if (is_own(*frame)) {
+        return frame;
+      }
+      innermost = innermost != nullptr ? innermost : frame;
+    }
+  }
+  return innermost;
 }
 
 std::string show_place(const shim_frame& frame) {

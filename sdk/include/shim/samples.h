@@ -43,7 +43,19 @@ static inline int64_t shim_sample_ns(const shim_event* sample) {
   return (int64_t)(sample->value < 6e10 ? sample->value : 6e10);
 }
 
+/* A host of ABI 1.0 has no flags. */
+static inline uint32_t shim_frame_flags(const shim_frame* frame) {
+  return frame->size > offsetof(shim_frame, flags) ? frame->flags : 0;
+}
+
+static inline bool shim_is_script_frame(const shim_frame* frame) {
+  return (shim_frame_flags(frame) & SHIM_FRAME_SCRIPT) != 0;
+}
+
 static inline bool shim_is_system_frame(const shim_frame* frame) {
+  if (shim_is_script_frame(frame)) {
+    return (shim_frame_flags(frame) & SHIM_FRAME_LIBRARY) != 0;
+  }
   const char* path = frame->module != NULL ? frame->module->path : "";
   /* Containers often build programs in /usr/src. */
   const bool is_in_header = strncmp(frame->file, "/usr/", 5) == 0 &&
@@ -53,9 +65,23 @@ static inline bool shim_is_system_frame(const shim_frame* frame) {
          strncmp(path, "/lib64/", 7) == 0;
 }
 
+static inline bool shim_is_c_library_frame(const shim_frame* frame) {
+  const char* path = frame->module != NULL ? frame->module->path : "";
+  return strstr(path, "/libc.so.") != NULL || strstr(path, "/libm.so.") != NULL ||
+         strncmp(path, "linux-vdso.", 11) == 0;
+}
+
 /* The frame that a stack's time is charged to: what is inlined from a system header or within a
- * system library counts as its caller. Null for null. */
+ * system library counts as its caller, and so does the C library's work for an interpreter. Null
+ * for null. */
 static inline const shim_frame* shim_sampled_frame(const shim_frame* stack) {
+  const shim_frame* served = stack;
+  while (served != NULL && shim_is_c_library_frame(served)) {
+    served = served->caller;
+  }
+  if (served != NULL && shim_is_script_frame(served)) {
+    return served;
+  }
   while (stack != NULL && stack->is_inlined && shim_is_system_frame(stack)) {
     stack = stack->caller;
   }

@@ -1,0 +1,200 @@
+// The adapter `python`: each run of a Python function is a call.
+//
+// It stands in for the interpreter's evaluator of frames (PEP 523). That serves every thread and
+// forked child, and leaves sys.setprofile, sys.settrace and sys.monitoring to the program.
+#include <pthread.h>
+
+#include <shim/support/tool.hpp>
+#include <utility>
+
+#include "adapters/python/audit.hpp"
+#include "adapters/python/calls/functions.hpp"
+
+namespace shim::python {
+namespace {
+
+using Evaluate = void* (*)(uintptr_t thread, uintptr_t frame, int throws);
+
+struct Traced {
+  void note_unseen(const std::string& what, const char* why, const char* remedy) const {
+    const shim_unseen unseen{"library", what.c_str(), why, remedy};
+    python.scripts().note_unseen(&unseen);
+  }
+
+  const Interpreter& python;
+  const Layout layout = *python.layout();
+  Functions functions{python};
+  Evaluate next = nullptr;
+  void* interpreter = nullptr;  // the main one, while it is traced
+  bool has_told_of_depth = false;
+  bool has_told_of_others = false;
+  void* (*current_interpreter)() = python.find<void*()>("PyInterpreterState_Get");
+  Evaluate (*evaluator)(void*) =
+      python.find<Evaluate(void*)>("_PyInterpreterState_GetEvalFrameFunc");
+  void (*set_evaluator)(void*, Evaluate) =
+      python.find<void(void*, Evaluate)>("_PyInterpreterState_SetEvalFrameFunc");
+};
+
+Traced* traced = nullptr;
+
+// The part of the thread's stack that is left to the program. All of memory, until it is known.
+struct StackReserve {
+  uintptr_t start = 0;
+  uintptr_t bytes = UINTPTR_MAX;
+};
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local StackReserve stack_reserve;
+
+// 3.11 runs a class's __getitem__ without its evaluator, unless the function's version needs more
+// than 16 bits. Python counts versions upwards, so these cannot meet its own.
+[[gnu::noinline]] void keep_subscripts_traced(uintptr_t frame) {
+  static uint32_t next_version = UINT32_MAX;
+  const Interpreter& python = traced->python;
+  const uintptr_t locals = load(frame + kFrameLocals);
+  const uintptr_t method = locals != 0 ? python.find<uintptr_t(uintptr_t, const char*)>(
+                                             "PyDict_GetItemString")(locals, "__getitem__")
+                                       : 0;
+  if (method != 0 && load(method + kObjectType) == python.type("PyFunction_Type")) {
+    *reinterpret_cast<uint32_t*>(method + kFunctionVersion) = --next_version;
+  }
+}
+
+void* evaluate_in_reserve(uintptr_t thread, uintptr_t frame, int throws);
+
+template <int Minor>
+void* evaluate(uintptr_t thread, uintptr_t frame, int throws) {
+  constexpr Layout kLayout = kLayouts[Minor - kLayouts.front().minor];
+  constexpr int kBudgetOfRun = 2;
+  const auto place = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+  if (Minor > 10 && SHIM_UNLIKELY(place - stack_reserve.start < stack_reserve.bytes)) {
+    return evaluate_in_reserve(thread, frame, throws);
+  }
+  const uintptr_t code = load(frame + kLayout.frame_code) & ~uintptr_t{3};
+  const auto flags = load<uint32_t>(code + kLayout.code_flags);
+  const auto* key = reinterpret_cast<const void*>(frame);
+  // A generator's first run only makes its object.
+  const bool is_open = (Minor == 10 || (flags & kResumableCode) == 0 ||
+                        load<uint8_t>(frame + kLayout.frame_owner) != kOwnedByThread) &&
+                       written::host->enter_at(traced->functions.of(code), nullptr, nullptr, place,
+                                               key) != SHIM_ENTRY_PASSED;
+  // Without us, one Python function would call another with no recursion in C.
+  auto* budget = reinterpret_cast<int*>(thread + kLayout.thread_c_budget);
+  if constexpr (kLayout.thread_c_budget != 0) {
+    *budget += kBudgetOfRun;
+  }
+  void* result = traced->next(thread, frame, throws);
+  if constexpr (kLayout.thread_c_budget != 0) {
+    *budget -= kBudgetOfRun;
+  }
+  if (is_open) {
+    written::host->exit_at(key, nullptr, nullptr);
+  }
+  if (Minor == 11 && SHIM_UNLIKELY((flags & kFunctionCode) == 0) && result != nullptr) {
+    keep_subscripts_traced(frame);
+  }
+  return result;
+}
+
+Evaluate own_evaluator() {
+  constexpr std::array<Evaluate, kLayouts.size()> kAll{evaluate<10>, evaluate<11>, evaluate<12>,
+                                                       evaluate<13>, evaluate<14>};
+  return kAll.at(static_cast<size_t>(traced->layout.minor - kLayouts.front().minor));
+}
+
+StackReserve find_stack_reserve() {
+  const written::Unseen unseen;
+  void* start = nullptr;
+  size_t bytes = 0;
+  if (pthread_attr_t attributes; pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    pthread_attr_getstack(&attributes, &start, &bytes);
+    pthread_attr_destroy(&attributes);
+  }
+  return {reinterpret_cast<uintptr_t>(start), bytes / 4 * 3};
+}
+
+// Each traced call takes C stack, which Python's own do not. So a deep one runs as it would bare.
+[[gnu::noinline]] void* evaluate_in_reserve(uintptr_t thread, uintptr_t frame, int throws) {
+  if (stack_reserve.bytes == UINTPTR_MAX) {
+    stack_reserve = find_stack_reserve();
+    return own_evaluator()(thread, frame, throws);
+  }
+  if (!std::exchange(traced->has_told_of_depth, true)) {
+    const written::Unseen unseen;
+    traced->note_unseen("deep recursion in Python",
+                        "while a thread uses more than a quarter of its stack, no thread's Python "
+                        "calls are recorded",
+                        "raise 'ulimit -s' or threading.stack_size");
+  }
+  void* interpreter = traced->current_interpreter();
+  const bool is_ours = traced->evaluator(interpreter) == own_evaluator();
+  if (is_ours) {
+    traced->set_evaluator(interpreter, traced->next);
+  }
+  void* result = traced->next(thread, frame, throws);
+  if (is_ours && traced->evaluator(interpreter) == traced->next) {
+    traced->set_evaluator(interpreter, own_evaluator());
+  }
+  return result;
+}
+
+void begin_tracing(void* interpreter) {
+  traced->interpreter = interpreter;
+  if (!traced->functions.claim_slot()) {
+    traced->note_unseen("the code of " + traced->python.name(),
+                        "other tools have all the slots of its code objects",
+                        "run it without them");
+    return;
+  }
+  traced->next = traced->evaluator(interpreter);
+  traced->set_evaluator(interpreter, own_evaluator());
+}
+
+void end_tracing() {
+  void* interpreter = std::exchange(traced->interpreter, nullptr);
+  if (traced->next != nullptr && !traced->has_told_of_depth &&
+      traced->evaluator(interpreter) != own_evaluator()) {
+    traced->note_unseen("some of the code of " + traced->python.name(),
+                        "another tool, such as a debugger, has replaced its evaluator of frames",
+                        "run it without that tool");
+  }
+}
+
+void follow_interpreter(std::string_view event, uintptr_t /*arguments*/) {
+  void* current = traced->current_interpreter();
+  if (current == traced->interpreter && event != kLastEvent) {
+    return;
+  }
+  const written::Unseen unseen;
+  if (current == traced->interpreter) {
+    end_tracing();
+  } else if (current == traced->python.find<void*()>("PyInterpreterState_Main")()) {
+    begin_tracing(current);
+  } else if (!__atomic_exchange_n(&traced->has_told_of_others, true, __ATOMIC_RELAXED)) {
+    traced->note_unseen("a subinterpreter of Python",
+                        "only the main interpreter's calls are recorded",
+                        "sample it with -t hotspots");
+  }
+}
+
+void notice_python() {
+  static bool has_noticed = false;
+  const Interpreter* python =
+      std::exchange(has_noticed, true) ? nullptr : Interpreter::open("python");
+  if (python != nullptr && python->layout() != nullptr) {
+    traced = new Traced{*python};
+    watch_events(*python, follow_interpreter);
+  } else if (python != nullptr) {
+    const std::string what = "the code of " + python->name();
+    const shim_unseen unseen{"library", what.c_str(), python->obstacle(), Interpreter::remedy()};
+    python->scripts().note_unseen(&unseen);
+  }
+}
+
+constinit shim_binding no_binding{};  // by which the host knows this library
+
+}  // namespace
+
+SHIM_EXTERN SHIM_EXPORT const shim_adapter shim_adapter_entry{
+    sizeof(shim_adapter), SHIM_ABI_MAJOR, SHIM_ABI_MINOR, &no_binding, 0, notice_python};
+
+}  // namespace shim::python

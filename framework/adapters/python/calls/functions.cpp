@@ -1,0 +1,72 @@
+#include "adapters/python/calls/functions.hpp"
+
+#include <shim/traits.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <shim/support/tool.hpp>
+
+namespace shim::python {
+namespace {
+
+// Where the standard library imports, and waits for threads, processes and descriptors.
+bool is_uncharged(std::string_view file) {
+  constexpr std::array kEndings{"importlib._bootstrap>",
+                                "importlib._bootstrap_external>",
+                                "/threading.py",
+                                "/selectors.py",
+                                "/multiprocessing/connection.py",
+                                "/multiprocessing/popen_fork.py",
+                                "/multiprocessing/queues.py",
+                                "/multiprocessing/synchronize.py"};
+  return std::ranges::any_of(kEndings,
+                             [file](const char* ending) { return file.ends_with(ending); });
+}
+
+uint64_t traits_of(const CodeName& name) {
+  if (!name.is_library()) {
+    return SHIM_TRAIT_FRAME;
+  }
+  return SHIM_TRAIT_FRAME | SHIM_TRAIT_LIBRARY_FRAME |
+         (is_uncharged(name.file) ? SHIM_TRAIT_UNCHARGED_FRAME : 0);
+}
+
+}  // namespace
+
+bool Functions::claim_slot() {
+  slot_ = python_.find<int64_t(void*)>("PyUnstable_Eval_RequestCodeExtraIndex",
+                                       "_PyEval_RequestCodeExtraIndex")(nullptr);
+  return slot_ >= 0;
+}
+
+shim_binding* Functions::binding_of(const CodeName& name) {
+  const auto [entry, is_new] =
+      functions_.try_emplace({std::string(name.function), std::string(name.file), name.first_line});
+  auto& [binding, function, origin] = entry->second;
+  if (is_new) {
+    origin.size = sizeof origin;
+    origin.line = static_cast<uint32_t>(std::max(name.first_line, 0));
+    origin.file = std::get<1>(entry->first).c_str();
+    function = written::describe("python", std::get<0>(entry->first).c_str(), SHIM_KIND_UNKNOWN,
+                                 written::kNoWords, traits_of(name));
+    function.flags = SHIM_FUNCTION_NO_SIGNATURE;
+    function.args_size = 0;
+    function.origin = &origin;
+    binding.function = &function;
+    written::host->add_function(&binding);
+  }
+  return &binding;
+}
+
+[[gnu::noinline]] shim_binding* Functions::add(uintptr_t code) {
+  const written::Unseen unseen;
+  const int error_number = errno;
+  const CodeName name(layout_, Memory(nullptr), code);
+  shim_binding* binding = name.is_shims() ? &unreported_ : binding_of(name);
+  python_.find<int(uintptr_t, int64_t, void*)>("PyUnstable_Code_SetExtra", "_PyCode_SetExtra")(
+      code, slot_, binding);
+  errno = error_number;
+  return binding;
+}
+
+}  // namespace shim::python

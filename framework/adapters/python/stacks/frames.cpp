@@ -1,0 +1,174 @@
+#include "adapters/python/stacks/frames.hpp"
+
+#include <shim/events.h>
+#include <shim/stack.h>
+
+#include <atomic>
+#include <utility>
+
+#include "adapters/python/objects.hpp"
+
+namespace shim::python {
+namespace {
+
+struct Sampled {
+  const Interpreter& python;
+  std::string unseen_name;
+  uintptr_t code_type = python.type("PyCode_Type");
+  uintptr_t (*this_thread)() = python.find<uintptr_t()>("PyGILState_GetThisThreadState");
+  int (*is_finalizing)() = python.find<int()>("Py_IsFinalizing", "_Py_IsFinalizing");
+  void* (*main_interpreter)() = python.find<void*()>("PyInterpreterState_Main");
+  uintptr_t (*first_thread)(void*) = python.find<uintptr_t(void*)>("PyInterpreterState_ThreadHead");
+  std::atomic<bool> has_told = false;
+};
+
+Sampled* sampled = nullptr;
+
+// Only its own thread changes a chain of frames, so that needs no GIL. But the signal may have
+// struck between two stores, so nothing is trusted.
+class FrameWalk {
+ public:
+  FrameWalk(shim_script_walk* walk, uintptr_t thread)
+      : walk_(walk),
+        c_frame_(layout_.thread_c_frame != 0 ? memory_.at(thread + layout_.thread_c_frame) : 0),
+        frame_(memory_.at(layout_.thread_frame != 0 ? thread + layout_.thread_frame
+                                                    : c_frame_ + layout_.c_frame_frame)) {}
+
+  void run() {
+    for (uint32_t step = 0; frame_ != 0 && step < 3 * SHIM_MAX_STACK_FRAMES; ++step) {
+      const uintptr_t place = take_place();
+      const uintptr_t code = is_entry(frame_) ? 0 : live_code();
+      if (code != 0 && !add_frame(code, place)) {
+        return;
+      }
+      frame_ = memory_.at(frame_ + layout_.frame_previous);
+    }
+  }
+
+ private:
+  bool is_entry(uintptr_t frame) {
+    return layout_.frame_owner != 0 &&
+           memory_.at<uint8_t>(frame + layout_.frame_owner) >= kFirstEntryOwner;
+  }
+
+  // What the run of the evaluator that has this frame keeps on the C stack.
+  uintptr_t take_place() {
+    if (layout_.thread_c_frame == 0) {
+      return find_entry();
+    }
+    const uintptr_t outer = memory_.at(c_frame_ + layout_.c_frame_previous);
+    if (layout_.thread_frame != 0) {  // each frame has a run of its own
+      return std::exchange(c_frame_, outer);
+    }
+    if (memory_.at(outer + layout_.c_frame_frame) == frame_) {
+      c_frame_ = outer;
+    }
+    return c_frame_;
+  }
+
+  // 0 if it is further away than a stack reaches.
+  uintptr_t find_entry() {
+    if (std::exchange(is_new_run_, is_entry(frame_))) {
+      entry_ = frame_;
+      for (uint32_t step = 0; entry_ != 0 && !is_entry(entry_); ++step) {
+        entry_ = step < SHIM_MAX_STACK_FRAMES ? memory_.at(entry_ + layout_.frame_previous) : 0;
+      }
+    }
+    return entry_;
+  }
+
+  // A freed object has no references, or an allocator's pointer in their place. Code without a
+  // line is the evaluator's own.
+  uintptr_t live_code() {
+    constexpr uintptr_t kTagBits = 3;
+    constexpr uint64_t kCountBits = (uint64_t{1} << 48) - 1;  // 3.14 has flags above them
+    const uintptr_t code = memory_.at(frame_ + layout_.frame_code) & ~kTagBits;
+    const uint64_t references = memory_.at(code) & kCountBits;
+    return references != 0 && references <= UINT32_MAX &&
+                   memory_.at(code + kObjectType) == sampled->code_type &&
+                   memory_.at<int32_t>(code + layout_.code_first_line) != 0
+               ? code
+               : 0;
+  }
+
+  bool add_frame(uintptr_t code, uintptr_t place) {
+    const uintptr_t position = frame_ + layout_.frame_instruction;
+    const int64_t instruction =
+        layout_.minor == 10
+            ? memory_.at<int32_t>(position)
+            : static_cast<int64_t>(memory_.at(position) - code - layout_.code_bytes) / 2;
+    const CodeName name(layout_, memory_, code);
+    const shim_script_frame frame{
+        sizeof frame,
+        name.is_library() ? uint32_t{SHIM_FRAME_LIBRARY} : 0,
+        place,
+        name.function.data(),
+        name.file.data(),
+        static_cast<uint32_t>(name.function.size()),
+        static_cast<uint32_t>(name.file.size()),
+        static_cast<uint32_t>(line_at(layout_, memory_, code, instruction))};
+    return walk_->add(walk_, &frame);
+  }
+
+  const Layout& layout_ = *sampled->python.layout();
+  shim_script_walk* walk_;
+  Memory memory_{walk_};
+  uintptr_t c_frame_;
+  uintptr_t frame_;
+  uintptr_t entry_ = 0;
+  bool is_new_run_ = true;
+};
+
+// 0 if Python does not know the thread. Python's functions here only load a pointer.
+uintptr_t find_state(shim_script_walk* walk, const Layout& layout) {
+  constexpr int kMostThreads = 4096;
+  if (walk->thread == 0) {
+    return sampled->this_thread();
+  }
+  const Memory memory(walk);
+  void* interpreter = sampled->main_interpreter();
+  uintptr_t state = interpreter != nullptr ? sampled->first_thread(interpreter) : 0;
+  uintptr_t found = 0;
+  // The newest come first, and a new state may still bear the id of the thread that made it.
+  for (int step = 0; state != 0 && step < kMostThreads; ++step) {
+    found = memory.at(state + layout.thread_handle) == walk->thread ? state : found;
+    state = memory.at(state + kThreadNext);
+  }
+  return found;
+}
+
+void walk_frames(shim_script_walk* walk) {
+  const Interpreter& python = sampled->python;
+  if (python.layout() == nullptr) {
+    if (!sampled->has_told.exchange(true)) {
+      const shim_unseen unseen{"library", sampled->unseen_name.c_str(), python.obstacle(),
+                               Interpreter::remedy()};
+      python.scripts().note_unseen(&unseen);
+    }
+    return;
+  }
+  // Finalizing frees the states of threads that still run.
+  if (const uintptr_t thread =
+          sampled->is_finalizing() == 0 ? find_state(walk, *python.layout()) : 0;
+      thread != 0) {
+    FrameWalk(walk, thread).run();
+  }
+}
+
+constexpr shim_script_source kFrameSource{sizeof kFrameSource, walk_frames, [](uintptr_t address) {
+                                            return sampled->python.owns(address);
+                                          }};
+
+}  // namespace
+
+void add_frames_to_stacks(const Interpreter& python) {
+  sampled = new Sampled{python, "the stack of " + python.name()};
+  if (!python.scripts().add_source(&kFrameSource)) {
+    const shim_unseen unseen{"library", sampled->unseen_name.c_str(),
+                             "stacks have the frames of too many other interpreters",
+                             "name fewer adapters"};
+    python.scripts().note_unseen(&unseen);
+  }
+}
+
+}  // namespace shim::python

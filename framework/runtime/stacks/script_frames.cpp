@@ -1,0 +1,110 @@
+#include "runtime/stacks/script_frames.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <shim/arch/cpu.hpp>
+
+#include "arch/frames.hpp"
+#include "capture/format/script_word.hpp"
+#include "runtime/stacks/script_functions.hpp"
+#include "runtime/stacks/stack_memory.hpp"
+
+namespace shim::stacks {
+namespace {
+
+constinit std::array<std::atomic<const shim_script_source*>, 4> script_sources{};
+
+// The memory may have been freed, so no sanitizer must see this, not even as a call of memcpy.
+[[gnu::no_sanitize_address, gnu::no_sanitize_thread]] void copy_unchecked(uintptr_t from, char* to,
+                                                                          size_t bytes) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  for (size_t index = 0; index < bytes; ++index) {
+    to[index] = reinterpret_cast<const volatile char*>(from)[index];
+  }
+#else
+  std::memcpy(to, reinterpret_cast<const void*>(from), bytes);
+#endif
+}
+
+}  // namespace
+
+bool ScriptFrames::add_source(const shim_script_source* source) {
+  return std::ranges::any_of(script_sources, [source](auto& slot) {
+    const shim_script_source* known = nullptr;
+    return slot.compare_exchange_strong(known, source) || known == source;
+  });
+}
+
+bool ScriptFrames::has_sources() { return script_sources.front() != nullptr; }
+
+ScriptFrames::ScriptFrames(size_t most)
+    : shim_script_walk{}, most_(std::min<size_t>(most, SHIM_MAX_STACK_FRAMES)) {
+  size = sizeof(shim_script_walk);
+  read = [](shim_script_walk* walk, uintptr_t address, void* to, size_t bytes) {
+    return static_cast<ScriptFrames*>(walk)->read_own(address, to, bytes);
+  };
+  add = [](shim_script_walk* walk, const shim_script_frame* frame) {
+    return static_cast<ScriptFrames*>(walk)->insert(*frame);
+  };
+  for (size_t index = 0; index < script_sources.size(); ++index) {
+    if (const shim_script_source* source = script_sources[index]) {
+      source->walk(this);
+      running_sources_ |= next_ != 0 ? 1U << index : 0;
+      next_ = 0;
+    }
+  }
+}
+
+bool ScriptFrames::read_own(uintptr_t address, void* to, size_t bytes) {
+  using arch::kPageBytes;
+  if (address >= arch::kAddressLimit || bytes >= arch::kAddressLimit) {
+    return false;
+  }
+  for (uintptr_t page = address - address % kPageBytes; page < address + bytes;
+       page += kPageBytes) {
+    uintptr_t& known_end = readable_ends_[page / kPageBytes % readable_ends_.size()];
+    if (known_end != page + kPageBytes && !is_readable(page)) {
+      return false;
+    }
+    known_end = page + kPageBytes;
+  }
+  copy_unchecked(address, static_cast<char*>(to), bytes);
+  return true;
+}
+
+// One interpreter may run within another, so it goes among the earlier sources' frames.
+bool ScriptFrames::insert(const shim_script_frame& frame) {
+  while (next_ < count_ && frames_[next_].place <= frame.place) {
+    ++next_;
+  }
+  if (next_ == most_) {
+    return false;
+  }
+  count_ = std::min(count_ + 1, most_);
+  std::copy_backward(frames_.data() + next_, frames_.data() + count_ - 1, frames_.data() + count_);
+  frames_[next_++] = {frame.place,
+                      capture::ScriptWord{script_functions.id_of(frame), frame.line}.word()};
+  return next_ < most_;
+}
+
+bool ScriptFrames::is_interpreter(uintptr_t address) const {
+  for (size_t index = 0; running_sources_ >> index != 0; ++index) {
+    if ((running_sources_ >> index & 1) != 0 &&
+        script_sources[index].load()->is_interpreter(address)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+uint32_t ScriptFrames::take(uintptr_t low, uintptr_t high, std::span<uintptr_t> addresses) {
+  uint32_t taken = 0;
+  while (taken < addresses.size() && next_ < count_ && frames_[next_].place >= low &&
+         frames_[next_].place < high) {
+    addresses[taken++] = frames_[next_++].word;
+  }
+  return taken;
+}
+
+}  // namespace shim::stacks
