@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <optional>
+#include <shim/support/function_globs.hpp>
 #include <span>
 
+#include "base/function_name.hpp"
 #include "loader/catalog.hpp"
 #include "loader/library.hpp"
 
@@ -93,7 +95,8 @@ class IdleHookFinder {
   bool has_api(const HookUse::Hook& hook) const {
     const GlobList apis(split(hook.apis, ','));
     return apis.matches(SHIM_ANNOTATION_API) || apis.matches_any(present_) ||
-           !adapters_for(hook).empty();
+           !adapters_for(hook).empty() ||
+           (apis.matches(kProgramApi) && wants_program_functions(plan_.general));
   }
 
   const std::vector<AdapterFile>& installed() {
@@ -101,6 +104,9 @@ class IdleHookFinder {
   }
 
   std::string how_to_add(const std::string& api) {
+    if (api == kProgramApi) {
+      return "; -t functions turns it on";
+    }
     Strings known{SHIM_ANNOTATION_API};
     for (const AdapterFile& file : installed()) {
       known.push_back(file.adapter.name);
@@ -172,15 +178,16 @@ class IdleHookFinder {
       return;
     }
     Offer offer;
-    offer.may_grow = adapters.empty() || apis.matches(SHIM_ANNOTATION_API);
+    offer.may_grow = adapters.empty() || apis.matches(SHIM_ANNOTATION_API) ||
+                     (apis.matches(kProgramApi) && wants_program_functions(plan_.general));
     for (const PlannedAdapter* adapter : adapters) {
       offer.add(*adapter, hook);
     }
-    const GlobList functions(split(hook.functions, ','));
+    const FunctionGlobs functions(hook.functions);
     for (const auto& [api, name] : seen_) {
       if (apis.matches(api.c_str())) {
         offer.names.push_back(name);
-        offer.has_name = offer.has_name || functions.matches(name.c_str());
+        offer.has_name = offer.has_name || functions.matches_name(name);
       }
     }
     judge(hook, offer);

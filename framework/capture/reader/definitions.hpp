@@ -78,8 +78,9 @@ class Definitions {
   void add_function(Record record, EventTables& tables);
   void add_lane(const Record& record, EventTables& tables);
   void add_host_track(Record record, EventTables& tables);
-  void add_module(Record record);
   void add_script_function(Record record);
+  const Module* read_module(Record record);
+  SourcePlace look_up(uint64_t code, SourcePlace recorded) const;
 
   const shim_process* process_;
   StackTable& stacks_;
@@ -94,6 +95,7 @@ class Definitions {
   std::unordered_map<uint64_t, uint64_t> settled_messages_;
   std::unordered_map<uint64_t, const Module*> modules_;
   std::unordered_map<uint32_t, const ScriptFunction*> script_functions_;
+  std::unordered_map<uint64_t, const Module*> code_modules_;
   Strings warnings_;
   bool looks_damaged_ = false;
 };

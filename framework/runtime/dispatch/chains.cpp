@@ -10,6 +10,7 @@
 
 #include "base/raw_bytes.hpp"
 #include "capture/format/function_definition.hpp"
+#include "loader/library.hpp"
 #include "runtime/dispatch/invoke.hpp"
 #include "runtime/dispatch/shared_calls.hpp"
 
@@ -33,6 +34,15 @@ uint32_t flags_of(const shim_subscription& subscription) {
                               !globs_of(subscription.functions).empty() &&
                               names.find_first_of("*?[!") == std::string_view::npos;
   return subscription.flags | (means_internal ? uint32_t{SHIM_INTERNAL_CALLS} : 0);
+}
+
+std::string identity_of(const shim_function& function) {
+  const shim_origin* given = shim_origin_of(&function);
+  const shim_origin origin = given != nullptr ? copy_sized(given) : shim_origin{};
+  return origin.code != 0
+             ? capture::code_identity(function.api, function.name, origin.file, origin.line,
+                                      origin.code)
+             : capture::function_identity(function.api, function.name, origin.file, origin.line);
 }
 
 void place_kept_arguments(Chain& chain) {
@@ -62,9 +72,10 @@ void Chains::subscribe(Instance& instance, const shim_subscription& subscription
     }
   }
   const uint32_t flags = flags_of(subscription);
-  subscriptions_.push_back({&instance, GlobList(apis), GlobList(globs_of(subscription.functions)),
-                            subscription.hooks, subscription.prepare, flags,
-                            subscriptions_.size()});
+  subscriptions_.push_back(
+      {&instance, GlobList(apis),
+       FunctionGlobs(subscription.functions != nullptr ? subscription.functions : ""),
+       subscription.hooks, subscription.prepare, flags, subscriptions_.size()});
   use_.hooks.push_back({instance.name(), subscription.apis != nullptr ? subscription.apis : "",
                         subscription.functions != nullptr ? subscription.functions : "", flags});
   by_api_.clear();
@@ -80,6 +91,18 @@ void Chains::declare_plain_hooks(const Instance& instance, shim_hook enter,
   plain_hooks_[{mark_of(instance), enter}] = writer_offset;
 }
 
+void Chains::note_library(const std::string& path, const char* soname) {
+  use_version_ += use_.libraries.try_emplace(path, soname).second ? 1 : 0;
+}
+
+bool Chains::may_read_values(const char* api) {
+  return std::ranges::any_of(subscriptions_to(api), [this](const Subscription& each) {
+    return std::ranges::none_of(plain_hooks_, [&each](const auto& plain) {
+      return plain.first.first == mark_of(*each.instance);
+    });
+  });
+}
+
 void Chains::follow(Instance& instance, bool recording) {
   followers_.push_back({&instance, recording});
 }
@@ -90,12 +113,8 @@ bool Chains::awaits_start() const {
 }
 
 uint32_t Chains::function_id(const shim_function& function) {
-  const shim_origin* origin = shim_origin_of(&function);
-  const auto [entry, is_new] = function_ids_.try_emplace(
-      capture::function_identity(function.api, function.name,
-                                 origin != nullptr ? origin->file : nullptr,
-                                 origin != nullptr ? origin->line : 0),
-      function_ids_.size() + 1);
+  const auto [entry, is_new] =
+      function_ids_.try_emplace(identity_of(function), function_ids_.size() + 1);
   if (is_new && entry->second <= SHIM_MAX_WIDE_FUNCTION_ID) {
     recorder_.define(capture::kFunctionWithTraits,
                      capture::function_label(entry->second, function.kind),
@@ -130,7 +149,7 @@ std::vector<Chains::PlannedLink> Chains::links_for(const shim_binding& binding, 
   std::vector<PlannedLink> links;
   for (const Subscription& subscription : subscriptions_to(function.api)) {
     if (subscription.instance->has_failed() || !may_hook(subscription.flags, binding) ||
-        !subscription.functions.matches(function.name, function.alias_of)) {
+        !subscription.functions.matches(function)) {
       continue;
     }
     if (!std::exchange(use_.hooks[subscription.index].has_matched, true)) {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <memory_resource>
 #include <set>
+#include <shim/support/function_globs.hpp>
 
 #include "loader/hook_use.hpp"
 #include "loader/instance.hpp"
@@ -71,6 +72,17 @@ class Chains {
   // What the subscriptions have met, and how often that has changed.
   const HookUse& use() const { return use_; }
   uint32_t use_version() const { return use_version_; }
+  void note_met(const std::string& what) {
+    if (!contains(use_.met, what)) {
+      use_.met.push_back(what);
+      ++use_version_;
+    }
+  }
+
+  void note_library(const std::string& path, const char* soname);
+
+  // Whether a plugin that hooks the API may look at arguments: one with plain hooks does not.
+  bool may_read_values(const char* api);
 
   void follow(Instance& instance, bool recording);
 
@@ -97,7 +109,7 @@ class Chains {
   struct Subscription {
     Instance* instance;
     GlobList apis;
-    GlobList functions;
+    FunctionGlobs functions;
     shim_hooks hooks;
     decltype(shim_subscription::prepare) prepare;
     uint32_t flags;

@@ -41,9 +41,25 @@ class Runtime : public Stage {
     chains_.put_in_front(front, back);
   }
   bool records_from_first_call() const { return recorder_.is_wanted() && !chains_.awaits_start(); }
+  void note_library(const std::string& path, const char* soname) {
+    chains_.note_library(path, soname);
+  }
+  bool may_read_values(const char* api) { return chains_.may_read_values(api); }
   bool has_wraps() const { return chains_.has_wraps(); }
 
   const HookUse& hook_use() const { return chains_.use(); }
+
+  // See HookUse::met. The caller holds the mutex.
+  void note_met(const std::string& what) { chains_.note_met(what); }
+
+  // An address within each plugin.
+  std::vector<const void*> plugins_code() {
+    std::vector<const void*> addresses;
+    for (const Instance& instance : instances()) {
+      addresses.push_back(instance.code());
+    }
+    return addresses;
+  }
 
   // Leaves a note of that in the run's folder, if it has changed and there is a folder.
   void note_hook_use(bool even_if_unchanged = false);

@@ -16,7 +16,8 @@ void OwnFrames::add(const shim_event& call) {
     carried.resize(depth + 2);
   }
   int64_t time_ns = std::exchange(carried[depth + 1], 0);
-  add_to(time_ns, (call.flags & SHIM_EVENT_UNFINISHED) == 0 ? call.self_ns : 0);
+  add_to(time_ns,
+         (call.flags & SHIM_EVENT_UNFINISHED) == 0 || is_frame(*call.name) ? call.self_ns : 0);
   const bool is_library = has_trait(*call.name, SHIM_TRAIT_LIBRARY_FRAME);
   has_libraries_ |= is_library;
   if (is_frame(*call.name) && !is_library) {

@@ -157,6 +157,29 @@ later()
   CHECK_WHETHER_HAS(to_json(report()["trust"]["unseen"]), "deep recursion", !needs_c_stack);
 }
 
+TEST_CASE_FIXTURE(Python, "Python's functions are chosen by name and by file") {
+  write("pack/part.py", "class Net:\n    def forward(self): pass\ndef other(): pass\n");
+  const Strings program = script(
+      "from pack import part\ndef forward(): pass\nforward(), part.Net().forward(), part.other()");
+  const auto chosen = [&](const Strings& flags) {
+    CHECK_LACKS(succeed(kTracePython + flags, program).err, "instrumented");
+    Strings names;
+    const Json functions = report()["functions"];
+    for (const Json& each : functions.items()) {
+      if (each["api"].string() == "python") {
+        names.push_back(each["name"].string());
+      }
+    }
+    std::ranges::sort(names);
+    return names;
+  };
+  CHECK(chosen({"--functions", "forward"}) == Strings{"Net.forward", "forward"});
+  CHECK(chosen({"--functions", "!forward", "--set", "GeneralSettings.functions.files=pack/*"}) ==
+        Strings{"<module>", "Net", "other"});
+  CHECK_HAS(succeed(kTracePython + Strings{"--functions", "froward"}, program).err,
+            "'froward' matches no function");
+}
+
 TEST_CASE_FIXTURE(Python,
                   "the report leads with the program's functions, not with imports or waits") {
   succeed(kTracePython, script(kLeading));

@@ -42,12 +42,15 @@ bool Functions::claim_slot() {
 shim_binding* Functions::binding_of(const CodeName& name) {
   const auto [entry, is_new] =
       functions_.try_emplace({std::string(name.function), std::string(name.file), name.first_line});
-  auto& [binding, function, origin] = entry->second;
+  auto& [binding, function, origin, short_name] = entry->second;
   if (is_new) {
+    short_name = name.function.substr(0, name.function.find(':'));
+    short_name.erase(0, short_name.rfind('.') + 1);
     origin.size = sizeof origin;
+    origin.short_name = short_name.c_str();
     origin.line = static_cast<uint32_t>(std::max(name.first_line, 0));
     origin.file = std::get<1>(entry->first).c_str();
-    function = written::describe("python", std::get<0>(entry->first).c_str(), SHIM_KIND_UNKNOWN,
+    function = written::describe("python", std::get<0>(entry->first).c_str(), SHIM_KIND_COMPUTE,
                                  written::kNoWords, traits_of(name));
     function.flags = SHIM_FUNCTION_NO_SIGNATURE;
     function.args_size = 0;

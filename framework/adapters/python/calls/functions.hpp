@@ -33,6 +33,7 @@ class Functions {
     shim_binding binding;
     shim_function function;
     shim_origin origin;
+    std::string short_name;
   };
 
   shim_binding* add(uintptr_t code);
