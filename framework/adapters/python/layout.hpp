@@ -40,7 +40,7 @@ struct Layout {
 };
 
 // clang-format off
-constexpr std::array kLayouts{
+inline constexpr std::array kLayouts{
     //         thread           C frame  frame            code                              string   tuple
     Layout{10, 176, 24, 48, 0,  0, 8,    24, 32, 96, 0,   36, 40, 104, 112, 120, 144, 176,  48, 72,  24},
     Layout{11, 152, 0,  56, 0,  8, 16,   48, 32, 56, 69,  48, 72, 112, 128, 136, 176, 184,  48, 72,  24},
