@@ -1,7 +1,7 @@
 // An export format is a sink that is fed events.
 #pragma once
 
-#include <shim/samples.h>
+#include <shim/waits.h>
 
 #include <shim/event.hpp>
 
@@ -54,7 +54,7 @@ inline const char* simulation_suffix(const shim_track& track) {
 }
 
 inline bool has_value(const shim_event& event) {
-  return event.type == SHIM_EVENT_COUNTER || shim_is_sample(&event);
+  return event.type == SHIM_EVENT_COUNTER || shim_is_sample(&event) || shim_is_wait(&event);
 }
 
 inline uint64_t unfinished_count(const shim_event& event) {

@@ -86,7 +86,15 @@ void Counters::after_fork() {
   lock_.unlock();
   for (Counter& counter : counters_) {
     counter.is_failure_told = false;
+    counter.left_out = 0;
+    counter.total = 0;
   }
+}
+
+void Counters::leave_out(Use use) {
+  counters_[kCpu].left_out += use.cpu_ns;
+  counters_[kSwitches].left_out += use.switches;
+  counters_[kPreemptions].left_out += use.preemptions;
 }
 
 void Counters::open(Hardware& hardware, pid_t thread_id) {
@@ -137,10 +145,15 @@ void Counters::record_if_due(const shim::Writer& writer, Hardware& hardware) {
 void Counters::read_totals() {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
-  counters_[kCpu].total = static_cast<uint64_t>(read_clock_ns(CLOCK_PROCESS_CPUTIME_ID));
-  counters_[kSwitches].total = static_cast<uint64_t>(usage.ru_nvcsw + usage.ru_nivcsw);
-  counters_[kPreemptions].total = static_cast<uint64_t>(usage.ru_nivcsw);
-  counters_[kFaults].total = static_cast<uint64_t>(usage.ru_minflt + usage.ru_majflt);
+  // What is left out becomes known a little late, and a total must not fall.
+  const auto set = [](Counter& counter, int64_t count) {
+    counter.total = static_cast<uint64_t>(
+        std::max(count - counter.left_out, static_cast<int64_t>(counter.total)));
+  };
+  set(counters_[kCpu], read_clock_ns(CLOCK_PROCESS_CPUTIME_ID));
+  set(counters_[kSwitches], usage.ru_nvcsw + usage.ru_nivcsw);
+  set(counters_[kPreemptions], usage.ru_nivcsw);
+  set(counters_[kFaults], usage.ru_minflt + usage.ru_majflt);
 }
 
 void Counters::record(const shim::Writer& writer) {

@@ -22,11 +22,20 @@ class Counters {
     int64_t due_ns = 0;
   };
 
+  struct Use {
+    int64_t cpu_ns;
+    int64_t switches;
+    int64_t preemptions;
+  };
+
   explicit Counters(const shim::Host& host);
 
   // What happened before now is not counted.
   void restart(const shim::Writer& writer);
   void after_fork();
+
+  // What a thread of Shim's own has added to the process's figures.
+  void leave_out(Use use);
 
   void open(Hardware& hardware, pid_t thread_id);
   static void close(Hardware& hardware);
@@ -47,6 +56,7 @@ class Counters {
   struct Counter {
     uint32_t name_id = 0;  // 0 if it is not wanted
     std::atomic<uint64_t> total = 0;
+    std::atomic<int64_t> left_out = 0;
     uint64_t recorded = 0;
     std::atomic<int> failure = 0;
     std::atomic<bool> is_scaled = false;

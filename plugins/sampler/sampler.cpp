@@ -1,15 +1,17 @@
-// Sampler: samples each thread's stack by the CPU time that it uses, and the process's counters.
+// Sampler: samples each thread's stack by the CPU time that it uses, where it waits, and the
+// process's counters.
 #include <shim/runtimes.h>
 
 #include <boost/intrusive/list.hpp>
 #include <mutex>
 #include <shim/plugin.hpp>
 
+#include "look_pace.hpp"
 #include "thread_sampler.hpp"
 
 namespace sampler {
 
-class Sampler {
+class Sampler final : ThreadFinder {
  public:
   explicit Sampler(shim::Host& host)
       : host_(host),
@@ -21,6 +23,10 @@ class Sampler {
     if (shared_.signal_number == 0) {
       host.log("another instance samples already, so this one does not");
       return;
+    }
+    if (const auto* onlooker = host.extension<shim_onlooker>(SHIM_EXTENSION_ONLOOKER);
+        host.setting<bool>("waits") && onlooker->claim(host.raw(), look, this)) {
+      shared_.onlooker = onlooker;
     }
     const shim_thread_state state{sizeof state, sizeof(ThreadSampler), this, begin_thread,
                                   end_thread};
@@ -37,8 +43,9 @@ class Sampler {
   }
 
   void recording_changed(bool recording) {
+    run_onlooker(recording);
     const std::scoped_lock lock(mutex_);
-    if (std::exchange(is_recording_, recording) == recording || samplers_.empty()) {
+    if (is_recording_.exchange(recording) == recording || samplers_.empty()) {
       return;
     }
     if (recording) {
@@ -47,19 +54,24 @@ class Sampler {
       record_last_counters();
     }
     for (ThreadSampler& thread : samplers_) {
-      recording ? start_clocks(thread) : thread.stop();
+      recording ? start_clocks(thread) : stop_clocks(thread);
     }
   }
 
   // The parent's clocks do not come along, and its other threads are gone.
   void after_fork() {
-    new (&mutex_) std::mutex();
+    mutex_.unlock();
+    next_to_look_at_ = samplers_.end();
+    shared_.is_forked = true;
     samplers_.clear();
     shared_.has_samples = false;
     shared_.counters.after_fork();
   }
 
-  void finish() { recording_changed(false); }
+  void finish() {
+    is_finished_ = true;
+    recording_changed(false);
+  }
 
  private:
   static Sampler& of(void* data) { return *static_cast<Sampler*>(data); }
@@ -96,26 +108,63 @@ class Sampler {
     thread->~ThreadSampler();
   }
 
+  // The lock is taken for each thread anew, so that the program's start and end without delay.
+  static int64_t look(void* data) {
+    Sampler& self = of(data);
+    for (bool is_first = true;; is_first = false) {
+      const std::scoped_lock lock(self.mutex_);
+      auto& next = self.next_to_look_at_;
+      next = is_first ? self.samplers_.begin() : next;
+      if (next == self.samplers_.end()) {
+        return self.pace_.end_look(self.shared_.wait_period_ns, self.shared_.counters);
+      }
+      (next++)->waits().look(self);
+    }
+  }
+
+  ThreadWaits* find(pid_t thread_id) override {
+    const auto found = std::ranges::find(samplers_, thread_id, &ThreadSampler::thread_id);
+    return found != samplers_.end() ? &found->waits() : nullptr;
+  }
+
+  void run_onlooker(bool is_wanted) const {
+    if (shared_.onlooker != nullptr) {
+      shared_.onlooker->run(host_.raw(), is_wanted);
+    }
+  }
+
   void add(ThreadSampler& thread) {
-    const std::scoped_lock lock(mutex_);
+    std::unique_lock lock(mutex_);
     samplers_.push_front(thread);
     if (is_recording_) {
       start_clocks(thread);
     }
     if (samplers_.size() == 1) {
       shared_.counters.restart(thread.writer());
+      lock.unlock();
+      run_onlooker(is_recording_);
     }
   }
 
   void remove(ThreadSampler& thread) {
     const std::scoped_lock lock(mutex_);
+    thread.waits().stop(false);
+    if (next_to_look_at_ == samplers_.iterator_to(thread)) {
+      ++next_to_look_at_;
+    }
     samplers_.erase(samplers_.iterator_to(thread));
     if (samplers_.empty() && is_recording_) {
       record_last_counters();
     }
   }
 
+  void stop_clocks(ThreadSampler& thread) const {
+    thread.stop();
+    thread.waits().stop(is_finished_);
+  }
+
   void start_clocks(ThreadSampler& thread) {
+    thread.waits().start();
     if (thread.start() != 0) {
       warn("some threads are not sampled, since the kernel refuses them a CPU timer");
     }
@@ -140,9 +189,12 @@ class Sampler {
   Shared shared_;
   uint32_t offset_ = 0;
   std::atomic<const char*> last_warning_ = nullptr;
-  std::mutex mutex_;  // guards the rest, and is only taken with signals blocked
-  bool is_recording_;
+  std::atomic<bool> is_finished_ = false;
+  LookPace pace_;
+  SpinLock mutex_;  // guards the rest, and is only taken with signals blocked
+  std::atomic<bool> is_recording_;
   boost::intrusive::list<ThreadSampler> samplers_;
+  boost::intrusive::list<ThreadSampler>::iterator next_to_look_at_ = samplers_.end();
 };
 
 }  // namespace sampler

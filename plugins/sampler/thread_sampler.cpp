@@ -1,15 +1,16 @@
 #include "thread_sampler.hpp"
 
-#include <shim/samples.h>
+#include <shim/waits.h>
 #include <unistd.h>
 
 namespace sampler {
 
 Shared::Shared(const shim::Host& given) : host(given), names() {
   const auto id = [&given](const char* name) { return shim::name_id(given, name); };
-  names = {id(SHIM_SAMPLE),        id(SHIM_KEY_CALL),    id(SHIM_KEY_CALL_API),
-           id(SHIM_KEY_IN_KERNEL), id(SHIM_KEY_IN_SHIM), id(SHIM_SAMPLING_BEGINS),
-           id(SHIM_KEY_CLOCK),     id(SHIM_KEY_RATE),    id(SHIM_KEY_CAUSE)};
+  names = {id(SHIM_SAMPLE),        id(SHIM_KEY_CALL),      id(SHIM_KEY_CALL_API),
+           id(SHIM_KEY_IN_KERNEL), id(SHIM_KEY_IN_SHIM),   id(SHIM_SAMPLING_BEGINS),
+           id(SHIM_KEY_CLOCK),     id(SHIM_KEY_RATE),      id(SHIM_KEY_CAUSE),
+           id(SHIM_WAIT),          id(SHIM_KEY_WAITS_FOR), id(SHIM_KEY_WAIT_FLAGS)};
 }
 
 ThreadSampler::ThreadSampler(Shared& shared)
@@ -106,7 +107,8 @@ void ThreadSampler::write_sample(const shim_interruption& interruption, int64_t 
                                  0,
                                  static_cast<double>(cpu_ns)};
   if (shim_write_event(writer_.raw(), names.sample, &sample)) {
-    shared_.stacks.write(writer_, shared_.stacks.unwind(shared_.depth, interruption.context));
+    const shim::Stack stack = shared_.stacks.unwind(shared_.depth, interruption.context);
+    shared_.stacks.write(writer_, stack);
     if (call != nullptr) {
       writer_.attribute(names.call, call->name);
       writer_.attribute(names.call_api, call->api);
@@ -117,6 +119,7 @@ void ThreadSampler::write_sample(const shim_interruption& interruption, int64_t 
     if (interruption.is_in_shim) {
       writer_.attribute(names.in_shim, 1);
     }
+    waits_.write_runnable(stack);
   }
   shared_.counters.record_if_due(writer_, hardware_);
 }

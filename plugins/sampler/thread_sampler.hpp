@@ -7,6 +7,7 @@
 #include <shim/stack.hpp>
 
 #include "counters.hpp"
+#include "thread_waits.hpp"
 #include "tick_timer.hpp"
 
 namespace sampler {
@@ -24,11 +25,15 @@ struct Shared {
   bool wants_kernel_time = host.setting<bool>("kernel_time");
   bool names_calls = host.setting<bool>("calls");
   uint32_t depth = host.setting<uint32_t>("depth");
+  int64_t wait_period_ns = 1'000'000'000 / host.setting<int64_t>("wait_rate_hz");
+  const shim_onlooker* onlooker = nullptr;  // null unless waits are recorded
+  bool is_forked = false;
   int signal_number = 0;
   std::atomic<bool> has_samples = false;
 
   struct Names {
     uint32_t sample, call, call_api, in_kernel, in_shim, begins, clock, rate, cause;
+    uint32_t wait, waits_for, wait_flags;
   } names;
 };
 
@@ -48,6 +53,9 @@ class ThreadSampler : public ListHook {
   int start();
   void stop();
 
+  ThreadWaits& waits() { return waits_; }
+  pid_t thread_id() const { return thread_id_; }
+
   // The rest is for the thread itself.
   void handle(const shim_interruption& interruption);
   void collect_counters();
@@ -65,6 +73,7 @@ class ThreadSampler : public ListHook {
   shim::Writer writer_;
   pid_t thread_id_;
   SpinLock lock_;  // keeps another thread from stopping the clocks while they are read
+  ThreadWaits waits_{shared_, writer_, lock_};
   PerfEvent perf_clock_;
   TickTimer timer_;
   Counters::Hardware hardware_;

@@ -15,6 +15,7 @@ constexpr shim::Section kAdvice{SHIM_SECTION_ADVICE, nullptr, 0, "advice"};
 // `diff` and `check` always need it, for its warnings.
 constexpr shim::Section kLeaks{"leaks", "Leaks", kCompared | SHIM_LEADS};
 constexpr shim::Section kSamples{"samples", "Hotspots", kCompared, "samples"};
+constexpr shim::Section kWaiting{"waiting", "Waiting", kCompared, "waiting"};
 constexpr shim::Section kOpenMp{"openmp", "OpenMP", kInSummary, "openmp"};
 constexpr shim::Section kLocks{"locks", "Locks", kInSummary, "locks"};
 constexpr shim::Section kMpi{"mpi", "MPI", kCompared, "mpi"};
@@ -40,10 +41,10 @@ constexpr shim::Section kCopies{"copies", "Copies", kOnRequest, "device.copies"}
 constexpr shim::Section kCriticalPath{"critical-path", "Critical path", kOnRequest,
                                       "device.critical_path"};
 
-inline constexpr std::array kAll{kAdvice,    kSamples, kOpenMp,       kLocks, kMpi,    kFunctions,
-                                 kPaths,     kRanges,  kThreads,      kIo,    kDevice, kIdle,
-                                 kLaunches,  kCopies,  kCriticalPath, kLeaks, kGroups, kCounters,
-                                 kProcesses, kSteps,   kOperators,    kMemory};
+inline constexpr std::array kAll{kAdvice,    kSamples,   kWaiting, kOpenMp,       kLocks, kMpi,
+                                 kFunctions, kPaths,     kRanges,  kThreads,      kIo,    kDevice,
+                                 kIdle,      kLaunches,  kCopies,  kCriticalPath, kLeaks, kGroups,
+                                 kCounters,  kProcesses, kSteps,   kOperators,    kMemory};
 
 constexpr shim::Section with(shim::Section section, uint32_t more_flags,
                              const char* title = nullptr) {

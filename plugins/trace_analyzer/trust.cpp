@@ -1,7 +1,7 @@
 #include "trust.hpp"
 
 #include <fmt/format.h>
-#include <shim/samples.h>
+#include <shim/waits.h>
 
 #include <set>
 
@@ -65,6 +65,7 @@ void Trust::add_unusual(const shim_event& event) {
     reach(event.start_ns, event.duration_ns);
   }
   samples_ += shim_is_sample(&event) ? 1U : 0U;
+  has_waits_ |= shim_is_wait(&event);
   if (shim::is_device_work(event)) {
     ++device_events_;
     simulated_events_ += shim::is_simulated(*event.track) ? 1U : 0U;
@@ -90,6 +91,7 @@ void Trust::merge(Trust&& other) {
   calls_ += other.calls_;
   unfinished_calls_ += other.unfinished_calls_;
   samples_ += other.samples_;
+  has_waits_ |= other.has_waits_;
   has_device_ |= other.has_device_;
   has_leak_check_ |= other.has_leak_check_;
   device_events_ += other.device_events_;
@@ -124,8 +126,8 @@ void Trust::note_unexplained(const shim::Run& run, int64_t calls_ns) const {
   const int64_t elapsed = elapsed_ns(run.info());
   const bool has_all_calls =
       overhead_ns(run.info()) && unfinished_calls_ + run.info().lost_events == 0;
-  if (has_all_calls && calls_ != 0 && samples_ == 0 && !has_device_ && elapsed >= kShortestRunNs &&
-      calls_ns < elapsed / 4) {
+  if (has_all_calls && calls_ != 0 && samples_ == 0 && !has_waits_ && !has_device_ &&
+      elapsed >= kShortestRunNs && calls_ns < elapsed / 4) {
     run.report().note(
         fmt::format("the recorded calls take {} of the run; to see the program's own CPU time, run "
                     "it with -t hotspots",
@@ -168,8 +170,8 @@ void Trust::note_doubts(const shim_run& run, const shim::Report& report) const {
     caveat(report,
            fmt::format("only what passes {}{}", run.filter,
                        run.has_holes ? "; so there is no advice, and no figure by rank" : ""));
-  } else if (calls_ + samples_ == 0 && !has_device_ && !has_leak_check_ && run.lost_events == 0 &&
-             run.warning_count + run.unseen_count == 0) {
+  } else if (calls_ + samples_ == 0 && !has_waits_ && !has_device_ && !has_leak_check_ &&
+             run.lost_events == 0 && run.warning_count + run.unseen_count == 0) {
     caveat(report, run.process_count != 0
                        ? "to record calls, add HostProfiler to the chain, or widen its filters"
                        : "profiling never started, or the program made no intercepted call");

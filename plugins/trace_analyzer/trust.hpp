@@ -73,6 +73,7 @@ class Trust {
   uint64_t calls_ = 0;
   uint64_t unfinished_calls_ = 0;
   uint64_t samples_ = 0;
+  bool has_waits_ = false;
   bool has_device_ = false;
   bool has_leak_check_ = false;
   uint64_t device_events_ = 0;  // of work, and not the counters and marks beside it

@@ -1,5 +1,5 @@
 // Folded stacks: a line for each call path, with its self time in nanoseconds, and one for each
-// sampled stack, with its CPU time.
+// sampled stack, with its time on or off the CPU.
 #include <algorithm>
 
 #include "formats/files/text_output.hpp"
@@ -31,7 +31,12 @@ class FoldedSink : public EventSink {
   // Other spans sum up the calls or the work, which would then count twice.
   bool add(const shim_event& event) override {
     if (shim_is_sample(&event)) {
-      samples_[ProfileKey::of(event)][event.stack] += shim_sample_ns(&event);
+      samples_[ProfileKey::of(event)][{event.stack, nullptr}] += shim_sample_ns(&event);
+      return true;
+    }
+    if (shim_is_wait(&event)) {
+      samples_[ProfileKey::of(event)][{event.stack, text_attribute(event, SHIM_KEY_WAITS_FOR)}] +=
+          shim_sample_ns(&event);
       return true;
     }
     if (event.type == SHIM_EVENT_INSTANT || event.type == SHIM_EVENT_COUNTER ||
@@ -66,23 +71,28 @@ class FoldedSink : public EventSink {
   }
 
  private:
-  using StackTimes = std::map<const shim_frame*, int64_t>;
+  // By stack, and by what was waited for, if anything.
+  using StackTimes = std::map<std::pair<const shim_frame*, const char*>, int64_t>;
 
   // Stacks that differ only in their lines become one.
   void write_samples(const ProfileKey& key, const StackTimes& stacks) {
     std::map<std::string, int64_t> lines;
-    for (const auto& [stack, cpu_ns] : stacks) {
+    for (const auto& [spot, time_ns] : stacks) {
+      const auto& [stack, cause] = spot;
       Strings functions;
+      if (cause != nullptr) {
+        functions.push_back(frame(format("[{}]", cause)));
+      }
       for (const shim_frame* each = stack; each != nullptr; each = each->caller) {
         functions.emplace_back(output_.escaped(each->function));
       }
-      functions.push_back(frame(key.track_label() + " samples"));
+      functions.push_back(frame(key.track_label() + (cause != nullptr ? " waits" : " samples")));
       functions.push_back(frame(label_of(*key.track->process)));
       std::ranges::reverse(functions);
-      lines[join(functions, ";")] += cpu_ns;
+      lines[join(functions, ";")] += time_ns;
     }
-    for (const auto& [path, cpu_ns] : lines) {
-      output_ << path << " " << cpu_ns << "\n";
+    for (const auto& [path, time_ns] : lines) {
+      output_ << path << " " << time_ns << "\n";
       output_.end_event();
     }
   }

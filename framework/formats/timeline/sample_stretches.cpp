@@ -1,6 +1,6 @@
 #include "formats/timeline/sample_stretches.hpp"
 
-#include <shim/samples.h>
+#include <shim/waits.h>
 
 #include <algorithm>
 #include <array>
@@ -16,7 +16,8 @@ constexpr int64_t kWindowNs = 10'000'000;
 
 bool SampleStretches::add_mark(const shim_event& event) {
   if (!shim_is_sample(&event)) {
-    return std::string_view(event.track->name) == SHIM_COUNTER_LANE;  // the report tells of these
+    // The report tells of these.
+    return shim_is_wait(&event) || std::string_view(event.track->name) == SHIM_COUNTER_LANE;
   }
   const int64_t cpu_ns = shim_sample_ns(&event);
   const int64_t start_ns = std::max<int64_t>(event.start_ns - cpu_ns, 0);

@@ -1,6 +1,6 @@
 #include "formats/timeline/timeline_layout.hpp"
 
-#include <shim/samples.h>
+#include <shim/waits.h>
 
 #include <utility>
 
@@ -75,7 +75,7 @@ TimelineRow TimelineLayout::place(const shim_event& event, int64_t end_ns) {
     return {group.pid, group.pid};
   }
   if (event.type != SHIM_EVENT_SPAN && !is_device(track)) {
-    if (rows.own_tid == 0 && shim_is_sample(&event)) {
+    if (rows.own_tid == 0 && (shim_is_sample(&event) || shim_is_wait(&event))) {
       rows.own_tid = claim(0);  // the thread's id is for its calls
     } else if (rows.own_tid == 0) {
       // A main thread shares its process's id.

@@ -10,6 +10,7 @@
 #include "base/environment.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/kernel_bytes.hpp"
+#include "runtime/dispatch/onlooker.hpp"
 #include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/passing_folder.hpp"
 #include "runtime/dispatch/runtime.hpp"
@@ -26,6 +27,7 @@ std::atomic<bool> may_have_filter = false;
 
 void note_end(std::string_view ending) {
   Runtime& runtime = Runtime::get();
+  hold_onlooker(true);
   if (runtime.has_all_bytes()) {
     record_kernel_bytes(runtime.recorder());
   }
@@ -43,6 +45,7 @@ int watched_prctl(int option, uintptr_t second, uintptr_t third, uintptr_t fourt
   if ((option == PR_SET_NO_NEW_PRIVS || option == PR_SET_SECCOMP) && !may_have_filter &&
       is_own_process()) {
     may_have_filter = true;
+    dismiss_onlooker();  // the filter may be for all threads
   }
   return reinterpret_cast<decltype(&watched_prctl)>(real_prctl)(option, second, third, fourth,
                                                                 fifth);
@@ -165,6 +168,7 @@ void note_exec() {
 void note_failed_exec() {
   if (is_own_process()) {
     Runtime::get().recorder().mark_exit(false);
+    hold_onlooker(false);
   }
 }
 

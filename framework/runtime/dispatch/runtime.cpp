@@ -14,6 +14,7 @@
 #include "runtime/dispatch/endings.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/kernel_bytes.hpp"
+#include "runtime/dispatch/onlooker.hpp"
 #include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/pauses.hpp"
 #include "runtime/dispatch/required.hpp"
@@ -85,6 +86,7 @@ Runtime::Runtime(const Plan& plan, std::string_view plan_text,
 }
 
 Runtime::~Runtime() {
+  dismiss_onlooker();
   threads_.end_current();
   const HostScope scope;
   chains_.clear_bindings();
@@ -174,6 +176,7 @@ void Runtime::offer_host_extensions() {
                                          }};
   offer_extension(SHIM_EXTENSION_REENTRY, &kReentry);
   offer_extension(SHIM_EXTENSION_STACKS, &kStacks);
+  offer_extension(SHIM_EXTENSION_ONLOOKER, offer_onlooker());
   offer_extension(SHIM_EXTENSION_RUN_START, &run_start_);
   offer_extension(SHIM_EXTENSION_CAPTURE, &kCapture);
   offer_extension(SHIM_EXTENSION_CONTROL, &kControl);
@@ -349,6 +352,7 @@ void Runtime::restart_in_child() {
   claim_process();
   claim_all_bytes(has_all_bytes_);
   restart_kernel_bytes();
+  restart_onlooker_after_fork();
   for (Instance& instance : instances()) {
     instance.notify(&shim_plugin::after_fork);
   }

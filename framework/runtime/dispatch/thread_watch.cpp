@@ -11,6 +11,7 @@
 
 #include "runtime/dispatch/borrowed_signal.hpp"
 #include "runtime/dispatch/gate.hpp"
+#include "runtime/dispatch/onlooker.hpp"
 #include "runtime/dispatch/open_calls.hpp"
 
 namespace shim {
@@ -176,6 +177,7 @@ const shim_threads* offer_thread_watch() {
 
 Redirects thread_watch_redirects() {
   Redirects redirects = signal_redirects();
+  redirects.merge(onlooker_redirects());
   if (watch != nullptr) {
     redirects.insert(
         {{"pthread_create",

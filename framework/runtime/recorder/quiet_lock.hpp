@@ -1,22 +1,57 @@
 // Locking that is safe inside somebody else's program.
 #pragma once
 
+#include <linux/futex.h>
 #include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <csignal>
+#include <cstdint>
 
 namespace shim {
 
 // Recursive. It is only ever held with signals blocked, so a signal handler may take it too.
+// libc's own would not keep out a thread that libc does not know of; see <shim/onlooker.h>.
 class QuietMutex {
  public:
-  void lock() { pthread_mutex_lock(&mutex_); }
-  void unlock() { pthread_mutex_unlock(&mutex_); }
-  void reset_after_fork() { *this = QuietMutex(); }
+  void lock() {
+    if (owner_.load(std::memory_order_relaxed) != pthread_self()) {
+      if (State free = kFree; !state_.compare_exchange_strong(free, kHeld)) {
+        const int error_number = errno;
+        while (state_.exchange(kWanted) != kFree) {
+          syscall(SYS_futex, &state_, FUTEX_WAIT_PRIVATE, kWanted, nullptr);
+        }
+        errno = error_number;
+      }
+      owner_.store(pthread_self(), std::memory_order_relaxed);
+    }
+    ++depth_;
+  }
+
+  void unlock() {
+    // After a fork in the middle of a hook, it has been reset already.
+    if (owner_.load(std::memory_order_relaxed) == pthread_self() && --depth_ == 0) {
+      owner_.store(0, std::memory_order_relaxed);
+      if (state_.exchange(kFree) == kWanted) {
+        syscall(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, 1);
+      }
+    }
+  }
+
+  void reset_after_fork() {
+    state_ = kFree;
+    owner_ = depth_ = 0;
+  }
 
  private:
-  pthread_mutex_t mutex_ = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+  enum State : uint32_t { kFree, kHeld, kWanted };
+
+  std::atomic<State> state_ = kFree;
+  uint32_t depth_ = 0;
+  std::atomic<pthread_t> owner_ = 0;
 };
 
 // While it lives the thread takes no signal and cannot be cancelled. It restores errno.

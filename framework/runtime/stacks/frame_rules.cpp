@@ -84,6 +84,13 @@ const void* library_at(uintptr_t address) {
 
 }  // namespace
 
+uintptr_t start_of_function(uintptr_t address) {
+  std::array<void*, 3> bases{};
+  return library_at(address) != nullptr && shim_find_unwind_entry(address, &bases) != nullptr
+             ? reinterpret_cast<uintptr_t>(bases[2])
+             : 0;
+}
+
 FrameRule FrameRules::learn(uintptr_t address) {
   const void* library = library_at(address);
   if (library == nullptr) {

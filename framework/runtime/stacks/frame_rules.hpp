@@ -29,6 +29,9 @@ struct FrameRule {
   uint32_t words_to_base : 20;
 };
 
+// 0 for code with no unwind tables.
+uintptr_t start_of_function(uintptr_t address);
+
 class FrameRules {
  public:
   FrameRule at(uintptr_t address) {

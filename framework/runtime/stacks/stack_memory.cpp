@@ -1,6 +1,7 @@
 #include "runtime/stacks/stack_memory.hpp"
 
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -37,6 +38,24 @@ bool are_readable(uintptr_t start, uintptr_t end) {
 
 }  // namespace
 
+uintptr_t PageCopies::word_at(uintptr_t address) {
+  const uintptr_t start = address - address % kPageBytes;
+  if (start == 0 || address % sizeof(uintptr_t) != 0) {
+    return 0;
+  }
+  auto index = static_cast<size_t>(std::ranges::find(starts_, start) - starts_.begin());
+  if (index == kPages) {
+    index = next_++ % kPages;
+    starts_[index] = start;
+    const iovec to{pages_[index].data(), kPageBytes};
+    const iovec from{reinterpret_cast<void*>(start), kPageBytes};
+    if (syscall(SYS_process_vm_readv, gettid(), &to, 1L, &from, 1L, 0L) <= 0) {
+      pages_[index].fill(0);
+    }
+  }
+  return pages_[index][address % kPageBytes / sizeof(uintptr_t)];
+}
+
 StackMemory::StackMemory() {
   const uint64_t pages = readable_pages.load(std::memory_order_relaxed);
   start_ = (pages >> kCountBits) * kPageBytes;
@@ -45,7 +64,7 @@ StackMemory::StackMemory() {
 
 bool StackMemory::reach(uintptr_t address) {
   const uintptr_t page = address - address % kPageBytes;
-  if (page == 0 || !is_readable(page)) {
+  if (page == 0 || copies_ != nullptr || !is_readable(page)) {
     return false;
   }
   const uintptr_t end = start_ + bytes_;

@@ -27,6 +27,11 @@ uint32_t unwind(const void* signal_context, std::span<uintptr_t> addresses) {
   return unwind(known_rules, static_cast<const ucontext_t*>(signal_context), addresses);
 }
 
+uint32_t unwind(const shim_sleeper& sleeper, std::span<uintptr_t> addresses) {
+  note_use();
+  return unwind(known_rules, sleeper, addresses);
+}
+
 bool meets_signal_frame(uintptr_t limit) {
   note_use();
   return meets_signal_frame(known_rules, limit);

@@ -1,6 +1,7 @@
 // The process's service behind <shim/stack.h>.
 #pragma once
 
+#include <shim/onlooker.h>
 #include <shim/stack.h>
 
 #include <span>
@@ -13,6 +14,9 @@ namespace shim::stacks {
 
 uint32_t unwind(const void* signal_context, std::span<uintptr_t> addresses);
 void write(capture::Recorder& recorder, shim_writer& writer, std::span<const uintptr_t> addresses);
+
+// See shim_onlooker.unwind.
+uint32_t unwind(const shim_sleeper& sleeper, std::span<uintptr_t> addresses);
 
 // See unwind.hpp.
 bool meets_signal_frame(uintptr_t limit);

@@ -1,6 +1,7 @@
 #include "runtime/stacks/unwind.hpp"
 
 #include "arch/frames.hpp"
+#include "runtime/stacks/frame_search.hpp"
 #include "runtime/stacks/stack_memory.hpp"
 
 namespace shim::stacks {
@@ -93,6 +94,29 @@ uint32_t unwind(FrameRules& rules, const ucontext_t* signal_context,
       addresses[count++] = frame.address;
     }
     frame = caller_of(memory, frame, rule);
+  }
+  return count;
+}
+
+uint32_t unwind(FrameRules& rules, const shim_sleeper& sleeper, std::span<uintptr_t> addresses) {
+  PageCopies copies;
+  StackMemory memory(copies);
+  Frame frame{sleeper.address, sleeper.stack_pointer, 0};
+  bool knows_frame_pointer = false;
+  uint32_t count = 0;
+  for (int step = 0; step < kMostSteps && count < addresses.size() &&
+                     frame.address >= kLowestCode && frame.address < arch::kAddressLimit;
+       ++step) {
+    const FrameRule rule = rules.at(frame.address);
+    if (rule.is_ours == 0 && rule.step != Step::kSignal) {
+      addresses[count++] = frame.address;
+    }
+    if (!knows_frame_pointer && (rule.step == Step::kFromFramePointer ||
+                                 rule.step == Step::kRealigned || rule.step == Step::kNoTable)) {
+      frame.frame_pointer = search_frame_pointer(memory, frame);
+    }
+    frame = caller_of(memory, frame, rule);
+    knows_frame_pointer |= frame.frame_pointer != 0;
   }
   return count;
 }

@@ -207,11 +207,14 @@ std::string Place::file_and_line() const {
   return line == 0 ? "" : fmt::format("{}:{}", shim::file_name_of(file), line);
 }
 
-Hotspots::Hotspots(const Tally& tally) : code(tally) {
+Hotspots::Hotspots(const Tally& tally, const Idleness& idleness) : code(tally) {
   Sums sums;
   for (const auto& [situation, sampled] : tally.situations) {
     Time time = sampled;
     time.spin_ns = is_spinning(situation, code) ? time.cpu_ns : 0;
+    if (time.spin_ns != 0 && idleness.is_idle_spin(*situation.track, situation.stack)) {
+      time.idle_ns = time.spin_ns;
+    }
     profiling_ns += situation.is_in_shim ? time.cpu_ns : 0;
     all += time;
     sums.add(situation, time, code);
@@ -222,7 +225,7 @@ Hotspots::Hotspots(const Tally& tally) : code(tally) {
   const auto line_row = [](const Place& place, const Time& time) { return LineRow{place, time}; };
   functions = rows_of(sums.functions, row_of);
   std::ranges::stable_sort(functions, std::greater(), [](const FunctionRow& row) {
-    return std::pair(row.time.cpu_ns, row.total_ns);
+    return std::tuple(row.time.cpu_ns - row.time.idle_ns, row.time.cpu_ns, row.total_ns);
   });
   lines = rows_of(sums.lines, line_row);
   unexplained_spins = rows_of(sums.spins, line_row);

@@ -1,6 +1,7 @@
 // Where the sampled CPU time went: by function, line, loop, API call, thread and call path.
 #pragma once
 
+#include "samples/idleness.hpp"
 #include "samples/loops.hpp"
 
 namespace trace_analyzer::samples {
@@ -63,7 +64,7 @@ struct PathRow {
 
 // Each list has the largest time first.
 struct Hotspots {
-  explicit Hotspots(const Tally& tally);
+  Hotspots(const Tally& tally, const Idleness& idleness);
 
   // What the kernel says that the processes used, where that is known and more than was sampled.
   int64_t used_ns() const { return std::max(measured_ns, all.cpu_ns); }

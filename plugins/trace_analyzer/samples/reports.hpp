@@ -17,6 +17,9 @@ void note_counters(const shim::Report& report, const Tally& tally, const Hotspot
 void add_hotspots(const shim::Report& report, const Tally& tally, const Hotspots& hotspots,
                   bool is_crowded);
 
+void add_flame_graph(const shim::Report& report, const char* title,
+                     const std::vector<PathRow>& rows);
+
 void advise(Advice& advice, const Hotspots& hotspots, int64_t run_ns);
 
 }  // namespace trace_analyzer::samples

@@ -54,6 +54,7 @@ class Tables {
     report_.time({"effective_ns", SHIM_DETAIL | SHIM_PART}, hotspots_.effective_ns());
     report_.time({"spin_ns", "spinning", SHIM_DETAIL | SHIM_PART, "spin_ns"}, all.spin_ns);
     report_.time({"profiling_ns", SHIM_DETAIL | SHIM_PART}, hotspots_.profiling_ns);
+    report_.add("idle_ns", all.idle_ns);
     report_.add("kernel_ns", all.kernel_ns);
     report_.add("spin_share", share_of(all.spin_ns));
   }
@@ -128,21 +129,6 @@ class Tables {
         });
   }
 
-  void add_paths() const {
-    report_.table(
-        {"paths", "CPU flame graph", SHIM_TREE | SHIM_DETAIL}, hotspots_.paths,
-        [&](const PathRow& row) {
-          report_.value({"name", "function", SHIM_NAMES}, SHIM_UNIT_FUNCTION, row.place.function);
-          report_.text({"module", SHIM_QUALIFIES}, row.place.module);
-          report_.id({"depth", SHIM_QUALIFIES | SHIM_DETAIL}, row.depth);
-          if (row.parent) {
-            report_.add("parent", *row.parent);
-          }
-          report_.time({"total_ns", SHIM_WEIGHS}, row.total_ns);
-          report_.time("self_ns", row.self_ns);
-        });
-  }
-
  private:
   static constexpr uint32_t kExtra = SHIM_SORTED | SHIM_EXTRA;
 
@@ -155,6 +141,7 @@ class Tables {
     report_.time({"cpu_ns", "CPU", SHIM_WEIGHS}, time.cpu_ns);
     report_.ratio({"cpu_share", "share"}, share_of(time.cpu_ns));
     report_.time({"spin_ns", "spinning", SHIM_OPTIONAL}, time.spin_ns);
+    report_.time({"idle_ns", SHIM_OPTIONAL}, time.idle_ns);
     report_.time({"kernel_ns", SHIM_OPTIONAL}, time.kernel_ns);
   }
 
@@ -181,10 +168,24 @@ void add_hotspots(const shim::Report& report, const Tally& tally, const Hotspots
   add_counters(report, tally);
   tables.add_functions();
   note_counters(report, tally, hotspots, flag_if(is_crowded, SHIM_EXTRA));
-  tables.add_paths();
+  add_flame_graph(report, "CPU flame graph", hotspots.paths);
   tables.add_lines();
   tables.add_loops();
   tables.add_calls_and_threads();
+}
+
+void add_flame_graph(const shim::Report& report, const char* title,
+                     const std::vector<PathRow>& rows) {
+  report.table({"paths", title, SHIM_TREE | SHIM_DETAIL}, rows, [&](const PathRow& row) {
+    report.value({"name", "function", SHIM_NAMES}, SHIM_UNIT_FUNCTION, row.place.function);
+    report.text({"module", SHIM_QUALIFIES}, row.place.module);
+    report.id({"depth", SHIM_QUALIFIES | SHIM_DETAIL}, row.depth);
+    if (row.parent) {
+      report.add("parent", *row.parent);
+    }
+    report.time({"total_ns", SHIM_WEIGHS}, row.total_ns);
+    report.time("self_ns", row.self_ns);
+  });
 }
 
 std::string name_of(const LoopRow& row) {

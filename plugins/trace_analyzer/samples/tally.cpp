@@ -30,6 +30,7 @@ Time& Time::operator+=(const Time& more) {
   add_to(cpu_ns, more.cpu_ns);
   add_to(spin_ns, more.spin_ns);
   add_to(kernel_ns, more.kernel_ns);
+  add_to(idle_ns, more.idle_ns);
   return *this;
 }
 

@@ -17,6 +17,7 @@ struct Time {
   int64_t cpu_ns = 0;
   int64_t spin_ns = 0;  // known only once the code has been read
   int64_t kernel_ns = 0;
+  int64_t idle_ns = 0;  // of the spinning: by helpers that wait for work
 };
 
 // All that tells two samples apart, but for their times.

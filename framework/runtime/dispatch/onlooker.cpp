@@ -1,0 +1,270 @@
+#include "runtime/dispatch/onlooker.hpp"
+
+#include <link.h>
+#include <linux/futex.h>
+#include <sched.h>
+#include <sys/prctl.h>
+
+#include <mutex>
+#include <shim/arch/cpu.hpp>
+#include <shim/support/memory.hpp>
+#include <utility>
+
+#include "arch/control_block.hpp"
+#include "base/raw_file.hpp"
+#include "loader/instance.hpp"
+#include "runtime/dispatch/gate.hpp"
+#include "runtime/dispatch/open_calls.hpp"
+#include "runtime/stacks/stacks.hpp"
+
+// The name without underscores is redirected.
+extern "C" int __clone(int (*routine)(void*), void* stack, int flags, void* argument, ...);
+
+namespace shim {
+namespace {
+
+class Onlooker {
+ public:
+  Onlooker(Instance& instance, int64_t (*look)(void*), void* data)
+      : instance_(instance), look_(look), data_(data) {
+    dl_iterate_phdr(add_variables, &bytes_);
+    bytes_ -= bytes_ % arch::kPageBytes;
+    memory_ = static_cast<char*>(map_unlocked(bytes_, MAP_STACK | MAP_NORESERVE));
+  }
+
+  void run(bool is_wanted) {
+    const QuietLock lock(mutex_);
+    is_wanted_ = is_wanted;
+    follow_wishes();
+  }
+
+  void hold(bool is_held) {
+    const QuietLock lock(mutex_);
+    holds_ = std::max(holds_ + (is_held ? 1 : -1), 0);
+  }
+
+  void leave() {
+    const Undisturbed undisturbed;
+    std::unique_lock lock(mutex_);
+    ++absences_;
+    follow_wishes();
+    const pid_t thread_id = thread_id_;
+    lock.unlock();
+    await_end(thread_id);
+  }
+
+  // The new thread has the caller's rights and namespaces.
+  void come_back() {
+    const QuietLock lock(mutex_);
+    --absences_;
+    follow_wishes();
+  }
+
+  void restart_after_fork() {
+    mutex_.reset_after_fork();
+    is_wanted_ = is_running_ = false;
+    thread_id_ = holds_ = 0;
+  }
+
+ private:
+  static constexpr size_t kStackBytes = 256 << 10;
+
+  static int add_variables(dl_phdr_info* object, size_t /*size*/, void* bytes) {
+    for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+      if (segment.p_type == PT_TLS) {
+        *static_cast<size_t*>(bytes) += segment.p_memsz + segment.p_align;
+      }
+    }
+    return 0;
+  }
+
+  // Until the kernel has forgotten it, which is later than any futex would tell.
+  static void await_end(pid_t thread_id) {
+    constexpr timespec kMoment{0, 50'000};
+    while (thread_id != 0 && syscall(SYS_tgkill, getpid(), thread_id, 0) == 0) {
+      syscall(SYS_nanosleep, &kMoment, nullptr);
+    }
+  }
+
+  // A program whose threads all end by the bare system call counts on that ending the process.
+  static void end_process_if_alone() {
+    constexpr size_t kThreadsField = 20;
+    constexpr size_t kStatusField = 52;
+    std::array<char, 1024> buffer{};
+    std::string_view text = RawFile("/proc/self/stat", O_RDONLY).read(buffer);
+    text.remove_prefix(text.rfind(')') + 1);
+    if (!text.starts_with(" Z")) {
+      return;
+    }
+    std::array<int, kStatusField + 1> fields{};
+    for (size_t field = 3; field < fields.size() && !text.empty(); ++field) {
+      std::from_chars(text.begin() + 1, text.end(), fields[field]);
+      text.remove_prefix(std::min(text.find(' ', 1), text.size()));
+    }
+    if (fields[kThreadsField] == 2) {
+      syscall(SYS_exit_group, fields[kStatusField] >> 8);
+    }
+  }
+
+  bool should_run() const { return is_wanted_ && absences_ == 0 && !instance_.has_failed(); }
+
+  void follow_wishes() {
+    if (is_running_ && !should_run()) {
+      ++alarms_;
+      syscall(SYS_futex, &alarms_, FUTEX_WAKE_PRIVATE, 1);
+    } else if (!is_running_ && should_run() && memory_ != nullptr) {
+      await_end(thread_id_);  // it may still be on the stack
+      constexpr int kFlags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD |
+                             CLONE_SYSVSEM | CLONE_SETTLS;
+      const auto routine = [](void* self) { return static_cast<Onlooker*>(self)->keep_looking(); };
+      thread_id_ = std::max(__clone(routine, memory_ + kStackBytes, kFlags, this, nullptr,
+                                    arch::make_control_block(memory_, bytes_), nullptr),
+                            0);
+      is_running_ = thread_id_ != 0;
+    }
+  }
+
+  // It inherits a mask that blocks every signal.
+  int keep_looking() {
+    constexpr uint64_t kTurnsPerCheck = 32;
+    constexpr int64_t kSecondNs = 1'000'000'000;
+    const HostScope scope;
+    syscall(SYS_prctl, PR_SET_NAME, "shim-onlooker");
+    const bool has_own_descriptors = syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE) == 0;
+    for (uint64_t turn = 1;; ++turn) {
+      std::unique_lock lock(mutex_);
+      if (!should_run() || !has_own_descriptors) {
+        is_running_ = false;
+        return 0;
+      }
+      const uint32_t alarms = alarms_;
+      const int64_t pause_ns = holds_ == 0 ? look_(data_) : kSecondNs / 100;
+      lock.unlock();
+      if (turn % kTurnsPerCheck == 0) {
+        end_process_if_alone();
+      }
+      const timespec pause{pause_ns / kSecondNs, pause_ns % kSecondNs};
+      syscall(SYS_futex, &alarms_, FUTEX_WAIT_PRIVATE, alarms, &pause);
+    }
+  }
+
+  Instance& instance_;
+  int64_t (*look_)(void*);
+  void* data_;
+  size_t bytes_ = kStackBytes + (1 << 20);  // with room for the variables of later libraries
+  char* memory_ = nullptr;
+  QuietMutex mutex_;  // guards the rest, and is held during a look
+  bool is_wanted_ = false;
+  bool is_running_ = false;
+  int holds_ = 0;
+  int absences_ = 0;
+  pid_t thread_id_ = 0;
+  std::atomic<uint32_t> alarms_ = 0;
+};
+
+Onlooker* onlooker = nullptr;  // null until a plugin asks
+
+Onlooker* own_onlooker() { return onlooker != nullptr && is_own_process() ? onlooker : nullptr; }
+
+// For a function that needs a process with one thread, or that takes rights from libc's threads.
+template <size_t Index>
+Redirect step_aside() {
+  using Function = int (*)(uintptr_t, uintptr_t, uintptr_t);
+  static shim_any_function real = nullptr;
+  const Function watched = [](uintptr_t first, uintptr_t second, uintptr_t third) {
+    Onlooker* present = own_onlooker();
+    if (present != nullptr) {
+      present->leave();
+    }
+    const int result = reinterpret_cast<Function>(real)(first, second, third);
+    if (present != nullptr) {
+      present->come_back();
+    }
+    return result;
+  };
+  return redirect_to(watched, real);
+}
+
+shim_any_function real_dlclose = nullptr;
+
+// The unwind tables that it is reading must stay.
+int dlclose_unwatched(void* library) {
+  hold_onlooker(true);
+  const int result = reinterpret_cast<decltype(&dlclose_unwatched)>(real_dlclose)(library);
+  hold_onlooker(false);
+  return result;
+}
+
+bool claim_onlooker(const shim_host* host, int64_t (*look)(void*), void* data) {
+  if (!Instance::of(host).may_set_up("claim") || onlooker != nullptr) {
+    return false;
+  }
+  onlooker = new Onlooker(Instance::of(host), look, data);
+#ifdef __SANITIZE_THREAD__
+  onlooker->leave();  // instrumented code needs a thread that the sanitizer has made
+#endif
+  return true;
+}
+
+}  // namespace
+
+const shim_onlooker* offer_onlooker() {
+  static constexpr shim_onlooker kOnlooker{
+      .size = sizeof(shim_onlooker),
+      .claim = claim_onlooker,
+      .run =
+          [](const shim_host*, bool is_wanted) {
+            if (Onlooker* present = own_onlooker()) {
+              present->run(is_wanted);
+            }
+          },
+      .read =
+          [](const shim_host*, uint32_t thread_id, const char* file, char* buffer, uint32_t most) {
+            const FixedText<64> path("/proc/self/task/", thread_id, "/", file);
+            return static_cast<uint32_t>(
+                RawFile(path.c_str(), O_RDONLY).read({buffer, most}).size());
+          },
+      .unwind =
+          [](const shim_host*, const shim_sleeper* sleeper, uintptr_t* addresses, uint32_t most) {
+            return stacks::unwind(*sleeper, {addresses, most});
+          }};
+  onlooker = nullptr;  // an earlier runtime's
+  return &kOnlooker;
+}
+
+Redirects onlooker_redirects() {
+  if (onlooker == nullptr) {
+    return {};
+  }
+  return {{"unshare", step_aside<0>()},
+          {"setns", step_aside<1>()},
+          {"setuid", step_aside<2>()},
+          {"setgid", step_aside<3>()},
+          {"setreuid", step_aside<4>()},
+          {"setregid", step_aside<5>()},
+          {"setresuid", step_aside<6>()},
+          {"setresgid", step_aside<7>()},
+          {"setgroups", step_aside<8>()},
+          {"capset", step_aside<9>()},
+          {"dlclose", redirect_to(dlclose_unwatched, real_dlclose)}};
+}
+
+void hold_onlooker(bool is_held) {
+  if (Onlooker* present = own_onlooker()) {
+    present->hold(is_held);
+  }
+}
+
+void dismiss_onlooker() {
+  if (Onlooker* present = own_onlooker()) {
+    present->leave();
+  }
+}
+
+void restart_onlooker_after_fork() {
+  if (onlooker != nullptr) {
+    onlooker->restart_after_fork();
+  }
+}
+
+}  // namespace shim

@@ -1,0 +1,23 @@
+// The thread behind <shim/onlooker.h>.
+#pragma once
+
+#include <shim/onlooker.h>
+
+#include "runtime/redirect/redirect.hpp"
+
+namespace shim {
+
+const shim_onlooker* offer_onlooker();
+
+// The libc functions that it must step aside for. None unless a plugin has claimed it.
+Redirects onlooker_redirects();
+
+// Until each hold is let go, it does not look. For when the process may end at any moment.
+void hold_onlooker(bool is_held);
+
+// When this returns the thread is gone, and stays so.
+void dismiss_onlooker();
+
+void restart_onlooker_after_fork();
+
+}  // namespace shim
