@@ -34,6 +34,12 @@ std::string HookUse::note(bool is_recording) const {
   for (const std::string& program : programs) {
     add({"program", program});
   }
+  for (const std::string& what : met) {
+    add({"met", what});
+  }
+  for (const auto& [path, soname] : libraries) {
+    add({"library", path, soname});
+  }
   add({"records", is_recording ? "1" : "0"});
   return text;
 }
@@ -64,8 +70,12 @@ void HookUse::add_notes_of(const Path& run_directory) {
         (known != hooks.end() ? *known : hooks.emplace_back(hook)).has_matched |= kind == "matched";
       } else if (kind == "api" && !contains(apis, first)) {
         apis.push_back(first);
+      } else if (kind == "met" && !contains(met, first)) {
+        met.push_back(first);
       } else if (kind == "program") {
         names.insert(first);
+      } else if (kind == "library") {
+        libraries[first] = next();
       }
       records = records || (kind == "records" && first == "1");
     }

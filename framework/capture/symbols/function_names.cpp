@@ -3,13 +3,21 @@
 #include <dwarf.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
+#include <memory>
 #include <shim/support/text.hpp>
 #include <span>
 #include <tuple>
 
+#include "base/function_name.hpp"
 #include "base/text.hpp"
 #include "capture/symbols/plt_stubs.hpp"
+
+#if SHIM_WITH_LIBIBERTY
+// Its header declares libc's functions anew, in ways that C++ refuses.
+extern "C" char* rust_demangle(const char* symbol, int options);
+#endif
 
 namespace shim::symbols {
 
@@ -18,7 +26,7 @@ std::string readable_name(std::string_view symbol) {
        {"@", ".isra.", ".constprop.", ".part.", ".cold", ".lto_priv.", ".llvm."}) {
     symbol = symbol.substr(0, symbol.find(mark, 1));
   }
-  return demangled(std::string(symbol));
+  return with_fortran_module(demangled(std::string(symbol)));
 }
 
 FunctionNames::FunctionNames(Dwfl_Module* module, std::string file_name)

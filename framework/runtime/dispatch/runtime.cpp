@@ -18,6 +18,7 @@
 #include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/pauses.hpp"
 #include "runtime/dispatch/required.hpp"
+#include "runtime/dispatch/scripts.hpp"
 #include "runtime/dispatch/thread_watch.hpp"
 #include "runtime/stacks/stacks.hpp"
 
@@ -177,6 +178,7 @@ void Runtime::offer_host_extensions() {
   offer_extension(SHIM_EXTENSION_REENTRY, &kReentry);
   offer_extension(SHIM_EXTENSION_STACKS, &kStacks);
   offer_extension(SHIM_EXTENSION_ONLOOKER, offer_onlooker());
+  offer_extension(SHIM_EXTENSION_SCRIPTS, offer_scripts());
   offer_extension(SHIM_EXTENSION_RUN_START, &run_start_);
   offer_extension(SHIM_EXTENSION_CAPTURE, &kCapture);
   offer_extension(SHIM_EXTENSION_CONTROL, &kControl);

@@ -20,16 +20,6 @@ constexpr uintptr_t kLargestGapBytes = 1 << 20;
 // The first page's number and the count, in one word so that a signal handler sees both or neither.
 [[gnu::tls_model("initial-exec")]] constinit thread_local std::atomic<uint64_t> readable_pages = 0;
 
-// The kernel reads the mask before it refuses the request, so this changes nothing.
-bool is_readable(uintptr_t page) {
-  constexpr int kNoSuchRequest = -1;
-  const int error_number = errno;
-  syscall(SYS_rt_sigprocmask, kNoSuchRequest, page, nullptr, sizeof(uint64_t));
-  const bool was_read = errno == EINVAL;
-  errno = error_number;
-  return was_read;
-}
-
 bool are_readable(uintptr_t start, uintptr_t end) {
   for (; start < end && is_readable(start); start += kPageBytes) {
   }
@@ -38,22 +28,48 @@ bool are_readable(uintptr_t start, uintptr_t end) {
 
 }  // namespace
 
-uintptr_t PageCopies::word_at(uintptr_t address) {
-  const uintptr_t start = address - address % kPageBytes;
-  if (start == 0 || address % sizeof(uintptr_t) != 0) {
-    return 0;
-  }
+const char* PageCopies::page_at(uintptr_t start) {
   auto index = static_cast<size_t>(std::ranges::find(starts_, start) - starts_.begin());
   if (index == kPages) {
-    index = next_++ % kPages;
-    starts_[index] = start;
+    index = next_ % kPages;
     const iovec to{pages_[index].data(), kPageBytes};
     const iovec from{reinterpret_cast<void*>(start), kPageBytes};
     if (syscall(SYS_process_vm_readv, gettid(), &to, 1L, &from, 1L, 0L) <= 0) {
-      pages_[index].fill(0);
+      return nullptr;
     }
+    starts_[next_++ % kPages] = start;
   }
-  return pages_[index][address % kPageBytes / sizeof(uintptr_t)];
+  return start != 0 ? pages_[index].data() : nullptr;
+}
+
+bool PageCopies::read(uintptr_t address, void* to, size_t bytes) {
+  for (size_t done = 0; done < bytes;) {
+    const uintptr_t offset = (address + done) % kPageBytes;
+    const char* page = page_at(address + done - offset);
+    if (page == nullptr) {
+      return false;
+    }
+    const size_t count = std::min<size_t>(bytes - done, kPageBytes - offset);
+    std::copy_n(page + offset, count, static_cast<char*>(to) + done);
+    done += count;
+  }
+  return true;
+}
+
+uintptr_t PageCopies::word_at(uintptr_t address) {
+  uintptr_t word = 0;
+  return read(address, &word, sizeof word) ? word : 0;
+}
+
+// The kernel reads the mask before it refuses the request, so this changes nothing.
+bool is_readable(uintptr_t page) {
+  constexpr int kNoSuchRequest = -1;
+  const int error_number = errno;
+  errno = 0;  // for page 0, which is no mask
+  syscall(SYS_rt_sigprocmask, kNoSuchRequest, page, nullptr, sizeof(uint64_t));
+  const bool was_read = errno == EINVAL;
+  errno = error_number;
+  return was_read;
 }
 
 StackMemory::StackMemory() {

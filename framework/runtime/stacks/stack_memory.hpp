@@ -2,22 +2,29 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <shim/arch/cpu.hpp>
 
 namespace shim::stacks {
 
+bool is_readable(uintptr_t page);
+
 // Copies of memory that another thread may unmap at any moment.
 class PageCopies {
  public:
+  // Zero or false if it cannot be read.
   uintptr_t word_at(uintptr_t address);
+  bool read(uintptr_t address, void* to, size_t bytes);
 
  private:
-  static constexpr size_t kPages = 4;
+  static constexpr size_t kPages = 16;
+
+  const char* page_at(uintptr_t start);
 
   std::array<uintptr_t, kPages> starts_{};
   size_t next_ = 0;
-  std::array<std::array<uintptr_t, arch::kPageBytes / sizeof(uintptr_t)>, kPages> pages_;
+  std::array<std::array<char, arch::kPageBytes>, kPages> pages_;
 };
 
 class StackMemory {
@@ -29,9 +36,9 @@ class StackMemory {
 
   // Zero if it cannot be read.
   [[gnu::no_sanitize_address, gnu::no_sanitize_thread]] uintptr_t word_at(uintptr_t address) {
-    const bool is_readable =
+    const bool is_there =
         address % sizeof(uintptr_t) == 0 && (address - start_ < bytes_ || reach(address));
-    if (is_readable) [[likely]] {
+    if (is_there) [[likely]] {
       return *reinterpret_cast<const uintptr_t*>(address);
     }
     return copies_ != nullptr ? copies_->word_at(address) : 0;

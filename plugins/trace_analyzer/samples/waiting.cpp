@@ -15,8 +15,12 @@
 namespace trace_analyzer::samples {
 namespace {
 
-// The program's own frame. Failing that, the one that called into the innermost library.
+// The program's own frame, at best a script's. Failing that, the one that called into the innermost
+// library.
 const shim_frame* find_waiter(const shim_frame* stack) {
+  if (const shim_frame* script = script_frame(stack)) {
+    return script;
+  }
   if (stack == nullptr || is_own(own_frame(*stack))) {
     return stack != nullptr ? &own_frame(*stack) : nullptr;
   }
