@@ -26,7 +26,15 @@ std::string readable_name(std::string_view symbol) {
        {"@", ".isra.", ".constprop.", ".part.", ".cold", ".lto_priv.", ".llvm."}) {
     symbol = symbol.substr(0, symbol.find(mark, 1));
   }
-  return with_fortran_module(demangled(std::string(symbol)));
+  const std::string plain(symbol);
+#if SHIM_WITH_LIBIBERTY
+  // First, since Rust's older names are also valid names of C++.
+  if (const std::unique_ptr<char, decltype(&free)> rust(rust_demangle(plain.c_str(), 0), free);
+      rust != nullptr) {
+    return rust.get();
+  }
+#endif
+  return with_fortran_module(demangled(plain));
 }
 
 FunctionNames::FunctionNames(Dwfl_Module* module, std::string file_name)
