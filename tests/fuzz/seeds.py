@@ -158,6 +158,11 @@ def hltv():
     return [whole, whole[:-40], export(run, "hltv", "--name", "sample_sleep")]
 
 
+def perf_map():
+    node = b"7f00 40 JS:*heavy /a b/hot.js:1:15\n7f20 8 Builtin:Add\n7e00 400 Script:~ node:fs:1:1\n"
+    return [node, b"0x00007f10 0x00000020 long Hot.heavy(int)\n", b"7f00 b py::f:/x.py\n7f"]
+
+
 def ranges():
     return [b"1-3,4,10-12", b"5-", b" 2 - 7 ,0-1,18446744073709551615", b"0x8000000"]
 
@@ -175,7 +180,7 @@ def scheme():
 
 
 def main():
-    makers = (capture, chrome, config, csv, elf, hltv, ranges, rules, scheme)
+    makers = (capture, chrome, config, csv, elf, hltv, perf_map, ranges, rules, scheme)
     make = {each.__name__: each for each in makers}
     folder = Path(sys.argv[3]).resolve()
     folder.mkdir(parents=True, exist_ok=True)

@@ -5,10 +5,13 @@
 #include <charconv>
 
 #include "capture/format/function_definition.hpp"
+#include "capture/format/generated_code.hpp"
 #include "capture/format/script_word.hpp"
 
 namespace shim::capture {
 namespace {
+
+constexpr uint64_t kGeneratedModule = UINT64_MAX;  // no record has this id
 
 // Strings with NULs between them. Past the last they are empty.
 struct Pieces {
@@ -33,6 +36,9 @@ struct Pieces {
 Definitions::Definitions(const CaptureIndex& index, const File& file, EventTables& tables,
                          StackTable& stacks, const shim_process* process)
     : process_(process), stacks_(stacks), unknown_{tables.name("?", "?")} {
+  modules_[kGeneratedModule] =
+      stacks_.module(format("{}{}", kGeneratedCodeOn, text_of(index.header.host_name)),
+                     {index.header.pid, index.header.start.unix_ns});
   ChunkBuffer chunk;
   for (const ChunkPlace& place : index.definitions) {
     chunk.load(file, place);
@@ -181,6 +187,18 @@ const shim_frame* Definitions::stack(std::span<const uint64_t> words) const {
       frame = stacks_.script_frame(
           known != script_functions_.end() ? *known->second : stacks_.script_function("?", "", 0),
           line, frame);
+      continue;
+    }
+    if (const SourcePlace code =
+            words[index] >> kModuleAddressBits == 0
+                ? stacks_.definition(*modules_.at(kGeneratedModule), words[index])
+                : SourcePlace();
+        !code.function.empty()) {
+      // An interpreter may name a function both ways, and its own frame has the line.
+      if (index == 0 || !ScriptWord::is(words[index - 1])) {
+        frame =
+            stacks_.script_frame(stacks_.script_function(code.function, code.file, 0), 0, frame);
+      }
       continue;
     }
     const auto module = modules_.find(words[index] >> kModuleAddressBits);

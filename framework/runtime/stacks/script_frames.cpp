@@ -38,11 +38,14 @@ bool ScriptFrames::add_source(const shim_script_source* source) {
 
 bool ScriptFrames::has_sources() { return script_sources.front() != nullptr; }
 
-ScriptFrames::ScriptFrames(size_t most)
-    : shim_script_walk{}, most_(std::min<size_t>(most, SHIM_MAX_STACK_FRAMES)) {
+ScriptFrames::ScriptFrames(size_t most, uintptr_t handle, PageCopies* copies)
+    : shim_script_walk{}, most_(std::min<size_t>(most, SHIM_MAX_STACK_FRAMES)), copies_(copies) {
+  thread = handle;
   size = sizeof(shim_script_walk);
   read = [](shim_script_walk* walk, uintptr_t address, void* to, size_t bytes) {
-    return static_cast<ScriptFrames*>(walk)->read_own(address, to, bytes);
+    auto& self = *static_cast<ScriptFrames*>(walk);
+    return self.copies_ != nullptr ? self.copies_->read(address, to, bytes)
+                                   : self.read_own(address, to, bytes);
   };
   add = [](shim_script_walk* walk, const shim_script_frame* frame) {
     return static_cast<ScriptFrames*>(walk)->insert(*frame);

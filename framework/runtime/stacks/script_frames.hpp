@@ -10,14 +10,16 @@
 
 namespace shim::stacks {
 
+class PageCopies;
+
 class ScriptFrames : private shim_script_walk {
  public:
   // See shim_scripts.
   static bool add_source(const shim_script_source* source);
   static bool has_sources();
 
-  // Reads the innermost ones.
-  explicit ScriptFrames(size_t most);
+  // Reads the innermost ones. With `copies`, they are those of the thread with that handle.
+  explicit ScriptFrames(size_t most, uintptr_t handle = 0, PageCopies* copies = nullptr);
 
   bool is_interpreter(uintptr_t address) const;
 
@@ -36,6 +38,7 @@ class ScriptFrames : private shim_script_walk {
   std::array<Placed, SHIM_MAX_STACK_FRAMES> frames_;
   std::array<uintptr_t, 64> readable_ends_{};  // of pages
   size_t most_;
+  PageCopies* copies_;
   size_t count_ = 0;
   size_t next_ = 0;
   uint32_t running_sources_ = 0;  // a bit for each

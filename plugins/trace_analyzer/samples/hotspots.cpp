@@ -117,6 +117,7 @@ struct FunctionSum {
   std::map<const Loop*, int64_t> loops;
   std::map<std::string_view, int64_t> callers;
   std::map<Place, int64_t> scripts;
+  std::map<Place, int64_t> own_lines;
 };
 
 struct Sums {
@@ -131,6 +132,9 @@ struct Sums {
     function.lines[place] += time.cpu_ns;
     function.loops[loop] += time.cpu_ns;
     function.callers[find_better_known_caller(situation)] += time.cpu_ns;
+    if (situation.stack != nullptr) {
+      function.own_lines[Place::of(&own_frame(*situation.stack))] += time.cpu_ns;
+    }
     if (place.line != 0) {
       lines[place] += time;
     }
@@ -204,12 +208,16 @@ FunctionRow row_of(const Place& function, const FunctionSum& sum) {
     return 2 * times.at(key) > sum.time.cpu_ns ? key : Key{};
   };
   const Place script = find_script_above(function, sum);
+  const std::string_view caller = majority(sum.callers);
+  std::map<Place, int64_t> calling{{Place{}, 0}};
+  std::ranges::copy_if(sum.own_lines, std::inserter(calling, calling.end()),
+                       [&](const auto& each) { return each.first.function == caller; });
   return {heaviest(sum.lines),
           sum.time,
           sum.total_ns,
           majority(sum.loops),
-          script.is_script ? script.function : majority(sum.callers),
-          script};
+          script.is_script ? script.function : caller,
+          script.is_script ? script : heaviest(calling)};
 }
 
 template <class Map, class Make>
@@ -240,11 +248,14 @@ std::string Place::file_and_line() const {
   return line == 0 ? "" : fmt::format("{}:{}", shim::file_name_of(file), line);
 }
 
-Hotspots::Hotspots(const Tally& tally) : code(tally) {
+Hotspots::Hotspots(const Tally& tally, const Idleness& idleness) : code(tally) {
   Sums sums;
   for (const auto& [situation, sampled] : tally.situations) {
     Time time = sampled;
     time.spin_ns = is_spinning(situation, code) ? time.cpu_ns : 0;
+    if (time.spin_ns != 0 && idleness.is_idle_spin(*situation.track, situation.stack)) {
+      time.idle_ns = time.spin_ns;
+    }
     profiling_ns += situation.is_in_shim ? time.cpu_ns : 0;
     all += time;
     sums.add(situation, time, code);
@@ -255,7 +266,7 @@ Hotspots::Hotspots(const Tally& tally) : code(tally) {
   const auto line_row = [](const Place& place, const Time& time) { return LineRow{place, time}; };
   functions = rows_of(sums.functions, row_of);
   std::ranges::stable_sort(functions, std::greater(), [](const FunctionRow& row) {
-    return std::pair(row.time.cpu_ns, row.total_ns);
+    return std::tuple(row.time.cpu_ns - row.time.idle_ns, row.time.cpu_ns, row.total_ns);
   });
   lines = rows_of(sums.lines, line_row);
   script_lines = rows_of(sums.script_lines, line_row);

@@ -52,6 +52,22 @@ static inline bool shim_is_script_frame(const shim_frame* frame) {
   return (shim_frame_flags(frame) & SHIM_FRAME_SCRIPT) != 0;
 }
 
+/* Rust's standard library is linked into each program. Without debug information, its functions
+ * differ from those of C++ in having no parameters. */
+static inline bool shim_is_rust_library_frame(const shim_frame* frame) {
+  const char* name = frame->function + strspn(frame->function, "<&");
+  if (frame->file[0] != '\0') {
+    return strncmp(frame->file, "/rustc/", 7) == 0 ||
+           strncmp(frame->file, "/rust/deps/", 11) == 0 ||
+           strncmp(frame->file, "/usr/src/rustc-", 15) == 0 ||
+           strstr(frame->file, "/lib/rustlib/src/") != NULL;
+  }
+  return strncmp(name, "__rust", 6) == 0 || strncmp(name, "__rdl_", 6) == 0 ||
+         ((strncmp(name, "std::", 5) == 0 || strncmp(name, "core::", 6) == 0 ||
+           strncmp(name, "alloc::", 7) == 0) &&
+          strchr(name, '(') == NULL);
+}
+
 static inline bool shim_is_system_frame(const shim_frame* frame) {
   if (shim_is_script_frame(frame)) {
     return (shim_frame_flags(frame) & SHIM_FRAME_LIBRARY) != 0;
@@ -62,7 +78,10 @@ static inline bool shim_is_system_frame(const shim_frame* frame) {
                             strncmp(frame->file, "/usr/src/", 9) != 0 &&
                             strstr(frame->file, "/include/") != NULL;
   return is_in_header || strncmp(path, "/usr/lib", 8) == 0 || strncmp(path, "/lib/", 5) == 0 ||
-         strncmp(path, "/lib64/", 7) == 0;
+         strncmp(path, "/lib64/", 7) == 0 || shim_is_rust_library_frame(frame) ||
+         /* A compiler may bring its runtime along. */
+         strstr(path, "/libgfortran") != NULL || strstr(path, "/libquadmath") != NULL ||
+         strstr(path, "/libstdc++.so") != NULL || strstr(path, "/libc++.so") != NULL;
 }
 
 static inline bool shim_is_c_library_frame(const shim_frame* frame) {
