@@ -29,7 +29,7 @@ print((time.thread_time_ns() - start) / 2e6)
 )";
 
 // It prints the seconds of some work that is 20 frames deep, each in another function.
-constexpr const char* kDeep = R"(
+constexpr const char* kDeep = R"py(
 import time
 def level0():
     start = time.thread_time()
@@ -39,9 +39,10 @@ for depth in range(1, 19):
     body = "    x = 1; y = [x, x + 1]\n" * 20
     exec(compile(f"def level{depth}():\n{body}    level{depth - 1}()", f"/some/long/path/to/module{depth}.py", "exec"))
 level18()
-)";
+)py";
 
-double printed_by(const std::string& python, const char* name, const char* script, const char* tool) {
+double printed_by(const std::string& python, const char* name, const char* script,
+                  const char* tool) {
   const Sandbox box;
   const Strings launcher =
       name != nullptr ? Strings{built("bin/shim_ctl"), "run", "-t", name, "-o", "out", "--"}

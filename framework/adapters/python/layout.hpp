@@ -25,6 +25,7 @@ struct Layout {
   uint32_t frame_owner;
 
   uint32_t code_flags;
+  uint32_t code_arguments;
   uint32_t code_first_line;
   uint32_t code_file;
   uint32_t code_name;  // the qualified one, from 3.11
@@ -41,12 +42,12 @@ struct Layout {
 
 // clang-format off
 inline constexpr std::array kLayouts{
-    //         thread           C frame  frame            code                              string   tuple
-    Layout{10, 176, 24, 48, 0,  0, 8,    24, 32, 96, 0,   36, 40, 104, 112, 120, 144, 176,  48, 72,  24},
-    Layout{11, 152, 0,  56, 0,  8, 16,   48, 32, 56, 69,  48, 72, 112, 128, 136, 176, 184,  48, 72,  24},
-    Layout{12, 136, 0,  56, 36, 0, 8,    8,  0,  56, 70,  48, 68, 112, 128, 136, 184, 192,  40, 56,  24},
-    Layout{13, 152, 72, 0,  52, 0, 0,    8,  0,  56, 70,  48, 68, 112, 128, 136, 192, 200,  40, 56,  24},
-    Layout{14, 152, 72, 0,  0,  0, 0,    8,  0,  56, 74,  48, 68, 112, 128, 136, 200, 208,  40, 56,  32}};
+    //         thread           C frame  frame            code                                  string   tuple
+    Layout{10, 176, 24, 48, 0,  0, 8,    24, 32, 96, 0,   36, 16, 40, 104, 112, 120, 144, 176,  48, 72,  24},
+    Layout{11, 152, 0,  56, 0,  8, 16,   48, 32, 56, 69,  48, 56, 72, 112, 128, 136, 176, 184,  48, 72,  24},
+    Layout{12, 136, 0,  56, 36, 0, 8,    8,  0,  56, 70,  48, 52, 68, 112, 128, 136, 184, 192,  40, 56,  24},
+    Layout{13, 152, 72, 0,  52, 0, 0,    8,  0,  56, 70,  48, 52, 68, 112, 128, 136, 192, 200,  40, 56,  24},
+    Layout{14, 152, 72, 0,  0,  0, 0,    8,  0,  56, 74,  48, 52, 68, 112, 128, 136, 200, 208,  40, 56,  32}};
 // clang-format on
 
 // The same in all of them.
@@ -63,11 +64,16 @@ constexpr uint8_t kOwnedByThread = 0;
 constexpr uint8_t kFirstEntryOwner = 3;  // the evaluator's own frames, which lie on the C stack
 
 // Only in 3.10.
-constexpr uint32_t kCodeArgumentCount = 16;
 constexpr uint32_t kCodeVariableNames = 72;
 
 // Only in 3.11.
 constexpr uint32_t kFrameLocals = 24;
 constexpr uint32_t kFunctionVersion = 128;
+
+// Only in 3.13.
+constexpr uint32_t kFrameFirstArgument = 72;
+constexpr uint32_t kTypeFlags = 168;
+constexpr uint32_t kTypeAllocate = 304;
+constexpr uint32_t kInlineValues = 4;
 
 }  // namespace shim::python

@@ -78,7 +78,7 @@ bool is_unqualified(const Layout& layout, Memory memory, uintptr_t code) {
   std::array<char, 8> buffer{};
   const uintptr_t variables = memory.at(code + kCodeVariableNames);
   const std::string_view first =
-      memory.at<int32_t>(code + kCodeArgumentCount) > 0
+      memory.at<int32_t>(code + layout.code_arguments) > 0
           ? text_of(layout, memory, memory.at(variables + layout.tuple_items), buffer)
           : "";
   return first == "self" || first == "cls" ||

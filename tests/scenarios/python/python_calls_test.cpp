@@ -48,7 +48,7 @@ else:
 
 constexpr std::string_view kWorkers = R"(
 import ctypes, multiprocessing, os, sys, threading
-def unit(): return os.ftruncate(os.memfd_create("x"), 0) or 0
+def unit(): return os.ftruncate(os.open("x", os.O_RDWR | os.O_CREAT), 0) or 0
 if __name__ == "__main__":
     for method in "fork", "spawn", "forkserver":
         worker = multiprocessing.get_context(method).Process(target=unit)

@@ -6,7 +6,7 @@ namespace {
 
 constexpr std::string_view kAnnotated = R"(
 import contextlib, os, shim
-file = os.memfd_create("x")
+file = os.open("x", os.O_RDWR | os.O_CREAT)
 def work(): os.ftruncate(file, 0)
 @shim.range("step")
 def one_step(index):

@@ -31,9 +31,9 @@ std::string script_place(const shim_frame& frame) {
 }
 
 // Each call of `mark` prints what Python itself makes of its stack.
-constexpr std::string_view kShapes = R"(
+constexpr std::string_view kShapes = R"py(
 import asyncio, os, sys, threading
-file = os.memfd_create("marks")
+file = os.open("marks", os.O_RDWR | os.O_CREAT)
 def mark(*ignored):
     frame, text = sys._getframe(), ""
     def place(): return f"{frame.f_code.co_name}@{frame.f_code.co_filename}:{frame.f_lineno} "
@@ -65,13 +65,12 @@ deep(100)
 exec(compile("x = 1\n" * 900 + "\n" * 300 + "mark()", "long \U0001F40D \udcff.py", "exec"))
 for index in range(10, 60):  # each takes the addresses of the one before
     exec(compile("\n" * index + f"def made{index}(): mark()\nmade{index}()", f"m{index}.py", "exec"), {"mark": mark})
-thread = threading.Thread(target=mark);
-thread.start(); thread.join()
+thread = threading.Thread(target=mark); thread.start(); thread.join()
 if os.fork() == 0:
     deep(2)
     os._exit(0)
 os.wait()
-)";
+)py";
 
 constexpr std::string_view kHot = R"(
 import ctypes, json, sys, time
@@ -87,7 +86,7 @@ main()
 )";
 
 // It frees code and the chunks of frames all the time, and exits while threads run.
-constexpr std::string_view kRestless = R"(
+constexpr std::string_view kRestless = R"py(
 import threading, time
 def deep(levels): return deep(levels - 1) + 1 if levels else sum(n for n in range(3))
 def restless(index=0):
@@ -100,7 +99,7 @@ threading.Thread(target=forever, daemon=True).start()
 threading.Thread(target=restless).start()
 restless()
 print("done")
-)";
+)py";
 
 }  // namespace
 
@@ -125,7 +124,7 @@ TEST_CASE_FIXTURE(Python,
 import ctypes, os, sys, threading
 native = ctypes.CDLL(sys.argv[1])
 def through_c(function): return native.native_middle(ctypes.CFUNCTYPE(ctypes.c_int)(function))
-def third(): return os.ftruncate(os.memfd_create("x"), 0) or 0
+def third(): return os.ftruncate(os.open("x", os.O_RDWR | os.O_CREAT), 0) or 0
 def second(): return through_c(third)
 def first(): through_c(second)
 thread = threading.Thread(target=first); thread.start(); thread.join()
@@ -177,11 +176,11 @@ TEST_CASE_FIXTURE(Python, "Python survives samples at any instant, and none has 
 
 TEST_CASE_FIXTURE(Python, "a leak in native code names the Python line that led to it") {
   WITH_EACH_PYTHON
-  const Outcome outcome = succeed({"-t", "leaks"}, script(R"(import ctypes, sys
+  const Outcome outcome = succeed({"-t", "leaks"}, script(R"py(import ctypes, sys
 exec(compile("\n\ndef careless(): ctypes.CDLL(sys.argv[1]).native_leak()", "gone.py", "exec"))
 careless()
 del careless
-)"));
+)py"));
   const Json leak = row(report()["leaks"]["findings"], "native_leak");
   CHECK(leak["bytes"].integer() == 12345);
   CHECK_HAS(leak["brief"].string(), "careless  gone.py:3");
@@ -192,11 +191,12 @@ TEST_CASE_FIXTURE(Python, "an embedded Python has frames and calls, also when it
   WITH_EACH_PYTHON
   const std::string library =
       evaluate("sysconfig.get_config_var('LIBDIR') + '/libpython%d.%d.so' % sys.version_info[:2]");
-  succeed({"-t", "python", "--set", "HostProfiler.call_sites=8", "--set",
-           "HostProfiler.functions=ftruncate,inner"},
-          {fixture("python/python_embedder"), library,
-           "import os\ndef inner(): os.ftruncate(os.memfd_create('x'), 0)\ninner()"},
-          {"PYTHONHOME=" + evaluate("sys.prefix"), "PYTHONMALLOC=debug"});
+  succeed(
+      {"-t", "python", "--set", "HostProfiler.call_sites=8", "--set",
+       "HostProfiler.functions=ftruncate,inner"},
+      {fixture("python/python_embedder"), library,
+       "import os\ndef inner(): os.ftruncate(os.open('x', os.O_RDWR | os.O_CREAT), 0)\ninner()"},
+      {"PYTHONHOME=" + evaluate("sys.prefix"), "PYTHONMALLOC=debug"});
   CHECK(calls("inner") == 2);
   const std::vector<Event> marks = events("ftruncate64");
   REQUIRE(marks.size() == 2);

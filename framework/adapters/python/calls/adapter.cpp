@@ -9,6 +9,7 @@
 
 #include "adapters/python/audit.hpp"
 #include "adapters/python/calls/functions.hpp"
+#include "adapters/python/calls/shortcuts.hpp"
 
 namespace shim::python {
 namespace {
@@ -45,20 +46,6 @@ struct StackReserve {
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local StackReserve stack_reserve;
 
-// 3.11 runs a class's __getitem__ without its evaluator, unless the function's version needs more
-// than 16 bits. Python counts versions upwards, so these cannot meet its own.
-[[gnu::noinline]] void keep_subscripts_traced(uintptr_t frame) {
-  static uint32_t next_version = UINT32_MAX;
-  const Interpreter& python = traced->python;
-  const uintptr_t locals = load(frame + kFrameLocals);
-  const uintptr_t method = locals != 0 ? python.find<uintptr_t(uintptr_t, const char*)>(
-                                             "PyDict_GetItemString")(locals, "__getitem__")
-                                       : 0;
-  if (method != 0 && load(method + kObjectType) == python.type("PyFunction_Type")) {
-    *reinterpret_cast<uint32_t*>(method + kFunctionVersion) = --next_version;
-  }
-}
-
 void* evaluate_in_reserve(uintptr_t thread, uintptr_t frame, int throws);
 
 template <int Minor>
@@ -72,11 +59,16 @@ void* evaluate(uintptr_t thread, uintptr_t frame, int throws) {
   const uintptr_t code = load(frame + kLayout.frame_code) & ~uintptr_t{3};
   const auto flags = load<uint32_t>(code + kLayout.code_flags);
   const auto* key = reinterpret_cast<const void*>(frame);
+  Functions::Function& function = traced->functions.of(code);
+  if (Minor == 13 && function.is_initializer && (flags & kResumableCode) == 0 &&
+      load<int32_t>(code + kLayout.code_arguments) > 0) {
+    keep_initializers_traced(traced->python, frame);
+  }
   // A generator's first run only makes its object.
-  const bool is_open = (Minor == 10 || (flags & kResumableCode) == 0 ||
-                        load<uint8_t>(frame + kLayout.frame_owner) != kOwnedByThread) &&
-                       written::host->enter_at(traced->functions.of(code), nullptr, nullptr, place,
-                                               key) != SHIM_ENTRY_PASSED;
+  const bool is_open =
+      (Minor == 10 || (flags & kResumableCode) == 0 ||
+       load<uint8_t>(frame + kLayout.frame_owner) != kOwnedByThread) &&
+      written::host->enter_at(&function.binding, nullptr, nullptr, place, key) != SHIM_ENTRY_PASSED;
   // Without us, one Python function would call another with no recursion in C.
   auto* budget = reinterpret_cast<int*>(thread + kLayout.thread_c_budget);
   if constexpr (kLayout.thread_c_budget != 0) {
@@ -90,7 +82,7 @@ void* evaluate(uintptr_t thread, uintptr_t frame, int throws) {
     written::host->exit_at(key, nullptr, nullptr);
   }
   if (Minor == 11 && SHIM_UNLIKELY((flags & kFunctionCode) == 0) && result != nullptr) {
-    keep_subscripts_traced(frame);
+    keep_subscripts_traced(traced->python, frame);
   }
   return result;
 }

@@ -39,13 +39,14 @@ bool Functions::claim_slot() {
   return slot_ >= 0;
 }
 
-shim_binding* Functions::binding_of(const CodeName& name) {
+Functions::Function& Functions::named(const CodeName& name) {
   const auto [entry, is_new] =
       functions_.try_emplace({std::string(name.function), std::string(name.file), name.first_line});
-  auto& [binding, function, origin, short_name] = entry->second;
+  auto& [binding, is_initializer, function, origin, short_name] = entry->second;
   if (is_new) {
     short_name = name.function.substr(0, name.function.find(':'));
     short_name.erase(0, short_name.rfind('.') + 1);
+    is_initializer = short_name == "__init__";
     origin.size = sizeof origin;
     origin.short_name = short_name.c_str();
     origin.line = static_cast<uint32_t>(std::max(name.first_line, 0));
@@ -58,18 +59,18 @@ shim_binding* Functions::binding_of(const CodeName& name) {
     binding.function = &function;
     written::host->add_function(&binding);
   }
-  return &binding;
+  return entry->second;
 }
 
-[[gnu::noinline]] shim_binding* Functions::add(uintptr_t code) {
+[[gnu::noinline]] Functions::Function& Functions::add(uintptr_t code) {
   const written::Unseen unseen;
   const int error_number = errno;
   const CodeName name(layout_, Memory(nullptr), code);
-  shim_binding* binding = name.is_shims() ? &unreported_ : binding_of(name);
+  Function& function = name.is_shims() ? unreported_ : named(name);
   python_.find<int(uintptr_t, int64_t, void*)>("PyUnstable_Code_SetExtra", "_PyCode_SetExtra")(
-      code, slot_, binding);
+      code, slot_, &function);
   errno = error_number;
-  return binding;
+  return function;
 }
 
 }  // namespace shim::python

@@ -14,35 +14,36 @@ namespace shim::python {
 
 class Functions {
  public:
-  explicit Functions(const Interpreter& python) : python_(python), layout_(*python.layout()) {}
-
-  // For each new interpreter. False if its code objects have no slot left.
-  bool claim_slot();
-
-  // A code object keeps its binding in that slot, so one at the same address cannot inherit it.
-  shim_binding* of(uintptr_t code) {
-    const uintptr_t extra = load(code + layout_.code_extra);  // a count, and the slots
-    shim_binding* binding = extra != 0 && load<int64_t>(extra) > slot_
-                                ? reinterpret_cast<shim_binding* const*>(extra)[1 + slot_]
-                                : nullptr;
-    return binding != nullptr ? binding : add(code);
-  }
-
- private:
   struct Function {
     shim_binding binding;
+    bool is_initializer;
     shim_function function;
     shim_origin origin;
     std::string short_name;
   };
 
-  shim_binding* add(uintptr_t code);
-  shim_binding* binding_of(const CodeName& name);
+  explicit Functions(const Interpreter& python) : python_(python), layout_(*python.layout()) {}
+
+  // For each new interpreter. False if its code objects have no slot left.
+  bool claim_slot();
+
+  // A code object keeps its function in that slot, so one at the same address cannot inherit it.
+  Function& of(uintptr_t code) {
+    const uintptr_t extra = load(code + layout_.code_extra);  // a count, and the slots
+    Function* function = extra != 0 && load<int64_t>(extra) > slot_
+                             ? reinterpret_cast<Function* const*>(extra)[1 + slot_]
+                             : nullptr;
+    return function != nullptr ? *function : add(code);
+  }
+
+ private:
+  Function& add(uintptr_t code);
+  Function& named(const CodeName& name);
 
   const Interpreter& python_;
   const Layout layout_;
   int64_t slot_ = 0;
-  shim_binding unreported_{};
+  Function unreported_{};
   std::map<std::tuple<std::string, std::string, int32_t>, Function> functions_;
 };
 
