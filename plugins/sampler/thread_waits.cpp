@@ -2,6 +2,7 @@
 
 #include <shim/in_place.h>
 #include <shim/waits.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <bit>
@@ -124,8 +125,12 @@ void ThreadWaits::write_blockage(const Blockage& blockage, Step step, ThreadFind
   if (joined != nullptr) {
     joined->is_joined_ = true;
   }
+  // A thread that has only just been made is not known yet, so the next look tries again.
+  const bool joins_stranger = joined == nullptr && blockage.joined_thread() > 0 &&
+                              syscall(SYS_tgkill, getpid(), blockage.joined_thread(), 0) == 0;
   Blockage::Text room{};
-  const char* cause = joined != nullptr ? SHIM_FOR_JOIN : blockage.cause(thread_id_, room);
+  const char* cause =
+      joined != nullptr || joins_stranger ? SHIM_FOR_JOIN : blockage.cause(thread_id_, room);
   const int64_t time_ns = std::max<int64_t>(std::min(due_ns_, 2 * step.elapsed_ns), 1);
   due_ns_ -= time_ns;
 
@@ -135,8 +140,9 @@ void ThreadWaits::write_blockage(const Blockage& blockage, Step step, ThreadFind
   open_ = write(cause, time_ns, &stack);
   if (is_open()) {
     *open_.flags |= SHIM_WAIT_UNFINISHED;
-    open_.until_ns =
-        seen_ns_ + std::clamp((seen_ns_ - last_ran_ns_) / 8, kShortestPieceNs, kLongestPieceNs);
+    open_.until_ns = joins_stranger ? 0
+                                    : seen_ns_ + std::clamp((seen_ns_ - last_ran_ns_) / 8,
+                                                            kShortestPieceNs, kLongestPieceNs);
   }
 }
 

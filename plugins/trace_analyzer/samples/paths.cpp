@@ -20,11 +20,11 @@ void Paths::add(const std::vector<Place>& functions, int64_t cpu_ns) {
 
 std::vector<PathRow> Paths::rows() const {
   constexpr int64_t kNarrowestPart = 2'000;
-  struct Waiting {
+  struct Queued {
     const Node* node;
     std::optional<size_t> parent;
   };
-  std::vector<Waiting> waiting;
+  std::vector<Queued> waiting;
   const auto add_children = [&](const Node& node, std::optional<size_t> row) {
     const auto first = std::ssize(waiting);
     for (const auto& [function, child] : node.children) {
