@@ -17,7 +17,7 @@
 #include "runtime/dispatch/open_calls.hpp"
 #include "runtime/stacks/stacks.hpp"
 
-// The name without underscores is redirected.
+// NOLINTNEXTLINE(readability-identifier-naming): the name without underscores is redirected.
 extern "C" int __clone(int (*routine)(void*), void* stack, int flags, void* argument, ...);
 
 namespace shim {

@@ -35,7 +35,7 @@ class Watched : public Profile {
 }  // namespace
 
 TEST_CASE_FIXTURE(Watched, "waiting: planted waits have their places, and add up to the life") {
-  for (const char* program : {"waiter", "waiter_unoptimized"}) {
+  for (const char* program : {"runtimes/waiter", "runtimes/waiter_unoptimized"}) {
     const Json waiting =
         watch({fixture(program), "places", "300"}, {"--set", "Sampler.clock=timer"});
     CAPTURE(outcome.err);
@@ -63,13 +63,13 @@ TEST_CASE_FIXTURE(Watched, "waiting: planted waits have their places, and add up
   CHECK_HAS(folded, ";main;run_scenario;places;in_epoll;epoll_wait;");
   CHECK_HAS(folded, ";[sleep] ");
   write("before.json", to_json(report()));
-  watch({fixture("waiter"), "pools", "200"});
+  watch({fixture("runtimes/waiter"), "pools", "200"});
   CHECK(named(ctl({"diff", "before.json", "out", "--json"}).json()["waits"],
               "in_sleep")["status"] == Json("removed"));
 }
 
 TEST_CASE_FIXTURE(Watched, "waiting: threads that share a CPU are runnable, and not blocked") {
-  const Json waiting = watch({fixture("waiter"), "crowd", "100"});
+  const Json waiting = watch({fixture("runtimes/waiter"), "crowd", "100"});
   CHECK(ms_of(named(waiting["runnable"], "work")) > 200);
   CHECK(ms_of(waiting, "blocked_ns") < 100);
   CHECK_LACKS(outcome.err, "Threads wait more");
@@ -77,7 +77,8 @@ TEST_CASE_FIXTURE(Watched, "waiting: threads that share a CPU are runnable, and 
 
 TEST_CASE_FIXTURE(Watched,
                   "waiting: pools, joins and parents are idle, but not what they wait for") {
-  const Json waiting = watch({"sh", "-c", fixture("waiter") + " pools 400; echo $(sleep 0.2)"});
+  const Json waiting =
+      watch({"sh", "-c", fixture("runtimes/waiter") + " pools 400; echo $(sleep 0.2)"});
   CAPTURE(to_json(waiting["blocked"]));
   CHECK(waiting["blocked"].items().at(0)["name"] == Json("in_futex"));
   CHECK(std::abs(ms_of(waiting, "blocked_ns") - 600) < 150);
@@ -89,7 +90,7 @@ TEST_CASE_FIXTURE(Watched,
 
 #if SHIM_WITH_CAPSTONE
 TEST_CASE_FIXTURE(Watched, "waiting: a helper that spins before it rests does not lead") {
-  watch({fixture("waiter"), "spin", "100"});
+  watch({fixture("runtimes/waiter"), "spin", "100"});
   const Json functions = report()["samples"]["functions"];
   CHECK(functions.items().at(0)["name"] == Json("work"));
   CHECK(ms_of(named(functions, "spins_first"), "idle_ns") > 200);
@@ -97,14 +98,15 @@ TEST_CASE_FIXTURE(Watched, "waiting: a helper that spins before it rests does no
 #endif
 
 TEST_CASE_FIXTURE(Watched, "waiting: a program that is killed in a hang shows where it hung") {
-  const Json row = named(watch({fixture("waiter"), "hang", "400"})["blocked"], "deadlocked");
+  const Json row =
+      named(watch({fixture("runtimes/waiter"), "hang", "400"})["blocked"], "deadlocked");
   CHECK(row["cause"] == Json("lock"));
   CHECK(row["unfinished"] == Json(1));
   CHECK(ms_of(row) > 200);
 }
 
 TEST_CASE_FIXTURE(Watched, "waiting: it follows start and stop, and can be turned off") {
-  const Strings program{fixture("waiter"), "window", "200"};
+  const Strings program{fixture("runtimes/waiter"), "window", "200"};
   const Json waiting = watch(program, {"--set", "Sampler.start_disabled=true"});
   CHECK(std::abs(ms_of(waiting, "blocked_ns") - 200) < 90);
   CHECK(waiting["blocked"].items().at(0)["name"] == Json("in_sleep"));
@@ -113,7 +115,7 @@ TEST_CASE_FIXTURE(Watched, "waiting: it follows start and stop, and can be turne
 
 TEST_CASE_FIXTURE(Watched, "waiting: its thread hinders no program that must be alone") {
   for (const char* scenario : {"alone", "drop", "bare-exit"}) {
-    const Strings program{fixture("waiter"), scenario, "50"};
+    const Strings program{fixture("runtimes/waiter"), scenario, "50"};
     watch(program);
     CHECK_MESSAGE(outcome.exit_code() == run(program).exit_code(), outcome.err);
   }
@@ -168,7 +170,7 @@ int main(int words, char** word) {
   build("cc -O0 jit.c -o jit");
   watch({*this / "jit"});
   unlink(outcome.out.c_str());
-  ctl({"export", "out", "-o", "kept.hltv"});
+  ctl({"export", "out", "--format", "hltv", "-o", "kept.hltv"});
   const Json samples = ctl({"report", "kept.hltv", "--json"}).json()["samples"];
   CHECK(named(samples["functions"], "heavy")["cpu_share"].number() > 0.7);
   CHECK(named(samples["functions"], "heavy")["file"] == Json("/a b/hot.js"));
