@@ -54,6 +54,13 @@ void Idleness::find_resting_places(const WaitTally& tally) {
     if (thread.is_helper && is_for_news(thread.final.cause)) {
       resting_places_.insert(thread.final);
     }
+    // One that never got any work may do much else on its way out.
+    for (const auto& [spot, sum] : thread.spots) {
+      if (thread.is_helper && spot.cause == SHIM_FOR_WAKE_UP && sum.time_ns > thread.off_ns / 2 &&
+          thread.cpu_ns < sum.time_ns / 100) {
+        resting_places_.insert(spot);
+      }
+    }
   }
   for (const auto& [index, thread] : tally.threads) {
     for (const auto& [spot, sum] : thread.spots) {
