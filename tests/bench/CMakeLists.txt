@@ -10,12 +10,22 @@ shim_add_plugin(empty SOURCES empty_plugin.cpp SCHEME empty_plugin.json)
 add_executable(launcher launcher.cpp)
 target_link_libraries(launcher PRIVATE synapse_kit)
 
-add_executable(bench bench.cpp calls.cpp gui.cpp hpcc.cpp import.cpp leaks.cpp names.cpp ranks.cpp
+add_executable(bench bench.cpp calls.cpp gui.cpp hpcc.cpp import.cpp leaks.cpp library.cpp names.cpp ranks.cpp
   runtimes.cpp sampler.cpp simulator.cpp summary.cpp)
 target_sources(bench PRIVATE python.cpp)
 set_target_properties(bench PROPERTIES UNITY_BUILD OFF) # each part has constants of the same names
 target_link_libraries(bench PRIVATE test_support shim_capture_reader)
 add_dependencies(bench allocating caller nested floor shim_tiny empty launcher)
+
+function(add_own_caller name flag)
+  add_executable(${name} own_caller.c)
+  target_compile_options(${name} PRIVATE ${flag})
+  add_dependencies(bench ${name})
+endfunction()
+add_own_caller(own_hooks -finstrument-functions)
+add_own_caller(own_mcount -pg)
+add_own_caller(own_patchable -fpatchable-function-entry=5)
+target_sources(bench PRIVATE functions.cpp)
 
 find_package(OpenMP QUIET COMPONENTS C)
 if(OpenMP_C_FOUND)

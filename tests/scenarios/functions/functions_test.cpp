@@ -120,6 +120,23 @@ TEST_CASE_FIXTURE(Functions, "an exception ends the functions that it leaves") {
   }
 }
 
+TEST_CASE_FIXTURE(Functions,
+                  "a patched function keeps all registers, and an unwanted one its code") {
+  build("gcc -O2", "keeps.c");
+  const Strings bare = split(run({"./own"}).out, ' ');
+  REQUIRE(bare.size() == 4);
+  for (const char* chain : {"HostProfiler", "CallLogger,HostProfiler"}) {
+    const Strings traced = split(succeed(kFunctions + Strings{"-p", chain}, {"./own"}).out, ' ');
+    CHECK(calls("step") == 200);
+    CHECK(traced.at(0) != bare[0]);
+    CHECK(Strings(traced.begin() + 2, traced.end()) == Strings(bare.begin() + 2, bare.end()));
+  }
+  CHECK(split(succeed({"--functions", "!step"}, {"./own"}).out, ' ') == bare);
+  // That no plugin wants it shows at its first call.
+  const Strings flags = kFunctions + Strings{"--set", "HostProfiler.functions=printf"};
+  CHECK(split(succeed(flags, {"./own"}).out, ' ').at(1) == bare[1]);
+}
+
 TEST_CASE_FIXTURE(Functions, "any plugin sees the program's functions by name") {
   build("gcc -finstrument-functions");
   const Outcome outcome =
@@ -164,7 +181,7 @@ TEST_CASE_FIXTURE(Functions, "a stripped program's functions are named from its 
 
 TEST_CASE_FIXTURE(Functions, "functions are chosen by name, file and depth") {
   for (const char* flag : {"-finstrument-functions", "-pg", "-fpatchable-function-entry=5"}) {
-    INFO(flag);
+    INFO(std::string(flag));
     build(format("gcc -g -O2 {}", flag));
     Outcome outcome = succeed({"--functions", "o*,!other,outre"}, {"./own", "nest"});
     CHECK(rows() == Strings{"outer own.c:24 3"});
@@ -215,7 +232,7 @@ TEST_CASE_FIXTURE(Functions, "a run says when it has no function to trace, and w
 
 TEST_CASE_FIXTURE(Functions, "libraries that come and go have their functions traced") {
   for (const char* flag : {"-finstrument-functions", "-pg", "-fpatchable-function-entry=5"}) {
-    INFO(flag);
+    INFO(std::string(flag));
     build(format("gcc -shared -fPIC {}", flag), "other.c", "libfirst.so");
     build(format("gcc -shared -fPIC -Dhelper=second {}", flag), "other.c", "libsecond.so");
     build(format("gcc {}", flag), format("own.c {}", shell_word(*this / "libfirst.so")));
@@ -243,7 +260,7 @@ TEST_CASE_FIXTURE(Functions,
 
 TEST_CASE_FIXTURE(Functions, "a first call may come from the allocator or a signal handler") {
   for (const char* flag : {"-finstrument-functions", "-pg", "-fpatchable-function-entry=5"}) {
-    INFO(flag);
+    INFO(std::string(flag));
     build(format("gcc {}", flag), "allocates.c");
     succeed({"-t", "functions", "-p", "CallLogger,HostProfiler"}, {"./own"});
     auto calls = paths();
@@ -254,13 +271,27 @@ TEST_CASE_FIXTURE(Functions, "a first call may come from the allocator or a sign
 
 TEST_CASE_FIXTURE(Functions, "functions are traced in threads and forked children") {
   for (const char* flag : {"-finstrument-functions", "-pg", "-fpatchable-function-entry=5"}) {
-    INFO(flag);
+    INFO(std::string(flag));
     build(format("gcc -O2 {}", flag));
     succeed(kFunctions, {"./own", "spread"});
     CHECK(paths()["work/helper"] == 3000);
     CHECK(calls_by_process("inner") == std::vector{0, 2});
     CHECK(trust("unfinished_calls") == 0);
   }
+}
+
+TEST_CASE_FIXTURE(Functions, "a thread that only computes is not taken for idle") {
+  build("gcc -O2 -finstrument-functions");
+  succeed({"--functions", "work,last,inner"}, {"./own", "1", "spread"});
+  std::vector<int64_t> times;
+  const Json document = report();
+  for (const Json& row : document["functions"].items()) {
+    if (row["api"].string() == "functions") {
+      times.push_back(row["self_ns"].integer());
+    }
+  }
+  CHECK(times.size() == 3);
+  CHECK(std::ranges::is_sorted(times, std::greater()));
 }
 
 TEST_CASE_FIXTURE(Functions, "a function in which the program ends keeps its time") {
@@ -317,7 +348,7 @@ body: push %rdi; call __cyg_profile_func_enter@PLT; mov (%rsp), %rdi
                kCount));
   REQUIRE(shell("gcc main.c many.s -o many").wait_status == 0);
   succeed(kFunctions + Strings{"--set", "GeneralSettings.timeline.max_events=0"}, {"./many"});
-  REQUIRE(ctl({"export", "out", "-o", "many.hltv"}).wait_status == 0);
+  REQUIRE(ctl({"export", "out", "--format", "hltv", "-o", "many.hltv"}).wait_status == 0);
   for (const char* input : {"out", "many.hltv"}) {
     std::map<std::string, int> calls;
     for (const Event& event : read_events(*this / input)) {
@@ -327,7 +358,7 @@ body: push %rdi; call __cyg_profile_func_enter@PLT; mov (%rsp), %rdi
     CHECK(calls["f0"] == 1);
     CHECK(calls["f65999"] == 2);
   }
-  REQUIRE(ctl({"export", "out", "-o", "many.csv"}).wait_status == 0);
+  REQUIRE(ctl({"export", "out", "--format", "csv", "-o", "many.csv"}).wait_status == 0);
   CHECK(lines_with(read_text(*this / "many.csv"), "f65999").size() == 2);
 }
 
