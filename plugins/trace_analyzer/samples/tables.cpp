@@ -94,8 +94,9 @@ class Tables {
   }
 
   void add_lines() const {
+    const char* heading = "line, with its libraries";
     const auto add_line = [&](const LineRow& row) {
-      report_.name({"name", "line"}, row.place.file_and_line());
+      report_.name({"name", heading}, row.place.file_and_line());
       report_.value({"function", SHIM_QUALIFIES}, SHIM_UNIT_FUNCTION, row.place.function);
       add_place(row.place, SHIM_DETAIL);
       add_time(row.time);
@@ -105,6 +106,7 @@ class Tables {
           {"script_lines", "By line of a script, with the libraries that it calls", SHIM_SORTED},
           hotspots_.script_lines, add_line);
     }
+    heading = "line";
     report_.table({"lines", "By line", kExtra}, hotspots_.lines, add_line);
   }
 

@@ -210,7 +210,7 @@ second(), twice(), b.f()
   const Json rows = ctl({"diff", "before.json", "out", "--json"}).json()["functions"];
   for (const Json& each : rows.items()) {
     const std::string& name = each["name"].string();
-    if (name.starts_with("<lambda>") || name == "twice" || name == "f") {
+    if (name == "<lambda>:2" || name == "<lambda>:3" || name == "twice" || name == "f") {
       changes.push_back(
           format("{} {} {}", name, each["source"].string(), each["change"]["calls"].integer()));
     }

@@ -27,7 +27,7 @@ Strings marked_stacks(const Path& input, std::string (*show)(const shim_frame&))
 std::string script_place(const shim_frame& frame) {
   const std::string name = frame.function;
   const std::string bare = name.substr(0, name.find(':')).substr(name.rfind('.') + 1);
-  return shim_is_script_frame(&frame) ? format("{}@{}:{} ", bare, frame.file, frame.line) : "";
+  return shim_is_script_frame(&frame) ? format("{}@{}:{};", bare, frame.file, frame.line) : "";
 }
 
 // Each call of `mark` prints what Python itself makes of its stack.
@@ -36,7 +36,7 @@ import asyncio, os, sys, threading
 file = os.open("marks", os.O_RDWR | os.O_CREAT)
 def mark(*ignored):
     frame, text = sys._getframe(), ""
-    def place(): return f"{frame.f_code.co_name}@{frame.f_code.co_filename}:{frame.f_lineno} "
+    def place(): return f"{frame.f_code.co_name}@{frame.f_code.co_filename}:{frame.f_lineno};"
     os.ftruncate(file, 0); text = place()
     while frame := frame.f_back: text += place()
     os.write(1, os.fsencode(text + "\n"))
@@ -73,12 +73,12 @@ os.wait()
 )py";
 
 constexpr std::string_view kHot = R"(
-import ctypes, json, sys, time
+import ctypes, math, sys, time
 native = ctypes.CDLL(sys.argv[1])
 def slow():
     end = time.thread_time() + 0.3
     while time.thread_time() < end:
-        for number in range(50000): str(number * number)
+        for number in range(50000): str(number), math.sin(number * 1e9)
 def main():
     slow()
     native.native_work(100)
@@ -151,7 +151,7 @@ TEST_CASE_FIXTURE(Python,
   const Json& first = samples["functions"].items().at(0);
   CHECK(first["name"].string() == "slow");
   CHECK(first["where"].string() == format("job.py:{}", line_of(kHot, "str(number")));
-  CHECK(first["cpu_ns"].integer() > 200'000'000);
+  CHECK(first["cpu_ns"].integer() > 250'000'000);
   const Json native = row(samples["functions"], "churn");
   const int64_t line = line_of(kHot, "native_work");
   CHECK(native["under"].string() == "main");

@@ -53,6 +53,7 @@ void offer_module(std::string_view event, uintptr_t arguments) {
 
 void notice_interpreter() {
   static bool has_noticed = false;
+  notice_standard_extensions();
   if (std::exchange(has_noticed, true)) {
     return;
   }

@@ -3,7 +3,9 @@
 #include <shim/events.h>
 #include <shim/stack.h>
 
+#include <algorithm>
 #include <atomic>
+#include <span>
 #include <utility>
 
 #include "adapters/python/objects.hpp"
@@ -23,6 +25,21 @@ struct Sampled {
 };
 
 Sampled* sampled = nullptr;
+
+struct CodeRange {
+  uintptr_t start;
+  uintptr_t end;
+};
+
+// Python never unloads them.
+std::array<CodeRange, 128> standard_extensions;
+std::atomic<size_t> standard_extension_count = 0;
+
+bool is_in_standard_extension(uintptr_t address) {
+  return std::ranges::any_of(
+      std::span(standard_extensions).first(standard_extension_count),
+      [address](CodeRange range) { return address >= range.start && address < range.end; });
+}
 
 // Only its own thread changes a chain of frames, so that needs no GIL. But the signal may have
 // struck between two stores, so nothing is trusted.
@@ -156,10 +173,22 @@ void walk_frames(shim_script_walk* walk) {
 }
 
 constexpr shim_script_source kFrameSource{sizeof kFrameSource, walk_frames, [](uintptr_t address) {
-                                            return sampled->python.owns(address);
+                                            return sampled->python.owns(address) ||
+                                                   is_in_standard_extension(address);
                                           }};
 
 }  // namespace
+
+void notice_standard_extensions() {
+  for (const LoadedObject& object : LoadedObject::all()) {
+    if (std::strstr(object.path(), "/lib-dynload/") != nullptr &&
+        standard_extension_count < standard_extensions.size() &&
+        !is_in_standard_extension(object.base())) {
+      standard_extensions[standard_extension_count] = {object.base(), object.end()};
+      ++standard_extension_count;
+    }
+  }
+}
 
 void add_frames_to_stacks(const Interpreter& python) {
   sampled = new Sampled{python, "the stack of " + python.name()};

@@ -7,4 +7,8 @@ namespace shim::python {
 
 void add_frames_to_stacks(const Interpreter& python);
 
+// After each load of a library. The standard library's extensions count as the interpreter, since
+// some builds have them within it.
+void notice_standard_extensions();
+
 }  // namespace shim::python
