@@ -43,7 +43,8 @@ class _Host:
         self.enter = member(16, c_uint64, c_void_p, c_void_p, c_void_p, c_void_p)
         self.exit = member(24, None, c_uint64, c_void_p, c_void_p)
         self.set_recording = member(40, None, c_bool)
-        self.pointer_to = lambda value: ctypes.byref(ctypes.c_double(value))
+        self.double = ctypes.c_double
+        self.pointer_to = ctypes.byref
         self._annotation = member(48, c_void_p, c_char_p, c_bool)
         self._warn = member(104, None, c_char_p)
         self._bindings: dict[tuple[str, bool], int] = {}
@@ -136,7 +137,7 @@ def counter(name: str, value: float) -> None:
     _check(name)
     number = float(value)
     if _host:
-        pointer = _host.pointer_to(number)
+        pointer = _host.pointer_to(_host.double(number))
         _host.exit(_host.enter(_host.binding(name, True), pointer, None, None), pointer, None)
 
 

@@ -128,7 +128,7 @@ debugger.runcall(probed, 41)
   CHECK_HAS(bare, "->42");
   CHECK(without_addresses(succeed({}, program)) == bare);
   CHECK(without_addresses(succeed(kTracePython, program)) == bare);
-  CHECK(calls("probed") == 1);
+  CHECK(events("probed").size() == 1);
 }
 
 TEST_CASE_FIXTURE(Python, "coverage finds the same lines while Python's calls are recorded") {
