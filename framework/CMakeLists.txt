@@ -49,7 +49,7 @@ shim_add_part(capture/format shim_base)
 shim_add_part(capture/reader shim_capture_format)
 # Kept out of libshim.so, which must need no library that the program might not have.
 shim_add_part(capture/symbols shim_capture_reader)
-target_link_libraries(shim_capture_symbols PRIVATE ${SHIM_DW_LIBRARY} ${SHIM_ELF_LIBRARY})
+target_link_libraries(shim_capture_symbols PRIVATE ${SHIM_DW_LIBRARY} ${SHIM_ELF_LIBRARY} shim_with_libiberty)
 
 add_library(shim_dwarf_types STATIC capture/symbols/signatures/signatures.cpp capture/symbols/signatures/types.cpp)
 target_link_libraries(shim_dwarf_types PUBLIC shim_base PRIVATE ${SHIM_DW_LIBRARY} ${SHIM_ELF_LIBRARY})

@@ -103,3 +103,4 @@ else()
 endif()
 
 include(mpi/adapter.cmake)
+include(python/adapter.cmake)

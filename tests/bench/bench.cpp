@@ -63,7 +63,7 @@ bool run_parts(const Strings& wanted) {
       {"hpcc", bench_hpcc},       {"import", bench_import},       {"leaks", bench_leaks},
       {"names", bench_names},     {"ranks", bench_ranks},         {"runtimes", bench_runtimes},
       {"sampler", bench_sampler}, {"simulator", bench_simulator}, {"summary", bench_summary},
-      {"library", bench_library}};
+      {"python", bench_python},   {"library", bench_library}};
   Strings names;
   for (const auto& [name, part] : parts) {
     names.push_back(name);

@@ -48,6 +48,7 @@ void bench_import(Targets& targets);
 void bench_leaks(Targets& targets);
 void bench_library(Targets& targets);
 void bench_names(Targets& targets);
+void bench_python(Targets& targets);
 void bench_ranks(Targets& targets);
 void bench_runtimes(Targets& targets);
 void bench_sampler(Targets& targets);

@@ -5,9 +5,13 @@
 #include <charconv>
 
 #include "capture/format/function_definition.hpp"
+#include "capture/format/generated_code.hpp"
+#include "capture/format/script_word.hpp"
 
 namespace shim::capture {
 namespace {
+
+constexpr uint64_t kGeneratedModule = UINT64_MAX;  // no record has this id
 
 // Strings with NULs between them. Past the last they are empty.
 struct Pieces {
@@ -32,6 +36,9 @@ struct Pieces {
 Definitions::Definitions(const CaptureIndex& index, const File& file, EventTables& tables,
                          StackTable& stacks, const shim_process* process)
     : process_(process), stacks_(stacks), unknown_{tables.name("?", "?")} {
+  modules_[kGeneratedModule] =
+      stacks_.module(format("{}{}", kGeneratedCodeOn, text_of(index.header.host_name)),
+                     {index.header.pid, index.header.start.unix_ns});
   ChunkBuffer chunk;
   for (const ChunkPlace& place : index.definitions) {
     chunk.load(file, place);
@@ -76,6 +83,9 @@ void Definitions::add(const Record& record, EventTables& tables) {
       break;
     case kCodeModule:
       code_modules_[record.b] = read_module(record);
+      break;
+    case kScriptFunction:
+      add_script_function(record);
       break;
     case kApi:
       tables.add_api(process_, text);
@@ -158,9 +168,39 @@ SourcePlace Definitions::look_up(uint64_t code, SourcePlace recorded) const {
   return {takes_name ? found.function : recorded.function, place.file, place.line};
 }
 
+void Definitions::add_script_function(Record record) {
+  if (!record.body.empty()) {
+    const auto flags = static_cast<uint32_t>(record.body.front());
+    record.body = record.body.subspan(1);
+    Pieces pieces{record.text()};
+    const std::string_view name = pieces.take();
+    script_functions_[record.b] = &stacks_.script_function(name, pieces.take(), flags);
+  }
+}
+
 const shim_frame* Definitions::stack(std::span<const uint64_t> words) const {
   const shim_frame* frame = nullptr;
   for (size_t index = std::min<size_t>(words.size(), SHIM_MAX_STACK_FRAMES); index-- > 0;) {
+    if (ScriptWord::is(words[index])) {
+      const auto [id, line] = ScriptWord::of(words[index]);
+      const auto known = script_functions_.find(id);
+      frame = stacks_.script_frame(
+          known != script_functions_.end() ? *known->second : stacks_.script_function("?", "", 0),
+          line, frame);
+      continue;
+    }
+    if (const SourcePlace code =
+            words[index] >> kModuleAddressBits == 0
+                ? stacks_.definition(*modules_.at(kGeneratedModule), words[index])
+                : SourcePlace();
+        !code.function.empty()) {
+      // An interpreter may name a function both ways, and its own frame has the line.
+      if (index == 0 || !ScriptWord::is(words[index - 1])) {
+        frame =
+            stacks_.script_frame(stacks_.script_function(code.function, code.file, 0), 0, frame);
+      }
+      continue;
+    }
     const auto module = modules_.find(words[index] >> kModuleAddressBits);
     frame = stacks_.frame(module != modules_.end() ? module->second : nullptr,
                           words[index] % (uint64_t{1} << kModuleAddressBits), frame);

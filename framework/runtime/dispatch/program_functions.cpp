@@ -173,7 +173,7 @@ void ProgramFunctions::patch(Module& module, const LoadedObject& object) {
     }
     ProgramFunction trial;
     trial.describe(module.all_symbols().at(offset), module.file->path(), offset);
-    return is_chosen(trial);
+    return is_chosen(trial.function);
   };
   const functions::PatchedEntries::Trouble& trouble =
       module.entries
@@ -246,12 +246,24 @@ uint64_t ProgramFunctions::code_word(Module& module, uint64_t offset) {
   return uint64_t{module.number} << capture::kModuleAddressBits | offset;
 }
 
-bool ProgramFunctions::is_chosen(const ProgramFunction& function) {
-  const bool is_taken = choice_.takes(function.function);
+bool ProgramFunctions::is_chosen(const shim_function& function) {
+  const bool is_taken = choice_.takes(function);
   for (const std::string& news : choice_.take_news()) {
     runtime_.note_met(news);
   }
   return is_taken;
+}
+
+bool ProgramFunctions::takes(const shim_function& function) {
+  const shim_origin* origin = shim_origin_of(&function);
+  if ((shim_traits_of(&function) & SHIM_TRAIT_FRAME) == 0 || origin == nullptr ||
+      origin->file == nullptr || !(choice_.goes_by_name() || choice_.goes_by_file())) {
+    return true;
+  }
+  const HostScope scope;
+  const QuietLock lock(runtime_.mutex());
+  runtime_.note_met(kProgramApi);
+  return is_chosen(function);
 }
 
 ProgramFunction& ProgramFunctions::function_in(Module& module, uint64_t offset) {
@@ -261,7 +273,7 @@ ProgramFunction& ProgramFunctions::function_in(Module& module, uint64_t offset) 
   if (is_new && !module.file->has_section(".shim_adapter")) {
     const functions::CodeSymbol* symbol = module.all_symbols().at(offset);
     function.describe(symbol, module.file->path(), offset);
-    if (is_chosen(function)) {
+    if (is_chosen(function.function)) {
       function.origin.code =
           code_word(module, offset) | (symbol == nullptr ? capture::kUnnamedCode : 0);
       function.is_wanted = runtime_.add_function(function.binding);

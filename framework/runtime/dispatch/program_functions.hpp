@@ -77,6 +77,9 @@ class ProgramFunctions {
   // allocator. Null if memory has run out.
   ProgramFunction* add(uintptr_t address);
 
+  // Whether the run wants a source's function. It chooses only among the program's own.
+  bool takes(const shim_function& function);
+
  private:
   // One version of a file. It stays when that is unloaded, as it may come back.
   struct Module {
@@ -105,7 +108,7 @@ class ProgramFunctions {
   ProgramFunction* patched_function_at(uintptr_t address);
   ProgramFunction& function_in(Module& module, uint64_t offset);
   void patch(Module& module, const LoadedObject& object);
-  bool is_chosen(const ProgramFunction& function);
+  bool is_chosen(const shim_function& function);
   uint64_t code_word(Module& module, uint64_t offset);
 
   Runtime& runtime_;

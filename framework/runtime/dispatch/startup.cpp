@@ -361,7 +361,10 @@ constexpr shim_source_host kSourceHost{
     .size = sizeof(shim_source_host),
     .add_function =
         [](shim_binding* binding) {
-          session->runtime.add_function(*binding);
+          if (session->program_functions == nullptr ||
+              session->program_functions->takes(*binding->function)) {
+            session->runtime.add_function(*binding);
+          }
           session->runtime.note_hook_use();
         },
     .enter = enter_callback,

@@ -1,6 +1,7 @@
 // Where the sampled CPU time went: by function, line, loop, API call, thread and call path.
 #pragma once
 
+#include "samples/idleness.hpp"
 #include "samples/loops.hpp"
 
 namespace trace_analyzer::samples {
@@ -18,6 +19,7 @@ struct Place {
   std::string_view module;  // the file's name alone
   std::string_view file;
   uint32_t line = 0;
+  bool is_script = false;  // then its file stands for the module
 };
 
 struct FunctionRow {
@@ -27,6 +29,7 @@ struct FunctionRow {
   // What has most of its time, if any has. The caller is for a system's or a nameless function.
   const Loop* loop = nullptr;
   std::string_view under{};
+  Place calling_line{};  // the line of `under` that has most of it, if that is known
 };
 
 struct LineRow {
@@ -63,7 +66,7 @@ struct PathRow {
 
 // Each list has the largest time first.
 struct Hotspots {
-  explicit Hotspots(const Tally& tally);
+  Hotspots(const Tally& tally, const Idleness& idleness);
 
   // What the kernel says that the processes used, where that is known and more than was sampled.
   int64_t used_ns() const { return std::max(measured_ns, all.cpu_ns); }
@@ -76,6 +79,7 @@ struct Hotspots {
   int64_t profiling_ns = 0;
   std::vector<FunctionRow> functions;
   std::vector<LineRow> lines;
+  std::vector<LineRow> script_lines;  // each with the libraries that it calls
   std::vector<LoopRow> loops;
   std::vector<CallRow> calls;
   std::vector<ThreadRow> threads;
