@@ -54,6 +54,9 @@ target_link_libraries(shim_capture_symbols PRIVATE ${SHIM_DW_LIBRARY} ${SHIM_ELF
 shim_add_part(capture/seal shim_capture_reader)
 target_link_libraries(shim_capture_seal PRIVATE ZLIB::ZLIB)
 
+shim_add_part(injector shim_base)
+target_link_libraries(shim_injector PRIVATE ${SHIM_DW_LIBRARY} ${SHIM_ELF_LIBRARY})
+
 shim_add_part(runtime/recorder shim_capture_format)
 shim_add_part(runtime/stacks shim_runtime_recorder)
 # libgcc reads the unwind tables for us. The shared one does not export that, so its static form is

@@ -15,7 +15,7 @@ shim_add_folders(shim_console console)
 target_include_directories(shim_console PUBLIC .)
 target_link_libraries(shim_console PUBLIC shim_config)
 
-shim_sources_of(sources command_line compare config gui live replay results results/html run sdk)
+shim_sources_of(sources attach command_line compare config gui live replay results results/html run sdk)
 list(FILTER sources EXCLUDE REGEX "/gui/start\\.cpp$")
 
 # CLI11 is slow to compile and slower to optimise, so the files that include it are built as one.
@@ -33,7 +33,7 @@ add_executable(Shim::shim_ctl ALIAS shim_ctl)
 file(GLOB page_files CONFIGURE_DEPENDS web/base.css web/report/*.css web/report/*.html web/report/*.js)
 shim_embed_page(shim_ctl ${page_files})
 target_link_libraries(shim_ctl PRIVATE shim_command_line shim_console shim_editing shim_process shim_report
-  shim_runtime_recorder)
+  shim_injector shim_runtime_recorder)
 target_link_options(shim_ctl PRIVATE LINKER:--gc-sections
   LINKER:--undefined=shim_note_transient,--export-dynamic-symbol=shim_note_transient)
 shim_place(shim_ctl bin)

@@ -60,6 +60,7 @@ int execute(const Strings& arguments) {
   line.app.set_version_flag("--version", "shim_ctl " SHIM_VERSION);
   line.app.require_subcommand(0, 1);
   add_run_commands(line);
+  add_attach_command(line);
   add_results_commands(line);
   add_compare_commands(line);
   add_replay_commands(line);

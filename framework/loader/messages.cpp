@@ -10,7 +10,9 @@
 #include <array>
 #include <climits>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "base/raw_file.hpp"
 
@@ -125,6 +127,9 @@ bool has_controls(std::string_view message) {
 void guard_standard_error(const Plan& plan) {
   standard_error = plan.standard_error;
   keeps_quiet = plan.is_quiet;
+  // Each attach has another, and a thread may still be using the last.
+  static const char* earlier_path = nullptr;
+  std::free(const_cast<char*>(std::exchange(earlier_path, messages_path)));
   messages_path = strdup((plan.run_directory / kMessagesName).c_str());
 }
 

@@ -1,5 +1,6 @@
 #include "timeline.hpp"
 
+#include <shim/attach.h>
 #include <shim/device.h>
 
 namespace device_trace {
@@ -35,7 +36,9 @@ Timeline::Timeline(const shim::Host& host)
             .problem = shim::name_id(host, SHIM_KEY_PROBLEM),
             .error = shim::name_id(host, "status"),
             .enqueue = shim::name_id(host, SHIM_FLOW_ENQUEUE),
-            .wait_list = shim::name_id(host, SHIM_FLOW_WAIT_LIST)} {}
+            .wait_list = shim::name_id(host, SHIM_FLOW_WAIT_LIST)} {
+  shim_keep_instance(host.raw());  // from now on, the driver may call back at any time
+}
 
 uint32_t Timeline::make_lane(const Device& device, uint32_t flags, const char* unit,
                              const std::string& name) const {

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <gnu/lib-names.h>
 #include <link.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -31,6 +32,15 @@ bool is_malloc_replaced() {
 }
 
 }  // namespace
+
+Account::~Account() {
+  for (Ledger* ledger : ledgers) {
+    if (ledger != nullptr) {
+      ledger->~Ledger();
+      munmap(ledger, sizeof(Ledger));
+    }
+  }
+}
 
 Books::Books(const shim::Host& host, bool checks_heap)
     : records_(host),

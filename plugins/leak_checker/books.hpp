@@ -11,6 +11,11 @@ namespace leak_checker {
 
 // The ledgers of one kind. Each is made when it gets its first handle.
 struct Account {
+  Account() = default;
+  Account(const Account&) = delete;
+  Account& operator=(const Account&) = delete;
+  ~Account();
+
   Kind kind;
   bool is_heap = false;
   std::array<std::atomic<Ledger*>, 64> ledgers{};

@@ -75,6 +75,7 @@ void add_chain_options(CLI::App& command, Request& request);
 
 // Each is in the options.cpp of its folder.
 void add_run_commands(CommandLine& line);
+void add_attach_command(CommandLine& line);
 void add_results_commands(CommandLine& line);
 void add_compare_commands(CommandLine& line);
 void add_replay_commands(CommandLine& line);

@@ -9,6 +9,7 @@
 
 #include "base/environment.hpp"
 #include "base/text.hpp"
+#include "capture/format/attachment.hpp"
 #include "capture/format/capture_name.hpp"
 
 namespace shim::ctl {
@@ -46,7 +47,10 @@ bool belongs_to_run(const Path& process, const Plan& plan) {
     const size_t place = variables.find(start);
     return place != std::string::npos ? variables.c_str() + place + start.size() : "";
   };
-  if (value_of("HABANA_SHIM_DISABLE") == "1") {
+  // A program that was started during an attach has been left again.
+  if (value_of("HABANA_SHIM_DISABLE") == "1" ||
+      value_of(kPlanVariable).find(format("\"{}\":", capture::kAttachedKey)) !=
+          std::string_view::npos) {
     return false;
   }
   // With no launcher, the first process set the plan itself, which /proc does not show of it or its

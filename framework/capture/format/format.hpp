@@ -57,7 +57,7 @@ struct alignas(64) ThreadStatus {
 constexpr uint32_t kConfiguredLimit = 0;
 constexpr uint32_t kDiskReserve = 1 << 16;
 
-enum HeaderFlag : uint32_t { kHasAllBytes = 1, kHasKernelBytes = 2 };
+enum HeaderFlag : uint32_t { kHasAllBytes = 1, kHasKernelBytes = 2, kIsAttached = 4 };
 
 // In format 1 the command went on here.
 struct ProcessFacts {

@@ -40,8 +40,7 @@ CaptureCopy::CaptureCopy(Path path, const shim_process& process, int64_t start_u
   header.parent_pid = process.parent_pid;
   header.lost_events = lost_events;
   header.facts.cost_ticks = static_cast<uint64_t>(process.profiling_ns);
-  header.facts.flags =
-      (process.flags & SHIM_PROCESS_HAS_ALL_BYTES) != 0 ? uint32_t{kHasAllBytes} : 0;
+  header.facts.flags = process.flags & (kHasAllBytes | kIsAttached);
   header.start = header.exit = anchor_at(start_unix_ns, 0);
   std::string_view(process.host_name).copy(header.host_name.data(), header.host_name.size());
   std::string_view(process.command).copy(header.command.data(), header.command.size());

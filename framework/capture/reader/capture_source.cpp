@@ -151,7 +151,8 @@ void CaptureSource::add_process(Capture& capture) {
                                               text_of(header.host_name), capture.index.command);
   shim_process& process = facts_.tables.edit(capture.process);
   static_assert(uint32_t{SHIM_PROCESS_HAS_ALL_BYTES} == capture::kHasAllBytes &&
-                uint32_t{SHIM_PROCESS_HAS_KERNEL_BYTES} == capture::kHasKernelBytes);
+                uint32_t{SHIM_PROCESS_HAS_KERNEL_BYTES} == capture::kHasKernelBytes &&
+                uint32_t{SHIM_PROCESS_ATTACHED} == capture::kIsAttached);
   process.flags = header.facts.flags;
   process.kernel_read_bytes = header.facts.kernel_read_bytes;
   process.kernel_written_bytes = header.facts.kernel_written_bytes;

@@ -145,6 +145,10 @@ class JournalReader {
       journal_.is_running = true;
       return;
     }
+    if (folder_.manifest.has("attached")) {
+      journal_.warnings.emplace_back("shim_ctl attach was killed before it could detach");
+      return;
+    }
     journal_.warnings.push_back(
         format("shim_ctl run was killed on {}, and the program with it", host));
     offer_ending(INT64_MAX - 1, format("{}SIGKILL", kKilled));
@@ -153,8 +157,9 @@ class JournalReader {
   // Its id may have passed to another process.
   static bool is_launcher(int64_t pid) {
     try {
-      return contains(split(File::open(format("/proc/{}/cmdline", pid)).read_all(SIZE_MAX), '\0'),
-                      "run");
+      const Strings words =
+          split(File::open(format("/proc/{}/cmdline", pid)).read_all(SIZE_MAX), '\0');
+      return contains(words, "run") || contains(words, "attach");
     } catch (const Error&) {
       return false;
     }

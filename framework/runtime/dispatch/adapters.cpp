@@ -7,6 +7,7 @@
 
 #include "base/environment.hpp"
 #include "loader/sanitizer.hpp"
+#include "runtime/dispatch/attachment.hpp"
 #include "runtime/dispatch/endings.hpp"
 #include "runtime/dispatch/exec_watch.hpp"
 #include "runtime/dispatch/gate.hpp"
@@ -154,6 +155,15 @@ void Adapters::bind(Adapter& adapter, const std::vector<LoadedObject>& objects) 
     }
   }
   if (libraries.empty() || adapter.has_failed || (!adapter.is_loaded && !load(adapter))) {
+    return;
+  }
+  // Such an adapter must be there when its runtime begins, and cannot leave.
+  if (is_attached && (adapter.notice != nullptr || !adapter.planned.variables.empty())) {
+    adapter.has_failed = true;
+    note_unseen(runtime_.recorder().run(),
+                {"library", libraries.front()->soname(),
+                 format("the {} adapter cannot be attached", adapter.planned.name),
+                 "start the program with 'shim_ctl run'"});
     return;
   }
   if (adapter.notice != nullptr) {

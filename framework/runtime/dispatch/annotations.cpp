@@ -17,7 +17,7 @@ constexpr shim_field kValue{"value", &kDouble, 0, 0};
 
 shim_binding& Annotations::binding(const char* name, bool is_counter) {
   const HostScope scope;
-  const QuietLock lock(runtime_.mutex());
+  const QuietLock lock(runtime_->mutex());
   const auto [entry, is_new] = annotations_.try_emplace({name, is_counter});
   Annotation& annotation = entry->second;
   if (is_new) {
@@ -32,7 +32,7 @@ shim_binding& Annotations::binding(const char* name, bool is_counter) {
       annotation.function.args_size = sizeof(double);
     }
     annotation.binding.function = &annotation.function;
-    runtime_.add_function(annotation.binding);
+    runtime_->add_function(annotation.binding);
   }
   return annotation.binding;
 }

@@ -7,7 +7,10 @@ namespace shim {
 
 class Annotations {
  public:
-  explicit Annotations(Runtime& runtime) : runtime_(runtime) {}
+  explicit Annotations(Runtime& runtime) : runtime_(&runtime) {}
+
+  // The program keeps the bindings, so they outlast an attach.
+  void move_to(Runtime& runtime) { runtime_ = &runtime; }
 
   shim_binding& binding(const char* name, bool is_counter);
 
@@ -17,7 +20,7 @@ class Annotations {
     shim_binding binding;
   };
 
-  Runtime& runtime_;
+  Runtime* runtime_;
   std::map<std::pair<std::string, bool>, Annotation> annotations_;
 };
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "arch/signals.hpp"
+#include "runtime/dispatch/attachment.hpp"
 #include "runtime/dispatch/blind_spots.hpp"
 #include "runtime/dispatch/cost.hpp"
 #include "runtime/dispatch/gate.hpp"
@@ -99,12 +100,16 @@ void pass_to_program(siginfo_t* info, ucontext_t& context) {
 
 void on_signal(int /*number*/, siginfo_t* info, void* raw_context) {
   auto& context = *static_cast<ucontext_t*>(raw_context);
+  if (accept_invitation(*info, context)) {
+    return;
+  }
   const bool is_marked = info->si_code == SI_QUEUE && info->si_value.sival_ptr == loan;
   if (!is_marked && !loan->handler.owns(loan->handler.data, info)) {
     pass_to_program(info, context);
     return;
   }
-  if (!is_marked && watched_thread != nullptr && !loan->instance->has_failed()) {
+  if (!is_marked && watched_thread != nullptr && watched_thread->is_started && !has_left &&
+      !loan->instance->has_failed()) {
     interrupt(*watched_thread, info, &context);
   }
   // Go sends its own by system calls, and takes no harm from one too many.
@@ -137,26 +142,53 @@ void signal_loan::cover_alternate_stack(WatchedThread& thread) {
 }
 
 int lend_signal(Instance& instance, const shim_signal_handler& handler) {
-  if (loan != nullptr) {
+  if (is_signal_lent()) {
     return 0;
   }
   constexpr size_t kHandlerBytes = 1024;
-  loan =
-      new Loan{&instance, handler, static_cast<size_t>(sysconf(_SC_MINSIGSTKSZ)) + kHandlerBytes};
+  if (loan == nullptr) {
+    loan = new Loan{nullptr, {}, static_cast<size_t>(sysconf(_SC_MINSIGSTKSZ)) + kHandlerBytes};
+  }
+  loan->handler = handler;
+  loan->instance = &instance;
   return kSignal;
 }
 
-void forget_borrower() { delete std::exchange(loan, nullptr); }
+bool is_signal_lent() { return loan != nullptr && loan->instance != nullptr; }
+
+void forget_borrower() {
+  if (loan != nullptr) {
+    loan->handler.owns = [](void*, const siginfo_t*) { return false; };
+    loan->instance = nullptr;
+  }
+}
 
 void take_signal() {
-  if (loan != nullptr) {
-    set_action(kSignal, nullptr, &loan->program_action);
+  if (Action found{}; is_signal_lent() && set_action(kSignal, nullptr, &found) == 0) {
+    loan->program_action = found.sa_sigaction != on_signal ? found : loan->program_action;
     install_handler();
   }
 }
 
+void return_signal() {
+  if (Action found{}; is_signal_lent() && set_action(kSignal, nullptr, &found) == 0 &&
+                      found.sa_sigaction == on_signal) {
+    set_action(kSignal, &loan->program_action, nullptr);
+  }
+}
+
+void open_thread_to_signal(WatchedThread& thread, ucontext_t& context) {
+  thread.is_signal_blocked = thread.has_given_signal_back = false;
+  if (context.uc_stack.ss_sp != thread.alternate_stack().ss_sp) {
+    thread.program_stack = context.uc_stack;
+    if (thread.program_stack.ss_size < loan->smallest_stack_bytes) {
+      context.uc_stack = thread.alternate_stack();
+    }
+  }
+}
+
 void open_thread_to_signal(WatchedThread& thread) {
-  if (loan == nullptr) {
+  if (!is_signal_lent()) {
     return;
   }
   cover_alternate_stack(thread);
@@ -170,14 +202,14 @@ void open_thread_to_signal(WatchedThread& thread) {
 void give_signal_back(WatchedThread& thread) {
   thread.is_signal_blocked = false;
   thread.has_given_signal_back = true;
-  if (!loan->instance->has_failed()) {
+  if (thread.is_started && is_signal_lent() && !loan->instance->has_failed()) {
     shim_call_on_stack(loan->handler.data, loan->handler.give_back, thread.handler_stack_top());
   }
 }
 
 bool withdraw_alternate_stack(WatchedThread& thread) {
   stack_t stack{};
-  if (loan == nullptr || set_stack(nullptr, &stack) != 0 ||
+  if (real_sigaltstack == nullptr || set_stack(nullptr, &stack) != 0 ||
       stack.ss_sp != thread.alternate_stack().ss_sp) {
     return true;
   }

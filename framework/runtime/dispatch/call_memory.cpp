@@ -48,4 +48,11 @@ void CallMemory::release(Mark mark) {
   top_ = block_ != nullptr ? mark : nullptr;
 }
 
+void CallMemory::unmap() {
+  release(nullptr);
+  if (Block* block = std::exchange(spare_, nullptr)) {
+    munmap(block, block->bytes);
+  }
+}
+
 }  // namespace shim

@@ -16,6 +16,8 @@ class CallMemory {
   Mark mark() const { return top_; }
   // Frees what came after the mark; with null, everything.
   void release(Mark mark);
+  // Also what it keeps for later calls.
+  void unmap();
 
  private:
   struct alignas(16) Block {

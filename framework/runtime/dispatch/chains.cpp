@@ -240,10 +240,14 @@ void Chains::publish(const Function& function) const {
   const bool has_hooks = std::ranges::any_of(links_of(chain), [](const Link& link) {
     return link.enter != no_hook || link.exit != no_hook;
   });
-  __atomic_store_n(&function.binding->chain, has_hooks ? &chain.start : nullptr, __ATOMIC_RELEASE);
+  __atomic_store_n(&function.binding->chain, has_hooks && !is_closed_ ? &chain.start : nullptr,
+                   __ATOMIC_RELEASE);
 }
 
 void Chains::set_recording(bool recording) {
+  if (is_closed_) {
+    return;
+  }
   for (const Follower& follower : followers_) {
     if ((state_ == kInitial ? follower.recording : state_ == kStarted) != recording) {
       follower.instance->notify(&shim_plugin::recording_changed, recording);

@@ -90,8 +90,10 @@ class Chains {
   // Also takes its hooks out of the calls that are in progress.
   void remove(const Instance& instance);
 
-  // For a host that ends before its process does.
+  // For a host that ends before its process does. After `close`, which needs no lock, no binding
+  // gets a chain again.
   void clear_bindings();
+  void close() { is_closed_ = true; }
 
  private:
   struct Subscription {
@@ -148,6 +150,7 @@ class Chains {
   std::vector<std::shared_ptr<SharedCalls>> shared_;
   std::pmr::monotonic_buffer_resource chain_memory_{std::pmr::new_delete_resource()};
   State state_ = kInitial;
+  std::atomic<bool> is_closed_ = false;
 };
 
 }  // namespace shim

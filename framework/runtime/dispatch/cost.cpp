@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/dispatch/attachment.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/runtime.hpp"
 
@@ -38,6 +39,9 @@ void end_burst() {
 }  // namespace
 
 void charge_cost(uint64_t ticks) {
+  if (is_attached) {
+    check_lease();
+  }
   meter.charged_ticks += ticks;
   if (current.thread != nullptr) {
     current.thread->status->cost_ticks += ticks;

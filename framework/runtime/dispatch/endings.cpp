@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "base/environment.hpp"
+#include "capture/format/attachment.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/kernel_bytes.hpp"
 #include "runtime/dispatch/open_calls.hpp"
@@ -154,6 +155,8 @@ void note_exit(int status) {
     run.note({capture::kExitEntry, Number(getpid()), Number(now_unix_ns()), ending});
   }
 }
+
+void note_detach() { note_end(capture::kLeftRunning); }
 
 void note_exec() {
   if (is_own_process()) {

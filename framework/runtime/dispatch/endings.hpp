@@ -11,6 +11,9 @@ Redirects ending_redirects(const Plan& plan);
 
 void note_exit(int status);
 
+// Shim leaves, and the process goes on.
+void note_detach();
+
 // Around an exec, which returns only if it fails.
 void note_exec();
 void note_failed_exec();

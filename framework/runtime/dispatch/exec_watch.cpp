@@ -9,9 +9,11 @@
 #include <cstdio>
 #include <cstring>
 #include <memory>
+#include <utility>
 
 #include "base/obstacles.hpp"
 #include "base/unseen.hpp"
+#include "runtime/dispatch/attachment.hpp"
 #include "runtime/dispatch/endings.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/heritage.hpp"
@@ -104,7 +106,7 @@ template <class Start, class HasNoRoom>
 auto start_program(const Target& target, bool replaces_process, Words variables, Start start,
                    HasNoRoom has_no_room) {
   const char* disable = Heritage::find(variables, "HABANA_SHIM_DISABLE");
-  if (current.gate > kGateOpen) {
+  if (current.gate > kGateOpen || has_left) {
     return start(variables);
   }
   const bool is_opted_out = disable != nullptr && std::strcmp(disable, "1") == 0;
@@ -275,7 +277,9 @@ FILE* watched_popen(const char* command, const char* mode) {
 }  // namespace
 
 Redirects exec_redirects() {
-  heritage = new Heritage();
+  // Each attach has another, and a thread may still be using the last.
+  static const Heritage* earlier = nullptr;
+  delete std::exchange(earlier, std::exchange(heritage, new Heritage()));
   return {{"execve", redirect_to(watched_execve, real_starts.execve)},
           {"execvpe", redirect_to(watched_execvpe, real_starts.execvpe)},
           {"execveat", redirect_to(watched_execveat, real_starts.execveat)},

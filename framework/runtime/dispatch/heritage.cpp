@@ -6,6 +6,7 @@
 #include "base/environment.hpp"
 #include "config/plan.hpp"
 #include "loader/sanitizer.hpp"
+#include "runtime/dispatch/attachment.hpp"
 
 namespace shim {
 namespace {
@@ -44,14 +45,18 @@ void blank_out_library(char* list) {
 
 }  // namespace
 
-Heritage::Heritage() : needs_{{kPlanVariable, environment(kPlanVariable)}} {
-  if (environment(kPreloadVariable).find(kLibraryName) != std::string::npos) {
+Heritage::Heritage() {
+  if (!follows_children()) {
+    return;
+  }
+  needs_.push_back({kPlanVariable, plan_text()});
+  if (is_attached || environment(kPreloadVariable).find(kLibraryName) != std::string::npos) {
     library_ = library_path();
     if (const std::string sanitizer = environment(kSanitizerVariable); !sanitizer.empty()) {
       needs_.push_back({kSanitizerVariable, sanitizer});
     }
     for (const ListItem& need : preload_items()) {
-      if (satisfies(need, environment(need.variable.c_str()))) {
+      if (is_attached || satisfies(need, environment(need.variable.c_str()))) {
         needs_.push_back(need);
       }
     }

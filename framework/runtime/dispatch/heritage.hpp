@@ -10,7 +10,7 @@ namespace shim {
 // All but the constructor works in a signal handler, and in a child of vfork.
 class Heritage {
  public:
-  // From this process's own environment.
+  // From this process's own environment, or the plan of an attach.
   Heritage();
 
   // False if a library has loaded Shim, which a child then gets only through that library.

@@ -46,14 +46,15 @@ SHIM_COLD void show_hidden_call(const Chain& chain, void* args) {
   if (chain.witnesses != 0 && current.gate > kGateOpen && owner.pid != 0) {
     show_hidden_call(chain, args);
   }
+  const shim_function& function = *chain.function;  // the call may outlast an attach's chain
   if (chain.has_reentry && current.gate > kGateHeld && current.thread != nullptr &&
       owner.pid != 0 && is_in_signal_handler(arch::stack_pointer(), current.gate)) {
     walk_aside(Borrower::kSignalHandler, *current.thread, chain, args, result);
   } else {
     chain.call_real(args, result);
   }
-  if (chain.function->kind == SHIM_KIND_IO && current.gate > kGateOpen) {
-    count_own_bytes(*chain.function, args, result);
+  if (function.kind == SHIM_KIND_IO && current.gate > kGateOpen) {
+    count_own_bytes(function, args, result);
   }
 }
 

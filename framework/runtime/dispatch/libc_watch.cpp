@@ -70,8 +70,10 @@ int watched_swapcontext(ucontext_t* from, const ucontext_t* to) {
 }  // namespace
 
 Redirects libc_watch() {
-  return {{"vfork", lay_wire({nullptr, before_child<true>, nullptr, 0})},
-          {"clone", lay_wire({nullptr, before_child<false>, nullptr, 0})},
+  static const std::array wires{lay_wire({nullptr, before_child<true>, nullptr, 0}),
+                                lay_wire({nullptr, before_child<false>, nullptr, 0})};
+  return {{"vfork", wires[0]},
+          {"clone", wires[1]},
           {"swapcontext", redirect_to(watched_swapcontext, real_swapcontext)},
           {"longjmp", watch_jump<0>()},
           {"_longjmp", watch_jump<1>()},

@@ -31,7 +31,7 @@ NamedFunctions::Named* NamedFunctions::find(const shim_function& model,
 
 NamedFunctions::Named& NamedFunctions::add(const shim_function& model, std::string_view name) {
   const HostScope scope;
-  const QuietLock lock(runtime_.mutex());
+  const QuietLock lock(runtime_->mutex());
   if (table_ == nullptr) {
     table_ = new Table();
   }
@@ -42,10 +42,10 @@ NamedFunctions::Named& NamedFunctions::add(const shim_function& model, std::stri
     named->function.size = sizeof(shim_function);
     named->function.name = named->name.c_str();
     named->binding.function = &named->function;
-    runtime_.add_function(named->binding);
+    runtime_->add_function(named->binding);
     slot = named;
     if (count_++ == SHIM_MAX_NAMES) {
-      runtime_.recorder().warn(
+      runtime_->recorder().warn(
           format("a process used more than {} names for its ranges; the later ones are '{}'",
                  SHIM_MAX_NAMES, kOtherNames));
     }

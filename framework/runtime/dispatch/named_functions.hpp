@@ -7,7 +7,10 @@ namespace shim {
 
 class NamedFunctions {
  public:
-  explicit NamedFunctions(Runtime& runtime) : runtime_(runtime) {}
+  explicit NamedFunctions(Runtime& runtime) : runtime_(&runtime) {}
+
+  // The program keeps the bindings, so they outlast an attach.
+  void move_to(Runtime& runtime) { runtime_ = &runtime; }
 
   shim_binding& binding(const shim_function& model, const char* name);
 
@@ -28,7 +31,7 @@ class NamedFunctions {
   Named* find(const shim_function& model, std::string_view name) const;
   Named& add(const shim_function& model, std::string_view name);
 
-  Runtime& runtime_;
+  Runtime* runtime_;
   std::atomic<Table*> table_ = nullptr;  // made for the first name, and never freed
   std::atomic<size_t> count_ = 0;
 };

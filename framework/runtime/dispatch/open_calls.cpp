@@ -6,6 +6,7 @@
 #include <climits>
 
 #include "arch/frames.hpp"
+#include "runtime/dispatch/attachment.hpp"
 #include "runtime/dispatch/cost.hpp"
 #include "runtime/dispatch/runtime.hpp"
 #include "runtime/dispatch/signal_frame.hpp"
@@ -33,7 +34,7 @@ bool admit(uintptr_t here, bool is_wrapper) {
     return false;
   }
   if (owner.pid == 0 || gate > kGateHeld) {
-    if (owner.pid == 0 || is_in_signal_handler(here, gate)) {
+    if (owner.pid == 0 ? !has_left : is_in_signal_handler(here, gate)) {
       Runtime::get().recorder().count_lost(1);
     }
     return false;

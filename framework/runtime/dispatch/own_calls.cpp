@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <map>
 
 #include "arch/elf.hpp"
+#include "base/raw_bytes.hpp"
 #include "base/text.hpp"
 
 namespace shim {
@@ -25,6 +27,12 @@ bool leads_to_wrapper(const LoadedObject& library, const void* target, const cha
   return target == reinterpret_cast<const void*>(redirect.wrapper);
 }
 
+// A wrapper may read an old list at any time, also after its host has gone.
+const shim_code_range* keep_for_good(const std::vector<shim_code_range>& ranges) {
+  static auto* const all = new std::map<std::string, std::vector<shim_code_range>>;
+  return all->emplace(bytes_of(ranges.data(), ranges.size()), ranges).first->second.data();
+}
+
 }  // namespace
 
 void OwnCalls::prepare(const Path& adapter, std::span<shim_binding> bindings) {
@@ -40,15 +48,16 @@ void OwnCalls::leave_out(const Redirects& redirects,
   if (callers_ == nullptr) {
     return;
   }
-  std::vector<shim_code_range>& ranges = ranges_.emplace_front();
+  std::vector<shim_code_range> own;
   for (const LoadedObject& object : LoadedObject::all()) {
     if (object.contains(callers_) || std::ranges::any_of(libraries, [&object](const auto* library) {
           return library->base() == object.base();
         })) {
-      ranges.push_back({object.base(), object.end() - object.base()});
+      own.push_back({object.base(), object.end() - object.base()});
     }
   }
-  ranges.push_back({0, 0});
+  own.push_back({0, 0});
+  const shim_code_range* ranges = keep_for_good(own);
 
   for (const LoadedObject* library : libraries) {
     std::vector<Patch> patches;
@@ -70,7 +79,7 @@ void OwnCalls::leave_out(const Redirects& redirects,
       }
       const auto binding = std::ranges::find_if(
           bindings_, [real](const shim_binding& each) { return &each.real == real; });
-      __atomic_store_n(callers_ + (binding - bindings_.begin()), ranges.data(), __ATOMIC_RELEASE);
+      __atomic_store_n(callers_ + (binding - bindings_.begin()), ranges, __ATOMIC_RELEASE);
     };
     for (const Elf64_Rela& relocation : library->call_relocations()) {
       examine(relocation, true);

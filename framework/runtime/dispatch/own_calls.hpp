@@ -3,8 +3,6 @@
 
 #include <shim/outermost.h>
 
-#include <forward_list>
-
 #include "base/files.hpp"
 #include "runtime/redirect/redirect.hpp"
 
@@ -22,7 +20,6 @@ class OwnCalls {
  private:
   std::span<shim_binding> bindings_;
   const shim_code_range** callers_ = nullptr;
-  std::forward_list<std::vector<shim_code_range>> ranges_;  // a wrapper may still read an old one
 };
 
 }  // namespace shim

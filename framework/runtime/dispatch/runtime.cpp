@@ -1,5 +1,6 @@
 #include "runtime/dispatch/runtime.hpp"
 
+#include <shim/attach.h>
 #include <shim/control.h>
 #include <shim/reentry.h>
 
@@ -10,6 +11,7 @@
 #include "base/environment.hpp"
 #include "capture/reader/run_reader.hpp"
 #include "loader/job.hpp"
+#include "runtime/dispatch/attachment.hpp"
 #include "runtime/dispatch/call_attributes.hpp"
 #include "runtime/dispatch/endings.hpp"
 #include "runtime/dispatch/gate.hpp"
@@ -89,7 +91,7 @@ Runtime::~Runtime() {
   const HostScope scope;
   chains_.clear_bindings();
   destroy_instances();
-  live_runtime = nullptr;
+  live_runtime = live_runtime != this ? live_runtime : nullptr;
 }
 
 Runtime& Runtime::get() { return *live_runtime; }
@@ -101,8 +103,10 @@ void Runtime::offer_host_extensions() {
           [](const shim_host* host, uint32_t flags) {
             return get().recorder_.open_writer(Instance::of(host).index(), flags);
           },
-      .close_writer = [](const shim_host*,
-                         shim_writer* writer) { get().recorder_.close_writer(writer); },
+      .close_writer =
+          [](const shim_host* host, shim_writer* writer) {
+            static_cast<Runtime&>(Instance::of(host).stage()).recorder_.close_writer(writer);
+          },
       .name_id = [](const shim_host*, const char* name) { return get().name_id(name); },
       .text_id = [](const shim_host*, const char* text) { return get().recorder_.add_text(text); },
       .device_lane =
@@ -172,6 +176,9 @@ void Runtime::offer_host_extensions() {
                                              get().chains_.allow_reentry(Instance::of(host));
                                            }
                                          }};
+  if (is_attached) {
+    offer_extension(SHIM_EXTENSION_ATTACH, offer_attachment());
+  }
   offer_extension(SHIM_EXTENSION_REENTRY, &kReentry);
   offer_extension(SHIM_EXTENSION_STACKS, &kStacks);
   offer_extension(SHIM_EXTENSION_RUN_START, &run_start_);
@@ -212,14 +219,39 @@ bool Runtime::add_function(shim_binding& binding) {
   const bool is_wanted = chains_.add(binding);
   if (binding.call_real == nullptr) {
     note_hook_use();  // an adapter's wrappers are noted together
+    if (is_attached) {
+      reported_.insert(&binding);
+    }
   }
   return is_wanted;
+}
+
+void Runtime::take_over_sources(Runtime& earlier) {
+  const QuietLock lock(earlier.mutex_);
+  for (shim_binding* binding : earlier.reported_) {
+    add_function(*binding);
+  }
+}
+
+void Runtime::close_adapters() {
+  chains_.close();
+  for (const Source* source = last_source_; source != nullptr; source = source->previous) {
+    for (shim_binding& binding : source->bindings) {
+      __atomic_store_n(&binding.chain, nullptr, __ATOMIC_RELAXED);
+    }
+  }
+}
+
+void Runtime::close() {
+  const QuietLock lock(mutex_);
+  chains_.close();
+  chains_.clear_bindings();
 }
 
 void Runtime::note_hook_use(bool even_if_unchanged) {
   const bool has_reader = recorder_.is_wanted() || finishing_pid_ == 0;
   if ((!even_if_unchanged && (!has_reader || noted_version_ == chains_.use_version())) ||
-      may_have_seccomp_filter()) {
+      may_have_seccomp_filter() || capture::is_run_over) {
     return;
   }
   const HostScope scope;
@@ -259,7 +291,9 @@ void Runtime::set_recording(bool recording) {
 
 void Runtime::claim_all_bytes(bool records_all) {
   has_all_bytes_ = records_all;
-  recorder_.facts().flags = records_all ? uint32_t{capture::kHasAllBytes} : 0;
+  uint32_t& flags = recorder_.facts().flags;
+  flags = (flags & ~uint32_t{capture::kHasAllBytes | capture::kHasKernelBytes}) |
+          (records_all ? uint32_t{capture::kHasAllBytes} : 0);
 }
 
 void Runtime::warn(const std::string& message) {
@@ -343,6 +377,13 @@ void Runtime::restart_in_child() {
   const bool is_in_hook = current.gate > kGateOpen || Threads::is_within_wrap();
   const HostScope scope;
   mutex_.reset_after_fork();
+  if (!admits_forked_child()) {
+    recorder_.mutex().reset_after_fork();
+    threads_.restart_after_fork();
+    close();
+    restart_thread_watch_after_fork();
+    return;
+  }
   recorder_.restart_after_fork(is_in_hook);
   stacks::begin_capture();
   threads_.restart_after_fork();

@@ -67,6 +67,15 @@ class Runtime : public Stage {
   // Tells the plugins, once, that the process is exiting.
   void finish();
 
+  // No new call is seen from now on. The second is for adapters' calls alone, and takes no lock.
+  void close();
+  void close_adapters();
+
+  // Serves the functions that sources have added to an earlier attach's runtime.
+  void take_over_sources(Runtime& earlier);
+
+  static void watch_forks();
+
   void subscribe(Instance& instance, const shim_subscription& subscription) override;
   uint32_t add_thread_state(Instance& instance, const shim_thread_state& state) override;
   uintptr_t guard_enter() override;
@@ -83,7 +92,6 @@ class Runtime : public Stage {
 
   void offer_host_extensions();
   uint32_t lane_id(const Instance& instance, const shim_lane& lane);
-  static void watch_forks();
   void restart_in_child();
 
   QuietMutex mutex_;
@@ -100,6 +108,7 @@ class Runtime : public Stage {
   std::atomic<uint32_t> noted_version_ = 0;
   std::deque<Source> sources_;
   std::atomic<const Source*> last_source_ = nullptr;  // hooks read them without a lock
+  std::set<shim_binding*> reported_;  // those without a wrapper, if a later attach may want them
   shim_run_start run_start_;
   std::atomic<uint64_t> next_flow_id_ = 1;
   std::atomic<bool> has_finished_ = false;

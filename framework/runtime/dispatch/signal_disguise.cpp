@@ -158,7 +158,7 @@ int watched_pthread_kill(pthread_t thread, int number) {
 }  // namespace
 
 Redirects signal_redirects() {
-  if (loan == nullptr) {
+  if (!is_signal_lent()) {
     return {};
   }
   return {{"sigaction", redirect_to(watched_sigaction, real_sigaction)},

@@ -3,18 +3,17 @@
 
 #include <atomic>
 
-#include "runtime/dispatch/thread_watch.hpp"
+#include "runtime/dispatch/borrowed_signal.hpp"
 #include "runtime/recorder/quiet_lock.hpp"
 
 namespace shim::signal_loan {
 
-// Of the three signals that are ignored by default, the one that programs hardly use.
-constexpr int kSignal = SIGURG;
+constexpr int kSignal = kBorrowedSignal;
 
 using Action = struct sigaction;
 
 struct Loan {
-  Instance* instance;
+  Instance* instance;  // null once its runtime has gone, as the program may still come here
   shim_signal_handler handler;
   size_t smallest_stack_bytes;  // the kernel's frame, and ours until it changes stacks
   QuietMutex mutex{};           // guards the rest

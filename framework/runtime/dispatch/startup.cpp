@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "base/environment.hpp"
+#include "capture/format/attachment.hpp"
 #include "loader/idle_hooks.hpp"
 #include "loader/job.hpp"
 #include "loader/planner.hpp"
@@ -16,6 +17,7 @@
 #include "loader/tool_variables.hpp"
 #include "runtime/dispatch/adapters.hpp"
 #include "runtime/dispatch/annotations.hpp"
+#include "runtime/dispatch/attachment.hpp"
 #include "runtime/dispatch/cost.hpp"
 #include "runtime/dispatch/endings.hpp"
 #include "runtime/dispatch/finisher.hpp"
@@ -45,13 +47,20 @@ namespace {
 
 constexpr const char* kNoPlan = "none";
 
+template <class Names>
+Names& lasting(Runtime& runtime) {
+  static Names& only = *new Names(runtime);
+  only.move_to(runtime);
+  return only;
+}
+
 struct Session {
   Session(Plan given, Runtime::Role given_role)
       : plan(std::move(given)),
         role(given_role),
         named_apis(plan.general["apis"].strings()),
         runtime(
-            plan, environment(kPlanVariable),
+            plan, plan_text(),
             [this](bool is_quiet) { return process(is_quiet ? "quiet" : "requested"); }, role),
         adapters(runtime, plan) {}
 
@@ -84,11 +93,11 @@ struct Session {
   Path shim_ctl = install_prefix() / "bin/shim_ctl";  // now, as the program may change directory
   Runtime runtime;
   Adapters adapters;
-  Annotations annotations{runtime};
-  NamedFunctions named_functions{runtime};
+  Annotations& annotations = lasting<Annotations>(runtime);
+  NamedFunctions& named_functions = lasting<NamedFunctions>(runtime);
 };
 
-// Never destroyed: calls come until the process is gone.
+// Never destroyed, but by a later attach: calls come until the process is gone.
 Session* session = nullptr;
 bool has_started = false;
 
@@ -174,7 +183,7 @@ Plan inherited_plan(const std::string& text) {
 
 // Registered before the handler that runs libraries' destructors, so it sees their calls too.
 void at_exit(int status, void* /*data*/) {
-  if (!is_own_process()) {
+  if (!is_own_process() || has_left) {
     return;
   }
   // The last thing that exit does comes now, so that its writes are recorded.
@@ -223,7 +232,7 @@ void begin_session(Plan plan, bool is_awaited) {
     plan.adapters.clear();
   }
   session = new Session(std::move(plan), role);
-  if (may_record_nothing && !session->runtime.recorder().is_wanted()) {
+  if (may_record_nothing && !is_attached && !session->runtime.recorder().is_wanted()) {
     capture::take_homeless_entry = tell_entry;
     expect_folder_to_pass(session->plan);
   }
@@ -241,9 +250,39 @@ void tell_idle_hooks() {
   }
 }
 
+void bind_libraries() {
+  if (session->role != Runtime::Role::kLeftOut) {
+    stacks::notice_library(load_counts().unloads);
+    session->adapters.bind_new_libraries();
+  }
+  session->runtime.note_hook_use();
+}
+
+AttachedSession begin_attached(Plan plan) {
+  const bool is_first = session == nullptr;
+  guard_standard_error(plan);
+  begin_session(std::move(plan), false);
+  if (is_first) {
+    on_exit(at_exit, nullptr);
+  }
+  return {std::shared_ptr<Session>(session), &session->runtime, bind_libraries};
+}
+
+// Its children get these again, for as long as the attach lasts.
+void forget_variables() {
+  unset_variable(kPlanVariable);
+  Strings libraries = split(environment(kPreloadVariable), ':');
+  std::erase_if(libraries, [](const std::string& each) { return each.ends_with(kLibraryName); });
+  if (libraries.empty()) {
+    unset_variable(kPreloadVariable);
+  } else {
+    set_variable(kPreloadVariable, join(libraries, ":").c_str());
+  }
+}
+
 void start() {
   const std::string inherited = environment(kPlanVariable);
-  if (!shim_is_requested() || inherited == kNoPlan) {
+  if (!shim_is_requested() || inherited == kNoPlan || is_loaded_to_attach()) {
     return;
   }
   const std::string awaited = environment(kAwaitedVariable);
@@ -259,6 +298,11 @@ void start() {
   bool has_required = false;
   try {
     Plan plan = inherited.empty() ? plan_from_environment(has_required) : inherited_plan(inherited);
+    if (plan.general.has(capture::kAttachedKey)) {
+      forget_variables();
+      attach_at_start(std::move(plan), begin_attached);
+      return;
+    }
     guard_standard_error(plan);
     enforce_required(plan);
     begin_session(std::move(plan), !awaited.empty());
@@ -294,12 +338,8 @@ void start() {
     has_started = true;
     start();
   }
-  if (session != nullptr && is_own_process()) {
-    if (session->role != Runtime::Role::kLeftOut) {
-      stacks::notice_library(load_counts().unloads);
-      session->adapters.bind_new_libraries();
-    }
-    session->runtime.note_hook_use();
+  if (session != nullptr && is_own_process() && !has_left) {
+    bind_libraries();
     if (is_first) {
       if (session->has_made_plan) {
         tell_idle_hooks();
@@ -315,7 +355,7 @@ void start() {
 
 // Before the plugins' own static destructors.
 [[gnu::destructor]] void finish_plugins() {
-  if (session != nullptr) {
+  if (session != nullptr && !has_left) {
     session->runtime.finish();
   }
 }
@@ -376,6 +416,11 @@ extern "C" [[gnu::no_sanitize_address]] SHIM_EXPORT void __gmon_start__() {
   __asan_init();  // the library may be the sanitizer's own
 #endif
   shim::notice_libraries();
+}
+
+extern "C" SHIM_EXPORT void shim_run_errand(shim::arch::Errand* errand) {
+  const bool has_own_run = shim::session != nullptr && !shim::is_attached;
+  shim::run_errand(*errand, has_own_run ? nullptr : shim::begin_attached);
 }
 
 extern "C" SHIM_EXPORT const shim_source_host* shim_attach(uint32_t abi_major) {

@@ -5,13 +5,17 @@
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
 #include <shim/arch/cpu.hpp>
 #include <shim/support/memory.hpp>
 #include <utility>
 
+#include "arch/signals.hpp"
+#include "runtime/dispatch/attachment.hpp"
 #include "runtime/dispatch/borrowed_signal.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/open_calls.hpp"
+#include "runtime/dispatch/other_threads.hpp"
 
 namespace shim {
 
@@ -28,33 +32,55 @@ struct Watcher {
 struct Watch {
   std::vector<Watcher> watchers;
   size_t state_bytes = 0;
-  pthread_key_t key = 0;
+  bool is_wanted = false;
+  std::optional<pthread_key_t> key;
+  std::vector<timer_t> invitations;
+  QuietMutex mutex;  // guards the rest
+  bool is_open = false;
+  WatchedThread* started = nullptr;
 };
 
-Watch* watch = nullptr;  // null until a plugin asks
+Watch* watch = nullptr;  // null until a plugin asks, and then kept for later attaches
+
+bool is_watch_wanted() { return watch != nullptr && watch->is_wanted; }
 
 constexpr size_t kGuardBytes = arch::kPageBytes;
 constexpr size_t kBytesBelowThread =
     kGuardBytes + WatchedThread::kAlternateStackBytes + WatchedThread::kHandlerStackBytes;
 
-size_t mapping_bytes() { return kBytesBelowThread + sizeof(WatchedThread) + watch->state_bytes; }
+size_t mapping_bytes(size_t room) { return kBytesBelowThread + sizeof(WatchedThread) + room; }
 
 WatchedThread* map_thread() {
   const Undisturbed undisturbed;
-  void* memory = map_unlocked(mapping_bytes(), MAP_STACK | MAP_NORESERVE);
+  constexpr size_t kRoomForLaterAttaches = 64 << 10;
+  const size_t room = watch->state_bytes + (is_attached ? kRoomForLaterAttaches : 0);
+  void* memory = map_unlocked(mapping_bytes(room), MAP_STACK | MAP_NORESERVE);
   if (memory == nullptr) {
     return nullptr;
   }
   mprotect(memory, kGuardBytes, PROT_NONE);
-  return reinterpret_cast<WatchedThread*>(static_cast<char*>(memory) + kBytesBelowThread);
+  auto* thread = reinterpret_cast<WatchedThread*>(static_cast<char*>(memory) + kBytesBelowThread);
+  thread->state_room = room;
+  return thread;
 }
 
 void unmap(WatchedThread& thread) {
-  munmap(reinterpret_cast<char*>(&thread) - kBytesBelowThread, mapping_bytes());
+  munmap(reinterpret_cast<char*>(&thread) - kBytesBelowThread, mapping_bytes(thread.state_room));
 }
 
 void start_states(WatchedThread& thread) {
   const HostScope scope;
+  const QuietLock lock(watch->mutex);
+  if (!watch->is_open || thread.is_started || thread.state_room < watch->state_bytes) {
+    return;
+  }
+  std::memset(thread.states(), 0, watch->state_bytes);
+  thread.is_started = true;
+  thread.previous = nullptr;
+  thread.next = std::exchange(watch->started, &thread);
+  if (thread.next != nullptr) {
+    thread.next->previous = &thread;
+  }
   for (const Watcher& watcher : watch->watchers) {
     if (watcher.callbacks.start != nullptr && !watcher.instance->has_failed()) {
       watcher.callbacks.start(watcher.callbacks.data, thread.states() + watcher.offset);
@@ -68,23 +94,35 @@ void start_states(WatchedThread& thread) {
 void begin(WatchedThread& thread) {
   const int error_number = errno;
   watched_thread = &thread;
-  pthread_setspecific(watch->key, &thread);
+  pthread_setspecific(*watch->key, &thread);
   open_thread_to_signal(thread);
   start_states(thread);
   errno = error_number;
 }
 
-void end(void* data) {
-  WatchedThread& thread = *static_cast<WatchedThread*>(data);
-  if (!is_own_process()) {
+void end_watched_states(WatchedThread& thread) {
+  const QuietLock lock(watch->mutex);
+  if (!std::exchange(thread.is_started, false)) {
     return;
   }
-  const HostScope scope;
+  (thread.previous != nullptr ? thread.previous->next : watch->started) = thread.next;
+  if (thread.next != nullptr) {
+    thread.next->previous = thread.previous;
+  }
   std::for_each(watch->watchers.rbegin(), watch->watchers.rend(), [&](const Watcher& watcher) {
     if (watcher.callbacks.end != nullptr && !watcher.instance->has_failed()) {
       watcher.callbacks.end(watcher.callbacks.data, thread.states() + watcher.offset);
     }
   });
+}
+
+void end(void* data) {
+  WatchedThread& thread = *static_cast<WatchedThread*>(data);
+  if (!is_own_process() && !has_left) {
+    return;
+  }
+  const HostScope scope;
+  end_watched_states(thread);
   watched_thread = nullptr;
   if (withdraw_alternate_stack(thread)) {
     unmap(thread);
@@ -140,6 +178,7 @@ bool may_set_up(const shim_host* host, const char* service) {
   if (watch == nullptr) {
     watch = new Watch();
   }
+  watch->is_wanted = true;
   return true;
 }
 
@@ -169,14 +208,18 @@ const shim_threads* offer_thread_watch() {
                        ? lend_signal(Instance::of(host), copy_sized(handler))
                        : 0;
           }};
-  delete std::exchange(watch, nullptr);
+  if (watch != nullptr) {
+    watch->watchers.clear();
+    watch->state_bytes = 0;
+    watch->is_wanted = false;
+  }
   forget_borrower();
   return &kThreads;
 }
 
 Redirects thread_watch_redirects() {
   Redirects redirects = signal_redirects();
-  if (watch != nullptr) {
+  if (is_watch_wanted()) {
     redirects.insert(
         {{"pthread_create",
           {reinterpret_cast<shim_any_function>(watched_pthread_create), &real_pthread_create}},
@@ -186,22 +229,100 @@ Redirects thread_watch_redirects() {
   return redirects;
 }
 
-void watch_threads() {
-  if (watch == nullptr) {
+void open_thread_watch() {
+  if (!is_watch_wanted()) {
     return;
   }
-  pthread_key_create(&watch->key, end);
+  if (!watch->key) {
+    pthread_key_create(&watch->key.emplace(), end);
+  }
   take_signal();
-  if (WatchedThread* thread = map_thread()) {
+  const QuietLock lock(watch->mutex);
+  watch->is_open = true;
+}
+
+void watch_threads() {
+  open_thread_watch();
+  if (WatchedThread* thread = is_watch_wanted() ? map_thread() : nullptr) {
     begin(*thread);
+  }
+}
+
+size_t invite_threads(const std::vector<pid_t>& deaf, bool includes_caller) {
+  size_t missed = 0;
+  for (const pid_t thread : is_watch_wanted() ? own_threads() : std::vector<pid_t>()) {
+    if (thread == gettid() && !includes_caller) {
+      continue;
+    }
+    sigevent event{};
+    event.sigev_notify = SIGEV_THREAD_ID;
+    event.sigev_signo = kBorrowedSignal;
+    event.sigev_value.sival_ptr = watch;
+    event._sigev_un._tid = thread;
+    if (timer_t timer{}; is_signal_lent() && std::ranges::count(deaf, thread) == 0 &&
+                         timer_create(cpu_clock_of(thread), &event, &timer) == 0) {
+      // Until it is accepted, since shim_ctl drops a signal that would cut a wait short.
+      constexpr itimerspec kAtEachTick{{0, 100'000}, {0, 100'000}};
+      timer_settime(timer, 0, &kAtEachTick, nullptr);
+      watch->invitations.push_back(timer);
+    } else {
+      missed += tgkill(getpid(), thread, 0) == 0 ? 1U : 0U;
+    }
+  }
+  return missed;
+}
+
+bool accept_invitation(const siginfo_t& info, ucontext_t& context) {
+  if (info.si_code != SI_TIMER || info.si_value.sival_ptr != watch) {
+    return false;
+  }
+  const HostScope scope;
+  constexpr itimerspec kNever{};
+  syscall(SYS_timer_settime, info.si_timerid, 0, &kNever, nullptr);
+  if (has_left || (watched_thread != nullptr && watched_thread->is_started)) {
+    return true;
+  }
+  if (WatchedThread* thread = watched_thread != nullptr ? watched_thread : map_thread()) {
+    watched_thread = thread;
+    pthread_setspecific(*watch->key, thread);
+    open_thread_to_signal(*thread, context);
+    shim_call_on_stack(
+        thread, [](void* data) { start_states(*static_cast<WatchedThread*>(data)); },
+        thread->handler_stack_top());
+  }
+  return true;
+}
+
+void withdraw_invitations() {
+  if (watch != nullptr) {
+    std::ranges::for_each(std::exchange(watch->invitations, {}), timer_delete);
+  }
+}
+
+void end_thread_watch() {
+  if (watch != nullptr) {
+    const QuietLock lock(watch->mutex);
+    watch->is_open = false;
+    while (watch->started != nullptr) {
+      end_watched_states(*watch->started);
+    }
   }
 }
 
 void restart_thread_watch_after_fork() {
   restart_signal_after_fork();
+  if (watch == nullptr) {
+    return;
+  }
+  watch->mutex.reset_after_fork();
+  watch->invitations.clear();
+  watch->started = nullptr;
+  watch->is_open = watch->is_open && !has_left;
   if (WatchedThread* thread = watched_thread) {
-    std::memset(thread->states(), 0, watch->state_bytes);
+    thread->is_started = false;
     start_states(*thread);
+  } else if (is_attached && watch->is_open) {
+    invite_threads({}, true);
   }
 }
 

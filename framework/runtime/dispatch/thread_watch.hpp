@@ -27,6 +27,11 @@ struct alignas(64) WatchedThread {
   bool is_signal_blocked;
   bool has_given_signal_back;
   stack_t program_stack;
+  size_t state_room;
+  // Whether its states are in use, and then its place in the list of such threads.
+  bool is_started;
+  WatchedThread* next;
+  WatchedThread* previous;
 };
 
 extern __thread WatchedThread* watched_thread
@@ -40,6 +45,17 @@ Redirects thread_watch_redirects();
 
 // Begins with the calling thread. Not within a HostScope, which would restore the signal mask.
 void watch_threads();
+
+// The same for a process that Shim has joined. The threads that are there already begin in a signal
+// handler when they next use the CPU, so that no system call is disturbed. `invite_threads` returns
+// how many it cannot reach.
+void open_thread_watch();
+size_t invite_threads(const std::vector<pid_t>& deaf, bool includes_caller);
+bool accept_invitation(const siginfo_t& info, ucontext_t& context);
+void withdraw_invitations();
+
+// Ends the states of all threads.
+void end_thread_watch();
 
 void restart_thread_watch_after_fork();
 

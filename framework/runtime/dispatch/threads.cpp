@@ -3,11 +3,15 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
+#include <mutex>
 #include <shim/support/memory.hpp>
 #include <utility>
 
+#include "runtime/dispatch/attachment.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/open_calls.hpp"
+#include "runtime/dispatch/other_threads.hpp"
 #include "runtime/dispatch/walk.hpp"
 
 namespace shim {
@@ -42,12 +46,29 @@ Threads::Threads(capture::Recorder& recorder) : recorder_(recorder) {
   pthread_key_create(&key_, [](void* data) {
     auto& threads = *static_cast<Threads*>(data);
     threads.end_current();
+    if (is_between_sessions) {
+      const QuietLock lock(threads.recorder_.mutex());
+      if (current.thread != nullptr) {
+        current.thread->user = nullptr;  // this memory is about to go
+      }
+    }
     ++current.destructor_rounds;
     pthread_setspecific(threads.key_, data);  // to learn of the last round
   });
 }
 
-Threads::~Threads() { pthread_key_delete(key_); }
+Threads::~Threads() {
+  if (has_key_) {
+    pthread_key_delete(key_);
+  }
+}
+
+void Threads::give_to_current(Thread& thread) {
+  thread.error_number = &errno;
+  thread.user_id = gettid();
+  thread.user = &current;
+  current.thread = &thread;
+}
 
 uint32_t Threads::add_state(Instance& instance, const shim_thread_state& state) {
   const auto offset = static_cast<uint32_t>(state_bytes_);
@@ -69,6 +90,8 @@ Thread* Threads::take_from_pool() {
   auto* thread = static_cast<Thread*>(memory);
   constexpr uint32_t kFiberNumbers = (1U << (31 - capture::kThreadIdBits)) - 1;
   thread->fiber_number = 1 + made_count_++ % kFiberNumbers;
+  thread->home = this;
+  thread->next_made = std::exchange(last_made_, thread);
   thread->top = &thread->base;
   thread->base.token = UINTPTR_MAX;
   add_frame(*thread);
@@ -89,9 +112,9 @@ bool Threads::start_current(bool opens_capture) {
   if (thread == nullptr) {
     return false;
   }
-  thread->error_number = &errno;
-  thread->status->thread_id = static_cast<uint32_t>(gettid());
-  current.thread = thread;
+  give_to_current(*thread);
+  thread->status->thread_id = static_cast<uint32_t>(thread->user_id);
+  thread->has_states = true;
   pthread_setspecific(key_, this);
   capture::fiber_number = current.has_fibers ? thread->fiber_number : 0;
   for (const State& state : states_) {
@@ -105,6 +128,15 @@ bool Threads::start_current(bool opens_capture) {
   return true;
 }
 
+void Threads::end_states(Thread& thread) {
+  std::for_each(states_.rbegin(), states_.rend(), [&](const State& state) {
+    if (state.callbacks.end != nullptr && !state.instance->has_failed()) {
+      state.callbacks.end(state.callbacks.data, memory_of(thread) + state.offset);
+    }
+  });
+  thread.has_states = false;
+}
+
 void Threads::end_current() {
   Thread* thread = current.thread;
   if (thread == nullptr || !is_own_process()) {
@@ -113,15 +145,12 @@ void Threads::end_current() {
   const Undisturbed undisturbed;
   set_gate(kGateHeld);
   abandon_frames_above(*thread, thread->base);
-  std::for_each(states_.rbegin(), states_.rend(), [&](const State& state) {
-    if (state.callbacks.end != nullptr && !state.instance->has_failed()) {
-      state.callbacks.end(state.callbacks.data, memory_of(*thread) + state.offset);
-    }
-  });
+  end_states(*thread);
   // A call from a later destructor starts the thread afresh.
   current.thread = nullptr;
   set_gate(kGateCold);
   const QuietLock lock(recorder_.mutex());
+  thread->user = nullptr;
   thread->next_free = std::exchange(pool_, thread);
 }
 
@@ -133,6 +162,8 @@ Thread* Threads::park_current() {
   }
   set_gate(kGateHeld);
   current.thread = nullptr;
+  thread->user = nullptr;
+  thread->user_id = 0;
   current.has_fibers = true;
   set_gate(kGateCold);
   return thread;
@@ -140,9 +171,11 @@ Thread* Threads::park_current() {
 
 void Threads::resume(Thread& parked) {
   const Undisturbed undisturbed;
+  if (parked.home != this || !has_key_) {
+    return;  // it is an earlier attach's
+  }
   end_current();
-  parked.error_number = &errno;
-  current.thread = &parked;
+  give_to_current(parked);
   pthread_setspecific(key_, this);
   set_gate(kGateOpen);
 }
@@ -180,11 +213,76 @@ bool Threads::is_within_wrap() {
 
 void Threads::restart_after_fork() {
   // The old states point into the parent's capture, and calls open at the fork are the parent's.
-  pool_ = nullptr;
+  pool_ = last_made_ = nullptr;
   if (Thread* old = std::exchange(current.thread, nullptr)) {
     static capture::RunningHook unrecorded;
     old->running = &unrecorded;
     old->gate_after_hooks = kGateCold;
+  }
+}
+
+bool Threads::take_back() {
+  constexpr int kMostPauses = 50'000;
+  // One whose first call came after its destructors has ended unnoticed.
+  const auto is_in_use = [](const Thread& thread) {
+    return thread.user != nullptr && tgkill(getpid(), thread.user_id, 0) == 0 &&
+           thread.user->thread == &thread;
+  };
+  int pauses = 0;
+  for (Thread* thread = last_made_; thread != nullptr && pauses < kMostPauses;) {
+    std::unique_lock lock(recorder_.mutex());
+    if (is_in_use(*thread)) {
+      ThreadLocal& user = *thread->user;
+      if (&user != &current && __atomic_load_n(&user.gate, __ATOMIC_ACQUIRE) > kGateOpen) {
+        lock.unlock();
+        pause_briefly();
+        ++pauses;
+        continue;
+      }
+      uintptr_t open = kGateOpen;
+      __atomic_store_n(&user.thread, nullptr, __ATOMIC_SEQ_CST);
+      __atomic_compare_exchange_n(&user.gate, &open, kGateCold, false, __ATOMIC_SEQ_CST,
+                                  __ATOMIC_SEQ_CST);
+    }
+    thread->user = nullptr;
+    thread = thread->next_made;
+  }
+  if (pauses < kMostPauses && std::exchange(has_key_, false)) {
+    pthread_key_delete(key_);
+  }
+  return pauses < kMostPauses;
+}
+
+bool Threads::are_needed() const {
+  for (const Thread* thread = last_made_; thread != nullptr; thread = thread->next_made) {
+    for (const Frame* frame = thread->top; frame != &thread->base; frame = frame->outer) {
+      if (thread->user_id == 0 || (frame->chain->has_wraps && frame->walk != nullptr)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+void Threads::release() {
+  pool_ = nullptr;
+  while (last_made_ != nullptr) {
+    Thread& thread = *std::exchange(last_made_, last_made_->next_made);
+    if (thread.has_states) {
+      end_states(thread);
+    }
+    thread.memory.unmap();
+    thread.memory_aside.unmap();
+    std::vector<Frame*> blocks;
+    for (Frame* frame = thread.outermost()->inner; frame != nullptr; frame = frame->inner) {
+      if (frame->call.depth % kBlockFrames == 0) {
+        blocks.push_back(frame);
+      }
+    }
+    for (Frame* block : blocks) {
+      munmap(block, block_bytes());
+    }
+    munmap(&thread, sizeof(Thread) + state_bytes_ + block_bytes());
   }
 }
 

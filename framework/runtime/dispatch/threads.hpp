@@ -9,6 +9,8 @@
 namespace shim {
 
 struct Thread;
+struct ThreadLocal;
+class Threads;
 class Walk;
 
 // The host's own bits of shim_call.flags, which are cleared for each call.
@@ -52,6 +54,11 @@ struct alignas(64) Thread {
   Frame base;  // stands below the outermost call
   capture::ThreadStatus unrecorded_status;
   CallMemory memory_aside;  // of the calls that are in no frame of this stack; see walk_aside
+  const Threads* home;
+  Thread* next_made;
+  ThreadLocal* user;  // null while it is in the pool or parked, or has been taken back
+  pid_t user_id;
+  bool has_states;
 
   // The frames follow it in memory, and the plugins' state follows them.
   Frame* outermost() { return reinterpret_cast<Frame*>(this + 1); }
@@ -90,6 +97,13 @@ class Threads {
 
   void restart_after_fork();
 
+  // These three end an attach's runtime, while no call is admitted. The first parts every thread
+  // from its state, and is false if one stays in a hook. The states are needed as long as a wrap
+  // hook waits for its call, or a fiber is parked. The third ends and frees them.
+  bool take_back();
+  bool are_needed() const;
+  void release();
+
  private:
   struct State {
     Instance* instance;
@@ -101,6 +115,8 @@ class Threads {
   static constexpr uint32_t kBlockFrames = 256;
 
   Thread* take_from_pool();
+  void end_states(Thread& thread);
+  static void give_to_current(Thread& thread);
   size_t block_bytes() const { return kBlockFrames * frame_bytes_; }
   char* memory_of(Thread& thread) const {
     return reinterpret_cast<char*>(thread.outermost()) + block_bytes();
@@ -112,6 +128,8 @@ class Threads {
   size_t state_bytes_ = 0;
   size_t frame_bytes_ = sizeof(Frame);
   Thread* pool_ = nullptr;
+  Thread* last_made_ = nullptr;
+  bool has_key_ = true;
   uint32_t made_count_ = 0;
   uint32_t most_depth_ = SHIM_MAX_DEPTH;
 };

@@ -12,6 +12,19 @@ namespace {
 
 size_t wire_count = 0;
 
+struct Tripwire {
+  Unseen unseen;
+  Redirect redirect;
+  arch::Wire* wire;
+  bool is_free;
+};
+
+// Never destroyed: calls come until the end.
+std::deque<Tripwire>& tripwires() {
+  static auto* const all = new std::deque<Tripwire>;
+  return *all;
+}
+
 // At once, since the process may be killed.
 void note_trip(arch::Wire& wire) {
   capture::Recorder& recorder = Runtime::get().recorder();
@@ -40,8 +53,26 @@ Redirect lay_wire(const arch::Wire& wire) {
 }
 
 Redirect lay_tripwire(Unseen unseen, int32_t only_for) {
-  static auto* const all = new std::deque<Unseen>;  // never destroyed: calls come until the end
-  return lay_wire({nullptr, note_trip, &all->emplace_back(std::move(unseen)), only_for});
+  for (Tripwire& old : tripwires()) {
+    if (old.is_free && old.unseen == unseen) {
+      old.is_free = false;
+      old.wire->trip = note_trip;
+      return old.redirect;
+    }
+  }
+  if (wire_count == arch::kWireCount) {
+    return lay_wire({});
+  }
+  Tripwire& laid =
+      tripwires().emplace_back(Tripwire{std::move(unseen), {}, &arch::wire(wire_count), false});
+  return laid.redirect = lay_wire({nullptr, note_trip, &laid.unseen, only_for});
+}
+
+void release_tripwires() {
+  for (Tripwire& each : tripwires()) {
+    each.is_free = true;
+    __atomic_store_n(&each.wire->trip, nullptr, __ATOMIC_RELAXED);
+  }
 }
 
 Unseen unseen_io_uring() {

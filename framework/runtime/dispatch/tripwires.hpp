@@ -15,6 +15,9 @@ Redirect lay_wire(const arch::Wire& wire);
 // A call through the result makes the report name `unseen`. For `only_for`, see arch::Wire.
 Redirect lay_tripwire(Unseen unseen, int32_t only_for = 0);
 
+// Disarms them all. A later attach gets the same ones for the same functions.
+void release_tripwires();
+
 // For libc: syscall(2), by which programs without liburing begin to use io_uring.
 Redirects io_uring_tripwire();
 Unseen unseen_io_uring();

@@ -68,6 +68,8 @@ class Walk {
         walk.watch_->charge_as_sample();
       }
       walk.open_gate();
+    } else if (frame.token == walk.token_) {
+      frame.walk = nullptr;  // see Threads::are_needed
     }
   }
 
@@ -136,7 +138,7 @@ class Walk {
     if (is_detached()) {
       *thread_.running = outside_running_;
       errno = frame_.call.error_number;
-      set_gate(*outside_gate_);
+      release_gate(*outside_gate_);
       if (outside_signals_) {
         pthread_sigmask(SIG_SETMASK, &*outside_signals_, nullptr);
       }

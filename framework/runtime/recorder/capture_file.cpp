@@ -322,6 +322,7 @@ void CaptureFile::let_go() {
 }
 
 void CaptureFile::restart() {
+  cpu_origin_ns = 0;
   header_ = &unwritten_header_;
   header_->parent_pid = header_->pid;
   header_->pid = static_cast<uint32_t>(getpid());

@@ -19,6 +19,8 @@ constexpr uint32_t kFirstDefinitionsBytes = 4 * kBlockBytes;
 // The cause may pass, as a full disk may, but asking each time would be slow.
 constexpr uint32_t kRefusalsPerRetry = 1024;
 
+constexpr size_t kStreamBatch = 256;
+
 uint32_t recorded_thread_id() {
   return static_cast<uint32_t>(gettid()) | fiber_number << kThreadIdBits;
 }
@@ -49,6 +51,13 @@ Recorder::Recorder(FileSettings settings) : file_(std::move(settings)) {
 Recorder::~Recorder() {
   while (first_definition_ != nullptr) {
     delete std::exchange(first_definition_, first_definition_->next);
+  }
+  // The definitions have the number 0, and a batch's first stream is the last of it in the list.
+  while (made_streams_ != nullptr) {
+    Stream* stream = std::exchange(made_streams_, made_streams_->next_made);
+    if (stream->next_header.stream % kStreamBatch == 1) {
+      munmap(stream, kStreamBatch * sizeof(Stream));
+    }
   }
 }
 
@@ -186,13 +195,12 @@ bool Recorder::map_next_chunk(Stream& stream, uint32_t words, bool is_for_new_ev
 
 Recorder::Stream* Recorder::make_stream() {
   if (spare_stream_count_ == 0) {
-    constexpr size_t kBatch = 256;
-    void* memory = map_unlocked(kBatch * sizeof(Stream));
+    void* memory = map_unlocked(kStreamBatch * sizeof(Stream));
     if (memory == nullptr) {
       return nullptr;
     }
     spare_streams_ = static_cast<Stream*>(memory);
-    spare_stream_count_ = kBatch;
+    spare_stream_count_ = kStreamBatch;
   }
   --spare_stream_count_;
   return spare_streams_++;

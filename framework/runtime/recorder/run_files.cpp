@@ -57,7 +57,7 @@ int RunFiles::make_directory() const {
 
 int RunFiles::prepare() const {
   static constexpr std::array<char, kBlockBytes> kZeros{};
-  if (is_there()) {
+  if (is_run_over || is_there()) {
     return 0;
   }
   const int failure = make_directory();
@@ -84,6 +84,9 @@ void RunFiles::note_program(const char* kind, const ProgramFigures& figures,
 }
 
 void RunFiles::append(std::initializer_list<std::string_view> fields, uint64_t most_bytes) const {
+  if (is_run_over) {
+    return;
+  }
   std::array<iovec, 12> pieces{};
   size_t count = 0;
   uint64_t bytes = 1;

@@ -17,6 +17,9 @@ uint64_t file_size_limit();
 // If set, a journal entry makes no folder, and goes here when there is none.
 inline void (*take_homeless_entry)(std::initializer_list<std::string_view> fields) = nullptr;
 
+// Set once Shim has detached. Nothing more is noted, and no folder is made again.
+inline std::atomic<bool> is_run_over = false;
+
 class RunFiles {
  public:
   // Whichever process finds no manifest writes this one. `mode` is that of the files.

@@ -38,7 +38,7 @@ int64_t peak_bytes_in(const char* path) {
 int64_t own_cpu_ns() {
   timespec time{};
   return clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time) == 0
-             ? time.tv_sec * 1'000'000'000 + time.tv_nsec
+             ? time.tv_sec * 1'000'000'000 + time.tv_nsec - cpu_origin_ns
              : -1;
 }
 

@@ -9,7 +9,10 @@
 
 namespace shim::capture {
 
-// Since this process was made, whatever programs it has run, and without its children.
+// What the process had used when Shim attached to it.
+inline int64_t cpu_origin_ns = 0;
+
+// Since then, or since it was made, whatever programs it has run, and without its children.
 int64_t own_cpu_ns();
 
 // Of this program alone, or -1.

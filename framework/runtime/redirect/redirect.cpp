@@ -5,6 +5,7 @@
 
 #include "arch/elf.hpp"
 #include "base/text.hpp"
+#include "runtime/redirect/undo.hpp"
 
 namespace shim {
 namespace {
@@ -116,6 +117,7 @@ Redirected redirect(const LoadedObject& library, const Redirects& redirects,
   if (patches.empty()) {
     return done;
   }
+  note_redirects(redirects, patches);
   apply_or_throw(library, patches);
   const auto [lowest, highest] = std::ranges::minmax(definitions, {}, &Definition::address);
   for (const LoadedObject& caller : callers) {

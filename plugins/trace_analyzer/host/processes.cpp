@@ -74,7 +74,8 @@ struct ProcessRow {
     const shim_process* heaviest = *std::ranges::max_element(programs, {}, weight_of);
     named = weight_of(heaviest) >= kNotableNs ? heaviest : &last;
     // Without an ending, it may have gone on as a program that was not followed.
-    has_ended = last.exit_status >= 0 || *last.exit_signal != '\0';
+    has_ended = last.exit_status >= 0 || *last.exit_signal != '\0' ||
+                (last.flags & SHIM_PROCESS_ATTACHED) != 0;
     cpu_ns = has_ended && last.cpu_ns >= 0 ? cpu_ns : -1;
     peak_bytes = has_ended && last.peak_bytes >= 0 ? peak_bytes : -1;
   }
