@@ -121,7 +121,7 @@ CodeMap::Owner CodeMap::owner_at(uintptr_t address) {
   } else if (name.starts_with("ld-linux") || name.starts_with("libgcc_s") ||
              defines(module, {"malloc"})) {
     known->second = Owner::kDelicate;
-  } else if (defines(module, {"shim_attach", "shim_adapter_entry"})) {
+  } else if (defines(module, {"shim_attach", "shim_adapter_entry", "shim_plugin_entry"})) {
     known->second = Owner::kShim;
   }
   return known->second;
@@ -168,10 +168,13 @@ Verdict CodeMap::judge(pid_t thread, const arch::SystemCall& waiting_call, bool 
     return frame.owner == Owner::kLibc || frame.owner == Owner::kDelicate;
   };
   if (repose != Repose::kRuns) {
-    const auto caller = std::ranges::find_if(
-        frames, [](const Frame& frame) { return frame.owner != Owner::kLibc; });
+    // stdio calls its own functions through wrappers.
+    const auto caller = std::ranges::find_if(frames, [](const Frame& frame) {
+      return frame.owner != Owner::kLibc && frame.owner != Owner::kShim;
+    });
     const bool may_be_locked_out =
-        waits_for_lock(waiting_call) && (caller - frames.begin() > 1 || has_own_allocator_);
+        waits_for_lock(waiting_call) &&
+        (has_own_allocator_ || (frames.size() > 1 && frames[1].owner == Owner::kLibc));
     return {!may_be_locked_out && std::none_of(caller, frames.end(), is_busy), 0};
   }
   const auto outermost = std::find_if(frames.rbegin(), frames.rend(), is_busy);

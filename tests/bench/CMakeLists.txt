@@ -12,6 +12,7 @@ target_link_libraries(launcher PRIVATE synapse_kit)
 
 add_executable(bench bench.cpp calls.cpp gui.cpp hpcc.cpp import.cpp leaks.cpp names.cpp ranks.cpp
   runtimes.cpp sampler.cpp simulator.cpp summary.cpp)
+target_sources(bench PRIVATE attach.cpp)
 set_target_properties(bench PROPERTIES UNITY_BUILD OFF) # each part has constants of the same names
 target_link_libraries(bench PRIVATE test_support shim_capture_reader)
 add_dependencies(bench allocating caller nested floor shim_tiny empty launcher)

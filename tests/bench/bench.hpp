@@ -40,6 +40,7 @@ class Targets {
   bool are_met_ = true;
 };
 
+void bench_attach(Targets& targets);
 void bench_calls(Targets& targets);
 void bench_gui(Targets& targets);
 void bench_hpcc(Targets& targets);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <time.h>
 
 #include "tiny.h"
@@ -50,6 +51,11 @@ int main(int count, char** arguments) {
   }
   call_count = strtol(arguments[1], NULL, 10);
   const int has_second_thread = strcmp(arguments[2], "2") == 0;
+  /* With "wait" for THREADS, it lets Shim attach until its input ends. */
+  if (strcmp(arguments[2], "wait") == 0) {
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY, 0, 0, 0);
+    (void)getchar();
+  }
   pthread_t second = 0;
   const double start = now_ns();
   if (has_second_thread) {
