@@ -59,10 +59,10 @@ namespace {
 
 bool run_parts(const Strings& wanted) {
   const std::map<std::string, void (*)(Targets&)> parts{
-      {"attach", bench_attach}, {"calls", bench_calls},         {"gui", bench_gui},           {"hpcc", bench_hpcc},
-      {"import", bench_import},       {"leaks", bench_leaks},       {"names", bench_names},
-      {"ranks", bench_ranks},         {"runtimes", bench_runtimes}, {"sampler", bench_sampler},
-      {"simulator", bench_simulator}, {"summary", bench_summary}};
+      {"attach", bench_attach},   {"calls", bench_calls},         {"gui", bench_gui},
+      {"hpcc", bench_hpcc},       {"import", bench_import},       {"leaks", bench_leaks},
+      {"names", bench_names},     {"ranks", bench_ranks},         {"runtimes", bench_runtimes},
+      {"sampler", bench_sampler}, {"simulator", bench_simulator}, {"summary", bench_summary}};
   Strings names;
   for (const auto& [name, part] : parts) {
     names.push_back(name);

@@ -158,7 +158,8 @@ TEST_CASE_FIXTURE(Attached, "attach: it ends with the program, or when shim_ctl 
   CHECK_HAS(warnings(), "killed before it could detach");
 }
 
-TEST_CASE_FIXTURE(Attached, "attach: where it cannot, it changes nothing and says what would help") {
+TEST_CASE_FIXTURE(Attached,
+                  "attach: where it cannot, it changes nothing and says what would help") {
   if (!may_trace()) {
     return;
   }
