@@ -15,7 +15,7 @@ shim_add_folders(shim_console console)
 target_include_directories(shim_console PUBLIC .)
 target_link_libraries(shim_console PUBLIC shim_config)
 
-shim_sources_of(sources command_line compare config gui live replay results results/html run sdk)
+shim_sources_of(sources command_line compare config gui live replay results results/html run sdk windows)
 list(FILTER sources EXCLUDE REGEX "/gui/start\\.cpp$")
 
 # CLI11 is slow to compile and slower to optimise, so the files that include it are built as one.

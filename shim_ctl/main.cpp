@@ -4,6 +4,7 @@
 #include "command_line/manual.hpp"
 #include "command_line/sanitizer_restart.hpp"
 #include "console/output.hpp"
+#include "windows/options.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -60,6 +61,7 @@ int execute(const Strings& arguments) {
   line.app.set_version_flag("--version", "shim_ctl " SHIM_VERSION);
   line.app.require_subcommand(0, 1);
   add_run_commands(line);
+  add_window_commands(line);
   add_results_commands(line);
   add_compare_commands(line);
   add_replay_commands(line);

@@ -63,7 +63,9 @@ const shim_setting* Instance::setting(std::string_view path) const {
 }
 
 uint32_t Instance::most_functions() const {
-  return plugin_.abi_minor == 0 ? SHIM_MAX_FUNCTION_ID : SHIM_MAX_WIDE_FUNCTION_ID;
+  // One that stands for the host has no library.
+  return plugin_.abi_minor == 0 && plugin_.create != nullptr ? SHIM_MAX_FUNCTION_ID
+                                                             : SHIM_MAX_WIDE_FUNCTION_ID;
 }
 
 uint32_t Instance::most_depth() const {

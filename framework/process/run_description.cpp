@@ -21,6 +21,9 @@ const shim_run* RunDescription::get() {
       all_processes_.push_back(&process);
     }
   }
+  for (size_t index = windows_.size(); index < run_.windows().size(); ++index) {
+    windows_.push_back(&run_.windows()[index]);
+  }
   unseen_.clear();
   for (const Unseen& each : run_.unseen()) {
     unseen_.push_back(
@@ -47,8 +50,8 @@ const shim_run* RunDescription::get() {
                   run_.totals_from_ns(),
                   all_processes_.data(),
                   all_processes_.size(),
-                  nullptr,
-                  0};
+                  windows_.data(),
+                  windows_.size()};
   return &description_;
 }
 

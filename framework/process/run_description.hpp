@@ -18,6 +18,7 @@ class RunDescription {
   shim_run description_{};
   std::vector<const shim_process*> processes_;
   std::vector<const shim_process*> all_processes_;
+  std::vector<const shim_window*> windows_;
   std::string signal_;
   std::vector<shim_unseen> unseen_;
   Strings warning_texts_;

@@ -1,4 +1,5 @@
 // CallLogger: prints calls with their arguments and results.
+#include <shim/windows.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -16,6 +17,7 @@ class CallLogger {
  public:
   explicit CallLogger(shim::Host& host)
       : host_(host),
+        windows_(*host.extension<shim_windows>(SHIM_EXTENSION_WINDOWS)),
         threads_(host),
         path_(host.setting<std::string>("file")),
         label_(host.instance_name() == "CallLogger" ? "" : std::string(host.instance_name()) + " "),
@@ -34,6 +36,7 @@ class CallLogger {
  private:
   static constexpr size_t kLongestLine = 4000;  // a pipe takes this much in one piece
   static constexpr size_t kRoomForResult = 400;
+  static constexpr size_t kUnlogged = SIZE_MAX;
 
   // Arguments are written down at entry, before the call frees them or a plugin changes them.
   struct ThreadText {
@@ -55,6 +58,10 @@ class CallLogger {
   }
 
   void enter(const shim::AnyCall& call) {
+    if (!windows_.is_open(host_.raw())) {
+      call.slot<Place>() = {kUnlogged, 0};
+      return;
+    }
     ThreadText& thread = threads_.of(call);
     thread.used = call.depth() == 0 ? 0 : thread.used;  // in case an exit hook was cut short
     Line line(room(thread, thread.used, kLongestLine - kRoomForResult));
@@ -78,6 +85,9 @@ class CallLogger {
   void exit(const shim::AnyCall& call) {
     ThreadText& thread = threads_.of(call);
     const Place place = call.slot<Place>();
+    if (place.start == kUnlogged) {
+      return;
+    }
     print(thread, place, [&](Line& ending) { add_outcome(ending, call); });
     thread.used = place.start;
   }
@@ -116,6 +126,7 @@ class CallLogger {
   }
 
   shim::Host& host_;
+  const shim_windows& windows_;
   shim::PerThread<ThreadText> threads_;
   std::string path_;
   std::atomic<bool> has_complained_ = false;

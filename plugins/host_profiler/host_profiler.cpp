@@ -31,6 +31,7 @@ class HostProfiler {
     shim::capture_of(host_).claim_all_bytes(host_.raw(), false);
     if (tracer_) {
       tracer_->files().forget(SHIM_MANY_DESCRIPTORS);
+      tracer_->miss_bytes();
     }
   }
 

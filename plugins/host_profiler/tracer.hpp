@@ -18,6 +18,8 @@ class Tracer {
   Tracer(shim::Host& host, const shim::Filter& filter, Totals& totals);
 
   FileNames& files() { return files_; }
+  // Some calls have gone by unrecorded.
+  void miss_bytes() { may_see_all_bytes_ = false; }
 
  private:
   struct KeyedFact {

@@ -47,7 +47,7 @@ class Sampler {
       record_last_counters();
     }
     for (ThreadSampler& thread : samplers_) {
-      recording ? start_clocks(thread) : thread.stop();
+      recording ? start_clocks(thread) : thread.doze();
     }
   }
 
@@ -101,6 +101,8 @@ class Sampler {
     samplers_.push_front(thread);
     if (is_recording_) {
       start_clocks(thread);
+    } else {
+      thread.doze();
     }
     if (samplers_.size() == 1) {
       shared_.counters.restart(thread.writer());
@@ -116,6 +118,7 @@ class Sampler {
   }
 
   void start_clocks(ThreadSampler& thread) {
+    thread.stop();
     if (thread.start() != 0) {
       warn("some threads are not sampled, since the kernel refuses them a CPU timer");
     }

@@ -36,6 +36,14 @@ void ThreadSampler::stop() {
   perf_clock_.close();
   timer_.close();
   Counters::close(hardware_);
+  is_dozing_ = false;
+}
+
+void ThreadSampler::doze() {
+  stop();
+  const std::lock_guard lock(lock_);
+  is_dozing_ =
+      !is_stopped_for_good_ && timer_.open(thread_id_, shared_.signal_number, &shared_) == 0;
 }
 
 void ThreadSampler::stop_for_good() {
@@ -54,7 +62,7 @@ void ThreadSampler::collect_counters() {
 void ThreadSampler::handle(const shim_interruption& interruption) {
   const std::unique_lock lock(lock_, std::try_to_lock);
   const bool is_tick = interruption.info->si_code == SI_TIMER;
-  if (!lock.owns_lock() || !(is_tick ? timer_.is_open() : perf_clock_.is_open())) {
+  if (!lock.owns_lock() || is_dozing_ || !(is_tick ? timer_.is_open() : perf_clock_.is_open())) {
     return;
   }
   if (!is_tick) {

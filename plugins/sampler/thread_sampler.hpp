@@ -47,6 +47,8 @@ class ThreadSampler : public ListHook {
   // From any thread, one at a time. `start` returns 0, or an errno if no clock could be had.
   int start();
   void stop();
+  // Stops, but lets ticks come: the host finds by them that a window has opened.
+  void doze();
 
   // The rest is for the thread itself.
   void handle(const shim_interruption& interruption);
@@ -72,6 +74,7 @@ class ThreadSampler : public ListHook {
   int64_t kernel_due_ns_ = 0;
   int perf_failure_ = 0;
   bool is_introduced_ = false;
+  bool is_dozing_ = false;
   bool is_stopped_for_good_ = false;
 };
 

@@ -16,6 +16,7 @@
 #include "samples/analysis.hpp"
 #include "tools/merging.hpp"
 #include "trust.hpp"
+#include "windows.hpp"
 
 namespace trace_analyzer {
 
@@ -109,6 +110,7 @@ class TraceAnalyzer {
     if (analyses_) {
       analyses_->report();
     }
+    draw_windows(run);
   }
 
  private:

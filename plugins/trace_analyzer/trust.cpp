@@ -13,6 +13,7 @@
 #include "tools/range_names.hpp"
 #include "tools/rows.hpp"
 #include "tools/units.hpp"
+#include "windows.hpp"
 
 namespace trace_analyzer {
 namespace {
@@ -170,7 +171,8 @@ void Trust::note_doubts(const shim_run& run, const shim::Report& report) const {
                        run.has_holes ? "; so there is no advice, and no figure by rank" : ""));
   } else if (calls_ + samples_ == 0 && !has_device_ && !has_leak_check_ && run.lost_events == 0 &&
              run.warning_count + run.unseen_count == 0) {
-    caveat(report, run.process_count != 0
+    caveat(report, run.window_count != 0 ? "no intercepted call began within a window"
+                   : run.process_count != 0
                        ? "to record calls, add HostProfiler to the chain, or widen its filters"
                        : "profiling never started, or the program made no intercepted call");
   }
@@ -198,11 +200,13 @@ void Trust::note_doubts(const shim_run& run, const shim::Report& report) const {
 
 void Trust::note_recorded(const shim_run& run, const shim::Report& report) const {
   // Beside lost memory, it must be plain what else can be lost.
-  report.note(fmt::format("{} recorded in {}; {}{} lost, {} unfinished; {} elapsed",
-                          describe_recorded(), count_of(run.process_count, "process", "processes"),
-                          show_count(run.lost_events), has_leak_check_ ? " events" : "",
-                          show_count(unfinished_calls_ + commands_.unfinished()),
-                          show_duration(elapsed_ns(run))));
+  report.note(fmt::format(
+      "{} recorded in {}; {}{} lost, {} unfinished; {} {}", describe_recorded(),
+      count_of(run.process_count, "process", "processes"), show_count(run.lost_events),
+      has_leak_check_ ? " events" : "", show_count(unfinished_calls_ + commands_.unfinished()),
+      show_duration(elapsed_ns(run)),
+      run.window_count == 0 ? "elapsed" : "in " + count_of(run.window_count, "window", "windows")));
+  note_windows(run, report);
   commands_.note(report);
   if (simulated_events_ != 0) {
     report.note("device times are simulated: they come from a model, and not from hardware",
@@ -255,6 +259,7 @@ void Trust::add_figures(const shim_run& run, const shim::Report& report) const {
   if (run.totals_from_ns >= 0) {
     report.add("totals_from_ns", run.totals_from_ns);
   }
+  add_window_table(run, report);
   report.add("clocks", run.clock_count);
   if (run.clock_error_ns >= 0) {
     report.add("clock_error_ns", run.clock_error_ns);

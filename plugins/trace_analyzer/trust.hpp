@@ -1,6 +1,8 @@
 // How far a run's figures can be trusted.
 #pragma once
 
+#include <shim/windows.h>
+
 #include <shim/run.hpp>
 
 #include "device/problems.hpp"
@@ -37,7 +39,7 @@ class Trust {
 
   bool has_device_work() const { return device_events_ != 0; }
   int64_t elapsed_ns(const shim_run& run) const {
-    return std::max(run.to_ns, last_end_ns_) - run.from_ns;
+    return shim_recorded_ns(&run, run.from_ns, std::max(run.to_ns, last_end_ns_));
   }
 
   void report(const Results& results) const;

@@ -116,10 +116,12 @@ void Child::stop_too(int signal_number) const {
   witness_->wake_us_with(0);
 }
 
-int Child::wait(const std::function<std::chrono::nanoseconds()>& look) {
+int Child::wait(const std::function<std::chrono::nanoseconds()>& look,
+                std::chrono::nanoseconds latest_first_look) {
   using namespace std::chrono_literals;
   using Clock = std::chrono::steady_clock;
-  Clock::time_point due = Clock::now() + 50ms;
+  Clock::time_point due =
+      Clock::now() + std::min<std::chrono::nanoseconds>(50ms, latest_first_look);
   int status = 0;
   for (pid_t changed = 0; (changed = wait4(pid_, &status, WNOHANG | WUNTRACED, &usage_)) >= 0;) {
     if (changed != 0 && !WIFSTOPPED(status)) {

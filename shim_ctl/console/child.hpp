@@ -31,7 +31,8 @@ class Child {
 
   // Passes on signals that are sent to shim_ctl, stops whenever the child does, and returns the
   // status as waitpid gives it. Meanwhile it calls `look`, which says when to do so again.
-  int wait(const std::function<std::chrono::nanoseconds()>& look = nullptr);
+  int wait(const std::function<std::chrono::nanoseconds()>& look = nullptr,
+           std::chrono::nanoseconds latest_first_look = std::chrono::hours(1));
 
   const rusage& usage() const { return usage_; }  // after that
 

@@ -42,7 +42,7 @@ struct ExportOptions : ReadingOptions {
 
 struct FinishOptions {
   Path input;
-  std::string occasion;  // ended, requested, quiet or tested
+  std::string occasion;  // ended, requested, quiet, tested or windows:PID
 };
 
 int report_run(const ReportOptions& options);

@@ -8,15 +8,31 @@
 namespace shim::ctl {
 namespace {
 
-EventFilter::Ranks parse_ranks(std::string_view text) {
+std::optional<EventFilter::Ranks> parse_numbers(std::string_view text) {
   const size_t dash = text.find('-');
   const std::optional<uint64_t> first = parse_whole_number(text.substr(0, dash));
   const std::optional<uint64_t> last =
       dash == std::string_view::npos ? first : parse_whole_number(text.substr(dash + 1));
   if (!first || !last || *last < *first) {
-    throw Error("--rank: expected ranks such as 0,4-7, found '{}'", printable(text));
+    return std::nullopt;
   }
-  return {*first, *last};
+  return EventFilter::Ranks{*first, *last};
+}
+
+EventFilter::Ranks parse_ranks(std::string_view text) {
+  if (const auto ranks = parse_numbers(text)) {
+    return *ranks;
+  }
+  throw Error("--rank: expected ranks such as 0,4-7, found '{}'", printable(text));
+}
+
+EventFilter::Ranks parse_windows(std::string_view text) {
+  if (const auto numbers = parse_numbers(text);
+      text == "last" || (numbers && numbers->first != 0)) {
+    return numbers.value_or(EventFilter::Ranks{0, 0});
+  }
+  throw Error("--window: expected a number from 1, a range such as 2-4, or last, found '{}'",
+              printable(text));
 }
 
 }  // namespace
@@ -33,6 +49,14 @@ EventFilter parse_filter(const FilterFlags& flags) {
   };
   take_time("--from", flags.from, filter.from_ns);
   take_time("--to", flags.to, filter.to_ns);
+  take_time("--last", flags.last, filter.last_ns);
+  if (flags.last && filter.last_ns == 0) {
+    throw Error("--last: nothing lies in no time");
+  }
+  if (flags.window) {
+    filter.windows = parse_windows(*flags.window);
+    words.push_back(format("--window {}", shell_word(*flags.window)));
+  }
   take_time("--min-duration", flags.min_duration, filter.min_duration_ns);
   if (filter.to_ns <= filter.from_ns) {
     throw Error("--to {} is not later than --from {}", flags.to.value_or(""),

@@ -8,6 +8,8 @@ namespace shim::ctl {
 struct FilterFlags {
   std::optional<std::string> from;
   std::optional<std::string> to;
+  std::optional<std::string> last;
+  std::optional<std::string> window;
   std::optional<std::string> min_duration;
   Strings ranks;
   Strings threads;

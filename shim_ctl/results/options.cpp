@@ -53,6 +53,9 @@ void add_filter_options(CommandLine& line, CLI::App& command, EventFilter& filte
   };
   add_time("--from", flags.from, "Only from this time after the run's start, such as 1.5s");
   add_time("--to", flags.to, "Only up to this time; what crosses either end is cut");
+  add_time("--last", flags.last, "Only this long before the end of what was recorded");
+  add_time("--window", flags.window, "Only this window of the run, counted from 1");
+  command.get_option("--window")->type_name("N|N-M|last");
   add_values("--rank", flags.ranks, "N,N-M,...", "Only these ranks");
   add_values("--thread", flags.threads, "GLOB,...", "Only these threads and lanes, by id or name");
   add_values("--name", flags.names, "GLOB,...",

@@ -16,6 +16,7 @@
 #include "run/delivery.hpp"
 #include "run/finishing.hpp"
 #include "run/unrecorded.hpp"
+#include "windows/window_keeper.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -96,7 +97,9 @@ int finish(const FinishOptions& options) {
     return tell_failures(
         process_run(run, plan, is_test ? SHIM_OCCASION_RUN_ENDED : SHIM_OCCASION_REQUESTED));
   }
-  if (options.occasion == "requested") {
+  if (constexpr std::string_view kKeeps = "windows:"; options.occasion.starts_with(kKeeps)) {
+    keep_windows_apart(plan, std::stoll(options.occasion.substr(kKeeps.size())));
+  } else if (options.occasion == "requested") {
     finish_run(plan, "\nshim: the run so far\n", SHIM_OCCASION_REQUESTED);
   } else if (!end_if_unrecorded(plan)) {
     plan.run_directory = deliver(plan);

@@ -1,4 +1,6 @@
 // The flags and help of this folder's commands.
+#include "windows/options.hpp"
+
 #include <wordexp.h>
 
 #include "command_line/command_line.hpp"
@@ -17,6 +19,7 @@ Examples:
   shim_ctl run -p FaultInjector,HostProfiler --set FaultInjector.functions=write \
       --set FaultInjector.fail_nth=3 --set FaultInjector.errno=ENOSPC -- ./app
   shim_ctl run --programs 'cc1*,ld' -- make
+  shim_ctl run --during step:10-20 -- python3 train.py
   shim_ctl run --under gdb -p build/libmine.so -- ./app
 
 Settings are layered: scheme defaults, the template, the config file, then flags. Without -c the
@@ -67,6 +70,7 @@ void add_run_commands(CommandLine& line) {
       ->type_name("COMMAND");
   command.add_flag("--quiet", options.quiet,
                    "Print only why the program did not start, or a required plugin failed");
+  add_window_options(line, command, options.request);
   command.prefix_command();
   line.add_program(command, options.program);
   line.after_parsing(command, [&options] {

@@ -22,6 +22,7 @@
 #include "run/life_watch.hpp"
 #include "run/run_checks.hpp"
 #include "runtime/recorder/usage.hpp"
+#include "windows/window_keeper.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -249,6 +250,7 @@ int launch(const RunOptions& options, Planner& planner, const std::optional<JobM
     give_up(plan, files, kRunFailed);
     throw;
   }
+  WindowKeeper windows(plan, files, !member || member->rank == "0");
   static_cast<void>(signal(SIGXFSZ, inherited));
 
   const int64_t began_unix_ns = now_unix_ns();
@@ -262,12 +264,14 @@ int launch(const RunOptions& options, Planner& planner, const std::optional<JobM
     return failure;
   }
   let_go_of_descriptors(child);
-  const int status = child.wait([&, watch = std::make_shared<LifeWatch>(files, child.pid())] {
+  const auto look = [&, watch = std::make_shared<LifeWatch>(files, child.pid())] {
     if (!reason_for_stop(plan).empty()) {
       kill(child.pid(), SIGKILL);  // an orphan cannot do that itself
     }
-    return watch->look();
-  });
+    const std::chrono::nanoseconds pause = watch->look();
+    return std::min(pause, windows.look());
+  };
+  const int status = child.wait(look, windows.look());
   const std::string stop = reason_for_stop(plan);
 
   // The program has run, so only a required plugin may still change the exit status.
@@ -286,6 +290,7 @@ int launch(const RunOptions& options, Planner& planner, const std::optional<JobM
   files.note_program(capture::kReapedEntry, figures, describe_ending(status),
                      first_bytes(join(recorded_command(program, plan), " "),
                                  sizeof(capture::FileHeader::command)));
+  windows.finish();
   const bool is_finished = end_run(plan, manifest, member, program.front(), status);
   if (!stop.empty()) {
     tell(stop + "\n");

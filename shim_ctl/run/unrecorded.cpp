@@ -6,6 +6,7 @@
 
 #include "base/environment.hpp"
 #include "capture/format/format.hpp"
+#include "capture/format/windows.hpp"
 #include "capture/reader/journal.hpp"
 #include "console/output.hpp"
 #include "loader/hook_use.hpp"
@@ -39,10 +40,10 @@ bool is_bookkeeping(const Path& path, const Plan& plan) {
   if (path.filename() == kMessagesName) {
     return !plan.destination.empty();
   }
-  return contains({capture::kManifestName, capture::kSpareName, ".gitignore",
-                   plan.stop_note().filename()},
+  return contains({capture::kManifestName, capture::kSpareName, capture::kWindowRequestName,
+                   ".gitignore", plan.stop_note().filename()},
                   path.filename().native()) ||
-         is_note_or_journal(path, plan) ||
+         path.native().ends_with(capture::kWindowPageEnding) || is_note_or_journal(path, plan) ||
          (!plan.job_rank.empty() && path == recording_mark(plan).parent_path());
 }
 

@@ -97,6 +97,7 @@ class Bench {
                   ratio("trace, two threads", "bare", "floor, two threads"));
     targets.at_most("bytes a call", median_of("trace", &Sample::bytes_per_call), 8.1);
     targets.at_most("a stopped profiler, times the floor", ratio("stopped", "bare"), 0.15);
+    targets.at_most("a run between windows, times the floor", ratio("between windows", "bare"), 0.15);
     targets.at_most("an unsubscribed function, times the floor", ratio("unsubscribed", "bare"),
                     0.15);
     targets.at_most("each further empty plugin, times the floor",
@@ -147,6 +148,7 @@ class Bench {
       {"trace, two threads", under_shim({}), kCalls, 2},
       {"totals", under_shim({"-t", "totals"}), kCalls, 1, true},
       {"stopped", under_shim({"-t", "profile_api"})},
+      {"between windows", under_shim({"--stopped"})},
       {"unsubscribed", under_shim({"--set", "HostProfiler.functions=tiny_other"})},
       {"uftrace", {"uftrace", "record", "--force", "-d", "out"}, kCalls / 5}};
   std::map<std::string, std::vector<Sample>> samples_;

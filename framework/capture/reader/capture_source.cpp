@@ -67,6 +67,7 @@ class CaptureSource : public EventSource {
   void take_journal(const RunFolder& folder, const Journal& journal);
   void describe_full_captures();
   void describe_programs();
+  int64_t time_of(const WindowEdge& edge) const;
   void fit_clocks();
   void align_clocks();
   int64_t last_seen_ns(const Capture& capture) const;
@@ -77,6 +78,7 @@ class CaptureSource : public EventSource {
   RunFacts& facts_;
   StackTable stacks_;
   Json launched_;
+  int64_t made_unix_ns_ = 0;  // of a run with windows, which need a start even if it has no capture
   bool has_secrets_ = false;
   std::vector<Capture> captures_;  // by process
   std::map<std::string, capture::ClockFit> clocks_;
@@ -104,6 +106,7 @@ CaptureSource::CaptureSource(const RunFolder& folder, RunFacts& facts,
     return left.index.first_chunk_anchor.unix_ns < right.index.first_chunk_anchor.unix_ns;
   });
   Journal journal(folder);
+  made_unix_ns_ = journal.edges.empty() ? 0 : bounded_date(folder.created_unix_ns());
   facts_.programs.add_entries(std::move(journal.programs));
   for (Capture& capture : captures_) {
     add_process(capture);
@@ -131,6 +134,16 @@ CaptureSource::CaptureSource(const RunFolder& folder, RunFacts& facts,
   }
   describe_full_captures();
   describe_programs();
+  find_windows(
+      folder, std::move(journal.edges), [this](const WindowEdge& edge) { return time_of(edge); },
+      facts_);
+}
+
+int64_t CaptureSource::time_of(const WindowEdge& edge) const {
+  const auto same_host = std::ranges::find_if(
+      captures_, [&edge](const Capture& each) { return edge.host == each.process->host_name; });
+  return same_host != captures_.end() ? same_host->clock->time_ns(edge.ticks)
+                                      : bounded_date(edge.unix_ns) - facts_.start_unix_ns;
 }
 
 void CaptureSource::describe_programs() {
@@ -174,7 +187,7 @@ void CaptureSource::take_journal(const RunFolder& folder, const Journal& journal
         capture.running_unix_ns != 0 && !journal.survivors.contains(capture.process->pid) ? 1 : 0;
   }
   facts_.is_still_growing = running > 0 || journal.is_running;
-  if (facts_.is_still_growing) {
+  if (facts_.is_still_growing && !is_between_windows(journal.edges)) {
     facts_.warn(format("the run is not over: {} of its processes still record", running));
   }
   facts_.ending = journal.ending;
@@ -222,7 +235,7 @@ void CaptureSource::fit_clocks() {
   facts_.start_unix_ns =
       facts_.programs.earliest_unix_ns(captures_.empty() ? "" : captures_[0].process->host_name);
   if (clocks_.empty() && facts_.start_unix_ns == INT64_MAX) {
-    facts_.start_unix_ns = 0;
+    facts_.start_unix_ns = made_unix_ns_;
   }
   for (const auto& [name, clock] : clocks_) {
     facts_.start_unix_ns = std::min(facts_.start_unix_ns, clock.earliest_unix_ns());
@@ -300,6 +313,7 @@ void CaptureSource::describe_trouble(const Capture& capture,
   for (const std::string& warning : definitions.warnings()) {
     facts_.warn(warning);
   }
+  facts_.followers.insert(definitions.followers().begin(), definitions.followers().end());
   if (index.is_cut_short) {
     facts_.warn(format("{} is cut short, so its last events are missing", index.path.string()));
   }
@@ -375,7 +389,8 @@ bool CaptureSource::read_capture(Capture& capture, EventVisitor visit, Progress&
 
 std::unique_ptr<EventSource> open_captures(const RunFolder& folder, RunFacts& facts,
                                            std::unique_ptr<Symbolizer> symbolizer) {
-  return std::make_unique<CaptureSource>(folder, facts, std::move(symbolizer));
+  return keep_to_windows(std::make_unique<CaptureSource>(folder, facts, std::move(symbolizer)),
+                         facts);
 }
 
 }  // namespace shim

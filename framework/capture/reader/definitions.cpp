@@ -4,6 +4,8 @@
 
 #include <charconv>
 
+#include "capture/format/windows.hpp"
+
 namespace shim::capture {
 namespace {
 
@@ -55,6 +57,9 @@ void Definitions::add(const Record& record, EventTables& tables) {
       break;
     case kWarning:
       warnings_.emplace_back(text);
+      break;
+    case kFollower:
+      followers_.emplace_back(text);
       break;
     case kLane:
       add_lane(record, tables);

@@ -48,6 +48,7 @@ class Definitions {
   // Of a stack record's body; null if that is empty.
   const shim_frame* stack(std::span<const uint64_t> words) const;
   const Strings& warnings() const { return warnings_; }
+  const Strings& followers() const { return followers_; }
 
   // Whether they have a hole, or a call has been looked up that they do not know.
   bool look_damaged() const { return looks_damaged_; }
@@ -93,6 +94,7 @@ class Definitions {
   std::unordered_map<uint64_t, uint64_t> settled_messages_;
   std::unordered_map<uint64_t, const Module*> modules_;
   Strings warnings_;
+  Strings followers_;
   bool looks_damaged_ = false;
 };
 

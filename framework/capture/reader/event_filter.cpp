@@ -1,8 +1,11 @@
 #include "capture/reader/event_filter.hpp"
 
 #include <algorithm>
+#include <shim/support/units.hpp>
 #include <unordered_map>
 #include <utility>
+
+#include "capture/format/clock.hpp"
 
 namespace shim {
 namespace {
@@ -151,11 +154,66 @@ void check_ranks(const EventFilter& filter, const std::deque<shim_process>& proc
               *ranks.begin(), *ranks.rbegin());
 }
 
+void choose_windows(EventFilter& filter, const std::vector<shim_window>& windows) {
+  const uint64_t count = windows.size();
+  const auto [first, last] =
+      filter.windows->last != 0 ? *filter.windows : EventFilter::Ranks{count, count};
+  if (count == 0) {
+    throw Error("--window: the run has no windows, since recording was never stopped or started");
+  }
+  if (last > count) {
+    throw Error("--window: the run has only {}", count_of(count, "window", "windows"));
+  }
+  // An outer edge needs no cut, so the only window keeps its totals.
+  if (first > 1) {
+    filter.from_ns = std::max(filter.from_ns, windows[first - 1].start_ns);
+  }
+  if (last < count) {
+    filter.to_ns = std::min(filter.to_ns, windows[last - 1].end_ns);
+  }
+}
+
+// Of what was recorded.
+int64_t recorded_end_ns(EventSource& source, const RunFacts& facts) {
+  int64_t end_ns = facts.windows.empty() ? facts.to_ns : facts.windows.back().end_ns;
+  if (facts.to_ns == facts.from_ns) {
+    source.read({[](void* data, const shim_event* event) {
+                   int64_t& latest_ns = *static_cast<int64_t*>(data);
+                   if (event->type != SHIM_EVENT_TOTALS) {
+                     latest_ns = std::max(latest_ns, capture::bounded_date(event->start_ns) +
+                                                         capture::bounded_date(event->duration_ns));
+                   }
+                   return true;
+                 },
+                 &end_ns});
+  }
+  return end_ns;
+}
+
+void narrow_times(EventFilter& filter, EventSource& source, RunFacts& facts) {
+  if (filter.windows) {
+    choose_windows(filter, facts.windows);
+  }
+  if (filter.last_ns != 0) {
+    const int64_t end_ns = std::min(recorded_end_ns(source, facts), filter.to_ns);
+    filter.from_ns = std::max(filter.from_ns, end_ns - filter.last_ns);
+  }
+  filter.to_ns = std::max(filter.to_ns, filter.from_ns);
+  std::erase_if(facts.windows, [&filter](const shim_window& window) {
+    return window.end_ns < filter.from_ns || window.start_ns >= filter.to_ns;
+  });
+  for (shim_window& window : facts.windows) {
+    window.start_ns = std::max(window.start_ns, filter.from_ns);
+    window.end_ns = std::min(window.end_ns, filter.to_ns);
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<EventSource> filter_events(std::unique_ptr<EventSource> source, EventFilter filter,
                                            RunFacts& facts) {
   check_ranks(filter, facts.tables.processes());
+  narrow_times(filter, *source, facts);
   facts.has_holes = !filter.threads.empty() || !filter.names.empty() || filter.min_duration_ns != 0;
   facts.from_ns = filter.from_ns;
   facts.to_ns = std::clamp(facts.to_ns, filter.from_ns, filter.to_ns);

@@ -1,6 +1,8 @@
 // Where a RunReader's events come from: captures, or another tool's trace.
 #pragma once
 
+#include <shim/windows.h>
+
 #include <algorithm>
 #include <functional>
 #include <memory>
@@ -38,6 +40,8 @@ struct RunFacts {
   int64_t from_ns = 0;  // see shim_run
   int64_t to_ns = 0;
   bool has_holes = false;
+  std::vector<shim_window> windows;
+  std::set<std::string, std::less<>> followers;  // the recorders that stop between windows
   bool is_dated = true;  // false if the start is on a clock of the trace's own
   bool is_still_growing = false;
   uint64_t lost_events = 0;

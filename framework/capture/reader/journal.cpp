@@ -7,6 +7,7 @@
 
 #include "base/environment.hpp"
 #include "capture/format/capture_name.hpp"
+#include "capture/format/windows.hpp"
 #include "capture/reader/capture_index.hpp"
 
 namespace shim {
@@ -72,6 +73,9 @@ class JournalReader {
         offer_ending(status_in(entry[3]) == 0 ? INT64_MAX : number_in(entry[2]), entry[3]);
       } else if (entry[0] == capture::kCaptureEntry && !captures_.contains(entry[1])) {
         missing_.insert(entry[1]);
+      } else if (entry[0] == capture::kWindowEntry) {
+        journal_.edges.push_back({path.stem(), number_in(entry[1]), entry[2],
+                                  static_cast<uint64_t>(number_in(entry[3])), number_in(entry[4])});
       } else if (entry[0] == capture::kCrashEntry) {
         add_crash(path.stem(), entry[1], entry[2]);
       } else if (entry[0] == capture::kAliveEntry && path.stem() == host_name()) {
@@ -198,6 +202,8 @@ Journal::Journal(const RunFolder& folder) {
     }
   }
   reader.finish();
+  std::ranges::move(describe_missed_windows(folder, edges, is_running || may_be_running),
+                    std::back_inserter(warnings));
 }
 
 int32_t status_in(std::string_view ending) {

@@ -6,6 +6,7 @@
 #include "base/unseen.hpp"
 #include "capture/reader/programs.hpp"
 #include "capture/reader/run_folder.hpp"
+#include "capture/reader/run_windows.hpp"
 
 namespace shim {
 
@@ -15,6 +16,7 @@ struct Journal {
   Strings warnings;
   std::vector<Unseen> unseen;
   std::vector<Program> programs;
+  std::vector<WindowEdge> edges;
   std::string ending;           // as in RunFacts; of a job, that of the first rank to fail
   bool is_running = false;      // its launcher or first process is
   bool may_be_running = false;  // that process is on another host, and gives no sign of life

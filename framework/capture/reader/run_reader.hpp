@@ -24,6 +24,7 @@ class RunReader {
   int64_t start_unix_ns() const { return facts_.start_unix_ns; }
   int64_t from_ns() const { return facts_.from_ns; }
   int64_t to_ns() const { return facts_.to_ns; }
+  const std::vector<shim_window>& windows() const { return facts_.windows; }
   bool has_holes() const { return facts_.has_holes; }
   bool is_dated() const { return facts_.is_dated; }
   uint64_t lost_events() const { return facts_.lost_events; }

@@ -151,6 +151,7 @@ class HltvSink : public EventSink {
     manifest.member("simulated") = is_simulated_;
     manifest.member(kUndatedKey) = !run.is_dated();
     // The rest of the journals stays behind.
+    manifest.member(kWindowsKey) = windows_json(run.windows(), run.start_unix_ns());
     manifest.member("unseen") = json_of(run.unseen());
     manifest.member("warnings") =
         originals_.empty() ? run.warnings() : Journal(run.folder()).warnings;

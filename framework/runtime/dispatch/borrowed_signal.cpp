@@ -12,6 +12,7 @@
 #include "runtime/dispatch/cost.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/open_calls.hpp"
+#include "runtime/dispatch/runtime.hpp"
 #include "runtime/dispatch/signal_loan.hpp"
 
 namespace shim {
@@ -42,6 +43,11 @@ bool was_held_by_host(const WatchedThread& thread, const void* context) {
 }
 
 void interrupt(WatchedThread& thread, const siginfo_t* info, const void* context) {
+  // A program that makes no call finds the edge of a window only here.
+  if (is_behind_run() && current.gate <= kGateOpen && is_own_process()) {
+    shim_call_on_stack(
+        nullptr, [](void*) { Runtime::get().windows().catch_up(); }, thread.handler_stack_top());
+  }
   shim_interruption interruption{sizeof interruption,
                                  current.gate > kGateHeld || was_held_by_host(thread, context),
                                  info, context, nullptr};

@@ -10,6 +10,7 @@
 
 #include "base/raw_bytes.hpp"
 #include "capture/format/function_definition.hpp"
+#include "capture/format/windows.hpp"
 #include "runtime/dispatch/invoke.hpp"
 #include "runtime/dispatch/shared_calls.hpp"
 
@@ -82,11 +83,13 @@ void Chains::declare_plain_hooks(const Instance& instance, shim_hook enter,
 
 void Chains::follow(Instance& instance, bool recording) {
   followers_.push_back({&instance, recording});
+  recorder_.define(capture::kFollower, instance.index(), instance.name());
 }
 
 bool Chains::awaits_start() const {
-  return state_ == kInitial && !followers_.empty() &&
-         std::ranges::none_of(followers_, &Follower::recording);
+  return !followers_.empty() &&
+         (!is_open_ ||
+          (state_ == kInitial && std::ranges::none_of(followers_, &Follower::recording)));
 }
 
 uint32_t Chains::function_id(const shim_function& function) {
@@ -168,6 +171,7 @@ Chain* Chains::make_chain(const shim_binding& binding, uint32_t id,
                           const std::vector<PlannedLink>& links, State state) {
   auto* chain = new (chain_memory_.allocate(sizeof(Chain) + links.size() * sizeof(Link)))
       Chain{{}, binding.function, binding.call_real, id, 0, 0};
+  chain->binding = &binding;
   for (auto [link, subscription] : links) {
     const uint32_t flags = subscription->flags;
     if ((flags & SHIM_RUN_WHILE_STOPPED) != 0 || is_recording(link, state)) {
@@ -177,6 +181,7 @@ Chain* Chains::make_chain(const shim_binding& binding, uint32_t id,
       link.reenters = link.wraps && std::ranges::count(reentrant_, subscription->instance) != 0;
       chain->has_wraps |= link.wraps;
       chain->has_reentry |= link.reenters;
+      chain->may_open_window |= state == kStopped && (flags & kMarksWindows) != 0;
       if ((flags & SHIM_ENTER_HIDDEN_CALLS) != 0 && !link.wraps && chain->length < 64) {
         chain->witnesses |= uint64_t{1} << chain->length;
       }
@@ -235,21 +240,28 @@ void Chains::put_in_front(const shim_any_function* front, const shim_any_functio
   }
 }
 
+// A stopped function keeps an empty chain, since only a call can find that a window has opened.
 void Chains::publish(const Function& function) const {
   Chain& chain = *function.chains.at(state_);
-  const bool has_hooks = std::ranges::any_of(links_of(chain), [](const Link& link) {
-    return link.enter != no_hook || link.exit != no_hook;
-  });
+  const bool has_hooks = std::ranges::any_of(
+      links_of(*function.chains[kStarted]),
+      [](const Link& link) { return link.enter != no_hook || link.exit != no_hook; });
   __atomic_store_n(&function.binding->chain, has_hooks ? &chain.start : nullptr, __ATOMIC_RELEASE);
 }
 
-void Chains::set_recording(bool recording) {
+void Chains::change_state(State program_state, bool is_open) {
+  const State state = is_open ? program_state : kStopped;
   for (const Follower& follower : followers_) {
-    if ((state_ == kInitial ? follower.recording : state_ == kStarted) != recording) {
-      follower.instance->notify(&shim_plugin::recording_changed, recording);
+    const auto records = [&follower](State in) {
+      return in == kInitial ? follower.recording : in == kStarted;
+    };
+    if (records(state_) != records(state)) {
+      follower.instance->notify(&shim_plugin::recording_changed, records(state));
     }
   }
-  state_ = recording ? kStarted : kStopped;
+  program_state_ = program_state;
+  is_open_ = is_open;
+  state_ = state;
   for (Function& function : functions_) {
     publish(function);
   }

@@ -35,6 +35,9 @@ void no_hook(void* data, shim_call* call, shim_slot* slot);
 
 constexpr uint32_t kNotPlain = UINT32_MAX;
 
+// The host's own flag of a subscription: its calls may open a window.
+constexpr uint32_t kMarksWindows = 1U << 31;
+
 // Its links follow it in memory. It lasts as long as the runtime, since a call may be inside it.
 struct Chain {
   shim_chain start;
@@ -48,6 +51,8 @@ struct Chain {
   bool has_wraps = false;
   bool has_reentry = false;
   const SharedCalls* shared = nullptr;  // if another adapter stands in front of its own
+  const shim_binding* binding = nullptr;
+  bool may_open_window = false;  // see newer_chain
 
   Link* links() { return reinterpret_cast<Link*>(this + 1); }
   const Link* links() const { return reinterpret_cast<const Link*>(this + 1); }
@@ -74,7 +79,9 @@ class Chains {
 
   void follow(Instance& instance, bool recording);
 
-  // Whether the plugins that follow start and stop have all been stopped from the beginning.
+  bool has_followers() const { return !followers_.empty(); }
+
+  // Whether they have all been stopped from the beginning, or the run is between windows.
   bool awaits_start() const;
 
   // Sets binding.chain, and keeps it current. Returns false if no plugin will ever want it.
@@ -85,7 +92,10 @@ class Chains {
   void put_in_front(const shim_any_function* front, const shim_any_function* back);
 
   // Allocates nothing, so that programs can start and stop from a signal handler.
-  void set_recording(bool recording);
+  void set_recording(bool recording) { change_state(recording ? kStarted : kStopped, is_open_); }
+
+  // Likewise. Between windows the followers are stopped, whatever the program has asked for.
+  void set_window(bool is_open) { change_state(program_state_, is_open); }
 
   // Also takes its hooks out of the calls that are in progress.
   void remove(const Instance& instance);
@@ -132,6 +142,7 @@ class Chains {
   Chain* make_chain(const shim_binding& binding, uint32_t id, const std::vector<PlannedLink>& links,
                     State state);
   void publish(const Function& function) const;
+  void change_state(State program_state, bool is_open);
 
   capture::Recorder& recorder_;
   Strings reserved_apis_;
@@ -147,7 +158,9 @@ class Chains {
   std::vector<Function> functions_;
   std::vector<std::shared_ptr<SharedCalls>> shared_;
   std::pmr::monotonic_buffer_resource chain_memory_{std::pmr::new_delete_resource()};
-  State state_ = kInitial;
+  State program_state_ = kInitial;
+  bool is_open_ = true;
+  State state_ = kInitial;  // of both together
 };
 
 }  // namespace shim

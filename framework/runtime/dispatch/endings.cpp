@@ -26,6 +26,7 @@ std::atomic<bool> may_have_filter = false;
 
 void note_end(std::string_view ending) {
   Runtime& runtime = Runtime::get();
+  runtime.windows().end();
   if (runtime.has_all_bytes()) {
     record_kernel_bytes(runtime.recorder());
   }

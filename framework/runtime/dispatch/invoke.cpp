@@ -166,13 +166,27 @@ SHIM_HOT void dispatch(const Chain& chain, uint32_t length, void* args, void* re
 
 constexpr uint32_t kAnyChain = 0;
 
+// False if the call is left to the chain that it came with.
+SHIM_COLD bool invoke_newer_chain(const Chain& chain, void* args, void* result) {
+  const Chain* newer = newer_chain(chain, args);
+  if (newer != nullptr) {
+    newer->start.invoke(&newer->start, args, result);
+  }
+  return newer != nullptr;
+}
+
 template <uint32_t Length>
 [[gnu::noinline]] void invoke(const shim_chain* start, void* args, void* result) {
   const Chain& chain = *reinterpret_cast<const Chain*>(start);
   const uintptr_t here = arch::stack_pointer();
-  if (!may_dispatch(here, true)) {
-    make_unadmitted_call(chain, args, result);
-    return;
+  if (!is_gate_open()) {
+    if (is_behind_run() && invoke_newer_chain(chain, args, result)) {
+      return;
+    }
+    if (!admit(here, true)) {
+      make_unadmitted_call(chain, args, result);
+      return;
+    }
   }
   UnwindWatch watch(here);
   if constexpr (Length == kAnyChain) {
@@ -203,6 +217,20 @@ void invoke_plainly(const shim_chain* start, void* args, void* result) {
   watch.returned();
 }
 
+// For a function whose plugins are all stopped.
+void invoke_no_hooks(const shim_chain* start, void* args, void* result) {
+  const Chain& chain = *reinterpret_cast<const Chain*>(start);
+  if (!SHIM_UNLIKELY(is_behind_run()) || !invoke_newer_chain(chain, args, result)) {
+    chain.call_real(args, result);
+  }
+}
+
+void invoke_marker(const shim_chain* start, void* args, void* result) {
+  if (!invoke_newer_chain(*reinterpret_cast<const Chain*>(start), args, result)) {
+    invoke<kAnyChain>(start, args, result);
+  }
+}
+
 template <uint32_t... Lengths>
 constexpr auto make_invokers(std::integer_sequence<uint32_t, Lengths...> /*lengths*/) {
   return std::array{shim_chain{invoke<Lengths>}...};
@@ -213,6 +241,9 @@ constexpr auto make_invokers(std::integer_sequence<uint32_t, Lengths...> /*lengt
 shim_chain invoker_for(const Chain& chain) {
   constexpr auto kInvokers =
       make_invokers(std::make_integer_sequence<uint32_t, kLongestUnrolled + 1>());
+  if (chain.length == 0 || chain.may_open_window) {
+    return {chain.length == 0 ? invoke_no_hooks : invoke_marker};
+  }
   if (chain.writer_offset != kNotPlain) {
     return {invoke_plainly};
   }

@@ -42,6 +42,9 @@ bool admit(uintptr_t here, bool is_wrapper) {
     return false;
   }
   current.has_vforked = false;
+  if (is_behind_run()) {
+    Runtime::get().windows().catch_up();
+  }
   if (!ensure_thread()) {
     Runtime::get().recorder().count_lost(1);
     return false;

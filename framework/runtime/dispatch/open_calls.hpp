@@ -5,6 +5,7 @@
 
 #include <shim/arch/cpu.hpp>
 
+#include "capture/format/windows.hpp"
 #include "runtime/dispatch/steps.hpp"
 
 namespace shim {
@@ -12,8 +13,18 @@ namespace shim {
 // The kernel zeroes this page in every child that copies our memory, however it was made.
 struct alignas(arch::kPageBytes) Owner {
   pid_t pid;
+  uint64_t window_state;  // that the chains agree with
 };
 extern Owner owner __attribute__((visibility("hidden")));
+
+// The run's own page, once it has been mapped over this one. Its state is never 0.
+extern capture::WindowPage window_page __attribute__((visibility("hidden")));
+
+// Whether a window has opened or closed unnoticed. Also true in a copy of the process.
+SHIM_HOT bool is_behind_run() {
+  return __atomic_load_n(&owner.window_state, __ATOMIC_RELAXED) !=
+         __atomic_load_n(&window_page.state, __ATOMIC_RELAXED);
+}
 
 // Declares that the dispatcher's state belongs to this process.
 void claim_process();
@@ -30,7 +41,9 @@ bool ensure_thread();
 bool is_past_destructors();
 
 // Every call begins with this test, and one that fails it asks `admit`.
-SHIM_HOT bool is_gate_open() { return !SHIM_UNLIKELY(current.gate != kGateOpen || owner.pid == 0); }
+SHIM_HOT bool is_gate_open() {
+  return !SHIM_UNLIKELY(current.gate != kGateOpen || is_behind_run());
+}
 
 // Returns whether to dispatch the call after all.
 SHIM_COLD bool admit(uintptr_t here, bool is_wrapper);

@@ -50,6 +50,7 @@ void watch_pauses(Runtime& runtime, bool has_spans, uint32_t instance) {
   runtime.recorder().on_growth([](uint64_t start_ticks) {
     charge_cost(shim_read_clock(Runtime::get().recorder().clock()) - start_ticks);
     write_pause(PauseCause::kExtendCapture, start_ticks);
+    Runtime::get().windows().join_late();
   });
 }
 

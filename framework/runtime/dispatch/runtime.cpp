@@ -2,6 +2,7 @@
 
 #include <shim/control.h>
 #include <shim/reentry.h>
+#include <shim/windows.h>
 
 #include <algorithm>
 #include <cstring>
@@ -60,6 +61,7 @@ Runtime::Runtime(const Plan& plan, std::string_view plan_text,
   claim_process();
   watch_forks();
   offer_host_extensions();
+  windows_.emplace(*this, chains_, plan.general, static_cast<uint32_t>(plan.plugins.size()));
   stacks::begin_capture();
   stacks::hide_library(&live_runtime);
   for (const PlannedAdapter& adapter : plan.adapters) {
@@ -70,6 +72,7 @@ Runtime::Runtime(const Plan& plan, std::string_view plan_text,
   if (role != Role::kLeftOut) {
     load(plan.plugins);
   }
+  windows_->begin(chains_.has_followers() || is_asked_about_windows_ || role == Role::kLeftOut);
   is_loading_ = false;
   for (const std::string& warning : early_warnings_) {
     recorder_.warn(warning);
@@ -254,7 +257,11 @@ const shim_any_function* Runtime::real(const char* api, const char* name) {
 void Runtime::set_recording(bool recording) {
   const HostScope scope;
   const QuietLock lock(mutex_);
+  windows_->apply_state();
   chains_.set_recording(recording);
+  if (recording) {
+    windows_->note_program_start();
+  }
 }
 
 void Runtime::claim_all_bytes(bool records_all) {
@@ -294,6 +301,8 @@ void Runtime::guard_leave(uintptr_t token) { release_gate(token); }
 void Runtime::on_lookup(std::string_view extension) {
   if (extension == SHIM_EXTENSION_CAPTURE) {
     recorder_.set_wanted(true);
+  } else if (extension == SHIM_EXTENSION_WINDOWS) {
+    is_asked_about_windows_ = true;
   }
 }
 
@@ -347,6 +356,7 @@ void Runtime::restart_in_child() {
   stacks::begin_capture();
   threads_.restart_after_fork();
   claim_process();
+  windows_->restart_after_fork();
   claim_all_bytes(has_all_bytes_);
   restart_kernel_bytes();
   for (Instance& instance : instances()) {

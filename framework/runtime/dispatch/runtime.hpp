@@ -7,6 +7,7 @@
 #include <span>
 
 #include "runtime/dispatch/threads.hpp"
+#include "runtime/dispatch/windows.hpp"
 
 namespace shim {
 
@@ -30,6 +31,7 @@ class Runtime : public Stage {
 
   capture::Recorder& recorder() { return recorder_; }
   Threads& threads() { return threads_; }
+  Windows& windows() { return *windows_; }
 
   // Guards the chains and the names. Take it before the recorder's, never after.
   QuietMutex& mutex() { return mutex_; }
@@ -90,6 +92,8 @@ class Runtime : public Stage {
   capture::Recorder recorder_;
   Chains chains_{recorder_};
   Threads threads_{recorder_};
+  std::optional<Windows> windows_;
+  bool is_asked_about_windows_ = false;
   std::function<bool(bool is_quiet)> process_now_;
   std::map<std::string, uint32_t, std::less<>> name_ids_;
   std::map<std::string, uint32_t> lane_ids_;

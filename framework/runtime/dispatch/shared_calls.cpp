@@ -40,11 +40,7 @@ void invoke_shared(const shim_chain* start, void* args, void* result) {
   if (is_open_in_front(*chain->shared)) {
     chain = chain->shared->rest;
   }
-  if (chain->length == 0) {
-    chain->call_real(args, result);
-  } else {
-    invoker_for(*chain).invoke(&chain->start, args, result);
-  }
+  invoker_for(*chain).invoke(&chain->start, args, result);
 }
 
 }  // namespace shim

@@ -3,6 +3,7 @@
 #include "arch/frames.hpp"
 #include "runtime/dispatch/cost.hpp"
 #include "runtime/dispatch/plain_calls.hpp"
+#include "runtime/dispatch/windows.hpp"
 
 namespace shim {
 namespace {
@@ -47,10 +48,18 @@ shim_entry enter_split_call(const Chain& chain, void* args, void* result, CallNa
   return is_answered ? SHIM_ENTRY_ANSWERED : SHIM_ENTRY_OPEN;
 }
 
-[[gnu::noinline]] shim_entry enter_with_hooks(const Chain& chain, void* args, void* result,
+// The chain that the call takes, or null if it passes.
+SHIM_HOT const Chain* admitted_chain(const Chain& given, void* args) {
+  const Chain* newer =
+      SHIM_UNLIKELY(is_behind_run() || given.may_open_window) ? newer_chain(given, args) : nullptr;
+  const Chain* chain = newer != nullptr ? newer : &given;
+  return chain->length != 0 && may_dispatch(arch::stack_pointer(), false) ? chain : nullptr;
+}
+
+[[gnu::noinline]] shim_entry enter_with_hooks(const Chain& given, void* args, void* result,
                                               CallName name) {
-  return may_dispatch(arch::stack_pointer(), false) ? enter_split_call(chain, args, result, name)
-                                                    : SHIM_ENTRY_PASSED;
+  const Chain* chain = admitted_chain(given, args);
+  return chain != nullptr ? enter_split_call(*chain, args, result, name) : SHIM_ENTRY_PASSED;
 }
 
 [[gnu::noinline]] void exit_with_hooks(const void* key, void* args, void* result) {
@@ -65,7 +74,8 @@ uint64_t enter_callback(shim_binding* binding, void* args, void* result, bool* a
   const auto* chain = reinterpret_cast<const Chain*>(shim_chain_of(binding));
   shim_entry entry = SHIM_ENTRY_PASSED;
   uint64_t token = 0;
-  if (chain != nullptr && may_dispatch(arch::stack_pointer(), false)) {
+  chain = chain != nullptr ? admitted_chain(*chain, args) : nullptr;
+  if (chain != nullptr) {
     Thread& thread = *current.thread;
     // With the thread's id, so that a token from another thread or the parent matches nothing.
     token = kCallbackToken | uint64_t{thread.status->thread_id} << 40 |
@@ -92,6 +102,9 @@ uint32_t enter_at(shim_binding* binding, void* args, void* result, uintptr_t pla
   }
   if (chain->writer_offset != kNotPlain && begin_plain_call(*chain, place, key) != nullptr) {
     return SHIM_ENTRY_OPEN;
+  }
+  if (chain->length == 0 && !is_behind_run()) {
+    return SHIM_ENTRY_PASSED;
   }
   return enter_with_hooks(*chain, args, result, {place, key});
 }

@@ -64,6 +64,7 @@ struct Session {
   void end_run() {
     runtime.note_hook_use(true);
     runtime.recorder().let_go();
+    runtime.windows().leave();
     if (plan.job_rank.empty() ? runtime.recorder().run().is_there()
                               : leave_or_withdraw(plan.run_directory, plan.job_rank)) {
       const PlannedPlugin* required = plan.first_required(SHIM_STAGE_PROCESS);
@@ -268,6 +269,9 @@ void start() {
       make_passing_folder(session->plan, session->runtime.recorder().run());
     }
     on_exit(at_exit, nullptr);
+    if (session->runtime.windows().needs_keeper()) {
+      session->process(format("windows:{}", getpid()).c_str());
+    }
     if (session->plan.finishing_pid == getpid()) {
       keep_standard_error_at_exit(session->plan.standard_error);
     }

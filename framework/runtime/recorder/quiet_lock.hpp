@@ -12,6 +12,7 @@ namespace shim {
 class QuietMutex {
  public:
   void lock() { pthread_mutex_lock(&mutex_); }
+  bool try_lock() { return pthread_mutex_trylock(&mutex_) == 0; }
   void unlock() { pthread_mutex_unlock(&mutex_); }
   void reset_after_fork() { *this = QuietMutex(); }
 

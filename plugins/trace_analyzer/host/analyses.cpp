@@ -1,6 +1,7 @@
 #include "host/analyses.hpp"
 
 #include <shim/report.h>
+#include <shim/windows.h>
 
 #include "host/own_events.hpp"
 #include "mpi/membership.hpp"
@@ -127,7 +128,7 @@ void HostAnalyses::finish(Results& results) {
   const shim::Run& run = results.run;
   enter(nullptr);
 
-  if (*run.info().filter == '\0' && run.info().lost_events == 0) {
+  if (!shim_is_partial(&run.info()) && run.info().lost_events == 0) {
     unseen_bytes_.finish(run.info());
   }
   for (const shim_unseen& unseen : unseen_bytes_.findings()) {

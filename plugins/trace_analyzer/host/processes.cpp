@@ -1,5 +1,7 @@
 #include "host/processes.hpp"
 
+#include <shim/windows.h>
+
 #include <algorithm>
 #include <array>
 #include <optional>
@@ -152,7 +154,7 @@ void ProcessTable::report(const Results& results) {
   const shim_run& info = run.info();
   const std::span programs(info.all_processes, info.all_process_count);
   const std::vector<ProcessRow> rows = rows_of_processes(programs);
-  const bool is_filtered = *info.filter != '\0';
+  const bool is_filtered = shim_is_partial(&info);
   const bool leads =
       !is_filtered && rows.size() >= kManyProcesses && rows[kManyProcesses - 1].cpu_ns >= 0 &&
       std::ranges::none_of(programs, [](const shim_process* each) { return each->rank >= 0; });
@@ -160,7 +162,9 @@ void ProcessTable::report(const Results& results) {
     report.table({"processes", SHIM_SORTED}, rows,
                  [&](const ProcessRow& row) { add_process_cells(report, row); });
     if (is_filtered) {
-      report.note("these are all the processes, and their whole lives: no filter applies to them");
+      report.note(
+          "these are all the processes, and their whole lives: no filter or window applies to "
+          "them");
     }
   });
 }

@@ -228,8 +228,10 @@ class Judge {
 // An event's time is that of its stack's first call, and says nothing about its numbers.
 bool drops_some(const shim_run& run) {
   const std::string_view filter = run.filter;
-  return run.has_holes || filter.find("--from") != std::string_view::npos ||
-         filter.find("--to") != std::string_view::npos;
+  return run.has_holes || std::ranges::any_of(std::array{"--from", "--to", "--last", "--window"},
+                                              [filter](const char* flag) {
+                                                return filter.find(flag) != std::string_view::npos;
+                                              });
 }
 
 }  // namespace

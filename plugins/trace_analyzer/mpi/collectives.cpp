@@ -1,5 +1,7 @@
 #include "mpi/collectives.hpp"
 
+#include <shim/windows.h>
+
 #include <fmt/core.h>
 
 #include "device/work.hpp"
@@ -77,7 +79,7 @@ void CollectiveAnalysis::find_ranks(const shim_run& run) {
   }
   widen(stretch, common);
   job_.size = count_ranks(run);
-  job_.is_filtered = *run.filter != 0;
+  job_.is_filtered = shim_is_partial(&run);
   std::vector<uint32_t> places(extents_.size());
   for (const auto& [key, process] : processes) {
     places[process->index] = static_cast<uint32_t>(job_.ranks.size());

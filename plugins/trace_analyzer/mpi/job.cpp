@@ -28,6 +28,11 @@ void Rank::hold_up(Rank& waiter, WaitKind kind, int64_t ns) {
   }
 }
 
+int64_t Rank::elapsed_ns() const {
+  const Interval life{start_ns(), std::max(start_ns(), end_ns())};
+  return job != nullptr && job->windows ? job->windows->overlap_ns(life) : life.length_ns();
+}
+
 bool Job::is_timed() const { return std::ranges::none_of(ranks, &Rank::has_totals); }
 
 int64_t Job::elapsed_ns() const { return spread_by(&Rank::elapsed_ns).max_ns; }

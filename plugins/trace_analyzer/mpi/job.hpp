@@ -13,6 +13,7 @@
 
 #include "mpi/cpus.hpp"
 #include "mpi/volumes.hpp"
+#include "tools/intervals.hpp"
 
 namespace trace_analyzer {
 
@@ -84,7 +85,7 @@ struct Rank {
   int32_t number() const { return process->rank; }
   int64_t start_ns() const { return init_end_ns.value_or(first_seen_ns); }
   int64_t end_ns() const { return finalize_start_ns.value_or(last_seen_ns); }
-  int64_t elapsed_ns() const { return std::max<int64_t>(end_ns() - start_ns(), 0); }
+  int64_t elapsed_ns() const;  // without the gaps between windows
   int64_t outside_ns() const { return elapsed_ns() - mpi_ns; }
   int64_t unknown_wait_ns() const { return unknown_ns + unknown_outside_ns; }
   bool is_polling() const { return last_poll != nullptr && !has_finalized; }
@@ -130,6 +131,7 @@ struct Job {
   uint32_t size = 0;
   std::vector<Rank> ranks;  // those recorded, in order
   bool is_filtered = false;
+  std::optional<IntervalSet> windows{};
   size_t silent_ranks = 0;  // recorded, but with no call that is seen
   // Its processes have several parents, so only their ranks and their order say that they belong.
   bool is_pieced_together = false;

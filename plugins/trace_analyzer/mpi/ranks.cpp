@@ -1,5 +1,7 @@
 #include "mpi/ranks.hpp"
 
+#include <shim/windows.h>
+
 #include "mpi/membership.hpp"
 #include "tools/merging.hpp"
 #include "tools/range_names.hpp"
@@ -63,7 +65,10 @@ MpiRanks::MpiRanks(const shim::Run& run) {
     jobs_ = find_jobs(run.processes());
   }
   for (Job& job : jobs_) {
-    job.is_filtered = *run.info().filter != 0;
+    job.is_filtered = shim_is_partial(&run.info());
+    for (const shim_window* window : std::span(run.info().windows, run.info().window_count)) {
+      (job.windows ? *job.windows : job.windows.emplace()).add({window->start_ns, window->end_ns});
+    }
     for (Rank& rank : job.ranks) {
       rank.job = &job;
       ranks_[rank.process] = &rank;

@@ -1,5 +1,7 @@
 #include "openmp/analysis.hpp"
 
+#include <shim/windows.h>
+
 #include "tools/rows.hpp"
 #include "tools/sums.hpp"
 
@@ -107,7 +109,7 @@ void OpenMpAnalysis::explain_absence(const shim::Run& run) const {
   if (has_totals_) {
     run.report().note(
         "OpenMP: totals give no regions, waits or imbalance; those need a full trace");
-  } else if (has_runtime && !has_openmp_ && !is_explained && *run.info().filter == '\0') {
+  } else if (has_runtime && !has_openmp_ && !is_explained && !shim_is_partial(&run.info())) {
     run.report().note("OpenMP: no region was recorded; a program built with GCC needs '-t openmp'",
                       flag_if(!has_unrecorded_team_, SHIM_IF_NAMED | SHIM_EXTRA));
   }
