@@ -70,7 +70,7 @@ void draw_windows(const shim::Run& run) {
     span.duration_ns = window->end_ns - window->start_ns;
     span.attributes = causes.data();
     span.attribute_count = causes.size();
-    run.add_event("Recorded windows", fmt::format("window {}", window->number).c_str(), span);
+    run.add_event(kWindowLane, fmt::format("window {}", window->number).c_str(), span);
   }
 }
 

@@ -5,6 +5,8 @@
 
 namespace trace_analyzer {
 
+constexpr const char* kWindowLane = "Recorded windows";
+
 // In the open section.
 void note_windows(const shim_run& run, const shim::Report& report);
 

@@ -89,7 +89,11 @@ bool wait_out(const Path& folder, int64_t duration_ns, const sigset_t& interrupt
   return true;
 }
 
-std::string run_word(const Path& folder) { return shell_word(printable(short_path(folder))); }
+// By the name that it will have in the end, which report takes already.
+std::string run_word(const Path& folder) {
+  const Path destination = RunFolder::locate(folder).manifest["plan"]["destination"].string();
+  return shell_word(printable(short_path(destination.empty() ? folder : destination)));
+}
 
 }  // namespace
 

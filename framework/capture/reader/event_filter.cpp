@@ -164,18 +164,21 @@ void choose_windows(EventFilter& filter, const std::vector<shim_window>& windows
   if (last > count) {
     throw Error("--window: the run has only {}", count_of(count, "window", "windows"));
   }
-  // An outer edge needs no cut, so the only window keeps its totals.
+  // An outer edge needs no cut, so the only window keeps its totals. The gap after a window has the
+  // device work that was launched in it.
   if (first > 1) {
     filter.from_ns = std::max(filter.from_ns, windows[first - 1].start_ns);
   }
   if (last < count) {
-    filter.to_ns = std::min(filter.to_ns, windows[last - 1].end_ns);
+    filter.to_ns = std::min(filter.to_ns, windows[last].start_ns);
   }
 }
 
-// Of what was recorded.
-int64_t recorded_end_ns(EventSource& source, const RunFacts& facts) {
-  int64_t end_ns = facts.windows.empty() ? facts.to_ns : facts.windows.back().end_ns;
+int64_t recorded_end_ns(EventSource& source, const RunFacts& facts, int64_t before_ns) {
+  int64_t end_ns = facts.to_ns;
+  for (const shim_window& window : facts.windows) {
+    end_ns = window.start_ns < before_ns ? window.end_ns : end_ns;
+  }
   if (facts.to_ns == facts.from_ns) {
     source.read({[](void* data, const shim_event* event) {
                    int64_t& latest_ns = *static_cast<int64_t*>(data);
@@ -195,7 +198,7 @@ void narrow_times(EventFilter& filter, EventSource& source, RunFacts& facts) {
     choose_windows(filter, facts.windows);
   }
   if (filter.last_ns != 0) {
-    const int64_t end_ns = std::min(recorded_end_ns(source, facts), filter.to_ns);
+    const int64_t end_ns = std::min(recorded_end_ns(source, facts, filter.to_ns), filter.to_ns);
     filter.from_ns = std::max(filter.from_ns, end_ns - filter.last_ns);
   }
   filter.to_ns = std::max(filter.to_ns, filter.from_ns);

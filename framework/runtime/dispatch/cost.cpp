@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/dispatch/gate.hpp"
+#include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/runtime.hpp"
 
 namespace shim {
@@ -38,6 +39,10 @@ void end_burst() {
 }  // namespace
 
 void charge_cost(uint64_t ticks) {
+  // It is reported as a share of the recorded time.
+  if (!capture::is_window_open(__atomic_load_n(&window_page.state, __ATOMIC_RELAXED))) {
+    return;
+  }
   meter.charged_ticks += ticks;
   if (current.thread != nullptr) {
     current.thread->status->cost_ticks += ticks;

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "profiler/profiler_api.hpp"
+#include "windows.hpp"
 
 namespace trace_analyzer {
 
@@ -19,7 +20,8 @@ inline bool is_plugins_span(const shim_event& event) {
   return event.type == SHIM_EVENT_SPAN && (event.track->flags & SHIM_TRACK_DEVICE) == 0 &&
          (event.name->traits & SHIM_TRAIT_FOREIGN) == 0 &&
          event.name->api == event.track->recorder && event.track->recorder != kRecorderOfPauses &&
-         std::string_view(event.name->name) != gaudi::kHostTraceMark;
+         std::string_view(event.name->name) != gaudi::kHostTraceMark &&
+         std::string_view(event.track->name) != kWindowLane;
 }
 
 inline bool is_general_counter(const shim_event& event) {

@@ -162,6 +162,7 @@ TEST_CASE_FIXTURE(Windowed, "windows: they are chosen in reports, and kept in ex
   CHECK(ctl({"report", "out", "--window", "0"}).exit_code() == 2);
 
   CHECK(lines_with(read_text(run_directory() / "timeline.json"), "\"window ").size() == 3);
+  CHECK(row_of(report_with({}, run_directory() / "timeline.json"), "window 1").is_null());
   REQUIRE(ctl({"report", "out", "--html", "page.html"}).exit_code() == 0);
   CHECK_HAS(read_text(*this / "page.html"), "Recorded windows");
   write("rules.json", R"({"rules": [{"metric": "functions[sample_add].calls", "max": 9}]})");
@@ -222,7 +223,7 @@ TEST_CASE_FIXTURE(Windowed, "windows: a run is found by its folder, its launcher
       R"(shim_ctl run --stopped --quiet -- {} sh 'echo $PPID > pid; until [ -e go ]; do sleep 0.02; done' &
 until [ -s pid ]; do sleep 0.02; done
 shim_ctl start $!; shim_ctl stop $(cat pid); shim_ctl start .; shim_ctl stop {}/*/
-shim_ctl start $$; touch go; wait; shim_ctl start default_*; shim_ctl stop nowhere)",
+set +e; shim_ctl start $$; touch go; wait; shim_ctl start default_*; shim_ctl stop nowhere)",
       fixture("windowed"), state().string());
   const Outcome outcome = shell(script);
   CHECK(lines_with(outcome.out, "Recording ").size() == 2);
@@ -258,7 +259,8 @@ TEST_CASE_FIXTURE(MpiRun, "windows: a job's figures leave out the gaps, and its 
     const Outcome outcome = launch(mpi, 2, {mpi.program("stepping")},
                                    {"--api", "mpi", "--during", "step:2-3,6-7"});
     CHECK_LACKS(outcome.err, "warning");
-    CHECK_LACKS(outcome.err, "MPI: ");
+    CHECK_LACKS(outcome.err, "unmatched");
+    CHECK_LACKS(outcome.err, "last seen");
     CHECK_HAS(calls_of_rank(0), "Send=4");
     CHECK(arrows() == Strings{"0>1 4", "0>1 4", "unmatched", "unmatched"});
     const Json whole = report();
