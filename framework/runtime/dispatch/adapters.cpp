@@ -62,6 +62,15 @@ Redirected redirect_library(const LoadedObject& library, const Redirects& redire
   return done;
 }
 
+// For a runtime that may be linked into the program itself.
+bool is_named_by_symbol(const LoadedObject& object, const Strings& libraries) {
+  constexpr std::string_view kPrefix = "symbol:";
+  return std::ranges::any_of(libraries, [&](std::string_view each) {
+    return each.starts_with(kPrefix) &&
+           object.definition_of(each.substr(kPrefix.size())) != nullptr;
+  });
+}
+
 // False after the library was unloaded, even if it has come back at the same address.
 bool is_bound(const LoadedObject& library, const Patch& proof) {
   return library.contains(proof.address) && *static_cast<uint64_t*>(proof.address) == proof.value;
@@ -94,8 +103,11 @@ Redirects add_functions(Runtime& runtime, std::span<shim_binding> bindings) {
 }  // namespace
 
 Adapters::Adapters(Runtime& runtime, const Plan& plan)
-    : runtime_(runtime), blind_spots_(plan, runtime.recorder().run()) {
+    : runtime_(runtime), blind_spots_(plan, runtime.recorder().run()), headerless_(runtime, plan) {
   for (const PlannedAdapter& adapter : plan.adapters) {
+    if (adapter.is_headerless) {
+      continue;
+    }
     has_libc_adapter_ |= !adapter.is_reserved && contains(adapter.libraries, kLibc);
     adapters_.push_back({adapter, GlobList(adapter.libraries), false, false, {}, false, {}, {}});
   }
@@ -149,7 +161,8 @@ bool Adapters::load(Adapter& adapter) {
 void Adapters::bind(Adapter& adapter, const std::vector<LoadedObject>& objects) {
   std::vector<const LoadedObject*> libraries;
   for (const LoadedObject& object : objects) {
-    if (!adapter.planned.libraries.empty() && adapter.libraries.matches(object.soname())) {
+    if ((!adapter.planned.libraries.empty() && adapter.libraries.matches(object.soname())) ||
+        is_named_by_symbol(object, adapter.planned.libraries)) {
       libraries.push_back(&object);
     }
   }
@@ -249,6 +262,27 @@ void Adapters::bind_library(Adapter& adapter, const LoadedObject& library,
   }
 }
 
+// A stub stands in front of a wrapper that not every plugin sees, and gives way to any other.
+void Adapters::bind_headerless(const std::vector<LoadedObject>& objects) {
+  const auto wrapped_in = [this](const LoadedObject& library) {
+    std::vector<const Redirects*> wrapped;
+    for (const Adapter& adapter : adapters_) {
+      if (!adapter.planned.is_reserved && !adapter.planned.libraries.empty() &&
+          adapter.libraries.matches(library.soname())) {
+        wrapped.push_back(&adapter.redirects);
+      }
+    }
+    return wrapped;
+  };
+  const std::vector<Patch> patches = headerless_.bind(objects, wrapped_in);
+  for (Adapter& adapter : adapters_) {
+    for (Redirected& bound : adapter.bound) {
+      const auto later = std::ranges::find(patches, bound.proof.address, &Patch::address);
+      bound.proof = later != patches.end() ? *later : bound.proof;
+    }
+  }
+}
+
 void Adapters::bind_new_libraries() {
   // The loader's lock keeps other threads out; loading an adapter brings this one back here.
   if (is_binding_ || load_counts().loads == load_count_) {
@@ -269,6 +303,7 @@ void Adapters::bind_new_libraries() {
           format("calls of the API {} are missed: {}", adapter.planned.name, error.what()));
     }
   }
+  bind_headerless(objects);
   try {
     blind_spots_.examine(objects, has_libc_adapter_);
   } catch (const Error& error) {

@@ -26,6 +26,13 @@ SHIM_HOT bool is_behind_run() {
          __atomic_load_n(&window_page.state, __ATOMIC_RELAXED);
 }
 
+// Null also while all of the function's plugins are stopped.
+SHIM_HOT const Chain* chain_with_hooks(const shim_binding& binding) {
+  const auto* chain = reinterpret_cast<const Chain*>(shim_chain_of(&binding));
+  return chain != nullptr && SHIM_UNLIKELY(chain->length == 0) && !is_behind_run() ? nullptr
+                                                                                   : chain;
+}
+
 // Declares that the dispatcher's state belongs to this process.
 void claim_process();
 

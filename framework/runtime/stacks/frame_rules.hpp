@@ -16,6 +16,7 @@ enum class Step : uint32_t {
   kFromFramePointer,
   kRealigned,  // the base is saved among the frame's registers
   kSignal,
+  kReturnCell,  // see "arch/opaque_stubs.hpp"
   kNoTable
 };
 
@@ -28,6 +29,9 @@ struct FrameRule {
   uint32_t frame_pointer_slot : 8;  // the caller's is this many words below the base
   uint32_t words_to_base : 20;
 };
+
+// 0 for code with no unwind tables.
+uintptr_t start_of_function(uintptr_t address);
 
 class FrameRules {
  public:

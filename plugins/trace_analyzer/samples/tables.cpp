@@ -41,6 +41,17 @@ void add_counters(const shim::Report& report, const Tally& tally) {
   });
 }
 
+std::string describe_whereabouts(const FunctionRow& row) {
+  if (row.calling_line.is_script) {
+    return (row.place.line != 0 ? row.place.where() + " under " : "under ") +
+           row.calling_line.where();
+  }
+  if (row.calling_line.line != 0) {
+    return fmt::format("under {} at {}", short_function(row.under), row.calling_line.where());
+  }
+  return row.under.empty() ? row.place.where() : "under " + short_function(row.under);
+}
+
 class Tables {
  public:
   Tables(const shim::Report& report, const Hotspots& hotspots)
@@ -54,6 +65,7 @@ class Tables {
     report_.time({"effective_ns", SHIM_DETAIL | SHIM_PART}, hotspots_.effective_ns());
     report_.time({"spin_ns", "spinning", SHIM_DETAIL | SHIM_PART, "spin_ns"}, all.spin_ns);
     report_.time({"profiling_ns", SHIM_DETAIL | SHIM_PART}, hotspots_.profiling_ns);
+    report_.add("idle_ns", all.idle_ns);
     report_.add("kernel_ns", all.kernel_ns);
     report_.add("spin_share", share_of(all.spin_ns));
   }
@@ -64,8 +76,11 @@ class Tables {
         [&](const FunctionRow& row) {
           report_.value({"name", "hotspot", SHIM_NAMES}, SHIM_UNIT_FUNCTION, row.place.function);
           add_place(row.place, SHIM_EXTRA);
-          report_.text("where", row.under.empty() ? row.place.where()
-                                                  : "under " + short_function(row.under));
+          report_.text("where", describe_whereabouts(row));
+          if (row.calling_line.line != 0) {
+            report_.add("under_file", row.calling_line.file);
+            report_.add("under_line", row.calling_line.line);
+          }
           if (!row.under.empty()) {
             report_.add("under", row.under);
           }
@@ -79,12 +94,18 @@ class Tables {
   }
 
   void add_lines() const {
-    report_.table({"lines", "By line", kExtra}, hotspots_.lines, [&](const LineRow& row) {
+    const auto add_line = [&](const LineRow& row) {
       report_.name({"name", "line"}, row.place.file_and_line());
       report_.value({"function", SHIM_QUALIFIES}, SHIM_UNIT_FUNCTION, row.place.function);
       add_place(row.place, SHIM_DETAIL);
       add_time(row.time);
-    });
+    };
+    if (!hotspots_.script_lines.empty()) {
+      report_.table(
+          {"script_lines", "By line of a script, with the libraries that it calls", SHIM_SORTED},
+          hotspots_.script_lines, add_line);
+    }
+    report_.table({"lines", "By line", kExtra}, hotspots_.lines, add_line);
   }
 
   void add_loops() const {
@@ -128,21 +149,6 @@ class Tables {
         });
   }
 
-  void add_paths() const {
-    report_.table(
-        {"paths", "CPU flame graph", SHIM_TREE | SHIM_DETAIL}, hotspots_.paths,
-        [&](const PathRow& row) {
-          report_.value({"name", "function", SHIM_NAMES}, SHIM_UNIT_FUNCTION, row.place.function);
-          report_.text({"module", SHIM_QUALIFIES}, row.place.module);
-          report_.id({"depth", SHIM_QUALIFIES | SHIM_DETAIL}, row.depth);
-          if (row.parent) {
-            report_.add("parent", *row.parent);
-          }
-          report_.time({"total_ns", SHIM_WEIGHS}, row.total_ns);
-          report_.time("self_ns", row.self_ns);
-        });
-  }
-
  private:
   static constexpr uint32_t kExtra = SHIM_SORTED | SHIM_EXTRA;
 
@@ -155,13 +161,16 @@ class Tables {
     report_.time({"cpu_ns", "CPU", SHIM_WEIGHS}, time.cpu_ns);
     report_.ratio({"cpu_share", "share"}, share_of(time.cpu_ns));
     report_.time({"spin_ns", "spinning", SHIM_OPTIONAL}, time.spin_ns);
+    report_.time({"idle_ns", SHIM_OPTIONAL}, time.idle_ns);
     report_.time({"kernel_ns", SHIM_OPTIONAL}, time.kernel_ns);
   }
 
   void add_place(const Place& place, uint32_t flags) const {
     report_.text({"module", SHIM_QUALIFIES | flags}, place.module);
-    if (place.line != 0) {
+    if (place.line != 0 || (place.is_script && !place.file.empty())) {
       report_.text({"file", SHIM_DETAIL}, place.file);
+    }
+    if (place.line != 0) {
       report_.add("line", place.line);
     }
   }
@@ -181,10 +190,24 @@ void add_hotspots(const shim::Report& report, const Tally& tally, const Hotspots
   add_counters(report, tally);
   tables.add_functions();
   note_counters(report, tally, hotspots, flag_if(is_crowded, SHIM_EXTRA));
-  tables.add_paths();
+  add_flame_graph(report, "CPU flame graph", hotspots.paths);
   tables.add_lines();
   tables.add_loops();
   tables.add_calls_and_threads();
+}
+
+void add_flame_graph(const shim::Report& report, const char* title,
+                     const std::vector<PathRow>& rows) {
+  report.table({"paths", title, SHIM_TREE | SHIM_DETAIL}, rows, [&](const PathRow& row) {
+    report.value({"name", "function", SHIM_NAMES}, SHIM_UNIT_FUNCTION, row.place.function);
+    report.text({"module", SHIM_QUALIFIES}, row.place.module);
+    report.id({"depth", SHIM_QUALIFIES | SHIM_DETAIL}, row.depth);
+    if (row.parent) {
+      report.add("parent", *row.parent);
+    }
+    report.time({"total_ns", SHIM_WEIGHS}, row.total_ns);
+    report.time("self_ns", row.self_ns);
+  });
 }
 
 std::string name_of(const LoopRow& row) {
