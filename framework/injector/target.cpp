@@ -7,6 +7,7 @@
 
 #include "base/environment.hpp"
 #include "base/obstacles.hpp"
+#include "capture/format/attachment.hpp"
 
 namespace shim::injector {
 namespace {
@@ -99,7 +100,8 @@ std::vector<pid_t> threads_of(pid_t pid) {
   std::vector<pid_t> threads;
   RawFile(format("/proc/{}/task", pid).c_str(), O_RDONLY | O_DIRECTORY).list([&](const char* name) {
     const auto thread = static_cast<pid_t>(std::strtol(name, nullptr, 10));
-    if (std::strchr("ZX", state_of_process(thread)) == nullptr) {
+    if (std::strchr("ZX", state_of_process(thread)) == nullptr &&
+        !proc_text(thread, "comm").starts_with(capture::kOnlookerName)) {
       threads.push_back(thread);
     }
   });

@@ -18,7 +18,7 @@ std::string variable_of(pid_t pid, const std::string& name);
 // `field` is a set such as "SigBlk".
 bool has_signal(pid_t pid, const char* field, int number);
 
-// Those that have not ended.
+// Those of the program that have not ended.
 std::vector<pid_t> threads_of(pid_t pid);
 
 // Whether its parent waits in vfork, so that the memory may be the parent's.

@@ -1,7 +1,7 @@
 #include "trust.hpp"
 
 #include <fmt/format.h>
-#include <shim/samples.h>
+#include <shim/waits.h>
 
 #include <set>
 
@@ -13,6 +13,7 @@
 #include "tools/range_names.hpp"
 #include "tools/rows.hpp"
 #include "tools/units.hpp"
+#include "windows.hpp"
 
 namespace trace_analyzer {
 namespace {
@@ -65,6 +66,7 @@ void Trust::add_unusual(const shim_event& event) {
     reach(event.start_ns, event.duration_ns);
   }
   samples_ += shim_is_sample(&event) ? 1U : 0U;
+  has_waits_ |= shim_is_wait(&event);
   if (shim::is_device_work(event)) {
     ++device_events_;
     simulated_events_ += shim::is_simulated(*event.track) ? 1U : 0U;
@@ -90,6 +92,7 @@ void Trust::merge(Trust&& other) {
   calls_ += other.calls_;
   unfinished_calls_ += other.unfinished_calls_;
   samples_ += other.samples_;
+  has_waits_ |= other.has_waits_;
   has_device_ |= other.has_device_;
   has_leak_check_ |= other.has_leak_check_;
   device_events_ += other.device_events_;
@@ -124,8 +127,8 @@ void Trust::note_unexplained(const shim::Run& run, int64_t calls_ns) const {
   const int64_t elapsed = elapsed_ns(run.info());
   const bool has_all_calls =
       overhead_ns(run.info()) && unfinished_calls_ + run.info().lost_events == 0;
-  if (has_all_calls && calls_ != 0 && samples_ == 0 && !has_device_ && elapsed >= kShortestRunNs &&
-      calls_ns < elapsed / 4) {
+  if (has_all_calls && calls_ != 0 && samples_ == 0 && !has_waits_ && !has_device_ &&
+      elapsed >= kShortestRunNs && calls_ns < elapsed / 4) {
     run.report().note(
         fmt::format("the recorded calls take {} of the run; to see the program's own CPU time, run "
                     "it with -t hotspots",
@@ -168,9 +171,10 @@ void Trust::note_doubts(const shim_run& run, const shim::Report& report) const {
     caveat(report,
            fmt::format("only what passes {}{}", run.filter,
                        run.has_holes ? "; so there is no advice, and no figure by rank" : ""));
-  } else if (calls_ + samples_ == 0 && !has_device_ && !has_leak_check_ && run.lost_events == 0 &&
-             run.warning_count + run.unseen_count == 0) {
-    caveat(report, run.process_count != 0
+  } else if (calls_ + samples_ == 0 && !has_waits_ && !has_device_ && !has_leak_check_ &&
+             run.lost_events == 0 && run.warning_count + run.unseen_count == 0) {
+    caveat(report, run.window_count != 0 ? "no intercepted call began within a window"
+                   : run.process_count != 0
                        ? "to record calls, add HostProfiler to the chain, or widen its filters"
                        : "profiling never started, or the program made no intercepted call");
   }
@@ -198,11 +202,13 @@ void Trust::note_doubts(const shim_run& run, const shim::Report& report) const {
 
 void Trust::note_recorded(const shim_run& run, const shim::Report& report) const {
   // Beside lost memory, it must be plain what else can be lost.
-  report.note(fmt::format("{} recorded in {}; {}{} lost, {} unfinished; {} elapsed",
-                          describe_recorded(), count_of(run.process_count, "process", "processes"),
-                          show_count(run.lost_events), has_leak_check_ ? " events" : "",
-                          show_count(unfinished_calls_ + commands_.unfinished()),
-                          show_duration(elapsed_ns(run))));
+  report.note(fmt::format(
+      "{} recorded in {}; {}{} lost, {} unfinished; {} {}", describe_recorded(),
+      count_of(run.process_count, "process", "processes"), show_count(run.lost_events),
+      has_leak_check_ ? " events" : "", show_count(unfinished_calls_ + commands_.unfinished()),
+      show_duration(elapsed_ns(run)),
+      run.window_count == 0 ? "elapsed" : "in " + count_of(run.window_count, "window", "windows")));
+  note_windows(run, report);
   commands_.note(report);
   if (simulated_events_ != 0) {
     report.note("device times are simulated: they come from a model, and not from hardware",
@@ -255,6 +261,7 @@ void Trust::add_figures(const shim_run& run, const shim::Report& report) const {
   if (run.totals_from_ns >= 0) {
     report.add("totals_from_ns", run.totals_from_ns);
   }
+  add_window_table(run, report);
   report.add("clocks", run.clock_count);
   if (run.clock_error_ns >= 0) {
     report.add("clock_error_ns", run.clock_error_ns);

@@ -10,12 +10,14 @@
 
 #include "attach/keeper.hpp"
 #include "base/environment.hpp"
+#include "base/function_name.hpp"
 #include "base/secrets.hpp"
 #include "capture/format/format.hpp"
 #include "capture/reader/journal.hpp"
 #include "console/output.hpp"
 #include "injector/target.hpp"
 #include "loader/library.hpp"
+#include "loader/named_libraries.hpp"
 #include "loader/sanitizer.hpp"
 #include "run/finishing.hpp"
 #include "run/run_checks.hpp"
@@ -25,7 +27,13 @@ namespace {
 
 enum KeeperStatus { kDetached = 0, kNotAttached = 1, kNotDetached = 2 };
 
-void require_attachable(const Plan& plan) {
+// Stubs and patched functions cannot be taken out again.
+void require_attachable(Plan& plan) {
+  if (wants_program_functions(plan.general) ||
+      std::ranges::any_of(plan.adapters, is_named_by_user)) {
+    throw Error("--library and the program's own functions need 'shim_ctl run'");
+  }
+  std::erase_if(plan.adapters, [](const PlannedAdapter& each) { return each.is_headerless; });
   if (const PlannedPlugin* required = plan.first_required(SHIM_STAGE_CALLS)) {
     throw Error("the plugin {} is required, which can end the program, and attach never does that",
                 required->name);
@@ -69,6 +77,7 @@ int keep(const AttachOptions& options, const Plan& plan, const capture::RunFiles
   const std::string own_id = std::to_string(getpid());
   Keeper keeper(options, plan, files);
   files.note({capture::kLaunchEntry, own_id});
+  WindowKeeper windows(plan, files, false);
   try {
     keeper.join_all();
   } catch (const std::exception& error) {
@@ -78,7 +87,7 @@ int keep(const AttachOptions& options, const Plan& plan, const capture::RunFiles
     std::filesystem::remove_all(plan.run_directory, ignored);
     return kNotAttached;
   }
-  keeper.wait(descriptor);
+  keeper.wait(descriptor, windows);
   const bool is_detached = keeper.leave_all();
   files.note(
       {capture::kExitEntry, own_id, std::to_string(now_unix_ns()), ending_of(plan, options.pid)});

@@ -95,8 +95,7 @@ void Keeper::join(pid_t pid, bool is_rank) {
   files_.note({capture::kUnseenEntry, kUnseenProcess,
                format("what {} began before the attach",
                       split(injector::proc_text(pid, "comm") + "?", '\n').front()),
-               "that is its calls in progress, blocks, handles and requests, and calls through "
-               "pointers that it had looked up",
+               "calls in progress, blocks, handles, requests and function pointers",
                "start it with 'shim_ctl run'"});
 }
 
@@ -132,7 +131,7 @@ void Keeper::join_all() {
   }
 }
 
-void Keeper::wait(int descriptor) const {
+void Keeper::wait(int descriptor, WindowKeeper& windows) const {
   const auto start = Steady::now();
   auto next_look = start;
   LifeWatch watch(files_, options_.pid);
@@ -142,7 +141,8 @@ void Keeper::wait(int descriptor) const {
     }
     const std::chrono::nanoseconds left =
         options_.duration ? *options_.duration - (Steady::now() - start) : 1s;
-    const timespec pause{0, std::min<std::chrono::nanoseconds>(left, 50ms).count()};
+    const timespec pause{0,
+                         std::min<std::chrono::nanoseconds>({left, windows.look(), 50ms}).count()};
     pollfd closing{descriptor, POLLIN, 0};
     if (left <= 0s || ppoll(&closing, 1, &pause, nullptr) > 0) {
       return;

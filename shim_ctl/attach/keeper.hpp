@@ -4,6 +4,7 @@
 #include "attach/commands.hpp"
 #include "capture/format/attachment.hpp"
 #include "runtime/recorder/run_files.hpp"
+#include "windows/window_keeper.hpp"
 
 namespace shim::ctl {
 
@@ -16,7 +17,7 @@ class Keeper {
   void join_all();
 
   // Until the time is up, the joined processes have ended, or the descriptor is closed.
-  void wait(int descriptor) const;
+  void wait(int descriptor, WindowKeeper& windows) const;
 
   // False if one could not be reached, which this has told.
   bool leave_all() const;

@@ -1,4 +1,6 @@
 // The flags and help of this folder's command.
+#include "windows/options.hpp"
+
 #include "attach/commands.hpp"
 #include "command_line/amount_flags.hpp"
 #include "command_line/command_line.hpp"
@@ -26,15 +28,20 @@ void add_attach_command(CommandLine& line) {
   command.add_option("PID", options.pid, "The process")
       ->required()
       ->check(CLI::Range(1, INT32_MAX).description(""));
+  add_window_options(line, command, options.request);
+  command.remove_option(command.get_option("--duration"));
   auto& duration = line.make_options<std::optional<std::string>>();
   command
       .add_option_function<std::string>(
           "--duration", [&duration](const std::string& text) { duration = text; },
-          "Detach after this long, as in 30s")
+          "Detach after recording for this time, such as 30s")
       ->type_name("TIME");
-  line.after_parsing(command, [&options, &duration] {
+  line.after_parsing(command, [&options, &duration, &command] {
     if (duration) {
       options.duration = std::chrono::nanoseconds(parse_time("--duration", *duration));
+      for (const std::string& delay : command.get_option("--delay")->results()) {
+        *options.duration += std::chrono::nanoseconds(parse_time("--delay", delay));
+      }
     }
   });
   command.add_flag("--children", options.children,

@@ -1,7 +1,11 @@
 // The flags and help of this folder's commands.
+#include "windows/options.hpp"
+
 #include <wordexp.h>
 
+#include "capture/symbols/symbolizer.hpp"
 #include "command_line/command_line.hpp"
+#include "console/output.hpp"
 #include "run/commands.hpp"
 
 namespace shim::ctl {
@@ -16,7 +20,9 @@ Examples:
   shim_ctl run -p CallLogger --set 'CallLogger.functions=open*,close' -- cat /etc/hostname
   shim_ctl run -p FaultInjector,HostProfiler --set FaultInjector.functions=write \
       --set FaultInjector.fail_nth=3 --set FaultInjector.errno=ENOSPC -- ./app
+  shim_ctl run --library 'libz.so.1:deflate*' -- pigz big.txt
   shim_ctl run --programs 'cc1*,ld' -- make
+  shim_ctl run --during step:10-20 -- python3 train.py
   shim_ctl run --under gdb -p build/libmine.so -- ./app
 
 Settings are layered: scheme defaults, the template, the config file, then flags. Without -c the
@@ -48,9 +54,17 @@ Strings wrapper_words(const std::string& text) {
   return words;
 }
 
+// For libshim.so.
+void add_list_functions(CommandLine& line) {
+  auto& file = line.make_options<std::string>();
+  const auto list = [&file] { return print(symbols::list_functions(file)), 0; };
+  line.add("list-functions", "", "", list).group("")->add_option("file", file)->required();
+}
+
 }  // namespace
 
 void add_run_commands(CommandLine& line) {
+  add_list_functions(line);
   auto& options = line.make_options<RunOptions>();
   CLI::App& command =
       line.add("run", "Profile a program", kRunHelp, [&options] { return run(options); });
@@ -62,11 +76,20 @@ void add_run_commands(CommandLine& line) {
       ->delimiter(',');
   command
       .add_option_function<std::string>(
+          "--functions",
+          [&options](const std::string& globs) {
+            options.request.assignments.push_back("GeneralSettings.functions.names=" + globs);
+          },
+          "Pass the program's own functions with these names to the chain; '!' excludes")
+      ->type_name("GLOB,...");
+  command
+      .add_option_function<std::string>(
           "--under", [&options](const std::string& text) { options.wrapper = wrapper_words(text); },
           "Start the program under gdb, strace, valgrind or the like, which gets no plugins")
       ->type_name("COMMAND");
   command.add_flag("--quiet", options.quiet,
                    "Print only why the program did not start, or a required plugin failed");
+  add_window_options(line, command, options.request);
   command.prefix_command();
   line.add_program(command, options.program);
   line.after_parsing(command, [&options] {

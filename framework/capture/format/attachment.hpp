@@ -6,6 +6,8 @@
 
 namespace shim::capture {
 
+constexpr uint32_t kIsAttached = 4;  // among the HeaderFlags
+
 // A file in the run's folder, which each of those processes maps while it is attached.
 constexpr const char* kLeaseName = "attach.page";
 
@@ -25,6 +27,9 @@ constexpr std::string_view kErrandFunction = "shim_run_errand";
 constexpr std::string_view kLeaveRequest = "leave";
 constexpr std::string_view kDoneReply = "done";
 constexpr std::string_view kBusyReply = "busy";
+
+// Of the one thread that is Shim's own, and that libc does not know of.
+constexpr const char* kOnlookerName = "shim-onlooker";
 
 constexpr std::string_view kLeftRunning = "was left running";
 

@@ -4,8 +4,15 @@
 
 #include <charconv>
 
+#include "capture/format/function_definition.hpp"
+#include "capture/format/generated_code.hpp"
+#include "capture/format/script_word.hpp"
+#include "capture/format/windows.hpp"
+
 namespace shim::capture {
 namespace {
+
+constexpr uint64_t kGeneratedModule = UINT64_MAX;  // no record has this id
 
 // Strings with NULs between them. Past the last they are empty.
 struct Pieces {
@@ -13,6 +20,13 @@ struct Pieces {
     const std::string_view piece = rest.substr(0, rest.find('\0'));
     rest.remove_prefix(std::min(rest.size(), piece.size() + 1));
     return piece;
+  }
+
+  uint64_t take_number() {
+    const std::string_view digits = take();
+    uint64_t number = 0;
+    std::from_chars(digits.data(), digits.data() + digits.size(), number);
+    return number;
   }
 
   std::string_view rest;
@@ -23,6 +37,9 @@ struct Pieces {
 Definitions::Definitions(const CaptureIndex& index, const File& file, EventTables& tables,
                          StackTable& stacks, const shim_process* process)
     : process_(process), stacks_(stacks), unknown_{tables.name("?", "?")} {
+  modules_[kGeneratedModule] =
+      stacks_.module(format("{}{}", kGeneratedCodeOn, text_of(index.header.host_name)),
+                     {index.header.pid, index.header.start.unix_ns});
   ChunkBuffer chunk;
   for (const ChunkPlace& place : index.definitions) {
     chunk.load(file, place);
@@ -56,6 +73,9 @@ void Definitions::add(const Record& record, EventTables& tables) {
     case kWarning:
       warnings_.emplace_back(text);
       break;
+    case kFollower:
+      followers_.emplace_back(text);
+      break;
     case kLane:
       add_lane(record, tables);
       break;
@@ -63,7 +83,13 @@ void Definitions::add(const Record& record, EventTables& tables) {
       add_host_track(record, tables);
       break;
     case kModule:
-      add_module(record);
+      modules_[record.b] = read_module(record);
+      break;
+    case kCodeModule:
+      code_modules_[record.b] = read_module(record);
+      break;
+    case kScriptFunction:
+      add_script_function(record);
       break;
     case kApi:
       tables.add_api(process_, text);
@@ -90,13 +116,11 @@ void Definitions::add_function(Record record, EventTables& tables) {
   }
   Pieces pieces{record.text()};
   const std::string_view api = pieces.take();
-  const std::string_view own_name = pieces.take();
-  const std::string_view file = pieces.take();
-  const std::string_view digits = pieces.take();
-  uint32_t line = 0;
-  std::from_chars(digits.data(), digits.data() + digits.size(), line);
+  const SourcePlace recorded{std::string(pieces.take()), std::string(pieces.take()),
+                             static_cast<uint32_t>(pieces.take_number())};
+  const SourcePlace place = look_up(pieces.take_number(), recorded);
   const auto kind = static_cast<uint8_t>(record.b >> 16);
-  const shim_name* name = tables.name(api, own_name, kind, traits, file, line);
+  const shim_name* name = tables.name(api, place.function, kind, traits, place.file, place.line);
   const size_t id = (record.b & 0xFFFF) | record.b >> 24 << 16;
   // Ids are given in order, so a damaged one cannot take much memory.
   if (id != 0 && id <= functions_.size() + UINT16_MAX) {
@@ -126,18 +150,61 @@ void Definitions::add_host_track(Record record, EventTables& tables) {
                                   text.substr(std::min(text.size(), separator + 1)));
 }
 
-void Definitions::add_module(Record record) {
-  if (record.body.size_bytes() > sizeof(ModuleStamp)) {
-    const ModuleStamp stamp{static_cast<int64_t>(record.body[0]),
-                            static_cast<int64_t>(record.body[1])};
-    record.body = record.body.subspan(2);
-    modules_[record.b] = stacks_.module(record.text(), stamp);
+const Module* Definitions::read_module(Record record) {
+  if (record.body.size_bytes() <= sizeof(ModuleStamp)) {
+    return nullptr;
+  }
+  const ModuleStamp stamp{static_cast<int64_t>(record.body[0]),
+                          static_cast<int64_t>(record.body[1])};
+  record.body = record.body.subspan(2);
+  return stacks_.module(record.text(), stamp);
+}
+
+// Debug information has more than the process could read.
+SourcePlace Definitions::look_up(uint64_t code, SourcePlace recorded) const {
+  const auto module = code_modules_.find(code >> kModuleAddressBits);
+  if (module == code_modules_.end() || module->second == nullptr) {
+    return recorded;
+  }
+  const SourcePlace found = stacks_.definition(*module->second, code % kUnnamedCode);
+  const SourcePlace& place = found.file.empty() ? recorded : found;
+  const bool takes_name = (code & kUnnamedCode) != 0 && !found.function.empty();
+  return {takes_name ? found.function : recorded.function, place.file, place.line};
+}
+
+void Definitions::add_script_function(Record record) {
+  if (!record.body.empty()) {
+    const auto flags = static_cast<uint32_t>(record.body.front());
+    record.body = record.body.subspan(1);
+    Pieces pieces{record.text()};
+    const std::string_view name = pieces.take();
+    script_functions_[record.b] = &stacks_.script_function(name, pieces.take(), flags);
   }
 }
 
 const shim_frame* Definitions::stack(std::span<const uint64_t> words) const {
   const shim_frame* frame = nullptr;
   for (size_t index = std::min<size_t>(words.size(), SHIM_MAX_STACK_FRAMES); index-- > 0;) {
+    if (ScriptWord::is(words[index])) {
+      const auto [id, line] = ScriptWord::of(words[index]);
+      const auto known = script_functions_.find(id);
+      frame = stacks_.script_frame(
+          known != script_functions_.end() ? *known->second : stacks_.script_function("?", "", 0),
+          line, frame);
+      continue;
+    }
+    if (const SourcePlace code =
+            words[index] >> kModuleAddressBits == 0
+                ? stacks_.definition(*modules_.at(kGeneratedModule), words[index])
+                : SourcePlace();
+        !code.function.empty()) {
+      // An interpreter may name a function both ways, and its own frame has the line.
+      if (index == 0 || !ScriptWord::is(words[index - 1])) {
+        frame =
+            stacks_.script_frame(stacks_.script_function(code.function, code.file, 0), 0, frame);
+      }
+      continue;
+    }
     const auto module = modules_.find(words[index] >> kModuleAddressBits);
     frame = stacks_.frame(module != modules_.end() ? module->second : nullptr,
                           words[index] % (uint64_t{1} << kModuleAddressBits), frame);

@@ -15,6 +15,7 @@
 #include "runtime/dispatch/borrowed_signal.hpp"
 #include "runtime/dispatch/endings.hpp"
 #include "runtime/dispatch/kernel_bytes.hpp"
+#include "runtime/dispatch/onlooker.hpp"
 #include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/other_threads.hpp"
 #include "runtime/dispatch/runtime.hpp"
@@ -114,6 +115,7 @@ void let_go_of_files(Stay& last) {
     }
   }
   last.session.runtime->recorder().let_go();
+  last.session.runtime->windows().leave();
   for (const Mapping& mapping : last.pages) {
     static_cast<void>(mmap(mapping.start, mapping.bytes, PROT_READ | PROT_WRITE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0));
@@ -134,6 +136,7 @@ void leave(Stay& last) {
     let_go_of_files(last);
     runtime.finish();
   }
+  dismiss_onlooker();
   withdraw_invitations();
   undo_redirects();
   release_tripwires();

@@ -13,6 +13,7 @@
 #include "runtime/dispatch/cost.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/open_calls.hpp"
+#include "runtime/dispatch/runtime.hpp"
 #include "runtime/dispatch/signal_loan.hpp"
 
 namespace shim {
@@ -27,7 +28,9 @@ const shim_function* open_call() {
   }
   for (const Frame* frame = thread->top; frame != &thread->base; frame = frame->outer) {
     if (!shim_is_range(frame->call.function)) {
-      return frame->call.function;
+      // The program's own function is in the sample's stack.
+      return (shim_traits_of(frame->call.function) & SHIM_TRAIT_FRAME) == 0 ? frame->call.function
+                                                                            : nullptr;
     }
   }
   return nullptr;
@@ -43,6 +46,11 @@ bool was_held_by_host(const WatchedThread& thread, const void* context) {
 }
 
 void interrupt(WatchedThread& thread, const siginfo_t* info, const void* context) {
+  // A program that makes no call finds the edge of a window only here.
+  if (is_behind_run() && current.gate <= kGateOpen && is_own_process()) {
+    shim_call_on_stack(
+        nullptr, [](void*) { Runtime::get().windows().catch_up(); }, thread.handler_stack_top());
+  }
   shim_interruption interruption{sizeof interruption,
                                  current.gate > kGateHeld || was_held_by_host(thread, context),
                                  info, context, nullptr};

@@ -7,6 +7,7 @@
 
 #include "base/environment.hpp"
 #include "base/raw_file.hpp"
+#include "capture/format/attachment.hpp"
 
 namespace shim {
 namespace {
@@ -35,7 +36,12 @@ uint64_t number_of_thread(pid_t thread, const char* file, std::string_view label
 std::vector<pid_t> own_threads() {
   std::vector<pid_t> threads;
   RawFile("/proc/self/task", O_RDONLY | O_DIRECTORY).list([&threads](const char* name) {
-    threads.push_back(static_cast<pid_t>(std::strtol(name, nullptr, 10)));
+    std::array<char, 16> title{};
+    if (!RawFile(FixedText<64>("/proc/self/task/", name, "/comm").c_str(), O_RDONLY)
+             .read(title)
+             .starts_with(capture::kOnlookerName)) {
+      threads.push_back(static_cast<pid_t>(std::strtol(name, nullptr, 10)));
+    }
   });
   return threads;
 }

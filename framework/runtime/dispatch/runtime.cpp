@@ -3,6 +3,7 @@
 #include <shim/attach.h>
 #include <shim/control.h>
 #include <shim/reentry.h>
+#include <shim/windows.h>
 
 #include <algorithm>
 #include <cstring>
@@ -16,9 +17,11 @@
 #include "runtime/dispatch/endings.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/kernel_bytes.hpp"
+#include "runtime/dispatch/onlooker.hpp"
 #include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/pauses.hpp"
 #include "runtime/dispatch/required.hpp"
+#include "runtime/dispatch/scripts.hpp"
 #include "runtime/dispatch/thread_watch.hpp"
 #include "runtime/stacks/stacks.hpp"
 
@@ -62,6 +65,7 @@ Runtime::Runtime(const Plan& plan, std::string_view plan_text,
   claim_process();
   watch_forks();
   offer_host_extensions();
+  windows_.emplace(*this, chains_, plan.general, static_cast<uint32_t>(plan.plugins.size()));
   stacks::begin_capture();
   stacks::hide_library(&live_runtime);
   for (const PlannedAdapter& adapter : plan.adapters) {
@@ -72,6 +76,7 @@ Runtime::Runtime(const Plan& plan, std::string_view plan_text,
   if (role != Role::kLeftOut) {
     load(plan.plugins);
   }
+  windows_->begin(chains_.has_followers() || is_asked_about_windows_ || role == Role::kLeftOut);
   is_loading_ = false;
   for (const std::string& warning : early_warnings_) {
     recorder_.warn(warning);
@@ -87,6 +92,7 @@ Runtime::Runtime(const Plan& plan, std::string_view plan_text,
 }
 
 Runtime::~Runtime() {
+  dismiss_onlooker();
   threads_.end_current();
   const HostScope scope;
   chains_.clear_bindings();
@@ -181,6 +187,8 @@ void Runtime::offer_host_extensions() {
   }
   offer_extension(SHIM_EXTENSION_REENTRY, &kReentry);
   offer_extension(SHIM_EXTENSION_STACKS, &kStacks);
+  offer_extension(SHIM_EXTENSION_ONLOOKER, offer_onlooker());
+  offer_extension(SHIM_EXTENSION_SCRIPTS, offer_scripts());
   offer_extension(SHIM_EXTENSION_RUN_START, &run_start_);
   offer_extension(SHIM_EXTENSION_CAPTURE, &kCapture);
   offer_extension(SHIM_EXTENSION_CONTROL, &kControl);
@@ -286,7 +294,11 @@ const shim_any_function* Runtime::real(const char* api, const char* name) {
 void Runtime::set_recording(bool recording) {
   const HostScope scope;
   const QuietLock lock(mutex_);
+  windows_->apply_state();
   chains_.set_recording(recording);
+  if (recording) {
+    windows_->note_program_start();
+  }
 }
 
 void Runtime::claim_all_bytes(bool records_all) {
@@ -328,6 +340,8 @@ void Runtime::guard_leave(uintptr_t token) { release_gate(token); }
 void Runtime::on_lookup(std::string_view extension) {
   if (extension == SHIM_EXTENSION_CAPTURE) {
     recorder_.set_wanted(true);
+  } else if (extension == SHIM_EXTENSION_WINDOWS) {
+    is_asked_about_windows_ = true;
   }
 }
 
@@ -388,8 +402,10 @@ void Runtime::restart_in_child() {
   stacks::begin_capture();
   threads_.restart_after_fork();
   claim_process();
+  windows_->restart_after_fork();
   claim_all_bytes(has_all_bytes_);
   restart_kernel_bytes();
+  restart_onlooker_after_fork();
   for (Instance& instance : instances()) {
     instance.notify(&shim_plugin::after_fork);
   }

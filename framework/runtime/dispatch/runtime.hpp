@@ -7,6 +7,7 @@
 #include <span>
 
 #include "runtime/dispatch/threads.hpp"
+#include "runtime/dispatch/windows.hpp"
 
 namespace shim {
 
@@ -30,6 +31,7 @@ class Runtime : public Stage {
 
   capture::Recorder& recorder() { return recorder_; }
   Threads& threads() { return threads_; }
+  Windows& windows() { return *windows_; }
 
   // Guards the chains and the names. Take it before the recorder's, never after.
   QuietMutex& mutex() { return mutex_; }
@@ -41,9 +43,25 @@ class Runtime : public Stage {
     chains_.put_in_front(front, back);
   }
   bool records_from_first_call() const { return recorder_.is_wanted() && !chains_.awaits_start(); }
+  void note_library(const std::string& path, const char* soname) {
+    chains_.note_library(path, soname);
+  }
+  bool may_read_values(const char* api) { return chains_.may_read_values(api); }
   bool has_wraps() const { return chains_.has_wraps(); }
 
   const HookUse& hook_use() const { return chains_.use(); }
+
+  // See HookUse::met. The caller holds the mutex.
+  void note_met(const std::string& what) { chains_.note_met(what); }
+
+  // An address within each plugin.
+  std::vector<const void*> plugins_code() {
+    std::vector<const void*> addresses;
+    for (const Instance& instance : instances()) {
+      addresses.push_back(instance.code());
+    }
+    return addresses;
+  }
 
   // Leaves a note of that in the run's folder, if it has changed and there is a folder.
   void note_hook_use(bool even_if_unchanged = false);
@@ -98,6 +116,8 @@ class Runtime : public Stage {
   capture::Recorder recorder_;
   Chains chains_{recorder_};
   Threads threads_{recorder_};
+  std::optional<Windows> windows_;
+  bool is_asked_about_windows_ = false;
   std::function<bool(bool is_quiet)> process_now_;
   std::map<std::string, uint32_t, std::less<>> name_ids_;
   std::map<std::string, uint32_t> lane_ids_;

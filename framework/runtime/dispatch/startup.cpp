@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "base/environment.hpp"
+#include "base/function_name.hpp"
 #include "capture/format/attachment.hpp"
 #include "loader/idle_hooks.hpp"
 #include "loader/job.hpp"
@@ -21,11 +22,13 @@
 #include "runtime/dispatch/cost.hpp"
 #include "runtime/dispatch/endings.hpp"
 #include "runtime/dispatch/finisher.hpp"
+#include "runtime/dispatch/function_hooks.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/kernel_bytes.hpp"
 #include "runtime/dispatch/named_functions.hpp"
 #include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/passing_folder.hpp"
+#include "runtime/dispatch/program_functions.hpp"
 #include "runtime/dispatch/required.hpp"
 #include "runtime/dispatch/split_calls.hpp"
 #include "runtime/dispatch/thread_watch.hpp"
@@ -73,6 +76,7 @@ struct Session {
   void end_run() {
     runtime.note_hook_use(true);
     runtime.recorder().let_go();
+    runtime.windows().leave();
     if (plan.job_rank.empty() ? runtime.recorder().run().is_there()
                               : leave_or_withdraw(plan.run_directory, plan.job_rank)) {
       const PlannedPlugin* required = plan.first_required(SHIM_STAGE_PROCESS);
@@ -95,6 +99,10 @@ struct Session {
   Adapters adapters;
   Annotations& annotations = lasting<Annotations>(runtime);
   NamedFunctions& named_functions = lasting<NamedFunctions>(runtime);
+  std::unique_ptr<ProgramFunctions> program_functions =
+      role != Runtime::Role::kLeftOut && wants_program_functions(plan.general)
+          ? std::make_unique<ProgramFunctions>(runtime, plan.general, shim_ctl)
+          : nullptr;
 };
 
 // Never destroyed, but by a later attach: calls come until the process is gone.
@@ -186,6 +194,7 @@ void at_exit(int status, void* /*data*/) {
   if (!is_own_process() || has_left) {
     return;
   }
+  end_functions_at_exit();
   // The last thing that exit does comes now, so that its writes are recorded.
   if (session->is_last_to_exit) {
     fcloseall();
@@ -255,6 +264,9 @@ void bind_libraries() {
     stacks::notice_library(load_counts().unloads);
     session->adapters.bind_new_libraries();
   }
+  if (session->program_functions != nullptr) {
+    session->program_functions->notice_libraries();
+  }
   session->runtime.note_hook_use();
 }
 
@@ -312,6 +324,9 @@ void start() {
       make_passing_folder(session->plan, session->runtime.recorder().run());
     }
     on_exit(at_exit, nullptr);
+    if (session->runtime.windows().needs_keeper()) {
+      session->process(format("windows:{}", getpid()).c_str());
+    }
     if (session->plan.finishing_pid == getpid()) {
       keep_standard_error_at_exit(session->plan.standard_error);
     }
@@ -356,6 +371,7 @@ void start() {
 // Before the plugins' own static destructors.
 [[gnu::destructor]] void finish_plugins() {
   if (session != nullptr && !has_left) {
+    end_functions_at_exit();
     session->runtime.finish();
   }
 }
@@ -364,7 +380,10 @@ constexpr shim_source_host kSourceHost{
     .size = sizeof(shim_source_host),
     .add_function =
         [](shim_binding* binding) {
-          session->runtime.add_function(*binding);
+          if (session->program_functions == nullptr ||
+              session->program_functions->takes(*binding->function)) {
+            session->runtime.add_function(*binding);
+          }
           session->runtime.note_hook_use();
         },
     .enter = enter_callback,

@@ -14,6 +14,7 @@
 #include "runtime/dispatch/attachment.hpp"
 #include "runtime/dispatch/borrowed_signal.hpp"
 #include "runtime/dispatch/gate.hpp"
+#include "runtime/dispatch/onlooker.hpp"
 #include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/other_threads.hpp"
 
@@ -219,6 +220,7 @@ const shim_threads* offer_thread_watch() {
 
 Redirects thread_watch_redirects() {
   Redirects redirects = signal_redirects();
+  redirects.merge(onlooker_redirects());
   if (is_watch_wanted()) {
     redirects.insert(
         {{"pthread_create",

@@ -31,6 +31,7 @@ class LoadedObject {
   uintptr_t base() const { return base_; }
   uintptr_t end() const;
   const char* path() const { return path_; }
+  std::span<const Elf64_Phdr> segments() const { return segments_; }
 
   // The file's name if it has no soname.
   const char* soname() const;
@@ -46,6 +47,8 @@ class LoadedObject {
   bool is_imported(size_t index) const {
     return index != 0 && symbols_[index].st_shndx == SHN_UNDEF;
   }
+  // Null unless it exports that name.
+  const Elf64_Sym* definition_of(std::string_view name) const;
   bool is_default_version(size_t index) const;
   // Null unless the object defines the symbol, and under a version.
   const char* defined_version(size_t index) const;

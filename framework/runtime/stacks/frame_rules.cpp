@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "arch/frames.hpp"
+#include "arch/opaque_stubs.hpp"
 
 namespace shim::stacks {
 
@@ -57,6 +58,9 @@ uint32_t frame_pointer_slot(const FrameState& state) {
 }
 
 FrameRule rule_from_tables(uintptr_t address) {
+  if (arch::is_in_return_cell(address)) {
+    return rule_of(Step::kReturnCell);
+  }
   if (std::array<void*, 3> bases{}; shim_find_unwind_entry(address, &bases) == nullptr) {
     return rule_of(Step::kNoTable);
   }
@@ -83,6 +87,13 @@ const void* library_at(uintptr_t address) {
 }
 
 }  // namespace
+
+uintptr_t start_of_function(uintptr_t address) {
+  std::array<void*, 3> bases{};
+  return library_at(address) != nullptr && shim_find_unwind_entry(address, &bases) != nullptr
+             ? reinterpret_cast<uintptr_t>(bases[2])
+             : 0;
+}
 
 FrameRule FrameRules::learn(uintptr_t address) {
   const void* library = library_at(address);

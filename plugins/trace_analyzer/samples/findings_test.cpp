@@ -25,7 +25,8 @@ struct SampledPair {
 
   shim_track first{};
   shim_track second{};
-  Hotspots hotspots{Tally()};
+  WaitTally no_waits;
+  Hotspots hotspots{Tally(), Idleness(no_waits)};
 };
 
 }  // namespace
