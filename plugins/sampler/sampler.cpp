@@ -1,6 +1,7 @@
 // Sampler: samples each thread's stack by the CPU time that it uses, where it waits, and the
 // process's counters.
 #include <shim/runtimes.h>
+#include <shim/windows.h>
 
 #include <boost/intrusive/list.hpp>
 #include <mutex>
@@ -16,6 +17,7 @@ class Sampler final : ThreadFinder {
   explicit Sampler(shim::Host& host)
       : host_(host),
         threads_(*host.extension<shim_threads>(SHIM_EXTENSION_THREADS)),
+        windows_(*host.extension<shim_windows>(SHIM_EXTENSION_WINDOWS)),
         shared_(host),
         is_recording_(!host.setting<bool>("start_disabled")) {
     const shim_signal_handler handler{sizeof handler, this, owns, handle, give_back};
@@ -118,7 +120,15 @@ class Sampler final : ThreadFinder {
       if (next == self.samplers_.end()) {
         return self.pace_.end_look(self.shared_.wait_period_ns, self.shared_.counters);
       }
-      (next++)->waits().look(self);
+      // A process whose threads are all blocked is not told of a window's edge.
+      ThreadWaits& waits = (next++)->waits();
+      if (!self.windows_.is_open(self.host_.raw())) {
+        waits.stop(false);
+      } else if (waits.is_started()) {
+        waits.look(self);
+      } else if (self.is_recording_) {
+        waits.start();
+      }
     }
   }
 
@@ -189,6 +199,7 @@ class Sampler final : ThreadFinder {
 
   const shim::Host& host_;
   const shim_threads& threads_;
+  const shim_windows& windows_;
   Shared shared_;
   uint32_t offset_ = 0;
   std::atomic<const char*> last_warning_ = nullptr;

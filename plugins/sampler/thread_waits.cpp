@@ -84,9 +84,6 @@ void ThreadWaits::take_queued_time() {
 }
 
 void ThreadWaits::look(ThreadFinder& threads) {
-  if (!is_started_) {
-    return;
-  }
   const Step step = advance();
   const bool was_off = step.elapsed_ns - step.cpu_ns >= kClockNoiseNs;
   if (step.cpu_ns == 0 && open_.is_joined == is_joined_ && seen_ns_ < open_.until_ns &&

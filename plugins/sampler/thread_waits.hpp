@@ -31,6 +31,7 @@ class ThreadWaits {
 
   // These three are for any thread, one at a time.
   void start();
+  bool is_started() const { return is_started_; }
   void look(ThreadFinder& threads);
   // At the process's end, a wait that goes on stays unfinished.
   void stop(bool is_process_ending);

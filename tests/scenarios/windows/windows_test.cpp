@@ -110,6 +110,44 @@ TEST_CASE_FIXTURE(Windowed, "windows: a function marks them, whether it is recor
   CHECK(trust("calls") == 3 + 4);
 }
 
+TEST_CASE_FIXTURE(Windowed, "windows: functions with no header, own ones and Python's mark them") {
+  const auto calls_with = [this](const Strings& flags, const Strings& program, const char* name) {
+    std::filesystem::remove_all(*this / "out");
+    const Outcome outcome = ctl(Strings{"run", "-o", "out"} + flags + Strings{"--"} + program);
+    REQUIRE_MESSAGE(outcome.wait_status == 0, outcome.err);
+    return calls(name);
+  };
+  CHECK(calls_with({"--library", "libsample.so", "--during", "sample_twice:3-5"},
+                   {fixture("windowed"), "steps", "8"}, "sample_add") == 3 + 4);
+
+  write("own.c", R"(void leaf(void) {}
+void step(int count) { while (count-- > 0) leaf(); }
+int main(void) { for (int count = 1; count <= 6; ++count) step(count); })");
+  for (const char* flag : {"-finstrument-functions", "-fpatchable-function-entry=5"}) {
+    REQUIRE(run({"gcc", flag, "own.c", "-o", "own"}).exit_code() == 0);
+    CHECK(calls_with({"-t", "functions", "--during", "step:2,4-5"}, {"./own"}, "leaf") == 11);
+    CHECK(calls("step") == 3);
+    CHECK(trust("unfinished_calls") == 0);
+  }
+
+  write("job.py", "def leaf(): pass\ndef step(count):\n  for _ in range(count): leaf()\n"
+                  "for count in range(1, 7): step(count)\n");
+  CHECK(calls_with({"-t", "python", "--during", "step:2,4-5"}, {"/usr/bin/python3", "job.py"},
+                   "leaf") == 11);
+  CHECK(calls("step") == 3);
+}
+
+TEST_CASE_FIXTURE(Windowed, "windows: a blocked process's wait ends with the window") {
+  act({"-p", "Sampler", "--set", "Sampler.waits=true"},
+      {"sh", std::string("sleep 0.1; ") + kStop + "; sleep 0.5"});
+  int64_t waited_ns = 0;
+  for (const Event& wait : events("off-cpu")) {
+    waited_ns += static_cast<int64_t>(wait.value);
+  }
+  CHECK(waited_ns > 0);
+  CHECK(waited_ns < report()["elapsed_ns"].integer() + 250'000'000);
+}
+
 TEST_CASE_FIXTURE(Windowed, "windows: CallLogger heeds them, and other plugins go on") {
   const Outcome logged = act(
       {"-p", "CallLogger", "--set", "CallLogger.functions=sample_add", "--during", "app::step:4"},
@@ -277,26 +315,22 @@ TEST_CASE_FIXTURE(Windowed, "windows: steps 10 to 20 of a PyTorch loop, with its
     skip("SHIM_TEST_PYTORCH names no Python");
     return;
   }
-  write("train.py", R"(import ctypes, os, sys, torch
-library = ctypes.CDLL(sys.argv[1])
+  write("train.py", R"(import os, shim, torch
 class Items(torch.utils.data.Dataset):
     def __len__(self): return 2
-    def __getitem__(self, index):
-        library.sample_nothing()
-        return torch.ones(4)
+    @shim.range("load")
+    def __getitem__(self, index): return torch.ones(4)
 loader = torch.utils.data.DataLoader(Items(), num_workers=2, persistent_workers=True)
 model = torch.nn.Linear(4, 1)
-@ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int)
-def step(number):
-    for batch in loader:
-        model(batch).sum().backward()
-    os.close(os.open(f"step{number}", os.O_CREAT))
-    return 0
 for number in range(1, 31):
-    library.sample_call(step, number)
+    with shim.range("step"):
+        for batch in loader:
+            model(batch).sum().backward()
+        os.close(os.open(f"step{number}", os.O_CREAT))
 )");
-  succeed({"--during", "sample_call:10-20"}, {interpreter, "train.py", fixture("libsample.so")});
-  CHECK(calls_by_process("sample_nothing") == std::vector{0, 11, 11});
+  succeed({"--during", "step:10-20"}, {interpreter, "train.py"});
+  CHECK(calls_by_process("load") == std::vector{0, 11, 11});
+  CHECK(calls("step") == 11);
   Strings files;
   for (const Event& event : events("close")) {
     if (const std::string name = Path(event.attributes["file"].string()).filename();
