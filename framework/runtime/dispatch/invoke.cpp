@@ -217,10 +217,18 @@ void invoke_plainly(const shim_chain* start, void* args, void* result) {
   watch.returned();
 }
 
-// For a function whose plugins are all stopped.
+SHIM_COLD void invoke_after_edge(const Chain& chain, void* args, void* result) {
+  if (!invoke_newer_chain(chain, args, result)) {
+    chain.call_real(args, result);
+  }
+}
+
+// For a function whose plugins are all stopped. Both ways are jumps, so it needs no frame.
 void invoke_no_hooks(const shim_chain* start, void* args, void* result) {
   const Chain& chain = *reinterpret_cast<const Chain*>(start);
-  if (!SHIM_UNLIKELY(is_behind_run()) || !invoke_newer_chain(chain, args, result)) {
+  if (SHIM_UNLIKELY(is_behind_run())) {
+    invoke_after_edge(chain, args, result);
+  } else {
     chain.call_real(args, result);
   }
 }
