@@ -17,7 +17,11 @@ Examples:
   shim_ctl start 4711 --duration 10s     record for ten seconds, then print that window's summary)";
 
 constexpr const char* kStopHelp =
-    R"(The program goes on, at nearly its bare speed. Plugins that change calls or count leaks go on too.)";
+    R"(The program goes on, at nearly its bare speed. Plugins that change calls or count leaks go on too.
+
+Examples:
+  shim_ctl stop                          your only live run
+  shim_ctl stop 4711 && shim_ctl report .)";
 
 }  // namespace
 
