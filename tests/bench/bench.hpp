@@ -41,10 +41,12 @@ class Targets {
 };
 
 void bench_calls(Targets& targets);
+void bench_functions(Targets& targets);
 void bench_gui(Targets& targets);
 void bench_hpcc(Targets& targets);
 void bench_import(Targets& targets);
 void bench_leaks(Targets& targets);
+void bench_library(Targets& targets);
 void bench_names(Targets& targets);
 void bench_python(Targets& targets);
 void bench_ranks(Targets& targets);
