@@ -92,7 +92,7 @@ void Keeper::join(pid_t pid, bool is_rank) {
       Json::Object{{"children", options_.children || options_.job}, {"is_rank", is_rank}};
   ask(pid, given.environment_value());
   joined_.push_back(pid);
-  files_.note({capture::kUnseenEntry, kUnseenProcess,
+  files_.note({capture::kUnseenEntry, "function",
                format("what {} began before the attach",
                       split(injector::proc_text(pid, "comm") + "?", '\n').front()),
                "calls in progress, blocks, handles, requests and function pointers",

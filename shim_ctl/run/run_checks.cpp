@@ -100,11 +100,11 @@ void check_function_choice(const Json& general, const HookUse& use, const String
     return;
   }
   for (const std::string field : {"names", "files"}) {
-    for (const std::string& glob : general["functions." + field].strings()) {
+    for (const std::string& glob : chosen_globs(general, field)) {
       if (!glob.starts_with('!') && !contains(use.met, met_choice(field, glob))) {
         notes.push_back(format(
             "GeneralSettings.functions.{}: '{}' matches no function that was called{}", field, glob,
-            field == "names" ? suggestion(glob, names) : "; a choice by file needs -g"));
+            field == "names" ? function_suggestion(glob, names) : "; a choice by file needs -g"));
       }
     }
   }

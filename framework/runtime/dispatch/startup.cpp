@@ -259,6 +259,22 @@ void tell_idle_hooks() {
   }
 }
 
+[[gnu::constructor]] void notice_libraries();
+
+// A program that is built with -pg has a hook of the same name, which libraries find first.
+void share_load_hook() {
+  static shim_any_function programs_hook = nullptr;
+  const shim_any_function both = [] {
+    notice_libraries();
+    programs_hook();
+  };
+  const void* found = dlsym(RTLD_DEFAULT, "__gmon_start__");
+  if (const std::vector<LoadedObject> objects = LoadedObject::all();
+      objects.front().contains(found)) {
+    redirect(objects.front(), {{"__gmon_start__", {both, &programs_hook}}}, objects);
+  }
+}
+
 void bind_libraries() {
   if (session->role != Runtime::Role::kLeftOut) {
     stacks::notice_library(load_counts().unloads);
@@ -274,6 +290,7 @@ AttachedSession begin_attached(Plan plan) {
   const bool is_first = session == nullptr;
   guard_standard_error(plan);
   begin_session(std::move(plan), false);
+  share_load_hook();
   if (is_first) {
     on_exit(at_exit, nullptr);
   }
@@ -324,6 +341,7 @@ void start() {
       make_passing_folder(session->plan, session->runtime.recorder().run());
     }
     on_exit(at_exit, nullptr);
+    share_load_hook();
     if (session->runtime.windows().needs_keeper()) {
       session->process(format("windows:{}", getpid()).c_str());
     }
@@ -365,6 +383,14 @@ void start() {
         begin_kernel_bytes();
       }
     }
+  }
+}
+
+// Without the calls that we have taken from it, gprof's profile would be wrong.
+template <class... Arguments>
+void pass_to_gprof(const char* name, Arguments... arguments) {
+  if (session == nullptr || session->program_functions == nullptr) {
+    reinterpret_cast<void (*)(Arguments...)>(dlsym(RTLD_NEXT, name))(arguments...);
   }
 }
 
@@ -436,6 +462,21 @@ extern "C" [[gnu::no_sanitize_address]] SHIM_EXPORT void __gmon_start__() {
 #endif
   shim::notice_libraries();
 }
+
+// A program that is built with -pg starts gprof's timer by this, before any constructor has run.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" [[gnu::no_sanitize_address]] SHIM_EXPORT void __monstartup(uintptr_t from,
+                                                                      uintptr_t to) {
+#ifdef __SANITIZE_ADDRESS__
+  __asan_init();
+#endif
+  shim::notice_libraries();
+  shim::pass_to_gprof("__monstartup", from, to);
+}
+
+// And it writes gmon.out by this.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" SHIM_EXPORT void _mcleanup() { shim::pass_to_gprof("_mcleanup"); }
 
 extern "C" SHIM_EXPORT void shim_run_errand(shim::arch::Errand* errand) {
   const bool has_own_run = shim::session != nullptr && !shim::is_attached;
