@@ -61,6 +61,9 @@ shim_place(shim_signatures libexec/shim)
 shim_add_part(capture/seal shim_capture_reader)
 target_link_libraries(shim_capture_seal PRIVATE ZLIB::ZLIB)
 
+shim_add_part(injector shim_capture_format)
+target_link_libraries(shim_injector PRIVATE ${SHIM_DW_LIBRARY} ${SHIM_ELF_LIBRARY})
+
 shim_add_part(runtime/recorder shim_capture_format)
 shim_add_part(runtime/stacks shim_runtime_recorder)
 # libgcc reads the unwind tables for us. The shared one does not export that, so its static form is

@@ -7,6 +7,7 @@
 #include "capture/format/function_definition.hpp"
 #include "capture/format/generated_code.hpp"
 #include "capture/format/script_word.hpp"
+#include "capture/format/windows.hpp"
 
 namespace shim::capture {
 namespace {
@@ -71,6 +72,9 @@ void Definitions::add(const Record& record, EventTables& tables) {
       break;
     case kWarning:
       warnings_.emplace_back(text);
+      break;
+    case kFollower:
+      followers_.emplace_back(text);
       break;
     case kLane:
       add_lane(record, tables);
