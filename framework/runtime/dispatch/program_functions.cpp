@@ -173,7 +173,7 @@ void ProgramFunctions::patch(Module& module, const LoadedObject& object) {
     }
     ProgramFunction trial;
     trial.describe(module.all_symbols().at(offset), module.file->path(), offset);
-    return is_chosen(trial);
+    return is_chosen(trial.function);
   };
   const functions::PatchedEntries::Trouble& trouble =
       module.entries
