@@ -25,6 +25,14 @@ Text with_duration(const char* verb, uint64_t time_ns) {
   return text;
 }
 
+uint64_t slow_limit_ns(const shim::Host& host) {
+  constexpr uint64_t kWithoutConditionNs = 1'000'000'000;
+  const auto limit_us = host.setting<uint64_t>("slower_than_us");
+  const bool has_condition = limit_us != 0 || host.setting<uint64_t>("hangs_ms") != 0 ||
+                             !host.setting<std::string>("errors").empty();
+  return has_condition ? limit_us * 1000 : kWithoutConditionNs;
+}
+
 }  // namespace
 
 class Trigger {
@@ -32,7 +40,7 @@ class Trigger {
   explicit Trigger(shim::Host& host)
       : host_(host),
         snapshots_(host.extension<shim_snapshots>(SHIM_EXTENSION_SNAPSHOTS)),
-        slow_ns_(host.setting<uint64_t>("slower_than_us") * 1000),
+        slow_ns_(slow_limit_ns(host)),
         errors_(shim::split(host.setting<std::string>("errors"), ',')),
         threads_(host) {
     if (snapshots_ == nullptr) {
@@ -61,14 +69,6 @@ class Trigger {
           filter,
           [](const shim::AnyCall& call) { call.raw_slot().words[0] = shim_read_monotonic_ns(); },
           [this](const shim::AnyCall& call) { check_time(call); });
-    }
-  }
-
-  static void check(shim::SettingsCheck& settings) {
-    if (settings.setting<uint64_t>("slower_than_us") + settings.setting<uint64_t>("hangs_ms") ==
-            0 &&
-        settings.setting<std::string>("errors").empty()) {
-      settings.reject("", "it would never save anything: set slower_than_us, hangs_ms or errors");
     }
   }
 

@@ -166,7 +166,9 @@ TEST_CASE_FIXTURE(Flight, "a slow call or an error saves a snapshot that holds i
 
   succeed(with_trigger({"Trigger.errors=*,!ENOENT"}), program);
   CHECK(snapshots().empty());
-  CHECK_HAS(profile(with_trigger({}), program).err, "it would never save anything");
+
+  succeed(with_trigger({}), {fixture("flight"), "sleep", "1100000"});
+  CHECK(snapshots().size() == 1);
 }
 
 TEST_CASE_FIXTURE(Flight, "a call that hangs saves a snapshot while it is open") {
