@@ -6,6 +6,7 @@
 #include <shim/writer.h>
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace shim::capture {
@@ -224,7 +225,9 @@ const uint64_t* StreamFold::add_leaves(const uint64_t* word, const uint64_t* las
 // Short leaves of the function before `word`, as in a loop that polls, are counted by their ticks.
 [[gnu::noinline]] const uint64_t* StreamFold::add_repeats(const uint64_t* word,
                                                           const uint64_t* last, uint64_t limit) {
-  std::array<uint32_t, 256> counts{};
+  constexpr size_t kWordsAhead = 256;  // the processor's own prefetching stops at each page
+  // Neighbours mostly take as long, and would wait for each other at one counter.
+  std::array<std::array<uint32_t, 4>, 256> counts{};
   const uint16_t function_id = code_of(word[-1]);
   if (code_of(*word) != function_id) {
     return word;
@@ -238,14 +241,15 @@ const uint64_t* StreamFold::add_leaves(const uint64_t* word, const uint64_t* las
       break;
     }
     start += std::exchange(gap, next_gap);
-    ++counts[ticks];
+    __builtin_prefetch(word + kWordsAhead);
+    ++counts[ticks][reinterpret_cast<uintptr_t>(word) / sizeof *word % 4];
   }
   ticks_ = start;
   for (uint64_t ticks = 0; ticks < counts.size(); ++ticks) {
-    if (counts[ticks] != 0) {
-      count(function_id, ticks, ticks, counts[ticks]);
+    if (const uint64_t calls = std::accumulate(counts[ticks].begin(), counts[ticks].end(), 0U)) {
+      count(function_id, ticks, ticks, calls);
       if (!stack_.empty()) {
-        stack_.back().children_ticks += ticks * counts[ticks];
+        stack_.back().children_ticks += ticks * calls;
       }
     }
   }
