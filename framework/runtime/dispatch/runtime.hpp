@@ -8,6 +8,7 @@
 
 #include "runtime/dispatch/threads.hpp"
 #include "runtime/dispatch/windows.hpp"
+#include "runtime/recorder/snapshot.hpp"
 
 namespace shim {
 
@@ -114,6 +115,7 @@ class Runtime : public Stage {
 
   QuietMutex mutex_;
   capture::Recorder recorder_;
+  capture::RequestedSnapshots snapshots_;
   Chains chains_{recorder_};
   Threads threads_{recorder_};
   std::optional<Windows> windows_;
