@@ -5,6 +5,7 @@
 #include "command_line/sanitizer_restart.hpp"
 #include "console/output.hpp"
 #include "top/options.hpp"
+#include "windows/options.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -61,6 +62,8 @@ int execute(const Strings& arguments) {
   line.app.set_version_flag("--version", "shim_ctl " SHIM_VERSION);
   line.app.require_subcommand(0, 1);
   add_run_commands(line);
+  add_attach_command(line);
+  add_window_commands(line);
   add_results_commands(line);
   add_top_command(line);
   add_compare_commands(line);

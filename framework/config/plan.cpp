@@ -74,13 +74,20 @@ Json Plan::json() const {
     }
   }
   for (const PlannedAdapter& adapter : adapters) {
-    document.member("adapters")
-        .append(Json::Object{{"name", adapter.name},
-                             {"path", adapter.path},
-                             {"libraries", adapter.libraries},
-                             {"variables", adapter.variables},
-                             {"reserved", adapter.is_reserved},
-                             {"family", adapter.family}});
+    Json::Object members{{"name", adapter.name},
+                         {"path", adapter.path},
+                         {"libraries", adapter.libraries},
+                         {"variables", adapter.variables},
+                         {"reserved", adapter.is_reserved},
+                         {"family", adapter.family}};
+    // Every process parses this.
+    std::erase_if(members, [](const Json::Member& member) {
+      return !member.value.is_string() && !member.value.boolean() && member.value.items().empty();
+    });
+    document.member("adapters").append(std::move(members));
+    if (adapter.is_headerless) {
+      document.member("adapters").edit_items().back().member("exports") = adapter.functions;
+    }
   }
   if (is_quiet) {
     document.member("quiet") = true;
@@ -113,7 +120,8 @@ Plan Plan::from_json(Json document) {
   for (const Json& adapter : document["adapters"].items()) {
     plan.adapters.push_back({adapter["name"].string(), adapter["path"].string(),
                              adapter["libraries"].strings(), adapter["variables"].strings(),
-                             adapter["reserved"].boolean(), adapter["family"].strings()});
+                             adapter["reserved"].boolean(), adapter["family"].strings(),
+                             adapter.has("exports"), adapter["exports"].strings()});
   }
   return plan;
 }

@@ -3,6 +3,8 @@
 
 #include <shim/source.h>
 
+#include <map>
+
 #include "base/files.hpp"
 #include "base/text.hpp"
 
@@ -28,9 +30,11 @@ struct HookUse {
   void add_notes_of(const Path& run_directory);
 
   std::vector<Hook> hooks;
-  Strings apis;          // those that were there to be hooked
-  Strings programs;      // the names of all that ran, if only some are chosen
-  bool records = false;  // a plugin has asked for the capture
+  Strings apis;      // those that were there to be hooked
+  Strings programs;  // the names of all that ran, if only some are chosen
+  Strings met;       // instrumented code, and the globs that chose among it; see met_choice
+  std::map<std::string, std::string> libraries;  // sonames by path, if the user has named any
+  bool records = false;                          // a plugin has asked for the capture
   bool is_noted = false;
 };
 

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <optional>
+#include <shim/support/function_globs.hpp>
 #include <span>
 
+#include "base/function_name.hpp"
 #include "loader/catalog.hpp"
 #include "loader/library.hpp"
 
@@ -17,14 +19,14 @@ using SeenFunctions = std::vector<std::pair<std::string, std::string>>;
 // What some adapters have for one subscription.
 struct Offer {
   void add(const PlannedAdapter& planned, const HookUse::Hook& hook) {
-    const GlobList wanted(split(hook.functions, ','));
+    const FunctionGlobs wanted(hook.functions);
     const shim_adapter adapter = load_adapter(planned.path);
     may_grow = may_grow || adapter.binding_count == 0;
     for (const shim_binding& binding : std::span(adapter.bindings, adapter.binding_count)) {
       names.emplace_back(binding.function->name);
       may_grow = may_grow || binding.call_real == nullptr;
       names_are_callbacks = names_are_callbacks && binding.call_real == nullptr;
-      if (wanted.matches(binding.function->name, binding.function->alias_of)) {
+      if (wanted.matches(*binding.function)) {
         has_name = true;
         fits = fits || may_hook(hook.flags, binding);
       }
@@ -93,7 +95,8 @@ class IdleHookFinder {
   bool has_api(const HookUse::Hook& hook) const {
     const GlobList apis(split(hook.apis, ','));
     return apis.matches(SHIM_ANNOTATION_API) || apis.matches_any(present_) ||
-           !adapters_for(hook).empty();
+           !adapters_for(hook).empty() ||
+           (apis.matches(kProgramApi) && wants_program_functions(plan_.general));
   }
 
   const std::vector<AdapterFile>& installed() {
@@ -101,6 +104,9 @@ class IdleHookFinder {
   }
 
   std::string how_to_add(const std::string& api) {
+    if (api == kProgramApi) {
+      return "; -t functions turns it on";
+    }
     Strings known{SHIM_ANNOTATION_API};
     for (const AdapterFile& file : installed()) {
       known.push_back(file.adapter.name);
@@ -172,15 +178,21 @@ class IdleHookFinder {
       return;
     }
     Offer offer;
-    offer.may_grow = adapters.empty() || apis.matches(SHIM_ANNOTATION_API);
+    offer.may_grow = adapters.empty() || apis.matches(SHIM_ANNOTATION_API) ||
+                     (apis.matches(kProgramApi) && wants_program_functions(plan_.general));
     for (const PlannedAdapter* adapter : adapters) {
-      offer.add(*adapter, hook);
+      // Stubs may have any function. Where their API has a header too, that says which there are.
+      if (!adapter->is_headerless || std::ranges::none_of(adapters, [adapter](const auto* other) {
+            return !other->is_headerless && other->name == adapter->name;
+          })) {
+        offer.add(*adapter, hook);
+      }
     }
-    const GlobList functions(split(hook.functions, ','));
+    const FunctionGlobs functions(hook.functions);
     for (const auto& [api, name] : seen_) {
       if (apis.matches(api.c_str())) {
         offer.names.push_back(name);
-        offer.has_name = offer.has_name || functions.matches(name.c_str());
+        offer.has_name = offer.has_name || functions.matches_name(name);
       }
     }
     judge(hook, offer);

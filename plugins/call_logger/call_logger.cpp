@@ -1,4 +1,5 @@
 // CallLogger: prints calls with their arguments and results.
+#include <shim/windows.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -6,6 +7,7 @@
 #include <atomic>
 #include <cerrno>
 #include <shim/plugin.hpp>
+#include <shim/support/function_globs.hpp>
 #include <shim/support/text.hpp>
 
 #include "line.hpp"
@@ -16,6 +18,7 @@ class CallLogger {
  public:
   explicit CallLogger(shim::Host& host)
       : host_(host),
+        windows_(*host.extension<shim_windows>(SHIM_EXTENSION_WINDOWS)),
         threads_(host),
         path_(host.setting<std::string>("file")),
         label_(host.instance_name() == "CallLogger" ? "" : std::string(host.instance_name()) + " "),
@@ -34,6 +37,7 @@ class CallLogger {
  private:
   static constexpr size_t kLongestLine = 4000;  // a pipe takes this much in one piece
   static constexpr size_t kRoomForResult = 400;
+  static constexpr size_t kUnlogged = SIZE_MAX;
 
   // Arguments are written down at entry, before the call frees them or a plugin changes them.
   struct ThreadText {
@@ -55,18 +59,27 @@ class CallLogger {
   }
 
   void enter(const shim::AnyCall& call) {
+    if (!windows_.is_open(host_.raw())) {
+      call.slot<Place>() = {kUnlogged, 0};
+      return;
+    }
     ThreadText& thread = threads_.of(call);
     thread.used = call.depth() == 0 ? 0 : thread.used;  // in case an exit hook was cut short
     Line line(room(thread, thread.used, kLongestLine - kRoomForResult));
     line.add("[{}{}] {:{}}", label_, thread.thread_id, "", 2 * std::min(call.depth(), 20U));
-    shim::escape_controls(call.name(), [&line](std::string_view piece) { line.add_text(piece); });
-    line.add("(");
+    // The name of a C++ function has the types of its parameters, for which their values stand.
+    const bool has_signature = (call.function().flags & SHIM_FUNCTION_NO_SIGNATURE) == 0;
+    const bool is_of_cpp = shim::is_cpp_function(call.function());
+    const std::string_view name = call.name();
+    shim::escape_controls(is_of_cpp && has_signature ? shim::without_parameters(name) : name,
+                          [&line](std::string_view piece) { line.add_text(piece); });
+    line.add_text(has_signature ? "(" : is_of_cpp ? "" : "(...)");
     const char* separator = "";
     for (const shim_field& param : shim::params_of(call.function())) {
       line.add("{}{}=", std::exchange(separator, ", "), param.name);
       line.add_value(call.arg(param), max_string_);
     }
-    line.add(")");
+    line.add_text(has_signature ? ")" : "");
     const Place place{thread.used, line.text().size()};
     call.slot<Place>() = place;
     thread.used += place.length;
@@ -78,6 +91,9 @@ class CallLogger {
   void exit(const shim::AnyCall& call) {
     ThreadText& thread = threads_.of(call);
     const Place place = call.slot<Place>();
+    if (place.start == kUnlogged) {
+      return;
+    }
     print(thread, place, [&](Line& ending) { add_outcome(ending, call); });
     thread.used = place.start;
   }
@@ -116,6 +132,7 @@ class CallLogger {
   }
 
   shim::Host& host_;
+  const shim_windows& windows_;
   shim::PerThread<ThreadText> threads_;
   std::string path_;
   std::atomic<bool> has_complained_ = false;

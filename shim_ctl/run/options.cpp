@@ -1,8 +1,14 @@
 // The flags and help of this folder's commands.
+#include "windows/options.hpp"
+
 #include <wordexp.h>
 
+#include <iostream>
+
+#include "capture/symbols/symbolizer.hpp"
 #include "command_line/amount_flags.hpp"
 #include "command_line/command_line.hpp"
+#include "console/output.hpp"
 #include "live/live_run.hpp"
 #include "run/commands.hpp"
 #include "run/snapshots.hpp"
@@ -19,7 +25,9 @@ Examples:
   shim_ctl run -p CallLogger --set 'CallLogger.functions=open*,close' -- cat /etc/hostname
   shim_ctl run -p FaultInjector,HostProfiler --set FaultInjector.functions=write \
       --set FaultInjector.fail_nth=3 --set FaultInjector.errno=ENOSPC -- ./app
+  shim_ctl run --library 'libz.so.1:deflate*' -- pigz big.txt
   shim_ctl run --programs 'cc1*,ld' -- make
+  shim_ctl run --during step:10-20 -- python3 train.py
   shim_ctl run --under gdb -p build/libmine.so -- ./app
 
 Settings are layered: scheme defaults, the template, the config file, then flags. Without -c the
@@ -49,6 +57,17 @@ Strings wrapper_words(const std::string& text) {
     }
   }
   return words;
+}
+
+// For libshim.so, which gives the file's path as input.
+void add_list_functions(CommandLine& line) {
+  const auto list = [] {
+    std::string path;
+    std::getline(std::cin, path, '\0');
+    print(symbols::list_functions(path));
+    return 0;
+  };
+  line.add("list-functions", "", "", list).group("");
 }
 
 constexpr const char* kSnapshotHelp = R"(Examples:
@@ -89,6 +108,7 @@ void add_snapshot_command(CommandLine& line) {
 }  // namespace
 
 void add_run_commands(CommandLine& line) {
+  add_list_functions(line);
   auto& options = line.make_options<RunOptions>();
   CLI::App& command =
       line.add("run", "Profile a program", kRunHelp, [&options] { return run(options); });
@@ -100,12 +120,21 @@ void add_run_commands(CommandLine& line) {
       ->delimiter(',');
   command
       .add_option_function<std::string>(
+          "--functions",
+          [&options](const std::string& globs) {
+            options.request.assignments.push_back("GeneralSettings.functions.names=" + globs);
+          },
+          "Pass the program's own functions with these names to the chain; '!' excludes")
+      ->type_name("GLOB,...");
+  command
+      .add_option_function<std::string>(
           "--under", [&options](const std::string& text) { options.wrapper = wrapper_words(text); },
           "Start the program under gdb, strace, valgrind or the like, which gets no plugins")
       ->type_name("COMMAND");
   add_keep_last(command, options.request);
   command.add_flag("--quiet", options.quiet,
                    "Print only why the program did not start, or a required plugin failed");
+  add_window_options(line, command, options.request);
   command.prefix_command();
   line.add_program(command, options.program);
   line.after_parsing(command, [&options] {

@@ -23,6 +23,7 @@
 #include "run/life_watch.hpp"
 #include "run/run_checks.hpp"
 #include "runtime/recorder/usage.hpp"
+#include "windows/window_keeper.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -250,6 +251,7 @@ int launch(const RunOptions& options, Planner& planner, const std::optional<JobM
     give_up(plan, files, kRunFailed);
     throw;
   }
+  WindowKeeper windows(plan, files, !member || member->rank == "0");
   static_cast<void>(signal(SIGXFSZ, inherited));
 
   const int64_t began_unix_ns = now_unix_ns();
@@ -264,13 +266,15 @@ int launch(const RunOptions& options, Planner& planner, const std::optional<JobM
   }
   let_go_of_descriptors(child);
   EndedSweep ended(plan);
-  const int status = child.wait([&, watch = std::make_shared<LifeWatch>(files, child.pid())] {
+  const auto look = [&, watch = std::make_shared<LifeWatch>(files, child.pid())] {
     if (!reason_for_stop(plan).empty()) {
       kill(child.pid(), SIGKILL);  // an orphan cannot do that itself
     }
     const std::chrono::nanoseconds pause = watch->look();
-    return ended.sweep() ? std::chrono::nanoseconds() : pause;
-  });
+    const std::chrono::nanoseconds next = std::min(pause, windows.look());
+    return ended.sweep() ? std::chrono::nanoseconds() : next;
+  };
+  const int status = child.wait(look, windows.look());
   const std::string stop = reason_for_stop(plan);
 
   // The program has run, so only a required plugin may still change the exit status.
@@ -292,6 +296,7 @@ int launch(const RunOptions& options, Planner& planner, const std::optional<JobM
   files.note_program(capture::kReapedEntry, figures, describe_ending(status),
                      first_bytes(join(recorded_command(program, plan), " "),
                                  sizeof(capture::FileHeader::command)));
+  windows.finish();
   const bool is_finished = end_run(plan, manifest, member, program.front(), status);
   if (!stop.empty()) {
     tell(stop + "\n");

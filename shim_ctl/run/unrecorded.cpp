@@ -6,11 +6,13 @@
 
 #include "base/environment.hpp"
 #include "capture/format/format.hpp"
+#include "capture/format/windows.hpp"
 #include "capture/reader/journal.hpp"
 #include "console/output.hpp"
 #include "loader/hook_use.hpp"
 #include "loader/job.hpp"
 #include "loader/messages.hpp"
+#include "loader/named_libraries.hpp"
 #include "loader/state_folder.hpp"
 #include "run/delivery.hpp"
 #include "run/life_watch.hpp"
@@ -39,10 +41,10 @@ bool is_bookkeeping(const Path& path, const Plan& plan) {
   if (path.filename() == kMessagesName) {
     return !plan.destination.empty();
   }
-  return contains({capture::kManifestName, capture::kSpareName, ".gitignore",
-                   plan.stop_note().filename()},
+  return contains({capture::kManifestName, capture::kSpareName, capture::kWindowRequestName,
+                   ".gitignore", plan.stop_note().filename()},
                   path.filename().native()) ||
-         is_note_or_journal(path, plan) ||
+         path.native().ends_with(capture::kWindowPageEnding) || is_note_or_journal(path, plan) ||
          (!plan.job_rank.empty() && path == recording_mark(plan).parent_path());
 }
 
@@ -64,6 +66,9 @@ Strings warnings_of(const Plan& plan, const RunFolder& folder, const HookUse& us
     if (escapes_plugins(unseen.kind)) {
       lines.push_back(unseen.sentence());
     }
+  }
+  for (const Unseen& missed : find_missed_libraries(plan, use)) {
+    lines.push_back(missed.sentence());
   }
   std::ranges::move(find_idle_settings(plan, folder, use, EventTables()),
                     std::back_inserter(lines));

@@ -149,6 +149,10 @@ def csv():
     return [whole, short, b"\xef\xbb\xbf" + short.replace(b"\n", b"\r\n"), gzip.compress(short)]
 
 
+def dwarf():
+    return [(FIXTURES / f"headerless/lib{name}.so").read_bytes() for name in ("typed", "symbols")]
+
+
 def elf():
     names = ("linked", "awkward", "single_instance", "shim_tool")
     paths = [FIXTURES / f"lib{name}.so" for name in names]
@@ -161,6 +165,11 @@ def hltv():
     run = record(STACKS)
     whole = export(run, "hltv")
     return [whole, whole[:-40], export(run, "hltv", "--name", "sample_sleep")]
+
+
+def perf_map():
+    node = b"7f00 40 JS:*heavy /a b/hot.js:1:15\n7f20 8 Builtin:Add\n7e00 400 Script:~ node:fs:1:1\n"
+    return [node, b"0x00007f10 0x00000020 long Hot.heavy(int)\n", b"7f00 b py::f:/x.py\n7f"]
 
 
 def ranges():
@@ -180,7 +189,7 @@ def scheme():
 
 
 def main():
-    makers = (capture, chrome, config, csv, elf, hltv, ranges, rules, scheme)
+    makers = (capture, chrome, config, csv, dwarf, elf, hltv, perf_map, ranges, rules, scheme)
     make = {each.__name__: each for each in makers}
     folder = Path(sys.argv[3]).resolve()
     folder.mkdir(parents=True, exist_ok=True)

@@ -8,7 +8,9 @@
 
 #include "base/raw_bytes.hpp"
 #include "base/text.hpp"
+#include "capture/format/attachment.hpp"
 #include "capture/format/function_definition.hpp"
+#include "capture/format/script_word.hpp"
 #include "capture/reader/stack_table.hpp"
 
 namespace shim::capture {
@@ -40,8 +42,7 @@ CaptureCopy::CaptureCopy(Path path, const shim_process& process, int64_t start_u
   header.parent_pid = process.parent_pid;
   header.lost_events = lost_events;
   header.facts.cost_ticks = static_cast<uint64_t>(process.profiling_ns);
-  header.facts.flags =
-      (process.flags & SHIM_PROCESS_HAS_ALL_BYTES) != 0 ? uint32_t{kHasAllBytes} : 0;
+  header.facts.flags = process.flags & (kHasAllBytes | kIsAttached);
   header.start = header.exit = anchor_at(start_unix_ns, 0);
   std::string_view(process.host_name).copy(header.host_name.data(), header.host_name.size());
   std::string_view(process.command).copy(header.command.data(), header.command.size());
@@ -115,11 +116,23 @@ CopiedName CaptureCopy::copy_of(const shim_name& name) {
 void CaptureCopy::put_stack(const shim_frame& innermost) {
   std::string body;
   for (const shim_frame* frame = &innermost; frame != nullptr; frame = frame->caller) {
-    if (!frame->is_inlined) {
+    if ((frame->flags & SHIM_FRAME_SCRIPT) != 0) {
+      body += bytes_of(script_word_of(*frame));
+    } else if (!frame->is_inlined) {
       body += bytes_of(id_of(frame->module) << kModuleAddressBits | frame->address);
     }
   }
   put(events_, kEvents, SHIM_RECORD_STACK, 0, body);
+}
+
+uint64_t CaptureCopy::script_word_of(const shim_frame& frame) {
+  const auto [entry, is_new] = script_functions_.try_emplace(
+      {frame.function, frame.file, frame.flags}, script_functions_.size() + 1);
+  if (is_new) {
+    define(kScriptFunction, entry->second,
+           format("{}{}{}{}", bytes_of(uint64_t{frame.flags}), frame.function, '\0', frame.file));
+  }
+  return ScriptWord{entry->second, frame.line}.word();
 }
 
 uint64_t CaptureCopy::id_of(const shim_module* module) {

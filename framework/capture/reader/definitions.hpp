@@ -53,6 +53,7 @@ class Definitions {
   const shim_frame* stack(std::span<const uint64_t> words) const;
   const ShareKeys& share_keys() const { return share_keys_; }
   const Strings& warnings() const { return warnings_; }
+  const Strings& followers() const { return followers_; }
 
   // Whether they have a hole, or a call has been looked up that they do not know.
   bool look_damaged() const { return looks_damaged_; }
@@ -84,7 +85,9 @@ class Definitions {
   void add_function(Record record, EventTables& tables);
   void add_lane(const Record& record, EventTables& tables);
   void add_host_track(Record record, EventTables& tables);
-  void add_module(Record record);
+  void add_script_function(Record record);
+  const Module* read_module(Record record);
+  SourcePlace look_up(uint64_t code, SourcePlace recorded) const;
 
   const shim_process* process_;
   StackTable& stacks_;
@@ -99,7 +102,10 @@ class Definitions {
   std::unordered_map<uint32_t, const shim_track*> lanes_;
   std::unordered_map<uint64_t, uint64_t> settled_messages_;
   std::unordered_map<uint64_t, const Module*> modules_;
+  std::unordered_map<uint32_t, const ScriptFunction*> script_functions_;
+  std::unordered_map<uint64_t, const Module*> code_modules_;
   Strings warnings_;
+  Strings followers_;
   bool looks_damaged_ = false;
 };
 

@@ -9,6 +9,7 @@
 #include "capture/format/capture_name.hpp"
 #include "capture/format/ended_processes.hpp"
 #include "capture/format/ring_format.hpp"
+#include "capture/format/windows.hpp"
 #include "capture/reader/capture_index.hpp"
 
 namespace shim {
@@ -76,6 +77,9 @@ class JournalReader {
       } else if (entry[0] == capture::kCaptureEntry && !has_folded &&
                  !captures_.contains(entry[1])) {
         missing_.insert(entry[1]);
+      } else if (entry[0] == capture::kWindowEntry) {
+        journal_.edges.push_back({path.stem(), number_in(entry[1]), entry[2],
+                                  static_cast<uint64_t>(number_in(entry[3])), number_in(entry[4])});
       } else if (entry[0] == capture::kCrashEntry) {
         add_crash(path.stem(), entry[1], entry[2]);
       } else if (entry[0] == capture::kAliveEntry && path.stem() == host_name() &&
@@ -150,6 +154,10 @@ class JournalReader {
       journal_.is_running = true;
       return;
     }
+    if (folder_.manifest.has("attached")) {
+      journal_.warnings.emplace_back("shim_ctl attach was killed before it could detach");
+      return;
+    }
     journal_.warnings.push_back(
         format("shim_ctl run was killed on {}, and the program with it", host));
     offer_ending(INT64_MAX - 1, format("{}SIGKILL", kKilled));
@@ -158,8 +166,9 @@ class JournalReader {
   // Its id may have passed to another process.
   static bool is_launcher(int64_t pid) {
     try {
-      return contains(split(File::open(format("/proc/{}/cmdline", pid)).read_all(SIZE_MAX), '\0'),
-                      "run");
+      const Strings words =
+          split(File::open(format("/proc/{}/cmdline", pid)).read_all(SIZE_MAX), '\0');
+      return contains(words, "run") || contains(words, "attach");
     } catch (const Error&) {
       return false;
     }
@@ -214,6 +223,8 @@ Journal::Journal(const RunFolder& folder) : snapshot_cause(cause_of_snapshot(fol
     }
   }
   reader.finish();
+  std::ranges::move(describe_missed_windows(folder, edges, is_running || may_be_running),
+                    std::back_inserter(warnings));
 }
 
 int32_t status_in(std::string_view ending) {

@@ -1,8 +1,13 @@
 #include "capture/symbols/symbolizer.hpp"
 
+#include <unistd.h>
+
+#include <array>
 #include <utility>
 
+#include "capture/format/generated_code.hpp"
 #include "capture/symbols/function_names.hpp"
+#include "capture/symbols/perf_map.hpp"
 #include "capture/symbols/source_lines.hpp"
 #include "capture/symbols/symbol_file.hpp"
 
@@ -15,9 +20,22 @@ class ModuleFile {
       : module_(open(path)), names_(module_, Path(path).filename()), lines_(module_) {}
 
   SourcePlaces at(uint64_t address) {
-    SourcePlaces places = lines_.at(address);
-    places.back().function = names_.at(address);
+    const uint64_t code = address % Symbolizer::kDefinition;
+    SourcePlaces places =
+        code != address ? SourcePlaces{lines_.definition_at(code)} : lines_.at(code);
+    places.back().function = names_.at(code);
     return places;
+  }
+
+  std::string list() {
+    std::string text;
+    for (const FunctionNames::Symbol& symbol : names_.symbols()) {
+      const SourcePlace place = lines_.definition_at(symbol.start);
+      text += join({std::to_string(symbol.start), std::string(symbol.name), place.file,
+                    std::to_string(symbol.bytes), std::to_string(place.line), ""},
+                   std::string_view("\0", 1));
+    }
+    return text;
   }
 
  private:
@@ -39,7 +57,10 @@ class ModuleFile {
 class RunSymbolizer : public Symbolizer {
  public:
   RunSymbolizer(const RunFolder& folder, RunFacts& facts)
-      : path_(folder.directory / kSymbolFileName), may_store_(folder.is_writable()), facts_(facts) {
+      : path_(folder.directory / kSymbolFileName),
+        may_store_(folder.is_writable()),
+        facts_(facts),
+        ended_unix_ns_(folder.manifest["launched"]["ended_unix_ns"].integer()) {
     or_warn([this] { known_ = is_present(path_) ? read_symbol_file(path_) : KnownSymbols(); });
   }
 
@@ -47,6 +68,15 @@ class RunSymbolizer : public Symbolizer {
     auto& by_address = known_[{valid_utf8(module.path), module.stamp}];
     if (const auto found = by_address.find(address); found != by_address.end()) {
       return found->second;
+    }
+    if (std::string_view(module.path).starts_with(capture::kGeneratedCodeOn)) {
+      SourcePlaces places = map_of(module).at(address % kDefinition);
+      // That there is no name is kept too, since a later map would be another process's.
+      if (!facts_.is_still_growing) {
+        has_news_ = true;
+        by_address[address] = places;
+      }
+      return places;
     }
     if (!module.is_unchanged) {
       if (*module.path == '/') {
@@ -67,6 +97,24 @@ class RunSymbolizer : public Symbolizer {
   }
 
  private:
+  const PerfMap& map_of(const Module& module) {
+    const auto [entry, is_new] = maps_.try_emplace(&module);
+    std::array<char, 256> host{};
+    if (is_new && gethostname(host.data(), host.size() - 1) == 0 &&
+        std::string_view(module.path).substr(capture::kGeneratedCodeOn.size()) == host.data()) {
+      try {
+        entry->second =
+            PerfMap::read(format("/tmp/perf-{}.map", module.stamp.bytes), module.stamp.modified_ns,
+                          ended_unix_ns_ != 0 && !facts_.is_still_growing
+                              ? std::max(ended_unix_ns_, facts_.start_unix_ns + facts_.to_ns)
+                              : INT64_MAX);
+      } catch (const Error& error) {
+        facts_.warn(error.what());
+      }
+    }
+    return entry->second;
+  }
+
   template <class Action>
   void or_warn(Action action) {
     try {
@@ -81,11 +129,15 @@ class RunSymbolizer : public Symbolizer {
   bool may_store_;
   bool has_news_ = false;
   RunFacts& facts_;
+  int64_t ended_unix_ns_;
   KnownSymbols known_;
+  std::map<const Module*, PerfMap> maps_;
   std::map<const Module*, ModuleFile> files_;
 };
 
 }  // namespace
+
+std::string list_functions(const Path& path) { return ModuleFile(path.c_str()).list(); }
 
 std::unique_ptr<Symbolizer> open_symbolizer(const RunFolder& folder, RunFacts& facts) {
   return std::make_unique<RunSymbolizer>(folder, facts);

@@ -1,12 +1,14 @@
 #include "runtime/dispatch/adapters.hpp"
 
 #include <malloc.h>
+#include <shim/origin.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "base/environment.hpp"
 #include "loader/sanitizer.hpp"
+#include "runtime/dispatch/attachment.hpp"
 #include "runtime/dispatch/endings.hpp"
 #include "runtime/dispatch/exec_watch.hpp"
 #include "runtime/dispatch/gate.hpp"
@@ -62,6 +64,15 @@ Redirected redirect_library(const LoadedObject& library, const Redirects& redire
   return done;
 }
 
+// For a runtime that may be linked into the program itself.
+bool is_named_by_symbol(const LoadedObject& object, const Strings& libraries) {
+  constexpr std::string_view kPrefix = "symbol:";
+  return std::ranges::any_of(libraries, [&](std::string_view each) {
+    return each.starts_with(kPrefix) &&
+           object.definition_of(each.substr(kPrefix.size())) != nullptr;
+  });
+}
+
 // False after the library was unloaded, even if it has come back at the same address.
 bool is_bound(const LoadedObject& library, const Patch& proof) {
   return library.contains(proof.address) && *static_cast<uint64_t*>(proof.address) == proof.value;
@@ -82,8 +93,9 @@ Redirects add_functions(Runtime& runtime, std::span<shim_binding> bindings) {
                            (is_any_wanted && (function.flags & SHIM_FUNCTION_FOLLOWED) != 0);
     // Even a function that nobody wants may be needed: printf's wrapper calls vprintf.
     const shim_any_function wrapper = wanted[index] || is_needed ? binding.wrapper : nullptr;
-    redirects.emplace(function.name, Redirect{wrapper, &binding.real, false,
-                                              (function.flags & SHIM_FUNCTION_INTERNAL) != 0});
+    redirects.emplace(
+        shim_symbol_of(binding.function),
+        Redirect{wrapper, &binding.real, false, (function.flags & SHIM_FUNCTION_INTERNAL) != 0});
     if (function.twin != nullptr) {
       redirects.emplace(function.twin, Redirect{wrapper, &binding.real, true});
     }
@@ -94,8 +106,11 @@ Redirects add_functions(Runtime& runtime, std::span<shim_binding> bindings) {
 }  // namespace
 
 Adapters::Adapters(Runtime& runtime, const Plan& plan)
-    : runtime_(runtime), blind_spots_(plan, runtime.recorder().run()) {
+    : runtime_(runtime), blind_spots_(plan, runtime.recorder().run()), headerless_(runtime, plan) {
   for (const PlannedAdapter& adapter : plan.adapters) {
+    if (adapter.is_headerless) {
+      continue;
+    }
     has_libc_adapter_ |= !adapter.is_reserved && contains(adapter.libraries, kLibc);
     adapters_.push_back({adapter, GlobList(adapter.libraries), false, false, {}, false, {}, {}});
   }
@@ -103,7 +118,6 @@ Adapters::Adapters(Runtime& runtime, const Plan& plan)
 }
 
 void Adapters::watch_libc(const Plan& plan, const std::vector<LoadedObject>& objects) {
-  const void* load_hook = dlsym(RTLD_DEFAULT, "__gmon_start__");
   for (const LoadedObject& object : objects) {
     const std::string_view soname = object.soname();
     if (soname == kLibc) {
@@ -120,9 +134,6 @@ void Adapters::watch_libc(const Plan& plan, const std::vector<LoadedObject>& obj
       redirect_library(object, watched, objects);
     } else if (!adapters_.empty() && is_programs_sanitizer(soname)) {
       runtime_.warn(format("{} goes to libc directly, so most posix calls are missed", soname));
-    } else if (!adapters_.empty() && object.contains(load_hook)) {
-      runtime_.warn(
-          "the program is built with -pg, so libraries that it loads with dlopen are missed");
     }
   }
 }
@@ -149,11 +160,23 @@ bool Adapters::load(Adapter& adapter) {
 void Adapters::bind(Adapter& adapter, const std::vector<LoadedObject>& objects) {
   std::vector<const LoadedObject*> libraries;
   for (const LoadedObject& object : objects) {
-    if (!adapter.planned.libraries.empty() && adapter.libraries.matches(object.soname())) {
+    if ((!adapter.planned.libraries.empty() && adapter.libraries.matches(object.soname())) ||
+        is_named_by_symbol(object, adapter.planned.libraries)) {
       libraries.push_back(&object);
     }
   }
   if (libraries.empty() || adapter.has_failed || (!adapter.is_loaded && !load(adapter))) {
+    return;
+  }
+  // Such an adapter must be there when its runtime begins, and cannot leave.
+  if (is_attached && (adapter.notice != nullptr || !adapter.planned.variables.empty())) {
+    adapter.has_failed = true;
+    note_unseen(runtime_.recorder().run(),
+                {"library",
+                 *libraries.front()->path() != '\0' ? libraries.front()->soname()
+                                                    : program_invocation_short_name,
+                 format("the {} adapter cannot be attached", adapter.planned.name),
+                 "start the program with 'shim_ctl run'"});
     return;
   }
   if (adapter.notice != nullptr) {
@@ -249,6 +272,27 @@ void Adapters::bind_library(Adapter& adapter, const LoadedObject& library,
   }
 }
 
+// A stub stands in front of a wrapper that not every plugin sees, and gives way to any other.
+void Adapters::bind_headerless(const std::vector<LoadedObject>& objects) {
+  const auto wrapped_in = [this](const LoadedObject& library) {
+    std::vector<const Redirects*> wrapped;
+    for (const Adapter& adapter : adapters_) {
+      if (!adapter.planned.is_reserved && !adapter.planned.libraries.empty() &&
+          adapter.libraries.matches(library.soname())) {
+        wrapped.push_back(&adapter.redirects);
+      }
+    }
+    return wrapped;
+  };
+  const std::vector<Patch> patches = headerless_.bind(objects, wrapped_in);
+  for (Adapter& adapter : adapters_) {
+    for (Redirected& bound : adapter.bound) {
+      const auto later = std::ranges::find(patches, bound.proof.address, &Patch::address);
+      bound.proof = later != patches.end() ? *later : bound.proof;
+    }
+  }
+}
+
 void Adapters::bind_new_libraries() {
   // The loader's lock keeps other threads out; loading an adapter brings this one back here.
   if (is_binding_ || load_counts().loads == load_count_) {
@@ -269,6 +313,7 @@ void Adapters::bind_new_libraries() {
           format("calls of the API {} are missed: {}", adapter.planned.name, error.what()));
     }
   }
+  bind_headerless(objects);
   try {
     blind_spots_.examine(objects, has_libc_adapter_);
   } catch (const Error& error) {

@@ -10,6 +10,8 @@
 
 #include "base/raw_bytes.hpp"
 #include "capture/format/function_definition.hpp"
+#include "capture/format/windows.hpp"
+#include "loader/library.hpp"
 #include "runtime/dispatch/invoke.hpp"
 #include "runtime/dispatch/shared_calls.hpp"
 
@@ -35,6 +37,15 @@ uint32_t flags_of(const shim_subscription& subscription) {
   return subscription.flags | (means_internal ? uint32_t{SHIM_INTERNAL_CALLS} : 0);
 }
 
+std::string identity_of(const shim_function& function) {
+  const shim_origin* given = shim_origin_of(&function);
+  const shim_origin origin = given != nullptr ? copy_sized(given) : shim_origin{};
+  return origin.code != 0
+             ? capture::code_identity(function.api, function.name, origin.file, origin.line,
+                                      origin.code)
+             : capture::function_identity(function.api, function.name, origin.file, origin.line);
+}
+
 void place_kept_arguments(Chain& chain) {
   const uint32_t bytes = chain.function->args_size;
   const uint32_t room = std::max<uint32_t>((bytes + 15) / 16 * 16, kUsualArgumentBytes);
@@ -50,6 +61,11 @@ void place_kept_arguments(Chain& chain) {
   }
 }
 
+bool spells_out(const HookUse::Hook& hook) {
+  return !hook.apis.empty() && !hook.functions.empty() &&
+         (hook.apis + hook.functions).find_first_of("*?[!") == std::string::npos;
+}
+
 }  // namespace
 
 void no_hook(void* /*data*/, shim_call* /*call*/, shim_slot* /*slot*/) {}
@@ -62,9 +78,10 @@ void Chains::subscribe(Instance& instance, const shim_subscription& subscription
     }
   }
   const uint32_t flags = flags_of(subscription);
-  subscriptions_.push_back({&instance, GlobList(apis), GlobList(globs_of(subscription.functions)),
-                            subscription.hooks, subscription.prepare, flags,
-                            subscriptions_.size()});
+  subscriptions_.push_back(
+      {&instance, GlobList(apis),
+       FunctionGlobs(subscription.functions != nullptr ? subscription.functions : ""),
+       subscription.hooks, subscription.prepare, flags, subscriptions_.size()});
   use_.hooks.push_back({instance.name(), subscription.apis != nullptr ? subscription.apis : "",
                         subscription.functions != nullptr ? subscription.functions : "", flags});
   by_api_.clear();
@@ -80,22 +97,33 @@ void Chains::declare_plain_hooks(const Instance& instance, shim_hook enter,
   plain_hooks_[{mark_of(instance), enter}] = writer_offset;
 }
 
+void Chains::note_library(const std::string& path, const char* soname) {
+  use_version_ += use_.libraries.try_emplace(path, soname).second ? 1 : 0;
+}
+
+bool Chains::may_read_values(const char* api) {
+  return std::ranges::any_of(subscriptions_to(api), [this](const Subscription& each) {
+    return (each.flags & kMarksWindows) == 0 &&
+           std::ranges::none_of(plain_hooks_, [&each](const auto& plain) {
+             return plain.first.first == mark_of(*each.instance);
+           });
+  });
+}
+
 void Chains::follow(Instance& instance, bool recording) {
   followers_.push_back({&instance, recording});
+  recorder_.define(capture::kFollower, instance.index(), instance.name());
 }
 
 bool Chains::awaits_start() const {
-  return state_ == kInitial && !followers_.empty() &&
-         std::ranges::none_of(followers_, &Follower::recording);
+  return !followers_.empty() &&
+         (!is_open_ ||
+          (state_ == kInitial && std::ranges::none_of(followers_, &Follower::recording)));
 }
 
 uint32_t Chains::function_id(const shim_function& function) {
-  const shim_origin* origin = shim_origin_of(&function);
-  const auto [entry, is_new] = function_ids_.try_emplace(
-      capture::function_identity(function.api, function.name,
-                                 origin != nullptr ? origin->file : nullptr,
-                                 origin != nullptr ? origin->line : 0),
-      function_ids_.size() + 1);
+  const auto [entry, is_new] =
+      function_ids_.try_emplace(identity_of(function), function_ids_.size() + 1);
   if (is_new && entry->second <= SHIM_MAX_WIDE_FUNCTION_ID) {
     recorder_.define(capture::kFunctionWithTraits,
                      capture::function_label(entry->second, function.kind),
@@ -130,7 +158,8 @@ std::vector<Chains::PlannedLink> Chains::links_for(const shim_binding& binding, 
   std::vector<PlannedLink> links;
   for (const Subscription& subscription : subscriptions_to(function.api)) {
     if (subscription.instance->has_failed() || !may_hook(subscription.flags, binding) ||
-        !subscription.functions.matches(function.name, function.alias_of)) {
+        !subscription.functions.matches(function) ||
+        ((function.flags & kUnlikeItsHeader) != 0 && spells_out(use_.hooks[subscription.index]))) {
       continue;
     }
     if (!std::exchange(use_.hooks[subscription.index].has_matched, true)) {
@@ -168,6 +197,7 @@ Chain* Chains::make_chain(const shim_binding& binding, uint32_t id,
                           const std::vector<PlannedLink>& links, State state) {
   auto* chain = new (chain_memory_.allocate(sizeof(Chain) + links.size() * sizeof(Link)))
       Chain{{}, binding.function, binding.call_real, id, 0, 0};
+  chain->binding = &binding;
   for (auto [link, subscription] : links) {
     const uint32_t flags = subscription->flags;
     if ((flags & SHIM_RUN_WHILE_STOPPED) != 0 || is_recording(link, state)) {
@@ -177,6 +207,7 @@ Chain* Chains::make_chain(const shim_binding& binding, uint32_t id,
       link.reenters = link.wraps && std::ranges::count(reentrant_, subscription->instance) != 0;
       chain->has_wraps |= link.wraps;
       chain->has_reentry |= link.reenters;
+      chain->may_open_window |= state == kStopped && (flags & kMarksWindows) != 0;
       if ((flags & SHIM_ENTER_HIDDEN_CALLS) != 0 && !link.wraps && chain->length < 64) {
         chain->witnesses |= uint64_t{1} << chain->length;
       }
@@ -235,21 +266,32 @@ void Chains::put_in_front(const shim_any_function* front, const shim_any_functio
   }
 }
 
+// A stopped function keeps an empty chain, since only a call can find that a window has opened.
 void Chains::publish(const Function& function) const {
   Chain& chain = *function.chains.at(state_);
-  const bool has_hooks = std::ranges::any_of(links_of(chain), [](const Link& link) {
-    return link.enter != no_hook || link.exit != no_hook;
-  });
-  __atomic_store_n(&function.binding->chain, has_hooks ? &chain.start : nullptr, __ATOMIC_RELEASE);
+  const bool has_hooks = std::ranges::any_of(
+      links_of(*function.chains[kStarted]),
+      [](const Link& link) { return link.enter != no_hook || link.exit != no_hook; });
+  __atomic_store_n(&function.binding->chain, has_hooks && !is_closed_ ? &chain.start : nullptr,
+                   __ATOMIC_RELEASE);
 }
 
-void Chains::set_recording(bool recording) {
+void Chains::change_state(State program_state, bool is_open) {
+  if (is_closed_) {
+    return;
+  }
+  const State state = is_open ? program_state : kStopped;
   for (const Follower& follower : followers_) {
-    if ((state_ == kInitial ? follower.recording : state_ == kStarted) != recording) {
-      follower.instance->notify(&shim_plugin::recording_changed, recording);
+    const auto records = [&follower](State in) {
+      return in == kInitial ? follower.recording : in == kStarted;
+    };
+    if (records(state_) != records(state)) {
+      follower.instance->notify(&shim_plugin::recording_changed, records(state));
     }
   }
-  state_ = recording ? kStarted : kStopped;
+  program_state_ = program_state;
+  is_open_ = is_open;
+  state_ = state;
   for (Function& function : functions_) {
     publish(function);
   }

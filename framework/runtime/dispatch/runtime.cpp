@@ -1,8 +1,11 @@
 #include "runtime/dispatch/runtime.hpp"
 
+#include <shim/attach.h>
 #include <shim/control.h>
+#include <shim/origin.h>
 #include <shim/reentry.h>
 #include <shim/snapshots.h>
+#include <shim/windows.h>
 
 #include <algorithm>
 #include <cstring>
@@ -11,13 +14,16 @@
 #include "base/environment.hpp"
 #include "capture/reader/run_reader.hpp"
 #include "loader/job.hpp"
+#include "runtime/dispatch/attachment.hpp"
 #include "runtime/dispatch/call_attributes.hpp"
 #include "runtime/dispatch/endings.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/kernel_bytes.hpp"
+#include "runtime/dispatch/onlooker.hpp"
 #include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/pauses.hpp"
 #include "runtime/dispatch/required.hpp"
+#include "runtime/dispatch/scripts.hpp"
 #include "runtime/dispatch/thread_watch.hpp"
 #include "runtime/stacks/stacks.hpp"
 
@@ -65,6 +71,7 @@ Runtime::Runtime(const Plan& plan, std::string_view plan_text,
   claim_process();
   watch_forks();
   offer_host_extensions();
+  windows_.emplace(*this, chains_, plan.general, static_cast<uint32_t>(plan.plugins.size()));
   stacks::begin_capture();
   stacks::hide_library(&live_runtime);
   for (const PlannedAdapter& adapter : plan.adapters) {
@@ -75,6 +82,7 @@ Runtime::Runtime(const Plan& plan, std::string_view plan_text,
   if (role != Role::kLeftOut) {
     load(plan.plugins);
   }
+  windows_->begin(chains_.has_followers() || is_asked_about_windows_ || role == Role::kLeftOut);
   is_loading_ = false;
   for (const std::string& warning : early_warnings_) {
     recorder_.warn(warning);
@@ -90,11 +98,12 @@ Runtime::Runtime(const Plan& plan, std::string_view plan_text,
 }
 
 Runtime::~Runtime() {
+  dismiss_onlooker();
   threads_.end_current();
   const HostScope scope;
   chains_.clear_bindings();
   destroy_instances();
-  live_runtime = nullptr;
+  live_runtime = live_runtime != this ? live_runtime : nullptr;
 }
 
 Runtime& Runtime::get() { return *live_runtime; }
@@ -106,8 +115,10 @@ void Runtime::offer_host_extensions() {
           [](const shim_host* host, uint32_t flags) {
             return get().recorder_.open_writer(Instance::of(host).index(), flags);
           },
-      .close_writer = [](const shim_host*,
-                         shim_writer* writer) { get().recorder_.close_writer(writer); },
+      .close_writer =
+          [](const shim_host* host, shim_writer* writer) {
+            static_cast<Runtime&>(Instance::of(host).stage()).recorder_.close_writer(writer);
+          },
       .name_id = [](const shim_host*, const char* name) { return get().name_id(name); },
       .text_id = [](const shim_host*, const char* text) { return get().recorder_.add_text(text); },
       .device_lane =
@@ -177,6 +188,9 @@ void Runtime::offer_host_extensions() {
                                              get().chains_.allow_reentry(Instance::of(host));
                                            }
                                          }};
+  if (is_attached) {
+    offer_extension(SHIM_EXTENSION_ATTACH, offer_attachment());
+  }
   static constexpr shim_snapshots kSnapshots{
       .size = sizeof(shim_snapshots), .save = [](const shim_host*, const char* cause) {
         const HostScope scope;
@@ -185,6 +199,8 @@ void Runtime::offer_host_extensions() {
   offer_extension(SHIM_EXTENSION_SNAPSHOTS, &kSnapshots);
   offer_extension(SHIM_EXTENSION_REENTRY, &kReentry);
   offer_extension(SHIM_EXTENSION_STACKS, &kStacks);
+  offer_extension(SHIM_EXTENSION_ONLOOKER, offer_onlooker());
+  offer_extension(SHIM_EXTENSION_SCRIPTS, offer_scripts());
   offer_extension(SHIM_EXTENSION_RUN_START, &run_start_);
   offer_extension(SHIM_EXTENSION_CAPTURE, &kCapture);
   offer_extension(SHIM_EXTENSION_CONTROL, &kControl);
@@ -223,14 +239,39 @@ bool Runtime::add_function(shim_binding& binding) {
   const bool is_wanted = chains_.add(binding);
   if (binding.call_real == nullptr) {
     note_hook_use();  // an adapter's wrappers are noted together
+    if (is_attached) {
+      reported_.insert(&binding);
+    }
   }
   return is_wanted;
+}
+
+void Runtime::take_over_sources(Runtime& earlier) {
+  const QuietLock lock(earlier.mutex_);
+  for (shim_binding* binding : earlier.reported_) {
+    add_function(*binding);
+  }
+}
+
+void Runtime::close_adapters() {
+  chains_.close();
+  for (const Source* source = last_source_; source != nullptr; source = source->previous) {
+    for (shim_binding& binding : source->bindings) {
+      __atomic_store_n(&binding.chain, nullptr, __ATOMIC_RELAXED);
+    }
+  }
+}
+
+void Runtime::close() {
+  const QuietLock lock(mutex_);
+  chains_.close();
+  chains_.clear_bindings();
 }
 
 void Runtime::note_hook_use(bool even_if_unchanged) {
   const bool has_reader = recorder_.is_wanted() || finishing_pid_ == 0;
   if ((!even_if_unchanged && (!has_reader || noted_version_ == chains_.use_version())) ||
-      may_have_seccomp_filter()) {
+      may_have_seccomp_filter() || capture::is_run_over) {
     return;
   }
   const HostScope scope;
@@ -254,7 +295,7 @@ const shim_any_function* Runtime::real(const char* api, const char* name) {
       if (std::strcmp(binding.function->api, api) != 0) {
         break;
       }
-      if (std::strcmp(binding.function->name, name) == 0) {
+      if (std::strcmp(shim_symbol_of(binding.function), name) == 0) {
         return &binding.real;
       }
     }
@@ -265,12 +306,18 @@ const shim_any_function* Runtime::real(const char* api, const char* name) {
 void Runtime::set_recording(bool recording) {
   const HostScope scope;
   const QuietLock lock(mutex_);
+  windows_->apply_state();
   chains_.set_recording(recording);
+  if (recording) {
+    windows_->note_program_start();
+  }
 }
 
 void Runtime::claim_all_bytes(bool records_all) {
   has_all_bytes_ = records_all;
-  recorder_.facts().flags = records_all ? uint32_t{capture::kHasAllBytes} : 0;
+  uint32_t& flags = recorder_.facts().flags;
+  flags = (flags & ~uint32_t{capture::kHasAllBytes | capture::kHasKernelBytes}) |
+          (records_all ? uint32_t{capture::kHasAllBytes} : 0);
 }
 
 void Runtime::warn(const std::string& message) {
@@ -305,6 +352,8 @@ void Runtime::guard_leave(uintptr_t token) { release_gate(token); }
 void Runtime::on_lookup(std::string_view extension) {
   if (extension == SHIM_EXTENSION_CAPTURE) {
     recorder_.set_wanted(true);
+  } else if (extension == SHIM_EXTENSION_WINDOWS) {
+    is_asked_about_windows_ = true;
   }
 }
 
@@ -354,12 +403,21 @@ void Runtime::restart_in_child() {
   const bool is_in_hook = current.gate > kGateOpen || Threads::is_within_wrap();
   const HostScope scope;
   mutex_.reset_after_fork();
+  if (!admits_forked_child()) {
+    recorder_.mutex().reset_after_fork();
+    threads_.restart_after_fork();
+    close();
+    restart_thread_watch_after_fork();
+    return;
+  }
   recorder_.restart_after_fork(is_in_hook);
   stacks::begin_capture();
   threads_.restart_after_fork();
   claim_process();
+  windows_->restart_after_fork();
   claim_all_bytes(has_all_bytes_);
   restart_kernel_bytes();
+  restart_onlooker_after_fork();
   for (Instance& instance : instances()) {
     instance.notify(&shim_plugin::after_fork);
   }

@@ -1,13 +1,17 @@
 #include "runtime/redirect/redirect.hpp"
 
 #include <algorithm>
+#include <bitset>
 #include <cstring>
 
 #include "arch/elf.hpp"
 #include "base/text.hpp"
+#include "runtime/redirect/undo.hpp"
 
 namespace shim {
 namespace {
+
+constexpr size_t kNameMarks = 8192;
 
 struct Definition {
   size_t index;
@@ -18,7 +22,20 @@ struct Definition {
 
 uintptr_t address_of(shim_any_function function) { return reinterpret_cast<uintptr_t>(function); }
 
+// Of a name's first three letters. It spares most of libc's symbols the hashing of a whole name.
+uint16_t mark_of_name(std::string_view start) {
+  unsigned mark = 0;
+  for (const char letter : start.substr(0, 3)) {
+    mark = mark * 29 + static_cast<unsigned char>(letter);
+  }
+  return static_cast<uint16_t>(mark % kNameMarks);
+}
+
 std::vector<Definition> find_definitions(const LoadedObject& library, const Redirects& redirects) {
+  std::bitset<kNameMarks> marks;
+  for (const auto& [name, redirect] : redirects) {
+    marks[mark_of_name(name)] = true;
+  }
   std::vector<Definition> found;
   const std::span<Elf64_Sym> symbols = library.symbols();
   for (size_t index = 0; index < symbols.size(); ++index) {
@@ -27,11 +44,11 @@ std::vector<Definition> find_definitions(const LoadedObject& library, const Redi
     if (symbol.st_shndx == SHN_UNDEF || (type != STT_FUNC && type != STT_GNU_IFUNC)) {
       continue;
     }
-    if (const auto wanted = redirects.find(library.name_of_symbol(index));
+    const std::string_view name = library.name_of_symbol(index);
+    if (const auto wanted = marks[mark_of_name(name)] ? redirects.find(name) : redirects.end();
         wanted != redirects.end()) {
-      const uintptr_t address = library.base() + symbol.st_value;
-      found.push_back({index, wanted->first, &wanted->second,
-                       type == STT_FUNC ? address : reinterpret_cast<uintptr_t (*)()>(address)()});
+      found.push_back(
+          {index, wanted->first, &wanted->second, address_of_function(library, symbol)});
     }
   }
   return found;
@@ -79,6 +96,21 @@ void rebind(const LoadedObject& caller, const Redirects& redirects, uintptr_t lo
 
 }  // namespace
 
+uintptr_t address_of_function(const LoadedObject& library, const Elf64_Sym& symbol) {
+  const uintptr_t address = library.base() + symbol.st_value;
+  return ELF64_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC
+             ? reinterpret_cast<uintptr_t (*)()>(address)()
+             : address;
+}
+
+void point_symbol_at(const LoadedObject& library, Elf64_Sym& symbol, uintptr_t address,
+                     std::vector<Patch>& patches) {
+  if (ELF64_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC) {
+    patches.push_back(as_plain_function(symbol));
+  }
+  patches.push_back({&symbol.st_value, address - library.base()});
+}
+
 size_t count_definitions(const LoadedObject& library, const Redirects& redirects) {
   return find_definitions(library, redirects).size();
 }
@@ -105,17 +137,14 @@ Redirected redirect(const LoadedObject& library, const Redirects& redirects,
         patches.push_back({slot, address_of(definition.redirect->wrapper)});
       }
     } else {
-      Elf64_Sym& symbol = symbols[definition.index];
-      if (ELF64_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC) {
-        patches.push_back(as_plain_function(symbol));
-      }
-      patches.push_back(
-          {&symbol.st_value, address_of(definition.redirect->wrapper) - library.base()});
+      point_symbol_at(library, symbols[definition.index], address_of(definition.redirect->wrapper),
+                      patches);
     }
   }
   if (patches.empty()) {
     return done;
   }
+  note_redirects(redirects, patches);
   apply_or_throw(library, patches);
   const auto [lowest, highest] = std::ranges::minmax(definitions, {}, &Definition::address);
   for (const LoadedObject& caller : callers) {

@@ -1,6 +1,9 @@
 #include "host/analyses.hpp"
 
 #include <shim/report.h>
+#include <shim/windows.h>
+
+#include <shim/openmp.hpp>
 
 #include "host/own_events.hpp"
 #include "mpi/membership.hpp"
@@ -37,9 +40,9 @@ void HostAnalyses::add_calls(const shim_event& event) {
   if (!recorders_.is_first(event)) {
     return;
   }
-  // Regions and waits have sections that show their places.
-  if (event.stack != nullptr && functions_ && !is_region(*event.name) &&
-      !waits_for_thread(*event.name)) {
+  // OpenMP's constructs and waits have sections that show their places.
+  if (event.stack != nullptr && functions_ && !waits_for_thread(*event.name) &&
+      !(is_region(*event.name) && std::string_view(event.name->api) == shim::openmp::kApi)) {
     sites_.add(event);
   }
   if (paths_) {
@@ -127,7 +130,7 @@ void HostAnalyses::finish(Results& results) {
   const shim::Run& run = results.run;
   enter(nullptr);
 
-  if (*run.info().filter == '\0' && run.info().lost_events == 0) {
+  if (!shim_is_partial(&run.info()) && run.info().lost_events == 0) {
     unseen_bytes_.finish(run.info());
   }
   for (const shim_unseen& unseen : unseen_bytes_.findings()) {
@@ -147,6 +150,9 @@ void HostAnalyses::report(const Results& results) {
       const uint32_t flags = flag_if(results.has_jobs || results.has_operators, SHIM_EXTRA) |
                              flag_if(results.has_jobs, SHIM_SUMMED);
       functions_->report(report, results.sort, flags);
+      if (!results.has_jobs) {
+        functions_->note_compiled(report, results.sort);
+      }
       if (!sites_.is_empty()) {
         sites_.report(report, results.sort, flags);
       }

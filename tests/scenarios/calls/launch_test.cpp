@@ -159,9 +159,10 @@ TEST_CASE_FIXTURE(Profile,
         "expected true or false, found \"yes\"\n");
 }
 
-TEST_CASE_FIXTURE(Profile, "libshim.so exports two names, and needs only the C runtime") {
+TEST_CASE_FIXTURE(Profile, "libshim.so exports only its hooks, and needs only the C runtime") {
   const std::string library = built("lib/libshim.so");
-  CHECK(shell("nm -Dj --defined-only " + library).out == "__gmon_start__\nshim_attach\n");
+  CHECK(shell("nm -Dj --defined-only " + library).out ==
+        "__gmon_start__\n__monstartup\n_mcleanup\nshim_attach\nshim_run_errand\nshim_under_lock\n");
   CHECK_LACKS(shell("readelf -d " + library).out, "stdc++");
 }
 

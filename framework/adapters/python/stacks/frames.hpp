@@ -1,0 +1,14 @@
+// A thread's Python frames, for its stacks.
+#pragma once
+
+#include "adapters/python/interpreter.hpp"
+
+namespace shim::python {
+
+void add_frames_to_stacks(const Interpreter& python);
+
+// After each load of a library. The standard library's extensions count as the interpreter, since
+// some builds have them within it.
+void notice_standard_extensions();
+
+}  // namespace shim::python
