@@ -1,7 +1,6 @@
 // shim_ctl top, beside real programs.
 #include <algorithm>
 
-#include "capture/format/windows.hpp"
 #include "support/profile.hpp"
 
 namespace shim::test {
@@ -22,15 +21,16 @@ class Top : public Profile {
         format("{}\nrm -f ready go done end pipe-*; : >frames\n"
                "shim_ctl run --adapter {} --set GeneralSettings.timeline.max_events=0 {} -- {} {} "
                ">log 2>&1 & run=$!\n(set -e; soon '[ -e ready ]'; {}); status=$?\n"
-               "touch go end; wait $run || cat log >&2; exit $status",
+               "touch go end; wait $run; cat log >&2; exit $status",
                kPrelude, fixture("libshim_sample.so"), flags, fixture("watched"), program, script));
     REQUIRE_MESSAGE(outcome.exit_code() == 0, outcome.err);
     return outcome;
   }
 
   // From before the program's work to the run's end.
-  void watch(const std::string& flags, int count, const std::string& own_flags = "") {
-    beside(flags, format("steps {}", count),
+  void watch(const std::string& flags, const std::string& program,
+             const std::string& own_flags = "") {
+    beside(flags, program,
            format("shim_ctl top $run --json -n 0 --interval 30ms {} >frames & top=$!; frames 3;"
                   "touch go; soon '[ -e done ]'; frames 3; touch end; wait $top",
                   own_flags));
@@ -46,11 +46,10 @@ class Top : public Profile {
     return found != rows.items().end() ? *found : Json();
   }
 
-  int64_t sum(const std::string& name, const char* key, bool takes_bounds = false) const {
+  int64_t sum(const std::string& name, const char* key) const {
     int64_t all = 0;
     for (const Json& frame : frames_) {
-      const Json row = row_in(frame["functions"], name);
-      all += row[key].integer() + (takes_bounds ? row["at_least"][key].integer() : 0);
+      all += row_in(frame["functions"], name)[key].integer();
     }
     return all;
   }
@@ -80,7 +79,7 @@ class Top : public Profile {
 }  // namespace
 
 TEST_CASE_FIXTURE(Top, "top's frames add up to what the program did, and end with the run") {
-  watch("", 200'000);
+  watch("", "steps 200000");
   check_counts(200'000);
   check_files();
   check_old_calls(frames_.at(2));
@@ -103,11 +102,11 @@ TEST_CASE_FIXTURE(Top, "top's frames add up to what the program did, and end wit
 }
 
 TEST_CASE_FIXTURE(Top, "top follows totals, and a capture that becomes full") {
-  watch("--set HostProfiler.mode=totals", 200'000);
+  watch("--set HostProfiler.mode=totals", "steps 200000");
   check_counts(200'000);
   CHECK(row_in(frames_.at(2)["in_progress"], "sample_call")["at_least"]["for_ns"].integer() > 0);
 
-  watch("--set GeneralSettings.capture.max_mib=4", 300'000);
+  watch("--set GeneralSettings.capture.max_mib=4", "steps 300000");
   check_counts(300'000);
   check_files();
   CHECK_LACKS(to_json(frames_.front()["notes"]), "full");
@@ -115,28 +114,32 @@ TEST_CASE_FIXTURE(Top, "top follows totals, and a capture that becomes full") {
 }
 
 TEST_CASE_FIXTURE(Top, "top follows a ring that has turned") {
-  // Much less than the ring holds comes between two frames, unless the machine is busy.
-  watch("--keep-last 4M", 1'000'000);
+  watch("--keep-last 4M", "long_past 100000");
   check_old_calls(frames_.at(2));
-  if (to_json(Json::Array(frames_)).find("at_least") == std::string::npos) {
-    check_counts(1'000'000);
-    check_files();
-  }
-  CHECK(sum("sample_add", "calls", true) > 100'000);
-  CHECK(sum("sample_add", "calls", true) <= 1'000'200);
+  check_counts(100'000);
+  check_files();
+}
+
+TEST_CASE_FIXTURE(Top, "top reads only the end of a long past, and says what that may hide") {
+  watch("", "long_past 100", "--max-read 1M");
+  check_counts(100);
+  CHECK(row_in(frames_.at(2)["in_progress"], "read").has("for_ns"));
+  CHECK_HAS(to_json(frames_.front()["notes"]), "An outer call that began in what was not read");
 }
 
 TEST_CASE_FIXTURE(Top, "top gives only lower bounds where it falls behind") {
-  beside("", "steps 2000000",
-         "shim_ctl top $run --json -n 0 --interval 200ms --max-read 64K >frames & top=$!; frames 1;"
-         "kill -STOP $top; touch go; soon '[ -e done ]' || true; kill -CONT $top; frames 2;"
-         "touch end; wait $top");
-  const Strings behind = lines_with(read_text(*this / "frames"), "faster than they are read");
-  REQUIRE(behind.size() == 1);
-  const Json row = row_in(parse_json(behind[0], "a frame")["functions"], "sample_add");
-  CHECK(!row.has("calls_per_s"));
-  CHECK(row["at_least"]["calls"].integer() > 200);
-  CHECK(row["at_least"]["calls"].integer() < 1'000'000);
+  for (const char* flags : {"", "--keep-last 1M"}) {
+    beside(flags, "steps 2000000",
+           "shim_ctl top $run --json -n 0 --interval 100ms --max-read 2M >frames & top=$!;"
+           "frames 1; kill -STOP $top; touch go; soon '[ -e done ]' || true; kill -CONT $top;"
+           "frames 2; touch end; wait $top");
+    const Strings behind = lines_with(read_text(*this / "frames"), "faster than they are read");
+    REQUIRE(!behind.empty());
+    const Json frame = parse_json(behind.back(), "a frame");
+    CHECK(!frame["total"].has("calls_per_s"));
+    CHECK(frame["total"]["at_least"]["calls"].integer() > 0);
+    CHECK(row_in(frame["functions"], "sample_add")["at_least"]["calls"].integer() < 2'000'000);
+  }
 }
 
 TEST_CASE_FIXTURE(Top, "top prints the hottest stacks") {
@@ -149,15 +152,18 @@ TEST_CASE_FIXTURE(Top, "top prints the hottest stacks") {
   CHECK_LACKS(outcome.out, "burn");
 }
 
-TEST_CASE_FIXTURE(Top, "top says that a run is stopped") {
-  const capture::WindowPage page{.state = capture::kFirstWindow + 1};
-  write("page", {reinterpret_cast<const char*>(&page), sizeof page});
+TEST_CASE_FIXTURE(Top, "top says whether a run records") {
   const Outcome outcome =
-      beside("-o out", "steps 100",
-             format("dd if=page of=$(echo out/*)/$(uname -n){} conv=notrunc; shim_ctl top out "
-                    "--interval 10ms",
-                    capture::kWindowPageEnding));
+      beside("", "steps 100",
+             "shim_ctl top $run --json -n 0 --interval 30ms >frames & top=$!; frames 1;"
+             "shim_ctl stop $run >&2; frames 3; shim_ctl top $run --interval 10ms;"
+             "shim_ctl start $run >&2; frames 3; kill $top");
   CHECK(outcome.out.starts_with("stopped, "));
+  const Strings switches = lines_with(read_text(*this / "frames"), "Only a part of this frame");
+  REQUIRE(switches.size() == 2);
+  CHECK(parse_json(switches[0], "a frame")["state"] == Json("stopped"));
+  CHECK(parse_json(switches[1], "a frame")["state"] == Json("recording"));
+  CHECK(parse_json(switches[1], "a frame")["total"].has("at_least"));
 }
 
 TEST_CASE_FIXTURE(Top, "top refuses bad flags, and what is no live run") {
