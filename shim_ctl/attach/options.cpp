@@ -1,5 +1,5 @@
 // The flags and help of this folder's command.
-#include "windows/options.hpp"
+#include "run/options.hpp"
 
 #include "attach/commands.hpp"
 #include "command_line/amount_flags.hpp"
@@ -28,7 +28,7 @@ void add_attach_command(CommandLine& line) {
   command.add_option("PID", options.pid, "The process")
       ->required()
       ->check(CLI::Range(1, INT32_MAX).description(""));
-  add_window_options(line, command, options.request);
+  add_recording_options(line, command, options.request);
   command.remove_option(command.get_option("--duration"));
   auto& duration = line.make_options<std::optional<std::string>>();
   command
@@ -51,9 +51,6 @@ void add_attach_command(CommandLine& line) {
   line.add_launch_options(command, options.request);
   add_path(command, "-o,--output", options.request.output_directory, "DIR",
            "Where the run's folder goes (default: here, once Shim has detached)");
-  add_list(command, "--programs", options.request.programs, "GLOB,...",
-           "Give the chain only to programs with these file names; '!' excludes")
-      ->delimiter(',');
   command.add_flag("--despite-seccomp", options.despite_seccomp,
                    "Attach although a seccomp filter may kill the program for it");
   command.add_flag("--quiet", options.quiet, "Print only why Shim cannot attach or detach");

@@ -1,5 +1,5 @@
 // The flags and help of this folder's commands.
-#include "windows/options.hpp"
+#include "run/options.hpp"
 
 #include <wordexp.h>
 
@@ -12,6 +12,7 @@
 #include "live/live_run.hpp"
 #include "run/commands.hpp"
 #include "run/snapshots.hpp"
+#include "windows/options.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -107,6 +108,14 @@ void add_snapshot_command(CommandLine& line) {
 
 }  // namespace
 
+void add_recording_options(CommandLine& line, CLI::App& command, Request& request) {
+  add_list(command, "--programs", request.programs, "GLOB,...",
+           "Give the chain only to programs with these file names; '!' excludes")
+      ->delimiter(',');
+  add_keep_last(command, request);
+  add_window_options(line, command, request);
+}
+
 void add_run_commands(CommandLine& line) {
   add_list_functions(line);
   auto& options = line.make_options<RunOptions>();
@@ -115,9 +124,7 @@ void add_run_commands(CommandLine& line) {
   line.add_launch_options(command, options.request);
   add_path(command, "-o,--output", options.request.output_directory, "DIR",
            "Where the run's folder goes (default: here, once the program has ended)");
-  add_list(command, "--programs", options.request.programs, "GLOB,...",
-           "Give the chain only to programs with these file names; '!' excludes")
-      ->delimiter(',');
+  add_recording_options(line, command, options.request);
   command
       .add_option_function<std::string>(
           "--functions",
@@ -131,10 +138,8 @@ void add_run_commands(CommandLine& line) {
           "--under", [&options](const std::string& text) { options.wrapper = wrapper_words(text); },
           "Start the program under gdb, strace, valgrind or the like, which gets no plugins")
       ->type_name("COMMAND");
-  add_keep_last(command, options.request);
   command.add_flag("--quiet", options.quiet,
                    "Print only why the program did not start, or a required plugin failed");
-  add_window_options(line, command, options.request);
   command.prefix_command();
   line.add_program(command, options.program);
   line.after_parsing(command, [&options] {
