@@ -73,8 +73,8 @@ TEST_CASE_FIXTURE(Windowed, "windows: a run that was never stopped has none") {
 
 TEST_CASE_FIXTURE(Windowed, "windows: a later child begins as the run is") {
   const std::string child = "env -u HABANA_SHIM_DISABLE " + fixture("windowed") + " add ";
-  act({"--stopped"}, {"sh", child + "1", "sh", kStart, "sh", child + "10", "sh", kStop, "sh",
-                      child + "100"});
+  act({"--stopped"},
+      {"sh", child + "1", "sh", kStart, "sh", child + "10", "sh", kStop, "sh", child + "100"});
   CHECK(calls_by_process("sample_add") == std::vector{10});
 }
 
@@ -130,8 +130,9 @@ int main(void) { for (int count = 1; count <= 6; ++count) step(count); })");
     CHECK(trust("unfinished_calls") == 0);
   }
 
-  write("job.py", "def leaf(): pass\ndef step(count):\n  for _ in range(count): leaf()\n"
-                  "for count in range(1, 7): step(count)\n");
+  write("job.py",
+        "def leaf(): pass\ndef step(count):\n  for _ in range(count): leaf()\n"
+        "for count in range(1, 7): step(count)\n");
   CHECK(calls_with({"-t", "python", "--during", "step:2,4-5"}, {"/usr/bin/python3", "job.py"},
                    "leaf") == 11);
   CHECK(calls("step") == 3);
@@ -167,7 +168,8 @@ TEST_CASE_FIXTURE(Windowed, "windows: what was asked for and never came is a war
   CHECK_HAS(act({"--during", "app::step:2-9"}, {"steps", "3"}).err,
             "calls 2-9 of 'app::step' were asked for, but no process made more than 3");
   CHECK(calls("app::step") == 2);
-  CHECK_HAS(act({"--delay", "1h"}, {"add", "1"}).err, "recording never started: the run was shorter");
+  CHECK_HAS(act({"--delay", "1h"}, {"add", "1"}).err,
+            "recording never started: the run was shorter");
   CHECK_HAS(act({"--stopped"}, {"add", "1"}).err, "got no 'shim_ctl start'");
   CHECK(captures().empty());
 }
@@ -235,11 +237,15 @@ TEST_CASE_FIXTURE(Windowed, "windows: after a delay and a duration, the summary 
 
   // With no launcher.
   std::filesystem::remove_all(*this / "out");
-  write("config.json", to_json(Json::Object{
-                           {"GeneralSettings",
-                            Json::Object{{"values", Json::Object{
-                              {"outdir", "out"}, {"adapters", Strings{fixture("libshim_sample.so")}},
-                              {"window", Json::Object{{"delay_s", 0.1}, {"duration_s", 0.4}}}}}}}}));
+  write(
+      "config.json",
+      to_json(Json::Object{
+          {"GeneralSettings",
+           Json::Object{
+               {"values",
+                Json::Object{{"outdir", "out"},
+                             {"adapters", Strings{fixture("libshim_sample.so")}},
+                             {"window", Json::Object{{"delay_s", 0.1}, {"duration_s", 0.4}}}}}}}}));
   check_run(run(Strings{fixture("windowed")} + acts,
                 {"LD_PRELOAD=" + built("lib/libshim.so").string(), "HABANA_PROFILE=1",
                  "HABANA_PROF_CONFIG=config.json"})
@@ -248,8 +254,8 @@ TEST_CASE_FIXTURE(Windowed, "windows: after a delay and a duration, the summary 
 
 TEST_CASE_FIXTURE(Windowed, "windows: start with a duration prints that window's summary") {
   const Outcome outcome =
-      act({}, {"add", "1", "sh",
-               "(shim_ctl start out --duration 300ms > told; touch done) &", "tick", "test -e done"});
+      act({}, {"add", "1", "sh", "(shim_ctl start out --duration 300ms > told; touch done) &",
+               "tick", "test -e done"});
   const std::string told = read_text(*this / "told");
   CHECK_HAS(told, "window 2: ");
   CHECK_LACKS(told, "sample_add");
@@ -274,8 +280,11 @@ set +e; shim_ctl start $$; touch go; wait; shim_ctl start default_*; shim_ctl st
 
 TEST_CASE_FIXTURE(Windowed, "windows: hosts that share the folder pass requests through it") {
   act({"--stopped"},
-      {"sh", "cd out/*; echo start 1 > window.request; until grep -qa 'shim_ctl start' *.journal; do sleep 0.02; done",
-       "add", "5", "sh", "cd out/*; cp *.window.page other.window.page; shim_ctl stop .", "add", "50"});
+      {"sh",
+       "cd out/*; echo start 1 > window.request; until grep -qa 'shim_ctl start' *.journal; do "
+       "sleep 0.02; done",
+       "add", "5", "sh", "cd out/*; cp *.window.page other.window.page; shim_ctl stop .", "add",
+       "50"});
   CHECK(calls("sample_add") == 5);
   CHECK(read_text(run_directory() / "window.request").starts_with("stop "));
 }
@@ -294,8 +303,8 @@ TEST_CASE_FIXTURE(Windowed, "windows: bad flags are refused") {
 
 TEST_CASE_FIXTURE(MpiRun, "windows: a job's figures leave out the gaps, and its edges no warning") {
   for (const Mpi& mpi : installed_mpis({"openmpi"})) {
-    const Outcome outcome = launch(mpi, 2, {mpi.program("stepping")},
-                                   {"--api", "mpi", "--during", "step:2-3,6-7"});
+    const Outcome outcome =
+        launch(mpi, 2, {mpi.program("stepping")}, {"--api", "mpi", "--during", "step:2-3,6-7"});
     CHECK_LACKS(outcome.err, "warning");
     CHECK_LACKS(outcome.err, "unmatched");
     CHECK_LACKS(outcome.err, "last seen");
