@@ -4,6 +4,8 @@
 #include <shim/runtimes.h>
 #include <shim/windows.h>
 
+#include <utility>
+
 #include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/runtime.hpp"
 
