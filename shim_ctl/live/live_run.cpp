@@ -119,7 +119,7 @@ bool has_live_launcher(const Path& run) {
 
 Path run_at(const std::string& target) {
   std::error_code ignored;
-  const Path folder = (fs::weakly_canonical(fs::absolute(target) / "", ignored) / "").parent_path();
+  Path folder = (fs::weakly_canonical(fs::absolute(target) / "", ignored) / "").parent_path();
   const bool is_run = !as_run(folder).empty();
   if (is_run && has_live_launcher(folder)) {
     return folder;
