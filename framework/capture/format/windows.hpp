@@ -1,7 +1,7 @@
 // What a run's folder holds about its windows, and the settings that plan them.
 #pragma once
 
-#include <cmath>
+#include <shim/support/rounding.hpp>
 
 #include "base/json.hpp"
 #include "capture/format/format.hpp"
@@ -49,8 +49,8 @@ static_assert(sizeof(WindowPage) == kBlockBytes);
 // GeneralSettings.window
 struct WindowSettings {
   explicit WindowSettings(const Json& general)
-      : delay_ns(std::llround(general["window.delay_s"].number() * 1e9)),
-        duration_ns(std::llround(general["window.duration_s"].number() * 1e9)),
+      : delay_ns(nearest_integer(general["window.delay_s"].number() * 1e9)),
+        duration_ns(nearest_integer(general["window.duration_s"].number() * 1e9)),
         marker(general["window.marker"].string()),
         calls(general["window.calls"].string()),
         begins_stopped(general["window.stopped"].boolean() || delay_ns != 0 || !marker.empty()) {}
