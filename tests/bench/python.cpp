@@ -33,7 +33,7 @@ constexpr const char* kDeep = R"py(
 import time
 def level0():
     start = time.thread_time()
-    for _ in range(60): sorted(str(number * number) for number in range(30000))
+    for _ in range(20000): sorted(str(number * number) for number in range(300))
     print(time.thread_time() - start)
 for depth in range(1, 19):
     body = "    x = 1; y = [x, x + 1]\n" * 20

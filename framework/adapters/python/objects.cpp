@@ -11,31 +11,35 @@ namespace {
 
 constexpr std::string_view kUnreadable = "?";
 
-// A stretch of memory, read in pieces. Past its end, or what can be read of it, come zeros.
+using Piece = std::array<uint8_t, 512>;
+
+// A stretch of memory, read in pieces. Past its end, or what can be read of it, come zeros. The
+// piece lies outside, so that the rest can stay in registers.
 class Bytes {
  public:
-  Bytes(Memory memory, uintptr_t start, size_t count)
-      : memory_(memory), next_(start), left_(count) {}
+  Bytes(Memory memory, uintptr_t start, size_t count, Piece& piece)
+      : memory_(memory), next_(start), left_(count), piece_(piece) {}
 
-  bool has_more() { return taken_ < filled_ || refill(); }
-  uint8_t take() { return has_more() ? piece_[taken_++] : 0; }
+  [[gnu::always_inline]] bool has_more() {
+    if (taken_ == filled_) [[unlikely]] {
+      filled_ = std::min(left_, piece_.size());
+      filled_ = filled_ != 0 && memory_.read(next_, piece_.data(), filled_) ? filled_ : 0;
+      taken_ = 0;
+      next_ += filled_;
+      left_ -= filled_;
+      return filled_ != 0;
+    }
+    return true;
+  }
+  [[gnu::always_inline]] uint8_t take() { return has_more() ? piece_[taken_++] : 0; }
 
  private:
-  bool refill() {
-    filled_ = std::min(left_, piece_.size());
-    filled_ = filled_ != 0 && memory_.read(next_, piece_.data(), filled_) ? filled_ : 0;
-    taken_ = 0;
-    next_ += filled_;
-    left_ -= filled_;
-    return filled_ != 0;
-  }
-
   Memory memory_;
   uintptr_t next_;
   size_t left_;
+  Piece& piece_;
   size_t filled_ = 0;
   size_t taken_ = 0;
-  std::array<uint8_t, 256> piece_;
 };
 
 std::string_view text_of(const Layout& layout, Memory memory, uintptr_t string,
@@ -55,7 +59,8 @@ std::string_view text_of(const Layout& layout, Memory memory, uintptr_t string,
                                                      : kUnreadable;
   }
   char* end = buffer.data();
-  for (Bytes bytes(memory, start, length * width);
+  Piece piece;
+  for (Bytes bytes(memory, start, length * width, piece);
        bytes.has_more() && end + 4 <= buffer.data() + buffer.size();) {
     uint32_t character = 0;
     for (size_t index = 0; index < width; ++index) {
@@ -86,7 +91,7 @@ bool is_unqualified(const Layout& layout, Memory memory, uintptr_t code) {
 }
 
 // Pairs of a length in bytes and a change of the line.
-uint32_t change_by_pairs(Bytes& table, int64_t instruction) {
+uint32_t change_by_pairs(Bytes table, int64_t instruction) {
   constexpr int8_t kNoLine = -128;
   uint32_t change = 0;
   for (int64_t passed = 0; table.has_more() && passed <= 2 * instruction;) {
@@ -99,7 +104,7 @@ uint32_t change_by_pairs(Bytes& table, int64_t instruction) {
 }
 
 // Six bits in each byte, and the sign in the lowest.
-uint32_t take_signed_number(Bytes& table) {
+[[gnu::always_inline]] inline uint32_t take_signed_number(Bytes& table) {
   uint32_t bits = 0;
   for (uint32_t shift = 0, byte = 64; (byte & 64) != 0 && shift < 32; shift += 6) {
     byte = table.take();
@@ -109,7 +114,7 @@ uint32_t take_signed_number(Bytes& table) {
 }
 
 // Only an entry's first byte has the top bit. It holds the entry's form and its instructions.
-uint32_t change_by_entries(Bytes& table, int64_t instruction) {
+uint32_t change_by_entries(Bytes table, int64_t instruction) {
   constexpr uint32_t kFirstOneLineForm = 10;
   constexpr uint32_t kFirstNumberForm = 13;
   constexpr uint32_t kNoLineForm = 15;
@@ -160,7 +165,8 @@ int32_t line_at(const Layout& layout, Memory memory, uintptr_t code, int64_t ins
   if (bytes > kMostBytes) {
     return 0;
   }
-  Bytes table(memory, object + kBytesData, bytes);
+  Piece piece;
+  const Bytes table(memory, object + kBytesData, bytes, piece);
   const auto line = static_cast<int32_t>(
       static_cast<uint32_t>(first) + (layout.minor == 10 ? change_by_pairs(table, instruction)
                                                          : change_by_entries(table, instruction)));
