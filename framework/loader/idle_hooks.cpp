@@ -19,14 +19,14 @@ using SeenFunctions = std::vector<std::pair<std::string, std::string>>;
 // What some adapters have for one subscription.
 struct Offer {
   void add(const PlannedAdapter& planned, const HookUse::Hook& hook) {
-    const GlobList wanted(split(hook.functions, ','));
+    const FunctionGlobs wanted(hook.functions);
     const shim_adapter adapter = load_adapter(planned.path);
     may_grow = may_grow || adapter.binding_count == 0;
     for (const shim_binding& binding : std::span(adapter.bindings, adapter.binding_count)) {
       names.emplace_back(binding.function->name);
       may_grow = may_grow || binding.call_real == nullptr;
       names_are_callbacks = names_are_callbacks && binding.call_real == nullptr;
-      if (wanted.matches(binding.function->name, binding.function->alias_of)) {
+      if (wanted.matches(*binding.function)) {
         has_name = true;
         fits = fits || may_hook(hook.flags, binding);
       }
@@ -181,7 +181,12 @@ class IdleHookFinder {
     offer.may_grow = adapters.empty() || apis.matches(SHIM_ANNOTATION_API) ||
                      (apis.matches(kProgramApi) && wants_program_functions(plan_.general));
     for (const PlannedAdapter* adapter : adapters) {
-      offer.add(*adapter, hook);
+      // Stubs may have any function. Where their API has a header too, that says which there are.
+      if (!adapter->is_headerless || std::ranges::none_of(adapters, [adapter](const auto* other) {
+            return !other->is_headerless && other->name == adapter->name;
+          })) {
+        offer.add(*adapter, hook);
+      }
     }
     const FunctionGlobs functions(hook.functions);
     for (const auto& [api, name] : seen_) {

@@ -52,6 +52,8 @@ class ThreadSampler : public ListHook {
   // From any thread, one at a time. `start` returns 0, or an errno if no clock could be had.
   int start();
   void stop();
+  // Stops, but lets ticks come: the host finds by them that a window has opened.
+  void doze();
 
   ThreadWaits& waits() { return waits_; }
   pid_t thread_id() const { return thread_id_; }
@@ -81,6 +83,7 @@ class ThreadSampler : public ListHook {
   int64_t kernel_due_ns_ = 0;
   int perf_failure_ = 0;
   bool is_introduced_ = false;
+  bool is_dozing_ = false;
   bool is_stopped_for_good_ = false;
 };
 

@@ -1,9 +1,12 @@
 // How far a run's figures can be trusted.
 #pragma once
 
+#include <shim/windows.h>
+
 #include <shim/run.hpp>
 
 #include "device/problems.hpp"
+#include "host/kept_stretch.hpp"
 #include "host/unseen_bytes.hpp"
 #include "interface.hpp"
 #include "tools/range_names.hpp"
@@ -37,7 +40,7 @@ class Trust {
 
   bool has_device_work() const { return device_events_ != 0; }
   int64_t elapsed_ns(const shim_run& run) const {
-    return std::max(run.to_ns, last_end_ns_) - run.from_ns;
+    return shim_recorded_ns(&run, run.from_ns, std::max(run.to_ns, last_end_ns_));
   }
 
   void report(const Results& results) const;
@@ -80,6 +83,7 @@ class Trust {
   uint64_t device_events_ = 0;  // of work, and not the counters and marks beside it
   uint64_t simulated_events_ = 0;
   CommandProblems commands_;
+  KeptStretch kept_;
   std::vector<Unfinished> unfinished_;  // the first few
 };
 

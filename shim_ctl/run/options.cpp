@@ -1,12 +1,17 @@
 // The flags and help of this folder's commands.
+#include "windows/options.hpp"
+
 #include <wordexp.h>
 
 #include <iostream>
 
 #include "capture/symbols/symbolizer.hpp"
+#include "command_line/amount_flags.hpp"
 #include "command_line/command_line.hpp"
 #include "console/output.hpp"
+#include "live/live_run.hpp"
 #include "run/commands.hpp"
+#include "run/snapshots.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -22,6 +27,7 @@ Examples:
       --set FaultInjector.fail_nth=3 --set FaultInjector.errno=ENOSPC -- ./app
   shim_ctl run --library 'libz.so.1:deflate*' -- pigz big.txt
   shim_ctl run --programs 'cc1*,ld' -- make
+  shim_ctl run --during step:10-20 -- python3 train.py
   shim_ctl run --under gdb -p build/libmine.so -- ./app
 
 Settings are layered: scheme defaults, the template, the config file, then flags. Without -c the
@@ -64,6 +70,41 @@ void add_list_functions(CommandLine& line) {
   line.add("list-functions", "", "", list).group("");
 }
 
+constexpr const char* kSnapshotHelp = R"(Examples:
+  shim_ctl run --keep-last 64M -- ./server &
+  shim_ctl snapshot
+  shim_ctl snapshot 4242 -o before && shim_ctl report before
+
+It prints the new folder, which report, export and diff take like any run. The program goes on.)";
+
+void add_keep_last(CLI::App& command, Request& request) {
+  const auto take = [&request](const std::string& text) {
+    try {
+      const int64_t mib = parse_size("--keep-last", text) >> 20;
+      if (mib < 1 || mib > 65536) {
+        throw Error("--keep-last: expected a size from 1M to 64G, found '{}'", printable(text));
+      }
+      request.assignments.push_back(format("GeneralSettings.capture.keep_last_mib={}", mib));
+    } catch (const Error& error) {
+      throw CLI::ValidationError(error.what());
+    }
+  };
+  command
+      .add_option_function<std::string>(
+          "--keep-last", take,
+          "Keep each process's latest events in this much space, and its earlier calls as totals")
+      ->type_name("SIZE");
+}
+
+void add_snapshot_command(CommandLine& line) {
+  auto& options = line.make_options<SnapshotOptions>();
+  CLI::App& command = line.add("snapshot", "Save what a running program has recorded so far",
+                               kSnapshotHelp, [&options] { return snapshot(options); });
+  command.add_option("run", options.target, kLiveRunHelp)->type_name("RUN|PID");
+  add_path(command, "-o,--output", options.output, "DIR",
+           "The snapshot's folder, new or empty (default: here, named after the run)");
+}
+
 }  // namespace
 
 void add_run_commands(CommandLine& line) {
@@ -90,8 +131,10 @@ void add_run_commands(CommandLine& line) {
           "--under", [&options](const std::string& text) { options.wrapper = wrapper_words(text); },
           "Start the program under gdb, strace, valgrind or the like, which gets no plugins")
       ->type_name("COMMAND");
+  add_keep_last(command, options.request);
   command.add_flag("--quiet", options.quiet,
                    "Print only why the program did not start, or a required plugin failed");
+  add_window_options(line, command, options.request);
   command.prefix_command();
   line.add_program(command, options.program);
   line.after_parsing(command, [&options] {
@@ -99,6 +142,7 @@ void add_run_commands(CommandLine& line) {
       throw Error("run needs a program: shim_ctl run [OPTIONS] -- PROGRAM ARG...");
     }
   });
+  add_snapshot_command(line);
 }
 
 }  // namespace shim::ctl

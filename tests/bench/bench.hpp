@@ -40,6 +40,7 @@ class Targets {
   bool are_met_ = true;
 };
 
+void bench_attach(Targets& targets);
 void bench_calls(Targets& targets);
 void bench_functions(Targets& targets);
 void bench_gui(Targets& targets);
@@ -50,6 +51,7 @@ void bench_library(Targets& targets);
 void bench_names(Targets& targets);
 void bench_python(Targets& targets);
 void bench_ranks(Targets& targets);
+void bench_recorder(Targets& targets);
 void bench_runtimes(Targets& targets);
 void bench_sampler(Targets& targets);
 void bench_simulator(Targets& targets);

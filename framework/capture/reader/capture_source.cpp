@@ -1,14 +1,21 @@
 #include "capture/reader/capture_source.hpp"
 
+#include <shim/snapshots.h>
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstring>
 #include <shim/support/rounding.hpp>
 
 #include "base/environment.hpp"
 #include "base/progress.hpp"
+#include "capture/format/attachment.hpp"
+#include "capture/format/capture_image.hpp"
+#include "capture/format/ended_processes.hpp"
 #include "capture/format/format.hpp"
 #include "capture/reader/clock_alignment.hpp"
 #include "capture/reader/journal.hpp"
+#include "capture/reader/kept_end.hpp"
 #include "capture/reader/stream_decoder.hpp"
 
 namespace shim {
@@ -50,8 +57,9 @@ class CaptureSource : public EventSource {
   }
 
   Path capture_of(const shim_process& process) const override {
-    return process.index < captures_.size() && !has_secrets_ ? captures_[process.index].index.path
-                                                             : Path();
+    return process.index < captures_.size() && !has_secrets_ && !captures_[process.index].still
+               ? captures_[process.index].index.path
+               : Path();
   }
 
  private:
@@ -60,13 +68,22 @@ class CaptureSource : public EventSource {
     capture::ClockFit* clock = nullptr;
     const shim_process* process = nullptr;
     std::optional<uint64_t> timed_events = std::nullopt;
-    int64_t running_unix_ns = 0;  // when it was opened, if its process was recording then
+    int64_t running_unix_ns = 0;    // when it was opened, if its process was recording then
+    std::shared_ptr<File> still{};  // a copy in memory, if it is a ring that may turn
+
+    File open() const {
+      return File::open(still ? Path(format("/proc/self/fd/{}", still->descriptor())) : index.path);
+    }
+    void hold_still();
   };
 
+  static uint64_t kept_from_ticks(const Capture& capture);
+  void skip_folded_captures();
   void add_process(Capture& capture);
   void take_journal(const RunFolder& folder, const Journal& journal);
   void describe_full_captures();
   void describe_programs();
+  int64_t time_of(const WindowEdge& edge) const;
   void fit_clocks();
   void align_clocks();
   int64_t last_seen_ns(const Capture& capture) const;
@@ -74,22 +91,55 @@ class CaptureSource : public EventSource {
   uint64_t event_bytes() const;
   bool read_capture(Capture& capture, EventVisitor visit, Progress& progress);
 
+  capture::CapturesLock lock_;
   RunFacts& facts_;
   StackTable stacks_;
   Json launched_;
+  int64_t made_unix_ns_ = 0;  // of a run with windows, which need a start even if it has no capture
+  std::optional<std::string> snapshot_cause_;
   bool has_secrets_ = false;
   std::vector<Capture> captures_;  // by process
   std::map<std::string, capture::ClockFit> clocks_;
 };
 
+void CaptureSource::Capture::hold_still() {
+  const capture::FileHeader& header = index.header;
+  const bool may_run_elsewhere = header.exit.ticks == 0 && header.facts.seal == 0 &&
+                                 text_of(header.host_name) != host_name() &&
+                                 !is_present(index.path.parent_path() / capture::kCauseName);
+  if (!index.has_ring || (running_unix_ns == 0 && !may_run_elsewhere)) {
+    return;
+  }
+  const int memory = memfd_create("capture", MFD_CLOEXEC);
+  const int failure =
+      memory < 0 ? errno : capture::CaptureImage(index.path.c_str()).write_to(memory);
+  const Path copy = format("/proc/self/fd/{}", memory);
+  if (failure == 0) {
+    still = std::make_shared<File>(File::open(copy));
+    capture::CaptureIndex copied(copy);
+    copied.path = index.path;
+    index = std::move(copied);
+    running_unix_ns = running_unix_ns != 0 ? index.header.facts.alive_unix_ns : 0;
+  }
+  close(memory);
+  if (failure != 0) {
+    throw Error("{}: cannot copy it while it is written: {}", index.path.string(),
+                std::strerror(failure));
+  }
+}
+
 CaptureSource::CaptureSource(const RunFolder& folder, RunFacts& facts,
                              std::unique_ptr<Symbolizer> symbolizer)
-    : facts_(facts),
+    : lock_(RawFile(folder.directory.c_str(), O_RDONLY | O_DIRECTORY), LOCK_SH),
+      facts_(facts),
       stacks_(facts.tables, std::move(symbolizer)),
       launched_(folder.manifest["launched"]) {
   for (const Path& path : folder.captures) {
     try {
-      captures_.push_back({capture::CaptureIndex(path)});
+      Capture capture{capture::CaptureIndex(path)};
+      capture.running_unix_ns = capture.index.is_being_written() ? now_unix_ns() : 0;
+      capture.hold_still();
+      captures_.push_back(std::move(capture));
     } catch (const Error& error) {
       // A run may have been killed while its only process was writing the header.
       if (std::error_code gone; folder.captures.size() == 1 &&
@@ -100,10 +150,13 @@ CaptureSource::CaptureSource(const RunFolder& folder, RunFacts& facts,
       facts_.warn(error.what());
     }
   }
+  skip_folded_captures();
   std::sort(captures_.begin(), captures_.end(), [](const Capture& left, const Capture& right) {
     return left.index.first_chunk_anchor.unix_ns < right.index.first_chunk_anchor.unix_ns;
   });
   Journal journal(folder);
+  made_unix_ns_ = journal.edges.empty() ? 0 : bounded_date(folder.created_unix_ns());
+  snapshot_cause_ = journal.snapshot_cause;
   facts_.programs.add_entries(std::move(journal.programs));
   for (Capture& capture : captures_) {
     add_process(capture);
@@ -112,8 +165,8 @@ CaptureSource::CaptureSource(const RunFolder& folder, RunFacts& facts,
   facts_.is_dated = !folder.manifest[kUndatedKey].boolean();
   fit_clocks();
   for (const Capture& capture : captures_) {
-    describe_trouble(capture, {capture.index, File::open(capture.index.path), facts_.tables,
-                               stacks_, capture.process});
+    describe_trouble(capture,
+                     {capture.index, capture.open(), facts_.tables, stacks_, capture.process});
   }
   if (clocks_.size() > 1) {
     align_clocks();
@@ -121,6 +174,10 @@ CaptureSource::CaptureSource(const RunFolder& folder, RunFacts& facts,
   for (const Capture& capture : captures_) {
     const capture::ProcessFacts& known = capture.index.header.facts;
     facts_.to_ns = std::max(facts_.to_ns, last_seen_ns(capture));
+    if (const uint64_t ticks = kept_from_ticks(capture); ticks != 0) {
+      facts_.tables.edit(capture.process).kept_from_ns =
+          std::clamp<int64_t>(capture.clock->time_ns(ticks), 1, int64_t{1} << 60);
+    }
     facts_.tables.edit(capture.process).profiling_ns = std::max<int64_t>(
         capture.clock->duration_ns(known.cost_ticks + capture.index.most_thread_cost_ticks), 0);
   }
@@ -131,6 +188,38 @@ CaptureSource::CaptureSource(const RunFolder& folder, RunFacts& facts,
   }
   describe_full_captures();
   describe_programs();
+  find_windows(
+      folder, std::move(journal.edges), [this](const WindowEdge& edge) { return time_of(edge); },
+      facts_);
+}
+
+int64_t CaptureSource::time_of(const WindowEdge& edge) const {
+  const auto same_host = std::ranges::find_if(
+      captures_, [&edge](const Capture& each) { return edge.host == each.process->host_name; });
+  return same_host != captures_.end() ? same_host->clock->time_ns(edge.ticks)
+                                      : bounded_date(edge.unix_ns) - facts_.start_unix_ns;
+}
+
+uint64_t CaptureSource::kept_from_ticks(const Capture& capture) {
+  const capture::CaptureIndex& index = capture.index;
+  if ((index.header.facts.flags & capture::kHasEndedProcesses) != 0) {
+    return index.header.exit.ticks;
+  }
+  return index.has_ring ? capture::FoldedLog(index, capture.open()).kept_from_ticks : 0;
+}
+
+void CaptureSource::skip_folded_captures() {
+  std::vector<capture::FileHeader> ended;
+  for (const Capture& capture : captures_) {
+    if ((capture.index.header.facts.flags & capture::kHasEndedProcesses) != 0) {
+      ended.push_back(capture.index.header);
+    }
+  }
+  for (const capture::FileHeader& header : ended) {
+    std::erase_if(captures_, [&header](const Capture& capture) {
+      return stands_for(header, capture.index.header);
+    });
+  }
 }
 
 void CaptureSource::describe_programs() {
@@ -151,12 +240,12 @@ void CaptureSource::add_process(Capture& capture) {
                                               text_of(header.host_name), capture.index.command);
   shim_process& process = facts_.tables.edit(capture.process);
   static_assert(uint32_t{SHIM_PROCESS_HAS_ALL_BYTES} == capture::kHasAllBytes &&
-                uint32_t{SHIM_PROCESS_HAS_KERNEL_BYTES} == capture::kHasKernelBytes);
+                uint32_t{SHIM_PROCESS_HAS_KERNEL_BYTES} == capture::kHasKernelBytes &&
+                uint32_t{SHIM_PROCESS_ATTACHED} == capture::kIsAttached);
   process.flags = header.facts.flags;
   process.kernel_read_bytes = header.facts.kernel_read_bytes;
   process.kernel_written_bytes = header.facts.kernel_written_bytes;
   facts_.programs.add_capture(process, header);
-  capture.running_unix_ns = capture.index.is_being_written() ? now_unix_ns() : 0;
   has_secrets_ = has_secrets_ || capture.index.holds_secrets;
   facts_.lost_events += header.lost_events;
   if (header.facts.locked_out_programs != 0) {
@@ -174,7 +263,7 @@ void CaptureSource::take_journal(const RunFolder& folder, const Journal& journal
         capture.running_unix_ns != 0 && !journal.survivors.contains(capture.process->pid) ? 1 : 0;
   }
   facts_.is_still_growing = running > 0 || journal.is_running;
-  if (facts_.is_still_growing) {
+  if (facts_.is_still_growing && !is_between_windows(journal.edges)) {
     facts_.warn(format("the run is not over: {} of its processes still record", running));
   }
   facts_.ending = journal.ending;
@@ -222,7 +311,7 @@ void CaptureSource::fit_clocks() {
   facts_.start_unix_ns =
       facts_.programs.earliest_unix_ns(captures_.empty() ? "" : captures_[0].process->host_name);
   if (clocks_.empty() && facts_.start_unix_ns == INT64_MAX) {
-    facts_.start_unix_ns = 0;
+    facts_.start_unix_ns = made_unix_ns_;
   }
   for (const auto& [name, clock] : clocks_) {
     facts_.start_unix_ns = std::min(facts_.start_unix_ns, clock.earliest_unix_ns());
@@ -300,6 +389,7 @@ void CaptureSource::describe_trouble(const Capture& capture,
   for (const std::string& warning : definitions.warnings()) {
     facts_.warn(warning);
   }
+  facts_.followers.insert(definitions.followers().begin(), definitions.followers().end());
   if (index.is_cut_short) {
     facts_.warn(format("{} is cut short, so its last events are missing", index.path.string()));
   }
@@ -338,17 +428,22 @@ uint64_t CaptureSource::event_bytes() const {
 }
 
 bool CaptureSource::read_capture(Capture& capture, EventVisitor visit, Progress& progress) {
-  const File file = File::open(capture.index.path);
+  const File file = capture.open();
   capture::Definitions definitions(capture.index, file, facts_.tables, stacks_, capture.process);
   const capture::DecodeContext context{*capture.clock, definitions,     facts_.tables,
                                        stacks_,        capture.process, last_seen_ns(capture),
                                        visit};
   capture::ChunkBuffer chunk;
-  uint64_t timed_events = 0;
-  bool looks_damaged = false;
-  for (const auto& [stream, places] : capture.index.streams) {
+  uint64_t timed_events = (capture.index.has_ring && capture.process->kept_from_ns != 0 ? 1U : 0U) +
+                          (snapshot_cause_ && &capture == &captures_.front() ? 1U : 0U);
+  capture::KeptEnd kept(capture.index, file, context);
+  bool looks_damaged = kept.looks_damaged();
+  if (!kept.emit_dropped()) {
+    return false;
+  }
+  for (const uint32_t stream : kept.streams()) {
     capture::StreamDecoder decoder(context);
-    for (const capture::ChunkPlace& place : places) {
+    for (const capture::ChunkPlace& place : kept.resume(stream, decoder)) {
       chunk.load(file, place);
       progress.advance(place.bytes);
       if (!decoder.decode(chunk)) {
@@ -368,14 +463,18 @@ bool CaptureSource::read_capture(Capture& capture, EventVisitor visit, Progress&
                        capture.index.path.string()));
   }
   capture.timed_events = timed_events;
-  return true;
+  return !snapshot_cause_ || &capture != &captures_.front() ||
+         capture::emit_host_mark(
+             context, "snapshot", context.last_seen_ns,
+             {SHIM_KEY_SNAPSHOT_CAUSE, facts_.tables.intern(*snapshot_cause_), 0});
 }
 
 }  // namespace
 
 std::unique_ptr<EventSource> open_captures(const RunFolder& folder, RunFacts& facts,
                                            std::unique_ptr<Symbolizer> symbolizer) {
-  return std::make_unique<CaptureSource>(folder, facts, std::move(symbolizer));
+  return keep_to_windows(std::make_unique<CaptureSource>(folder, facts, std::move(symbolizer)),
+                         facts);
 }
 
 }  // namespace shim

@@ -1,12 +1,14 @@
 #include "runtime/dispatch/adapters.hpp"
 
 #include <malloc.h>
+#include <shim/origin.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "base/environment.hpp"
 #include "loader/sanitizer.hpp"
+#include "runtime/dispatch/attachment.hpp"
 #include "runtime/dispatch/endings.hpp"
 #include "runtime/dispatch/exec_watch.hpp"
 #include "runtime/dispatch/gate.hpp"
@@ -91,8 +93,9 @@ Redirects add_functions(Runtime& runtime, std::span<shim_binding> bindings) {
                            (is_any_wanted && (function.flags & SHIM_FUNCTION_FOLLOWED) != 0);
     // Even a function that nobody wants may be needed: printf's wrapper calls vprintf.
     const shim_any_function wrapper = wanted[index] || is_needed ? binding.wrapper : nullptr;
-    redirects.emplace(function.name, Redirect{wrapper, &binding.real, false,
-                                              (function.flags & SHIM_FUNCTION_INTERNAL) != 0});
+    redirects.emplace(
+        shim_symbol_of(binding.function),
+        Redirect{wrapper, &binding.real, false, (function.flags & SHIM_FUNCTION_INTERNAL) != 0});
     if (function.twin != nullptr) {
       redirects.emplace(function.twin, Redirect{wrapper, &binding.real, true});
     }
@@ -163,6 +166,17 @@ void Adapters::bind(Adapter& adapter, const std::vector<LoadedObject>& objects) 
     }
   }
   if (libraries.empty() || adapter.has_failed || (!adapter.is_loaded && !load(adapter))) {
+    return;
+  }
+  // Such an adapter must be there when its runtime begins, and cannot leave.
+  if (is_attached && (adapter.notice != nullptr || !adapter.planned.variables.empty())) {
+    adapter.has_failed = true;
+    note_unseen(runtime_.recorder().run(),
+                {"library",
+                 *libraries.front()->path() != '\0' ? libraries.front()->soname()
+                                                    : program_invocation_short_name,
+                 format("the {} adapter cannot be attached", adapter.planned.name),
+                 "start the program with 'shim_ctl run'"});
     return;
   }
   if (adapter.notice != nullptr) {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "runtime/dispatch/attachment.hpp"
 #include "runtime/dispatch/gate.hpp"
+#include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/runtime.hpp"
 
 namespace shim {
@@ -38,6 +40,13 @@ void end_burst() {
 }  // namespace
 
 void charge_cost(uint64_t ticks) {
+  if (is_attached) {
+    check_lease();
+  }
+  // It is reported as a share of the recorded time.
+  if (!capture::is_window_open(__atomic_load_n(&window_page.state, __ATOMIC_RELAXED))) {
+    return;
+  }
   meter.charged_ticks += ticks;
   if (current.thread != nullptr) {
     current.thread->status->cost_ticks += ticks;

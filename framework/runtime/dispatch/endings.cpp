@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "base/environment.hpp"
+#include "capture/format/attachment.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/kernel_bytes.hpp"
 #include "runtime/dispatch/onlooker.hpp"
@@ -28,6 +29,7 @@ std::atomic<bool> may_have_filter = false;
 void note_end(std::string_view ending) {
   Runtime& runtime = Runtime::get();
   hold_onlooker(true);
+  runtime.windows().end();
   if (runtime.has_all_bytes()) {
     record_kernel_bytes(runtime.recorder());
   }
@@ -157,6 +159,8 @@ void note_exit(int status) {
     run.note({capture::kExitEntry, Number(getpid()), Number(now_unix_ns()), ending});
   }
 }
+
+void note_detach() { note_end(capture::kLeftRunning); }
 
 void note_exec() {
   if (is_own_process()) {

@@ -135,7 +135,7 @@ void enter_function(const void* function, const void* /*call_site*/) {
   ProgramFunction* known = function_index.find(reinterpret_cast<uintptr_t>(function));
   const Thread* thread = current.thread;
   if (!SHIM_UNLIKELY(known == nullptr || thread == nullptr)) {
-    const auto* chain = reinterpret_cast<const Chain*>(shim_chain_of(&known->binding));
+    const Chain* chain = chain_with_hooks(known->binding);
     const Frame& top = *thread->top;
     if (chain == nullptr ? top.key != function
                          : chain->writer_offset != kNotPlain && top.call.flags == 0 &&

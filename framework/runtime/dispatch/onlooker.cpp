@@ -3,6 +3,7 @@
 #include <link.h>
 #include <linux/futex.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 
 #include <mutex>
@@ -12,9 +13,11 @@
 
 #include "arch/control_block.hpp"
 #include "base/raw_file.hpp"
+#include "capture/format/attachment.hpp"
 #include "loader/instance.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/open_calls.hpp"
+#include "runtime/dispatch/other_threads.hpp"
 #include "runtime/stacks/stacks.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): the name without underscores is redirected.
@@ -30,6 +33,14 @@ class Onlooker {
     dl_iterate_phdr(add_variables, &bytes_);
     bytes_ -= bytes_ % arch::kPageBytes;
     memory_ = static_cast<char*>(map_unlocked(bytes_, MAP_STACK | MAP_NORESERVE));
+  }
+
+  Onlooker(const Onlooker&) = delete;
+  Onlooker& operator=(const Onlooker&) = delete;
+  ~Onlooker() {
+    if (memory_ != nullptr && !is_running_) {
+      munmap(memory_, bytes_);
+    }
   }
 
   void run(bool is_wanted) {
@@ -80,9 +91,8 @@ class Onlooker {
 
   // Until the kernel has forgotten it, which is later than any futex would tell.
   static void await_end(pid_t thread_id) {
-    constexpr timespec kMoment{0, 50'000};
     while (thread_id != 0 && syscall(SYS_tgkill, getpid(), thread_id, 0) == 0) {
-      syscall(SYS_nanosleep, &kMoment, nullptr);
+      pause_briefly();
     }
   }
 
@@ -129,7 +139,7 @@ class Onlooker {
     constexpr uint64_t kTurnsPerCheck = 32;
     constexpr int64_t kSecondNs = 1'000'000'000;
     const HostScope scope;
-    syscall(SYS_prctl, PR_SET_NAME, "shim-onlooker");
+    syscall(SYS_prctl, PR_SET_NAME, capture::kOnlookerName);
     const bool has_own_descriptors = syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE) == 0;
     for (uint64_t turn = 1;; ++turn) {
       std::unique_lock lock(mutex_);
@@ -228,7 +238,9 @@ const shim_onlooker* offer_onlooker() {
           [](const shim_host*, const shim_sleeper* sleeper, uintptr_t* addresses, uint32_t most) {
             return stacks::unwind(*sleeper, {addresses, most});
           }};
-  onlooker = nullptr;  // an earlier runtime's
+  // An earlier runtime's, which a thread may still be using.
+  static Onlooker* earlier = nullptr;
+  delete std::exchange(earlier, std::exchange(onlooker, nullptr));
   return &kOnlooker;
 }
 

@@ -7,7 +7,7 @@ namespace {
 
 // `cell` stays 0 if the call needs no return cell.
 SHIM_HOT bool begin_quickly(const shim_binding& binding, const uintptr_t& slot, uintptr_t& cell) {
-  const auto* chain = reinterpret_cast<const Chain*>(shim_chain_of(&binding));
+  const Chain* chain = chain_with_hooks(binding);
   if (chain == nullptr || current.gate == kGateHeld) {
     return true;
   }

@@ -7,6 +7,8 @@
 #include <span>
 
 #include "runtime/dispatch/threads.hpp"
+#include "runtime/dispatch/windows.hpp"
+#include "runtime/recorder/snapshot.hpp"
 
 namespace shim {
 
@@ -30,6 +32,7 @@ class Runtime : public Stage {
 
   capture::Recorder& recorder() { return recorder_; }
   Threads& threads() { return threads_; }
+  Windows& windows() { return *windows_; }
 
   // Guards the chains and the names. Take it before the recorder's, never after.
   QuietMutex& mutex() { return mutex_; }
@@ -83,6 +86,15 @@ class Runtime : public Stage {
   // Tells the plugins, once, that the process is exiting.
   void finish();
 
+  // No new call is seen from now on. The second is for adapters' calls alone, and takes no lock.
+  void close();
+  void close_adapters();
+
+  // Serves the functions that sources have added to an earlier attach's runtime.
+  void take_over_sources(Runtime& earlier);
+
+  static void watch_forks();
+
   void subscribe(Instance& instance, const shim_subscription& subscription) override;
   uint32_t add_thread_state(Instance& instance, const shim_thread_state& state) override;
   uintptr_t guard_enter() override;
@@ -99,13 +111,15 @@ class Runtime : public Stage {
 
   void offer_host_extensions();
   uint32_t lane_id(const Instance& instance, const shim_lane& lane);
-  static void watch_forks();
   void restart_in_child();
 
   QuietMutex mutex_;
   capture::Recorder recorder_;
+  capture::RequestedSnapshots snapshots_;
   Chains chains_{recorder_};
   Threads threads_{recorder_};
+  std::optional<Windows> windows_;
+  bool is_asked_about_windows_ = false;
   std::function<bool(bool is_quiet)> process_now_;
   std::map<std::string, uint32_t, std::less<>> name_ids_;
   std::map<std::string, uint32_t> lane_ids_;
@@ -116,6 +130,7 @@ class Runtime : public Stage {
   std::atomic<uint32_t> noted_version_ = 0;
   std::deque<Source> sources_;
   std::atomic<const Source*> last_source_ = nullptr;  // hooks read them without a lock
+  std::set<shim_binding*> reported_;  // those without a wrapper, if a later attach may want them
   shim_run_start run_start_;
   std::atomic<uint64_t> next_flow_id_ = 1;
   std::atomic<bool> has_finished_ = false;

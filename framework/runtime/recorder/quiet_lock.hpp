@@ -31,6 +31,16 @@ class QuietMutex {
     ++depth_;
   }
 
+  bool try_lock() {
+    if (State free = kFree; owner_.load(std::memory_order_relaxed) != pthread_self() &&
+                            !state_.compare_exchange_strong(free, kHeld)) {
+      return false;
+    }
+    owner_.store(pthread_self(), std::memory_order_relaxed);
+    ++depth_;
+    return true;
+  }
+
   void unlock() {
     // After a fork in the middle of a hook, it has been reset already.
     if (owner_.load(std::memory_order_relaxed) == pthread_self() && --depth_ == 0) {
