@@ -41,7 +41,7 @@ struct WrappingCxx : Profile {
     }
     CHECK(counts.size() > 4);
     for (const auto& [function, count] : counts) {
-      CHECK_MESSAGE(std::ssize(events(function)) == count, function);
+      CHECK(format("{} {}", function, events(function).size()) == format("{} {}", function, count));
     }
   }
 };
@@ -54,11 +54,12 @@ TEST_CASE_FIXTURE(WrappingCxx, "wrap passes C++ values on unchanged, and shows t
   for (const Json& function : summary["unwrapped"].items()) {
     left_out.push_back(function["name"].string() + ": " + function["reason"].string());
   }
+  const std::string halve =
+      "shapes::halve(std::optional<double>): how 'std::optional<double>' is passed by value is not "
+      "known";
   CHECK(left_out == Strings{"shapes::Counted::Counted(int): it is inline",
                             "shapes::Counted::Counted(shapes::Counted const&): it is inline",
-                            "shapes::Shape::corners() const: it is inline",
-                            "shapes::halve(std::optional<double>): how 'std::optional<double>' is "
-                            "passed by value is not known",
+                            "shapes::Shape::corners() const: it is inline", halve,
                             "shapes::print(char const*, ...): it takes variable arguments",
                             "shapes::twice: it is a template"});
 
