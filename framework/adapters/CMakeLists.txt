@@ -91,7 +91,8 @@ shim_ship_written_adapter(roctx LIBRARIES libroctx64.so* libroctx64-*.so* libroc
 target_link_libraries(shim_roctx PRIVATE shim_runtime_redirect)
 
 if(SHIM_OPENACC_INCLUDE_DIR)
-  shim_ship_written_adapter(openacc VARIABLES ACC_PROFLIB EXPORTS acc_register_library)
+  # The last is NVIDIA's runtime.
+  shim_ship_written_adapter(openacc EXPORTS acc_register_library LIBRARIES libgomp.so* libgomp-*.so* libacchost.so*)
   # They lie among GCC's own headers, which another compiler must not find.
   foreach(header acc_prof.h openacc.h)
     configure_file(${SHIM_OPENACC_INCLUDE_DIR}/${header} openacc_headers/${header} COPYONLY)

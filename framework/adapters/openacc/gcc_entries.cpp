@@ -59,16 +59,17 @@ struct Entries {
 
 }  // namespace
 
-bool watch_gcc_entries(const void* runtime_function) {
+shim_any_function watch_gcc_entries(const LoadedObject& libgomp,
+                                    const std::vector<LoadedObject>& objects) {
   static constinit LibraryCopies copies;
-  const std::vector<LoadedObject> objects = LoadedObject::all();
-  const auto runtime = std::ranges::find_if(
-      objects, [&](const LoadedObject& object) { return object.contains(runtime_function); });
-  try {
-    return runtime == objects.end() || copies.add<Entries>(*runtime, objects);
-  } catch (const Error&) {
-    return false;
+  shim_any_function add = nullptr;
+  if (!copies.has(libgomp)) {
+    redirect(libgomp, {{"acc_prof_register", {nullptr, &add}}}, {});  // which only finds it
   }
+  if (add != nullptr && !copies.add<Entries>(libgomp, objects)) {
+    throw Error("the process has more than {} copies of libgomp", LibraryCopies::kMost);
+  }
+  return add;
 }
 
 int64_t take_place_of_entry() {

@@ -5,10 +5,13 @@
 
 #include <cstdint>
 
+#include "runtime/redirect/redirect.hpp"
+
 namespace shim::written {
 
-// Does nothing for another runtime than libgomp. False if that one must not get a tool.
-bool watch_gcc_entries(const void* runtime_function);
+// Returns its acc_prof_register, or null if it has none or is watched already. Throws an Error.
+shim_any_function watch_gcc_entries(const LoadedObject& libgomp,
+                                    const std::vector<LoadedObject>& objects);
 
 // The return address of the thread's latest entry, once; then 0.
 int64_t take_place_of_entry();

@@ -5,8 +5,10 @@
 #include <cstdio>
 #include <shim/support/text.hpp>
 #include <shim/support/tool.hpp>
+#include <utility>
 
 #include "adapters/openacc/gcc_entries.hpp"
+#include "base/text.hpp"
 
 namespace shim::written {
 namespace {
@@ -115,6 +117,51 @@ void on_end(acc_prof_info* info, acc_event_info* /*event*/, acc_api_info* /*api*
   end_construct(*std::ranges::find(kConstructs, info->event_type, &Construct::end));
 }
 
+void add_callbacks(acc_prof_reg add) {
+  for (const Construct& construct : kConstructs) {
+    add(construct.start, on_start, acc_reg);
+    add(construct.end, on_end, acc_reg);
+  }
+}
+
+void offer_as_tool() {
+  static bool has_offered = false;
+  Dl_info self{};
+  if (std::exchange(has_offered, true) || dladdr(&bindings, &self) == 0) {
+    return;
+  }
+  setenv("ACC_PROFLIB", self.dli_fname, 0);
+  if (const char* tool = getenv("ACC_PROFLIB");
+      tool != nullptr && strstr(tool, self.dli_fname) == nullptr) {
+    host->warn("the API openacc is not recorded, since ACC_PROFLIB names another tool");
+  }
+}
+
+// ACC_PROFLIB is not set for every process, nor for libgomp: any static program with OpenMP that
+// inherited it would load this library, and a second C library with it.
+void notice_runtimes() {
+  static bool has_warned = false;
+  if (host == nullptr && open_api(kApi) == SHIM_API_OFF) {
+    return;
+  }
+  const std::vector<LoadedObject> objects = LoadedObject::all();
+  for (const LoadedObject& object : objects) {
+    const std::string_view soname = object.soname();
+    try {
+      if (soname.starts_with("libacchost.so")) {
+        offer_as_tool();
+      } else if (const shim_any_function add =
+                     soname.starts_with("libgomp") ? watch_gcc_entries(object, objects) : nullptr) {
+        add_callbacks(reinterpret_cast<acc_prof_reg>(add));
+      }
+    } catch (const Error& error) {
+      if (!std::exchange(has_warned, true)) {
+        host->warn(format("OpenACC is not recorded in {}: {}", soname, error.what()).c_str());
+      }
+    }
+  }
+}
+
 }  // namespace
 
 bool is_in_compute_construct() {
@@ -127,26 +174,16 @@ void run_inner_construct(void (*body)(void*), void* data) {
   end_construct(kCompute);
 }
 
-SHIM_EXTERN SHIM_EXPORT const shim_adapter shim_adapter_entry{sizeof(shim_adapter), SHIM_ABI_MAJOR,
-                                                              SHIM_ABI_MINOR,       bindings.data(),
-                                                              bindings.size(),      nullptr};
+SHIM_EXTERN SHIM_EXPORT const shim_adapter shim_adapter_entry{
+    sizeof(shim_adapter), SHIM_ABI_MAJOR,  SHIM_ABI_MINOR,
+    bindings.data(),      bindings.size(), notice_runtimes};
 
 }  // namespace shim::written
 
 SHIM_EXTERN SHIM_EXPORT void acc_register_library(acc_prof_reg add, acc_prof_reg /*remove*/,
                                                   acc_prof_lookup_func /*lookup*/) {
   using namespace shim::written;
-  if (open_api(kApi) == SHIM_API_OFF) {
-    return;
-  }
-  const Unseen unseen;
-  if (!watch_gcc_entries(reinterpret_cast<const void*>(add))) {
-    host->warn(
-        "OpenACC is not recorded in a copy of libgomp that Shim could not stand in front of");
-    return;
-  }
-  for (const Construct& construct : kConstructs) {
-    add(construct.start, on_start, acc_reg);
-    add(construct.end, on_end, acc_reg);
+  if (open_api(kApi) != SHIM_API_OFF) {
+    add_callbacks(add);
   }
 }

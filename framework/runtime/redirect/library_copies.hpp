@@ -13,6 +13,10 @@ class LibraryCopies {
  public:
   static constexpr size_t kMost = 4;
 
+  bool has(const LoadedObject& library) const {
+    return std::ranges::any_of(proofs_, [&](const Patch& proof) { return holds(library, proof); });
+  }
+
   // `Wrappers<N>::redirects()` are those of the nth copy. Does nothing for a library that it has
   // redirected already. False if there are too many. Throws as `redirect` does.
   template <template <size_t> class Wrappers>
@@ -20,7 +24,7 @@ class LibraryCopies {
     constexpr std::array<Redirects (*)(), kMost> kRedirects{
         Wrappers<0>::redirects, Wrappers<1>::redirects, Wrappers<2>::redirects,
         Wrappers<3>::redirects};
-    if (std::ranges::any_of(proofs_, [&](const Patch& proof) { return holds(library, proof); })) {
+    if (has(library)) {
       return true;
     }
     for (size_t copy = 0; copy < kMost; ++copy) {

@@ -62,6 +62,8 @@ int main(void) {
   CHECK(trust("unfinished_calls") == 0);
   CHECK(succeed({"--api", "posix"}, {"./program"}).out == "4 2997\n");
   CHECK(events("acc compute").empty());
+  // A static program's libgomp would load whatever that names.
+  CHECK_LACKS(succeed({}, {"env"}).out, "ACC_PROFLIB");
 }
 
 TEST_CASE_FIXTURE(OpenAcc, "OpenACC constructs in Fortran have their lines") {
