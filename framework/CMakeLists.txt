@@ -49,7 +49,7 @@ shim_add_part(capture/format shim_base)
 shim_add_part(capture/reader shim_capture_format)
 # Kept out of libshim.so, which must need no library that the program might not have.
 shim_add_part(capture/symbols shim_capture_reader)
-target_link_libraries(shim_capture_symbols PRIVATE ${SHIM_DW_LIBRARY} ${SHIM_ELF_LIBRARY})
+target_link_libraries(shim_capture_symbols PRIVATE ${SHIM_DW_LIBRARY} ${SHIM_ELF_LIBRARY} shim_with_libiberty)
 
 add_library(shim_dwarf_types STATIC capture/symbols/signatures/signatures.cpp capture/symbols/signatures/types.cpp)
 target_link_libraries(shim_dwarf_types PUBLIC shim_base PRIVATE ${SHIM_DW_LIBRARY} ${SHIM_ELF_LIBRARY})
@@ -60,6 +60,9 @@ shim_place(shim_signatures libexec/shim)
 
 shim_add_part(capture/seal shim_capture_reader)
 target_link_libraries(shim_capture_seal PRIVATE ZLIB::ZLIB)
+
+shim_add_part(injector shim_capture_format)
+target_link_libraries(shim_injector PRIVATE ${SHIM_DW_LIBRARY} ${SHIM_ELF_LIBRARY})
 
 shim_add_part(runtime/recorder shim_capture_format)
 shim_add_part(runtime/stacks shim_runtime_recorder)
@@ -72,10 +75,15 @@ add_custom_command(OUTPUT unwind_tables.o VERBATIM
     --redefine-sym _Unwind_Find_FDE=shim_find_unwind_entry -G shim_find_unwind_entry)
 target_sources(shim_runtime_stacks PRIVATE unwind_tables.o)
 shim_add_part(runtime/redirect shim_base)
-shim_add_part(runtime/dispatch shim_loader shim_capture_reader shim_runtime_redirect shim_runtime_stacks)
+shim_add_part(runtime/functions shim_capture_format shim_runtime_redirect)
+shim_add_part(runtime/dispatch shim_loader shim_capture_reader shim_runtime_functions shim_runtime_stacks)
 # Packing neighbouring stores into vectors costs more than it saves on the path of every call.
 set_source_files_properties(runtime/dispatch/invoke.cpp runtime/dispatch/split_calls.cpp
   PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+set_source_files_properties(runtime/dispatch/function_hooks.cpp
+  PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+set_source_files_properties(runtime/dispatch/quick_entries.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+  COMPILE_OPTIONS "-O2;-mno-sse;-mno-mmx;-fno-sanitize=all")
 set_source_files_properties(runtime/dispatch/quick_opaque_calls.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
   COMPILE_OPTIONS "-O2;-mno-sse;-mno-mmx;-fno-sanitize=all")
 

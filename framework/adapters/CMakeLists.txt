@@ -104,3 +104,4 @@ else()
 endif()
 
 include(mpi/adapter.cmake)
+include(python/adapter.cmake)

@@ -7,6 +7,7 @@
 #include <shim/support/function_globs.hpp>
 #include <span>
 
+#include "base/function_name.hpp"
 #include "loader/catalog.hpp"
 #include "loader/library.hpp"
 
@@ -94,7 +95,8 @@ class IdleHookFinder {
   bool has_api(const HookUse::Hook& hook) const {
     const GlobList apis(split(hook.apis, ','));
     return apis.matches(SHIM_ANNOTATION_API) || apis.matches_any(present_) ||
-           !adapters_for(hook).empty();
+           !adapters_for(hook).empty() ||
+           (apis.matches(kProgramApi) && wants_program_functions(plan_.general));
   }
 
   const std::vector<AdapterFile>& installed() {
@@ -102,6 +104,9 @@ class IdleHookFinder {
   }
 
   std::string how_to_add(const std::string& api) {
+    if (api == kProgramApi) {
+      return "; -t functions turns it on";
+    }
     Strings known{SHIM_ANNOTATION_API};
     for (const AdapterFile& file : installed()) {
       known.push_back(file.adapter.name);
@@ -173,7 +178,8 @@ class IdleHookFinder {
       return;
     }
     Offer offer;
-    offer.may_grow = adapters.empty() || apis.matches(SHIM_ANNOTATION_API);
+    offer.may_grow = adapters.empty() || apis.matches(SHIM_ANNOTATION_API) ||
+                     (apis.matches(kProgramApi) && wants_program_functions(plan_.general));
     for (const PlannedAdapter* adapter : adapters) {
       // Stubs may have any function. Where their API has a header too, that says which there are.
       if (!adapter->is_headerless || std::ranges::none_of(adapters, [adapter](const auto* other) {

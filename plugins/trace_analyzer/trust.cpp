@@ -1,7 +1,7 @@
 #include "trust.hpp"
 
 #include <fmt/format.h>
-#include <shim/samples.h>
+#include <shim/waits.h>
 
 #include <set>
 
@@ -13,6 +13,7 @@
 #include "tools/range_names.hpp"
 #include "tools/rows.hpp"
 #include "tools/units.hpp"
+#include "windows.hpp"
 
 namespace trace_analyzer {
 namespace {
@@ -42,6 +43,16 @@ std::vector<const char*> first_commands(const shim_run& run) {
   return commands;
 }
 
+// Exceptions leave many, and so do idle threads. Only where a process died do they tell something.
+bool is_left_frame(const shim_event& call) {
+  constexpr int64_t kSlackNs = 10'000'000;
+  const shim_process& process = *call.track->process;
+  return call.kind == SHIM_KIND_COMPUTE && is_frame(*call.name) &&
+         (process.exit_status >= 0 ||
+          (call.type == SHIM_EVENT_CALL &&
+           call.start_ns + call.duration_ns + kSlackNs < process.end_ns));
+}
+
 void caveat(const shim::Report& report, const std::string& text) { report.note(text, SHIM_CAVEAT); }
 
 int64_t measured_cost_ns(const shim_run& run) {
@@ -57,6 +68,7 @@ int64_t measured_cost_ns(const shim_run& run) {
 void Trust::add_unusual(const shim_event& event) {
   has_device_ |= (event.track->flags & SHIM_TRACK_DEVICE) != 0;
   has_leak_check_ |= leaks::is_leak_event(event);
+  kept_.add(event);
   // The last count of pending commands that passes a filter need not be the last.
   if (event.type != SHIM_EVENT_COUNTER || !is_filtered_) {
     commands_.add(event);
@@ -65,6 +77,7 @@ void Trust::add_unusual(const shim_event& event) {
     reach(event.start_ns, event.duration_ns);
   }
   samples_ += shim_is_sample(&event) ? 1U : 0U;
+  has_waits_ |= shim_is_wait(&event);
   if (shim::is_device_work(event)) {
     ++device_events_;
     simulated_events_ += shim::is_simulated(*event.track) ? 1U : 0U;
@@ -75,7 +88,9 @@ void Trust::add_unusual(const shim_event& event) {
   const uint64_t unfinished = event.type == SHIM_EVENT_CALL ? 1 : event.totals->unfinished_calls;
   calls_ += shim::calls_in(event);
   unfinished_calls_ += unfinished;
-  if (unfinished != 0 && unfinished_.size() < kMostUnfinishedKept) {
+  if (is_left_frame(event)) {
+    left_frames_ += unfinished;
+  } else if (unfinished != 0 && unfinished_.size() < kMostUnfinishedKept) {
     unfinished_.push_back(
         {event.name, event.track, shim::text_attribute(event, "file"),
          event.type == SHIM_EVENT_CALL ? std::optional(event.start_ns) : std::nullopt,
@@ -89,12 +104,15 @@ void Trust::merge(Trust&& other) {
   last_end_ns_ = std::max(last_end_ns_, other.last_end_ns_);
   calls_ += other.calls_;
   unfinished_calls_ += other.unfinished_calls_;
+  left_frames_ += other.left_frames_;
   samples_ += other.samples_;
+  has_waits_ |= other.has_waits_;
   has_device_ |= other.has_device_;
   has_leak_check_ |= other.has_leak_check_;
   device_events_ += other.device_events_;
   simulated_events_ += other.simulated_events_;
   commands_.merge(std::move(other.commands_));
+  kept_.merge(other.kept_);
   append(unfinished_, other.unfinished_);
   std::ranges::stable_sort(unfinished_, {},
                            [](const Unfinished& call) { return call.track->process->index; });
@@ -124,8 +142,8 @@ void Trust::note_unexplained(const shim::Run& run, int64_t calls_ns) const {
   const int64_t elapsed = elapsed_ns(run.info());
   const bool has_all_calls =
       overhead_ns(run.info()) && unfinished_calls_ + run.info().lost_events == 0;
-  if (has_all_calls && calls_ != 0 && samples_ == 0 && !has_device_ && elapsed >= kShortestRunNs &&
-      calls_ns < elapsed / 4) {
+  if (has_all_calls && calls_ != 0 && samples_ == 0 && !has_waits_ && !has_device_ &&
+      elapsed >= kShortestRunNs && calls_ns < elapsed / 4) {
     run.report().note(
         fmt::format("the recorded calls take {} of the run; to see the program's own CPU time, run "
                     "it with -t hotspots",
@@ -168,9 +186,10 @@ void Trust::note_doubts(const shim_run& run, const shim::Report& report) const {
     caveat(report,
            fmt::format("only what passes {}{}", run.filter,
                        run.has_holes ? "; so there is no advice, and no figure by rank" : ""));
-  } else if (calls_ + samples_ == 0 && !has_device_ && !has_leak_check_ && run.lost_events == 0 &&
-             run.warning_count + run.unseen_count == 0) {
-    caveat(report, run.process_count != 0
+  } else if (calls_ + samples_ == 0 && !has_waits_ && !has_device_ && !has_leak_check_ &&
+             run.lost_events == 0 && run.warning_count + run.unseen_count == 0) {
+    caveat(report, run.window_count != 0 ? "no intercepted call began within a window"
+                   : run.process_count != 0
                        ? "to record calls, add HostProfiler to the chain, or widen its filters"
                        : "profiling never started, or the program made no intercepted call");
   }
@@ -198,17 +217,25 @@ void Trust::note_doubts(const shim_run& run, const shim::Report& report) const {
 
 void Trust::note_recorded(const shim_run& run, const shim::Report& report) const {
   // Beside lost memory, it must be plain what else can be lost.
-  report.note(fmt::format("{} recorded in {}; {}{} lost, {} unfinished; {} elapsed",
-                          describe_recorded(), count_of(run.process_count, "process", "processes"),
-                          show_count(run.lost_events), has_leak_check_ ? " events" : "",
-                          show_count(unfinished_calls_ + commands_.unfinished()),
-                          show_duration(elapsed_ns(run))));
+  report.note(fmt::format(
+      "{} recorded in {}; {}{} lost, {} unfinished; {} {}", describe_recorded(),
+      count_of(run.process_count, "process", "processes"), show_count(run.lost_events),
+      has_leak_check_ ? " events" : "", show_count(unfinished_calls_ + commands_.unfinished()),
+      show_duration(elapsed_ns(run)),
+      run.window_count == 0 ? "elapsed" : "in " + count_of(run.window_count, "window", "windows")));
+  note_windows(run, report);
+  kept_.note(run, run.from_ns + elapsed_ns(run), report);
   commands_.note(report);
   if (simulated_events_ != 0) {
     report.note("device times are simulated: they come from a model, and not from hardware",
                 SHIM_CAVEAT | SHIM_DETAIL);
   }
   note_doubts(run, report);
+  if (left_frames_ != 0) {
+    caveat(report, fmt::format("unfinished: {} of the program's functions, as after an exception, "
+                               "a longjmp or the end of a thread",
+                               count_of(left_frames_, "call", "calls")));
+  }
   for (const Unfinished& call : first_rows(unfinished_, kMostLinesOfAKind)) {
     if (call.track->process->rank >= 0 && has_trait(*call.name, SHIM_TRAIT_JOB)) {
       continue;  // the MPI warnings say which ranks were where
@@ -255,6 +282,8 @@ void Trust::add_figures(const shim_run& run, const shim::Report& report) const {
   if (run.totals_from_ns >= 0) {
     report.add("totals_from_ns", run.totals_from_ns);
   }
+  add_window_table(run, report);
+  kept_.add_figures(run, report);
   report.add("clocks", run.clock_count);
   if (run.clock_error_ns >= 0) {
     report.add("clock_error_ns", run.clock_error_ns);

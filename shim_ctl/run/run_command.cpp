@@ -18,10 +18,12 @@
 #include "loader/preload.hpp"
 #include "loader/program_names.hpp"
 #include "run/commands.hpp"
+#include "run/ended_sweep.hpp"
 #include "run/finishing.hpp"
 #include "run/life_watch.hpp"
 #include "run/run_checks.hpp"
 #include "runtime/recorder/usage.hpp"
+#include "windows/window_keeper.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -249,6 +251,7 @@ int launch(const RunOptions& options, Planner& planner, const std::optional<JobM
     give_up(plan, files, kRunFailed);
     throw;
   }
+  WindowKeeper windows(plan, files, !member || member->rank == "0");
   static_cast<void>(signal(SIGXFSZ, inherited));
 
   const int64_t began_unix_ns = now_unix_ns();
@@ -262,12 +265,16 @@ int launch(const RunOptions& options, Planner& planner, const std::optional<JobM
     return failure;
   }
   let_go_of_descriptors(child);
-  const int status = child.wait([&, watch = std::make_shared<LifeWatch>(files, child.pid())] {
+  EndedSweep ended(plan);
+  const auto look = [&, watch = std::make_shared<LifeWatch>(files, child.pid())] {
     if (!reason_for_stop(plan).empty()) {
       kill(child.pid(), SIGKILL);  // an orphan cannot do that itself
     }
-    return watch->look();
-  });
+    const std::chrono::nanoseconds pause = watch->look();
+    const std::chrono::nanoseconds next = std::min(pause, windows.look());
+    return ended.sweep() ? std::chrono::nanoseconds() : next;
+  };
+  const int status = child.wait(look, windows.look());
   const std::string stop = reason_for_stop(plan);
 
   // The program has run, so only a required plugin may still change the exit status.
@@ -281,11 +288,15 @@ int launch(const RunOptions& options, Planner& planner, const std::optional<JobM
     manifest.member("warnings")
         .append("the run's folder was removed while the program ran, with what it held by then");
   }
+  for (const std::string& warning : ended.warnings()) {
+    manifest.member("warnings").append(warning);
+  }
   note_exit(files, status);
   figures.began_unix_ns = began_unix_ns;
   files.note_program(capture::kReapedEntry, figures, describe_ending(status),
                      first_bytes(join(recorded_command(program, plan), " "),
                                  sizeof(capture::FileHeader::command)));
+  windows.finish();
   const bool is_finished = end_run(plan, manifest, member, program.front(), status);
   if (!stop.empty()) {
     tell(stop + "\n");

@@ -15,6 +15,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(sys.argv[1]).resolve()
 FIXTURES = BUILD / "tests/fixtures"
 PAGE = 4096
+FOLDED, UNUSED, RETIRED = 4, 5, 4  # see ring_format.hpp
 SEPARATOR = b"<<>>"  # see try_capture
 
 SAMPLE = ["--api", "posix", "--adapter", FIXTURES / "libshim_sample.so"]
@@ -30,6 +31,8 @@ RUNS = [
     GAUDI,
     ["-t", "hotspots", "--", FIXTURES / "burner", "split", "30"],
     ["-t", "leaks", "--", FIXTURES / "leaks/leaky", "planted", "140000"],
+    SAMPLE + ["--keep-last", "1M", "--", FIXTURES / "flight", "files", "6000"],
+    SAMPLE + ["--keep-last", "1M", "--", FIXTURES / "flight", "stumble", "100000"],
 ]
 
 
@@ -61,9 +64,11 @@ def pieces(whole):
     yield whole[:PAGE].rstrip(b"\0")
     offset = PAGE
     while whole[offset : offset + 4] == b"CHNK":
-        (size,) = struct.unpack_from("<I", whole, offset + 4)
+        size, kind, flags = struct.unpack_from("<IH6xI", whole, offset + 4)
         used = whole[offset : offset + min(size, 4 * PAGE)].rstrip(b"\0")
-        yield used[:4] + struct.pack("<I", len(used) + -len(used) % PAGE) + used[8:]
+        # Of a ring, the totals and each stream's last chunk.
+        if kind != UNUSED and (kind == FOLDED or not flags & RETIRED):
+            yield used[:4] + struct.pack("<I", len(used) + -len(used) % PAGE) + used[8:]
         offset += size
 
 
@@ -162,6 +167,11 @@ def hltv():
     return [whole, whole[:-40], export(run, "hltv", "--name", "sample_sleep")]
 
 
+def perf_map():
+    node = b"7f00 40 JS:*heavy /a b/hot.js:1:15\n7f20 8 Builtin:Add\n7e00 400 Script:~ node:fs:1:1\n"
+    return [node, b"0x00007f10 0x00000020 long Hot.heavy(int)\n", b"7f00 b py::f:/x.py\n7f"]
+
+
 def ranges():
     return [b"1-3,4,10-12", b"5-", b" 2 - 7 ,0-1,18446744073709551615", b"0x8000000"]
 
@@ -179,7 +189,7 @@ def scheme():
 
 
 def main():
-    makers = (capture, chrome, config, csv, dwarf, elf, hltv, ranges, rules, scheme)
+    makers = (capture, chrome, config, csv, dwarf, elf, hltv, perf_map, ranges, rules, scheme)
     make = {each.__name__: each for each in makers}
     folder = Path(sys.argv[3]).resolve()
     folder.mkdir(parents=True, exist_ok=True)

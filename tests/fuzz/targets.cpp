@@ -13,13 +13,14 @@ struct Target {
   void (*run)(const Input& input);
 };
 
-constexpr std::array<Target, 10> kTargets{{{"capture", try_capture},
+constexpr std::array<Target, 11> kTargets{{{"capture", try_capture},
                                            {"chrome", try_chrome},
                                            {"config", try_config},
                                            {"csv", try_csv},
                                            {"dwarf", try_dwarf},
                                            {"elf", try_elf},
                                            {"hltv", try_hltv},
+                                           {"perf_map", try_perf_map},
                                            {"ranges", try_ranges},
                                            {"rules", try_rules},
                                            {"scheme", try_scheme}}};

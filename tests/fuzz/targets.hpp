@@ -23,6 +23,7 @@ void try_csv(const Input& input);
 void try_dwarf(const Input& input);
 void try_elf(const Input& input);
 void try_hltv(const Input& input);
+void try_perf_map(const Input& input);
 void try_ranges(const Input& input);
 void try_rules(const Input& input);
 void try_scheme(const Input& input);

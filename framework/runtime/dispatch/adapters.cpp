@@ -8,6 +8,7 @@
 
 #include "base/environment.hpp"
 #include "loader/sanitizer.hpp"
+#include "runtime/dispatch/attachment.hpp"
 #include "runtime/dispatch/endings.hpp"
 #include "runtime/dispatch/exec_watch.hpp"
 #include "runtime/dispatch/gate.hpp"
@@ -63,6 +64,15 @@ Redirected redirect_library(const LoadedObject& library, const Redirects& redire
   return done;
 }
 
+// For a runtime that may be linked into the program itself.
+bool is_named_by_symbol(const LoadedObject& object, const Strings& libraries) {
+  constexpr std::string_view kPrefix = "symbol:";
+  return std::ranges::any_of(libraries, [&](std::string_view each) {
+    return each.starts_with(kPrefix) &&
+           object.definition_of(each.substr(kPrefix.size())) != nullptr;
+  });
+}
+
 // False after the library was unloaded, even if it has come back at the same address.
 bool is_bound(const LoadedObject& library, const Patch& proof) {
   return library.contains(proof.address) && *static_cast<uint64_t*>(proof.address) == proof.value;
@@ -108,7 +118,6 @@ Adapters::Adapters(Runtime& runtime, const Plan& plan)
 }
 
 void Adapters::watch_libc(const Plan& plan, const std::vector<LoadedObject>& objects) {
-  const void* load_hook = dlsym(RTLD_DEFAULT, "__gmon_start__");
   for (const LoadedObject& object : objects) {
     const std::string_view soname = object.soname();
     if (soname == kLibc) {
@@ -125,9 +134,6 @@ void Adapters::watch_libc(const Plan& plan, const std::vector<LoadedObject>& obj
       redirect_library(object, watched, objects);
     } else if (!adapters_.empty() && is_programs_sanitizer(soname)) {
       runtime_.warn(format("{} goes to libc directly, so most posix calls are missed", soname));
-    } else if (!adapters_.empty() && object.contains(load_hook)) {
-      runtime_.warn(
-          "the program is built with -pg, so libraries that it loads with dlopen are missed");
     }
   }
 }
@@ -154,11 +160,23 @@ bool Adapters::load(Adapter& adapter) {
 void Adapters::bind(Adapter& adapter, const std::vector<LoadedObject>& objects) {
   std::vector<const LoadedObject*> libraries;
   for (const LoadedObject& object : objects) {
-    if (!adapter.planned.libraries.empty() && adapter.libraries.matches(object.soname())) {
+    if ((!adapter.planned.libraries.empty() && adapter.libraries.matches(object.soname())) ||
+        is_named_by_symbol(object, adapter.planned.libraries)) {
       libraries.push_back(&object);
     }
   }
   if (libraries.empty() || adapter.has_failed || (!adapter.is_loaded && !load(adapter))) {
+    return;
+  }
+  // Such an adapter must be there when its runtime begins, and cannot leave.
+  if (is_attached && (adapter.notice != nullptr || !adapter.planned.variables.empty())) {
+    adapter.has_failed = true;
+    note_unseen(runtime_.recorder().run(),
+                {"library",
+                 *libraries.front()->path() != '\0' ? libraries.front()->soname()
+                                                    : program_invocation_short_name,
+                 format("the {} adapter cannot be attached", adapter.planned.name),
+                 "start the program with 'shim_ctl run'"});
     return;
   }
   if (adapter.notice != nullptr) {

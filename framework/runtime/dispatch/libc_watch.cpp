@@ -5,6 +5,7 @@
 
 #include "arch/frames.hpp"
 #include "arch/stubs.hpp"
+#include "runtime/dispatch/function_hooks.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/runtime.hpp"
@@ -38,6 +39,7 @@ Redirect watch_jump() {
   static shim_any_function real = nullptr;
   const Jump watched = [](__jmp_buf_tag* buffer, int value) {
     abandon_stack_below(arch::stack_pointer_in(buffer));
+    abandon_inlined_functions(arch::stack_pointer_in(buffer));
 #ifdef __SANITIZE_ADDRESS__
     __asan_handle_no_return();  // behind libc, the sanitizer does not see the jump itself
 #endif
@@ -70,8 +72,10 @@ int watched_swapcontext(ucontext_t* from, const ucontext_t* to) {
 }  // namespace
 
 Redirects libc_watch() {
-  return {{"vfork", lay_wire({nullptr, before_child<true>, nullptr, 0})},
-          {"clone", lay_wire({nullptr, before_child<false>, nullptr, 0})},
+  static const std::array wires{lay_wire({nullptr, before_child<true>, nullptr, 0}),
+                                lay_wire({nullptr, before_child<false>, nullptr, 0})};
+  return {{"vfork", wires[0]},
+          {"clone", wires[1]},
           {"swapcontext", redirect_to(watched_swapcontext, real_swapcontext)},
           {"longjmp", watch_jump<0>()},
           {"_longjmp", watch_jump<1>()},

@@ -7,6 +7,8 @@
 #include <cstdio>
 
 #include "base/environment.hpp"
+#include "base/function_name.hpp"
+#include "capture/format/attachment.hpp"
 #include "loader/idle_hooks.hpp"
 #include "loader/job.hpp"
 #include "loader/planner.hpp"
@@ -16,14 +18,17 @@
 #include "loader/tool_variables.hpp"
 #include "runtime/dispatch/adapters.hpp"
 #include "runtime/dispatch/annotations.hpp"
+#include "runtime/dispatch/attachment.hpp"
 #include "runtime/dispatch/cost.hpp"
 #include "runtime/dispatch/endings.hpp"
 #include "runtime/dispatch/finisher.hpp"
+#include "runtime/dispatch/function_hooks.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/kernel_bytes.hpp"
 #include "runtime/dispatch/named_functions.hpp"
 #include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/passing_folder.hpp"
+#include "runtime/dispatch/program_functions.hpp"
 #include "runtime/dispatch/required.hpp"
 #include "runtime/dispatch/split_calls.hpp"
 #include "runtime/dispatch/thread_watch.hpp"
@@ -45,13 +50,20 @@ namespace {
 
 constexpr const char* kNoPlan = "none";
 
+template <class Names>
+Names& lasting(Runtime& runtime) {
+  static Names& only = *new Names(runtime);
+  only.move_to(runtime);
+  return only;
+}
+
 struct Session {
   Session(Plan given, Runtime::Role given_role)
       : plan(std::move(given)),
         role(given_role),
         named_apis(plan.general["apis"].strings()),
         runtime(
-            plan, environment(kPlanVariable),
+            plan, plan_text(),
             [this](bool is_quiet) { return process(is_quiet ? "quiet" : "requested"); }, role),
         adapters(runtime, plan) {}
 
@@ -64,6 +76,7 @@ struct Session {
   void end_run() {
     runtime.note_hook_use(true);
     runtime.recorder().let_go();
+    runtime.windows().leave();
     if (plan.job_rank.empty() ? runtime.recorder().run().is_there()
                               : leave_or_withdraw(plan.run_directory, plan.job_rank)) {
       const PlannedPlugin* required = plan.first_required(SHIM_STAGE_PROCESS);
@@ -84,11 +97,15 @@ struct Session {
   Path shim_ctl = install_prefix() / "bin/shim_ctl";  // now, as the program may change directory
   Runtime runtime;
   Adapters adapters;
-  Annotations annotations{runtime};
-  NamedFunctions named_functions{runtime};
+  Annotations& annotations = lasting<Annotations>(runtime);
+  NamedFunctions& named_functions = lasting<NamedFunctions>(runtime);
+  std::unique_ptr<ProgramFunctions> program_functions =
+      role != Runtime::Role::kLeftOut && wants_program_functions(plan.general)
+          ? std::make_unique<ProgramFunctions>(runtime, plan.general, shim_ctl)
+          : nullptr;
 };
 
-// Never destroyed: calls come until the process is gone.
+// Never destroyed, but by a later attach: calls come until the process is gone.
 Session* session = nullptr;
 bool has_started = false;
 
@@ -174,9 +191,10 @@ Plan inherited_plan(const std::string& text) {
 
 // Registered before the handler that runs libraries' destructors, so it sees their calls too.
 void at_exit(int status, void* /*data*/) {
-  if (!is_own_process()) {
+  if (!is_own_process() || has_left) {
     return;
   }
+  end_functions_at_exit();
   // The last thing that exit does comes now, so that its writes are recorded.
   if (session->is_last_to_exit) {
     fcloseall();
@@ -223,7 +241,7 @@ void begin_session(Plan plan, bool is_awaited) {
     plan.adapters.clear();
   }
   session = new Session(std::move(plan), role);
-  if (may_record_nothing && !session->runtime.recorder().is_wanted()) {
+  if (may_record_nothing && !is_attached && !session->runtime.recorder().is_wanted()) {
     capture::take_homeless_entry = tell_entry;
     expect_folder_to_pass(session->plan);
   }
@@ -241,9 +259,59 @@ void tell_idle_hooks() {
   }
 }
 
+[[gnu::constructor]] void notice_libraries();
+
+// A program that is built with -pg has a hook of the same name, which libraries find first.
+void share_load_hook() {
+  static shim_any_function programs_hook = nullptr;
+  const shim_any_function both = [] {
+    notice_libraries();
+    programs_hook();
+  };
+  const void* found = dlsym(RTLD_DEFAULT, "__gmon_start__");
+  if (const std::vector<LoadedObject> objects = LoadedObject::all();
+      objects.front().contains(found)) {
+    redirect(objects.front(), {{"__gmon_start__", {both, &programs_hook}}}, objects);
+  }
+}
+
+void bind_libraries() {
+  if (session->role != Runtime::Role::kLeftOut) {
+    stacks::notice_library(load_counts().unloads);
+    session->adapters.bind_new_libraries();
+  }
+  if (session->program_functions != nullptr) {
+    session->program_functions->notice_libraries();
+  }
+  session->runtime.note_hook_use();
+}
+
+AttachedSession begin_attached(Plan plan) {
+  const bool is_first = session == nullptr;
+  guard_standard_error(plan);
+  begin_session(std::move(plan), false);
+  share_load_hook();
+  if (is_first) {
+    on_exit(at_exit, nullptr);
+  }
+  return {std::shared_ptr<Session>(session), &session->runtime, bind_libraries};
+}
+
+// Its children get these again, for as long as the attach lasts.
+void forget_variables() {
+  unset_variable(kPlanVariable);
+  Strings libraries = split(environment(kPreloadVariable), ':');
+  std::erase_if(libraries, [](const std::string& each) { return each.ends_with(kLibraryName); });
+  if (libraries.empty()) {
+    unset_variable(kPreloadVariable);
+  } else {
+    set_variable(kPreloadVariable, join(libraries, ":").c_str());
+  }
+}
+
 void start() {
   const std::string inherited = environment(kPlanVariable);
-  if (!shim_is_requested() || inherited == kNoPlan) {
+  if (!shim_is_requested() || inherited == kNoPlan || is_loaded_to_attach()) {
     return;
   }
   const std::string awaited = environment(kAwaitedVariable);
@@ -259,6 +327,11 @@ void start() {
   bool has_required = false;
   try {
     Plan plan = inherited.empty() ? plan_from_environment(has_required) : inherited_plan(inherited);
+    if (plan.general.has(capture::kAttachedKey)) {
+      forget_variables();
+      attach_at_start(std::move(plan), begin_attached);
+      return;
+    }
     guard_standard_error(plan);
     enforce_required(plan);
     begin_session(std::move(plan), !awaited.empty());
@@ -268,6 +341,10 @@ void start() {
       make_passing_folder(session->plan, session->runtime.recorder().run());
     }
     on_exit(at_exit, nullptr);
+    share_load_hook();
+    if (session->runtime.windows().needs_keeper()) {
+      session->process(format("windows:{}", getpid()).c_str());
+    }
     if (session->plan.finishing_pid == getpid()) {
       keep_standard_error_at_exit(session->plan.standard_error);
     }
@@ -294,12 +371,8 @@ void start() {
     has_started = true;
     start();
   }
-  if (session != nullptr && is_own_process()) {
-    if (session->role != Runtime::Role::kLeftOut) {
-      stacks::notice_library(load_counts().unloads);
-      session->adapters.bind_new_libraries();
-    }
-    session->runtime.note_hook_use();
+  if (session != nullptr && is_own_process() && !has_left) {
+    bind_libraries();
     if (is_first) {
       if (session->has_made_plan) {
         tell_idle_hooks();
@@ -313,9 +386,18 @@ void start() {
   }
 }
 
+// Without the calls that we have taken from it, gprof's profile would be wrong.
+template <class... Arguments>
+void pass_to_gprof(const char* name, Arguments... arguments) {
+  if (session == nullptr || session->program_functions == nullptr) {
+    reinterpret_cast<void (*)(Arguments...)>(dlsym(RTLD_NEXT, name))(arguments...);
+  }
+}
+
 // Before the plugins' own static destructors.
 [[gnu::destructor]] void finish_plugins() {
-  if (session != nullptr) {
+  if (session != nullptr && !has_left) {
+    end_functions_at_exit();
     session->runtime.finish();
   }
 }
@@ -324,7 +406,10 @@ constexpr shim_source_host kSourceHost{
     .size = sizeof(shim_source_host),
     .add_function =
         [](shim_binding* binding) {
-          session->runtime.add_function(*binding);
+          if (session->program_functions == nullptr ||
+              session->program_functions->takes(*binding->function)) {
+            session->runtime.add_function(*binding);
+          }
           session->runtime.note_hook_use();
         },
     .enter = enter_callback,
@@ -376,6 +461,26 @@ extern "C" [[gnu::no_sanitize_address]] SHIM_EXPORT void __gmon_start__() {
   __asan_init();  // the library may be the sanitizer's own
 #endif
   shim::notice_libraries();
+}
+
+// A program that is built with -pg starts gprof's timer by this, before any constructor has run.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" [[gnu::no_sanitize_address]] SHIM_EXPORT void __monstartup(uintptr_t from,
+                                                                      uintptr_t to) {
+#ifdef __SANITIZE_ADDRESS__
+  __asan_init();
+#endif
+  shim::notice_libraries();
+  shim::pass_to_gprof("__monstartup", from, to);
+}
+
+// And it writes gmon.out by this.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" SHIM_EXPORT void _mcleanup() { shim::pass_to_gprof("_mcleanup"); }
+
+extern "C" SHIM_EXPORT void shim_run_errand(shim::arch::Errand* errand) {
+  const bool has_own_run = shim::session != nullptr && !shim::is_attached;
+  shim::run_errand(*errand, has_own_run ? nullptr : shim::begin_attached);
 }
 
 extern "C" SHIM_EXPORT const shim_source_host* shim_attach(uint32_t abi_major) {

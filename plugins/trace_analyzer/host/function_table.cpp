@@ -2,8 +2,13 @@
 
 #include <fmt/core.h>
 #include <shim/messages.h>
+#include <shim/scripts.h>
+
+#include <shim/support/function_globs.hpp>
+#include <utility>
 
 #include "host/call_facts.hpp"
+#include "host/sources.hpp"
 #include "tools/rows.hpp"
 #include "tools/units.hpp"
 
@@ -32,9 +37,20 @@ void FunctionTable::add(const shim_event& event) {
   const bool is_recursive = (event.flags & SHIM_EVENT_RECURSIVE) != 0;
   if (is_frame(*event.name)) [[unlikely]] {
     row.times.add_frame(event, is_recursive);
-    add_to(frames_self_ns_[{event.track, event.name}], share_of(event));
+    int64_t*& self_ns = row.latest_self_ns;
+    if (std::exchange(row.latest_track, event.track) != event.track) {
+      self_ns = &frames_self_ns_[{event.track, event.name}];
+      if (event.kind == SHIM_KIND_COMPUTE) {
+        row.is_compiled = true;
+        working_threads_.insert(event.track);
+      }
+    }
+    add_to(*self_ns, share_of(event));
   } else {
     row.times.add(event, is_recursive);
+  }
+  if (is_frame(*event.name) || (event.caller_count != 0 && is_frame(*event.callers[0].name))) {
+    own_frames_.add(event);
   }
   row.has_details |= event.type == SHIM_EVENT_CALL;
   if ((event.attribute_count | event.message_count | event.caller_count) != 0) {
@@ -66,6 +82,7 @@ void FunctionTable::merge(FunctionTable&& other) {
     Row& row = find_row(*theirs.name, theirs.recorder, Arrival().process);
     row.arrival = std::min(row.arrival, theirs.arrival);
     row.has_details |= theirs.has_details;
+    row.is_compiled |= theirs.is_compiled;
     row.times.merge(theirs.times);
     row.child_calls += theirs.child_calls;
     if (theirs.bytes) {
@@ -75,6 +92,7 @@ void FunctionTable::merge(FunctionTable&& other) {
   }
   frames_self_ns_.merge(other.frames_self_ns_);
   working_threads_.merge(other.working_threads_);
+  own_frames_.merge(other.own_frames_);
 }
 
 int64_t FunctionTable::time_ns() const {
@@ -112,11 +130,45 @@ std::vector<const FunctionTable::Row*> FunctionTable::sorted(const std::string& 
   sort_rows(rows, sort);
   if (sort == "total" && !frames_self_ns_.empty()) {
     const std::map<const shim_name*, int64_t> weights = weigh_frames();
-    std::ranges::stable_sort(rows, std::greater(), [&weights](const Row* row) {
-      return is_frame(*row->name) ? weights.at(row->name) : row->times.total_ns();
+    const std::map<const shim_name*, int64_t> leaders = own_frames_.leaders();
+    std::ranges::stable_sort(rows, std::greater(), [&](const Row* row) {
+      const auto leader = leaders.find(row->name);
+      return std::tuple(leader != leaders.end() ? leader->second : 0,
+                        !has_trait(*row->name, SHIM_TRAIT_UNCHARGED_FRAME),
+                        is_frame(*row->name) ? weights.at(row->name) : row->times.total_ns());
     });
   }
   return rows;
+}
+
+void FunctionTable::note_compiled(const shim::Report& report, const std::string& sort) const {
+  constexpr int64_t kBriefNs = 100;
+  constexpr uint64_t kManyCalls = 100'000;
+  std::vector<const Row*> brief;
+  uint64_t calls = 0;
+  for (const Row& row : rows_) {
+    calls += row.is_compiled ? row.times.calls() : 0;
+    if (row.is_compiled && row.times.calls() >= kManyCalls && row.times.median_ns() < kBriefNs) {
+      brief.push_back(&row);
+    }
+  }
+  if (calls != 0 && sort == "total") {
+    report.note("the program's functions are ranked by self; --show paths gives the call tree");
+  }
+  sort_rows(brief, "calls");
+  shim::Strings globs;
+  uint64_t brief_calls = 0;
+  for (const Row* row : first_rows(brief, 3)) {
+    globs.push_back("!" + std::string(shim::without_parameters(row->name->name)));
+    brief_calls += row->times.calls();
+  }
+  if (brief_calls > calls / 4) {
+    report.note(
+        fmt::format("{} of their calls are so brief that tracing inflates them and their "
+                    "callers; leave them out with --functions '{}'",
+                    show_percent(static_cast<int64_t>(brief_calls), static_cast<int64_t>(calls)),
+                    shim::join(globs, ",")));
+  }
 }
 
 void FunctionTable::report(const shim::Report& report, const std::string& sort,
@@ -127,13 +179,17 @@ void FunctionTable::report(const shim::Report& report, const std::string& sort,
   const bool has_recorders = std::any_of(first_call, rows.end(), [&first_call](const Row* row) {
     return !row->is_plugins() && row->recorder != (*first_call)->recorder;
   });
+  Sources sources;
+  for (const Row* row : rows) {
+    sources.add(*row->name);
+  }
   report.table({"functions", nullptr, SHIM_SORTED | flags, "functions"}, rows, [&](const Row* row) {
     report.value({"name", "function", SHIM_NAMES}, SHIM_UNIT_FUNCTION,
                  std::string_view(row->name->name));
     report.text({"api", SHIM_QUALIFIES}, row->name->api);
     report.text({"recorder", has_recorders ? SHIM_QUALIFIES : SHIM_DETAIL}, row->recorder);
-    if (const std::string_view file = row->name->file; !file.empty()) {
-      report.text({"source", SHIM_QUALIFIES}, std::string(file.substr(file.rfind('/') + 1)));
+    if (*row->name->file != '\0') {
+      report.text({"source", SHIM_QUALIFIES}, sources.of(*row->name));
       report.text({"file", SHIM_DETAIL}, row->name->file);
       report.id({"line", SHIM_DETAIL}, row->name->line);
     }

@@ -35,6 +35,13 @@ Lines describe_sampling(const Tally& tally, const Hotspots& hotspots) {
                                 tally.threads_by_clock.size() > 1 ? "partly by" : "by",
                                 tally.fallback_cause.value));
   }
+  if (std::ranges::any_of(hotspots.functions, [&all](const FunctionRow& row) {
+        return row.place.function == "(generated code)" && row.time.cpu_ns > all.cpu_ns / 3;
+      })) {
+    lines.emplace_back("  to name generated code, use node --perf-basic-prof, or");
+    lines.emplace_back(
+        "  java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer");
+  }
   if (all.samples < kFewSamples) {
     lines.push_back(fmt::format("  with only {}, the shares are rough",
                                 count_of(all.samples, "sample", "samples")));
