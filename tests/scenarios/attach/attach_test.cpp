@@ -163,7 +163,7 @@ TEST_CASE_FIXTURE(Attached,
   if (!may_trace()) {
     return;
   }
-  const std::string told = play(R"(start $PROGRAM obey; before=$(cat /proc/$pid/maps)
+  const std::string told = play(R"sh(start $PROGRAM obey; before=$(cat /proc/$pid/maps)
       kill -STOP $pid; until grep -q 'State:.T' /proc/$pid/status; do sleep 0.01; done
       refused $pid; kill -CONT $pid
       order filter; refused $pid; test "$before" = "$(cat /proc/$pid/maps)"
@@ -173,7 +173,7 @@ TEST_CASE_FIXTURE(Attached,
       for child in $(cat /proc/$pid/task/*/children); do
         if grep -q attachee /proc/$child/comm; then refused $child; fi
       done
-      exec 8>&-; wait $pid; ls refused)");
+      exec 8>&-; wait $pid; ls refused)sh");
   for (const char* part : {"kill -CONT", "--despite-seccomp", "has it already", "no such process",
                            "statically linked", "runs under Shim already"}) {
     CHECK_HAS(told, part);
