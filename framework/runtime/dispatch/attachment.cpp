@@ -105,6 +105,7 @@ const capture::Lease* map_lease(const Path& folder) {
 // Whatever is written there from now on is written to nothing.
 void let_go_of_files(Stay& last) {
   capture::is_run_over = true;
+  last.session.runtime->windows().leave();  // first, as its page must stay
   const QuietLock lock(last.session.runtime->recorder().mutex());
   for (Mapping& mapping : own_mappings()) {
     const Path path = mapping.path;
@@ -115,7 +116,6 @@ void let_go_of_files(Stay& last) {
     }
   }
   last.session.runtime->recorder().let_go();
-  last.session.runtime->windows().leave();
   for (const Mapping& mapping : last.pages) {
     static_cast<void>(mmap(mapping.start, mapping.bytes, PROT_READ | PROT_WRITE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0));

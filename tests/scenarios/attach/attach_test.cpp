@@ -153,7 +153,8 @@ TEST_CASE_FIXTURE(Attached, "attach: it ends with the program, or when shim_ctl 
       until order look; test $answer = bare; do sleep 0.01; done; finish)");
   play(R"(rm -rf out; start $PROGRAM obey; attach; keeper=$(cat /proc/$ctl/task/*/children)
       kill -STOP $keeper; kill -KILL $ctl $keeper; sleep 0.2; order call 100000
-      visit -o later; order look; test $answer = bare; finish)");
+      shim_ctl attach $pid -o later --duration 0 --quiet
+      order look; test $answer = bare; finish)");
   CHECK(calls("sample_add") < 50'000);
   CHECK_HAS(warnings(), "killed before it could detach");
 }
