@@ -63,7 +63,8 @@ bool run_parts(const Strings& wanted) {
       {"gui", bench_gui},           {"hpcc", bench_hpcc},       {"import", bench_import},
       {"leaks", bench_leaks},       {"names", bench_names},     {"ranks", bench_ranks},
       {"runtimes", bench_runtimes}, {"sampler", bench_sampler}, {"simulator", bench_simulator},
-      {"summary", bench_summary},   {"python", bench_python},   {"library", bench_library}};
+      {"summary", bench_summary},   {"python", bench_python},   {"library", bench_library},
+      {"recorder", bench_recorder}};
   Strings names;
   for (const auto& [name, part] : parts) {
     names.push_back(name);

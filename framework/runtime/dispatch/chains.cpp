@@ -61,6 +61,11 @@ void place_kept_arguments(Chain& chain) {
   }
 }
 
+bool spells_out(const HookUse::Hook& hook) {
+  return !hook.apis.empty() && !hook.functions.empty() &&
+         (hook.apis + hook.functions).find_first_of("*?[!") == std::string::npos;
+}
+
 }  // namespace
 
 void no_hook(void* /*data*/, shim_call* /*call*/, shim_slot* /*slot*/) {}
@@ -153,7 +158,8 @@ std::vector<Chains::PlannedLink> Chains::links_for(const shim_binding& binding, 
   std::vector<PlannedLink> links;
   for (const Subscription& subscription : subscriptions_to(function.api)) {
     if (subscription.instance->has_failed() || !may_hook(subscription.flags, binding) ||
-        !subscription.functions.matches(function)) {
+        !subscription.functions.matches(function) ||
+        ((function.flags & kUnlikeItsHeader) != 0 && spells_out(use_.hooks[subscription.index]))) {
       continue;
     }
     if (!std::exchange(use_.hooks[subscription.index].has_matched, true)) {

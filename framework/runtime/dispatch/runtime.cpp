@@ -2,7 +2,9 @@
 
 #include <shim/attach.h>
 #include <shim/control.h>
+#include <shim/origin.h>
 #include <shim/reentry.h>
+#include <shim/snapshots.h>
 #include <shim/windows.h>
 
 #include <algorithm>
@@ -46,7 +48,8 @@ capture::FileSettings file_settings(const Plan& plan, std::string_view plan_text
           {max_mib != 0 ? max_mib << 20 : UINT64_MAX, reserve_of(plan.free_bytes, plan.general),
            plan.has_quota ? std::optional(plan.free_bytes) : std::nullopt},
           plan.general["capture.keep_secrets"].boolean(),
-          recording_mark(plan)};
+          recording_mark(plan),
+          static_cast<uint64_t>(plan.general["capture.keep_last_mib"].integer()) << 20};
 }
 
 }  // namespace
@@ -55,6 +58,9 @@ Runtime::Runtime(const Plan& plan, std::string_view plan_text,
                  std::function<bool(bool is_quiet)> process_now, Role role)
     : Stage(SHIM_STAGE_CALLS, plan.run_directory, plan.general),
       recorder_(file_settings(plan, plan_text)),
+      snapshots_(recorder_, plan.general["snapshots.max"].integer(),
+                 plan.general["snapshots.min_gap_ms"].integer() * 1'000'000,
+                 file_mode(plan.general)),
       process_now_(std::move(process_now)),
       programs_(plan.general["programs"].strings()),
       finishing_pid_(plan.finishing_pid),
@@ -185,6 +191,12 @@ void Runtime::offer_host_extensions() {
   if (is_attached) {
     offer_extension(SHIM_EXTENSION_ATTACH, offer_attachment());
   }
+  static constexpr shim_snapshots kSnapshots{
+      .size = sizeof(shim_snapshots), .save = [](const shim_host*, const char* cause) {
+        const HostScope scope;
+        return get().snapshots_.save(cause != nullptr ? cause : "");
+      }};
+  offer_extension(SHIM_EXTENSION_SNAPSHOTS, &kSnapshots);
   offer_extension(SHIM_EXTENSION_REENTRY, &kReentry);
   offer_extension(SHIM_EXTENSION_STACKS, &kStacks);
   offer_extension(SHIM_EXTENSION_ONLOOKER, offer_onlooker());
@@ -283,7 +295,7 @@ const shim_any_function* Runtime::real(const char* api, const char* name) {
       if (std::strcmp(binding.function->api, api) != 0) {
         break;
       }
-      if (std::strcmp(binding.function->name, name) == 0) {
+      if (std::strcmp(shim_symbol_of(binding.function), name) == 0) {
         return &binding.real;
       }
     }

@@ -128,7 +128,7 @@ debugger.runcall(probed, 41)
   CHECK_HAS(bare, "->42");
   CHECK(without_addresses(succeed({}, program)) == bare);
   CHECK(without_addresses(succeed(kTracePython, program)) == bare);
-  CHECK(calls("probed") == 1);
+  CHECK(events("probed").size() == 1);
 }
 
 TEST_CASE_FIXTURE(Python, "coverage finds the same lines while Python's calls are recorded") {
@@ -210,7 +210,7 @@ second(), twice(), b.f()
   const Json rows = ctl({"diff", "before.json", "out", "--json"}).json()["functions"];
   for (const Json& each : rows.items()) {
     const std::string& name = each["name"].string();
-    if (name.starts_with("<lambda>") || name == "twice" || name == "f") {
+    if (name == "<lambda>:2" || name == "<lambda>:3" || name == "twice" || name == "f") {
       changes.push_back(
           format("{} {} {}", name, each["source"].string(), each["change"]["calls"].integer()));
     }
