@@ -49,6 +49,7 @@ void add_attach_command(CommandLine& line) {
   command.add_flag("--job", options.job,
                    "Also the rest of its job on this host, with their descendants");
   line.add_launch_options(command, options.request);
+  add_keep_last(command, options.request);
   add_path(command, "-o,--output", options.request.output_directory, "DIR",
            "Where the run's folder goes (default: here, once Shim has detached)");
   add_list(command, "--programs", options.request.programs, "GLOB,...",

@@ -77,6 +77,17 @@ constexpr const char* kSnapshotHelp = R"(Examples:
 
 It prints the new folder, which report, export and diff take like any run. The program goes on.)";
 
+void add_snapshot_command(CommandLine& line) {
+  auto& options = line.make_options<SnapshotOptions>();
+  CLI::App& command = line.add("snapshot", "Save what a running program has recorded so far",
+                               kSnapshotHelp, [&options] { return snapshot(options); });
+  command.add_option("run", options.target, kLiveRunHelp)->type_name("RUN|PID");
+  add_path(command, "-o,--output", options.output, "DIR",
+           "The snapshot's folder, new or empty (default: here, named after the run)");
+}
+
+}  // namespace
+
 void add_keep_last(CLI::App& command, Request& request) {
   const auto take = [&request](const std::string& text) {
     try {
@@ -95,17 +106,6 @@ void add_keep_last(CLI::App& command, Request& request) {
           "Keep each process's latest events in this much space, and its earlier calls as totals")
       ->type_name("SIZE");
 }
-
-void add_snapshot_command(CommandLine& line) {
-  auto& options = line.make_options<SnapshotOptions>();
-  CLI::App& command = line.add("snapshot", "Save what a running program has recorded so far",
-                               kSnapshotHelp, [&options] { return snapshot(options); });
-  command.add_option("run", options.target, kLiveRunHelp)->type_name("RUN|PID");
-  add_path(command, "-o,--output", options.output, "DIR",
-           "The snapshot's folder, new or empty (default: here, named after the run)");
-}
-
-}  // namespace
 
 void add_run_commands(CommandLine& line) {
   add_list_functions(line);
