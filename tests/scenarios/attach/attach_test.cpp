@@ -153,7 +153,8 @@ TEST_CASE_FIXTURE(Attached, "attach: it ends with the program, or when shim_ctl 
       until order look; test $answer = bare; do sleep 0.01; done; finish)");
   play(R"(rm -rf out; start $PROGRAM obey; attach; keeper=$(cat /proc/$ctl/task/*/children)
       kill -STOP $keeper; kill -KILL $ctl $keeper; sleep 0.2; order call 100000
-      visit -o later; order look; test $answer = bare; finish)");
+      shim_ctl attach $pid -o later --duration 0 --quiet
+      order look; test $answer = bare; finish)");
   CHECK(calls("sample_add") < 50'000);
   CHECK_HAS(warnings(), "killed before it could detach");
 }
@@ -163,7 +164,7 @@ TEST_CASE_FIXTURE(Attached,
   if (!may_trace()) {
     return;
   }
-  const std::string told = play(R"(start $PROGRAM obey; before=$(cat /proc/$pid/maps)
+  const std::string told = play(R"sh(start $PROGRAM obey; before=$(cat /proc/$pid/maps)
       kill -STOP $pid; until grep -q 'State:.T' /proc/$pid/status; do sleep 0.01; done
       refused $pid; kill -CONT $pid
       order filter; refused $pid; test "$before" = "$(cat /proc/$pid/maps)"
@@ -173,7 +174,7 @@ TEST_CASE_FIXTURE(Attached,
       for child in $(cat /proc/$pid/task/*/children); do
         if grep -q attachee /proc/$child/comm; then refused $child; fi
       done
-      exec 8>&-; wait $pid; ls refused)");
+      exec 8>&-; wait $pid; ls refused)sh");
   for (const char* part : {"kill -CONT", "--despite-seccomp", "has it already", "no such process",
                            "statically linked", "runs under Shim already"}) {
     CHECK_HAS(told, part);
