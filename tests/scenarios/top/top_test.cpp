@@ -106,8 +106,8 @@ TEST_CASE_FIXTURE(Top, "top follows totals, and a capture that becomes full") {
   check_counts(200'000);
   CHECK(row_in(frames_.at(2)["in_progress"], "sample_call")["at_least"]["for_ns"].integer() > 0);
 
-  watch("--set GeneralSettings.capture.max_mib=4", "steps 300000");
-  check_counts(300'000);
+  watch("--set GeneralSettings.capture.max_mib=8", "steps 600000");
+  check_counts(600'000);
   check_files();
   CHECK_LACKS(to_json(frames_.front()["notes"]), "full");
   CHECK_HAS(to_json(Json::Array(frames_)), "A capture is full");
