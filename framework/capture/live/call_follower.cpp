@@ -58,10 +58,7 @@ void CallFollower::forget() {
 
 void CallFollower::switch_thread(uint32_t id, const void* name) {
   if (id != thread_id_) {
-    // The last call of the thread before may have ended.
-    while (!stack_.empty() && stack_.back().end_ticks != kNotEnded) {
-      pass_to(stack_.back().end_ticks);
-    }
+    close_ended(kNotEnded - 1);
     forget();
   }
   thread_id_ = id;
@@ -95,6 +92,12 @@ void CallFollower::pass_to(uint64_t ticks) {
     is_subject_open_ = false;
   }
   charge(ticks);
+}
+
+void CallFollower::close_ended(uint64_t ticks) {
+  while (!stack_.empty() && stack_.back().end_ticks <= ticks) {
+    pass_to(stack_.back().end_ticks);
+  }
 }
 
 inline void CallFollower::open(uint32_t id, uint64_t position, uint64_t start_ticks,

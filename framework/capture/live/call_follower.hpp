@@ -55,6 +55,9 @@ class CallFollower {
 
   void pass_to(uint64_t ticks);
 
+  // Only as far as the end of the last call that had ended by then.
+  void close_ended(uint64_t ticks);
+
   // After words that were not read, in which the open calls may have ended.
   void forget();
 

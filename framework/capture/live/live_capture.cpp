@@ -347,7 +347,9 @@ void LiveCapture::read_events(Stream& stream, uint64_t most_bytes) {
       stream.next_word = 0;
     }
   }
-  stream.calls.pass_to(now_.ticks);
+  // Nothing tells when the calls of a killed process were cut off.
+  stream.calls.close_ended(now_.ticks);
+  stream.calls.pass_to(has_ended() ? std::min(header_.exit.ticks, now_.ticks) : now_.ticks);
 }
 
 uint64_t LiveCapture::read(uint64_t most_bytes) {
@@ -424,6 +426,7 @@ ProcessFrame LiveCapture::take() {
   frame.pid = process_->pid;
   frame.rank = process_->rank;
   frame.command = process_->command;
+  frame.has_ended = has_ended();
   frame.is_full = header_.facts.full_ticks != 0;
   frame.read_bytes = std::exchange(read_bytes_, 0);
   frame.unread_bytes = std::exchange(unread_bytes_, 0);
@@ -445,7 +448,9 @@ ProcessFrame LiveCapture::take() {
   for (const auto& [number, stream] : streams_) {
     frame.has_totals = frame.has_totals || !stream.totals.empty();
     frame.may_hide_callers = frame.may_hide_callers || stream.may_hide_callers;
-    add_threads(stream, frame);
+    if (!frame.has_ended) {
+      add_threads(stream, frame);
+    }
   }
   is_hurried_ = !ring_.empty() && 16 * (frame.read_bytes + frame.unread_bytes) >
                                       ring_.size() * ring_.front().place.header.bytes;

@@ -28,7 +28,9 @@ class LiveCapture {
   // All that has been read since the last time.
   ProcessFrame take();
 
-  const capture::FileHeader& header() const { return header_; }
+  uint32_t pid() const { return header_.pid; }
+  void note_gone() { is_gone_ = true; }
+  bool has_ended() const { return is_gone_ || header_.exit.ticks != 0; }
 
   // Whether it is a ring that may turn before the next frame.
   bool is_hurried() const { return is_hurried_ && !ring_.empty(); }
@@ -102,6 +104,7 @@ class LiveCapture {
   uint64_t unread_bytes_ = 0;
   uint64_t told_lost_events_ = 0;
   bool is_hurried_ = true;
+  bool is_gone_ = false;
 };
 
 }  // namespace shim::live

@@ -139,7 +139,7 @@ void RunWatch::read(bool takes_all) {
 void RunWatch::keep_up() { read(false); }
 
 // This takes longer the more processes the run has had, so it gets a hundredth of the time.
-void RunWatch::survey(bool has_live_process) {
+void RunWatch::survey() {
   const int64_t start_ns = steady_ns();
   const bool is_there = is_present(here_ / capture::kManifestName);
   if (start_ns < next_survey_ns_ && is_there) {
@@ -157,6 +157,8 @@ void RunWatch::survey(bool has_live_process) {
   } catch (const Error&) {
     // It has been removed, or has moved to another disk.
   }
+  const bool has_live_process = !std::ranges::all_of(
+      followed_, [](const Followed& each) { return each.capture->has_ended(); });
   is_over_ = !is_running && (!has_live_process || !ending_.empty());
   next_survey_ns_ = start_ns + (std::clock() - start_cpu) * 100 * (1'000'000'000 / CLOCKS_PER_SEC);
 }
@@ -178,8 +180,13 @@ std::optional<uint64_t> RunWatch::window_state() const {
 Frame RunWatch::take_frame() {
   read_journal();
   for (Followed& each : followed_) {
-    each.is_gone = !is_alive(each.capture->header().pid);
+    if (!is_alive(each.capture->pid())) {
+      each.capture->note_gone();
+    }
   }
+  // Before the reading, so that the last frame has all that the run wrote.
+  survey();
+  read_journal();
   read(true);
   Frame frame;
   frame.unix_ns = now_unix_ns();
@@ -187,31 +194,17 @@ Frame RunWatch::take_frame() {
   frame.run_age_ns = frame.unix_ns - capture::bounded_date(created_unix_ns_);
   const std::optional<uint64_t> before = std::exchange(window_, window_state());
   frame.has_switched = before && window_ && before != window_;
-  bool has_live_process = false;
   // One that has ended is kept for a further frame, as an exec that fails takes the end back.
   std::erase_if(followed_, [&](Followed& each) {
     ProcessFrame process = each.capture->take();
-    process.has_ended = each.is_gone || each.capture->header().exit.ticks != 0;
     process.is_partial = process.is_partial || frame.has_switched;
-    has_live_process = has_live_process || !process.has_ended;
     const bool is_done = std::exchange(each.has_told_end, process.has_ended) && process.has_ended;
-    if (process.has_ended) {
-      // Nothing tells when the calls of a killed process were cut off.
-      process.threads.clear();
-      for (auto& [name, figures] : process.functions) {
-        figures.self_time = std::min(figures.self_time, figures.total_time);
-      }
-      std::erase_if(process.functions, [](const auto& row) { return row.second.calls == 0; });
-    }
     if (!is_done || !process.functions.empty()) {
       frame.processes.push_back(std::move(process));
     }
     return is_done;
   });
-  // A run that is found to be over gets one more frame, with all that it wrote until then.
-  const bool was_over = is_over_;
-  survey(has_live_process);
-  frame.state = was_over && is_over_                            ? RunState::kOver
+  frame.state = is_over_                                        ? RunState::kOver
                 : window_ && !capture::is_window_open(*window_) ? RunState::kStopped
                                                                 : RunState::kRecording;
   frame.unread_processes = std::exchange(unread_processes_, 0);

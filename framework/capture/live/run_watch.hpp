@@ -22,7 +22,6 @@ class RunWatch {
  private:
   struct Followed {
     std::unique_ptr<LiveCapture> capture;
-    bool is_gone = false;
     bool has_told_end = false;
   };
 
@@ -30,7 +29,7 @@ class RunWatch {
   void follow_if_live(const Path& path);
   void read_journal();
   void read(bool takes_all);
-  void survey(bool has_live_process);
+  void survey();
   std::optional<uint64_t> window_state() const;
 
   File directory_;

@@ -135,7 +135,7 @@ Table stack_table(const Summary& summary) {
 // Of the columns of figures; 0 for one that is left out.
 std::vector<size_t> widths_of(const Table& table, std::span<const Strings> rows, size_t room) {
   constexpr size_t kWidestFigure = 20;
-  const size_t least_text = std::min<size_t>(room / 2, 28);
+  const size_t least_text = std::min<size_t>(room / 2, 20);
   std::vector<size_t> widths;
   for (size_t column = 0; column + 1 < table.columns.size(); ++column) {
     size_t width = std::max<size_t>(table.columns[column].title.size(), 6);

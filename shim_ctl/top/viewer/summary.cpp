@@ -159,8 +159,12 @@ Summary::Summary(const live::Frame& whole, const Choice& chosen) : frame(whole),
   std::ranges::stable_sort(processes, std::greater(), [&weight](const auto& row) {
     return std::pair(row.first->rank >= 0 ? -row.first->rank : INT32_MIN, weight(row));
   });
-  std::ranges::stable_sort(threads, std::greater(),
-                           [](const auto& row) { return row.second->calls.front().age_ns; });
+  // Threads that wait for work are mostly the oldest, and the least of interest.
+  std::ranges::stable_sort(threads, std::greater(), [](const auto& row) {
+    constexpr uint64_t kIdle = SHIM_TRAIT_WAITS_FOR_FILES | SHIM_TRAIT_WAITS_FOR_THREAD;
+    const live::OpenCall& call = row.second->calls.front();
+    return std::pair((call.name->traits & kIdle) == 0, call.age_ns);
+  });
   std::ranges::stable_sort(stacks, std::greater(), [](const auto& row) { return row.second; });
 }
 
