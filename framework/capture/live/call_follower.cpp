@@ -122,9 +122,11 @@ inline void CallFollower::open(uint32_t id, uint64_t position, uint64_t start_ti
     if (count > words.size()) {
       return Halt::kNeedMore;
     }
-    if (const uint64_t& word = words[is_wide ? 1 : 0]; word == 0) {
+    const uint64_t& word = words[is_wide ? 1 : 0];
+    if (word == 0) {
       return Halt::kEnd;
-    } else if (code_of(word) <= SHIM_MAX_FUNCTION_ID) {  // NOLINT(readability-else-after-return)
+    }
+    if (code_of(word) <= SHIM_MAX_FUNCTION_ID) {
       const uint64_t start = ticks_ + (word >> 16 & ((1U << SHIM_CALL_TICK_BITS) - 1));
       if (start >= until_ticks) {
         return Halt::kLater;

@@ -194,19 +194,18 @@ Frame RunWatch::take_frame() {
   frame.run_age_ns = frame.unix_ns - capture::bounded_date(created_unix_ns_);
   const std::optional<uint64_t> before = std::exchange(window_, window_state());
   frame.has_switched = before && window_ && before != window_;
+  const bool is_stopped = window_ && !capture::is_window_open(*window_);
   // One that has ended is kept for a further frame, as an exec that fails takes the end back.
   std::erase_if(followed_, [&](Followed& each) {
     ProcessFrame process = each.capture->take();
-    process.is_partial = process.is_partial || frame.has_switched;
+    process.is_partial = process.is_partial || frame.has_switched || is_stopped;
     const bool is_done = std::exchange(each.has_told_end, process.has_ended) && process.has_ended;
     if (!is_done || !process.functions.empty()) {
       frame.processes.push_back(std::move(process));
     }
     return is_done;
   });
-  frame.state = is_over_                                        ? RunState::kOver
-                : window_ && !capture::is_window_open(*window_) ? RunState::kStopped
-                                                                : RunState::kRecording;
+  frame.state = is_over_ ? RunState::kOver : is_stopped ? RunState::kStopped : RunState::kRecording;
   frame.unread_processes = std::exchange(unread_processes_, 0);
   frame.other_hosts = other_hosts_;
   frame.ending = frame.state == RunState::kOver ? ending_ : "";

@@ -66,7 +66,8 @@ Strings notes_on(const live::Frame& frame, const ProcessFrame& all) {
        format("{} could not be read: > marks a lower bound.",
               count_of(frame.unread_processes, "process", "processes")));
   note(frame.has_switched, "Only a part of this frame was recorded: > marks a lower bound.");
-  note(frame.state == live::RunState::kStopped, "The run is stopped; 'shim_ctl start' starts it.");
+  note(frame.state == live::RunState::kStopped,
+       "New calls are not recorded until 'shim_ctl start'.");
   note(all.is_full, "A capture is full, so it has only totals from here on.");
   note(all.has_totals, "In totals, a call's time counts when it ends.");
   note(all.may_hide_callers, "An outer call that began in what was not read is not shown.");

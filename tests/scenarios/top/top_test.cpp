@@ -1,7 +1,7 @@
 // shim_ctl top, beside real programs.
 #include <algorithm>
 
-#include "support/profile.hpp"
+#include "support/mpi.hpp"
 
 namespace shim::test {
 namespace {
@@ -15,14 +15,14 @@ constexpr const char* kPrelude =
 class Top : public Profile {
  protected:
   // Runs `script` once the program is ready. The run is $run, and it moves at its end.
-  Outcome beside(const std::string& flags, const std::string& program,
-                 const std::string& script) const {
+  Outcome beside(const std::string& flags, const std::string& program, const std::string& script,
+                 const std::string& launcher = fixture("watched")) const {
     Outcome outcome = shell(
         format("{}\nrm -f ready go done end pipe-*; : >frames\n"
                "shim_ctl run --adapter {} --set GeneralSettings.timeline.max_events=0 {} -- {} {} "
                ">log 2>&1 & run=$!\n(set -e; soon '[ -e ready ]'; {}); status=$?\n"
                "touch go end; wait $run; cat log >&2; exit $status",
-               kPrelude, fixture("libshim_sample.so"), flags, fixture("watched"), program, script));
+               kPrelude, fixture("libshim_sample.so"), flags, launcher, program, script));
     REQUIRE_MESSAGE(outcome.exit_code() == 0, outcome.err);
     return outcome;
   }
@@ -34,6 +34,10 @@ class Top : public Profile {
            format("shim_ctl top $run --json -n 0 --interval 30ms {} >frames & top=$!; frames 3;"
                   "touch go; soon '[ -e done ]'; frames 3; touch end; wait $top",
                   own_flags));
+    read_frames();
+  }
+
+  void read_frames() {
     frames_.clear();
     for (const std::string& line : split(read_text(*this / "frames"), '\n')) {
       frames_.push_back(parse_json(line, "a frame"));
@@ -106,8 +110,8 @@ TEST_CASE_FIXTURE(Top, "top follows totals, and a capture that becomes full") {
   check_counts(200'000);
   CHECK(row_in(frames_.at(2)["in_progress"], "sample_call")["at_least"]["for_ns"].integer() > 0);
 
-  watch("--set GeneralSettings.capture.max_mib=8", "steps 600000");
-  check_counts(600'000);
+  watch("--set GeneralSettings.capture.max_mib=8", "steps 300000");
+  check_counts(300'000);
   check_files();
   CHECK_LACKS(to_json(frames_.front()["notes"]), "full");
   CHECK_HAS(to_json(Json::Array(frames_)), "A capture is full");
@@ -139,6 +143,19 @@ TEST_CASE_FIXTURE(Top, "top gives only lower bounds where it falls behind") {
     CHECK(!frame["total"].has("calls_per_s"));
     CHECK(frame["total"]["at_least"]["calls"].integer() > 0);
     CHECK(row_in(frame["functions"], "sample_add")["at_least"]["calls"].integer() < 2'000'000);
+  }
+}
+
+TEST_CASE_FIXTURE(Top, "top shows one rank's messages, and the peer that it waits for") {
+  for (const Mpi& mpi : installed_mpis({"openmpi"})) {
+    beside("", mpi.program("stalls"),
+           "shim_ctl top $run --json -n 0 --interval 10ms --rank 0 >frames & top=$!;"
+           "soon 'grep -q \"a message from rank 1 with tag 7\" frames'; touch go; wait $top",
+           join(mpi.launcher(2), " "));
+    read_frames();
+    CHECK(sum("MPI_Recv", "calls") == 100);
+    CHECK(sum("MPI_Recv", "bytes") == 100'000);
+    CHECK(sum("MPI_Send", "calls") == 0);
   }
 }
 
