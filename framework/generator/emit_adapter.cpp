@@ -205,7 +205,7 @@ class AdapterEmitter {
     const std::string params_table = table("shim_field", params);
     const std::string origin =
         function.is_cxx()
-            ? format("  {{sizeof(shim_origin), 0, NULL, \"{}\", NULL}},\n", function.symbol)
+            ? format("  {{.size = sizeof(shim_origin), .symbol = \"{}\"}},\n", function.symbol)
             : "";
     code_ += format(
         "static const shim_function shim_function_{} = {{sizeof(shim_function), "

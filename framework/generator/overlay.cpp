@@ -265,7 +265,10 @@ bool Function::fits(const Strings& globs) const {
     return GlobList(globs).matches(name.c_str(), or_null(alias_of));
   }
   const std::string readable = readable_function(symbol);
-  const shim_origin origin{sizeof origin, 0, nullptr, symbol.c_str(), name.c_str()};
+  shim_origin origin{};
+  origin.size = sizeof origin;
+  origin.symbol = symbol.c_str();
+  origin.short_name = name.c_str();
   shim_function described{};
   described.size = sizeof described;
   described.name = readable.c_str();
