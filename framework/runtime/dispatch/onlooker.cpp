@@ -131,6 +131,10 @@ class Onlooker {
                                     arch::make_control_block(memory_, bytes_), nullptr),
                             0);
       is_running_ = thread_id_ != 0;
+      // shim_ctl attach knows it by its name, which it may be a long time in setting itself.
+      const RawFile name(FixedText<48>("/proc/self/task/", thread_id_, "/comm").c_str(), O_WRONLY);
+      syscall(SYS_write, name.number(), capture::kOnlookerName,
+              std::string_view(capture::kOnlookerName).size());
     }
   }
 
