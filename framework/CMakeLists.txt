@@ -58,6 +58,8 @@ target_link_libraries(shim_signatures PRIVATE shim_dwarf_types)
 target_link_options(shim_signatures PRIVATE LINKER:--gc-sections)
 shim_place(shim_signatures libexec/shim)
 
+shim_add_part(capture/live shim_capture_symbols)
+
 shim_add_part(capture/seal shim_capture_reader)
 target_link_libraries(shim_capture_seal PRIVATE ZLIB::ZLIB)
 

@@ -4,6 +4,7 @@
 #include "command_line/manual.hpp"
 #include "command_line/sanitizer_restart.hpp"
 #include "console/output.hpp"
+#include "top/options.hpp"
 #include "windows/options.hpp"
 
 namespace shim::ctl {
@@ -64,6 +65,7 @@ int execute(const Strings& arguments) {
   add_attach_command(line);
   add_window_commands(line);
   add_results_commands(line);
+  add_top_command(line);
   add_compare_commands(line);
   add_replay_commands(line);
   add_config_commands(line);
