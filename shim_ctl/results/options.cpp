@@ -103,10 +103,10 @@ void add_plugin_flags(CLI::App& command, AnalysisOptions& options) {
 constexpr const char* kReportHelp =
     R"(Runs the run's own process plugins, or those that -c or -p give.
 
-The summary has the sections advice, samples, openmp, locks, mpi, functions, device and leaks, where
-the run has data for them. --show also offers paths, ranges, threads, io, idle, launches, copies and
-critical-path, and other plugins may add their own. JSON has all. The summary also has counters,
-steps, operators, memory, processes if there are many, and with --group-by, groups.
+The summary has the sections advice, samples, waiting, openmp, locks, mpi, functions, device, leaks,
+counters, steps, operators and memory, where the run has data for them. It also has processes if
+there are many, and with --group-by, groups. --show also offers paths, ranges, threads, io, idle,
+launches, copies and critical-path, and other plugins may add their own. JSON has all.
 
 Examples:
   shim_ctl report runs

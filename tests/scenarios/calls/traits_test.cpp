@@ -257,7 +257,8 @@ TEST_CASE("the shipped adapters declare what is supplied for their stored runs")
   size_t checked = 0;
   for (const Path& file : list_directory(built("lib/shim/adapters"), ".so")) {
     // These came after traits did, and so have no stored runs without them.
-    if (contains(Strings{"libshim_clocks", "libshim_exec", "libshim_paths"},
+    if (contains(Strings{"libshim_clocks", "libshim_exec", "libshim_hip", "libshim_level_zero",
+                         "libshim_openacc", "libshim_paths", "libshim_roctx"},
                  file.stem().string())) {
       continue;
     }
