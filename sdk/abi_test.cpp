@@ -250,11 +250,13 @@ TEST_CASE_FIXTURE(Sandbox, "ABI: what each library exports") {
     CHECK(exports(plugin) == "shim_plugin_entry\n");
   }
   for (const Path& adapter : list_directory(built("lib/shim/adapters"), ".so")) {
-    // An adapter that a runtime loads as its tool also has the names that the runtime looks up.
+    // An adapter that a runtime loads as its tool also has the names that the runtime looks up. One
+    // that leaves out a library's calls of itself has a table that the host fills.
     Strings names = split(exports(adapter), '\n');
     std::erase_if(names, [](const std::string& name) {
       return name.starts_with("InitializeInjection") || name.starts_with("kokkosp_") ||
-             name == "ompt_start_tool";
+             name == "ompt_start_tool" || name == "acc_register_library" ||
+             name == "shim_own_callers";
     });
     CHECK(names == Strings{"shim_adapter_entry"});
   }

@@ -3,7 +3,8 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include <algorithm>
+#include <cerrno>
+#include <utility>
 
 #include "arch/opaque_stubs.hpp"
 #include "base/mappings.hpp"
@@ -38,45 +39,60 @@ bool is_in_stub_room(const void* address) {
   return arch::stub_room != nullptr && address >= arch::stub_room && address < arch::stub_room + 1;
 }
 
-// False if the program's memory alone is too much, or all of it fits only by privilege.
-bool lock_all_but_ours(int flags, uint64_t limit, bool is_all_locked) {
+struct Memory {
+  std::vector<Mapping> ours;
+  std::vector<Mapping> theirs;
+};
+
+Memory divide_memory() {
   const HostScope scope;
   const Strings paths = own_paths();
-  std::vector<Mapping> mappings = own_mappings();
-  const auto first_of_ours =
-      std::partition(mappings.begin(), mappings.end(), [&paths](const Mapping& mapping) {
-        return !is_in_stub_room(mapping.start) && !contains(paths, mapping.path) &&
-               !contains(paths, Path(mapping.path).parent_path().native());
-      });
-  const std::span theirs(mappings.begin(), first_of_ours);
-  const std::span ours(first_of_ours, mappings.end());
+  Memory memory;
+  for (Mapping& mapping : own_mappings()) {
+    const bool is_ours = is_in_stub_room(mapping.start) || contains(paths, mapping.path) ||
+                         contains(paths, Path(mapping.path).parent_path().native());
+    (is_ours ? memory.ours : memory.theirs).push_back(std::move(mapping));
+  }
+  return memory;
+}
+
+// False if the program's memory alone is too much, or all of it fits only by privilege.
+bool lock_all_but_ours(const Memory& memory, int flags, uint64_t limit, bool is_all_locked) {
   uint64_t bytes = 0;
-  for (const Mapping& mapping : theirs) {
+  for (const Mapping& mapping : memory.theirs) {
     bytes += mapping.bytes;
   }
-  if (mappings.empty() || bytes > limit) {
+  if (memory.theirs.empty() || bytes > limit) {
     return false;
   }
   if (is_all_locked) {
-    for (const Mapping& mapping : ours) {
+    for (const Mapping& mapping : memory.ours) {
       munlock(mapping.start, mapping.bytes);
     }
     return true;
   }
-  for (const Mapping& mapping : theirs) {
+  for (const Mapping& mapping : memory.theirs) {
     mlock2(mapping.start, mapping.bytes, (flags & MCL_ONFAULT) != 0 ? MLOCK_ONFAULT : 0);
   }
   return (flags & MCL_FUTURE) == 0 || lock_all(flags & ~MCL_CURRENT) == 0;
 }
 
 int watched_mlockall(int flags) {
-  const int result = lock_all(flags);
   rlimit limit{};
-  if ((flags & MCL_CURRENT) == 0 || (result != 0 && errno != ENOMEM) ||
-      getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) {
-    return result;
+  if ((flags & MCL_CURRENT) == 0 || getrlimit(RLIMIT_MEMLOCK, &limit) != 0 ||
+      limit.rlim_cur == RLIM_INFINITY) {
+    return lock_all(flags);
   }
-  return lock_all_but_ours(flags, limit.rlim_cur, result == 0) ? 0 : result;
+  // Beforehand, since there may be no room to allocate once everything is locked.
+  Memory memory = divide_memory();
+  const int result = lock_all(flags);
+  const int error_number = errno;
+  const HostScope scope;
+  const bool is_mended = (result == 0 || error_number == ENOMEM) &&
+                         lock_all_but_ours(memory, flags, limit.rlim_cur, result == 0);
+  memory = {};
+  errno = error_number;
+  return is_mended ? 0 : result;
 }
 
 }  // namespace
