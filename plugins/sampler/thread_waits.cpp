@@ -95,7 +95,9 @@ void ThreadWaits::look(ThreadFinder& threads) {
     take_queued_time();
   }
   close();
-  if (const std::optional<Blockage> blockage = was_off ? read_blockage() : std::nullopt) {
+  // Not if the run queue explains all of its absence.
+  const bool may_sleep = was_off && (step.cpu_ns == 0 || due_ns_ >= kClockNoiseNs);
+  if (const std::optional<Blockage> blockage = may_sleep ? read_blockage() : std::nullopt) {
     write_blockage(*blockage, step, threads);
   }
   // More than this is no wait that the looks have missed by chance.

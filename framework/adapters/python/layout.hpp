@@ -59,7 +59,6 @@ constexpr uint32_t kStringState = 32;
 constexpr uint32_t kTypeInstanceBytes = 32;
 constexpr uint32_t kNestedCode = 0x10;
 constexpr uint32_t kResumableCode = 0x2A0;  // a generator or a coroutine
-constexpr uint32_t kFunctionCode = 1;       // and not a module's or a class's body
 constexpr uint8_t kOwnedByThread = 0;
 constexpr uint8_t kFirstEntryOwner = 3;  // the evaluator's own frames, which lie on the C stack
 
@@ -67,11 +66,11 @@ constexpr uint8_t kFirstEntryOwner = 3;  // the evaluator's own frames, which li
 constexpr uint32_t kCodeVariableNames = 72;
 
 // Only in 3.11.
-constexpr uint32_t kFrameLocals = 24;
+constexpr uint32_t kTypeMembers = 264;
 constexpr uint32_t kFunctionVersion = 128;
 
 // Only in 3.13.
-constexpr uint32_t kFrameFirstArgument = 72;
+constexpr uint32_t kTypeInitialize = 296;
 constexpr uint32_t kTypeFlags = 168;
 constexpr uint32_t kTypeAllocate = 304;
 constexpr uint32_t kInlineValues = 4;

@@ -77,12 +77,11 @@ std::string assertions_of(const python::Layout& layout) {
   hold("AT(PyTupleObject, ob_item)", layout.tuple_items);
   hold("CO_NESTED", kNestedCode);
   hold("CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR", kResumableCode);
-  hold("CO_OPTIMIZED", kFunctionCode);
   hold("AT(PyCodeObject, co_argcount)", layout.code_arguments);
   hold("AT(PyCodeObject, co_varnames)", kCodeVariableNames, minor == 10);
-  hold("AT(Frame, f_locals)", kFrameLocals, minor == 11);
+  hold("AT(PyTypeObject, tp_dict)", kTypeMembers, minor == 11);
   hold("AT(PyFunctionObject, func_version)", kFunctionVersion, minor == 11);
-  hold("AT(Frame, localsplus)", kFrameFirstArgument, minor == 13);
+  hold("AT(PyTypeObject, tp_init)", kTypeInitialize, minor == 13);
   hold("AT(PyTypeObject, tp_flags)", kTypeFlags, minor == 13);
   hold("AT(PyTypeObject, tp_alloc)", kTypeAllocate, minor == 13);
   hold("Py_TPFLAGS_INLINE_VALUES", kInlineValues, minor == 13);

@@ -14,6 +14,7 @@
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/libc_watch.hpp"
 #include "runtime/dispatch/memory_lock.hpp"
+#include "runtime/dispatch/onlooker.hpp"
 #include "runtime/dispatch/pauses.hpp"
 #include "runtime/dispatch/required.hpp"
 #include "runtime/dispatch/thread_watch.hpp"
@@ -127,6 +128,7 @@ void Adapters::watch_libc(const Plan& plan, const std::vector<LoadedObject>& obj
       watched.merge(ending_redirects(plan));
       watched.merge(memory_lock_redirects(plan));
       watched.merge(has_libc_adapter_ ? io_uring_tripwire() : Redirects());
+      add_onlooker_to_syscall(watched);
       if (static shim_any_function strict; !environment(kSanitizerVariable).empty()) {
         // The sanitizer's refuses sizes that libc's takes, and that programs such as dd ask for.
         watched.emplace("aligned_alloc", redirect_to(memalign, strict));

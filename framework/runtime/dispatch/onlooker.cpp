@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
+#include <cstdio>
 #include <mutex>
 #include <shim/arch/cpu.hpp>
 #include <shim/support/memory.hpp>
@@ -180,23 +181,59 @@ Onlooker* onlooker = nullptr;  // null until a plugin asks
 
 Onlooker* own_onlooker() { return onlooker != nullptr && is_own_process() ? onlooker : nullptr; }
 
+auto while_away(auto action) {
+  Onlooker* present = own_onlooker();
+  if (present != nullptr) {
+    present->leave();
+  }
+  const auto result = action();
+  if (present != nullptr) {
+    present->come_back();
+  }
+  return result;
+}
+
 // For a function that needs a process with one thread, or that takes rights from libc's threads.
 template <size_t Index>
 Redirect step_aside() {
   using Function = int (*)(uintptr_t, uintptr_t, uintptr_t);
   static shim_any_function real = nullptr;
   const Function watched = [](uintptr_t first, uintptr_t second, uintptr_t third) {
-    Onlooker* present = own_onlooker();
-    if (present != nullptr) {
-      present->leave();
-    }
-    const int result = reinterpret_cast<Function>(real)(first, second, third);
-    if (present != nullptr) {
-      present->come_back();
-    }
-    return result;
+    return while_away([=] { return reinterpret_cast<Function>(real)(first, second, third); });
   };
   return redirect_to(watched, real);
+}
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local bool has_just_forked = false;
+
+// A program that counts its threads after a fork, as Python does, wants to warn of them. The kernel
+// makes the text at the first read, and the stream keeps it.
+template <size_t Index>
+Redirect step_aside_for_count() {
+  using Function = FILE* (*)(const char*, const char*);
+  static shim_any_function real = nullptr;
+  const Function watched = [](const char* path, const char* mode) {
+    FILE* file = reinterpret_cast<Function>(real)(path, mode);
+    if (has_just_forked && file != nullptr && std::string_view(path) == "/proc/self/stat") {
+      has_just_forked = false;
+      const HostScope scope;
+      while_away([file] { return std::ungetc(std::fgetc(file), file); });
+    }
+    return file;
+  };
+  return redirect_to(watched, real);
+}
+
+shim_any_function real_syscall = nullptr;
+const shim_any_function* next_syscall = &real_syscall;
+
+intptr_t watched_syscall(intptr_t number, intptr_t first, intptr_t second, intptr_t third,
+                         intptr_t fourth, intptr_t fifth, intptr_t sixth) {
+  const auto next = reinterpret_cast<decltype(&watched_syscall)>(*next_syscall);
+  if (number == SYS_unshare || number == SYS_setns) [[unlikely]] {
+    return while_away([=] { return next(number, first, second, 0, 0, 0, 0); });
+  }
+  return next(number, first, second, third, fourth, fifth, sixth);
 }
 
 shim_any_function real_dlclose = nullptr;
@@ -262,8 +299,28 @@ Redirects onlooker_redirects() {
           {"setresgid", step_aside<7>()},
           {"setgroups", step_aside<8>()},
           {"capset", step_aside<9>()},
+          {"fopen", step_aside_for_count<0>()},
+          {"fopen64", step_aside_for_count<1>()},
           {"dlclose", redirect_to(dlclose_unwatched, real_dlclose)}};
 }
+
+void add_onlooker_to_syscall(Redirects& redirects) {
+  static shim_any_function other_wrapper = nullptr;
+  if (onlooker == nullptr) {
+    return;
+  }
+  Redirect& redirect = redirects["syscall"];
+  if (redirect.wrapper != nullptr) {
+    other_wrapper = redirect.wrapper;
+    next_syscall = &other_wrapper;
+  } else {
+    redirect.real = &real_syscall;
+    next_syscall = &real_syscall;
+  }
+  redirect.wrapper = reinterpret_cast<shim_any_function>(watched_syscall);
+}
+
+void tell_onlooker_of_fork() { has_just_forked = true; }
 
 void hold_onlooker(bool is_held) {
   if (Onlooker* present = own_onlooker()) {

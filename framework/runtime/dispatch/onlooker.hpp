@@ -12,11 +12,17 @@ const shim_onlooker* offer_onlooker();
 // The libc functions that it must step aside for. None unless a plugin has claimed it.
 Redirects onlooker_redirects();
 
+// The same for syscall(), ahead of any wrapper that it has there.
+void add_onlooker_to_syscall(Redirects& redirects);
+
 // Until each hold is let go, it does not look. For when the process may end at any moment.
 void hold_onlooker(bool is_held);
 
 // When this returns the thread is gone, and stays so.
 void dismiss_onlooker();
+
+// In the parent.
+void tell_onlooker_of_fork();
 
 void restart_onlooker_after_fork();
 

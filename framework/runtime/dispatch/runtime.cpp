@@ -387,6 +387,7 @@ void Runtime::watch_forks() {
     if (live_runtime != nullptr) {
       get().recorder_.mutex().unlock();
       get().mutex_.unlock();
+      tell_onlooker_of_fork();
     }
     end_fork_scope();
   };

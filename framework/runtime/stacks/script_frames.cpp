@@ -15,6 +15,17 @@ namespace {
 
 constinit std::array<std::atomic<const shim_script_source*>, 4> script_sources{};
 
+// Threads share these. Halves of different frames do not give a key.
+struct KnownScriptFrame {
+  std::atomic<uint64_t> word;
+  std::atomic<uint64_t> word_xor_key;
+};
+
+KnownScriptFrame& known_script_frame(uint64_t key) {
+  static constinit std::array<KnownScriptFrame, 1024> known{};
+  return known[key % known.size()];
+}
+
 // The memory may have been freed, so no sanitizer must see this, not even as a call of memcpy.
 [[gnu::no_sanitize_address, gnu::no_sanitize_thread]] void copy_unchecked(uintptr_t from, char* to,
                                                                           size_t bytes) {
@@ -48,7 +59,20 @@ ScriptFrames::ScriptFrames(size_t most, uintptr_t handle, PageCopies* copies)
                                    : self.read_own(address, to, bytes);
   };
   add = [](shim_script_walk* walk, const shim_script_frame* frame) {
-    return static_cast<ScriptFrames*>(walk)->insert(*frame);
+    auto& self = *static_cast<ScriptFrames*>(walk);
+    const uint64_t word = capture::ScriptWord{script_functions.id_of(*frame), frame->line}.word();
+    if (frame->key != 0) {
+      KnownScriptFrame& known = known_script_frame(frame->key);
+      known.word.store(word, std::memory_order_release);
+      known.word_xor_key.store(word ^ frame->key, std::memory_order_relaxed);
+    }
+    return self.insert({frame->place, word}) && self.next_ < self.most_;
+  };
+  add_again = [](shim_script_walk* walk, uint64_t key, uintptr_t place) {
+    const KnownScriptFrame& known = known_script_frame(key);
+    const uint64_t word = known.word.load(std::memory_order_acquire);
+    return key != 0 && (word ^ key) == known.word_xor_key.load(std::memory_order_relaxed) &&
+           static_cast<ScriptFrames*>(walk)->insert({place, word});
   };
   for (size_t index = 0; index < script_sources.size(); ++index) {
     if (const shim_script_source* source = script_sources[index]) {
@@ -77,7 +101,7 @@ bool ScriptFrames::read_own(uintptr_t address, void* to, size_t bytes) {
 }
 
 // One interpreter may run within another, so it goes among the earlier sources' frames.
-bool ScriptFrames::insert(const shim_script_frame& frame) {
+bool ScriptFrames::insert(Placed frame) {
   while (next_ < count_ && frames_[next_].place <= frame.place) {
     ++next_;
   }
@@ -86,9 +110,8 @@ bool ScriptFrames::insert(const shim_script_frame& frame) {
   }
   count_ = std::min(count_ + 1, most_);
   std::copy_backward(frames_.data() + next_, frames_.data() + count_ - 1, frames_.data() + count_);
-  frames_[next_++] = {frame.place,
-                      capture::ScriptWord{script_functions.id_of(frame), frame.line}.word()};
-  return next_ < most_;
+  frames_[next_++] = frame;
+  return true;
 }
 
 bool ScriptFrames::is_interpreter(uintptr_t address) const {

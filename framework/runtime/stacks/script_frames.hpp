@@ -33,7 +33,7 @@ class ScriptFrames : private shim_script_walk {
   };
 
   bool read_own(uintptr_t address, void* to, size_t bytes);
-  bool insert(const shim_script_frame& frame);
+  bool insert(Placed frame);
 
   std::array<Placed, SHIM_MAX_STACK_FRAMES> frames_;
   std::array<uintptr_t, 64> readable_ends_{};  // of pages

@@ -25,6 +25,8 @@ typedef struct shim_script_frame {
   uint32_t function_bytes;
   uint32_t file_bytes;
   uint32_t line;
+  /* 0, or a hash that no frame with other texts, flags or line ever has. See `add_again`. */
+  uint64_t key;
 } shim_script_frame;
 
 /* One look at one thread. */
@@ -37,6 +39,8 @@ typedef struct shim_script_walk {
   bool (*read)(struct shim_script_walk* walk, uintptr_t address, void* to, size_t bytes);
   /* Takes the frames, innermost first. False if it wants no more. */
   bool (*add)(struct shim_script_walk* walk, const shim_script_frame* frame);
+  /* Takes the frame that `add` was once given with that key. If false, call `add`. */
+  bool (*add_again)(struct shim_script_walk* walk, uint64_t key, uintptr_t place);
 } shim_script_walk;
 
 /* Both functions must work in a signal handler that has struck anywhere, on any thread. */

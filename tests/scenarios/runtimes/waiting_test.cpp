@@ -116,7 +116,7 @@ TEST_CASE_FIXTURE(Watched, "waiting: it follows start and stop, and can be turne
 }
 
 TEST_CASE_FIXTURE(Watched, "waiting: its thread hinders no program that must be alone") {
-  for (const char* scenario : {"alone", "drop", "bare-exit"}) {
+  for (const char* scenario : {"alone", "alone-raw", "drop", "bare-exit"}) {
     const Strings program{fixture("runtimes/waiter"), scenario, "50"};
     watch(program);
     CHECK_MESSAGE(outcome.exit_code() == run(program).exit_code(), outcome.err);

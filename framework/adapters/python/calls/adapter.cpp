@@ -60,10 +60,6 @@ void* evaluate(uintptr_t thread, uintptr_t frame, int throws) {
   const auto flags = load<uint32_t>(code + kLayout.code_flags);
   const auto* key = reinterpret_cast<const void*>(frame);
   Functions::Function& function = traced->functions.of(code);
-  if (Minor == 13 && function.is_initializer && (flags & kResumableCode) == 0 &&
-      load<int32_t>(code + kLayout.code_arguments) > 0) {
-    keep_initializers_traced(traced->python, frame);
-  }
   // A generator's first run only makes its object.
   const bool is_open =
       (Minor == 10 || (flags & kResumableCode) == 0 ||
@@ -80,9 +76,6 @@ void* evaluate(uintptr_t thread, uintptr_t frame, int throws) {
   }
   if (is_open) {
     written::host->exit_at(key, nullptr, nullptr);
-  }
-  if (Minor == 11 && SHIM_UNLIKELY((flags & kFunctionCode) == 0) && result != nullptr) {
-    keep_subscripts_traced(traced->python, frame);
   }
   return result;
 }
@@ -136,6 +129,11 @@ void begin_tracing(void* interpreter) {
                         "other tools have all the slots of its code objects",
                         "run it without them");
     return;
+  }
+  if (!close_shortcuts(traced->python)) {
+    traced->note_unseen("some calls of __getitem__ in " + traced->python.name(),
+                        "it runs them by a shortcut that could not be closed",
+                        "use another version of Python");
   }
   traced->next = traced->evaluator(interpreter);
   traced->set_evaluator(interpreter, own_evaluator());

@@ -30,6 +30,7 @@ const Interpreter* importer = nullptr;
 void offer_module(std::string_view event, uintptr_t arguments) {
   constexpr int kStatements = 257;  // Py_file_input
   const Interpreter& python = *importer;
+  notice_new_code(event);
   if (Dl_info self{}; event == "import" && load(arguments + kObjectLength) != 0) {
     const uintptr_t name = load(arguments + python.layout()->tuple_items);
     if (load(name + kObjectType) != python.type("PyUnicode_Type") ||

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstring>
+#include <initializer_list>
 #include <span>
 #include <utility>
 
@@ -25,6 +27,39 @@ struct Sampled {
 };
 
 Sampled* sampled = nullptr;
+
+// Within one of these, an address means one code object. 0 while new code goes unnoticed.
+std::atomic<uint64_t> code_epoch = 0;
+
+// The members of a code object, up to the last that is read.
+class CodeHead {
+ public:
+  // Zeros if it cannot be read.
+  CodeHead(Memory memory, uintptr_t code) {
+    if (!memory.read(code, bytes_.data(), bytes_.size())) {
+      bytes_ = {};
+    }
+  }
+
+  template <class Value = uintptr_t>
+  Value at(uint32_t offset) const {
+    Value value{};
+    std::memcpy(&value, bytes_.data() + offset, sizeof value);
+    return value;
+  }
+
+ private:
+  std::array<char, kLayouts.back().code_line_table + sizeof(uintptr_t)> bytes_;
+};
+
+uint64_t mixed(std::initializer_list<uint64_t> words) {
+  uint64_t hash = 0;
+  for (const uint64_t word : words) {
+    hash = (hash ^ word) * 0x9E3779B97F4A7C15;
+    hash ^= hash >> 32;
+  }
+  return hash;
+}
 
 struct CodeRange {
   uintptr_t start;
@@ -54,8 +89,7 @@ class FrameWalk {
   void run() {
     for (uint32_t step = 0; frame_ != 0 && step < 3 * SHIM_MAX_STACK_FRAMES; ++step) {
       const uintptr_t place = take_place();
-      const uintptr_t code = is_entry(frame_) ? 0 : live_code();
-      if (code != 0 && !add_frame(code, place)) {
+      if (!is_entry(frame_) && !add_frame(place)) {
         return;
       }
       frame_ = memory_.at(frame_ + layout_.frame_previous);
@@ -96,24 +130,37 @@ class FrameWalk {
 
   // A freed object has no references, or an allocator's pointer in their place. Code without a
   // line is the evaluator's own.
-  uintptr_t live_code() {
-    constexpr uintptr_t kTagBits = 3;
+  bool is_live(const CodeHead& code) const {
     constexpr uint64_t kCountBits = (uint64_t{1} << 48) - 1;  // 3.14 has flags above them
-    const uintptr_t code = memory_.at(frame_ + layout_.frame_code) & ~kTagBits;
-    const uint64_t references = memory_.at(code) & kCountBits;
+    const uint64_t references = code.at(0) & kCountBits;
     return references != 0 && references <= UINT32_MAX &&
-                   memory_.at(code + kObjectType) == sampled->code_type &&
-                   memory_.at<int32_t>(code + layout_.code_first_line) != 0
-               ? code
-               : 0;
+           code.at(kObjectType) == sampled->code_type &&
+           code.at<int32_t>(layout_.code_first_line) != 0;
   }
 
-  bool add_frame(uintptr_t code, uintptr_t place) {
+  // False if the stack is full.
+  bool add_frame(uintptr_t place) {
+    constexpr uintptr_t kTagBits = 3;
+    const uintptr_t code = memory_.at(frame_ + layout_.frame_code) & ~kTagBits;
+    const CodeHead head(memory_, code);
+    if (!is_live(head)) {
+      return true;
+    }
     const uintptr_t position = frame_ + layout_.frame_instruction;
     const int64_t instruction =
         layout_.minor == 10
             ? memory_.at<int32_t>(position)
             : static_cast<int64_t>(memory_.at(position) - code - layout_.code_bytes) / 2;
+    const uint64_t epoch = code_epoch.load(std::memory_order_relaxed);
+    const uint64_t key =
+        epoch == 0
+            ? 0
+            : mixed({epoch, code, static_cast<uint64_t>(instruction), head.at(layout_.code_name),
+                     head.at(layout_.code_file), head.at(layout_.code_line_table),
+                     head.at<uint32_t>(layout_.code_first_line)});
+    if (walk_->add_again(walk_, key, place)) {
+      return true;
+    }
     const CodeName name(layout_, memory_, code);
     const shim_script_frame frame{
         sizeof frame,
@@ -123,7 +170,8 @@ class FrameWalk {
         name.file.data(),
         static_cast<uint32_t>(name.function.size()),
         static_cast<uint32_t>(name.file.size()),
-        static_cast<uint32_t>(line_at(layout_, memory_, code, instruction))};
+        static_cast<uint32_t>(line_at(layout_, memory_, code, instruction)),
+        key};
     return walk_->add(walk_, &frame);
   }
 
@@ -178,6 +226,13 @@ constexpr shim_script_source kFrameSource{sizeof kFrameSource, walk_frames, [](u
                                           }};
 
 }  // namespace
+
+void notice_new_code(std::string_view event) {
+  if (event == "exec" || event == "compile" || event == "code.__new__" ||
+      event == "function.__new__" || event.starts_with("marshal.load")) {
+    code_epoch.fetch_add(1, std::memory_order_relaxed);
+  }
+}
 
 void notice_standard_extensions() {
   for (const LoadedObject& object : LoadedObject::all()) {
