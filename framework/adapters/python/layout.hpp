@@ -70,6 +70,7 @@ constexpr uint32_t kTypeMembers = 264;
 constexpr uint32_t kFunctionVersion = 128;
 
 // Only in 3.13.
+constexpr uint32_t kFrameFirstArgument = 72;
 constexpr uint32_t kTypeInitialize = 296;
 constexpr uint32_t kTypeFlags = 168;
 constexpr uint32_t kTypeAllocate = 304;

@@ -81,6 +81,7 @@ std::string assertions_of(const python::Layout& layout) {
   hold("AT(PyCodeObject, co_varnames)", kCodeVariableNames, minor == 10);
   hold("AT(PyTypeObject, tp_dict)", kTypeMembers, minor == 11);
   hold("AT(PyFunctionObject, func_version)", kFunctionVersion, minor == 11);
+  hold("AT(Frame, localsplus)", kFrameFirstArgument, minor == 13);
   hold("AT(PyTypeObject, tp_init)", kTypeInitialize, minor == 13);
   hold("AT(PyTypeObject, tp_flags)", kTypeFlags, minor == 13);
   hold("AT(PyTypeObject, tp_alloc)", kTypeAllocate, minor == 13);

@@ -122,15 +122,21 @@ Waiting::Waiting(const WaitTally& tally, const Idleness& idleness) {
   std::ranges::stable_sort(threads_, std::greater(), &Life::blocked_ns);
 }
 
-// Waiting for threads that work meanwhile is no loss: the run lasts as long as the busiest needs.
+// Waiting for threads that work meanwhile is no loss: the run lasts as long as the busiest needs,
+// and longer where two take turns.
 void Waiting::advise(Advice& advice, int64_t run_ns) const {
   constexpr int64_t kLeastStakeNs = 100'000'000;
   constexpr size_t kMostNamed = 3;
-  int64_t busy_ns = 0;
+  const Life& waiter = threads_.front();
+  int64_t busy_ns = 0;  // these two are halves, so that no sum overflows
+  int64_t other_busy_ns = 0;
   for (const Life& life : threads_) {
-    busy_ns = std::max(busy_ns, life.cpu_ns / 2 + life.runnable_ns / 2);
+    const int64_t work_ns = life.cpu_ns / 2 + life.runnable_ns / 2;
+    busy_ns = std::max(busy_ns, work_ns);
+    other_busy_ns = std::max(other_busy_ns, &life != &waiter ? work_ns : 0);
   }
-  const int64_t stake_ns = std::min(threads_.front().blocked_ns, run_ns - busy_ns - busy_ns);
+  const int64_t stake_ns =
+      std::min(waiter.blocked_ns - other_busy_ns - other_busy_ns, run_ns - busy_ns - busy_ns);
   if (!dominates() || stake_ns < std::max(kLeastStakeNs, run_ns / 3)) {
     return;
   }

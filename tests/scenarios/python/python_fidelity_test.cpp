@@ -60,4 +60,21 @@ made{turn}()
   }
 }
 
+TEST_CASE_FIXTURE(Python, "Python's wait for a worker that works is no reason to spare its code") {
+  const Outcome outcome = succeed({"-t", "hotspots"}, script(R"(
+import os, threading, time
+def work(seconds):
+    end = time.thread_time() + seconds
+    while time.thread_time() < end: sum(range(5000))
+work(0.25)
+reading, writing = os.pipe()
+if os.fork() == 0: work(0.3), os._exit(0)
+os.close(writing)
+for _ in range(5): threading.Thread(target=time.sleep, args=(0.15,)).start()
+os.read(reading, 1), os.wait()
+)"));
+  CHECK(row(report()["waiting"]["blocked"], "<module>")["time_ns"].number() > 2e8);
+  CHECK_LACKS(outcome.err, "Threads wait more than they work");
+}
+
 }  // namespace shim::test

@@ -60,6 +60,10 @@ void* evaluate(uintptr_t thread, uintptr_t frame, int throws) {
   const auto flags = load<uint32_t>(code + kLayout.code_flags);
   const auto* key = reinterpret_cast<const void*>(frame);
   Functions::Function& function = traced->functions.of(code);
+  if (Minor == 13 && function.is_initializer && (flags & kResumableCode) == 0 &&
+      load<int32_t>(code + kLayout.code_arguments) > 0) {
+    close_shortcut_of_instance(traced->python, frame);
+  }
   // A generator's first run only makes its object.
   const bool is_open =
       (Minor == 10 || (flags & kResumableCode) == 0 ||

@@ -42,10 +42,11 @@ bool Functions::claim_slot() {
 Functions::Function& Functions::named(const CodeName& name) {
   const auto [entry, is_new] =
       functions_.try_emplace({std::string(name.function), std::string(name.file), name.first_line});
-  auto& [binding, function, origin, short_name] = entry->second;
+  auto& [binding, is_initializer, function, origin, short_name] = entry->second;
   if (is_new) {
     short_name = name.function.substr(0, name.function.find(':'));
     short_name.erase(0, short_name.rfind('.') + 1);
+    is_initializer = short_name == "__init__";
     origin.size = sizeof origin;
     origin.short_name = short_name.c_str();
     origin.line = static_cast<uint32_t>(std::max(name.first_line, 0));

@@ -16,6 +16,7 @@ class Functions {
  public:
   struct Function {
     shim_binding binding;
+    bool is_initializer;
     shim_function function;
     shim_origin origin;
     std::string short_name;

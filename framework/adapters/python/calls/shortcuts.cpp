@@ -113,6 +113,12 @@ bool rename_allocator(uintptr_t type) {
   return has_shortcut;
 }
 
+void rename_allocator_in_use(const Interpreter& python, uintptr_t type) {
+  if (rename_allocator(type)) {
+    python.find<void(uintptr_t)>("PyType_Modified")(type);
+  }
+}
+
 int initialize_class(uintptr_t type, void* arguments, void* keywords) {
   rename_allocator(type);
   return real_initialize_class(type, arguments, keywords);
@@ -125,11 +131,7 @@ void close_initializers(const Interpreter& python) {
     real_initialize_class = slot;
     slot = initialize_class;
   }
-  for_each_class(python, [&python](uintptr_t type) {
-    if (rename_allocator(type)) {
-      python.find<void(uintptr_t)>("PyType_Modified")(type);
-    }
-  });
+  for_each_class(python, [&python](uintptr_t type) { rename_allocator_in_use(python, type); });
 }
 
 }  // namespace
@@ -143,6 +145,10 @@ bool close_shortcuts(const Interpreter& python) {
   }
   python.find<void()>("PyErr_Clear")();
   return are_closed;
+}
+
+void close_shortcut_of_instance(const Interpreter& python, uintptr_t frame) {
+  rename_allocator_in_use(python, load(load(frame + kFrameFirstArgument) + kObjectType));
 }
 
 }  // namespace shim::python

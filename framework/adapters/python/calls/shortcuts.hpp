@@ -9,4 +9,7 @@ namespace shim::python {
 // Prevents that, for the interpreter whose GIL is held. False if it could not.
 bool close_shortcuts(const Interpreter& python);
 
+// For 3.13, before the frame of an __init__: `type.__new__` alone makes a class unnoticed.
+void close_shortcut_of_instance(const Interpreter& python, uintptr_t frame);
+
 }  // namespace shim::python
