@@ -21,6 +21,24 @@ for turn in range(12):
   CHECK(calls("late_start") + calls("late_start:8") == 2400);  // as 3.10 names them
 }
 
+TEST_CASE_FIXTURE(Python, "Python calls another tool only for the code that this has marked") {
+  WITH_EACH_PYTHON
+  const Strings program = script(R"(
+import ctypes, os, sys
+api, is_new, freed = ctypes.pythonapi, sys.version_info >= (3, 12), []
+request = api.PyUnstable_Eval_RequestCodeExtraIndex if is_new else api._PyEval_RequestCodeExtraIndex
+mark = api.PyUnstable_Code_SetExtra if is_new else api._PyCode_SetExtra
+free = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(freed.append)
+slot = ctypes.c_ssize_t(request(free))
+plain, marked = eval("lambda: 1"), eval("lambda: 2")
+plain(), marked(), mark(ctypes.py_object(marked.__code__), slot, ctypes.c_void_p(7)), marked()
+del plain, marked
+print(freed, flush=True)
+os._exit(0)
+)");
+  CHECK(succeed({"-t", "python"}, program).out == "[7]\n");
+}
+
 TEST_CASE_FIXTURE(Python, "Python warns of no thread at a fork, whose waits are still seen") {
   WITH_EACH_PYTHON
   const Outcome outcome = succeed({"-t", "hotspots"}, script(R"(

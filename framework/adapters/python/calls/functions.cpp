@@ -67,8 +67,14 @@ Functions::Function& Functions::named(const CodeName& name) {
   const int error_number = errno;
   const CodeName name(layout_, Memory(nullptr), code);
   Function& function = name.is_shims() ? unreported_ : named(name);
+  const uintptr_t earlier = load(code + layout_.code_extra);
+  const int64_t slots = std::max(earlier != 0 ? load<int64_t>(earlier) : 0, slot_ + 1);
   python_.find<int(uintptr_t, int64_t, void*)>("PyUnstable_Code_SetExtra", "_PyCode_SetExtra")(
       code, slot_, &function);
+  // Python has made room for every tool, and would call the later ones when it frees this code.
+  if (auto* count = load<int64_t*>(code + layout_.code_extra)) {
+    *count = std::min(*count, slots);
+  }
   errno = error_number;
   return function;
 }
