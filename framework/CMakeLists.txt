@@ -37,6 +37,7 @@ target_link_options(shim_embed_scheme PRIVATE LINKER:--gc-sections)
 shim_place(shim_embed_scheme libexec/shim)
 
 shim_add_part(loader shim_config Boost::headers)
+target_link_libraries(shim_loader PRIVATE shim_with_libiberty)
 shim_embed_text(shim_loader kUnadaptedLibraries lists/unadapted_libraries.json)
 shim_add_part(editing shim_loader)
 

@@ -64,14 +64,17 @@ Json parse_pairs(const SchemeNode& node, const std::string& text) {
   return object;
 }
 
-Json parse_list(const SchemeNode& item, const std::string& text) {
+Json parse_list(const SchemeNode& list, const std::string& text) {
+  const SchemeNode item = list.item();
   // A glob may begin with a bracket.
   const bool holds_text = item.type() == "string" || item.type() == "choice";
   if (holds_text ? text.starts_with("[\"") || text == "[]" : text.starts_with('[')) {
     return json_or_text(text);
   }
   Json items = Json::Array();
-  const bool is_one = !text.empty() && (item.is_group() || item.has_items());
+  const std::string& mark = list.definition()["commas_after"].string();
+  const bool is_one = !text.empty() && (item.is_group() || item.has_items() ||
+                                        (!mark.empty() && text.find(mark) < text.find(',')));
   for (const std::string& piece : is_one ? Strings{text} : split(text, ',')) {
     items.append(item.parse_value(piece));
   }
@@ -88,7 +91,7 @@ Json SchemeNode::parse_value(const std::string& text) const {
     return parse_pairs(*this, text);
   }
   if (type() == "list") {
-    return parse_list(item(), text);
+    return parse_list(*this, text);
   }
   if (type() == "boolean") {
     const std::string word = lower_case(text);

@@ -3,10 +3,17 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <memory>
 #include <shim/support/function_globs.hpp>
 
 #include "base/environment.hpp"
 #include "loader/elf_file.hpp"
+
+#if SHIM_WITH_LIBIBERTY
+// Its header declares libc's functions anew, in ways that C++ refuses.
+extern "C" char* rust_demangle(const char* symbol, int options);
+#endif
 
 namespace shim {
 namespace {
@@ -21,7 +28,11 @@ std::string stem_of_soname(std::string_view soname) {
 // Empty if the file has gone.
 Strings exports_of_file(const Path& path) {
   try {
-    return ElfFile(path).exports(true);
+    Strings names = ElfFile(path).exports(true);
+    for (std::string& name : names) {
+      name = rust_name(name).value_or(name);
+    }
+    return names;
   } catch (const Error&) {
     return {};
   }
@@ -40,6 +51,22 @@ void find_missed_globs(const PlannedAdapter& adapter, const std::string& soname,
 }
 
 }  // namespace
+
+std::optional<std::string> rust_name([[maybe_unused]] const std::string& symbol) {
+#if SHIM_WITH_LIBIBERTY
+  if (const std::unique_ptr<char, decltype(&free)> name(rust_demangle(symbol.c_str(), 0), free);
+      name != nullptr) {
+    return name.get();
+  }
+#endif
+  return std::nullopt;
+}
+
+// Rust's older symbols are also valid ones of C++.
+std::string readable_export(const std::string& symbol) {
+  const std::optional<std::string> rust = rust_name(symbol);
+  return rust ? *rust : readable_function(symbol);
+}
 
 Path stubs_path() { return install_prefix() / "lib/shim" / kStubsName; }
 

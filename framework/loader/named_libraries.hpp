@@ -10,6 +10,12 @@ namespace shim {
 // libshim_stubs.so.
 Path stubs_path();
 
+// Without its hash. Nothing if the symbol is not of Rust.
+std::optional<std::string> rust_name(const std::string& symbol);
+
+// As readable_function, and for Rust too.
+std::string readable_export(const std::string& symbol);
+
 // From SONAME[:GLOB,...]. Throws an Error.
 PlannedAdapter plan_library(const std::string& given);
 

@@ -2,6 +2,7 @@
 
 #include <shim/annotate.h>
 #include <shim/runtimes.h>
+#include <shim/traits.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -141,12 +142,18 @@ std::optional<uint64_t> Totals::exit(uint32_t function_id, const shim::AnyCall& 
   entry.outermost_level = is_outermost ? 0 : entry.outermost_level;
   if (call.unfinished()) {
     start_ticks_of(call) = 0;  // the hook may be repeated
-    return std::nullopt;
+    // As in a trace, only the program's own functions keep their time.
+    if ((shim_traits_of(call.raw().function) & SHIM_TRAIT_FRAME) == 0) {
+      return std::nullopt;
+    }
   }
   const uint64_t self_ticks = ticks - std::min(children_ticks, ticks);
   shim_sums_record& record = *entry.record;
   record.total_ticks += is_outermost ? ticks : 0;
   record.self_ticks += self_ticks;
+  if (call.unfinished()) {
+    return std::nullopt;
+  }
   record.min_ticks = std::min(record.min_ticks, ticks);
   record.max_ticks = std::max(record.max_ticks, ticks);
   const uint32_t bucket = shim_bucket_of(ticks, SHIM_TOTALS_BITS);

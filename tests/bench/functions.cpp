@@ -55,8 +55,8 @@ void bench_functions(Targets& targets) {
   }
   say(format("Medians of {} interleaved rounds", kRounds));
   targets.at_most("an own function with hooks, times the floor", median(ratios["hooks"]), 1.4);
-  Targets::none("one with a patchable entry, times the floor", median(ratios["patched"]));
-  Targets::none("one with -pg, times the floor", median(ratios["mcount"]));
+  targets.at_most("one with a patchable entry, times the floor", median(ratios["patched"]), 1.4);
+  targets.at_most("one with -pg, times the floor", median(ratios["mcount"]), 1.4);
   Targets::none("an unwanted one with hooks, times the floor", median(ratios["unwanted hooks"]));
   targets.at_most("an unwanted patchable one, times the floor", median(ratios["unwanted entry"]),
                   0.02);

@@ -96,9 +96,16 @@ shim_stub_exit:
   shim_integers save
   mov %rsp, %rdi
   call *shim_stub_hooks+8(%rip)
-  test %al, %al
-  jz 2f
+  cmp $1, %al
+  jb 2f
+  je 1f
+  # The function's own return has used up the processor's prediction for this one.
+  shim_integers load
+  add $96, %rsp
+  .cfi_def_cfa_offset 0
+  jmp *-8(%rsp)
 1:
+  .cfi_def_cfa_offset 96
   shim_integers load
   add $88, %rsp
   .cfi_def_cfa_offset 8
@@ -108,17 +115,21 @@ shim_stub_return:
   .cfi_def_cfa_offset 96
   mov %rsp, %rdi
   mov shim_stub_hooks+24(%rip), %r11
-  call shim_keep_vectors
+  fnstsw %ax
+  and $0x3800, %eax   # the top of the x87 stack, which only a result can have moved
+  call shim_keep_vectors_and_x87
   jmp 1b
   .cfi_endproc
 .size shim_stub_exit, . - shim_stub_exit
 
-# Calls r11 with rdi and the StubVectors.
+# Calls r11 with rdi and the StubVectors. The second is told by eax whether x87 is in use.
 .globl shim_keep_vectors
 .hidden shim_keep_vectors
 .type shim_keep_vectors, @function
 shim_keep_vectors:
   .cfi_startproc
+  xor %eax, %eax
+shim_keep_vectors_and_x87:
   push %rbp
   .cfi_adjust_cfa_offset 8
   .cfi_rel_offset %rbp, 0
@@ -128,16 +139,35 @@ shim_keep_vectors:
   and $-64, %rsp
   # Plain moves take a fraction of the time of xsave. They do unless a wide vector may be an
   # argument or a result, or the x87 stack has one.
-  cmpl $0, shim_vector_moving(%rip)
-  je 6f
+  test %eax, %eax
+  jnz 6f
+  cmpl $1, shim_vector_moving(%rip)
+  jb 6f
+  shim_vectors save
+  cmpl $1, shim_vector_moving(%rip)
+  je 1f
+  # Looking at the upper parts is several times as fast as asking the processor about them.
+  vporq %zmm0, %zmm1, %zmm16
+  vpternlogq $0xFE, %zmm2, %zmm3, %zmm16
+  vpternlogq $0xFE, %zmm4, %zmm5, %zmm16
+  vpternlogq $0xFE, %zmm6, %zmm7, %zmm16
+  vpternlogq $0xFE, %zmm8, %zmm9, %zmm16
+  vpternlogq $0xFE, %zmm10, %zmm11, %zmm16
+  vpternlogq $0xFE, %zmm12, %zmm13, %zmm16
+  vpternlogq $0xFE, %zmm14, %zmm15, %zmm16
+  vptestmq %zmm16, %zmm16, %k0
+  kmovw %k0, %eax
+  test $0xFC, %al
+  jz 2f
+  vmovdqa64 16*16(%rsp), %zmm16
+  kmovq 16*16+16*64(%rsp), %k0
+  jmp 6f
+1:
   mov $1, %ecx
   xgetbv
   test $0x44, %al
   jnz 6f
-  fnstsw %ax
-  test $0x38, %ah
-  jnz 6f
-  shim_vectors save
+2:
   mov %rsp, %rsi
   call *%r11
   shim_vectors load

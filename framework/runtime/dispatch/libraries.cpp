@@ -85,7 +85,7 @@ bool has_stubs_of(const LoadedObject& object, const ExportingLibrary& library) {
 bool add_exported(ExportedFunction& exported) {
   ExportingLibrary::Description& own = exported.library->descriptions.emplace_back();
   own.symbol = exported.symbol;
-  own.name = readable_function(own.symbol);
+  own.name = readable_export(own.symbol);
   own.origin = {sizeof(shim_origin), 0, nullptr, own.symbol.c_str(), nullptr, 0};
   own.function = written::describe(exported.api, own.name.c_str(), SHIM_KIND_UNKNOWN,
                                    written::kNoWords, SHIM_TRAIT_DECLARED);
@@ -155,11 +155,15 @@ const OpaqueFunction* function_of_stub(const void* address) {
 }
 
 // A library finds its own folder by the address of one of its functions, which is now a stub's.
+// It finds its caller by its return address, which is a return cell's.
 template <class... Rest>
 Redirect see_through_stubs() {
   using Find = int (*)(const void*, Dl_info*, Rest...);
   static shim_any_function real = nullptr;
   const Find find = [](const void* address, Dl_info* info, Rest... rest) {
+    if (const auto code = reinterpret_cast<uintptr_t>(address); arch::is_in_return_cell(code)) {
+      address = reinterpret_cast<const void*>(arch::return_address_behind(code));
+    }
     const OpaqueFunction* function = function_of_stub(address);
     const int is_found = reinterpret_cast<Find>(real)(
         function != nullptr ? reinterpret_cast<void*>(function->binding.real) : address, info,
@@ -224,8 +228,10 @@ void Libraries::choose_functions(ExportingLibrary& library, const LoadedObject& 
       continue;
     }
     name = object.name_of_symbol(index);
-    const auto chosen = std::ranges::find_if(
-        choices, [&name](const auto& each) { return each.first->globs->matches_name(name); });
+    const std::optional<std::string> rust = rust_name(name);
+    const auto chosen = std::ranges::find_if(choices, [&](const auto& each) {
+      return each.first->globs->matches_name(rust ? *rust : name);
+    });
     const auto has_it = [&name](const Redirects* each) { return each->contains(name); };
     if (chosen == choices.end() || std::ranges::any_of(wrapped, has_it)) {
       continue;
@@ -239,6 +245,7 @@ void Libraries::choose_functions(ExportingLibrary& library, const LoadedObject& 
     function.api = chosen->second;
     function.number = static_cast<uint32_t>(library.functions.size() - 1);
     function.symbol_index = index;
+    function.is_indirect = ELF64_ST_TYPE(symbols[index].st_info) == STT_GNU_IFUNC;
     function.is_unlike_header = std::ranges::any_of(plan_.adapters, [&](const auto& adapter) {
       return !adapter.is_headerless && adapter.name == function.api;
     });
@@ -397,6 +404,7 @@ std::vector<Patch> Libraries::bind(const std::vector<LoadedObject>& objects,
       }
     }
   }
+  disguise_.renew(objects, patches);
   return patches;
 }
 

@@ -7,6 +7,7 @@
 #include <shim/support/function_globs.hpp>
 
 #include "runtime/dispatch/runtime.hpp"
+#include "runtime/dispatch/stub_disguise.hpp"
 #include "runtime/redirect/redirect.hpp"
 
 namespace shim {
@@ -41,6 +42,7 @@ class Libraries {
   Runtime& runtime_;
   const Plan& plan_;
   std::vector<Choice> choices_;
+  StubDisguise disguise_{runtime_};
   bool has_named_ = false;
   std::vector<std::unique_ptr<ExportingLibrary>> libraries_;
 };

@@ -105,44 +105,15 @@ uint32_t enter_typed(OpaqueFunction& function, arch::StubCall& call, arch::StubV
   return entry;
 }
 
-void enter_opaque(arch::StubCall& call, arch::StubVectors& vectors) {
-  auto& function =
-      *static_cast<OpaqueFunction*>(arch::stub_room->entries[call.entry_cell].function);
-  call.through = 0;
-  call.target = function.binding.real;
-  if (!may_dispatch(arch::stack_pointer(), true)) {
-    return;
-  }
-  if (const auto prepare = __atomic_load_n(&function.prepare, __ATOMIC_ACQUIRE)) {
-    prepare(function);
-  }
-  const auto* chain = reinterpret_cast<const Chain*>(shim_chain_of(&function.binding));
-  uintptr_t cell = 0;
-  if (chain == nullptr || !admit_opaque(call.return_address, cell)) {
-    return;
-  }
-  const auto place = reinterpret_cast<uintptr_t>(&call.return_address);
-  const void* key = opaque_key(place, cell == 0);
-  const uint32_t entry = function.passing != nullptr && chain->writer_offset == kNotPlain
-                             ? enter_typed(function, call, vectors, place, key)
-                             : enter_at(&function.binding, &no_values, &no_values, place, key);
-  if (entry != SHIM_ENTRY_PASSED) {
-    call.through = cell;
-  }
-  if (entry == SHIM_ENTRY_ANSWERED) {
-    arch::prepare_answer(call);
-    call.target = arch::return_at_once();
-  }
-}
-
 // The innermost with its place in that range, or null.
 Frame* find_opaque_frame(uintptr_t lowest, uintptr_t highest) {
   Thread* thread = has_own_memory() ? current.thread : nullptr;
   for (Frame* frame = thread != nullptr ? thread->top : nullptr;
        frame != nullptr && frame != &thread->base; frame = frame->outer) {
     if (frame->token >= lowest && frame->token <= highest &&
-        (frame->key == opaque_key(frame->token, false) ||
-         frame->key == opaque_key(frame->token, true))) {
+        (frame->key == opaque_key(frame->token, Arrival::kThroughStub) ||
+         frame->key == opaque_key(frame->token, Arrival::kTailCall) ||
+         frame->key == opaque_key(frame->token, Arrival::kDiverted))) {
       return frame;
     }
   }
@@ -170,11 +141,66 @@ void exit_opaque(arch::StubCall& call, arch::StubVectors& vectors) {
   const Frame* last = nullptr;
   for (const Frame* frame = nullptr;
        (frame = find_opaque_frame(place, place)) != nullptr && frame != last; last = frame) {
-    const bool is_tail_call = frame->key == opaque_key(place, true);
+    const bool is_tail_call = frame->key == opaque_key(place, Arrival::kTailCall);
     exit_opaque_frame(*frame, call, vectors);
     if (!is_tail_call) {
       break;
     }
+  }
+}
+
+// As `prepare`, it keeps every call off the quick way.
+void mark_of_caller_stubs(OpaqueFunction& /*function*/) {}
+
+// The result is yet to come, so a call whose hooks would be shown one is unfinished.
+void leave_return_cell(uintptr_t& slot) {
+  const auto place = reinterpret_cast<uintptr_t>(&slot);
+  const Frame* last = nullptr;
+  for (const Frame* frame = nullptr;
+       (frame = find_opaque_frame(place, place)) != nullptr && frame != last; last = frame) {
+    if (frame->chain->writer_offset != kNotPlain || frame->call.args == &no_values) {
+      exit_at(frame->key, &no_values, &no_values);
+    } else {
+      abandon_stack_below(place + 1);
+    }
+  }
+  slot = arch::return_address_behind(slot);
+}
+
+void enter_opaque(arch::StubCall& call, arch::StubVectors& vectors) {
+  auto& function =
+      *static_cast<OpaqueFunction*>(arch::stub_room->entries[call.entry_cell].function);
+  call.through = 0;
+  call.target = function.binding.real;
+  const auto prepare = __atomic_load_n(&function.prepare, __ATOMIC_ACQUIRE);
+  if (prepare == mark_of_caller_stubs) {
+    if (arch::is_in_return_cell(call.return_address)) {
+      leave_return_cell(call.return_address);
+    }
+    return;
+  }
+  if (!may_dispatch(arch::stack_pointer(), true)) {
+    return;
+  }
+  if (prepare != nullptr) {
+    prepare(function);
+  }
+  const auto* chain = reinterpret_cast<const Chain*>(shim_chain_of(&function.binding));
+  uintptr_t cell = 0;
+  if (chain == nullptr || !admit_opaque(call.return_address, cell)) {
+    return;
+  }
+  const auto place = reinterpret_cast<uintptr_t>(&call.return_address);
+  const void* key = opaque_key(place, cell == 0 ? Arrival::kTailCall : Arrival::kThroughStub);
+  const uint32_t entry = function.passing != nullptr && chain->writer_offset == kNotPlain
+                             ? enter_typed(function, call, vectors, place, key)
+                             : enter_at(&function.binding, &no_values, &no_values, place, key);
+  if (entry != SHIM_ENTRY_PASSED) {
+    call.through = cell;
+  }
+  if (entry == SHIM_ENTRY_ANSWERED) {
+    arch::prepare_answer(call);
+    call.target = arch::return_at_once();
   }
 }
 
@@ -205,12 +231,18 @@ shim_any_function make_stub(OpaqueFunction& function) {
   return arch::add_entry_cell(&function);
 }
 
+shim_any_function make_caller_stub(OpaqueFunction& function) {
+  function.prepare = mark_of_caller_stubs;
+  return make_stub(function);
+}
+
 void watch_return(shim_binding& binding, uintptr_t& slot) {
   const auto place = reinterpret_cast<uintptr_t>(&slot);
   uintptr_t cell = 0;
   if (shim_chain_of(&binding) != nullptr && may_dispatch(arch::stack_pointer(), true) &&
       admit_opaque(slot, cell) &&
-      enter_at(&binding, &no_values, &no_values, place, opaque_key(place, cell == 0)) !=
+      enter_at(&binding, &no_values, &no_values, place,
+               opaque_key(place, cell == 0 ? Arrival::kTailCall : Arrival::kDiverted)) !=
           SHIM_ENTRY_PASSED &&
       cell != 0) {
     slot = arch::return_point_of(cell);

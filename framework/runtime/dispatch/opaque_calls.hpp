@@ -25,6 +25,7 @@ struct OpaqueFunction {
   // Unless it is null, a call runs this first, which is to add the binding and then clear this.
   void (*prepare)(OpaqueFunction&) = nullptr;
   const char* symbol = nullptr;  // if its stub stands in a symbol table
+  bool is_indirect = false;      // `real` is what an IFUNC has chosen
 };
 
 // Before any of the rest. It loads a library, so hold no lock. Throws an Error.
@@ -34,19 +35,25 @@ void prepare_opaque_calls();
 // new code.
 shim_any_function make_stub(OpaqueFunction& function);
 
+// The stub of a function that looks at who calls it, and has no chain. After a tail call it would
+// see a return cell, so the calls that wait there end first, and it gets the true return address.
+shim_any_function make_caller_stub(OpaqueFunction& function);
+
 // For a function that has begun to run, and has its return address in `slot`: enters the call, and
-// makes its return run the exit hooks. This costs a mispredicted return or two, which a stub does
+// makes its return run the exit hooks. This costs a mispredicted return, which a stub does
 // not. The first leaves all but the general registers alone; if it returns false, use the second.
 bool watch_return_quickly(shim_binding& binding, uintptr_t& slot);
 void watch_return(shim_binding& binding, uintptr_t& slot);
 
 // The rest is for quick_opaque_calls.cpp. A call's place is that of its return address. One that
 // another has made as its tail call has the same, and ends with it.
-[[gnu::always_inline]] inline const void* opaque_key(uintptr_t place, bool is_tail_call) {
-  return reinterpret_cast<const void*>(place + (is_tail_call ? 3 : 2));
+enum class Arrival : uintptr_t { kThroughStub = 2, kTailCall, kDiverted };
+
+[[gnu::always_inline]] inline const void* opaque_key(uintptr_t place, Arrival arrival) {
+  return reinterpret_cast<const void*>(place + static_cast<uintptr_t>(arrival));
 }
 
 bool enter_opaque_quickly(arch::StubCall& call);
-bool exit_opaque_quickly(arch::StubCall& call);
+arch::QuickExit exit_opaque_quickly(arch::StubCall& call);
 
 }  // namespace shim

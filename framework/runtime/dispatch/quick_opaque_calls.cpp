@@ -6,7 +6,8 @@ namespace shim {
 namespace {
 
 // `cell` stays 0 if the call needs no return cell.
-SHIM_HOT bool begin_quickly(const shim_binding& binding, const uintptr_t& slot, uintptr_t& cell) {
+SHIM_HOT bool begin_quickly(const shim_binding& binding, const uintptr_t& slot, Arrival arrival,
+                            uintptr_t& cell) {
   const Chain* chain = chain_with_hooks(binding);
   if (chain == nullptr || current.gate == kGateHeld) {
     return true;
@@ -22,7 +23,9 @@ SHIM_HOT bool begin_quickly(const shim_binding& binding, const uintptr_t& slot, 
       return false;
     }
   }
-  return begin_plain_call(*chain, place, opaque_key(place, is_tail_call)) != nullptr;
+  return begin_plain_call(*chain, place,
+                          opaque_key(place, is_tail_call ? Arrival::kTailCall : arrival)) !=
+         nullptr;
 }
 
 }  // namespace
@@ -31,8 +34,9 @@ bool enter_opaque_quickly(arch::StubCall& call) {
   const auto& function =
       *static_cast<const OpaqueFunction*>(arch::stub_room->entries[call.entry_cell].function);
   uintptr_t cell = 0;
-  if (SHIM_UNLIKELY(__atomic_load_n(&function.prepare, __ATOMIC_ACQUIRE) != nullptr ||
-                    !begin_quickly(function.binding, call.return_address, cell))) {
+  if (SHIM_UNLIKELY(
+          __atomic_load_n(&function.prepare, __ATOMIC_ACQUIRE) != nullptr ||
+          !begin_quickly(function.binding, call.return_address, Arrival::kThroughStub, cell))) {
     return false;
   }
   call.through = cell;
@@ -40,19 +44,22 @@ bool enter_opaque_quickly(arch::StubCall& call) {
   return true;
 }
 
-bool exit_opaque_quickly(arch::StubCall& call) {
+arch::QuickExit exit_opaque_quickly(arch::StubCall& call) {
   const auto place = reinterpret_cast<uintptr_t>(&call.return_address);
-  while (!end_plain_call(opaque_key(place, false))) {
-    if (!end_plain_call(opaque_key(place, true))) {
-      return false;
+  while (!end_plain_call(opaque_key(place, Arrival::kThroughStub))) {
+    if (end_plain_call(opaque_key(place, Arrival::kDiverted))) {
+      return arch::QuickExit::kDiverted;
+    }
+    if (!end_plain_call(opaque_key(place, Arrival::kTailCall))) {
+      return arch::QuickExit::kNotDone;
     }
   }
-  return true;
+  return arch::QuickExit::kCalled;
 }
 
 bool watch_return_quickly(shim_binding& binding, uintptr_t& slot) {
   uintptr_t cell = 0;
-  const bool is_done = begin_quickly(binding, slot, cell);
+  const bool is_done = begin_quickly(binding, slot, Arrival::kDiverted, cell);
   if (is_done && cell != 0) {
     slot = arch::return_point_of(cell);
   }

@@ -57,10 +57,16 @@ void Times::add_unusual(const shim_event& event, bool is_recursive) {
   add_to(total_ns_, event.duration_ns);
   add_to(self_ns_, event.self_ns);
   unfinished_ += event.totals->unfinished_calls;
+  double finished_ns = 0;
   for (const shim_bucket& bucket : shim::buckets_of(event)) {
     durations_.add(bucket.duration_ns, bucket.calls);
+    finished_ns += static_cast<double>(bucket.duration_ns) * static_cast<double>(bucket.calls);
     min_ns_ = std::min(min_ns_, event.totals->min_ns);
     max_ns_ = std::max(max_ns_, event.totals->max_ns);
+  }
+  if (event.totals->unfinished_calls != 0 && is_frame(*event.name) &&
+      finished_ns < static_cast<double>(event.duration_ns)) {
+    add_to(unfinished_ns_, event.duration_ns - static_cast<int64_t>(finished_ns));
   }
 }
 

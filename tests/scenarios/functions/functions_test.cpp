@@ -311,6 +311,20 @@ TEST_CASE_FIXTURE(Functions, "a function in which the program ends keeps its tim
   CHECK(trust("unfinished_calls") == 2);
 }
 
+TEST_CASE_FIXTURE(Functions, "a function that longjmp leaves keeps its time in totals") {
+  write("left.c", R"(#include <setjmp.h>
+#include <unistd.h>
+jmp_buf back;
+void sometimes(int leaves) { if (leaves) { usleep(20000); longjmp(back, 1); } }
+int main(void) { sometimes(0); if (!setjmp(back)) sometimes(1); })");
+  REQUIRE(shell("gcc -finstrument-functions left.c").wait_status == 0);
+  succeed({"-t", "totals", "--functions", "*"}, {"./a.out"});
+  const Json row = function("sometimes");
+  CHECK(row["unfinished"].integer() == 1);
+  CHECK(row["total_ns"].integer() >= 20'000'000);
+  CHECK(row["mean_ns"].integer() <= 2 * row["max_ns"].integer());
+}
+
 TEST_CASE_FIXTURE(Functions, "recursion past the deepest stack is counted as lost") {
   build("gcc -O2 -finstrument-functions");
   succeed(kFunctions, {"./own", "5000"});

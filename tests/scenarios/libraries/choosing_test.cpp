@@ -25,6 +25,26 @@ TEST_CASE_FIXTURE(Headerless, "C++ names are matched in the flag and in a plugin
   CHECK_LACKS(outcome.err, "matches no");
 }
 
+TEST_CASE_FIXTURE(Headerless, "Rust's functions are named and chosen as its programs write them") {
+  const std::string declarations =
+      R"(int old(void) __asm__("_ZN4shop4cart3add17h0123456789abcdefE");
+int recent(void) __asm__("_RNvNtCs1234_4shop4cart5total");
+int other(void) __asm__("_ZN4shop4open17h0123456789abcdefE");
+)";
+  write("shop.c", declarations + "int old(void) {} int recent(void) {} int other(void) {}");
+  write("main.c", declarations + "int main(void) { old(), recent(), other(); }");
+  REQUIRE(shell("gcc -shared shop.c -o libshop.so && gcc main.c -L. -lshop -Wl,-rpath,$PWD")
+              .wait_status == 0);
+  record({"--library", "libshop:shop::cart::add,*::total"}, {"./a.out"});
+  CHECK(called("libshop") == Strings{"shop::cart::add", "shop::cart::total"});
+  CHECK_LACKS(unseen(), "no such function");
+}
+
+TEST_CASE_FIXTURE(Headerless, "--set takes a library with its globs as the flag does") {
+  record({"--set", "GeneralSettings.libraries=libodd.so.1:odd_leaf,odd_sum"}, scene("values"));
+  CHECK(called("libodd") == Strings{"odd_leaf", "odd_sum"});
+}
+
 TEST_CASE_FIXTURE(Headerless, "a soname or a glob that matched nothing is in the report") {
   record({"--library", "libod.so.1", "--library", "libodd.so.1:odd::Shelf::putt,odd_leaf"},
          scene("names"));

@@ -58,6 +58,27 @@ TEST_CASE_FIXTURE(Typed, "a library with only lines, or with nothing, has no sig
   }
 }
 
+TEST_CASE_FIXTURE(Typed, "a function with the convention of Windows has no signature") {
+  write("mixed.c", R"(__attribute__((ms_abi)) long theirs(long a, long b) { return a - b; }
+__attribute__((ms_abi)) double later(double a, long b) { return a - b; }
+long ours(long a, long b) { return a - b; })");
+  write("main.c", R"(__attribute__((ms_abi)) long theirs(long, long);
+__attribute__((ms_abi)) double later(double, long);
+long ours(long, long);
+int main(void) { return theirs(5, 3) + later(4, 3) - ours(7, 4); })");
+  for (const char* compiler : {"gcc -O0", "gcc -O2", "clang -O0"}) {
+    REQUIRE(shell(format("{} -g -shared -fPIC mixed.c -o libmixed.so && "
+                         "gcc main.c -L. -lmixed -Wl,-rpath,$PWD,-z,now",
+                         compiler))
+                .wait_status == 0);
+    const Outcome outcome = ctl({"run", "--library", "libmixed", "-p", "CallLogger", "./a.out"});
+    CHECK(outcome.wait_status == 0);
+    for (const char* line : {"theirs(...)\n", "later(...)\n", "ours(a=7, b=4) = 3"}) {
+      CHECK_HAS(outcome.err, line);
+    }
+  }
+}
+
 TEST_CASE_FIXTURE(Typed, "FaultInjector fails a typed function, and says why not another") {
   const Outcome outcome =
       log({"-p", "CallLogger,FaultInjector", "--set",

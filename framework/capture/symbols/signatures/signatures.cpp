@@ -140,7 +140,41 @@ bool returns_nothing(Dwarf_Die entry) {
   return false;
 }
 
-Json signature_of(Dwarf_Die function, Types& types) {
+// Null unless it is one operation at that address.
+const Dwarf_Op* location_at(Dwarf_Die entry, unsigned name, Dwarf_Addr address) {
+  Dwarf_Attribute attribute;
+  Dwarf_Op* operations = nullptr;
+  size_t count = 0;
+  return dwarf_getlocation_addr(dwarf_attr(&entry, name, &attribute), address, &operations, &count,
+                                1) == 1 &&
+                 count == 1
+             ? operations
+             : nullptr;
+}
+
+// GCC does not mark a function as ms_abi. But it says where a parameter is at the start: in another
+// register, or in the room that such a function's caller leaves for it.
+bool is_passed_as_on_windows(Dwarf_Die function, Dwarf_Addr start, Dwarf_Die parameter,
+                             size_t position, const arch::Piece& piece) {
+  const Dwarf_Op* place = nullptr;
+  for (const Dwarf_Die& each : parameters(function)) {
+    if (linked(each, DW_AT_abstract_origin).value_or(each).addr == parameter.addr) {
+      place = location_at(each, DW_AT_location, start);
+    }
+  }
+  if (place == nullptr || piece.place > arch::Piece::kVector) {
+    return false;
+  }
+  if (place->atom == DW_OP_fbreg) {
+    const Dwarf_Op* base = location_at(function, DW_AT_frame_base, start);
+    return base != nullptr && base->atom == DW_OP_call_frame_cfa &&
+           static_cast<int64_t>(place->number) >= 0;
+  }
+  const uint32_t theirs = arch::register_on_windows(piece, position);
+  return theirs != 0 && place->atom == DW_OP_reg0 + theirs;
+}
+
+Json signature_of(Dwarf_Die function, Dwarf_Addr start, Types& types) {
   constexpr size_t kMostParameters = 256;
   const std::optional<std::vector<Dwarf_Die>> all = passed_parameters(function);
   const std::optional<Type> result =
@@ -169,7 +203,13 @@ Json signature_of(Dwarf_Die function, Types& types) {
         Json::Object{{"name", name.empty() ? format("arg{}", params.items().size() + 1) : name},
                      {"type", type->index},
                      {"offset", bytes}});
+    const size_t first_piece = pieces.size();
     placer.place_argument(type->shape, bytes, pieces);
+    if (first_piece < pieces.size() &&
+        is_passed_as_on_windows(function, start, parameter, params.items().size() - 1,
+                                pieces[first_piece])) {
+      return {};
+    }
     bytes += (type->shape.bytes + 7) / 8 * 8;
   }
   return Json::Object{{"params", std::move(params)},
@@ -218,7 +258,7 @@ Json read_signatures(const Path& library, const Json& wanted) {
     const std::optional<Dwarf_Die> entry = choose(definitions[address], symbol);
     // A thunk's own entry says nothing of what it passes on.
     functions.append(entry && present.contains({address, symbol}) && !symbol.starts_with("_ZT")
-                         ? signature_of(*entry, types)
+                         ? signature_of(*entry, address - bias, types)
                          : Json());
   }
   return Json::Object{{"types", std::move(types.list())}, {"functions", std::move(functions)}};

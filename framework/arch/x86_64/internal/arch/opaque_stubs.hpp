@@ -31,10 +31,13 @@ struct StubCall {
 // The low 16 bytes of the vector registers that may hold arguments.
 using StubVectors = std::array<std::array<char, 16>, 8>;
 
+// How the call had come by its return cell: the cell called it, or replaced its return address.
+enum class QuickExit : uint8_t { kNotDone, kCalled, kDiverted };
+
 struct StubHooks {
-  // They must leave all but the general registers alone. If one returns false, its fellow runs.
+  // They must leave all but the general registers alone. If one is not done, its fellow runs.
   bool (*enter_quickly)(StubCall&);
-  bool (*exit_quickly)(StubCall&);
+  QuickExit (*exit_quickly)(StubCall&);
   void (*enter)(StubCall&, StubVectors&);
   void (*exit)(StubCall&, StubVectors&);
   // An exception or a cancellation is leaving the innermost call that came from a return cell.

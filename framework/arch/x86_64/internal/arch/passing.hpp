@@ -1,6 +1,7 @@
 // Where a call has its arguments and its result, by the System V ABI.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -26,6 +27,21 @@ struct Piece {
 
 constexpr uint32_t kResultRegister = 6;
 constexpr uint32_t kSecondResultRegister = 2;
+
+// By DWARF's numbers: the register in which the convention of Windows would pass that parameter.
+// 0 if it is the same as the piece's, or there is none.
+inline uint32_t register_on_windows(const Piece& piece, size_t position) {
+  constexpr std::array<uint32_t, 6> kOurs{5, 4, 1, 2, 8, 9};
+  constexpr std::array<uint32_t, 4> kTheirs{2, 1, 8, 9};
+  constexpr uint32_t kFirstVector = 17;
+  if (position >= kTheirs.size() || piece.place > Piece::kVector) {
+    return 0;
+  }
+  if (piece.place == Piece::kVector) {
+    return piece.index != position ? kFirstVector + static_cast<uint32_t>(position) : 0;
+  }
+  return kOurs.at(piece.index) != kTheirs[position] ? kTheirs[position] : 0;
+}
 
 inline void* place_of(const Piece& piece, StubCall& call, StubVectors& vectors) {
   switch (piece.place) {
