@@ -25,6 +25,21 @@ std::string unqualified(std::string_view name, size_t most_bytes) {
   return plain;
 }
 
+// Rust's "<File as Read>::read" is "File::read". Any other name stays as it is.
+std::string without_trait(std::string name) {
+  int depth = 0;
+  size_t type_end = std::string::npos;
+  for (size_t at = 0; name.starts_with('<') && at < name.size(); ++at) {
+    depth += name[at] == '<' ? 1 : name[at] == '>' && name[at - 1] != '-' ? -1 : 0;
+    if (depth == 0) {
+      const bool is_member = name.compare(at, 3, ">::") == 0;
+      return is_member ? name.substr(1, std::min(type_end, at) - 1) + name.substr(at + 1) : name;
+    }
+    type_end = depth == 1 && name.compare(at, 4, " as ") == 0 ? at : type_end;
+  }
+  return name;
+}
+
 }  // namespace
 
 std::string short_kernel(std::string_view name) {
@@ -46,7 +61,7 @@ std::string short_function(std::string_view name) {
   }
   std::string bare;
   int depth = 0;
-  for (const char letter : whole) {
+  for (const char letter : without_trait(whole)) {
     depth -= letter == '>' || letter == ')' ? 1 : 0;
     if (depth == 0) {
       bare += letter;

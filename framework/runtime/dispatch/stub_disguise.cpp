@@ -144,11 +144,13 @@ void StubDisguise::renew(const std::vector<LoadedObject>& objects, std::vector<P
   if (arch::stub_room == nullptr) {
     return;
   }
-  if (const uint64_t unloads = load_counts().unloads; std::exchange(unloads_, unloads) != unloads) {
+  // Another file may have come to the place of one that has gone. If it has stubs, they are new.
+  const uint64_t unloads = load_counts().unloads;
+  if (std::exchange(unloads_, unloads) != unloads || !patches.empty()) {
+    examined_.clear();
+  }
+  if (!patches.empty()) {
     taken_addresses_.clear();
-    examined_.clear();
-  } else if (!patches.empty()) {
-    examined_.clear();
   }
   for (const LoadedObject& object : objects) {
     try {

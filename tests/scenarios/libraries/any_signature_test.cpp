@@ -38,6 +38,31 @@ TEST_CASE_FIXTURE(AnySignature, "a stub passes on every kind of value, and tail 
   });
 }
 
+TEST_CASE_FIXTURE(AnySignature, "a stub keeps each part of each of the widest vectors") {
+  const std::string declarations =
+      R"(typedef long V __attribute__((vector_size(__BIGGEST_ALIGNMENT__)));
+V sum(V a, V b, V c, V d, V e, V f, V g, V h))";
+  write("wide.c", declarations + "{ return a + b + c + d + e + f + g + h; }");
+  write("main.c", declarations + R"(;
+int main(void) {
+  for (unsigned lane = 0; lane < sizeof(V) / sizeof(long); ++lane) {
+    for (int which = 0; which < 8; ++which) {
+      V all[8] = {0};
+      all[which][lane] = 7;
+      if (sum(all[0], all[1], all[2], all[3], all[4], all[5], all[6], all[7])[lane] != 7) return 1;
+    }
+  }
+})");
+  REQUIRE(shell("gcc -O1 -march=native -shared -fPIC wide.c -o libwide.so && "
+                "gcc -O1 -march=native main.c -L. -lwide -Wl,-rpath,$PWD")
+              .wait_status == 0);
+  // So that the hooks run those of libc's functions that clear the upper parts.
+  const Outcome outcome = ctl({"run", "--library", "libwide", "-p", "CallLogger", "./a.out"},
+                              {"GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX512VL,-AVX512F"});
+  CHECK(outcome.wait_status == 0);
+  CHECK_HAS(outcome.err, "sum(...)");
+}
+
 TEST_CASE_FIXTURE(AnySignature, "an exception ends the calls of stubs as unfinished") {
   play("exceptions", [this](auto found) {
     CHECK(found["odd_call"] == 200);

@@ -37,6 +37,8 @@ int other(void) __asm__("_ZN4shop4open17h0123456789abcdefE");
               .wait_status == 0);
   record({"--library", "libshop:shop::cart::add,*::total"}, {"./a.out"});
   CHECK(called("libshop") == Strings{"shop::cart::add", "shop::cart::total"});
+  CHECK(short_function("<std::io::BufReader<R> as std::io::Read>::read_to_string") ==
+        "std::io::BufReader<>::read_to_string");
   CHECK_LACKS(unseen(), "no such function");
 }
 
