@@ -30,7 +30,8 @@ Strings own_keys(const SchemeNode& node) {
   } else if (node.type() == "choice") {
     keys.emplace_back("options");
   } else if (node.type() == "list") {
-    keys.insert(keys.end(), {node.has_items() ? "items" : "options", "min_items", "max_items", "commas_after"});
+    keys.insert(keys.end(),
+                {node.has_items() ? "items" : "options", "min_items", "max_items", "commas_after"});
   } else if (node.type() == "map") {
     keys.insert(keys.end(), {"items", "keys", "min_items", "max_items"});
   } else if (node.type() == "string") {
