@@ -1,7 +1,10 @@
 // LeakChecker: finds memory and handles that are never released, or released twice.
+#include <shim/attach.h>
+
 #include <map>
 #include <shim/plugin.hpp>
 
+#include "scan/threads.hpp"
 #include "tracker.hpp"
 
 namespace leak_checker {
@@ -13,6 +16,9 @@ class LeakChecker {
     const auto choose = [this](const shim_function& function, uint32_t) {
       return hooks_for(function);
     };
+    if (host.raw()->find_extension(host.raw(), SHIM_EXTENSION_ATTACH) != nullptr) {
+      spare_blocked_transfers();
+    }
     host.leave_arguments();
     if (host.setting<bool>("heap")) {
       host.for_each_function({"allocator", ""}, choose,

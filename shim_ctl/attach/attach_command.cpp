@@ -10,14 +10,12 @@
 
 #include "attach/keeper.hpp"
 #include "base/environment.hpp"
-#include "base/function_name.hpp"
 #include "base/secrets.hpp"
 #include "capture/format/format.hpp"
 #include "capture/reader/journal.hpp"
 #include "console/output.hpp"
 #include "injector/target.hpp"
 #include "loader/library.hpp"
-#include "loader/named_libraries.hpp"
 #include "loader/sanitizer.hpp"
 #include "run/finishing.hpp"
 #include "run/run_checks.hpp"
@@ -27,17 +25,7 @@ namespace {
 
 enum KeeperStatus { kDetached = 0, kNotAttached = 1, kNotDetached = 2 };
 
-// Stubs and patched functions cannot be taken out again.
-void require_attachable(Plan& plan) {
-  if (wants_program_functions(plan.general) ||
-      std::ranges::any_of(plan.adapters, is_named_by_user)) {
-    throw Error("--library and the program's own functions need 'shim_ctl run'");
-  }
-  std::erase_if(plan.adapters, [](const PlannedAdapter& each) { return each.is_headerless; });
-  if (const PlannedPlugin* required = plan.first_required(SHIM_STAGE_CALLS)) {
-    throw Error("the plugin {} is required, which can end the program, and attach never does that",
-                required->name);
-  }
+void require_attachable(const Plan& plan) {
   for (const PlannedPlugin& plugin : plan.plugins) {
     if (!missing_sanitizer(plugin.path).empty()) {
       throw Error("{} is built with AddressSanitizer, so the program needs 'shim_ctl run'",

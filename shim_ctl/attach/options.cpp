@@ -14,7 +14,7 @@ goes on as before. Plugins and settings are chosen as for 'shim_ctl run'.
 
 Examples:
   shim_ctl attach 4242 --duration 10s
-  shim_ctl attach 4242 -p Sampler --children
+  shim_ctl attach 4242 -t hotspots --children
   shim_ctl attach 4242 --job -t totals -o runs
 
 attach exits with 125 if it cannot attach or detach.)";
@@ -49,12 +49,9 @@ void add_attach_command(CommandLine& line) {
   command.add_flag("--job", options.job,
                    "Also the rest of its job on this host, with their descendants");
   line.add_launch_options(command, options.request);
-  add_keep_last(command, options.request);
+  add_recording_options(command, options.request);
   add_path(command, "-o,--output", options.request.output_directory, "DIR",
            "Where the run's folder goes (default: here, once Shim has detached)");
-  add_list(command, "--programs", options.request.programs, "GLOB,...",
-           "Give the chain only to programs with these file names; '!' excludes")
-      ->delimiter(',');
   command.add_flag("--despite-seccomp", options.despite_seccomp,
                    "Attach although a seccomp filter may kill the program for it");
   command.add_flag("--quiet", options.quiet, "Print only why Shim cannot attach or detach");

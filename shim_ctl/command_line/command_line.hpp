@@ -72,7 +72,8 @@ class CommandLine {
 };
 
 void add_chain_options(CLI::App& command, Request& request);
-void add_keep_last(CLI::App& command, Request& request);
+// Those that `run` and `attach` share.
+void add_recording_options(CLI::App& command, Request& request);
 
 // Each is in the options.cpp of its folder.
 void add_run_commands(CommandLine& line);

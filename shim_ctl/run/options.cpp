@@ -88,7 +88,18 @@ void add_snapshot_command(CommandLine& line) {
 
 }  // namespace
 
-void add_keep_last(CLI::App& command, Request& request) {
+void add_recording_options(CLI::App& command, Request& request) {
+  add_list(command, "--programs", request.programs, "GLOB,...",
+           "Give the chain only to programs with these file names; '!' excludes")
+      ->delimiter(',');
+  command
+      .add_option_function<std::string>(
+          "--functions",
+          [&request](const std::string& globs) {
+            request.assignments.push_back("GeneralSettings.functions.names=" + globs);
+          },
+          "Pass the program's own functions with these names to the chain; '!' excludes")
+      ->type_name("GLOB,...");
   const auto take = [&request](const std::string& text) {
     try {
       const int64_t mib = parse_size("--keep-last", text) >> 20;
@@ -115,23 +126,12 @@ void add_run_commands(CommandLine& line) {
   line.add_launch_options(command, options.request);
   add_path(command, "-o,--output", options.request.output_directory, "DIR",
            "Where the run's folder goes (default: here, once the program has ended)");
-  add_list(command, "--programs", options.request.programs, "GLOB,...",
-           "Give the chain only to programs with these file names; '!' excludes")
-      ->delimiter(',');
-  command
-      .add_option_function<std::string>(
-          "--functions",
-          [&options](const std::string& globs) {
-            options.request.assignments.push_back("GeneralSettings.functions.names=" + globs);
-          },
-          "Pass the program's own functions with these names to the chain; '!' excludes")
-      ->type_name("GLOB,...");
+  add_recording_options(command, options.request);
   command
       .add_option_function<std::string>(
           "--under", [&options](const std::string& text) { options.wrapper = wrapper_words(text); },
           "Start the program under gdb, strace, valgrind or the like, which gets no plugins")
       ->type_name("COMMAND");
-  add_keep_last(command, options.request);
   command.add_flag("--quiet", options.quiet,
                    "Print only why the program did not start, or a required plugin failed");
   add_window_options(line, command, options.request);

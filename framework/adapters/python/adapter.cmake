@@ -1,7 +1,8 @@
 # Two adapters, so that stacks have Python's frames also where nobody wants its calls.
 function(shim_ship_python_adapter name folder)
   shim_sources_of(sources python python/${folder})
-  shim_add_written_adapter(${name} SOURCES ${sources} LIBRARIES symbol:_PyEval_EvalFrameDefault ${ARGN})
+  shim_add_written_adapter(${name} SOURCES ${sources} LIBRARIES symbol:_PyEval_EvalFrameDefault
+    EXPORTS shim_adapter_leave ${ARGN})
   target_include_directories(shim_${name} PRIVATE ..)
   target_include_directories(shim_${name} SYSTEM PRIVATE ${SHIM_UTF8_INCLUDE_DIR})
   target_link_libraries(shim_${name} PRIVATE Shim::support shim_runtime_redirect)

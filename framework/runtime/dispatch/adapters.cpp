@@ -169,7 +169,8 @@ void Adapters::bind(Adapter& adapter, const std::vector<LoadedObject>& objects) 
     return;
   }
   // Such an adapter must be there when its runtime begins, and cannot leave.
-  if (is_attached && (adapter.notice != nullptr || !adapter.planned.variables.empty())) {
+  if (is_attached && (adapter.notice != nullptr ? !admit_adapter(adapter.planned.path)
+                                                : !adapter.planned.variables.empty())) {
     adapter.has_failed = true;
     note_unseen(runtime_.recorder().run(),
                 {"library",

@@ -18,6 +18,7 @@
 #include "runtime/dispatch/endings.hpp"
 #include "runtime/dispatch/kernel_bytes.hpp"
 #include "runtime/dispatch/onlooker.hpp"
+#include "runtime/dispatch/opaque_calls.hpp"
 #include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/other_threads.hpp"
 #include "runtime/dispatch/runtime.hpp"
@@ -50,7 +51,8 @@ struct Stay {
   bool follows_children = false;
   bool is_over = false;
   std::atomic<bool> is_kept = false;
-  std::vector<Mapping> pages;  // where the run's files were
+  std::atomic<pid_t> lapsed_pid = 0;  // of the process that has stopped recording by itself
+  std::vector<Mapping> pages;         // where the run's files were
 };
 
 struct LoadedFile {
@@ -64,7 +66,15 @@ struct Attachment {
   std::map<Path, LoadedFile> files;
 };
 
+// A list that only grows, so that a signal handler can read it.
+struct AdmittedAdapter {
+  std::string path;
+  void (*leave)();
+  const AdmittedAdapter* previous;
+};
+
 Attachment* attachment = nullptr;
+std::atomic<const AdmittedAdapter*> last_admitted = nullptr;
 std::atomic<Stay*> stay = nullptr;  // the latest
 std::atomic<uint64_t> lease_due_ns = 0;
 const std::function<void()>* locked_work = nullptr;
@@ -125,6 +135,12 @@ void let_go_of_files(Stay& last) {
   last.is_over = true;
 }
 
+void dismiss_adapters() {
+  for (const AdmittedAdapter* each = last_admitted; each != nullptr; each = each->previous) {
+    each->leave();
+  }
+}
+
 void leave(Stay& last) {
   Runtime& runtime = *last.session.runtime;
   // If it has stopped by itself, the plugins have missed calls, and their last words would mislead.
@@ -133,13 +149,18 @@ void leave(Stay& last) {
     note_detach();
   }
   has_left = true;
+  dismiss_adapters();
   runtime.close();
+  if (last.lapsed_pid.exchange(0) == getpid()) {
+    claim_process();
+  }
   if (!last.is_over) {
     let_go_of_files(last);
     runtime.finish();
   }
   dismiss_onlooker();
   withdraw_invitations();
+  park_stubs();
   undo_redirects();
   release_tripwires();
   return_signal();
@@ -153,6 +174,7 @@ void restart_attachment_after_fork() {
   }
   if (Stay* last = stay; last != nullptr && has_left && !last->is_over) {
     const HostScope scope;
+    dismiss_adapters();
     let_go_of_files(*last);
   }
 }
@@ -256,7 +278,7 @@ Stay& begin_stay(Plan plan, const capture::Lease* lease, BeginSession begin) {
     next->is_kept = next->is_kept || instance.most_functions() == SHIM_MAX_FUNCTION_ID;
   }
   if (last != nullptr) {
-    runtime.take_over_sources(*last->session.runtime);
+    Runtime::take_over_sources(*last->session.runtime, next->session.add_reported);
   }
   return *attachment->stays.emplace_back(std::move(next));
 }
@@ -296,6 +318,10 @@ void join_process(const arch::Errand& errand, BeginSession begin) {
   given.member("cpu_ns") = capture::own_cpu_ns();
   given.member("is_rank") = false;
   const AttachedSession& session = begin_stay(std::move(plan), lease, begin).session;
+  if (const std::string failure = session.runtime->early_failure(); !failure.empty()) {
+    leave(*stay);
+    throw Error("{}", failure);
+  }
   capture::Recorder& recorder = session.runtime->recorder();
   recorder.facts().flags |= capture::kIsAttached;
   if (member) {
@@ -399,7 +425,27 @@ void check_lease() {
   if (Stay* last = stay; !is_held(*last->lease) && last == stay && !has_left.exchange(true)) {
     last->session.runtime->close_adapters();
     last->session.runtime->recorder().mark_exit();
+    dismiss_adapters();
+    // The other chains cannot be reached without a lock, so calls pass as in a copy of the process.
+    last->lapsed_pid = std::exchange(owner.pid, 0);
+    owner.window_state = 0;
   }
+}
+
+bool admit_adapter(const std::string& path) {
+  for (const AdmittedAdapter* each = last_admitted; each != nullptr; each = each->previous) {
+    if (each->path == path) {
+      return true;
+    }
+  }
+  void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  void* found = library != nullptr ? dlsym(library, "shim_adapter_leave") : nullptr;
+  if (found == nullptr) {
+    dlerror();  // or the program would find it
+    return false;
+  }
+  last_admitted = new AdmittedAdapter{path, reinterpret_cast<void (*)()>(found), last_admitted};
+  return true;
 }
 
 const void* offer_attachment() {

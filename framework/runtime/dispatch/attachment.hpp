@@ -4,6 +4,8 @@
 // nothing. The next attach takes the threads' states back, and the one after that frees the rest.
 #pragma once
 
+#include <shim/source.h>
+
 #include <atomic>
 #include <functional>
 #include <memory>
@@ -22,6 +24,7 @@ struct AttachedSession {
   std::shared_ptr<void> whole;
   Runtime* runtime;
   std::function<void()> bind_libraries;
+  void (*add_reported)(shim_binding* binding);
 };
 
 using BeginSession = AttachedSession (*)(Plan plan);
@@ -55,6 +58,9 @@ bool admits_forked_child();
 
 // Stops new calls from being seen if shim_ctl is gone. It is quick, and works in a signal handler.
 void check_lease();
+
+// For a loaded adapter with a `notice`: whether it can leave again. Then it is told when to.
+bool admit_adapter(const std::string& path);
 
 // A shim_attachment.
 const void* offer_attachment();

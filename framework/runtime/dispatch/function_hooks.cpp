@@ -93,7 +93,7 @@ bool has_room_for_function(const Thread& thread) {
 
 [[gnu::noinline]] void enter_function_slowly(ProgramFunction* known, const void* function,
                                              uintptr_t place) {
-  if (!may_dispatch(place, true)) {
+  if (program_functions == nullptr || !may_dispatch(place, true)) {
     return;
   }
   known = known != nullptr ? known : program_functions->add(reinterpret_cast<uintptr_t>(function));
@@ -180,7 +180,7 @@ void watch_landing(_Unwind_Context* context, _Unwind_Ptr address) {
 }
 
 void watch_function(arch::EntryCall& call) {
-  if (!may_dispatch(reinterpret_cast<uintptr_t>(&call), true)) {
+  if (program_functions == nullptr || !may_dispatch(reinterpret_cast<uintptr_t>(&call), true)) {
     return;
   }
   ProgramFunction* known = function_index.find(call.site);
@@ -213,6 +213,7 @@ bool is_function_hook(std::string_view symbol) {
 
 void hook_functions(ProgramFunctions& functions, uint32_t max_depth) {
   program_functions = &functions;
+  has_told_of_depth = false;
   depth_limit = {(max_depth != 0 ? max_depth : kDeepestFunction) - 1, max_depth != 0};
   prepare_opaque_calls();
   arch::set_entry_hooks(watch_function_quickly, watch_function);
@@ -225,6 +226,8 @@ void hook_functions(ProgramFunctions& functions, uint32_t max_depth) {
     }
   }
 }
+
+void forget_hooked_functions() { program_functions = nullptr; }
 
 void end_functions_at_exit() {
   Thread* thread = current.thread;

@@ -22,6 +22,9 @@ bool watch_function_quickly(arch::EntryCall& call);
 // Puts ours in place of libc's. `max_depth` is that of GeneralSettings.functions.
 void hook_functions(ProgramFunctions& functions, uint32_t max_depth);
 
+// For a hook that is still called long after its attach.
+void forget_hooked_functions();
+
 bool is_function_hook(std::string_view symbol);
 
 // Ends those that are open on this thread, as the program has ended within them.

@@ -17,6 +17,7 @@
 #include "runtime/dispatch/signatures.hpp"
 #include "runtime/dispatch/tripwires.hpp"
 #include "runtime/dispatch/unwrappable.hpp"
+#include "runtime/redirect/undo.hpp"
 #include "runtime/stacks/stacks.hpp"
 
 namespace shim {
@@ -95,7 +96,7 @@ bool add_exported(ExportedFunction& exported) {
   exported.passing = exported.library->signatures.describe(exported.number, own.function);
   own.function.flags |= exported.is_unlike_header ? kUnlikeItsHeader : 0;
   exported.binding.function = &own.function;
-  return Runtime::get().add_function(exported.binding);
+  return Runtime::get().add_own_function(exported.binding);
 }
 
 void add_at_first_call(OpaqueFunction& function) {
@@ -173,11 +174,12 @@ Redirect see_through_stubs() {
   return {reinterpret_cast<shim_any_function>(find), &real};
 }
 
+bool is_dladdr_watched = false;
+
 void watch_dladdr(const std::vector<LoadedObject>& objects) {
-  static bool is_watched = false;
   for (const LoadedObject& object : objects) {
-    if (!is_watched && object.soname() == std::string_view("libc.so.6")) {
-      is_watched = true;
+    if (!is_dladdr_watched && object.soname() == std::string_view("libc.so.6")) {
+      is_dladdr_watched = true;
       redirect(object,
                {{"dladdr", see_through_stubs<>()}, {"dladdr1", see_through_stubs<void**, int>()}},
                objects);
@@ -188,6 +190,7 @@ void watch_dladdr(const std::vector<LoadedObject>& objects) {
 }  // namespace
 
 Libraries::Libraries(Runtime& runtime, const Plan& plan) : runtime_(runtime), plan_(plan) {
+  is_dladdr_watched = false;  // an earlier attach has taken that back
   for (const PlannedAdapter& adapter : plan.adapters) {
     if (adapter.is_headerless) {
       choices_.push_back({&adapter, std::nullopt});
@@ -281,6 +284,8 @@ void Libraries::describe_functions(ExportingLibrary& library, const LoadedObject
   const QuietLock lock(runtime_.mutex());
   for (ExportedFunction& function : library.functions) {
     function.prepare = is_deferred ? add_at_first_call : nullptr;
+    function.binding.real = reinterpret_cast<shim_any_function>(
+        address_of_function(object, symbols[function.symbol_index]));
     if ((is_deferred || add_exported(function)) &&
         (function.stub = make_stub(function)) == nullptr) {
       throw Error("there is no room for its stubs, or the system allows no new code");
@@ -344,6 +349,7 @@ void Libraries::install(ExportingLibrary& library, const LoadedObject& object,
     point_symbol_at(object, symbols[function->symbol_index], stub_for(address, function->symbol),
                     own);
   }
+  note_redirects({}, own);
   if (!object.apply(own)) {
     throw Error("cannot change its tables: {}", std::strerror(errno));
   }

@@ -3,13 +3,16 @@
 #include <dlfcn.h>
 
 #include <cstring>
+#include <map>
 #include <span>
 
 #include "arch/frames.hpp"
 #include "loader/named_libraries.hpp"
+#include "runtime/dispatch/attachment.hpp"
 #include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/runtime.hpp"
 #include "runtime/dispatch/split_calls.hpp"
+#include "runtime/redirect/undo.hpp"
 #include "runtime/stacks/stacks.hpp"
 
 namespace shim {
@@ -184,6 +187,40 @@ void unwind_opaque() {
   }
 }
 
+// A stub of an attached process. The program may have kept its address, so it stays.
+struct LastingStub {
+  void lead_to(OpaqueFunction& function) const {
+    __atomic_store_n(&arch::stub_room->entries[cell].function, &function, __ATOMIC_RELEASE);
+  }
+
+  shim_any_function address;
+  uint32_t cell;
+  OpaqueFunction* user;
+  OpaqueFunction parked{};
+};
+
+// By their symbols.
+std::multimap<std::string, LastingStub>* lasting_stubs = nullptr;
+
+shim_any_function make_lasting_stub(OpaqueFunction& function) {
+  lasting_stubs =
+      lasting_stubs != nullptr ? lasting_stubs : new std::multimap<std::string, LastingStub>();
+  for (auto [each, end] = lasting_stubs->equal_range(function.symbol); each != end; ++each) {
+    if (LastingStub& old = each->second;
+        old.user == nullptr && old.parked.binding.real == function.binding.real) {
+      old.user = &function;
+      old.lead_to(function);
+      return old.address;
+    }
+  }
+  const uint32_t cell = arch::stub_room->entry_count;
+  const shim_any_function address = arch::add_entry_cell(&function);
+  if (address != nullptr) {
+    lasting_stubs->emplace(function.symbol, LastingStub{address, cell, &function});
+  }
+  return address;
+}
+
 }  // namespace
 
 void prepare_opaque_calls() {
@@ -202,7 +239,22 @@ void prepare_opaque_calls() {
 
 shim_any_function make_stub(OpaqueFunction& function) {
   const QuietLock lock(Runtime::get().recorder().mutex());
-  return arch::add_entry_cell(&function);
+  return is_attached ? make_lasting_stub(function) : arch::add_entry_cell(&function);
+}
+
+void park_stubs() {
+  if (lasting_stubs == nullptr) {
+    return;
+  }
+  for (auto& [symbol, stub] : *lasting_stubs) {
+    if (stub.user != nullptr) {
+      stub.parked.binding.real = stub.user->binding.real;
+      stub.parked.symbol = symbol.c_str();
+      stub.user = nullptr;
+      stub.lead_to(stub.parked);
+      note_redirects({{symbol, {stub.address, &stub.parked.binding.real}}}, {});
+    }
+  }
 }
 
 void watch_return(shim_binding& binding, uintptr_t& slot) {

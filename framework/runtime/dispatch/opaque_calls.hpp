@@ -15,7 +15,7 @@ struct Passing {
   std::vector<arch::Piece> result;
 };
 
-// It must last as long as the process.
+// It must last as long as the process, or well past park_stubs.
 struct OpaqueFunction {
   // Its stub calls `binding.real` with the stack and all registers as the caller left them, between
   // the hooks of `binding.chain`. So `real` may also be the rest of a function whose first
@@ -30,9 +30,12 @@ struct OpaqueFunction {
 // Before any of the rest. It loads a library, so hold no lock. Throws an Error.
 void prepare_opaque_calls();
 
-// The function's stub, which is a new one. Null if there is no more room, or the kernel allows no
-// new code.
+// The function's stub. Null if there is no more room, or the kernel allows no new code.
 shim_any_function make_stub(OpaqueFunction& function);
+
+// When Shim leaves a process, before undo_redirects. Each stub only passes its calls on, until a
+// later attach makes one for the same `symbol` and `binding.real`.
+void park_stubs();
 
 // For a function that has begun to run, and has its return address in `slot`: enters the call, and
 // makes its return run the exit hooks. This costs a mispredicted return or two, which a stub does

@@ -10,11 +10,13 @@
 #include "base/function_name.hpp"
 #include "base/raw_bytes.hpp"
 #include "capture/format/function_definition.hpp"
+#include "runtime/dispatch/attachment.hpp"
 #include "runtime/dispatch/cost.hpp"
 #include "runtime/dispatch/endings.hpp"
 #include "runtime/dispatch/finisher.hpp"
 #include "runtime/dispatch/function_hooks.hpp"
 #include "runtime/dispatch/gate.hpp"
+#include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/tripwires.hpp"
 #include "runtime/functions/private_heap.hpp"
 
@@ -118,8 +120,16 @@ void FunctionIndex::clear() {
 
 ProgramFunctions::ProgramFunctions(Runtime& runtime, const Json& general, Path shim_ctl)
     : runtime_(runtime), shim_ctl_(std::move(shim_ctl)), choice_(general) {
+  if (is_between_sessions) {
+    owner.pid = 0;  // threads run, and their calls must pass until the libraries are known
+  }
   function_index.clear();
   hook_functions(*this, static_cast<uint32_t>(general["functions.max_depth"].integer()));
+}
+
+ProgramFunctions::~ProgramFunctions() {
+  forget_hooked_functions();
+  function_index.clear();
 }
 
 ProgramFunctions::Module& ProgramFunctions::module_of(std::unique_ptr<functions::CodeFile> file) {
@@ -162,6 +172,13 @@ ProgramFunctions::Module* ProgramFunctions::examine(const LoadedObject& object) 
 void ProgramFunctions::patch(Module& module, const LoadedObject& object) {
   if (!functions::has_patchable_entries(*module.file) ||
       (module.entries && module.entries->are_in(object))) {
+    return;
+  }
+  if (is_attached) {
+    note_unseen(runtime_.recorder().run(),
+                {"function", format("the code of {}", file_name_of(module.file->path())),
+                 "a thread may be within an entry that is to be patched",
+                 "start it with 'shim_ctl run', or build it with -finstrument-functions"});
     return;
   }
   const auto wants = [&](uint64_t offset) {
@@ -276,7 +293,7 @@ ProgramFunction& ProgramFunctions::function_in(Module& module, uint64_t offset) 
     if (is_chosen(function.function)) {
       function.origin.code =
           code_word(module, offset) | (symbol == nullptr ? capture::kUnnamedCode : 0);
-      function.is_wanted = runtime_.add_function(function.binding);
+      function.is_wanted = runtime_.add_own_function(function.binding);
     }
   }
   return function;

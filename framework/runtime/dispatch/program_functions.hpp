@@ -69,6 +69,9 @@ extern constinit FunctionIndex function_index __attribute__((visibility("hidden"
 class ProgramFunctions {
  public:
   ProgramFunctions(Runtime& runtime, const Json& general, Path shim_ctl);
+  ProgramFunctions(const ProgramFunctions&) = delete;
+  ProgramFunctions& operator=(const ProgramFunctions&) = delete;
+  ~ProgramFunctions();
 
   // Call this whenever libraries may have been loaded and relocated, before their code runs.
   void notice_libraries();

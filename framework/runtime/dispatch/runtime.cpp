@@ -101,7 +101,9 @@ Runtime::~Runtime() {
   dismiss_onlooker();
   threads_.end_current();
   const HostScope scope;
-  chains_.clear_bindings();
+  if (!is_attached) {  // or else `close` has done it, and some bindings are gone
+    chains_.clear_bindings();
+  }
   destroy_instances();
   live_runtime = live_runtime != this ? live_runtime : nullptr;
 }
@@ -246,10 +248,31 @@ bool Runtime::add_function(shim_binding& binding) {
   return is_wanted;
 }
 
-void Runtime::take_over_sources(Runtime& earlier) {
+bool Runtime::add_own_function(shim_binding& binding) {
+  const HostScope scope;
+  const QuietLock lock(mutex_);
+  const bool is_wanted = chains_.add(binding);
+  note_hook_use();
+  return is_wanted;
+}
+
+void Runtime::pass_over(shim_binding& binding) {
+  if (is_attached) {
+    const HostScope scope;
+    const QuietLock lock(mutex_);
+    reported_.insert(&binding);
+  }
+}
+
+void Runtime::destroy_plugins() {
+  const HostScope scope;
+  destroy_instances();
+}
+
+void Runtime::take_over_sources(Runtime& earlier, void (*add)(shim_binding* binding)) {
   const QuietLock lock(earlier.mutex_);
   for (shim_binding* binding : earlier.reported_) {
-    add_function(*binding);
+    add(binding);
   }
 }
 
@@ -359,7 +382,12 @@ void Runtime::on_lookup(std::string_view extension) {
 
 void Runtime::on_failure(Instance& instance, const std::string& message) {
   const HostScope scope;
-  if (instance.is_required()) {
+  // An attach never ends the program.
+  if (instance.is_required() && is_attached) {
+    if (is_loading_) {
+      early_failure_ = format("the required plugin {} failed: {}", instance.name(), message);
+    }
+  } else if (instance.is_required()) {
     recorder_.warn(format("the required plugin {} failed: {}", instance.name(), message));
     // A first process that has done nothing yet has no other to stop, and nothing to keep.
     const bool needs_folder = recorder_.is_wanted() || !is_loading_ || finishing_pid_ != getpid();

@@ -90,8 +90,20 @@ class Runtime : public Stage {
   void close();
   void close_adapters();
 
-  // Serves the functions that sources have added to an earlier attach's runtime.
-  void take_over_sources(Runtime& earlier);
+  // Gives `add` the functions that sources have added to an earlier attach's runtime.
+  static void take_over_sources(Runtime& earlier, void (*add)(shim_binding* binding));
+
+  // For a source's function that this attach does not want, as a later one may.
+  void pass_over(shim_binding& binding);
+
+  // As add_function, for a binding that goes with this runtime.
+  bool add_own_function(shim_binding& binding);
+
+  // While the descriptions of all functions are still there.
+  void destroy_plugins();
+
+  // Why a required plugin has not come into an attached process, or nothing.
+  const std::string& early_failure() const { return early_failure_; }
 
   static void watch_forks();
 
@@ -131,6 +143,7 @@ class Runtime : public Stage {
   std::deque<Source> sources_;
   std::atomic<const Source*> last_source_ = nullptr;  // hooks read them without a lock
   std::set<shim_binding*> reported_;  // those without a wrapper, if a later attach may want them
+  std::string early_failure_;
   shim_run_start run_start_;
   std::atomic<uint64_t> next_flow_id_ = 1;
   std::atomic<bool> has_finished_ = false;

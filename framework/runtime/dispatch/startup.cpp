@@ -66,6 +66,9 @@ struct Session {
             plan, plan_text(),
             [this](bool is_quiet) { return process(is_quiet ? "quiet" : "requested"); }, role),
         adapters(runtime, plan) {}
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session() { runtime.destroy_plugins(); }
 
   bool process(const char* occasion) const {
     constexpr FileIdentity kNoFile{-2, -2};  // so the finisher prints to /dev/null
@@ -286,6 +289,16 @@ void bind_libraries() {
   session->runtime.note_hook_use();
 }
 
+void add_reported(shim_binding* binding) {
+  if (session->program_functions == nullptr ||
+      session->program_functions->takes(*binding->function)) {
+    session->runtime.add_function(*binding);
+  } else {
+    session->runtime.pass_over(*binding);
+  }
+  session->runtime.note_hook_use();
+}
+
 AttachedSession begin_attached(Plan plan) {
   const bool is_first = session == nullptr;
   guard_standard_error(plan);
@@ -294,7 +307,7 @@ AttachedSession begin_attached(Plan plan) {
   if (is_first) {
     on_exit(at_exit, nullptr);
   }
-  return {std::shared_ptr<Session>(session), &session->runtime, bind_libraries};
+  return {std::shared_ptr<Session>(session), &session->runtime, bind_libraries, add_reported};
 }
 
 // Its children get these again, for as long as the attach lasts.
@@ -404,14 +417,7 @@ void pass_to_gprof(const char* name, Arguments... arguments) {
 
 constexpr shim_source_host kSourceHost{
     .size = sizeof(shim_source_host),
-    .add_function =
-        [](shim_binding* binding) {
-          if (session->program_functions == nullptr ||
-              session->program_functions->takes(*binding->function)) {
-            session->runtime.add_function(*binding);
-          }
-          session->runtime.note_hook_use();
-        },
+    .add_function = add_reported,
     .enter = enter_callback,
     .exit = exit_callback,
     .wrap_table =

@@ -26,7 +26,7 @@ class PrivateHeap {
       return nullptr;
     }
     alignment = std::max(alignment, kGrain);
-    const size_t wanted = bytes + alignment;
+    const size_t wanted = std::max(bytes, sizeof(void*)) + alignment;
     const size_t room =
         wanted <= kSmallBytes ? (wanted + kGrain - 1) / kGrain * kGrain : std::bit_ceil(wanted);
     char*& first_free = free_list(room);
@@ -54,7 +54,7 @@ class PrivateHeap {
   // For any thread.
   bool owns(const void* memory) const {
     return std::ranges::any_of(std::span(chunks_.data(), chunk_count_), [memory](Chunk chunk) {
-      return reinterpret_cast<uintptr_t>(memory) - chunk.start <= chunk.bytes;
+      return reinterpret_cast<uintptr_t>(memory) - chunk.start < chunk.bytes;
     });
   }
 
@@ -82,11 +82,10 @@ class PrivateHeap {
                         : kSmallBytes / kGrain + static_cast<size_t>(std::countr_zero(room)));
   }
 
-  // A chunk ends in a spare grain, so that an empty block's address is within it.
   char* carve(size_t room) {
     if (room > left_) {
       const size_t bytes = std::max(room, kFirstChunkBytes << chunk_count_);
-      void* chunk = chunk_count_ < chunks_.size() ? map_unlocked(bytes + kGrain) : nullptr;
+      void* chunk = chunk_count_ < chunks_.size() ? map_unlocked(bytes) : nullptr;
       if (chunk == nullptr) {
         return nullptr;
       }
@@ -133,12 +132,42 @@ void* routed_calloc(size_t count, size_t size) {
   return memory != nullptr ? std::memset(memory, 0, bytes) : nullptr;
 }
 
-// A block of the other heap stays taken, as that heap cannot be used now.
+// Blocks that were freed while their heap could not be used, linked by their first words.
+class PendingBlocks {
+ public:
+  void add(void* block) {
+    void* next = first_;
+    do {
+      std::memcpy(block, &next, sizeof next);
+    } while (!first_.compare_exchange_weak(next, block));
+  }
+
+  template <class Release>
+  void release_all(Release release) {
+    for (void* next = first_ != nullptr ? first_.exchange(nullptr) : nullptr; next != nullptr;) {
+      release(std::exchange(next, *static_cast<void**>(next)));
+    }
+  }
+
+ private:
+  std::atomic<void*> first_ = nullptr;
+};
+
+constinit PendingBlocks pending_private;
+constinit PendingBlocks pending_usual;
+
 void routed_free(void* memory) {
-  if (private_heap.owns(memory) != is_private) {
+  if (memory == nullptr) {
     return;
   }
-  is_private ? private_heap.release(memory) : usual.free(memory);
+  if (private_heap.owns(memory)) {
+    is_private ? private_heap.release(memory) : pending_private.add(memory);
+  } else if (is_private) {
+    pending_usual.add(memory);
+  } else {
+    usual.free(memory);
+    pending_usual.release_all(usual.free);
+  }
 }
 
 // Only its own allocator knows the size of a block.
@@ -219,6 +248,7 @@ bool run_privately(void (*work)(void*), void* data) {
     auto& given = *static_cast<Task*>(argument);
     const locale_t programs = uselocale(newlocale(LC_ALL_MASK, "C", nullptr));  // which is static
     is_private = true;
+    pending_private.release_all([](void* block) { private_heap.release(block); });
     try {
       given.work(given.data);
       given.is_done = true;

@@ -5,6 +5,8 @@
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <unwind.h>
@@ -18,6 +20,8 @@ namespace leak_checker {
 namespace {
 
 constexpr unsigned kMostSecondsToStop = 10;
+
+bool spares_transfers = false;
 
 // Threads cannot trace each other, so this lives in a child.
 class Tracer {
@@ -40,7 +44,15 @@ class Tracer {
       if (!list_threads()) {
         return false;
       }
-      for (Tracee& tracee : std::span(seen_).subspan(known)) {
+      const std::span<Tracee> found = std::span(seen_).subspan(known);
+      // All first, since a writer's reader may be among them.
+      if (std::ranges::any_of(found, [this](const Tracee& each) { return must_spare(each.id); })) {
+        return false;
+      }
+      for (Tracee& tracee : found) {
+        if (must_spare(tracee.id)) {
+          return false;
+        }
         if (stop(tracee)) {
           states.push_back(take_state(tracee.id));
         } else if (is_alive(tracee.id)) {
@@ -50,6 +62,8 @@ class Tracer {
     }
     return true;
   }
+
+  bool has_spared() const { return has_spared_; }
 
  private:
   struct Tracee {
@@ -88,6 +102,29 @@ class Tracer {
     return readlink(path.data(), &letter, 1) >= 0 || errno != ENOENT;
   }
 
+  // Whether it waits in a call that returns after a stop with what it has moved so far.
+  bool must_spare(pid_t id) {
+    if (!spares_transfers) {
+      return false;
+    }
+    PathBuffer path;
+    static_cast<void>(snprintf(path.data(), path.size(), "/proc/%d/task/%d/syscall", process_, id));
+    std::array<char, 256> text{};
+    const int file = open(path.data(), O_RDONLY);
+    static_cast<void>(!read(file, text.data(), text.size() - 1));
+    close(file);
+    std::array<uint64_t, 5> words{};  // its number and first arguments
+    char* next = text.data();
+    for (uint64_t& word : words) {
+      word = strtoull(next, &next, 0);
+    }
+    const uint64_t call = words[0];
+    has_spared_ = call == SYS_write || call == SYS_writev || call == SYS_sendto ||
+                  call == SYS_sendmsg || (call == SYS_recvfrom && (words[4] & MSG_WAITALL) != 0) ||
+                  (call == SYS_recvmsg && (words[3] & MSG_WAITALL) != 0);
+    return has_spared_;
+  }
+
   static bool stop(Tracee& tracee) {
     int status = 0;
     tracee.is_stopped = ptrace(PTRACE_SEIZE, tracee.id, nullptr, PTRACE_O_TRACEEXIT) == 0 &&
@@ -105,6 +142,7 @@ class Tracer {
 
   pid_t process_;
   MappedArray<Tracee> seen_;
+  bool has_spared_ = false;
 };
 
 struct Job {
@@ -126,20 +164,31 @@ void limit_time(unsigned seconds) {
   alarm(seconds);
 }
 
+// False if a later try may do better.
+bool try_job(Job& job) {
+  MappedArray<ThreadState> threads;
+  threads.push_back(job.caller);
+  Tracer tracer(job.process, job.caller_id);
+  if (!tracer.stop_all(threads)) {
+    return !tracer.has_spared();
+  }
+  alarm(0);
+  job.outcome = SHIM_LEAKS_MEMORY_NOT_READ;
+  if (job.work({threads, job.stack})) {
+    job.outcome = SHIM_LEAKS_CHECKED;
+  }
+  return true;
+}
+
 int run_child(void* data) {
   Job& job = *static_cast<Job*>(data);
   close(STDIN_FILENO);  // its own copy, since the program may have leaked every other number
   try {
-    MappedArray<ThreadState> threads;
-    threads.push_back(job.caller);
-    Tracer tracer(job.process, job.caller_id);
+    constexpr int kMostTries = 100;
     limit_time(kMostSecondsToStop);
-    if (tracer.stop_all(threads)) {
-      alarm(0);
-      job.outcome = SHIM_LEAKS_MEMORY_NOT_READ;
-      if (job.work({threads, job.stack})) {
-        job.outcome = SHIM_LEAKS_CHECKED;
-      }
+    for (int tries = 1; !try_job(job) && tries < kMostTries; ++tries) {
+      timespec pause{0, 10'000'000};
+      syscall(SYS_nanosleep, &pause, nullptr);
     }
   } catch (const std::bad_alloc&) {
     job.outcome = SHIM_LEAKS_MEMORY_NOT_READ;
@@ -172,6 +221,8 @@ ThreadState state_before_exit(const void* exit_function, const void* marker) {
   search.state.control_block = reinterpret_cast<uintptr_t>(__builtin_thread_pointer());
   return search.state;
 }
+
+void spare_blocked_transfers() { spares_transfers = true; }
 
 shim_leaks_outcome with_threads_stopped(const ThreadState& caller, const StoppedWork& work) {
   const shim::BlockedSignals blocked;

@@ -28,4 +28,8 @@ using StoppedWork = std::function<bool(const StoppedProcess&)>;
 // signal is sent, and no system call of theirs fails.
 shim_leaks_outcome with_threads_stopped(const ThreadState& caller, const StoppedWork& work);
 
+// For a process that lives on. A stop would cut a blocked write short, so from now on the threads
+// are stopped only when none is in one, or not at all.
+void spare_blocked_transfers();
+
 }  // namespace leak_checker

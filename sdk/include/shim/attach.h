@@ -1,10 +1,13 @@
-/* For plugins that `shim_ctl attach` has put into a process. Only they find this extension.
+/* For plugins and adapters that `shim_ctl attach` has put into a process. Only they find this
+ * extension.
  *
  * Such an instance is created while the program's threads run. It may see the release of what it
  * never saw acquired. Its `finish` runs when Shim detaches, and calls that are open then still get
- * their exit hooks until the next attach. Some later attach ends its threads' states, all from one
- * thread, and calls its `destroy`. The `start` of shim_threads.watch runs in a signal handler for
- * the threads that were there already. */
+ * their exit hooks until the next attach. The attach after that one ends its threads' states, all
+ * from one thread, and calls its `destroy`, unless the instance is kept or a call still needs it.
+ * Its library is never unloaded, and a function's description lasts until `destroy` has returned.
+ * The `start` of shim_threads.watch runs in a signal handler for threads that were there already.
+ */
 #ifndef SHIM_ATTACH_H
 #define SHIM_ATTACH_H
 
@@ -26,5 +29,11 @@ static inline void shim_keep_instance(const shim_host* host) {
     ((const shim_attachment*)table)->keep(host);
   }
 }
+
+/* [signal-safe] An adapter that has a `notice` is attached only if it exports this function. It
+ * runs when Shim leaves, perhaps more than once, and must make the adapter let go of its runtime.
+ * Each attach that wants the adapter runs `notice` again, on any thread and while the others run.
+ * There the host comes from dlsym(RTLD_DEFAULT, "shim_attach"), and not from shim_connect. */
+SHIM_EXTERN SHIM_EXPORT void shim_adapter_leave(void);
 
 #endif

@@ -3,11 +3,14 @@
 // It stands in for the interpreter's evaluator of frames (PEP 523). That serves every thread and
 // forked child, and leaves sys.setprofile, sys.settrace and sys.monitoring to the program.
 #include <pthread.h>
+#include <shim/attach.h>
 
+#include <atomic>
 #include <shim/support/tool.hpp>
 #include <utility>
 
 #include "adapters/python/audit.hpp"
+#include "adapters/python/calls/evaluator_place.hpp"
 #include "adapters/python/calls/functions.hpp"
 #include "adapters/python/calls/shortcuts.hpp"
 
@@ -27,6 +30,9 @@ struct Traced {
   Functions functions{python};
   Evaluate next = nullptr;
   void* interpreter = nullptr;  // the main one, while it is traced
+  std::atomic<bool> has_left = false;
+  // Then its classes are left alone, as that could not be undone.
+  bool is_attached = written::host->find_extension(SHIM_EXTENSION_ATTACH) != nullptr;
   bool has_told_of_depth = false;
   bool has_told_of_others = false;
   void* (*current_interpreter)() = python.find<void*()>("PyInterpreterState_Get");
@@ -37,6 +43,7 @@ struct Traced {
 };
 
 Traced* traced = nullptr;
+std::atomic<bool> has_noticed = false;
 
 // The part of the thread's stack that is left to the program. All of memory, until it is known.
 struct StackReserve {
@@ -47,11 +54,15 @@ struct StackReserve {
 [[gnu::tls_model("initial-exec")]] constinit thread_local StackReserve stack_reserve;
 
 void* evaluate_in_reserve(uintptr_t thread, uintptr_t frame, int throws);
+void* evaluate_and_leave(uintptr_t thread, uintptr_t frame, int throws);
 
 template <int Minor>
 void* evaluate(uintptr_t thread, uintptr_t frame, int throws) {
   constexpr Layout kLayout = kLayouts[Minor - kLayouts.front().minor];
   constexpr int kBudgetOfRun = 2;
+  if (SHIM_UNLIKELY(traced->has_left.load(std::memory_order_relaxed))) {
+    return evaluate_and_leave(thread, frame, throws);
+  }
   const auto place = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
   if (Minor > 10 && SHIM_UNLIKELY(place - stack_reserve.start < stack_reserve.bytes)) {
     return evaluate_in_reserve(thread, frame, throws);
@@ -60,8 +71,8 @@ void* evaluate(uintptr_t thread, uintptr_t frame, int throws) {
   const auto flags = load<uint32_t>(code + kLayout.code_flags);
   const auto* key = reinterpret_cast<const void*>(frame);
   Functions::Function& function = traced->functions.of(code);
-  if (Minor == 13 && function.is_initializer && (flags & kResumableCode) == 0 &&
-      load<int32_t>(code + kLayout.code_arguments) > 0) {
+  if (Minor == 13 && function.is_initializer && !traced->is_attached &&
+      (flags & kResumableCode) == 0 && load<int32_t>(code + kLayout.code_arguments) > 0) {
     keep_initializers_traced(traced->python, frame);
   }
   // A generator's first run only makes its object.
@@ -81,7 +92,8 @@ void* evaluate(uintptr_t thread, uintptr_t frame, int throws) {
   if (is_open) {
     written::host->exit_at(key, nullptr, nullptr);
   }
-  if (Minor == 11 && SHIM_UNLIKELY((flags & kFunctionCode) == 0) && result != nullptr) {
+  if (Minor == 11 && SHIM_UNLIKELY((flags & kFunctionCode) == 0) && !traced->is_attached &&
+      result != nullptr) {
     keep_subscripts_traced(traced->python, frame);
   }
   return result;
@@ -129,21 +141,88 @@ StackReserve find_stack_reserve() {
   return result;
 }
 
-void begin_tracing(void* interpreter) {
-  traced->interpreter = interpreter;
-  if (!traced->functions.claim_slot()) {
+// The first call after a detach has the GIL, and so can take us out.
+[[gnu::noinline]] void* evaluate_and_leave(uintptr_t thread, uintptr_t frame, int throws) {
+  if (void* interpreter = traced->current_interpreter();
+      traced->evaluator(interpreter) == own_evaluator()) {
+    traced->set_evaluator(interpreter, traced->next);
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    if (!traced->has_left) {  // an attach has just found us in place
+      traced->set_evaluator(interpreter, own_evaluator());
+    }
+  }
+  return traced->next(thread, frame, throws);
+}
+
+bool claim_slot() {
+  const bool has_slot = traced->functions.claim_slot();
+  if (!has_slot) {
     traced->note_unseen("the code of " + traced->python.name(),
                         "other tools have all the slots of its code objects",
                         "run it without them");
-    return;
   }
-  traced->next = traced->evaluator(interpreter);
-  traced->set_evaluator(interpreter, own_evaluator());
+  return has_slot;
+}
+
+void begin_tracing(void* interpreter) {
+  traced->interpreter = interpreter;
+  if (claim_slot()) {
+    traced->next = traced->evaluator(interpreter);
+    traced->set_evaluator(interpreter, own_evaluator());
+  }
+}
+
+Evaluate default_evaluator() {
+  return traced->python.find<void*(uintptr_t, uintptr_t, int)>("_PyEval_EvalFrameDefault");
+}
+
+// The first call after an attach, on whichever thread, does what needs the GIL.
+void* evaluate_and_join(uintptr_t thread, uintptr_t frame, int throws) {
+  void* interpreter = traced->current_interpreter();
+  Evaluate chosen = default_evaluator();
+  if (traced->evaluator(interpreter) == evaluate_and_join) {
+    const written::Unseen unseen;
+    traced->next = chosen;
+    if (traced->interpreter != interpreter && !traced->has_left && claim_slot()) {
+      traced->interpreter = interpreter;
+      traced->python.find<int(void (*)())>("Py_AtExit")([] { traced->interpreter = nullptr; });
+    }
+    chosen = traced->interpreter == interpreter ? own_evaluator() : chosen;
+    traced->set_evaluator(interpreter, chosen);
+  }
+  return chosen(thread, frame, throws);
+}
+
+// Without the GIL: waiting for that could take for ever.
+void attach_to_interpreter() {
+  const Interpreter& python = traced->python;
+  void* interpreter = python.find<void*()>("PyInterpreterState_Main")();
+  const Evaluate found = traced->evaluator(interpreter);
+  if (found != own_evaluator() && found != evaluate_and_join) {
+    void** place = place_of_evaluator(python, interpreter);
+    void* usual =
+        traced->layout.minor == 10 ? reinterpret_cast<void*>(default_evaluator()) : nullptr;
+    if (place == nullptr ||
+        !__atomic_compare_exchange_n(place, &usual, reinterpret_cast<void*>(&evaluate_and_join),
+                                     false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) {
+      traced->note_unseen("the code of " + python.name(),
+                          "another tool, such as a debugger, has replaced its evaluator of frames",
+                          "sample it with -t hotspots");
+    }
+  }
+}
+
+void note_shortcuts() {
+  if (const int minor = traced->layout.minor; minor == 11 || minor == 13) {
+    traced->note_unseen(
+        minor == 11 ? "__getitem__ in Python's hot loops" : "__init__ in Python's hot loops",
+        "this version then runs it without asking Shim", "start it with 'shim_ctl run'");
+  }
 }
 
 void end_tracing() {
   void* interpreter = std::exchange(traced->interpreter, nullptr);
-  if (traced->next != nullptr && !traced->has_told_of_depth &&
+  if (traced->next != nullptr && !traced->has_told_of_depth && !traced->has_left &&
       traced->evaluator(interpreter) != own_evaluator()) {
     traced->note_unseen("some of the code of " + traced->python.name(),
                         "another tool, such as a debugger, has replaced its evaluator of frames",
@@ -153,7 +232,7 @@ void end_tracing() {
 
 void follow_interpreter(std::string_view event, uintptr_t /*arguments*/) {
   void* current = traced->current_interpreter();
-  if (current == traced->interpreter && event != kLastEvent) {
+  if (current == traced->interpreter ? event != kLastEvent : traced->has_left.load()) {
     return;
   }
   const written::Unseen unseen;
@@ -169,12 +248,24 @@ void follow_interpreter(std::string_view event, uintptr_t /*arguments*/) {
 }
 
 void notice_python() {
-  static bool has_noticed = false;
-  const Interpreter* python =
-      std::exchange(has_noticed, true) ? nullptr : Interpreter::open("python");
+  if (has_noticed.exchange(true)) {
+    return;
+  }
+  static const Interpreter* python = nullptr;
+  python = python != nullptr ? python : Interpreter::open("python");
   if (python != nullptr && python->layout() != nullptr) {
-    traced = new Traced{*python};
-    watch_events(*python, follow_interpreter);
+    const bool is_first = traced == nullptr;
+    traced = is_first ? new Traced{*python} : traced;
+    traced->has_left = false;
+    if (traced->is_attached) {
+      traced->has_told_of_depth = false;
+      note_shortcuts();
+    }
+    if (traced->is_attached && python->find<int()>("Py_IsInitialized")() != 0) {
+      attach_to_interpreter();
+    } else if (is_first) {
+      watch_events(*python, follow_interpreter);
+    }
   } else if (python != nullptr) {
     const std::string what = "the code of " + python->name();
     const shim_unseen unseen{"library", what.c_str(), python->obstacle(), Interpreter::remedy()};
@@ -185,6 +276,13 @@ void notice_python() {
 constinit shim_binding no_binding{};  // by which the host knows this library
 
 }  // namespace
+
+SHIM_EXTERN SHIM_EXPORT void shim_adapter_leave() {
+  has_noticed = false;
+  if (traced != nullptr) {
+    traced->has_left = true;
+  }
+}
 
 SHIM_EXTERN SHIM_EXPORT const shim_adapter shim_adapter_entry{
     sizeof(shim_adapter), SHIM_ABI_MAJOR, SHIM_ABI_MINOR, &no_binding, 0, notice_python};

@@ -1,6 +1,7 @@
 // The adapter `cpython`, which has no calls: it puts Python's frames into stacks, and answers
 // `import shim` where Python finds no such module.
 #include <dlfcn.h>
+#include <shim/attach.h>
 
 #include <shim/support/tool.hpp>
 #include <utility>
@@ -62,7 +63,9 @@ void notice_interpreter() {
     return;
   }
   add_frames_to_stacks(*importer);
-  if (importer->layout() != nullptr) {
+  // Python never lets go of an audit hook.
+  if (importer->layout() != nullptr &&
+      written::host->find_extension(SHIM_EXTENSION_ATTACH) == nullptr) {
     watch_events(*importer, offer_module);
   }
 }
@@ -70,6 +73,9 @@ void notice_interpreter() {
 constinit shim_binding no_binding{};  // by which the host knows this library
 
 }  // namespace
+
+// It has changed nothing in Python.
+SHIM_EXTERN SHIM_EXPORT void shim_adapter_leave() { tell_of_obstacle_again(); }
 
 SHIM_EXTERN SHIM_EXPORT const shim_adapter shim_adapter_entry{
     sizeof(shim_adapter), SHIM_ABI_MAJOR, SHIM_ABI_MINOR, &no_binding, 0, notice_interpreter};

@@ -179,6 +179,12 @@ constexpr shim_script_source kFrameSource{sizeof kFrameSource, walk_frames, [](u
 
 }  // namespace
 
+void tell_of_obstacle_again() {
+  if (sampled != nullptr) {
+    sampled->has_told = false;
+  }
+}
+
 void notice_standard_extensions() {
   for (const LoadedObject& object : LoadedObject::all()) {
     if (std::strstr(object.path(), "/lib-dynload/") != nullptr &&

@@ -11,4 +11,7 @@ void add_frames_to_stacks(const Interpreter& python);
 // some builds have them within it.
 void notice_standard_extensions();
 
+// So that the next attach is told too if the frames cannot be read.
+void tell_of_obstacle_again();
+
 }  // namespace shim::python

@@ -15,6 +15,10 @@ inline const shim_source_host* host = nullptr;
 // Returns a shim_api_use.
 inline uint32_t open_api(const char* api) {
   const shim_source_host* found = shim_connect("libshim.so");
+  // After shim_ctl attach, the environment asks for nothing.
+  if (void* attach = found == nullptr ? dlsym(RTLD_DEFAULT, "shim_attach") : nullptr) {
+    found = reinterpret_cast<shim_attach_function>(attach)(SHIM_ABI_MAJOR);
+  }
   const uint32_t use = found != nullptr ? found->open_adapter(api) : uint32_t{SHIM_API_OFF};
   if (use != SHIM_API_OFF) {
     host = found;
