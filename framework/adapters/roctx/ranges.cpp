@@ -1,5 +1,6 @@
 // ROCTX: ranges, marks and thread names. The library's functions still run, so that the program
 // gets their results and AMD's tools see them too.
+#include <shim/attach.h>
 #include <unistd.h>
 
 #include <shim/support/tool_ranges.hpp>
@@ -7,6 +8,7 @@
 
 #include "base/text.hpp"
 #include "runtime/redirect/library_copies.hpp"
+#include "runtime/redirect/undo.hpp"
 
 namespace shim::written {
 namespace {
@@ -42,6 +44,12 @@ class StartedRanges {
         ranges_.destroy(static_cast<uint32_t>(held));
         return;
       }
+    }
+  }
+
+  void forget_all() {
+    for (std::atomic<uint64_t>& each : slots_) {
+      ranges_.destroy(each != 0 ? static_cast<uint32_t>(each.exchange(0)) : 0);
     }
   }
 
@@ -136,6 +144,9 @@ void notice_libraries() {
   if (host == nullptr && open_api(kApi) == SHIM_API_OFF) {
     return;
   }
+  if (host->find_extension(SHIM_EXTENSION_ATTACH) != nullptr) {
+    prepare_to_undo();
+  }
   const std::vector<LoadedObject> objects = LoadedObject::all();
   for (const LoadedObject& object : objects) {
     const std::string_view soname = object.soname();
@@ -154,6 +165,13 @@ void notice_libraries() {
 constinit shim_binding no_binding{};
 
 }  // namespace
+
+SHIM_EXTERN SHIM_EXPORT void shim_adapter_leave(bool is_locked) {
+  if (is_locked) {
+    undo_redirects();
+    started.forget_all();
+  }
+}
 
 SHIM_EXTERN SHIM_EXPORT const shim_adapter shim_adapter_entry{
     sizeof(shim_adapter), SHIM_ABI_MAJOR, SHIM_ABI_MINOR, &no_binding, 0, notice_libraries};

@@ -69,7 +69,7 @@ struct Attachment {
 // A list that only grows, so that a signal handler can read it.
 struct AdmittedAdapter {
   std::string path;
-  void (*leave)();
+  void (*leave)(bool is_locked);
   const AdmittedAdapter* previous;
 };
 
@@ -135,9 +135,9 @@ void let_go_of_files(Stay& last) {
   last.is_over = true;
 }
 
-void dismiss_adapters() {
+void dismiss_adapters(bool is_locked) {
   for (const AdmittedAdapter* each = last_admitted; each != nullptr; each = each->previous) {
-    each->leave();
+    each->leave(is_locked);
   }
 }
 
@@ -149,7 +149,7 @@ void leave(Stay& last) {
     note_detach();
   }
   has_left = true;
-  dismiss_adapters();
+  dismiss_adapters(false);
   runtime.close();
   if (last.lapsed_pid.exchange(0) == getpid()) {
     claim_process();
@@ -162,6 +162,7 @@ void leave(Stay& last) {
   withdraw_invitations();
   park_stubs();
   undo_redirects();
+  dismiss_adapters(true);  // only now, since a stub may have stood in front of their wrappers
   release_tripwires();
   return_signal();
 }
@@ -174,7 +175,7 @@ void restart_attachment_after_fork() {
   }
   if (Stay* last = stay; last != nullptr && has_left && !last->is_over) {
     const HostScope scope;
-    dismiss_adapters();
+    dismiss_adapters(false);
     let_go_of_files(*last);
   }
 }
@@ -425,7 +426,7 @@ void check_lease() {
   if (Stay* last = stay; !is_held(*last->lease) && last == stay && !has_left.exchange(true)) {
     last->session.runtime->close_adapters();
     last->session.runtime->recorder().mark_exit();
-    dismiss_adapters();
+    dismiss_adapters(false);
     // The other chains cannot be reached without a lock, so calls pass as in a copy of the process.
     last->lapsed_pid = std::exchange(owner.pid, 0);
     owner.window_state = 0;
@@ -444,7 +445,7 @@ bool admit_adapter(const std::string& path) {
     dlerror();  // or the program would find it
     return false;
   }
-  last_admitted = new AdmittedAdapter{path, reinterpret_cast<void (*)()>(found), last_admitted};
+  last_admitted = new AdmittedAdapter{path, reinterpret_cast<void (*)(bool)>(found), last_admitted};
   return true;
 }
 

@@ -285,7 +285,8 @@ void park_stubs() {
 
 shim_any_function make_caller_stub(OpaqueFunction& function) {
   function.prepare = mark_of_caller_stubs;
-  return make_stub(function);
+  const QuietLock lock(Runtime::get().recorder().mutex());
+  return arch::add_entry_cell(&function);
 }
 
 void watch_return(shim_binding& binding, uintptr_t& slot) {

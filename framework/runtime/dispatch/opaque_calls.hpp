@@ -40,6 +40,7 @@ void park_stubs();
 
 // The stub of a function that looks at who calls it, and has no chain. After a tail call it would
 // see a return cell, so the calls that wait there end first, and it gets the true return address.
+// It is never parked, so `function` must last as long as the process.
 shim_any_function make_caller_stub(OpaqueFunction& function);
 
 // For a function that has begun to run, and has its return address in `slot`: enters the call, and

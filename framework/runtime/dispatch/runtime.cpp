@@ -251,8 +251,8 @@ bool Runtime::add_function(shim_binding& binding) {
 bool Runtime::add_own_function(shim_binding& binding) {
   const HostScope scope;
   const QuietLock lock(mutex_);
-  const bool is_wanted = chains_.add(binding);
-  note_hook_use();
+  const bool is_wanted = add_function(binding);
+  reported_.erase(&binding);
   return is_wanted;
 }
 
@@ -415,6 +415,7 @@ void Runtime::watch_forks() {
     if (live_runtime != nullptr) {
       get().recorder_.mutex().unlock();
       get().mutex_.unlock();
+      tell_onlooker_of_fork();
     }
     end_fork_scope();
   };

@@ -30,10 +30,12 @@ static inline void shim_keep_instance(const shim_host* host) {
   }
 }
 
-/* [signal-safe] An adapter that has a `notice` is attached only if it exports this function. It
- * runs when Shim leaves, perhaps more than once, and must make the adapter let go of its runtime.
+/* An adapter that has a `notice` is attached only if it exports this function. It runs when Shim
+ * leaves, perhaps more than once, and must make the adapter let go of its runtime. With `is_locked`
+ * no library is loaded or unloaded meanwhile. Without, it may do only what a signal handler may; a
+ * forked child, or a process whose shim_ctl is gone, gets only that call.
  * Each attach that wants the adapter runs `notice` again, on any thread and while the others run.
  * There the host comes from dlsym(RTLD_DEFAULT, "shim_attach"), and not from shim_connect. */
-SHIM_EXTERN SHIM_EXPORT void shim_adapter_leave(void);
+SHIM_EXTERN SHIM_EXPORT void shim_adapter_leave(bool is_locked);
 
 #endif

@@ -123,6 +123,38 @@ TEST_CASE_FIXTURE(Attached, "attach: the program's own functions") {
   CHECK_HAS(to_json(report()["trust"]["unseen"]), "an entry that is to be patched");
 }
 
+TEST_CASE_FIXTURE(Attached, "attach: ROCTX ranges, also within one that was open before") {
+  if (!may_trace()) {
+    return;
+  }
+  write("roctx.c", R"(static __thread int depth;
+int roctxRangePushA(const char* name) { return depth++; }
+int roctxRangePop(void) { return --depth; })");
+  write("job.c", R"(
+#include <stdio.h>
+#include <sys/prctl.h>
+int roctxRangePushA(const char* name), roctxRangePop(void);
+int main(void) {
+  prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY, 0, 0, 0);
+  void* volatile bare = roctxRangePop;
+  char line[16];
+  roctxRangePushA("between");
+  for (puts("ready"); fflush(stdout) == 0 && fgets(line, sizeof line, stdin);) {
+    if (roctxRangePushA("step") != 1 || roctxRangePop() != 1 || roctxRangePop() != 0) return 1;
+    roctxRangePushA("between");
+    puts((void*)roctxRangePop == bare ? "bare" : "wrapped");
+  }
+})");
+  CHECK(play(std::string(R"(gcc -shared -fPIC roctx.c -o libroctx64.so -Wl,-soname,libroctx64.so
+      gcc -fPIE -pie job.c -o job -L. -lroctx64 -Wl,-rpath,$PWD; start ./job
+      attach -o first; order; echo $answer; detach; order; echo $answer
+      attach; order; order; order; detach; order; echo $answer)") +
+             kLetEnd) == "wrapped\nbare\nbare\n");
+  CHECK(events("step").size() == 3);
+  CHECK(events("between").size() == 3);
+  CHECK(warnings().empty());
+}
+
 TEST_CASE_FIXTURE(Attached, "attach: stubs stop recording too when shim_ctl is killed") {
   if (!may_trace()) {
     return;

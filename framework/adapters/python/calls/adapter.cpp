@@ -71,10 +71,6 @@ void* evaluate(uintptr_t thread, uintptr_t frame, int throws) {
   const auto flags = load<uint32_t>(code + kLayout.code_flags);
   const auto* key = reinterpret_cast<const void*>(frame);
   Functions::Function& function = traced->functions.of(code);
-  if (Minor == 13 && function.is_initializer && !traced->is_attached &&
-      (flags & kResumableCode) == 0 && load<int32_t>(code + kLayout.code_arguments) > 0) {
-    keep_initializers_traced(traced->python, frame);
-  }
   // A generator's first run only makes its object.
   const bool is_open =
       (Minor == 10 || (flags & kResumableCode) == 0 ||
@@ -91,10 +87,6 @@ void* evaluate(uintptr_t thread, uintptr_t frame, int throws) {
   }
   if (is_open) {
     written::host->exit_at(key, nullptr, nullptr);
-  }
-  if (Minor == 11 && SHIM_UNLIKELY((flags & kFunctionCode) == 0) && !traced->is_attached &&
-      result != nullptr) {
-    keep_subscripts_traced(traced->python, frame);
   }
   return result;
 }
@@ -166,10 +158,16 @@ bool claim_slot() {
 
 void begin_tracing(void* interpreter) {
   traced->interpreter = interpreter;
-  if (claim_slot()) {
-    traced->next = traced->evaluator(interpreter);
-    traced->set_evaluator(interpreter, own_evaluator());
+  if (!claim_slot()) {
+    return;
   }
+  if (!traced->is_attached && !close_shortcuts(traced->python)) {
+    traced->note_unseen("some calls of __getitem__ in " + traced->python.name(),
+                        "it runs them by a shortcut that could not be closed",
+                        "use another version of Python");
+  }
+  traced->next = traced->evaluator(interpreter);
+  traced->set_evaluator(interpreter, own_evaluator());
 }
 
 Evaluate default_evaluator() {
@@ -277,7 +275,7 @@ constinit shim_binding no_binding{};  // by which the host knows this library
 
 }  // namespace
 
-SHIM_EXTERN SHIM_EXPORT void shim_adapter_leave() {
+SHIM_EXTERN SHIM_EXPORT void shim_adapter_leave(bool /*is_locked*/) {
   has_noticed = false;
   if (traced != nullptr) {
     traced->has_left = true;

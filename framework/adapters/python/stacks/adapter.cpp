@@ -31,6 +31,7 @@ const Interpreter* importer = nullptr;
 void offer_module(std::string_view event, uintptr_t arguments) {
   constexpr int kStatements = 257;  // Py_file_input
   const Interpreter& python = *importer;
+  notice_new_code(event);
   if (Dl_info self{}; event == "import" && load(arguments + kObjectLength) != 0) {
     const uintptr_t name = load(arguments + python.layout()->tuple_items);
     if (load(name + kObjectType) != python.type("PyUnicode_Type") ||
@@ -75,7 +76,7 @@ constinit shim_binding no_binding{};  // by which the host knows this library
 }  // namespace
 
 // It has changed nothing in Python.
-SHIM_EXTERN SHIM_EXPORT void shim_adapter_leave() { tell_of_obstacle_again(); }
+SHIM_EXTERN SHIM_EXPORT void shim_adapter_leave(bool /*is_locked*/) { tell_of_obstacle_again(); }
 
 SHIM_EXTERN SHIM_EXPORT const shim_adapter shim_adapter_entry{
     sizeof(shim_adapter), SHIM_ABI_MAJOR, SHIM_ABI_MINOR, &no_binding, 0, notice_interpreter};
