@@ -87,7 +87,8 @@ else()
   message(STATUS "Shim: leaving out the NVTX adapter, as nvtx3/nvToolsExt.h was not found")
 endif()
 
-shim_ship_written_adapter(roctx LIBRARIES libroctx64.so* libroctx64-*.so* librocprofiler-sdk-roctx*.so*)
+shim_ship_written_adapter(roctx LIBRARIES libroctx64.so* libroctx64-*.so* librocprofiler-sdk-roctx*.so*
+  EXPORTS shim_adapter_leave)
 target_link_libraries(shim_roctx PRIVATE shim_runtime_redirect)
 
 if(SHIM_OPENACC_INCLUDE_DIR)

@@ -227,6 +227,12 @@ constexpr shim_script_source kFrameSource{sizeof kFrameSource, walk_frames, [](u
 
 }  // namespace
 
+void tell_of_obstacle_again() {
+  if (sampled != nullptr) {
+    sampled->has_told = false;
+  }
+}
+
 void notice_new_code(std::string_view event) {
   if (event == "exec" || event == "compile" || event == "code.__new__" ||
       event == "function.__new__" || event.starts_with("marshal.load")) {

@@ -16,4 +16,7 @@ void notice_new_code(std::string_view event);
 // some builds have them within it.
 void notice_standard_extensions();
 
+// So that the next attach is told too if the frames cannot be read.
+void tell_of_obstacle_again();
+
 }  // namespace shim::python
