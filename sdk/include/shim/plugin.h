@@ -166,7 +166,7 @@ typedef struct shim_plugin {
   void (*finish)(void* self);
   /* [process-hook] Works on the capture, through the extensions of <shim/events.h>. */
   void (*process)(void* self);
-  /* [any-thread] Frees the instance. Never called inside a profiled program. */
+  /* [any-thread] Frees the instance. In a program, only after an attach; see <shim/attach.h>. */
   void (*destroy)(void* self);
   /* Since ABI 1.1, with SHIM_STAGE_CHECK. Looks at the settings as a whole, once each fits its
    * field, wherever a configuration is validated. It uses only the host's `setting` and `reject`.
