@@ -17,7 +17,9 @@ std::string environment(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-Path install_prefix() {
+namespace {
+
+Path find_install_prefix() {
   Dl_info symbol{};
   link_map* object = nullptr;
   dladdr1(reinterpret_cast<void*>(&install_prefix), &symbol, reinterpret_cast<void**>(&object),
@@ -26,6 +28,14 @@ Path install_prefix() {
   return std::filesystem::canonical(in_executable ? "/proc/self/exe" : object->l_name)
       .parent_path()
       .parent_path();
+}
+
+}  // namespace
+
+// Never destroyed, because the program's calls may come after static destructors.
+Path install_prefix() {
+  static const Path& prefix = *new Path(find_install_prefix());
+  return prefix;
 }
 
 std::string host_name() {

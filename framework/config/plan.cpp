@@ -7,6 +7,24 @@
 #include "base/secrets.hpp"
 
 namespace shim {
+namespace {
+
+// Stands on both sides of settings that a process may never need. It is white space to a parser,
+// and to_raw_json never writes it.
+constexpr char kFence = '\t';
+
+// Of an object that has members.
+std::string with_last_member(const Json& object, std::string_view key, std::string_view value) {
+  std::string text = to_raw_json(object);
+  text.pop_back();
+  return format("{},\"{}\":{}}}", text, key, value);
+}
+
+}  // namespace
+
+Json PlannedPlugin::parsed_settings() const {
+  return unparsed_settings.empty() ? settings : parse_raw_json(unparsed_settings, kPlanVariable);
+}
 
 Json without_secret_values(const std::string& name, Json value) {
   if (value.is_object()) {
@@ -57,13 +75,16 @@ Json Plan::json() const {
     document.member("plugins").append(Json::Object{{"name", plugin.name},
                                                    {"path", plugin.path},
                                                    {"stages", plugin.stages},
-                                                   {"settings", plugin.settings}});
+                                                   {"settings", plugin.parsed_settings()}});
     Json& entry = document.member("plugins").edit_items().back();
     if (!plugin.spared_apis.empty()) {
       entry.member("spared_apis") = plugin.spared_apis;
     }
     if (!plugin.absent_apis.empty()) {
       entry.member("absent_apis") = plugin.absent_apis;
+    }
+    if (!plugin.only_with_apis.empty()) {
+      entry.member("only_with_apis") = plugin.only_with_apis;
     }
     if (plugin.has_secrets) {
       entry.member("has_secrets") = true;
@@ -115,7 +136,7 @@ Plan Plan::from_json(Json document) {
                             static_cast<uint32_t>(plugin["stages"].integer()),
                             std::move(plugin.member("settings")), plugin["required"].boolean(),
                             plugin["has_secrets"].boolean(), plugin["spared_apis"].strings(),
-                            plugin["absent_apis"].strings()});
+                            plugin["absent_apis"].strings(), plugin["only_with_apis"].strings()});
   }
   for (const Json& adapter : document["adapters"].items()) {
     plan.adapters.push_back({adapter["name"].string(), adapter["path"].string(),
@@ -161,12 +182,44 @@ uint64_t reserve_of(uint64_t free_bytes, const Json& general) {
 
 std::string Plan::environment_value() const {
   constexpr size_t kMostBytes = 120000;  // Linux refuses a variable of 128 KiB.
-  std::string text = to_raw_json(json());
+  Json document = json();
+  Strings entries;
+  for (const PlannedPlugin& plugin : plugins) {
+    Json& entry = document.member("plugins").edit_items().at(entries.size());
+    if (plugin.may_wait() && !plugin.has_secrets) {
+      const std::string fenced = kFence + to_raw_json(entry["settings"]) + kFence;
+      entry.erase("settings");
+      entries.push_back(with_last_member(entry, "settings", fenced));
+    } else {
+      entries.push_back(to_raw_json(entry));
+    }
+  }
+  document.erase("plugins");
+  std::string text = with_last_member(document, "plugins", "[" + join(entries, ",") + "]");
   if (text.size() > kMostBytes) {
     throw Error("the resolved configuration takes {} bytes, more than the limit of {}", text.size(),
                 kMostBytes);
   }
   return text;
+}
+
+Plan Plan::from_environment_value(std::string_view text) {
+  std::string rest;
+  std::vector<std::string_view> fenced;
+  for (size_t start = 0, end = 0; (start = text.find(kFence)) != std::string_view::npos &&
+                                  (end = text.find(kFence, start + 1)) != std::string_view::npos;) {
+    rest.append(text.substr(0, start)).append(std::to_string(fenced.size()));
+    fenced.push_back(text.substr(start + 1, end - start - 1));
+    text.remove_prefix(end + 1);
+  }
+  Plan plan = from_json(parse_raw_json(rest.append(text), kPlanVariable));
+  for (PlannedPlugin& plugin : plan.plugins) {
+    if (plugin.settings.is_integer()) {
+      plugin.unparsed_settings = fenced.at(static_cast<size_t>(plugin.settings.integer()));
+      plugin.settings = Json::Object();
+    }
+  }
+  return plan;
 }
 
 }  // namespace shim

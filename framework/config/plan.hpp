@@ -22,6 +22,12 @@ struct PlannedPlugin {
   bool has_secrets = false;  // among its settings, which a run must not store
   Strings spared_apis{};     // globs of those that are off on purpose, though it may hook them
   Strings absent_apis{};     // its scheme requests them, and they have no adapter
+  Strings only_with_apis{};  // as its scheme says
+  std::string unparsed_settings{};  // in place of `settings`; see Plan::from_environment_value
+
+  // Whether a process may leave it unloaded until one of its APIs appears.
+  bool may_wait() const { return !only_with_apis.empty() && !is_required; }
+  Json parsed_settings() const;
 };
 
 // With "***" for each text under a name such as "token", and for what looks like a secret in
@@ -76,6 +82,8 @@ struct Plan {
 
   // Throws an Error if it is too long for the environment.
   std::string environment_value() const;
+  // Leaves the settings of plugins that may wait unparsed.
+  static Plan from_environment_value(std::string_view text);
 };
 
 // The rights of a run's files, by its GeneralSettings.

@@ -57,6 +57,9 @@ PluginFile inspect_plugin(const Path& path) {
                     header.stages & (SHIM_STAGE_CALLS | SHIM_STAGE_PROCESS),
                     (header.stages & SHIM_STAGE_CHECK) != 0};
   plugin.stages |= declares_formats(plugin.scheme.document()) ? SHIM_STAGE_FORMATS : 0;
+  if (header.abi_minor == 0 && plugin.scheme.document().has("only_with_apis")) {
+    throw Error("its scheme has 'only_with_apis', which needs ABI 1.1");
+  }
   if (plugin.stages == 0) {
     throw Error("its entry names no stage, and its scheme no format");
   }

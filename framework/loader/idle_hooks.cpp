@@ -1,6 +1,7 @@
 #include "loader/idle_hooks.hpp"
 
 #include <shim/annotate.h>
+#include <shim/plugin.h>
 
 #include <algorithm>
 #include <optional>
@@ -57,6 +58,13 @@ class IdleHookFinder {
         add({plugin.name, IdleHook::kNoAdapter,
              format("{} requests the API '{}', which has no adapter{}", plugin.name, api,
                     how_to_add(api))});
+      }
+      // One that no process has loaded has only its scheme to speak for it.
+      if (const HookUse::Hook awaited{plugin.name, join(plugin.only_with_apis, ","), ""};
+          plugin.may_wait() && (plugin.stages & SHIM_STAGE_CALLS) != 0 &&
+          std::ranges::count(use_.hooks, plugin.name, &HookUse::Hook::plugin) == 0 &&
+          !has_api(awaited)) {
+        check_apis(plugin, awaited);
       }
       for (const HookUse::Hook& hook : use_.hooks) {
         if (hook.plugin != plugin.name || hook.has_matched) {

@@ -2,6 +2,7 @@
 
 #include <shim/writer.h>
 
+#include <algorithm>
 #include <cstring>
 
 namespace shim {
@@ -18,11 +19,24 @@ const char* required_failure() { return first_required_failure; }
 Stage::~Stage() = default;
 
 void Stage::load(const std::vector<PlannedPlugin>& plugins) {
+  create_instances(plugins, false);
+  start_instances();
+}
+
+void Stage::create_instances(const std::vector<PlannedPlugin>& plugins, bool lets_wait) {
   for (const PlannedPlugin& planned : plugins) {
     if ((planned.stages & kind_) != 0) {
-      instances_.emplace_back(*this, planned, static_cast<uint32_t>(instances_.size())).create();
+      Instance& instance =
+          instances_.emplace_back(*this, planned, static_cast<uint32_t>(instances_.size()));
+      instance.is_waiting_ = lets_wait && planned.may_wait();
+      if (!instance.is_waiting()) {
+        instance.create();
+      }
     }
   }
+}
+
+void Stage::start_instances() {
   for (Instance& instance : instances_) {
     instance.notify(&shim_plugin::start);
   }
@@ -37,20 +51,24 @@ void Stage::destroy_instances() {
 }
 
 bool Stage::offer_extension(const std::string& name, const void* table) {
-  return extensions_.emplace(name, table).second;
+  if (std::ranges::count(extensions_, name, &Extension::name) != 0) {
+    return false;
+  }
+  last_extension_ = &extensions_.emplace_back(Extension{name, table, last_extension_});
+  return true;
 }
 
 const void* Stage::find_extension(std::string_view name) const {
-  const auto found = extensions_.find(name);
-  return found == extensions_.end() ? nullptr : found->second;
+  for (const Extension* each = last_extension_; each != nullptr; each = each->previous) {
+    if (each->name == name) {
+      return each->table;
+    }
+  }
+  return nullptr;
 }
 
 Instance::Instance(Stage& stage, const PlannedPlugin& planned, uint32_t index)
-    : stage_(stage),
-      planned_(planned),
-      index_(index),
-      host_{make_host(), this},
-      settings_(planned.settings) {}
+    : stage_(stage), planned_(planned), index_(index), host_{make_host(), this} {}
 
 Instance& Instance::of(const shim_host* host) {
   return *reinterpret_cast<const Host*>(host)->instance;
@@ -59,7 +77,7 @@ Instance& Instance::of(const shim_host* host) {
 const shim_setting* Instance::setting(std::string_view path) const {
   constexpr std::string_view kGeneral = "GeneralSettings.";
   return path.starts_with(kGeneral) ? stage_.general_.find(path.substr(kGeneral.size()))
-                                    : settings_.find(path);
+                                    : settings_->find(path);
 }
 
 uint32_t Instance::most_functions() const {
@@ -69,14 +87,18 @@ uint32_t Instance::most_functions() const {
 }
 
 uint32_t Instance::most_depth() const {
-  return plugin_.abi_minor == 0 && !has_failed() ? 256 : SHIM_MAX_DEPTH;
+  return plugin_.abi_minor == 0 && !is_waiting() && !has_failed() ? 256 : SHIM_MAX_DEPTH;
 }
 
 void Instance::create() {
   try {
     plugin_ = load_plugin(planned_.path);
+    settings_.emplace(planned_.unparsed_settings.empty()
+                          ? planned_.settings
+                          : (parsed_settings_ = planned_.parsed_settings()));
   } catch (const Error& error) {
     fail(error.what());
+    is_waiting_ = false;
     return;
   }
   // Its ABI has no chain that records nothing: the run's folder must last for every process.
@@ -86,6 +108,7 @@ void Instance::create() {
   creating_ = true;
   self_ = plugin_.create(&host_.table);
   creating_ = false;
+  is_waiting_ = false;
 }
 
 void Instance::fail(const std::string& message) {
@@ -103,6 +126,14 @@ bool Instance::may_set_up(const char* service) {
     fail(format("it called {} after it was created", service));
   }
   return creating_;
+}
+
+bool Instance::may_set_up_early(const char* service) {
+  if (!only_with_apis().empty()) {
+    fail(format("it called {}, which needs a scheme without 'only_with_apis'", service));
+    return false;
+  }
+  return may_set_up(service);
 }
 
 shim_host Instance::make_host() {

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <deque>
 #include <map>
+#include <optional>
 
 #include "config/plan.hpp"
 #include "loader/library.hpp"
@@ -43,15 +44,25 @@ class Stage {
   virtual void on_failure(Instance& instance, const std::string& message) = 0;
 
  protected:
+  // The first half of `load`. With `lets_wait`, those that may wait only get their places.
+  void create_instances(const std::vector<PlannedPlugin>& plugins, bool lets_wait);
+  void start_instances();
   void destroy_instances();
 
  private:
   friend class Instance;
 
+  struct Extension {
+    std::string name;
+    const void* table;
+    const Extension* previous;
+  };
+
   uint32_t kind_;  // as in shim_host.stage
   Path run_directory_;
   SettingTable general_;
-  std::map<std::string, const void*, std::less<>> extensions_;
+  std::deque<Extension> extensions_;
+  std::atomic<const Extension*> last_extension_ = nullptr;  // hooks read them without a lock
   std::deque<Instance> instances_;
 };
 
@@ -72,6 +83,10 @@ class Instance {
   const Path& library() const { return planned_.path; }
   bool is_required() const { return planned_.is_required; }
   uint32_t index() const { return index_; }
+  const Strings& only_with_apis() const { return planned_.only_with_apis; }
+  // It has its place in the chain, and no more. Its stage calls `create` when an API appears.
+  bool is_waiting() const { return is_waiting_; }
+  void create();
   // The limits that its ABI promises it.
   uint32_t most_functions() const;
   uint32_t most_depth() const;
@@ -81,11 +96,13 @@ class Instance {
 
   // Fails the instance if it asks for a [setup] service after it was created.
   bool may_set_up(const char* service);
+  // The same for one that must be there before the program runs.
+  bool may_set_up_early(const char* service);
 
-  // Runs one of the plugin's optional callbacks, unless the instance has failed.
+  // Runs one of the plugin's optional callbacks, unless the instance waits or has failed.
   template <class Callback, class... Arguments>
   void notify(Callback shim_plugin::*callback, Arguments... arguments) {
-    if (!has_failed() && plugin_.*callback != nullptr) {
+    if (!is_waiting() && !has_failed() && plugin_.*callback != nullptr) {
       (plugin_.*callback)(self_, arguments...);
     }
   }
@@ -99,7 +116,6 @@ class Instance {
     Instance* instance;
   };
 
-  void create();
   const shim_setting* setting(std::string_view path) const;
   shim_host make_host();
 
@@ -107,10 +123,12 @@ class Instance {
   const PlannedPlugin& planned_;
   uint32_t index_;
   Host host_;
-  SettingTable settings_;
+  Json parsed_settings_;  // if the plan has only their text
+  std::optional<SettingTable> settings_;
   shim_plugin plugin_{};
   void* self_ = nullptr;
   bool creating_ = false;
+  std::atomic<bool> is_waiting_ = false;
   std::atomic<bool> failed_ = false;
 };
 

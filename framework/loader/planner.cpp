@@ -90,6 +90,7 @@ bool has_secrets_to_hide(const ChainEntry& entry, const Json& general) {
 
 PlannedPlugin plan_plugin(const std::string& name, const PluginFile& file, const Json& settings) {
   PlannedPlugin planned{name, file.path, file.stages, settings};
+  planned.only_with_apis = file.scheme.document()["only_with_apis"].strings();
   const auto prepare = [](const SchemeNode& node, Json& value) {
     if (node.type() == "number") {
       // The plan carries no scheme, so a number must not look like an integer.

@@ -90,6 +90,7 @@ struct shim_test_host {  // NOLINT(readability-identifier-naming)
       plan_ = shim::plan_for(std::filesystem::absolute(plugin), values != nullptr ? values : "{}",
                              adapter, scratch_.emplace().path());
       runtime_.emplace(plan_, to_raw_json(plan_.json()), [this](bool) { return process(); });
+      runtime_->stop_waiting();
     });
   }
 

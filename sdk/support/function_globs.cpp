@@ -145,6 +145,9 @@ void put_const_last(std::string& glob) {
 
 // A star that ends a type within brackets is a pointer's.
 Strings cpp_globs_of(const std::string& given) {
+  if (given.find_first_of(" :<([{") == kNone) {
+    return {given};  // as most are, and every process makes some as it starts
+  }
   std::string tidy = tidied(given);
   put_const_last(tidy);
   tidy = without_spaces(tidy);

@@ -176,6 +176,9 @@ void print_heading(const Json& scheme) {
   for (const std::string& api : scheme["requests_apis"].strings()) {
     print_line(format("Turns on the adapter '{}'.", api));
   }
+  if (const Strings apis = scheme["only_with_apis"].strings(); !apis.empty()) {
+    print_line(format("Loaded where {} appears.", join(apis, " or ")));
+  }
   for (const auto& [list, verb] : {std::pair("exporters", "Exports"), {"importers", "Imports"}}) {
     for (const Json& each : scheme[list].items()) {
       print_line(format("{} '{}': {}", verb, each["name"].string(), each["description"].string()));

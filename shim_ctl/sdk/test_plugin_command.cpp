@@ -200,8 +200,24 @@ class PluginTester {
   Path empty_config() const { return scratch_.path() / "empty.json"; }
   Path runs() const { return scratch_.path() / "runs"; }
 
+  // Unless it is required, a plugin that waits for an API would sit out the checks.
+  Path config_for(const Strings& instances) const {
+    if (!plugin_.scheme.document().has("only_with_apis")) {
+      return empty_config();
+    }
+    Json entries = Json::Array();
+    for (const std::string& instance : instances) {
+      entries.append(Json::Object{
+          {"name", instance}, {"lib", library_}, {"enable", true}, {"required", true}});
+    }
+    Path path = scratch_.path() / "required.json";
+    std::filesystem::remove(path);
+    File::create(path).write(to_json(Json::Object{{"Plugins", entries}}));
+    return path;
+  }
+
   Strings run_command(const Strings& instances) const {
-    Strings words{shim_ctl(), "run", "-c", empty_config()};
+    Strings words{shim_ctl(), "run", "-c", config_for(instances)};
     for (const std::string& instance : instances) {
       words.insert(words.end(), {"-p", instance + "=" + library_.string()});
       for (const std::string& assignment : assignments()) {

@@ -144,6 +144,7 @@ bool Adapters::load(Adapter& adapter) {
     const shim_adapter entry = load_adapter(adapter.planned.path);
     stacks::hide_library(entry.bindings);
     adapter.own_calls.prepare(adapter.planned.path, {entry.bindings, entry.binding_count});
+    runtime_.meet_api(adapter.planned.name);
     const QuietLock lock(runtime_.mutex());
     if (!std::exchange(adapter.is_loaded, true)) {
       adapter.redirects = add_functions(runtime_, {entry.bindings, entry.binding_count});
@@ -301,6 +302,7 @@ void Adapters::bind_new_libraries() {
   const HostScope scope;
   const Pause pause(PauseCause::kBindLibrary);
   is_binding_ = true;
+  const size_t waiting = runtime_.waiting_plugins();
   const std::vector<LoadedObject> objects = objects_but_ours();
   for (Adapter& adapter : adapters_) {
     try {
@@ -319,8 +321,11 @@ void Adapters::bind_new_libraries() {
   } catch (const Error& error) {
     runtime_.warn(error.what());
   }
-  load_count_ = load_counts().loads;
   is_binding_ = false;
+  if (runtime_.waiting_plugins() != waiting) {
+    bind_new_libraries();  // those that a plugin has brought along
+  }
+  load_count_ = load_counts().loads;
 }
 
 bool Adapters::open(std::string_view api) {

@@ -17,6 +17,7 @@ constexpr shim_field kValue{"value", &kDouble, 0, 0};
 
 shim_binding& Annotations::binding(const char* name, bool is_counter) {
   const HostScope scope;
+  runtime_->meet_api(SHIM_ANNOTATION_API);
   const QuietLock lock(runtime_->mutex());
   const auto [entry, is_new] = annotations_.try_emplace({name, is_counter});
   Annotation& annotation = entry->second;

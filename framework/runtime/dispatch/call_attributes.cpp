@@ -3,7 +3,6 @@
 #include <array>
 #include <atomic>
 #include <cstring>
-#include <optional>
 #include <span>
 
 #include "runtime/dispatch/runtime.hpp"
@@ -28,15 +27,17 @@ struct HeldAttributes {
   std::array<char, 8 * size_t{SHIM_MAX_TEXT_BYTES}> texts;
 };
 
-std::optional<uint32_t> held_offset;  // in a thread's memory, once a plugin has a key
+constexpr uint32_t kNoKeys = UINT32_MAX;
+std::atomic<uint32_t> held_offset = kNoKeys;  // in a thread's memory, once a plugin has a key
 std::atomic<bool> has_told_of_overflow = false;
 
 // No hook tells of a call's end, so what ended calls have left is dropped at the next use.
 HeldAttributes* held_for(shim_call& call) {
-  if (!held_offset || call.thread_memory == nullptr) {
+  const uint32_t offset = held_offset;
+  if (offset == kNoKeys || call.thread_memory == nullptr) {
     return nullptr;
   }
-  auto& held = *reinterpret_cast<HeldAttributes*>(call.thread_memory + *held_offset);
+  auto& held = *reinterpret_cast<HeldAttributes*>(call.thread_memory + offset);
   const bool is_first_use = (call.flags & kHasTouchedAttributes) == 0;
   while (held.count != 0 &&
          held.items[held.count - 1].depth >= call.depth + (is_first_use ? 0 : 1)) {
@@ -112,9 +113,10 @@ uint32_t add_attribute_key(const shim_host* host, const char* name) {
     instance.fail("an attribute's key needs a name");
     return 0;
   }
-  if (!held_offset) {
-    held_offset = Runtime::get().add_thread_state(
+  if (held_offset == kNoKeys) {
+    const uint32_t offset = Runtime::get().add_thread_state(
         instance, {sizeof(shim_thread_state), sizeof(HeldAttributes), nullptr, nullptr, nullptr});
+    held_offset = instance.has_failed() ? kNoKeys : offset;
   }
   return Runtime::get().name_id(name);
 }
@@ -145,9 +147,9 @@ const shim_attributes* offer_call_attributes() {
           },
       .add_number = [](const shim_host*, shim_call* call, uint32_t key_id,
                        int64_t number) { add_attribute(*call, key_id, nullptr, number); },
-      .are_used = [](const shim_host*) { return held_offset.has_value(); },
+      .are_used = [](const shim_host*) { return held_offset != kNoKeys; },
       .attach = attach_attributes};
-  held_offset.reset();
+  held_offset = kNoKeys;
   return &kTable;
 }
 

@@ -77,19 +77,61 @@ void Chains::subscribe(Instance& instance, const shim_subscription& subscription
       apis.push_back("!" + api);
     }
   }
+  if (Strings own = instance.only_with_apis(); !own.empty()) {
+    for (const std::string& glob : apis) {
+      if (!glob.starts_with('!') && !GlobList({glob}).matches_any(own)) {
+        instance.fail(format("it hooks '{}', which is not in its scheme's 'only_with_apis'", glob));
+        return;
+      }
+    }
+    const GlobList given(apis);
+    std::erase_if(own, [&given](const std::string& api) { return !given.matches(api.c_str()); });
+    apis = own.empty() ? Strings{"!*"} : own;
+  }
   const uint32_t flags = flags_of(subscription);
+  has_wraps_ = has_wraps_ || (flags & SHIM_WRAP) != 0;
   subscriptions_.push_back(
       {&instance, GlobList(apis),
        FunctionGlobs(subscription.functions != nullptr ? subscription.functions : ""),
        subscription.hooks, subscription.prepare, flags, subscriptions_.size()});
   use_.hooks.push_back({instance.name(), subscription.apis != nullptr ? subscription.apis : "",
                         subscription.functions != nullptr ? subscription.functions : "", flags});
-  by_api_.clear();
+  std::erase_if(by_api_, [this](const auto& entry) {
+    return subscriptions_.back().apis.matches(entry.first.c_str());
+  });
 }
 
-bool Chains::has_wraps() const {
-  return std::ranges::any_of(
-      subscriptions_, [](const Subscription& each) { return (each.flags & SHIM_WRAP) != 0; });
+void Chains::admit_late(Instance& instance, shim_hook starter) {
+  latecomers_.push_back({&instance, starter});
+  const auto follower = std::ranges::find(followers_, &instance, &Follower::instance);
+  if (follower != followers_.end() && state_ != kInitial &&
+      follower->recording != (state_ == kStarted)) {
+    instance.notify(&shim_plugin::recording_changed, state_ == kStarted);
+  }
+}
+
+void Chains::fit_latecomers(std::vector<PlannedLink>& links) {
+  for (const Latecomer& late : latecomers_) {
+    const auto is_its = [&late](const PlannedLink& each) {
+      return each.subscription->instance == late.instance;
+    };
+    const auto first = std::ranges::find_if(links, is_its);
+    const auto end = std::find_if_not(first, links.end(), is_its);
+    if (static_cast<size_t>(end - first) > kLateLinks) {
+      links.erase(first, end);
+      late.instance->fail(
+          format("with 'only_with_apis' it may hook a function {} times", kLateLinks));
+    } else if (first != end && late.starter != nullptr) {
+      const uint16_t mark = mark_of(*late.instance);
+      PlannedLink starter{{late.starter, no_hook, nullptr, {mark, 1}, {mark, 0}},
+                          first->subscription,
+                          SHIM_LEAVES_ARGUMENTS};
+      std::for_each(first, end, [&starter](const PlannedLink& each) {
+        starter.flags |= each.flags & SHIM_RUN_WHILE_STOPPED;
+      });
+      links.insert(first, starter);
+    }
+  }
 }
 
 void Chains::declare_plain_hooks(const Instance& instance, shim_hook enter,
@@ -112,13 +154,13 @@ bool Chains::may_read_values(const char* api) {
 
 void Chains::follow(Instance& instance, bool recording) {
   followers_.push_back({&instance, recording});
+  has_follower_on_ = has_follower_on_ || recording;
+  has_followers_ = true;
   recorder_.define(capture::kFollower, instance.index(), instance.name());
 }
 
 bool Chains::awaits_start() const {
-  return !followers_.empty() &&
-         (!is_open_ ||
-          (state_ == kInitial && std::ranges::none_of(followers_, &Follower::recording)));
+  return has_followers_ && (!is_open_ || (state_ == kInitial && !has_follower_on_));
 }
 
 uint32_t Chains::function_id(const shim_function& function) {
@@ -145,10 +187,16 @@ bool Chains::has_room_for(const Instance& instance, uint32_t function_id) {
 const Chains::Subscriptions& Chains::subscriptions_to(const char* api) {
   const auto [entry, is_new] = by_api_.try_emplace(api);
   if (is_new) {
-    use_.apis.emplace_back(api);
+    if (!contains(use_.apis, api)) {
+      use_.apis.emplace_back(api);
+    }
     ++use_version_;
     std::ranges::copy_if(subscriptions_, std::back_inserter(entry->second),
                          [api](const Subscription& each) { return each.apis.matches(api); });
+    // A plugin that came late has its place all the same. The marker of windows is outermost.
+    std::ranges::sort(entry->second, {}, [](const Subscription& each) {
+      return std::pair((each.flags & kMarksWindows) != 0 ? 0 : mark_of(*each.instance), each.index);
+    });
   }
   return entry->second;
 }
@@ -178,9 +226,11 @@ std::vector<Chains::PlannedLink> Chains::links_for(const shim_binding& binding, 
                         hooks.data,
                         {mark, 1},
                         {mark, static_cast<uint16_t>(repeats_exit)}},
-                       &subscription});
+                       &subscription,
+                       subscription.flags});
     }
   }
+  fit_latecomers(links);
   return links;
 }
 
@@ -198,8 +248,7 @@ Chain* Chains::make_chain(const shim_binding& binding, uint32_t id,
   auto* chain = new (chain_memory_.allocate(sizeof(Chain) + links.size() * sizeof(Link)))
       Chain{{}, binding.function, binding.call_real, id, 0, 0};
   chain->binding = &binding;
-  for (auto [link, subscription] : links) {
-    const uint32_t flags = subscription->flags;
+  for (auto [link, subscription, flags] : links) {
     if ((flags & SHIM_RUN_WHILE_STOPPED) != 0 || is_recording(link, state)) {
       link.may_change_arguments = link.enter != no_hook && is_changeable(*binding.function) &&
                                   (flags & SHIM_LEAVES_ARGUMENTS) == 0;

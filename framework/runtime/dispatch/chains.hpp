@@ -1,6 +1,7 @@
 // Builds each function's chain from the subscriptions, once, and swaps it when plugins stop.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <memory>
 #include <memory_resource>
@@ -39,6 +40,9 @@ constexpr uint32_t kNotPlain = UINT32_MAX;
 // The host's own flag of a subscription: its calls may open a window.
 constexpr uint32_t kMarksWindows = 1U << 31;
 
+// Of one plugin that waits, on one function. Frames have slots for them from the start.
+constexpr size_t kLateLinks = 16;
+
 // Its links follow it in memory. It lasts as long as the runtime, since a call may be inside it.
 struct Chain {
   shim_chain start;
@@ -72,8 +76,16 @@ class Chains {
   void reserve(const std::string& api) { reserved_apis_.push_back(api); }
 
   void subscribe(Instance& instance, const shim_subscription& subscription);
-  size_t longest_chain() const { return subscriptions_.size(); }
-  bool has_wraps() const;
+  // With room for so many plugins that have yet to subscribe.
+  size_t longest_chain(size_t waiting_plugins) const {
+    return subscriptions_.size() + waiting_plugins * (kLateLinks + 1);
+  }
+
+  // For an instance that was created after the others. It learns whether they record, and
+  // `starter`, unless it is null, becomes an enter hook in front of its own.
+  void admit_late(Instance& instance, shim_hook starter);
+
+  bool has_wraps() const { return has_wraps_; }
   void allow_reentry(const Instance& instance) { reentrant_.push_back(&instance); }
 
   void declare_plain_hooks(const Instance& instance, shim_hook enter, uint32_t writer_offset);
@@ -95,7 +107,7 @@ class Chains {
 
   void follow(Instance& instance, bool recording);
 
-  bool has_followers() const { return !followers_.empty(); }
+  bool has_followers() const { return has_followers_; }
 
   // Whether they have all been stopped from the beginning, or the run is between windows.
   bool awaits_start() const;
@@ -136,6 +148,12 @@ class Chains {
   struct PlannedLink {
     Link link;
     const Subscription* subscription;
+    uint32_t flags;
+  };
+
+  struct Latecomer {
+    Instance* instance;
+    shim_hook starter;
   };
 
   struct Follower {
@@ -156,6 +174,7 @@ class Chains {
   bool has_room_for(const Instance& instance, uint32_t function_id);
   const Subscriptions& subscriptions_to(const char* api);
   std::vector<PlannedLink> links_for(const shim_binding& binding, uint32_t& id);
+  void fit_latecomers(std::vector<PlannedLink>& links);
   bool is_recording(const Link& link, State state) const;
   Chain* make_chain(const shim_binding& binding, uint32_t id, const std::vector<PlannedLink>& links,
                     State state);
@@ -164,7 +183,8 @@ class Chains {
 
   capture::Recorder& recorder_;
   Strings reserved_apis_;
-  std::vector<Subscription> subscriptions_;
+  std::deque<Subscription> subscriptions_;
+  std::vector<Latecomer> latecomers_;
   std::map<std::string, Subscriptions> by_api_;
   HookUse use_;
   std::atomic<uint32_t> use_version_ = 1;
@@ -179,6 +199,10 @@ class Chains {
   State program_state_ = kInitial;
   bool is_open_ = true;
   State state_ = kInitial;  // of both together
+  // These three are read without a lock, while a plugin that comes late may set them.
+  std::atomic<bool> has_wraps_ = false;
+  std::atomic<bool> has_followers_ = false;
+  std::atomic<bool> has_follower_on_ = false;  // at first
   std::atomic<bool> is_closed_ = false;
 };
 

@@ -260,6 +260,7 @@ void Libraries::choose_functions(ExportingLibrary& library, const LoadedObject& 
 void Libraries::describe_functions(ExportingLibrary& library, const LoadedObject& object) {
   bool wants_values = false;
   for (const std::string& api : library.apis) {
+    runtime_.meet_api(api);
     const QuietLock lock(runtime_.mutex());
     wants_values |= runtime_.may_read_values(api.c_str());
   }

@@ -31,6 +31,7 @@ NamedFunctions::Named* NamedFunctions::find(const shim_function& model,
 
 NamedFunctions::Named& NamedFunctions::add(const shim_function& model, std::string_view name) {
   const HostScope scope;
+  runtime_->meet_api(model.api);
   const QuietLock lock(runtime_->mutex());
   if (table_ == nullptr) {
     table_ = new Table();

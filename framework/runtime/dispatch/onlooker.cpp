@@ -210,7 +210,7 @@ int dlclose_unwatched(void* library) {
 }
 
 bool claim_onlooker(const shim_host* host, int64_t (*look)(void*), void* data) {
-  if (!Instance::of(host).may_set_up("claim") || onlooker != nullptr) {
+  if (!Instance::of(host).may_set_up_early("claim") || onlooker != nullptr) {
     return false;
   }
   onlooker = new Onlooker(Instance::of(host), look, data);

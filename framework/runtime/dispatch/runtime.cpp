@@ -80,7 +80,7 @@ Runtime::Runtime(const Plan& plan, std::string_view plan_text,
     }
   }
   if (role != Role::kLeftOut) {
-    load(plan.plugins);
+    load_plugins(plan);
   }
   windows_->begin(chains_.has_followers() || is_asked_about_windows_ || role == Role::kLeftOut);
   is_loading_ = false;
@@ -89,12 +89,14 @@ Runtime::Runtime(const Plan& plan, std::string_view plan_text,
   }
   for (const Instance& instance : instances()) {
     recorder_.define(capture::kInstance, instance.index(), instance.name());
-    stacks::hide_library(instance.code());
+    if (!instance.is_waiting()) {
+      stacks::hide_library(instance.code());
+    }
     threads_.limit_depth(instance.most_depth());
   }
   watch_pauses(*this, plan.general["timeline.pauses"].boolean(),
                static_cast<uint32_t>(plan.plugins.size()));
-  threads_.set_longest_chain(chains_.longest_chain());
+  threads_.fix_layout(chains_.longest_chain(waiting_), waiting_);
 }
 
 Runtime::~Runtime() {
@@ -235,6 +237,7 @@ uint32_t Runtime::lane_id(const Instance& instance, const shim_lane& lane) {
 
 bool Runtime::add_function(shim_binding& binding) {
   const HostScope scope;
+  meet_api(binding.function->api);
   const QuietLock lock(mutex_);
   const bool is_wanted = chains_.add(binding);
   if (binding.call_real == nullptr) {
@@ -333,6 +336,9 @@ void Runtime::finish() {
   if (is_own_process() && !has_finished_.exchange(true)) {
     const HostScope scope;
     const CostScope cost;
+    if (is_creating_late_) {
+      const QuietLock wait(mutex_);
+    }
     std::for_each(instances().rbegin(), instances().rend(),
                   [](Instance& instance) { instance.notify(&shim_plugin::finish); });
   }

@@ -37,6 +37,13 @@ class Runtime : public Stage {
   // Guards the chains and the names. Take it before the recorder's, never after.
   QuietMutex& mutex() { return mutex_; }
 
+  // Creates and starts the plugins that wait for this API, before any of its functions is added.
+  // That takes the loader's lock, so the mutex must not be held unless that one is already.
+  void meet_api(std::string_view api);
+  // The same for all that wait.
+  void stop_waiting();
+  size_t waiting_plugins() const { return waiting_; }
+
   // See Chains.
   bool add_function(shim_binding& binding);
   void set_recording(bool recording);
@@ -59,7 +66,9 @@ class Runtime : public Stage {
   std::vector<const void*> plugins_code() {
     std::vector<const void*> addresses;
     for (const Instance& instance : instances()) {
-      addresses.push_back(instance.code());
+      if (!instance.is_waiting()) {
+        addresses.push_back(instance.code());
+      }
     }
     return addresses;
   }
@@ -109,6 +118,8 @@ class Runtime : public Stage {
     const Source* previous;
   };
 
+  void load_plugins(const Plan& plan);
+  void load_late(const std::vector<Instance*>& chosen);
   void offer_host_extensions();
   uint32_t lane_id(const Instance& instance, const shim_lane& lane);
   void restart_in_child();
@@ -133,6 +144,9 @@ class Runtime : public Stage {
   std::set<shim_binding*> reported_;  // those without a wrapper, if a later attach may want them
   shim_run_start run_start_;
   std::atomic<uint64_t> next_flow_id_ = 1;
+  std::atomic<size_t> waiting_ = 0;
+  std::set<const Instance*> creating_late_;     // or created
+  std::atomic<bool> is_creating_late_ = false;  // the mutex is held
   std::atomic<bool> has_finished_ = false;
   std::atomic<bool> has_all_bytes_ = false;
 };

@@ -177,7 +177,7 @@ Plan plan_from_environment(bool& has_required) {
 // The state folder may be one that this host does not share, and the output folder one that it
 // does.
 Plan inherited_plan(const std::string& text) {
-  Plan plan = Plan::from_json(parse_raw_json(text, kPlanVariable));
+  Plan plan = Plan::from_environment_value(text);
   if (plan.host != host_name()) {
     if (!is_present(plan.run_directory)) {
       plan.run_directory = plan.final_directory();

@@ -173,7 +173,7 @@ int watched_thrd_create(thrd_t* id, thrd_start_t routine, void* argument) {
 }
 
 bool may_set_up(const shim_host* host, const char* service) {
-  if (!Instance::of(host).may_set_up(service)) {
+  if (!Instance::of(host).may_set_up_early(service)) {
     return false;
   }
   if (watch == nullptr) {

@@ -20,6 +20,10 @@ __thread ThreadLocal current;
 
 namespace {
 
+// For each plugin that waits. Pages that are not used cost only addresses.
+constexpr size_t kLateStateBytes = 128 << 10;
+constexpr size_t kLateStates = 32;
+
 void* allocate_for(shim_call* call, size_t bytes) {
   Frame& frame = *reinterpret_cast<Frame*>(call);
   CallMemory& memory = frame.thread->memory;
@@ -70,11 +74,52 @@ void Threads::give_to_current(Thread& thread) {
   current.thread = &thread;
 }
 
+void Threads::fix_layout(size_t longest_chain, size_t waiting_plugins) {
+  frame_bytes_ = sizeof(Frame) + longest_chain * sizeof(shim_slot);
+  state_room_ = state_bytes_ + waiting_plugins * kLateStateBytes;
+  states_.reserve(states_.size() + waiting_plugins * kLateStates);
+  first_state_ = states_.data();
+  publish_states();
+}
+
 uint32_t Threads::add_state(Instance& instance, const shim_thread_state& state) {
-  const auto offset = static_cast<uint32_t>(state_bytes_);
-  states_.push_back({&instance, state, offset});
-  state_bytes_ += (size_t{state.byte_size} + 15) / 16 * 16;
-  return offset;
+  const size_t bytes = (size_t{state.byte_size} + 15) / 16 * 16;
+  if (state_room_ != SIZE_MAX &&
+      (bytes > state_room_ - state_bytes_ || states_.size() == states_.capacity())) {
+    instance.fail(format("with 'only_with_apis' it may have {} thread states, of {} KiB together",
+                         kLateStates, kLateStateBytes >> 10));
+    return 0;
+  }
+  states_.push_back({&instance, state, static_cast<uint32_t>(state_bytes_)});
+  const QuietLock lock(recorder_.mutex());
+  state_bytes_ += bytes;
+  return states_.back().offset;
+}
+
+bool Threads::may_lack_states(const Instance& instance) {
+  const QuietLock lock(recorder_.mutex());
+  return made_count_ != 0 && std::ranges::any_of(states_, [&instance](const State& state) {
+           return state.instance == &instance &&
+                  (state.callbacks.start != nullptr || state.callbacks.end != nullptr);
+         });
+}
+
+void Threads::start_new_states(Thread& thread) const {
+  if (thread.started_states == ready_states_) {
+    return;
+  }
+  const Undisturbed undisturbed;
+  const capture::RunningHook outside = *thread.running;
+  capture::fiber_number = current.has_fibers ? thread.fiber_number : 0;
+  while (thread.started_states < ready_states_) {
+    const State& state = first_state_[thread.started_states++];
+    if (state.callbacks.start != nullptr && !state.instance->has_failed()) {
+      *thread.running = {static_cast<uint16_t>(state.instance->index() + 1), outside.exits_owed};
+      state.callbacks.start(state.callbacks.data, memory_of(thread) + state.offset);
+    }
+  }
+  capture::fiber_number = 0;
+  *thread.running = outside;
 }
 
 Thread* Threads::take_from_pool() {
@@ -83,7 +128,7 @@ Thread* Threads::take_from_pool() {
     std::memset(memory_of(*pool_), 0, state_bytes_);
     return std::exchange(pool_, pool_->next_free);
   }
-  void* memory = map_unlocked(sizeof(Thread) + state_bytes_ + block_bytes());
+  void* memory = map_unlocked(thread_bytes());
   if (memory == nullptr) {
     return nullptr;
   }
@@ -114,27 +159,19 @@ bool Threads::start_current(bool opens_capture) {
   }
   give_to_current(*thread);
   thread->status->thread_id = static_cast<uint32_t>(thread->user_id);
-  thread->has_states = true;
   pthread_setspecific(key_, this);
-  capture::fiber_number = current.has_fibers ? thread->fiber_number : 0;
-  for (const State& state : states_) {
-    if (state.callbacks.start != nullptr && !state.instance->has_failed()) {
-      *thread->running = {static_cast<uint16_t>(state.instance->index() + 1), 0};
-      state.callbacks.start(state.callbacks.data, memory_of(*thread) + state.offset);
-    }
-  }
-  capture::fiber_number = 0;
   *thread->running = {};
+  start_new_states(*thread);
   return true;
 }
 
 void Threads::end_states(Thread& thread) {
-  std::for_each(states_.rbegin(), states_.rend(), [&](const State& state) {
+  while (thread.started_states != 0) {
+    const State& state = first_state_[--thread.started_states];
     if (state.callbacks.end != nullptr && !state.instance->has_failed()) {
       state.callbacks.end(state.callbacks.data, memory_of(thread) + state.offset);
     }
-  });
-  thread.has_states = false;
+  }
 }
 
 void Threads::end_current() {
@@ -268,9 +305,7 @@ void Threads::release() {
   pool_ = nullptr;
   while (last_made_ != nullptr) {
     Thread& thread = *std::exchange(last_made_, last_made_->next_made);
-    if (thread.has_states) {
-      end_states(thread);
-    }
+    end_states(thread);
     thread.memory.unmap();
     thread.memory_aside.unmap();
     std::vector<Frame*> blocks;
@@ -282,7 +317,7 @@ void Threads::release() {
     for (Frame* block : blocks) {
       munmap(block, block_bytes());
     }
-    munmap(&thread, sizeof(Thread) + state_bytes_ + block_bytes());
+    munmap(&thread, thread_bytes());
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 
 #include "runtime/dispatch/call_memory.hpp"
 #include "runtime/dispatch/chains.hpp"
@@ -66,7 +67,7 @@ struct alignas(64) Thread {
   Thread* next_made;
   ThreadLocal* user;  // null while it is in the pool or parked, or has been taken back
   pid_t user_id;
-  bool has_states;
+  uint32_t started_states;  // the first so many
 
   // The frames follow it in memory, and the plugins' state follows them.
   Frame* outermost() { return reinterpret_cast<Frame*>(this + 1); }
@@ -82,10 +83,18 @@ class Threads {
   Threads& operator=(const Threads&) = delete;
   ~Threads();
 
-  // These three only before the first thread starts.
+  // These two only before the first thread starts. The second leaves room for plugins that wait.
   void limit_depth(uint32_t depth) { most_depth_ = std::min(most_depth_, depth); }
+  void fix_layout(size_t longest_chain, size_t waiting_plugins);
+
+  // Fails the instance if that room is used up. No thread starts the state before `publish_states`.
   uint32_t add_state(Instance& instance, const shim_thread_state& state);
-  void set_longest_chain(size_t links) { frame_bytes_ = sizeof(Frame) + links * sizeof(shim_slot); }
+  void publish_states() { ready_states_ = states_.size(); }
+
+  // Whether a thread may have started before the instance's states came. It must then have
+  // `start_new_states` before a hook of that instance.
+  bool may_lack_states(const Instance& instance);
+  void start_new_states(Thread& thread) const;
 
   // Gives the calling thread its state. False if memory has run out. Without `opens_capture` no
   // file is made yet, so a crash in one of this thread's hooks may go unattributed.
@@ -125,6 +134,7 @@ class Threads {
   Thread* take_from_pool();
   void end_states(Thread& thread);
   static void give_to_current(Thread& thread);
+  size_t thread_bytes() const { return sizeof(Thread) + block_bytes() + state_room_; }
   size_t block_bytes() const { return kBlockFrames * frame_bytes_; }
   char* memory_of(Thread& thread) const {
     return reinterpret_cast<char*>(thread.outermost()) + block_bytes();
@@ -132,8 +142,11 @@ class Threads {
 
   capture::Recorder& recorder_;
   pthread_key_t key_ = 0;
-  std::vector<State> states_;
+  std::vector<State> states_;  // never moved once the layout is fixed
+  const State* first_state_ = nullptr;
+  std::atomic<size_t> ready_states_ = 0;
   size_t state_bytes_ = 0;
+  size_t state_room_ = SIZE_MAX;
   size_t frame_bytes_ = sizeof(Frame);
   Thread* pool_ = nullptr;
   Thread* last_made_ = nullptr;

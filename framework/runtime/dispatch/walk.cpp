@@ -302,6 +302,10 @@ class Walk {
 void walk_chain(Frame& frame, bool is_timed) { Walk::run(frame, is_timed, Borrower::kNone); }
 
 void walk_aside(Borrower borrower, Thread& thread, const Chain& chain, void* args, void* result) {
+  // Such a call sees only wrap hooks, and so not the starter of Chains::admit_late.
+  const uintptr_t gate = hold_gate();
+  thread.home->start_new_states(thread);
+  release_gate(gate);
   Frame& frame = *new (alloca(sizeof(Frame) + chain.length * sizeof(shim_slot))) Frame{};
   prepare_frame(frame, thread, thread.outermost()->call.thread_memory);
   begin_call(frame, chain, args, result, errno, 0);

@@ -62,10 +62,15 @@ Windows::Windows(Runtime& runtime, Chains& chains, const Json& general, uint32_t
                     SHIM_RUN_WHILE_STOPPED | SHIM_LEAVES_ARGUMENTS | kMarksWindows});
 }
 
-void Windows::begin(bool is_heeded) {
-  if (chains_.awaits_start() && (switch_.at(&WindowPage::flags) & capture::kProgramWaits) == 0) {
+void Windows::note_waiting() {
+  if (applied_ == capture::kFirstWindow && chains_.awaits_start() &&
+      (switch_.at(&WindowPage::flags) & capture::kProgramWaits) == 0) {
     switch_.at(&WindowPage::flags) |= capture::kProgramWaits;
   }
+}
+
+void Windows::begin(bool is_heeded) {
+  note_waiting();
   apply_state();
   if (switch_.settings().are_given() && !switch_.has_joined()) {
     runtime_.warn("a process cannot share the run's windows, as it cannot map their page");

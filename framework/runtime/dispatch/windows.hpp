@@ -26,6 +26,10 @@ class Windows {
   // After that. `is_heeded` is false if no plugin follows windows or asks about them.
   void begin(bool is_heeded);
 
+  bool are_given() const { return switch_.settings().are_given(); }
+  // Tells the run if the plugins wait for the program's start. Again after one has come late.
+  void note_waiting();
+
   // Whether there are settings, and no launcher has come first to keep their times.
   bool needs_keeper() const { return needs_keeper_; }
 

@@ -12,6 +12,7 @@ namespace shim {
 namespace {
 
 constexpr size_t kNameMarks = 8192;
+constexpr size_t kMarkedLetters = 4;
 
 struct Definition {
   size_t index;
@@ -22,11 +23,11 @@ struct Definition {
 
 uintptr_t address_of(shim_any_function function) { return reinterpret_cast<uintptr_t>(function); }
 
-// Of a name's first three letters. It spares most of libc's symbols the hashing of a whole name.
-uint16_t mark_of_name(std::string_view start) {
+// Of a name's first letters. It spares most of libc's symbols the reading of a whole name.
+uint16_t mark_of_name(const char* name, size_t length = kMarkedLetters) {
   unsigned mark = 0;
-  for (const char letter : start.substr(0, 3)) {
-    mark = mark * 29 + static_cast<unsigned char>(letter);
+  for (size_t index = 0; index < std::min(length, kMarkedLetters) && name[index] != '\0'; ++index) {
+    mark = mark * 29 + static_cast<unsigned char>(name[index]);
   }
   return static_cast<uint16_t>(mark % kNameMarks);
 }
@@ -34,7 +35,7 @@ uint16_t mark_of_name(std::string_view start) {
 std::vector<Definition> find_definitions(const LoadedObject& library, const Redirects& redirects) {
   std::bitset<kNameMarks> marks;
   for (const auto& [name, redirect] : redirects) {
-    marks[mark_of_name(name)] = true;
+    marks[mark_of_name(name.data(), name.size())] = true;
   }
   std::vector<Definition> found;
   const std::span<Elf64_Sym> symbols = library.symbols();
@@ -44,7 +45,7 @@ std::vector<Definition> find_definitions(const LoadedObject& library, const Redi
     if (symbol.st_shndx == SHN_UNDEF || (type != STT_FUNC && type != STT_GNU_IFUNC)) {
       continue;
     }
-    const std::string_view name = library.name_of_symbol(index);
+    const char* name = library.name_of_symbol(index);
     if (const auto wanted = marks[mark_of_name(name)] ? redirects.find(name) : redirects.end();
         wanted != redirects.end()) {
       found.push_back(

@@ -18,7 +18,7 @@ typedef struct shim_attributes {
 
   /* These two are for a plugin that records calls. */
 
-  /* [any-thread] From `start` on: whether any plugin has a key. */
+  /* [any-thread] Whether any plugin has a key. Ask in `prepare`: a plugin may come with its API. */
   bool (*are_used)(const shim_host* host);
   /* [calling-thread] In the exit hook, after shim_write_call_end with SHIM_END_WITH_ATTRIBUTES. The
    * writer gets the call's attributes so far, and those that the remaining exit hooks add. */
