@@ -133,7 +133,11 @@ std::optional<uint64_t> Totals::exit(uint32_t function_id, const shim::AnyCall& 
     return std::nullopt;
   }
   Ledger& ledger = *leases_.of(call).ledger;
-  const uint64_t ticks = std::max(shim_now(ledger.writer), start_ticks) - start_ticks;
+  constexpr uint64_t kLongCallTicks = 1 << 14;  // some microseconds
+  uint64_t ticks = std::max(shim_now(ledger.writer), start_ticks) - start_ticks;
+  if (SHIM_UNLIKELY(ticks >= kLongCallTicks) && gaps_ != nullptr) {
+    ticks -= gaps_->ticks_within(start_ticks, start_ticks + ticks);
+  }
   const OpenCall& open = ledger.open_calls[call.depth()];
   const uint64_t children_ticks = std::exchange(ledger.children_ticks, open.siblings_ticks + ticks);
   Entry& entry = ledger.entry(function_id);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <shim/sums.h>
+#include <shim/window_gaps.h>
 
 #include <array>
 #include <atomic>
@@ -105,6 +106,7 @@ class Totals {
   static void count_in_new_cell(Ledger& ledger, uint32_t function_id, uint32_t bucket);
 
   shim::Host& host_;
+  const shim_window_gaps* gaps_ = host_.extension<shim_window_gaps>(SHIM_EXTENSION_WINDOW_GAPS);
   shim::PerThread<Lease> leases_;
   std::atomic<Ledger*> ledgers_ = nullptr;
 };

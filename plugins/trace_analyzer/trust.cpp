@@ -224,7 +224,10 @@ void Trust::note_recorded(const shim_run& run, const shim::Report& report) const
       show_duration(elapsed_ns(run)),
       run.window_count == 0 ? "elapsed" : "in " + count_of(run.window_count, "window", "windows")));
   note_windows(run, report);
-  kept_.note(run, run.from_ns + elapsed_ns(run), report);
+  kept_.note(run,
+             run.window_count != 0 ? run.windows[run.window_count - 1]->end_ns
+                                   : run.from_ns + elapsed_ns(run),
+             report);
   commands_.note(report);
   if (simulated_events_ != 0) {
     report.note("device times are simulated: they come from a model, and not from hardware",

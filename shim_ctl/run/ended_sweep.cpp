@@ -39,7 +39,8 @@ EndedSweep::EndedSweep(const Plan& plan)
       most_bytes_(plan.job_rank.empty()
                       ? static_cast<uint64_t>(plan.general["capture.keep_last_mib"].integer()) << 20
                       : 0),
-      mode_(file_mode(plan.general)) {}
+      mode_(file_mode(plan.general)),
+      journal_(plan) {}
 
 bool EndedSweep::sweep() {
   try {
@@ -51,6 +52,9 @@ bool EndedSweep::sweep() {
     if (most_bytes_ != 0 && !folded_.empty()) {
       commit();
     }
+    if (most_bytes_ != 0) {
+      journal_.trim();
+    }
     return surplus.size() == kMostFoldedAtOnce;
   } catch (const std::exception& error) {
     most_bytes_ = 0;
@@ -58,6 +62,17 @@ bool EndedSweep::sweep() {
         format("ended processes were no longer folded into totals: {}", error.what()));
     return false;
   }
+}
+
+Strings EndedSweep::finish() {
+  journal_.carry_over();
+  if (journal_.dropped_programs() != 0) {
+    warnings_.push_back(
+        format("the flight recorder has dropped the {} oldest rows of the table of "
+               "processes",
+               journal_.dropped_programs()));
+  }
+  return warnings_;
 }
 
 // In the order of their exits, with none left out.

@@ -9,6 +9,7 @@
 #include "capture/format/format.hpp"
 #include "capture/reader/event_tables.hpp"
 #include "config/plan.hpp"
+#include "run/journal_trim.hpp"
 
 namespace shim::ctl {
 
@@ -19,8 +20,8 @@ class EndedSweep {
   // Returns whether there is more to do at once.
   bool sweep();
 
-  // Those of the captures that are gone, and its own.
-  const Strings& warnings() const { return warnings_; }
+  // Returns the warnings of the captures that are gone, and its own.
+  Strings finish();
 
  private:
   struct Ended {
@@ -49,6 +50,7 @@ class EndedSweep {
   Path directory_;
   uint64_t most_bytes_;  // 0 once it has given up
   mode_t mode_;
+  JournalTrim journal_;
   std::map<Path, Ended> ended_;
   std::vector<Path> folded_;  // and not yet removed
   Strings warnings_;

@@ -288,7 +288,7 @@ int launch(const RunOptions& options, Planner& planner, const std::optional<JobM
     manifest.member("warnings")
         .append("the run's folder was removed while the program ran, with what it held by then");
   }
-  for (const std::string& warning : ended.warnings()) {
+  for (const std::string& warning : ended.finish()) {
     manifest.member("warnings").append(warning);
   }
   note_exit(files, status);

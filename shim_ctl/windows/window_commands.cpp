@@ -53,8 +53,7 @@ class RemoteControl {
       tell(format("shim: the request reaches {} within seconds, where a launcher runs\n",
                   count_of(other_hosts_, "other host", "other hosts")));
     }
-    return !switch_.has_joined() ||
-           (starts ? switch_.start_from_outside(kStartCause) : switch_.stop(kStopCause));
+    return !switch_.has_joined() || turn_from_outside(switch_, files_, starts);
   }
 
  private:

@@ -13,6 +13,7 @@
 #include "base/environment.hpp"
 #include "console/output.hpp"
 #include "run/finishing.hpp"
+#include "windows/blocked_threads.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -29,8 +30,24 @@ nanoseconds since_edge(const capture::WindowSwitch& windows) {
 
 }  // namespace
 
+bool turn_from_outside(capture::WindowSwitch& windows, const capture::RunFiles& files,
+                       bool starts) {
+  const uint64_t state = windows.state();
+  if (starts) {
+    if (!capture::is_window_open(state)) {
+      remember_sleepers(files, capture::edge_of(state) + 1);
+    }
+    return windows.start_from_outside("shim_ctl start");
+  }
+  const bool has_stopped = windows.stop("shim_ctl stop");
+  if (has_stopped) {
+    note_blocked_threads(files, capture::edge_of(state));
+  }
+  return has_stopped;
+}
+
 WindowKeeper::WindowKeeper(const Plan& plan, const capture::RunFiles& files, bool tells_summary)
-    : plan_(plan), switch_(files, plan.general), tells_summary_(tells_summary) {
+    : plan_(plan), files_(files), switch_(files, plan.general), tells_summary_(tells_summary) {
   switch_.join(true);
 }
 
@@ -49,10 +66,8 @@ void WindowKeeper::heed_request() {
   if (!(request >> verb >> unix_ns) || heeded == unix_ns || heeded.exchange(unix_ns) == unix_ns) {
     return;
   }
-  if (verb == "start") {
-    switch_.start_from_outside(kStartCause);
-  } else if (verb == "stop") {
-    switch_.stop(kStopCause);
+  if (verb == "start" || verb == "stop") {
+    turn_from_outside(switch_, files_, verb == "start");
   }
 }
 
@@ -64,6 +79,7 @@ nanoseconds WindowKeeper::keep_times() {
     if (const nanoseconds left = delay - since_edge(switch_); left.count() > 0) {
       pause = std::min(pause, left);
     } else {
+      remember_sleepers(files_, capture::kFirstWindow);
       switch_.start("--delay", capture::kBeforeWindows);
     }
   }
@@ -78,7 +94,9 @@ nanoseconds WindowKeeper::keep_times() {
   if (const nanoseconds left = duration - since_edge(switch_); left.count() > 0) {
     return std::min(pause, left);
   }
-  switch_.stop("--duration", capture::kFirstWindow, true);
+  if (switch_.stop("--duration", capture::kFirstWindow, true)) {
+    note_blocked_threads(files_, capture::kFirstWindow);
+  }
   return pause;
 }
 
@@ -118,6 +136,7 @@ void WindowKeeper::finish() {
   if (const pid_t child = std::exchange(summariser_, 0); child > 0) {
     waitpid(child, nullptr, 0);
   }
+  forget_sleepers(files_);
   switch_.leave();
 }
 

@@ -8,8 +8,8 @@
 
 namespace shim::ctl {
 
-constexpr const char* kStartCause = "shim_ctl start";
-constexpr const char* kStopCause = "shim_ctl stop";
+// For shim_ctl start and stop. Returns whether anything has changed.
+bool turn_from_outside(capture::WindowSwitch& windows, const capture::RunFiles& files, bool starts);
 
 class WindowKeeper {
  public:
@@ -31,6 +31,7 @@ class WindowKeeper {
   std::chrono::nanoseconds tell_summary();
 
   const Plan& plan_;
+  const capture::RunFiles& files_;
   capture::WindowSwitch switch_;
   bool tells_summary_;
   uint32_t summarised_edge_ = 0;

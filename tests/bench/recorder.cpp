@@ -47,7 +47,8 @@ double times_full_trace(const Strings& arguments) {
 void bench_recorder(Targets& targets) {
   const std::string calls = std::to_string(kCalls);
   targets.at_most("a call, times that in a full trace", times_full_trace({calls, "1"}), 1);
-  Targets::none("the same, for two functions by turns", times_full_trace({calls, "1", "mixed"}));
+  targets.at_most("the same, for two functions by turns", times_full_trace({calls, "1", "mixed"}),
+                  1);
   targets.at_most("MiB of the capture after 500M calls", fly(true, {"500000000", "1"}).capture_mib,
                   kRingMib);
 }

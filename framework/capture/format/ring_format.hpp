@@ -22,7 +22,9 @@ constexpr uint32_t kRetired = 4;  // with that: it no longer changes
 constexpr uint16_t kTallyOwner = 0xFFD9;   // b: thread id, or 0; body: instance, thread's name
 constexpr uint16_t kStreamState = 0xFFDA;  // b: stream; body: instance, first position that is kept
 constexpr uint16_t kCommit = 0xFFDB;       // body: from when all is kept; events in no totals
-constexpr uint16_t kOpenCall = 0xFF92;     // b: function id; body: OpenCallRecord
+constexpr uint16_t kEdges =
+    0xFFDC;  // b: the latest edge; body: WindowEdges, FoldContext::followers
+constexpr uint16_t kOpenCall = 0xFF92;  // b: function id; body: OpenCallRecord
 
 constexpr uint64_t kNotEnded = UINT64_MAX;
 

@@ -6,11 +6,12 @@
 #include <shim/writer.h>
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 namespace shim::capture {
 namespace {
+
+constexpr uint64_t kShortTicks = 256;
 
 bool is_call_word(uint64_t word) { return code_of(word) - 1U < SHIM_MAX_FUNCTION_ID; }
 uint64_t call_gap(uint64_t call) { return call >> 16 & ((1U << SHIM_CALL_TICK_BITS) - 1); }
@@ -196,20 +197,21 @@ inline Tally& StreamFold::tally() {
 
 // Most calls are these, so they bypass the stack. The first begins at `ticks_`.
 const uint64_t* StreamFold::add_leaves(const uint64_t* word, const uint64_t* last) {
-  constexpr ptrdiff_t kShortestRepetition = 32;
+  constexpr uint32_t kShortestRun = 64;
   const uint64_t limit =
       std::min(context_->until_ticks, stack_.empty() ? kNotEnded : stack_.back().end_ticks);
   uint64_t sum = 0;
   uint64_t start = ticks_;
-  for (const uint64_t* first_alike = word;; start += call_gap(*word)) {
+  for (uint32_t run = 0;; start += call_gap(*word)) {
     const uint64_t ticks = call_ticks(*word);
     count(code_of(*word), ticks, ticks);
     sum += ticks;
-    first_alike = code_of(*word) == code_of(*first_alike) ? first_alike : word;
-    if (++word - first_alike == kShortestRepetition) {
+    ++word;
+    if (run = ticks < kShortTicks ? run + 1 : 0; run == kShortestRun) {
       ticks_ = start;
-      first_alike = word = add_repeats(word, last, limit);
+      word = add_short_leaves(word, last, limit);
       start = ticks_;
+      run = 0;
     }
     if (word == last || !is_leaf(word) || start + call_gap(*word) >= limit) {
       break;
@@ -222,36 +224,52 @@ const uint64_t* StreamFold::add_leaves(const uint64_t* word, const uint64_t* las
   return word;
 }
 
-// Short leaves of the function before `word`, as in a loop that polls, are counted by their ticks.
-[[gnu::noinline]] const uint64_t* StreamFold::add_repeats(const uint64_t* word,
-                                                          const uint64_t* last, uint64_t limit) {
+// Those of a few functions, as in an inner loop, are first counted by their ticks.
+[[gnu::noinline]] const uint64_t* StreamFold::add_short_leaves(const uint64_t* word,
+                                                               const uint64_t* last,
+                                                               uint64_t limit) {
   constexpr size_t kWordsAhead = 256;  // the processor's own prefetching stops at each page
+  constexpr size_t kPlaces = 8;
   // Neighbours mostly take as long, and would wait for each other at one counter.
-  std::array<std::array<uint32_t, 4>, 256> counts{};
-  const uint16_t function_id = code_of(word[-1]);
-  if (code_of(*word) != function_id) {
-    return word;
-  }
+  using Counts = std::array<std::array<uint16_t, 2>, kShortTicks>;
+  std::array<Counts, kPlaces> counts;  // NOLINT(*-member-init): each is zeroed when it is taken
+  std::array<uint16_t, kPlaces> owners{};
+  last = word + std::min<ptrdiff_t>(last - word, UINT16_MAX);
+  uint64_t sum = 0;
   uint64_t start = ticks_;
+  // The call before was a leaf, so this word is a call.
   for (uint64_t gap = call_gap(*word); word != last; ++word) {
+    const uint16_t function_id = code_of(*word);
     const uint64_t ticks = call_ticks(*word);
     const uint64_t next_gap = call_gap(word[1]);
-    if (SHIM_UNLIKELY(code_of(word[1]) != function_id || ticks >= counts.size() ||
-                      ticks > next_gap || start + gap >= limit)) {
+    if (SHIM_UNLIKELY(!is_call_word(word[1]) || ticks > next_gap || start + gap >= limit)) {
       break;
     }
     start += std::exchange(gap, next_gap);
     __builtin_prefetch(word + kWordsAhead);
-    ++counts[ticks][reinterpret_cast<uintptr_t>(word) / sizeof *word % 4];
+    const size_t place = function_id % kPlaces;
+    if (SHIM_UNLIKELY(owners[place] != function_id || ticks >= kShortTicks)) {
+      if (owners[place] == 0) {
+        owners[place] = function_id;
+        counts[place] = {};
+      }
+      count(function_id, ticks, ticks);
+      sum += ticks;
+    } else {
+      ++counts[place][ticks][reinterpret_cast<uintptr_t>(word) / sizeof *word % 2];
+    }
   }
   ticks_ = start;
-  for (uint64_t ticks = 0; ticks < counts.size(); ++ticks) {
-    if (const uint64_t calls = std::accumulate(counts[ticks].begin(), counts[ticks].end(), 0U)) {
-      count(function_id, ticks, ticks, calls);
-      if (!stack_.empty()) {
-        stack_.back().children_ticks += ticks * calls;
+  for (size_t place = 0; place < kPlaces; ++place) {
+    for (uint64_t ticks = 0; owners[place] != 0 && ticks < kShortTicks; ++ticks) {
+      if (const uint64_t calls = uint64_t{counts[place][ticks][0]} + counts[place][ticks][1]) {
+        count(owners[place], ticks, ticks, calls);
+        sum += ticks * calls;
       }
     }
+  }
+  if (!stack_.empty()) {
+    stack_.back().children_ticks += sum;
   }
   return word;
 }
@@ -285,8 +303,11 @@ void StreamFold::close_top(uint64_t cut_off_ticks) {
   stack_.shrink(stack_.size() - 1);
   --context_->open_counts[call.function_id];
   const bool has_ended = call.end_ticks != kNotEnded;
-  const uint64_t ticks =
-      std::max(has_ended ? call.end_ticks : cut_off_ticks, call.start_ticks) - call.start_ticks;
+  const uint64_t end_ticks = std::max(has_ended ? call.end_ticks : cut_off_ticks, call.start_ticks);
+  uint64_t ticks = end_ticks - call.start_ticks;
+  if (instance_ < 64 && (context_->followers >> instance_ & 1) != 0) {
+    ticks -= context_->edges.gap_ticks(context_->latest_edge, call.start_ticks, end_ticks);
+  }
   if (!stack_.empty()) {
     stack_.back().children_ticks += ticks;
   }

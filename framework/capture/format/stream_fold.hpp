@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "capture/format/tally.hpp"
+#include "capture/format/window_edges.hpp"
 
 namespace shim::capture {
 
@@ -27,6 +28,10 @@ struct FoldContext {
   Tallies tallies;
   uint64_t dropped_events = 0;         // those that are in no totals
   MappedVector<uint32_t> open_counts;  // by function id, while a stream is being folded
+
+  WindowEdges edges;
+  uint32_t latest_edge = 0;
+  uint64_t followers = 0;  // a bit for each instance whose calls count only within windows
 
   uint64_t until_ticks = UINT64_MAX;
   double ticks_per_ns = 1;  // for holding device events against that
@@ -60,7 +65,7 @@ class StreamFold {
   void leave();
   size_t add_words(std::span<const uint64_t> words);
   const uint64_t* add_leaves(const uint64_t* word, const uint64_t* last);
-  const uint64_t* add_repeats(const uint64_t* word, const uint64_t* last, uint64_t limit);
+  const uint64_t* add_short_leaves(const uint64_t* word, const uint64_t* last, uint64_t limit);
   bool add_other(std::span<const uint64_t> record);
   bool add_event(std::span<const uint64_t> record);
   bool end_call(std::span<const uint64_t> record);

@@ -5,6 +5,7 @@
 
 #include "base/json.hpp"
 #include "capture/format/format.hpp"
+#include "capture/format/window_edges.hpp"
 
 namespace shim::capture {
 
@@ -43,6 +44,7 @@ struct alignas(kBlockBytes) WindowPage {
   uint32_t planned_end = 0;            // the edge after which the settings start no more
   uint32_t clock = 0;                  // as in FileHeader
   uint32_t flags = 0;                  // WindowFlag
+  WindowEdges edges{};
 };
 static_assert(sizeof(WindowPage) == kBlockBytes);
 

@@ -1,5 +1,7 @@
 #include "capture/live/run_watch.hpp"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <ctime>
 #include <utility>
@@ -93,6 +95,14 @@ void RunWatch::follow(const std::string& name) {
 
 void RunWatch::read_journal() {
   constexpr std::string_view kEntryEnd("\0\n", 2);
+  // A flight recorder's launcher replaces it with a shorter one.
+  struct stat status {};
+  const bool is_replaced =
+      journal_ && fstat(journal_->descriptor(), &status) == 0 && status.st_nlink == 0;
+  if (is_replaced) {
+    journal_.reset();
+    journal_offset_ = 0;
+  }
   if (const Path path = here_ / (host_name() + capture::kJournalExtension);
       !journal_ && is_present(path)) {
     journal_.emplace(File::open(path));
@@ -106,7 +116,9 @@ void RunWatch::read_journal() {
     const Strings fields = split(rest.substr(0, end), '\0');
     rest.remove_prefix(end + kEntryEnd.size());
     if (fields.size() >= 2 && fields[0] == capture::kCaptureEntry) {
-      follow(fields[1]);
+      if (!is_replaced || is_present(here_ / fields[1])) {
+        follow(fields[1]);
+      }
     } else if (fields.size() >= 4 && fields[0] == capture::kExitEntry) {
       ending_ = fields[3];
       next_survey_ns_ = 0;

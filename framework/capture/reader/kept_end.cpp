@@ -69,6 +69,10 @@ void KeptEnd::read_states(std::span<const uint64_t> words) {
       stream->instance = static_cast<uint32_t>(record[1]);
       stream->position = record[2];
       stream->state.clear();
+    } else if (code == kEdges && record.size() == WindowEdges::kKept + 2) {
+      fold_.latest_edge = b_of(record[0]);
+      std::ranges::copy(record.subspan(1, WindowEdges::kKept), fold_.edges.ticks.begin());
+      fold_.followers = record.back();
     } else if (code == kCommit || code == kTallyOwner) {
       stream = nullptr;
     } else if (stream != nullptr) {

@@ -88,7 +88,7 @@ class WindowCutter {
  private:
   struct Track {
     bool follows = false;
-    std::vector<int64_t> inside_ns;  // by depth: of the calls whose parent is still to come
+    std::vector<int64_t> outside_ns;  // by depth: of calls, beyond the window of their parent
   };
 
   static int64_t end_of(int64_t start_ns, int64_t duration_ns) {
@@ -120,7 +120,8 @@ class WindowCutter {
     }
     const std::span repeats(event.repeats, event.repeat_count);
     if (window != nullptr && event.start_ns >= window->start_ns &&
-        end_of(repeats.back().start_ns, repeats.back().duration_ns) <= window->end_ns) {
+        end_of(repeats.back().start_ns, repeats.back().duration_ns) <= window->end_ns &&
+        is_parents(event, window)) {
       return visit_(event);
     }
     shim_event one = event;
@@ -147,7 +148,8 @@ class WindowCutter {
     shim_event cut = event;
     cut.start_ns = start_ns;
     cut.duration_ns = inside_ns;
-    cut.self_ns = std::max<int64_t>(inside_ns - children_ns, 0);
+    cut.self_ns = std::clamp<int64_t>(event.self_ns - (event.duration_ns - inside_ns - children_ns),
+                                      0, std::max<int64_t>(inside_ns, 0));
     const bool may_return = (event.flags & SHIM_EVENT_UNFINISHED) != 0 && facts_.is_still_growing &&
                             end_ns > window->end_ns;
     // Its other side may be in a later window, and would seem to come after it.
@@ -158,16 +160,22 @@ class WindowCutter {
     return visit_(cut);
   }
 
-  // A call comes after its children. Returns their time within its window.
+  bool is_parents(const shim_event& event, const shim_window* window) const {
+    return event.caller_count == 0 ||
+           window_from(event.callers[event.caller_count - 1].start_ns) == window;
+  }
+
+  // A call comes after its children. Returns their time outside its window, since those within it
+  // may be in totals.
   int64_t sum_children(const shim_event& event, const shim_window* window, int64_t inside_ns) {
     if (event.type != SHIM_EVENT_CALL) {
       return 0;
     }
-    std::vector<int64_t>& by_depth = state_->inside_ns;
+    std::vector<int64_t>& by_depth = state_->outside_ns;
     by_depth.resize(event.caller_count + 2);
-    if (event.caller_count != 0 &&
-        window_from(event.callers[event.caller_count - 1].start_ns) == window) {
-      by_depth[event.caller_count] += inside_ns;
+    if (int64_t& sum_ns = by_depth[event.caller_count]; event.caller_count != 0) {
+      sum_ns = capture::bounded_date(sum_ns + capture::bounded_date(event.duration_ns) -
+                                     (is_parents(event, window) ? inside_ns : 0));
     }
     return std::exchange(by_depth.back(), 0);
   }

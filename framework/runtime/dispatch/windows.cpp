@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <shim/runtimes.h>
+#include <shim/window_gaps.h>
 #include <shim/windows.h>
 
 #include <utility>
@@ -38,6 +39,13 @@ Windows::Windows(Runtime& runtime, Chains& chains, const Json& general, uint32_t
         return capture::is_window_open(__atomic_load_n(&window_page.state, __ATOMIC_RELAXED));
       }};
   runtime.offer_extension(SHIM_EXTENSION_WINDOWS, &kWindows);
+  static constexpr shim_window_gaps kGaps{
+      .size = sizeof(shim_window_gaps), .ticks_within = [](uint64_t start, uint64_t end) {
+        return window_page.edges.gap_ticks(
+            capture::edge_of(__atomic_load_n(&window_page.state, __ATOMIC_ACQUIRE)), start, end);
+      }};
+  runtime.offer_extension(SHIM_EXTENSION_WINDOW_GAPS, &kGaps);
+  runtime.recorder().heed_windows(window_page);
   const capture::WindowSettings& settings = switch_.settings();
   if (settings.are_given()) {
     runtime.recorder().run().prepare();

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "capture/format/script_word.hpp"
+#include "capture/format/windows.hpp"
 
 namespace shim::capture {
 namespace {
@@ -282,6 +283,8 @@ void Recorder::define(DefinitionCode code, uint32_t id, std::string text) {
   const QuietLock lock(mutex_);
   if (code == kName) {
     ring_.keys().note(id, definition->text);
+  } else if (code == kFollower) {
+    ring_.add_follower(id);
   }
   *std::exchange(definitions_end_, &definition->next) = definition;
   write_pending_definitions();
@@ -327,7 +330,8 @@ uint32_t Recorder::add_module(std::string_view description) {
 bool Recorder::add_script_function(uint32_t id, std::string_view description) {
   const QuietLock lock(mutex_);
   ensure_open();
-  return write_definition(kScriptFunction, id, description);
+  return (id == 0 || takes_passing_text(description.size())) &&
+         write_definition(kScriptFunction, id, description);
 }
 
 void Recorder::warn(std::string_view message) {

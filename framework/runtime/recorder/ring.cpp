@@ -5,6 +5,8 @@
 #include <bit>
 #include <utility>
 
+#include "capture/format/windows.hpp"
+
 namespace shim::capture {
 namespace {
 
@@ -96,6 +98,13 @@ void Ring::drop_oldest() {
   const size_t count = std::clamp<size_t>(std::min<uint64_t>(bytes_ / 16, 1 << 20) / chunk_bytes_,
                                           1, retired_.size() / 2);
   const std::span dropped(retired_.data(), count);
+  const uint32_t edge =
+      windows_ != nullptr ? edge_of(__atomic_load_n(&windows_->state, __ATOMIC_ACQUIRE)) : 0;
+  const bool has_new_edges = edge > kFirstWindow && edge != context_.latest_edge;
+  if (has_new_edges) {
+    context_.latest_edge = edge;
+    context_.edges = windows_->edges;
+  }
   for (const auto& [chunk, member, ticks] : dropped) {
     member->fold.add(context_, *chunk, words_in(*chunk));
     member->stream = chunk->stream;
@@ -107,6 +116,12 @@ void Ring::drop_oldest() {
   // A log that has doubled is summed up into a new one.
   const bool is_whole = generation_ == 0 || log_.size() > 2 * whole_chunks_;
   const size_t old_chunks = log_.size();
+  changes_.shrink(0);
+  if (has_new_edges || (is_whole && context_.latest_edge != 0)) {
+    changes_.push_back(shim_short_record(kEdges, WindowEdges::kKept + 1, context_.latest_edge));
+    changes_.append(context_.edges.ticks.data(), WindowEdges::kKept);
+    changes_.push_back(context_.followers);
+  }
   gather_changes(is_whole, dropped.back().ticks);
   if (is_whole) {
     ++generation_;
@@ -132,7 +147,6 @@ void Ring::drop_oldest() {
 }
 
 void Ring::gather_changes(bool is_whole, uint64_t kept_from_ticks) {
-  changes_.shrink(0);
   for (size_t index = 0; is_whole && index < log_.size(); ++index) {
     context_.tallies.read(words_in(*log_[index]));
   }

@@ -11,6 +11,8 @@
 
 namespace shim::capture {
 
+struct WindowPage;
+
 class Ring {
  public:
   // A stream's part.
@@ -27,6 +29,12 @@ class Ring {
 
   uint64_t bytes() const { return bytes_; }
   uint32_t chunk_bytes() const { return chunk_bytes_; }
+  // Dropped calls of these instances count only as far as they lie within those windows.
+  void heed_windows(const WindowPage& page) { windows_ = &page; }
+  void add_follower(uint32_t instance) {
+    context_.followers |= instance < 64 ? uint64_t{1} << instance : 0;
+  }
+
   ShareKeys& keys() { return context_.keys; }
 
   // Whether `next_chunk` may have one for new events without the file's growing.
@@ -54,6 +62,7 @@ class Ring {
   bool append_to_log();
 
   CaptureFile& file_;
+  const WindowPage* windows_ = nullptr;
   uint64_t bytes_;
   uint32_t chunk_bytes_;
   bool has_failed_ = false;  // nothing more is dropped, so the file grows as any other

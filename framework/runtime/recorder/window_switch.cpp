@@ -79,7 +79,7 @@ WindowSwitch::Joined WindowSwitch::join(bool may_make) {
 void WindowSwitch::leave() {
   if (has_joined_.exchange(false)) {
     if (void* copy = map_unlocked(sizeof(WindowPage))) {
-      put_in_place(new (copy) WindowPage{.state = state()});
+      put_in_place(new (copy) WindowPage{.state = state(), .edges = page_->edges});
     }
   }
 }
@@ -98,6 +98,7 @@ uint32_t WindowSwitch::turn(bool opens, std::string_view cause, uint32_t after) 
     // First, so that no event of the new window is older than it.
     const Anchor moment = read_anchor(static_cast<shim_clock>(at(&WindowPage::clock).load()));
     at(&WindowPage::changed_ns) = moment.monotonic_ns;
+    std::atomic_ref(page_->edges.ticks[edge_of(before + 1) % WindowEdges::kKept]) = moment.ticks;
     if (at(&WindowPage::state).compare_exchange_strong(before, before + 1)) {
       note_edge(edge_of(before + 1), cause, moment);
       return edge_of(before + 1);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <shim/snapshots.h>
+#include <shim/windows.h>
 
 #include <algorithm>
 #include <span>
@@ -43,7 +44,9 @@ void KeptStretch::note(const shim_run& run, int64_t end_ns, const shim::Report& 
   }
   report.note(
       fmt::format("flight recorder: it kept the last {}, from {} on{}{}",
-                  show_duration(std::max<int64_t>(end_ns - from_ns, 0)), show_duration(from_ns),
+                  show_duration(*run.filter == '\0' ? shim_recorded_ns(&run, from_ns, end_ns)
+                                                    : std::max<int64_t>(end_ns - from_ns, 0)),
+                  show_duration(from_ns),
                   run.process_count > 1 ? ", and more of quieter processes" : "",
                   dropped_events_ != 0
                       ? fmt::format("; {} dropped",

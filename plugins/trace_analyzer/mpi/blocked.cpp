@@ -268,6 +268,14 @@ class Blockage {
 
 // Totals and filters hide the calls that would have met what is awaited.
 void report_blocked(const shim::Report& report, const Job& job, uint32_t flags) {
+  if (job.windows && std::ranges::any_of(job.ranks, [](const Rank& rank) {
+        return !rank.has_finalized && rank.process->exit_status != 0;
+      })) {
+    report.note(
+        "  who waits for whom is unknown, and a deadlock would not be found: calls outside the "
+        "windows are missing",
+        flags);
+  }
   if (job.is_filtered || std::ranges::all_of(job.ranks, &Rank::has_finalized)) {
     return;
   }

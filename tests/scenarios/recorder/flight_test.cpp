@@ -87,6 +87,26 @@ TEST_CASE_FIXTURE(Flight, "a flight recorder holds its size through forks, threa
   CHECK(events("write").back().attributes["file"] == Json((*this / "file-5999").string()));
 }
 
+TEST_CASE_FIXTURE(Flight, "a flight recorder's journal does not grow with its processes") {
+  beside(keep_last(), "serve 1200",
+         "until [ -e served ]; do sleep 0.02; done;"
+         "until [ $(ls out/*/*.capture | wc -l) -le 66 ]; do sleep 0.1; done");
+  CHECK(std::filesystem::file_size(list_directory(run_directory(), ".journal").at(0)) < 100'000);
+  CHECK(calls("sample_add") == 12'000);
+  CHECK_HAS(warnings(), "oldest rows of the table of processes");
+  CHECK(report()["trust"]["warnings"].items().size() == 1);
+  CHECK(report()["trust"]["exit"]["status"] == Json(0));
+}
+
+TEST_CASE_FIXTURE(Flight, "a flight recorder holds its size while Python compiles new functions") {
+  write("job.py", R"py(for count in range(8000):
+    exec(compile("def made(): pass\nfor _ in range(20): made()", f"<made {count}>", "exec"))
+)py");
+  succeed(keep_last({"-t", "python"}), {"/usr/bin/python3", "-S", "job.py"});
+  check_size();
+  CHECK(calls("(further generated code)") == 7500 * 21);
+}
+
 TEST_CASE_FIXTURE(Flight, "a flight recorder folds the processes that ended long ago") {
   beside(
       keep_last(), "serve 200",

@@ -81,8 +81,8 @@ class Forest {
 
   void call(const Writers& writers, int depth) {
     const auto id = static_cast<uint32_t>(1 + random_() % kFunctions);
-    for (int count = one_in(100) ? 100 : 0; count > 0; --count) {
-      end(writers, begin(writers, id), 0);
+    for (int count = one_in(100) ? 150 : 0; count > 0; --count) {
+      end(writers, begin(writers, one_in(2) ? id : static_cast<uint32_t>(1 + random_() % 10)), 0);
     }
     const Slots slots = begin(writers, id);
     while (depth < 8 && one_in(2)) {

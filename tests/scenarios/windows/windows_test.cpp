@@ -186,6 +186,54 @@ TEST_CASE_FIXTURE(Windowed, "windows: a call is cut where its window ends") {
   CHECK(whole["trust"]["unfinished_calls"].integer() == 0);
 }
 
+TEST_CASE_FIXTURE(Windowed, "windows: totals and a flight recorder count no time between them") {
+  for (const Strings& flags : {Strings{"-t", "totals"}, Strings{"--keep-last", "1M"}}) {
+    act(flags + Strings{"--stopped", "--set", "GeneralSettings.timeline.max_events=0"},
+        {"sh", kStart, "within", std::string(kStop) + "; sleep 0.3", "sh", kStart, "add",
+         "400000"});
+    const Json whole = report();
+    const Json windows = whole["trust"]["windows"];
+    const Json row = row_of(whole, "sample_call");
+    CHECK(row["calls"].integer() == 1);
+    CHECK(row["total_ns"].integer() > 0);
+    CHECK(row["total_ns"].integer() <= windows.items().at(0)["length_ns"].integer());
+    CHECK(count_in(whole, "sample_add") == 400'001);
+  }
+  CHECK(trust("kept_from_ns") > 0);
+  CHECK_LACKS(ctl({"report", "out"}).out, "the last 0 ns");
+}
+
+TEST_CASE_FIXTURE(Windowed, "windows: a cut call's dropped children are not its own time") {
+  write("own.c", R"(#include <stdlib.h>
+void leaf(void) { for (volatile int turn = 0; turn < 50; ++turn); }
+int outer(void) {
+  for (int count = 0; count < 400000; ++count) leaf();
+  return system("HABANA_SHIM_DISABLE=1 shim_ctl stop $PPID");
+}
+int main(void) { return outer(); })");
+  REQUIRE(run({"gcc", "-finstrument-functions", "own.c", "-o", "own"}).exit_code() == 0);
+  succeed({"-t", "functions", "--keep-last", "1M", "--set", "GeneralSettings.timeline.max_events=0"},
+          {"./own"}, variables());
+  const Json whole = report();
+  const Json outer = row_of(whole, "outer");
+  CHECK(count_in(whole, "leaf") == 400'000);
+  CHECK(outer["self_ns"].integer() + row_of(whole, "leaf")["total_ns"].integer() <=
+        outer["total_ns"].integer() * 101 / 100);
+}
+
+TEST_CASE_FIXTURE(Windowed, "windows: a thread that is blocked throughout one is named") {
+  const std::string asleep = "until grep -q '^State:.S' /proc/$PPID/status; do :; done; ";
+  const Outcome outcome = act({"--stopped"}, {"within", asleep + kStart + "; " + kStop});
+  CHECK_HAS(outcome.err, "blocked from before a window to its end");
+  const Json unseen = report()["trust"]["unseen"];
+  REQUIRE(unseen.items().size() == 1);
+  CHECK(unseen.items()[0]["kind"].string() == "thread");
+  CHECK_HAS(unseen.items()[0]["what"].string(), " (windowed");
+
+  act({"--stopped"}, {"sh", kStart, "sh", kStop});
+  CHECK(report()["trust"]["unseen"].items().empty());
+}
+
 TEST_CASE_FIXTURE(Windowed, "windows: they are chosen in reports, and kept in exports") {
   act({"--during", "app::step:2,4-5,8"}, {"steps", "9"});
   for (const auto& [choice, count] :
@@ -315,6 +363,11 @@ TEST_CASE_FIXTURE(MpiRun, "windows: a job's figures leave out the gaps, and its 
     const int64_t job_ns = whole["mpi"]["jobs"].items().at(0)["elapsed_ns"].integer();
     CHECK(job_ns > 0);
     CHECK(job_ns <= whole["elapsed_ns"].integer());
+
+    CHECK_LACKS(outcome.err, "deadlock");
+    CHECK_HAS(profile({"--api", "mpi", "--during", "step:2-3"},
+                      mpi.launcher(2) + Strings{mpi.program("stepping"), "abort"}).err,
+              "a deadlock would not be found");
   }
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <shim/support/tool.hpp>
+#include <utility>
 
 namespace shim::python {
 namespace {
@@ -40,19 +41,26 @@ bool Functions::claim_slot() {
 }
 
 Functions::Function& Functions::named(const CodeName& name) {
-  const auto [entry, is_new] =
-      functions_.try_emplace({std::string(name.function), std::string(name.file), name.first_line});
+  // A function is never forgotten, and a program can compile new ones without end.
+  constexpr size_t kMostGenerated = 1000;
+  decltype(functions_)::key_type key{name.function, name.file, name.first_line};
+  if (name.file.starts_with('<') && !name.file.starts_with("<frozen ") &&
+      !functions_.contains(key) && ++generated_count_ > kMostGenerated) {
+    key = {"(further generated code)", "<generated>", 0};
+  }
+  const auto [entry, is_new] = functions_.try_emplace(std::move(key));
+  const auto& [full_name, file, line] = entry->first;
   auto& [binding, is_initializer, function, origin, short_name] = entry->second;
   if (is_new) {
-    short_name = name.function.substr(0, name.function.find(':'));
+    short_name = full_name.substr(0, full_name.find(':'));
     short_name.erase(0, short_name.rfind('.') + 1);
     is_initializer = short_name == "__init__";
     origin.size = sizeof origin;
     origin.short_name = short_name.c_str();
-    origin.line = static_cast<uint32_t>(std::max(name.first_line, 0));
-    origin.file = std::get<1>(entry->first).c_str();
-    function = written::describe("python", std::get<0>(entry->first).c_str(), SHIM_KIND_COMPUTE,
-                                 written::kNoWords, traits_of(name));
+    origin.line = static_cast<uint32_t>(std::max(line, 0));
+    origin.file = file.c_str();
+    function = written::describe("python", full_name.c_str(), SHIM_KIND_COMPUTE, written::kNoWords,
+                                 traits_of(name));
     function.flags = SHIM_FUNCTION_NO_SIGNATURE;
     function.args_size = 0;
     function.origin = &origin;

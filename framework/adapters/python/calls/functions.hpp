@@ -43,6 +43,7 @@ class Functions {
   const Interpreter& python_;
   const Layout layout_;
   int64_t slot_ = 0;
+  size_t generated_count_ = 0;
   Function unreported_{};
   std::map<std::tuple<std::string, std::string, int32_t>, Function> functions_;
 };
