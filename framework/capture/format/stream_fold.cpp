@@ -12,6 +12,7 @@ namespace shim::capture {
 namespace {
 
 constexpr uint64_t kShortTicks = 256;
+constexpr ptrdiff_t kBlockWords = 32;
 
 bool is_call_word(uint64_t word) { return code_of(word) - 1U < SHIM_MAX_FUNCTION_ID; }
 uint64_t call_gap(uint64_t call) { return call >> 16 & ((1U << SHIM_CALL_TICK_BITS) - 1); }
@@ -21,6 +22,35 @@ uint64_t call_ticks(uint64_t call) { return (call >> (16 + SHIM_CALL_TICK_BITS))
 bool is_leaf(const uint64_t* call) {
   return is_call_word(call[1]) && call_ticks(call[0]) <= call_gap(call[1]) &&
          code_of(call[0]) != SHIM_MAX_FUNCTION_ID;
+}
+
+// The sum of the gaps of a block of words, or 0 unless all are short leaves. The first is a call.
+uint64_t gaps_of_short_leaves(const uint64_t* word) {
+  constexpr size_t kWordsAhead = 256;  // the processor's own prefetching stops at each page
+  using Pair [[gnu::vector_size(16)]] = uint64_t;
+  Pair all_ticks{};
+  Pair signs{};
+  Pair codes{};
+  Pair gaps{};
+  for (ptrdiff_t index = 0; index < kBlockWords; index += 2) {
+    __builtin_prefetch(word + index + kWordsAhead);
+    Pair own{};
+    Pair next{};
+    std::memcpy(&own, word + index, sizeof own);
+    std::memcpy(&next, word + index + 1, sizeof next);
+    const Pair ticks = (own >> (16 + SHIM_CALL_TICK_BITS)) - 1;
+    const Pair gap = next >> 16 & ((1U << SHIM_CALL_TICK_BITS) - 1);
+    all_ticks |= ticks;
+    signs |= gap - ticks;
+    codes |= next;
+    gaps += gap;
+  }
+  // Every other record's code has that bit. A zero has no ticks, unless it is the last.
+  const bool are_calls = ((codes[0] | codes[1]) & 0x8000) == 0 && is_call_word(word[kBlockWords]);
+  return are_calls && (all_ticks[0] | all_ticks[1]) < kShortTicks &&
+                 (signs[0] | signs[1]) >> 63 == 0
+             ? gaps[0] + gaps[1] + call_gap(word[0]) - call_gap(word[kBlockWords])
+             : 0;
 }
 
 bool is_attribute(uint16_t code) {
@@ -228,35 +258,37 @@ const uint64_t* StreamFold::add_leaves(const uint64_t* word, const uint64_t* las
 [[gnu::noinline]] const uint64_t* StreamFold::add_short_leaves(const uint64_t* word,
                                                                const uint64_t* last,
                                                                uint64_t limit) {
-  constexpr size_t kWordsAhead = 256;  // the processor's own prefetching stops at each page
   constexpr size_t kPlaces = 8;
   // Neighbours mostly take as long, and would wait for each other at one counter.
   using Counts = std::array<std::array<uint16_t, 2>, kShortTicks>;
   std::array<Counts, kPlaces> counts;  // NOLINT(*-member-init): each is zeroed when it is taken
   std::array<uint16_t, kPlaces> owners{};
+  const auto count_apart = [this](uint64_t call) __attribute__((noinline)) {
+    count(code_of(call), call_ticks(call), call_ticks(call));
+    return call_ticks(call);
+  };
   last = word + std::min<ptrdiff_t>(last - word, UINT16_MAX);
   uint64_t sum = 0;
   uint64_t start = ticks_;
-  // The call before was a leaf, so this word is a call.
-  for (uint64_t gap = call_gap(*word); word != last; ++word) {
-    const uint16_t function_id = code_of(*word);
-    const uint64_t ticks = call_ticks(*word);
-    const uint64_t next_gap = call_gap(word[1]);
-    if (SHIM_UNLIKELY(!is_call_word(word[1]) || ticks > next_gap || start + gap >= limit)) {
+  for (; last - word >= kBlockWords; word += kBlockWords) {
+    const uint64_t gaps = gaps_of_short_leaves(word);
+    if (gaps == 0 || start + gaps >= limit) {
       break;
     }
-    start += std::exchange(gap, next_gap);
-    __builtin_prefetch(word + kWordsAhead);
-    const size_t place = function_id % kPlaces;
-    if (SHIM_UNLIKELY(owners[place] != function_id || ticks >= kShortTicks)) {
-      if (owners[place] == 0) {
+    start += gaps;
+#pragma GCC unroll 32
+    for (ptrdiff_t index = 0; index < kBlockWords; ++index) {
+      const uint16_t function_id = code_of(word[index]);
+      const size_t place = function_id % kPlaces;
+      if (SHIM_UNLIKELY(owners[place] != function_id)) {
+        if (owners[place] != 0) {
+          sum += count_apart(word[index]);
+          continue;
+        }
         owners[place] = function_id;
         counts[place] = {};
       }
-      count(function_id, ticks, ticks);
-      sum += ticks;
-    } else {
-      ++counts[place][ticks][reinterpret_cast<uintptr_t>(word) / sizeof *word % 2];
+      ++counts[place][call_ticks(word[index])][static_cast<size_t>(index + index / 2) % 2];
     }
   }
   ticks_ = start;
