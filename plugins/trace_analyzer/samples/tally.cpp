@@ -84,7 +84,11 @@ void Tally::add_reading(const shim_event& event) {
   Counter& counter = counters[id];
   counter.is_scaled |= shim::number_attribute(event, SHIM_KEY_SCALED) != 0;
   if (std::string_view(id) != SHIM_COUNTER_MEMORY) {
-    add_to(counter.count, std::max<int64_t>(shim::number_attribute(event, SHIM_KEY_COUNT), 0));
+    // One that began before a flight recorder's kept end also counts what has no samples any more.
+    if (const int64_t from_ns = event.track->process->kept_from_ns;
+        from_ns == 0 || event.start_ns >= from_ns) {
+      add_to(counter.count, std::max<int64_t>(shim::number_attribute(event, SHIM_KEY_COUNT), 0));
+    }
   } else if (event.value >= 0 && event.value < 1e18) {
     counter.peak_bytes =
         std::max(counter.peak_bytes.value_or(0), static_cast<int64_t>(event.value));

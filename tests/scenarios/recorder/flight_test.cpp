@@ -107,6 +107,16 @@ TEST_CASE_FIXTURE(Flight, "a flight recorder holds its size while Python compile
   CHECK(calls("(further generated code)") == 7500 * 21);
 }
 
+TEST_CASE_FIXTURE(Flight, "a flight recorder's counters are of the time of its samples") {
+  succeed(keep_last({"-t", "hotspots", "--set", "Sampler.counter_interval_ms=60000"}),
+          {"/usr/bin/python3", "-S", "-c",
+           "import os\nfor _ in range(60000): os.stat('/'); sum(range(200))"});
+  const std::string from = format("{}ns", trust("kept_from_ns"));
+  const Json kept = ctl({"report", "out", "--json", "--from", from}).json()["samples"];
+  REQUIRE(kept.has("unsampled_ns"));
+  CHECK(report()["samples"]["unsampled_ns"] == kept["unsampled_ns"]);
+}
+
 TEST_CASE_FIXTURE(Flight, "a flight recorder folds the processes that ended long ago") {
   beside(
       keep_last(), "serve 200",

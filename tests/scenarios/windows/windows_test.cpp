@@ -212,8 +212,9 @@ int outer(void) {
 }
 int main(void) { return outer(); })");
   REQUIRE(run({"gcc", "-finstrument-functions", "own.c", "-o", "own"}).exit_code() == 0);
-  succeed({"-t", "functions", "--keep-last", "1M", "--set", "GeneralSettings.timeline.max_events=0"},
-          {"./own"}, variables());
+  succeed(
+      {"-t", "functions", "--keep-last", "1M", "--set", "GeneralSettings.timeline.max_events=0"},
+      {"./own"}, variables());
   const Json whole = report();
   const Json outer = row_of(whole, "outer");
   CHECK(count_in(whole, "leaf") == 400'000);
@@ -366,7 +367,8 @@ TEST_CASE_FIXTURE(MpiRun, "windows: a job's figures leave out the gaps, and its 
 
     CHECK_LACKS(outcome.err, "deadlock");
     CHECK_HAS(profile({"--api", "mpi", "--during", "step:2-3"},
-                      mpi.launcher(2) + Strings{mpi.program("stepping"), "abort"}).err,
+                      mpi.launcher(2) + Strings{mpi.program("stepping"), "abort"})
+                  .err,
               "a deadlock would not be found");
   }
 }
