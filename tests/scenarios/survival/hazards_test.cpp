@@ -130,8 +130,13 @@ TEST_CASE_FIXTURE(Unchanged, "hazard: C++ streams have their file's bytes") {
 }
 
 TEST_CASE_FIXTURE(Unchanged, "hazard: no plugin brings a C++ library into the program") {
+  // Otherwise these would wait for their APIs.
+  const std::string config = write("config.json", R"({"Plugins": [
+      {"name": "HwTrace", "enable": true, "required": true},
+      {"name": "RecipeDumper", "enable": true, "required": true},
+      {"name": "DeviceTrace", "enable": true, "required": true}]})");
   const std::string maps =
-      succeed({"-p",
+      succeed({"-c", config, "-p",
                "HwTrace,RecipeDumper,DeviceTrace,Sampler,LeakChecker,FaultInjector,CallLogger,"
                "HostProfiler",
                "--api", "default,pthread"},
