@@ -7,7 +7,6 @@
 
 #include "base/function_name.hpp"
 #include "runtime/dispatch/gate.hpp"
-#include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/runtime.hpp"
 #include "runtime/stacks/stacks.hpp"
 
@@ -63,7 +62,7 @@ void Runtime::stop_waiting() {
 }
 
 void Runtime::load_late(const std::vector<Instance*>& chosen) {
-  if (chosen.empty() || has_finished_ || !is_own_process()) {
+  if (chosen.empty() || has_finished_) {
     return;
   }
   const HostScope scope;

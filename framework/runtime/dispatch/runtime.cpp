@@ -267,6 +267,7 @@ void Runtime::close_adapters() {
 
 void Runtime::close() {
   const QuietLock lock(mutex_);
+  waiting_ = 0;
   chains_.close();
   chains_.clear_bindings();
 }

@@ -68,6 +68,20 @@ TEST_CASE_FIXTURE(Attached, "attach: it records its own stretch, and leaves the 
   }
 }
 
+TEST_CASE_FIXTURE(Attached, "attach: a plugin that waits for its API is loaded, then or later") {
+  for (const char* preload : {"", "$FIXTURES/libsample.so"}) {
+    if (!may_trace()) {
+      return;
+    }
+    CHECK(play(format(R"(start env LD_PRELOAD={} $PROGRAM obey threaded
+        for count in 3 4; do
+          attach -p L=$FIXTURES/liblatecomer.so,HostProfiler; order call $count; detach
+          grep -o 'L: .* without state' told
+        done; finish)",
+                      preload)) == "L: 3 calls, 0 without state\nL: 4 calls, 0 without state\n");
+  }
+}
+
 TEST_CASE_FIXTURE(Attached, "attach: a later one brings another chain, or a rebuilt plugin") {
   if (!may_trace()) {
     return;
