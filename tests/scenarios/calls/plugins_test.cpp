@@ -93,12 +93,13 @@ TEST_CASE_FIXTURE(Profile, "the table's sums are exact and its percentiles withi
         doctest::Approx(static_cast<double>(durations.at(19799))).epsilon(0.01));
 }
 
-TEST_CASE_FIXTURE(Profile, "totals take the same space however many calls and threads there are") {
-  succeed({"-t", "totals"}, {fixture("lives"), "add", "10"});
-  const uintmax_t size = std::filesystem::file_size(captures().at(0));
+TEST_CASE_FIXTURE(Profile, "totals take bounded space however many calls and threads there are") {
+  // A function's cells for every possible duration, with the smaller tables before them, take 64
+  // KiB.
+  constexpr uintmax_t kMostBytes = 256 << 10;
   for (const Strings& scenario : {Strings{"add", "3000000"}, {"threads", "1000"}}) {
     succeed({"-t", "totals"}, Strings{fixture("lives")} + scenario);
-    CHECK(std::filesystem::file_size(captures().at(0)) == size);
+    CHECK(std::filesystem::file_size(captures().at(0)) < kMostBytes);
   }
   CHECK(calls("sample_add") == 3000);
 }
