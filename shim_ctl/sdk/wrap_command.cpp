@@ -185,7 +185,8 @@ std::vector<Strings> rows_of_unwrapped(const Json& unwrapped) {
   for (const Json& function : unwrapped.items()) {
     if (++counts[function["reason"].string()] <= kMostAlike) {
       const std::string& name = function["name"].string();
- rows.push_back({name.find('(') != std::string::npos ? shortened(name) : name, function["reason"].string()});
+      rows.push_back({name.find('(') != std::string::npos ? shortened(name) : name,
+                      function["reason"].string()});
     }
   }
   for (const auto& [reason, count] : counts) {

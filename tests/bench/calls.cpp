@@ -97,7 +97,8 @@ class Bench {
                   ratio("trace, two threads", "bare", "floor, two threads"));
     targets.at_most("bytes a call", median_of("trace", &Sample::bytes_per_call), 8.1);
     targets.at_most("a stopped profiler, times the floor", ratio("stopped", "bare"), 0.15);
-    targets.at_most("a run between windows, times the floor", ratio("between windows", "bare"), 0.15);
+    targets.at_most("a run between windows, times the floor", ratio("between windows", "bare"),
+                    0.15);
     targets.at_most("an unsubscribed function, times the floor", ratio("unsubscribed", "bare"),
                     0.15);
     targets.at_most("each further empty plugin, times the floor",

@@ -1,8 +1,7 @@
 #include "mpi/collectives.hpp"
 
-#include <shim/windows.h>
-
 #include <fmt/core.h>
+#include <shim/windows.h>
 
 #include "device/work.hpp"
 #include "mpi/balance.hpp"
