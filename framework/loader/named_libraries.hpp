@@ -1,6 +1,8 @@
 // Libraries that are intercepted with no header: what the user names, and what came of it.
 #pragma once
 
+#include <optional>
+
 #include "base/unseen.hpp"
 #include "config/plan.hpp"
 #include "loader/hook_use.hpp"

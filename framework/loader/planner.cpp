@@ -86,6 +86,18 @@ bool has_secrets_to_hide(const ChainEntry& entry, const Json& general) {
          });
 }
 
+std::vector<PlannedAdapter> plan_libraries(const Resolved& resolved, Problems& problems) {
+  std::vector<PlannedAdapter> libraries;
+  for (const std::string& given : resolved.general["libraries"].strings()) {
+    try {
+      libraries.push_back(plan_library(given));
+    } catch (const Error& error) {
+      problems.error(place_of(resolved, "libraries"), error.what());
+    }
+  }
+  return libraries;
+}
+
 }  // namespace
 
 PlannedPlugin plan_plugin(const std::string& name, const PluginFile& file, const Json& settings) {
@@ -235,12 +247,8 @@ Strings Planner::choose_adapters(const Strings& from_flags) {
                       format("cannot use the adapter {}: {}", path, error.what()));
     }
   }
-  for (const std::string& given : resolved_.general["libraries"].strings()) {
-    try {
-      known.push_back(adapters_.emplace_back(plan_library(given)).name);
-    } catch (const Error& error) {
-      problems_.error(place_of(resolved_, "libraries"), error.what());
-    }
+  for (PlannedAdapter& library : plan_libraries(resolved_, problems_)) {
+    known.push_back(adapters_.emplace_back(std::move(library)).name);
   }
   const Strings wanted = resolved_.general["apis"].strings();
   const bool wants_defaults = wanted.empty() || contains(wanted, kDefaultApis);

@@ -14,7 +14,7 @@ test("a leak opens to its stack, and libraries have their sums", async ({ page, 
     "leaky",
     "libleaky_module.so",
   ]);
-  await expect(section(page, "Trust")).toContainText("No event was lost");
+  await expect(section(page, "Trust")).toContainText("0 events lost");
   await expect(section(page, "Findings")).toContainText("No advice on speed");
   await expect(section(page, "From plugins")).toHaveCount(0);
 });

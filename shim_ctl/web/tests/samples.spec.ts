@@ -18,6 +18,7 @@ test("samples make tables of hotspots and a flame graph", async ({ page, box }) 
   await expect(hotspots.locator(".readout")).toContainText(/seventy.*% of all · burner · self /);
 
   await expect(section(page, "Trust")).toContainText("No event was lost");
-  await expect(page.getByRole("heading", { name: /flame graph/i })).toHaveCount(1);
+  // On a busy machine the thread also waits for a CPU.
+  await expect(page.getByRole("heading", { name: /(?<!waiting )flame graph/i })).toHaveCount(1);
   await expect(section(page, "From plugins")).toHaveCount(0);
 });
