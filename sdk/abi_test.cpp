@@ -251,12 +251,12 @@ TEST_CASE_FIXTURE(Sandbox, "ABI: what each library exports") {
   }
   for (const Path& adapter : list_directory(built("lib/shim/adapters"), ".so")) {
     // An adapter that a runtime loads as its tool also has the names that the runtime looks up. One
-    // that leaves out a library's calls of itself has a table that the host fills.
+    // that leaves out a library's calls of itself, or that can be detached, has one for the host.
     Strings names = split(exports(adapter), '\n');
     std::erase_if(names, [](const std::string& name) {
       return name.starts_with("InitializeInjection") || name.starts_with("kokkosp_") ||
              name == "ompt_start_tool" || name == "acc_register_library" ||
-             name == "shim_own_callers";
+             name == "shim_own_callers" || name == "shim_adapter_leave";
     });
     CHECK(names == Strings{"shim_adapter_entry"});
   }

@@ -91,6 +91,7 @@ void with_loader_locked(const std::function<void()>& work) {
   };
   locked_work = &contained;
   static_cast<void>(dlsym(RTLD_DEFAULT, "shim_under_lock"));
+  locked_work = nullptr;
   if (failure) {
     std::rethrow_exception(failure);
   }
