@@ -198,6 +198,21 @@ class NewFolders {
   std::vector<Path> folders_;
 };
 
+// Returns the program's wait status.
+int watch_until_end(Child& child, const Plan& plan, const capture::RunFiles& files,
+                    WindowKeeper& windows, EndedSweep& ended) {
+  LifeWatch watch(files, child.pid());
+  const auto look = [&] {
+    if (!reason_for_stop(plan).empty()) {
+      kill(child.pid(), SIGKILL);  // an orphan cannot do that itself
+    }
+    const std::chrono::nanoseconds pause = watch.look();
+    const std::chrono::nanoseconds next = std::min(pause, windows.look());
+    return ended.sweep() ? std::chrono::nanoseconds() : next;
+  };
+  return child.wait(look, windows.look());
+}
+
 int launch(const RunOptions& options, Planner& planner, const std::optional<JobMember>& member) {
   Strings program = options.wrapper;
   program.insert(program.end(), options.program.begin(), options.program.end());
@@ -266,15 +281,7 @@ int launch(const RunOptions& options, Planner& planner, const std::optional<JobM
   }
   let_go_of_descriptors(child);
   EndedSweep ended(plan);
-  const auto look = [&, watch = std::make_shared<LifeWatch>(files, child.pid())] {
-    if (!reason_for_stop(plan).empty()) {
-      kill(child.pid(), SIGKILL);  // an orphan cannot do that itself
-    }
-    const std::chrono::nanoseconds pause = watch->look();
-    const std::chrono::nanoseconds next = std::min(pause, windows.look());
-    return ended.sweep() ? std::chrono::nanoseconds() : next;
-  };
-  const int status = child.wait(look, windows.look());
+  const int status = watch_until_end(child, plan, files, windows, ended);
   const std::string stop = reason_for_stop(plan);
 
   // The program has run, so only a required plugin may still change the exit status.

@@ -20,8 +20,6 @@ namespace {
 // Each chunk is mapped at its own offset. A machine with larger pages would have to pad them.
 static_assert(kBlockBytes % arch::kPageBytes == 0);
 
-constexpr uint32_t kHugePageBytes = 2 << 20;
-
 // Claims the disk space now, so that a full disk is an error here and not SIGBUS at a later store.
 // It is also much cheaper than a fault on each page.
 bool make_writable(char* pages, size_t bytes) {
@@ -198,9 +196,6 @@ void* CaptureFile::grow(uint32_t bytes) {
   void* stretched = mremap(spare_page_, arch::kPageBytes, bytes + arch::kPageBytes, MREMAP_MAYMOVE);
   if (stretched != MAP_FAILED) {
     spare_page_ = static_cast<char*>(stretched);
-    if (bytes == kHugePageBytes) {
-      madvise(spare_page_, bytes + arch::kPageBytes, MADV_HUGEPAGE);
-    }
     if (make_writable(spare_page_, bytes)) {
       spare_page_ += bytes;
       size_ += bytes;
@@ -246,21 +241,6 @@ bool CaptureFile::takes_events(uint32_t bytes) {
   return !is_full();
 }
 
-// A huge page costs a third of its small ones, but the file system needs it aligned.
-uint32_t CaptureFile::best_chunk_bytes(uint32_t bytes) const {
-  const bool is_large = bytes == kHugePageBytes / 2 && size_ >= huge_from_;
-  return is_large ? static_cast<uint32_t>(kHugePageBytes - size_ % kHugePageBytes) : bytes;
-}
-
-// A virtual machine may give its free huge pages back to its host, and they then cost far more.
-void CaptureFile::compare_page_sizes(uint32_t bytes, uint64_t ticks) {
-  if (bytes == kHugePageBytes / 2) {
-    small_pages_ticks_ = 2 * ticks;
-  } else if (bytes == kHugePageBytes && small_pages_ticks_ != 0 && ticks > small_pages_ticks_) {
-    huge_from_ = size_ + uint64_t{16} * kHugePageBytes;
-  }
-}
-
 ChunkHeader* CaptureFile::add_chunk(ChunkHeader header) {
   if (!is_open()) {
     return nullptr;
@@ -269,13 +249,11 @@ ChunkHeader* CaptureFile::add_chunk(ChunkHeader header) {
     note_refusal(*cause);
     return nullptr;
   }
-  const uint64_t start_ticks = shim_read_clock(settings_.clock);
   auto* chunk = static_cast<ChunkHeader*>(grow(header.bytes));
   if (chunk == nullptr) {
     note_refusal(static_cast<uint32_t>(errno));
     return nullptr;
   }
-  compare_page_sizes(header.bytes, shim_read_clock(settings_.clock) - start_ticks);
   facts().seal = 0;
   header.magic = 0;
   header.anchor = read_anchor(settings_.clock);

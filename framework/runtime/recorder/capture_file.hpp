@@ -35,9 +35,6 @@ class CaptureFile {
   // Creates the file. Returns 0, or the errno.
   int open();
 
-  // The size for the next chunk, if a stream would like that many bytes.
-  uint32_t best_chunk_bytes(uint32_t bytes) const;
-
   // Appends a chunk and maps it. Null if the file cannot grow, which the header then says.
   ChunkHeader* add_chunk(ChunkHeader header);
 
@@ -81,7 +78,6 @@ class CaptureFile {
   int create_file();
   void count_in_spare();
   void* grow(uint32_t bytes);
-  void compare_page_sizes(uint32_t bytes, uint64_t ticks);
   void note_refusal(uint32_t cause);
   void become_full(uint32_t cause);
   FileHeader& header_to_count_in();
@@ -94,8 +90,6 @@ class CaptureFile {
   FileHeader* counting_header_ = &unwritten_header_;
   char* spare_page_ = nullptr;
   uint64_t size_ = 0;
-  uint64_t huge_from_ = 16 << 20;   // the size from which huge pages are tried
-  uint64_t small_pages_ticks_ = 0;  // what a huge page's worth of them has taken
   ThreadStatus* next_status_ = nullptr;
   ThreadStatus* statuses_end_ = nullptr;
 };

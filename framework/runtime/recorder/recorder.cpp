@@ -162,9 +162,8 @@ ChunkHeader* Recorder::take_chunk(Stream& stream, ChunkHeader header, uint32_t n
   if (is_in_ring(stream)) {
     chunk = ring_.next_chunk(stream.member, stream.chunk, header);
   } else {
-    header.bytes = std::max(ring_.bytes() != 0 ? std::min(header.bytes, ring_.chunk_bytes())
-                                               : file_.best_chunk_bytes(header.bytes),
-                            needed);
+    header.bytes = std::max(
+        ring_.bytes() != 0 ? std::min(header.bytes, ring_.chunk_bytes()) : header.bytes, needed);
     if (keeps_chunks || &stream == &definitions_ ? file_.is_full() || file_.is_over_limit()
                                                  : !file_.takes_events(header.bytes)) {
       if (is_for_new_event && !keeps_chunks) {

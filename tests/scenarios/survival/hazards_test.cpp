@@ -135,12 +135,10 @@ TEST_CASE_FIXTURE(Unchanged, "hazard: no plugin brings a C++ library into the pr
       {"name": "HwTrace", "enable": true, "required": true},
       {"name": "RecipeDumper", "enable": true, "required": true},
       {"name": "DeviceTrace", "enable": true, "required": true}]})");
+  const char* chain =
+      "HwTrace,RecipeDumper,DeviceTrace,Sampler,LeakChecker,FaultInjector,CallLogger,HostProfiler";
   const std::string maps =
-      succeed({"-c", config, "-p",
-               "HwTrace,RecipeDumper,DeviceTrace,Sampler,LeakChecker,FaultInjector,CallLogger,"
-               "HostProfiler",
-               "--api", "default,pthread"},
-              {"cat", "/proc/self/maps"})
+      succeed({"-c", config, "-p", chain, "--api", "default,pthread"}, {"cat", "/proc/self/maps"})
           .out;
   CHECK_HAS(maps, "librecipe_dumper.so");
   CHECK_LACKS(maps, "libstdc++");

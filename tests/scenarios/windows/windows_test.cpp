@@ -328,12 +328,12 @@ set +e; shim_ctl start $$; touch go; wait; shim_ctl start default_*; shim_ctl st
 }
 
 TEST_CASE_FIXTURE(Windowed, "windows: hosts that share the folder pass requests through it") {
+  const char* start_from_elsewhere =
+      "cd out/*; echo start 1 > window.request; until grep -qa 'shim_ctl start' *.journal; do "
+      "sleep 0.02; done";
   act({"--stopped"},
-      {"sh",
-       "cd out/*; echo start 1 > window.request; until grep -qa 'shim_ctl start' *.journal; do "
-       "sleep 0.02; done",
-       "add", "5", "sh", "cd out/*; cp *.window.page other.window.page; shim_ctl stop .", "add",
-       "50"});
+      {"sh", start_from_elsewhere, "add", "5", "sh",
+       "cd out/*; cp *.window.page other.window.page; shim_ctl stop .", "add", "50"});
   CHECK(calls("sample_add") == 5);
   CHECK(read_text(run_directory() / "window.request").starts_with("stop "));
 }
