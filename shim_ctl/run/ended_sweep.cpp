@@ -279,6 +279,7 @@ void EndedSweep::commit() {
     fchmod(file.descriptor(), mode_);
     file.write(bytes);
   });
+  journal_.count_folded(folded_.size());
   for (const Path& path : std::exchange(folded_, {})) {
     std::filesystem::remove(path);
     ended_.erase(path);

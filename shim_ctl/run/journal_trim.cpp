@@ -59,6 +59,11 @@ void JournalTrim::trim() {
   }
 }
 
+void JournalTrim::count_folded(size_t processes) {
+  constexpr uint64_t kUsualProcessBytes = 200;
+  trimmed_bytes_ -= std::min<uint64_t>(trimmed_bytes_, processes * kUsualProcessBytes);
+}
+
 void JournalTrim::carry_over() {
   if (const std::string late = replaced_ ? whole_entries_from(*replaced_, carried_bytes_) : "";
       !late.empty() &&

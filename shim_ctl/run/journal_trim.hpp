@@ -14,6 +14,9 @@ class JournalTrim {
   // Once it is large, drops the older entries of processes that have no capture, or none any more.
   void trim();
 
+  // Their entries may go now, though an earlier trim had to keep them.
+  void count_folded(size_t processes);
+
   // A process that had opened the journal before it was replaced may have written there since.
   void carry_over();
 
