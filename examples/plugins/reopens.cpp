@@ -2,6 +2,7 @@
 // They appear in the summary, the JSON, the page, `diff` and `check`.
 #include <map>
 #include <shim/plugin.hpp>
+#include <shim/saving.hpp>
 #include <shim/support/globs.hpp>
 #include <shim/support/units.hpp>
 
@@ -33,6 +34,9 @@ struct Files {
 
   shim::GlobList opening{{"open*", "__open*", "fopen*"}};
   std::map<std::string_view, Use> uses;
+
+  // Optional too. With it, a second report need not read the run, and hosts can share the reading.
+  SHIM_SAVED_EXCEPT((opening), uses);
 };
 
 class Reopens {

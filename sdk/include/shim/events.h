@@ -263,6 +263,8 @@ enum shim_analysis_flag {
       1 /* it takes events with repeats, as shim_events.read_grouped gives them */
 };
 
+struct shim_saved;
+
 /* Takes every event in the one pass that all plugins share, before its plugin's process hook. */
 typedef struct shim_analysis {
   uint32_t size;
@@ -274,6 +276,21 @@ typedef struct shim_analysis {
   /* Both or neither. With them, the host may give different processes to different parts. */
   void* (*begin_part)(void* whole);
   void (*merge)(void* whole, void* part); /* also frees the part */
+  /* Both or neither, and only with `merge`; see <shim/saving.h>. With them, a stored run need not
+   * be read again, and several hosts can share the reading. `save` may be given the whole or a
+   * part, which may hold others that were merged into it, and which stays in use. `load` is given a
+   * new part, which is then only merged. The whole may take derived events after that. What is
+   * saved must follow from the events, the settings and shim_run without its `occasion`. If either
+   * cannot go on, it calls shim_host.fail. */
+  void (*save)(void* part, const struct shim_saved* to);
+  void (*load)(void* part, const struct shim_saved* from);
+  /* Optional. The part's processes have been read to their ends, so it may work out what needs only
+   * them, and then have less to save. It may come again after a merge. With `has_all`, it has had
+   * every process of the run. */
+  void (*settle)(void* part, bool has_all);
+  /* If this is 0, what was saved is used only where shim_report.wants has the same answers. Or else
+   * it has a bit for each thing that is gathered, and what was saved with more bits is used too. */
+  uint64_t contents;
 } shim_analysis;
 
 #define SHIM_EXTENSION_EVENTS "shim.events/1"

@@ -32,10 +32,17 @@ void visit_events(Read read, Visit visit) {
   }
 }
 
+// These are in <shim/saving.hpp>.
+class PartArchive;
+template <class Analysis>
+void transfer_part(Analysis& part, const shim_saved& saved, bool is_loading);
+
 // In a plugin's constructor: has `analysis.add(const shim_event&)` called for every event before
 // the process hook, in a pass that all plugins share. Inside the program it does nothing.
 // If the analysis has `merge(Analysis&&)`, the host may give some processes to parts, and merge
 // those. A part is what `analysis.make_part()` returns, or else a default-constructed one.
+// With SHIM_SAVED of <shim/saving.hpp> too, parts can be saved. It may then have `settle(bool)` and
+// `contents()`, as in shim_analysis.
 template <class Analysis>
 void analyse(Host& host, Analysis& analysis, uint32_t flags = 0) {
   struct Part {
@@ -53,8 +60,11 @@ void analyse(Host& host, Analysis& analysis, uint32_t flags = 0) {
     const Part& part = *static_cast<Part*>(to);
     contain(part.host, [&] { part.analysis->add(*event); });
   };
-  shim_analysis raw{sizeof raw, flags,   host.keep(Part{host.raw(), &analysis}),
-                    add,        nullptr, nullptr};
+  shim_analysis raw{};
+  raw.size = sizeof raw;
+  raw.flags = flags;
+  raw.whole = host.keep(Part{host.raw(), &analysis});
+  raw.add = add;
   if constexpr (requires { analysis.merge(std::move(analysis)); }) {
     raw.begin_part = [](void* of) -> void* {
       const Part& whole = *static_cast<Part*>(of);
@@ -73,6 +83,25 @@ void analyse(Host& host, Analysis& analysis, uint32_t flags = 0) {
       const std::unique_ptr<Analysis> other(part->analysis);
       contain(part->host, [&] { static_cast<Part*>(into)->analysis->merge(std::move(*other)); });
     };
+  }
+  if constexpr (requires(PartArchive & archive) { analysis.transfer(archive); }) {
+    raw.save = [](void* given, const shim_saved* to) {
+      const Part& part = *static_cast<Part*>(given);
+      contain(part.host, [&] { transfer_part(*part.analysis, *to, false); });
+    };
+    raw.load = [](void* given, const shim_saved* from) {
+      const Part& part = *static_cast<Part*>(given);
+      contain(part.host, [&] { transfer_part(*part.analysis, *from, true); });
+    };
+  }
+  if constexpr (requires { analysis.settle(true); }) {
+    raw.settle = [](void* given, bool has_all) {
+      const Part& part = *static_cast<Part*>(given);
+      contain(part.host, [&] { part.analysis->settle(has_all); });
+    };
+  }
+  if constexpr (requires { analysis.contents(); }) {
+    raw.contents = analysis.contents();
   }
   events->analyse(host.raw(), &raw);
 }
