@@ -53,6 +53,10 @@ uint64_t gaps_of_short_leaves(const uint64_t* word) {
              : 0;
 }
 
+bool is_formed_leaf(const uint64_t* call) {
+  return shim_is_formed(call[1]) && formed_length(call[0]) - 1 <= formed_gap(call[1]);
+}
+
 bool is_attribute(uint16_t code) {
   return code == SHIM_RECORD_SMALL_NUMBER || code == SHIM_RECORD_TEXT_ID ||
          code == SHIM_RECORD_NUMBER || code == SHIM_RECORD_TEXT || code == SHIM_RECORD_FLOW ||
@@ -140,6 +144,7 @@ size_t StreamFold::add(FoldContext& context, const ChunkHeader& header,
   }
   switch_thread(header.thread_id, header.thread_name.data());
   ticks_ = header.base_ticks;
+  context.forms.clear();
   end_position_ = header.first_position + words.size();
   const size_t count = add_words(words);
   leave();
@@ -187,6 +192,13 @@ size_t StreamFold::add_words(std::span<const uint64_t> words) {
            {end_position_ - static_cast<uint64_t>(end - call), start,
             ticks == kNotEnded ? kNotEnded : start + ticks, 0, 0});
       word = call + 1;
+      continue;
+    }
+    if (shim_is_formed(*word)) {
+      if (ticks_ + formed_gap(*word) >= context_->until_ticks) {
+        return static_cast<size_t>(word - words.data());
+      }
+      word = add_formed_calls(word, end);
       continue;
     }
     std::span rest(word, end);
@@ -306,6 +318,79 @@ const uint64_t* StreamFold::add_leaves(const uint64_t* word, const uint64_t* las
   return word;
 }
 
+// Takes at least one, which must be before `until_ticks`.
+const uint64_t* StreamFold::add_formed_calls(const uint64_t* word, const uint64_t* end) {
+  close_ended(ticks_ += formed_gap(*word));
+  if (word + 1 != end && is_formed_leaf(word)) {
+    return add_formed_leaves(word, end - 1);
+  }
+  const uint64_t length = formed_length(*word);
+  open(context_->forms.of(*word).function_id,
+       {end_position_ - static_cast<uint64_t>(end - word), ticks_,
+        length == 0 ? kNotEnded : ticks_ + length - 1, 0, 0});
+  context_->forms.for_each_attribute(*word,
+                                     [this](uint64_t record) { attributes_.push_back(record); });
+  return word + 1;
+}
+
+// As add_leaves. What they add to shares is first summed for each form.
+[[gnu::noinline]] const uint64_t* StreamFold::add_formed_leaves(const uint64_t* word,
+                                                                const uint64_t* last) {
+  struct Sum {
+    uint64_t calls;
+    uint64_t ticks;
+    uint64_t count;
+    uint64_t word;
+  };
+  constexpr size_t kPlaces = 8;
+  std::array<Sum, kPlaces> sums{};
+  const Forms& forms = context_->forms;
+  const auto add_up = [&](Sum& sum) {
+    shim_share_record own{0, 0, sum.calls, sum.ticks, 0, 0, 0, 0, 0};
+    bool has_share = false;
+    forms.for_each_attribute(sum.word, [&](uint64_t record) {
+      const std::array<uint64_t, 2> count{
+          shim_short_record(SHIM_RECORD_NUMBER, 1, code_of(record >> 16)), sum.count};
+      has_share |= add_to_share(
+          context_->keys,
+          code_of(record) == SHIM_RECORD_TEXT_ID ? std::span<const uint64_t>(&record, 1) : count,
+          own);
+    });
+    own.calls_with_bytes *= sum.calls;
+    if (has_share) {
+      tally().add_share(forms.of(sum.word).function_id, own);
+    }
+    if (!stack_.empty()) {
+      stack_.back().children_ticks += sum.ticks;
+    }
+    sum = {};
+  };
+  const uint64_t limit =
+      std::min(context_->until_ticks, stack_.empty() ? kNotEnded : stack_.back().end_ticks);
+  for (uint64_t start = ticks_;; start += formed_gap(*word)) {
+    Sum& sum = sums[*word % kPlaces];
+    if (sum.calls != 0 &&
+        (code_of(sum.word) != code_of(*word) ||
+         (formed_count(sum.word) == SHIM_NO_COUNT) != (formed_count(*word) == SHIM_NO_COUNT))) {
+      add_up(sum);
+    }
+    const uint64_t ticks = formed_length(*word) - 1;
+    count(forms.of(*word).function_id, ticks, ticks);
+    sum = {sum.calls + 1, sum.ticks + ticks, sum.count + formed_count(*word), *word};
+    ++word;
+    if (word == last || !is_formed_leaf(word) || start + formed_gap(*word) >= limit) {
+      ticks_ = start;
+      break;
+    }
+  }
+  for (Sum& sum : sums) {
+    if (sum.calls != 0) {
+      add_up(sum);
+    }
+  }
+  return word;
+}
+
 inline void StreamFold::open(uint32_t function_id, const OpenCallRecord& call) {
   if (stack_.size() == SHIM_MAX_DEPTH) {
     close_top(call.start_ticks);
@@ -383,6 +468,10 @@ bool StreamFold::add_other(std::span<const uint64_t> record) {
     if (!is_in_event_ && !stack_.empty() && record.size() == words_of(record[0])) {
       attributes_.append(record.data(), record.size());
     }
+    return true;
+  }
+  if (code == SHIM_RECORD_FORM && record.size() > 1) {
+    context_->forms.define(b_of(record[0]), record[1]);
     return true;
   }
   if (code == SHIM_RECORD_END && record.size() > 2) {

@@ -5,6 +5,7 @@
 
 #include <string_view>
 
+#include "capture/format/forms.hpp"
 #include "capture/format/tally.hpp"
 #include "capture/format/window_edges.hpp"
 
@@ -28,6 +29,7 @@ struct FoldContext {
   Tallies tallies;
   uint64_t dropped_events = 0;         // those that are in no totals
   MappedVector<uint32_t> open_counts;  // by function id, while a stream is being folded
+  Forms forms;                         // of the chunk that is being folded
 
   WindowEdges edges;
   uint32_t latest_edge = 0;
@@ -66,6 +68,8 @@ class StreamFold {
   size_t add_words(std::span<const uint64_t> words);
   const uint64_t* add_leaves(const uint64_t* word, const uint64_t* last);
   const uint64_t* add_short_leaves(const uint64_t* word, const uint64_t* last, uint64_t limit);
+  const uint64_t* add_formed_calls(const uint64_t* word, const uint64_t* end);
+  const uint64_t* add_formed_leaves(const uint64_t* word, const uint64_t* last);
   bool add_other(std::span<const uint64_t> record);
   bool add_event(std::span<const uint64_t> record);
   bool end_call(std::span<const uint64_t> record);

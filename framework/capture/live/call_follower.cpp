@@ -46,6 +46,7 @@ void CallFollower::begin_chunk(const capture::ChunkHeader& header) {
   instance_ = header.instance;
   switch_thread(header.thread_id, header.thread_name.data());
   ticks_ = header.base_ticks;
+  forms_.clear();
 }
 
 void CallFollower::forget() {
@@ -112,6 +113,28 @@ inline void CallFollower::open(uint32_t id, uint64_t position, uint64_t start_ti
   sample_ns_ = 0;
 }
 
+// These two return false, and do nothing, for a call that is not before `until_ticks_`.
+inline bool CallFollower::add_call(uint32_t id, uint64_t word, uint64_t position) {
+  const uint64_t start = ticks_ + (word >> 16 & ((1U << SHIM_CALL_TICK_BITS) - 1));
+  if (start >= until_ticks_) {
+    return false;
+  }
+  pass_to(ticks_ = start);
+  open(id, position, start, end_of(word, start));
+  return true;
+}
+
+bool CallFollower::add_formed_call(uint64_t word, uint64_t position) {
+  const shim_form& form = forms_.of(word);
+  if (!add_call(form.function_id, capture::unformed(word), position)) {
+    return false;
+  }
+  stack_.back().counts_bytes = form.count_key != 0 && (form.count_key == sums_.keys.bytes ||
+                                                       form.count_key == sums_.keys.stream_bytes);
+  forms_.for_each_attribute(word, [this](uint64_t record) { add_attribute({&record, 1}); });
+  return true;
+}
+
 [[gnu::flatten]] Halt CallFollower::add(std::span<const uint64_t>& words, uint64_t position,
                                         uint64_t until_ticks, bool may_change) {
   until_ticks_ = until_ticks;
@@ -126,17 +149,18 @@ inline void CallFollower::open(uint32_t id, uint64_t position, uint64_t start_ti
     if (word == 0) {
       return Halt::kEnd;
     }
+    const uint64_t place = position + static_cast<uint64_t>(&word - first);
+    bool is_taken = false;
     if (code_of(word) <= SHIM_MAX_FUNCTION_ID) {
-      const uint64_t start = ticks_ + (word >> 16 & ((1U << SHIM_CALL_TICK_BITS) - 1));
-      if (start >= until_ticks) {
-        return Halt::kLater;
-      }
-      pass_to(ticks_ = start);
-      open(is_wide ? b_of(words[0]) : code_of(word),
-           position + static_cast<uint64_t>(&word - first), start, end_of(word, start));
+      is_taken = add_call(is_wide ? b_of(words[0]) : code_of(word), word, place);
+    } else if (shim_is_formed(word)) {
+      is_taken = add_formed_call(word, place);
     } else if (const auto halt = may_change ? peek_at_awaited(words) : std::nullopt) {
       return *halt;
-    } else if (!add_other(words.first(count))) {
+    } else {
+      is_taken = add_other(words.first(count));
+    }
+    if (!is_taken) {
       return Halt::kLater;
     }
     words = words.subspan(count);
@@ -171,8 +195,16 @@ std::optional<Halt> CallFollower::peek_at_awaited(std::span<const uint64_t> word
 
 void CallFollower::complete(uint64_t position, const std::function<uint64_t(uint64_t)>& word_at) {
   for (Call& call : stack_) {
-    if (call.end_ticks == kNotEnded && call.position >= position) {
-      call.end_ticks = end_of(word_at(call.position), call.start_ticks);
+    if (call.end_ticks != kNotEnded || call.position < position) {
+      continue;
+    }
+    const uint64_t word = word_at(call.position);
+    call.end_ticks =
+        end_of(shim_is_formed(word) ? capture::unformed(word) : word, call.start_ticks);
+    if (call.counts_bytes && call.end_ticks != kNotEnded &&
+        capture::formed_count(word) != SHIM_NO_COUNT) {
+      call.function->second.bytes += capture::formed_count(word);
+      call.function->second.has_bytes = true;
     }
   }
 }
@@ -188,6 +220,9 @@ bool CallFollower::add_other(std::span<const uint64_t> record) {
       return add_event(record);
     case SHIM_RECORD_TIME:
       ticks_ = record.back();
+      break;
+    case SHIM_RECORD_FORM:
+      forms_.define(b_of(record[0]), record.back());
       break;
     case SHIM_RECORD_THREAD:
       if (record.size() > 2) {

@@ -33,6 +33,7 @@ class CallFollower {
     uint64_t start_ticks;
     uint64_t end_ticks;
     Sums::Entry* function;
+    bool counts_bytes = false;  // its word is formed, and its count is of those
   };
 
   struct Detail {
@@ -72,6 +73,8 @@ class CallFollower {
  private:
   Sums::Entry& function(uint32_t id);
   void open(uint32_t id, uint64_t position, uint64_t start_ticks, uint64_t end_ticks);
+  bool add_call(uint32_t id, uint64_t word, uint64_t position);
+  bool add_formed_call(uint64_t word, uint64_t position);
   void charge(uint64_t ticks);
   bool add_other(std::span<const uint64_t> record);
   bool add_event(std::span<const uint64_t> record);
@@ -90,6 +93,7 @@ class CallFollower {
   uint64_t ticks_ = 0;  // what the next gap counts from
   uint64_t charged_ticks_ = 0;
   uint64_t until_ticks_ = 0;
+  capture::Forms forms_;
   std::vector<Call> stack_;
   std::vector<Detail> details_;  // by depth
 

@@ -72,7 +72,9 @@ bool StreamDecoder::decode(const ChunkBuffer& chunk) {
   check_sequence(chunk);
   const ChunkHeader& header = chunk.header();
   std::span words = chunk.words();
+  forms_.clear();
   if (const std::optional<size_t> folded = std::exchange(folded_words_, std::nullopt)) {
+    forms_.define_all(words.first(std::min(*folded, words.size())));
     words = words.subspan(std::min(*folded, words.size()));
   } else {
     recorder_ = context_.definitions.instance(header.instance);
@@ -90,6 +92,9 @@ bool StreamDecoder::decode(const ChunkBuffer& chunk) {
       if (begins_with_plain_call(words)) {
         emit_top(0);  // now, so that an empty stack lets the next one take the short way
       }
+      words = words.subspan(1);
+    } else if (shim_is_formed(words.front())) {
+      begin_formed_call(words.front(), end_position_ - words.size());
       words = words.subspan(1);
     } else if (begins_with_wide_call(words)) {
       begin_call(static_cast<uint32_t>(words[0] >> 32), words[1], end_position_ - words.size() + 1);
@@ -193,6 +198,17 @@ void StreamDecoder::begin_call(uint32_t function_id, uint64_t word, uint64_t pos
   push_call(function_id, position, start_ns, end_ns);
 }
 
+void StreamDecoder::begin_formed_call(uint64_t word, uint64_t position) {
+  const shim_form& form = forms_.of(word);
+  begin_call(form.function_id, unformed(word), position);
+  if (form.text_id != 0) {
+    add_attribute(form.text_key, context_.definitions.text(form.text_id), 0);
+  }
+  if (const uint64_t count = formed_count(word); count != SHIM_NO_COUNT) {
+    add_attribute(form.count_key, nullptr, static_cast<int64_t>(count));
+  }
+}
+
 void StreamDecoder::reopen_call(const Record& record) {
   OpenCallRecord stored{};
   std::memcpy(&stored, record.body.data(), sizeof stored);
@@ -239,6 +255,8 @@ void StreamDecoder::decode_record(const Record& record) {
       return add_message(record);
     case SHIM_RECORD_STACK:
       return add_stack(record);
+    case SHIM_RECORD_FORM:
+      return forms_.define(record.b, record.body.empty() ? 0 : record.body[0]);
     case SHIM_RECORD_SUMMED:
       if (pending_ == Pending::kCall && !record.body.empty()) {
         int64_t& children_ns = stack_.back().children_ns;

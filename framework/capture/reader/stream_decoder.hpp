@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "capture/format/forms.hpp"
 #include "capture/reader/definitions.hpp"
 
 namespace shim::capture {
@@ -66,6 +67,7 @@ class StreamDecoder {
 
   std::span<const uint64_t> emit_plain_calls(std::span<const uint64_t> words);
   void begin_call(uint32_t function_id, uint64_t word, uint64_t position);
+  void begin_formed_call(uint64_t word, uint64_t position);
   void push_call(uint32_t function_id, uint64_t position, int64_t start_ns, int64_t end_ns);
   void reopen_call(const Record& record);
   void end_call(const Record& record);
@@ -124,6 +126,7 @@ class StreamDecoder {
   bool is_copy_ = false;  // its flows have the ids that they had in their run
   bool is_wanted_ = true;
 
+  Forms forms_;
   Tally sums_;
   std::optional<size_t> folded_words_;
 

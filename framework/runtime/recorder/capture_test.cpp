@@ -1,4 +1,6 @@
 // The capture's writer against its reader, on seeded random input.
+#include <shim/forms.h>
+
 #include <random>
 
 #include "capture/reader/capture_copy.hpp"
@@ -29,8 +31,13 @@ class TreeWriter {
     }
     recorder_.define(capture::kName, 1, "before");
     recorder_.define(capture::kName, 2, "after");
+    recorder_.define(capture::kName, kTextKey, "text");
+    recorder_.define(capture::kName, kCountKey, "count");
     recorder_.define(capture::kLane, 1 | SHIM_TRACK_WORK << 24,
                      join({"recorder", "accel0", "Gaudi2", "TPC", "TPC 0"}, {"\0", 1}));
+    for (uint32_t id = 1; id <= kTexts; ++id) {
+      recorder_.add_text(format("text {}", id).c_str());
+    }
     writer_ = recorder_.open_writer(0, 0);
     while (expected_.size() < 5000) {
       call(0);
@@ -45,6 +52,9 @@ class TreeWriter {
 
  private:
   static constexpr uint32_t kFunctions = 5;
+  static constexpr uint32_t kTexts = 40;  // so that forms replace each other
+  static constexpr uint16_t kTextKey = 3;
+  static constexpr uint16_t kCountKey = 4;
 
   bool one_in(uint64_t count) { return random_() % count == 0; }
 
@@ -60,28 +70,56 @@ class TreeWriter {
     return text;
   }
 
+  void begin(uint32_t id, shim_slot& slot, Json& attributes) {
+    const auto text_id = static_cast<uint32_t>(random_() % (one_in(2) ? 3 : kTexts + 1));
+    if (one_in(2) ||
+        !shim_write_formed_call_begin(writer_, &forms_, {id, text_id, kTextKey, kCountKey}, &slot,
+                                      shim_now(writer_))) {
+      shim_write_call_begin(writer_, id, &slot);
+    } else if (text_id != 0) {
+      attributes.member("text") = format("text {}", text_id);
+    }
+  }
+
   void call(uint32_t depth) {
     const auto id = static_cast<uint32_t>(1 + random_() % kFunctions);
     Expected event{format("f{}", id), depth, one_in(50), {}};
     shim_slot slot{};
-    shim_write_call_begin(writer_, id, &slot);
-    if (one_in(4)) {
-      event.attributes.member("before") = write_attribute(1);
-    }
+    begin(id, slot, event.attributes);
+    const Json before = one_in(4) ? write_attribute(1) : Json();
     while (depth < 8 && one_in(2)) {
       call(depth + 1);
     }
     if (one_in(2000)) {
       usleep(12000);  // too long for a call's own word, as is the gap that follows
     }
+    if (one_in(500)) {
+      usleep(100);  // the same for a formed call's
+    }
+    const uint64_t count = one_in(4) ? 16380 + random_() % 6 : random_() >> (48 + random_() % 16);
+    const bool has_count = !event.is_unfinished && !one_in(4) &&
+                           shim_is_formed_call(writer_, &slot) &&
+                           shim_complete_formed_call(writer_, &slot, shim_now(writer_), count);
+    if (has_count) {
+      event.attributes.member("count") = static_cast<int64_t>(count);
+    }
+    if (!before.is_null()) {
+      event.attributes.member("before") = before;
+    }
+    if (!has_count) {
+      end(slot, event);
+    }
+    expected_.push_back(event);
+  }
+
+  void end(const shim_slot& slot, Expected& event) {
     const bool has_attribute = one_in(3);
-    shim_write_call_end(writer_, &slot, shim_now(writer_),
-                        (event.is_unfinished ? SHIM_END_UNFINISHED : 0) |
-                            (has_attribute ? SHIM_END_WITH_ATTRIBUTES : 0));
+    shim_write_formed_call_end(writer_, &slot, shim_now(writer_),
+                               (event.is_unfinished ? SHIM_END_UNFINISHED : 0) |
+                                   (has_attribute ? SHIM_END_WITH_ATTRIBUTES : 0));
     if (has_attribute) {
       event.attributes.member("after") = write_attribute(2);
     }
-    expected_.push_back(event);
   }
 
   void device_event() {
@@ -101,6 +139,7 @@ class TreeWriter {
   capture::Recorder recorder_;
   std::mt19937_64 random_;
   shim_writer* writer_ = nullptr;
+  shim_forms forms_{};
   std::vector<Expected> expected_;
   std::vector<Expected> device_events_;
 };

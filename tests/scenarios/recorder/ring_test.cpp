@@ -1,4 +1,5 @@
 // A ring against a full capture of the same calls, and against its writer's own count.
+#include <shim/forms.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -26,6 +27,10 @@ class Forest {
       }
       recorder.define(capture::kName, kBytesKey, "bytes");
       recorder.define(capture::kName, kErrorKey, "error");
+      recorder.define(capture::kName, kFileKey, "file");
+      for (uint32_t id = 1; id <= kFiles; ++id) {
+        recorder.add_text(format("/file{}", id).c_str());
+      }
       for (std::vector<shim_writer*>& writers : streams_) {
         writers.push_back(recorder.open_writer(0, 0));
       }
@@ -48,13 +53,15 @@ class Forest {
   static constexpr uint32_t kFunctions = 40;
   static constexpr uint32_t kBytesKey = 1;
   static constexpr uint32_t kErrorKey = 2;
+  static constexpr uint32_t kFileKey = 3;
+  static constexpr uint32_t kFiles = 3;
 
   using Writers = std::vector<shim_writer*>;
   using Slots = std::array<shim_slot, 2>;
 
   bool one_in(uint64_t count) { return random_() % count == 0; }
 
-  Slots begin(const Writers& writers, uint32_t id) {
+  Slots begin(const Writers& writers, uint32_t id, uint32_t file_id = 0) {
     Slots slots{};
     for (shim_writer* writer : writers) {
       shim_reserve(writer, SHIM_CALL_ROOM, 1);
@@ -62,11 +69,19 @@ class Forest {
     const uint64_t now = shim_read_monotonic_ns();
     for (size_t index = 0; index < writers.size(); ++index) {
       shim_writer* writer = writers[index];
+      if (file_id != 0 &&
+          shim_write_formed_call_begin(writer, &forms_[writer], {id, file_id, kFileKey, kBytesKey},
+                                       &slots.at(index), now)) {
+        continue;
+      }
       if ((now - writer->last_ticks) >> SHIM_CALL_TICK_BITS != 0) {
         shim_append(writer, SHIM_RECORD_TIME, 0, &now, sizeof now);
         writer->last_ticks = now;
       }
       shim_append_call(writer, id, &slots.at(index), now, now - writer->last_ticks);
+      if (file_id != 0) {
+        shim_write_text_id(writer, kFileKey, file_id);
+      }
     }
     __atomic_store_n(&begun_, begun_ + 1, __ATOMIC_RELEASE);
     return slots;
@@ -75,18 +90,42 @@ class Forest {
   static void end(const Writers& writers, const Slots& slots, uint32_t flags) {
     const uint64_t now = shim_read_monotonic_ns();
     for (size_t index = 0; index < writers.size(); ++index) {
-      shim_write_call_end(writers[index], &slots.at(index), now, flags);
+      shim_write_formed_call_end(writers[index], &slots.at(index), now, flags);
     }
   }
+
+  void end_with_bytes(const Writers& writers, const Slots& slots) {
+    const uint64_t bytes = random_() >> (49 + random_() % 15);
+    const uint64_t now = shim_read_monotonic_ns();
+    for (size_t index = 0; index < writers.size(); ++index) {
+      shim_writer* writer = writers[index];
+      const shim_slot* slot = &slots.at(index);
+      if (!shim_is_formed_call(writer, slot) ||
+          !shim_complete_formed_call(writer, slot, now, bytes)) {
+        shim_write_formed_call_end(writer, slot, now, SHIM_END_WITH_ATTRIBUTES);
+        shim_write_number(writer, kBytesKey, static_cast<int64_t>(bytes));
+      }
+    }
+  }
+
+  uint32_t any_file() { return static_cast<uint32_t>(1 + random_() % kFiles); }
 
   void call(const Writers& writers, int depth) {
     const auto id = static_cast<uint32_t>(1 + random_() % kFunctions);
     for (int count = one_in(100) ? 150 : 0; count > 0; --count) {
       end(writers, begin(writers, one_in(2) ? id : static_cast<uint32_t>(1 + random_() % 10)), 0);
     }
-    const Slots slots = begin(writers, id);
+    for (int count = one_in(100) ? 50 : 0; count > 0; --count) {
+      const Slots slots = begin(writers, static_cast<uint32_t>(1 + random_() % 4), any_file());
+      one_in(10) ? end(writers, slots, 0) : end_with_bytes(writers, slots);
+    }
+    const Slots slots = begin(writers, id, one_in(3) ? any_file() : 0);
     while (depth < 8 && one_in(2)) {
       call(writers, depth + 1);
+    }
+    if (one_in(4)) {
+      end_with_bytes(writers, slots);
+      return;
     }
     if (!one_in(4)) {
       end(writers, slots, one_in(50) ? SHIM_END_UNFINISHED : 0);
@@ -106,6 +145,7 @@ class Forest {
   uint64_t& begun_;
   std::deque<capture::Recorder> recorders_;
   std::array<Writers, 2> streams_;
+  std::map<const shim_writer*, shim_forms> forms_;
   std::mt19937_64 random_{1};  // NOLINT(cert-*)
 };
 
