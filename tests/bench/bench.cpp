@@ -2,13 +2,38 @@
 #include "bench.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <chrono>
 #include <cstdio>
 #include <map>
 
+#include "base/environment.hpp"
+
 namespace shim::test {
 
 std::string here(const char* name) { return built("tests/bench") / name; }
+
+std::string released(const Path& relative) {
+  const std::string folder(environment("SHIM_BENCH_RELEASE"));
+  const Path path = (folder.empty() ? built("release/build") : Path(folder)) / relative;
+  if (!is_present(path)) {
+    throw Error("there is no {}; ./dev bench builds the release", path.string());
+  }
+  return std::filesystem::absolute(path);
+}
+
+int rounds(int usual) {
+  const std::string wanted(environment("SHIM_BENCH_ROUNDS"));
+  if (wanted.empty()) {
+    return usual;
+  }
+  int count = 0;
+  std::from_chars(wanted.data(), wanted.data() + wanted.size(), count);
+  if (count < 1) {
+    throw Error("SHIM_BENCH_ROUNDS is '{}'; expected a number above 0", wanted);
+  }
+  return count;
+}
 
 Outcome run_or_throw(const Sandbox& box, const Strings& command) {
   Outcome outcome = box.run(command);
@@ -59,23 +84,33 @@ namespace {
 
 bool run_parts(const Strings& wanted) {
   const std::map<std::string, void (*)(Targets&)> parts{
-      {"attach", bench_attach},     {"calls", bench_calls},     {"functions", bench_functions},
-      {"gui", bench_gui},           {"hpcc", bench_hpcc},       {"import", bench_import},
-      {"leaks", bench_leaks},       {"names", bench_names},     {"ranks", bench_ranks},
-      {"runtimes", bench_runtimes}, {"sampler", bench_sampler}, {"simulator", bench_simulator},
-      {"summary", bench_summary},   {"python", bench_python},   {"library", bench_library},
-      {"recorder", bench_recorder}};
+      {"attach", bench_attach},       {"calls", bench_calls},
+      {"functions", bench_functions}, {"gui", bench_gui},
+      {"hpcc", bench_hpcc},           {"import", bench_import},
+      {"leaks", bench_leaks},         {"names", bench_names},
+      {"ranks", bench_ranks},         {"runtimes", bench_runtimes},
+      {"sampler", bench_sampler},     {"simulator", bench_simulator},
+      {"summary", bench_summary},     {"python", bench_python},
+      {"library", bench_library},     {"recorder", bench_recorder},
+      {"commands.cat", bench_cat},    {"commands.lammps", bench_lammps},
+      {"commands.make", bench_make},  {"commands.redis", bench_redis},
+      {"commands.sed", bench_sed},    {"commands.true", bench_true}};
   Strings names;
   for (const auto& [name, part] : parts) {
     names.push_back(name);
   }
   Targets targets;
   for (const std::string& name : wanted.empty() ? names : wanted) {
-    if (!parts.contains(name)) {
+    Strings chosen = names;
+    std::erase_if(chosen,
+                  [&](const std::string& part) { return !(part + ".").starts_with(name + "."); });
+    if (chosen.empty()) {
       throw Error("there is no part '{}'; there are {}", name, join(names, ", "));
     }
-    say(format("\n== {}", name));
-    parts.at(name)(targets);
+    for (const std::string& part : chosen) {
+      say(format("\n== {}", part));
+      parts.at(part)(targets);
+    }
   }
   return targets.are_met();
 }

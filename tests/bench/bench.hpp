@@ -6,6 +6,13 @@
 namespace shim::test {
 
 std::string here(const char* name);
+
+// A file in a build of the last release. `./dev bench` makes one, or SHIM_BENCH_RELEASE names it.
+std::string released(const Path& relative);
+
+// For a quick look, SHIM_BENCH_ROUNDS takes the place of the usual number.
+int rounds(int usual);
+
 Outcome run_or_throw(const Sandbox& box, const Strings& command);
 uintmax_t bytes_in(const Sandbox& box);
 double median(std::vector<double> values);
@@ -56,5 +63,13 @@ void bench_runtimes(Targets& targets);
 void bench_sampler(Targets& targets);
 void bench_simulator(Targets& targets);
 void bench_summary(Targets& targets);
+
+// The part `commands`.
+void bench_cat(Targets& targets);
+void bench_lammps(Targets& targets);
+void bench_make(Targets& targets);
+void bench_redis(Targets& targets);
+void bench_sed(Targets& targets);
+void bench_true(Targets& targets);
 
 }  // namespace shim::test
