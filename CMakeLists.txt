@@ -18,6 +18,7 @@ set(SHIM_SANITIZE_ONLY "" CACHE STRING "A regular expression for the targets to 
 
 include(cmake/Settings.cmake)
 include(cmake/Targets.cmake)
+include(cmake/LateLibraries.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(sdk)

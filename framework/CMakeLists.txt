@@ -50,7 +50,7 @@ shim_add_part(capture/format shim_base)
 shim_add_part(capture/reader shim_capture_format)
 # Kept out of libshim.so, which must need no library that the program might not have.
 shim_add_part(capture/symbols shim_capture_reader)
-target_link_libraries(shim_capture_symbols PRIVATE ${SHIM_DW_LIBRARY} ${SHIM_ELF_LIBRARY} shim_with_libiberty)
+target_link_libraries(shim_capture_symbols PRIVATE shim_late_dw shim_late_elf shim_with_libiberty)
 
 add_library(shim_dwarf_types STATIC capture/symbols/signatures/signatures.cpp capture/symbols/signatures/types.cpp)
 target_link_libraries(shim_dwarf_types PUBLIC shim_base PRIVATE ${SHIM_DW_LIBRARY} ${SHIM_ELF_LIBRARY})
@@ -65,7 +65,7 @@ shim_add_part(capture/seal shim_capture_reader)
 target_link_libraries(shim_capture_seal PRIVATE ZLIB::ZLIB)
 
 shim_add_part(injector shim_capture_format)
-target_link_libraries(shim_injector PRIVATE ${SHIM_DW_LIBRARY} ${SHIM_ELF_LIBRARY})
+target_link_libraries(shim_injector PRIVATE shim_late_dw shim_late_elf)
 
 shim_add_part(runtime/recorder shim_capture_format)
 shim_add_part(runtime/stacks shim_runtime_recorder)
@@ -99,7 +99,7 @@ shim_place(shim_stubs lib/shim)
 shim_add_part(formats shim_config shim_capture_seal shim_capture_symbols)
 shim_add_folders(shim_formats formats/chrome formats/csv formats/files formats/folded formats/gaudi_csv
   formats/imported formats/tau formats/timeline)
-target_link_libraries(shim_formats PRIVATE ZLIB::ZLIB)
+target_link_libraries(shim_formats PRIVATE ZLIB::ZLIB shim_with_libisal)
 function(shim_add_optional_format folder library)
   target_link_libraries(shim_formats PRIVATE shim_with_${library})
   string(TOUPPER SHIM_WITH_${library} switch)

@@ -48,7 +48,7 @@ set_source_files_properties(trace_analyzer/trace_analyzer.cpp trace_analyzer/mpi
   PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 target_include_directories(trace_analyzer PRIVATE trace_analyzer)
 target_link_libraries(trace_analyzer PRIVATE gaudi_profiler fmt::fmt shim_with_capstone shim_with_xlsxwriter
-  ${SHIM_ELF_LIBRARY})
+  shim_late_elf)
 if(NOT SHIM_WITH_XLSXWRITER)
   set_source_files_properties(trace_analyzer/nodes/workbook.cpp PROPERTIES HEADER_FILE_ONLY ON)
 endif()

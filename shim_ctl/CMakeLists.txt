@@ -19,21 +19,23 @@ shim_sources_of(sources attach command_line compare config gui live replay resul
 list(FILTER sources EXCLUDE REGEX "/gui/start\\.cpp$")
 
 # CLI11 is slow to compile and slower to optimise, so the files that include it are built as one.
+# They are linked last, or their slow copies of std::string and the like would serve everybody.
 set(includes_cli11 "/(command_line|options)\\.cpp$")
 set(parsers ${sources})
 list(FILTER parsers INCLUDE REGEX ${includes_cli11})
 list(FILTER sources EXCLUDE REGEX ${includes_cli11})
-add_library(shim_command_line OBJECT main.cpp top/options.cpp ${parsers})
+add_library(shim_command_line STATIC main.cpp top/options.cpp ${parsers})
 target_compile_options(shim_command_line PRIVATE -O0)
-target_link_libraries(shim_command_line PRIVATE shim_console CLI11::CLI11)
+target_link_libraries(shim_command_line PRIVATE shim_console shim_process CLI11::CLI11)
 set_target_properties(shim_command_line PROPERTIES UNITY_BUILD ${SHIM_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 
 add_executable(shim_ctl ${sources})
 add_executable(Shim::shim_ctl ALIAS shim_ctl)
 file(GLOB page_files CONFIGURE_DEPENDS web/base.css web/report/*.css web/report/*.html web/report/*.js)
 shim_embed_page(shim_ctl ${page_files})
-target_link_libraries(shim_ctl PRIVATE shim_command_line shim_console shim_editing shim_process shim_report
-  shim_injector shim_runtime_recorder)
+target_link_libraries(shim_ctl PRIVATE shim_editing shim_injector shim_runtime_recorder shim_process
+  shim_report shim_formats shim_loader shim_console shim_config shim_capture_reader shim_base
+  shim_command_line)
 target_link_options(shim_ctl PRIVATE LINKER:--gc-sections
   LINKER:--undefined=shim_note_transient,--export-dynamic-symbol=shim_note_transient)
 shim_place(shim_ctl bin)

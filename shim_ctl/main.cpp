@@ -61,17 +61,16 @@ int execute(const Strings& arguments) {
   line.app.footer(kOverviewHelp);
   line.app.set_version_flag("--version", "shim_ctl " SHIM_VERSION);
   line.app.require_subcommand(0, 1);
-  add_run_commands(line);
-  add_attach_command(line);
-  add_window_commands(line);
-  add_results_commands(line);
-  add_top_command(line);
-  add_compare_commands(line);
-  add_replay_commands(line);
-  add_config_commands(line);
-  add_gui_commands(line);
-  add_sdk_commands(line);
-  add_manual(line);
+  // Describing every command takes longer than most of them run.
+  for (const auto add :
+       {add_run_commands, add_attach_command, add_window_commands, add_results_commands,
+        add_top_command, add_compare_commands, add_replay_commands, add_config_commands,
+        add_gui_commands, add_sdk_commands, add_manual}) {
+    add(line);
+    if (!arguments.empty() && line.has_command(arguments.front())) {
+      break;
+    }
+  }
 
   Command chosen;
   try {

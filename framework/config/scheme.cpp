@@ -18,6 +18,13 @@ void collect(const SchemeNode& group, std::vector<SchemeNode>& nodes) {
   }
 }
 
+std::string path_within(const std::string& group, const std::string& id) {
+  std::string path;
+  path.reserve(group.size() + 1 + id.size());
+  path.append(group).append(group.empty() ? 0 : 1, '.').append(id);
+  return path;
+}
+
 bool uses_key(const Json& definition, std::string_view key) {
   return std::ranges::any_of(definition.members(), [key](const Json::Member& member) {
     if (member.key == "fields" || member.key == "options") {
@@ -48,8 +55,10 @@ std::string SchemeNode::widget() const {
 
 std::vector<SchemeNode> SchemeNode::children() const {
   std::vector<SchemeNode> nodes;
-  for (const Json& child : definition()["fields"].items()) {
-    nodes.emplace_back(child, path_ + (path_.empty() ? "" : ".") + child["id"].string());
+  const Json::Array& fields = definition()["fields"].items();
+  nodes.reserve(fields.size());
+  for (const Json& child : fields) {
+    nodes.emplace_back(child, path_within(path_, child["id"].string()));
   }
   return nodes;
 }
@@ -78,7 +87,7 @@ std::optional<SchemeNode> SchemeNode::find(std::string_view path) const {
   const size_t dot = path.find('.');
   for (const Json& each : definition()["fields"].items()) {
     if (const std::string& id = each["id"].string(); id == path.substr(0, dot)) {
-      const SchemeNode child(each, path_ + (path_.empty() ? "" : ".") + id);
+      const SchemeNode child(each, path_within(path_, id));
       return dot == std::string_view::npos ? child : child.find(path.substr(dot + 1));
     }
   }
@@ -104,7 +113,7 @@ Scheme Scheme::parse(std::string_view text, const std::string& origin) {
 
 Scheme Scheme::parse_unchecked(std::string_view text, const std::string& origin) {
   Scheme scheme;
-  scheme.document_ = parse_json(text, origin);
+  scheme.document_ = parse_raw_json(text, origin);
   scheme.document_.member("fields").edit_items();
   return scheme;
 }

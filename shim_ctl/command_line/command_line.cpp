@@ -69,6 +69,11 @@ void CommandLine::add_launch_options(CLI::App& command, Request& request) {
            "Intercept this library's exported functions too; it needs no header");
 }
 
+bool CommandLine::has_command(const std::string& name) const {
+  return !app.get_subcommands([&name](const CLI::App* each) { return each->get_name() == name; })
+              .empty();
+}
+
 Command CommandLine::parse(const Strings& arguments) {
   if (arguments.empty()) {
     return nullptr;

@@ -57,6 +57,8 @@ class CommandLine {
   void add_template_option(CLI::App& command, Request& request);
   void add_launch_options(CLI::App& command, Request& request);
 
+  bool has_command(const std::string& name) const;
+
   // Empty if the arguments name no command. Throws a CLI::ParseError.
   Command parse(const Strings& arguments);
 

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <array>
 #include <ctime>
 #include <fstream>
 #include <iterator>
@@ -24,13 +25,16 @@ std::vector<int64_t> children_of(int64_t pid) {
   return children;
 }
 
-// Empty if the process is another user's, or has gone.
-std::string text_of_process(const Path& file) {
-  try {
-    return File::open(file).read_all(SIZE_MAX);
-  } catch (const Error&) {
-    return "";
+// Empty if the process is another user's, or has gone. Most are, so this throws nothing.
+std::string text_of_process(int64_t pid, const char* name) {
+  const RawFile file(format("/proc/{}/{}", pid, name).c_str(), O_RDONLY);
+  std::string text;
+  std::array<char, 8192> block;
+  for (std::string_view piece;
+       file.is_open() && !(piece = file.read(block, text.size())).empty();) {
+    text += piece;
   }
+  return text;
 }
 
 // In a container, the same path may lead to a folder of its own.
@@ -40,8 +44,11 @@ bool has_other_folder(const Path& process, const Path& folder) {
          !unknown && is_present(process / "root" / folder.relative_path());
 }
 
-bool belongs_to_run(const Path& process, const Plan& plan) {
-  const std::string variables = '\0' + text_of_process(process / "environ");
+bool belongs_to_run(int64_t pid, const Plan& plan) {
+  const std::string variables = '\0' + text_of_process(pid, "environ");
+  if (variables.size() == 1 && plan.finishing_pid == 0) {
+    return false;
+  }
   const auto value_of = [&variables](const char* name) -> std::string_view {
     const std::string start = format("{}{}=", '\0', name);
     const size_t place = variables.find(start);
@@ -59,7 +66,7 @@ bool belongs_to_run(const Path& process, const Plan& plan) {
   const std::string name = "/" + plan.run_directory.filename().native();
   if (given.empty()) {
     return plan.finishing_pid != 0 &&
-           text_of_process(process / "maps").find(name + "/") != std::string::npos;
+           text_of_process(pid, "maps").find(name + "/") != std::string::npos;
   }
   return given.find(to_raw_json(Json(plan.run_directory))) != std::string_view::npos;
 }
@@ -69,10 +76,15 @@ bool belongs_to_run(const Path& process, const Plan& plan) {
 // An orphan has lost its place among our descendants, so this looks at every process.
 void note_survivors(const Plan& plan) {
   const capture::RunFiles files(plan.run_directory, "", file_mode(plan.general));
-  for (const Path& process : files.is_there() ? list_directory("/proc", "") : std::vector<Path>()) {
+  if (!files.is_there()) {
+    return;
+  }
+  std::error_code absent;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc", absent)) {
+    const Path& process = entry.path();
     const int64_t pid = std::strtol(process.filename().c_str(), nullptr, 10);
     if (pid != 0 && pid != getpid() && pid != getppid() && pid != plan.finishing_pid &&
-        belongs_to_run(process, plan) && !has_other_folder(process, plan.run_directory)) {
+        belongs_to_run(pid, plan) && !has_other_folder(process, plan.run_directory)) {
       files.note({capture::kAliveEntry, std::to_string(pid), start_of_process(pid)});
     }
   }

@@ -195,7 +195,7 @@ TEST_CASE_FIXTURE(Sandbox, "what is loaded into a program links only glibc and l
     return join(needed, " ");
   };
   const Path analyzer = built("lib/shim/plugins/libtrace_analyzer.so");
-  CHECK_HAS(others_of(analyzer), "libxlsxwriter");
+  CHECK_HAS(others_of(analyzer), "libstdc++");
   CHECK(others_of(built("lib/libshim.so")) == "");
   for (const char* folder : {"lib/shim/adapters", "lib/shim/plugins"}) {
     for (const Path& library : list_directory(built(folder), ".so")) {

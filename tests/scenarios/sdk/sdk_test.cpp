@@ -304,7 +304,7 @@ TEST_CASE_FIXTURE(Sandbox,
     git -C origin add .; git -C origin -c user.name=test -c user.email=test@localhost commit -qm all
     export CCACHE_BASEDIR=$PWD
     cmake -G Ninja -S user -B b -DCMAKE_DISABLE_FIND_PACKAGE_{{OpenCL,CUDAToolkit}}=ON \
-      '-DSHIM_WITHOUT=capstone;libarchive;libcsv;otf2;protozero;simdjson;sqlite;xlsxwriter'
+      '-DSHIM_WITHOUT=capstone;libarchive;libcsv;libisal;otf2;protozero;simdjson;sqlite;xlsxwriter'
     cmake --build b --target small_writes
     test ! -e b/_deps/shim-build/bin/shim_ctl
     cmake --build b
