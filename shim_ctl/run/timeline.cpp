@@ -36,7 +36,7 @@ bool try_to_write(RunReader& run, const Path& path, uint64_t most_bytes) {
 }  // namespace
 
 void store_timeline(RunReader& run, const Json& general) {
-  constexpr uint64_t kLeastEventBytes = 40;
+  constexpr uint64_t kLeastEventBytes = 75;
   const Path plain = run.folder().directory / "timeline.json";
   const Path compressed = plain.native() + ".gz";
   const auto limit = static_cast<uint64_t>(general["timeline.max_events"].integer());

@@ -2,6 +2,7 @@
 #include <shim/device.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -61,6 +62,8 @@ class ChromeSink : public EventSink {
     }
     if (is_gaudi_ && is_device_work(event)) {
       hold(event);
+    } else if (event.type == SHIM_EVENT_CALL && event.flow_count == 0 && !is_device(*event.track)) {
+      draw_call(event);
     } else {
       draw(event);
     }
@@ -103,6 +106,38 @@ class ChromeSink : public EventSink {
     int64_t end_ns;
   };
 
+  // The text that the calls of one function on one thread share, before and after their start.
+  struct CallText {
+    const shim_track* track = nullptr;
+    const shim_name* name = nullptr;
+    uint16_t kind = 0;
+    std::string head;
+    std::string tail;
+  };
+
+  // As `draw`, but several times faster.
+  void draw_call(const shim_event& event) {
+    CallText& text = call_texts_[event.name->index % call_texts_.size()];
+    if (text.track != event.track || text.name != event.name || text.kind != event.kind) {
+      draw(event);
+      const TimelineRow row = layout_.place(event, 0);
+      text = {event.track, event.name, event.kind,
+              format(",\n{{\"ph\":\"X\",\"pid\":{},\"tid\":{},\"ts\":", row.pid, row.tid),
+              format(R"(,"shim":{},"cat":{},"name":{},"dur":)", forms_.number_of(event).value,
+                     category_of(event), output_.escaped(event.name->name))};
+      return;
+    }
+    output_.end_event();
+    write_microseconds(text.head, event.start_ns);
+    write_microseconds(text.tail, std::max<int64_t>(event.duration_ns, 0));
+    write_arguments(event);
+    output_ << "}";
+  }
+
+  std::string_view category_of(const shim_event& event) {
+    return output_.escaped(is_gaudi_ ? gaudi_category(event) : event.name->api);
+  }
+
   // Some viewers keep the file's order within one moment, so a B must follow the E that it meets.
   void hold(const shim_event& event) {
     constexpr size_t kMostHeld = 1 << 16;
@@ -137,10 +172,11 @@ class ChromeSink : public EventSink {
             << R"(","pid":)" << row.pid << R"(,"tid":)" << row.tid;
   }
 
-  void write_microseconds(const char* key, int64_t nanoseconds) {
-    const int64_t fraction = nanoseconds % 1000;
-    output_ << key << nanoseconds / 1000 << "." << fraction / 100 << fraction / 10 % 10
-            << fraction % 10;
+  void write_microseconds(std::string_view key, int64_t nanoseconds) {
+    const auto fraction = static_cast<unsigned>(std::abs(nanoseconds % 1000));
+    const auto digit = [](unsigned value) { return static_cast<char>('0' + value % 10); };
+    const std::array rest{'.', digit(fraction / 100), digit(fraction / 10), digit(fraction)};
+    output_ << key << nanoseconds / 1000 << std::string_view(rest.data(), rest.size());
     // Some readers multiply the nearest double and truncate. A tenth more keeps those exact too.
     if (static_cast<int64_t>(static_cast<double>(nanoseconds) / 1000 * 1000) < nanoseconds) {
       output_ << "1";
@@ -156,8 +192,7 @@ class ChromeSink : public EventSink {
     }
     begin(phase, row);
     write_microseconds(R"(,"ts":)", time_ns);
-    output_ << R"(,"shim":)" << form << R"(,"cat":)"
-            << output_.escaped(is_gaudi_ ? gaudi_category(event) : event.name->api) << R"(,"name":)"
+    output_ << R"(,"shim":)" << form << R"(,"cat":)" << category_of(event) << R"(,"name":)"
             << output_.escaped(event.name->name);
     if (is_gaudi_ && is_device_work(event)) {
       output_ << R"(,"id":)" << number_attribute(event, SHIM_KEY_NODE_ID);
@@ -195,13 +230,24 @@ class ChromeSink : public EventSink {
     if (event.attribute_count == 0 && event.message_count == 0 && !is_unfinished) {
       return;
     }
-    output_ << (is_unfinished ? R"(,"args":{"unfinished":true)" : R"(,"args":{)");
-    const char* separator = is_unfinished ? "," : "";
+    output_ << R"(,"args":{)";
+    bool is_first = true;
+    const auto begin_member = [&](std::string_view key) {
+      if (!std::exchange(is_first, false)) {
+        output_ << ",";
+      }
+      output_ << key << ":";
+    };
+    if (is_unfinished) {
+      begin_member(R"("unfinished")");
+      output_ << "true";
+    }
     if (event.message_count != 0) {
-      output_ << std::exchange(separator, ",") << R"("messages":)" << to_json(messages_json(event));
+      begin_member(R"("messages")");
+      output_ << to_json(messages_json(event));
     }
     for (const shim_attribute& attribute : attributes_of(event)) {
-      output_ << std::exchange(separator, ",") << output_.escaped(attribute.key) << ":";
+      begin_member(output_.escaped(attribute.key));
       constexpr int64_t kLargestExactDouble = int64_t{1} << 53;
       if (attribute.text != nullptr) {
         output_ << output_.escaped(attribute.text);
@@ -254,6 +300,7 @@ class ChromeSink : public EventSink {
   TextOutput output_;
   TimelineLayout layout_;
   chrome::FormWriter forms_;
+  std::array<CallText, 61> call_texts_;  // the latest, by their names' indexes
   AnalyzedNodes nodes_;
   std::vector<KeptEvent> held_;
   std::unordered_map<uint64_t, Slice> starts_;

@@ -1,12 +1,5 @@
 #include "formats/files/text_output.hpp"
 
-#include <unistd.h>
-#include <zlib.h>
-
-#include <array>
-#include <charconv>
-#include <cstring>
-
 #include "base/json.hpp"
 
 namespace shim {
@@ -16,44 +9,38 @@ std::string json_string(std::string_view bytes) { return to_json(std::string(byt
 TextOutput::TextOutput(const SinkContext& context, Escape escape)
     : file_(context.file), escape_(escape), most_bytes_(context.request.most_bytes) {
   if (context.request.path.extension() == ".gz") {
-    compressor_ = {gzdopen(dup(file_.descriptor()), "wb1"), gzclose};
-    if (compressor_ == nullptr) {
-      throw Error("{}", std::strerror(errno));
-    }
+    compressor_.emplace(file_);
   }
 }
 
-TextOutput& TextOutput::operator<<(int64_t number) {
-  std::array<char, 24> digits{};
-  buffer_.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
-  return *this;
+void TextOutput::grow(size_t bytes) {
+  constexpr size_t kSlackBytes = 4096;
+  const size_t used = used_bytes();
+  buffer_.resize(used + bytes + kSlackBytes +
+                 (used < kBlockBytes ? std::min(3 * used, kBlockBytes - used) : used));
+  next_ = buffer_.data() + used;
+  end_ = buffer_.data() + buffer_.size();
 }
 
-std::string_view TextOutput::escaped(const char* interned) {
+std::string_view TextOutput::escape_anew(const char* interned) {
   const auto [entry, is_new] = escaped_.try_emplace(interned);
   if (is_new) {
     entry->second = escape_(interned);
   }
+  recent_.at(place_of(interned)) = {interned, entry->second};
   return entry->second;
 }
 
-void TextOutput::end_event() {
-  constexpr size_t kBufferBytes = 1 << 18;
-  if (buffer_.size() >= kBufferBytes) {
-    flush();
-  }
-}
-
 void TextOutput::flush() {
-  if (compressor_ == nullptr) {
-    file_.write(buffer_);
-    written_bytes_ += buffer_.size();
-  } else if (gzfwrite(buffer_.data(), 1, buffer_.size(), compressor_.get()) == buffer_.size()) {
-    written_bytes_ = static_cast<uint64_t>(std::max<int64_t>(gzoffset(compressor_.get()), 0));
+  if (compressor_) {
+    compressor_->add(buffer_, used_bytes());
+    written_bytes_ = compressor_->written_bytes();
   } else {
-    throw Error("{}", std::strerror(errno));
+    file_.write({buffer_.data(), used_bytes()});
+    written_bytes_ += used_bytes();
   }
-  buffer_.clear();
+  next_ = buffer_.data();
+  end_ = next_ + buffer_.size();
   if (written_bytes_ > most_bytes_) {
     throw TooLarge();  // NOLINT(hicpp-exception-baseclass)
   }
@@ -61,8 +48,11 @@ void TextOutput::flush() {
 
 void TextOutput::finish() {
   flush();
-  if (compressor_ != nullptr && gzclose(compressor_.release()) != Z_OK) {
-    throw Error("{}", std::strerror(errno));
+  if (compressor_) {
+    compressor_->finish();
+    if (compressor_->written_bytes() > most_bytes_) {
+      throw TooLarge();  // NOLINT(hicpp-exception-baseclass)
+    }
   }
 }
 
