@@ -30,6 +30,9 @@ class FileNames {
     return known != 0 ? known - 1 : may_look_up ? look_up(static_cast<int>(descriptor)) : 0;
   }
 
+  // As shim_plain_function.texts.
+  std::span<const uint32_t> known_texts() const { return tables_->entries; }
+
   // Also takes SHIM_MANY_DESCRIPTORS.
   void forget(int64_t descriptor);
 

@@ -67,13 +67,14 @@ Tracer::Tracer(shim::Host& host, const shim::Filter& filter, Totals& totals)
       attributes_(*host.extension<shim_attributes>(SHIM_EXTENSION_ATTRIBUTES)),
       totals_(totals),
       writers_(host),
+      forms_(host),
       sites_(host, writers_),
       files_(host),
       file_key_(shim::name_id(host, "file")),
       source_key_(shim::name_id(host, "from_file")),
       error_key_(shim::name_id(host, "error")),
       may_see_all_bytes_(filter.functions.empty() && !host.setting<bool>("start_disabled")) {
-  capture_.declare_plain_hooks(host.raw(), enter_plain_call, writers_.offset());
+  capture_.declare_plain_hooks(host.raw(), enter_plainly, writers_.offset());
   host.for_each_function(
       filter,
       [this](const shim_function& function, uint32_t id) { return hooks_for(function, id); },
@@ -102,7 +103,7 @@ Tracer::Function& Tracer::describe(const shim_function& function, uint32_t id) {
        {SHIM_FACT_CLOSES, &Function::closed},
        {SHIM_FACT_PLACE, &Function::place},
        {SHIM_FACT_SINCE, &Function::since}}};
-  Function& described = functions_.emplace_back(Function{writers_, id, this});
+  Function& described = functions_.emplace_back(Function{{}, writers_, id, this});
   for (const shim_fact& fact : shim::facts_of(function)) {
     if (fact.role == SHIM_FACT_NUMBER || fact.role == SHIM_FACT_TEXT) {
       described.others.push_back({&fact, shim::name_id(host_, fact.name), sum_of(fact)});
@@ -133,24 +134,51 @@ shim_hooks Tracer::hooks_for(const shim_function& function, uint32_t id) {
   return described.place != nullptr ? call_hooks(described) : sites_.around(call_hooks(described));
 }
 
+// Nothing unless its usual call takes one word.
+std::optional<shim_plain_function> Tracer::as_plain(const Function& function) const {
+  if (function.source != nullptr || function.opened != nullptr || function.closed != nullptr ||
+      function.place != nullptr || function.awaits != nullptr) {
+    return std::nullopt;
+  }
+  shim_plain_function plain{};
+  plain.size = sizeof plain;
+  plain.forms_offset = forms_.offset();
+  plain.descriptor = function.used != nullptr ? function.used->read : nullptr;
+  plain.texts = files_.known_texts().data();
+  plain.descriptor_count = static_cast<uint32_t>(files_.known_texts().size());
+  plain.text_key = static_cast<uint16_t>(file_key_);
+  size_t quiet_count = 0;
+  for (const shim_fact* fact : {function.error, function.messages}) {
+    if (fact != nullptr) {
+      plain.quiet[quiet_count++] = fact->read;
+    }
+  }
+  for (const KeyedFact& other : function.others) {
+    if (other.fact->role == SHIM_FACT_NUMBER && plain.count == nullptr) {
+      plain.count = other.fact->read;
+      plain.count_key = static_cast<uint16_t>(other.key_id);
+    } else if (other.fact->role == SHIM_FACT_TEXT && function.messages != nullptr &&
+               quiet_count < SHIM_MAX_QUIET_FACTS) {
+      plain.quiet[quiet_count++] = other.fact->read;  // a poll that finds nothing has no texts
+    } else {
+      return std::nullopt;
+    }
+  }
+  return plain;
+}
+
 // These are C hooks because nothing in them throws, and without a handler they need no frame.
 shim_hooks Tracer::call_hooks(Function& function) {
   if (attributes_.are_used(host_.raw())) {
     return {enter_fully, exit_with_attributes, &function};
   }
-  // A poll that finds nothing has no texts either, and must stay one word.
-  const bool has_quiet_others = std::ranges::all_of(function.others, [&](const KeyedFact& other) {
-    return function.messages != nullptr && other.fact->role == SHIM_FACT_TEXT;
-  });
-  if (function.used != nullptr || function.source != nullptr || function.opened != nullptr ||
-      function.closed != nullptr || function.place != nullptr || function.awaits != nullptr ||
-      !has_quiet_others) {
+  const std::optional<shim_plain_function> plain = as_plain(function);
+  if (!plain) {
     return {enter_fully, exit_fully, &function};
   }
-  if (function.error == nullptr && function.messages == nullptr) {
-    return {enter_plain_call, exit_plainly, &function};
-  }
-  return {enter_plainly, exit_quietly, &function};
+  function.plain = *plain;
+  const bool has_facts = function.is_formed() || plain->quiet[0] != nullptr;
+  return {enter_plainly, has_facts ? exit_fully : exit_plainly, &function};
 }
 
 shim_hooks Tracer::counter_hooks(const shim_function& function) {
@@ -201,16 +229,11 @@ shim_hooks Tracer::descriptor_hooks(const Function& function) {
 void Tracer::enter_plainly(void* data, shim_call* call, shim_slot* slot) {
   const auto& function = *static_cast<const Function*>(data);
   shim_writer* writer = function.writers.of({*call, *slot}).raw();
-  if (SHIM_UNLIKELY(writer->next + SHIM_CALL_ROOM > writer->end)) {
+  if (SHIM_UNLIKELY(function.is_formed() || writer->next + SHIM_CALL_ROOM > writer->end)) {
     enter_fully(data, call, slot);
   } else {
     shim_write_call_begin(writer, function.id, slot);
   }
-}
-
-// The host knows the plain hooks by this one's address.
-void Tracer::enter_plain_call(void* data, shim_call* call, shim_slot* slot) {
-  enter_plainly(data, call, slot);
 }
 
 void Tracer::exit_plainly(void* data, shim_call* call, shim_slot* slot) {
@@ -220,23 +243,6 @@ void Tracer::exit_plainly(void* data, shim_call* call, shim_slot* slot) {
     exit_fully(data, call, slot);
   } else {
     shim_write_call_end(writer, slot, shim_now(writer), 0);
-  }
-}
-
-// Programs poll with these.
-void Tracer::exit_quietly(void* data, shim_call* call, shim_slot* slot) {
-  const auto& function = *static_cast<const Function*>(data);
-  shim_writer* writer = function.writers.of({*call, *slot}).raw();
-  const uint64_t now = shim_now(writer);
-  if (SHIM_UNLIKELY(call->flags != 0 || slot->words[0] < writer->first ||
-                    (read_or(function.error, *call, 0) | read_or(function.messages, *call, 0)) !=
-                        0 ||
-                    std::ranges::any_of(function.others, [call](const KeyedFact& other) {
-                      return other.fact->read(call) != 0;
-                    }))) {
-    exit_fully(data, call, slot);
-  } else {
-    shim_write_call_end(writer, slot, now, 0);
   }
 }
 
@@ -286,6 +292,13 @@ inline void Tracer::enter(const Function& function, const shim::AnyCall& call) {
     totals_.enter(function.id, call, {stored_id(files.file_id), stored_id(files.source_id)});
     return;
   }
+  if (function.is_formed() && files.file_id != FileNames::kUnstored &&
+      shim_write_formed_call_begin(
+          writer.raw(), &forms_.of(call),
+          {function.id, files.file_id, function.plain.text_key, function.plain.count_key},
+          &call.raw_slot(), writer.now())) {
+    return;
+  }
   const std::span awaited = messages_at(read_or(function.awaits, call.raw(), 0));
   shim_write_call_begin(writer.raw(), function.id, &call.raw_slot());
   for (const shim_message& message : awaited) {
@@ -319,7 +332,7 @@ inline bool Tracer::end_call(const shim::AnyCall& call, uint64_t now, bool has_a
   const uint32_t flags =
       (call.unfinished() ? uint32_t{SHIM_END_UNFINISHED} : 0) |
       (has_attributes || takes_attributes || has_flow ? uint32_t{SHIM_END_WITH_ATTRIBUTES} : 0);
-  if (!shim_write_call_end(writer, &call.raw_slot(), now, flags)) {
+  if (!shim_write_formed_call_end(writer, &call.raw_slot(), now, flags)) {
     return false;
   }
   if (const uint64_t ticks = may_have_summed_children ? totals_.take_children_ticks(call) : 0) {
@@ -332,6 +345,19 @@ inline bool Tracer::end_call(const shim::AnyCall& call, uint64_t now, bool has_a
     attributes_.attach(host_.raw(), &call.raw(), writer);
   }
   return true;
+}
+
+// For a call that has neither an error nor messages. False if its word cannot hold the rest.
+inline bool Tracer::exit_into_word(const Function& function, const shim::AnyCall& call,
+                                   uint64_t now) {
+  shim_writer* writer = function.writers.of(call).raw();
+  if (function.plain.count == nullptr || function.others.size() != 1 || call.raw().flags != 0 ||
+      !shim_is_formed_call(writer, &call.raw_slot())) {
+    return false;
+  }
+  const int64_t count = function.plain.count(&call.raw());
+  return count >= 0 &&
+         shim_complete_formed_call(writer, &call.raw_slot(), now, static_cast<uint64_t>(count));
 }
 
 inline void Tracer::exit(const Function& function, const shim::AnyCall& call,
@@ -351,6 +377,9 @@ inline void Tracer::exit(const Function& function, const shim::AnyCall& call,
   }
   const int64_t error = read_or(function.error, call.raw(), 0);
   const int64_t messages = read_or(function.messages, call.raw(), 0);
+  if (error == 0 && messages == 0 && exit_into_word(function, call, now)) {
+    return;
+  }
   const int64_t opened = read_or(function.opened, call.raw(), -1);
   // One that opens the descriptor that it uses has changed what that stands for.
   const bool names_opened =

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <shim/attributes.h>
+#include <shim/plain.h>
 
 #include <deque>
+#include <optional>
 #include <set>
 
 #include "call_sites.hpp"
@@ -30,6 +32,7 @@ class Tracer {
 
   // What the hooks of one function need.
   struct Function {
+    shim_plain_function plain;  // first; its size is 0 unless the hooks are plain
     shim::PerThread<shim::Writer> writers;
     uint32_t id;
     Tracer* tracer;
@@ -43,26 +46,28 @@ class Tracer {
     const shim_fact* place = nullptr;
     const shim_fact* since = nullptr;
     std::vector<KeyedFact> others{};
+
+    bool is_formed() const { return plain.descriptor != nullptr || plain.count != nullptr; }
   };
 
   Function& describe(const shim_function& function, uint32_t id);
   shim_hooks hooks_for(const shim_function& function, uint32_t id);
+  std::optional<shim_plain_function> as_plain(const Function& function) const;
   shim_hooks call_hooks(Function& function);
   shim_hooks event_hooks(const Function& function, const shim_function& source);
   shim_hooks descriptor_hooks(const Function& function);
   shim_hooks counter_hooks(const shim_function& function);
 
-  // The first four serve calls that take a word each, unless they fail or have messages.
+  // The host knows the plain hooks by the first. The second is for a function with no facts.
   static void enter_plainly(void* data, shim_call* call, shim_slot* slot);
-  static void enter_plain_call(void* data, shim_call* call, shim_slot* slot);
   static void exit_plainly(void* data, shim_call* call, shim_slot* slot);
-  static void exit_quietly(void* data, shim_call* call, shim_slot* slot);
   static void enter_fully(void* data, shim_call* call, shim_slot* slot);
   static void exit_fully(void* data, shim_call* call, shim_slot* slot);
   static void exit_with_attributes(void* data, shim_call* call, shim_slot* slot);
 
   void enter(const Function& function, const shim::AnyCall& call);
   void exit(const Function& function, const shim::AnyCall& call, bool takes_attributes);
+  static bool exit_into_word(const Function& function, const shim::AnyCall& call, uint64_t now);
   void exit_into_totals(const Function& function, const shim::AnyCall& call);
   bool has_room(shim_writer* writer) const;
   void write_file(const shim::Writer& writer, uint32_t key_id, int64_t descriptor,
@@ -77,6 +82,7 @@ class Tracer {
   const shim_attributes& attributes_;
   Totals& totals_;
   shim::PerThread<shim::Writer> writers_;
+  shim::PerThread<shim_forms> forms_;
   CallSites sites_;
   FileNames files_;
   uint32_t file_key_;

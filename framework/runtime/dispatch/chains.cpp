@@ -1,6 +1,7 @@
 #include "runtime/dispatch/chains.hpp"
 
 #include <shim/origin.h>
+#include <shim/plain.h>
 #include <shim/traits.h>
 
 #include <algorithm>
@@ -243,6 +244,24 @@ bool Chains::is_recording(const Link& link, State state) const {
   return true;
 }
 
+void Chains::find_plain_hooks(Chain& chain) const {
+  if (chain.length != 1 || chain.has_wraps || chain.function_id >= SHIM_MAX_FUNCTION_ID ||
+      recorder_.clock() != SHIM_CLOCK_COUNTER) {
+    return;
+  }
+  const Link& link = *chain.links();
+  const auto declared = plain_hooks_.find({link.running_enter.instance, link.enter});
+  const auto* facts = static_cast<const shim_plain_function*>(link.data);
+  // A later SDK's may say more than we would heed.
+  if (declared == plain_hooks_.end() || facts == nullptr || facts->size != sizeof *facts) {
+    return;
+  }
+  chain.writer_offset = declared->second;
+  chain.is_plain =
+      facts->descriptor == nullptr && facts->count == nullptr && facts->quiet[0] == nullptr;
+  chain.facts = chain.is_plain ? nullptr : facts;
+}
+
 Chain* Chains::make_chain(const shim_binding& binding, uint32_t id,
                           const std::vector<PlannedLink>& links, State state) {
   auto* chain = new (chain_memory_.allocate(sizeof(Chain) + links.size() * sizeof(Link)))
@@ -266,12 +285,7 @@ Chain* Chains::make_chain(const shim_binding& binding, uint32_t id,
     }
   }
   place_kept_arguments(*chain);
-  if (chain->length == 1 && !chain->has_wraps && id < SHIM_MAX_FUNCTION_ID &&
-      recorder_.clock() == SHIM_CLOCK_COUNTER) {
-    const Link& link = *chain->links();
-    const auto plain = plain_hooks_.find({link.running_enter.instance, link.enter});
-    chain->writer_offset = plain != plain_hooks_.end() ? plain->second : kNotPlain;
-  }
+  find_plain_hooks(*chain);
   chain->start = invoker_for(*chain);
   return chain;
 }

@@ -12,6 +12,8 @@
 #include "loader/instance.hpp"
 #include "runtime/recorder/recorder.hpp"
 
+struct shim_plain_function;
+
 namespace shim {
 
 struct SharedCalls;
@@ -35,8 +37,6 @@ struct Link {
 
 void no_hook(void* data, shim_call* call, shim_slot* slot);
 
-constexpr uint32_t kNotPlain = UINT32_MAX;
-
 // The host's own flag of a subscription: its calls may open a window.
 constexpr uint32_t kMarksWindows = 1U << 31;
 
@@ -50,9 +50,12 @@ struct Chain {
   void (*call_real)(void* args, void* result);
   uint32_t function_id;  // the same for every source of one function
   uint32_t length;
-  uint64_t witnesses;                  // a bit for each link that has SHIM_ENTER_HIDDEN_CALLS
-  uint32_t kept_bytes = 0;             // of all links
-  uint32_t writer_offset = kNotPlain;  // see plain_calls.hpp
+  uint64_t witnesses;       // a bit for each link that has SHIM_ENTER_HIDDEN_CALLS
+  uint32_t kept_bytes = 0;  // of all links
+  // If its only hooks are plain, it has that offset, and either the facts or the flag.
+  uint32_t writer_offset = 0;
+  const shim_plain_function* facts = nullptr;  // see fact_calls.hpp
+  bool is_plain = false;                       // see plain_calls.hpp
   bool has_wraps = false;
   bool has_reentry = false;
   const SharedCalls* shared = nullptr;  // if another adapter stands in front of its own
@@ -178,6 +181,7 @@ class Chains {
   bool is_recording(const Link& link, State state) const;
   Chain* make_chain(const shim_binding& binding, uint32_t id, const std::vector<PlannedLink>& links,
                     State state);
+  void find_plain_hooks(Chain& chain) const;
   void publish(const Function& function) const;
   void change_state(State program_state, bool is_open);
 

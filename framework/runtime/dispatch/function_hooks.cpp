@@ -137,10 +137,10 @@ void enter_function(const void* function, const void* /*call_site*/) {
   if (!SHIM_UNLIKELY(known == nullptr || thread == nullptr)) {
     const Chain* chain = chain_with_hooks(known->binding);
     const Frame& top = *thread->top;
-    if (chain == nullptr ? top.key != function
-                         : chain->writer_offset != kNotPlain && top.call.flags == 0 &&
-                               top.call.depth < depth_limit.last &&
-                               begin_plain_call(*chain, place, function) != nullptr) {
+    if (chain == nullptr
+            ? top.key != function
+            : chain->is_plain && top.call.flags == 0 && top.call.depth < depth_limit.last &&
+                  begin_plain_call(*chain, place, function) != nullptr) {
       return;
     }
   }
@@ -158,7 +158,7 @@ void exit_function(const void* function, const void* call_site) {
   const Frame& top = *thread->top;
   if (top.key != function ? top.token > place
                           : (is_last_act ? top.token < place : top.token == place) &&
-                                top.chain->writer_offset != kNotPlain && end_plain_call()) {
+                                top.chain->is_plain && end_plain_call()) {
     return;
   }
   exit_function_slowly(*thread, function, place, is_last_act);

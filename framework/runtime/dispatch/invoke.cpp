@@ -6,6 +6,7 @@
 
 #include "arch/frames.hpp"
 #include "runtime/dispatch/cost.hpp"
+#include "runtime/dispatch/fact_calls.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/kernel_bytes.hpp"
 #include "runtime/dispatch/plain_calls.hpp"
@@ -92,7 +93,7 @@ SHIM_HOT void copy_words(char* to, const void* args, size_t bytes) {
   }
 }
 
-template <class Watch, uint32_t Longest>
+template <class Watch, uint32_t Longest, class Way>
 SHIM_HOT void dispatch(const Chain& chain, uint32_t length, void* args, void* result,
                        uintptr_t here) {
   // Each link but the last has a copy of the arguments that it passed on.
@@ -111,7 +112,7 @@ SHIM_HOT void dispatch(const Chain& chain, uint32_t length, void* args, void* re
   capture::RunningHook& running = *thread.running;
 #pragma GCC unroll 12
   for (uint32_t index = 0; index < length; ++index) {
-    const bool is_answered = enter_link(running, *frame, chain, index);
+    const bool is_answered = enter_link<Way>(running, *frame, chain, index);
     if (index + 1 < length) {
       copy_words(kept + index * kUsualArgumentBytes, args, bytes);
     }
@@ -141,17 +142,22 @@ SHIM_HOT void dispatch(const Chain& chain, uint32_t length, void* args, void* re
     if (index < length && bytes != 0) {
       frame->call.args = kept + (index - 1) * kUsualArgumentBytes;
     }
-    exit_link(running, *frame, chain, index - 1, nullptr);
+    exit_link<Way>(running, *frame, chain, index - 1, nullptr);
   }
   pop_frame(thread, *frame);
   watch.charge_as_sample();
   return_to_program(thread, frame->call.error_number);
 }
 
+template <class Way>
 [[gnu::noinline]] void dispatch_timed(const Chain& chain, void* args, void* result,
                                       uintptr_t here) {
   current.untimed_calls = 0;
-  dispatch<Stopwatch, kLongestUnrolled>(chain, chain.length, args, result, here);
+  if constexpr (std::is_same_v<Way, ByHooks>) {
+    dispatch<Stopwatch, kLongestUnrolled, Way>(chain, chain.length, args, result, here);
+  } else {
+    dispatch<Stopwatch, 1, Way>(chain, 1, args, result, here);
+  }
 }
 
 [[gnu::noinline]] void dispatch_by_walk(const Chain& chain, void* args, void* result,
@@ -176,7 +182,7 @@ SHIM_COLD bool invoke_newer_chain(const Chain& chain, void* args, void* result) 
   return newer != nullptr;
 }
 
-template <uint32_t Length>
+template <uint32_t Length, class Way = ByHooks>
 [[gnu::noinline]] void invoke(const shim_chain* start, void* args, void* result) {
   const Chain& chain = *reinterpret_cast<const Chain*>(start);
   const uintptr_t here = arch::stack_pointer();
@@ -193,9 +199,9 @@ template <uint32_t Length>
   if constexpr (Length == kAnyChain) {
     dispatch_by_walk(chain, args, result, here);
   } else if (is_time_to_measure()) {
-    dispatch_timed(chain, args, result, here);
+    dispatch_timed<Way>(chain, args, result, here);
   } else {
-    dispatch<NoStopwatch, Length>(chain, Length, args, result, here);
+    dispatch<NoStopwatch, Length, Way>(chain, Length, args, result, here);
   }
   watch.returned();
 }
@@ -253,8 +259,13 @@ shim_chain invoker_for(const Chain& chain) {
   if (chain.length == 0 || chain.may_open_window) {
     return {chain.length == 0 ? invoke_no_hooks : invoke_marker};
   }
-  if (chain.writer_offset != kNotPlain) {
+  if (chain.is_plain) {
     return {invoke_plainly};
+  }
+  if (chain.facts != nullptr) {
+    return {chain.facts->descriptor != nullptr || chain.facts->count != nullptr
+                ? invoke<1, FactCalls<true>>
+                : invoke<1, FactCalls<false>>};
   }
   const uint32_t bytes = chain.function->args_size;
   const bool is_usual = !chain.has_wraps && chain.length <= kLongestUnrolled &&

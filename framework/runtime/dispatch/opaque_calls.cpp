@@ -124,7 +124,7 @@ Frame* find_opaque_frame(uintptr_t lowest, uintptr_t highest) {
 }
 
 void exit_opaque_frame(const Frame& frame, arch::StubCall& call, arch::StubVectors& vectors) {
-  if (frame.chain->writer_offset != kNotPlain || frame.call.args == &no_values) {
+  if (frame.chain->is_plain || frame.call.args == &no_values) {
     exit_at(frame.key, &no_values, &no_values);
     return;
   }
@@ -161,7 +161,7 @@ void leave_return_cell(uintptr_t& slot) {
   const Frame* last = nullptr;
   for (const Frame* frame = nullptr;
        (frame = find_opaque_frame(place, place)) != nullptr && frame != last; last = frame) {
-    if (frame->chain->writer_offset != kNotPlain || frame->call.args == &no_values) {
+    if (frame->chain->is_plain || frame->call.args == &no_values) {
       exit_at(frame->key, &no_values, &no_values);
     } else {
       abandon_stack_below(place + 1);
@@ -195,7 +195,7 @@ void enter_opaque(arch::StubCall& call, arch::StubVectors& vectors) {
   }
   const auto place = reinterpret_cast<uintptr_t>(&call.return_address);
   const void* key = opaque_key(place, cell == 0 ? Arrival::kTailCall : Arrival::kThroughStub);
-  const uint32_t entry = function.passing != nullptr && chain->writer_offset == kNotPlain
+  const uint32_t entry = function.passing != nullptr && !chain->is_plain
                              ? enter_typed(function, call, vectors, place, key)
                              : enter_at(&function.binding, &no_values, &no_values, place, key);
   if (entry != SHIM_ENTRY_PASSED) {

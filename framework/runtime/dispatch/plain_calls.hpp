@@ -1,4 +1,4 @@
-// The short way for a chain whose only hooks are plain; see shim_capture.declare_plain_hooks. It
+// The short way for a function that has no facts and only plain hooks; see <shim/plain.h>. It
 // calls nothing, and leaves errno and the vector registers alone. Either half may be left to the
 // hooks, so the frame is as they expect it.
 #pragma once
@@ -80,7 +80,7 @@ SHIM_HOT bool end_plain_call() {
 SHIM_HOT bool end_plain_call(const void* key) {
   const Thread* thread = current.thread;
   return !SHIM_UNLIKELY(thread == nullptr || thread->top->key != key ||
-                        thread->top->chain->writer_offset == kNotPlain) &&
+                        !thread->top->chain->is_plain) &&
          end_plain_call();
 }
 

@@ -13,7 +13,7 @@ SHIM_HOT bool begin_quickly(const shim_binding& binding, const uintptr_t& slot, 
     return true;
   }
   const auto place = reinterpret_cast<uintptr_t>(&slot);
-  if (SHIM_UNLIKELY(chain->writer_offset == kNotPlain || !is_gate_open())) {
+  if (SHIM_UNLIKELY(!chain->is_plain || !is_gate_open())) {
     return false;
   }
   const bool is_tail_call = arch::is_in_return_cell(slot);
