@@ -113,8 +113,9 @@ TEST_CASE("ABI: events and the report") {
     CHECK(pins(AT(type), AT(kind), AT(flags), AT(depth), AT(name), AT(track), AT(start_ns),
                AT(duration_ns), AT(self_ns), AT(value), AT(attributes), AT(attribute_count),
                AT(totals), AT(flows), AT(flow_count), AT(messages), AT(message_count), AT(repeats),
-               AT(repeat_count), AT(callers), AT(caller_count), sizeof(shim_caller), AT(stack)) ==
-          "4 6 8 12 16 24 32 40 48 56 64 72 80 88 96 104 112 120 128 136 144 16 152");
+               AT(repeat_count), AT(callers), AT(caller_count), sizeof(shim_caller), AT(stack),
+               AT(group)) ==
+          "4 6 8 12 16 24 32 40 48 56 64 72 80 88 96 104 112 120 128 136 144 16 152 160");
   }
   {
     using Pinned = shim_frame;

@@ -42,8 +42,12 @@ Progress::~Progress() {
 }
 
 void Progress::advance(uint64_t amount) {
+  if (!is_shown_) {
+    return;
+  }
+  const std::lock_guard lock(mutex_);
   done_ = std::min(done_ + amount, total_);
-  if (!is_shown_ || Clock::now() < next_drawing_) {
+  if (Clock::now() < next_drawing_) {
     return;
   }
   next_drawing_ = Clock::now() + kInterval;

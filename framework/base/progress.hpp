@@ -3,11 +3,12 @@
 
 #include <chrono>
 #include <cstdint>
+#include <mutex>
 #include <string>
 
 namespace shim {
 
-// For one thread. Of nested ones, the outermost is shown.
+// Of nested ones, the outermost is shown.
 class Progress {
  public:
   // Nothing is ever shown until this is called, or unless standard error is a terminal.
@@ -19,10 +20,10 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
-  // Reads the clock, so it is for blocks of work and not for each event.
+  // Reads the clock, so it is for blocks of work and not for each event. Any thread may call it.
   void advance(uint64_t amount);
 
-  // For each event.
+  // For each event, on one thread.
   void step() {
     if (++steps_ % kStepsInBlock == 0) {
       advance(kStepsInBlock);
@@ -32,6 +33,7 @@ class Progress {
  private:
   static constexpr uint64_t kStepsInBlock = 1024;
 
+  std::mutex mutex_;
   uint64_t steps_ = 0;
   std::string activity_;
   uint64_t total_;

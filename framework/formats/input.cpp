@@ -6,6 +6,7 @@
 #include "capture/format/format.hpp"
 #include "capture/reader/capture_source.hpp"
 #include "capture/seal/seal.hpp"
+#include "capture/symbols/symbol_file.hpp"
 #include "capture/symbols/symbolizer.hpp"
 #include "formats/chrome/import/import.hpp"
 #include "formats/files/unpacked_file.hpp"
@@ -43,11 +44,6 @@ struct Importer {
 constexpr std::array<Importer, 2> kImporters{
     {{is_chrome_json, &kSimdjson, kSimdjson.if_built(import_chrome_json)},
      {is_gaudi_csv, &kLibcsv, kLibcsv.if_built(import_gaudi_csv)}}};
-
-RunReader open_sealed(RunFolder folder) {
-  std::ranges::move(capture::find_broken_seals(folder), std::back_inserter(folder.warnings));
-  return open_run(folder);
-}
 
 bool is_chrome_trace(const Path& file) {
   const std::string head = read_head(file);
@@ -95,8 +91,23 @@ RunReader open_ranks(const std::vector<Path>& files) {
 
 RunReader open_run(const RunFolder& folder) {
   return {folder, [&](RunFacts& facts) {
-            return open_captures(folder, facts, symbols::open_symbolizer(folder, facts));
+            facts.cache = RunCache::of(folder, folder.directory / symbols::kSymbolFileName);
+            return open_captures(folder, facts, symbols::open_symbolizer(folder, facts),
+                                 Cores::wanted());
           }};
+}
+
+RunReader open_sealed(RunFolder folder) {
+  const auto [first, last] = folder.own_captures();
+  RunFolder own;
+  own.captures.assign(folder.captures.begin() + static_cast<ptrdiff_t>(first),
+                      folder.captures.begin() + static_cast<ptrdiff_t>(last));
+  Strings broken = capture::find_broken_seals(own);
+  if (folder.team != nullptr) {
+    broken = folder.team->gather_lists(broken);
+  }
+  std::ranges::move(broken, std::back_inserter(folder.warnings));
+  return open_run(folder);
 }
 
 RunReader open_imported(const Path& input, const OpenSource& open) {

@@ -20,6 +20,9 @@ RunReader open_input(const Path& input, const AskPlugins& ask_plugins = {});
 // The Chrome traces of a job's ranks. `open_input` takes a folder of them too.
 RunReader open_ranks(const std::vector<Path>& files);
 
+// Its captures are held against their seals.
+RunReader open_sealed(RunFolder folder);
+
 // For another tool's trace.
 RunReader open_imported(const Path& input, const OpenSource& open);
 

@@ -6,6 +6,11 @@
 #include "base/raw_file.hpp"
 
 namespace shim {
+namespace {
+
+constexpr size_t kSignalStackBytes = 64 << 10;
+
+}  // namespace
 
 void Blame::tell(int number) {
   const Blame& blame = *innermost.load();
@@ -27,7 +32,7 @@ Blame::Blame(std::string plugin, std::string occasion)
   if (outer_ != nullptr) {
     return;
   }
-  stack_.resize(64 << 10);
+  stack_.resize(kSignalStackBytes);
   const stack_t stack{.ss_sp = stack_.data(), .ss_flags = 0, .ss_size = stack_.size()};
   sigaltstack(&stack, &earlier_stack_);
   struct sigaction action {};
@@ -35,6 +40,26 @@ Blame::Blame(std::string plugin, std::string occasion)
   action.sa_flags = SA_ONSTACK;
   for (size_t index = 0; index < kCrashes.size(); ++index) {
     sigaction(kCrashes.at(index), &action, &earlier_actions.at(index));
+  }
+}
+
+void Blame::watch_thread() {
+  struct Stack {
+    Stack() {
+      const stack_t stack{.ss_sp = bytes.data(), .ss_flags = 0, .ss_size = bytes.size()};
+      sigaltstack(&stack, nullptr);
+    }
+    Stack(const Stack&) = delete;
+    Stack& operator=(const Stack&) = delete;
+    ~Stack() {
+      const stack_t none{.ss_sp = nullptr, .ss_flags = SS_DISABLE, .ss_size = 0};
+      sigaltstack(&none, nullptr);
+    }
+
+    std::vector<char> bytes = std::vector<char>(kSignalStackBytes);
+  };
+  if (stack_t now{}; sigaltstack(nullptr, &now) == 0 && (now.ss_flags & SS_DISABLE) != 0) {
+    static thread_local Stack stack;
   }
 }
 

@@ -18,7 +18,10 @@ class Blame {
   Blame& operator=(const Blame&) = delete;
   ~Blame();
 
-  // Null while the host's own code runs.
+  // For any further thread that runs plugins, until it ends.
+  static void watch_thread();
+
+  // For the calling thread. Null while the host's own code runs.
   static void point_at(const Instance* instance) {
     running.store(instance, std::memory_order_relaxed);
   }
@@ -28,7 +31,7 @@ class Blame {
 
   static void tell(int number);
 
-  static inline std::atomic<const Instance*> running = nullptr;
+  static inline thread_local std::atomic<const Instance*> running = nullptr;
   static inline std::array<struct sigaction, kCrashes.size()> earlier_actions;
   static inline std::atomic<const Blame*> innermost = nullptr;
   std::string plugin_;

@@ -34,7 +34,8 @@ class ProcessStage : public Stage {
         occasion_(occasion),
         purpose_(demand.purpose),
         builder_(demand, trust_of(run)),
-        formats_(plan) {
+        formats_(plan),
+        saved_(run, plan, report_.failures) {
     offer_events();
     offer_report();
   }
@@ -42,14 +43,22 @@ class ProcessStage : public Stage {
   Report process(const std::vector<PlannedPlugin>& plugins) {
     load(plugins);
     const Blame blame;
-    pass_.read(run_);
+    const auto earlier_failures = std::ssize(report_.failures);
+    pass_.read(run_, saved_);
+    if (const Team* team = run_.folder().team; team != nullptr && !team->leads()) {
+      destroy_instances();
+      return {};
+    }
+    std::sort(report_.failures.begin() + earlier_failures, report_.failures.end());
     for (Instance& instance : instances()) {
       Blame::point_at(&instance);
       builder_.begin_author({instance.name(), instance.library()});
-      pass_.merge(instance);
+      run_.fix_indexes(!pass_.has(instance));
+      pass_.merge(instance, run_);
       instance.notify(&shim_plugin::process);
     }
     Blame::point_at(nullptr);
+    run_.fix_indexes(true);
     report_.json = builder_.finish(trust_of(run_), !run_.has_holes());
     report_.lines = report::text_lines(report_.json, builder_.view());
     if (!builder_.has_model() && purpose_ != report::Purpose::kPage) {
@@ -63,6 +72,7 @@ class ProcessStage : public Stage {
   }
 
   void on_failure(Instance& instance, const std::string& message) override {
+    const std::lock_guard lock(failures_mutex_);
     report_.failures.push_back(
         printable(format("the plugin {} failed: {}", instance.name(), message)));
     run_.warn(report_.failures.back());
@@ -86,15 +96,18 @@ class ProcessStage : public Stage {
   }
 
   static bool export_to(const shim_host* host, const char* format_name, const char* path) {
+    ProcessStage& stage = of(host);
+    const bool were_fixed = stage.run_.fix_indexes(true);
+    bool is_written = false;
     try {
-      ProcessStage& stage = of(host);
       export_run(stage.run_, format_name, path,
                  stage.formats_.exporter(format_name, stage.occasion_));
-      return true;
+      is_written = true;
     } catch (const std::exception& error) {
       host->log(host, error.what());
-      return false;
     }
+    stage.run_.fix_indexes(were_fixed);
+    return is_written;
   }
 
   static void write_later(const shim_host* host, const shim_file* given) {
@@ -146,9 +159,7 @@ class ProcessStage : public Stage {
             },
         .add =
             [](const shim_host* host, const char* lane, const char* name, const shim_event* event) {
-              of(host).pass_.add_derived(
-                  Instance::of(host),
-                  of(host).run_.add_derived(host->instance_name, lane, name, copy_sized(event)));
+              of(host).run_.add_derived(host->instance_name, lane, name, copy_sized(event));
             },
         .export_to = export_to,
         .write_later = write_later,
@@ -198,6 +209,11 @@ class ProcessStage : public Stage {
     });
   }
 
+  static bool noted(const shim_host* host, const char* question, bool answer) {
+    of(host).saved_.note_answer(Instance::of(host), question, answer);
+    return answer;
+  }
+
   void offer_report() {
     using report::Builder;
     static constexpr shim_report kReport{
@@ -210,7 +226,11 @@ class ProcessStage : public Stage {
         .add_integer = to_builder<&Builder::add, const char*, int64_t>,
         .add_number = to_builder<&Builder::add, const char*, double>,
         .add_boolean = to_builder<&Builder::add, const char*, bool>,
-        .wants = to_builder<&Builder::wants, const shim_section*>,
+        .wants =
+            [](const shim_host* host, const shim_section* section) {
+              const bool is_wanted = to_builder<&Builder::wants>(host, section);
+              return noted(host, section->id != nullptr ? section->id : "", is_wanted);
+            },
         .begin_section = to_builder<&Builder::begin_section, const shim_section*>,
         .begin_table = to_builder<&Builder::begin_table, const shim_table*>,
         .begin_row = to_builder<&Builder::begin_row>,
@@ -224,7 +244,9 @@ class ProcessStage : public Stage {
               of(host).builder_.prefer({split(sections, ','), rows != 0 ? rows : SIZE_MAX});
             },
         .wants_all_rows =
-            [](const shim_host* host) { return of(host).builder_.view().rows == SIZE_MAX; }};
+            [](const shim_host* host) {
+              return noted(host, "all rows", of(host).builder_.view().rows == SIZE_MAX);
+            }};
     offer_extension(SHIM_EXTENSION_REPORT, &kReport);
   }
 
@@ -235,8 +257,10 @@ class ProcessStage : public Stage {
   SharedPass pass_;
   std::vector<ExportRequest> requests_;
   Report report_;
+  std::mutex failures_mutex_;  // an analysis may fail on any thread
   RunDescription description_{run_, occasion_};
   PluginFormats formats_;
+  SavedParts saved_;
 };
 
 }  // namespace

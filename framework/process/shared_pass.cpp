@@ -1,86 +1,137 @@
 #include "process/shared_pass.hpp"
 
-#include <shim/ranges.hpp>
-
-#include "base/environment.hpp"
 #include "process/blame.hpp"
 
 namespace shim {
 
-SharedPass::SharedPass() {
-  constexpr uint64_t kMostParts = 1024;
-  const std::string given = environment("SHIM_ANALYSIS_PARTS");
-  part_count_ = given.empty() ? 1 : parse_whole_number(given).value_or(0);
-  if (part_count_ == 0 || part_count_ > kMostParts) {
-    throw Error("SHIM_ANALYSIS_PARTS: expected a number from 1 to {}, found '{}'", kMostParts,
-                printable(given));
+// Gives one thread's events to one part of each analysis.
+class SharedPass::Feed {
+ public:
+  void add(const Entry& entry, size_t share) {
+    takers_.push_back({entry.instance, &entry.analysis, entry.parts[share]});
   }
-}
+
+  EventVisitor visitor() {
+    return {[](void* feed, const shim_event* event) {
+              for (const Taker& taker : static_cast<Feed*>(feed)->takers_) {
+                give(taker, *event);
+              }
+              return true;
+            },
+            this, true};
+  }
+
+  struct Taker {
+    const Instance* instance;
+    const shim_analysis* analysis;
+    void* part;
+  };
+
+  static void give(const Taker& taker, const shim_event& event) {
+    if (taker.instance->has_failed()) {
+      return;
+    }
+    Blame::point_at(taker.instance);
+    if (event.repeat_count == 0 || (taker.analysis->flags & SHIM_ANALYSIS_GROUPED) != 0) {
+      taker.analysis->add(taker.part, &event);
+    } else {
+      give_singly(taker, event);
+    }
+    Blame::point_at(nullptr);
+  }
+
+ private:
+  [[gnu::noinline]] static void give_singly(const Taker& taker, const shim_event& event) {
+    shim_event single = event;
+    single.repeats = nullptr;
+    single.repeat_count = 0;
+    taker.analysis->add(taker.part, &single);
+    for (size_t index = 0; index < event.repeat_count && !taker.instance->has_failed(); ++index) {
+      single.start_ns = event.repeats[index].start_ns;
+      single.self_ns = single.duration_ns = event.repeats[index].duration_ns;
+      taker.analysis->add(taker.part, &single);
+    }
+  }
+
+  std::vector<Taker> takers_;
+};
 
 void SharedPass::add(const Instance& instance, const shim_analysis& analysis) {
   if (analysis.add == nullptr || (analysis.begin_part == nullptr) != (analysis.merge == nullptr)) {
     throw Error("an analysis needs add, and both or neither of begin_part and merge");
   }
+  if ((analysis.save == nullptr) != (analysis.load == nullptr) ||
+      (analysis.save != nullptr && analysis.merge == nullptr)) {
+    throw Error("an analysis needs both or neither of save and load, and with them merge");
+  }
   entries_.push_back({&instance, analysis, {analysis.whole}});
 }
 
-void SharedPass::give(const Entry& entry, const shim_event& event) {
-  if (entry.instance->has_failed()) {
-    return;
+bool SharedPass::has(const Instance& instance) const {
+  return std::ranges::count(entries_, &instance, &Entry::instance) != 0;
+}
+
+void SharedPass::read(RunReader& run, SavedParts& saved) {
+  const std::vector<Entry*> unread = saved.before_reading(entries_);
+  const Dealing dealing = run.deal(Cores::wanted(), saved.share());
+  share_of_.resize(run.tables().processes().size());
+  for (uint32_t share = 0; share < dealing.shares.size(); ++share) {
+    for (const uint32_t process : dealing.shares[share]) {
+      share_of_[process] = share;
+    }
   }
-  Blame::point_at(entry.instance);
-  const size_t parts = entry.parts.size();
-  void* part = entry.parts[parts == 1 ? 0 : event.track->process->index % parts];
-  if (event.repeat_count == 0 || (entry.analysis.flags & SHIM_ANALYSIS_GROUPED) != 0) {
-    entry.analysis.add(part, &event);
-  } else {
-    shim_event single = event;
-    single.repeats = nullptr;
-    single.repeat_count = 0;
-    entry.analysis.add(part, &single);
-    for (size_t index = 0; index < event.repeat_count && !entry.instance->has_failed(); ++index) {
-      single.start_ns = event.repeats[index].start_ns;
-      single.self_ns = single.duration_ns = event.repeats[index].duration_ns;
-      entry.analysis.add(part, &single);
+  std::vector<Entry*> divided;
+  std::vector<Entry*> undivided;
+  for (Entry* entry : unread) {
+    const bool is_divided = entry->analysis.merge != nullptr || dealing.shares.size() == 1;
+    (is_divided ? divided : undivided).push_back(entry);
+  }
+  read_into(run, dealing, divided);
+  if (!undivided.empty()) {
+    read_into(run, run.deal(Cores()), undivided);
+  }
+  saved.after_reading(unread);
+}
+
+void SharedPass::read_into(RunReader& run, const Dealing& dealing,
+                           const std::vector<Entry*>& entries) {
+  std::vector<Feed> feeds(dealing.shares.size());
+  for (Entry* entry : entries) {
+    Blame::point_at(entry->instance);
+    while (entry->parts.size() < feeds.size() && !entry->instance->has_failed()) {
+      entry->parts.push_back(entry->analysis.begin_part(entry->analysis.whole));
+    }
+    for (size_t share = 0; share < entry->parts.size(); ++share) {
+      feeds[share].add(*entry, share);
     }
   }
   Blame::point_at(nullptr);
-}
-
-void SharedPass::read(RunReader& run) {
-  for (Entry& entry : entries_) {
-    Blame::point_at(entry.instance);
-    while (entry.analysis.merge != nullptr && entry.parts.size() < part_count_ &&
-           !entry.instance->has_failed()) {
-      entry.parts.push_back(entry.analysis.begin_part(entry.analysis.whole));
-    }
-  }
-  Blame::point_at(nullptr);
-  const auto visit = [](void* pass, const shim_event* event) {
-    for (const Entry& entry : static_cast<SharedPass*>(pass)->entries_) {
-      give(entry, *event);
-    }
-    return true;
-  };
-  if (!entries_.empty()) {
-    run.read({.visit = visit, .data = this, .takes_repeats = true});
+  if (!entries.empty()) {
+    run.read_shares(dealing, [&feeds](size_t share) {
+      Blame::watch_thread();
+      return feeds[share].visitor();
+    });
   }
 }
 
-void SharedPass::add_derived(const Instance& author, const shim_event& event) {
+void SharedPass::merge(const Instance& instance, RunReader& run) {
   for (const Entry& entry : entries_) {
-    if (entry.instance->index() > author.index()) {
-      give(entry, event);
+    if (entry.instance != &instance) {
+      continue;
     }
-  }
-  Blame::point_at(&author);
-}
-
-void SharedPass::merge(const Instance& instance) {
-  for (const Entry& entry : entries_) {
-    for (size_t part = 1;
-         entry.instance == &instance && part < entry.parts.size() && !instance.has_failed();
-         ++part) {
+    auto give = [&](const shim_event& event) {
+      const uint32_t process = event.track->process->index;
+      const size_t share = process < share_of_.size() ? share_of_[process] : 0;
+      Feed::give({&instance, &entry.analysis, entry.parts[share < entry.parts.size() ? share : 0]},
+                 event);
+      return true;
+    };
+    run.read_derived({[](void* data, const shim_event* event) {
+                        return (*static_cast<decltype(give)*>(data))(*event);
+                      },
+                      &give});
+    Blame::point_at(&instance);
+    for (size_t part = 1; part < entry.parts.size() && !instance.has_failed(); ++part) {
       entry.analysis.merge(entry.analysis.whole, entry.parts[part]);
     }
   }

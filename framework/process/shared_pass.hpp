@@ -1,37 +1,31 @@
 // One pass over a run's events for the analyses of all plugins.
 #pragma once
 
-#include "capture/reader/run_reader.hpp"
-#include "loader/instance.hpp"
+#include "process/saved_parts.hpp"
 
 namespace shim {
 
 class SharedPass {
  public:
-  SharedPass();
-
   void add(const Instance& instance, const shim_analysis& analysis);
+  bool has(const Instance& instance) const;
 
-  // Reads nothing if there is no analysis.
-  void read(RunReader& run);
+  // Deals the processes out to parts, and reads those side by side. The analyses that cannot merge
+  // then get a reading of their own. Reads nothing if there is no analysis, or all are saved.
+  void read(RunReader& run, SavedParts& saved);
 
-  // For the analyses of the instances after `author`.
-  void add_derived(const Instance& author, const shim_event& event);
-
-  // Makes the instance's analyses whole.
-  void merge(const Instance& instance);
+  // Gives the instance's analyses what has been derived so far, and makes them whole.
+  void merge(const Instance& instance, RunReader& run);
 
  private:
-  struct Entry {
-    const Instance* instance;
-    shim_analysis analysis;
-    std::vector<void*> parts;  // the first is the whole
-  };
+  using Entry = PassEntry;
 
-  static void give(const Entry& entry, const shim_event& event);
+  class Feed;
 
-  size_t part_count_;
+  static void read_into(RunReader& run, const Dealing& dealing, const std::vector<Entry*>& entries);
+
   std::vector<Entry> entries_;
+  std::vector<uint32_t> share_of_;  // by process
 };
 
 }  // namespace shim

@@ -1,6 +1,7 @@
 // TraceAnalyzer: turns events into answers. Each analysis is a unit over one pass of the events.
 #include <optional>
 #include <shim/plugin.hpp>
+#include <shim/saving.hpp>
 #include <tuple>
 
 #include "device/analyses.hpp"
@@ -45,6 +46,40 @@ class AnalysesOf {
   }
 
   void merge(AnalysesOf&& other) { (merge_wanted(of<Kinds>(), other.of<Kinds>()), ...); }
+
+  void settle(bool has_all) {
+    const auto settle_one = [has_all](auto& kind) {
+      if constexpr (requires { kind->settle(has_all); }) {
+        kind ? kind->settle(has_all) : void();
+      }
+    };
+    (settle_one(of<Kinds>()), ...);
+  }
+
+  uint64_t contents() {
+    uint64_t bits = 0;
+    const auto add_one = [&bits](auto& kind) {
+      bits = bits << 1 | (kind ? 1U : 0U);
+      if constexpr (requires { kind->contents(); }) {
+        constexpr size_t kMostChoices = 12;
+        Contents choices = kind ? kind->contents() : Contents();
+        choices.resize(kMostChoices);
+        for (const bool is_gathered : choices) {
+          bits = bits << 1 | (is_gathered ? 1U : 0U);
+        }
+      }
+    };
+    (add_one(of<Kinds>()), ...);
+    return bits;
+  }
+
+  void transfer(shim::PartArchive& archive) {
+    if (archive.is_loading()) {
+      const Setup& setup = setup_.for_everything();
+      (of<Kinds>().emplace(setup), ...);
+    }
+    archive(all_);
+  }
 
   void report() {
     const shim::Host& host = setup_.host();

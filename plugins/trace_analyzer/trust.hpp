@@ -4,6 +4,7 @@
 #include <shim/windows.h>
 
 #include <shim/run.hpp>
+#include <shim/saving.hpp>
 
 #include "device/problems.hpp"
 #include "host/kept_stretch.hpp"
@@ -85,6 +86,11 @@ class Trust {
   CommandProblems commands_;
   KeptStretch kept_;
   std::vector<Unfinished> unfinished_;  // the first few
+
+  SHIM_SAVED_EXCEPT((call_cost_ns_, warm_up_runs_, is_filtered_), last_end_ns_, calls_,
+                    unfinished_calls_, left_frames_, samples_, has_waits_, has_device_,
+                    has_leak_check_, device_events_, simulated_events_, commands_, kept_,
+                    unfinished_);
 };
 
 }  // namespace trace_analyzer

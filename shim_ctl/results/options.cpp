@@ -1,6 +1,7 @@
 // The flags and help of this folder's commands.
 #include "results/options.hpp"
 
+#include "capture/reader/crew.hpp"
 #include "formats/export.hpp"
 #include "loader/catalog.hpp"
 #include "results/filter_flags.hpp"
@@ -34,6 +35,15 @@ void add_input_format(CLI::App& command, ReadingOptions& options) {
 
 void list_installed_formats(CLI::Option& option, const std::string& kind) {
   option.description(option.get_description() + describe_installed_formats(kind));
+}
+
+void add_cores(CLI::App& command) {
+  command
+      .add_option_function<size_t>(
+          "--cores", Cores::choose,
+          "Read the run on this many threads; by default, one for each CPU")
+      ->type_name("N")
+      ->check(CLI::Range(size_t{1}, Cores::kMost).description(""));
 }
 
 void add_filter_options(CommandLine& line, CLI::App& command, EventFilter& filter) {
@@ -180,6 +190,7 @@ void add_analysis_options(CommandLine& line, CLI::App& command, AnalysisOptions&
     add_plugin_flags(command, options);
     list_installed_formats(*command.get_option("--input-format"), "importer");
   });
+  add_cores(command);
   add_filter_options(line, command, options.filter);
 }
 

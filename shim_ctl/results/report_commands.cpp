@@ -12,9 +12,11 @@
 #include "results/commands.hpp"
 #include "results/formats.hpp"
 #include "results/html/html_report.hpp"
+#include "results/spreading.hpp"
 #include "results/stored_run.hpp"
 #include "run/delivery.hpp"
 #include "run/finishing.hpp"
+#include "run/muted.hpp"
 #include "run/unrecorded.hpp"
 #include "windows/window_keeper.hpp"
 
@@ -85,6 +87,65 @@ bool is_left_unfinished(const RunReader& run) {
          folder.is_writable();
 }
 
+// Nothing if the input is of another kind, or of none, which the usual way of opening it then
+// tells.
+std::optional<RunFolder> locate_run(const ReportOptions& options) {
+  const Path input = collect(options.input);
+  try {
+    if (options.more_inputs.empty() && options.input_format.empty() && is_directory(input)) {
+      return RunFolder::locate(input);
+    }
+  } catch (const Error&) {
+    // It may be a folder of another tool's traces.
+  }
+  return std::nullopt;
+}
+
+void read_for_leader(const ReportOptions& options, const RunFolder& folder) {
+  RunReader run = open_sealed(folder);
+  run.narrow(options.filter);
+  const Plan plan = [&] {
+    const Muted muted(true);  // the leader tells the same
+    return plan_for_processing(options.request, run.folder());
+  }();
+  process_run(run, plan, SHIM_OCCASION_STORED, demand_of(options));
+}
+
+int report_with(const ReportOptions& options, Team* team) {
+  const std::optional<RunFolder> shared =
+      team == nullptr ? std::nullopt
+                      : share_folder(*team, team->leads() ? locate_run(options) : std::nullopt);
+  if (team != nullptr && !team->leads()) {
+    if (shared) {
+      read_for_leader(options, *shared);
+    }
+    return 0;
+  }
+  if (options.more_inputs.empty() && compare::is_saved_report(options.input)) {
+    return show_saved_report(options);
+  }
+  RunReader run = shared ? open_sealed(*shared) : open_any_input(options, options.input);
+  run.narrow(options.filter);
+  if (!options.html.empty()) {
+    check_html_path(options, run.folder());
+  }
+  const bool finishes = options.filter.text.empty() && is_left_unfinished(run);
+  const Plan plan = plan_analysis(options, options.input, run.folder());
+  Report report = process_run(run, plan, finishes ? SHIM_OCCASION_RUN_ENDED : SHIM_OCCASION_STORED,
+                              demand_of(options));
+  print(options.json ? to_pretty_json(report.json) : report.text());
+  if (finishes) {
+    capture::seal_captures(run.folder());
+    store_results(run, report, plan.general);
+  } else {
+    tell_files(report);
+  }
+  if (!options.html.empty()) {
+    write_html_report(options, &run, report.lines, std::move(report.json));
+  }
+  return tell_failures(report);
+}
+
 }  // namespace
 
 int finish(const FinishOptions& options) {
@@ -109,29 +170,7 @@ int finish(const FinishOptions& options) {
 }
 
 int report_run(const ReportOptions& options) {
-  if (options.more_inputs.empty() && compare::is_saved_report(options.input)) {
-    return show_saved_report(options);
-  }
-  RunReader run = open_any_input(options, options.input);
-  run.narrow(options.filter);
-  if (!options.html.empty()) {
-    check_html_path(options, run.folder());
-  }
-  const bool finishes = options.filter.text.empty() && is_left_unfinished(run);
-  const Plan plan = plan_analysis(options, options.input, run.folder());
-  Report report = process_run(run, plan, finishes ? SHIM_OCCASION_RUN_ENDED : SHIM_OCCASION_STORED,
-                              demand_of(options));
-  print(options.json ? to_pretty_json(report.json) : report.text());
-  if (finishes) {
-    capture::seal_captures(run.folder());
-    store_results(run, report, plan.general);
-  } else {
-    tell_files(report);
-  }
-  if (!options.html.empty()) {
-    write_html_report(options, &run, report.lines, std::move(report.json));
-  }
-  return tell_failures(report);
+  return with_ranks([&options](Team* team) { return report_with(options, team); });
 }
 
 int export_events(const ExportOptions& options) {

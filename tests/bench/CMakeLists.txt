@@ -16,7 +16,7 @@ target_sources(bench PRIVATE attach.cpp commands.cpp)
 target_sources(bench PRIVATE python.cpp)
 target_sources(bench PRIVATE recorder.cpp)
 set_target_properties(bench PROPERTIES UNITY_BUILD OFF) # each part has constants of the same names
-target_link_libraries(bench PRIVATE test_support shim_capture_reader)
+target_link_libraries(bench PRIVATE test_support shim_capture_seal)
 add_dependencies(bench allocating caller nested floor shim_tiny empty launcher)
 
 function(add_own_caller name flag)

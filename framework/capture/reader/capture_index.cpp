@@ -83,6 +83,7 @@ void CaptureIndex::add_chunk(const File& file, const ChunkHeader& chunk, ChunkPl
     definitions.push_back(place);
   } else if (chunk.kind == kEvents || chunk.kind == kFolded) {
     (chunk.kind == kEvents ? streams : folded)[chunk.stream].push_back(place);
+    is_copy = chunk.kind == kEvents && chunk.first_position == 0;
   } else if (chunk.kind == kUnused) {
     return;  // its header may be half written
   }

@@ -19,6 +19,7 @@ struct ChunkPlace {
 struct CaptureIndex {
   // Throws an Error if it is not a capture, or is of a later version.
   explicit CaptureIndex(Path file);
+  CaptureIndex() = default;
 
   // Whether its process is alive on this machine, has not exited, and has it mapped.
   bool is_being_written() const { return header.exit.ticks == 0 && is_mapped(path, header.pid); }
@@ -32,6 +33,7 @@ struct CaptureIndex {
   std::map<uint32_t, std::vector<ChunkPlace>> streams;
   std::map<uint32_t, std::vector<ChunkPlace>> folded;  // by generation
   bool has_ring = false;
+  bool is_copy = false;  // of events that were read from elsewhere
   std::vector<ThreadStatus> threads_in_hooks;
   uint64_t most_thread_cost_ticks = 0;
   Anchor first_chunk_anchor{};

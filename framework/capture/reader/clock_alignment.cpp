@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <utility>
 
 namespace shim {
 namespace {
@@ -72,17 +73,15 @@ void ClockAlignment::add(const shim_event& event, size_t clock) {
   const int64_t end_ns = event.start_ns + event.duration_ns;
   for (const shim_message& message : std::span(event.messages, event.message_count)) {
     if (message.role == SHIM_MESSAGE_SENT) {
-      messages_[message.id].sent = {clock, event.start_ns};
-      ++messages_[message.id].sends;
+      add_ends(message.id, {{clock, event.start_ns}, {}, 1, 0});
     } else if (message.role == SHIM_MESSAGE_RECEIVED) {
-      messages_[message.id].received = {clock, end_ns};
-      ++messages_[message.id].receives;
+      add_ends(message.id, {{}, {clock, end_ns}, 0, 1});
     } else if (message.pattern == SHIM_PATTERN_ALL_TO_ALL) {
-      Collective& collective =
-          collectives_.try_emplace(message.id, Collective{{}, message.members}).first->second;
+      Collective& collective = collectives_[message.id];
+      collective.members = std::max(collective.members, message.members);
       Visit& visit = collective.visits[clock];
       if (message.role == SHIM_MESSAGE_COLLECTIVE) {
-        --collective.missing;
+        ++collective.entries;
         visit.last_entry_ns = std::max(visit.last_entry_ns, event.start_ns);
       }
       // The call that starts a non-blocking collective may return at once.
@@ -95,28 +94,106 @@ void ClockAlignment::add(const shim_event& event, size_t clock) {
   }
 }
 
-ClockAlignment::Bounds ClockAlignment::gather() const {
-  Bounds bounds;
-  const auto order = [&bounds](Moment cause, Moment effect) {
-    if (cause.clock != effect.clock && cause.time_ns != INT64_MIN && effect.time_ns != INT64_MAX) {
-      bounds[{cause.clock, effect.clock}].push_back(
-          {static_cast<double>(cause.time_ns),
-           static_cast<double>(cause.time_ns - effect.time_ns)});
+void ClockAlignment::add_ends(uint64_t id, const Message& ends) {
+  Message& message = messages_[id];
+  message = {ends.sends != 0 ? ends.sent : message.sent,
+             ends.receives != 0 ? ends.received : message.received, message.sends + ends.sends,
+             message.receives + ends.receives};
+  if (message.sends != 0 && message.receives != 0) {
+    paired_.push_back(id);
+  }
+}
+
+void ClockAlignment::merge(const ClockAlignment& other) {
+  for (const auto& [id, message] : other.messages_) {
+    add_ends(id, message);
+  }
+  for (const auto& [id, theirs] : other.collectives_) {
+    Collective& collective = collectives_[id];
+    collective.members = std::max(collective.members, theirs.members);
+    collective.entries += theirs.entries;
+    for (const auto& [clock, their_visit] : theirs.visits) {
+      Visit& visit = collective.visits[clock];
+      visit = {std::max(visit.last_entry_ns, their_visit.last_entry_ns),
+               std::min(visit.first_exit_ns, their_visit.first_exit_ns)};
     }
+  }
+  for (const auto& [clocks, theirs] : other.hulls_) {
+    Hull& hull = hulls_[clocks];
+    for (const Hull::Point& point : theirs.points) {
+      hull.add(point);
+    }
+  }
+}
+
+void ClockAlignment::settle() {
+  for (const uint64_t id : std::exchange(paired_, {})) {
+    if (const auto node = messages_.extract(id);
+        node && node.mapped().sends == 1 && node.mapped().receives == 1) {
+      order(hulls_, node.mapped().sent, node.mapped().received);
+    }
+  }
+}
+
+void ClockAlignment::Hull::add(Point point) {
+  points.push_back(point);
+  if (points.size() > room) {
+    prune();
+  }
+}
+
+void ClockAlignment::Hull::prune() {
+  __extension__ using Wide = __int128;
+  const auto is_above = [](Point left, Point middle, Point right) {
+    return Wide{middle.second - left.second} * (right.first - left.first) >
+           Wide{right.second - left.second} * (middle.first - left.first);
   };
+  std::sort(points.begin(), points.end());
+  size_t kept = 0;
+  for (const Point& point : points) {
+    while ((kept > 0 && points[kept - 1].first == point.first) ||
+           (kept > 1 && !is_above(points[kept - 2], points[kept - 1], point))) {
+      --kept;
+    }
+    points[kept++] = point;
+  }
+  points.resize(kept);
+  room = 2 * kept + 16;
+}
+
+void ClockAlignment::order(Hulls& hulls, Moment cause, Moment effect) {
+  const auto within_bounds = [](int64_t time_ns) {
+    return std::clamp(time_ns, -(int64_t{1} << 60), int64_t{1} << 60);
+  };
+  if (cause.clock != effect.clock && cause.time_ns != INT64_MIN && effect.time_ns != INT64_MAX) {
+    const int64_t time_ns = within_bounds(cause.time_ns);
+    hulls[{cause.clock, effect.clock}].add({time_ns, time_ns - within_bounds(effect.time_ns)});
+  }
+}
+
+ClockAlignment::Bounds ClockAlignment::gather() const {
+  Hulls hulls = hulls_;
   for (const auto& [id, message] : messages_) {
     if (message.sends == 1 && message.receives == 1) {
-      order(message.sent, message.received);
+      order(hulls, message.sent, message.received);
     }
   }
   for (const auto& [id, collective] : collectives_) {
     // Against one clock only, so that many hosts do not make the square of their number.
     const auto& [hub, at_hub] = *collective.visits.begin();
     for (const auto& [clock, visit] : collective.visits) {
-      if (collective.missing >= 0) {
-        order({hub, at_hub.last_entry_ns}, {clock, visit.first_exit_ns});
-        order({clock, visit.last_entry_ns}, {hub, at_hub.first_exit_ns});
+      if (collective.entries <= collective.members) {
+        order(hulls, {hub, at_hub.last_entry_ns}, {clock, visit.first_exit_ns});
+        order(hulls, {clock, visit.last_entry_ns}, {hub, at_hub.first_exit_ns});
       }
+    }
+  }
+  Bounds bounds;
+  for (auto& [clocks, hull] : hulls) {
+    hull.prune();
+    std::vector<Bound>& list = bounds[clocks];
+    for (const auto& [time_ns, least_ns] : hull.points) {
+      list.push_back({static_cast<double>(time_ns), static_cast<double>(least_ns)});
     }
   }
   return bounds;

@@ -6,6 +6,7 @@
 
 #include <map>
 #include <optional>
+#include <shim/saving.hpp>
 #include <unordered_map>
 #include <vector>
 
@@ -21,8 +22,15 @@ struct ClockCorrection {
 
 class ClockAlignment {
  public:
-  // Takes every event of the run, with the number of its clock.
+  // Takes every event that has messages, in any order, with the number of its clock.
   void add(const shim_event& event, size_t clock);
+
+  // With one that has taken other processes. The result does not depend on how they were dealt out.
+  void merge(const ClockAlignment& other);
+
+  // Between processes, and only in a run of one job, since another may use the same ids: forgets
+  // the messages of which it has both ends, but for what they say about the clocks.
+  void settle();
 
   std::vector<ClockCorrection> solve(size_t clock_count, size_t reference) const;
 
@@ -52,12 +60,29 @@ class ClockAlignment {
 
   struct Collective {
     std::map<size_t, Visit> visits;  // by clock
-    int64_t missing = 0;             // below zero if two jobs of the run have used its id
+    uint32_t members = 0;
+    uint64_t entries = 0;  // more than that if two jobs of the run have used its id
   };
+
+  // The bounds between two clocks that can decide, whatever their drifts: their upper convex hull.
+  // It is found in whole numbers, and so is the same in whichever order they come.
+  struct Hull {
+    using Point = std::pair<int64_t, int64_t>;  // as in a Bound
+
+    void add(Point point);
+    void prune();
+
+    std::vector<Point> points;
+    size_t room = 0;
+  };
+
+  using Hulls = std::map<std::pair<size_t, size_t>, Hull>;
 
   // By the clocks of the earlier and of the later event.
   using Bounds = std::map<std::pair<size_t, size_t>, std::vector<Bound>>;
 
+  static void order(Hulls& hulls, Moment cause, Moment effect);
+  void add_ends(uint64_t id, const Message& ends);
   Bounds gather() const;
   static std::vector<ClockCorrection> tie_to_reference(Bounds& bounds, size_t clock_count,
                                                        size_t reference);
@@ -66,6 +91,10 @@ class ClockAlignment {
 
   std::unordered_map<uint64_t, Message> messages_;
   std::unordered_map<uint64_t, Collective> collectives_;
+  std::vector<uint64_t> paired_;  // the messages that have got both ends since it last settled
+  Hulls hulls_;
+
+  SHIM_SAVED(messages_, collectives_, paired_, hulls_);
 };
 
 }  // namespace shim

@@ -141,6 +141,11 @@ class FilteredSource : public EventSource {
   bool read(EventVisitor visit) override {
     return source_->read(Sieve(filter_, facts_, visit).visitor());
   }
+  std::vector<uint64_t> weights() const override { return source_->weights(); }
+  bool read_share(const Share& share, EventVisitor visit) override {
+    return source_->read_share(share, Sieve(filter_, facts_, visit).visitor());
+  }
+  void end_pass() override { source_->end_pass(); }
 
  private:
   std::unique_ptr<EventSource> source_;

@@ -6,22 +6,39 @@
 #include <algorithm>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
+#include <set>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "base/unseen.hpp"
 #include "capture/reader/event_tables.hpp"
 #include "capture/reader/programs.hpp"
+#include "capture/reader/run_cache.hpp"
 
 namespace shim {
 
+class StackTable;
+
 // What a source says about its run when it is opened. It outlives the source.
 struct RunFacts {
+  // From any thread.
   void warn(const std::string& message) {
-    if (!contains(warnings, message)) {
+    const std::lock_guard lock(warnings_mutex);
+    if (known_warnings.insert(message).second) {
       warnings.push_back(message);
     }
+  }
+
+  // These are about the warnings after the first `count`. The last gives the leader those of all.
+  Strings take_warnings(size_t count);
+  Strings sort_warnings(size_t count);
+  void gather_warnings(Team& team, size_t count);
+
+  // The processes that this one reads, if it shares the run with a team.
+  std::optional<std::span<const uint32_t>> share_in(const Team* team) const {
+    return team != nullptr ? std::optional(std::span(own_processes)) : std::nullopt;
   }
 
   void add_unseen(const Unseen& more) {
@@ -33,6 +50,8 @@ struct RunFacts {
   EventTables tables;
   Programs programs;
   Strings warnings;
+  std::set<std::string> known_warnings;
+  std::mutex warnings_mutex;
   std::vector<Unseen> unseen;
   std::string ending;  // as in "exited with status 3" or "was killed by SIGSEGV"; empty if unknown
   int64_t totals_from_ns = -1;
@@ -47,6 +66,22 @@ struct RunFacts {
   uint64_t lost_events = 0;
   uint32_t clock_count = 1;
   int64_t clock_error_ns = 0;  // see shim_run
+
+  // Only of captures.
+  StackTable* stacks = nullptr;
+  std::optional<RunCache> cache;
+  std::vector<uint32_t> own_processes;  // those that this member of a team has opened
+  bool needs_one_thread = false;
+};
+
+class Crew;
+class Progress;
+
+// Some of a run's processes, for one thread to read.
+struct Share {
+  std::span<const uint32_t> processes;  // by their indexes, in ascending order
+  Crew& crew;
+  Progress& progress;  // which counts in the source's weights
 };
 
 class EventSource {
@@ -56,6 +91,16 @@ class EventSource {
   // Gives the same events each time, process by process in order of their indexes.
   // False once the visitor has asked to stop.
   virtual bool read(EventVisitor visit) = 0;
+
+  // What each process costs to read, as bytes of events. Empty if the source can only be read
+  // whole, and then the next two are not called; see side_by_side.hpp.
+  virtual std::vector<uint64_t> weights() const { return {}; }
+
+  // As `read`, for some processes. Other threads may read others meanwhile.
+  virtual bool read_share(const Share& /*share*/, EventVisitor /*visit*/) { return false; }
+
+  // After the last share of a pass.
+  virtual void end_pass() {}
 
   // How many events are not totals, if a whole read has told.
   virtual std::optional<uint64_t> timed_events() const { return std::nullopt; }

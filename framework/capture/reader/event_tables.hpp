@@ -3,15 +3,18 @@
 
 #include <shim/events.h>
 
+#include <array>
 #include <deque>
 #include <map>
 #include <memory_resource>
+#include <mutex>
 #include <set>
 #include <span>
 #include <string>
 #include <tuple>
 #include <vector>
 
+#include "capture/reader/numbering.hpp"
 #include "capture/reader/string_pool.hpp"
 
 namespace shim {
@@ -33,6 +36,7 @@ struct DeviceLane {
   std::string_view name;
 };
 
+// Any thread may ask for texts, names and tracks, while no process is added.
 class EventTables {
  public:
   const char* intern(std::string_view text);
@@ -42,13 +46,16 @@ class EventTables {
   void add_api(const shim_process* process, std::string_view api);
   shim_process& edit(const shim_process* process) { return processes_.at(process->index); }
 
-  // Ignored unless the rank is below the count.
+  // Ignored unless the rank is below the count, and while several threads read.
   void set_rank(const shim_process* process, int32_t rank, uint32_t rank_count);
 
   // A name that no source declares traits for gets those of undeclared_traits.
   const shim_name* name(std::string_view api, std::string_view name,
                         uint16_t kind = SHIM_KIND_UNKNOWN, uint64_t traits = 0,
                         std::string_view file = {}, uint32_t line = 0);
+
+  // One that another process has read, with the traits that it had there.
+  const shim_name* adopt(const shim_name& theirs);
 
   // For a function whose place is not known.
   uint64_t traits_of(std::string_view api, std::string_view name, uint16_t kind);
@@ -71,6 +78,17 @@ class EventTables {
   };
   using Names = std::pmr::set<shim_name, NameOrder>;
   const Names& names() const { return names_; }
+  const auto& tracks() const { return tracks_; }  // a map to them
+
+  // Around a pass. With several threads, what they add gets indexes that depend on their timing.
+  void begin_side_by_side(bool has_several_threads);
+  void end_side_by_side();
+
+  // Chooses between those and the indexes that one thread would have given, and returns the earlier
+  // choice. Whoever has kept indexes from the pass needs the first, and any output the second.
+  bool fix_indexes(bool are_fixed);
+
+  Numbering& frame_numbering() { return numberings_[kFrames]; }
 
  private:
   using TrackKey =
@@ -78,7 +96,19 @@ class EventTables {
 
   const shim_track* find_track(shim_track fresh);
 
-  StringPool strings_;
+  enum Kind : size_t { kNames, kTracks, kFrames, kKinds };
+
+  // Several, so that threads seldom wait for each other.
+  struct alignas(64) Texts {
+    std::mutex mutex;
+    StringPool pool;
+  };
+
+  std::array<Texts, 8> texts_;
+  std::mutex mutex_;  // for names and tracks
+  std::array<Numbering, kKinds> numberings_;
+  bool has_several_threads_ = false;
+  bool are_indexes_fixed_ = true;
   std::deque<shim_process> processes_;
   std::deque<std::vector<const char*>> apis_;  // by process
   // Apart from the heap, where they would pin the gaps that an importer leaves between them.

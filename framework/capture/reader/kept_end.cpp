@@ -137,12 +137,11 @@ std::vector<uint32_t> KeptEnd::streams() const {
   return numbers;
 }
 
-std::span<const ChunkPlace> KeptEnd::resume(uint32_t stream, StreamDecoder& decoder) const {
+void KeptEnd::resume(uint32_t stream, StreamDecoder& decoder) const {
   const Stream& found = streams_.at(stream);
   if (found.is_cut) {
     decoder.resume(found.instance, found.state, found.folded_words);
   }
-  return found.places;
 }
 
 bool emit_host_mark(const DecodeContext& context, const char* name, int64_t time_ns,

@@ -33,8 +33,11 @@ class KeptEnd {
   // stop.
   bool emit_dropped();
 
-  // Prepares the decoder of one of `streams`. Returns the chunks that it must still get.
-  std::span<const ChunkPlace> resume(uint32_t stream, StreamDecoder& decoder) const;
+  // Prepares the decoder of one of `streams`. It must then get the chunks of `chunks_of`.
+  void resume(uint32_t stream, StreamDecoder& decoder) const;
+  std::span<const ChunkPlace> chunks_of(uint32_t stream) const {
+    return streams_.at(stream).places;
+  }
 
   // Also those of which only open calls are left.
   std::vector<uint32_t> streams() const;

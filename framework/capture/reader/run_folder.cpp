@@ -66,6 +66,9 @@ RunFolder RunFolder::locate(const Path& input) {
 int64_t RunFolder::created_unix_ns() const { return manifest[kCreatedKey].integer(); }
 
 bool RunFolder::is_writable() const {
+  if (team != nullptr && !team->leads()) {
+    return false;
+  }
   std::error_code failure;
   const std::filesystem::recursive_directory_iterator entries(directory, failure);
   return !manifest.is_null() && !failure && access(directory.c_str(), W_OK) == 0 &&

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "base/json.hpp"
+#include "capture/reader/team.hpp"
 
 namespace shim {
 
@@ -22,11 +23,20 @@ struct RunFolder {
   // Whether reading may add files to it. One from elsewhere could have links that lead anywhere.
   bool is_writable() const;
 
+  // Null if this process reads the run alone, or does so by now.
+  Team* team_at_work() const { return team != nullptr && !team->is_disbanded() ? team : nullptr; }
+  // Those that this process opens, as places in `captures`.
+  std::pair<size_t, size_t> own_captures() const {
+    return team != nullptr ? share : std::pair(size_t{0}, captures.size());
+  }
+
   Path directory;
   std::vector<Path> captures;
   Json manifest;  // null if there is none
   Strings warnings;
   std::shared_ptr<const ScratchFolder> scratch{};  // holds a run that was unpacked
+  Team* team = nullptr;
+  std::pair<size_t, size_t> share{};  // with a team
 };
 
 // "plan" is the run's plan. A launcher adds "launched", "warnings", "unseen" and "if_empty".

@@ -29,10 +29,14 @@ void RunReader::narrow(const EventFilter& filter) {
 void RunReader::read(EventVisitor visit) {
   // Events that the visitor derives on the way are for later readers.
   const size_t derived_count = derived_.size();
-  if (!source_->read(visit)) {
-    return;
+  if (source_->read(visit)) {
+    read_derived(visit, derived_count);
   }
-  for (size_t index = 0; index < derived_count && visit(derived_[index].event); ++index) {
+}
+
+void RunReader::read_derived(EventVisitor visit, size_t most) {
+  const size_t count = std::min(most, derived_.size());
+  for (size_t index = 0; index < count && visit(derived_[index].event); ++index) {
   }
 }
 
@@ -87,6 +91,7 @@ const shim_event& RunReader::add_derived(std::string_view recorder, std::string_
   event.messages = derived.messages.data();
   event.attributes = derived.attributes.data();
   event.totals = nullptr;
+  event.group = nullptr;
   event.repeat_count = 0;
   event.caller_count = 0;
   return derived.event = event;

@@ -5,6 +5,7 @@
 
 #include "capture/reader/event_filter.hpp"
 #include "capture/reader/run_folder.hpp"
+#include "capture/reader/side_by_side.hpp"
 
 namespace shim {
 
@@ -18,6 +19,7 @@ class RunReader {
   ~RunReader() = default;
 
   const RunFolder& folder() const { return folder_; }
+  RunFacts& facts() { return facts_; }
   const EventSource& source() const { return *source_; }
   const EventTables& tables() const { return facts_.tables; }
   const Programs& programs() const { return facts_.programs; }
@@ -47,6 +49,18 @@ class RunReader {
   const std::string& filter_text() const { return filter_text_; }
 
   void read(EventVisitor visit);
+
+  // The same in two steps: the source's events as in side_by_side.hpp, and the derived ones.
+  Dealing deal(Cores cores, std::optional<std::span<const uint32_t>> chosen = std::nullopt) const {
+    return {*source_, facts_, cores, chosen};
+  }
+  void read_shares(const Dealing& dealing, const std::function<EventVisitor(size_t)>& visitor_of) {
+    read_side_by_side(*source_, facts_, dealing, visitor_of);
+  }
+  void read_derived(EventVisitor visit, size_t most = SIZE_MAX);
+
+  // See EventTables.
+  bool fix_indexes(bool are_fixed) { return facts_.tables.fix_indexes(are_fixed); }
 
   // `visit` takes a const shim_event&, and returns false to stop.
   template <class Visit>

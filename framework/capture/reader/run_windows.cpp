@@ -200,6 +200,11 @@ class WindowedSource : public EventSource {
   bool read(EventVisitor visit) override {
     return source_->read(WindowCutter(windows_, facts_, visit).visitor());
   }
+  std::vector<uint64_t> weights() const override { return source_->weights(); }
+  bool read_share(const Share& share, EventVisitor visit) override {
+    return source_->read_share(share, WindowCutter(windows_, facts_, visit).visitor());
+  }
+  void end_pass() override { source_->end_pass(); }
   std::optional<uint64_t> timed_events() const override { return source_->timed_events(); }
   Path capture_of(const shim_process& process) const override {
     return source_->capture_of(process);

@@ -42,6 +42,7 @@ StackTable::StackTable(EventTables& tables, std::unique_ptr<Symbolizer> symboliz
 
 const Module* StackTable::module(std::string_view path, capture::ModuleStamp stamp) {
   const char* interned = tables_.intern(Path(path).lexically_normal().native());
+  const std::lock_guard lock(mutex_);
   const auto index = static_cast<uint32_t>(modules_.size());
   const auto [entry, is_new] = modules_.try_emplace({interned, stamp});
   if (is_new) {
@@ -70,22 +71,46 @@ const std::vector<shim_frame>& StackTable::frames_at(const Module* module, uint6
   return frames;
 }
 
+StackTable::Frame* StackTable::link(shim_frame frame, const shim_frame* caller) {
+  frame.index = static_cast<uint32_t>(frames_.size());
+  frame.caller = caller;
+  Frame& linked = frames_.emplace_back(Frame{frame, frame.index});
+  tables_.frame_numbering().meet(linked.index);
+  return &linked;
+}
+
 const shim_frame* StackTable::frame(const Module* module, uint64_t address,
                                     const shim_frame* caller) {
-  const shim_frame*& innermost = innermost_[{module, address, caller}];
+  const std::lock_guard lock(mutex_);
+  Frame*& innermost = innermost_[{module, address, caller}];
   if (innermost == nullptr) {
-    for (shim_frame frame : frames_at(module, address)) {
-      frame.index = static_cast<uint32_t>(frames_.size());
-      frame.caller = caller;
-      caller = &frames_.emplace_back(frame);
+    for (const shim_frame& frame : frames_at(module, address)) {
+      caller = innermost = link(frame, caller);
     }
-    innermost = caller;
+    return innermost;
+  }
+  // Those of one address were made together, and so have neighbouring places.
+  size_t count = 1;
+  for (const shim_frame* frame = innermost; frame->is_inlined; frame = frame->caller) {
+    ++count;
+  }
+  while (count-- > 0) {
+    tables_.frame_numbering().meet(frames_[innermost->place - count].index);
   }
   return innermost;
 }
 
+SourcePlace StackTable::definition(const Module& module, uint64_t address) {
+  const std::lock_guard lock(mutex_);
+  const SourcePlaces places = symbolizer_ != nullptr
+                                  ? symbolizer_->resolve(module, address | Symbolizer::kDefinition)
+                                  : SourcePlaces();
+  return places.empty() ? SourcePlace() : places.back();
+}
+
 const ScriptFunction& StackTable::script_function(std::string_view name, std::string_view file,
                                                   uint32_t flags) {
+  const std::lock_guard lock(mutex_);
   return *script_functions_
               .insert({tables_.intern(name), tables_.intern(file),
                        SHIM_FRAME_SCRIPT | (flags & SHIM_FRAME_LIBRARY)})
@@ -94,18 +119,20 @@ const ScriptFunction& StackTable::script_function(std::string_view name, std::st
 
 const shim_frame* StackTable::script_frame(const ScriptFunction& function, uint32_t line,
                                            const shim_frame* caller) {
-  const shim_frame*& frame = innermost_[{&function, line, caller}];
+  const std::lock_guard lock(mutex_);
+  Frame*& frame = innermost_[{&function, line, caller}];
   if (frame == nullptr) {
-    frame = &frames_.emplace_back(
-        shim_frame{sizeof(shim_frame), static_cast<uint32_t>(frames_.size()), caller, function.name,
-                   function.file, line, false, nullptr, 0, function.flags});
+    frame = link({sizeof(shim_frame), 0, nullptr, function.name, function.file, line, false,
+                  nullptr, 0, function.flags},
+                 caller);
   }
+  tables_.frame_numbering().meet(frame->index);
   return frame;
 }
 
 shim_attribute StackTable::as_attribute(const shim_frame& stack) {
-  texts_.resize(frames_.size());
-  const char*& text = texts_[stack.index];
+  const std::lock_guard lock(mutex_);
+  const char*& text = frames_[static_cast<const Frame&>(stack).place].text;
   if (text == nullptr) {
     Strings pieces;
     const shim_frame* frame = &stack;

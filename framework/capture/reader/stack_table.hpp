@@ -46,12 +46,15 @@ class Symbolizer {
   virtual void store() = 0;
 };
 
+// Any thread may use it. The symbolizer is called by one at a time.
 class StackTable {
  public:
   // Without a symbolizer, functions are named by their addresses.
   StackTable(EventTables& tables, std::unique_ptr<Symbolizer> symbolizer);
 
   const Module* module(std::string_view path, capture::ModuleStamp stamp);
+
+  const auto& modules() const { return modules_; }  // a map to them
 
   // The innermost frame at an address. `module` and `caller` may be null.
   const shim_frame* frame(const Module* module, uint64_t address, const shim_frame* caller);
@@ -62,12 +65,7 @@ class StackTable {
                                  const shim_frame* caller);
 
   // Of the function around an address. Empty where it is not known.
-  SourcePlace definition(const Module& module, uint64_t address) {
-    const SourcePlaces places =
-        symbolizer_ != nullptr ? symbolizer_->resolve(module, address | Symbolizer::kDefinition)
-                               : SourcePlaces();
-    return places.empty() ? SourcePlace() : places.back();
-  }
+  SourcePlace definition(const Module& module, uint64_t address);
 
   // The attribute that shows a stack's innermost frames to whoever knows nothing of stacks.
   shim_attribute as_attribute(const shim_frame& stack);
@@ -83,20 +81,27 @@ class StackTable {
     bool operator==(const Key&) const = default;
   };
 
+  struct Frame : shim_frame {
+    uint32_t place;              // in `frames_`, whereas its index may change
+    const char* text = nullptr;  // of its attribute, once that is asked for
+  };
+
   struct HashKey {
     size_t operator()(const Key& key) const;
   };
 
   const std::vector<shim_frame>& frames_at(const Module* module, uint64_t address);
 
+  Frame* link(shim_frame frame, const shim_frame* caller);
+
   EventTables& tables_;
+  std::mutex mutex_;
   std::unique_ptr<Symbolizer> symbolizer_;
   std::map<std::pair<const char*, capture::ModuleStamp>, Module> modules_;
   std::unordered_map<Key, std::vector<shim_frame>, HashKey> unlinked_;  // with no caller or index
-  std::unordered_map<Key, const shim_frame*, HashKey> innermost_;
+  std::unordered_map<Key, Frame*, HashKey> innermost_;
   std::set<ScriptFunction> script_functions_;
-  std::deque<shim_frame> frames_;
-  std::vector<const char*> texts_;  // by frame
+  std::deque<Frame> frames_;
   const char* attribute_key_ = tables_.intern("stack");
 };
 

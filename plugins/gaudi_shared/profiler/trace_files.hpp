@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 #include <shim/run.hpp>
+#include <shim/saving.hpp>
 
 namespace gaudi {
 
@@ -75,6 +76,8 @@ class TraceFiles {
 
   std::map<Key, Trace> traces_;
   std::vector<Mark> marks_;
+
+  SHIM_SAVED(traces_, marks_);
 };
 
 }  // namespace gaudi

@@ -56,9 +56,11 @@ void DeviceAnalyses::take(const shim_event& event) {
 }
 
 void DeviceAnalyses::merge(DeviceAnalyses&& other) {
-  commands_.merge(std::move(other.commands_), static_cast<uint32_t>(work_.tasks().size()));
+  if (follows_streams_) {
+    commands_.merge(std::move(other.commands_), static_cast<uint32_t>(work_.tasks().size()));
+    calls_.merge(std::move(other.calls_));
+  }
   work_.merge(std::move(other.work_));
-  calls_.merge(std::move(other.calls_));
   nodes_.merge(std::move(other.nodes_));
   merge_wanted(workload_, other.workload_);
 }

@@ -1,6 +1,8 @@
 // All that is said about devices, and about the operators and steps that keep them busy.
 #pragma once
 
+#include <shim/saving.hpp>
+
 #include "advice.hpp"
 #include "device/scene.hpp"
 #include "interface.hpp"
@@ -27,6 +29,11 @@ class DeviceAnalyses {
   }
 
   void merge(DeviceAnalyses&& other);
+  void settle(bool /*has_all*/) { calls_.end_process(); }
+  Contents contents() const {
+    return {follows_streams_, work_.keeps_graph_data(), workload_.has_value(),
+            workload_ && workload_->wants_memory()};
+  }
   void finish(Results& results);
   void report(const Results& results);
 
@@ -41,6 +48,8 @@ class DeviceAnalyses {
   device::HostCalls calls_;
   device::Commands commands_;
   std::optional<Workload> workload_;
+
+  SHIM_SAVED_EXCEPT((follows_streams_, warm_up_runs_), nodes_, work_, calls_, commands_, workload_);
 };
 
 }  // namespace trace_analyzer

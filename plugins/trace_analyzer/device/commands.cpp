@@ -30,9 +30,9 @@ bool Command::may_leave_device() const {
 }
 
 uint32_t Commands::stream_for(const shim_track& track, uint32_t device, const char* handle) {
-  const void* identity = handle != nullptr ? static_cast<const void*>(handle) : &track;
-  const auto [entry, is_new] = pending_.streams.try_emplace({track.process, track.device, identity},
-                                                            static_cast<uint32_t>(streams_.size()));
+  const StreamKey key{track.process, track.device, handle, handle != nullptr ? nullptr : &track};
+  const auto [entry, is_new] =
+      pending_.streams.try_emplace(key, static_cast<uint32_t>(streams_.size()));
   if (is_new) {
     streams_.push_back({handle != nullptr ? handle : track.name, &track, device});
   }
@@ -88,7 +88,7 @@ void Commands::add_label(const shim_event& event) {
     return;
   }
   if (const char* handle = shim::text_attribute(event, SHIM_KEY_STREAM_HANDLE); *handle != 0) {
-    pending_.labels.try_emplace({event.track->process, event.track->device, handle},
+    pending_.labels.try_emplace({event.track->process, event.track->device, handle, nullptr},
                                 event.track->name);
   }
 }

@@ -1,6 +1,8 @@
 // The devices' work as the host gave it: commands in streams, each joined to its launching call.
 #pragma once
 
+#include <shim/saving.hpp>
+
 #include "device/host_calls.hpp"
 
 namespace trace_analyzer::device {
@@ -72,7 +74,8 @@ class Commands {
   bool has_calls() const { return has_calls_; }
 
  private:
-  using StreamKey = std::tuple<const shim_process*, const char*, const void*>;
+  // The device, and the handle or else the lane.
+  using StreamKey = std::tuple<const shim_process*, const char*, const char*, const shim_track*>;
 
   uint32_t stream_for(const shim_track& track, uint32_t device, const char* handle);
   void sort_streams(const DeviceWork& work);
@@ -93,6 +96,8 @@ class Commands {
     std::unordered_map<uint32_t, uint32_t> parts;               // by task
     FlowEnds enqueues, command_starts, command_ends, part_starts, part_ends;
   } pending_;
+
+  SHIM_SAVED_EXCEPT((launched_, has_calls_), commands_, streams_, parts_, pending_);
 };
 
 }  // namespace trace_analyzer::device

@@ -136,7 +136,7 @@ void HostCalls::bound(size_t times_the_room) {
        {std::pair(&other_syncs_, kSyncRoom), {&long_calls_, kLongCallRoom}}) {
     if (calls->size() > times_the_room * room) {
       keep_longest(*calls, room, [](const HostCall& call) {
-        return std::pair(call.thread->index, call.time.start_ns);
+        return std::pair(order_of(*call.thread), call.time.start_ns);
       });
     }
   }
@@ -211,8 +211,9 @@ std::vector<SyncTotals> HostCalls::sync_totals() const {
   for (const auto& [name, totals] : sync_totals_) {
     rows.push_back(totals);
   }
-  std::ranges::sort(
-      rows, {}, [](const SyncTotals& row) { return std::pair(-row.total_ns, row.name->index); });
+  std::ranges::sort(rows, {}, [](const SyncTotals& row) {
+    return std::pair(-row.total_ns, NameOrder::key_of(*row.name));
+  });
   return rows;
 }
 

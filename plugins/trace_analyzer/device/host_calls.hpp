@@ -2,6 +2,8 @@
 // long ones that can explain a pause.
 #pragma once
 
+#include <shim/saving.hpp>
+
 #include "device/links.hpp"
 #include "device/work.hpp"
 #include "tools/longest.hpp"
@@ -54,6 +56,8 @@ class HostCalls {
 
   void add(const shim_event& event);
   void merge(HostCalls&& other);
+  // After the last event of one.
+  void end_process();
 
   // After the last event, and before what follows. Returns the flows that the calls start.
   FlowEnds finish();
@@ -75,7 +79,6 @@ class HostCalls {
     uint32_t run;
   };
 
-  void end_process();
   void bound(size_t times_the_room);
   void add_launch(const shim_event& event);
   void add_sync(const shim_event& event);
@@ -105,6 +108,11 @@ class HostCalls {
   // See SHIM_KEY_RANGE_ID. Of the process that is being read: runs by id, and calls with theirs.
   std::unordered_map<int64_t, uint32_t> lent_runs_;
   std::vector<std::pair<uint32_t, int64_t>> borrowers_;
+
+  SHIM_SAVED_EXCEPT((syncs_, longest_, process_, places_by_names_, open_ranges_, lent_runs_,
+                     borrowers_),
+                    calls_, launchers_syncs_, other_syncs_, long_calls_, flow_starts_, sync_totals_,
+                    places_, series_, range_runs_);
 };
 
 }  // namespace trace_analyzer::device

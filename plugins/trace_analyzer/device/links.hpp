@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <numeric>
+#include <shim/saving.hpp>
 #include <vector>
 
 namespace trace_analyzer::device {
@@ -47,6 +48,8 @@ class FlowEnds {
   };
 
   std::vector<End> ends_;
+
+  SHIM_SAVED(ends_);
 };
 
 // The indexes of `items`, in order of their keys.

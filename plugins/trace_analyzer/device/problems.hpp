@@ -3,6 +3,7 @@
 
 #include <map>
 #include <shim/run.hpp>
+#include <shim/saving.hpp>
 
 namespace trace_analyzer {
 
@@ -27,6 +28,8 @@ class CommandProblems {
   uint64_t failed_ = 0;
   uint64_t without_times_ = 0;
   uint64_t without_delays_ = 0;
+
+  SHIM_SAVED(pending_, failed_, without_times_, without_delays_);
 };
 
 }  // namespace trace_analyzer

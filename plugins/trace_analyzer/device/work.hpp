@@ -8,6 +8,7 @@
 #include <list>
 #include <map>
 #include <shim/run.hpp>
+#include <shim/saving.hpp>
 #include <unordered_map>
 
 #include "tools/intervals.hpp"
@@ -16,6 +17,8 @@ namespace trace_analyzer {
 
 // What a graph's compiler knows of a node. See <shim/device.h>.
 struct GraphData {
+  static constexpr bool kIsPointedTo = true;
+
   struct Tensors {
     const char* names = nullptr;
     const char* shapes = nullptr;
@@ -92,6 +95,8 @@ class DeviceWork {
     Submission submission;
   };
 
+  bool keeps_graph_data() const { return keeps_graph_data_; }
+
   // Takes an event that is_device_work.
   Added add(const shim_event& event);
   // The other's tasks come after this one's.
@@ -129,6 +134,9 @@ class DeviceWork {
   std::map<std::pair<uint32_t, const char*>, uint32_t> devices_by_name_;
   std::map<NodeKey, uint32_t> tasks_by_node_;
   std::unordered_map<const char*, FactReader> readers_by_key_;
+
+  SHIM_SAVED_EXCEPT((keeps_graph_data_, devices_by_name_, tasks_by_node_, readers_by_key_), spans_,
+                    graph_data_, tasks_, devices_);
 };
 
 }  // namespace trace_analyzer

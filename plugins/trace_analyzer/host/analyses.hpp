@@ -1,6 +1,8 @@
 // All that is said about the host's calls, apart from MPI.
 #pragma once
 
+#include <shim/saving.hpp>
+
 #include "host/batches.hpp"
 #include "host/call_paths.hpp"
 #include "host/call_sites.hpp"
@@ -36,6 +38,11 @@ class HostAnalyses {
   }
 
   void merge(HostAnalyses&& other);
+  void settle(bool /*has_all*/) { enter(nullptr); }
+  Contents contents() const {
+    return {functions_.has_value(), paths_.has_value(), ranges_.has_value(),
+            threads_.has_value(),   files_.has_value(), habits_.has_value()};
+  }
   void finish(Results& results);
   void report(const Results& results);
 
@@ -64,6 +71,9 @@ class HostAnalyses {
   UnseenBytes unseen_bytes_;
   FileLayers layers_;
   JobFileCalls job_files_;
+
+  SHIM_SAVED_EXCEPT((batches_, recorders_, layers_, job_files_), functions_, sites_, paths_,
+                    ranges_, threads_, files_, habits_, unseen_bytes_);
 };
 
 }  // namespace trace_analyzer

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <shim/run.hpp>
+#include <shim/saving.hpp>
 #include <string>
 #include <tuple>
 #include <unordered_set>
@@ -23,6 +24,7 @@ class AttributeGroups {
   void add(const shim_event& event);
   AttributeGroups make_part() const { return AttributeGroups(key_); }
   void merge(AttributeGroups&& other);
+  void settle(bool /*has_all*/) { spill(); }
 
   // Once, after the last event.
   void report(const shim::Report& report, const std::string& sort);
@@ -47,6 +49,12 @@ class AttributeGroups {
     const shim_name* name;
     const char* recorder;
     Sums sums;
+
+    void transfer(auto& archive) {
+      SHIM_ALL_MEMBERS(key, text, name, recorder, sums)
+      archive(text, name, recorder, sums);
+      key = text != nullptr ? reinterpret_cast<uintptr_t>(text) : archive.number(key);
+    }
   };
 
   using Id = std::tuple<uint64_t, const char*, const shim_name*, const char*>;
@@ -64,6 +72,8 @@ class AttributeGroups {
   std::unordered_set<const char*> other_keys_;  // until a call has ours
   bool has_key_ = false;
   bool has_totals_ = false;
+
+  SHIM_SAVED_EXCEPT((key_, recent_), spilled_, other_keys_, has_key_, has_totals_);
 };
 
 }  // namespace trace_analyzer

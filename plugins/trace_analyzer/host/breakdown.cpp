@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "tools/merging.hpp"
 #include "tools/rows.hpp"
 #include "tools/sums.hpp"
 #include "tools/units.hpp"
@@ -9,14 +10,14 @@
 namespace trace_analyzer {
 
 void Breakdown::add(const shim_name& function, uint64_t calls, int64_t time_ns) {
-  Part& part = parts_[function.index];
+  Part& part = parts_[&function];
   part.function = &function;
   part.calls += calls;
   add_to(part.total_ns, time_ns);
 }
 
 void Breakdown::merge(const Breakdown& other) {
-  for (const auto& [index, part] : other.parts_) {
+  for (const auto& [function, part] : other.parts_) {
     add(*part.function, part.calls, part.total_ns);
   }
 }
@@ -24,11 +25,12 @@ void Breakdown::merge(const Breakdown& other) {
 std::vector<Breakdown::Part> Breakdown::longest_first() const {
   std::vector<Part> parts;
   parts.reserve(parts_.size());
-  for (const auto& [index, part] : parts_) {
+  for (const auto& [function, part] : parts_) {
     parts.push_back(part);
   }
-  std::ranges::sort(
-      parts, {}, [](const Part& part) { return std::pair(~part.total_ns, part.function->index); });
+  std::ranges::sort(parts, {}, [](const Part& part) {
+    return std::pair(~part.total_ns, NameOrder::key_of(*part.function));
+  });
   return parts;
 }
 

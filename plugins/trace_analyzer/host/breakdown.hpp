@@ -2,6 +2,7 @@
 #pragma once
 
 #include <shim/run.hpp>
+#include <shim/saving.hpp>
 #include <unordered_map>
 
 namespace trace_analyzer {
@@ -26,7 +27,9 @@ class Breakdown {
   // The first two, as in "read 71%, write 20%".
   std::string describe(int64_t whole_ns) const;
 
-  std::unordered_map<uint32_t, Part> parts_;
+  std::unordered_map<const shim_name*, Part> parts_;
+
+  SHIM_SAVED(parts_);
 };
 
 }  // namespace trace_analyzer

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <shim/saving.hpp>
 #include <shim/support/caller_fold.hpp>
 #include <unordered_map>
 
@@ -21,6 +22,8 @@ class CallPaths {
 
  private:
   struct Node {
+    static constexpr bool kIsPointedTo = true;
+
     const shim_name* name;
     Node* parent;
     uint32_t number;
@@ -31,6 +34,9 @@ class CallPaths {
     std::vector<Node*> children{};
     int64_t weight_ns = 0;  // no less than its children's, even if it is unfinished or filtered
     size_t row = 0;
+
+    SHIM_SAVED_EXCEPT((latest_child, children, weight_ns, row), name, parent, number, depth,
+                      arrival, times);
   };
 
   // Null once there are too many.
@@ -47,6 +53,9 @@ class CallPaths {
   std::deque<Node> nodes_;
   std::unordered_map<uint64_t, Node*> by_parent_and_name_;
   uint64_t calls_left_out_ = 0;
+
+  SHIM_SAVED_EXCEPT((setup_, process_, callers_, by_parent_and_name_), series_, root_, nodes_,
+                    calls_left_out_);
 };
 
 }  // namespace trace_analyzer

@@ -8,26 +8,26 @@
 namespace trace_analyzer {
 
 void CallSiteTable::add(const shim_event& call) {
-  Row*& row = by_name_and_stack_[{call.name->index, call.stack->index}];
+  auto& [row, site] = by_name_and_stack_[{call.name->index, call.stack->index}];
   if (row == nullptr) {
-    const shim_frame& site = own_frame(*call.stack);
-    row = &rows_[{call.name->index, site.function, site.file, site.line}];
+    site = &own_frame(*call.stack);
+    row = &rows_[{call.name, site->function, site->file, site->line}];
     row->name = call.name;
-    row->take_site(&site, call.stack->index);
   }
+  row->take_site(site, process_index(call));
   row->times.add(call, (call.flags & SHIM_EVENT_RECURSIVE) != 0);
 }
 
-// Functions of one name may be in several modules. The stack with the highest index decides.
-void CallSiteTable::Row::take_site(const shim_frame* frame, uint32_t of_stack) {
-  if (of_stack >= stack) {
+// Functions of one name may be in several modules. The last call of the last process decides.
+void CallSiteTable::Row::take_site(const shim_frame* frame, uint32_t of_process) {
+  if (of_process >= process) {
     site = frame;
-    stack = of_stack;
+    process = of_process;
   }
 }
 
 void CallSiteTable::Row::merge(const Row& other) {
-  take_site(other.site, other.stack);
+  take_site(other.site, other.process);
   times.merge(other.times);
 }
 

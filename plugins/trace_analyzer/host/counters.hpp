@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <shim/run.hpp>
+#include <shim/saving.hpp>
 #include <string_view>
 #include <tuple>
 
@@ -44,6 +45,8 @@ class CounterTable {
 
   // By process, name and lane. A sum of fractions depends on its order, so each has its own.
   std::map<std::tuple<uint32_t, const shim_name*, const char*>, Values> by_process_;
+
+  SHIM_SAVED(by_process_);
 };
 
 }  // namespace trace_analyzer

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <shim/saving.hpp>
 #include <unordered_map>
 
 #include "advice.hpp"
@@ -66,6 +67,8 @@ class FileHabits {
   Tally failed_lookups_;
   std::unordered_map<const char*, uint64_t> missing_files_;
   ProgramsOwn programs_own_;
+
+  SHIM_SAVED_EXCEPT((latest_, programs_own_), files_, failed_lookups_, missing_files_);
 };
 
 }  // namespace trace_analyzer

@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 #include <shim/run.hpp>
+#include <shim/saving.hpp>
 
 #include "host/call_facts.hpp"
 #include "tools/histogram.hpp"
@@ -81,6 +82,8 @@ class FileTable {
 
   bool has_holes_;
   std::map<std::pair<const char*, size_t>, Row> rows_;
+
+  SHIM_SAVED_EXCEPT((has_holes_), rows_);
 };
 
 }  // namespace trace_analyzer

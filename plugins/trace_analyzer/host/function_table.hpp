@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 #include <set>
+#include <shim/saving.hpp>
 
 #include "host/own_frames.hpp"
 #include "host/times.hpp"
@@ -42,6 +43,9 @@ class FunctionTable {
     uint64_t errors = 0;
     const shim_track* latest_track = nullptr;  // of a frame, and its entry in frames_self_ns_
     int64_t* latest_self_ns = nullptr;
+
+    SHIM_SAVED_EXCEPT((other_recorder, latest_track, latest_self_ns), name, recorder, arrival,
+                      has_details, is_compiled, times, child_calls, bytes, errors);
   };
 
   Row& row_of(const shim_name& name, const shim_track& track) {
@@ -61,6 +65,8 @@ class FunctionTable {
   std::map<std::pair<const shim_track*, const shim_name*>, int64_t> frames_self_ns_;
   std::set<const shim_track*> working_threads_;  // whose frames call more than frames
   OwnFrames own_frames_;
+
+  SHIM_SAVED_EXCEPT((rows_by_name_), rows_, frames_self_ns_, working_threads_, own_frames_);
 };
 
 }  // namespace trace_analyzer

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <shim/run.hpp>
+#include <shim/saving.hpp>
 
 namespace trace_analyzer {
 
@@ -20,6 +21,8 @@ class KeptStretch {
  private:
   const char* snapshot_cause_ = nullptr;
   uint64_t dropped_events_ = 0;
+
+  SHIM_SAVED(snapshot_cause_, dropped_events_);
 };
 
 }  // namespace trace_analyzer

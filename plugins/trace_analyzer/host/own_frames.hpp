@@ -4,6 +4,7 @@
 #include <shim/events.h>
 
 #include <map>
+#include <shim/saving.hpp>
 #include <unordered_map>
 #include <vector>
 
@@ -23,6 +24,8 @@ class OwnFrames {
   std::unordered_map<const shim_track*, std::vector<int64_t>> carried_ns_;
   std::unordered_map<const shim_name*, int64_t> charged_ns_;
   bool has_libraries_ = false;
+
+  SHIM_SAVED_EXCEPT((carried_ns_), charged_ns_, has_libraries_);
 };
 
 }  // namespace trace_analyzer

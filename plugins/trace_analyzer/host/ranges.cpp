@@ -9,7 +9,7 @@ namespace trace_analyzer {
 
 RangeTable::Row& RangeTable::row_of(const shim_name& range) {
   const shim_name& name = series_.of(range);
-  Row& row = rows_[name.index];
+  Row& row = rows_[&name];
   row.name = &name;
   return row;
 }
@@ -38,7 +38,7 @@ void RangeTable::add(const shim_event& event) {
 }
 
 void RangeTable::merge(RangeTable&& other) {
-  for (const auto& [index, theirs] : other.rows_) {
+  for (const auto& [name, theirs] : other.rows_) {
     Row& row = row_of(series_.adopt(*theirs.name, other.series_));
     row.times.merge(theirs.times);
     add_to(row.inside_ns, theirs.inside_ns);

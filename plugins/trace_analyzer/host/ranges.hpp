@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <shim/saving.hpp>
 #include <shim/support/caller_fold.hpp>
 
 #include "host/breakdown.hpp"
@@ -29,8 +30,10 @@ class RangeTable {
   Series series_;
   // The number of callers up to the innermost range that has only frames within it, or 0.
   shim::CallerFold<std::pair<size_t, size_t>> ranges_;  // after the number of all
-  std::map<uint32_t, Row> rows_;
+  std::map<const shim_name*, Row> rows_;
   uint64_t call_serial_ = 0;
+
+  SHIM_SAVED_EXCEPT((ranges_, call_serial_), series_, rows_);
 };
 
 }  // namespace trace_analyzer

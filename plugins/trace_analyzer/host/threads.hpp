@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <shim/saving.hpp>
 
 #include "host/breakdown.hpp"
 #include "host/times.hpp"
@@ -26,6 +27,8 @@ class ThreadTable {
   const shim_track* track_ = nullptr;
   Row* row_ = nullptr;
   ProgramsOwn programs_own_;
+
+  SHIM_SAVED_EXCEPT((track_, row_, programs_own_), rows_);
 };
 
 }  // namespace trace_analyzer

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <shim/run.hpp>
+#include <shim/saving.hpp>
 #include <shim/support/caller_fold.hpp>
 
 #include "tools/histogram.hpp"
+#include "tools/merging.hpp"
 #include "tools/range_names.hpp"
 #include "tools/rows.hpp"
 #include "tools/sums.hpp"
@@ -74,6 +76,9 @@ class Times {
   int64_t self_ns_ = 0;
   int64_t min_ns_ = INT64_MAX;
   int64_t max_ns_ = 0;
+
+  SHIM_SAVED(durations_, unfinished_, total_ns_, recursive_ns_, unfinished_ns_, self_ns_, min_ns_,
+             max_ns_);
 };
 
 // For rows that have a `name` and `times`.
@@ -91,6 +96,7 @@ auto sorted_rows(const Map& rows_by_key, const std::string& sort) {
   for (const auto& [key, row] : rows_by_key) {
     rows.push_back(&row);
   }
+  std::ranges::stable_sort(rows, NameOrder(), [](const auto* row) { return row->name; });
   sort_rows(rows, sort);
   return rows;
 }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <deque>
 #include <shim/run.hpp>
+#include <shim/saving.hpp>
 
 #include "host/files.hpp"
 
@@ -50,6 +51,8 @@ class UnseenBytes {
   std::optional<Bytes> sum_;
   std::deque<std::string> texts_;
   std::vector<shim_unseen> findings_;
+
+  SHIM_SAVED_EXCEPT((sum_, texts_, findings_), seen_);
 };
 
 }  // namespace trace_analyzer

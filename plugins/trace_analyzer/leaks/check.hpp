@@ -4,6 +4,7 @@
 #include <shim/leaks.h>
 
 #include <shim/run.hpp>
+#include <shim/saving.hpp>
 
 #include "interface.hpp"
 #include "leaks/findings.hpp"
@@ -72,6 +73,8 @@ class Check {
   void add_section(const shim::Host& host, const shim::Run& run) const;
 
   std::map<uint32_t, Process> processes_;  // by index
+
+  SHIM_SAVED(processes_);
 };
 
 }  // namespace trace_analyzer::leaks

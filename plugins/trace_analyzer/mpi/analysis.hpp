@@ -1,6 +1,8 @@
 // The section "mpi", and the warnings about jobs, which every report has.
 #pragma once
 
+#include <shim/saving.hpp>
+
 #include "interface.hpp"
 #include "mpi/ranks.hpp"
 #include "mpi/report.hpp"
@@ -16,6 +18,7 @@ class MpiAnalysis {
 
   void add(const shim_event& event) { ranks_.add(event); }
   void merge(MpiAnalysis&& other) { ranks_.merge(std::move(other.ranks_)); }
+  void settle(bool has_all) { ranks_.settle(has_all); }
 
   void finish(Results& results) {
     jobs_ = ranks_.finish();
@@ -31,6 +34,8 @@ class MpiAnalysis {
  private:
   MpiRanks ranks_;
   std::vector<const Job*> jobs_;
+
+  SHIM_SAVED_EXCEPT((jobs_), ranks_);
 };
 
 }  // namespace trace_analyzer

@@ -129,7 +129,7 @@ void CollectiveAnalysis::count(std::span<const Part> parts) {
     const WaitKind kind = part.pattern == SHIM_PATTERN_FROM_ROOT ? kLateBroadcast
                           : part.pattern == SHIM_PATTERN_TO_ROOT ? kEarlyReduce
                                                                  : kAllToAll;
-    JobFunction& function = job_.functions[part.name->index];
+    JobFunction& function = job_.functions[part.name];
     function.name = part.name;
     function.ns_by_rank.resize(job_.ranks.size());
     ++function.calls;

@@ -2,6 +2,8 @@
 // <shim/relations.h>.
 #pragma once
 
+#include <shim/saving.hpp>
+
 #include "interface.hpp"
 #include "mpi/job.hpp"
 #include "sections.hpp"
@@ -56,6 +58,8 @@ class CollectiveAnalysis {
   std::vector<Part> parts_;
   Job job_;
   std::vector<int64_t> transfer_ns_;  // by rank, as in the job
+
+  SHIM_SAVED_EXCEPT((may_be_job_, knows_waits_, job_, transfer_ns_), extents_, parts_);
 };
 
 }  // namespace trace_analyzer

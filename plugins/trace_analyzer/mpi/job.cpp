@@ -11,9 +11,29 @@ void JobFunction::merge(const JobFunction& other) {
   errors += other.errors;
   add_to(self_ns, other.self_ns);
   add_capped(unknown_ns, other.unknown_ns);
+  for (size_t kind = 0; kind < waited.size(); ++kind) {
+    add_capped(waited[kind], other.waited[kind]);
+  }
   for (size_t index = 0; index < ns_by_rank.size(); ++index) {
     add_capped(ns_by_rank[index], other.ns_by_rank[index]);
   }
+}
+
+void Job::merge(Job& other) {
+  merge_rows(functions, other.functions);
+  for (auto& [name, function] : other.functions) {
+    function.merged_into = &functions.at(name);
+  }
+  traffic.merge(other.traffic);  // only one rank counts each pair
+  volumes.merge(std::move(other.volumes));
+  for (const auto count :
+       {&Job::matched_messages, &Job::unmatched_sends, &Job::unmatched_receives,
+        &Job::backward_messages, &Job::complete_collectives, &Job::incomplete_collectives}) {
+    this->*count += other.*count;
+  }
+  unreceived.merge(other.unreceived);
+  unsent.merge(other.unsent);
+  entered.merge(other.entered);
 }
 
 bool Job::has_rank(int32_t number) const {
@@ -96,7 +116,7 @@ std::vector<const JobFunction*> Job::sorted_functions(const std::string& sort) c
     return sort == "self" ? function.self_ns : 0;
   };
   std::multimap<std::pair<int64_t, std::string_view>, const JobFunction*> order;
-  for (const auto& [name_index, function] : functions) {
+  for (const auto& [name, function] : functions) {
     order.emplace(std::pair(~weight(function), function.name->name), &function);
   }
   std::vector<const JobFunction*> sorted;

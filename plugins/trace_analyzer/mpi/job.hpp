@@ -9,11 +9,13 @@
 #include <numeric>
 #include <set>
 #include <shim/run.hpp>
+#include <shim/saving.hpp>
 #include <unordered_map>
 
 #include "mpi/cpus.hpp"
 #include "mpi/volumes.hpp"
 #include "tools/intervals.hpp"
+#include "tools/merging.hpp"
 
 namespace trace_analyzer {
 
@@ -50,6 +52,8 @@ struct Channel {
 };
 
 struct Rank {
+  static constexpr bool kIsPointedTo = true;
+
   const shim_process* process = nullptr;
   Job* job = nullptr;
 
@@ -89,6 +93,11 @@ struct Rank {
   int64_t outside_ns() const { return elapsed_ns() - mpi_ns; }
   int64_t unknown_wait_ns() const { return unknown_ns + unknown_outside_ns; }
   bool is_polling() const { return last_poll != nullptr && !has_finalized; }
+
+  SHIM_SAVED(process, job, last_call, unfinished_call, first_seen_ns, last_seen_ns, init_end_ns,
+             finalize_start_ns, has_finalized, has_totals, has_summed_messages, threads, mpi_ns,
+             waited, caused, caused_by_waiter, unknown_ns, unknown_outside_ns, open_sessions,
+             postings, communicators, awaited, last_poll, io_ns, cpus);
 };
 
 // A figure over the ranks. Of several that hold an extreme, it names the lowest.
@@ -102,9 +111,10 @@ struct Spread {
 
 // A function of any API that the ranks called.
 struct JobFunction {
+  static constexpr bool kIsPointedTo = true;
+
   enum Role { kNotMpi, kWithinRegion, kMpi, kInit, kFinalize, kProbe };
 
-  // Before the waits are found.
   void merge(const JobFunction& other);
 
   const shim_name* name = nullptr;
@@ -117,6 +127,10 @@ struct JobFunction {
   std::vector<int64_t> ns_by_rank;  // in the order of Job::ranks
   Waits waited{};
   int64_t unknown_ns = 0;
+  JobFunction* merged_into = nullptr;
+
+  SHIM_SAVED_EXCEPT((recorder, latest_rank, merged_into), name, role, calls, errors, self_ns,
+                    ns_by_rank, waited, unknown_ns);
 };
 
 struct Traffic {
@@ -127,6 +141,8 @@ struct Traffic {
 using RankPair = std::pair<int32_t, int32_t>;
 
 struct Job {
+  static constexpr bool kIsPointedTo = true;
+
   uint32_t index = 0;
   uint32_t size = 0;
   std::vector<Rank> ranks;  // those recorded, in order
@@ -136,8 +152,8 @@ struct Job {
   // Its processes have several parents, so only their ranks and their order say that they belong.
   bool is_pieced_together = false;
 
-  std::map<uint32_t, JobFunction> functions;  // by the name's index
-  std::map<RankPair, Traffic> traffic;        // from, to
+  ByName<JobFunction> functions;
+  std::map<RankPair, Traffic> traffic;  // from, to
   JobVolumes volumes;
 
   uint64_t matched_messages = 0;
@@ -152,6 +168,9 @@ struct Job {
   std::set<Channel> unsent;
   // By id, for each collective that some rank awaits: those that have entered it, in order.
   std::map<uint64_t, std::vector<int32_t>> entered;
+
+  // All but the ranks.
+  void merge(Job& other);
 
   bool has_rank(int32_t number) const;
 

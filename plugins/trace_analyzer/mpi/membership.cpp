@@ -33,19 +33,25 @@ std::vector<Family> find_families(std::span<const shim_process* const> processes
 // A job on several hosts has several launchers, and a wrapper script gives each rank its own.
 std::vector<Family> join_families(std::vector<Family> families) {
   std::vector<Family> joined;
+  std::map<uint32_t, std::vector<size_t>> incomplete;  // by the job's size
   for (Family& family : families) {
-    const auto has_room = [&family](const Family& other) {
-      return other.job_size == family.job_size &&
-             std::ranges::none_of(family.by_rank, [&other](const auto& member) {
-               return other.by_rank.contains(member.first);
-             });
+    const auto has_room = [&](size_t other) {
+      return std::ranges::none_of(family.by_rank, [&](const auto& member) {
+        return joined[other].by_rank.contains(member.first);
+      });
     };
-    if (const auto home = std::find_if(joined.rbegin(), joined.rend(), has_room);
-        home != joined.rend()) {
-      home->by_rank.merge(family.by_rank);
-      home->is_joined = true;
+    std::vector<size_t>& open = incomplete[family.job_size];
+    auto home = std::find_if(open.rbegin(), open.rend(), has_room);
+    if (home != open.rend()) {
+      joined[*home].by_rank.merge(family.by_rank);
+      joined[*home].is_joined = true;
     } else {
+      open.push_back(joined.size());
+      home = open.rbegin();
       joined.push_back(std::move(family));
+    }
+    if (joined[*home].by_rank.size() == joined[*home].job_size) {
+      open.erase(std::prev(home.base()));
     }
   }
   return joined;

@@ -2,6 +2,8 @@
 
 #include <shim/windows.h>
 
+#include <unordered_set>
+
 #include "mpi/membership.hpp"
 #include "tools/merging.hpp"
 #include "tools/range_names.hpp"
@@ -45,7 +47,7 @@ void add_traffic(const Rank& rank, const shim_message& message) {
 // They count as absent: zeros would make the others look unbalanced.
 void drop_silent_ranks(Job& job) {
   const auto is_silent = [](const Rank& rank) { return rank.threads == 0; };
-  for (auto& [name_index, function] : job.functions) {
+  for (auto& [name, function] : job.functions) {
     std::vector<int64_t> kept;
     for (size_t index = 0; index < job.ranks.size(); ++index) {
       if (!is_silent(job.ranks[index])) {
@@ -93,7 +95,7 @@ void MpiRanks::switch_to(const shim_track* track) {
 JobFunction& MpiRanks::find_function(const shim_event& event) {
   const uint32_t index = event.name->index;
   Job& job = *thread_->rank->job;
-  JobFunction& function = job.functions[index];
+  JobFunction& function = job.functions[event.name];
   if (function.name == nullptr) {
     function.name = event.name;
     function.role = role_of(*event.name);
@@ -271,29 +273,34 @@ void MpiRanks::merge(MpiRanks&& other) {
     thread.history.end();
   }
   for (Job& theirs : other.jobs_) {
-    merge_rows(jobs_[theirs.index].functions, theirs.functions);
-    jobs_[theirs.index].traffic.merge(theirs.traffic);  // only one rank counts each pair
-    jobs_[theirs.index].volumes.merge(std::move(theirs.volumes));
+    jobs_[theirs.index].merge(theirs);
   }
+  const auto own = [this](const Rank* theirs) {
+    return &jobs_[theirs->job->index]
+                .ranks[static_cast<size_t>(theirs - theirs->job->ranks.data())];
+  };
+  std::unordered_set<const Rank*> moved;
   for (auto& [track, thread] : other.threads_) {
-    Rank* rank = ranks_.at(track->process);
-    *rank = *std::exchange(thread.rank, rank);
-    rank->job = &jobs_[rank->job->index];
+    Rank* theirs = std::exchange(thread.rank, own(thread.rank));
+    if (moved.insert(theirs).second) {
+      Job* job = thread.rank->job;
+      (*thread.rank = std::move(*theirs)).job = job;
+    }
   }
   threads_.merge(other.threads_);
-  waits_.merge(std::move(other.waits_), [this](MpiCall& call) {
-    call.serial += call_serial_;
-    call.rank = ranks_.at(call.rank->process);
-    call.function = &call.rank->job->functions.at(call.function->name->index);
-  });
+  waits_.merge(other.waits_, call_serial_, own);
   call_serial_ += other.call_serial_;
 }
 
-std::vector<const Job*> MpiRanks::finish() {
+void MpiRanks::settle(bool has_all) {
   for (auto& [track, thread] : threads_) {
     thread.history.end();
   }
-  waits_.finish();
+  waits_.match(has_all);
+}
+
+std::vector<const Job*> MpiRanks::finish() {
+  settle(true);
   for (auto& [track, thread] : threads_) {
     Rank& rank = *thread.rank;
     thread_ = &thread;

@@ -1,6 +1,7 @@
 // Gathers the figures of a run's MPI jobs from its events.
 #pragma once
 
+#include <shim/saving.hpp>
 #include <unordered_map>
 
 #include "mpi/call_history.hpp"
@@ -24,6 +25,8 @@ class MpiRanks {
   }
 
   void merge(MpiRanks&& other);
+  // Matches the messages and collectives whose ranks have all been read.
+  void settle(bool has_all);
 
   // The jobs with a recorded MPI call, in order of start.
   std::vector<const Job*> finish();
@@ -37,6 +40,9 @@ class MpiRanks {
     std::vector<int64_t> mpi_ns_by_depth{0};
     int64_t file_polls_ns = 0;  // the part of it that turned out to be I/O
     CallHistory history;
+
+    // Its history has ended by then.
+    SHIM_SAVED_EXCEPT((history), rank, rank_index, has_called_mpi, mpi_ns_by_depth, file_polls_ns);
   };
 
   void switch_to(const shim_track* track);
@@ -58,6 +64,8 @@ class MpiRanks {
   const shim_track* track_ = nullptr;
   Thread* thread_ = nullptr;             // null unless the track is a rank's
   std::vector<JobFunction*> functions_;  // those met on the track, by the name's index
+
+  SHIM_SAVED_EXCEPT((ranks_, track_, thread_, functions_), jobs_, threads_, waits_, call_serial_);
 };
 
 }  // namespace trace_analyzer

@@ -146,16 +146,17 @@ void add_waits(const shim::Report& report, const char* key, const shim::Key& tot
 void add_tables(const shim::Report& report, const Job& job, const std::string& sort,
                 uint32_t flags) {
   flags |= SHIM_UNCOMPARED;
+  const bool is_timed = job.is_timed();
   report.table({"ranks", "Ranks", SHIM_ORDERED | flags}, job.ranks,
-               [&](const Rank& rank) { add_rank(report, rank, job.is_timed()); });
-  if (job.is_timed()) {
+               [&](const Rank& rank) { add_rank(report, rank, is_timed); });
+  if (is_timed) {
     add_wait_kinds(report, job, flags);
   }
   report.table({"functions", "Time on a rank, by function", SHIM_SORTED | SHIM_PER_WORKER | flags,
                 "mpi_functions"},
                job.sorted_functions(sort),
                [&](const JobFunction* function) { add_function(report, job, *function); });
-  if (job.is_timed()) {
+  if (is_timed) {
     job.volumes.add_tables(report, job.ranks.size(), flags);
     add_pairs(report, job);
   }

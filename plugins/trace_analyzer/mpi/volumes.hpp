@@ -4,6 +4,7 @@
 
 #include <map>
 #include <shim/run.hpp>
+#include <shim/saving.hpp>
 #include <string_view>
 #include <tuple>
 
@@ -38,6 +39,8 @@ class JobVolumes {
   JobFileCalls file_calls_;
   std::map<FileUse, Volume> files_;
   std::map<const char*, Volume> collectives_;  // by function
+
+  SHIM_SAVED_EXCEPT((file_calls_), files_, collectives_);
 };
 
 }  // namespace trace_analyzer

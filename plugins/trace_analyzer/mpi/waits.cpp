@@ -60,16 +60,62 @@ void WaitFinder::add_polls(const MpiCall& polls, float share, const shim_message
   parts_.add(part);
 }
 
-void WaitFinder::finish() {
-  parts_.drain([this](std::span<Part> parts) {
+void WaitFinder::merge(const WaitFinder& other, uint64_t serial,
+                       const std::function<Rank*(const Rank*)>& own) {
+  const auto adopt = [&own](Rank*& rank, JobFunction*& function) {
+    rank = own(rank);
+    function = function->merged_into != nullptr ? function->merged_into : function;
+  };
+  other.parts_.for_each([&](Part& part) {
+    part.call.serial += serial;
+    adopt(part.call.rank, part.call.function);
+    parts_.add(part);
+  });
+  other.waits_.for_each([&](Wait& wait) {
+    wait.key += serial;
+    adopt(wait.rank, wait.function);
+    wait.awaited = wait.awaited != nullptr ? own(wait.awaited) : nullptr;
+    waits_.add(wait);
+  });
+}
+
+// A rank is read whole, so nothing more can then come.
+bool WaitFinder::has_all_sides(std::span<const Part> parts) {
+  if (!is_collective(parts.front().role)) {
+    return parts.front().role == SHIM_MESSAGE_UNFOLLOWED ||
+           (find(parts, SHIM_MESSAGE_SENT) != nullptr &&
+            find(parts, SHIM_MESSAGE_RECEIVED) != nullptr);
+  }
+  const Part* entry = find(parts, SHIM_MESSAGE_COLLECTIVE);
+  return entry != nullptr &&
+         std::ranges::count(parts, SHIM_MESSAGE_COLLECTIVE, &Part::role) == entry->members;
+}
+
+void WaitFinder::match(bool has_all) {
+  std::vector<uint64_t> open_calls;
+  parts_.drain([&](std::span<Part> parts) {
     Job& job = *parts.front().call.rank->job;
-    if (is_collective(parts.front().role)) {
+    if (!has_all && !has_all_sides(parts)) {
+      for (const Part& part : parts) {
+        parts_.add(part);
+        open_calls.push_back(part.call.serial);
+      }
+    } else if (is_collective(parts.front().role)) {
       match_collective(parts, job);
     } else {
       match_message(parts, job);
     }
   });
-  waits_.drain(count_once);
+  std::sort(open_calls.begin(), open_calls.end());
+  waits_.drain([&](std::span<Wait> waits) {
+    if (!std::ranges::binary_search(open_calls, waits.front().key)) {
+      count_once(waits);
+      return;
+    }
+    for (const Wait& wait : waits) {
+      waits_.add(wait);
+    }
+  });
 }
 
 const WaitFinder::Part* WaitFinder::find(std::span<const Part> parts, uint8_t role) {

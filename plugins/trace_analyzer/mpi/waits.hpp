@@ -1,6 +1,8 @@
 // Matches the parts of messages and collectives, and finds who waited for whom.
 #pragma once
 
+#include <shim/saving.hpp>
+
 #include "mpi/job.hpp"
 #include "tools/groups.hpp"
 
@@ -28,19 +30,13 @@ class WaitFinder {
   // `polls` lasts over the calls that looked for `message` in vain, and `share` of it was in them.
   void add_polls(const MpiCall& polls, float share, const shim_message& message);
 
-  // `adopt(MpiCall&)` makes a call of the other's refer to this one's ranks and functions.
-  template <class Adopt>
-  void merge(WaitFinder&& other, Adopt adopt) {
-    other.parts_.drain([&](std::span<Part> parts) {
-      for (Part& part : parts) {
-        adopt(part.call);
-        parts_.add(part);
-      }
-    });
-  }
+  // The other's calls come after `serial`. `own` gives the rank here that stands for one of its.
+  void merge(const WaitFinder& other, uint64_t serial,
+             const std::function<Rank*(const Rank*)>& own);
 
-  // Adds what it finds to the calls' jobs, ranks and functions.
-  void finish();
+  // Adds what it finds to the calls' jobs, ranks and functions. Unless it has had all ranks, it
+  // keeps what lacks a side, and the waits of the calls in that.
+  void match(bool has_all);
 
  private:
   struct Part {
@@ -67,6 +63,7 @@ class WaitFinder {
   };
 
   static Part part_of(const MpiCall& call, const shim_message& message);
+  static bool has_all_sides(std::span<const Part> parts);
   static const Part* find(std::span<const Part> parts, uint8_t role);
 
   void match_message(std::span<const Part> parts, Job& job);
@@ -83,6 +80,8 @@ class WaitFinder {
 
   Groups<Part> parts_;
   Groups<Wait> waits_;
+
+  SHIM_SAVED(parts_, waits_);
 };
 
 }  // namespace trace_analyzer

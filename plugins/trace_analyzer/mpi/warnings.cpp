@@ -85,7 +85,7 @@ void add_unmatched(const Job& job, Lines& lines) {
 
 void add_errors(const Job& job, Lines& lines) {
   Lines parts;
-  for (const auto& [name_index, function] : job.functions) {
+  for (const auto& [name, function] : job.functions) {
     if (function.errors != 0) {
       parts.push_back(
           fmt::format("{} of {}", count_of(function.errors, "call", "calls"), function.name->name));
@@ -97,11 +97,24 @@ void add_errors(const Job& job, Lines& lines) {
   }
 }
 
-bool may_be_mixed_up(const Job& job, const Job& other) {
-  const auto start_ns = [](const Job& of) { return of.spread_by(&Rank::start_ns).min_ns; };
-  const auto end_ns = [](const Job& of) { return of.spread_by(&Rank::end_ns).max_ns; };
-  return job.is_pieced_together && &job != &other && job.size == other.size &&
-         start_ns(job) < end_ns(other) && start_ns(other) < end_ns(job);
+// For each job, whether it ran beside another of its size.
+std::vector<bool> find_overlaps(Jobs jobs) {
+  std::vector<std::tuple<uint32_t, int64_t, int64_t, size_t>> lives;
+  for (const Job* job : jobs) {
+    lives.emplace_back(job->size, job->spread_by(&Rank::start_ns).min_ns,
+                       job->spread_by(&Rank::end_ns).max_ns, lives.size());
+  }
+  std::sort(lives.begin(), lives.end());
+  std::vector<bool> overlaps(jobs.size());
+  std::map<uint32_t, std::pair<int64_t, size_t>> latest;  // the end and the job, by size
+  for (const auto& [size, start_ns, end_ns, index] : lives) {
+    auto& earlier = latest.try_emplace(size, INT64_MIN, index).first->second;
+    if (start_ns < earlier.first) {
+      overlaps[index] = overlaps[earlier.second] = true;
+    }
+    earlier = std::max(earlier, {end_ns, index});
+  }
+  return overlaps;
 }
 
 }  // namespace
@@ -126,6 +139,7 @@ std::string last_place_of(const Rank& rank) {
 
 std::vector<std::string> mpi_warnings(Jobs jobs) {
   Lines all;
+  const std::vector<bool> overlaps = find_overlaps(jobs);
   for (size_t index = 0; index < jobs.size(); ++index) {
     const Job& job = *jobs[index];
     Lines lines;
@@ -135,7 +149,7 @@ std::vector<std::string> mpi_warnings(Jobs jobs) {
       add_unmatched(job, lines);
     }
     add_errors(job, lines);
-    if (std::ranges::any_of(jobs, [&](const Job* other) { return may_be_mixed_up(job, *other); })) {
+    if (job.is_pieced_together && overlaps[index]) {
       lines.emplace_back("it ran beside a job of its size, and their ranks may be mixed up");
     }
     for (const std::string& line : lines) {

@@ -1,6 +1,8 @@
 // The forms of the per-node table that the settings ask for.
 #pragma once
 
+#include <shim/saving.hpp>
+
 #include "nodes/files.hpp"
 #include "profiler/trace_files.hpp"
 
@@ -40,6 +42,9 @@ class NodeOutputs {
   std::vector<Target> trace_formats_;
   std::vector<Target> run_files_;
   gaudi::TraceFiles traces_;
+
+  SHIM_SAVED_EXCEPT((host_, prints_, adds_json_, trace_formats_, run_files_), has_node_spans_,
+                    traces_);
 };
 
 }  // namespace trace_analyzer

@@ -78,12 +78,11 @@ void OpenMpAnalysis::add_detailed(const shim_event& event) {
   }
 }
 
-// No team spans processes, so each part compares its own.
 void OpenMpAnalysis::merge(OpenMpAnalysis&& other) {
   has_unrecorded_team_ |= other.has_unrecorded_team_;
   has_openmp_ |= other.has_openmp_;
   has_totals_ |= other.has_totals_;
-  other.teams_.finish(other.profile_);
+  other.settle(false);
   const openmp::OwnPlaces own = places_.merge(other.places_);
   profile_.merge(other.profile_, own);
   locks_.merge(std::move(other.locks_), own);
@@ -91,7 +90,7 @@ void OpenMpAnalysis::merge(OpenMpAnalysis&& other) {
 
 void OpenMpAnalysis::finish(Results& results) {
   Advice& advice = results.advice;
-  teams_.finish(profile_);
+  settle(true);
   profile_.finish();
   openmp::advise(advice, profile_);
   locks_.advise(advice);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <shim/saving.hpp>
 
 #include "host/first_recorders.hpp"
 #include "interface.hpp"
@@ -27,6 +28,8 @@ class OpenMpAnalysis {
   }
 
   void merge(OpenMpAnalysis&& other);
+  // No team spans processes, so each part compares its own.
+  void settle(bool /*has_all*/) { std::exchange(teams_, {}).finish(profile_); }
   void finish(Results& results);
 
   void report(const Results& results) const;
@@ -51,6 +54,9 @@ class OpenMpAnalysis {
   openmp::Teams teams_;
   openmp::Profile profile_;
   openmp::Locks locks_;
+
+  SHIM_SAVED_EXCEPT((has_whole_teams_, functions_, recorders_, teams_), has_unrecorded_team_,
+                    has_openmp_, has_totals_, places_, profile_, locks_);
 };
 
 }  // namespace trace_analyzer

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <shim/saving.hpp>
 
 #include "advice.hpp"
 #include "openmp/places.hpp"
@@ -41,6 +42,8 @@ class Locks {
   std::vector<const Row*> sorted() const;
 
   std::map<std::pair<const Place*, const shim_name*>, Row> rows_;
+
+  SHIM_SAVED(rows_);
 };
 
 }  // namespace trace_analyzer::openmp

@@ -3,11 +3,14 @@
 
 #include <map>
 #include <shim/run.hpp>
+#include <shim/saving.hpp>
 #include <tuple>
 
 namespace trace_analyzer::openmp {
 
 struct Place {
+  static constexpr bool kIsPointedTo = true;
+
   void report(const shim::Report& report) const;
   auto order() const { return std::tie(name, file); }
 
@@ -35,6 +38,8 @@ class Places {
   Place unknown_{"?", "", ""};
   std::map<std::pair<std::string, std::string>, Place> by_file_and_name_;
   std::vector<std::pair<const shim_process*, const Place*>> by_stack_;
+
+  SHIM_SAVED_EXCEPT((by_stack_), unknown_, by_file_and_name_);
 };
 
 }  // namespace trace_analyzer::openmp

@@ -1,6 +1,8 @@
 // The sections "samples" and "waiting": where the threads' time went.
 #pragma once
 
+#include <shim/saving.hpp>
+
 #include "advice.hpp"
 #include "interface.hpp"
 #include "samples/hotspots.hpp"
@@ -36,6 +38,8 @@ class SampleAnalysis {
   samples::WaitTally waits_;
   std::optional<samples::Waiting> waiting_;
   std::optional<samples::Hotspots> hotspots_;
+
+  SHIM_SAVED_EXCEPT((waiting_, hotspots_), tally_, waits_);
 };
 
 }  // namespace trace_analyzer

@@ -154,7 +154,7 @@ struct Sums {
         !place.module.starts_with("libomp.")) {
       spins[place] += time;
     }
-    threads.try_emplace(situation.track->index, ThreadRow{situation.track, {}})
+    threads.try_emplace(order_of(*situation.track), ThreadRow{situation.track, {}})
         .first->second.time += time;
     add_path(situation, function_of(place), time.cpu_ns);
   }
@@ -181,7 +181,7 @@ struct Sums {
   std::map<Place, Time> spins;
   std::map<const Loop*, LoopSum> loops;
   std::map<std::pair<std::string_view, std::string_view>, Time> calls;
-  std::map<uint32_t, ThreadRow> threads;
+  std::map<uint64_t, ThreadRow> threads;
   Paths paths;
 };
 
@@ -280,7 +280,7 @@ Hotspots::Hotspots(const Tally& tally, const Idleness& idleness) : code(tally) {
   calls = rows_of(sums.calls, [](const auto& call, const Time& time) {
     return CallRow{call.first, call.second, time};
   });
-  threads = rows_of(sums.threads, [](uint32_t, const ThreadRow& row) { return row; });
+  threads = rows_of(sums.threads, [](uint64_t, const ThreadRow& row) { return row; });
   paths = sums.paths.rows();
 }
 

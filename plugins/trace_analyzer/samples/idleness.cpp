@@ -31,7 +31,7 @@ bool never_woke(const ThreadTally& thread) {
 }
 
 Idleness::Idleness(const WaitTally& tally) : tally_(tally) {
-  for (const auto& [index, thread] : tally.threads) {
+  for (const auto& [track, thread] : tally.threads) {
     if (const shim_process& process = *thread.track->process; is_main_thread(*thread.track)) {
       int64_t& lives_ns = children_ns_[{process.host_name, process.parent_pid}];
       add_to(lives_ns, thread.cpu_ns);
@@ -47,7 +47,7 @@ Idleness::Idleness(const WaitTally& tally) : tally_(tally) {
 // A helper ends its life where it waits for work: it is left there, or woken there to quit. But a
 // wait during which another thread wants the helper's end holds that one up.
 void Idleness::find_resting_places(const WaitTally& tally) {
-  for (const auto& [index, thread] : tally.threads) {
+  for (const auto& [track, thread] : tally.threads) {
     if (thread.is_helper && never_woke(thread) && !is_for_resource(thread.latest.cause)) {
       resting_places_.insert(thread.latest);
     }
@@ -62,7 +62,7 @@ void Idleness::find_resting_places(const WaitTally& tally) {
       }
     }
   }
-  for (const auto& [index, thread] : tally.threads) {
+  for (const auto& [track, thread] : tally.threads) {
     for (const auto& [spot, sum] : thread.spots) {
       if (sum.joined_ns > thread.off_ns / 2) {
         resting_places_.erase(spot);
@@ -98,7 +98,7 @@ Idleness::Functions Idleness::functions_of(const shim_frame* stack) {
 bool Idleness::is_idle_spin(const shim_track& track, const shim_frame* stack) const {
   // A thread begins with two functions of libc's, and then its own.
   constexpr size_t kFewestFunctions = 3;
-  const auto thread = tally_.threads.find(track.index);
+  const auto thread = tally_.threads.find(&track);
   if (thread == tally_.threads.end() || !thread->second.is_helper) {
     return false;
   }

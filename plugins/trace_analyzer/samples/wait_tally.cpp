@@ -34,7 +34,7 @@ void WaitTally::add_instant(const shim_event& event) {
   if (!is_sample && !shim_is_wait(&event)) {
     return;
   }
-  ThreadTally& thread = threads[event.track->index];
+  ThreadTally& thread = threads[event.track];
   thread.track = event.track;
   const int64_t time_ns = shim_sample_ns(&event);
   if (is_sample) {

@@ -5,6 +5,8 @@
 #include <shim/run.hpp>
 #include <string_view>
 
+#include "tools/merging.hpp"
+
 namespace trace_analyzer::samples {
 
 struct WaitSpot {
@@ -47,7 +49,7 @@ class WaitTally {
   // No process is in both.
   void merge(WaitTally&& other);
 
-  std::map<uint32_t, ThreadTally> threads;  // by track
+  ByTrack<ThreadTally> threads;
   bool has_waits = false;
 
  private:

@@ -94,7 +94,7 @@ Waiting::Waiting(const WaitTally& tally, const Idleness& idleness) {
   Rows runnable;
   Rows idle;
   Paths paths;
-  for (const auto& [index, thread] : tally.threads) {
+  for (const auto& [track, thread] : tally.threads) {
     Life& life = threads_.emplace_back(Life{thread.track, thread.cpu_ns});
     add_to(all_.cpu_ns, thread.cpu_ns);
     for (const auto& [spot, sum] : thread.spots) {
@@ -119,7 +119,9 @@ Waiting::Waiting(const WaitTally& tally, const Idleness& idleness) {
   runnable_ = runnable.ranked();
   idle_ = idle.ranked();
   paths_ = paths.rows();
-  std::ranges::stable_sort(threads_, std::greater(), &Life::blocked_ns);
+  std::ranges::sort(threads_, {}, [](const Life& life) {
+    return std::pair(~life.blocked_ns, order_of(*life.track));
+  });
 }
 
 // Waiting for threads that work meanwhile is no loss: the run lasts as long as the busiest needs,

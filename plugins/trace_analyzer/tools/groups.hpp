@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
 #include <shim/support/scratch.hpp>
+#include <utility>
 #include <vector>
 
 namespace trace_analyzer {
@@ -17,23 +19,29 @@ class Groups {
     Shard& shard = shards_[item.key * kSpreader >> (64 - kShardBits)];
     shard.newest.push_back(item);
     if (shard.newest.size() == kBlockItems) {
-      shard.blocks.push_back(file_.append(std::as_bytes(std::span(shard.newest))));
+      file_ = file_ != nullptr ? std::move(file_) : std::make_unique<shim::ScratchFile>();
+      shard.blocks.push_back(file_->append(std::as_bytes(std::span(shard.newest))));
       shard.newest.clear();
     }
   }
 
+  // Calls `visit(Item&)` with a copy of each. Those of one key are in the order in which they came.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (const Shard& shard : shards_) {
+      for (Item& item : items_of(shard)) {
+        visit(item);
+      }
+    }
+  }
+
   // Calls `visit(std::span<Item>)` for each key, with its items as they came, and forgets them.
+  // What `visit` adds is for the next time.
   template <class Visit>
   void drain(Visit visit) {
-    for (Shard& shard : shards_) {
-      std::vector<Item> items;
-      items.reserve(shard.newest.size() + shard.blocks.size() * kBlockItems);
-      for (const uint64_t offset : shard.blocks) {
-        items.resize(items.size() + kBlockItems);
-        file_.read(offset, std::as_writable_bytes(std::span(items).last(kBlockItems)));
-      }
-      items.insert(items.end(), shard.newest.begin(), shard.newest.end());
-      shard = {};
+    Groups all = std::exchange(*this, {});
+    for (Shard& shard : all.shards_) {
+      std::vector<Item> items = all.items_of(std::exchange(shard, {}));
       std::stable_sort(items.begin(), items.end(),
                        [](const Item& left, const Item& right) { return left.key < right.key; });
       for (auto first = items.begin(); first != items.end();) {
@@ -43,7 +51,20 @@ class Groups {
         first = last;
       }
     }
-    shards_.clear();
+  }
+
+  void transfer(auto& archive) {
+    if (archive.is_loading()) {
+      for (Item item{}; archive.number(0) != 0; add(item)) {
+        archive(item);
+      }
+    } else {
+      for_each([&archive](Item& item) {
+        archive.number(1);
+        archive(item);
+      });
+      archive.number(0);
+    }
   }
 
  private:
@@ -55,8 +76,19 @@ class Groups {
     std::vector<uint64_t> blocks;  // in the file
   };
 
+  std::vector<Item> items_of(const Shard& shard) const {
+    std::vector<Item> items;
+    items.reserve(shard.newest.size() + shard.blocks.size() * kBlockItems);
+    for (const uint64_t offset : shard.blocks) {
+      items.resize(items.size() + kBlockItems);
+      file_->read(offset, std::as_writable_bytes(std::span(items).last(kBlockItems)));
+    }
+    items.insert(items.end(), shard.newest.begin(), shard.newest.end());
+    return items;
+  }
+
   std::vector<Shard> shards_;
-  shim::ScratchFile file_;
+  std::unique_ptr<shim::ScratchFile> file_;
 };
 
 }  // namespace trace_analyzer

@@ -4,6 +4,7 @@
 #include <shim/record.h>
 
 #include <memory>
+#include <shim/saving.hpp>
 #include <span>
 #include <vector>
 
@@ -98,6 +99,8 @@ class Histogram {
   int64_t only_value_ = kNoValue;
   std::unique_ptr<Values> values_;
   uint64_t count_ = 0;
+
+  SHIM_SAVED(bits_, first_bucket_, only_value_, values_, count_);
 };
 
 }  // namespace trace_analyzer

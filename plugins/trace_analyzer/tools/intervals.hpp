@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <shim/saving.hpp>
 #include <vector>
 
 namespace trace_analyzer {
@@ -36,6 +37,8 @@ class Coverage {
   Interval extent_;
   int64_t length_ns_ = 0;
   uint64_t count_ = 0;
+
+  SHIM_SAVED(extent_, length_ns_, count_);
 };
 
 // A union that can be asked about any stretch. Intervals must come in order of their starts.
@@ -82,6 +85,8 @@ class IntervalSet {
   }
 
   std::vector<Piece> pieces_;
+
+  SHIM_SAVED(pieces_);
 };
 
 }  // namespace trace_analyzer

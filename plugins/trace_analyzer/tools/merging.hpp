@@ -5,12 +5,42 @@
 
 #include <compare>
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <string_view>
+#include <tuple>
 #include <utility>
 
 namespace trace_analyzer {
 
 inline uint32_t process_index(const shim_event& event) { return event.track->process->index; }
+
+// Among the tracks of a run. Their indexes have an order only within a process.
+inline uint64_t order_of(const shim_track& track) {
+  return uint64_t{track.process->index} << 32 | track.index;
+}
+
+// Indexes differ between the processes that read a run, so whatever is saved goes by these orders.
+struct NameOrder {
+  static auto key_of(const shim_name& name) {
+    return std::tuple<std::string_view, std::string_view, std::string_view, uint32_t>(
+        name.name, name.api, name.file, name.line);
+  }
+  bool operator()(const shim_name* left, const shim_name* right) const {
+    return left != right && key_of(*left) < key_of(*right);
+  }
+};
+
+struct TrackOrder {
+  bool operator()(const shim_track* left, const shim_track* right) const {
+    return order_of(*left) < order_of(*right);
+  }
+};
+
+template <class Value>
+using ByName = std::map<const shim_name*, Value, NameOrder>;
+template <class Value>
+using ByTrack = std::map<const shim_track*, Value, TrackOrder>;
 
 // When something was first met. Those of different parts compare as if one had read all.
 struct Arrival {

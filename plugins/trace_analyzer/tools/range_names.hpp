@@ -8,6 +8,7 @@
 #include <cstring>
 #include <map>
 #include <shim/event.hpp>
+#include <shim/saving.hpp>
 #include <string>
 #include <vector>
 
@@ -48,15 +49,17 @@ class Series {
  private:
   struct Entry {
     shim_name name;
-    const shim_name* lowest;  // of its members, by index
+    const shim_name* lowest;  // of its members, by API
   };
 
   const shim_name& find(const shim_name& name);
-  // Null unless `text` is this one's copy of a series' name.
+  // Null unless `text` is the name of one of its series.
   const shim_name* member_of(const char* text) const;
 
   std::vector<const shim_name*> by_index_;
   std::map<std::string, Entry, std::less<>> series_;
+
+  SHIM_SAVED_EXCEPT((by_index_), series_);
 };
 
 }  // namespace trace_analyzer

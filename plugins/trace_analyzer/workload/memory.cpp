@@ -45,7 +45,7 @@ void Memory::add(const shim_event& instant) {
   constexpr int64_t kMostBytes = int64_t{1} << 60;
   process_ = instant.track->process;
   Change& change =
-      threads_[instant.track->index].emplace_back(Change{time_of(instant.start_ns, 0).start_ns});
+      threads_[instant.track].emplace_back(Change{time_of(instant.start_ns, 0).start_ns});
   for (const auto& [key, text, number] : shim::attributes_of(instant)) {
     const std::string_view name = key;
     const int64_t bytes = std::clamp(number, -kMostBytes, kMostBytes);
@@ -64,7 +64,7 @@ void Memory::add(const shim_event& instant) {
 }
 
 std::span<Memory::Change> Memory::changes_within(const shim_event& call) {
-  const auto thread = threads_.find(call.track->index);
+  const auto thread = threads_.find(call.track);
   if (thread == threads_.end()) {
     return {};
   }
@@ -134,7 +134,7 @@ MemoryPeak Memory::peak_of(std::vector<const Change*>& changes) const {
 
 std::vector<MemoryPeak> Memory::peaks() const {
   std::map<std::string_view, std::vector<const Change*>> by_device;
-  for (const auto& [index, changes] : threads_) {
+  for (const auto& [track, changes] : threads_) {
     for (const Change& change : changes) {
       by_device[change.device].push_back(&change);
     }

@@ -4,7 +4,10 @@
 #include <map>
 #include <optional>
 #include <shim/run.hpp>
+#include <shim/saving.hpp>
 #include <vector>
+
+#include "tools/merging.hpp"
 
 namespace trace_analyzer::workload {
 
@@ -51,7 +54,9 @@ class Memory {
   std::span<Change> changes_within(const shim_event& call);
 
   const shim_process* process_ = nullptr;
-  std::map<uint32_t, std::vector<Change>> threads_;
+  ByTrack<std::vector<Change>> threads_;
+
+  SHIM_SAVED(process_, threads_);
 };
 
 // Adds to the open section.

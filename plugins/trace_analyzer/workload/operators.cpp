@@ -30,7 +30,7 @@ uint32_t Operators::form_of(const shim_event& call, bool with_cost) {
 }
 
 void Operators::add(const shim_event& call, bool is_whole) {
-  Thread& thread = threads_[call.track->index];
+  Thread& thread = threads_[call.track];
   const Interval time = time_of(call.start_ns, call.duration_ns);
   const uint32_t launcher =
       thread.launch_ns >= time.start_ns ? static_cast<uint32_t>(thread.launchers.size()) : kNone;
@@ -59,7 +59,7 @@ void Operators::add(const shim_event& call, bool is_whole) {
 // The first to end after the call is around it, or within those that are.
 template <class Visit>
 void Operators::for_each_around(const device::HostCall& call, Visit visit) {
-  const auto thread = threads_.find(call.thread->index);
+  const auto thread = threads_.find(call.thread);
   if (thread == threads_.end()) {
     return;
   }
@@ -103,7 +103,7 @@ int64_t Operators::add_host_rows(OperatorTable& table, Peaks& peaks) const {
 
 int64_t Operators::add_device_rows(OperatorTable& table, Peaks& peaks) const {
   int64_t sum_ns = 0;
-  for (const auto& [index, thread] : threads_) {
+  for (const auto& [track, thread] : threads_) {
     for (const Launcher& launcher : thread.launchers) {
       if (!launcher.has_launched) {
         continue;
@@ -124,7 +124,7 @@ int64_t Operators::add_device_rows(OperatorTable& table, Peaks& peaks) const {
 
 std::vector<Interval> Operators::outermost() const {
   std::vector<Interval> times;
-  for (const auto& [index, thread] : threads_) {
+  for (const auto& [track, thread] : threads_) {
     for (const Ended& call : thread.ended) {
       times.push_back(call.time);
     }

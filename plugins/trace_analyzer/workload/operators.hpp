@@ -1,7 +1,10 @@
 // The operators of one process: their own time, and the device work that they launched.
 #pragma once
 
+#include <shim/saving.hpp>
+
 #include "device/scene.hpp"
+#include "tools/merging.hpp"
 #include "workload/operator_table.hpp"
 
 namespace trace_analyzer::workload {
@@ -15,7 +18,7 @@ inline bool is_cut(Interval time, const shim_run& run) {
 class Operators {
  public:
   // Both in the order in which a thread's calls ended.
-  void add_launch(const shim_event& call) { threads_[call.track->index].launch_ns = call.start_ns; }
+  void add_launch(const shim_event& call) { threads_[call.track].launch_ns = call.start_ns; }
   void add(const shim_event& call, bool is_whole);
 
   // After the last event. Each command, and each call that might have launched one.
@@ -71,9 +74,11 @@ class Operators {
   template <class Visit>
   void for_each_around(const device::HostCall& call, Visit visit);
 
-  std::map<uint32_t, Thread> threads_;
+  ByTrack<Thread> threads_;
   std::vector<Form> forms_;
   std::map<std::tuple<const char*, const char*, const char*, int64_t, int64_t>, uint32_t> indexes_;
+
+  SHIM_SAVED_EXCEPT((indexes_), threads_, forms_);
 };
 
 // Adds the graph nodes that the trace describes, by operation. Returns their time.

@@ -76,7 +76,7 @@ Step sum_of(std::span<const Step> steps) {
 }  // namespace
 
 void Steps::add(const shim_event& call, std::string_view role) {
-  Thread& thread = threads_[call.track->index];
+  Thread& thread = threads_[call.track];
   thread.process = call.track->process;
   const Mark mark{time_of(call.start_ns, call.duration_ns), call.name->name,
                   shim::text_attribute(call, SHIM_KEY_REMEDY)};
@@ -162,7 +162,7 @@ void Steps::finish(const Times& operators, const DeviceTimes& devices) {
     step.has_loader = !loading_.empty();
   }
   Times communication;
-  for (const auto& [index, thread] : threads_) {
+  for (const auto& [track, thread] : threads_) {
     append(communication, thread.communication);
   }
   Claims(steps_).claim(&Step::in_loader_ns, loading_);

@@ -3,9 +3,11 @@
 
 #include <map>
 #include <optional>
+#include <shim/saving.hpp>
 
 #include "advice.hpp"
 #include "device/work.hpp"
+#include "tools/merging.hpp"
 
 namespace trace_analyzer::workload {
 
@@ -71,12 +73,14 @@ class Steps {
   void take_marked(const Thread& thread, const std::vector<Interval>& operators);
   void take_ends(const Thread& thread, const std::vector<Interval>& operators);
 
-  std::map<uint32_t, Thread> threads_;
+  ByTrack<Thread> threads_;
   std::vector<Step> steps_;
   std::vector<Interval> loading_;
   Mark longest_load_{{}, "", ""};
   const char* ended_by_ = nullptr;
   bool has_device_ = false;
+
+  SHIM_SAVED_EXCEPT((steps_, loading_, longest_load_, ended_by_, has_device_), threads_);
 };
 
 // Of all processes. Adds to the open section.

@@ -1,6 +1,8 @@
 // Operators, steps and memory, from what <shim/workload.h> declares.
 #pragma once
 
+#include <shim/saving.hpp>
+
 #include "interface.hpp"
 #include "workload/memory.hpp"
 #include "workload/operators.hpp"
@@ -18,6 +20,8 @@ class Workload {
   static bool wants(const shim_event& event) {
     return (event.attribute_count | event.flow_count) != 0 || is_range(*event.name);
   }
+
+  bool wants_memory() const { return wants_memory_; }
 
   void add(const shim_event& event);
   void merge(Workload&& other) { processes_.merge(other.processes_); }
@@ -57,6 +61,10 @@ class Workload {
   int64_t whole_ns_ = 0;
   bool has_device_ = false;
   bool are_nodes_ = false;
+
+  SHIM_SAVED_EXCEPT((run_, wants_operators_, wants_memory_, peaks_, loading_, operators_,
+                     operators_ns_, whole_ns_, has_device_, are_nodes_),
+                    processes_);
 };
 
 }  // namespace trace_analyzer

@@ -3,6 +3,7 @@
 
 #include <shim/events.h>
 
+#include <cstddef>
 #include <span>
 #include <string_view>
 
@@ -28,15 +29,28 @@ inline std::span<const shim_caller> callers_of(const shim_event& event) {
   return {event.callers, event.caller_count};
 }
 
+inline std::span<const shim_bucket> buckets_of(const shim_group& group) {
+  return {group.buckets, group.bucket_count};
+}
+
+// The events that shim_analysis.add_groups is offered.
+using Groups = std::span<const shim_event* const>;
+
 // Of a totals event.
 inline std::span<const shim_bucket> buckets_of(const shim_event& event) {
   return {event.totals->buckets, event.totals->bucket_count};
 }
 
-// The calls that a call with its repeats, or a totals event, stands for; unfinished ones too.
+// Null unless the event stands for a group of calls. A host with ABI 1.0 has no such field.
+inline const shim_group* group_of(const shim_event& event) {
+  return event.size > offsetof(shim_event, group) ? event.group : nullptr;
+}
+
+// The calls that a call with its repeats, a group or totals stand for; unfinished ones too.
 inline uint64_t calls_in(const shim_event& event) {
   if (event.type != SHIM_EVENT_TOTALS) {
-    return 1 + event.repeat_count;
+    const shim_group* group = group_of(event);
+    return group != nullptr ? group->calls : 1 + event.repeat_count;
   }
   uint64_t calls = event.totals->unfinished_calls;
   for (const shim_bucket& bucket : buckets_of(event)) {

@@ -145,6 +145,20 @@ typedef struct shim_totals {
   int64_t max_ns;
 } shim_totals;
 
+#define SHIM_GROUP_LONGEST_NS 1000000
+
+/* Since ABI 1.1; see shim_analysis.add_groups. Finished calls of one function, each shorter than
+ * SHIM_GROUP_LONGEST_NS, with no children, flows, messages or stack. They differ only in their
+ * times and in attributes that are numbers, and those have the same highest bit in each call. Their
+ * event is the first of them, except that its two durations and those numbers are sums. */
+typedef struct shim_group {
+  uint32_t size;
+  uint32_t bucket_count;
+  const shim_bucket* buckets; /* every call by its exact duration, in no order */
+  uint64_t calls;
+  shim_repeat last;
+} shim_group;
+
 enum shim_event_flag {
   SHIM_EVENT_UNFINISHED = 1, /* it never returned; it ends where the capture loses sight of it */
   SHIM_EVENT_RECURSIVE = 2   /* it lies within a call of the same function */
@@ -177,6 +191,7 @@ typedef struct shim_event {
   const shim_caller* callers;
   uint64_t caller_count;
   const shim_frame* stack; /* the innermost frame, or null; see <shim/stack.h> */
+  const shim_group* group; /* since ABI 1.1; null but in shim_analysis.add_groups */
 } shim_event;
 
 /* What a call has sent, received or given to a collective. The calls that complete a send or a
@@ -273,7 +288,11 @@ typedef struct shim_analysis {
   /* [any-thread] `part` is `whole`, or one from `begin_part`. Events are as from shim_events.read.
    */
   void (*add)(void* part, const shim_event* event);
-  /* Both or neither. With them, the host may give different processes to different parts. */
+  /* Both or neither. With them, the host may give different processes to different parts, each on a
+   * thread of its own. So `add` must touch only its part, and call only `log` and `fail` of the
+   * host. The same run and number of threads are always dealt out in the same way.
+   * For a plugin with an analysis, the order of the indexes of names, tracks and frames may differ
+   * from one report to the next. Only the tracks of one process keep theirs. */
   void* (*begin_part)(void* whole);
   void (*merge)(void* whole, void* part); /* also frees the part */
   /* Both or neither, and only with `merge`; see <shim/saving.h>. With them, a stored run need not
@@ -291,6 +310,10 @@ typedef struct shim_analysis {
   /* If this is 0, what was saved is used only where shim_report.wants has the same answers. Or else
    * it has a bit for each thing that is gathered, and what was saved with more bits is used too. */
   uint64_t contents;
+  /* [any-thread] Optional, and many times faster than `add`. It is offered a stretch of a thread's
+   * calls that have the same callers and no other event between them, as events with a `group`, in
+   * order of their first calls. If it returns false, `add` gets those calls as usual. */
+  bool (*add_groups)(void* part, const shim_event* const* groups, uint64_t count);
 } shim_analysis;
 
 #define SHIM_EXTENSION_EVENTS "shim.events/1"

@@ -41,6 +41,7 @@ void transfer_part(Analysis& part, const shim_saved& saved, bool is_loading);
 // the process hook, in a pass that all plugins share. Inside the program it does nothing.
 // If the analysis has `merge(Analysis&&)`, the host may give some processes to parts, and merge
 // those. A part is what `analysis.make_part()` returns, or else a default-constructed one.
+// If it has `bool add_groups(shim::Groups)`, that is offered many calls at once.
 // With SHIM_SAVED of <shim/saving.hpp> too, parts can be saved. It may then have `settle(bool)` and
 // `contents()`, as in shim_analysis.
 template <class Analysis>
@@ -98,6 +99,14 @@ void analyse(Host& host, Analysis& analysis, uint32_t flags = 0) {
     raw.settle = [](void* given, bool has_all) {
       const Part& part = *static_cast<Part*>(given);
       contain(part.host, [&] { part.analysis->settle(has_all); });
+    };
+  }
+  if constexpr (requires { analysis.add_groups(Groups()); }) {
+    raw.add_groups = [](void* to, const shim_event* const* groups, uint64_t count) {
+      const Part& part = *static_cast<Part*>(to);
+      bool is_taken = false;
+      contain(part.host, [&] { is_taken = part.analysis->add_groups({groups, count}); });
+      return is_taken;
     };
   }
   if constexpr (requires { analysis.contents(); }) {

@@ -72,7 +72,7 @@ TEST_CASE_FIXTURE(Tagged, "attributes group a table, which diff and check reach"
     calls[row["value"].string()] = row["calls"].integer();
   }
   CHECK(calls == std::map<std::string, int64_t>{{"with 0", 3}, {"with 1", 2}, {"with 2", 1}});
-  CHECK(grouped("entered", {"SHIM_ANALYSIS_PARTS=3"})["groups"] == whole["groups"]);
+  CHECK(grouped("entered", {"SHIM_CORES=3"})["groups"] == whole["groups"]);
   CHECK(grouped("left")["groups"].items().at(0)["value"] == Json("1"));
   CHECK_HAS(ctl({"report", "out", "--group-by", "enterd"}).out, "did you mean 'entered'?");
   CHECK_HAS(ctl({"diff", before, "out", "--group-by", "entered", "--all"}).out, "with 2");
@@ -123,7 +123,7 @@ TEST_CASE_FIXTURE(Profile, "a plugin's spans are rows of functions, and its coun
   const Json whole =
       ctl({"report", "out", "--json"},
           {"HABANA_PLUGINS_LIB_PATH=" + Path(fixture("libprobe.so")).parent_path().string(),
-           "SHIM_ANALYSIS_PARTS=3"})
+           "SHIM_CORES=3"})
           .json();
   std::map<std::string, int64_t> spans;
   for (const Json& row : whole["functions"].items()) {

@@ -1,9 +1,14 @@
-// A report is the same, however its processes are dealt out to parts.
+// A report is the same, however its processes are dealt out to parts: on threads, over the ranks of
+// an MPI job, or saved for the next report.
 #include <algorithm>
 
+#include "capture/reader/capture_copy.hpp"
+#include "capture/seal/seal.hpp"
+#include "formats/input.hpp"
 #include "support/chrome_trace.hpp"
 #include "support/mpi.hpp"
 #include "support/runtimes.hpp"
+#include "support/same_report.hpp"
 
 namespace shim::test {
 namespace {
@@ -16,8 +21,8 @@ class InParts : public Runtimes {
   }
 
   std::string text_in(int parts, const std::string& input, const Strings& flags) const {
-    const Outcome outcome = ctl(Strings{"report", input, "--json", "--all"} + flags,
-                                {format("SHIM_ANALYSIS_PARTS={}", parts)});
+    const Outcome outcome =
+        ctl(Strings{"report", input, "--json", "--all"} + flags, {format("SHIM_CORES={}", parts), "SHIM_CACHE=off"});
     REQUIRE_MESSAGE(outcome.exit_code() == 0, outcome.err);
     return outcome.out;
   }
@@ -28,14 +33,50 @@ class InParts : public Runtimes {
     const std::string whole = text_in(1, input, flags);
     for (const int parts : counts) {
       CAPTURE(parts);
-      const std::string merged = text_in(parts, input, flags);
-      const auto same = static_cast<size_t>(
-          std::mismatch(whole.begin(), whole.end(), merged.begin(), merged.end()).first -
-          whole.begin());
-      const size_t from = same - std::min<size_t>(same, 400);
-      CHECK(merged.substr(from, 600) == whole.substr(from, 600));
+      check_same(text_in(parts, input, flags), whole);
+    }
+    if (is_directory(*this / input)) {
+      compare_saved(Strings{"report", input} + flags, whole);
     }
     return parse_json(whole, "the report", whole.size());
+  }
+
+  // What was saved for all sections serves for fewer.
+  void compare_saved(const Strings& command, const std::string& whole) const {
+    const Strings everything = command + Strings{"--json", "--all"};
+    const Path run = RunFolder::locate(*this / command[1]).directory;
+    for (const Mpi& mpi : installed_mpis({"mpich"})) {
+      check_same(this->run(mpi.launcher(3) + Strings{built("bin/shim_ctl")} + everything, {"SHIM_CACHE=off"}).out, whole);
+    }
+    check_same(ctl(everything, {"SHIM_CACHE=always", "SHIM_CORES=2"}).out, whole);
+    const Strings kept = cached_files(run);
+    CHECK_FALSE(kept.empty());
+    check_same(ctl(everything, {"SHIM_CACHE=always"}).out, whole);
+    for (const Strings& fewer : {Strings{}, {"--json", "--show", "device,functions"}, {"--json", "--show", "steps,io"}}) {
+      check_same(ctl(command + fewer, {"SHIM_CACHE=always"}).out,
+                 ctl(command + fewer, {"SHIM_CACHE=off"}).out);
+    }
+    CHECK(cached_files(run) == kept);
+  }
+
+  // Only a run's folder can be saved, or shared out.
+  std::string as_run(const Path& trace) const {
+    const Path folder = *this / "copied";
+    make_directories(folder);
+    RunReader imported = open_input(*this / trace);
+    std::map<uint32_t, capture::CaptureCopy> copies;
+    imported.for_each([&](const shim_event& event) {
+      const shim_process& process = *event.track->process;
+      copies.try_emplace(process.index, folder / format("{}.capture", process.index), process, 0, 0)
+          .first->second.add(event);
+      return true;
+    });
+    for (auto& [index, copy] : copies) {
+      copy.finish();
+    }
+    write(folder / capture::kManifestName, to_raw_json(make_manifest(Json::Object())));
+    capture::seal_captures(RunFolder::locate(folder));
+    return folder;
   }
 
   // Times are in microseconds.
@@ -44,6 +85,11 @@ class InParts : public Runtimes {
     slices_.push_back(
         format("'ph':'X','cat':'{}','name':'{}','pid':{},'tid':{},'ts':{},'dur':{},'args':{{{}}}",
                category, name, pid, thread, start, duration, arguments));
+  }
+
+  void allocate(int pid, int start, int address) {
+    slices_.push_back(format("'ph':'i','s':'t','cat':'cpu_instant_event','name':'[memory]','pid':{},'tid':{},'ts':{},"
+        "'args':{{'Device Type':0,'Device Id':-1,'Addr':{},'Bytes':64}}", pid, thread, start, address));
   }
 
   std::string trace() const { return write("trace.json", ChromeTrace::array_of(slices_)); }
@@ -70,6 +116,7 @@ TEST_CASE_FIXTURE(InParts, "parts: files, habits, call sites and two recorders i
   CHECK(rows_in(whole["call_sites"]) > 0);
   CHECK(whole["trust"].has("unseen_read_bytes"));
   compare("out", {"--min-duration", "2us"}, {3});
+  CHECK(rows_in(compare("out", {"--group-by", "file"}, {})["groups"]) > 2);
   record({"-p", "HostProfiler,Second=HostProfiler"}, script);
   CHECK(row(compare()["functions"], "recorder", "Second").is_object());
   record({"-t", "totals"}, script);
@@ -121,7 +168,7 @@ TEST_CASE_FIXTURE(InParts, "parts: Gaudi devices in several processes, also from
   record({"--set", "TraceAnalyzer.nodes.json=on", "--set", "TraceAnalyzer.nodes.csv=on"},
          format("{0} run:a run:b & {0} run:b & {0} upload:a run:a run:a; wait",
                 fixture("gaudi_steps")),
-         {"SHIM_ANALYSIS_PARTS=3"});
+         {"SHIM_CORES=3"});
   CHECK(list_directory(*this / "out", ".csv").size() >= 3);
   const Json whole = compare();
   CHECK(rows_in(whole["device"]["devices"]) == 3);
@@ -177,6 +224,22 @@ TEST_CASE_FIXTURE(InParts, "parts: a Kineto trace whose processes take turns, wi
   CHECK(rows_in(whole["trust"]["unfinished"]) == 100);
   CHECK(row(whole["ranges"], "name", "ProfilerStep#N")["calls"] == Json(200));
   CHECK(row(whole["device"]["ranges"], "name", "ProfilerStep#N")["launches"] == Json(200));
+  CHECK(row(compare(as_run(trace()), {}, {})["ranges"], "name", "ProfilerStep#N")["calls"] == Json(200));
+}
+
+TEST_CASE_FIXTURE(InParts, "parts: operators, steps and memory") {
+  for (int pid = 1; pid <= 3; ++pid) {
+    for (int step = 0; step < 5; ++step) {
+      const int start = step * 5000;
+      slice(pid, "user_annotation", format("ProfilerStep#{}", step), start, 4000);
+      slice(pid, "cpu_op", "aten::mm", start + 10, 1000 * pid, "'Input Dims':[[8,8],[8,8]]");
+      allocate(pid, start + 20, step * 64);
+    }
+  }
+  const Json whole = compare(as_run(trace()), {}, {});
+  CHECK(row(whole["operators"], "name", "aten::mm")["calls"] == Json(15));
+  CHECK(whole.has("steps"));
+  CHECK(whole.has("memory"));
 }
 
 TEST_CASE_FIXTURE(InParts, "parts: the call paths that are kept are the first of the whole run") {
@@ -187,9 +250,9 @@ TEST_CASE_FIXTURE(InParts, "parts: the call paths that are kept are the first of
   }
   slice(2, "op", "shared", 200'000, 9);
   const Strings command{"report", trace(), "--show", "paths"};
-  const std::string whole = ctl(command, {"SHIM_ANALYSIS_PARTS=1"}).out;
+  const std::string whole = ctl(command, {"SHIM_CORES=1"}).out;
   CHECK_HAS(whole, "2 calls are in no call path");
-  CHECK(ctl(command, {"SHIM_ANALYSIS_PARTS=2"}).out == whole);
+  CHECK(ctl(command, {"SHIM_CORES=2"}).out == whole);
 }
 
 }  // namespace shim::test

@@ -91,8 +91,7 @@ TEST_CASE_FIXTURE(Model, "check and diff go by the declared names and units, not
 TEST_CASE_FIXTURE(Model, "an analysis gets every call once, however the processes are dealt out") {
   for (const auto& [parts, merges] : {std::pair(1, 0), {2, 1}, {5, 1}}) {
     const Json json =
-        with_reporter({"report", "out", "--json"}, {format("SHIM_ANALYSIS_PARTS={}", parts)})
-            .json();
+        with_reporter({"report", "out", "--json"}, {format("SHIM_CORES={}", parts)}).json();
     CHECK(json["counted"] == Json(25));
     CHECK(std::min<int64_t>(json["merges"].integer(), 1) == merges);
   }

@@ -143,7 +143,7 @@ TEST_CASE_FIXTURE(StepTrace, "processes have their own steps, however they are d
   const Json report = report_on(events);
   CHECK(cells(report["steps"], "count loading_ns") == "12 40000");
   CHECK(table(report["advice"], "stake_ns") == Strings{"240000"});
-  CHECK(ctl({"report", "a.json", "--json"}, {"SHIM_ANALYSIS_PARTS=3"}).json() == report);
+  CHECK(ctl({"report", "a.json", "--json"}, {"SHIM_CORES=3"}).json() == report);
 }
 
 TEST_CASE_FIXTURE(StepTrace, "the peak of each device's memory is held by what was live then") {

@@ -1,0 +1,44 @@
+// Opens a run's captures, and works out what is known of it before its events are read.
+#pragma once
+
+#include "capture/format/ended_processes.hpp"
+#include "capture/reader/journal.hpp"
+#include "capture/reader/run_clocks.hpp"
+
+namespace shim::capture {
+
+// Of a capture it reads only the headers and the definitions.
+class RunCaptures {
+ public:
+  // A capture that cannot be read becomes a warning, or an Error if it is the only one.
+  RunCaptures(const RunFolder& folder, RunFacts& facts, StackTable& stacks);
+
+  // Adds the facts that need the final clocks. With several hosts, it first reads `source`.
+  void finish(const RunFolder& folder, EventSource& source, Cores cores);
+
+  std::span<CaptureFile> all() { return captures_; }  // by process
+  std::span<const CaptureFile> all() const { return captures_; }
+  bool has_secrets() const { return has_secrets_; }
+  const std::optional<std::string>& snapshot_cause() const { return snapshot_cause_; }
+
+ private:
+  void open_files(const RunFolder& folder);
+  void read_definitions(const RunFolder& folder, StackTable& stacks);
+  void settle_cache(const StackTable& stacks);
+  void add_process(CaptureFile& capture, const Json& launched);
+  void take_journal(const RunFolder& folder, const Journal& journal);
+  void describe_trouble(const CaptureFile& capture, const Definitions& definitions);
+  void describe_full_captures();
+  void describe_programs();
+  void describe_windows(const RunFolder& folder);
+
+  CapturesLock lock_;
+  RunFacts& facts_;
+  std::vector<CaptureFile> captures_;
+  RunClocks clocks_;
+  std::vector<WindowEdge> edges_;
+  std::optional<std::string> snapshot_cause_;
+  bool has_secrets_ = false;
+};
+
+}  // namespace shim::capture

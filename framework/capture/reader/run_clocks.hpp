@@ -1,0 +1,25 @@
+// The clocks of a run's hosts, from their anchors and from the messages between them.
+#pragma once
+
+#include "capture/reader/capture_file.hpp"
+
+namespace shim::capture {
+
+class RunClocks {
+ public:
+  // Gives each capture its clock, and the run its start. `made_unix_ns` is for a run with neither
+  // captures nor programs.
+  void fit(std::span<CaptureFile> captures, int64_t made_unix_ns, RunFacts& facts);
+
+  size_t count() const { return clocks_.size(); }
+
+  // Reads the whole run for its messages, and corrects the clocks and the start. A team shares that
+  // reading, and the run's cache spares it.
+  static void align(std::span<const CaptureFile> captures, EventSource& source, Cores cores,
+                    RunFacts& facts, Team* team);
+
+ private:
+  std::map<std::string, ClockFit> clocks_;
+};
+
+}  // namespace shim::capture

@@ -1,0 +1,91 @@
+#include "capture/reader/side_by_side.hpp"
+
+#include <numeric>
+#include <queue>
+
+#include "base/progress.hpp"
+
+namespace shim {
+namespace {
+
+void read_undivided(EventSource& source, const RunFacts& facts, const Dealing& dealing,
+                    const std::function<EventVisitor(size_t)>& visitor_of) {
+  using Visitors = std::vector<EventVisitor>;
+  Visitors by_process(facts.tables.processes().size(),
+                      {[](void* /*data*/, const shim_event* /*event*/) { return true; }, nullptr});
+  bool takes_repeats = true;
+  for (size_t share = 0; share < dealing.shares.size(); ++share) {
+    const EventVisitor visit = visitor_of(share);
+    if (dealing.shares[share].size() == by_process.size()) {
+      source.read(visit);
+      return;
+    }
+    takes_repeats = takes_repeats && visit.takes_repeats;
+    for (const uint32_t process : dealing.shares[share]) {
+      by_process[process] = visit;
+    }
+  }
+  source.read({[](void* data, const shim_event* event) {
+                 return (*static_cast<Visitors*>(data))[event->track->process->index](*event);
+               },
+               &by_process, takes_repeats});
+}
+
+}  // namespace
+
+Dealing::Dealing(const EventSource& source, const RunFacts& facts, Cores cores,
+                 std::optional<std::span<const uint32_t>> chosen) {
+  std::vector<uint64_t> weights = source.weights();
+  const bool is_divisible = !weights.empty();
+  weights.resize(facts.tables.processes().size(), 1);
+  std::vector<uint32_t> processes(weights.size());
+  std::iota(processes.begin(), processes.end(), 0);
+  if (chosen) {
+    processes.assign(chosen->begin(), chosen->end());
+  }
+  for (const uint32_t process : processes) {
+    weight += weights[process];
+  }
+  const size_t wanted = facts.needs_one_thread ? 1 : cores.threads_for(is_divisible ? weight : 0);
+  threads = is_divisible ? wanted : 1;
+  shares.resize(std::max<size_t>(std::min(wanted, processes.size()), 1));
+
+  // The heaviest first, each to the share that has least.
+  std::ranges::stable_sort(processes, std::greater(),
+                           [&weights](uint32_t process) { return weights[process]; });
+  using Load = std::pair<uint64_t, size_t>;
+  std::priority_queue<Load, std::vector<Load>, std::greater<>> loads;
+  for (size_t share = 0; share < shares.size(); ++share) {
+    loads.emplace(0, share);
+  }
+  for (const uint32_t process : processes) {
+    const auto [load, share] = loads.top();
+    loads.pop();
+    shares[share].push_back(process);
+    loads.emplace(load + weights[process], share);
+  }
+  for (std::vector<uint32_t>& share : shares) {
+    std::ranges::sort(share);
+  }
+  std::ranges::sort(shares);
+}
+
+void read_side_by_side(EventSource& source, RunFacts& facts, const Dealing& dealing,
+                       const std::function<EventVisitor(size_t)>& visitor_of) {
+  const size_t earlier_warnings = facts.warnings.size();
+  if (source.weights().empty()) {
+    read_undivided(source, facts, dealing, visitor_of);
+  } else {
+    Progress progress("Reading the run", dealing.weight);
+    Crew crew(dealing.threads);
+    facts.tables.begin_side_by_side(dealing.shares.size() > 1);
+    crew.run(dealing.shares.size(), [&](size_t share) {
+      source.read_share({dealing.shares[share], crew, progress}, visitor_of(share));
+    });
+    facts.tables.end_side_by_side();
+    source.end_pass();
+  }
+  facts.sort_warnings(earlier_warnings);
+}
+
+}  // namespace shim

@@ -1,0 +1,190 @@
+#include "process/saved_parts.hpp"
+
+#include "capture/reader/packing.hpp"
+
+namespace shim {
+
+void SavedParts::note_answer(const Instance& instance, std::string_view question, bool answer) {
+  answers_[&instance][std::string(question)] = answer;
+}
+
+// The same on every host.
+std::string SavedParts::identify(const PassEntry& entry) {
+  std::string& identity = identities_[&entry];
+  if (identity.empty()) {
+    const Instance& instance = *entry.instance;
+    const auto plugin = std::ranges::find(plan_.plugins, instance.name(), &PlannedPlugin::name);
+    identity = pack(instance.name(), counts_[&instance]++,
+                    std::hash<std::string>()(File::open(instance.library()).read_all(SIZE_MAX)),
+                    to_raw_json(plugin->parsed_settings()), run_.filter_text());
+  }
+  return identity;
+}
+
+std::string SavedParts::key_of(const PassEntry& entry) {
+  return identify(entry) + of_run_ +
+         (entry.analysis.contents == 0 ? pack(answers_[entry.instance]) : "");
+}
+
+std::vector<BlockSource> SavedParts::find_kept(const Entries& all) {
+  std::optional<RunCache>& cache = run_.facts().cache;
+  if (plan_.has_secrets()) {
+    cache.reset();  // an analysis may save what it was told
+  }
+  std::vector<BlockSource> kept(all.size());
+  if (!cache) {
+    return kept;
+  }
+  // What the manifest adds to the captures and the journals.
+  of_run_ =
+      pack(run_.start_unix_ns(), run_.from_ns(), run_.to_ns(), run_.ending(), run_.warnings());
+  for (const shim_window& window : run_.windows()) {
+    of_run_ += pack(window.start_ns, window.end_ns);
+  }
+  for (size_t index = 0; index < all.size(); ++index) {
+    if (const PassEntry& entry = *all[index];
+        entry.analysis.save != nullptr && !entry.instance->has_failed()) {
+      kept[index] = cache->find(key_of(entry), entry.analysis.contents);
+    }
+  }
+  return kept;
+}
+
+SavedParts::Entries SavedParts::before_reading(std::span<PassEntry> entries) {
+  Entries all;
+  for (PassEntry& entry : entries) {
+    all.push_back(&entry);
+  }
+  const std::vector<BlockSource> kept = find_kept(all);
+  Entries unread = agree_on_reading(all, kept);
+  earlier_warnings_ = run_.warnings().size();
+  earlier_failures_ = failures_.size();
+  for (size_t index = 0; index < all.size(); ++index) {
+    if (kept[index]) {
+      Strings warnings;
+      unpack(kept[index](), warnings);
+      of_reading_.insert(warnings.begin(), warnings.end());
+      all[index]->load(run_, kept[index]);
+    }
+  }
+  return unread;
+}
+
+SavedParts::Entries SavedParts::agree_on_reading(const Entries& all,
+                                                 const std::vector<BlockSource>& kept) {
+  Team* team = run_.folder().team_at_work();
+  std::vector<uint32_t> unread;
+  for (uint32_t index = 0; index < all.size(); ++index) {
+    if (!kept[index]) {
+      unread.push_back(index);
+    }
+  }
+  if (team != nullptr) {
+    throw_failures();
+    std::string own;
+    for (const PassEntry* entry : all) {
+      own += identify(*entry) + pack(entry->analysis.contents);
+    }
+    std::string leaders;
+    unpack(team->from_leader(pack(own, unread)), leaders, unread);
+    if (leaders != own) {
+      throw Error("its plugins, their builds or its options are not those of rank 0");
+    }
+  }
+  Entries entries;
+  for (const uint32_t index : unread) {
+    entries.push_back(all[index]);
+  }
+  if (team == nullptr) {
+    return entries;
+  }
+  const auto unable = std::ranges::find_if(
+      entries, [](const PassEntry* entry) { return entry->analysis.save == nullptr; });
+  if (unable != entries.end()) {
+    team->note_alone(format("the analysis of {} cannot be saved", (*unable)->instance->name()));
+    team->disband();
+    return team->leads() ? entries : Entries();
+  }
+  // An analysis that bounds what it keeps must know beforehand that there will be parts.
+  for (const PassEntry* entry : entries) {
+    entry->merge(entry->begin_part());
+  }
+  return entries;
+}
+
+std::optional<std::span<const uint32_t>> SavedParts::share() const {
+  return run_.facts().share_in(run_.folder().team_at_work());
+}
+
+void SavedParts::after_reading(const Entries& read) {
+  Team* team = run_.folder().team_at_work();
+  RunFacts& facts = run_.facts();
+  if (team == nullptr && !facts.cache) {
+    return;
+  }
+  if (team != nullptr) {
+    for (PassEntry* entry : read) {
+      entry->merge_parts();
+      entry->settle(false);
+    }
+    throw_failures();
+    facts.gather_warnings(*team, earlier_warnings_);
+    for (PassEntry* entry : read) {
+      merge_up(*entry);
+    }
+    team->disband();
+  }
+  for (const std::string& warning : of_reading_) {
+    facts.warn(warning);
+  }
+  const Strings warnings = facts.sort_warnings(earlier_warnings_);
+  for (PassEntry* entry : read) {
+    if (facts.cache && entry->analysis.save != nullptr) {
+      keep(*entry, warnings);
+    }
+  }
+}
+
+void SavedParts::merge_up(PassEntry& entry) {
+  Team& team = *run_.folder().team;
+  bool has_merged = false;
+  team.merge_up(
+      [&](size_t from) {
+        entry.load(run_, [&] { return team.receive(from); });
+        throw_failures();
+        has_merged = true;
+      },
+      [&](size_t to) {
+        if (has_merged) {
+          entry.settle(false);
+        }
+        entry.save(run_, [&](std::string_view block) { team.send(to, block); });
+        throw_failures();
+        team.send(to, "");
+      });
+}
+
+void SavedParts::keep(PassEntry& entry, const Strings& warnings) {
+  // Any plugin's failure is among the warnings.
+  const auto has_failures = [this] { return failures_.size() != earlier_failures_; };
+  if (has_failures()) {
+    return;
+  }
+  run_.facts().cache->keep(key_of(entry), entry.analysis.contents, [&](const BlockSink& sink) {
+    entry.merge_parts();
+    entry.settle(true);
+    sink(pack(warnings));
+    entry.save(run_, sink);
+    if (has_failures()) {
+      throw Error("it is not whole");
+    }
+  });
+}
+
+void SavedParts::throw_failures() const {
+  if (!failures_.empty()) {
+    throw Error("{}", failures_.front());
+  }
+}
+
+}  // namespace shim

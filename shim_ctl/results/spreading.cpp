@@ -1,0 +1,157 @@
+#include "results/spreading.hpp"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/environment.hpp"
+#include "capture/reader/crew.hpp"
+#include "capture/reader/packing.hpp"
+#include "console/output.hpp"
+#include "results/mpi_team.hpp"
+
+namespace shim::ctl {
+namespace {
+
+bool has_our_rank(pid_t pid) {
+  try {
+    const Strings theirs =
+        split(File::open(format("/proc/{}/environ", pid)).read_all(SIZE_MAX), '\0');
+    constexpr std::array kOfRank{"PMIX_NAMESPACE", "PMIX_RANK",    "PMI_RANK",     "PMI_SIZE",
+                                 "PMI_FD",         "SLURM_PROCID", "SLURM_STEP_ID"};
+    return std::ranges::all_of(kOfRank, [&theirs](const char* name) {
+      const std::string value = environment(name);
+      return value.empty() || contains(theirs, format("{}={}", name, value));
+    });
+  } catch (const Error&) {
+    return false;  // as Slurm's daemon, which is root's
+  }
+}
+
+// A rank's children inherit its variables. Its place in the job is not theirs to take, and the
+// other ranks may never come. So it is with a shell that has run something and then becomes us.
+bool is_started_by_launcher() {
+  rusage children{};
+  getrusage(RUSAGE_CHILDREN, &children);
+  return children.ru_minflt == 0 && !has_our_rank(getppid()) &&
+         (getpgrp() == getpid() || !has_our_rank(getpgrp()));
+}
+
+std::optional<JobMember> find_rank() {
+  const std::string mode = environment("SHIM_SPREAD");
+  if (!mode.empty() && mode != "on" && mode != "off") {
+    throw Error("SHIM_SPREAD: expected 'on' or 'off', found '{}'", printable(mode));
+  }
+  std::optional<JobMember> member = mode != "off" ? JobMember::find() : std::nullopt;
+  if (member && mode.empty() && !is_started_by_launcher()) {
+    tell(
+        "shim: note: this report is not spread over the job, as a rank has started it; if every "
+        "rank does, set SHIM_SPREAD=on\n");
+    return std::nullopt;
+  }
+  return member;
+}
+
+// Different builds could not even read each other's messages.
+void require_one_build(Team& team) {
+  const std::string own = format("{} {}", SHIM_VERSION, File::open("/proc/self/exe").size());
+  if (team.from_leader(own) != own) {
+    throw Error("its shim_ctl is another build than that of rank 0");
+  }
+}
+
+// Ranks that the launcher has not bound would each start a thread for every CPU of their host.
+void share_cores(Team& team) {
+  const std::string host = host_name();
+  const auto neighbours = std::ranges::count(team.gather(host, true), host);
+  const auto fair = static_cast<size_t>(std::max(sysconf(_SC_NPROCESSORS_ONLN) / neighbours, 1L));
+  if (const Cores cores = Cores::wanted(); !cores.is_chosen && cores.count > fair) {
+    Cores::choose(fair);
+  }
+}
+
+int report_in(MpiTeam& team, const std::function<int(Team*)>& report) {
+  try {
+    require_one_build(team);
+    share_cores(team);
+    return report(&team);
+  } catch (const std::exception& error) {
+    if (team.is_within_step()) {
+      tell(format("shim: on rank {} of the report: {}\n", team.index(), error.what()));
+      team.abort(kBadInput);
+    }
+    if (!team.is_disbanded()) {
+      team.fail(error.what());
+    }
+    throw;
+  }
+}
+
+}  // namespace
+
+int with_ranks(const std::function<int(Team*)>& report) {
+  const std::optional<JobMember> member = find_rank();
+  if (!member) {
+    return report(nullptr);
+  }
+  std::unique_ptr<MpiTeam> team;
+  try {
+    team = MpiTeam::join(*member);
+  } catch (const Error& error) {
+    if (member->rank != "0") {
+      return 0;
+    }
+    tell(format("shim: note: rank 0 reads the whole run by itself, as {}\n", error.what()));
+    return report(nullptr);
+  }
+  try {
+    return report_in(*team, report);
+  } catch (const TeamFailure&) {
+    // A launcher would end the leader, before it has told why, if another rank failed first.
+    if (team->leads()) {
+      throw;
+    }
+    return 0;
+  }
+}
+
+std::optional<RunFolder> share_folder(Team& team, std::optional<RunFolder> folder) {
+  std::string directory;
+  std::string manifest;
+  Strings captures;
+  std::vector<uint64_t> weights;
+  if (folder) {
+    directory = folder->directory;
+    manifest = to_raw_json(folder->manifest);
+    for (const Path& path : folder->captures) {
+      constexpr uint64_t kBytesForOpening = 16 << 10;
+      std::error_code failure;
+      const uint64_t bytes = std::filesystem::file_size(path, failure);
+      captures.push_back(path.filename());
+      weights.push_back(kBytesForOpening + (failure ? 0 : bytes));
+    }
+  }
+  // Their names keep a host's ranks together, and so most messages within one share.
+  std::vector<size_t> starts = share_out(weights, team.size());
+  unpack(team.from_leader(pack(directory, manifest, captures, starts)), directory, manifest,
+         captures, starts);
+  if (directory.empty()) {
+    team.note_alone("only a run's folder can be shared out");
+    team.disband();
+    return std::nullopt;
+  }
+  if (!team.leads()) {
+    if (!std::filesystem::is_directory(directory)) {
+      throw Error("{}: there is no such folder on {}; all ranks must see the run", directory,
+                  host_name());
+    }
+    folder = RunFolder{directory, {}, parse_raw_json(manifest, "the run's manifest"), {}};
+    for (const std::string& name : captures) {
+      folder->captures.push_back(folder->directory / name);
+    }
+  }
+  folder->team = &team;
+  folder->share = {starts[team.index()], starts[team.index() + 1]};
+  return folder;
+}
+
+}  // namespace shim::ctl
