@@ -372,12 +372,16 @@ void PassEntry::save(RunReader& run, const BlockSink& sink) const {
 }
 
 void PassEntry::load(RunReader& run, const BlockSource& source) const {
+  merge(load_part(run, source));
+}
+
+void* PassEntry::load_part(RunReader& run, const BlockSource& source) const {
   PartReader reader(run.facts(), *instance, source);
   void* part = begin_part();
   call_plugin(instance, [&] { analysis.load(part, &reader); });
   reader.finish();
   run.facts().stacks->end_pass();
-  merge(part);
+  return part;
 }
 
 }  // namespace shim

@@ -18,6 +18,8 @@ struct PassEntry {
   // Both throw what the sink or the source throws. The second merges what it loads into the whole.
   void save(RunReader& run, const BlockSink& sink) const;
   void load(RunReader& run, const BlockSource& source) const;
+  // The same, but the caller merges it.
+  void* load_part(RunReader& run, const BlockSource& source) const;
 
   const Instance* instance;
   shim_analysis analysis;

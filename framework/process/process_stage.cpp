@@ -1,5 +1,7 @@
 #include "process/process_stage.hpp"
 
+#include <shim/early.h>
+
 #include "capture/reader/journal.hpp"
 #include "process/blame.hpp"
 #include "process/plugin_formats.hpp"
@@ -69,6 +71,12 @@ class ProcessStage : public Stage {
     write_requested_files();
     destroy_instances();
     return std::move(report_);
+  }
+
+  void lend(const std::vector<PlannedPlugin>& plugins,
+            const std::function<void(SharedPass&, SavedParts&)>& work) {
+    load(plugins);
+    work(pass_, saved_);
   }
 
   void on_failure(Instance& instance, const std::string& message) override {
@@ -268,6 +276,12 @@ class ProcessStage : public Stage {
 Report process_run(RunReader& run, const Plan& plan, shim_occasion occasion,
                    const report::Demand& demand) {
   return ProcessStage(run, plan, occasion, demand).process(plan.plugins);
+}
+
+void open_early_stage(RunReader& run, const Plan& plan,
+                      const std::function<void(SharedPass&, SavedParts&)>& work) {
+  ProcessStage(run, plan, static_cast<shim_occasion>(SHIM_OCCASION_EARLY), {})
+      .lend(plan.plugins, work);
 }
 
 }  // namespace shim

@@ -21,4 +21,11 @@ struct Report {
 Report process_run(RunReader& run, const Plan& plan, shim_occasion occasion,
                    const report::Demand& demand = {});
 
+class SavedParts;
+class SharedPass;
+
+// Creates the plugins as in <shim/early.h>, and leaves their analyses to `work`.
+void open_early_stage(RunReader& run, const Plan& plan,
+                      const std::function<void(SharedPass&, SavedParts&)>& work);
+
 }  // namespace shim

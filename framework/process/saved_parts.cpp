@@ -26,6 +26,11 @@ std::string SavedParts::key_of(const PassEntry& entry) {
          (entry.analysis.contents == 0 ? pack(answers_[entry.instance]) : "");
 }
 
+std::string SavedParts::early_key_of(const PassEntry& entry) {
+  return identify(entry) + (entry.analysis.contents == 0 ? pack(answers_[entry.instance])
+                                                         : pack(entry.analysis.contents));
+}
+
 std::vector<BlockSource> SavedParts::find_kept(const Entries& all) {
   std::optional<RunCache>& cache = run_.facts().cache;
   if (plan_.has_secrets()) {
@@ -66,6 +71,13 @@ SavedParts::Entries SavedParts::before_reading(std::span<PassEntry> entries) {
       of_reading_.insert(warnings.begin(), warnings.end());
       all[index]->load(run_, kept[index]);
     }
+  }
+  if (!run_.facts().early_parts.empty()) {
+    Strings keys;
+    for (const PassEntry* entry : unread) {
+      keys.push_back(early_key_of(*entry));
+    }
+    early_.emplace(run_, unread, keys);
   }
   return unread;
 }
@@ -113,10 +125,13 @@ SavedParts::Entries SavedParts::agree_on_reading(const Entries& all,
 }
 
 std::optional<std::span<const uint32_t>> SavedParts::share() const {
-  return run_.facts().share_in(run_.folder().team_at_work());
+  return early_ ? early_->rest() : run_.facts().share_in(run_.folder().team_at_work());
 }
 
 void SavedParts::after_reading(const Entries& read) {
+  if (early_) {
+    early_->merge();
+  }
   Team* team = run_.folder().team_at_work();
   RunFacts& facts = run_.facts();
   if (team == nullptr && !facts.cache) {

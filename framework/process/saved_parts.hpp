@@ -1,11 +1,11 @@
-// What spares the shared pass some of its reading: parts that the run's folder has kept, and parts
-// that the other members of a team have read.
+// What spares the shared pass some of its reading: parts that the run's folder has kept, parts that
+// the other members of a team have read, and parts that were made while the program ran.
 #pragma once
 
 #include <map>
 #include <set>
 
-#include "process/part_stream.hpp"
+#include "process/early_parts.hpp"
 
 namespace shim {
 
@@ -29,6 +29,9 @@ class SavedParts {
   // Gives the leader what the team has read, and keeps it for the next time.
   void after_reading(const Entries& read);
 
+  // What an early part must have been made with. Ask for the entries in their order.
+  std::string early_key_of(const PassEntry& entry);
+
  private:
   std::string identify(const PassEntry& entry);
   std::string key_of(const PassEntry& entry);
@@ -44,6 +47,7 @@ class SavedParts {
   std::map<const Instance*, std::map<std::string, bool>> answers_;
   std::map<const Instance*, int> counts_;  // of analyses
   std::map<const PassEntry*, std::string> identities_;
+  std::optional<EarlyShare> early_;
   std::string of_run_;
   std::set<std::string> of_reading_;  // the warnings that came with what was kept
   size_t earlier_warnings_ = 0;

@@ -56,6 +56,24 @@ class SharedPass::Feed {
   std::vector<Taker> takers_;
 };
 
+SharedPass::Parts::Parts(const SharedPass& pass)
+    : entries_(pass.entries_), feed_(std::make_unique<Feed>()) {
+  for (PassEntry& entry : entries_) {
+    entry.parts = {entry.begin_part()};
+    feed_->add(entry, 0);
+  }
+}
+
+SharedPass::Parts::~Parts() = default;
+
+EventVisitor SharedPass::Parts::visitor() { return feed_->visitor(); }
+
+void SharedPass::Parts::merge() {
+  for (const PassEntry& entry : entries_) {
+    entry.merge(entry.parts.front());
+  }
+}
+
 void SharedPass::add(const Instance& instance, const shim_analysis& analysis) {
   if (analysis.add == nullptr || (analysis.begin_part == nullptr) != (analysis.merge == nullptr)) {
     throw Error("an analysis needs add, and both or neither of begin_part and merge");

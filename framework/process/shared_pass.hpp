@@ -6,7 +6,27 @@
 namespace shim {
 
 class SharedPass {
+  class Feed;
+
  public:
+  // A new part of each analysis, for whoever reads the events in a way of their own.
+  class Parts {
+   public:
+    explicit Parts(const SharedPass& pass);
+    Parts(const Parts&) = delete;
+    Parts& operator=(const Parts&) = delete;
+    ~Parts();
+
+    EventVisitor visitor();
+    // Into the wholes. They take no events after that.
+    void merge();
+
+   private:
+    std::vector<PassEntry> entries_;  // each with its one part
+    std::unique_ptr<Feed> feed_;
+  };
+
+  std::span<const PassEntry> entries() const { return entries_; }
   void add(const Instance& instance, const shim_analysis& analysis);
   bool has(const Instance& instance) const;
 
@@ -19,8 +39,6 @@ class SharedPass {
 
  private:
   using Entry = PassEntry;
-
-  class Feed;
 
   static void read_into(RunReader& run, const Dealing& dealing, const std::vector<Entry*>& entries);
 

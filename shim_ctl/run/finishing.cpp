@@ -71,7 +71,7 @@ void store_results(RunReader& run, const Report& report, const Json& general) {
   set_rights_within(directory, file_mode(general));
 }
 
-void finish_run(const Plan& plan, const std::string& heading, shim_occasion occasion) {
+void finish_run(const Plan& plan, const std::string& heading, shim_occasion occasion, std::string early_parts) {
   const Muted muted(plan.is_quiet);
   tell_stored_messages(plan.run_directory);
   tell(heading);
@@ -88,6 +88,7 @@ void finish_run(const Plan& plan, const std::string& heading, shim_occasion occa
     }
   }
   RunReader run = open_run(folder);
+  run.facts().early_parts = std::move(early_parts);
   Strings idle = find_idle_settings(plan, folder, use, run.tables());
   if (folder.captures.empty()) {
     // They are why the run is empty.
@@ -113,7 +114,7 @@ void finish_run(const Plan& plan, const std::string& heading, shim_occasion occa
   }
 }
 
-bool finish_run_apart(Plan plan, const std::string& heading) {
+bool finish_run_apart(Plan plan, const std::string& heading, std::string early_parts) {
   {
     const Muted muted(plan.is_quiet);
     try {
@@ -130,7 +131,7 @@ bool finish_run_apart(Plan plan, const std::string& heading) {
   const pid_t child = fork();
   if (child <= 0) {
     try {
-      finish_run(plan, heading, SHIM_OCCASION_RUN_ENDED);
+      finish_run(plan, heading, SHIM_OCCASION_RUN_ENDED, std::move(early_parts));
     } catch (const std::exception& error) {
       status = required != nullptr || required_failure() != nullptr ? kStoppedStatus : 0;
       if (!plan.is_quiet || status != 0) {

@@ -15,10 +15,11 @@ void store_results(RunReader& run, const Report& report, const Json& general);
 
 // Processes the plan's run, stores the results, and tells them on standard error. At the run's end
 // it then throws an Error if a required plugin has failed.
-void finish_run(const Plan& plan, const std::string& heading, shim_occasion occasion);
+void finish_run(const Plan& plan, const std::string& heading, shim_occasion occasion,
+                std::string early_parts = "");
 
 // Delivers it first, and does the rest in a child process, so that no plugin can take the program's
 // exit status with it. False if a required plugin has not done its work there.
-bool finish_run_apart(Plan plan, const std::string& heading);
+bool finish_run_apart(Plan plan, const std::string& heading, std::string early_parts = "");
 
 }  // namespace shim::ctl

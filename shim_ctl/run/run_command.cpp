@@ -18,6 +18,7 @@
 #include "loader/preload.hpp"
 #include "loader/program_names.hpp"
 #include "run/commands.hpp"
+#include "run/early_summary.hpp"
 #include "run/ended_sweep.hpp"
 #include "run/finishing.hpp"
 #include "run/life_watch.hpp"
@@ -150,7 +151,7 @@ std::string reason_for_stop(const Plan& plan) {
 
 // False if a required plugin has not done its work on the run.
 bool end_run(const Plan& plan, const Json& manifest, const std::optional<JobMember>& member,
-             const std::string& program, int status) {
+             const std::string& program, int status, std::string early_parts) {
   bool is_last = !member;
   try {
     is_last = is_last || leave_job(plan.run_directory, member->rank);
@@ -168,7 +169,7 @@ bool end_run(const Plan& plan, const Json& manifest, const std::optional<JobMemb
              : "",
       printable(program), describe_ending(status));
   if (is_last) {
-    return finish_run_apart(plan, heading);
+    return finish_run_apart(plan, heading, std::move(early_parts));
   }
   if (status != 0 && !plan.is_quiet) {
     tell(format("{}shim: if no summary follows, 'shim_ctl report {}' makes it\n", heading,
@@ -200,12 +201,13 @@ class NewFolders {
 
 // Returns the program's wait status.
 int watch_until_end(Child& child, const Plan& plan, const capture::RunFiles& files,
-                    WindowKeeper& windows, EndedSweep& ended) {
+                    WindowKeeper& windows, EndedSweep& ended, EarlySummary& early) {
   LifeWatch watch(files, child.pid());
   const auto look = [&] {
     if (!reason_for_stop(plan).empty()) {
       kill(child.pid(), SIGKILL);  // an orphan cannot do that itself
     }
+    early.look(child.pid());
     const std::chrono::nanoseconds pause = watch.look();
     const std::chrono::nanoseconds next = std::min(pause, windows.look());
     return ended.sweep() ? std::chrono::nanoseconds() : next;
@@ -232,6 +234,7 @@ int launch(const RunOptions& options, Planner& planner, const std::optional<JobM
          "\n");
     return kNotFound;
   }
+  EarlySummary early(plan, planner.resolved());
   const NewFolders new_folders(plan.may_record_nothing() ? plan.run_directory.parent_path() : "");
   plan.launcher_pid = plan.first_required(SHIM_STAGE_CALLS) != nullptr ? getpid() : 0;
   if (member) {
@@ -270,6 +273,7 @@ int launch(const RunOptions& options, Planner& planner, const std::optional<JobM
   static_cast<void>(signal(SIGXFSZ, inherited));
 
   const int64_t began_unix_ns = now_unix_ns();
+  early.note_launch();
   Child child(program, variables);
   if (child.start_error() != 0) {
     const int failure = child.start_error() == ENOENT ? kNotFound : kCannotExecute;
@@ -281,7 +285,7 @@ int launch(const RunOptions& options, Planner& planner, const std::optional<JobM
   }
   let_go_of_descriptors(child);
   EndedSweep ended(plan);
-  const int status = watch_until_end(child, plan, files, windows, ended);
+  const int status = watch_until_end(child, plan, files, windows, ended, early);
   const std::string stop = reason_for_stop(plan);
 
   // The program has run, so only a required plugin may still change the exit status.
@@ -304,7 +308,8 @@ int launch(const RunOptions& options, Planner& planner, const std::optional<JobM
                      first_bytes(join(recorded_command(program, plan), " "),
                                  sizeof(capture::FileHeader::command)));
   windows.finish();
-  const bool is_finished = end_run(plan, manifest, member, program.front(), status);
+  std::string early_parts = early.finish(manifest);
+  const bool is_finished = end_run(plan, manifest, member, program.front(), status, std::move(early_parts));
   if (!stop.empty()) {
     tell(stop + "\n");
   }

@@ -13,6 +13,7 @@ target_link_libraries(launcher PRIVATE synapse_kit)
 add_executable(bench bench.cpp calls.cpp gui.cpp hpcc.cpp import.cpp leaks.cpp library.cpp names.cpp ranks.cpp
   runtimes.cpp sampler.cpp simulator.cpp summary.cpp)
 target_sources(bench PRIVATE attach.cpp commands.cpp)
+target_sources(bench PRIVATE early.cpp)
 target_sources(bench PRIVATE python.cpp)
 target_sources(bench PRIVATE recorder.cpp)
 set_target_properties(bench PROPERTIES UNITY_BUILD OFF) # each part has constants of the same names

@@ -90,7 +90,7 @@ bool run_parts(const Strings& wanted) {
       {"leaks", bench_leaks},         {"names", bench_names},
       {"ranks", bench_ranks},         {"runtimes", bench_runtimes},
       {"sampler", bench_sampler},     {"simulator", bench_simulator},
-      {"summary", bench_summary},     {"python", bench_python},
+      {"summary", bench_summary}, {"early", bench_early},     {"python", bench_python},
       {"library", bench_library},     {"recorder", bench_recorder},
       {"commands.cat", bench_cat},    {"commands.lammps", bench_lammps},
       {"commands.make", bench_make},  {"commands.redis", bench_redis},

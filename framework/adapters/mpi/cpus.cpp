@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-#include "cpu_quota.hpp"
+#include <shim/support/cpu_quota.hpp>
 #include "own_work.hpp"
 
 namespace shim::mpi_companion {
@@ -87,7 +87,7 @@ std::string list_allowed_cpus() {
 
 const CpuQuota& own_quota() {
   const OwnWork own;
-  static const CpuQuota quota = find_cpu_quota(text_of_file("/proc/self/cgroup"), "/sys/fs/cgroup");
+  static const CpuQuota quota = own_cpu_quota();
   return quota;
 }
 

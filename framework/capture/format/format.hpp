@@ -98,7 +98,8 @@ static_assert(sizeof(FileHeader) == kBlockBytes);
 enum ChunkKind : uint16_t { kDefinitions = 1, kEvents = 2, kThreadStatuses = 3 };
 
 enum ChunkFlag : uint32_t {
-  kAfterLostEnd = 1  // calls that are open before this chunk may have ended unrecorded
+  kAfterLostEnd = 1,  // calls that are open before this chunk may have ended unrecorded
+  kStaysWritable = 8  // its words may change after its stream has gone on to the next
 };
 
 struct ChunkHeader {

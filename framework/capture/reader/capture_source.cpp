@@ -23,6 +23,7 @@ class CaptureSource : public EventSource {
         stacks_(facts.tables, std::move(symbolizer)),
         run_(folder, facts, stacks_) {
     facts.stacks = &stacks_;
+    facts.captures = &run_;
     run_.finish(folder, *this, cores);
   }
 

@@ -25,6 +25,8 @@ class Definitions {
 
   // For those that come later, in a capture that is being written.
   void add(const Record& record, EventTables& tables);
+  // Before those: ids of 16 bits will then not move the functions that a decoder points to.
+  void keep_functions_in_place() { functions_.reserve(UINT16_MAX + 1); }
 
   Function& function(uint32_t id) {
     if (id < functions_.size() && functions_[id].name != nullptr) {

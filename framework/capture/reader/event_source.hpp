@@ -20,6 +20,9 @@
 namespace shim {
 
 class StackTable;
+namespace capture {
+class RunCaptures;
+}
 
 // What a source says about its run when it is opened. It outlives the source.
 struct RunFacts {
@@ -69,6 +72,8 @@ struct RunFacts {
 
   // Only of captures.
   StackTable* stacks = nullptr;
+  capture::RunCaptures* captures = nullptr;
+  std::string early_parts;  // from the launcher; see process/early_parts.hpp
   std::optional<RunCache> cache;
   std::vector<uint32_t> own_processes;  // those that this member of a team has opened
   bool needs_one_thread = false;

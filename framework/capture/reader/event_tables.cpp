@@ -86,6 +86,7 @@ const shim_name* EventTables::name(std::string_view api, std::string_view name, 
     kinds_seen_[found.index] |= kind_bit;
     all_traits |= undeclared_traits(found.api, found.name, kind);
   }
+  has_changed_traits_ |= all_traits != found.traits && found.index != fresh.index;
   // Other threads may be reading those of a name that they know.
   if (all_traits != found.traits && (!has_several_threads_ || found.index == fresh.index)) {
     found.traits = all_traits;

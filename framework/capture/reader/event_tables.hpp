@@ -78,6 +78,9 @@ class EventTables {
   };
   using Names = std::pmr::set<shim_name, NameOrder>;
   const Names& names() const { return names_; }
+  // Whether a name has got other traits than it first had.
+  bool has_changed_traits() const { return has_changed_traits_; }
+
   const auto& tracks() const { return tracks_; }  // a map to them
 
   // Around a pass. With several threads, what they add gets indexes that depend on their timing.
@@ -108,6 +111,7 @@ class EventTables {
   std::mutex mutex_;  // for names and tracks
   std::array<Numbering, kKinds> numberings_;
   bool has_several_threads_ = false;
+  bool has_changed_traits_ = false;
   bool are_indexes_fixed_ = true;
   std::deque<shim_process> processes_;
   std::deque<std::vector<const char*>> apis_;  // by process

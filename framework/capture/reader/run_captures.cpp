@@ -50,6 +50,9 @@ RunCaptures::RunCaptures(const RunFolder& folder, RunFacts& facts, StackTable& s
   facts_.is_dated = !folder.manifest[kUndatedKey].boolean();
   // A run with windows needs a start even if it has no capture.
   clocks_.fit(captures_, edges_.empty() ? 0 : bounded_date(folder.created_unix_ns()), facts_);
+  if (const auto pinned = PinnedClock::from_json(folder.manifest[kPinnedClockKey])) {
+    clocks_.pin(*pinned, captures_, facts_);
+  }
   read_definitions(folder, stacks);
   settle_cache(stacks);
 }

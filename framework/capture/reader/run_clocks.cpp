@@ -132,6 +132,26 @@ void RunClocks::fit(std::span<CaptureFile> captures, int64_t made_unix_ns, RunFa
   }
 }
 
+void RunClocks::pin(const PinnedClock& pinned, std::span<const CaptureFile> captures,
+                    RunFacts& facts) {
+  if (clocks_.size() != 1 || pinned.origin_unix_ns > facts.start_unix_ns) {
+    return;
+  }
+  Anchor earliest = captures.front().index.header.start;
+  Anchor latest = earliest;
+  for (const CaptureFile& capture : captures) {
+    const FileHeader& header = capture.index.header;
+    for (const Anchor& anchor : {header.start, capture.index.last_chunk_anchor, header.exit}) {
+      earliest = anchor.ticks != 0 && anchor.ticks < earliest.ticks ? anchor : earliest;
+      latest = anchor.ticks > latest.ticks ? anchor : latest;
+    }
+  }
+  if (pinned.error_at(earliest) <= 1 && pinned.error_at(latest) <= 1) {
+    clocks_.begin()->second = pinned.fit();
+    facts.start_unix_ns = pinned.origin_unix_ns;
+  }
+}
+
 void RunClocks::align(std::span<const CaptureFile> captures, EventSource& source, Cores cores,
                       RunFacts& facts, Team* team) {
   // Where ranks ran comes first, so that a launcher's host is no reference and adds no doubt.

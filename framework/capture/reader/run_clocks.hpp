@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/reader/capture_file.hpp"
+#include "capture/reader/pinned_clock.hpp"
 
 namespace shim::capture {
 
@@ -10,6 +11,9 @@ class RunClocks {
   // Gives each capture its clock, and the run its start. `made_unix_ns` is for a run with neither
   // captures nor programs.
   void fit(std::span<CaptureFile> captures, int64_t made_unix_ns, RunFacts& facts);
+
+  // After that: takes this line instead, if the run has one clock and its outermost anchors agree.
+  void pin(const PinnedClock& pinned, std::span<const CaptureFile> captures, RunFacts& facts);
 
   size_t count() const { return clocks_.size(); }
 

@@ -6,6 +6,7 @@
 #include "capture/format/format.hpp"
 #include "capture/reader/capture_copy.hpp"
 #include "capture/reader/journal.hpp"
+#include "capture/reader/pinned_clock.hpp"
 #include "capture/symbols/symbol_file.hpp"
 #include "config/plan.hpp"
 #include "config/scheme.hpp"
@@ -157,6 +158,9 @@ class HltvSink : public EventSink {
         originals_.empty() ? run.warnings() : Journal(run.folder()).warnings;
     for (const std::string& warning : run.folder().manifest["warnings"].strings()) {
       manifest.member("warnings").append(warning);
+    }
+    if (originals_.size() != run.folder().captures.size()) {
+      manifest.erase(capture::kPinnedClockKey);  // it has the start of the whole run
     }
     Json& launched = manifest.member("launched");
     launched.member("ending") = run.ending();

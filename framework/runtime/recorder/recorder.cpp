@@ -159,6 +159,7 @@ ChunkHeader* Recorder::take_chunk(Stream& stream, ChunkHeader header, uint32_t n
                                   bool is_for_new_event) {
   ChunkHeader* chunk = nullptr;
   const bool keeps_chunks = (stream.flags & SHIM_WRITER_KEEP_MAPPED) != 0;
+  header.flags |= keeps_chunks ? uint32_t{kStaysWritable} : 0;
   if (is_in_ring(stream)) {
     chunk = ring_.next_chunk(stream.member, stream.chunk, header);
   } else {

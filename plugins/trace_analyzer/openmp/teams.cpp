@@ -66,7 +66,7 @@ void Teams::add_region(const shim_event& event, uint64_t region, const Place* pl
       implicit_task_of(event) == nullptr ? Membership::kOutermostRegion : Membership::kRegion;
   Supply& supply = supplies_[process_of(region)];
   supply.cpus = std::clamp<int64_t>(shim::number_attribute(event, "cpus"), supply.cpus, INT32_MAX);
-  supply.cpu_ns = event.track->process->cpu_ns;
+  supply.process = event.track->process;
   whole.start_ns = event.start_ns;
   whole.end_ns = event.start_ns + event.duration_ns;
   memberships_.add(whole);
@@ -229,6 +229,7 @@ int64_t Teams::Supply::stake_ns() const {
   if (crowding_ns <= 0) {
     return 0;
   }
+  const int64_t cpu_ns = process != nullptr ? process->cpu_ns : -1;
   const double busy_share = cpu_ns < 0 ? 1
                                        : static_cast<double>(cpu_ns) / static_cast<double>(cpus) /
                                              static_cast<double>(crowded_ns);

@@ -44,7 +44,7 @@ class Teams {
     int64_t stake_ns() const;
 
     int64_t cpus = 0;     // 0 if it is not known
-    int64_t cpu_ns = -1;  // that the whole process used
+    const shim_process* process = nullptr;
     // Of the outermost regions with more threads than CPUs.
     int64_t crowded_ns = 0;
     int64_t crowding_ns = 0;  // what a CPU for each would save, if all only computed

@@ -1,4 +1,4 @@
-#include "adapters/mpi/cpu_quota.hpp"
+#include <shim/support/cpu_quota.hpp>
 
 #include "support/profile.hpp"
 
@@ -15,7 +15,7 @@ TEST_CASE_FIXTURE(Sandbox, "a CPU quota is the least on the way up the cgroups")
   write("cpu/free/cpu.cfs_quota_us", "-1\n");
   write("cpu/free/cpu.cfs_period_us", "100000\n");
   const auto quota = [this](const char* listing) {
-    return mpi_companion::find_cpu_quota(listing, *this / ".");
+    return find_cpu_quota(listing, *this / ".");
   };
   CHECK(quota("0::/job/step/task\n").millicpus == 1500);
   CHECK(quota("0::/job/step/task\n").group == quota("0::/job\n").group);

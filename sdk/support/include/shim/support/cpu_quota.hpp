@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <string>
 
-namespace shim::mpi_companion {
+namespace shim {
 
 struct CpuQuota {
   int64_t millicpus = 0;  // 0 if there is none
@@ -65,4 +65,8 @@ inline CpuQuota find_cpu_quota(const std::string& listing, const std::string& mo
   return least;
 }
 
-}  // namespace shim::mpi_companion
+inline CpuQuota own_cpu_quota() {
+  return find_cpu_quota(text_of_file("/proc/self/cgroup"), "/sys/fs/cgroup");
+}
+
+}  // namespace shim
