@@ -6,6 +6,20 @@ set(SHIM_PREFIX "${PROJECT_BINARY_DIR}")
 # The product, without tests and examples.
 add_custom_target(shim_all ALL)
 
+# Options that make a library quicker to load, since every process of a run pays for that: two
+# mappings in place of four, and packed relocations where the linker and glibc (2.36) know them.
+set(SHIM_QUICK_LOADING LINKER:-z,noseparate-code)
+include(CheckLinkerFlag)
+include(CheckSourceCompiles)
+check_linker_flag(C "LINKER:--fatal-warnings,-z,pack-relative-relocs" SHIM_LINKER_PACKS_RELOCATIONS)
+check_source_compiles(C [[
+#include <features.h>
+int main(void) { return sizeof(char[__GLIBC_PREREQ(2, 36) ? 1 : -1]); }
+]] SHIM_GLIBC_READS_PACKED_RELOCATIONS)
+if(SHIM_LINKER_PACKS_RELOCATIONS AND SHIM_GLIBC_READS_PACKED_RELOCATIONS)
+  list(APPEND SHIM_QUICK_LOADING LINKER:-z,pack-relative-relocs)
+endif()
+
 # Puts a target into a folder of the prefix, in the build tree and when installed.
 # CMake's own run path for a build tree ends in an empty entry, which is the working directory.
 function(shim_place target folder)
@@ -15,6 +29,9 @@ function(shim_place target folder)
     RUNTIME_OUTPUT_DIRECTORY "${SHIM_PREFIX}/${folder}"
     LIBRARY_OUTPUT_DIRECTORY "${SHIM_PREFIX}/${folder}"
     ARCHIVE_OUTPUT_DIRECTORY "${SHIM_PREFIX}/${folder}")
+  if(target STREQUAL "shim" OR folder MATCHES "^lib/shim/(adapters|plugins)$")
+    target_link_options(${target} PRIVATE ${SHIM_QUICK_LOADING})
+  endif()
   add_dependencies(shim_all ${target})
   if(SHIM_INSTALL)
     install(TARGETS ${target} DESTINATION ${folder})

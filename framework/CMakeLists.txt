@@ -2,7 +2,6 @@
 function(shim_add_part folder)
   string(REPLACE "/" "_" target shim_${folder})
   shim_sources_of(sources ${folder})
-  list(FILTER sources EXCLUDE REGEX "/startup\\.cpp$")
   add_library(${target} STATIC ${sources})
   target_link_libraries(${target} PUBLIC ${ARGN})
   set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden)
@@ -18,7 +17,9 @@ target_include_directories(shim_base SYSTEM
   PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>
   PRIVATE ${RAPIDJSON_INCLUDE_DIRS})
 target_compile_definitions(shim_base PUBLIC SHIM_VERSION="${PROJECT_VERSION}" BOOST_DLL_USE_STD_FS)
-set_source_files_properties(base/text.cpp PROPERTIES COMPILE_DEFINITIONS FMT_HEADER_ONLY)
+# With a fixed separator, fmt does not bring C++'s locales into every program.
+set_source_files_properties(base/text.cpp PROPERTIES
+  COMPILE_DEFINITIONS "FMT_HEADER_ONLY;FMT_STATIC_THOUSANDS_SEPARATOR=','")
 
 shim_add_part(config shim_base)
 target_link_libraries(shim_config PRIVATE valijson)
@@ -122,20 +123,29 @@ shim_add_part(process shim_report shim_formats)
 
 # The C++ library is linked in so that the program may bring its own. libgcc stays shared, since
 # exceptions and cancellation unwind through both.
-function(shim_add_host name source exports)
-  add_library(${name} SHARED ${source})
-  target_link_libraries(${name} PRIVATE shim_runtime_dispatch INTERFACE Shim::sdk)
+function(shim_add_loaded_library name kind exports)
+  add_library(${name} ${kind} ${ARGN})
   set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden)
   target_link_options(${name} PRIVATE -static-libstdc++
     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${exports}"
     LINKER:--gc-sections LINKER:--no-undefined LINKER:--as-needed LINKER:-z,now LINKER:-z,nodelete)
   shim_place(${name} lib)
+endfunction()
+
+function(shim_add_host name exports)
+  shim_add_loaded_library(${name} SHARED ${exports} ${ARGN})
+  target_link_libraries(${name} PRIVATE shim_runtime_dispatch INTERFACE Shim::sdk)
   add_dependencies(${name} shim_check shim_signatures shim_stubs)
 endfunction()
 
-shim_add_host(shim runtime/dispatch/startup.cpp runtime/dispatch/libshim.map)
+shim_add_loaded_library(shim_planning MODULE runtime/planning/planning.map runtime/planning/planning.cpp)
+target_link_libraries(shim_planning PRIVATE shim_loader)
 
-shim_add_host(shim_test_host testing/test_host.cpp testing/test_host.map)
+shim_sources_of(sources runtime/session)
+shim_add_host(shim runtime/session/libshim.map ${sources})
+add_dependencies(shim shim_planning)
+
+shim_add_host(shim_test_host testing/test_host.map testing/test_host.cpp)
 add_library(Shim::test_host ALIAS shim_test_host)
 target_link_libraries(shim_test_host PRIVATE shim_process)
 target_compile_features(shim_test_host INTERFACE cxx_std_20)

@@ -49,6 +49,7 @@ double Json::number() const {
 
 Strings Json::strings() const {
   Strings values;
+  values.reserve(items().size());
   for (const Json& item : items()) {
     values.push_back(item.string());
   }

@@ -1,6 +1,7 @@
 // Json from and to text.
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <set>
 #include <shim/support/text.hpp>
 
@@ -10,10 +11,16 @@
 namespace shim {
 namespace {
 
+constexpr unsigned kParseFlags = rapidjson::kParseCommentsFlag |
+                                 rapidjson::kParseTrailingCommasFlag |
+                                 rapidjson::kParseFullPrecisionFlag;
+
 class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeBuilder> {
  public:
-  TreeBuilder(std::string_view text, const rapidjson::MemoryStream& stream, bool is_typed)
-      : text_(text), stream_(stream), is_typed_(is_typed) {}
+  // `typed` is the stream of text that people write. What Shim wrote needs no lines, and has no key
+  // twice.
+  TreeBuilder(std::string_view text, const rapidjson::MemoryStream* typed)
+      : text_(text), typed_(typed) {}
 
   // NOLINTBEGIN(readability-identifier-naming): RapidJSON's names.
   bool Null() { return add(Json()); }
@@ -24,22 +31,22 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
   bool Uint64(uint64_t value) { return add(value); }
   bool Double(double value) { return add(value); }
   bool String(const char* text, size_t length, bool /*copy*/) {
-    std::string value(text, length);
-    return value.find('\0') == std::string::npos ? add(std::move(value))
-                                                 : refuse("a string holds \\u0000");
+    return std::memchr(text, '\0', length) == nullptr ? add(std::string(text, length))
+                                                      : refuse("a string holds \\u0000");
   }
-  bool StartObject() { return open(Json::Object()); }
-  bool StartArray() { return open(Json::Array()); }
+  bool StartObject() { return open(with_room<Json::Object>()); }
+  bool StartArray() { return open(with_room<Json::Array>()); }
   bool EndObject(size_t /*count*/) { return close(); }
   bool EndArray(size_t /*count*/) { return close(); }
   bool Key(const char* text, size_t length, bool /*copy*/) {
     std::string key(text, length);
-    if (is_typed_ && !open_.back().keys.insert(key).second) {
+    if (typed_ != nullptr && !open_.back().keys.insert(key).second) {
       return refuse(format("the key '{}' appears twice", printable(key)));
     }
     auto& members = open_.back().value->edit_members();
-    members.push_back({std::move(key), {}});
-    members.back().value.set_line(line());
+    Json::Member& member = members.emplace_back();
+    member.key = std::move(key);
+    member.value.set_line(line());
     return true;
   }
   // NOLINTEND(readability-identifier-naming)
@@ -54,33 +61,41 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
     std::set<std::string> keys;
   };
 
+  // Growing moves every value, which most of a plan's lists and objects can be spared.
+  template <class Values>
+  static Values with_room() {
+    Values values;
+    values.reserve(4);
+    return values;
+  }
+
   uint32_t line() {
-    for (; is_typed_ && counted_ < stream_.Tell(); ++counted_) {
+    for (; typed_ != nullptr && counted_ < typed_->Tell(); ++counted_) {
       line_ += text_[counted_] == '\n' ? 1 : 0;
     }
     return line_;
   }
 
-  Json& place(Json value) {
+  Json& place(Json&& value) {
     value.set_line(line());
     if (open_.empty()) {
       return root_ = std::move(value);
     }
     Json& parent = *open_.back().value;
     if (parent.is_array()) {
-      return parent.append(std::move(value));
+      return parent.edit_items().emplace_back(std::move(value));
     }
     Json& member = parent.edit_members().back().value;
     value.set_line(member.line());
     return member = std::move(value);
   }
 
-  bool add(Json value) {
+  bool add(Json&& value) {
     place(std::move(value));
     return true;
   }
 
-  bool open(Json container) {
+  bool open(Json&& container) {
     if (open_.size() == kMaxJsonDepth) {
       return refuse(format("nested deeper than the limit of {} levels", kMaxJsonDepth));
     }
@@ -99,8 +114,7 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
   }
 
   std::string_view text_;
-  const rapidjson::MemoryStream& stream_;
-  bool is_typed_;  // by people; what Shim wrote needs no lines and has no key twice
+  const rapidjson::MemoryStream* typed_;
   Json root_;
   std::vector<Container> open_;
   std::string refusal_;
@@ -115,8 +129,18 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
               before.size() - before.rfind('\n'), cause);
 }
 
-template <unsigned ExtraFlags>
-Json parse(std::string_view text, const std::string& origin, size_t max_bytes) {
+rapidjson::ParseResult read_typed(rapidjson::MemoryStream& stream, TreeBuilder& builder) {
+  return rapidjson::Reader().Parse<kParseFlags | rapidjson::kParseValidateEncodingFlag>(stream,
+                                                                                        builder);
+}
+
+// In a copy, which spares the reader another of each string, letter by letter.
+rapidjson::ParseResult read_raw(std::string text, TreeBuilder& builder) {
+  rapidjson::InsituStringStream stream(text.data());
+  return rapidjson::Reader().Parse<kParseFlags | rapidjson::kParseInsituFlag>(stream, builder);
+}
+
+Json parse(std::string_view text, const std::string& origin, size_t max_bytes, bool is_typed) {
   if (text.size() > max_bytes) {
     throw Error("{}: larger than the limit of {} bytes", origin, max_bytes);
   }
@@ -124,12 +148,10 @@ Json parse(std::string_view text, const std::string& origin, size_t max_bytes) {
   if (const size_t nul = text.find('\0'); nul != std::string_view::npos) {
     fail_at(text, nul, origin, "a NUL byte; save the file as UTF-8, not UTF-16");
   }
-  constexpr unsigned kFlags = ExtraFlags | rapidjson::kParseCommentsFlag |
-                              rapidjson::kParseTrailingCommasFlag |
-                              rapidjson::kParseFullPrecisionFlag;
   rapidjson::MemoryStream stream(text.data(), text.size());
-  TreeBuilder builder(text, stream, ExtraFlags != rapidjson::kParseNoFlags);
-  const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(stream, builder);
+  TreeBuilder builder(text, is_typed ? &stream : nullptr);
+  const rapidjson::ParseResult result =
+      is_typed ? read_typed(stream, builder) : read_raw(std::string(text), builder);
   if (result.Code() == rapidjson::kParseErrorStringInvalidEncoding) {
     fail_at(text, result.Offset(), origin, "a byte that is not UTF-8; save the file as UTF-8");
   }
@@ -184,11 +206,11 @@ std::string to_one_line(const Json& value, bool repair) {
 }  // namespace
 
 Json parse_json(std::string_view text, const std::string& origin, size_t max_bytes) {
-  return parse<rapidjson::kParseValidateEncodingFlag>(text, origin, max_bytes);
+  return parse(text, origin, max_bytes, true);
 }
 
 Json parse_raw_json(std::string_view text, const std::string& origin) {
-  return parse<rapidjson::kParseNoFlags>(text, origin, kMaxJsonBytes);
+  return parse(text, origin, kMaxJsonBytes, false);
 }
 
 Json read_json(const Path& path, size_t max_bytes) {

@@ -9,15 +9,52 @@
 namespace shim {
 namespace {
 
-// Stands on both sides of settings that a process may never need. It is white space to a parser,
-// and to_raw_json never writes it.
+// Stands on both sides of what a process need not parse: the adapters, and settings that it may
+// never use. It is white space to a parser, and to_raw_json never writes it.
 constexpr char kFence = '\t';
 
 // Of an object that has members.
-std::string with_last_member(const Json& object, std::string_view key, std::string_view value) {
-  std::string text = to_raw_json(object);
-  text.pop_back();
-  return format("{},\"{}\":{}}}", text, key, value);
+std::string with_last_member(std::string_view object, std::string_view key,
+                             std::string_view value) {
+  return format("{},\"{}\":{}}}", object.substr(0, object.size() - 1), key, value);
+}
+
+// Null for a key whose value is no list.
+Strings* list_under(std::string_view key, PlannedAdapter& adapter) {
+  return key == "libraries"   ? &adapter.libraries
+         : key == "variables" ? &adapter.variables
+         : key == "family"    ? &adapter.family
+         : key == "exports"   ? &adapter.functions
+                              : nullptr;
+}
+
+// From the list that Plan::json makes, if its text has no escapes. That is most of what every
+// process reads, and it takes a fraction of a parser's time to pick the strings out.
+std::vector<PlannedAdapter> pick_adapters(std::string_view text) {
+  std::vector<PlannedAdapter> adapters;
+  std::string_view key;
+  for (size_t start = 0, end = 0; (start = text.find('"')) != std::string_view::npos &&
+                                  (end = text.find('"', start + 1)) != std::string_view::npos;) {
+    const std::string_view word = text.substr(start + 1, end - start - 1);
+    text.remove_prefix(end + 1);
+    const bool is_key = text.starts_with(':');
+    key = is_key ? word : key;
+    if (adapters.empty() || (is_key && key == "name" && !adapters.back().name.empty())) {
+      adapters.emplace_back();
+    }
+    PlannedAdapter& adapter = adapters.back();
+    if (is_key) {
+      adapter.is_reserved |= key == "reserved";
+      adapter.is_headerless |= key == "exports";
+    } else if (Strings* list = list_under(key, adapter)) {
+      list->emplace_back(word);
+    } else if (key == "name") {
+      adapter.name = word;
+    } else if (key == "path") {
+      adapter.path = word;
+    }
+  }
+  return adapters;
 }
 
 }  // namespace
@@ -101,7 +138,7 @@ Json Plan::json() const {
                          {"variables", adapter.variables},
                          {"reserved", adapter.is_reserved},
                          {"family", adapter.family}};
-    // Every process parses this.
+    // Every process reads this.
     std::erase_if(members, [](const Json::Member& member) {
       return !member.value.is_string() && !member.value.boolean() && member.value.items().empty();
     });
@@ -117,9 +154,10 @@ Json Plan::json() const {
 }
 
 Plan Plan::from_json(Json document) {
+  Json general = std::move(document.member("general"));
   Plan plan{document["run_directory"].string(),
             document["finishing_pid"].integer(),
-            document["general"],
+            std::move(general),
             {},
             {},
             {document["error_device"].integer(), document["error_inode"].integer()},
@@ -131,6 +169,8 @@ Plan Plan::from_json(Json document) {
             document["has_quota"].boolean(),
             document["launcher_pid"].integer(),
             document["quiet"].boolean()};
+  plan.plugins.reserve(document["plugins"].items().size());
+  plan.adapters.reserve(document["adapters"].items().size());
   for (Json& plugin : document.member("plugins").edit_items()) {
     plan.plugins.push_back({plugin["name"].string(), plugin["path"].string(),
                             static_cast<uint32_t>(plugin["stages"].integer()),
@@ -186,16 +226,22 @@ std::string Plan::environment_value() const {
   Strings entries;
   for (const PlannedPlugin& plugin : plugins) {
     Json& entry = document.member("plugins").edit_items().at(entries.size());
-    if (plugin.may_wait() && !plugin.has_secrets) {
+    if ((plugin.may_wait() || (plugin.stages & SHIM_STAGE_CALLS) == 0) && !plugin.has_secrets) {
       const std::string fenced = kFence + to_raw_json(entry["settings"]) + kFence;
       entry.erase("settings");
-      entries.push_back(with_last_member(entry, "settings", fenced));
+      entries.push_back(with_last_member(to_raw_json(entry), "settings", fenced));
     } else {
       entries.push_back(to_raw_json(entry));
     }
   }
+  std::string listed = to_raw_json(document["adapters"]);
+  if (listed.find('\\') == std::string::npos) {
+    listed = kFence + listed + kFence;
+  }
+  document.erase("adapters");
   document.erase("plugins");
-  std::string text = with_last_member(document, "plugins", "[" + join(entries, ",") + "]");
+  std::string text = with_last_member(to_raw_json(document), "adapters", listed);
+  text = with_last_member(text, "plugins", "[" + join(entries, ",") + "]");
   if (text.size() > kMostBytes) {
     throw Error("the resolved configuration takes {} bytes, more than the limit of {}", text.size(),
                 kMostBytes);
@@ -212,7 +258,12 @@ Plan Plan::from_environment_value(std::string_view text) {
     fenced.push_back(text.substr(start + 1, end - start - 1));
     text.remove_prefix(end + 1);
   }
-  Plan plan = from_json(parse_raw_json(rest.append(text), kPlanVariable));
+  Json document = parse_raw_json(rest.append(text), kPlanVariable);
+  const Json adapters = document["adapters"].is_integer() ? document["adapters"] : Json();
+  Plan plan = from_json(std::move(document));
+  if (adapters.is_integer()) {
+    plan.adapters = pick_adapters(fenced.at(static_cast<size_t>(adapters.integer())));
+  }
   for (PlannedPlugin& plugin : plan.plugins) {
     if (plugin.settings.is_integer()) {
       plugin.unparsed_settings = fenced.at(static_cast<size_t>(plugin.settings.integer()));

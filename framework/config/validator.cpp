@@ -8,6 +8,11 @@ inline double remainder(double value, double divisor) {
 }
 }  // namespace valijson
 
+// valijson includes <iostream> and never uses it. Its initialiser would set up C++'s locales in
+// every program, since no linker drops one.
+#include <sstream>
+#define _GLIBCXX_IOSTREAM 1  // NOLINT(bugprone-reserved-identifier, readability-identifier-naming)
+
 // The adapter defines its own RapidJSON assertion, so this file keeps its RapidJSON code apart.
 #define RAPIDJSON_NAMESPACE valijson_rapidjson
 #define rapidjson valijson_rapidjson  // NOLINT(readability-identifier-naming)

@@ -7,6 +7,8 @@ namespace shim {
 
 Path library_path() { return install_prefix() / "lib" / kLibraryName; }
 
+Path planning_path() { return install_prefix() / "lib" / kPlanningName; }
+
 std::vector<ListItem> preload_items() {
   // A program built with AddressSanitizer would refuse to start behind a preloaded library.
   std::vector<ListItem> items{{"ASAN_OPTIONS", "verify_asan_link_order=0"}};

@@ -7,6 +7,7 @@ namespace shim {
 
 constexpr const char* kPreloadVariable = "LD_PRELOAD";
 constexpr const char* kLibraryName = "libshim.so";
+constexpr const char* kPlanningName = "libshim_planning.so";
 
 // One item of a variable whose items are parted by colons.
 struct ListItem {
@@ -15,6 +16,8 @@ struct ListItem {
 };
 
 Path library_path();
+// Of the library that makes a plan for libshim.so, where no launcher has.
+Path planning_path();
 std::vector<ListItem> preload_items();
 
 }  // namespace shim

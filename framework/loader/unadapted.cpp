@@ -3,22 +3,27 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <cstring>
 
 namespace shim {
 
 extern const char* const kUnadaptedLibraries;
 
-Json UnadaptedLibraries::load() {
-  return parse_json(kUnadaptedLibraries, "unadapted_libraries.json");
-}
-
 std::optional<Unseen> UnadaptedLibraries::examine(const char* soname) const {
-  const auto known = std::ranges::find_if(known_.items(), [soname](const Json& entry) {
+  // Every process asks about each of its libraries, and few need the list parsed.
+  constexpr size_t kPlainLetters = 6;
+  const std::string start = std::string(soname).substr(0, kPlainLetters);
+  if (start.size() < kPlainLetters ||
+      std::strstr(kUnadaptedLibraries, ('"' + start).c_str()) == nullptr) {
+    return std::nullopt;
+  }
+  const Json list = parse_json(kUnadaptedLibraries, "unadapted_libraries.json");
+  const auto known = std::ranges::find_if(list.items(), [soname](const Json& entry) {
     return std::ranges::any_of(entry["libraries"].items(), [soname](const Json& glob) {
       return fnmatch(glob.string().c_str(), soname, 0) == 0;
     });
   });
-  if (known == known_.items().end()) {
+  if (known == list.items().end()) {
     return std::nullopt;
   }
   const Json& entry = *known;

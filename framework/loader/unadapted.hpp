@@ -16,9 +16,6 @@ class UnadaptedLibraries {
 
  private:
   const Plan& plan_;
-  Json known_ = load();
-
-  static Json load();
 };
 
 }  // namespace shim

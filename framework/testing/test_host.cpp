@@ -89,7 +89,8 @@ struct shim_test_host {  // NOLINT(readability-identifier-naming)
       });
       plan_ = shim::plan_for(std::filesystem::absolute(plugin), values != nullptr ? values : "{}",
                              adapter, scratch_.emplace().path());
-      runtime_.emplace(plan_, to_raw_json(plan_.json()), [this](bool) { return process(); });
+      plan_text_ = to_raw_json(plan_.json());
+      runtime_.emplace(plan_, plan_text_, [this](bool) { return process(); });
       runtime_->stop_waiting();
     });
   }
@@ -206,6 +207,7 @@ struct shim_test_host {  // NOLINT(readability-identifier-naming)
   std::string report_json_;
   std::optional<shim::ScratchFolder> scratch_;
   shim::Plan plan_;
+  std::string plan_text_;
   std::map<std::pair<std::string, std::string>, shim_binding> bindings_;
   std::optional<shim::Runtime> runtime_;
 };

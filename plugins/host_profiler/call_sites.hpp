@@ -11,6 +11,8 @@ class CallSites {
   CallSites(const shim::Host& host, const shim::PerThread<shim::Writer>& writers)
       : stacks_(host), writers_(writers), frames_(host.setting<uint32_t>("call_sites")) {}
 
+  bool are_wanted() const { return frames_ != 0; }
+
   // `recording` begins a call with one of the writers.
   shim_hooks around(const shim_hooks& recording);
 

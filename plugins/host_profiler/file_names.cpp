@@ -63,8 +63,10 @@ uint32_t FileNames::store(const char* name) {
 }
 
 uint32_t FileNames::look_up(int descriptor) {
-  // Not /proc/self, whose descriptors vanish when the main thread ends.
-  std::array<char, 40> link{"/proc/thread-self/fd/"};
+  // /proc/self is quicker to find, but its descriptors vanish when the main thread ends.
+  std::array<char, 40> link{};
+  std::string_view(syscall(SYS_gettid) == getpid() ? "/proc/self/fd/" : "/proc/thread-self/fd/")
+      .copy(link.data(), link.size());
   std::to_chars(link.data() + std::strlen(link.data()), link.end(), descriptor);
   std::array<char, 1024> name{};  // small, as this may run on a signal's stack
   const bool is_named =

@@ -14,6 +14,10 @@ int64_t read_or(const shim_fact* fact, const shim_call& call, int64_t otherwise)
   return fact != nullptr ? fact->read(&call) : otherwise;
 }
 
+bool is_keyed(const shim_fact& fact) {
+  return fact.role == SHIM_FACT_NUMBER || fact.role == SHIM_FACT_TEXT;
+}
+
 uint32_t stored_id(uint32_t text_id) { return text_id != FileNames::kUnstored ? text_id : 0; }
 
 void write_error(shim_writer* writer, uint32_t key_id, const shim_fact& fact, int64_t code) {
@@ -73,7 +77,8 @@ Tracer::Tracer(shim::Host& host, const shim::Filter& filter, Totals& totals)
       file_key_(shim::name_id(host, "file")),
       source_key_(shim::name_id(host, "from_file")),
       error_key_(shim::name_id(host, "error")),
-      may_see_all_bytes_(filter.functions.empty() && !host.setting<bool>("start_disabled")) {
+      may_see_all_bytes_(filter.functions.empty() && !host.setting<bool>("start_disabled")),
+      is_filtered_(!filter.functions.empty()) {
   capture_.declare_plain_hooks(host.raw(), enter_plainly, writers_.offset());
   host.for_each_function(
       filter,
@@ -81,7 +86,7 @@ Tracer::Tracer(shim::Host& host, const shim::Filter& filter, Totals& totals)
       SHIM_REPEAT_INTERRUPTED_EXIT | SHIM_INTERNAL_CALLS);
 
   // A call that is filtered out may still give a descriptor another file.
-  if (!filter.functions.empty()) {
+  if (is_filtered_) {
     host.for_each_function(
         {filter.apis, ""},
         [this](const shim_function& function, uint32_t id) {
@@ -89,6 +94,53 @@ Tracer::Tracer(shim::Host& host, const shim::Filter& filter, Totals& totals)
                                              : descriptor_hooks(describe(function, id));
         },
         SHIM_INTERNAL_CALLS);
+  } else if (!sites_.are_wanted()) {
+    const shim_foresee callback = [](void* self, const shim_binding* bindings, uint64_t count) {
+      try {
+        return static_cast<Tracer*>(self)->foresee({bindings, count});
+      } catch (const std::bad_alloc&) {
+        return false;
+      }
+    };
+    host.extension<shim_deferral>(SHIM_EXTENSION_DEFERRAL)->allow(host.raw(), callback, this);
+  }
+}
+
+// Does beforehand whatever would make hooks_for allocate.
+bool Tracer::foresee(std::span<const shim_binding> bindings) {
+  size_t fact_count = 0;
+  for (const shim_binding& binding : bindings) {
+    const shim_function& function = *binding.function;
+    if (shim_is_counter(&function)) {
+      return false;
+    }
+    for (const shim_fact& fact : shim::facts_of(function)) {
+      if (fact.role == SHIM_FACT_SINCE) {
+        return false;
+      }
+      if (is_keyed(fact)) {
+        key_of(fact);
+      }
+    }
+    fact_count += function.fact_count;
+    claim_bytes_by(function);
+  }
+  functions_.with_room(bindings.size());
+  keyed_facts_.with_room(fact_count);
+  return true;
+}
+
+uint32_t Tracer::key_of(const shim_fact& fact) {
+  const auto known = keys_.find(fact.name);
+  return known != keys_.end() ? known->second : keys_[fact.name] = shim::name_id(host_, fact.name);
+}
+
+// An API that shows even its library's own use of descriptors shows all of it.
+void Tracer::claim_bytes_by(const shim_function& function) {
+  if (may_see_all_bytes_ && (function.flags & SHIM_FUNCTION_INTERNAL) != 0 &&
+      shim_find_fact(&function, SHIM_FACT_DESCRIPTOR) != nullptr) {
+    capture_.claim_all_bytes(host_.raw(), true);
+    may_see_all_bytes_ = false;  // once is enough
   }
 }
 
@@ -103,15 +155,18 @@ Tracer::Function& Tracer::describe(const shim_function& function, uint32_t id) {
        {SHIM_FACT_CLOSES, &Function::closed},
        {SHIM_FACT_PLACE, &Function::place},
        {SHIM_FACT_SINCE, &Function::since}}};
-  Function& described = functions_.emplace_back(Function{{}, writers_, id, this});
+  Function& described = functions_.with_room(1).emplace_back(Function{{}, writers_, id, this});
+  std::vector<KeyedFact>& keyed = keyed_facts_.with_room(function.fact_count);
+  const size_t first_keyed = keyed.size();
   for (const shim_fact& fact : shim::facts_of(function)) {
-    if (fact.role == SHIM_FACT_NUMBER || fact.role == SHIM_FACT_TEXT) {
-      described.others.push_back({&fact, shim::name_id(host_, fact.name), sum_of(fact)});
+    if (is_keyed(fact)) {
+      keyed.push_back({&fact, key_of(fact), sum_of(fact)});
     }
     for (const auto& [role, member] : kMembers) {
       described.*member = fact.role == role ? &fact : described.*member;
     }
   }
+  described.others = std::span(keyed).subspan(first_keyed);
   return described;
 }
 
@@ -123,14 +178,10 @@ shim_hooks Tracer::hooks_for(const shim_function& function, uint32_t id) {
   if (described.since != nullptr) {
     return event_hooks(described, function);
   }
-  if (described.opened != nullptr || described.closed != nullptr) {
+  if (is_filtered_ && (described.opened != nullptr || described.closed != nullptr)) {
     traced_.insert(&function);
   }
-  // An API that shows even its library's own use of descriptors shows all of it.
-  if (may_see_all_bytes_ && (function.flags & SHIM_FUNCTION_INTERNAL) != 0 &&
-      described.used != nullptr) {
-    capture_.claim_all_bytes(host_.raw(), true);
-  }
+  claim_bytes_by(function);
   return described.place != nullptr ? call_hooks(described) : sites_.around(call_hooks(described));
 }
 

@@ -2,14 +2,17 @@
 #pragma once
 
 #include <shim/attributes.h>
+#include <shim/deferral.h>
 #include <shim/plain.h>
 
-#include <deque>
 #include <optional>
 #include <set>
+#include <span>
+#include <unordered_map>
 
 #include "call_sites.hpp"
 #include "file_names.hpp"
+#include "pool.hpp"
 #include "totals.hpp"
 
 namespace host_profiler {
@@ -45,11 +48,14 @@ class Tracer {
     const shim_fact* closed = nullptr;
     const shim_fact* place = nullptr;
     const shim_fact* since = nullptr;
-    std::vector<KeyedFact> others{};
+    std::span<const KeyedFact> others{};
 
     bool is_formed() const { return plain.descriptor != nullptr || plain.count != nullptr; }
   };
 
+  bool foresee(std::span<const shim_binding> bindings);
+  uint32_t key_of(const shim_fact& fact);
+  void claim_bytes_by(const shim_function& function);
   Function& describe(const shim_function& function, uint32_t id);
   shim_hooks hooks_for(const shim_function& function, uint32_t id);
   std::optional<shim_plain_function> as_plain(const Function& function) const;
@@ -89,8 +95,11 @@ class Tracer {
   uint32_t source_key_;
   uint32_t error_key_;
   bool may_see_all_bytes_;
-  std::deque<Function> functions_;
-  std::set<const shim_function*> traced_;
+  bool is_filtered_;
+  Pool<Function> functions_;
+  Pool<KeyedFact> keyed_facts_;
+  std::unordered_map<const char*, uint32_t> keys_;  // by the address of a fact's name
+  std::set<const shim_function*> traced_;           // if some are filtered out
 };
 
 }  // namespace host_profiler

@@ -219,6 +219,17 @@ namespace {
 
 constexpr uint32_t kCellsAtOnce = 1024;
 
+// Not by __builtin_cpu_supports, whose constructor would question the processor in every process.
+// In a virtual machine that is slow.
+bool has_avx512bw() {
+  constexpr unsigned kItsRegisters = 0xE6;
+  std::array<unsigned, 4> words{};
+  __cpuid_count(7, 0, words[0], words[1], words[2], words[3]);
+  unsigned enabled = 0;
+  asm("xgetbv" : "=a"(enabled) : "c"(0) : "edx");
+  return (words[1] & bit_AVX512BW) != 0 && (enabled & kItsRegisters) == kItsRegisters;
+}
+
 void choose_vector_saving() {
   constexpr unsigned kTellsWhatIsInUse = 1U << 2;
   std::array<unsigned, 4> words{};
@@ -229,8 +240,7 @@ void choose_vector_saving() {
   __cpuid_count(0xD, 1, words[0], words[1], words[2], words[3]);
   shim_vector_saving = (words[0] & bit_XSAVEC) != 0 ? 2 : 1;
   if ((words[0] & kTellsWhatIsInUse) != 0) {
-    __builtin_cpu_init();
-    shim_vector_moving = __builtin_cpu_supports("avx512bw") ? 2 : 1;
+    shim_vector_moving = has_avx512bw() ? 2 : 1;
   }
 }
 

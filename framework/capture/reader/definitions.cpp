@@ -58,6 +58,9 @@ void Definitions::add(const Record& record, EventTables& tables) {
     case kFunctionWithTraits:
       add_function(record, tables);
       break;
+    case kFunctionList:
+      add_function_list(record, tables);
+      break;
     case kName:
       names_.set(record.b, tables.intern(text));
       share_keys_.note(record.b, text);
@@ -122,13 +125,30 @@ void Definitions::add_function(Record record, EventTables& tables) {
   const SourcePlace place = look_up(pieces.take_number(), recorded);
   const auto kind = static_cast<uint8_t>(record.b >> 16);
   const shim_name* name = tables.name(api, place.function, kind, traits, place.file, place.line);
-  const size_t id = (record.b & 0xFFFF) | record.b >> 24 << 16;
-  // Ids are given in order, so a damaged one cannot take much memory.
-  if (id != 0 && id <= functions_.size() + UINT16_MAX) {
-    functions_.resize(std::max(functions_.size(), id + 1));
-    functions_[id] = {name, kind};
+  if (set_function((record.b & 0xFFFF) | record.b >> 24 << 16, {name, kind})) {
     tables.add_api(process_, name->api);
   }
+}
+
+void Definitions::add_function_list(const Record& record, EventTables& tables) {
+  Pieces pieces{{reinterpret_cast<const char*>(record.body.data()), record.body.size_bytes()}};
+  const std::string_view api = pieces.take();
+  for (size_t id = record.b; const auto listed = ListedFunction::take(pieces.rest); ++id) {
+    const shim_name* name = tables.name(api, listed->name, listed->kind, listed->traits, "", 0);
+    if (set_function(id, {name, listed->kind}) && id == record.b) {
+      tables.add_api(process_, name->api);
+    }
+  }
+}
+
+bool Definitions::set_function(size_t id, Function function) {
+  // Ids are given in order, so a damaged one cannot take much memory.
+  if (id == 0 || id > functions_.size() + UINT16_MAX) {
+    return false;
+  }
+  functions_.resize(std::max(functions_.size(), id + 1));
+  functions_[id] = function;
+  return true;
 }
 
 void Definitions::add_lane(const Record& record, EventTables& tables) {

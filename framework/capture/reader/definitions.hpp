@@ -85,6 +85,8 @@ class Definitions {
   };
 
   void add_function(Record record, EventTables& tables);
+  void add_function_list(const Record& record, EventTables& tables);
+  bool set_function(size_t id, Function function);
   void add_lane(const Record& record, EventTables& tables);
   void add_host_track(Record record, EventTables& tables);
   void add_script_function(Record record);

@@ -79,14 +79,11 @@ bool is_bound(const LoadedObject& library, const Patch& proof) {
   return library.contains(proof.address) && *static_cast<uint64_t*>(proof.address) == proof.value;
 }
 
-Redirects add_functions(Runtime& runtime, std::span<shim_binding> bindings) {
-  runtime.add_real_functions(bindings);
-  std::vector<bool> wanted;
-  for (shim_binding& binding : bindings) {
-    wanted.push_back(runtime.add_function(binding));
-  }
+Redirects add_functions(Runtime& runtime, std::span<shim_binding> bindings, bool is_for_libc) {
+  // Every process has libc's functions, and most call few of them.
+  const std::vector<bool> wanted = runtime.add_adapter(bindings, is_for_libc);
   const bool is_any_wanted = std::find(wanted.begin(), wanted.end(), true) != wanted.end();
-  Redirects redirects;
+  Redirects redirects(bindings.size());
   for (size_t index = 0; index < bindings.size(); ++index) {
     shim_binding& binding = bindings[index];
     const shim_function function = copy_sized(binding.function);
@@ -108,6 +105,7 @@ Redirects add_functions(Runtime& runtime, std::span<shim_binding> bindings) {
 
 Adapters::Adapters(Runtime& runtime, const Plan& plan)
     : runtime_(runtime), blind_spots_(plan, runtime.recorder().run()), headerless_(runtime, plan) {
+  adapters_.reserve(plan.adapters.size());
   for (const PlannedAdapter& adapter : plan.adapters) {
     if (adapter.is_headerless) {
       continue;
@@ -149,7 +147,8 @@ bool Adapters::load(Adapter& adapter) {
     runtime_.meet_api(adapter.planned.name);
     const QuietLock lock(runtime_.mutex());
     if (!std::exchange(adapter.is_loaded, true)) {
-      adapter.redirects = add_functions(runtime_, {entry.bindings, entry.binding_count});
+      adapter.redirects = add_functions(runtime_, {entry.bindings, entry.binding_count},
+                                        contains(adapter.planned.libraries, kLibc));
       adapter.notice = entry.notice;
     }
   } catch (const Error& error) {
@@ -252,13 +251,14 @@ Redirected Adapters::redirect_in_front(const Adapter& adapter, const LoadedObjec
 // An API may be spread over libraries, but each function has one real address.
 void Adapters::bind_library(Adapter& adapter, const LoadedObject& library,
                             const std::vector<LoadedObject>& objects) {
-  Redirects free = adapter.redirects;
+  Redirects free = adapter.bound.empty() ? Redirects() : adapter.redirects;
   for (const Redirected& bound : adapter.bound) {
     for (const std::string_view name : bound.functions) {
       free.erase(name);
     }
   }
-  Redirected bound = redirect_in_front(adapter, library, free, objects);
+  Redirected bound = redirect_in_front(adapter, library,
+                                       adapter.bound.empty() ? adapter.redirects : free, objects);
   const size_t defined = adapter.bound.empty() ? bound.functions.size()
                                                : count_definitions(library, adapter.redirects);
   if (defined == 0) {

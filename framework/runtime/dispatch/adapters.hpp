@@ -11,6 +11,7 @@ namespace shim {
 
 class Adapters {
  public:
+  // `plan` must outlast it.
   Adapters(Runtime& runtime, const Plan& plan);
 
   // Call this whenever libraries may have been loaded and relocated, before their code runs.
@@ -22,7 +23,7 @@ class Adapters {
 
  private:
   struct Adapter {
-    PlannedAdapter planned;
+    const PlannedAdapter& planned;
     GlobList libraries;
     bool has_failed = false;
     bool is_loaded = false;

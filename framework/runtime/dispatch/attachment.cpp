@@ -45,7 +45,7 @@ struct Stay {
   }
 
   AttachedSession session{};
-  std::string plan_text;
+  std::string plan_entry;
   std::string folder_name;
   const volatile capture::Lease* lease = nullptr;
   bool follows_children = false;
@@ -253,6 +253,13 @@ void connect_annotations() {
   }
 }
 
+std::string entry_of_plan(std::string_view text) {
+  std::string entry;
+  entry.reserve(std::strlen(kPlanVariable) + 1 + text.size());
+  entry.append(kPlanVariable).append("=").append(text);
+  return entry;
+}
+
 Stay& begin_stay(Plan plan, const capture::Lease* lease, BeginSession begin) {
   auto next = std::make_unique<Stay>();
   Json& given = plan.general.member(capture::kAttachedKey);
@@ -261,7 +268,7 @@ Stay& begin_stay(Plan plan, const capture::Lease* lease, BeginSession begin) {
     capture::cpu_origin_ns = given["cpu_ns"].integer();
   }
   next->follows_children = given["children"].boolean();
-  next->plan_text = plan.environment_value();
+  next->plan_entry = entry_of_plan(plan.environment_value());
   next->folder_name = plan.run_directory.filename();
   next->lease = lease;
   Stay* last = stay.exchange(next.get());
@@ -402,8 +409,17 @@ void attach_at_start(Plan plan, BeginSession begin) {
   }
 }
 
-std::string plan_text() {
-  return is_attached ? stay.load()->plan_text : environment(kPlanVariable);
+const std::string& plan_entry() {
+  if (is_attached) {
+    return stay.load()->plan_entry;
+  }
+  // A copy, since a program may write its title over its environment.
+  static const std::string& own = *new std::string(entry_of_plan(secure_getenv(kPlanVariable)));
+  return own;
+}
+
+std::string_view plan_text() {
+  return std::string_view(plan_entry()).substr(std::strlen(kPlanVariable) + 1);
 }
 
 bool follows_children() { return !is_attached || stay.load()->follows_children; }

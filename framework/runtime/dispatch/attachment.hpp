@@ -47,8 +47,11 @@ void run_errand(arch::Errand& errand, BeginSession begin);
 // For a program that an attached process has started, before its libraries are bound.
 void attach_at_start(Plan plan, BeginSession begin);
 
-// As SHIM_PLAN has it, or would.
-std::string plan_text();
+// "SHIM_PLAN=...", as the environment has it, or would. It is the process's one copy, and lasts as
+// long as the session.
+const std::string& plan_entry();
+// The value in it.
+std::string_view plan_text();
 
 // Whether the run takes in the children of this process.
 bool follows_children();

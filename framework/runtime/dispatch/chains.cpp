@@ -1,18 +1,13 @@
 #include "runtime/dispatch/chains.hpp"
 
-#include <shim/origin.h>
 #include <shim/plain.h>
-#include <shim/traits.h>
 
 #include <algorithm>
 #include <span>
 #include <string_view>
 #include <utility>
 
-#include "base/raw_bytes.hpp"
-#include "capture/format/function_definition.hpp"
 #include "capture/format/windows.hpp"
-#include "loader/library.hpp"
 #include "runtime/dispatch/invoke.hpp"
 #include "runtime/dispatch/shared_calls.hpp"
 
@@ -36,15 +31,6 @@ uint32_t flags_of(const shim_subscription& subscription) {
                               !globs_of(subscription.functions).empty() &&
                               names.find_first_of("*?[!") == std::string_view::npos;
   return subscription.flags | (means_internal ? uint32_t{SHIM_INTERNAL_CALLS} : 0);
-}
-
-std::string identity_of(const shim_function& function) {
-  const shim_origin* given = shim_origin_of(&function);
-  const shim_origin origin = given != nullptr ? copy_sized(given) : shim_origin{};
-  return origin.code != 0
-             ? capture::code_identity(function.api, function.name, origin.file, origin.line,
-                                      origin.code)
-             : capture::function_identity(function.api, function.name, origin.file, origin.line);
 }
 
 void place_kept_arguments(Chain& chain) {
@@ -111,7 +97,7 @@ void Chains::admit_late(Instance& instance, shim_hook starter) {
   }
 }
 
-void Chains::fit_latecomers(std::vector<PlannedLink>& links) {
+void Chains::fit_latecomers(PlannedLinks& links) {
   for (const Latecomer& late : latecomers_) {
     const auto is_its = [&late](const PlannedLink& each) {
       return each.subscription->instance == late.instance;
@@ -164,17 +150,6 @@ bool Chains::awaits_start() const {
   return has_followers_ && (!is_open_ || (state_ == kInitial && !has_follower_on_));
 }
 
-uint32_t Chains::function_id(const shim_function& function) {
-  const auto [entry, is_new] =
-      function_ids_.try_emplace(identity_of(function), function_ids_.size() + 1);
-  if (is_new && entry->second <= SHIM_MAX_WIDE_FUNCTION_ID) {
-    recorder_.define(capture::kFunctionWithTraits,
-                     capture::function_label(entry->second, function.kind),
-                     std::string(bytes_of(shim_traits_of(&function))) + entry->first);
-  }
-  return entry->second;
-}
-
 bool Chains::has_room_for(const Instance& instance, uint32_t function_id) {
   const bool has_room = function_id <= instance.most_functions();
   if (!has_room && outgrown_.insert(&instance).second) {
@@ -184,10 +159,18 @@ bool Chains::has_room_for(const Instance& instance, uint32_t function_id) {
   return has_room;
 }
 
+void Chains::note_match(const Subscription& subscription) {
+  if (bool& has_matched = use_.hooks[subscription.index].has_matched; !has_matched) {
+    has_matched = true;
+    ++use_version_;
+  }
+}
+
 // Kept, since matching the API's name for each of its functions would slow every start.
 const Chains::Subscriptions& Chains::subscriptions_to(const char* api) {
-  const auto [entry, is_new] = by_api_.try_emplace(api);
-  if (is_new) {
+  auto entry = by_api_.find(std::string_view(api));
+  if (entry == by_api_.end()) {
+    entry = by_api_.try_emplace(api).first;
     if (!contains(use_.apis, api)) {
       use_.apis.emplace_back(api);
     }
@@ -202,19 +185,19 @@ const Chains::Subscriptions& Chains::subscriptions_to(const char* api) {
   return entry->second;
 }
 
-std::vector<Chains::PlannedLink> Chains::links_for(const shim_binding& binding, uint32_t& id) {
+Chains::PlannedLinks Chains::links_for(const shim_binding& binding,
+                                       const Subscriptions& subscriptions, uint32_t& id) {
   const shim_function& function = *binding.function;
-  std::vector<PlannedLink> links;
-  for (const Subscription& subscription : subscriptions_to(function.api)) {
+  PlannedLinks links(late_memory_ != nullptr ? late_memory_ : std::pmr::new_delete_resource());
+  links.reserve(late_memory_ != nullptr ? subscriptions.size() : 0);
+  for (const Subscription& subscription : subscriptions) {
     if (subscription.instance->has_failed() || !may_hook(subscription.flags, binding) ||
         !subscription.functions.matches(function) ||
         ((function.flags & kUnlikeItsHeader) != 0 && spells_out(use_.hooks[subscription.index]))) {
       continue;
     }
-    if (!std::exchange(use_.hooks[subscription.index].has_matched, true)) {
-      ++use_version_;
-    }
-    id = id != 0 ? id : function_id(function);
+    note_match(subscription);
+    id = id != 0 ? id : function_ids_.id_of(function);
     shim_hooks hooks = subscription.hooks;
     if (has_room_for(*subscription.instance, id) &&
         (subscription.prepare == nullptr || subscription.prepare(&function, id, &hooks)) &&
@@ -262,9 +245,10 @@ void Chains::find_plain_hooks(Chain& chain) const {
   chain.facts = chain.is_plain ? nullptr : facts;
 }
 
-Chain* Chains::make_chain(const shim_binding& binding, uint32_t id,
-                          const std::vector<PlannedLink>& links, State state) {
-  auto* chain = new (chain_memory_.allocate(sizeof(Chain) + links.size() * sizeof(Link)))
+Chain* Chains::make_chain(const shim_binding& binding, uint32_t id, const PlannedLinks& links,
+                          State state) {
+  std::pmr::memory_resource& memory = late_memory_ != nullptr ? *late_memory_ : chain_memory_;
+  auto* chain = new (memory.allocate(sizeof(Chain) + links.size() * sizeof(Link)))
       Chain{{}, binding.function, binding.call_real, id, 0, 0};
   chain->binding = &binding;
   for (auto [link, subscription, flags] : links) {
@@ -290,22 +274,53 @@ Chain* Chains::make_chain(const shim_binding& binding, uint32_t id,
   return chain;
 }
 
-bool Chains::add(shim_binding& binding) {
-  uint32_t id = 0;
-  std::vector<PlannedLink> links = links_for(binding, id);
+bool Chains::build(shim_binding& binding, const Subscriptions& subscriptions, uint32_t id) {
+  PlannedLinks links = links_for(binding, subscriptions, id);
   if (links.empty()) {
     return false;
   }
-  functions_.push_back(
-      {&binding,
-       {make_chain(binding, id, links, kInitial), make_chain(binding, id, links, kStarted),
-        make_chain(binding, id, links, kStopped)},
-       std::move(links)});
-  publish(functions_.back());
+  Chain* started = make_chain(binding, id, links, kStarted);
+  const bool begins_started = std::ranges::all_of(
+      links, [this](const PlannedLink& each) { return is_recording(each.link, kInitial); });
+  functions_.push_back({&binding,
+                        {begins_started ? started : make_chain(binding, id, links, kInitial),
+                         started, make_chain(binding, id, links, kStopped)},
+                        std::move(links)});
   return true;
 }
 
+void Chains::publish_from(size_t first) {
+  function_ids_.flush();
+  for (size_t index = first; index < functions_.size(); ++index) {
+    publish(functions_[index]);
+  }
+}
+
+bool Chains::add(shim_binding& binding) {
+  build_deferred();
+  const size_t first = functions_.size();
+  const bool is_wanted = build(binding, subscriptions_to(binding.function->api), 0);
+  publish_from(first);
+  return is_wanted;
+}
+
+std::vector<bool> Chains::add_all(std::span<shim_binding> bindings, bool may_defer) {
+  build_deferred();
+  if (may_defer && agree_to_defer(bindings)) {
+    return defer(bindings);
+  }
+  const size_t first = functions_.size();
+  function_ids_.expect(bindings.size());
+  std::vector<bool> wanted(bindings.size());
+  for (size_t index = 0; index < bindings.size(); ++index) {
+    wanted[index] = build(bindings[index], subscriptions_to(bindings[index].function->api), 0);
+  }
+  publish_from(first);
+  return wanted;
+}
+
 void Chains::put_in_front(const shim_any_function* front, const shim_any_function* back) {
+  build_deferred();
   const auto real_of = [](const Function& function) -> const shim_any_function* {
     return &function.binding->real;
   };
@@ -320,6 +335,9 @@ void Chains::put_in_front(const shim_any_function* front, const shim_any_functio
   });
   for (const State state : {kInitial, kStarted, kStopped}) {
     Chain& chain = *inner->chains.at(state);
+    if (state == kStarted && &chain == inner->chains[kInitial]) {
+      continue;
+    }
     SharedCalls& shared = *shared_.emplace_back(
         std::make_shared<SharedCalls>(chain.shared != nullptr ? *chain.shared : SharedCalls{}));
     shared.fronts.push_back(outer->binding->function);
@@ -343,6 +361,7 @@ void Chains::change_state(State program_state, bool is_open) {
   if (is_closed_) {
     return;
   }
+  build_deferred();
   const State state = is_open ? program_state : kStopped;
   for (const Follower& follower : followers_) {
     const auto records = [&follower](State in) {
@@ -361,6 +380,7 @@ void Chains::change_state(State program_state, bool is_open) {
 }
 
 void Chains::remove(const Instance& instance) {
+  build_deferred();
   const auto remove_from = [&instance](Chain& chain) {
     for (Link& link : links_of(chain)) {
       if (link.running_enter.instance == mark_of(instance)) {
@@ -381,6 +401,7 @@ void Chains::remove(const Instance& instance) {
 }
 
 void Chains::clear_bindings() {
+  build_deferred();
   for (Function& function : functions_) {
     function.binding->chain = nullptr;
   }

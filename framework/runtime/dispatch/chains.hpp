@@ -1,15 +1,20 @@
 // Builds each function's chain from the subscriptions, once, and swaps it when plugins stop.
 #pragma once
 
+#include <shim/deferral.h>
+
 #include <deque>
+#include <forward_list>
 #include <functional>
 #include <memory>
 #include <memory_resource>
 #include <set>
 #include <shim/support/function_globs.hpp>
+#include <span>
 
 #include "loader/hook_use.hpp"
 #include "loader/instance.hpp"
+#include "runtime/dispatch/function_ids.hpp"
 #include "runtime/recorder/recorder.hpp"
 
 struct shim_plain_function;
@@ -117,6 +122,19 @@ class Chains {
 
   // Sets binding.chain, and keeps it current. Returns false if no plugin will ever want it.
   bool add(shim_binding& binding);
+  // The same for an adapter's. With `may_defer`, see deferred_chains.cpp.
+  std::vector<bool> add_all(std::span<shim_binding> bindings, bool may_defer);
+
+  struct Deferrer {
+    const Instance* instance;
+    shim_foresee foresee;
+    void* data;
+  };
+  void allow_deferral(const Deferrer& deferrer) { deferrers_.push_back(deferrer); }
+
+  // Builds the chains that were put off. It works in a signal handler, and needs no lock. It must
+  // come before anything that changes the subscriptions or the instances.
+  void build_deferred();
 
   // Two adapters wrap one function, and the first passes its calls on to the second. Each is given
   // by the address of its binding's `real`.
@@ -154,6 +172,16 @@ class Chains {
     uint32_t flags;
   };
 
+  using PlannedLinks = std::pmr::vector<PlannedLink>;
+
+  // Stands in for a function's chain until its first call.
+  struct Deferred {
+    shim_chain start;
+    Chains* chains;
+    shim_binding* binding;
+    uint32_t id;
+  };
+
   struct Latecomer {
     Instance* instance;
     shim_hook starter;
@@ -169,37 +197,52 @@ class Chains {
 
   struct Function {
     shim_binding* binding = nullptr;
-    std::array<Chain*, kStateCount> chains{};
-    std::vector<PlannedLink> links;  // but for those that an adapter in front of it serves
+    std::array<Chain*, kStateCount> chains{};  // the first two may be one
+    PlannedLinks links;  // but for those that an adapter in front of it serves
   };
 
-  uint32_t function_id(const shim_function& function);
   bool has_room_for(const Instance& instance, uint32_t function_id);
+  void note_match(const Subscription& subscription);
   const Subscriptions& subscriptions_to(const char* api);
-  std::vector<PlannedLink> links_for(const shim_binding& binding, uint32_t& id);
-  void fit_latecomers(std::vector<PlannedLink>& links);
+  PlannedLinks links_for(const shim_binding& binding, const Subscriptions& subscriptions,
+                         uint32_t& id);
+  void fit_latecomers(PlannedLinks& links);
   bool is_recording(const Link& link, State state) const;
-  Chain* make_chain(const shim_binding& binding, uint32_t id, const std::vector<PlannedLink>& links,
+  Chain* make_chain(const shim_binding& binding, uint32_t id, const PlannedLinks& links,
                     State state);
   void find_plain_hooks(Chain& chain) const;
+  // `id` is 0 unless the function has one already.
+  bool build(shim_binding& binding, const Subscriptions& subscriptions, uint32_t id);
+  bool agree_to_defer(std::span<shim_binding> bindings);
+  std::vector<bool> defer(std::span<shim_binding> bindings);
+  void build_now(const Deferred& deferred);
+  static void invoke_deferred(const shim_chain* start, void* args, void* result);
   void publish(const Function& function) const;
+  void publish_from(size_t first);
   void change_state(State program_state, bool is_open);
 
   capture::Recorder& recorder_;
   Strings reserved_apis_;
   std::deque<Subscription> subscriptions_;
   std::vector<Latecomer> latecomers_;
-  std::map<std::string, Subscriptions> by_api_;
+  std::map<std::string, Subscriptions, std::less<>> by_api_;
   HookUse use_;
   std::atomic<uint32_t> use_version_ = 1;
   std::vector<Follower> followers_;
   std::vector<const Instance*> reentrant_;
   std::map<std::pair<uint16_t, shim_hook>, uint32_t> plain_hooks_;
   std::set<const Instance*> outgrown_;
-  std::map<std::string, uint32_t> function_ids_;
+  FunctionIds function_ids_{recorder_};
+  std::vector<Deferrer> deferrers_;
+  std::span<Deferred> deferred_;  // of the last adapter whose chains were put off
+  const Subscriptions* deferred_subscriptions_ = nullptr;
+  std::atomic<bool> has_deferred_ = false;
+  std::pmr::monotonic_buffer_resource chain_memory_{std::pmr::new_delete_resource()};
+  std::forward_list<std::pmr::monotonic_buffer_resource>
+      set_aside_;                                     // for those; the last is first
+  std::pmr::memory_resource* late_memory_ = nullptr;  // that one, while such a chain is being built
   std::vector<Function> functions_;
   std::vector<std::shared_ptr<SharedCalls>> shared_;
-  std::pmr::monotonic_buffer_resource chain_memory_{std::pmr::new_delete_resource()};
   State program_state_ = kInitial;
   bool is_open_ = true;
   State state_ = kInitial;  // of both together

@@ -47,7 +47,8 @@ int watched_prctl(int option, uintptr_t second, uintptr_t third, uintptr_t fourt
   if ((option == PR_SET_NO_NEW_PRIVS || option == PR_SET_SECCOMP) && !may_have_filter &&
       is_own_process()) {
     may_have_filter = true;
-    dismiss_onlooker();  // the filter may be for all threads
+    Runtime::get().build_deferred();  // which takes system calls
+    dismiss_onlooker();               // the filter may be for all threads
   }
   return reinterpret_cast<decltype(&watched_prctl)>(real_prctl)(option, second, third, fourth,
                                                                 fifth);

@@ -49,7 +49,8 @@ Heritage::Heritage() {
   if (!follows_children()) {
     return;
   }
-  needs_.push_back({kPlanVariable, plan_text()});
+  plan_entry_ = plan_entry().c_str();
+  needs_.push_back({kPlanVariable, ""});
   if (is_attached || environment(kPreloadVariable).find(kLibraryName) != std::string::npos) {
     library_ = library_path();
     if (const std::string sanitizer = environment(kSanitizerVariable); !sanitizer.empty()) {
@@ -103,7 +104,7 @@ char* const* Heritage::mend(char* const* variables, bool preloads, std::span<cha
     end = std::remove_if(room.data(), end,
                          [&need](const char* entry) { return is_entry_of(need.variable, entry); });
     if (*value == '\0') {
-      *end++ = const_cast<char*>(entries_[index].c_str());
+      *end++ = const_cast<char*>(index == 0 ? plan_entry_ : entries_[index].c_str());
       continue;
     }
     char* entry = *end++ = text;

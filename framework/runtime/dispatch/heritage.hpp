@@ -28,9 +28,10 @@ class Heritage {
 
  private:
   std::string library_;
-  std::vector<ListItem> needs_;
-  std::vector<std::string>
-      entries_;  // of each need alone, since a thread's stack may have no room for the plan
+  std::vector<ListItem> needs_;  // the plan is the first
+  // Of each need alone, since a thread's stack may have no room for the plan.
+  std::vector<std::string> entries_;
+  const char* plan_entry_ = nullptr;
 };
 
 }  // namespace shim

@@ -76,6 +76,7 @@ void Runtime::load_late(const std::vector<Instance*>& chosen) {
     }
   }
   const QuietLock lock(mutex_);
+  chains_.build_deferred();
   // A plugin may load a library as it is created, and bring this thread back here.
   const bool is_nested = is_creating_late_.exchange(true);
   std::vector<Instance*> created;

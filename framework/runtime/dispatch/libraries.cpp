@@ -11,6 +11,7 @@
 
 #include "arch/elf.hpp"
 #include "loader/named_libraries.hpp"
+#include "loader/preload.hpp"
 #include "runtime/dispatch/cost.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/opaque_calls.hpp"
@@ -208,7 +209,7 @@ Libraries::~Libraries() = default;
 bool Libraries::is_shims_own(const LoadedObject& object) const {
   const auto is_it = [&object](const auto& part) { return part.path.native() == object.path(); };
   return std::ranges::any_of(plan_.plugins, is_it) || std::ranges::any_of(plan_.adapters, is_it) ||
-         object.contains(arch::stub_room);
+         object.contains(arch::stub_room) || file_name_of(object.path()) == kPlanningName;
 }
 
 void Libraries::choose_functions(ExportingLibrary& library, const LoadedObject& object,

@@ -21,7 +21,7 @@ int lock_all(int flags) { return reinterpret_cast<decltype(&lock_all)>(real_mloc
 
 // As the kernel names them: files, and the run's folder.
 Strings own_paths() {
-  std::vector<Path> paths{library_path(), locking_plan->run_directory};
+  std::vector<Path> paths{library_path(), planning_path(), locking_plan->run_directory};
   for (const PlannedPlugin& plugin : locking_plan->plugins) {
     paths.push_back(plugin.path);
   }

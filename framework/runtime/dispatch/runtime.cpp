@@ -1,10 +1,6 @@
 #include "runtime/dispatch/runtime.hpp"
 
-#include <shim/attach.h>
-#include <shim/control.h>
 #include <shim/origin.h>
-#include <shim/reentry.h>
-#include <shim/snapshots.h>
 #include <shim/windows.h>
 
 #include <algorithm>
@@ -12,38 +8,27 @@
 #include <utility>
 
 #include "base/environment.hpp"
-#include "capture/reader/run_reader.hpp"
+#include "capture/reader/run_folder.hpp"
 #include "loader/job.hpp"
 #include "runtime/dispatch/attachment.hpp"
-#include "runtime/dispatch/call_attributes.hpp"
+#include "runtime/dispatch/cost.hpp"
 #include "runtime/dispatch/endings.hpp"
 #include "runtime/dispatch/gate.hpp"
-#include "runtime/dispatch/kernel_bytes.hpp"
 #include "runtime/dispatch/onlooker.hpp"
 #include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/pauses.hpp"
 #include "runtime/dispatch/required.hpp"
-#include "runtime/dispatch/scripts.hpp"
-#include "runtime/dispatch/thread_watch.hpp"
 #include "runtime/stacks/stacks.hpp"
 
 namespace shim {
 namespace {
 
-Runtime* live_runtime = nullptr;
-
-// Holds off the forking thread's signals from just before a fork until just after it.
-using ForkScope = std::array<char, sizeof(Undisturbed)>;
-alignas(Undisturbed) thread_local ForkScope fork_scope;
-
-void end_fork_scope() { std::launder(reinterpret_cast<Undisturbed*>(&fork_scope))->~Undisturbed(); }
-
 capture::FileSettings file_settings(const Plan& plan, std::string_view plan_text) {
   const bool wants_counter = plan.general["capture.clock"].string() == "auto";
   const auto max_mib = static_cast<uint64_t>(plan.general["capture.max_mib"].integer());
   const std::string hidden = plan.has_secrets() ? to_raw_json(plan.stored_json()) : "";
-  return {{plan.run_directory, make_manifest_text(hidden.empty() ? plan_text : hidden),
-           file_mode(plan.general)},
+  return {{plan.run_directory, make_manifest_text(hidden), file_mode(plan.general),
+           hidden.empty() ? plan_text : ""},
           wants_counter ? capture::fastest_clock() : SHIM_CLOCK_MONOTONIC,
           {max_mib != 0 ? max_mib << 20 : UINT64_MAX, reserve_of(plan.free_bytes, plan.general),
            plan.has_quota ? std::optional(plan.free_bytes) : std::nullopt},
@@ -67,13 +52,13 @@ Runtime::Runtime(const Plan& plan, std::string_view plan_text,
       run_start_{sizeof run_start_, plan.made_unix_ns != 0 ? plan.made_unix_ns : now_unix_ns()} {
   const HostScope scope;
   recorder_.set_wanted(role == Role::kRecords);
-  live_runtime = this;
+  live_ = this;
   claim_process();
   watch_forks();
   offer_host_extensions();
   windows_.emplace(*this, chains_, plan.general, static_cast<uint32_t>(plan.plugins.size()));
   stacks::begin_capture();
-  stacks::hide_library(&live_runtime);
+  stacks::hide_library(&live_);
   for (const PlannedAdapter& adapter : plan.adapters) {
     if (adapter.is_reserved) {
       chains_.reserve(adapter.name);
@@ -107,134 +92,7 @@ Runtime::~Runtime() {
     chains_.clear_bindings();
   }
   destroy_instances();
-  live_runtime = live_runtime != this ? live_runtime : nullptr;
-}
-
-Runtime& Runtime::get() { return *live_runtime; }
-
-void Runtime::offer_host_extensions() {
-  static constexpr shim_capture kCapture{
-      .size = sizeof(shim_capture),
-      .open_writer =
-          [](const shim_host* host, uint32_t flags) {
-            return get().recorder_.open_writer(Instance::of(host).index(), flags);
-          },
-      .close_writer =
-          [](const shim_host* host, shim_writer* writer) {
-            static_cast<Runtime&>(Instance::of(host).stage()).recorder_.close_writer(writer);
-          },
-      .name_id = [](const shim_host*, const char* name) { return get().name_id(name); },
-      .text_id = [](const shim_host*, const char* text) { return get().recorder_.add_text(text); },
-      .device_lane =
-          [](const shim_host* host, const shim_lane* lane) {
-            return get().lane_id(Instance::of(host), copy_sized(lane));
-          },
-      .flow_ids = [](const shim_host*,
-                     uint64_t count) { return get().next_flow_id_.fetch_add(count); },
-      .count_lost = [](const shim_host*, uint64_t events) { get().recorder_.count_lost(events); },
-      .warn = [](const shim_host*, const char* message) { get().recorder_.warn(message); },
-      .make_room = capture::Recorder::make_room,
-      .claim_all_bytes = [](const shim_host*,
-                            bool records_all) { get().claim_all_bytes(records_all); },
-      .declare_plain_hooks =
-          [](const shim_host* host, shim_hook enter, uint32_t writer_offset) {
-            if (Instance::of(host).may_set_up("declare_plain_hooks")) {
-              get().chains_.declare_plain_hooks(Instance::of(host), enter, writer_offset);
-            }
-          }};
-  static constexpr shim_control kControl{
-      .size = sizeof(shim_control),
-      .follow =
-          [](const shim_host* host, bool recording) {
-            if (Instance::of(host).may_set_up("follow")) {
-              get().chains_.follow(Instance::of(host), recording);
-            }
-          },
-      .set_recording = [](const shim_host*, bool recording) { get().set_recording(recording); },
-      .process_now =
-          [](const shim_host*) {
-            const HostScope scope;
-            const Pause pause(PauseCause::kProcessRun);
-            return get().process_now_(false);
-          },
-      .process_quietly =
-          [](const shim_host*) {
-            const HostScope scope;
-            const Pause pause(PauseCause::kProcessRun);
-            return get().process_now_(true);
-          },
-      .read_own_events =
-          [](const shim_host* host, bool (*visit)(void*, const shim_event*), void* data) {
-            const HostScope scope;
-            try {
-              if (get().recorder_.is_open()) {
-                RunReader(RunFolder::locate(get().recorder_.path())).read({visit, data});
-              }
-              return true;
-            } catch (const std::exception& error) {
-              host->log(host, error.what());
-              return false;
-            }
-          }};
-  static constexpr shim_stacks kStacks{
-      .size = sizeof(shim_stacks),
-      .unwind =
-          [](const shim_host*, const void* signal_context, uintptr_t* addresses, uint32_t most) {
-            return stacks::unwind(signal_context, {addresses, most});
-          },
-      .write =
-          [](const shim_host*, shim_writer* writer, const uintptr_t* addresses, uint32_t count) {
-            stacks::write(get().recorder_, *writer, {addresses, count});
-          }};
-  static constexpr shim_reentry kReentry{.size = sizeof(shim_reentry),
-                                         .allow = [](const shim_host* host) {
-                                           if (Instance::of(host).may_set_up("allow")) {
-                                             get().chains_.allow_reentry(Instance::of(host));
-                                           }
-                                         }};
-  if (is_attached) {
-    offer_extension(SHIM_EXTENSION_ATTACH, offer_attachment());
-  }
-  static constexpr shim_snapshots kSnapshots{
-      .size = sizeof(shim_snapshots), .save = [](const shim_host*, const char* cause) {
-        const HostScope scope;
-        return get().snapshots_.save(cause != nullptr ? cause : "");
-      }};
-  offer_extension(SHIM_EXTENSION_SNAPSHOTS, &kSnapshots);
-  offer_extension(SHIM_EXTENSION_REENTRY, &kReentry);
-  offer_extension(SHIM_EXTENSION_STACKS, &kStacks);
-  offer_extension(SHIM_EXTENSION_ONLOOKER, offer_onlooker());
-  offer_extension(SHIM_EXTENSION_SCRIPTS, offer_scripts());
-  offer_extension(SHIM_EXTENSION_RUN_START, &run_start_);
-  offer_extension(SHIM_EXTENSION_CAPTURE, &kCapture);
-  offer_extension(SHIM_EXTENSION_CONTROL, &kControl);
-  offer_extension(SHIM_EXTENSION_ATTRIBUTES, offer_call_attributes());
-  offer_extension(SHIM_EXTENSION_THREADS, offer_thread_watch());
-}
-
-uint32_t Runtime::name_id(const char* name) {
-  const QuietLock lock(mutex_);
-  if (const auto known = name_ids_.find(std::string_view(name)); known != name_ids_.end()) {
-    return known->second;
-  }
-  if (name_ids_.size() == UINT16_MAX) {
-    return 0;
-  }
-  const auto id = static_cast<uint32_t>(name_ids_.size() + 1);
-  name_ids_.emplace(name, id);
-  recorder_.define(capture::kName, id, name);
-  return id;
-}
-
-uint32_t Runtime::lane_id(const Instance& instance, const shim_lane& lane) {
-  const std::string text = join({instance.name(), lane.device, lane.model, lane.unit, lane.name},
-                                std::string_view("\0", 1));
-  const QuietLock lock(mutex_);
-  const auto [known, is_new] = lane_ids_.try_emplace(text, lane_ids_.size() + 1);
-  if (is_new) {
-    recorder_.define(capture::kLane, known->second | lane.flags << 24, text);
-  }
-  return known->second;
+  live_ = live_ != this ? live_ : nullptr;
 }
 
 bool Runtime::add_function(shim_binding& binding) {
@@ -249,6 +107,20 @@ bool Runtime::add_function(shim_binding& binding) {
     }
   }
   return is_wanted;
+}
+
+std::vector<bool> Runtime::add_adapter(std::span<shim_binding> bindings, bool may_defer) {
+  add_real_functions(bindings);
+  const char* api = nullptr;
+  for (shim_binding& binding : bindings) {
+    if (std::exchange(api, binding.function->api) != binding.function->api) {
+      meet_api(api);
+    }
+    if (is_attached && binding.call_real == nullptr) {
+      reported_.insert(&binding);
+    }
+  }
+  return chains_.add_all(bindings, may_defer && !is_attached);
 }
 
 bool Runtime::add_own_function(shim_binding& binding) {
@@ -403,61 +275,6 @@ void Runtime::on_failure(Instance& instance, const std::string& message) {
   const QuietLock lock(mutex_);
   chains_.remove(instance);
   warn(format("the plugin {} is disabled: {}", instance.name(), message));
-}
-
-void Runtime::watch_forks() {
-  static bool is_watching = false;
-  if (std::exchange(is_watching, true)) {
-    return;
-  }
-  // The locks are taken so that the child gets whole chains and definitions.
-  const auto before = [] {
-    new (&fork_scope) Undisturbed();
-    if (live_runtime != nullptr) {
-      get().mutex_.lock();
-      get().recorder_.mutex().lock();
-    }
-  };
-  const auto in_parent = [] {
-    if (live_runtime != nullptr) {
-      get().recorder_.mutex().unlock();
-      get().mutex_.unlock();
-      tell_onlooker_of_fork();
-    }
-    end_fork_scope();
-  };
-  const auto in_child = [] {
-    if (live_runtime != nullptr) {
-      get().restart_in_child();
-    }
-    end_fork_scope();
-  };
-  pthread_atfork(before, in_parent, in_child);
-}
-
-void Runtime::restart_in_child() {
-  const bool is_in_hook = current.gate > kGateOpen || Threads::is_within_wrap();
-  const HostScope scope;
-  mutex_.reset_after_fork();
-  if (!admits_forked_child()) {
-    recorder_.mutex().reset_after_fork();
-    threads_.restart_after_fork();
-    close();
-    restart_thread_watch_after_fork();
-    return;
-  }
-  recorder_.restart_after_fork(is_in_hook);
-  stacks::begin_capture();
-  threads_.restart_after_fork();
-  claim_process();
-  windows_->restart_after_fork();
-  claim_all_bytes(has_all_bytes_);
-  restart_kernel_bytes();
-  restart_onlooker_after_fork();
-  for (Instance& instance : instances()) {
-    instance.notify(&shim_plugin::after_fork);
-  }
-  restart_thread_watch_after_fork();
 }
 
 }  // namespace shim

@@ -20,15 +20,15 @@ class Runtime : public Stage {
     kLeftOut          // it has no plugins, and only passes the run on
   };
 
-  // Loads the plugins. There is one at a time, and `plan` must outlast it. `process_now` serves
-  // shim_control.
+  // Loads the plugins. There is one at a time, and `plan` and its text must outlast it.
+  // `process_now` serves shim_control.
   Runtime(const Plan& plan, std::string_view plan_text,
           std::function<bool(bool is_quiet)> process_now, Role role = Role::kRecords);
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime() override;
 
-  static Runtime& get();
+  static Runtime& get() { return *live_; }
 
   capture::Recorder& recorder() { return recorder_; }
   Threads& threads() { return threads_; }
@@ -47,6 +47,7 @@ class Runtime : public Stage {
   // See Chains.
   bool add_function(shim_binding& binding);
   void set_recording(bool recording);
+  void build_deferred() { chains_.build_deferred(); }
   void put_in_front(const shim_any_function* front, const shim_any_function* back) {
     chains_.put_in_front(front, back);
   }
@@ -80,6 +81,10 @@ class Runtime : public Stage {
   bool is_for_program(const char* name, const char* alias) const {
     return programs_.matches(name, alias);
   }
+
+  // As add_function and add_real_functions for all of an adapter's. The caller holds the mutex,
+  // and notes the hooks' use afterwards.
+  std::vector<bool> add_adapter(std::span<shim_binding> bindings, bool may_defer);
 
   // Makes an adapter's functions known to `real`. The caller holds the mutex.
   void add_real_functions(std::span<shim_binding> bindings);
@@ -135,6 +140,8 @@ class Runtime : public Stage {
   void offer_host_extensions();
   uint32_t lane_id(const Instance& instance, const shim_lane& lane);
   void restart_in_child();
+
+  static inline Runtime* live_ = nullptr;
 
   QuietMutex mutex_;
   capture::Recorder recorder_;

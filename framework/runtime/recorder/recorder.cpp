@@ -19,7 +19,6 @@ namespace {
 
 // Chunks double up to this size, so that a quiet thread costs one page and a busy one few refills.
 constexpr uint32_t kFullChunkBytes = 1 << 20;
-constexpr uint32_t kFirstDefinitionsBytes = 4 * kBlockBytes;
 
 // The cause may pass, as a full disk may, but asking each time would be slow.
 constexpr uint32_t kRefusalsPerRetry = 1024;
@@ -83,7 +82,7 @@ void Recorder::set_up(Stream& stream, ChunkKind kind, uint32_t instance, uint32_
 void Recorder::detach(Stream& stream) {
   stream.writer.first = stream.writer.next = stream.chunk_end = stream.writer.end;
   stream.writer.last_ticks = shim_now(&stream.writer);
-  stream.next_header.bytes = &stream == &definitions_ ? kFirstDefinitionsBytes : kBlockBytes;
+  stream.next_header.bytes = kBlockBytes;
   stream.next_header.thread_id = recorded_thread_id();
   stream.chunk = nullptr;
   stream.refusals_until_retry = 0;

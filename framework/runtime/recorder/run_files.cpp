@@ -10,6 +10,16 @@
 #include "capture/format/format.hpp"
 
 namespace shim::capture {
+namespace {
+
+// A Path would take the whole apart again.
+std::string path_in(const Path& directory, std::string_view name) {
+  std::string path = directory.native();
+  path.append(path.empty() || path.ends_with('/') ? "" : "/").append(name);
+  return path;
+}
+
+}  // namespace
 
 uint64_t file_size_limit() {
   rlimit limit{};
@@ -17,23 +27,34 @@ uint64_t file_size_limit() {
   return limit.rlim_cur;
 }
 
-RunFiles::RunFiles(Path directory, std::string manifest, mode_t mode)
+RunFiles::RunFiles(Path directory, std::string manifest, mode_t mode, std::string_view last_value)
     : directory_(std::move(directory)),
       manifest_(std::move(manifest)),
+      last_value_(last_value),
       mode_(mode),
-      manifest_path_(directory_ / kManifestName),
-      spare_path_(directory_ / kSpareName),
-      ignore_path_(directory_ / ".gitignore"),
-      journal_path_(directory_ / (host_name() + kJournalExtension)) {}
+      manifest_path_(path_in(directory_, kManifestName)),
+      spare_path_(path_in(directory_, kSpareName)),
+      ignore_path_(path_in(directory_, ".gitignore")),
+      journal_path_(path_in(directory_, host_name() + kJournalExtension)) {}
 
 void RunFiles::set_rights(const RawFile& file) const { syscall(SYS_fchmod, file.number(), mode_); }
 
 void RunFiles::write_new_file(const std::string& path, std::string_view content) const {
-  if (content.size() <= file_size_limit()) {
+  write_pieces(path, {content});
+}
+
+void RunFiles::write_pieces(const std::string& path, std::array<std::string_view, 3> pieces) const {
+  std::array<iovec, 3> vectors{};
+  size_t bytes = 0;
+  for (size_t index = 0; index < pieces.size(); ++index) {
+    vectors.at(index) = {const_cast<char*>(pieces.at(index).data()), pieces.at(index).size()};
+    bytes += pieces.at(index).size();
+  }
+  if (bytes <= file_size_limit()) {
     const RawFile file(path.c_str(), O_WRONLY | O_CREAT | O_EXCL);
     set_rights(file);
-    syscall(SYS_write, file.number(), content.data(), content.size());
-    own_io_bytes += content.size();
+    syscall(SYS_writev, file.number(), vectors.data(), vectors.size());
+    own_io_bytes += bytes;
   }
 }
 
@@ -63,7 +84,9 @@ int RunFiles::prepare() const {
   const int failure = make_directory();
   if (failure == 0) {
     write_new_file(ignore_path_, "*\n");
-    write_new_file(manifest_path_, manifest_);
+    const std::string_view manifest = manifest_;
+    const size_t brace = std::min(manifest.rfind('}'), manifest.size());
+    write_pieces(manifest_path_, {manifest.substr(0, brace), last_value_, manifest.substr(brace)});
     write_new_file(spare_path_, {kZeros.data(), kZeros.size()});
   }
   return failure;

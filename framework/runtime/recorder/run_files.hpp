@@ -23,7 +23,8 @@ inline std::atomic<bool> is_run_over = false;
 class RunFiles {
  public:
   // Whichever process finds no manifest writes this one. `mode` is that of the files.
-  RunFiles(Path directory, std::string manifest, mode_t mode);
+  // `last_value` goes before the manifest's closing brace; it is not copied, as it may be long.
+  RunFiles(Path directory, std::string manifest, mode_t mode, std::string_view last_value = "");
 
   const Path& directory() const { return directory_; }
   const char* spare_path() const { return spare_path_.c_str(); }
@@ -50,10 +51,12 @@ class RunFiles {
                     std::string_view command = "") const;
 
  private:
+  void write_pieces(const std::string& path, std::array<std::string_view, 3> pieces) const;
   void append(std::initializer_list<std::string_view> fields, uint64_t most_bytes) const;
 
   Path directory_;
   std::string manifest_;
+  std::string_view last_value_;
   mode_t mode_;
   std::string manifest_path_;
   std::string spare_path_;

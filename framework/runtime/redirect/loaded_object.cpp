@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <map>
 #include <shim/arch/cpu.hpp>
 
 namespace shim {
@@ -13,6 +12,41 @@ namespace {
 constexpr uint16_t kHiddenVersion = 0x8000;
 
 uintptr_t page_of(uintptr_t address) { return address & ~(arch::kPageBytes - 1); }
+
+uint32_t gnu_hash_of(std::string_view name) {
+  uint32_t hash = 5381;
+  for (const char letter : name) {
+    hash = hash * 33 + static_cast<unsigned char>(letter);
+  }
+  return hash;
+}
+
+uint32_t classic_hash_of(std::string_view name) {
+  uint32_t hash = 0;
+  for (const char letter : name) {
+    hash = hash * 16 + static_cast<unsigned char>(letter);
+    hash = (hash ^ hash >> 28 << 4) & 0x0FFFFFFF;
+  }
+  return hash;
+}
+
+// Patched pages that share a segment and a protection, and so the system calls that change it.
+struct Region {
+  const Elf64_Phdr* segment;
+  int protection;
+  uintptr_t start;
+  uintptr_t end;
+
+  bool protect(int added) const {
+    return (protection & PROT_WRITE) != 0 ||
+           mprotect(reinterpret_cast<void*>(start), end - start, protection | added) == 0;
+  }
+};
+
+int protection_of(const Elf64_Phdr& segment) {
+  return PROT_READ | ((segment.p_flags & PF_W) != 0 ? PROT_WRITE : 0) |
+         ((segment.p_flags & PF_X) != 0 ? PROT_EXEC : 0);
+}
 
 size_t count_gnu_symbols(const uint32_t* table) {
   const uint32_t first_hashed = table[1];
@@ -118,28 +152,37 @@ void LoadedObject::give_up_soname() const {
   }
 }
 
-const Elf64_Sym* LoadedObject::definition_of(std::string_view name) const {
-  if (name.empty()) {
-    return nullptr;
-  }
-  size_t index = 1;
-  size_t end = hash_ != nullptr ? hash_[1] : 0;
-  if (gnu_hash_ != nullptr && gnu_hash_[0] != 0) {
-    uint32_t hash = 5381;
-    for (const char letter : name) {
-      hash = hash * 33 + static_cast<unsigned char>(letter);
-    }
-    const uint32_t* buckets = gnu_hash_ + 4 + size_t{2} * gnu_hash_[2];
-    end = index = buckets[hash % gnu_hash_[0]];
-    while (index != 0 && (buckets[gnu_hash_[0] + end++ - gnu_hash_[1]] & 1) == 0) {
-    }
-  }
-  for (; index < end; ++index) {
+void LoadedObject::find_definitions(std::string_view name, std::vector<size_t>& indices) const {
+  const auto examine = [&](size_t index) {
     if (!is_imported(index) && name == name_of_symbol(index)) {
-      return &symbols_[index];
+      indices.push_back(index);
+    }
+  };
+  if (gnu_hash_ != nullptr && gnu_hash_[0] != 0) {
+    const uint32_t hash = gnu_hash_of(name);
+    const uint32_t* buckets = gnu_hash_ + 4 + size_t{2} * gnu_hash_[2];
+    for (size_t index = buckets[hash % gnu_hash_[0]]; index != 0;) {
+      const uint32_t stored = buckets[gnu_hash_[0] + index - gnu_hash_[1]];
+      if ((stored | 1) == (hash | 1)) {
+        examine(index);
+      }
+      index = (stored & 1) == 0 ? index + 1 : 0;  // the low bit ends a chain
+    }
+  } else if (hash_ != nullptr && hash_[0] != 0) {
+    const uint32_t* buckets = hash_ + 2;
+    for (size_t index = buckets[classic_hash_of(name) % hash_[0]]; index != 0;
+         index = buckets[hash_[0] + index]) {
+      examine(index);
     }
   }
-  return nullptr;
+}
+
+const Elf64_Sym* LoadedObject::definition_of(std::string_view name) const {
+  std::vector<size_t> indices;
+  if (!name.empty()) {
+    find_definitions(name, indices);
+  }
+  return indices.empty() ? nullptr : &symbols_[indices.front()];
 }
 
 std::span<Elf64_Sym> LoadedObject::symbols() const {
@@ -182,9 +225,11 @@ const Elf64_Phdr* LoadedObject::segment_of(const void* address) const {
       continue;
     }
     auto* first = reinterpret_cast<uint64_t*>((base_ + segment.p_vaddr) / 8 * 8);
-    for (uint64_t* word = first; word < first + segment.p_filesz / 8; ++word) {
-      if (*word == value) {
-        found.push_back(word);
+    const size_t count = segment.p_filesz / 8;
+#pragma GCC unroll 8
+    for (size_t index = 0; index < count; ++index) {
+      if (first[index] == value) [[unlikely]] {
+        found.push_back(first + index);
       }
     }
   }
@@ -213,43 +258,40 @@ bool LoadedObject::has_note(std::string_view owner) const {
   return false;
 }
 
-int LoadedObject::protection_of(const void* address) const {
-  const uintptr_t page = page_of(reinterpret_cast<uintptr_t>(address));
-  for (const Elf64_Phdr& segment : segments_) {
-    const uintptr_t start = base_ + segment.p_vaddr;
-    if (segment.p_type == PT_GNU_RELRO && page >= page_of(start) &&
-        page < page_of(start + segment.p_memsz)) {
-      return PROT_READ;
-    }
+std::pair<uintptr_t, uintptr_t> LoadedObject::sealed_pages() const {
+  const auto sealed = std::ranges::find(segments_, uint32_t{PT_GNU_RELRO}, &Elf64_Phdr::p_type);
+  if (sealed == segments_.end()) {
+    return {};
   }
-  const uint32_t flags = segment_of(address)->p_flags;
-  return PROT_READ | ((flags & PF_W) != 0 ? PROT_WRITE : 0) | ((flags & PF_X) != 0 ? PROT_EXEC : 0);
+  return {page_of(base_ + sealed->p_vaddr), page_of(base_ + sealed->p_vaddr + sealed->p_memsz)};
 }
 
 bool LoadedObject::apply(const std::vector<Patch>& patches) const {
-  // Two system calls for each run of pages that share a protection, not for each patch.
-  std::map<std::pair<const Elf64_Phdr*, int>, std::vector<Patch>> regions;
+  const auto [first_sealed, end_of_sealed] = sealed_pages();
+  std::vector<Region> regions;
   for (const Patch& patch : patches) {
-    regions[{segment_of(patch.address), protection_of(patch.address)}].push_back(patch);
+    const auto address = reinterpret_cast<uintptr_t>(patch.address);
+    const Elf64_Phdr* segment = segment_of(patch.address);
+    const int protection =
+        address >= first_sealed && address < end_of_sealed ? PROT_READ : protection_of(*segment);
+    const auto known = std::ranges::find_if(regions, [&](const Region& each) {
+      return each.segment == segment && each.protection == protection;
+    });
+    Region& region = known != regions.end()
+                         ? *known
+                         : regions.emplace_back(Region{segment, protection, UINTPTR_MAX, 0});
+    region.start = std::min(region.start, page_of(address));
+    region.end = std::max(region.end, address + sizeof patch.value);
   }
-  for (const auto& [region, inside] : regions) {
-    const int protection = region.second;
-    const auto [lowest, highest] = std::ranges::minmax(inside, {}, &Patch::address);
-    const uintptr_t start = page_of(reinterpret_cast<uintptr_t>(lowest.address));
-    const size_t bytes = reinterpret_cast<uintptr_t>(highest.address) + sizeof(uint64_t) - start;
-    const bool is_writable = (protection & PROT_WRITE) != 0;
-    if (!is_writable &&
-        mprotect(reinterpret_cast<void*>(start), bytes, protection | PROT_WRITE) != 0) {
-      return false;
-    }
-    for (const Patch& patch : inside) {
+  const auto refused =
+      std::ranges::find_if(regions, [](const Region& each) { return !each.protect(PROT_WRITE); });
+  if (refused == regions.end()) {
+    for (const Patch& patch : patches) {
       __atomic_store_n(static_cast<uint64_t*>(patch.address), patch.value, __ATOMIC_RELEASE);
     }
-    if (!is_writable) {
-      mprotect(reinterpret_cast<void*>(start), bytes, protection);
-    }
   }
-  return true;
+  std::for_each(regions.begin(), refused, [](const Region& each) { each.protect(0); });
+  return refused == regions.end();
 }
 
 }  // namespace shim

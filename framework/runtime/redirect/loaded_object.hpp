@@ -47,6 +47,9 @@ class LoadedObject {
   bool is_imported(size_t index) const {
     return index != 0 && symbols_[index].st_shndx == SHN_UNDEF;
   }
+  Elf64_Sym& symbol(size_t index) const { return symbols_[index]; }
+  // Adds the indices of the symbols that export that name: one for each of its versions.
+  void find_definitions(std::string_view name, std::vector<size_t>& indices) const;
   // Null unless it exports that name.
   const Elf64_Sym* definition_of(std::string_view name) const;
   bool is_default_version(size_t index) const;
@@ -69,7 +72,8 @@ class LoadedObject {
  private:
   void read_dynamic_section(const Elf64_Dyn* entries);
   const Elf64_Phdr* segment_of(const void* address) const;
-  int protection_of(const void* address) const;
+  // The pages that the loader has made read-only after relocating them.
+  std::pair<uintptr_t, uintptr_t> sealed_pages() const;
 
   uintptr_t base_;
   const char* path_;

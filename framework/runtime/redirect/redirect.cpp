@@ -1,7 +1,6 @@
 #include "runtime/redirect/redirect.hpp"
 
 #include <algorithm>
-#include <bitset>
 #include <cstring>
 
 #include "arch/elf.hpp"
@@ -10,9 +9,6 @@
 
 namespace shim {
 namespace {
-
-constexpr size_t kNameMarks = 8192;
-constexpr size_t kMarkedLetters = 4;
 
 struct Definition {
   size_t index;
@@ -23,33 +19,19 @@ struct Definition {
 
 uintptr_t address_of(shim_any_function function) { return reinterpret_cast<uintptr_t>(function); }
 
-// Of a name's first letters. It spares most of libc's symbols the reading of a whole name.
-uint16_t mark_of_name(const char* name, size_t length = kMarkedLetters) {
-  unsigned mark = 0;
-  for (size_t index = 0; index < std::min(length, kMarkedLetters) && name[index] != '\0'; ++index) {
-    mark = mark * 29 + static_cast<unsigned char>(name[index]);
-  }
-  return static_cast<uint16_t>(mark % kNameMarks);
-}
-
 std::vector<Definition> find_definitions(const LoadedObject& library, const Redirects& redirects) {
-  std::bitset<kNameMarks> marks;
-  for (const auto& [name, redirect] : redirects) {
-    marks[mark_of_name(name.data(), name.size())] = true;
-  }
   std::vector<Definition> found;
-  const std::span<Elf64_Sym> symbols = library.symbols();
-  for (size_t index = 0; index < symbols.size(); ++index) {
-    const Elf64_Sym& symbol = symbols[index];
-    const int type = ELF64_ST_TYPE(symbol.st_info);
-    if (symbol.st_shndx == SHN_UNDEF || (type != STT_FUNC && type != STT_GNU_IFUNC)) {
-      continue;
-    }
-    const char* name = library.name_of_symbol(index);
-    if (const auto wanted = marks[mark_of_name(name)] ? redirects.find(name) : redirects.end();
-        wanted != redirects.end()) {
-      found.push_back(
-          {index, wanted->first, &wanted->second, address_of_function(library, symbol)});
+  found.reserve(redirects.size());
+  std::vector<size_t> indices;
+  for (const auto& [name, redirect] : redirects) {
+    indices.clear();
+    library.find_definitions(name, indices);
+    for (const size_t index : indices) {
+      const Elf64_Sym& symbol = library.symbol(index);
+      if (const int type = ELF64_ST_TYPE(symbol.st_info);
+          type == STT_FUNC || type == STT_GNU_IFUNC) {
+        found.push_back({index, name, &redirect, address_of_function(library, symbol)});
+      }
     }
   }
   return found;
@@ -120,6 +102,7 @@ Redirected redirect(const LoadedObject& library, const Redirects& redirects,
                     const std::vector<LoadedObject>& callers) {
   const std::vector<Definition> definitions = find_definitions(library, redirects);
   Redirected done;
+  done.functions.reserve(definitions.size());
   for (const Definition& definition : definitions) {
     done.functions.push_back(definition.name);
     if (library.is_default_version(definition.index) && !definition.redirect->is_twin) {
@@ -127,7 +110,7 @@ Redirected redirect(const LoadedObject& library, const Redirects& redirects,
     }
   }
   std::vector<Patch> patches;
-  const std::span<Elf64_Sym> symbols = library.symbols();
+  patches.reserve(definitions.size());
   for (const Definition& definition : definitions) {
     if (definition.redirect->wrapper == nullptr ||
         definition.address != address_of(*definition.redirect->real)) {
@@ -138,8 +121,8 @@ Redirected redirect(const LoadedObject& library, const Redirects& redirects,
         patches.push_back({slot, address_of(definition.redirect->wrapper)});
       }
     } else {
-      point_symbol_at(library, symbols[definition.index], address_of(definition.redirect->wrapper),
-                      patches);
+      point_symbol_at(library, library.symbol(definition.index),
+                      address_of(definition.redirect->wrapper), patches);
     }
   }
   if (patches.empty()) {

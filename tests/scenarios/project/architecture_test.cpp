@@ -197,6 +197,7 @@ TEST_CASE_FIXTURE(Sandbox, "what is loaded into a program links only glibc and l
   const Path analyzer = built("lib/shim/plugins/libtrace_analyzer.so");
   CHECK_HAS(others_of(analyzer), "libstdc++");
   CHECK(others_of(built("lib/libshim.so")) == "");
+  CHECK(others_of(built("lib/libshim_planning.so")) == "");
   for (const char* folder : {"lib/shim/adapters", "lib/shim/plugins"}) {
     for (const Path& library : list_directory(built(folder), ".so")) {
       CHECK_MESSAGE((library == analyzer || others_of(library).empty()), library.string(),
