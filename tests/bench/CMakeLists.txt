@@ -20,6 +20,15 @@ set_target_properties(bench PROPERTIES UNITY_BUILD OFF) # each part has constant
 target_link_libraries(bench PRIVATE test_support shim_capture_seal)
 add_dependencies(bench allocating caller nested floor shim_tiny empty launcher)
 
+add_executable(write_caller fact_caller.c)
+add_dependencies(bench write_caller)
+if(OpenCL_FOUND)
+  add_executable(opencl_caller fact_caller.c)
+  target_compile_definitions(opencl_caller PRIVATE WITH_OPENCL CL_TARGET_OPENCL_VERSION=300)
+  target_link_libraries(opencl_caller PRIVATE OpenCL::OpenCL)
+  add_dependencies(bench opencl_caller)
+endif()
+
 function(add_own_caller name flag)
   add_executable(${name} own_caller.c)
   target_compile_options(${name} PRIVATE ${flag})

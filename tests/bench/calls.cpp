@@ -1,4 +1,5 @@
 // What a call costs under Shim, as ratios within one interleaved run.
+#include <cstdlib>
 #include <map>
 
 #include "bench.hpp"
@@ -16,7 +17,8 @@ struct Setup {
   Strings prefix;
   int64_t calls = kCalls;
   int threads = 1;
-  bool must_record = false;
+  const char* must_record = nullptr;  // every call of that function
+  const char* program = "caller";
 };
 
 struct Sample {
@@ -48,12 +50,16 @@ Strings with_empty_plugins() {
 Sample measure(const Setup& setup) {
   const Sandbox box;
   const Json figures =
-      run_or_throw(box, setup.prefix + Strings{here("caller"), std::to_string(setup.calls),
+      run_or_throw(box, setup.prefix + Strings{here(setup.program), std::to_string(setup.calls),
                                                std::to_string(setup.threads)})
           .json();
-  if (setup.must_record &&
-      box.ctl({"report", "out", "--json"}).json()["functions"].items().at(0)["calls"] !=
-          Json(setup.calls * setup.threads)) {
+  const auto is_whole = [&setup](const Json& row) {
+    return row["name"].string() == setup.must_record &&
+           row["calls"].integer() >= setup.calls * setup.threads;
+  };
+  if (setup.must_record != nullptr &&
+      std::ranges::none_of(box.ctl({"report", "out", "--json"}).json()["functions"].items(),
+                           is_whole)) {
     throw Error("{}: not every call was recorded", setup.name);
   }
   const uintmax_t bytes = bytes_in(box);
@@ -77,10 +83,35 @@ double start_ms(const Strings& prefix) {
   return (times.items()[1].number() - times.items()[0].number()) * 1000 / kStarts;
 }
 
+// Tracy's client records into memory while no collector comes, and waits for one on this host
+// alone.
+Strings under_tracy(const Sandbox& box, const std::string& prefix) {
+  run_or_throw(box, {"c++", "-O2", "-shared", "-fPIC", "-DTRACY_ENABLE", "-o", "libzone.so",
+                     source("tests/bench/tracy_zone.cpp"), "-I" + prefix + "/include/tracy",
+                     "-L" + prefix + "/lib", "-Wl,-rpath," + prefix + "/lib", "-lTracyClient"});
+  return {"env", "TRACY_ONLY_LOCALHOST=1", "TRACY_NO_SYS_TRACE=1",
+          "LD_PRELOAD=" + (box / "libzone.so").string()};
+}
+
 class Bench {
  public:
+  Bench() {
+    if (const char* prefix = std::getenv("SHIM_BENCH_TRACY")) {
+      setups_.push_back({"Tracy", under_tracy(tools_, prefix), kCalls / 2});
+    } else {
+      say("Tracy is left out. SHIM_BENCH_TRACY names the prefix where its client is installed.");
+    }
+    add_function("write", "write_caller", {});
+    if (std::filesystem::exists(here("opencl_caller"))) {
+      add_function("clSetKernelArg", "opencl_caller",
+                   {"env", "POCL_CACHE_DIR=" + (tools_ / "pocl").string()});
+    } else {
+      say("clSetKernelArg is left out, as this build has no OpenCL.");
+    }
+  }
+
   void run(Targets& targets) {
-    for (int round = 0; round < kRounds; ++round) {
+    for (int round = 0; round < rounds(kRounds); ++round) {
       for (const Setup& setup : setups_) {
         samples_[setup.name].push_back(measure(setup));
       }
@@ -90,12 +121,22 @@ class Bench {
     say("");
     const double peak_kib = median_of("trace", &Sample::peak_kib);
     const double long_peak_kib = measure({"", under_shim({}), 10 * kCalls}).peak_kib;
-    targets.at_most("a full trace, times the floor", ratio("trace", "bare"), 1.5);
+    targets.at_most("a full trace, times the floor", ratio("trace", "bare"), 1.2);
+    if (samples_.contains("Tracy")) {
+      targets.at_most("a full trace, times Tracy", ratio("trace", "bare", "Tracy"), 1);
+    }
     targets.at_most("a full trace, times uftrace", ratio("trace", "bare", "uftrace"), 0.2);
-    targets.at_most("on two threads, times the floor", ratio("trace, two threads", "bare"), 1.5);
+    targets.at_most("on two threads, times the floor", ratio("trace, two threads", "bare"), 1.2);
     Targets::none("the same, times the floor on two threads",
                   ratio("trace, two threads", "bare", "floor, two threads"));
     targets.at_most("bytes a call", median_of("trace", &Sample::bytes_per_call), 8.1);
+    targets.at_most("a call with a file and bytes, times the floor", ratio("write", "bare write"),
+                    1.6);
+    targets.at_most("its bytes", median_of("write", &Sample::bytes_per_call), 10);
+    if (samples_.contains("clSetKernelArg")) {
+      targets.at_most("clSetKernelArg, times the floor",
+                      ratio("clSetKernelArg", "bare clSetKernelArg"), 1.3);
+    }
     targets.at_most("a stopped profiler, times the floor", ratio("stopped", "bare"), 0.15);
     targets.at_most("a run between windows, times the floor", ratio("between windows", "bare"),
                     0.15);
@@ -109,6 +150,18 @@ class Bench {
   }
 
  private:
+  void add_function(const char* name, const char* program, const Strings& prefix) {
+    setups_.push_back({format("bare {}", name), prefix, kCalls / 2, 1, nullptr, program});
+    setups_.push_back({name, prefix + under_shim({}), kCalls / 2, 1, name, program});
+  }
+
+  static std::string bare_of(const Setup& setup) {
+    if (setup.program == std::string_view("caller")) {
+      return "bare";
+    }
+    return setup.must_record != nullptr ? "bare " + setup.name : setup.name;
+  }
+
   double median_of(const std::string& name, double Sample::*figure) const {
     std::vector<double> values;
     for (const Sample& sample : samples_.at(name)) {
@@ -121,7 +174,7 @@ class Bench {
   double ratio(const std::string& name, const std::string& base,
                const std::string& peer = "floor") const {
     std::vector<double> ratios;
-    for (size_t round = 0; round < kRounds; ++round) {
+    for (size_t round = 0; round < samples_.at(name).size(); ++round) {
       const auto time = [&](const std::string& of) { return samples_.at(of)[round].call_ns; };
       ratios.push_back((time(name) - time(base)) / (time(peer) - time("bare")));
     }
@@ -129,25 +182,26 @@ class Bench {
   }
 
   void print_figures() const {
-    say(format("Medians of {} interleaved rounds", kRounds));
+    say(format("Medians of {} interleaved rounds", rounds(kRounds)));
     say(format("{:<26}{:>10}{:>16}{:>14}", "", "ns a call", "added / floor", "bytes a call"));
     for (const Setup& setup : setups_) {
       say(format("{:<26}{:>10.1f}{:>16.2f}{:>14.2f}", setup.name,
-                 median_of(setup.name, &Sample::call_ns), ratio(setup.name, "bare"),
+                 median_of(setup.name, &Sample::call_ns), ratio(setup.name, bare_of(setup)),
                  median_of(setup.name, &Sample::bytes_per_call)));
     }
   }
 
+  Sandbox tools_;
   std::vector<Setup> setups_{
       {"bare", {}},
       {"floor", {"env", "LD_PRELOAD=" + here("libfloor.so")}},
       {"floor, two threads", {"env", "LD_PRELOAD=" + here("libfloor.so")}, kCalls, 2},
-      {"trace", under_shim({}), kCalls, 1, true},
+      {"trace", under_shim({}), kCalls, 1, "tiny_step"},
       {"trace, 8 empty plugins", under_shim(with_empty_plugins())},
       {"trace, within a wrap",
        under_shim({"-p", here("libempty.so") + ",HostProfiler", "--set", "Empty.wraps=true"})},
       {"trace, two threads", under_shim({}), kCalls, 2},
-      {"totals", under_shim({"-t", "totals"}), kCalls, 1, true},
+      {"totals", under_shim({"-t", "totals"}), kCalls, 1, "tiny_step"},
       {"stopped", under_shim({"-t", "profile_api"})},
       {"between windows", under_shim({"--stopped"})},
       {"unsubscribed", under_shim({"--set", "HostProfiler.functions=tiny_other"})},

@@ -249,7 +249,7 @@ Chain* Chains::make_chain(const shim_binding& binding, uint32_t id, const Planne
                           State state) {
   std::pmr::memory_resource& memory = late_memory_ != nullptr ? *late_memory_ : chain_memory_;
   auto* chain = new (memory.allocate(sizeof(Chain) + links.size() * sizeof(Link)))
-      Chain{{}, binding.function, binding.call_real, id, 0, 0};
+      Chain{{}, nullptr, nullptr, binding.function, binding.call_real, id, 0, 0};
   chain->binding = &binding;
   for (auto [link, subscription, flags] : links) {
     if ((flags & SHIM_RUN_WHILE_STOPPED) != 0 || is_recording(link, state)) {
@@ -271,6 +271,7 @@ Chain* Chains::make_chain(const shim_binding& binding, uint32_t id, const Planne
   place_kept_arguments(*chain);
   find_plain_hooks(*chain);
   chain->start = invoker_for(*chain);
+  offer_direct_entry(*chain);
   return chain;
 }
 
@@ -343,6 +344,7 @@ void Chains::put_in_front(const shim_any_function* front, const shim_any_functio
     shared.fronts.push_back(outer->binding->function);
     shared.rest = make_chain(*inner->binding, chain.function_id, inner->links, state);
     chain.shared = &shared;
+    __atomic_store_n(&chain.direct_binding, nullptr, __ATOMIC_RELAXED);
     __atomic_store_n(&chain.start.invoke, &invoke_shared, __ATOMIC_RELEASE);
   }
 }

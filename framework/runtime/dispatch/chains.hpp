@@ -2,6 +2,7 @@
 #pragma once
 
 #include <shim/deferral.h>
+#include <shim/direct.h>
 
 #include <deque>
 #include <forward_list>
@@ -51,6 +52,8 @@ constexpr size_t kLateLinks = 16;
 // Its links follow it in memory. It lasts as long as the runtime, since a call may be inside it.
 struct Chain {
   shim_chain start;
+  const shim_binding* direct_binding;  // with the next, as in shim_direct_chain
+  shim_any_function direct_entry;
   const shim_function* function;
   void (*call_real)(void* args, void* result);
   uint32_t function_id;  // the same for every source of one function
@@ -59,8 +62,9 @@ struct Chain {
   uint32_t kept_bytes = 0;  // of all links
   // If its only hooks are plain, it has that offset, and either the facts or the flag.
   uint32_t writer_offset = 0;
-  const shim_plain_function* facts = nullptr;  // see fact_calls.hpp
-  bool is_plain = false;                       // see plain_calls.hpp
+  const shim_plain_function* facts = nullptr;               // see fact_calls.hpp
+  bool is_plain = false;                                    // see plain_calls.hpp
+  std::array<uint8_t, SHIM_DIRECT_WORDS> direct_offsets{};  // of those words in the argument block
   bool has_wraps = false;
   bool has_reentry = false;
   const SharedCalls* shared = nullptr;  // if another adapter stands in front of its own

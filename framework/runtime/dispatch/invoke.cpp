@@ -93,9 +93,15 @@ SHIM_HOT void copy_words(char* to, const void* args, size_t bytes) {
   }
 }
 
-template <class Watch, uint32_t Longest, class Way>
+struct ThroughAdapter {
+  SHIM_HOT void operator()(const Chain& chain, void* args, void* result) const {
+    chain.call_real(args, result);
+  }
+};
+
+template <class Watch, uint32_t Longest, class Way, class Real = ThroughAdapter>
 SHIM_HOT void dispatch(const Chain& chain, uint32_t length, void* args, void* result,
-                       uintptr_t here) {
+                       uintptr_t here, const Real& call_real = {}) {
   // Each link but the last has a copy of the arguments that it passed on.
   alignas(16) std::array<char, (Longest - 1) * kUsualArgumentBytes> room;
   char* const kept = room.data();
@@ -127,7 +133,7 @@ SHIM_HOT void dispatch(const Chain& chain, uint32_t length, void* args, void* re
   watch.pause();
   return_to_program(thread, frame->call.error_number);
 
-  chain.call_real(args, result);
+  call_real(chain, args, result);
 
   if (SHIM_UNLIKELY(current.thread != &thread || owner.pid == 0 || thread.top->token != here)) {
     finish_call({here, nullptr}, args, result, kept);
@@ -206,22 +212,95 @@ template <uint32_t Length, class Way = ByHooks>
   watch.returned();
 }
 
-// For a chain with plain hooks.
-void invoke_plainly(const shim_chain* start, void* args, void* result) {
-  const Chain& chain = *reinterpret_cast<const Chain*>(start);
+// False, with nothing done, if the call must take the usual way. Its hooks look at no values.
+template <class Real>
+SHIM_HOT bool dispatch_plainly(const Chain& chain, const Real& call_real) {
   const uintptr_t here = arch::stack_pointer();
   const Frame* frame = begin_plain_call(chain, here, nullptr);
   if (SHIM_UNLIKELY(frame == nullptr)) {
-    invoke<1>(start, args, result);
-    return;
+    return false;
   }
   const Thread* thread = frame->thread;
   UnwindWatch watch(here);
-  chain.call_real(args, result);
+  call_real();
   if (SHIM_UNLIKELY(current.thread != thread || thread->top->token != here || !end_plain_call())) {
-    finish_call({here, nullptr}, args, result, nullptr);
+    finish_call({here, nullptr}, nullptr, nullptr, nullptr);
   }
   watch.returned();
+  return true;
+}
+
+void invoke_plainly(const shim_chain* start, void* args, void* result) {
+  const Chain& chain = *reinterpret_cast<const Chain*>(start);
+  if (!dispatch_plainly(chain, [&] { chain.call_real(args, result); })) {
+    invoke<1>(start, args, result);
+  }
+}
+
+// The direct entries. A value that is narrower than its register is in the low bytes.
+using Word = uint64_t;
+static_assert(SHIM_DIRECT_WORDS == 5 && std::endian::native == std::endian::little);
+
+// The words that a function does not have go behind its arguments.
+constexpr uint8_t kUnusedWordOffset = SHIM_DIRECT_WORDS * sizeof(Word);
+
+class DirectBlock {
+ public:
+  // In order, so that each replaces what the one before has too much.
+  // NOLINTNEXTLINE(*-member-init)
+  SHIM_HOT DirectBlock(const Chain& chain, const std::array<Word, SHIM_DIRECT_WORDS>& words) {
+#pragma GCC unroll 5
+    for (size_t index = 0; index < words.size(); ++index) {
+      std::memcpy(bytes_.data() + chain.direct_offsets[index], &words[index], sizeof(Word));
+    }
+  }
+
+  void* data() { return bytes_.data(); }
+
+ private:
+  alignas(16) std::array<char, kUnusedWordOffset + sizeof(Word)> bytes_;
+};
+
+SHIM_HOT Word call_directly(Word a, Word b, Word c, Word d, Word e, const Chain& chain) {
+  return reinterpret_cast<Word (*)(Word, Word, Word, Word, Word)>(chain.binding->real)(a, b, c, d,
+                                                                                       e);
+}
+
+[[gnu::noinline]] Word enter_with_block(Word a, Word b, Word c, Word d, Word e,
+                                        const Chain& chain) {
+  DirectBlock block(chain, {a, b, c, d, e});
+  Word result = 0;
+  chain.start.invoke(&chain.start, block.data(), &result);
+  return result;
+}
+
+Word enter_without_facts(Word a, Word b, Word c, Word d, Word e, const Chain& chain) {
+  Word result = 0;
+  return dispatch_plainly(chain, [&] { result = call_directly(a, b, c, d, e, chain); })
+             ? result
+             : enter_with_block(a, b, c, d, e, chain);
+}
+
+template <class Way>
+Word enter_with_facts(Word a, Word b, Word c, Word d, Word e, const Chain& chain) {
+  if (!is_gate_open() || SHIM_UNLIKELY(current.untimed_calls <= 0)) {
+    return enter_with_block(a, b, c, d, e, chain);
+  }
+  --current.untimed_calls;
+  DirectBlock block(chain, {a, b, c, d, e});
+  Word result = 0;
+  const uintptr_t here = arch::stack_pointer();
+  UnwindWatch watch(here);
+  dispatch<NoStopwatch, 1, Way>(chain, 1, block.data(), &result, here,
+                                [&result, a, b, c, d, e](const Chain& own, void*, void*) {
+                                  result = call_directly(a, b, c, d, e, own);
+                                });
+  watch.returned();
+  return result;
+}
+
+bool has_formed_calls(const Chain& chain) {
+  return chain.facts->descriptor != nullptr || chain.facts->count != nullptr;
 }
 
 SHIM_COLD void invoke_after_edge(const Chain& chain, void* args, void* result) {
@@ -263,14 +342,35 @@ shim_chain invoker_for(const Chain& chain) {
     return {invoke_plainly};
   }
   if (chain.facts != nullptr) {
-    return {chain.facts->descriptor != nullptr || chain.facts->count != nullptr
-                ? invoke<1, FactCalls<true>>
-                : invoke<1, FactCalls<false>>};
+    return {has_formed_calls(chain) ? invoke<1, FactCalls<true>> : invoke<1, FactCalls<false>>};
   }
   const uint32_t bytes = chain.function->args_size;
   const bool is_usual = !chain.has_wraps && chain.length <= kLongestUnrolled &&
                         (chain.kept_bytes == 0 || (bytes % 4 == 0 && bytes <= kUsualArgumentBytes));
   return kInvokers.at(is_usual ? chain.length : kAnyChain);
+}
+
+void offer_direct_entry(Chain& chain) {
+  static_assert(offsetof(Chain, direct_binding) == offsetof(shim_direct_chain, binding) &&
+                offsetof(Chain, direct_entry) == offsetof(shim_direct_chain, entry));
+  const shim_function& function = *chain.function;
+  if ((!chain.is_plain && chain.facts == nullptr) || chain.may_open_window ||
+      function.param_count > SHIM_DIRECT_WORDS || function.args_size > kUnusedWordOffset) {
+    return;
+  }
+  chain.direct_offsets.fill(kUnusedWordOffset);
+  for (uint32_t index = 0; index < function.param_count; ++index) {
+    const uint32_t offset = function.params[index].offset;
+    if (offset >= kUnusedWordOffset || (index > 0 && offset <= chain.direct_offsets[index - 1])) {
+      return;
+    }
+    chain.direct_offsets[index] = static_cast<uint8_t>(offset);
+  }
+  chain.direct_entry = reinterpret_cast<shim_any_function>(
+      chain.is_plain            ? enter_without_facts
+      : has_formed_calls(chain) ? enter_with_facts<FactCalls<true>>
+                                : enter_with_facts<FactCalls<false>>);
+  chain.direct_binding = chain.binding;
 }
 
 }  // namespace shim
