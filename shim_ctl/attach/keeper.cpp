@@ -14,6 +14,7 @@
 #include "injector/target.hpp"
 #include "loader/preload.hpp"
 #include "run/life_watch.hpp"
+#include "run/page_supply.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -134,6 +135,7 @@ void Keeper::join_all() {
 void Keeper::wait(int descriptor, WindowKeeper& windows) const {
   const auto start = Steady::now();
   auto next_look = start;
+  const PageSupply pages(files_.directory(), windows.page_orders());
   LifeWatch watch(files_, options_.pid);
   while (std::ranges::any_of(joined_, is_alive)) {
     if (Steady::now() >= next_look) {

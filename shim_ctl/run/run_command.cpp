@@ -22,6 +22,7 @@
 #include "run/ended_sweep.hpp"
 #include "run/finishing.hpp"
 #include "run/life_watch.hpp"
+#include "run/page_supply.hpp"
 #include "run/run_checks.hpp"
 #include "runtime/recorder/usage.hpp"
 #include "windows/window_keeper.hpp"
@@ -202,6 +203,7 @@ class NewFolders {
 // Returns the program's wait status.
 int watch_until_end(Child& child, const Plan& plan, const capture::RunFiles& files,
                     WindowKeeper& windows, EndedSweep& ended, EarlySummary& early) {
+  const PageSupply pages(files.directory(), windows.page_orders());
   LifeWatch watch(files, child.pid());
   const auto look = [&] {
     if (!reason_for_stop(plan).empty()) {

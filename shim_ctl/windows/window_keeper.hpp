@@ -19,6 +19,9 @@ class WindowKeeper {
   WindowKeeper& operator=(const WindowKeeper&) = delete;
   ~WindowKeeper() = default;
 
+  // Valid until `finish`.
+  capture::PageOrders& page_orders() const { return switch_.page_orders(); }
+
   // Does what is due. Returns how long it may be until the next look.
   std::chrono::nanoseconds look();
 

@@ -5,6 +5,7 @@
 
 #include "base/json.hpp"
 #include "capture/format/format.hpp"
+#include "capture/format/page_orders.hpp"
 #include "capture/format/window_edges.hpp"
 
 namespace shim::capture {
@@ -45,6 +46,7 @@ struct alignas(kBlockBytes) WindowPage {
   uint32_t clock = 0;                  // as in FileHeader
   uint32_t flags = 0;                  // WindowFlag
   WindowEdges edges{};
+  PageOrders page_orders{};  // here, since every process has this page mapped already
 };
 static_assert(sizeof(WindowPage) == kBlockBytes);
 

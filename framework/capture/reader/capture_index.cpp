@@ -52,9 +52,10 @@ CaptureIndex::CaptureIndex(Path file_path) : path(std::move(file_path)) {
   for (uint64_t offset = sizeof header;
        offset + sizeof chunk <= size && file.read_at(offset, &chunk, sizeof chunk);) {
     if (!is_sound(chunk)) {
-      // Zeros at the end are a chunk whose process was killed while adding it.
-      damaged_bytes += chunk.magic == 0 && offset >= stated_size ? 0 : kBlockBytes;
-      offset += kBlockBytes;
+      // Zeros at the end are pages for chunks to come, which may be filling while this reads on.
+      const bool is_unused = chunk.magic == 0 && offset >= stated_size;
+      damaged_bytes += is_unused ? 0 : kBlockBytes;
+      offset = is_unused && stated_size != 0 ? size : offset + kBlockBytes;
       continue;
     }
     const ChunkPlace place{offset,

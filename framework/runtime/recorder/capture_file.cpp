@@ -160,6 +160,7 @@ int CaptureFile::create_file() {
       return errno;
     }
     run().set_rights(file);
+    ready_pages_.begin(unwritten_header_.pid, sequence);
     void* spare =
         mmap(nullptr, arch::kPageBytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), 0);
     if (spare != MAP_FAILED) {
@@ -190,7 +191,8 @@ void* CaptureFile::grow(uint32_t bytes) {
     errno = EFBIG;
     return nullptr;
   }
-  if (syscall(SYS_truncate, path(), size_ + bytes) != 0) {
+  if (!ready_pages_.reach(path(), size_ + bytes) &&
+      syscall(SYS_truncate, path(), size_ + bytes) != 0) {
     return nullptr;
   }
   void* stretched = mremap(spare_page_, arch::kPageBytes, bytes + arch::kPageBytes, MREMAP_MAYMOVE);
@@ -260,7 +262,20 @@ ChunkHeader* CaptureFile::add_chunk(ChunkHeader header) {
   *chunk = header;
   __atomic_store_n(&chunk->magic, kChunkMagic, __ATOMIC_RELEASE);
   __atomic_store_n(&header_->blocks, static_cast<uint32_t>(size_ / kBlockBytes), __ATOMIC_RELEASE);
+  ready_pages_.keep_ahead(size_, header.anchor.monotonic_ns, settings_.space);
   return chunk;
+}
+
+void CaptureFile::order_pages_from(PageOrders& orders) {
+  if (settings_.keep_last_bytes == 0) {
+    ready_pages_.order_from(orders);
+  }
+}
+
+void CaptureFile::give_back_pages() {
+  if (is_open() && size_ == uint64_t{header_->blocks} * kBlockBytes) {
+    ready_pages_.give_back(path(), size_);
+  }
 }
 
 ThreadStatus* CaptureFile::add_thread_status() {
@@ -301,6 +316,7 @@ void CaptureFile::let_go() {
   if (!is_open()) {
     return;
   }
+  give_back_pages();
   const std::string ending =
       "/" + run().directory().filename().native() + "/" + std::string(file_name_of(path_));
   unwritten_header_ = *header_;

@@ -8,6 +8,7 @@
 #include <climits>
 
 #include "capture/format/clock.hpp"
+#include "runtime/recorder/ready_pages.hpp"
 #include "runtime/recorder/space.hpp"
 
 namespace shim::capture {
@@ -37,6 +38,10 @@ class CaptureFile {
 
   // Appends a chunk and maps it. Null if the file cannot grow, which the header then says.
   ChunkHeader* add_chunk(ChunkHeader header);
+
+  // See ReadyPages. A flight recorder, which uses its pages again, orders none.
+  void order_pages_from(PageOrders& orders);
+  void give_back_pages();
 
   // Whether new events may have that many bytes. After the first no, the file is full for good.
   bool takes_events(uint32_t bytes);
@@ -89,7 +94,8 @@ class CaptureFile {
   // In a forked child the parent's, until there is a file: it may have lost the right to make one.
   FileHeader* counting_header_ = &unwritten_header_;
   char* spare_page_ = nullptr;
-  uint64_t size_ = 0;
+  uint64_t size_ = 0;  // up to the end of the last chunk
+  ReadyPages ready_pages_;
   ThreadStatus* next_status_ = nullptr;
   ThreadStatus* statuses_end_ = nullptr;
 };

@@ -376,6 +376,12 @@ void Recorder::mark_exit(bool has_exited) {
 void Recorder::note_program(std::string_view ending) {
   const QuietLock lock(mutex_);
   file_.note_program(ending);
+  file_.give_back_pages();
+}
+
+void Recorder::heed_windows(WindowPage& page) {
+  ring_.heed_windows(page);
+  file_.order_pages_from(page.page_orders);
 }
 
 void Recorder::let_go() {

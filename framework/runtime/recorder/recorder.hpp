@@ -67,7 +67,7 @@ class Recorder {
   // `note` is called after a stream of events got a new chunk, with the time when that began.
   void on_growth(void (*note)(uint64_t start_ticks)) { note_growth_ = note; }
 
-  void heed_windows(const WindowPage& page) { ring_.heed_windows(page); }
+  void heed_windows(WindowPage& page);
 
   QuietMutex& mutex() { return mutex_; }
 

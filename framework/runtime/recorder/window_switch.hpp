@@ -33,6 +33,7 @@ class WindowSwitch {
   std::atomic_ref<Field> at(Field WindowPage::*field) const {
     return std::atomic_ref(page_->*field);
   }
+  PageOrders& page_orders() const { return page_->page_orders; }
   uint64_t state() const { return at(&WindowPage::state); }
 
   // These return whether anything changed. An edge `after` another number than the latest is not

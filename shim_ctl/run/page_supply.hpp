@@ -1,0 +1,30 @@
+// Serves the run's orders for pages while it lives, on a thread of its own that takes no lock.
+#pragma once
+
+#include <thread>
+
+#include "base/files.hpp"
+#include "capture/format/page_orders.hpp"
+
+namespace shim::ctl {
+
+class PageSupply {
+ public:
+  // It does nothing on a disk where that might not help, or if no thread is to be had.
+  PageSupply(Path directory, capture::PageOrders& orders);
+  PageSupply(const PageSupply&) = delete;
+  PageSupply& operator=(const PageSupply&) = delete;
+  ~PageSupply();
+
+ private:
+  void serve_until_end();
+  void serve(std::atomic_ref<capture::PageOrder> slot, capture::PageOrder order) const;
+
+  Path directory_;
+  std::string host_;
+  capture::PageOrders& orders_;
+  std::atomic<bool> is_ending_ = false;
+  std::thread thread_;
+};
+
+}  // namespace shim::ctl
