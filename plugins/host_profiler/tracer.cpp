@@ -33,22 +33,35 @@ std::span<const shim_message> messages_at(int64_t list_address) {
   return list != nullptr ? std::span(list->items, list->count) : std::span<const shim_message>();
 }
 
+void write_messages(shim_writer* writer, std::span<const shim_message> messages) {
+  for (const shim_message& message : messages) {
+    if (shim_reserve(writer, SHIM_MESSAGE_WORDS, 0)) {
+      uint64_t* record = shim_word_at(writer, writer->next);
+      const uint64_t first = shim_pack_message(&message, record + 1);
+      __atomic_store_n(record, first, __ATOMIC_RELEASE);
+      shim_advance(writer, writer->next + 1 + static_cast<uint16_t>(first >> 16));
+    }
+  }
+}
+
 // What a call awaited is of no use once it has returned. If nothing follows, its room is used
 // again.
 void take_back_awaited(shim_writer* writer, uint64_t call_position) {
-  constexpr uint64_t kRecordWords = 1 + sizeof(shim_message) / sizeof(uint64_t);
   const uint64_t first = call_position + 1;
   const uint64_t end = writer->next;
   if (call_position < writer->first || first == end) {
     return;
   }
-  for (uint64_t position = first; position < end; position += kRecordWords) {
-    if (static_cast<uint16_t>(*shim_word_at(writer, position)) != SHIM_RECORD_MESSAGE) {
+  for (uint64_t position = first; position < end;) {
+    const uint64_t word = *shim_word_at(writer, position);
+    if (static_cast<uint16_t>(word) != SHIM_RECORD_MESSAGE) {
       return;
     }
+    position += 1U + static_cast<uint16_t>(word >> 16);
   }
-  __atomic_store_n(shim_word_at(writer, first), 0, __ATOMIC_RELEASE);
-  std::fill(shim_word_at(writer, first), shim_word_at(writer, end), 0);
+  for (uint64_t position = first; position < end; ++position) {
+    __atomic_store_n(shim_word_at(writer, position), 0, __ATOMIC_RELEASE);
+  }
   shim_advance(writer, first);
 }
 
@@ -352,9 +365,7 @@ inline void Tracer::enter(const Function& function, const shim::AnyCall& call) {
   }
   const std::span awaited = messages_at(read_or(function.awaits, call.raw(), 0));
   shim_write_call_begin(writer.raw(), function.id, &call.raw_slot());
-  for (const shim_message& message : awaited) {
-    writer.message(message);
-  }
+  write_messages(writer.raw(), awaited);
   write_file(writer, file_key_, descriptor, files.file_id);
   write_file(writer, source_key_, source, files.source_id);
   if (function.place != nullptr) {
@@ -444,9 +455,7 @@ inline void Tracer::exit(const Function& function, const shim::AnyCall& call,
   }
   write_others(function, writer, call);
   write_file(writer, file_key_, opened, names_opened ? files_.text_id(opened) : 0);
-  for (const shim_message& message : messages_at(messages)) {
-    writer.message(message);
-  }
+  write_messages(writer.raw(), messages_at(messages));
   if (error != 0) {
     write_error(writer.raw(), error_key_, *function.error, error);
   }

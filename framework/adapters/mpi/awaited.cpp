@@ -15,8 +15,9 @@ const shim_message_list* list_awaited(auto add) {
 
 }  // namespace
 
-const shim_message_list* shim_mpi_awaits_messages(MPI_Comm comm, int destination, int send_tag,
-                                                  int source, int receive_tag) {
+[[gnu::flatten]] const shim_message_list* shim_mpi_awaits_messages(MPI_Comm comm, int destination,
+                                                                   int send_tag, int source,
+                                                                   int receive_tag) {
   return list_awaited([&] {
     const Communicator* communicator = peek_communicator(comm);
     if (communicator != nullptr && destination != MPI_PROC_NULL) {
@@ -29,8 +30,9 @@ const shim_message_list* shim_mpi_awaits_messages(MPI_Comm comm, int destination
 }
 
 // A wait for any one is often repeated for each of its requests, so it lists only the first.
-const shim_message_list* shim_mpi_awaits_requests(int count, const MPI_Request* requests,
-                                                  bool needs_all) {
+[[gnu::flatten]] const shim_message_list* shim_mpi_awaits_requests(int count,
+                                                                   const MPI_Request* requests,
+                                                                   bool needs_all) {
   constexpr int kMostAlternatives = 8;
   return list_awaited([&] {
     int room = needs_all ? count : kMostAlternatives;

@@ -2,41 +2,31 @@
 
 #include <pthread.h>
 
-#include <vector>
+#include <algorithm>
+#include <utility>
 
 __thread shim_message_list shim_mpi_latest;
 
 namespace shim::mpi_companion {
-namespace {
 
-using Storage = std::vector<shim_message>;
+__thread uint64_t message_room;
 
-// Without a destructor, which would run before the exit handlers that may still call MPI.
-thread_local Storage* storage;
-
-Storage& thread_storage() {
+// A key frees the room, as a thread_local would do that before exit handlers that may call MPI.
+[[gnu::noinline]] void grow_messages() {
   static const pthread_key_t key = [] {
     pthread_key_t made = 0;
     pthread_key_create(&made, [](void* ended) {
-      delete static_cast<Storage*>(ended);
-      storage = nullptr;
+      delete[] static_cast<shim_message*>(ended);
+      shim_mpi_latest = {};
+      message_room = 0;
     });
     return made;
   }();
-  if (storage == nullptr) {
-    storage = new Storage;
-    pthread_setspecific(key, storage);
-  }
-  return *storage;
-}
-
-}  // namespace
-
-void add_message(const shim_message& message) {
-  Storage& messages = thread_storage();
-  messages.resize(shim_mpi_latest.count);
-  messages.push_back(message);
-  shim_mpi_latest = {messages.data(), messages.size()};
+  auto* items = new shim_message[2 * message_room + 8];
+  std::copy_n(shim_mpi_latest.items, shim_mpi_latest.count, items);
+  delete[] std::exchange(shim_mpi_latest.items, items);
+  message_room = 2 * message_room + 8;
+  pthread_setspecific(key, items);
 }
 
 }  // namespace shim::mpi_companion

@@ -9,7 +9,25 @@ namespace shim::mpi_companion {
 // may call back into the program.
 inline void clear_messages() { shim_mpi_latest.count = 0; }
 
-void add_message(const shim_message& message);
+// How many messages shim_mpi_latest has room for.
+extern __thread uint64_t message_room __attribute__((tls_model("initial-exec")));
+void grow_messages();
+
+// Field by field: copying a struct that was just put together stalls the CPU.
+[[gnu::always_inline]] inline void add_message(const shim_message& message) {
+  if (SHIM_UNLIKELY(shim_mpi_latest.count == message_room)) {
+    grow_messages();
+  }
+  auto& added = const_cast<shim_message&>(shim_mpi_latest.items[shim_mpi_latest.count++]);
+  added.id = message.id;
+  added.communicator = message.communicator;
+  added.bytes = message.bytes;
+  added.peer = message.peer;
+  added.tag = message.tag;
+  added.members = message.members;
+  added.role = message.role;
+  added.pattern = message.pattern;
+}
 
 // For the roles of <shim/messages.h>.
 inline shim_message with_role(shim_message message, shim_message_side_role role) {

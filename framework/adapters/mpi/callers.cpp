@@ -1,8 +1,11 @@
 // Tells the program's calls from those that MPI makes for its own ends, by where they come from.
+#include <link.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <span>
 #include <string>
 
 #include "library.hpp"
@@ -12,9 +15,30 @@ const void* shim_mpi_recent_callers[SHIM_MPI_CALLER_SLOTS];
 namespace shim::mpi_companion {
 namespace {
 
-bool is_in_same_file(const Dl_info& place, const void* address) {
-  Dl_info other{};
-  return dladdr(address, &other) != 0 && other.dli_fbase == place.dli_fbase;
+// The program or library that has an address. dladdr would search its every symbol too.
+struct CodeFile {
+  const void* headers = nullptr;  // null if there is none
+  const char* path = "";
+};
+
+CodeFile file_with(const void* address) {
+  struct Search {
+    uintptr_t address;
+    CodeFile found;
+  } search{reinterpret_cast<uintptr_t>(address), {}};
+  dl_iterate_phdr(
+      [](dl_phdr_info* file, size_t /*size*/, void* data) {
+        auto& [wanted, found] = *static_cast<Search*>(data);
+        for (const auto& part : std::span(file->dlpi_phdr, file->dlpi_phnum)) {
+          if (part.p_type == PT_LOAD && wanted - file->dlpi_addr - part.p_vaddr < part.p_memsz) {
+            found = {file->dlpi_phdr, file->dlpi_name};
+            return 1;
+          }
+        }
+        return 0;
+      },
+      &search);
+  return search.found;
 }
 
 bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
@@ -32,31 +56,34 @@ bool may_be_helper(std::string_view function) {
 
 // A routine has many names: MPI_COMM_SIZE, pmpi_comm_size_, ompi_comm_size_f and so on.
 // Those of the large-count forms lack the _c.
-bool is_named_after(const char* routine, std::string_view function) {
+bool is_named_after(const void* code, std::string_view function) {
   function.remove_suffix(function.ends_with("_c") ? 2 : 0);
-  return routine != nullptr && strcasestr(routine, std::string(function).c_str()) != nullptr;
+  Dl_info place{};
+  return dladdr(code, &place) != 0 && place.dli_sname != nullptr &&
+         strcasestr(place.dli_sname, std::string(function).c_str()) != nullptr;
 }
 
 bool counts(const void* caller, const char* function) {
-  Dl_info place{};
-  if (dladdr(static_cast<const char*>(caller) - 1, &place) == 0) {
+  const void* code = static_cast<const char*>(caller) - 1;
+  const CodeFile place = file_with(code);
+  if (place.headers == nullptr) {
     return true;
   }
-  const std::string_view path = place.dli_fname;
+  const std::string_view path = place.path;
   const std::string_view file = path.substr(path.rfind('/') + 1);
   // The library returns to this adapter from a function that ends by jumping to another.
-  if (is_in_same_file(place, reinterpret_cast<void*>(SHIM_REAL(MPI_Init))) ||
-      is_in_same_file(place, shim_mpi_recent_callers) ||
+  if (place.headers == file_with(reinterpret_cast<void*>(SHIM_REAL(MPI_Init))).headers ||
+      place.headers == file_with(shim_mpi_recent_callers).headers ||
       starts_with_any(file, {"mca_", "libmca_"})) {
     return false;
   }
   const char* stem = function + strlen("MPI_");
   return !starts_with_any(file,
                           {"libmpi_mpifh.", "libmpi_usempi", "libmpichfort.", "libmpifort"}) ||
-         !may_be_helper(stem) || is_named_after(place.dli_sname, stem);
+         !may_be_helper(stem) || is_named_after(code, stem);
 }
 
-// Each is an address, doubled, plus its verdict. dladdr searches a library's every symbol.
+// Each is an address, doubled, plus its verdict.
 std::array<std::atomic<uintptr_t>, 1 << 14> verdicts;
 
 bool counts_by_cache(const void* caller, const char* function) {

@@ -227,7 +227,7 @@ inline uint64_t report_part(const std::optional<shim_message>& part, const MPI_R
   add_message(*part);
   if (request != nullptr) {
     const Lock lock(state_mutex());
-    add_request(request, {Transfer(*part)});
+    add_request(request, Transfer(*part));
   }
   return part->id;
 }
@@ -265,7 +265,7 @@ int prepare_collective(auto real, Args... args) {
     add_message({part->id, part->communicator, 0, -1, 0, part->members, SHIM_MESSAGE_COLLECTIVE,
                  SHIM_PATTERN_OTHER});
     const Lock lock(state_mutex());
-    add_request(std::get<sizeof...(Args) - 1>(all), {Transfer::repeating(*part), true});
+    add_request(std::get<sizeof...(Args) - 1>(all), Transfer::repeating(*part), true);
   }
   return result;
 }

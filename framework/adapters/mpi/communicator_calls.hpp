@@ -21,6 +21,7 @@ int init(auto real, auto... args) { return after(real(args...), open_world); }
 int finalize(auto real) { return after(real(), close_world); }
 
 int open_session(auto real, MPI_Info info, MPI_Errhandler handler, MPI_Session* session) {
+  expect_session();
   return after(real(info, handler, session), [&] { add_session(*session); });
 }
 

@@ -19,6 +19,7 @@ struct Job {
   int rank = -1;
   int size = 0;
   bool has_world = false;  // between MPI_Init and MPI_Finalize
+  bool has_had_session = false;
   std::vector<MPI_Session> sessions;
   std::unordered_map<MPI_Comm, SharedCommunicator> communicators;
   std::unordered_map<uint64_t, uint64_t> assembled;  // how many, by the id of their members
@@ -28,6 +29,15 @@ struct Job {
 Job& job() {
   static Job& only = *new Job;
   return only;
+}
+
+// Most calls are on the same communicator as the one before.
+MPI_Comm latest_handle{};
+Communicator* latest_communicator = nullptr;
+
+[[gnu::noinline]] Communicator* look_up_communicator(MPI_Comm handle) {
+  const auto found = job().communicators.find(handle);
+  return found != job().communicators.end() ? found->second.get() : nullptr;
 }
 
 // Keeps the jobs of one run apart, where the launcher names them.
@@ -104,10 +114,11 @@ std::shared_ptr<const Members> members_of(MPI_Comm handle) {
 }
 
 void add(MPI_Comm handle, const std::shared_ptr<const Members>& members, uint64_t origin) {
+  latest_communicator = nullptr;
   job().communicators[handle] =
-      members == nullptr ? nullptr
-                         : std::make_shared<Communicator>(
-                               make_id(IdKind::kCommunicator, members->id, origin), members);
+      members == nullptr
+          ? nullptr
+          : new Communicator(make_id(IdKind::kCommunicator, members->id, origin), members);
   // If the job hangs in a collective, only this tells who has not come.
   if (const Communicator* added = peek_communicator(handle)) {
     shim_message member = with_role(added->next_collective(), SHIM_MESSAGE_MEMBER);
@@ -121,7 +132,7 @@ void add(MPI_Comm handle, const std::shared_ptr<const Members>& members, uint64_
 }  // namespace
 
 // It sleeps if that takes long, since the holder may need this CPU.
-void BriefMutex::await_release() const {
+[[gnu::noinline]] void BriefMutex::await_release() const {
   constexpr int kMostSpins = 2000;
   for (int spins = 0; is_held_.load(std::memory_order_relaxed);
        spins += spins < kMostSpins ? 1 : 0) {
@@ -140,19 +151,24 @@ Communicator::Communicator(uint64_t id, std::shared_ptr<const Members> members)
         host().settle_message(provisional_id(place), id_of_receive(got, number));
       }) {}
 
+[[gnu::noinline]] void Communicator::destroy(Communicator* unused) { delete unused; }
+
 int Communicator::world_rank_of(int peer) const {
   const auto index = static_cast<size_t>(peer);
   return index < members_->peers.size() ? members_->peers[index] : -1;
 }
 
+// The communicator's id is well mixed already, so the ranks can share its round of hashing.
+uint64_t Communicator::id_of_message(int sender, int receiver, int tag, uint64_t number) const {
+  return make_id(IdKind::kMessage, id_ ^ Envelope{sender, receiver}.key(), tag, number);
+}
+
 uint64_t Communicator::id_of_send(int destination, int tag, uint64_t number) const {
-  return make_id(IdKind::kMessage, id_, members_->world_rank, world_rank_of(destination), tag,
-                 number);
+  return id_of_message(members_->world_rank, world_rank_of(destination), tag, number);
 }
 
 uint64_t Communicator::id_of_receive(Envelope got, uint64_t number) const {
-  return make_id(IdKind::kMessage, id_, world_rank_of(got.source), members_->world_rank, got.tag,
-                 number);
+  return id_of_message(world_rank_of(got.source), members_->world_rank, got.tag, number);
 }
 
 uint64_t Communicator::provisional_id(uint64_t place) const {
@@ -170,8 +186,8 @@ void Communicator::take_back_send(int destination, const shim_message& message) 
 }
 
 shim_message Communicator::complete_receive(const ReceiveOrder::Ticket& ticket, Envelope got) {
-  const std::optional<uint64_t> number = receives_.complete(ticket, got);
-  const uint64_t id = number ? id_of_receive(got, *number) : provisional_id(ticket.place);
+  const uint64_t number = receives_.complete(ticket, got);
+  const uint64_t id = number != ReceiveOrder::kNotYetKnown ? id_of_receive(got, number) : provisional_id(ticket.place);
   return {id, id_, 0, world_rank_of(got.source), got.tag, 0, SHIM_MESSAGE_RECEIVED, 0};
 }
 
@@ -212,14 +228,14 @@ shim_message Communicator::next_collective() const {
   return {id, id_, 0, -1, 0, size, SHIM_MESSAGE_COLLECTIVE, SHIM_PATTERN_OTHER};
 }
 
-SharedCommunicator find_communicator(MPI_Comm handle) {
-  const auto found = job().communicators.find(handle);
-  return found != job().communicators.end() ? found->second : nullptr;
-}
+SharedCommunicator find_communicator(MPI_Comm handle) { return peek_communicator(handle); }
 
-const Communicator* peek_communicator(MPI_Comm handle) {
-  const auto found = job().communicators.find(handle);
-  return found != job().communicators.end() ? found->second.get() : nullptr;
+Communicator* peek_communicator(MPI_Comm handle) {
+  if (SHIM_UNLIKELY(handle != latest_handle || latest_communicator == nullptr)) {
+    latest_handle = handle;
+    latest_communicator = look_up_communicator(handle);
+  }
+  return latest_communicator;
 }
 
 void open_world() {
@@ -229,6 +245,17 @@ void open_world() {
   find_rank();
   add_assembled(MPI_COMM_WORLD);
   add_assembled(MPI_COMM_SELF);
+  int level = MPI_THREAD_MULTIPLE;
+  SHIM_REAL(MPI_Query_thread)(&level);
+  lock.lock();
+  state_mutex().set_needed(level == MPI_THREAD_MULTIPLE || job().has_had_session);
+}
+
+// Each session has a level of thread support of its own.
+void expect_session() {
+  const Lock lock(state_mutex());
+  job().has_had_session = true;
+  state_mutex().set_needed(true);
 }
 
 void close_world() {
@@ -275,6 +302,7 @@ void add_assembled(MPI_Comm made) {
 void forget_communicator(MPI_Comm handle, const SharedCommunicator& known) {
   const Lock lock(state_mutex());
   if (find_communicator(handle) == known) {  // or another thread has made one with this handle
+    latest_communicator = nullptr;
     job().communicators.erase(handle);
   }
 }

@@ -1,38 +1,15 @@
 // The communicators of this process, under ids that their other members give them too.
 #pragma once
 
-#include <atomic>
+#include <boost/smart_ptr/intrusive_ptr.hpp>
 #include <memory>
-#include <mutex>
 #include <vector>
 
 #include "library.hpp"
 #include "receive_order.hpp"
+#include "state_lock.hpp"
 
 namespace shim::mpi_companion {
-
-// A message takes it seven times, and std::mutex would be a fifth of its cost.
-class BriefMutex {
- public:
-  void lock() {
-    while (is_held_.exchange(true, std::memory_order_acquire)) {
-      await_release();
-    }
-  }
-  void unlock() { is_held_.store(false, std::memory_order_release); }
-
- private:
-  void await_release() const;
-
-  std::atomic<bool> is_held_ = false;
-};
-
-// Guards all that the companion shares between threads. No call that may wait is made under it.
-inline BriefMutex& state_mutex() {
-  static constinit BriefMutex mutex;
-  return mutex;
-}
-using Lock = std::lock_guard<BriefMutex>;
 
 inline Envelope wanted(int source, int tag) {
   return {source == MPI_ANY_SOURCE ? kAny : source, tag == MPI_ANY_TAG ? kAny : tag};
@@ -76,10 +53,25 @@ class Communicator {
   ReceiveOrder& receives() { return receives_; }
 
  private:
+  // These two do not need the lock.
+  friend void intrusive_ptr_add_ref(Communicator* shared) { shared->count_users(1); }
+  friend void intrusive_ptr_release(Communicator* shared) {
+    if (shared->count_users(-1) == 0) {
+      destroy(shared);
+    }
+  }
+  int count_users(int more) {
+    return state_mutex().is_needed() ? __atomic_add_fetch(&users_, more, __ATOMIC_ACQ_REL)
+                                     : users_ += more;
+  }
+  static void destroy(Communicator* unused);
+
+  uint64_t id_of_message(int sender, int receiver, int tag, uint64_t number) const;
   uint64_t id_of_send(int destination, int tag, uint64_t number) const;
   uint64_t id_of_receive(Envelope got, uint64_t number) const;
   uint64_t provisional_id(uint64_t place) const;
 
+  int users_ = 0;
   uint64_t id_;
   std::shared_ptr<const Members> members_;
   uint64_t collectives_ = 0;
@@ -88,16 +80,17 @@ class Communicator {
   ReceiveOrder receives_;
 };
 
-using SharedCommunicator = std::shared_ptr<Communicator>;
+using SharedCommunicator = boost::intrusive_ptr<Communicator>;
 
 // Needs the lock. Null for one that is invalid, or that leads out of this job.
 SharedCommunicator find_communicator(MPI_Comm handle);
 // The same, for as long as the lock is held.
-const Communicator* peek_communicator(MPI_Comm handle);
+Communicator* peek_communicator(MPI_Comm handle);
 
 // These take the lock. `collective_id` is that of the call which made the communicator.
 void open_world();
 void close_world();
+void expect_session();
 void add_session(MPI_Session session);
 void forget_session(MPI_Session session);
 void add_duplicate(MPI_Comm made, MPI_Comm original, uint64_t collective_id);

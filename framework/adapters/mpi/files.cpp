@@ -36,6 +36,15 @@ const char* take_name(auto& names, auto handle) {
   return entry ? entry.mapped() : nullptr;
 }
 
+[[gnu::noinline]] void take_file_request(MPI_Request request) {
+  const OwnWork own;
+  const std::lock_guard lock(known_files().mutex);
+  if (const char* name = take_name(known_files().requests, request)) {
+    shim_mpi_latest_file = name;
+  }
+  has_file_requests.store(!known_files().requests.empty(), std::memory_order_relaxed);
+}
+
 }  // namespace
 
 const char* resolve_file_name(const char* given) {
@@ -75,12 +84,7 @@ void add_file_request(MPI_Request request, MPI_File file) {
 
 void end_file_request(MPI_Request request) {
   if (has_file_requests.load(std::memory_order_relaxed)) {
-    const OwnWork own;
-    const std::lock_guard lock(known_files().mutex);
-    if (const char* name = take_name(known_files().requests, request)) {
-      shim_mpi_latest_file = name;
-    }
-    has_file_requests.store(!known_files().requests.empty(), std::memory_order_relaxed);
+    take_file_request(request);
   }
 }
 

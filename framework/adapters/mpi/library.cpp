@@ -6,14 +6,14 @@
 
 namespace shim::mpi_companion {
 
-const shim_source_host& host() {
+[[gnu::noinline]] const shim_source_host& host() {
   // Not shim_connect, as the program may have changed its environment by now.
   static const shim_source_host* const attached = reinterpret_cast<shim_attach_function>(
       dlsym(dlopen("libshim.so", RTLD_NOW | RTLD_NOLOAD), "shim_attach"))(SHIM_ABI_MAJOR);
   return *attached;
 }
 
-void* find_variable(const char* name) {
+[[gnu::noinline]] void* find_variable(const char* name) {
   if (void* variable = dlsym(RTLD_DEFAULT, name)) {
     return variable;
   }

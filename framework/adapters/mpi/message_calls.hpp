@@ -17,11 +17,38 @@ struct Payload {
 inline Order send_to(int destination, int tag) { return {destination, tag, MPI_PROC_NULL, 0}; }
 inline Order receive_from(int source, int tag) { return {MPI_PROC_NULL, 0, source, tag}; }
 
-inline Transfer post(MPI_Comm comm, const Order& order) {
+[[gnu::flatten, gnu::noinline]] inline Transfer post(MPI_Comm comm, Order order) {
   const Lock lock(state_mutex());
   Transfer transfer(find_communicator(comm), order);
   transfer.post();
   return transfer;
+}
+
+[[gnu::flatten, gnu::noinline]] inline void end_now(Transfer& transfer, Payload payload,
+                                                    const MPI_Status& status, int result) {
+  clear_messages();
+  const bool has_happened = has_taken_message(result);
+  transfer.set_bytes(has_happened ? payload.bytes() : 0);
+  const Lock lock(state_mutex());
+  if (has_happened) {
+    transfer.report_send();
+    transfer.report_receive(status, result);
+  } else {
+    transfer.take_back();
+  }
+}
+
+[[gnu::flatten, gnu::noinline]] inline void end_later(Transfer& transfer, Payload payload,
+                                                      const MPI_Request* request, int result) {
+  clear_messages();
+  transfer.set_bytes(result == MPI_SUCCESS ? payload.bytes() : 0);
+  const Lock lock(state_mutex());
+  if (result == MPI_SUCCESS) {
+    transfer.report_start();
+    add_request(request, std::move(transfer));
+  } else {
+    transfer.take_back();
+  }
 }
 
 // `call` takes the status to fill in.
@@ -31,16 +58,7 @@ int transfer_now(MPI_Comm comm, const Order& order, Payload payload, MPI_Status*
   status = status == MPI_STATUS_IGNORE ? &own : status;
   Transfer transfer = post(comm, order);
   const int result = call(status);
-  clear_messages();
-  const bool has_happened = has_taken_message(result);
-  transfer.set_bytes(has_happened ? payload.bytes() : 0);
-  const Lock lock(state_mutex());
-  if (has_happened) {
-    transfer.report_send();
-    transfer.report_receive(*status, result);
-  } else {
-    transfer.take_back();
-  }
+  end_now(transfer, payload, *status, result);
   return result;
 }
 
@@ -48,15 +66,7 @@ int transfer_later(MPI_Comm comm, const Order& order, Payload payload, MPI_Reque
                    auto call) {
   Transfer transfer = post(comm, order);
   const int result = call();
-  clear_messages();
-  transfer.set_bytes(result == MPI_SUCCESS ? payload.bytes() : 0);
-  const Lock lock(state_mutex());
-  if (result == MPI_SUCCESS) {
-    transfer.report_start();
-    add_request(request, {std::move(transfer)});
-  } else {
-    transfer.take_back();
-  }
+  end_later(transfer, payload, request, result);
   return result;
 }
 
@@ -68,7 +78,7 @@ inline int add_persistent(int result, MPI_Comm comm, const Order& order, Payload
     const Lock lock(state_mutex());
     Transfer transfer(find_communicator(comm), order);
     transfer.set_bytes(bytes);
-    add_request(request, {std::move(transfer), true});
+    add_request(request, std::move(transfer), true);
   }
   return result;
 }
@@ -155,7 +165,7 @@ int prepare_partitions(auto real, auto* data, int partitions, MPI_Count count, M
     if (const SharedCommunicator communicator = find_communicator(comm)) {
       shim_message model = communicator->pair_partitions(Role, peer, tag);
       model.bytes = bytes;
-      add_request(request, {Transfer::repeating(model, partitions), true});
+      add_request(request, Transfer::repeating(model, partitions), true);
     }
   }
   return result;
@@ -249,7 +259,7 @@ int start_matched(auto real, void* data, auto count, MPI_Datatype type, MPI_Mess
   if (result == MPI_SUCCESS) {
     const Lock lock(state_mutex());
     transfer.report_start();
-    add_request(request, {std::move(transfer)});
+    add_request(request, std::move(transfer));
   }
   return result;
 }

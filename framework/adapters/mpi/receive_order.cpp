@@ -19,7 +19,7 @@ void ReceiveOrder::doubt(const Ticket& ticket) {
   }
 }
 
-void ReceiveOrder::withdraw(const Ticket& ticket) {
+[[gnu::noinline]] void ReceiveOrder::withdraw(const Ticket& ticket) {
   const Entry entry{ticket.wanted.key(), ticket.place};
   unnumbered_.erase(entry);
   numbers_.erase(ticket.place);
@@ -37,12 +37,24 @@ void ReceiveOrder::abandon(const Ticket& ticket) {
   }
 }
 
-std::optional<uint64_t> ReceiveOrder::complete(const Ticket& ticket, Envelope got) {
+uint64_t ReceiveOrder::complete(const Ticket& ticket, Envelope got) {
+  // Mostly nothing is in doubt, and no earlier receive of this envelope is open.
+  if (const auto first = unnumbered_.lower_bound({got.key(), 0});
+      undecided_.empty() && first != unnumbered_.end() &&
+      first->first == Entry{got.key(), ticket.place}) {
+    unnumbered_.erase(first);
+    return counters_[got.key()]++;
+  }
+  return complete_out_of_turn(ticket, got);
+}
+
+[[gnu::noinline]] uint64_t ReceiveOrder::complete_out_of_turn(const Ticket& ticket,
+                                                                             Envelope got) {
   const bool was_undecided = undecided_.erase({ticket.wanted.key(), ticket.place}) > 0;
   if (was_undecided) {
     unnumbered_.emplace(Entry{got.key(), ticket.place}, false);
   }
-  std::optional<uint64_t> number;
+  uint64_t number = kNotYetKnown;
   if (numbers_.contains(ticket.place) || !is_blocked(got, ticket.place)) {
     number = take_number(got, ticket.place);
   } else {
@@ -65,7 +77,7 @@ std::optional<uint64_t> ReceiveOrder::peek(Envelope found) const {
   return (counter != counters_.end() ? counter->second : 0) + static_cast<uint64_t>(pending);
 }
 
-bool ReceiveOrder::has_undecided_before(Envelope wanted, uint64_t place) const {
+[[gnu::noinline]] bool ReceiveOrder::has_undecided_before(Envelope wanted, uint64_t place) const {
   const auto first = undecided_.lower_bound({wanted.key(), 0});
   return first != undecided_.end() && *first < Entry{wanted.key(), place};
 }
@@ -93,11 +105,11 @@ uint64_t ReceiveOrder::take_number(Envelope got, uint64_t place) {
     }
   }
   const auto known = numbers_.extract(place);
-  return known ? known.mapped() : UINT64_MAX;
+  return known ? known.mapped() : kNotYetKnown;
 }
 
 // It held up only the receives between itself and the next undecided one that wants the same.
-void ReceiveOrder::settle_after(const Ticket& decided) {
+[[gnu::noinline]] void ReceiveOrder::settle_after(const Ticket& decided) {
   const uint64_t key = decided.wanted.key();
   const auto like = undecided_.lower_bound({key, 0});
   const uint64_t limit = like != undecided_.end() && like->first == key ? like->second : UINT64_MAX;

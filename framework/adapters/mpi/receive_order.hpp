@@ -47,8 +47,9 @@ class ReceiveOrder {
   // It ended without a message.
   void withdraw(const Ticket& ticket);
 
-  // The message's number among those with its envelope, if that is known yet.
-  std::optional<uint64_t> complete(const Ticket& ticket, Envelope got);
+  // The message's number among those with its envelope, or kNotYetKnown.
+  static constexpr uint64_t kNotYetKnown = UINT64_MAX;
+  uint64_t complete(const Ticket& ticket, Envelope got);
 
   // The number of a message that a probe has found, if that is known.
   std::optional<uint64_t> peek(Envelope found) const;
@@ -59,6 +60,7 @@ class ReceiveOrder {
  private:
   using Entry = std::pair<uint64_t, uint64_t>;  // an envelope's key, and a place
 
+  uint64_t complete_out_of_turn(const Ticket& ticket, Envelope got);
   bool has_undecided_before(Envelope wanted, uint64_t place) const;
   bool is_blocked(Envelope got, uint64_t place) const;
   uint64_t take_number(Envelope got, uint64_t place);

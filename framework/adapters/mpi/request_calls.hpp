@@ -27,7 +27,8 @@ class Scratch {
   std::unique_ptr<Item[]> far_;  // NOLINT(modernize-avoid-c-arrays)
 };
 
-// The requests of a wait or a test, whose handles the library overwrites as it completes them.
+// The requests of a wait or a test, whose handles the library overwrites as it completes them. A
+// program may move handles about, so only a copy can tell afterwards which request was where.
 class Completion {
  public:
   Completion(int count, const MPI_Request* requests)
@@ -43,20 +44,9 @@ class Completion {
   // After an error, the only sign that a request is complete is that it is gone.
   bool has_gone(int index) { return has(index) && handles_.data()[index] != requests_[index]; }
 
-  [[gnu::noinline]] void report(int index, const MPI_Status& status, int error) {
-    if (!has(index)) {
-      return;
-    }
-    MPI_Request handle = handles_.data()[index];
-    end_file_request(handle);
-    const Lock lock(state_mutex());
-    if (Request* request = find_request(handle, requests_ + index)) {
-      request->transfer.report_completion(status, error);
-      if (!request->is_persistent || has_gone(index)) {
-        forget_request(handle, requests_ + index);
-      }
-    } else if (handle != MPI_REQUEST_NULL) {
-      add_unfollowed();
+  void report(int index, const MPI_Status& status, int error) {
+    if (has(index)) {
+      complete_request(handles_.data()[index], requests_ + index, status, error);
     }
   }
 
@@ -156,14 +146,14 @@ int complete_some(auto real, int count, MPI_Request* requests, int* completed, i
 int start_several(int count, MPI_Request* requests, auto call) {
   const std::span places(requests,
                          static_cast<size_t>(requests != nullptr ? std::max(count, 0) : 0));
-  std::vector<std::optional<Request>> started(places.size());
+  std::vector<std::optional<Transfer>> started(places.size());
   {
     const Lock lock(state_mutex());
     for (size_t index = 0; index < places.size(); ++index) {
       Request* request = find_request(places[index], &places[index]);
       if (request != nullptr && request->is_persistent) {
-        started[index].emplace(std::move(*request)).transfer.post();
-        forget_request(places[index], &places[index]);
+        started[index].emplace(std::move(request->transfer)).post();
+        forget_found_request();
       }
     }
   }
@@ -171,9 +161,9 @@ int start_several(int count, MPI_Request* requests, auto call) {
   clear_messages();
   const Lock lock(state_mutex());
   for (size_t index = 0; index < places.size(); ++index) {
-    if (std::optional<Request>& request = started[index]) {
-      result == MPI_SUCCESS ? request->transfer.report_start() : request->transfer.take_back();
-      add_request(&places[index], std::move(*request));
+    if (std::optional<Transfer>& transfer = started[index]) {
+      result == MPI_SUCCESS ? transfer->report_start() : transfer->take_back();
+      add_request(&places[index], std::move(*transfer), true);
     }
   }
   return result;
@@ -236,7 +226,7 @@ int free_request(auto real, MPI_Request* place) {
     const Lock lock(state_mutex());
     if (Request* request = find_request(*place, place)) {
       transfer = std::move(request->transfer);
-      forget_request(*place, place);
+      forget_found_request();
     }
   }
   int is_complete = 0;

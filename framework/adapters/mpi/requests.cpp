@@ -2,17 +2,25 @@
 
 #include <pthread.h>
 
+#include "call_messages.hpp"
+#include "files.hpp"
+
 namespace shim::mpi_companion {
 namespace {
 
 struct Entry {
+  Entry(Transfer&& transfer, bool is_persistent, const MPI_Request* given_place)
+      : request{std::move(transfer), is_persistent}, place(given_place) {}
+
   Request request;
   const MPI_Request* place;
-  pthread_t thread;
+  pthread_t thread = pthread_self();
 };
 
 // Those with one handle stay in the order of their making.
 using Requests = std::multimap<MPI_Request, Entry>;
+
+Requests::iterator found_last;
 
 // Never destroyed, as programs call MPI from exit handlers.
 Requests& requests() {
@@ -48,18 +56,29 @@ Requests::iterator locate(MPI_Request handle, const MPI_Request* place) {
 
 }  // namespace
 
-void add_request(const MPI_Request* place, Request request) {
-  requests().emplace(*place, Entry{std::move(request), place, pthread_self()});
+void add_request(const MPI_Request* place, Transfer&& transfer, bool is_persistent) {
+  requests().emplace(std::piecewise_construct, std::tuple(*place),
+                     std::forward_as_tuple(std::move(transfer), is_persistent, place));
 }
 
 Request* find_request(MPI_Request handle, const MPI_Request* place) {
-  const auto entry = locate(handle, place);
-  return entry != requests().end() ? &entry->second.request : nullptr;
+  found_last = locate(handle, place);
+  return found_last != requests().end() ? &found_last->second.request : nullptr;
 }
 
-void forget_request(MPI_Request handle, const MPI_Request* place) {
-  if (const auto entry = locate(handle, place); entry != requests().end()) {
-    requests().erase(entry);
+void forget_found_request() { requests().erase(found_last); }
+
+[[gnu::flatten, gnu::noinline]] void complete_request(MPI_Request handle, const MPI_Request* place,
+                                                      const MPI_Status& status, int error) {
+  end_file_request(handle);
+  const Lock lock(state_mutex());
+  if (Request* request = find_request(handle, place)) {
+    request->transfer.report_completion(status, error);
+    if (!request->is_persistent || *place != handle) {
+      forget_found_request();
+    }
+  } else if (handle != MPI_REQUEST_NULL) {
+    add_unfollowed();
   }
 }
 

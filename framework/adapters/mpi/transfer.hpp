@@ -17,7 +17,7 @@ struct Order {
 class Transfer {
  public:
   Transfer() = default;
-  Transfer(SharedCommunicator communicator, const Order& order)
+  Transfer(SharedCommunicator communicator, Order order)
       : communicator_(std::move(communicator)), order_(order) {}
   explicit Transfer(const shim_message& collective) : begun_(collective) {}
 

@@ -29,7 +29,12 @@ void copy_chunk(const ChunkHeader& chunk, ChunkHeader& copy) {
   copy = chunk;
   copy.flags = flags;
   std::copy_n(words.data(), count, copied);
-  std::fill(copied + count, copied + words.size(), 0);
+  // What a call awaited may have given way to other records since, which end elsewhere.
+  size_t whole = (flags & kRetired) != 0 || chunk.kind != kEvents ? count : 0;
+  while (whole < count && copied[whole] != 0 && whole + words_of(copied[whole]) <= count) {
+    whole += words_of(copied[whole]);
+  }
+  std::fill(copied + whole, copied + words.size(), 0);
   std::atomic_thread_fence(std::memory_order_acquire);
 }
 

@@ -75,7 +75,9 @@ bool read_body(std::span<const uint64_t> record, Body& body) {
 // Returns whether it is of any weight to a share.
 bool add_to_share(const ShareKeys& keys, std::span<const uint64_t> record, shim_share_record& own) {
   const uint16_t code = code_of(record[0]);
-  if (shim_message message{}; code == SHIM_RECORD_MESSAGE && read_body(record, message)) {
+  if (shim_message message{};
+      code == SHIM_RECORD_MESSAGE &&
+      shim_unpack_message(b_of(record[0]), record.data() + 1, record.size() - 1, &message)) {
     if (shim_is_awaited(&message)) {
       return false;
     }

@@ -15,8 +15,6 @@ using capture::b_of;
 using capture::code_of;
 using capture::kNotEnded;
 
-constexpr size_t kMessageWords = 1 + sizeof(shim_message) / 8;
-
 uint64_t end_of(uint64_t word, uint64_t start_ticks) {
   const uint64_t stored = word >> (16 + SHIM_CALL_TICK_BITS);
   return stored == 0 ? kNotEnded : start_ticks + stored - 1;
@@ -30,6 +28,13 @@ std::optional<Body> body_of(std::span<const uint64_t> record) {
   Body body{};
   std::memcpy(&body, &record[1], sizeof body);
   return body;
+}
+
+// Its role is 0 if the record is too short.
+shim_message message_in(std::span<const uint64_t> record) {
+  shim_message message{};
+  shim_unpack_message(b_of(record[0]), record.data() + 1, record.size() - 1, &message);
+  return message;
 }
 
 }  // namespace
@@ -175,9 +180,9 @@ std::optional<Halt> CallFollower::peek_at_awaited(std::span<const uint64_t> word
     return std::nullopt;
   }
   std::vector<shim_message> awaited;
-  for (; words.size() >= kMessageWords && code_of(words[0]) == SHIM_RECORD_MESSAGE;
-       words = words.subspan(kMessageWords)) {
-    const shim_message message = *body_of<shim_message>(words);
+  while (!words.empty() && code_of(words[0]) == SHIM_RECORD_MESSAGE &&
+         capture::words_of(words[0]) <= words.size()) {
+    const shim_message message = message_in(capture::take_record(words));
     if (!shim_is_awaited(&message)) {
       return std::nullopt;
     }
@@ -235,8 +240,8 @@ bool CallFollower::add_other(std::span<const uint64_t> record) {
       }
       break;
     case SHIM_RECORD_MESSAGE:
-      if (const auto message = body_of<shim_message>(record)) {
-        add_message(*message);
+      if (const shim_message message = message_in(record); message.role != 0) {
+        add_message(message);
       }
       break;
     case SHIM_RECORD_SMALL_NUMBER:

@@ -337,12 +337,11 @@ void StreamDecoder::add_flow(const Record& record) {
 }
 
 void StreamDecoder::add_message(const Record& record) {
-  if ((pending_ != Pending::kEvent && stack_.empty()) ||
-      record.body.size_bytes() < sizeof(shim_message)) {
-    return;
-  }
   shim_message& message = messages_.emplace_back();
-  std::memcpy(&message, record.body.data(), sizeof message);
+  if ((pending_ != Pending::kEvent && stack_.empty()) ||
+      !shim_unpack_message(record.b, record.body.data(), record.body.size(), &message)) {
+    return messages_.pop_back();
+  }
   message.id = context_.definitions.message_id(message.id);
   // A copy has these flows as records of their own.
   if (!is_copy_ && (message.role == SHIM_MESSAGE_SENT || message.role == SHIM_MESSAGE_RECEIVED)) {

@@ -35,4 +35,48 @@ static inline bool shim_any_has_bytes(const shim_message* messages, uint64_t cou
   return false;
 }
 
+/* The most words that a SHIM_RECORD_MESSAGE takes. Most messages fit into a short form of three or
+ * four, which docs/capture-format.md describes. */
+#define SHIM_MESSAGE_WORDS (1 + sizeof(shim_message) / 8)
+
+/* Writes the body of the message's shortest record, and returns the record's first word. */
+static inline uint64_t shim_pack_message(const shim_message* message, uint64_t* body) {
+  const uint64_t peer = (uint32_t)message->peer + 1U;
+  const uint64_t tag = (uint32_t)message->tag + 1U;
+  const uint64_t role = message->role;
+  const uint64_t pattern = message->pattern;
+  const uint64_t members = message->members;
+  if (role == 0 ||
+      (peer >> 20 | (tag | message->bytes) >> 22 | role >> 4 | pattern >> 2 | members >> 26) != 0) {
+    memcpy(body, message, sizeof *message);
+    return SHIM_RECORD_MESSAGE | (SHIM_MESSAGE_WORDS - 1) << 16;
+  }
+  body[0] = message->communicator;
+  body[1] = peer | tag << 20 | message->bytes << 42;
+  body[2] = message->id; /* if it is 0, it is left out, and this is the end of the stream */
+  return SHIM_RECORD_MESSAGE | (message->id != 0 ? 3U : 2U) << 16 |
+         (role | pattern << 4 | members << 6) << 32;
+}
+
+/* Reads either form, from the record's `b` and body. Returns false if that is too short. */
+static inline bool shim_unpack_message(uint32_t b, const uint64_t* body, size_t body_words,
+                                       shim_message* message) {
+  if (body_words >= SHIM_MESSAGE_WORDS - 1) {
+    memcpy(message, body, sizeof *message);
+    return true;
+  }
+  if (body_words < 2 || b == 0) {
+    return false;
+  }
+  message->id = body_words > 2 ? body[2] : 0;
+  message->communicator = body[0];
+  message->bytes = body[1] >> 42;
+  message->peer = (int32_t)(body[1] & 0xFFFFFU) - 1;
+  message->tag = (int32_t)(body[1] >> 20 & 0x3FFFFFU) - 1;
+  message->members = b >> 6;
+  message->role = (uint16_t)(b & 15U);
+  message->pattern = (uint16_t)(b >> 4 & 3U);
+  return true;
+}
+
 #endif

@@ -2,6 +2,7 @@
 #include <shim/messages.h>
 
 #include <fstream>
+#include <random>
 #include <set>
 
 #include "capture/reader/capture_copy.hpp"
@@ -65,7 +66,36 @@ class Exchange : public MpiRun {
   }
 };
 
+// Returns the words that its record takes.
+size_t check_packing(const shim_message& message) {
+  std::array<uint64_t, SHIM_MESSAGE_WORDS> body{};
+  const uint64_t first = shim_pack_message(&message, body.data());
+  const size_t words = static_cast<uint16_t>(first >> 16);
+  shim_message read{1, 1, 1, 1, 1, 1, 1, 1};
+  REQUIRE(static_cast<uint16_t>(first) == SHIM_RECORD_MESSAGE);
+  REQUIRE(body.at(words) == 0);  // where the next record will begin
+  REQUIRE(shim_unpack_message(static_cast<uint32_t>(first >> 32), body.data(), words, &read));
+  REQUIRE(std::memcmp(&read, &message, sizeof read) == 0);
+  return 1 + words;
+}
+
 }  // namespace
+
+TEST_CASE("MPI: a message's record is short if its fields are small, and keeps them all") {
+  CHECK(check_packing({9, 8, (1 << 22) - 1, (1 << 20) - 2, (1 << 22) - 2, (1 << 26) - 1,
+                       SHIM_MESSAGE_RECEIVED, SHIM_PATTERN_TO_ROOT}) == 4);
+  CHECK(check_packing({0, 8, 0, -1, -1, 7, SHIM_MESSAGE_POSTED, 0}) == 3);
+  CHECK(check_packing({9, 8, 1 << 22, 0, 0, 0, SHIM_MESSAGE_SENT, 0}) == 6);
+
+  std::mt19937_64 random(1);
+  // Just below a power of two, or at it.
+  const auto edge = [&](unsigned bits) { return (uint64_t{1} << random() % bits) - random() % 3; };
+  for (int round = 0; round < 20'000; ++round) {
+    check_packing({edge(64), random(), edge(40), static_cast<int32_t>(edge(32)),
+                   static_cast<int32_t>(edge(32)), static_cast<uint32_t>(edge(32)),
+                   static_cast<uint16_t>(edge(6)), static_cast<uint16_t>(edge(4))});
+  }
+}
 
 TEST_CASE_FIXTURE(Exchange, "MPI: every message of a random exchange is matched to its own send") {
   for (const Mpi& mpi : installed_mpis()) {
