@@ -20,7 +20,7 @@ struct Submission {
 };
 
 std::unique_ptr<gaudi::Audience> record_launch(Pen& pen, Submission submission,
-                                               std::shared_ptr<const RecipeNotes> notes);
+                                               std::shared_ptr<RecipeNotes> notes);
 std::unique_ptr<gaudi::Audience> record_copy(Pen& pen, Submission submission, gaudi::Copy copy);
 
 }  // namespace hw_trace

@@ -48,9 +48,21 @@ Lanes Pen::make_lanes(const std::string& device, const gaudi::Chip& chip) const 
   return lanes;
 }
 
-uint32_t Pen::text(const std::string& text) {
-  uint32_t& id = texts_[text];
-  return id != 0 ? id : id = shim::capture_of(host_).text_id(host_.raw(), text.c_str());
+uint32_t Pen::text(std::string_view text) {
+  auto known = texts_.find(text);
+  if (known == texts_.end()) {
+    char* const copy = static_cast<char*>(text_space_.allocate(text.size() + 1, 1));
+    copy[text.copy(copy, text.size())] = '\0';
+    known = texts_.emplace(std::string_view(copy, text.size()), 0).first;
+  }
+  uint32_t& id = known->second;
+  return id != 0 ? id : id = shim::capture_of(host_).text_id(host_.raw(), known->first.data());
+}
+
+uint32_t Pen::share(std::span<const Attribute> attributes) const {
+  return sets_ == nullptr ? 0
+                          : sets_->define(host_.raw(), attributes.data(),
+                                          static_cast<uint32_t>(attributes.size()));
 }
 
 uint32_t Pen::key(const char* name) {
@@ -63,7 +75,7 @@ Attribute Pen::attribute(const char* name, int64_t number) {
                            static_cast<uint32_t>(std::min<int64_t>(number, UINT32_MAX)));
 }
 
-Attribute Pen::attribute(const char* name, const std::string& value) {
+Attribute Pen::attribute(const char* name, std::string_view value) {
   return shim_short_record(SHIM_RECORD_TEXT_ID, key(name), text(value));
 }
 

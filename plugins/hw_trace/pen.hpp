@@ -1,10 +1,13 @@
 // Writes simulated events into the capture. The caller keeps threads apart.
 #pragma once
 
+#include <shim/attribute_sets.h>
 #include <shim/device.h>
 
+#include <memory_resource>
 #include <shim/support/clock_anchor.hpp>
 #include <shim/writer.hpp>
+#include <span>
 #include <unordered_map>
 
 #include "model/chip.hpp"
@@ -39,7 +42,7 @@ class Pen {
   // Only while the devices are idle, so that no engine's events have two anchors close together.
   void renew_anchor() { anchor_ = shim::ClockAnchor::read(writer_); }
 
-  uint32_t text(const std::string& text);
+  uint32_t text(std::string_view text);
   uint64_t flow_ids(uint64_t count) const;
   void count_lost(uint64_t events) const;
   void warn(const std::string& message) const;
@@ -61,10 +64,17 @@ class Pen {
 
   // For what many events share. A number is capped at 32 bits.
   Attribute attribute(const char* name, int64_t number);
-  Attribute attribute(const char* name, const std::string& value);
+  Attribute attribute(const char* name, std::string_view value);
   Attribute handle_attribute(const char* name, const void* handle);
 
+  // The id of a set with these, or 0 if there can be none.
+  uint32_t share(std::span<const Attribute> attributes) const;
+
   // These add to the event just written.
+  void add_all(std::span<const Attribute> attributes) const {
+    shim_write_short_records(writer_.raw(), attributes.data(),
+                             static_cast<uint32_t>(attributes.size()));
+  }
   void add(const char* name, int64_t number) { writer_.attribute(key(name), number); }
   void add(const char* name, const std::string& value) {
     writer_.shared_text(key(name), text(value));
@@ -80,7 +90,10 @@ class Pen {
   const shim::Host& host_;
   shim::Writer writer_;
   shim::ClockAnchor anchor_;
-  std::unordered_map<std::string, uint32_t> texts_;
+  const shim_attribute_sets* sets_ =
+      host_.extension<shim_attribute_sets>(SHIM_EXTENSION_ATTRIBUTE_SETS);
+  std::pmr::monotonic_buffer_resource text_space_;
+  std::pmr::unordered_map<std::string_view, uint32_t> texts_{&text_space_};
   std::unordered_map<const char*, uint32_t> keys_;
 };
 

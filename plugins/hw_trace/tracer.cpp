@@ -145,14 +145,16 @@ int64_t Tracer::begin_submission() {
 
 Submission Tracer::describe(synStreamHandle handle, std::shared_ptr<Window> window, int64_t time_ns,
                             const HostCall& call) {
-  const Stream& stream = state().streams.at(handle);
-  const uint32_t lane = state().pen.lane(window->lanes(), "Streams", stream.lane);
+  Stream& stream = state().streams.at(handle);
+  if (stream.lane_id == 0) {
+    stream.lane_id = state().pen.lane(window->lanes(), "Streams", stream.lane);
+  }
   window->submitted(time_ns);
   return {
       std::move(window),
       ++state().submission_count,
       handle,
-      lane,
+      stream.lane_id,
       call.flow,
       [traces = &state().devices.at(stream.device)](gaudi::Unit unit) { traces->missed(unit); }};
 }

@@ -22,6 +22,7 @@ class Tracer {
     synDeviceId device = 0;
     gaudi::Moment end;
     std::string lane;
+    uint32_t lane_id = 0;  // once it has traced work
   };
 
   // A recorded event, a stream's work so far, or with a null end all the device's.
@@ -37,7 +38,7 @@ class Tracer {
 
   struct KnownRecipe {
     std::shared_ptr<const gaudi::Recipe> recipe;
-    std::shared_ptr<const RecipeNotes> notes;
+    std::shared_ptr<RecipeNotes> notes;
   };
 
   // Made at the first use of Synapse.

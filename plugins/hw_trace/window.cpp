@@ -8,7 +8,6 @@ namespace {
 
 using gaudi::Measure;
 
-constexpr uint64_t kHardwareEventBytes = 16;
 constexpr double kPagesEachMsPerGbS = 1e6 / (2 << 20);
 
 }  // namespace
@@ -29,11 +28,7 @@ Window::Window(Pen& pen, Lanes lanes, int64_t number, int64_t opened_ns, uint64_
   mark_monitors(Measure::kTracing, "tracing starts", opened_ns_);
 }
 
-bool Window::admit(uint64_t hardware_events) {
-  used_bytes_ += hardware_events * kHardwareEventBytes;
-  if (used_bytes_ <= buffer_bytes_) {
-    return true;
-  }
+void Window::lose_event() {
   if (!std::exchange(has_overflowed_, true)) {
     pen_.warn("the trace buffer of " + std::to_string(buffer_bytes_) + " bytes overflowed in " +
               file_.name + ", so its later events are lost; hl-prof-config -b enlarges it");
@@ -42,7 +37,6 @@ bool Window::admit(uint64_t hardware_events) {
     }
   }
   pen_.count_lost(1);
-  return false;
 }
 
 void Window::mark_monitors(Measure measure, const char* name, int64_t time_ns) {
@@ -63,10 +57,7 @@ void Window::measure(Measure measure, int64_t start_ns, int64_t end_ns, double a
   }
 }
 
-void Window::played(const gaudi::Work& work, const gaudi::Played& played) {
-  if (meters_.empty()) {
-    return;
-  }
+void Window::measure_all(const gaudi::Work& work, const gaudi::Played& played) {
   const auto share = [](uint64_t part, auto whole) {
     return static_cast<double>(part) / static_cast<double>(whole);
   };

@@ -28,7 +28,11 @@ class Window {
   void submitted(int64_t time_ns) {
     mark_monitors(gaudi::Measure::kSubmissions, "submission", time_ns);
   }
-  void played(const gaudi::Work& work, const gaudi::Played& played);
+  void played(const gaudi::Work& work, const gaudi::Played& played) {
+    if (!meters_.empty()) {
+      measure_all(work, played);
+    }
+  }
 
   // Writes the monitors' values up to a time that no later work reaches back to. Returns whether
   // any are left.
@@ -50,7 +54,17 @@ class Window {
     Change level;
   };
 
-  bool admit(uint64_t hardware_events);
+  bool admit(uint64_t hardware_events) {
+    constexpr uint64_t kHardwareEventBytes = 16;
+    used_bytes_ += hardware_events * kHardwareEventBytes;
+    if (used_bytes_ > buffer_bytes_) {
+      lose_event();
+    }
+    return used_bytes_ <= buffer_bytes_;
+  }
+
+  void lose_event();
+  void measure_all(const gaudi::Work& work, const gaudi::Played& played);
   void mark_monitors(gaudi::Measure measure, const char* name, int64_t time_ns);
   void measure(gaudi::Measure measure, int64_t start_ns, int64_t end_ns, double amount);
 

@@ -10,7 +10,7 @@ shim_add_plugin(empty SOURCES empty_plugin.cpp SCHEME empty_plugin.json)
 add_executable(launcher launcher.cpp)
 target_link_libraries(launcher PRIVATE synapse_kit)
 
-add_executable(bench bench.cpp calls.cpp gui.cpp hpcc.cpp import.cpp leaks.cpp library.cpp names.cpp ranks.cpp
+add_executable(bench bench.cpp calls.cpp gui.cpp dense_traces.cpp hpcc.cpp import.cpp leaks.cpp library.cpp names.cpp ranks.cpp
   runtimes.cpp sampler.cpp simulator.cpp summary.cpp)
 target_sources(bench PRIVATE attach.cpp commands.cpp)
 target_sources(bench PRIVATE early.cpp)

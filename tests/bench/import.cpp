@@ -1,8 +1,10 @@
-// What the report of a Kineto trace costs, against what Perfetto takes just to load it.
+// What the report of a Kineto trace costs in memory, on two cores, and against what Perfetto takes
+// just to load it.
 #include <chrono>
 #include <random>
 
 #include "bench.hpp"
+#include "dense_traces.hpp"
 
 namespace shim::test {
 namespace {
@@ -113,15 +115,45 @@ Timed timed(const Sandbox& box, const Strings& command) {
           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};
 }
 
-Cost report(const Sandbox& box, const char* file, int64_t launches) {
-  Cost cost = measure_ctl(box, {"report", file});
+Cost report(const Sandbox& box, const Strings& arguments, const std::string& counts) {
+  Cost cost = measure_ctl(box, Strings{"report"} + arguments);
   std::string digits = cost.outcome.out;
   std::erase(digits, ',');
-  if (digits.find(format("{} calls and {} device events", 4 * launches, launches)) ==
-      std::string::npos) {
+  if (digits.find(counts) == std::string::npos) {
     throw Error("the report does not count every event:\n{}", cost.outcome.out);
   }
   return cost;
+}
+
+Cost report(const Sandbox& box, const char* file, int64_t launches) {
+  return report(box, {file}, format("{} calls and {} device events", 4 * launches, launches));
+}
+
+void report_dense_traces(Targets& targets) {
+  constexpr uint64_t kGigabyte = 1'000'000'000;
+  constexpr double kMostMb = 400;
+  for (const auto& [kind, name] :
+       {std::pair(Dense::kTraining, "training with stacks"), {Dense::kGraphs, "replayed graphs"}}) {
+    const Sandbox box;
+    const std::string small = write_dense_trace(box / "small.json", kind, kGigabyte / 5);
+    std::vector<double> ratios;
+    for (int round = 0; round < rounds(kRounds); ++round) {
+      const double one_ns = report(box, {"small.json", "--cores", "1"}, small).time_ns;
+      ratios.push_back(report(box, {"small.json", "--cores", "2"}, small).time_ns / one_ns);
+    }
+    targets.at_most(format("{}: time on 2 cores, times on 1", name), median(ratios), 0.6);
+    const std::string large = write_dense_trace(box / "large.json", kind, kGigabyte);
+    targets.at_most(format("{}: peak MB for 1 GB", name),
+                    report(box, {"large.json"}, large).peak_mb, kMostMb);
+  }
+  constexpr int kRanks = 8;
+  const Sandbox box;
+  std::string counts;
+  for (int rank = 0; rank < kRanks; ++rank) {
+    counts = write_dense_trace(box / format("{}.json", rank), Dense::kTraining, kGigabyte / kRanks,
+                               rank, kRanks);
+  }
+  targets.at_most("8 ranks: peak MB for 1 GB", report(box, {"."}, counts).peak_mb, kMostMb);
 }
 
 // The tool keeps Perfetto in the user's cache, which the sandbox's home would hide.
@@ -167,6 +199,7 @@ void export_overlaps(Targets& targets) {
 
 void bench_import(Targets& targets) {
   export_overlaps(targets);
+  report_dense_traces(targets);
   const Path tool = source("../shared/tools/perfetto-query");
   const Sandbox box;
   KinetoWriter(box / "one.json").write(kLaunches);
@@ -178,7 +211,7 @@ void bench_import(Targets& targets) {
   std::vector<double> memories;
   std::vector<double> whole_ratios;
   std::vector<double> loading_ratios;
-  for (int round = 0; round < kRounds; ++round) {
+  for (int round = 0; round < rounds(kRounds); ++round) {
     const Cost ten = report(box, "ten.json", 10 * kLaunches);
     const Cost one = report(box, "one.json", kLaunches);
     const double seconds = one.time_ns / 1e9;
@@ -191,8 +224,8 @@ void bench_import(Targets& targets) {
       loading_ratios.push_back(loading_seconds(perfetto.outcome) / seconds);
     }
   }
-  say(format("Medians of {} interleaved rounds, on {:.0f} MB and {:.0f} MB of JSON", kRounds,
-             bytes / 1e6, ten_bytes / 1e6));
+  say(format("Medians of {} interleaved rounds, on {:.0f} MB and {:.0f} MB of JSON",
+             rounds(kRounds), bytes / 1e6, ten_bytes / 1e6));
   Targets::none("MB/s of the whole report", median(speeds));
   Targets::none("bytes of peak memory for a byte of the larger file", median(memories));
   targets.at_most("time for each byte, times that at a tenth of the size", median(growths), 1.15);

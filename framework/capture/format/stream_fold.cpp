@@ -1,5 +1,6 @@
 #include "capture/format/stream_fold.hpp"
 
+#include <shim/attribute_sets.h>
 #include <shim/events.h>
 #include <shim/messages.h>
 #include <shim/runtimes.h>
@@ -60,7 +61,8 @@ bool is_formed_leaf(const uint64_t* call) {
 bool is_attribute(uint16_t code) {
   return code == SHIM_RECORD_SMALL_NUMBER || code == SHIM_RECORD_TEXT_ID ||
          code == SHIM_RECORD_NUMBER || code == SHIM_RECORD_TEXT || code == SHIM_RECORD_FLOW ||
-         code == SHIM_RECORD_MESSAGE || code == SHIM_RECORD_STACK;
+         code == SHIM_RECORD_MESSAGE || code == SHIM_RECORD_STACK ||
+         code == SHIM_RECORD_ATTRIBUTE_SET;
 }
 
 template <class Body>

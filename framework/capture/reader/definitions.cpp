@@ -4,6 +4,7 @@
 
 #include <charconv>
 
+#include "capture/format/attribute_set.hpp"
 #include "capture/format/function_definition.hpp"
 #include "capture/format/generated_code.hpp"
 #include "capture/format/script_word.hpp"
@@ -94,6 +95,9 @@ void Definitions::add(const Record& record, EventTables& tables) {
       break;
     case kScriptFunction:
       add_script_function(record);
+      break;
+    case kAttributeSet:
+      add_attribute_set(record);
       break;
     case kApi:
       tables.add_api(process_, text);
@@ -191,6 +195,24 @@ SourcePlace Definitions::look_up(uint64_t code, SourcePlace recorded) const {
   const SourcePlace& place = found.file.empty() ? recorded : found;
   const bool takes_name = (code & kUnnamedCode) != 0 && !found.function.empty();
   return {takes_name ? found.function : recorded.function, place.file, place.line};
+}
+
+void Definitions::add_attribute_set(const Record& record) {
+  // Ids are given in order, so a damaged one cannot take much memory.
+  if (record.b - 1U > sets_.size() + UINT8_MAX || record.body.size() > SHIM_MAX_SET_ATTRIBUTES) {
+    looks_damaged_ = true;
+    return;
+  }
+  sets_.resize(std::max<size_t>(sets_.size(), record.b));
+  std::vector<shim_attribute>& set = sets_[record.b - 1U];
+  set.reserve(record.body.size());
+  for (const uint64_t word : record.body) {
+    const bool is_text = code_of(word) == SHIM_RECORD_TEXT_ID;
+    const shim_attribute attribute{name(code_of(word >> 16)), is_text ? text(b_of(word)) : nullptr,
+                                   is_text ? 0 : b_of(word)};
+    const auto earlier = std::ranges::find(set, attribute.key, &shim_attribute::key);
+    (earlier != set.end() ? *earlier : set.emplace_back()) = attribute;
+  }
 }
 
 void Definitions::add_script_function(Record record) {

@@ -51,6 +51,10 @@ class Definitions {
     const auto found = settled_messages_.find(recorded);
     return found != settled_messages_.end() ? found->second : recorded;
   }
+  // Null if it is not defined.
+  const std::vector<shim_attribute>* attribute_set(uint32_t id) const {
+    return id - 1U < sets_.size() ? &sets_[id - 1U] : nullptr;
+  }
   // Of a stack record's body; null if that is empty.
   const shim_frame* stack(std::span<const uint64_t> words) const;
   const ShareKeys& share_keys() const { return share_keys_; }
@@ -89,6 +93,7 @@ class Definitions {
   bool set_function(size_t id, Function function);
   void add_lane(const Record& record, EventTables& tables);
   void add_host_track(Record record, EventTables& tables);
+  void add_attribute_set(const Record& record);
   void add_script_function(Record record);
   const Module* read_module(Record record);
   SourcePlace look_up(uint64_t code, SourcePlace recorded) const;
@@ -102,6 +107,7 @@ class Definitions {
   ShareKeys share_keys_;
   Table texts_;
   Table instances_;
+  std::vector<std::vector<shim_attribute>> sets_;
   std::unordered_map<uint32_t, const char*> thread_names_;
   std::unordered_map<uint32_t, const shim_track*> lanes_;
   std::unordered_map<uint64_t, uint64_t> settled_messages_;

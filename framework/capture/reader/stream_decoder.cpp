@@ -1,5 +1,6 @@
 #include "capture/reader/stream_decoder.hpp"
 
+#include <shim/attribute_sets.h>
 #include <shim/messages.h>
 #include <shim/traits.h>
 
@@ -249,6 +250,8 @@ void StreamDecoder::decode_record(const Record& record) {
                            record.body.empty() ? 0 : static_cast<int64_t>(record.body[0]));
     case SHIM_RECORD_TEXT:
       return add_attribute(record.b, context_.tables.intern(record.text()), 0);
+    case SHIM_RECORD_ATTRIBUTE_SET:
+      return add_attribute_set(record.b);
     case SHIM_RECORD_FLOW:
       return add_flow(record);
     case SHIM_RECORD_MESSAGE:

@@ -74,6 +74,7 @@ class StreamDecoder {
   void decode_record(const Record& record);
   void add_attribute(uint32_t key_id, const char* text, int64_t number);
   shim_attribute& attribute_of(const char* key);  // of the pending event, or else the top call
+  void add_attribute_set(uint32_t id);
   void add_stack(const Record& record);
   void add_flow(const Record& record);
   void add_message(const Record& record);

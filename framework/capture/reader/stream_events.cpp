@@ -72,6 +72,21 @@ void StreamDecoder::begin_device_event(const Record& record) {
   }
 }
 
+void StreamDecoder::add_attribute_set(uint32_t id) {
+  const std::vector<shim_attribute>* set = context_.definitions.attribute_set(id);
+  looks_damaged_ |= set == nullptr;
+  if (set == nullptr || pending_ != Pending::kEvent) {
+    return;
+  }
+  if (attributes_.size() == event_first_extra_.attribute) {
+    attributes_.insert(attributes_.end(), set->begin(), set->end());
+    return;
+  }
+  for (const shim_attribute& attribute : *set) {
+    attribute_of(attribute.key) = attribute;
+  }
+}
+
 const shim_track* StreamDecoder::lane_or_unknown(uint32_t lane_id) const {
   const shim_track* lane = context_.definitions.lane(lane_id);
   return lane != nullptr

@@ -19,9 +19,33 @@ bool take(std::string_view& text, char wanted) {
   return is_next;
 }
 
+// Nearly all times have few enough digits to need no rounding, and no check at each.
+std::optional<int64_t> plain_nanoseconds_of(std::string_view microseconds) {
+  constexpr ptrdiff_t kMostWholeDigits = 16;
+  const char* next = microseconds.begin();
+  const char* const end = microseconds.end();
+  uint64_t value = 0;
+  for (; next != end && is_digit(*next); ++next) {
+    value = value * 10 + static_cast<uint64_t>(*next - '0');
+  }
+  if (next == microseconds.begin() || next - microseconds.begin() > kMostWholeDigits) {
+    return std::nullopt;
+  }
+  next += next != end && *next == '.' ? 1 : 0;
+  for (int place = 0; place < 3; ++place) {
+    value =
+        value * 10 + (next != end && is_digit(*next) ? static_cast<uint64_t>(*next++ - '0') : 0);
+  }
+  return next == end && value < INT64_MAX / 2 ? std::optional(static_cast<int64_t>(value))
+                                              : std::nullopt;
+}
+
 }  // namespace
 
 std::optional<int64_t> nanoseconds_of(std::string_view microseconds) {
+  if (const std::optional<int64_t> plain = plain_nanoseconds_of(microseconds)) {
+    return plain;
+  }
   constexpr int64_t kLargestExponent = 400;
   constexpr int64_t kLargestBeforeDigit = INT64_MAX / 10 - 1;
   std::string_view rest = microseconds;

@@ -12,12 +12,12 @@ bool takes_flows(const Row& row) {
 // The points are those of the lane's thread, in the order of time.
 void find_rows(Lane& lane, std::span<FlowPoint> points) {
   std::vector<Row*> begun;
-  auto next = lane.rows.begin();
+  auto* next = lane.rows.begin();
   for (FlowPoint& point : points) {
     for (; next != lane.rows.end() && (next->start_ns <= point.time_ns || !takes_flows(*next));
          ++next) {
       if (takes_flows(*next)) {
-        begun.push_back(&*next);
+        begun.push_back(next);
       }
     }
     while (!begun.empty() && begun.back()->end_ns() <= point.time_ns &&
@@ -27,7 +27,7 @@ void find_rows(Lane& lane, std::span<FlowPoint> points) {
     if (!begun.empty() && (!point.binds_to_next || begun.back()->start_ns == point.time_ns)) {
       point.row = begun.back();
     } else if (point.binds_to_next && next != lane.rows.end()) {
-      point.row = &*next;
+      point.row = next;
     }
   }
 }
@@ -59,9 +59,9 @@ uint64_t bind_flows(Trace& trace) {
     if (point.arrives && from != nullptr && from->chain == point.chain) {
       const auto [id, is_new] = ids.try_emplace(from->row, trace.flows.size() + 1);
       if (is_new) {
-        trace.add_flow(*from->row, {id->second, nullptr});
+        trace.add_flow(*from->row, id->second);
       }
-      trace.add_flow(*point.row, {id->second, point.name});
+      trace.add_flow(*point.row, id->second, point.name);
     } else if (!point.leaves) {
       ++unused;
     }

@@ -31,8 +31,11 @@ class FirmCalls {
     }
   }
 
-  // In order.
-  std::vector<int64_t> edges_crossing(const Row& frame) const {
+  // In order. The frames must come in order of their starts.
+  std::vector<int64_t> edges_crossing(const Row& frame) {
+    while (begun_ < calls_.size() && calls_[begun_].start_ns < frame.start_ns) {
+      ++begun_;
+    }
     std::vector<int64_t> edges;
     for (size_t index = innermost_at(frame.start_ns);
          index != kNoParent && calls_[index].end_ns < frame.end_ns();
@@ -60,7 +63,14 @@ class FirmCalls {
 
   // Of those that begin before the moment and end after it.
   size_t innermost_at(int64_t moment_ns) const {
-    const auto later = std::ranges::lower_bound(calls_, moment_ns, {}, &Call::start_ns);
+    // Frames come in order and most are short, so the search widens from the latest one's start.
+    const Call* first = calls_.begin() + begun_;
+    ptrdiff_t reach = 1;
+    while (reach < calls_.end() - first && first[reach].start_ns < moment_ns) {
+      reach *= 2;
+    }
+    const Call* later = std::ranges::lower_bound(
+        first, first + std::min(reach, calls_.end() - first), moment_ns, {}, &Call::start_ns);
     size_t index =
         later == calls_.begin() ? kNoParent : static_cast<size_t>(later - calls_.begin()) - 1;
     while (index != kNoParent && calls_[index].end_ns <= moment_ns) {
@@ -69,12 +79,13 @@ class FirmCalls {
     return index;
   }
 
-  std::vector<Call> calls_;
+  GrowingArray<Call> calls_;
+  size_t begun_ = 0;  // before the latest frame
 };
 
 // Leaves each frame's last piece in its row. Returns the others, each with that row's index.
 std::vector<std::pair<size_t, Row>> take_pieces(Trace& trace, Lane& lane) {
-  const FirmCalls calls(trace, lane);
+  FirmCalls calls(trace, lane);
   std::vector<std::pair<size_t, Row>> pieces;
   for (size_t index = 0; index < lane.rows.size(); ++index) {
     Row& rest = lane.rows[index];
@@ -103,10 +114,10 @@ void cut_frames(Trace& trace, Lane& lane) {
   if (pieces.empty()) {
     return;
   }
-  std::vector<Row>& rows = lane.rows;
+  GrowingArray<Row>& rows = lane.rows;
   size_t unmoved = rows.size();
-  rows.resize(rows.size() + pieces.size());
-  auto free_end = rows.end();
+  rows.extend(pieces.size());
+  Row* free_end = rows.end();
   for (size_t count = pieces.size(); count != 0; --count) {
     const auto& [index, piece] = pieces[count - 1];
     while (unmoved > index) {
@@ -114,7 +125,7 @@ void cut_frames(Trace& trace, Lane& lane) {
     }
     *--free_end = piece;
   }
-  std::ranges::stable_sort(rows, comes_before);
+  sort_rows({rows.begin(), rows.end()});
 }
 
 }  // namespace

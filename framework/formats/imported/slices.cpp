@@ -61,7 +61,7 @@ class Pairer {
   }
 
   static Open begin(const Mark& mark) {
-    Row& row = mark.lane->rows.emplace_back(mark.row);
+    Row& row = mark.lane->rows.push_back(mark.row);
     row.shape = Shape::kSlice;
     row.duration_ns = kNoEnd;
     return {mark.lane, mark.lane->rows.size() - 1};
@@ -84,23 +84,16 @@ class Pairer {
   void close(const Open& open, const Row& end) {
     Row& row = open.lane->rows[open.index];
     row.duration_ns = end.start_ns - row.start_ns;
-    std::deque<Attribute>& all = trace_.attributes;
-    if (end.attribute_count == 0 ||
-        all.size() + row.attribute_count + end.attribute_count > UINT32_MAX) {
+    if (end.attributes == 0) {
       return;
     }
-    const auto later = all.begin() + end.first_attribute;
-    std::vector<Attribute> joined;
-    std::copy_if(
-        all.begin() + row.first_attribute, all.begin() + row.first_attribute + row.attribute_count,
-        std::back_inserter(joined), [&](const Attribute& earlier) {
-          return std::none_of(later, later + end.attribute_count,
-                              [&](const Attribute& own) { return own.key == earlier.key; });
-        });
-    joined.insert(joined.end(), later, later + end.attribute_count);
-    row.first_attribute = static_cast<uint32_t>(all.size());
-    row.attribute_count = static_cast<uint16_t>(joined.size());
-    all.insert(all.end(), joined.begin(), joined.end());
+    const std::vector<Attribute> later = trace_.attributes.list_at(end.attributes);
+    std::vector<Attribute> joined = trace_.attributes.list_at(row.attributes);
+    std::erase_if(joined, [&](const Attribute& earlier) {
+      return std::ranges::count(later, earlier.key, &Attribute::key) != 0;
+    });
+    joined.insert(joined.end(), later.begin(), later.end());
+    trace_.set_attributes(row, joined);
   }
 
   Trace& trace_;
@@ -126,13 +119,11 @@ uint64_t pair_marks(Trace& trace) {
 }
 
 // Of two equal slices the file's first is the outer one, but Shim writes a call when it has ended.
-void sort_rows(Lane& lane) {
+void sort_lane(Lane& lane) {
   if (lane.role == Role::kOwn && lane.holds_calls) {
     std::ranges::reverse(lane.rows);
   }
-  if (!std::ranges::is_sorted(lane.rows, comes_before)) {
-    std::ranges::stable_sort(lane.rows, comes_before);
-  }
+  sort_rows({lane.rows.begin(), lane.rows.end()});
 }
 
 // The calls of one thread, in layers within each of which they nest.
@@ -173,7 +164,7 @@ class Layers {
   std::vector<std::vector<Interval>> stacks_;
 };
 
-uint64_t separate_overlaps(Lane& lane, Trace& trace, EventTables& tables) {
+uint64_t separate_overlaps(Lane& lane, Trace& trace) {
   Layers layers;
   std::map<size_t, Lane*> further;
   size_t kept = 0;
@@ -187,18 +178,31 @@ uint64_t separate_overlaps(Lane& lane, Trace& trace, EventTables& tables) {
     if (other == nullptr) {
       other = &trace.lanes.emplace_back();
       other->holds_calls = layer != kMostLayers;
-      other->track = tables.track(
-          lane.track->process, lane.track->recorder, 0,
-          format("{} ({}), overlap {}", lane.track->name, lane.track->thread_id, layer));
+      other->overlapped = &lane;
+      other->layer = layer;
     }
     other->rows.push_back(row);
   }
   const uint64_t moved = lane.rows.size() - kept;
-  lane.rows.resize(kept);
+  lane.rows.cut_to(kept);
   return moved;
 }
 
 }  // namespace
+
+void sort_rows(std::span<Row> rows) {
+  const auto is_before = [](const Row& left, const Row& right) {
+    return comes_before(left, right);
+  };
+  if (std::ranges::is_sorted(rows, is_before)) {
+    return;
+  }
+  const auto middle = rows.begin() + std::ssize(rows) / 2;
+  sort_rows({rows.begin(), middle});
+  sort_rows({middle, rows.end()});
+  std::inplace_merge(std::upper_bound(rows.begin(), middle, *middle, is_before), middle,
+                     std::lower_bound(middle, rows.end(), middle[-1], is_before), is_before);
+}
 
 Pairing pair_and_sort(Trace& trace) {
   Pairing pairing{0, pair_marks(trace)};
@@ -218,19 +222,30 @@ Pairing pair_and_sort(Trace& trace) {
         ++pairing.lone_begins;
       }
     }
-    sort_rows(lane);
+    sort_lane(lane);
   }
+  trace.end_ns = last_ns;
   return pairing;
 }
 
-uint64_t separate_overlaps(Trace& trace, EventTables& tables) {
+uint64_t separate_overlaps(Trace& trace) {
   uint64_t moved = 0;
   for (size_t index = 0, count = trace.lanes.size(); index < count; ++index) {
     if (trace.lanes[index].holds_calls) {
-      moved += separate_overlaps(trace.lanes[index], trace, tables);
+      moved += separate_overlaps(trace.lanes[index], trace);
     }
   }
   return moved;
+}
+
+void name_overlaps(Trace& trace, EventTables& tables) {
+  for (Lane& lane : trace.lanes) {
+    if (lane.overlapped != nullptr) {
+      const shim_track& own = *lane.overlapped->track;
+      lane.track = tables.track(own.process, own.recorder, 0,
+                                format("{} ({}), overlap {}", own.name, own.thread_id, lane.layer));
+    }
+  }
 }
 
 }  // namespace shim::imported

@@ -2,38 +2,19 @@
 
 namespace shim::imported {
 
-int64_t Trace::length_ns() const {
-  int64_t length = 0;
-  for (const Lane& lane : lanes) {
-    for (const Row& row : lane.rows) {
-      length = std::max(length, row.end_ns() - origin_ns);
-    }
-  }
-  return length;
+void Trace::add_attribute(Row& row, std::string_view key, int64_t number, Attribute::Type type) {
+  std::vector<Attribute> list = attributes.list_at(row.attributes);
+  list.push_back({number, texts.id(key), type});
+  set_attributes(row, list);
 }
 
-const Attribute* Trace::find_attribute(const Row& row, uint32_t key) const {
-  const auto first = attributes.begin() + row.first_attribute;
-  const auto last = first + row.attribute_count;
-  const auto found =
-      std::find_if(first, last, [key](const Attribute& attribute) { return attribute.key == key; });
-  return found != last ? &*found : nullptr;
-}
-
-// A row's attributes lie side by side, so they move to the end.
-void Trace::add_attribute(Row& row, std::string_view key, int64_t number) {
-  if (attributes.size() + row.attribute_count >= UINT32_MAX) {
-    throw Error("more than the limit of {} args in all", UINT32_MAX);
+// In the order of the subjects, so that names get the indexes that they would have got at once.
+void Trace::move_to(EventTables& tables) {
+  texts.move_to(tables);
+  for (Subject& subject : subjects) {
+    const shim_name& old = *subject.name;
+    subject.name = tables.name(old.api, old.name, subject.kind, declared_traits(old));
   }
-  if (size_t{row.first_attribute} + row.attribute_count != attributes.size()) {
-    const size_t first = row.first_attribute;
-    row.first_attribute = static_cast<uint32_t>(attributes.size());
-    for (size_t index = first; index < first + row.attribute_count; ++index) {
-      attributes.push_back(attributes[index]);
-    }
-  }
-  attributes.push_back({number, texts.id(key) & INT32_MAX, false});
-  ++row.attribute_count;
 }
 
 }  // namespace shim::imported

@@ -1,10 +1,13 @@
-// Another tool's trace in memory, as compact rows.
+// Another tool's trace: rows in memory while it is put in order, and then packed on a shelf.
 #pragma once
 
 #include <deque>
 #include <unordered_map>
 
 #include "capture/reader/event_source.hpp"
+#include "formats/imported/attribute_store.hpp"
+#include "formats/imported/shelf.hpp"
+#include "formats/imported/texts.hpp"
 
 namespace shim::imported {
 
@@ -17,37 +20,6 @@ constexpr int64_t kEarliestDateNs = 1'000'000'000'000'000'000;
 constexpr size_t kMostArguments = 1000;
 constexpr int64_t kMostRanks = 1 << 20;
 constexpr size_t kMostApis = 1000;  // of a process; each costs a search among the others
-
-// Numbers the run's interned strings. The empty one is 0.
-class Texts {
- public:
-  explicit Texts(EventTables& tables) : tables_(tables) { id(""); }
-
-  uint32_t id(std::string_view text) {
-    if (const auto found = ids_.find(text); found != ids_.end()) {
-      return found->second;
-    }
-    texts_.emplace_back(tables_.intern(text), text.size());
-    return ids_[texts_.back()] = static_cast<uint32_t>(texts_.size() - 1);
-  }
-
-  // Frees what only `id` needs, which must not be called again.
-  void close() { ids_ = decltype(ids_)(); }
-
-  // It is followed by a NUL.
-  std::string_view operator[](uint32_t id) const { return texts_[id]; }
-
- private:
-  EventTables& tables_;
-  std::unordered_map<std::string_view, uint32_t> ids_;
-  std::vector<std::string_view> texts_;
-};
-
-struct [[gnu::packed]] Attribute {
-  int64_t value;  // a number, or a text's id
-  uint32_t key : 31;
-  bool is_text : 1;
-};
 
 enum RowFlag : uint8_t {
   kUnfinished = 1,
@@ -63,12 +35,13 @@ struct Row {
   int64_t start_ns = 0;
   int64_t duration_ns = 0;  // of a counter: the bits of its value
   uint32_t subject = 0;
-  uint32_t first_attribute = 0;
   uint32_t last_flow = 0;  // counted from 1
-  uint16_t attribute_count = 0;
   Shape shape = Shape::kSlice;
-  uint8_t flags = 0;  // RowFlag
+  uint8_t flags = 0;             // RowFlag
+  uint64_t attributes : 48 = 0;  // their place in the store
 };
+
+constexpr uint64_t kPlaceMask = (uint64_t{1} << 48) - 1;
 
 // What the events of one category and name have in common.
 struct Subject {
@@ -77,7 +50,10 @@ struct Subject {
 };
 
 struct FlowLink {
-  shim_flow flow;
+  static constexpr uint32_t kStart = UINT32_MAX;
+
+  uint64_t id;
+  uint32_t name;      // a text's id, or kStart
   uint32_t previous;  // of the same row
 };
 
@@ -109,15 +85,22 @@ struct Lane {
   const char* family = "GPU";  // of a device
   const char* unit = nullptr;  // of an engine; null for a stream
   const shim_track* track = nullptr;
-  std::vector<Row> rows;
+  GrowingArray<Row> rows;
   std::vector<Mark> marks;
+
+  // What is left once the trace is packed.
+  std::vector<Shelf::Block> blocks;
+  size_t own_rows = 0;                 // with those that have moved to its overlap lanes
+  std::vector<uint32_t> api_subjects;  // one of each API that it calls
+  const Lane* overlapped = nullptr;    // whose overlap lane it is
+  size_t layer = 0;
 };
 
 // An `s`, `t` or `f` event.
 struct FlowPoint {
   uint64_t chain;
   int64_t time_ns;
-  const char* name;
+  uint32_t name;  // text ids
   uint32_t pid;
   uint32_t tid;
   bool arrives;
@@ -129,24 +112,42 @@ struct FlowPoint {
 struct Trace {
   explicit Trace(EventTables& tables) : texts(tables) {}
 
-  void add_flow(Row& row, shim_flow flow) {
-    flows.push_back({flow, row.last_flow});
+  void add_flow(Row& row, uint64_t id, uint32_t name = FlowLink::kStart) {
+    flows.push_back({id, name, row.last_flow});
     row.last_flow = static_cast<uint32_t>(flows.size());
   }
 
   // From the origin to the last end.
-  int64_t length_ns() const;
+  int64_t length_ns() const { return std::max<int64_t>(end_ns - origin_ns, 0); }
   const shim_name& name_of(const Row& row) const { return *subjects[row.subject].name; }
-  // Null if the row has none with that key, which is a text's id.
-  const Attribute* find_attribute(const Row& row, uint32_t key) const;
-  void add_attribute(Row& row, std::string_view key, int64_t number);
+  // The key is a text's id.
+  std::optional<Attribute> find_attribute(const Row& row, uint32_t key) const {
+    return attributes.find(row.attributes, key);
+  }
+  void set_attributes(Row& row, std::span<const Attribute> list) {
+    row.attributes = attributes.add(list) & kPlaceMask;
+  }
+  void add_attribute(Row& row, std::string_view key, int64_t number,
+                     Attribute::Type type = Attribute::kNumber);
+
+  // For a packed trace that was read with tables of its own, and has no tracks yet.
+  void move_to(EventTables& tables);
 
   Texts texts;
   std::vector<Subject> subjects;
-  std::deque<Attribute> attributes;
-  std::deque<FlowLink> flows;
+  AttributeStore attributes;
+  GrowingArray<FlowLink> flows;
   std::deque<Lane> lanes;
   int64_t origin_ns = 0;  // what the rows' times are at the run's start
+  int64_t end_ns = 0;
+
+  // Once it is packed.
+  std::shared_ptr<const Shelf> shelf;
+  uint64_t row_count = 0;
+  uint64_t flow_count = 0;
+  // For what only the other traces of a job can tell.
+  std::vector<int64_t> late_numbers;
+  uint64_t earlier_flows = 0;  // is added to the flows' ids
 
   // Only while it is being read.
   std::vector<Mark> async_marks;
@@ -155,6 +156,10 @@ struct Trace {
   std::map<std::pair<uint32_t, uint32_t>, uint32_t> thread_names;
 };
 
+// Moves the rows, with their attributes and flows, to the shelf.
+void pack(Trace& trace, const std::shared_ptr<Shelf>& shelf, size_t threads);
+
+// The trace must be packed, and have its tracks.
 std::unique_ptr<EventSource> open_source(std::unique_ptr<Trace> trace, EventTables& tables);
 
 }  // namespace shim::imported

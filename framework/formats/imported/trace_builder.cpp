@@ -118,19 +118,18 @@ uint32_t TraceBuilder::subject_of(const shim_event& event) {
 }
 
 void TraceBuilder::add_attributes(const shim_event& event, Row& row) {
-  if (event.attribute_count > kMostArguments ||
-      trace_->attributes.size() > UINT32_MAX - kMostArguments) {
-    throw Error("more than the limit of {} attributes in an event, or {} in all", kMostArguments,
-                UINT32_MAX);
+  if (event.attribute_count > kMostArguments) {
+    throw Error("more than the limit of {} attributes in an event", kMostArguments);
   }
-  row.first_attribute = static_cast<uint32_t>(trace_->attributes.size());
-  row.attribute_count = static_cast<uint16_t>(event.attribute_count);
   Texts& texts = trace_->texts;
+  attributes_.clear();
   for (const shim_attribute& attribute : attributes_of(event)) {
     const bool is_text = attribute.text != nullptr;
-    trace_->attributes.push_back({is_text ? texts.id(attribute.text) : attribute.number,
-                                  texts.id(or_empty(attribute.key)) & INT32_MAX, is_text});
+    attributes_.push_back({is_text ? texts.id(attribute.text) : attribute.number,
+                           texts.id(or_empty(attribute.key)),
+                           is_text ? Attribute::kText : Attribute::kNumber});
   }
+  trace_->set_attributes(row, attributes_);
 }
 
 void TraceBuilder::add_event(const shim_event& event) {
@@ -155,7 +154,8 @@ void TraceBuilder::add_event(const shim_event& event) {
   }
   add_attributes(event, row);
   for (const shim_flow& flow : flows_of(event)) {
-    trace_->add_flow(row, {flow.id, flow.name != nullptr ? tables_.intern(flow.name) : nullptr});
+    trace_->add_flow(row, flow.id,
+                     flow.name != nullptr ? trace_->texts.id(flow.name) : FlowLink::kStart);
   }
   lane_of(event).rows.push_back(row);
   if (const shim_process* process = event.track->process;
@@ -167,14 +167,11 @@ void TraceBuilder::add_event(const shim_event& event) {
 
 // Moves their times to the run's clock, which begins with the first process or event.
 void TraceBuilder::time_processes() {
-  int64_t last_ns = trace_->origin_ns;
+  int64_t last_ns = trace_->end_ns;
   for (const Lane& lane : trace_->lanes) {
     int64_t& start_ns = tables_.edit(lane.track->process).start_ns;
-    const int64_t first_ns = lane.rows.front().start_ns;
+    const int64_t first_ns = lane.rows[0].start_ns;
     start_ns = start_ns < 0 ? first_ns : std::min(start_ns, first_ns);
-    for (const Row& row : lane.rows) {
-      last_ns = std::max(last_ns, row.end_ns());
-    }
   }
   int64_t& origin_ns = trace_->origin_ns;
   for (const shim_process& process : tables_.processes()) {
@@ -211,9 +208,11 @@ std::unique_ptr<EventSource> TraceBuilder::finish() {
   cut_frames(*trace_);
   time_processes();
   set_ending();
-  if (const uint64_t count = separate_overlaps(*trace_, tables_); count != 0) {
+  if (const uint64_t count = separate_overlaps(*trace_); count != 0) {
     warn(format("calls that do not nest in their thread, and are on its overlap lanes: {}", count));
   }
+  name_overlaps(*trace_, tables_);
+  pack(*trace_, std::make_shared<Shelf>(), 1);
   return open_source(std::move(trace_), tables_);
 }
 

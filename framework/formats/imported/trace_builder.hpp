@@ -41,6 +41,7 @@ class TraceBuilder {
   std::map<std::pair<const shim_track*, bool>, Lane*> lanes_;
   std::map<std::pair<const shim_name*, uint16_t>, uint32_t> subjects_;
   std::set<std::pair<const shim_process*, const char*>> apis_;
+  std::vector<Attribute> attributes_;  // of the latest event
 };
 
 }  // namespace shim::imported

@@ -1,5 +1,6 @@
 // The extensions that the runtime offers to plugins.
 #include <shim/attach.h>
+#include <shim/attribute_sets.h>
 #include <shim/control.h>
 #include <shim/deferral.h>
 #include <shim/origin.h>
@@ -49,6 +50,11 @@ void Runtime::offer_host_extensions() {
               get().chains_.declare_plain_hooks(Instance::of(host), enter, writer_offset);
             }
           }};
+  static constexpr shim_attribute_sets kSets{
+      .size = sizeof(shim_attribute_sets),
+      .define = [](const shim_host*, const uint64_t* records, uint32_t count) {
+        return get().recorder_.add_attribute_set(records, count);
+      }};
   static constexpr shim_control kControl{
       .size = sizeof(shim_control),
       .follow =
@@ -122,6 +128,7 @@ void Runtime::offer_host_extensions() {
   offer_extension(SHIM_EXTENSION_SCRIPTS, offer_scripts());
   offer_extension(SHIM_EXTENSION_RUN_START, &run_start_);
   offer_extension(SHIM_EXTENSION_CAPTURE, &kCapture);
+  offer_extension(SHIM_EXTENSION_ATTRIBUTE_SETS, &kSets);
   offer_extension(SHIM_EXTENSION_CONTROL, &kControl);
   offer_extension(SHIM_EXTENSION_ATTRIBUTES, offer_call_attributes());
   offer_extension(SHIM_EXTENSION_THREADS, offer_thread_watch());

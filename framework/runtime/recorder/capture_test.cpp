@@ -1,4 +1,5 @@
 // The capture's writer against its reader, on seeded random input.
+#include <shim/attribute_sets.h>
 #include <shim/forms.h>
 
 #include <random>
@@ -122,6 +123,17 @@ class TreeWriter {
     }
   }
 
+  // It replaces an earlier value, and a later one replaces its own.
+  void add_set(Expected& event) {
+    const std::array records{shim_short_record(SHIM_RECORD_SMALL_NUMBER, 2, 5),
+                             shim_short_record(SHIM_RECORD_TEXT_ID, kTextKey, 7),
+                             shim_short_record(SHIM_RECORD_SMALL_NUMBER, 2, UINT32_MAX)};
+    set_ = set_ == 0 || one_in(9) ? recorder_.add_attribute_set(records.data(), 3) : set_;
+    shim_write_attribute_set(writer_, set_);
+    event.attributes.member("after") = int64_t{UINT32_MAX};
+    event.attributes.member("text") = one_in(2) ? write_attribute(kTextKey) : Json("text 7");
+  }
+
   void device_event() {
     Expected event{
         format("node {}", random_() % 9), 0, false, {}, static_cast<int64_t>(random_() % 5000)};
@@ -132,6 +144,9 @@ class TreeWriter {
     if (one_in(2)) {
       event.attributes.member("after") = write_attribute(2);
     }
+    if (one_in(2)) {
+      add_set(event);
+    }
     shim_write_flow_end(writer_, 1, random_() % expected_.size());
     device_events_.push_back(event);
   }
@@ -140,6 +155,7 @@ class TreeWriter {
   std::mt19937_64 random_;
   shim_writer* writer_ = nullptr;
   shim_forms forms_{};
+  uint32_t set_ = 0;
   std::vector<Expected> expected_;
   std::vector<Expected> device_events_;
 };

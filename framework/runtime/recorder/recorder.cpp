@@ -11,6 +11,7 @@
 #include <shim/support/memory.hpp>
 #include <utility>
 
+#include "capture/format/attribute_set.hpp"
 #include "capture/format/script_word.hpp"
 #include "capture/format/windows.hpp"
 
@@ -318,6 +319,20 @@ uint32_t Recorder::add_text(const char* text) {
              : 0;
 }
 
+// Events can do without sets, so a flight recorder has less room for those than for names.
+uint32_t Recorder::add_attribute_set(const uint64_t* records, uint32_t count) {
+  const QuietLock lock(mutex_);
+  ensure_open();
+  const std::string_view body(reinterpret_cast<const char*>(records), count * sizeof *records);
+  if (count > SHIM_MAX_SET_ATTRIBUTES || file_.is_full() ||
+      (ring_.bytes() != 0 && set_bytes_ + body.size() > ring_.bytes() / 32) ||
+      !write_definition(kAttributeSet, set_count_ + 1, body)) {
+    return 0;
+  }
+  set_bytes_ += sizeof *records + body.size();
+  return ++set_count_;
+}
+
 uint32_t Recorder::add_module(std::string_view description) {
   const QuietLock lock(mutex_);
   ensure_open();
@@ -398,6 +413,8 @@ void Recorder::restart_after_fork(bool writes_may_follow) {
   ring_.restart();
   text_count_ = 0;
   text_bytes_ = 0;
+  set_count_ = 0;
+  set_bytes_ = 0;
   module_count_ = 0;
   rank_count_ = 0;
   for (Stream* stream = made_streams_; stream != nullptr; stream = stream->next_made) {

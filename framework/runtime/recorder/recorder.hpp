@@ -33,6 +33,7 @@ class Recorder {
 
   // Each returns a new id, or 0 if it could not be stored.
   uint32_t add_text(const char* text);
+  uint32_t add_attribute_set(const uint64_t* records, uint32_t count);
   uint32_t add_module(std::string_view description);
 
   // Into this process's file alone. False if it could not be stored.
@@ -127,6 +128,8 @@ class Recorder {
   uint32_t stream_count_ = 0;
   uint32_t text_count_ = 0;
   uint64_t text_bytes_ = 0;
+  uint32_t set_count_ = 0;
+  uint64_t set_bytes_ = 0;
   uint32_t module_count_ = 0;
   int32_t rank_ = 0;
   uint64_t rank_count_ = 0;

@@ -1,6 +1,8 @@
 // The engines and memories of one device over time. Each engine takes work in the order given.
 #pragma once
 
+#include <span>
+
 #include "model/bandwidth.hpp"
 #include "model/work.hpp"
 
@@ -20,6 +22,18 @@ struct Played {
   std::vector<Bandwidth::Piece> sram;
 };
 
+// What playing some work needs, apart from when. A recipe works it out once for all its launches.
+struct Load {
+  // Adds to `parts` each engine's time on an idle device, from 0. The work must have its engines.
+  Load(const Work& work, const Chip& chip, std::vector<Busy>& parts);
+
+  uint32_t first_part;
+  uint32_t part_count;
+  int64_t compute_ns;
+  Bandwidth::Demand dram;
+  Bandwidth::Demand sram;
+};
+
 class Device {
  public:
   explicit Device(const Chip& chip)
@@ -36,7 +50,7 @@ class Device {
   int64_t earliest_start(const Work& work, int64_t ready_ns) const;
 
   // The result lasts until the next call.
-  const Played& play(const Work& work, int64_t ready_ns);
+  const Played& play(const Load& load, std::span<const Busy> all_parts, int64_t ready_ns);
 
   // No later work may be ready before this.
   void forget_before(int64_t time_ns);

@@ -45,19 +45,20 @@ Indexes find_roots(const Graph& graph, const Indexes& order) {
       blocks_another[earlier] = true;
     }
   }
-  const auto is_fusable = [&graph](uint32_t node) {
-    return operation_of(graph.nodes[node]).is_elementwise && graph.nodes[node].outputs.size() == 1;
-  };
+  std::vector<bool> fusable;
+  fusable.reserve(graph.nodes.size());
+  for (const Node& node : graph.nodes) {
+    fusable.push_back(operation_of(node).is_elementwise && node.outputs.size() == 1);
+  }
   Indexes roots(graph.nodes.size());
   Indexes sizes(graph.nodes.size());
   for (const uint32_t node : Indexes(order.rbegin(), order.rend())) {
     roots[node] = node;
-    if (is_fusable(node) && !blocks_another[node] &&
-        !readers[graph.nodes[node].outputs[0]].empty()) {
+    if (fusable[node] && !blocks_another[node] && !readers[graph.nodes[node].outputs[0]].empty()) {
       const Tensor& output = graph.tensors[graph.nodes[node].outputs[0]];
       const Indexes& its_readers = readers[graph.nodes[node].outputs[0]];
       const uint32_t root = roots[its_readers.front()];
-      if (output.life == Tensor::Life::kIntermediate && is_fusable(root) &&
+      if (output.life == Tensor::Life::kIntermediate && fusable[root] &&
           sizes[root] < kMostFusedNodes &&
           output.elements() == graph.tensors[graph.nodes[root].outputs[0]].elements() &&
           std::ranges::all_of(its_readers, [&](uint32_t other) { return roots[other] == root; })) {
@@ -87,6 +88,9 @@ Indexes find_storage(const Graph& graph) {
   Indexes storage(graph.tensors.size());
   std::iota(storage.begin(), storage.end(), 0);
   const std::vector<bool> is_view = find_views(graph);
+  if (std::ranges::count(is_view, true) == 0) {
+    return storage;
+  }
   for (const uint32_t node : sort_nodes(graph)) {
     if (is_view[node]) {
       storage[graph.nodes[node].outputs[0]] = storage[graph.nodes[node].inputs[0]];

@@ -2,6 +2,8 @@
 
 #include <synapse_common_types.h>
 
+#include <algorithm>
+#include <array>
 #include <numeric>
 #include <queue>
 #include <stdexcept>
@@ -16,19 +18,16 @@ struct DataType {
 };
 
 DataType describe(int type) {
-  for (const DataType& known : {DataType{syn_type_float, "float32", 4},
-                                {syn_type_bf16, "bf16", 2},
-                                {syn_type_int8, "int8", 1},
-                                {syn_type_uint8, "uint8", 1},
-                                {syn_type_int16, "int16", 2},
-                                {syn_type_uint16, "uint16", 2},
-                                {syn_type_int32, "int32", 4},
-                                {syn_type_uint32, "uint32", 4}}) {
-    if (known.type == type) {
-      return known;
-    }
-  }
-  return {type, "unknown", 4};
+  static constexpr std::array<DataType, 8> kKnown{{{syn_type_float, "float32", 4},
+                                                   {syn_type_bf16, "bf16", 2},
+                                                   {syn_type_int8, "int8", 1},
+                                                   {syn_type_uint8, "uint8", 1},
+                                                   {syn_type_int16, "int16", 2},
+                                                   {syn_type_uint16, "uint16", 2},
+                                                   {syn_type_int32, "int32", 4},
+                                                   {syn_type_uint32, "uint32", 4}}};
+  const auto* known = std::ranges::find(kKnown, type, &DataType::type);
+  return known != kKnown.end() ? *known : DataType{type, "unknown", 4};
 }
 
 }  // namespace
@@ -43,9 +42,9 @@ const char* Tensor::type_name() const { return describe(data_type).name; }
 std::string Tensor::shape() const {
   std::string text = "[";
   for (const uint32_t size : sizes) {
-    text += (text.size() > 1 ? ", " : "") + std::to_string(size);
+    text.append(text.size() > 1 ? ", " : "").append(std::to_string(size));
   }
-  return text + "]";
+  return text += ']';
 }
 
 Indexes find_producers(const Graph& graph) {
@@ -62,9 +61,10 @@ Indexes sort_nodes(const Graph& graph) {
   const Indexes producers = find_producers(graph);
   std::vector<Indexes> followers(graph.nodes.size());
   Indexes waiting(graph.nodes.size());
+  Indexes before;
   std::priority_queue<uint32_t, Indexes, std::greater<>> ready;
   for (uint32_t node = 0; node < graph.nodes.size(); ++node) {
-    Indexes before = graph.nodes[node].after;
+    before = graph.nodes[node].after;
     for (const uint32_t input : graph.nodes[node].inputs) {
       before.push_back(producers[input]);
     }

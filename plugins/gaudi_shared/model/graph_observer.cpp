@@ -94,6 +94,7 @@ template <class Args>
 GraphObserver::SeenGraph& GraphObserver::add_node(const Args& args) {
   const auto collect = [this](const synTensor* handles, uint32_t count) {
     SeenTensors seen;
+    seen.reserve(count);
     for (const synTensor& handle : std::span(handles, count)) {
       if (const auto known = tensors_.find(handle); known != tensors_.end()) {
         seen.push_back(known->second);
@@ -166,6 +167,7 @@ Graph GraphObserver::assemble(const SeenGraph& seen, const char* name) {
   std::unordered_map<const Section*, uint32_t> sections;
   const auto number = [&](const SeenTensors& tensors, bool Use::*role) {
     Indexes indexes;
+    indexes.reserve(tensors.size());
     for (const auto& tensor : tensors) {
       const auto [use, is_new] =
           uses.try_emplace(tensor.get(), Use{static_cast<uint32_t>(graph.tensors.size())});
@@ -181,6 +183,9 @@ Graph GraphObserver::assemble(const SeenGraph& seen, const char* name) {
     }
     return indexes;
   };
+  graph.nodes.reserve(seen.nodes.size());
+  graph.tensors.reserve(seen.nodes.size());
+  uses.reserve(seen.nodes.size());
   for (const SeenNode& node : seen.nodes) {
     graph.nodes.push_back(node.node);
     graph.nodes.back().inputs = number(node.inputs, &Use::is_read);

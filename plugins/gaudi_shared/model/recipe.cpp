@@ -35,6 +35,8 @@ class Scheduler {
     std::vector<Indexes> followers(unissued_.size());
     Indexes waiting;
     Agenda ready;
+    recipe_.steps.reserve(unissued_.size());
+    recipe_.cues.reserve(unissued_.size());
     for (uint32_t index = 0; index < unissued_.size(); ++index) {
       const Indexes waits = unissued_[index].waits();
       waiting.push_back(static_cast<uint32_t>(waits.size()));
@@ -78,12 +80,14 @@ class Scheduler {
 
   // Returns when the step is ready.
   int64_t renumber_waits(Step& step) const {
+    int64_t ready_ns = 0;
     for (Indexes* waits : {&step.data_sources, &step.ordered_after}) {
       for (uint32_t& earlier : *waits) {
         earlier = issued_as_[earlier];
+        ready_ns = std::max(ready_ns, ends_ns_[earlier] + recipe_.chip->sync_ns);
       }
     }
-    return ready_time(step, *recipe_.chip, 0, ends_ns_);
+    return ready_ns;
   }
 
   void issue(Step& step, int64_t ready_ns) {
@@ -96,7 +100,12 @@ class Scheduler {
     count_bytes(step);
     device_.forget_before(ready_ns);
     device_.choose_engines(step.work);
-    const Played& played = device_.play(step.work, ready_ns);
+    for (const Indexes* waits : {&step.data_sources, &step.ordered_after, &step.memory_sources}) {
+      recipe_.waits.insert(recipe_.waits.end(), waits->begin(), waits->end());
+    }
+    recipe_.cues.push_back({Load(step.work, *recipe_.chip, recipe_.parts),
+                            static_cast<uint32_t>(recipe_.waits.size()), step.work.ranks > 1});
+    const Played& played = device_.play(recipe_.cues.back().load, recipe_.parts, ready_ns);
     step.start_ns = played.start_ns;
     step.end_ns = played.end_ns;
     step.busy = played.busy;
@@ -193,17 +202,6 @@ Recipe::Recipe(Graph source, const Chip& target, uint32_t number)
   for (uint32_t tensor = 0; tensor < storage.size(); ++tensor) {
     placements[tensor] = placements[storage[tensor]];
   }
-}
-
-int64_t ready_time(const Step& step, const Chip& chip, int64_t recipe_start_ns,
-                   const std::vector<int64_t>& ends_ns) {
-  int64_t ready_ns = recipe_start_ns;
-  for (const Indexes* waits : {&step.data_sources, &step.ordered_after, &step.memory_sources}) {
-    for (const uint32_t earlier : *waits) {
-      ready_ns = std::max(ready_ns, ends_ns[earlier] + chip.sync_ns);
-    }
-  }
-  return ready_ns;
 }
 
 std::vector<CommandBuffer> command_buffers(const Recipe& recipe) {

@@ -46,6 +46,14 @@ struct Step {
   Indexes waits() const;
 };
 
+// What each launch needs of a step, apart from the rest so that a large recipe's stays in the
+// cache.
+struct Cue {
+  Load load;
+  uint32_t waits_end;  // in Recipe::waits, where its own follow those of the step before
+  bool meets_ranks;
+};
+
 struct Recipe {
   // Throws std::invalid_argument if the graph has a cycle.
   Recipe(Graph source, const Chip& target, uint32_t number);
@@ -59,11 +67,11 @@ struct Recipe {
   uint64_t sram_bytes = 0;
   uint64_t workspace_bytes = 0;
   int64_t duration_ns = 0;
-};
 
-// When a step may start, given when the recipe may and when each earlier step ends.
-int64_t ready_time(const Step& step, const Chip& chip, int64_t recipe_start_ns,
-                   const std::vector<int64_t>& ends_ns);
+  std::vector<Cue> cues;  // by step
+  std::vector<Busy> parts;
+  Indexes waits;
+};
 
 struct Command {
   enum class Kind : uint8_t {

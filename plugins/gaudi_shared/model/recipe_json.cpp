@@ -1,26 +1,31 @@
 #include "model/recipe_json.hpp"
 
-#include <rapidjson/prettywriter.h>
 #include <rapidjson/stringbuffer.h>
+#include <rapidjson/writer.h>
 
+#include <algorithm>
+#include <charconv>
 #include <shim/support/text.hpp>
+#include <utility>
 
 namespace gaudi {
 namespace {
 
+// It lays the text out itself, since the program waits and RapidJSON's PrettyWriter takes as long
+// as compiling the graph does.
 class RecipeWriter {
  public:
-  explicit RecipeWriter(const Recipe& recipe) : recipe_(recipe), graph_(recipe.graph) {
-    writer_.SetIndent(' ', 1);
-  }
+  explicit RecipeWriter(const Recipe& recipe) : recipe_(recipe), graph_(recipe.graph) {}
 
   std::string write(bool with_command_buffers) {
-    writer_.StartObject();
+    constexpr size_t kUsualBytesOfNode = 700;
+    text_.reserve(graph_.nodes.size() * kUsualBytesOfNode);
+    open('{');
     put("name", graph_.name);
     put("id", recipe_.id);
     put("chip", recipe_.chip->name);
-    writer_.Key("simulated");
-    writer_.Bool(true);
+    begin("simulated");
+    add("true");
     put("duration_ns", recipe_.duration_ns);
     put("sram_bytes", recipe_.sram_bytes);
     put("workspace_bytes", recipe_.workspace_bytes);
@@ -30,42 +35,102 @@ class RecipeWriter {
     if (with_command_buffers) {
       write_command_buffers();
     }
-    writer_.EndObject();
-    return buffer_.GetString();
+    close('}');
+    text_.resize(size_);
+    return std::move(text_);
   }
 
  private:
-  void put(const char* key, const std::string& text) {
-    writer_.Key(key);
-    writer_.String(shim::valid_utf8(text).c_str());
-  }
-
-  void put(const char* key, std::integral auto number) {
-    writer_.Key(key);
-    writer_.Int64(static_cast<int64_t>(number));
-  }
-
-  void put(const char* key, const Indexes& numbers) {
-    writer_.Key(key);
-    writer_.StartArray();
-    writer_.SetFormatOptions(rapidjson::kFormatSingleLineArray);
-    for (const uint32_t number : numbers) {
-      writer_.Uint(number);
+  // Returns room for that many bytes, of which `size_` does not count any yet.
+  char* room_for(size_t bytes) {
+    constexpr size_t kStepBytes = 16 << 10;
+    if (text_.size() - size_ < bytes) {
+      text_.resize(size_ + bytes + kStepBytes);
     }
-    writer_.EndArray();
-    writer_.SetFormatOptions(rapidjson::kFormatDefault);
+    return &text_[size_];
+  }
+
+  void add(std::string_view piece) { size_ += piece.copy(room_for(piece.size()), piece.size()); }
+
+  void add(std::integral auto number) {
+    constexpr size_t kMostDigits = 20;
+    char* const first = room_for(kMostDigits);
+    size_ += static_cast<size_t>(
+        std::to_chars(first, first + kMostDigits, static_cast<int64_t>(number)).ptr - first);
+  }
+
+  void new_line(bool with_comma) {
+    constexpr std::string_view kStart = ",\n      ";  // as deep as a recipe's text goes
+    kStart.substr(with_comma ? 0 : 1).copy(room_for(kStart.size()), kStart.size() - 1);
+    size_ += (with_comma ? 2 : 1) + depth_;
+  }
+
+  [[gnu::always_inline]] void begin(std::string_view key) {
+    new_line(!std::exchange(is_empty_, false));
+    char* const first = room_for(key.size() + 4);
+    *first = '"';
+    std::string_view("\": ").copy(first + 1 + key.copy(first + 1, key.size()), 3);
+    size_ += key.size() + 4;
+  }
+
+  void open(char bracket) {
+    add({&bracket, 1});
+    ++depth_;
+    is_empty_ = true;
+  }
+
+  void close(char bracket) {
+    --depth_;
+    if (!std::exchange(is_empty_, false)) {
+      new_line(false);
+    }
+    add({&bracket, 1});
+  }
+
+  void put(std::string_view key, std::string_view text) {
+    begin(key);
+    const auto is_plain = [](char letter) {
+      return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\';
+    };
+    if (std::ranges::all_of(text, is_plain)) {
+      add("\"");
+      add(text);
+      add("\"");
+      return;
+    }
+    rapidjson::StringBuffer quoted;
+    rapidjson::Writer<rapidjson::StringBuffer>(quoted).String(shim::valid_utf8(text).c_str());
+    add(quoted.GetString());
+  }
+
+  void put(std::string_view key, std::integral auto number) {
+    begin(key);
+    add(number);
+  }
+
+  void put(std::string_view key, const Indexes& numbers) {
+    begin(key);
+    add("[");
+    for (const uint32_t& number : numbers) {
+      if (&number != numbers.data()) {
+        add(", ");
+      }
+      add(number);
+    }
+    add("]");
   }
 
   template <class Fill>
-  void list(const char* key, size_t count, Fill fill) {
-    writer_.Key(key);
-    writer_.StartArray();
+  void list(std::string_view key, size_t count, Fill fill) {
+    begin(key);
+    open('[');
     for (size_t index = 0; index < count; ++index) {
-      writer_.StartObject();
+      new_line(index != 0);
+      open('{');
       fill(index);
-      writer_.EndObject();
+      close('}');
     }
-    writer_.EndArray();
+    close(']');
   }
 
   void write_tensor(size_t index) {
@@ -145,8 +210,10 @@ class RecipeWriter {
 
   const Recipe& recipe_;
   const Graph& graph_;
-  rapidjson::StringBuffer buffer_;
-  rapidjson::PrettyWriter<rapidjson::StringBuffer> writer_{buffer_};
+  std::string text_;
+  size_t size_ = 0;
+  size_t depth_ = 0;
+  bool is_empty_ = true;  // the innermost object or list
 };
 
 }  // namespace

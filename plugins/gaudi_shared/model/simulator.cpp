@@ -77,10 +77,12 @@ bool Simulator::play(Queue& queue, Job& job) {
       std::max(job.submitted_ns + chip.submit_ns,
                std::max(*job.stream, holds_sram ? queue.sram_free_ns : *job.stream) + chip.sync_ns);
   queue.device.forget_before(job.submitted_ns);
-  if (job.copy) {
-    queue.device.choose_engines(*job.copy);
+  if (queue.ends_ns.empty()) {
+    queue.start_ns = INT64_MAX;
   }
-  if (!play_steps(queue, job, ready_ns)) {
+  if (job.copy) {
+    play_copy(queue, job, ready_ns);
+  } else if (!play_steps(queue, job, ready_ns)) {
     return false;
   }
   const int64_t end_ns = queue.ends_ns.empty() ? ready_ns : std::ranges::max(queue.ends_ns);
@@ -94,25 +96,37 @@ bool Simulator::play(Queue& queue, Job& job) {
   return true;
 }
 
-bool Simulator::play_steps(Queue& queue, const Job& job, int64_t ready_ns) {
-  if (queue.ends_ns.empty()) {
-    queue.start_ns = INT64_MAX;
+inline void Simulator::note(Queue& queue, const Job& job, const Work& work, const Played& played) {
+  if (job.audience != nullptr) {
+    job.audience->played(static_cast<uint32_t>(queue.ends_ns.size()), work, played);
   }
-  while (queue.ends_ns.size() < (job.copy ? 1 : job.recipe->steps.size())) {
-    const auto step = static_cast<uint32_t>(queue.ends_ns.size());
-    const Work& work = job.copy ? *job.copy : job.recipe->steps[step].work;
-    int64_t step_ready_ns = job.copy ? ready_ns
-                                     : ready_time(job.recipe->steps[step], queue.device.chip(),
-                                                  ready_ns, queue.ends_ns);
-    if (work.ranks > 1 && !meet(queue, work, step_ready_ns)) {
+  queue.start_ns = std::min(queue.start_ns, played.start_ns);
+  queue.ends_ns.push_back(played.end_ns);
+}
+
+void Simulator::play_copy(Queue& queue, Job& job, int64_t ready_ns) {
+  queue.device.choose_engines(*job.copy);
+  std::vector<Busy> parts;
+  const Load load(*job.copy, queue.device.chip(), parts);
+  note(queue, job, *job.copy, queue.device.play(load, parts, ready_ns));
+}
+
+bool Simulator::play_steps(Queue& queue, const Job& job, int64_t ready_ns) {
+  const Recipe& recipe = *job.recipe;
+  const int64_t sync_ns = queue.device.chip().sync_ns;
+  size_t step = queue.ends_ns.size();
+  for (uint32_t wait = step != 0 ? recipe.cues[step - 1].waits_end : 0; step < recipe.cues.size();
+       ++step) {
+    const Cue& cue = recipe.cues[step];
+    const Work& work = recipe.steps[step].work;
+    int64_t step_ready_ns = ready_ns;
+    for (; wait < cue.waits_end; ++wait) {
+      step_ready_ns = std::max(step_ready_ns, queue.ends_ns[recipe.waits[wait]] + sync_ns);
+    }
+    if (cue.meets_ranks && !meet(queue, work, step_ready_ns)) {
       return false;
     }
-    const Played& played = queue.device.play(work, step_ready_ns);
-    queue.start_ns = std::min(queue.start_ns, played.start_ns);
-    queue.ends_ns.push_back(played.end_ns);
-    if (job.audience != nullptr) {
-      job.audience->played(step, work, played);
-    }
+    note(queue, job, work, queue.device.play(cue.load, recipe.parts, step_ready_ns));
   }
   return true;
 }

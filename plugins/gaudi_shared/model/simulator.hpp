@@ -86,6 +86,8 @@ class Simulator {
   void submit(uint32_t device, Job job);
   void advance();
   bool play(Queue& queue, Job& job);
+  static void play_copy(Queue& queue, Job& job, int64_t ready_ns);
+  static void note(Queue& queue, const Job& job, const Work& work, const Played& played);
   bool play_steps(Queue& queue, const Job& job, int64_t ready_ns);
   bool meet(Queue& queue, const Work& work, int64_t& ready_ns);
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <numeric>
 #include <shim/saving.hpp>
+#include <utility>
 #include <vector>
 
 namespace trace_analyzer::device {
@@ -32,7 +33,9 @@ class FlowEnds {
   template <class Visit>
   void join(FlowEnds& starts, Visit visit) const {
     const auto is_before = [](const End& left, const End& right) { return left.flow < right.flow; };
-    std::stable_sort(starts.ends_.begin(), starts.ends_.end(), is_before);
+    if (!std::is_sorted(starts.ends_.begin(), starts.ends_.end(), is_before)) {
+      std::stable_sort(starts.ends_.begin(), starts.ends_.end(), is_before);
+    }
     for (const End& end : ends_) {
       const auto start = std::lower_bound(starts.ends_.begin(), starts.ends_.end(), end, is_before);
       if (start != starts.ends_.end() && start->flow == end.flow) {
@@ -57,23 +60,31 @@ template <class Item, class Key>
 std::vector<uint32_t> order_by(const std::vector<Item>& items, Key key) {
   std::vector<uint32_t> order(items.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](uint32_t left, uint32_t right) {
+  const auto is_before = [&](uint32_t left, uint32_t right) {
     return key(items[left]) < key(items[right]);
-  });
+  };
+  if (!std::is_sorted(order.begin(), order.end(), is_before)) {
+    std::stable_sort(order.begin(), order.end(), is_before);
+  }
   return order;
 }
 
-// Sorts the items, and returns where each has gone.
+// Sorts the items without a second copy of them, and returns where each has gone.
 template <class Item, class Key>
 std::vector<uint32_t> rearrange(std::vector<Item>& items, Key key) {
   std::vector<uint32_t> new_indexes(items.size());
-  std::vector<Item> sorted;
-  sorted.reserve(items.size());
-  for (const uint32_t index : order_by(items, key)) {
-    new_indexes[index] = static_cast<uint32_t>(sorted.size());
-    sorted.push_back(items[index]);
+  std::vector<uint32_t> order = order_by(items, key);
+  for (uint32_t first = 0; first < order.size(); ++first) {
+    if (order[first] == kNone) {
+      continue;
+    }
+    const Item displaced = items[first];
+    for (uint32_t place = first; order[place] != kNone;) {
+      const uint32_t source = std::exchange(order[place], kNone);
+      items[place] = source != first ? items[source] : displaced;
+      new_indexes[source] = std::exchange(place, source);
+    }
   }
-  items = std::move(sorted);
   return new_indexes;
 }
 

@@ -13,7 +13,8 @@ struct Times {
   // Of compute and communication, the work that hides a copy.
   Coverage either;
   IntervalSet cover;
-  IntervalSet kernels;
+  const IntervalSet* waits = nullptr;  // for other ranks
+  int64_t computing_in_waits_ns = 0;
   std::vector<const Command*> commands;
 };
 
@@ -87,13 +88,16 @@ void add_copies(const Scene& scene, const Times& times, Losses& losses) {
 }
 
 void add_span(const WorkSpan& span, Times& times) {
+  if (span.kind == SHIM_KIND_COMPUTE && times.waits != nullptr) {
+    const int64_t done_ns =
+        times.computing.count() != 0 ? times.computing.extent().end_ns : INT64_MIN;
+    times.computing_in_waits_ns += times.waits->overlap_ns(
+        {std::max(span.time.start_ns, done_ns), std::max(span.time.end_ns, done_ns)});
+  }
   if (span.kind == SHIM_KIND_COMPUTE || span.kind == SHIM_KIND_COMMUNICATION) {
     (span.kind == SHIM_KIND_COMPUTE ? times.computing : times.communicating).add(span.time);
     times.either.add(span.time);
     times.cover.add(span.time);
-  }
-  if (span.kind == SHIM_KIND_COMPUTE) {
-    times.kernels.add(span.time);
   }
 }
 
@@ -109,6 +113,11 @@ void Loss::blame(const char* name, const Command& command, const HostCall* call)
 
 std::vector<Losses> find_losses(const Scene& scene, const Advice& advice) {
   std::vector<Times> times(scene.work.devices().size());
+  for (size_t device = 0; device < times.size(); ++device) {
+    const shim_track& track = *scene.work.devices()[device];
+    const auto waits = advice.waits_for_ranks.find({track.process, track.device});
+    times[device].waits = waits != advice.waits_for_ranks.end() ? &waits->second : nullptr;
+  }
   for (const WorkSpan& span : scene.work.spans()) {
     add_span(span, times[scene.work.tasks()[span.task].device]);
   }
@@ -126,18 +135,17 @@ std::vector<Losses> find_losses(const Scene& scene, const Advice& advice) {
   std::unordered_map<uint32_t, Hold> holds = find_holds(scene);
   for (size_t device = 0; device < all.size(); ++device) {
     Losses& losses = all[device];
-    const Times& own = times[device];
+    Times& own = times[device];
     losses.device = scene.work.devices()[device];
     losses.compute_ns = own.computing.length_ns();
     losses.communication.work_ns = own.communicating.length_ns();
-    if (const auto waits =
-            advice.waits_for_ranks.find({losses.device->process, losses.device->device});
-        waits != advice.waits_for_ranks.end()) {
-      losses.waiting_ns = waits->second.length_ns() - waits->second.overlap_ns(own.kernels);
+    if (own.waits != nullptr) {
+      losses.waiting_ns = own.waits->length_ns() - own.computing_in_waits_ns;
     }
     losses.communication.exposed_ns =
         own.either.length_ns() - losses.compute_ns - losses.waiting_ns;
     add_copies(scene, own, losses);
+    own.cover = {};  // its memory serves the pauses
     add_pauses(scene, own.commands, holds, losses);
   }
   return all;

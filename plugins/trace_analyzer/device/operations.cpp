@@ -33,21 +33,29 @@ void Delays::add(int64_t delay_ns) {
 
 int64_t Delays::mean_ns() const { return std::llround(sum_ns / static_cast<long double>(count)); }
 
+OperationTotals::Totals& OperationTotals::add_run(const Task& task, int64_t active_ns) {
+  const char* name = task.operation_name();
+  Totals& totals = totals_[{name, task.track->unit}];
+  Operation& operation = totals.operation;
+  operation.name = name;
+  operation.unit = task.track->unit;
+  operation.is_simulated |= shim::is_simulated(*task.track);
+  ++operation.runs;
+  operation.queued.add(task.queued_ns);
+  operation.submitted.add(task.submitted_ns);
+  totals.times_ns.push_back(active_ns);
+  return totals;
+}
+
 void OperationTotals::add(const Task& task, const WorkSpan& span) {
+  if (task.is_shared) {
+    return add_run(task, span.time.length_ns()).active.add(span.time);
+  }
   const auto [entry, is_new_run] = spans_to_come_.try_emplace(span.task);
   auto& [totals, to_come] = entry->second;
   if (is_new_run) {
-    const char* name = task.operation_name();
-    totals = &totals_[{name, task.track->unit}];
+    totals = &add_run(task, task.active.length_ns());
     to_come = task.active.count();
-    Operation& operation = totals->operation;
-    operation.name = name;
-    operation.unit = task.track->unit;
-    operation.is_simulated |= shim::is_simulated(*task.track);
-    ++operation.runs;
-    operation.queued.add(task.queued_ns);
-    operation.submitted.add(task.submitted_ns);
-    totals->times_ns.push_back(task.active.length_ns());
   }
   totals->active.add(span.time);
   if (--to_come == 0) {

@@ -45,6 +45,8 @@ class OperationTotals {
     std::vector<int64_t> times_ns;
   };
 
+  Totals& add_run(const Task& task, int64_t active_ns);
+
   std::map<std::pair<const char*, const char*>, Totals> totals_;
   std::unordered_map<uint32_t, std::pair<Totals*, uint64_t>> spans_to_come_;  // by task
 };

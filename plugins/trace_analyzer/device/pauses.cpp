@@ -1,5 +1,7 @@
 #include "device/pauses.hpp"
 
+#include <array>
+
 #include "tools/sums.hpp"
 
 namespace trace_analyzer::device {
@@ -14,10 +16,44 @@ constexpr int64_t kInterruptionNs = 20'000'000;
 // Work that starts later than this after its call was held up by something else than its launch.
 constexpr int64_t kLaunchLatencyNs = 200'000;
 
+// How much of each of an extent's equal pieces a union covers.
+class PieceCoverage {
+ public:
+  explicit PieceCoverage(Interval extent) : extent_(extent), covered_until_ns_(extent.start_ns) {}
+
+  Interval piece(size_t index) const {
+    const int64_t step_ns = extent_.length_ns() / int64_t{kPieces};
+    const int64_t start_ns = extent_.start_ns + static_cast<int64_t>(index) * step_ns;
+    return {start_ns, index + 1 < kPieces ? start_ns + step_ns : extent_.end_ns};
+  }
+
+  // In order of their starts.
+  void add(Interval time) {
+    time.start_ns = std::max(time.start_ns, covered_until_ns_);
+    for (; latest_ < kPieces && time.length_ns() > 0; ++latest_) {
+      const Interval own = piece(latest_);
+      covered_ns_.at(latest_) += std::max<int64_t>(
+          std::min(time.end_ns, own.end_ns) - std::max(time.start_ns, own.start_ns), 0);
+      if (time.end_ns <= own.end_ns) {
+        covered_until_ns_ = time.end_ns;
+        return;
+      }
+    }
+  }
+
+  int64_t covered_ns(size_t index) const { return covered_ns_.at(index); }
+
+ private:
+  Interval extent_;
+  int64_t covered_until_ns_;
+  size_t latest_ = 0;
+  std::array<int64_t, kPieces> covered_ns_{};
+};
+
 class Pauses {
  public:
   Pauses(const Scene& scene, std::unordered_map<uint32_t, Hold>& holds, Losses& losses)
-      : scene_(scene), holds_(holds), losses_(losses) {}
+      : scene_(scene), holds_(holds), losses_(losses), seen_busy_(losses.extent) {}
 
   void add(const Command& command) {
     const HostCall* call = scene_.call_of(command);
@@ -51,7 +87,6 @@ class Pauses {
   }
 
   void finish() {
-    losses_.extent = busy_.extent();
     losses_.busy_ns = busy_.length_ns();
     losses_.observed_ns = losses_.extent.length_ns() - unobserved_ns_;
     const bool are_loops_tight = 2 * slack_in_loops_ < pauses_in_loops_;
@@ -130,8 +165,8 @@ class Pauses {
   }
 
   void find_slack_pieces() {
-    IntervalSet slack;
-    IntervalSet late;
+    PieceCoverage slack(losses_.extent);
+    PieceCoverage late(losses_.extent);
     for (const Pause& pause : slack_) {
       slack.add(pause.time);
       const HostCall* call = scene_.call_of(*pause.next);
@@ -142,16 +177,12 @@ class Pauses {
         losses_.longest_slack = pause;
       }
     }
-    const Interval extent = losses_.extent;
-    const int64_t step_ns = extent.length_ns() / int64_t{kPieces};
     for (size_t index = 0; index < kPieces; ++index) {
-      const int64_t start_ns = extent.start_ns + static_cast<int64_t>(index) * step_ns;
-      const Interval piece{start_ns, index + 1 < kPieces ? start_ns + step_ns : extent.end_ns};
-      const int64_t slack_ns = slack.overlap_ns(piece);
-      if (slack_ns != 0 && 2 * seen_busy_.overlap_ns(piece) < piece.length_ns()) {
+      const int64_t slack_ns = slack.covered_ns(index);
+      if (slack_ns != 0 && 2 * seen_busy_.covered_ns(index) < slack.piece(index).length_ns()) {
         ++losses_.slack_pieces;
         losses_.slack_ns += slack_ns;
-        losses_.late_host_ns += late.overlap_ns(piece);
+        losses_.late_host_ns += late.covered_ns(index);
       }
     }
   }
@@ -160,7 +191,7 @@ class Pauses {
   std::unordered_map<uint32_t, Hold>& holds_;
   Losses& losses_;
   Coverage busy_;
-  IntervalSet seen_busy_;  // and what was not observed, which may have been busy
+  PieceCoverage seen_busy_;  // and what was not observed, which may have been busy
   const Command* latest_ = nullptr;
   int64_t unobserved_ns_ = 0;
   std::vector<Pause> slack_;
@@ -174,6 +205,11 @@ class Pauses {
 
 void add_pauses(const Scene& scene, std::span<const Command* const> commands,
                 std::unordered_map<uint32_t, Hold>& holds, Losses& losses) {
+  Coverage all;
+  for (const Command* command : commands) {
+    all.add(command->time);
+  }
+  losses.extent = all.extent();
   Pauses pauses(scene, holds, losses);
   for (const Command* command : commands) {
     pauses.add(*command);

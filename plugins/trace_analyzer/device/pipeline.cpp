@@ -31,7 +31,9 @@ bool WarmUp::cuts(const Task& task, const WorkSpan& span) {
   }
   ++count;
   ++cut_runs_;
-  cut_tasks_.insert(span.task);
+  if (!task.is_shared) {
+    cut_tasks_.insert(span.task);
+  }
   return true;
 }
 

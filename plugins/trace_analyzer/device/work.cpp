@@ -82,6 +82,17 @@ uint32_t DeviceWork::task_of(const Facts& facts) {
   const Task& task = facts.task;
   const std::optional<int64_t>& launch = facts.submission.launch;
   const auto fresh = static_cast<uint32_t>(tasks_.size());
+  if (!task.node_id && !launch && !(keeps_graph_data_ && facts.graph_data) && task.queued_ns < 0 &&
+      task.submitted_ns < 0) {
+    const auto [entry, is_new] =
+        shared_tasks_.try_emplace({task.name, task.track, task.operation, task.graph_name,
+                                   task.data_type, task.window, task.recipe_id},
+                                  fresh);
+    if (is_new) {
+      tasks_.emplace_back(task).is_shared = true;
+    }
+    return entry->second;
+  }
   if (task.node_id) {
     const NodeKey key = launch ? NodeKey{task.device, launch, *task.node_id, 0, 0, {}, {}}
                                : NodeKey{task.device,    std::nullopt, *task.node_id,   task.window,
@@ -133,6 +144,7 @@ void DeviceWork::merge(DeviceWork&& other) {
 
 void DeviceWork::finish() {
   tasks_by_node_.clear();
+  shared_tasks_.clear();
   const std::vector<uint32_t> new_indexes =
       device::rearrange(devices_, [](const shim_track* track) { return track->process->index; });
   for (auto& [name, index] : devices_by_name_) {
@@ -141,11 +153,14 @@ void DeviceWork::finish() {
   for (Task& task : tasks_) {
     task.device = new_indexes[task.device];
   }
-  std::ranges::stable_sort(spans_, [](const WorkSpan& left, const WorkSpan& right) {
+  const auto is_before = [](const WorkSpan& left, const WorkSpan& right) {
     return left.time.start_ns != right.time.start_ns
                ? left.time.start_ns < right.time.start_ns
                : left.track->process->index < right.track->process->index;
-  });
+  };
+  if (!std::ranges::is_sorted(spans_, is_before)) {
+    std::ranges::stable_sort(spans_, is_before);
+  }
   separate_repeats(spans_, tasks_);
   for (const WorkSpan& span : spans_) {
     tasks_[span.task].active.add(span.time);

@@ -35,7 +35,8 @@ struct GraphData {
   int64_t moved_bytes = -1;
 };
 
-// One run of an operation: all the spans of a graph node, or else a single span.
+// One run of an operation: all the spans of a graph node, or else a single span. Single spans that
+// differ only in their times share one.
 struct Task {
   const char* name = "";
   const char* operation = "";
@@ -48,6 +49,7 @@ struct Task {
   std::optional<int64_t> node_id;
   uint32_t device = 0;
   bool holds_repeats = false;  // of a node whose spans name no launch, until they are told apart
+  bool is_shared = false;      // each of its spans is a run of its own
   Coverage active;
   // Of a queue's command, or negative.
   int64_t queued_ns = -1;
@@ -121,6 +123,9 @@ class DeviceWork {
   // Device, launch and node id; with no launch, also window, recipe id, name and unit.
   using NodeKey = std::tuple<uint32_t, std::optional<int64_t>, int64_t, int64_t, int64_t,
                              const char*, const char*>;
+  // Name, track, operation, graph name, data type, window and recipe id.
+  using SharedKey = std::tuple<const char*, const shim_track*, const char*, const char*,
+                               const char*, int64_t, int64_t>;
 
   static FactReader reader_of(std::string_view key);
   uint32_t device_of(const shim_track& track);
@@ -133,6 +138,7 @@ class DeviceWork {
   std::vector<const shim_track*> devices_;
   std::map<std::pair<uint32_t, const char*>, uint32_t> devices_by_name_;
   std::map<NodeKey, uint32_t> tasks_by_node_;
+  std::map<SharedKey, uint32_t> shared_tasks_;
   std::unordered_map<const char*, FactReader> readers_by_key_;
 
   SHIM_SAVED_EXCEPT((keeps_graph_data_, devices_by_name_, tasks_by_node_, readers_by_key_), spans_,

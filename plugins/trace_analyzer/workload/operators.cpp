@@ -63,7 +63,7 @@ void Operators::for_each_around(const device::HostCall& call, Visit visit) {
   if (thread == threads_.end()) {
     return;
   }
-  std::vector<Launcher>& all = thread->second.launchers;
+  std::deque<Launcher>& all = thread->second.launchers;
   const int64_t end_ns = std::max(call.time.end_ns, call.time.start_ns + 1);
   const auto first = std::ranges::partition_point(
       all, [end_ns](const Launcher& each) { return each.time.end_ns < end_ns; });

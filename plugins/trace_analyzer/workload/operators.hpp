@@ -66,7 +66,7 @@ class Operators {
   struct Thread {
     int64_t launch_ns = INT64_MIN;  // the latest
     std::vector<Ended> ended;
-    std::vector<Launcher> launchers;  // in order of their ends
+    std::deque<Launcher> launchers;  // in order of their ends
   };
 
   uint32_t form_of(const shim_event& call, bool with_cost);

@@ -18,28 +18,54 @@ class Claims {
  public:
   explicit Claims(std::vector<Step>& steps) : steps_(steps), claimed_ns_(steps.size()) {}
 
-  void claim(int64_t Step::*part, const Times& times) {
-    append(all_, times);
-    std::ranges::sort(all_, {}, &Interval::start_ns);
-    IntervalSet claimed;
-    for (const Interval time : all_) {
-      claimed.add(time);
+  void claim(int64_t Step::*part, Times times) {
+    if (!std::ranges::is_sorted(times, {}, &Interval::start_ns)) {
+      std::ranges::sort(times, {}, &Interval::start_ns);
     }
+    unite(times);
+    const auto fresh = claimed_.insert(claimed_.end(), times.begin(), times.end());
+    times = Times();
+    std::ranges::inplace_merge(claimed_, fresh, {}, &Interval::start_ns);
+    unite(claimed_);
     for (size_t index = 0; index < steps_.size(); ++index) {
-      const int64_t now_ns = claimed.overlap_ns(steps_[index].time);
+      const int64_t now_ns = claimed_within(steps_[index].time);
       steps_[index].*part += now_ns - std::exchange(claimed_ns_[index], now_ns);
     }
   }
 
  private:
+  // Joins those that touch. They are in order of their starts.
+  static void unite(Times& times) {
+    size_t kept = 0;
+    for (const Interval time : times) {
+      if (kept != 0 && time.start_ns <= times[kept - 1].end_ns) {
+        times[kept - 1].end_ns = std::max(times[kept - 1].end_ns, time.end_ns);
+      } else {
+        times[kept++] = time;
+      }
+    }
+    times.resize(kept);
+  }
+
+  // Steps follow each other, so all of them together walk the claims once.
+  int64_t claimed_within(Interval step) const {
+    int64_t sum_ns = 0;
+    for (auto time = std::ranges::upper_bound(claimed_, step.start_ns, {}, &Interval::end_ns);
+         time != claimed_.end() && time->start_ns < step.end_ns; ++time) {
+      sum_ns += std::min(time->end_ns, step.end_ns) - std::max(time->start_ns, step.start_ns);
+    }
+    return sum_ns;
+  }
+
   std::vector<Step>& steps_;
   std::vector<int64_t> claimed_ns_;
-  Times all_;
+  Times claimed_;
 };
 
 template <class Test>
 Times times_of(std::span<const WorkSpan* const> work, Test is_wanted) {
   Times times;
+  times.reserve(work.size());
   for (const WorkSpan* span : work) {
     if (is_wanted(span->kind)) {
       times.push_back(span->time);
@@ -143,7 +169,7 @@ void Steps::take_ends(const Thread& thread, const Times& operators) {
   }
 }
 
-void Steps::finish(const Times& operators, const DeviceTimes& devices) {
+void Steps::finish(const Times& operators, DeviceTimes devices) {
   const std::span work = devices.work;
   const auto busiest = std::ranges::max_element(threads_, {}, [](const auto& entry) {
     return std::pair(entry.second.steps.size(), entry.second.ends.size());
@@ -173,8 +199,10 @@ void Steps::finish(const Times& operators, const DeviceTimes& devices) {
                  times_of(work, [](uint16_t kind) { return kind == SHIM_KIND_COMPUTE; }));
     claims.claim(&Step::communication_ns,
                  times_of(work, [](uint16_t kind) { return kind == SHIM_KIND_COMMUNICATION; }));
-    claims.claim(&Step::copy_ns, times_of(work, [](uint16_t) { return true; }));
-    claims.claim(&Step::stalled_ns, devices.queued);
+    claims.claim(&Step::copy_ns, times_of(work, [](uint16_t kind) {
+      return kind != SHIM_KIND_COMPUTE && kind != SHIM_KIND_COMMUNICATION;
+    }));
+    claims.claim(&Step::stalled_ns, std::move(devices.queued));
     claims.claim(&Step::loading_ns, loading_);
   } else {
     claims.claim(&Step::loading_ns, loading_);

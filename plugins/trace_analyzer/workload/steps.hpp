@@ -44,7 +44,7 @@ class Steps {
   bool has_marks() const { return !threads_.empty(); }
 
   // After the last event. Without device work, the operators are what computes.
-  void finish(const std::vector<Interval>& operators, const DeviceTimes& devices);
+  void finish(const std::vector<Interval>& operators, DeviceTimes devices);
 
   const std::vector<Step>& all() const { return steps_; }
   // The call whose ends were taken for the steps', or null if they are marked.

@@ -99,7 +99,7 @@ void Workload::finish_steps(Advice& advice, const device::Scene& scene) {
   }
   std::optional<Finding> worst;
   for (auto& [index, process] : processes_) {
-    process.steps.finish(process.operators.outermost(), devices[index]);
+    process.steps.finish(process.operators.outermost(), std::move(devices[index]));
     std::optional<Finding> finding = process.steps.finding();
     if (!finding) {
       continue;

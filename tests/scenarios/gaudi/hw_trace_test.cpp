@@ -76,6 +76,23 @@ TEST_CASE_FIXTURE(
   CHECK(jobs.rbegin()->second.second <= end_of(waits.back()));
 }
 
+TEST_CASE_FIXTURE(Gaudi, "later launches of a recipe say what its first does, in their windows") {
+  trace({"generalOptions.invocationsRange=1-"}, "run:a run:a run:a run:a");
+  std::map<int64_t, Strings> by_launch;
+  for (Event& event : work()) {
+    const int64_t launch = event.attributes["launch"].integer();
+    CHECK(event.attributes["window"].integer() == launch);
+    event.attributes.member("window") = event.attributes.member("launch") = 0;
+    by_launch[launch].push_back(format("{} {} {} {}", event.track, event.name, event.duration_ns,
+                                       to_json(event.attributes)));
+  }
+  REQUIRE(by_launch.size() == 4);
+  CHECK_HAS(join(by_launch[1], " "), "[[64, 64], [64, 64]]");
+  for (const int64_t launch : {2, 3, 4}) {
+    CHECK(by_launch[launch] == by_launch[1]);
+  }
+}
+
 TEST_CASE_FIXTURE(Gaudi, "the host waits for a simulated device that is slower than the CPU") {
   write("slow.json", R"({"name": "Snail", "mme": {"f32_tflops": 0.001}})");
   CHECK_HAS(trace({"generalOptions.chipFile=slow.json"}, "run:a").err, "(Snail), simulated");

@@ -59,7 +59,7 @@ void lend(Trace& trace, const AutogradThread& caller, const AutogradThread& help
     }
     if (!open.empty()) {
       const auto id = static_cast<int64_t>(open.back() + 1);
-      if (Row& range = *caller.ranges[open.back()]; trace.find_attribute(range, key) == nullptr) {
+      if (Row& range = *caller.ranges[open.back()]; !trace.find_attribute(range, key)) {
         trace.add_attribute(range, SHIM_KEY_RANGE_ID, id);
       }
       trace.add_attribute(*launch, SHIM_KEY_FOR_RANGE, id);

@@ -26,16 +26,6 @@ std::optional<shim_pattern> pattern_of(std::string_view operation) {
                                                : SHIM_PATTERN_OTHER;
 }
 
-struct CollectivePart {
-  Row* row;
-  int64_t called_ns;
-  std::string group{};  // empty if it cannot be matched
-  // Within the group. The parts with one label are in the same order on each rank.
-  std::string label{};
-  int64_t members = 0;
-  shim_pattern pattern = SHIM_PATTERN_OTHER;
-};
-
 class RankCollectives {
  public:
   RankCollectives(RankTrace& rank, EventTables& tables) : rank_(rank), trace_(*rank.trace) {
@@ -47,21 +37,19 @@ class RankCollectives {
     const uint32_t name_key = trace_.texts.id("Collective name");
     for (Lane& lane : trace_.lanes) {
       for (Row& row : lane.rows) {
-        if (lane.role == Role::kStream && trace_.find_attribute(row, name_key) != nullptr) {
+        if (lane.role == Role::kStream && trace_.find_attribute(row, name_key)) {
           row.subject = as_communication(row.subject, tables);
         }
         if (trace_.subjects[row.subject].kind == SHIM_KIND_COMMUNICATION &&
             row.shape == Shape::kSlice && lane.unit == nullptr) {
-          parts.push_back(describe(row, lane.role == Role::kStream));
+          mark(row, found.parts.emplace_back(describe(row, lane.role == Role::kStream)));
         }
       }
     }
-    std::ranges::stable_sort(parts, {}, &CollectivePart::called_ns);
+    std::ranges::stable_sort(found.parts, {}, &CollectivePart::called_ns);
   }
 
-  std::vector<CollectivePart> parts;
-  uint64_t without_group = 0;
-  bool has_enqueued = false;
+  Collectives found;
 
  private:
   struct Launch {
@@ -77,7 +65,7 @@ class RankCollectives {
         steps_[row.start_ns] = name;
       } else if (begins_with(name, {"nccl:", "hccl:", "xccl:"})) {
         around = &row;
-        has_enqueued = true;
+        found.has_enqueued = true;
       } else if (row.last_flow != 0) {
         const bool is_within = around != nullptr && row.start_ns < around->end_ns();
         launches_.try_emplace(flow_of(row),
@@ -87,7 +75,7 @@ class RankCollectives {
   }
 
   uint64_t flow_of(const Row& row) const {
-    return row.last_flow != 0 ? trace_.flows[row.last_flow - 1].flow.id : 0;
+    return row.last_flow != 0 ? trace_.flows[row.last_flow - 1].id : 0;
   }
 
   uint32_t as_communication(uint32_t subject, EventTables& tables) {
@@ -100,12 +88,13 @@ class RankCollectives {
   }
 
   std::string argument(const Row& row, std::string_view key) {
-    const Attribute* found = trace_.find_attribute(row, trace_.texts.id(key));
-    if (found == nullptr) {
+    const std::optional<Attribute> given = trace_.find_attribute(row, trace_.texts.id(key));
+    if (!given) {
       return "";
     }
-    return found->is_text ? std::string(trace_.texts[static_cast<uint32_t>(found->value)])
-                          : std::to_string(found->value);
+    return given->type == Attribute::kText
+               ? std::string(trace_.texts[static_cast<uint32_t>(given->value)])
+               : std::to_string(given->value);
   }
 
   // Where none has only some of the ranks, a collective that names no group is of them all.
@@ -119,10 +108,21 @@ class RankCollectives {
         });
   }
 
-  CollectivePart describe(Row& row, bool on_device) {
+  void mark(Row& row, const CollectivePart& part) {
+    trace_.late_numbers.push_back(0);
+    trace_.add_attribute(row, SHIM_KEY_COLLECTIVE_ID, static_cast<int64_t>(part.late_id),
+                         Attribute::kLate);
+    trace_.add_attribute(row, SHIM_KEY_COLLECTIVE_MEMBERS, part.members);
+    trace_.add_attribute(row, SHIM_KEY_COLLECTIVE_PATTERN, part.pattern);
+  }
+
+  CollectivePart describe(const Row& row, bool on_device) {
     const auto launch = on_device ? launches_.find(flow_of(row)) : launches_.end();
     const bool has_launch = launch != launches_.end();
-    CollectivePart part{&row, has_launch ? launch->second.start_ns : row.start_ns};
+    CollectivePart part{row.start_ns - trace_.origin_ns, row.end_ns() - trace_.origin_ns,
+                        (row.flags & kUnfinished) == 0,
+                        has_launch ? launch->second.start_ns : row.start_ns,
+                        trace_.late_numbers.size()};
     std::string operation = argument(row, "Collective name");
     if (operation.empty()) {
       operation = has_launch && !launch->second.operation.empty() ? launch->second.operation
@@ -137,7 +137,7 @@ class RankCollectives {
     const std::string group =
         argument(row, "Process Group Name") + argument(row, "Process Group Ranks");
     if (group.empty() && has_smaller_groups(on_device)) {
-      ++without_group;
+      ++found.without_group;
       return part;
     }
     part.group = (on_device ? "device " : "host ") + group;
@@ -167,13 +167,6 @@ class CollectiveMarker {
  public:
   explicit CollectiveMarker(std::vector<RankTrace>& traces) : traces_(traces) {}
 
-  void mark(size_t trace, const CollectivePart& part, int64_t id) {
-    Trace& own = *traces_[trace].trace;
-    own.add_attribute(*part.row, SHIM_KEY_COLLECTIVE_ID, id);
-    own.add_attribute(*part.row, SHIM_KEY_COLLECTIVE_MEMBERS, part.members);
-    own.add_attribute(*part.row, SHIM_KEY_COLLECTIVE_PATTERN, part.pattern);
-  }
-
   // If their numbers differ, nothing says which are the missing ones.
   void mark(const PartsByTrace& parts) {
     const size_t count = parts.begin()->second.size();
@@ -181,7 +174,8 @@ class CollectiveMarker {
         std::ranges::all_of(parts, [count](const auto& own) { return own.second.size() == count; });
     for (const auto& [trace, own] : parts) {
       for (size_t index = 0; index < own.size(); ++index) {
-        mark(trace, *own[index], are_even ? next_id_ + static_cast<int64_t>(index) : 0);
+        traces_[trace].trace->late_numbers[own[index]->late_id] =
+            are_even ? next_id_ + static_cast<int64_t>(index) : 0;
       }
     }
     next_id_ += static_cast<int64_t>(count);
@@ -198,10 +192,8 @@ class CollectiveMarker {
   void add_meeting(const PartsByTrace& parts, size_t index) {
     std::vector<Meeting>& members = meetings.emplace_back();
     for (const auto& [trace, own] : parts) {
-      const Row& row = *own[index]->row;
-      const int64_t origin_ns = traces_[trace].trace->origin_ns;
-      if ((row.flags & kUnfinished) == 0) {
-        members.push_back({trace, row.start_ns - origin_ns, row.end_ns() - origin_ns});
+      if (const CollectivePart& part = *own[index]; part.is_finished) {
+        members.push_back({trace, part.start_ns, part.end_ns});
       }
     }
   }
@@ -212,18 +204,19 @@ class CollectiveMarker {
 
 }  // namespace
 
+Collectives find_collectives(RankTrace& rank, EventTables& tables) {
+  return std::move(RankCollectives(rank, tables).found);
+}
+
 Meetings match_collectives(std::vector<RankTrace>& traces, RunFacts& facts) {
   CollectiveMarker marker(traces);
-  std::deque<RankCollectives> ranks;
   std::map<std::pair<std::string_view, std::string_view>, PartsByTrace> alike;
   uint64_t without_group = 0;
   for (size_t trace = 0; trace < traces.size(); ++trace) {
-    const RankCollectives& rank = ranks.emplace_back(traces[trace], facts.tables);
+    const Collectives& rank = traces[trace].collectives;
     without_group += rank.without_group;
     for (const CollectivePart& part : rank.parts) {
-      if (part.group.empty()) {
-        marker.mark(trace, part, 0);
-      } else {
+      if (!part.group.empty()) {
         alike[{part.group, part.label}][trace].push_back(&part);
       }
     }

@@ -13,8 +13,8 @@
 namespace shim::chrome {
 namespace {
 
-int64_t time_of(std::string_view text, const char* key, int64_t most_ns) {
-  const std::optional<int64_t> time_ns = nanoseconds_of(text);
+int64_t time_of(std::optional<int64_t> time_ns, std::string_view text, const char* key,
+                int64_t most_ns) {
   if (!time_ns || *time_ns > most_ns || *time_ns < -kLongestNs) {
     throw Error("{} is '{}', but must be a number of microseconds, at most {}", key,
                 printable(text.substr(0, 40)), most_ns / 1000);
@@ -80,9 +80,12 @@ void Collector::add(Record& record) {
   if (is_flow && is_launch_arrow(record.category, record.name)) {
     return;
   }
-  Row row{.start_ns = time_of(record.time, "ts", kLatestNs), .shape = shape_of(phase)};
+  Row row{.start_ns = time_of(record.time_ns, record.time, "ts", kLatestNs),
+          .shape = shape_of(phase)};
   if (phase == 'X') {
-    row.duration_ns = record.duration.empty() ? -1 : time_of(record.duration, "dur", kLongestNs);
+    row.duration_ns = record.duration.empty()
+                          ? -1
+                          : time_of(record.duration_ns, record.duration, "dur", kLongestNs);
   }
   if (is_flow) {
     add_flow_point(record, row.start_ns, phase != 's', phase != 'f');
@@ -113,7 +116,7 @@ void Collector::add_to_thread(Record& record, Row row) {
   const auto& [meaning, subject] = known(record.category, record.name);
   row.subject = subject;
   Lane& chosen = lane_of(record, row, meaning);
-  pytorch_.declare(record);
+  record.arguments.insert(record.arguments.end(), record.declared.begin(), record.declared.end());
   add_attributes(record, row);
   add_row(chosen, row);
   if (!record.bind_id.empty() && (record.has_flow_in || record.has_flow_out)) {
@@ -174,10 +177,13 @@ Lane& Collector::lane_of(Record& record, const Row& row, const Meaning& meaning)
 // tell them apart.
 Lane& Collector::unnamed_thread_of(const Record& frame, const Row& row) {
   constexpr size_t kMostThreads = 1000;
-  const auto parent =
-      unnamed_threads_by_frame_.find(frame.argument("Python parent id").number.value_or(-1));
-  Lane* chosen = parent != unnamed_threads_by_frame_.end() ? parent->second : nullptr;
-  if (chosen == nullptr) {
+  constexpr int64_t kInGroup = (1 << kFrameGroupBits) - 1;
+  const int64_t parent = frame.argument("Python parent id").number.value_or(-1);
+  const auto group = unnamed_threads_by_frame_.find(parent >> kFrameGroupBits);
+  uint16_t number = group != unnamed_threads_by_frame_.end()
+                        ? group->second.at(static_cast<size_t>(parent & kInGroup))
+                        : 0;
+  if (number == 0) {
     auto free = std::ranges::find_if(
         unnamed_threads_, [&row](const auto& thread) { return thread.second <= row.start_ns; });
     if (free == unnamed_threads_.end()) {
@@ -188,11 +194,13 @@ Lane& Collector::unnamed_thread_of(const Record& frame, const Row& row) {
       free = unnamed_threads_.end() - 1;
     }
     free->second = row.end_ns();
-    chosen = free->first;
-    chosen->is_adopted = true;
+    free->first->is_adopted = true;
+    number = static_cast<uint16_t>(free - unnamed_threads_.begin() + 1);
   }
-  unnamed_threads_by_frame_[frame.argument("Python id").number.value_or(0)] = chosen;
-  return *chosen;
+  const int64_t own = frame.argument("Python id").number.value_or(0);
+  unnamed_threads_by_frame_[own >> kFrameGroupBits].at(static_cast<size_t>(own & kInGroup)) =
+      number;
+  return *unnamed_threads_[number - 1U].first;
 }
 
 void Collector::add_own(Record& record, Row row, const Form& form) {
@@ -251,23 +259,22 @@ void Collector::add_flow_point(const Record& record, int64_t time_ns, bool arriv
   const bool is_bound = !record.bind_id.empty();
   trace_.flow_points.push_back(
       {is_bound ? hash_of({record.bind_id}) : group_of(record, record.name), time_ns,
-       texts[texts.id(is_bound ? "flow" : record.name)].data(), texts.id(record.pid),
-       texts.id(record.tid), arrives, leaves, record.phase == "f" && !record.binds_to_enclosing});
+       texts.id(is_bound ? "flow" : record.name), texts.id(record.pid), texts.id(record.tid),
+       arrives, leaves, record.phase == "f" && !record.binds_to_enclosing});
 }
 
 void Collector::add_attributes(const Record& record, Row& row) {
   if (record.arguments.size() > kMostArguments) {
     throw Error("an event with more than the limit of {} args", kMostArguments);
   }
-  if (trace_.attributes.size() > UINT32_MAX - kMostArguments) {
-    throw Error("more than the limit of {} args in all", UINT32_MAX);
-  }
-  row.first_attribute = static_cast<uint32_t>(trace_.attributes.size());
-  row.attribute_count = static_cast<uint16_t>(record.arguments.size());
+  attributes_.resize(record.arguments.size());
+  auto attribute = attributes_.begin();
   for (const auto& [key, text, number] : record.arguments) {
-    trace_.attributes.push_back(
-        {number ? *number : trace_.texts.id(text), trace_.texts.id(key) & INT32_MAX, !number});
+    attribute->value = number ? *number : trace_.texts.id(text);
+    attribute->key = trace_.texts.id(key);
+    attribute++->type = number ? Attribute::kNumber : Attribute::kText;
   }
+  trace_.set_attributes(row, attributes_);
 }
 
 void Collector::add_row(Lane& lane, const Row& row) {
@@ -280,6 +287,10 @@ void Collector::add_row(Lane& lane, const Row& row) {
 
 const Collector::Known& Collector::known(std::string_view category, std::string_view name,
                                          const Form* form) {
+  std::string shortened;
+  if (form == nullptr && name.starts_with('<') && category == "python_function") {
+    name = shortened = without_address(name);
+  }
   const Key key{trace_.texts.id(category), trace_.texts.id(name),
                 form != nullptr ? uint64_t{form->traits} << 8 | (form->kind + 1U) : 0};
   const auto [entry, is_new] = known_.try_emplace(key);
@@ -287,11 +298,9 @@ const Collector::Known& Collector::known(std::string_view category, std::string_
     const Meaning meaning = form != nullptr ? Meaning{form->api, form->kind}
                                             : meaning_of(trace_.texts[key.first], name);
     entry->second = {meaning, static_cast<uint32_t>(trace_.subjects.size())};
-    trace_.subjects.push_back(
-        {tables_.name(meaning.api,
-                      meaning.traits == SHIM_TRAIT_FRAME ? without_address(name) : name,
-                      meaning.kind, form != nullptr ? form->traits : meaning.traits),
-         meaning.kind});
+    trace_.subjects.push_back({tables_.name(meaning.api, name, meaning.kind,
+                                            form != nullptr ? form->traits : meaning.traits),
+                               meaning.kind});
   }
   return entry->second;
 }

@@ -1,9 +1,10 @@
 // Sorts a file's records into the lanes of a trace.
 #pragma once
 
+#include <array>
+
 #include "formats/chrome/import/form.hpp"
 #include "formats/chrome/import/kineto.hpp"
-#include "formats/chrome/import/pytorch.hpp"
 
 namespace shim::chrome {
 
@@ -24,6 +25,8 @@ class Collector {
   const OwnLanes& own_lanes() const { return own_lanes_; }
 
  private:
+  static constexpr int kFrameGroupBits = 4;
+
   struct Known {
     Meaning meaning;
     uint32_t subject;
@@ -58,13 +61,14 @@ class Collector {
 
   Trace& trace_;
   EventTables& tables_;
-  Pytorch pytorch_;
+  std::vector<Attribute> attributes_;  // of the latest record
   std::unordered_map<Key, Known, Key> known_;
   std::unordered_map<Key, Lane*, Key> lanes_;
   std::map<int64_t, Form> forms_;
   OwnLanes own_lanes_;
   std::vector<std::pair<Lane*, int64_t>> unnamed_threads_;  // with the end of the outermost frame
-  std::unordered_map<int64_t, Lane*> unnamed_threads_by_frame_;
+  // For each frame, 1 + its place in that. The frames' ids mostly follow each other.
+  std::unordered_map<int64_t, std::array<uint16_t, 1 << kFrameGroupBits>> unnamed_threads_by_frame_;
   std::map<std::string, uint64_t> skipped_;
   uint64_t calls_with_messages_ = 0;
 };

@@ -7,7 +7,7 @@ namespace {
 
 bool has_category(const Trace& trace, const Lane& lane, std::string_view beginning) {
   return std::ranges::any_of(lane.rows, [&](const Row& row) {
-    return std::string_view(trace.name_of(row).api).starts_with(beginning);
+    return std::strncmp(trace.name_of(row).api, beginning.data(), beginning.size()) == 0;
   });
 }
 
@@ -121,10 +121,12 @@ std::map<std::string_view, uint64_t> count_doubtful_calls(Trace& trace) {
   const uint32_t stream = trace.texts.id("stream");
   std::map<std::string_view, uint64_t> counts;
   for (const Lane& lane : trace.lanes) {
-    for (const Row& row : lane.role == Role::kThread ? lane.rows : std::span<const Row>()) {
-      const Doubt doubt = row.shape == Shape::kSlice ? doubts[row.subject] : kNever;
-      const Attribute* number = doubt == kIfOnStream ? trace.find_attribute(row, stream) : nullptr;
-      if (doubt == kAlways || (number != nullptr && !number->is_text && number->value >= 0)) {
+    for (const Row& row : lane.rows) {
+      const Doubt doubt =
+          lane.role == Role::kThread && row.shape == Shape::kSlice ? doubts[row.subject] : kNever;
+      const auto number = doubt == kIfOnStream ? trace.find_attribute(row, stream) : std::nullopt;
+      if (doubt == kAlways ||
+          (number && number->type == Attribute::kNumber && number->value >= 0)) {
         ++counts[trace.name_of(row).api];
       }
     }

@@ -4,8 +4,10 @@
 #include <array>
 #include <shim/support/text.hpp>
 
+#include "formats/chrome/import/batch.hpp"
 #include "formats/chrome/import/json_input.hpp"
 #include "formats/chrome/import/rank_trace.hpp"
+#include "formats/imported/in_order.hpp"
 #include "formats/imported/slices.hpp"
 
 namespace shim {
@@ -22,23 +24,35 @@ int64_t date_of(const Json& value, int64_t unit_ns) {
 
 class Importer {
  public:
-  Importer(const Path& path, RunFacts& facts) : path_(path), facts_(facts), input_(path) {}
+  Importer(const Path& path, RunFacts& facts, std::shared_ptr<Shelf> shelf, size_t threads)
+      : path_(path), facts_(facts), shelf_(std::move(shelf)), threads_(threads), input_(path) {}
 
   std::unique_ptr<EventSource> read() {
     load();
-    place_lanes(*trace_, collector_.own_lanes(), header_, path_, facts_);
-    set_start();
-    facts_.to_ns = trace_->length_ns();  // so that an analysis can tell what a filter has cut
-    return open_source(std::move(trace_), facts_.tables);
+    RankTrace own{path_, std::move(trace_), header_};
+    settle(own);
+    place_lanes(own, collector_.own_lanes(), facts_);
+    set_start(*own.trace);
+    facts_.to_ns = own.trace->length_ns();  // so that an analysis can tell what a filter has cut
+    return open_source(std::move(own.trace), facts_.tables);
   }
 
   RankTrace read_rank() {
     load();
-    const int64_t start_ns = start_unix_ns();
-    return {path_, std::move(trace_), is_own() ? Json() : std::move(header_), start_ns};
+    const int64_t start_ns = start_unix_ns(*trace_);
+    RankTrace rank{path_, std::move(trace_), is_own() ? Json() : std::move(header_), start_ns};
+    rank.collectives = find_collectives(rank, facts_.tables);
+    settle(rank);
+    return rank;
   }
 
  private:
+  void settle(RankTrace& rank) const {
+    note_lanes(*rank.trace);
+    rank.overlaps = separate_overlaps(*rank.trace);
+    pack(*rank.trace, shelf_, threads_);
+  }
+
   void load() {
     const bool is_whole = read_file();
     warn("work without a time from the device, which is left out", drop_untimed_work(*trace_));
@@ -60,7 +74,7 @@ class Importer {
     find_devices(*trace_, facts_.tables);
     warn_of_devices();
     cut_frames(*trace_);
-    join_launches(*trace_, facts_.tables);
+    join_launches(*trace_);
     lend_ranges(*trace_);
     warn("flow events that lack a slice or a start, and are left out", bind_flows(*trace_));
   }
@@ -78,39 +92,40 @@ class Importer {
     return !input_.is_gzip_cut_short();
   }
 
-  // Calls `read_item` for each item of an object or array. Many writers leave a last comma.
-  template <class ReadItem>
-  bool read_items(char opening, char closing, ReadItem read_item) {
-    input_.take(opening);
-    while (!input_.take(closing)) {
-      if (input_.peek() == JsonInput::kEnd || !read_item()) {
+  // Many writers leave a last comma.
+  void take_comma(char closing) {
+    if (!input_.take(',') && input_.peek() != closing && input_.peek() != JsonInput::kEnd) {
+      input_.refuse(format("damaged JSON: expected ',' or '{}'", closing));
+    }
+  }
+
+  bool read_members() {
+    input_.take('{');
+    while (!input_.take('}')) {
+      if (input_.peek() == JsonInput::kEnd || !read_member()) {
         return false;
       }
-      if (!input_.take(',') && input_.peek() != closing && input_.peek() != JsonInput::kEnd) {
-        input_.refuse(format("damaged JSON: expected ',' or '{}'", closing));
-      }
+      take_comma('}');
     }
     return true;
   }
 
-  bool read_members() {
-    return read_items('{', '}', [this] {
-      if (input_.peek() != '"') {
-        input_.refuse("damaged JSON: expected a name in quotes");
-      }
-      const std::optional<std::string_view> quoted = input_.take_value();
-      const std::string key(quoted ? quoted->substr(1, quoted->size() - 2) : "");
-      if (!quoted || input_.peek() == JsonInput::kEnd) {
-        return false;
-      }
-      if (!input_.take(':')) {
-        input_.refuse("damaged JSON: expected ':'");
-      }
-      return input_.peek() != JsonInput::kEnd && read_member(key);
-    });
+  bool read_member() {
+    if (input_.peek() != '"') {
+      input_.refuse("damaged JSON: expected a name in quotes");
+    }
+    const std::optional<std::string_view> quoted = input_.take_value();
+    const std::string key(quoted ? quoted->substr(1, quoted->size() - 2) : "");
+    if (!quoted || input_.peek() == JsonInput::kEnd) {
+      return false;
+    }
+    if (!input_.take(':')) {
+      input_.refuse("damaged JSON: expected ':'");
+    }
+    return input_.peek() != JsonInput::kEnd && read_value_of(key);
   }
 
-  bool read_member(const std::string& key) {
+  bool read_value_of(const std::string& key) {
     constexpr std::array kWanted{"baseTimeNanoseconds", "beginningOfTime", "deviceProperties",
                                  "distributedInfo", "host_name"};
     has_trust_ = has_trust_ || key == "trust";
@@ -128,29 +143,65 @@ class Importer {
       try {
         header_.member(key) = parse_json(valid_utf8(*value), key);
       } catch (const Error& error) {
-        input_.refuse(*value, error.what());
+        input_.refuse(*value, input_.offset_of(value->data()), error.what());
       }
     }
     return value.has_value();
   }
 
+  // Batches are cut from the text and collected in the file's order, and parsed side by side.
   bool read_events() {
     has_events_ = true;
-    return read_items('[', ']', [this] {
-      if (input_.peek() != '{') {
-        input_.refuse(event_count_ == 0 ? "not a Chrome trace: its events must be objects"
-                                        : "damaged JSON: expected an event");
+    input_.take('[');
+    bool has_more = true;
+    std::exception_ptr flaw;  // which must wait for those in the events before it
+    const auto take = [&](Batch& batch) {
+      batch.clear();
+      try {
+        has_more = has_more && fill(batch);
+      } catch (const Error&) {
+        flaw = std::current_exception();
+        has_more = false;
       }
-      const std::optional<std::string_view> text = input_.take_value();
-      if (text) {
-        try {
-          read_event(parser_.parse(*text));
-        } catch (const Error& error) {
-          input_.refuse(*text, error.what());
-        }
+      return !batch.events().empty();
+    };
+    in_order<Batch>(threads_, take, std::mem_fn(&Batch::parse),
+                    [this](Batch& batch) { collect(batch); });
+    if (flaw) {
+      std::rethrow_exception(flaw);
+    }
+    if (input_.take(']')) {
+      return true;
+    }
+    if (input_.peek() != '{' && input_.peek() != JsonInput::kEnd) {
+      input_.refuse(event_count_ == 0 ? "not a Chrome trace: its events must be objects"
+                                      : "damaged JSON: expected an event");
+    }
+    return false;
+  }
+
+  // False once what follows is no whole event.
+  bool fill(Batch& batch) {
+    while (!batch.is_full()) {
+      const auto text = input_.peek() == '{' ? input_.take_value() : std::nullopt;
+      if (!text) {
+        return false;
       }
-      return text.has_value();
-    });
+      batch.add(*text, input_.offset_of(text->data()));
+      take_comma(']');
+    }
+    return true;
+  }
+
+  void collect(Batch& batch) {
+    for (size_t index = 0; index < batch.events().size(); ++index) {
+      try {
+        read_event(batch.record(index));
+      } catch (const Error& error) {
+        const Batch::Event& event = batch.events()[index];
+        input_.refuse(batch.text_of(event), event.offset, error.what());
+      }
+    }
   }
 
   // Some writers end with an empty object, to have something after their last comma.
@@ -207,12 +258,12 @@ class Importer {
     }
   }
 
-  void set_start() {
+  void set_start(Trace& trace) {
     const Json& header = header_;
     if (const Json& own = header["metadata"]; own.is_object()) {
       facts_.is_dated = own.has("start_unix_ns");
       facts_.start_unix_ns = date_of(own[facts_.is_dated ? "start_unix_ns" : "start_ns"], 1);
-      trace_->origin_ns = std::min<int64_t>(trace_->origin_ns, 0);
+      trace.origin_ns = std::min<int64_t>(trace.origin_ns, 0);
       facts_.lost_events =
           static_cast<uint64_t>(std::max<int64_t>(own["lost_events"].integer(), 0));
       facts_.ending = own["exit"].string();
@@ -224,21 +275,22 @@ class Importer {
       }
       return;
     }
-    facts_.start_unix_ns = start_unix_ns();
+    facts_.start_unix_ns = start_unix_ns(trace);
     facts_.is_dated = facts_.start_unix_ns >= kEarliestDateNs;
   }
 
-  int64_t start_unix_ns() const {
+  int64_t start_unix_ns(const Trace& trace) const {
     const int64_t base_ns = header_.has("baseTimeNanoseconds")
                                 ? date_of(header_["baseTimeNanoseconds"], 1)
                                 : date_of(header_["beginningOfTime"], 1000);
-    return trace_->origin_ns + (trace_->origin_ns < kEarliestDateNs ? base_ns : 0);
+    return trace.origin_ns + (trace.origin_ns < kEarliestDateNs ? base_ns : 0);
   }
 
   const Path& path_;
   RunFacts& facts_;
+  std::shared_ptr<Shelf> shelf_;
+  size_t threads_;
   JsonInput input_;
-  RecordParser parser_;
   std::unique_ptr<Trace> trace_ = std::make_unique<Trace>(facts_.tables);
   Collector collector_{*trace_, facts_.tables};
   Json header_;
@@ -249,24 +301,26 @@ class Importer {
 
 }  // namespace
 
-RankTrace read_rank_trace(const Path& path, RunFacts& facts) {
-  return Importer(path, facts).read_rank();
+RankTrace read_rank_trace(const Path& path, RunFacts& facts, const std::shared_ptr<Shelf>& shelf,
+                          size_t threads) {
+  return Importer(path, facts, shelf, threads).read_rank();
 }
 
-void place_lanes(Trace& trace, const Collector::OwnLanes& own_lanes, const Json& header,
-                 const Path& path, RunFacts& facts) {
-  make_tracks(trace, own_lanes, header, path.filename().native(), facts.tables);
-  if (const uint64_t count = separate_overlaps(trace, facts.tables); count != 0) {
+void place_lanes(RankTrace& rank, const Collector::OwnLanes& own_lanes, RunFacts& facts) {
+  make_tracks(*rank.trace, own_lanes, rank.header, rank.path.filename().native(), facts.tables);
+  if (rank.overlaps != 0) {
     facts.warn(
         format("{}: slices that do not nest in their thread, and are on its overlap lanes: {}",
-               path.string(), count));
+               rank.path.string(), rank.overlaps));
   }
 }
 
 }  // namespace chrome
 
 std::unique_ptr<EventSource> import_chrome_json(const Path& path, RunFacts& facts) {
-  return chrome::Importer(path, facts).read();
+  return chrome::Importer(path, facts, std::make_shared<imported::Shelf>(),
+                          chrome::import_threads())
+      .read();
 }
 
 }  // namespace shim

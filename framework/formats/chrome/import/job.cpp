@@ -3,6 +3,8 @@
 
 #include "formats/chrome/import/import.hpp"
 #include "formats/chrome/import/rank_trace.hpp"
+#include "formats/files/unpacked_file.hpp"
+#include "formats/imported/in_order.hpp"
 
 namespace shim {
 namespace chrome {
@@ -35,16 +37,55 @@ void require_one_job(const RankTrace& one, const RankTrace& other) {
   }
 }
 
+// Reads as many side by side as their memory allows, and gives them to `take` in the paths' order.
+template <class Take>
+void read_each(const std::vector<Path>& paths, RunFacts& facts, Take take) {
+  constexpr uint64_t kMostTextBytes = 512 << 20;
+  constexpr uint64_t kUsualExpansion = 20;
+  uint64_t largest_bytes = 1;
+  for (const Path& path : paths) {
+    largest_bytes = std::max(
+        largest_bytes, File::open(path).size() * (is_gzip(read_head(path)) ? kUsualExpansion : 1));
+  }
+  const size_t threads = import_threads();
+  const size_t side_by_side =
+      std::clamp<size_t>(kMostTextBytes / largest_bytes, 1, std::min(threads, paths.size()));
+
+  struct Job {
+    const Path* path = nullptr;
+    std::unique_ptr<RunFacts> facts;
+    RankTrace rank;
+  };
+  const auto shelf = std::make_shared<Shelf>();
+  Progress progress("Reading the ranks' traces", paths.size());
+  auto next = paths.begin();
+  in_order<Job>(
+      side_by_side,
+      [&](Job& job) { return (job.path = next != paths.end() ? &*next++ : nullptr) != nullptr; },
+      [&](Job& job) {
+        job.facts = std::make_unique<RunFacts>();
+        job.rank = read_rank_trace(*job.path, *job.facts, shelf, threads / side_by_side);
+      },
+      [&](Job& job) {
+        job.rank.trace->move_to(facts.tables);
+        for (const std::string& warning : job.facts->warnings) {
+          facts.warn(warning);
+        }
+        job.facts.reset();
+        take(std::move(job.rank));
+        progress.advance(1);
+      });
+}
+
 // In order of rank. A schedule that repeats writes a file for each cycle.
 std::vector<RankTrace> read_ranks(const std::vector<Path>& paths, RunFacts& facts) {
   std::map<int64_t, RankTrace> newest;
   Strings older;
-  for (const Path& path : paths) {
-    RankTrace trace = read_rank_trace(path, facts);
+  read_each(paths, facts, [&](RankTrace trace) {
     if (trace.rank() < 0 || trace.rank() >= trace.size() || trace.size() > kMostRanks) {
       facts.warn(format("{}: it is left out, since distributedInfo gives it no rank in a job",
-                        path.string()));
-      continue;
+                        trace.path.string()));
+      return;
     }
     if (!newest.empty()) {
       require_one_job(newest.begin()->second, trace);
@@ -56,7 +97,7 @@ std::vector<RankTrace> read_ranks(const std::vector<Path>& paths, RunFacts& fact
     if (trace.trace != nullptr) {
       older.push_back(trace.path.filename());
     }
-  }
+  });
   if (newest.empty()) {
     throw Error("{} and {}: no trace has a rank in distributedInfo, so they are no job; name one",
                 paths.front().string(), count_of(paths.size() - 1, "other", "others"));
@@ -106,11 +147,8 @@ std::unique_ptr<EventSource> import_chrome_job(const std::vector<Path>& paths, R
     Trace& trace = *traces[index].trace;
     trace.origin_ns -= starts_ns[index] - earliest_ns;
     facts.to_ns = std::max(facts.to_ns, trace.length_ns());
-    for (FlowLink& link : trace.flows) {
-      link.flow.id += earlier_flows;
-    }
-    earlier_flows += trace.flows.size();
-    place_lanes(trace, {}, traces[index].header, traces[index].path, facts);
+    trace.earlier_flows = std::exchange(earlier_flows, earlier_flows + trace.flow_count);
+    place_lanes(traces[index], {}, facts);
   }
   auto source = std::make_unique<JobSource>();
   for (RankTrace& each : traces) {

@@ -66,7 +66,9 @@ std::optional<std::string_view> JsonInput::scan_value(bool is_kept) {
   size_t length = 0;
   bool is_held = true;  // from its start
   // A lost quote or bracket also makes a value seem too deep, too large or cut short.
-  const auto check_held = [&] { check_syntax({&buffer_[next_], is_held ? length : 0}, false); };
+  const auto check_held = [&] {
+    check_syntax({&buffer_[next_], is_held ? length : 0}, dropped_bytes_ + next_, false);
+  };
   do {
     length += scanner.scan({&buffer_[next_ + length], end_ - next_ - length});
     if (scanner.is_too_deep()) {
@@ -99,38 +101,39 @@ std::optional<std::string_view> JsonInput::scan_word() {
   if (word.size() == end_ - next_) {
     return std::nullopt;
   }
-  check_syntax(word, true);
+  check_syntax(word, dropped_bytes_ + next_, true);
   next_ += word.size();
   return word;
 }
 
 // RapidJSON tells the place and the cause, which simdjson does not.
-void JsonInput::check_syntax(std::string_view text, bool is_whole) const {
+void JsonInput::check_syntax(std::string_view text, uint64_t offset, bool is_whole) const {
   rapidjson::MemoryStream stream(text.data(), text.size());
   rapidjson::BaseReaderHandler<> handler;
   const rapidjson::ParseResult result =
       rapidjson::Reader().Parse<rapidjson::kParseIterativeFlag | rapidjson::kParseNanAndInfFlag>(
           stream, handler);
   if (result.IsError() && (is_whole || text.find('}', result.Offset()) != std::string_view::npos)) {
-    throw Error("{}: damaged JSON: {}", place_of(text.data() + result.Offset()),
+    throw Error("{}: damaged JSON: {}", place_of(offset + result.Offset()),
                 rapidjson::GetParseError_En(result.Code()));
   }
 }
 
-void JsonInput::refuse(std::string_view cause) const { throw Error("{}: {}", place(), cause); }
+void JsonInput::refuse(std::string_view cause) const {
+  throw Error("{}: {}", place_of(dropped_bytes_ + next_), cause);
+}
 
-void JsonInput::refuse(std::string_view value, std::string_view cause) const {
-  check_syntax(value, true);
-  throw Error("{}: {}", place_of(value.data()), cause);
+void JsonInput::refuse(std::string_view value, uint64_t offset, std::string_view cause) const {
+  check_syntax(value, offset, true);
+  throw Error("{}: {}", place_of(offset), cause);
 }
 
 // Reads the file again, so that sound files need not have their lines counted.
-std::string JsonInput::place_of(const char* character) const {
+std::string JsonInput::place_of(uint64_t offset) const {
   UnpackedFile file(path_);
   uint64_t line = 1;
   uint64_t column = 1;
-  for (uint64_t rest = dropped_bytes_ + static_cast<uint64_t>(character - buffer_.data());
-       rest != 0;) {
+  for (uint64_t rest = offset; rest != 0;) {
     const std::string text = file.read(static_cast<unsigned>(std::min<uint64_t>(rest, kReadBytes)));
     if (text.empty()) {
       break;

@@ -28,19 +28,22 @@ class JsonInput {
 
   bool is_gzip_cut_short() const { return file_.is_gzip_cut_short(); }
 
-  // "file:line:column" of the next character.
-  std::string place() const { return place_of(buffer_.data() + next_); }
+  // In the whole text, of a character of the latest value.
+  uint64_t offset_of(const char* character) const {
+    return dropped_bytes_ + static_cast<uint64_t>(character - buffer_.data());
+  }
 
   // These throw an Error that names the place. A flaw in the value's syntax goes before `cause`.
   [[noreturn]] void refuse(std::string_view cause) const;
-  [[noreturn]] void refuse(std::string_view value, std::string_view cause) const;
+  // Any thread may call this one, with a copy of the value.
+  [[noreturn]] void refuse(std::string_view value, uint64_t offset, std::string_view cause) const;
 
  private:
   bool read_more();
   std::optional<std::string_view> scan_value(bool is_kept);
   std::optional<std::string_view> scan_word();
-  void check_syntax(std::string_view text, bool is_whole) const;
-  std::string place_of(const char* character) const;
+  void check_syntax(std::string_view text, uint64_t offset, bool is_whole) const;
+  std::string place_of(uint64_t offset) const;  // "file:line:column"
 
   Path path_;
   UnpackedFile file_;

@@ -105,8 +105,8 @@ class Correlations {
     for (Lane& lane : trace_.lanes) {
       if (on_device ? is_on_device(lane.role) : lane.role == Role::kThread) {
         for (Row& row : lane.rows) {
-          const Attribute* found = trace_.find_attribute(row, key_);
-          if (found != nullptr && !found->is_text) {
+          const std::optional<Attribute> found = trace_.find_attribute(row, key_);
+          if (found && found->type == Attribute::kNumber) {
             visit(row, found->value);
           }
         }
@@ -117,6 +117,50 @@ class Correlations {
  private:
   Trace& trace_;
   uint32_t key_;
+};
+
+// One for each correlation that the devices have.
+class Launches {
+ public:
+  struct Launch {
+    int64_t correlation;
+    uint32_t flow_id = 0;
+    bool is_blocking = false;
+  };
+
+  explicit Launches(Correlations& correlations) {
+    correlations.for_each(true, [this](Row&, int64_t id) {
+      if (all_.empty() || all_.back().correlation != id) {
+        all_.push_back({id});
+      }
+    });
+    if (!std::ranges::is_sorted(all_, {}, &Launch::correlation)) {
+      std::ranges::stable_sort(all_, {}, &Launch::correlation);
+    }
+    all_.erase(std::ranges::unique(all_, {}, &Launch::correlation).begin(), all_.end());
+  }
+
+  bool is_empty() const { return all_.empty(); }
+
+  // Null if there is none. A lane's correlations mostly rise, so the search begins at the latest.
+  Launch* find(int64_t correlation) {
+    constexpr size_t kNear = 8;
+    std::span<Launch> near =
+        std::span(all_).subspan(latest_, std::min(kNear, all_.size() - latest_));
+    if (correlation < near.front().correlation || correlation > near.back().correlation) {
+      near = all_;
+    }
+    const auto later = std::ranges::upper_bound(near, correlation, {}, &Launch::correlation);
+    if (later == near.begin()) {
+      return nullptr;
+    }
+    latest_ = static_cast<size_t>(&later[-1] - all_.data());
+    return later[-1].correlation == correlation ? &later[-1] : nullptr;
+  }
+
+ private:
+  std::vector<Launch> all_;
+  size_t latest_ = 0;
 };
 
 }  // namespace
@@ -172,8 +216,8 @@ uint64_t drop_untimed_work(Trace& trace) {
   if (std::ranges::any_of(trace.lanes, is_late)) {
     for (Lane& lane : trace.lanes) {
       if (is_on_device(lane.role)) {
-        const size_t count =
-            std::erase_if(lane.rows, [](const Row& row) { return row.start_ns == 0; });
+        const size_t count = std::ranges::remove(lane.rows, 0, &Row::start_ns).size();
+        lane.rows.cut_to(lane.rows.size() - count);
         dropped += lane.role == Role::kStream ? count : 0;
       }
     }
@@ -181,32 +225,25 @@ uint64_t drop_untimed_work(Trace& trace) {
   return dropped;
 }
 
-void join_launches(Trace& trace, EventTables& tables) {
-  struct Launch {
-    uint64_t flow_id = 0;
-    bool is_blocking = false;
-  };
-  std::unordered_map<int64_t, Launch> launches;
+void join_launches(Trace& trace) {
   Correlations correlations(trace);
-  correlations.for_each(true, [&](Row&, int64_t id) { launches.try_emplace(id); });
-  if (launches.empty()) {
+  Launches launches(correlations);
+  if (launches.is_empty()) {
     return;
   }
   correlations.for_each(false, [&](Row& call, int64_t id) {
-    if (const auto found = launches.find(id);
-        found != launches.end() && found->second.flow_id == 0) {
-      const std::string_view name = trace.subjects[call.subject].name->name;
+    if (Launches::Launch* launch = launches.find(id); launch != nullptr && launch->flow_id == 0) {
       // An XPU's calls have that as an argument, which the trace leaves out.
-      const bool is_blocking = trace.subjects[call.subject].kind == SHIM_KIND_COPY &&
-                               !holds(name, {"Async", "Enqueue", "Append"});
-      found->second = {trace.flows.size() + 1, is_blocking};
-      trace.add_flow(call, {found->second.flow_id, nullptr});
+      launch->is_blocking = trace.subjects[call.subject].kind == SHIM_KIND_COPY &&
+                            !holds(trace.name_of(call).name, {"Async", "Enqueue", "Append"});
+      launch->flow_id = static_cast<uint32_t>(trace.flows.size() + 1);
+      trace.add_flow(call, launch->flow_id);
     }
   });
-  const char* enqueue = tables.intern(SHIM_FLOW_ENQUEUE);
+  const uint32_t enqueue = trace.texts.id(SHIM_FLOW_ENQUEUE);
   correlations.for_each(true, [&](Row& work, int64_t id) {
-    if (const Launch& launch = launches[id]; launch.flow_id != 0) {
-      trace.add_flow(work, {launch.flow_id, enqueue});
+    if (const Launches::Launch& launch = *launches.find(id); launch.flow_id != 0) {
+      trace.add_flow(work, launch.flow_id, enqueue);
       if (launch.is_blocking && !is_out_of_hosts_sight(trace.name_of(work).name)) {
         work.flags |= kBlocking;
       }
@@ -217,7 +254,7 @@ void join_launches(Trace& trace, EventTables& tables) {
 uint32_t host_pid_of(const Trace& trace) {
   std::map<uint32_t, size_t> calls{{0, 0}};
   for (const Lane& lane : trace.lanes) {
-    calls[lane.pid] += lane.role == Role::kThread && !lane.is_adopted ? lane.rows.size() : 0;
+    calls[lane.pid] += lane.role == Role::kThread && !lane.is_adopted ? lane.own_rows : 0;
   }
   return std::ranges::max_element(calls, {}, [](const auto& entry) { return entry.second; })->first;
 }

@@ -45,7 +45,7 @@ std::map<std::string_view, uint64_t> count_doubtful_calls(Trace& trace);
 uint64_t drop_untimed_work(Trace& trace);
 
 // Adds a flow from each call to what it has put on a stream.
-void join_launches(Trace& trace, EventTables& tables);
+void join_launches(Trace& trace);
 
 // Gives the launches of autograd's threads to the ranges of the thread that has called `backward`.
 void lend_ranges(Trace& trace);

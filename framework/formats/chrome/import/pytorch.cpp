@@ -9,12 +9,12 @@ namespace shim::chrome {
 namespace {
 
 void declare_text(Record& record, std::string_view key, std::string_view text) {
-  record.arguments.push_back({key, text, {}});
+  record.declared.push_back({key, text, {}});
 }
 
 void declare_number(Record& record, std::string_view key, std::optional<int64_t> number) {
   if (number) {
-    record.arguments.push_back({key, {}, number});
+    record.declared.push_back({key, {}, number});
   }
 }
 
@@ -42,17 +42,25 @@ std::string_view remedy_of_loader(std::string_view name) {
 }
 
 // "[[512],[141,512],[]]" becomes "[512, 141x512]". What has no dimensions is left out.
-void write_shapes(std::string_view dimensions, std::string& text) {
-  text = "[";
+std::string_view shapes_of(std::string_view dimensions, RecordTexts& texts) {
+  char* const start = texts.allocate(2 * dimensions.size() + 2);
+  char* end = start;
+  *end++ = '[';
   char previous = 0;
   for (const char character : dimensions) {
     if (character >= '0' && character <= '9') {
-      text += previous == ',' ? "x" : previous == '[' && text.size() > 1 ? ", " : "";
-      text += character;
+      if (previous == ',') {
+        *end++ = 'x';
+      } else if (previous == '[' && end - start > 1) {
+        *end++ = ',';
+        *end++ = ' ';
+      }
+      *end++ = character;
     }
     previous = character;
   }
-  text += ']';
+  *end++ = ']';
+  return {start, end};
 }
 
 // Such a kernel multiplies float32 operands in the shorter format, at a far higher rate.
@@ -82,16 +90,48 @@ std::string device_of_memory(int64_t type, int64_t index) {
   }
 }
 
+void declare_operator(Record& record, RecordTexts& texts) {
+  declare_text(record, SHIM_KEY_ROLE, SHIM_ROLE_OPERATOR);
+  const std::string_view shapes = shapes_of(record.argument("Input Dims").text, texts);
+  if (shapes == "[]") {
+    return;
+  }
+  declare_text(record, SHIM_KEY_INPUT_SHAPES, shapes);
+  if (const std::optional<OperatorCost> cost = cost_of_operator(record)) {
+    declare_text(record, SHIM_KEY_DATA_TYPE, cost->data_type);
+    declare_number(record, SHIM_KEY_FLOPS, cost->flops);
+    declare_number(record, SHIM_KEY_MOVED_BYTES, cost->bytes);
+  }
+}
+
+void declare_memory(Record& record, RecordTexts& texts) {
+  const auto number = [&record](std::string_view key) { return record.argument(key).number; };
+  if (!number("Bytes") || !number("Addr")) {
+    return;
+  }
+  const std::string device =
+      device_of_memory(number("Device Type").value_or(0), number("Device Id").value_or(0));
+  declare_text(record, SHIM_KEY_ROLE, SHIM_ROLE_MEMORY);
+  declare_text(record, SHIM_KEY_MEMORY_DEVICE, texts.keep(device));
+  declare_number(record, SHIM_KEY_MEMORY_ADDRESS, number("Addr"));
+  declare_number(record, SHIM_KEY_MEMORY_CHANGE, number("Bytes"));
+  declare_number(record, SHIM_KEY_MEMORY_IN_USE, number("Total Allocated"));
+  if (number("Total Reserved") > 0) {  // the CPU's allocator always says 0
+    declare_number(record, SHIM_KEY_MEMORY_RESERVED, number("Total Reserved"));
+  }
+}
+
 }  // namespace
 
-void Pytorch::declare(Record& record) {
+void declare_pytorch(Record& record, RecordTexts& texts) {
+  record.declared.clear();
   const bool is_operator = record.category == "cpu_op" || record.category == "Operator";
   if (record.category == "kernel" || record.category == "Kernel") {
     if (uses_tf32(record.name)) {
       declare_text(record, SHIM_KEY_DATA_TYPE, SHIM_TYPE_TF32);
     }
   } else if (record.name == "[memory]") {
-    declare_memory(record);
+    declare_memory(record, texts);
   } else if ((is_operator || record.category == "user_annotation") &&
              record.argument(SHIM_KEY_ROLE).key.empty()) {
     if (const std::string_view role = role_by_name(record.name); !role.empty()) {
@@ -100,38 +140,8 @@ void Pytorch::declare(Record& record) {
         declare_text(record, SHIM_KEY_REMEDY, remedy_of_loader(record.name));
       }
     } else if (is_operator) {
-      declare_operator(record);
+      declare_operator(record, texts);
     }
-  }
-}
-
-void Pytorch::declare_operator(Record& record) {
-  declare_text(record, SHIM_KEY_ROLE, SHIM_ROLE_OPERATOR);
-  write_shapes(record.argument("Input Dims").text, text_);
-  if (text_ == "[]") {
-    return;
-  }
-  declare_text(record, SHIM_KEY_INPUT_SHAPES, text_);
-  if (const std::optional<OperatorCost> cost = cost_of_operator(record)) {
-    declare_text(record, SHIM_KEY_DATA_TYPE, cost->data_type);
-    declare_number(record, SHIM_KEY_FLOPS, cost->flops);
-    declare_number(record, SHIM_KEY_MOVED_BYTES, cost->bytes);
-  }
-}
-
-void Pytorch::declare_memory(Record& record) {
-  const auto number = [&record](std::string_view key) { return record.argument(key).number; };
-  if (!number("Bytes") || !number("Addr")) {
-    return;
-  }
-  text_ = device_of_memory(number("Device Type").value_or(0), number("Device Id").value_or(0));
-  declare_text(record, SHIM_KEY_ROLE, SHIM_ROLE_MEMORY);
-  declare_text(record, SHIM_KEY_MEMORY_DEVICE, text_);
-  declare_number(record, SHIM_KEY_MEMORY_ADDRESS, number("Addr"));
-  declare_number(record, SHIM_KEY_MEMORY_CHANGE, number("Bytes"));
-  declare_number(record, SHIM_KEY_MEMORY_IN_USE, number("Total Allocated"));
-  if (number("Total Reserved") > 0) {  // the CPU's allocator always says 0
-    declare_number(record, SHIM_KEY_MEMORY_RESERVED, number("Total Reserved"));
   }
 }
 

@@ -4,9 +4,10 @@
 #include <simdjson.h>
 
 #include <algorithm>
-#include <array>
+#include <bit>
 #include <charconv>
 
+#include "arch/vectors.hpp"
 #include "base/text.hpp"
 #include "formats/chrome/import/json_input.hpp"
 
@@ -55,28 +56,26 @@ const Argument& Record::argument(std::string_view key) const {
 
 class RecordParser::Parser {
  public:
-  Record& parse(std::string_view text) {
-    static_cast<Fields&>(record_) = {};
-    record_.arguments.clear();
+  void parse(std::string_view text, Record& record, RecordTexts& texts) {
+    record_ = &record;
+    texts_ = &texts;
+    static_cast<Fields&>(record) = {};
+    record.arguments.clear();
     json::document document;
     simdjson::error_code error = start(text).get(document);
     if (error == simdjson::UTF8_ERROR) {
-      repaired_ = valid_utf8(text);
-      const size_t size = repaired_.size();
-      text = {repaired_.append(JsonInput::kPaddingBytes, ' ').data(), size};
+      text = texts.keep(valid_utf8(text).append(JsonInput::kPaddingBytes, ' '));
+      text.remove_suffix(JsonInput::kPaddingBytes);
       error = start(text).get(document);
     }
     if (error != simdjson::SUCCESS) {
       throw simdjson::simdjson_error(error);
     }
-    minified_.resize(std::max(minified_.size(), text.size() + JsonInput::kPaddingBytes));
-    minified_bytes_ = 0;
     for (json::field field : document.get_object()) {
-      const std::string_view key = field.unescaped_key();
+      const std::string_view key = key_of(field);
       read_member(key, field.value());
-      record_.has_members = true;
+      record.has_members = true;
     }
-    return record_;
   }
 
  private:
@@ -84,26 +83,37 @@ class RecordParser::Parser {
     return parser_.iterate(text.data(), text.size(), text.size() + JsonInput::kPaddingBytes);
   }
 
-  std::string_view* field_named(std::string_view key) {
-    // The commonest come first.
-    static constexpr std::array<std::pair<std::string_view, std::string_view Fields::*>, 11>
-        kFields{{{"ph", &Fields::phase},
-                 {"ts", &Fields::time},
-                 {"cat", &Fields::category},
-                 {"pid", &Fields::pid},
-                 {"tid", &Fields::tid},
-                 {"name", &Fields::name},
-                 {"dur", &Fields::duration},
-                 {"id", &Fields::id},
-                 {"shim", &Fields::form},
-                 {"scope", &Fields::scope},
-                 {"bind_id", &Fields::bind_id}}};
-    for (const auto& [name, field] : kFields) {
-      if (key == name) {
-        return &(record_.*field);
+  // Hardly any has an escape, so it can stay where it is.
+  std::string_view key_of(json::field& field) {
+    const char* const key = field.key().raw();
+    for (const char* block = key;; block += arch::kShortSearchBytes) {
+      if (const uint32_t found = arch::find_either(block, '"', '\\'); found != 0) {
+        const char* const end = block + std::countr_zero(found);
+        return *end == '"' ? std::string_view(key, end) : texts_->keep(field.unescaped_key());
       }
     }
-    return nullptr;
+  }
+
+  std::string_view* field_named(std::string_view key) const {
+    Fields& fields = *record_;
+    const auto if_named = [key](std::string_view name, std::string_view& field,
+                                std::string_view* otherwise = nullptr) {
+      return key.size() == name.size() && std::memcmp(key.data(), name.data(), name.size()) == 0
+                 ? &field
+                 : otherwise;
+    };
+    switch (key.size()) {
+      case 2:
+        return if_named("ph", fields.phase, if_named("ts", fields.time, if_named("id", fields.id)));
+      case 3:
+        return if_named("cat", fields.category,
+                        if_named("pid", fields.pid,
+                                 if_named("tid", fields.tid, if_named("dur", fields.duration))));
+      case 4:
+        return if_named("name", fields.name, if_named("shim", fields.form));
+      default:
+        return if_named("scope", fields.scope, if_named("bind_id", fields.bind_id));
+    }
   }
 
   void read_member(std::string_view key, json::value& value) {
@@ -112,23 +122,23 @@ class RecordParser::Parser {
     } else if (key == "args"sv && value.type() == json::json_type::object) {
       read_arguments(value);
     } else if (key == "bp"sv) {
-      record_.binds_to_enclosing = text_of(value) == "e"sv;
+      record_->binds_to_enclosing = text_of(value) == "e"sv;
     } else if (key == "flow_in"sv) {
-      record_.has_flow_in = text_of(value) == "true"sv;
+      record_->has_flow_in = text_of(value) == "true"sv;
     } else if (key == "flow_out"sv) {
-      record_.has_flow_out = text_of(value) == "true"sv;
+      record_->has_flow_out = text_of(value) == "true"sv;
     } else if (key == "id2"sv && value.type() == json::json_type::object) {
       for (json::field id : value.get_object()) {
-        record_.is_id_local = id.key() == "local";
-        record_.id = text_of(id.value());
+        record_->is_id_local = id.key() == "local";
+        record_->id = text_of(id.value());
       }
     }
   }
 
   void read_arguments(json::value& arguments) {
     for (json::field field : arguments.get_object()) {
-      Argument& argument = record_.arguments.emplace_back();
-      argument.key = field.unescaped_key();
+      Argument& argument = record_->arguments.emplace_back();
+      argument.key = key_of(field);
       const bool is_number = !field.value().raw_json_token().starts_with('"');
       argument.text = text_of(field.value());
       if (is_number || is_always_number(argument.key)) {
@@ -155,39 +165,36 @@ class RecordParser::Parser {
   }
 
   // A string with an escape that JSON lacks, as in a Windows path, stays as it is written.
-  static std::string_view content_of(json::value& string, std::string_view written) {
+  std::string_view content_of(json::value& string, std::string_view written) {
     std::string_view content;
     return written.find('\\') != std::string_view::npos &&
                    string.get_string().get(content) == simdjson::SUCCESS
-               ? content
+               ? texts_->keep(content)
                : written;
   }
 
   std::string_view minify(std::string_view text) {
-    char* const start = &minified_[minified_bytes_];
+    char* const start = texts_->allocate(text.size() + JsonInput::kPaddingBytes);
     size_t size = 0;
     if (const simdjson::error_code error =
             simdjson::minify(text.data(), text.size(), start, size)) {
       throw simdjson::simdjson_error(error);
     }
-    minified_bytes_ += size;
     return {start, size};
   }
 
   json::parser parser_;
-  Record record_;
-  std::string repaired_;
-  std::string minified_;
-  size_t minified_bytes_ = 0;
+  Record* record_ = nullptr;
+  RecordTexts* texts_ = nullptr;
 };
 
 RecordParser::RecordParser() : parser_(std::make_unique<Parser>()) {}
 
 RecordParser::~RecordParser() = default;
 
-Record& RecordParser::parse(std::string_view json) {
+void RecordParser::parse(std::string_view json, Record& record, RecordTexts& texts) {
   try {
-    return parser_->parse(json);
+    parser_->parse(json, record, texts);
   } catch (const simdjson::simdjson_error& error) {
     throw Error("damaged JSON: {}", error.what());
   }

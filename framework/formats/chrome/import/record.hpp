@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <memory_resource>
 #include <vector>
 
 #include "formats/files/numbers.hpp"
@@ -39,6 +40,29 @@ struct Record : Fields {
   const Argument& argument(std::string_view key) const;
 
   std::vector<Argument> arguments;
+
+  // What is worked out beside the parsing, so that collecting has less to do.
+  std::optional<int64_t> time_ns;
+  std::optional<int64_t> duration_ns;
+  std::vector<Argument> declared;  // further arguments, if it turns out to be PyTorch's
+};
+
+// For the texts of records that are not in the file as they stand.
+class RecordTexts {
+ public:
+  char* allocate(size_t bytes) { return static_cast<char*>(memory_.allocate(bytes, 1)); }
+
+  std::string_view keep(std::string_view text) {
+    char* copy = allocate(text.size());
+    return {copy, text.copy(copy, text.size())};
+  }
+
+  void clear() { memory_.release(); }
+
+ private:
+  static constexpr size_t kFirstBytes = 64 << 10;
+
+  std::pmr::monotonic_buffer_resource memory_{kFirstBytes};
 };
 
 class RecordParser {
@@ -46,9 +70,9 @@ class RecordParser {
   RecordParser();
   ~RecordParser();
 
-  // `json` is an object from a JsonInput. The record lasts as long as it, or until the next call.
+  // `json` is an object, with JsonInput's padding. The record lasts as long as it and `texts` do.
   // Throws an Error with the cause alone.
-  Record& parse(std::string_view json);
+  void parse(std::string_view json, Record& record, RecordTexts& texts);
 
  private:
   class Parser;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "formats/imported/slices.hpp"
+
 namespace shim::chrome {
 namespace {
 
@@ -143,12 +145,9 @@ void restore_tracks(Collector::OwnLanes lanes, EventTables& tables) {
 }
 
 void add_apis(const Trace& trace, const Lane& lane, EventTables& tables) {
-  std::set<const char*> seen;
-  for (const Row& row : lane.rows) {
-    const char* api = trace.subjects[row.subject].name->api;
-    if (row.shape == Shape::kSlice && seen.insert(api).second &&
-        lane.track->process->api_count < kMostApis) {
-      tables.add_api(lane.track->process, api);
+  for (const uint32_t subject : lane.api_subjects) {
+    if (lane.track->process->api_count < kMostApis) {
+      tables.add_api(lane.track->process, trace.subjects[subject].name->api);
     }
   }
 }
@@ -162,12 +161,27 @@ std::optional<int64_t> integer_of(const Json& value) {
   return whole_number(value.is_number() ? format("{:.0f}", value.number()) : value.string());
 }
 
+void note_lanes(Trace& trace) {
+  std::vector<const Lane*> latest_lanes(trace.subjects.size());
+  for (Lane& lane : trace.lanes) {
+    lane.own_rows = lane.rows.size();
+    std::set<const char*> apis;
+    for (const Row& row : lane.rows) {
+      if (lane.holds_calls && row.shape == Shape::kSlice &&
+          std::exchange(latest_lanes[row.subject], &lane) != &lane &&
+          apis.insert(trace.name_of(row).api).second) {
+        lane.api_subjects.push_back(row.subject);
+      }
+    }
+  }
+}
+
 void make_tracks(Trace& trace, const Collector::OwnLanes& own_lanes, const Json& header,
                  std::string_view file_name, EventTables& tables) {
   restore_tracks(own_lanes, tables);
   std::vector<Lane*> lanes;
   for (Lane& lane : trace.lanes) {
-    if (lane.track == nullptr && !lane.rows.empty()) {
+    if (lane.track == nullptr && lane.own_rows != 0) {
       lanes.push_back(&lane);
     }
   }
@@ -183,10 +197,9 @@ void make_tracks(Trace& trace, const Collector::OwnLanes& own_lanes, const Json&
     lane->track = maker.track_of(*lane);
   }
   for (const Lane& lane : trace.lanes) {
-    if (lane.holds_calls) {
-      add_apis(trace, lane, tables);
-    }
+    add_apis(trace, lane, tables);
   }
+  name_overlaps(trace, tables);
 }
 
 }  // namespace shim::chrome
