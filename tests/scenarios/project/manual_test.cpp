@@ -77,15 +77,19 @@ Strings stems_in(const Path& folder, const char* extension) {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Sandbox, "the manual's links lead somewhere, and the README lists every page") {
+TEST_CASE_FIXTURE(Sandbox, "the manual's links lead somewhere, and every page is listed") {
   CHECK(broken_links_of(write("a.md", "# A `b`\n[x](#a-b) [y](a.md#c) [z](b.md)")) ==
         Strings{"a.md#c", "b.md"});
   CHECK(broken_links_of(source("README.md")) == Strings{});
-  for (const Path& path : list_directory(source("docs"), ".md")) {
-    CHECK_MESSAGE(broken_links_of(path) == Strings{}, path.string());
+  for (const char* folder : {"docs", "docs/guides"}) {
+    for (const Path& path : list_directory(source(folder), ".md")) {
+      CHECK_MESSAGE(broken_links_of(path) == Strings{}, path.string());
+    }
   }
-  CHECK(missing(read_text(source("README.md")), stems_in(source("docs"), ".md"), "(docs/{}.md)") ==
-        Strings{});
+  CHECK(missing(page("reference"), stems_in(source("docs"), ".md"), "({}.md)") ==
+        Strings{"reference"});
+  CHECK(missing(read_text(source("README.md")), stems_in(source("docs/guides"), ".md"),
+                "(docs/guides/{}.md)") == Strings{});
 }
 
 TEST_CASE_FIXTURE(Sandbox, "the manual names every command, plugin, template, API and format") {

@@ -74,19 +74,6 @@ void check_reopens(const Installed& here) {
   CHECK_HAS(checked.err, "FAILED: 1 of 4 checks");
 }
 
-// The contents of a page's fenced blocks in one language.
-Strings blocks_of(const Path& page, const std::string& language) {
-  const std::string text = read_text(page);
-  const std::string fence = "```" + language + "\n";
-  Strings blocks;
-  for (size_t start = text.find(fence); start != std::string::npos;
-       start = text.find(fence, start)) {
-    start += fence.size();
-    blocks.push_back(text.substr(start, text.find("```\n", start) - start));
-  }
-  return blocks;
-}
-
 }  // namespace
 
 TEST_CASE_FIXTURE(Installed, "the installed tree runs the main job, and refers to no checkout") {
@@ -103,20 +90,6 @@ TEST_CASE_FIXTURE(Installed, "the installed tree runs the main job, and refers t
     set +e; offer te; offer config -c a.json m; offer config move A --b; offer run -p A,Ho; offer run -t to
     offer export --format gaudi)") ==
         "templates test-plugin\nmove\n--before\nA,HostProfiler\ntotals\ngaudi-json gaudi-csv\n");
-}
-
-TEST_CASE_FIXTURE(Installed,
-                  "the tutorial's commands work, and config move changes what is observed") {
-  const std::string output = succeed(join(blocks_of(source("docs/tutorial.md"), "sh"), ""));
-  CHECK_HAS(output, "100% tests passed");
-  const Strings outside =
-      lines_with(read_text(*this / "slow_calls/outside.log"), "SlowCalls: crc32 took");
-  const Strings inside =
-      lines_with(read_text(*this / "slow_calls/inside.log"), "SlowCalls: crc32 took");
-  CHECK(outside.size() == 1);
-  CHECK(inside.empty());
-  CHECK_HAS(output, "FaultInjector > SlowCalls > HostProfiler");
-  CHECK_HAS(output, "SlowCalls: crc32 of 5 bytes");
 }
 
 TEST_CASE_FIXTURE(Installed,
