@@ -17,7 +17,7 @@ bool holds(const EarlyParts& early, RunReader& run, const Strings& keys) {
   }
   const std::span captures = facts.captures->all();
   return std::ranges::none_of(captures,
-                              [](const capture::CaptureFile& capture) {
+                              [](const capture::OpenedCapture& capture) {
                                 return capture.process->rank >= 0 || capture.index.has_ring;
                               }) &&
          std::ranges::all_of(early.processes, [&](const EarlyParts::Process& process) {

@@ -30,7 +30,7 @@ class EarlySource : public EventSource {
   StackTable stacks_;
 };
 
-int64_t first_chunk_unix_ns(const capture::CaptureFile& file) {
+int64_t first_chunk_unix_ns(const capture::OpenedCapture& file) {
   return file.index.first_chunk_anchor.unix_ns;
 }
 
@@ -73,11 +73,12 @@ void EarlyPass::admit(const Pause& pause) {
       names.emplace_back(name);
     }
   });
-  std::list<capture::CaptureFile> files;
+  std::list<capture::OpenedCapture> files;
   for (const std::string& name : names) {
     pause();
     try {
-      const int64_t unix_ns = first_chunk_unix_ns(files.emplace_back(run_.folder().directory / name));
+      const int64_t unix_ns =
+          first_chunk_unix_ns(files.emplace_back(run_.folder().directory / name));
       if (unix_ns == 0 || unix_ns > settled_unix_ns) {
         files.pop_back();
       }
@@ -115,7 +116,7 @@ bool EarlyPass::read(const Pause& pause) {
 }
 
 SharedPass::Parts& EarlyPass::parts_for(Reading& reading) {
-  const capture::CaptureFile& file = reading.capture.file();
+  const capture::OpenedCapture& file = reading.capture.file();
   if (reading.parts) {
     return *reading.parts;
   }
@@ -140,7 +141,7 @@ void EarlyPass::step(Reading& reading) {
   do {
     reading.capture.step(visit, chunk_);
   } while (!reading.parts && reading.capture.has_step());
-  if (const capture::CaptureFile& file = reading.capture.file(); file.timed_events) {
+  if (const capture::OpenedCapture& file = reading.capture.file(); file.timed_events) {
     done_.processes.push_back({file.process->index, fingerprint_of(file), *file.timed_events});
     if (reading.parts) {
       reading.parts->merge();

@@ -25,13 +25,13 @@ class EarlyPass {
   void look(const Pause& pause);
   bool read(const Pause& pause);
 
-  // After the program's end: completes each process for which that is quicker than a new reading, or
-  // with `takes_all` each that was begun. Returns packed EarlyParts, or nothing if it has none.
+  // After the program's end: completes each process for which that is quicker than a new reading,
+  // or with `takes_all` each that was begun. Returns packed EarlyParts, or nothing if it has none.
   std::string finish(int64_t program_pid, int64_t ended_unix_ns, bool takes_all);
 
  private:
   struct Reading {
-    Reading(capture::CaptureFile file, capture::ClockFit& clock, RunFacts& facts)
+    Reading(capture::OpenedCapture file, capture::ClockFit& clock, RunFacts& facts)
         : capture(std::move(file), clock, facts) {}
 
     capture::GrowingCapture capture;

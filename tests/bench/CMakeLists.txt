@@ -10,14 +10,11 @@ shim_add_plugin(empty SOURCES empty_plugin.cpp SCHEME empty_plugin.json)
 add_executable(launcher launcher.cpp)
 target_link_libraries(launcher PRIVATE synapse_kit)
 
-add_executable(bench bench.cpp calls.cpp gui.cpp dense_traces.cpp hpcc.cpp import.cpp leaks.cpp library.cpp names.cpp ranks.cpp
-  runtimes.cpp sampler.cpp simulator.cpp summary.cpp)
-target_sources(bench PRIVATE attach.cpp commands.cpp)
-target_sources(bench PRIVATE early.cpp)
-target_sources(bench PRIVATE python.cpp)
-target_sources(bench PRIVATE recorder.cpp)
+add_executable(bench attach.cpp bench.cpp calls.cpp commands.cpp dense_traces.cpp early.cpp
+  functions.cpp gui.cpp hpcc.cpp import.cpp leaks.cpp library.cpp names.cpp python.cpp ranks.cpp
+  recorder.cpp runtimes.cpp sampler.cpp simulator.cpp summary.cpp)
 set_target_properties(bench PROPERTIES UNITY_BUILD OFF) # each part has constants of the same names
-target_link_libraries(bench PRIVATE test_support shim_capture_seal)
+target_link_libraries(bench PRIVATE test_support shim_capture_seal fmt::fmt-header-only)
 add_dependencies(bench allocating caller nested floor shim_tiny empty launcher)
 
 add_executable(write_caller fact_caller.c)
@@ -37,7 +34,6 @@ endfunction()
 add_own_caller(own_hooks -finstrument-functions)
 add_own_caller(own_mcount -pg)
 add_own_caller(own_patchable -fpatchable-function-entry=5)
-target_sources(bench PRIVATE functions.cpp)
 
 find_package(OpenMP QUIET COMPONENTS C)
 if(OpenMP_C_FOUND)

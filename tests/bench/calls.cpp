@@ -1,4 +1,5 @@
 // What a call costs under Shim, as ratios within one interleaved run.
+#include <algorithm>
 #include <cstdlib>
 #include <map>
 

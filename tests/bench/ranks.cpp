@@ -1,6 +1,7 @@
 // What the report on a large MPI job costs: in one process, over two ranks, and a second time.
 #include <chrono>
 #include <map>
+#include <shim/ranges.hpp>
 
 #include "base/environment.hpp"
 #include "bench.hpp"

@@ -6,11 +6,11 @@ set(mpi_arguments SOURCES ${mpi_companion} DEPENDS ${mpi_declarations}
   INCLUDE_DIRECTORIES ${CMAKE_CURRENT_LIST_DIR}/declared)
 
 shim_ship_adapter(mpi VARIANT abi ${mpi_arguments})
-target_link_libraries(shim_mpi_abi PRIVATE Boost::headers)
+target_link_libraries(shim_mpi_abi PRIVATE Boost::headers Shim::support)
 
 foreach(mpi openmpi mpich)
   shim_add_adapter(mpi OVERLAY ${mpi_overlay} VARIANT ${mpi} ${mpi_arguments})
-  target_link_libraries(shim_mpi_${mpi} PRIVATE Boost::headers)
+  target_link_libraries(shim_mpi_${mpi} PRIVATE Boost::headers Shim::support)
   shim_place(shim_mpi_${mpi} lib/shim/adapters)
   if(NOT SHIM_${mpi}_FOUND)
     message(STATUS "Shim: leaving out the typed header for ${mpi}, as pkg-config does not find it")

@@ -12,7 +12,7 @@
 namespace shim {
 namespace {
 
-using capture::CaptureFile;
+using capture::OpenedCapture;
 
 class CaptureSource : public EventSource {
  public:
@@ -30,7 +30,7 @@ class CaptureSource : public EventSource {
   bool read(EventVisitor visit) override {
     std::vector<uint32_t> processes;
     uint64_t weight = 0;
-    for (const CaptureFile& capture : run_.all()) {
+    for (const OpenedCapture& capture : run_.all()) {
       processes.push_back(capture.process->index);
       weight += capture.weight();
     }
@@ -44,7 +44,7 @@ class CaptureSource : public EventSource {
   // A copy tells its names and their traits only as its events come, so their order matters.
   std::vector<uint64_t> weights() const override {
     std::vector<uint64_t> weights;
-    for (const CaptureFile& capture : run_.all()) {
+    for (const OpenedCapture& capture : run_.all()) {
       if (capture.index.is_copy && team_ == nullptr) {
         return {};
       }
@@ -66,7 +66,7 @@ class CaptureSource : public EventSource {
 
   std::optional<uint64_t> timed_events() const override {
     uint64_t sum = 0;
-    for (const CaptureFile& capture : run_.all()) {
+    for (const OpenedCapture& capture : run_.all()) {
       if (!capture.timed_events) {
         return std::nullopt;
       }
@@ -85,8 +85,9 @@ class CaptureSource : public EventSource {
  private:
   using Buffers = std::array<capture::ChunkBuffer, Crew::Ahead::kSlots>;
 
-  bool read_capture(CaptureFile& capture, const Share& share, Buffers& buffers, EventVisitor visit);
-  bool read_streams(CaptureFile& capture, const File& file, const capture::DecodeContext& context,
+  bool read_capture(OpenedCapture& capture, const Share& share, Buffers& buffers,
+                    EventVisitor visit);
+  bool read_streams(OpenedCapture& capture, const File& file, const capture::DecodeContext& context,
                     const Share& share, Buffers& buffers);
 
   RunFacts& facts_;
@@ -95,7 +96,7 @@ class CaptureSource : public EventSource {
   capture::RunCaptures run_;
 };
 
-bool CaptureSource::read_capture(CaptureFile& capture, const Share& share, Buffers& buffers,
+bool CaptureSource::read_capture(OpenedCapture& capture, const Share& share, Buffers& buffers,
                                  EventVisitor visit) {
   Numbering::turn_to(capture.process->index);
   if (capture.is_outline()) {
@@ -127,7 +128,7 @@ bool CaptureSource::read_capture(CaptureFile& capture, const Share& share, Buffe
   return true;
 }
 
-bool CaptureSource::read_streams(CaptureFile& capture, const File& file,
+bool CaptureSource::read_streams(OpenedCapture& capture, const File& file,
                                  const capture::DecodeContext& context, const Share& share,
                                  Buffers& buffers) {
   capture::KeptEnd kept(capture.index, file, context);

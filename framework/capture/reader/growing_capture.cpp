@@ -31,7 +31,7 @@ size_t count_whole_words(std::span<const uint64_t> words) {
 
 }  // namespace
 
-std::string fingerprint_of(const CaptureFile& capture) {
+std::string fingerprint_of(const OpenedCapture& capture) {
   constexpr uint64_t kManyTicks = uint64_t{1} << 48;  // enough to show each bit of the clock's rate
   const FileHeader& header = capture.index.header;
   return pack(capture.index.path.filename().native(), capture.weight(), header.exit.ticks,
@@ -40,7 +40,7 @@ std::string fingerprint_of(const CaptureFile& capture) {
               capture.clock->duration_ns(kManyTicks));
 }
 
-GrowingCapture::GrowingCapture(CaptureFile capture, ClockFit& clock, RunFacts& facts)
+GrowingCapture::GrowingCapture(OpenedCapture capture, ClockFit& clock, RunFacts& facts)
     : capture_(std::move(capture)), facts_(facts) {
   const FileHeader& header = capture_.index.header;
   capture_.running_unix_ns = 0;

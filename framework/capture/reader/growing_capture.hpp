@@ -3,19 +3,19 @@
 // the process has ended.
 #pragma once
 
-#include "capture/reader/capture_file.hpp"
+#include "capture/reader/opened_capture.hpp"
 #include "capture/reader/stream_decoder.hpp"
 
 namespace shim::capture {
 
 // All that the events of a capture depend on, once its process has ended.
-std::string fingerprint_of(const CaptureFile& capture);
+std::string fingerprint_of(const OpenedCapture& capture);
 
 // Its functions throw an Error where they cannot be sure of giving the same.
 class GrowingCapture {
  public:
   // Adds the run's next process to `facts`.
-  GrowingCapture(CaptureFile capture, ClockFit& clock, RunFacts& facts);
+  GrowingCapture(OpenedCapture capture, ClockFit& clock, RunFacts& facts);
 
   // Looks for more chunks, and for its end.
   void refresh();
@@ -26,7 +26,7 @@ class GrowingCapture {
   bool has_ended() const { return has_ended_; }
   bool has_step() const;
   uint64_t read_bytes() const { return read_bytes_; }
-  const CaptureFile& file() const { return capture_; }
+  const OpenedCapture& file() const { return capture_; }
 
   // Reads one chunk, always for the same visitor. After the last, the file has its `timed_events`.
   void step(EventVisitor visit, ChunkBuffer& chunk);
@@ -38,7 +38,7 @@ class GrowingCapture {
   bool has_track_of(uint32_t thread_id) const;
   void end_stream();
 
-  CaptureFile capture_;
+  OpenedCapture capture_;
   RunFacts& facts_;
   bool has_ended_ = false;
   bool waits_for_end_ = false;  // its first stream is changed in place

@@ -18,7 +18,7 @@ std::string describe_cause(uint32_t cause) {
              : std::strerror(static_cast<int>(cause));
 }
 
-void skip_folded_captures(std::vector<std::unique_ptr<CaptureFile>>& captures) {
+void skip_folded_captures(std::vector<std::unique_ptr<OpenedCapture>>& captures) {
   std::multimap<decltype(FileHeader::host_name), FileHeader> ended;
   for (const auto& capture : captures) {
     if (const FileHeader& header = capture->index.header;
@@ -42,7 +42,7 @@ RunCaptures::RunCaptures(const RunFolder& folder, RunFacts& facts, StackTable& s
   Journal journal(folder);
   snapshot_cause_ = journal.snapshot_cause;
   facts_.programs.add_entries(std::move(journal.programs));
-  for (CaptureFile& capture : captures_) {
+  for (OpenedCapture& capture : captures_) {
     add_process(capture, folder.manifest["launched"]);
   }
   take_journal(folder, journal);
@@ -59,7 +59,7 @@ RunCaptures::RunCaptures(const RunFolder& folder, RunFacts& facts, StackTable& s
 
 void RunCaptures::read_definitions(const RunFolder& folder, StackTable& stacks) {
   std::vector<Strings> warnings;  // with a team, for each of its own processes
-  for (CaptureFile& capture : captures_) {
+  for (OpenedCapture& capture : captures_) {
     if (capture.is_outline()) {
       continue;
     }
@@ -75,14 +75,14 @@ void RunCaptures::read_definitions(const RunFolder& folder, StackTable& stacks) 
   }
   if (folder.team != nullptr) {
     share_definitions(*folder.team, facts_, stacks, std::move(warnings));
-    facts_.needs_one_thread =
-        std::ranges::any_of(captures_, [](const CaptureFile& each) { return each.index.is_copy; });
+    facts_.needs_one_thread = std::ranges::any_of(
+        captures_, [](const OpenedCapture& each) { return each.index.is_copy; });
   }
 }
 
 // Only a seal shows that a capture is final, and tells later whether it is still whole.
 void RunCaptures::settle_cache(const StackTable& stacks) {
-  if (facts_.is_still_growing || std::ranges::any_of(captures_, [](const CaptureFile& each) {
+  if (facts_.is_still_growing || std::ranges::any_of(captures_, [](const OpenedCapture& each) {
         return each.index.header.facts.seal == 0;
       })) {
     facts_.cache.reset();
@@ -107,7 +107,7 @@ void RunCaptures::open_files(const RunFolder& folder) {
   for (size_t place = first; place < last; ++place) {
     const Path& path = folder.captures[place];
     try {
-      opened[place] = std::make_unique<CaptureFile>(path);
+      opened[place] = std::make_unique<OpenedCapture>(path);
     } catch (const Error& error) {
       // A run may have been killed while its only process was writing the header.
       if (std::error_code gone;
@@ -131,7 +131,7 @@ void RunCaptures::open_files(const RunFolder& folder) {
     return left->index.first_chunk_anchor.unix_ns < right->index.first_chunk_anchor.unix_ns;
   });
   captures_.reserve(opened.size());
-  for (std::unique_ptr<CaptureFile>& capture : opened) {
+  for (std::unique_ptr<OpenedCapture>& capture : opened) {
     captures_.push_back(std::move(*std::exchange(capture, nullptr)));
   }
 }
@@ -140,7 +140,7 @@ void RunCaptures::finish(const RunFolder& folder, EventSource& source, Cores cor
   if (clocks_.count() > 1) {
     RunClocks::align(captures_, source, cores, facts_, folder.team);
   }
-  for (const CaptureFile& capture : captures_) {
+  for (const OpenedCapture& capture : captures_) {
     const ProcessFacts& known = capture.index.header.facts;
     facts_.to_ns = std::max(facts_.to_ns, capture.last_seen_ns());
     if (const uint64_t ticks = capture.kept_from_ticks(); ticks != 0) {
@@ -162,7 +162,7 @@ void RunCaptures::finish(const RunFolder& folder, EventSource& source, Cores cor
 
 void RunCaptures::describe_windows(const RunFolder& folder) {
   std::unordered_map<std::string_view, const ClockFit*> by_host;
-  for (const CaptureFile& capture : captures_) {
+  for (const OpenedCapture& capture : captures_) {
     by_host.try_emplace(capture.process->host_name, capture.clock);
   }
   const auto time_of = [&](const WindowEdge& edge) {
@@ -175,7 +175,7 @@ void RunCaptures::describe_windows(const RunFolder& folder) {
 
 void RunCaptures::describe_programs() {
   std::map<std::string, int64_t> origins;
-  for (const CaptureFile& capture : captures_) {
+  for (const OpenedCapture& capture : captures_) {
     const Anchor& start = capture.index.header.start;
     const int64_t start_ns = bounded_date(capture.clock->time_ns(start.ticks));
     facts_.tables.edit(capture.process).start_ns = start_ns;
@@ -185,7 +185,7 @@ void RunCaptures::describe_programs() {
   facts_.programs.finish(facts_.tables, origins, facts_.start_unix_ns);
 }
 
-void RunCaptures::add_process(CaptureFile& capture, const Json& launched) {
+void RunCaptures::add_process(OpenedCapture& capture, const Json& launched) {
   const FileHeader& header = capture.index.header;
   capture.process = facts_.tables.add_process(header.pid, header.parent_pid,
                                               text_of(header.host_name), capture.index.command);
@@ -211,7 +211,7 @@ void RunCaptures::add_process(CaptureFile& capture, const Json& launched) {
 
 void RunCaptures::take_journal(const RunFolder& folder, const Journal& journal) {
   size_t running = journal.survivors.size();
-  for (const CaptureFile& capture : captures_) {
+  for (const OpenedCapture& capture : captures_) {
     running +=
         capture.running_unix_ns != 0 && !journal.survivors.contains(capture.process->pid) ? 1 : 0;
   }
@@ -232,9 +232,9 @@ void RunCaptures::take_journal(const RunFolder& folder, const Journal& journal) 
 }
 
 void RunCaptures::describe_full_captures() {
-  const CaptureFile* first = nullptr;
+  const OpenedCapture* first = nullptr;
   size_t count = 0;
-  for (const CaptureFile& capture : captures_) {
+  for (const OpenedCapture& capture : captures_) {
     const uint64_t ticks = capture.index.header.facts.full_ticks;
     const int64_t time_ns = std::max<int64_t>(capture.clock->time_ns(ticks), 0);
     if (ticks != 0 && (count++ == 0 || time_ns < facts_.totals_from_ns)) {
@@ -250,7 +250,7 @@ void RunCaptures::describe_full_captures() {
   }
 }
 
-void RunCaptures::describe_trouble(const CaptureFile& capture, const Definitions& definitions) {
+void RunCaptures::describe_trouble(const OpenedCapture& capture, const Definitions& definitions) {
   const CaptureIndex& index = capture.index;
   const FileHeader& header = index.header;
   for (const std::string& warning : definitions.warnings()) {

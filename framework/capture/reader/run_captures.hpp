@@ -16,8 +16,8 @@ class RunCaptures {
   // Adds the facts that need the final clocks. With several hosts, it first reads `source`.
   void finish(const RunFolder& folder, EventSource& source, Cores cores);
 
-  std::span<CaptureFile> all() { return captures_; }  // by process
-  std::span<const CaptureFile> all() const { return captures_; }
+  std::span<OpenedCapture> all() { return captures_; }  // by process
+  std::span<const OpenedCapture> all() const { return captures_; }
   bool has_secrets() const { return has_secrets_; }
   const std::optional<std::string>& snapshot_cause() const { return snapshot_cause_; }
 
@@ -25,16 +25,16 @@ class RunCaptures {
   void open_files(const RunFolder& folder);
   void read_definitions(const RunFolder& folder, StackTable& stacks);
   void settle_cache(const StackTable& stacks);
-  void add_process(CaptureFile& capture, const Json& launched);
+  void add_process(OpenedCapture& capture, const Json& launched);
   void take_journal(const RunFolder& folder, const Journal& journal);
-  void describe_trouble(const CaptureFile& capture, const Definitions& definitions);
+  void describe_trouble(const OpenedCapture& capture, const Definitions& definitions);
   void describe_full_captures();
   void describe_programs();
   void describe_windows(const RunFolder& folder);
 
   CapturesLock lock_;
   RunFacts& facts_;
-  std::vector<CaptureFile> captures_;
+  std::vector<OpenedCapture> captures_;
   RunClocks clocks_;
   std::vector<WindowEdge> edges_;
   std::optional<std::string> snapshot_cause_;

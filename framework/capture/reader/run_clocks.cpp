@@ -109,8 +109,8 @@ std::vector<ClockCorrection> find_corrections(EventSource& source, Cores cores, 
 
 }  // namespace
 
-void RunClocks::fit(std::span<CaptureFile> captures, int64_t made_unix_ns, RunFacts& facts) {
-  for (CaptureFile& capture : captures) {
+void RunClocks::fit(std::span<OpenedCapture> captures, int64_t made_unix_ns, RunFacts& facts) {
+  for (OpenedCapture& capture : captures) {
     const FileHeader& header = capture.index.header;
     capture.clock = &clocks_[format("{} {} {}", text_of(header.host_name), text_of(header.boot_id),
                                     header.clock)];
@@ -132,14 +132,14 @@ void RunClocks::fit(std::span<CaptureFile> captures, int64_t made_unix_ns, RunFa
   }
 }
 
-void RunClocks::pin(const PinnedClock& pinned, std::span<const CaptureFile> captures,
+void RunClocks::pin(const PinnedClock& pinned, std::span<const OpenedCapture> captures,
                     RunFacts& facts) {
   if (clocks_.size() != 1 || pinned.origin_unix_ns > facts.start_unix_ns) {
     return;
   }
   Anchor earliest = captures.front().index.header.start;
   Anchor latest = earliest;
-  for (const CaptureFile& capture : captures) {
+  for (const OpenedCapture& capture : captures) {
     const FileHeader& header = capture.index.header;
     for (const Anchor& anchor : {header.start, capture.index.last_chunk_anchor, header.exit}) {
       earliest = anchor.ticks != 0 && anchor.ticks < earliest.ticks ? anchor : earliest;
@@ -152,7 +152,7 @@ void RunClocks::pin(const PinnedClock& pinned, std::span<const CaptureFile> capt
   }
 }
 
-void RunClocks::align(std::span<const CaptureFile> captures, EventSource& source, Cores cores,
+void RunClocks::align(std::span<const OpenedCapture> captures, EventSource& source, Cores cores,
                       RunFacts& facts, Team* team) {
   // Where ranks ran comes first, so that a launcher's host is no reference and adds no doubt.
   std::vector<ClockFit*> clocks;
@@ -161,7 +161,7 @@ void RunClocks::align(std::span<const CaptureFile> captures, EventSource& source
   size_t clocks_of_ranks = 0;
   for (const bool are_ranks : {true, false}) {
     clocks_of_ranks = clocks.size();
-    for (const CaptureFile& capture : captures) {
+    for (const OpenedCapture& capture : captures) {
       if ((capture.process->rank >= 0) == are_ranks) {
         const auto [entry, is_new] = numbers.try_emplace(capture.clock, clocks.size());
         clock_of_process[capture.process->index] = entry->second;

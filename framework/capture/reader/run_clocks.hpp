@@ -1,7 +1,7 @@
 // The clocks of a run's hosts, from their anchors and from the messages between them.
 #pragma once
 
-#include "capture/reader/capture_file.hpp"
+#include "capture/reader/opened_capture.hpp"
 #include "capture/reader/pinned_clock.hpp"
 
 namespace shim::capture {
@@ -10,16 +10,16 @@ class RunClocks {
  public:
   // Gives each capture its clock, and the run its start. `made_unix_ns` is for a run with neither
   // captures nor programs.
-  void fit(std::span<CaptureFile> captures, int64_t made_unix_ns, RunFacts& facts);
+  void fit(std::span<OpenedCapture> captures, int64_t made_unix_ns, RunFacts& facts);
 
   // After that: takes this line instead, if the run has one clock and its outermost anchors agree.
-  void pin(const PinnedClock& pinned, std::span<const CaptureFile> captures, RunFacts& facts);
+  void pin(const PinnedClock& pinned, std::span<const OpenedCapture> captures, RunFacts& facts);
 
   size_t count() const { return clocks_.size(); }
 
   // Reads the whole run for its messages, and corrects the clocks and the start. A team shares that
   // reading, and the run's cache spares it.
-  static void align(std::span<const CaptureFile> captures, EventSource& source, Cores cores,
+  static void align(std::span<const OpenedCapture> captures, EventSource& source, Cores cores,
                     RunFacts& facts, Team* team);
 
  private:

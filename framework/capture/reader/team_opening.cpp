@@ -63,7 +63,7 @@ void share_outlines(const RunFolder& folder, OpenedCaptures& opened) {
     unpack(packed, outlines);
     for (const auto& [place, outline] : outlines) {
       if (opened.at(place) == nullptr) {
-        opened[place] = std::make_unique<CaptureFile>(folder.captures[place], outline);
+        opened[place] = std::make_unique<OpenedCapture>(folder.captures[place], outline);
       }
     }
   }

@@ -83,7 +83,7 @@ void report_copies(const shim::Report& report, const Scene& scene) {
     report.bytes("bytes", has_sizes ? std::optional(copies.bytes) : std::nullopt);
     if (has_sizes) {
       report.bytes({"mean_bytes", "mean size"},
-                   static_cast<uint64_t>(copies.bytes) / copies.sized.count());
+                   mean_of(static_cast<uint64_t>(copies.bytes), copies.sized.count()));
     }
     report.time({"active_ns", SHIM_WEIGHS}, copies.active.length_ns());
     report.time({"total_ns", SHIM_DETAIL}, copies.total_ns);

@@ -141,8 +141,9 @@ class DeviceWork {
   std::map<SharedKey, uint32_t> shared_tasks_;
   std::unordered_map<const char*, FactReader> readers_by_key_;
 
-  SHIM_SAVED_EXCEPT((keeps_graph_data_, devices_by_name_, tasks_by_node_, readers_by_key_), spans_,
-                    graph_data_, tasks_, devices_);
+  SHIM_SAVED_EXCEPT((keeps_graph_data_, devices_by_name_, tasks_by_node_, shared_tasks_,
+                     readers_by_key_),
+                    spans_, graph_data_, tasks_, devices_);
 };
 
 }  // namespace trace_analyzer

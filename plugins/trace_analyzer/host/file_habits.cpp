@@ -8,6 +8,7 @@
 #include "device/work.hpp"
 #include "host/times.hpp"
 #include "tools/merging.hpp"
+#include "tools/sums.hpp"
 #include "tools/units.hpp"
 
 namespace trace_analyzer {
@@ -161,10 +162,11 @@ Finding find(const Habit& habit, const std::unordered_map<const char*, FileHabit
   for (const auto& [name, tally] :
        std::span(found).first(std::min(found.size(), kMostFilesNamed))) {
     finding.evidence.push_back(describe(
-        *tally, fmt::format(" on {}{}", shortened(name),
-                            tally->bytes != 0
-                                ? fmt::format(", {} each,", show_bytes(tally->bytes / tally->calls))
-                                : "")));
+        *tally,
+        fmt::format(" on {}{}", shortened(name),
+                    tally->bytes != 0
+                        ? fmt::format(", {} each,", show_bytes(mean_of(tally->bytes, tally->calls)))
+                        : "")));
   }
   if (found.size() > kMostFilesNamed) {
     finding.evidence.push_back("and the same on " +

@@ -134,8 +134,7 @@ void FileTable::Row::report(const shim::Report& report) const {
   report.time({"total_ns", "time", SHIM_WEIGHS}, total_ns);
   report.bytes({"bytes", SHIM_OPTIONAL}, has_bytes() ? std::optional(moved.bytes) : std::nullopt);
   if (moved.bytes != 0 && has_bytes()) {
-    report.bytes({"mean_bytes", "mean size"},
-                 moved.bytes / std::max<uint64_t>(moved.sizes.count(), 1));
+    report.bytes({"mean_bytes", "mean size"}, mean_of(moved.bytes, moved.sizes.count()));
     report.value({"bytes_per_s", "rate"}, SHIM_UNIT_BYTES_PER_S, std::round(bytes_per_s()));
     report.table({"sizes", "Calls by size", SHIM_HISTOGRAM}, moved.sizes.bins(0),
                  [&](const Histogram::Bin& bin) {

@@ -24,18 +24,20 @@ void OwnFrames::add(const shim_event& call) {
     add_to(charged_ns_[call.name], time_ns);
   } else if (!has_trait(*call.name, SHIM_TRAIT_UNCHARGED_FRAME)) {
     add_to(carried[depth], time_ns);
+    most_unowned_ns_ = std::max(most_unowned_ns_, carried[0]);
   }
 }
 
 void OwnFrames::merge(const OwnFrames& other) {
   has_libraries_ |= other.has_libraries_;
+  most_unowned_ns_ = std::max(most_unowned_ns_, other.most_unowned_ns_);
   for (const auto& [name, time_ns] : other.charged_ns_) {
     add_to(charged_ns_[name], time_ns);
   }
 }
 
 std::map<const shim_name*, int64_t> OwnFrames::leaders() const {
-  int64_t all_ns = 0;
+  int64_t all_ns = most_unowned_ns_;
   for (const auto& [name, time_ns] : charged_ns_) {
     add_to(all_ns, time_ns);
   }

@@ -23,9 +23,10 @@ class OwnFrames {
   // By thread and depth: library time that is waiting for its caller to end.
   std::unordered_map<const shim_track*, std::vector<int64_t>> carried_ns_;
   std::unordered_map<const shim_name*, int64_t> charged_ns_;
+  int64_t most_unowned_ns_ = 0;  // of one thread, in libraries that no own function called
   bool has_libraries_ = false;
 
-  SHIM_SAVED_EXCEPT((carried_ns_), charged_ns_, has_libraries_);
+  SHIM_SAVED_EXCEPT((carried_ns_), charged_ns_, most_unowned_ns_, has_libraries_);
 };
 
 }  // namespace trace_analyzer

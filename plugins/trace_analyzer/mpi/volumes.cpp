@@ -97,7 +97,7 @@ void JobVolumes::add_tables(const shim::Report& report, size_t rank_count, uint3
   flags |= SHIM_EXTRA | SHIM_UNCOMPARED;
   const auto add_sizes = [&report](const Volume& volume, uint32_t bytes_flags) {
     report.bytes({"bytes", bytes_flags}, volume.bytes);
-    report.bytes({"mean_bytes", "mean size"}, volume.bytes / std::max<uint64_t>(volume.calls, 1));
+    report.bytes({"mean_bytes", "mean size"}, mean_of(volume.bytes, volume.calls));
   };
   std::map<std::string_view, const Volume*> by_name;
   for (const auto& [name, volume] : collectives_) {

@@ -17,4 +17,9 @@ inline void add_capped(int64_t& sum_ns, int64_t amount_ns) {
   sum_ns = std::min(sum_ns + amount_ns, kLongestNs);
 }
 
+// To the nearest whole number.
+inline uint64_t mean_of(uint64_t sum, uint64_t count) {
+  return count == 0 ? sum : sum / count + (sum % count >= count - count / 2 ? 1 : 0);
+}
+
 }  // namespace trace_analyzer

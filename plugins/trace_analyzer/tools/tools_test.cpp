@@ -10,6 +10,7 @@
 #include "tools/histogram.hpp"
 #include "tools/intervals.hpp"
 #include "tools/longest.hpp"
+#include "tools/sums.hpp"
 
 namespace trace_analyzer {
 namespace {
@@ -34,6 +35,14 @@ bool covers(const std::vector<Interval>& intervals, int64_t moment_ns) {
 }
 
 }  // namespace
+
+TEST_CASE("a mean size is the nearest whole number") {
+  CHECK(mean_of(15'999, 1000) == 16);
+  CHECK(mean_of(4, 3) == 1);
+  CHECK(mean_of(5, 2) == 3);
+  CHECK(mean_of(7, 1) == 7);
+  CHECK(mean_of(UINT64_MAX, 2) == uint64_t{1} << 63);
+}
 
 TEST_CASE("a histogram's percentiles are exact for a few values, and within 0.2% for many") {
   std::mt19937 random(1);

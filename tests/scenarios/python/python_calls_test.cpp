@@ -191,6 +191,15 @@ TEST_CASE_FIXTURE(Python,
   CHECK(row(functions, "Condition.wait")["self_ns"].integer() > 300'000'000);
 }
 
+TEST_CASE_FIXTURE(Python, "a trifle of the program's own does not lead a library's long thread") {
+  succeed(kTracePython, script(R"(import _thread, selectors, socket, time
+left, right = socket.socketpair()
+_thread.start_new_thread(socket.SocketIO(left, "r").readinto, (bytearray(1),))
+selectors.DefaultSelector().select(2)
+)"));
+  CHECK(report()["functions"].items().at(0)["source"].string() != "job.py");
+}
+
 TEST_CASE_FIXTURE(Python, "Python's functions of one name stay apart, also in a comparison") {
   write("a/__init__.py", "def f(): pass\n");
   write("b/__init__.py", "def f(): pass\n");

@@ -1,4 +1,4 @@
-#include "capture/reader/capture_file.hpp"
+#include "capture/reader/opened_capture.hpp"
 
 #include <sys/mman.h>
 
@@ -27,32 +27,32 @@ struct OutlinedIndex {
 
 }  // namespace
 
-CaptureFile::CaptureFile(const Path& path)
+OpenedCapture::OpenedCapture(const Path& path)
     : index(path), running_unix_ns(index.is_being_written() ? now_unix_ns() : 0) {
   hold_still();
 }
 
-std::string CaptureFile::outline() const {
+std::string OpenedCapture::outline() const {
   return pack(OutlinedIndex{const_cast<CaptureIndex&>(index)}, running_unix_ns,
               Outlined{weight(), kept_from_ticks()});
 }
 
-CaptureFile::CaptureFile(const Path& path, std::string_view outline) {
+OpenedCapture::OpenedCapture(const Path& path, std::string_view outline) {
   index.path = path;
   OutlinedIndex outlined_index{index};
   unpack(outline, outlined_index, running_unix_ns, outlined_.emplace());
 }
 
-void CaptureFile::fill_in() {
+void OpenedCapture::fill_in() {
   if (is_outline()) {
-    CaptureFile opened(index.path);
+    OpenedCapture opened(index.path);
     index = std::move(opened.index);
     still = std::move(opened.still);
     outlined_.reset();
   }
 }
 
-void CaptureFile::hold_still() {
+void OpenedCapture::hold_still() {
   const FileHeader& header = index.header;
   const bool may_run_elsewhere = header.exit.ticks == 0 && header.facts.seal == 0 &&
                                  text_of(header.host_name) != host_name() &&
@@ -77,7 +77,7 @@ void CaptureFile::hold_still() {
   }
 }
 
-uint64_t CaptureFile::weight() const {
+uint64_t OpenedCapture::weight() const {
   if (outlined_) {
     return outlined_->weight;
   }
@@ -90,7 +90,7 @@ uint64_t CaptureFile::weight() const {
   return bytes;
 }
 
-uint64_t CaptureFile::kept_from_ticks() const {
+uint64_t OpenedCapture::kept_from_ticks() const {
   if (outlined_) {
     return outlined_->kept_from_ticks;
   }
@@ -100,7 +100,7 @@ uint64_t CaptureFile::kept_from_ticks() const {
   return index.has_ring ? FoldedLog(index, open()).kept_from_ticks : 0;
 }
 
-int64_t CaptureFile::last_seen_ns() const {
+int64_t OpenedCapture::last_seen_ns() const {
   const FileHeader& header = index.header;
   if (header.exit.ticks != 0) {
     return clock->time_ns(header.exit.ticks);
@@ -116,7 +116,7 @@ int64_t CaptureFile::last_seen_ns() const {
                                                               bounded_date(header.start.unix_ns)));
 }
 
-void CaptureFile::keep(std::unique_ptr<Definitions> read) {
+void OpenedCapture::keep(std::unique_ptr<Definitions> read) {
   // So that all processes of a large run together take little memory.
   constexpr uint64_t kMostBytes = 64 << 10;
   constexpr uint32_t kMostProcesses = 2048;

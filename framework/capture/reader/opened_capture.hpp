@@ -6,13 +6,13 @@
 
 namespace shim::capture {
 
-struct CaptureFile {
+struct OpenedCapture {
   // Throws an Error if it cannot be read.
-  explicit CaptureFile(const Path& path);
+  explicit OpenedCapture(const Path& path);
 
   // What the other members of a team need of it, and a capture of which only that is known.
   std::string outline() const;
-  CaptureFile(const Path& path, std::string_view outline);
+  OpenedCapture(const Path& path, std::string_view outline);
   bool is_outline() const { return outlined_.has_value(); }
   // Opens the file after all, if it is an outline.
   void fill_in();
