@@ -69,17 +69,10 @@ shim_add_part(injector shim_capture_format)
 target_link_libraries(shim_injector PRIVATE shim_late_dw shim_late_elf)
 
 shim_add_part(runtime/recorder shim_capture_format)
-shim_add_part(runtime/stacks shim_runtime_recorder)
-# libgcc reads the unwind tables for us. The shared one does not export that, so its static form is
-# linked with every other name made local: exceptions must go on using the program's.
-add_custom_command(OUTPUT unwind_tables.o VERBATIM
-  COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -u __frame_state_for -o libgcc_eh.o -lgcc_eh
-  COMMAND ${CMAKE_OBJCOPY} libgcc_eh.o unwind_tables.o
-    --redefine-sym __frame_state_for=shim_frame_state_for -G shim_frame_state_for
-    --redefine-sym _Unwind_Find_FDE=shim_find_unwind_entry -G shim_find_unwind_entry)
-target_sources(shim_runtime_stacks PRIVATE unwind_tables.o)
+shim_add_part(runtime/modules shim_base)
+shim_add_part(runtime/stacks shim_runtime_modules shim_runtime_recorder)
 shim_add_part(runtime/redirect shim_base)
-shim_add_part(runtime/functions shim_capture_format shim_runtime_redirect)
+shim_add_part(runtime/functions shim_capture_format shim_runtime_modules shim_runtime_redirect)
 shim_add_part(runtime/dispatch shim_loader shim_capture_reader shim_runtime_functions shim_runtime_stacks)
 # Packing neighbouring stores into vectors costs more than it saves on the path of every call.
 set_source_files_properties(runtime/dispatch/invoke.cpp runtime/dispatch/split_calls.cpp

@@ -41,7 +41,8 @@ shim_add_tests(unit sdk framework plugins shim_ctl examples)
 # A plugin exports nothing of itself, so its tests take its objects.
 target_sources(unit_tests PRIVATE $<TARGET_OBJECTS:trace_analyzer>)
 target_include_directories(unit_tests PRIVATE "${PROJECT_SOURCE_DIR}/plugins/trace_analyzer")
-target_link_libraries(unit_tests PRIVATE shim_capture_live $<TARGET_PROPERTY:trace_analyzer,LINK_LIBRARIES>)
+target_link_libraries(unit_tests PRIVATE shim_capture_live shim_runtime_modules
+  $<TARGET_PROPERTY:trace_analyzer,LINK_LIBRARIES>)
 
 add_executable(skipping fixtures/skipping.cpp)
 target_link_libraries(skipping PRIVATE test_main)

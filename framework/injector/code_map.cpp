@@ -79,8 +79,8 @@ CodeMap::CodeMap(pid_t thread)
       libc_symbols_.emplace(name, value);
     });
   }
-  if (symbol("_dl_find_object") == 0) {
-    throw Error("it has no glibc of version 2.35 or later; use a build for such a system");
+  if (symbol("fcntl64") == 0) {  // it came with that version
+    throw Error("it has no glibc of version 2.28 or later; use a build for such a system");
   }
   if (dwfl_linux_proc_attach(session_.get(), thread, true) != 0) {
     throw Error("its stacks cannot be read: {}", dwfl_errmsg(-1));

@@ -4,16 +4,22 @@
 #include <link.h>
 #include <malloc.h>
 
+#include <span>
+
 #include "scan/glibc.hpp"
 
 namespace leak_checker {
 namespace {
 
 Range range_of_loader() {
-  dl_find_object loader{};
-  _dl_find_object(reinterpret_cast<void*>(_r_debug.r_ldbase), &loader);
-  return {reinterpret_cast<uintptr_t>(loader.dlfo_map_start),
-          reinterpret_cast<uintptr_t>(loader.dlfo_map_end)};
+  const uintptr_t start = _r_debug.r_ldbase;
+  const auto& header = *reinterpret_cast<const Elf64_Ehdr*>(start);
+  uintptr_t bytes = 0;
+  for (const Elf64_Phdr& segment :
+       std::span(reinterpret_cast<const Elf64_Phdr*>(start + header.e_phoff), header.e_phnum)) {
+    bytes = segment.p_type == PT_LOAD ? segment.p_vaddr + segment.p_memsz : bytes;
+  }
+  return {start, start + bytes};
 }
 
 template <class Visit>

@@ -188,8 +188,16 @@ def scheme():
     return files("schemes/*.json", *fixtures)
 
 
+def unwind():
+    sections = ("-j", ".eh_frame_hdr", "-j", ".eh_frame")
+    names = ("libawkward.so", "liblinked.so")
+    for name in names:
+        subprocess.run(["objcopy", "-O", "binary", *sections, FIXTURES / name, name], check=True)
+    return [Path(name).read_bytes() for name in names]
+
+
 def main():
-    makers = (capture, chrome, config, csv, dwarf, elf, hltv, perf_map, ranges, rules, scheme)
+    makers = (capture, chrome, config, csv, dwarf, elf, hltv, perf_map, ranges, rules, scheme, unwind)
     make = {each.__name__: each for each in makers}
     folder = Path(sys.argv[3]).resolve()
     folder.mkdir(parents=True, exist_ok=True)

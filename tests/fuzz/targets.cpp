@@ -13,7 +13,7 @@ struct Target {
   void (*run)(const Input& input);
 };
 
-constexpr std::array<Target, 11> kTargets{{{"capture", try_capture},
+constexpr std::array<Target, 12> kTargets{{{"capture", try_capture},
                                            {"chrome", try_chrome},
                                            {"config", try_config},
                                            {"csv", try_csv},
@@ -23,7 +23,8 @@ constexpr std::array<Target, 11> kTargets{{{"capture", try_capture},
                                            {"perf_map", try_perf_map},
                                            {"ranges", try_ranges},
                                            {"rules", try_rules},
-                                           {"scheme", try_scheme}}};
+                                           {"scheme", try_scheme},
+                                           {"unwind", try_unwind}}};
 
 const Target* chosen = nullptr;
 bool tries_every_export = false;

@@ -27,6 +27,7 @@ void try_perf_map(const Input& input);
 void try_ranges(const Input& input);
 void try_rules(const Input& input);
 void try_scheme(const Input& input);
+void try_unwind(const Input& input);
 
 // Aborts unless it holds.
 void require(bool holds, const char* promise);

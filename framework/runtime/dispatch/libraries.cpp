@@ -18,6 +18,7 @@
 #include "runtime/dispatch/signatures.hpp"
 #include "runtime/dispatch/tripwires.hpp"
 #include "runtime/dispatch/unwrappable.hpp"
+#include "runtime/modules/module_table.hpp"
 #include "runtime/redirect/undo.hpp"
 #include "runtime/stacks/stacks.hpp"
 
@@ -121,11 +122,9 @@ void add_at_first_call(OpaqueFunction& function) {
 
 // Not if the call could come from within the allocator. That of libc calls no other library.
 bool may_allocate_in_calls_of(const LoadedObject& object) {
-  dl_find_object allocator{};
-  dl_find_object libc{};
-  return _dl_find_object(reinterpret_cast<void*>(&malloc), &allocator) == 0 &&
-         _dl_find_object(reinterpret_cast<void*>(&getauxval), &libc) == 0 &&
-         allocator.dlfo_link_map == libc.dlfo_link_map &&
+  modules::ModuleFinder finder;
+  const modules::Module* libc = finder.at(reinterpret_cast<uintptr_t>(&getauxval));
+  return libc != nullptr && libc->contains(reinterpret_cast<uintptr_t>(&malloc)) &&
          !object.contains(reinterpret_cast<void*>(&malloc));
 }
 

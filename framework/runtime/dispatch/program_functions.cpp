@@ -19,6 +19,7 @@
 #include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/tripwires.hpp"
 #include "runtime/functions/private_heap.hpp"
+#include "runtime/modules/module_table.hpp"
 
 namespace shim {
 namespace {
@@ -327,9 +328,9 @@ ProgramFunction& ProgramFunctions::function_at(uintptr_t address) {
     return *patched;
   }
   const auto next = loaded_.upper_bound(address);
-  dl_find_object found;
-  if (next == loaded_.end() || _dl_find_object(reinterpret_cast<void*>(address), &found) != 0 ||
-      found.dlfo_link_map->l_addr != next->second.object.base() ||
+  modules::ModuleFinder finder;
+  const modules::Module* found = finder.at(address);
+  if (next == loaded_.end() || found == nullptr || found->bias != next->second.object.base() ||
       next->second.object.contains(arch::stub_room)) {
     return strays_[address];
   }

@@ -9,10 +9,7 @@
 
 #include "arch/entries.hpp"
 #include "base/text.hpp"
-
-// libgcc's. The last of the bases is the function's start.
-// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
-extern "C" const void* _Unwind_Find_FDE(uintptr_t address, std::array<uintptr_t, 3>* bases);
+#include "runtime/modules/unwind_tables.hpp"
 
 namespace shim::functions {
 namespace {
@@ -104,15 +101,17 @@ void PatchedEntries::add_site(uintptr_t address, const CodeSymbols& symbols,
   if (within == address) {
     return;  // the linker has dropped it, or it is patched already
   }
-  std::array<uintptr_t, 3> bases{};
-  if (const CodeSymbol* symbol = symbols.at(within - object_.base())) {
-    bases.back() = object_.base() + symbol->start;
-  } else if (_Unwind_Find_FDE(within, &bases) == nullptr) {
+  const CodeSymbol* symbol = symbols.at(within - object_.base());
+  const uintptr_t start =
+      symbol != nullptr ? object_.base() + symbol->start
+                        : modules::start_of_function(
+                              {.bias = object_.base(), .segments = object_.segments()}, within);
+  if (start == 0) {
     trouble_ = {trouble_.count + 1, "they have neither a symbol nor an unwind table",
                 "do not strip them"};
     return;
   }
-  code.remove_prefix(std::max(bases.back(), address) - address);
+  code.remove_prefix(std::max(start, address) - address);
   code.remove_prefix(arch::bytes_of_landing_mark(code));
   const uint64_t offset = reinterpret_cast<uintptr_t>(code.data()) - object_.base();
   const size_t bytes = arch::bytes_of_nops(code, arch::kJumpBytes);

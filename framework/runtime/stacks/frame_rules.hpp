@@ -3,6 +3,7 @@
 #pragma once
 
 #include <bit>
+#include <span>
 
 #include "runtime/stacks/word_table.hpp"
 
@@ -30,9 +31,6 @@ struct FrameRule {
   uint32_t words_to_base : 20;
 };
 
-// 0 for code with no unwind tables.
-uintptr_t start_of_function(uintptr_t address);
-
 class FrameRules {
  public:
   FrameRule at(uintptr_t address) {
@@ -45,7 +43,7 @@ class FrameRules {
   // Marks the library at that address as Shim's. Rules that are known stay as they are.
   void claim(const void* address);
 
-  // For when other code may have taken the place of an unloaded library.
+  // For when other code may have taken the place of what was there.
   void forget() { entries_.clear(); }
 
  private:
@@ -56,11 +54,11 @@ class FrameRules {
   }
 
   FrameRule learn(uintptr_t address);
-  bool is_ours(const void* library) const;
+  std::span<const std::atomic<uintptr_t>> own_addresses() const;
 
   WordTable<size_t{1} << kIndexBits> entries_{};  // an address's high bits, and its rule
-  std::array<std::atomic<const void*>, 256> own_libraries_{};
-  std::atomic<size_t> own_library_count_ = 0;
+  std::array<std::atomic<uintptr_t>, 256> own_addresses_{};
+  std::atomic<size_t> own_address_count_ = 0;
 };
 
 }  // namespace shim::stacks

@@ -1,7 +1,8 @@
 #include "runtime/stacks/frame_search.hpp"
 
 #include "arch/prologues.hpp"
-#include "runtime/stacks/frame_rules.hpp"
+#include "runtime/modules/module_table.hpp"
+#include "runtime/modules/unwind_tables.hpp"
 
 namespace shim::stacks {
 
@@ -10,6 +11,11 @@ uintptr_t search_frame_pointer(StackMemory& memory, const arch::Frame& frame) {
   constexpr uintptr_t kFarthest = 1 << 16;
   const auto byte_at = [&memory](uintptr_t address) {
     return static_cast<uint8_t>(memory.word_at(address - address % kWord) >> address % kWord * 8);
+  };
+  modules::ModuleFinder finder;
+  const auto start_of_function = [&finder](uintptr_t address) {
+    const modules::Module* module = finder.at(address);
+    return module != nullptr ? modules::start_of_function(*module, address) : 0;
   };
   // The locals are passed over, since they may still hold what earlier calls left there.
   const uintptr_t start = start_of_function(frame.address);

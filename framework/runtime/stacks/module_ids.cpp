@@ -1,12 +1,10 @@
 #include "runtime/stacks/module_ids.hpp"
 
-#include <link.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <climits>
-#include <shim/arch/cpu.hpp>
 #include <span>
 
 #include "capture/format/module_stamp.hpp"
@@ -50,27 +48,31 @@ uint32_t define(capture::Recorder& recorder, const char* name) {
 
 }  // namespace
 
-uint64_t ModuleIds::locate(capture::Recorder& recorder, uintptr_t address) {
-  dl_find_object module;
-  const uint64_t id =
-      _dl_find_object(reinterpret_cast<void*>(address), &module) == 0 ? id_of(recorder, module) : 0;
+uint64_t ModuleIds::locate(capture::Recorder& recorder, modules::ModuleFinder& finder,
+                           uintptr_t address) {
+  const modules::Module* module = finder.at(address);
+  const uint64_t id = module != nullptr ? id_of(recorder, *module) : 0;
   return id == 0 ? address << kIdBits >> kIdBits
-                 : id << capture::kModuleAddressBits | (address - module.dlfo_link_map->l_addr);
+                 : id << capture::kModuleAddressBits | (address - module->bias);
 }
 
-uint32_t ModuleIds::id_of(capture::Recorder& recorder, const dl_find_object& module) {
-  const uint64_t page = reinterpret_cast<uintptr_t>(module.dlfo_map_start) / arch::kPageBytes;
+uint32_t ModuleIds::id_of(capture::Recorder& recorder, const modules::Module& module) {
   constexpr uint64_t kScatter = 0x9E3779B97F4A7C15;
+  const uint64_t key = (module.start + module.fingerprint) * kScatter >> kIdBits | 1;
   for (size_t probe = 0; probe < entries_.size(); ++probe) {
-    std::atomic<uint64_t>& entry = entries_[((page * kScatter >> 32) + probe) % entries_.size()];
+    std::atomic<uint64_t>& entry = entries_[((key >> 32) + probe) % entries_.size()];
     const uint64_t known = entry.load(std::memory_order_relaxed);
-    if (known >> kIdBits == page) {
+    if (known >> kIdBits == key) {
       return static_cast<uint16_t>(known);
     }
     if (known == 0) {
+      const char* name = modules::name_of(module);
+      if (name == nullptr) {
+        return 0;
+      }
       // If two threads race for the entry, the loser's module is defined again, which is harmless.
-      const uint32_t id = define(recorder, module.dlfo_link_map->l_name);
-      entry.store(page << kIdBits | id, std::memory_order_relaxed);
+      const uint32_t id = define(recorder, name);
+      entry.store(key << kIdBits | id, std::memory_order_relaxed);
       return id;
     }
   }

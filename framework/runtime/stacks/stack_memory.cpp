@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cerrno>
 #include <shim/arch/cpu.hpp>
 
 namespace shim::stacks {
@@ -59,17 +58,6 @@ bool PageCopies::read(uintptr_t address, void* to, size_t bytes) {
 uintptr_t PageCopies::word_at(uintptr_t address) {
   uintptr_t word = 0;
   return read(address, &word, sizeof word) ? word : 0;
-}
-
-// The kernel reads the mask before it refuses the request, so this changes nothing.
-bool is_readable(uintptr_t page) {
-  constexpr int kNoSuchRequest = -1;
-  const int error_number = errno;
-  errno = 0;  // for page 0, which is no mask
-  syscall(SYS_rt_sigprocmask, kNoSuchRequest, page, nullptr, sizeof(uint64_t));
-  const bool was_read = errno == EINVAL;
-  errno = error_number;
-  return was_read;
 }
 
 StackMemory::StackMemory() {

@@ -6,9 +6,11 @@
 #include <cstdint>
 #include <shim/arch/cpu.hpp>
 
+#include "runtime/modules/readable.hpp"
+
 namespace shim::stacks {
 
-bool is_readable(uintptr_t page);
+using modules::is_readable;
 
 // Copies of memory that another thread may unmap at any moment.
 class PageCopies {

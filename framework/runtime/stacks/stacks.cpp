@@ -15,10 +15,16 @@ constinit FrameRules known_rules;
 constinit ModuleIds module_ids;
 constinit std::atomic<bool> is_in_use = false;
 constinit uint64_t unloads_seen = 0;
+constinit std::atomic<uint64_t> changes_seen = 0;
 
 void note_use() {
   if (!is_in_use.load(std::memory_order_relaxed)) {
     is_in_use = true;
+  }
+  if (const uint64_t changes = modules::change_count();
+      changes != changes_seen.load(std::memory_order_relaxed)) [[unlikely]] {
+    known_rules.forget();
+    changes_seen = changes;
   }
 }
 
@@ -47,12 +53,13 @@ void write(capture::Recorder& recorder, shim_writer& writer, std::span<const uin
     return;
   }
   std::array<uint64_t, SHIM_MAX_STACK_FRAMES> words;
+  modules::ModuleFinder finder;
   for (uint32_t index = 0; index < count; ++index) {
     words[index] = addresses[index];
     if (capture::ScriptWord::is(words[index])) {
       script_functions.define(recorder, capture::ScriptWord::of(words[index]).function_id);
     } else {
-      words[index] = module_ids.locate(recorder, addresses[index]);
+      words[index] = module_ids.locate(recorder, finder, addresses[index]);
     }
   }
   shim_append(&writer, SHIM_RECORD_STACK, 0, words.data(), count * sizeof(uint64_t));
@@ -66,7 +73,9 @@ void hide_library(const void* address) {
 }
 
 void notice_library(uint64_t unloads) {
-  if (std::exchange(unloads_seen, unloads) != unloads && is_in_use) {
+  const bool follows_unloading = std::exchange(unloads_seen, unloads) != unloads;
+  modules::notice_load(follows_unloading);
+  if (follows_unloading && is_in_use) {
     known_rules.forget();
     module_ids.forget();
   }

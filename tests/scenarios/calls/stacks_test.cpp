@@ -99,6 +99,13 @@ TEST_CASE_FIXTURE(Stacks, "a library in the place of an unloaded one has its own
   CHECK(stacks[1].starts_with(kLeaf + "second reloaded main "));
   CHECK(stacks[2].starts_with(kLeaf + "stripped.so+0x"));
   CHECK_HAS(stacks[2], " reloaded main ");
+
+  compile("cc -O2 -shared -nostartfiles -DNAME=quiet -DROOM=600 entry.c -o quiet.so");
+  const Strings unannounced =
+      stacks_of({fixture("stacks"), "reloaded", "./a.so", "./quiet.so", "./quiet.so"});
+  REQUIRE(unannounced.size() == 3);
+  CHECK(unannounced[1].starts_with(kLeaf + "quiet "));
+  CHECK(unannounced[2].starts_with(kLeaf + "quiet reloaded main "));
 }
 
 TEST_CASE_FIXTURE(Stacks, "lines are found in Clang's and in separate debug information") {

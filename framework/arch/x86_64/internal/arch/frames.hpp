@@ -8,6 +8,7 @@
 #include <csetjmp>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 namespace shim::arch {
@@ -18,8 +19,6 @@ constexpr uintptr_t kAddressLimit = uintptr_t{1} << 47;
 // As DWARF numbers them.
 constexpr size_t kFramePointerRegister = 6;
 constexpr size_t kStackPointerRegister = 7;
-constexpr size_t kReturnAddressRegister = 16;
-constexpr size_t kUnwoundRegisters = 18;  // in libgcc's struct frame_state
 
 // A frame that GCC realigns pushes at most this many registers.
 constexpr uintptr_t kMostPushedRegisters = 6;
@@ -62,25 +61,26 @@ inline uintptr_t stack_pointer_in(const __jmp_buf_tag* buffer) {
   return std::rotr(static_cast<uintptr_t>(buffer->__jmpbuf[kStackPointerIndex]), 17) ^ secret;
 }
 
-inline bool has_code(uintptr_t address, std::string_view code) {
-  return std::ranges::equal(code, std::string_view(reinterpret_cast<char*>(address), code.size()));
+inline bool has_code(std::span<const uint8_t> code, size_t offset, std::string_view wanted) {
+  return code.size() >= offset + wanted.size() &&
+         std::string_view(reinterpret_cast<const char*>(&code[offset]), wanted.size()) == wanted;
 }
 
-// Whether the call of sigreturn follows the frame's address.
-inline bool returns_from_signal(uintptr_t address) {
+// Whether the code begins with the call of sigreturn.
+inline bool returns_from_signal(std::span<const uint8_t> code) {
   using namespace std::string_view_literals;
-  return has_code(address + 1, "\x48\xC7\xC0\x0F\0\0\0\x0F\x05"sv);
+  return has_code(code, 0, "\x48\xC7\xC0\x0F\0\0\0\x0F\x05"sv);
 }
 
-// The words that a PLT stub has on the stack at this address, or 0 if it is in no such stub.
-inline uintptr_t words_in_plt_stub(uintptr_t address) {
-  constexpr uintptr_t kStubBytes = 16;
+constexpr uintptr_t kPltStubBytes = 16;
+
+// The words that a PLT stub has on the stack at this offset, or 0 if the code is no such stub.
+inline uintptr_t words_in_plt_stub(std::span<const uint8_t> code, uintptr_t offset) {
   constexpr uintptr_t kStubPushEnd = 11;
-  const uintptr_t stub = address - address % kStubBytes;
-  if (!has_code(stub, "\xFF\x25") || !has_code(stub + 6, "h")) {  // its jump and its push
+  if (!has_code(code, 0, "\xFF\x25") || !has_code(code, 6, "h")) {  // its jump and its push
     return 0;
   }
-  return address - stub >= kStubPushEnd ? 2 : 1;
+  return offset >= kStubPushEnd ? 2 : 1;
 }
 
 }  // namespace shim::arch
