@@ -1,11 +1,13 @@
 #include "loader/job.hpp"
 
+#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <shim/support/checksum.hpp>
 
 #include "base/environment.hpp"
+#include "base/raw_file.hpp"
 #include "loader/state_folder.hpp"
 
 namespace shim {
@@ -15,6 +17,7 @@ constexpr const char* kRanksFolder = "launchers";
 constexpr const char* kBegan = ".began";
 constexpr const char* kRecorded = ".recorded";
 constexpr const char* kEnded = ".ended";
+constexpr const char* kCpus = ".cpus";
 
 // MPICH tells its ranks no job id, but every node's proxy is given the address of the one mpiexec.
 std::string hydra_job() {
@@ -119,6 +122,26 @@ void join_job(const JobMember& member, Plan& plan) {
 bool leave_job(const Path& run_directory, const std::string& rank) {
   claim(marker(run_directory, rank + kEnded));
   return claim_finishing(run_directory);
+}
+
+void offer_cpus(const Path& run_directory) {
+  if (cpu_set_t own; sched_getaffinity(0, sizeof own, &own) == 0) {
+    const RawFile file(marker(run_directory, host_name() + kCpus).c_str(),
+                       O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK);
+    static_cast<void>(!write(file.number(), &own, sizeof own));
+  }
+}
+
+void take_offered_cpus(const Path& run_directory) {
+  const Path path = marker(run_directory, host_name() + kCpus);
+  const RawFile file(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+  if (cpu_set_t all; sched_getaffinity(0, sizeof all, &all) == 0) {
+    for (cpu_set_t more; read(file.number(), &more, sizeof more) == sizeof more;) {
+      CPU_OR(&all, &all, &more);
+    }
+    sched_setaffinity(0, sizeof all, &all);
+  }
+  unlink(path.c_str());
 }
 
 size_t count_ended_ranks(const Path& run_directory) {

@@ -23,6 +23,11 @@ void join_job(const JobMember& member, Plan& plan);
 // True for the one rank that is to finish the run: the last of those that joined.
 bool leave_job(const Path& run_directory, const std::string& rank);
 
+// A rank is often bound to one CPU, and the last has a summary to make. So each notes its CPUs
+// before it leaves, and the calling thread of the last takes those of all ranks on its host.
+void offer_cpus(const Path& run_directory);
+void take_offered_cpus(const Path& run_directory);
+
 size_t count_ended_ranks(const Path& run_directory);
 bool has_open_ranks(const Path& run_directory);
 

@@ -1,6 +1,7 @@
 #include "run/page_supply.hpp"
 
 #include <linux/magic.h>
+#include <sys/file.h>
 #include <sys/statfs.h>
 
 #include <climits>
@@ -19,7 +20,8 @@ using capture::PageOrder;
 
 // A network would have to carry the zeros, and need not append in one step.
 bool appends_in_memory(const Path& directory) {
-  constexpr std::array kKinds{EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, TMPFS_MAGIC, OVERLAYFS_SUPER_MAGIC};
+  constexpr std::array kKinds{EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, TMPFS_MAGIC,
+                              OVERLAYFS_SUPER_MAGIC};
   struct statfs disk {};
   return statfs(directory.c_str(), &disk) == 0 && std::ranges::count(kKinds, disk.f_type) != 0;
 }
@@ -58,11 +60,11 @@ PageSupply::~PageSupply() {
 }
 
 void PageSupply::serve_until_end() {
-  for (uint32_t bell = std::atomic_ref(orders_.bell); !is_ending_; bell = std::atomic_ref(orders_.bell)) {
+  for (uint32_t bell = std::atomic_ref(orders_.bell); !is_ending_;
+       bell = std::atomic_ref(orders_.bell)) {
     for (PageOrder& place : orders_.slots) {
       const std::atomic_ref slot(place);
-      if (PageOrder order = slot; order.pid != 0) {
-        serve(slot, order);
+      if (PageOrder order = slot; order.pid != 0 && serve(slot, order)) {
         slot.compare_exchange_strong(order, {});
       }
     }
@@ -70,7 +72,7 @@ void PageSupply::serve_until_end() {
   }
 }
 
-void PageSupply::serve(std::atomic_ref<PageOrder> slot, PageOrder order) const {
+bool PageSupply::serve(std::atomic_ref<PageOrder> slot, PageOrder order) const {
   alignas(capture::kBlockBytes) static std::array<char, kPieceBytes> zeros;
   const FixedText<PATH_MAX> path(directory_.native(), "/",
                                  capture::capture_name(host_, order.pid, order.sequence));
@@ -78,15 +80,20 @@ void PageSupply::serve(std::atomic_ref<PageOrder> slot, PageOrder order) const {
   const uint64_t end = uint64_t{order.pieces} * kPieceBytes;
   if (end + kPieceBytes > capture::file_size_limit() ||
       !has_ample_room(file, std::atomic_ref(orders_.reserve_bytes))) {
-    return;
+    return true;
+  }
+  // Two that append at once only spin for each other.
+  if (flock(file.number(), LOCK_EX | LOCK_NB) != 0) {
+    return errno != EWOULDBLOCK;
   }
   // The process may add pages itself at any moment, so each piece begins by finding the end.
   while (!is_ending_ && slot.load().pid == order.pid) {
     const auto size = static_cast<uint64_t>(lseek(file.number(), 0, SEEK_END));
     if (size >= end || write(file.number(), zeros.data(), kPieceBytes - size % kPieceBytes) <= 0) {
-      return;
+      break;
     }
   }
+  return true;
 }
 
 }  // namespace shim::ctl

@@ -18,7 +18,8 @@ class PageSupply {
 
  private:
   void serve_until_end();
-  void serve(std::atomic_ref<capture::PageOrder> slot, capture::PageOrder order) const;
+  // False if another of a job's launchers is at it.
+  bool serve(std::atomic_ref<capture::PageOrder> slot, capture::PageOrder order) const;
 
   Path directory_;
   std::string host_;

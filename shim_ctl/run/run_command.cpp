@@ -155,7 +155,13 @@ bool end_run(const Plan& plan, const Json& manifest, const std::optional<JobMemb
              const std::string& program, int status, std::string early_parts) {
   bool is_last = !member;
   try {
-    is_last = is_last || leave_job(plan.run_directory, member->rank);
+    if (member) {
+      offer_cpus(plan.run_directory);
+      is_last = leave_job(plan.run_directory, member->rank);
+    }
+    if (member && is_last) {
+      take_offered_cpus(plan.run_directory);
+    }
     if (is_last) {
       write_manifest(plan, manifest);
     }
@@ -311,7 +317,8 @@ int launch(const RunOptions& options, Planner& planner, const std::optional<JobM
                                  sizeof(capture::FileHeader::command)));
   windows.finish();
   std::string early_parts = early.finish(manifest);
-  const bool is_finished = end_run(plan, manifest, member, program.front(), status, std::move(early_parts));
+  const bool is_finished =
+      end_run(plan, manifest, member, program.front(), status, std::move(early_parts));
   if (!stop.empty()) {
     tell(stop + "\n");
   }

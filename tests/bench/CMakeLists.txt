@@ -26,6 +26,12 @@ if(OpenCL_FOUND)
   add_dependencies(bench opencl_caller)
 endif()
 
+if(SHIM_openmpi_FOUND)
+  add_executable(self_exchange exchange.c)
+  target_link_libraries(self_exchange PRIVATE PkgConfig::SHIM_openmpi)
+  add_dependencies(bench self_exchange)
+endif()
+
 function(add_own_caller name flag)
   add_executable(${name} own_caller.c)
   target_compile_options(${name} PRIVATE ${flag})

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <utility>
 
-__thread shim_message_list shim_mpi_latest;
+SHIM_MPI_THREAD shim_message_list shim_mpi_latest;
 
 namespace shim::mpi_companion {
 
-__thread uint64_t message_room;
+SHIM_MPI_THREAD uint64_t message_room;
 
 // A key frees the room, as a thread_local would do that before exit handlers that may call MPI.
 [[gnu::noinline]] void grow_messages() {

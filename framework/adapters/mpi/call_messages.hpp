@@ -10,7 +10,7 @@ namespace shim::mpi_companion {
 inline void clear_messages() { shim_mpi_latest.count = 0; }
 
 // How many messages shim_mpi_latest has room for.
-extern __thread uint64_t message_room __attribute__((tls_model("initial-exec")));
+extern SHIM_MPI_THREAD uint64_t message_room;
 void grow_messages();
 
 // Field by field: copying a struct that was just put together stalls the CPU.

@@ -33,8 +33,10 @@ SHIM_EXTERN uint64_t shim_mpi_bytes(int64_t count, MPI_Datatype type);
 SHIM_EXTERN uint64_t shim_mpi_bytes_read(const MPI_Status* status, int64_t count,
                                          MPI_Datatype type);
 
-/* Initial-exec, because a test that completes nothing touches it twice. */
-SHIM_EXTERN __thread shim_message_list shim_mpi_latest __attribute__((tls_model("initial-exec")));
+/* For a thread's variable that is reached without a call. Its definition must say so too. */
+#define SHIM_MPI_THREAD __thread __attribute__((tls_model("initial-exec")))
+
+SHIM_EXTERN SHIM_MPI_THREAD shim_message_list shim_mpi_latest;
 
 /* Null if the call has none. */
 static inline const shim_message_list* shim_mpi_messages(const shim_call* call) {
@@ -55,7 +57,7 @@ SHIM_EXTERN const shim_message_list* shim_mpi_awaits_collective(MPI_Comm comm);
 SHIM_EXTERN const char* shim_mpi_file_name(MPI_File file);
 
 /* The file that this thread's latest call opened, closed or deleted, or whose request it ended. */
-SHIM_EXTERN __thread const char* shim_mpi_latest_file __attribute__((tls_model("initial-exec")));
+SHIM_EXTERN SHIM_MPI_THREAD const char* shim_mpi_latest_file;
 
 static inline const char* shim_mpi_file_of(const shim_call* call) {
   return (call->flags & SHIM_CALL_ANSWERED) != 0 ? NULL : shim_mpi_latest_file;

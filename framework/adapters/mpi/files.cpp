@@ -10,7 +10,7 @@
 
 #include "own_work.hpp"
 
-__thread const char* shim_mpi_latest_file;
+SHIM_MPI_THREAD const char* shim_mpi_latest_file;
 
 namespace shim::mpi_companion {
 namespace {

@@ -17,11 +17,17 @@ struct Payload {
 inline Order send_to(int destination, int tag) { return {destination, tag, MPI_PROC_NULL, 0}; }
 inline Order receive_from(int source, int tag) { return {MPI_PROC_NULL, 0, source, tag}; }
 
-[[gnu::flatten, gnu::noinline]] inline Transfer post(MPI_Comm comm, Order order) {
+[[gnu::flatten, gnu::noinline]] inline Transfer post(MPI_Comm comm, int to, int send_tag, int from,
+                                                     int receive_tag) {
   const Lock lock(state_mutex());
-  Transfer transfer(find_communicator(comm), order);
+  Transfer transfer(find_communicator(comm), {to, send_tag, from, receive_tag});
   transfer.post();
   return transfer;
+}
+
+// Field by field: copying a struct that was just put together stalls the CPU.
+[[gnu::always_inline]] inline Transfer post(MPI_Comm comm, const Order& order) {
+  return post(comm, order.destination, order.send_tag, order.source, order.receive_tag);
 }
 
 [[gnu::flatten, gnu::noinline]] inline void end_now(Transfer& transfer, Payload payload,

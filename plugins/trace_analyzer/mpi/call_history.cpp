@@ -61,8 +61,7 @@ void CallHistory::add(const MpiCall& call, const shim_event& event, WaitFinder& 
 
 void CallHistory::add_silent(const MpiCall& call, const shim_event& event) {
   if (is_poll(event)) {
-    polls_ = {0, polls_ ? polls_->start_ns : call.start_ns, call.end_ns, call.rank, call.function};
-    add_capped(polls_ns_, event.duration_ns);
+    add_polls(call, event.duration_ns);
   } else if ((event.flags & SHIM_EVENT_UNFINISHED) != 0) {
     drop_polls();
   } else if (call.function->role == JobFunction::kProbe) {

@@ -4,6 +4,7 @@
 #include <shim/traits.h>
 
 #include "mpi/waits.hpp"
+#include "tools/sums.hpp"
 
 namespace trace_analyzer {
 
@@ -15,6 +16,18 @@ class CallHistory {
  public:
   // The serial number before the call's is free for its polls.
   void add(const MpiCall& call, const shim_event& event, WaitFinder& waits);
+
+  // For tests that have found nothing, and took `ns` in all.
+  void add_polls(const MpiCall& span, int64_t ns) {
+    rank_ = span.rank;
+    awaited_.clear();
+    if (!polls_) {
+      polls_ = span;
+    }
+    polls_->end_ns = span.end_ns;
+    polls_->function = span.function;
+    add_capped(polls_ns_, ns);
+  }
 
   // For a call on a file: the time of the tests before it, if it is the one that succeeds.
   int64_t take_polls_of_file(const shim_event& event, const JobFunction& function);

@@ -108,6 +108,35 @@ JobFunction& MpiRanks::find_function(const shim_event& event) {
   return *(functions_[index] = &function);
 }
 
+// Most calls of a job that polls are tests that find nothing, and change only these few sums.
+bool MpiRanks::add_if_polls(const shim_event& event) {
+  if (event.type != SHIM_EVENT_CALL || !is_poll(event) ||
+      (event.flags | event.depth | event.attribute_count | event.message_count) != 0 ||
+      event.name->index >= functions_.size()) {
+    return false;
+  }
+  JobFunction* function = functions_[event.name->index];
+  Rank& rank = *thread_->rank;
+  if (function == nullptr || function->role != JobFunction::kMpi ||
+      function->recorder != track_->recorder || rank.finalize_start_ns || is_job_file_call(event)) {
+    return false;
+  }
+  int64_t repeats_ns = 0;
+  int64_t end_ns = event.start_ns + event.duration_ns;
+  for (const shim_repeat& repeat : shim::repeats_of(event)) {
+    repeats_ns += repeat.duration_ns;
+    end_ns = repeat.start_ns + repeat.duration_ns;
+  }
+  const int64_t total_ns = event.duration_ns + repeats_ns;
+  add_capped(function->ns_by_rank[thread_->rank_index], total_ns);
+  add_to(function->self_ns, event.self_ns + repeats_ns);
+  function->calls += 1 + event.repeat_count;
+  note_seen(event, end_ns);
+  add_mpi_time(0, total_ns);
+  thread_->history.add_polls({0, event.start_ns, end_ns, &rank, function}, total_ns);
+  return true;
+}
+
 void MpiRanks::add_of_rank(const shim_event& event) {
   if (event.type != SHIM_EVENT_CALL && event.type != SHIM_EVENT_TOTALS) {
     return;
@@ -187,17 +216,20 @@ void MpiRanks::add_totals(const shim_event& event, JobFunction& function) {
   add_mpi_time(0, is_start_or_end(function) || is_io ? 0 : event.duration_ns);
 }
 
-inline void MpiRanks::add_mpi_call(const shim_event& event, JobFunction& function) {
+inline void MpiRanks::note_seen(const shim_event& event, int64_t end_ns) {
   Rank& rank = *thread_->rank;
-  const int64_t end_ns = event.start_ns + event.duration_ns;
-  const bool is_finished = (event.flags & SHIM_EVENT_UNFINISHED) == 0;
   thread_->has_called_mpi = true;
   rank.first_seen_ns = std::min(rank.first_seen_ns, event.start_ns);
   if (end_ns >= rank.last_seen_ns) {
     rank.last_seen_ns = end_ns;
     rank.last_call = event.name;
   }
-  if (!is_finished) {
+}
+
+inline void MpiRanks::add_mpi_call(const shim_event& event, JobFunction& function) {
+  Rank& rank = *thread_->rank;
+  note_seen(event, event.start_ns + event.duration_ns);
+  if ((event.flags & SHIM_EVENT_UNFINISHED) != 0) {
     rank.unfinished_call = event.name;
   }
   function.errors +=

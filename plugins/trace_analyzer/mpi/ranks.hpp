@@ -16,7 +16,7 @@ class MpiRanks {
     if (event.track != track_) {
       switch_to(event.track);
     }
-    if (thread_ != nullptr) {
+    if (thread_ != nullptr && !add_if_polls(event)) {
       add_of_rank(event);
       if (event.repeat_count != 0) {
         add_repeats(event);
@@ -46,10 +46,12 @@ class MpiRanks {
   };
 
   void switch_to(const shim_track* track);
+  bool add_if_polls(const shim_event& event);
   void add_of_rank(const shim_event& event);
   void add_repeats(const shim_event& event);
   JobFunction& find_function(const shim_event& event);
   void add_totals(const shim_event& event, JobFunction& function);
+  void note_seen(const shim_event& event, int64_t end_ns);
   void add_mpi_call(const shim_event& event, JobFunction& function);
   void add_mpi_time(uint32_t depth, std::optional<int64_t> own_ns);
   bool note_start_or_end(const shim_event& event, const JobFunction& function);

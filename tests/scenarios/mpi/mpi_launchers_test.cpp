@@ -1,6 +1,10 @@
 // Which variables make the ranks one run. tests/cluster/run.sh has the real launchers.
-#include <algorithm>
+#include <sched.h>
 
+#include <algorithm>
+#include <thread>
+
+#include "loader/job.hpp"
 #include "support/profile.hpp"
 
 namespace shim::test {
@@ -20,6 +24,36 @@ TEST_CASE_FIXTURE(Profile, "mpi: a launcher within a Slurm step names the job an
     CHECK(list_directory(*this / "out", "").size() == 1);
     CHECK(captures().size() == 3);
   }
+}
+
+TEST_CASE_FIXTURE(Sandbox, "mpi: the last rank gets the CPUs of the others, and no more") {
+  const Path folder = *this / "run";
+  std::filesystem::create_directories(folder / "launchers");
+  cpu_set_t usable;
+  REQUIRE(sched_getaffinity(0, sizeof usable, &usable) == 0);
+  std::vector<size_t> cpus;
+  for (size_t cpu = 0; cpu < CPU_SETSIZE && cpus.size() < 2; ++cpu) {
+    if (CPU_ISSET(cpu, &usable)) {
+      cpus.push_back(cpu);
+    }
+  }
+  // Returns how many CPUs it has in the end.
+  const auto end_on = [&](size_t cpu, bool is_last) {
+    cpu_set_t own{};
+    CPU_SET(cpu, &own);
+    std::thread([&] {
+      sched_setaffinity(0, sizeof own, &own);
+      offer_cpus(folder);
+      if (is_last) {
+        take_offered_cpus(folder);
+      }
+      sched_getaffinity(0, sizeof own, &own);
+    }).join();
+    return static_cast<size_t>(CPU_COUNT(&own));
+  };
+  CHECK(end_on(cpus.front(), false) == 1);
+  CHECK(end_on(cpus.back(), true) == cpus.size());
+  CHECK(end_on(cpus.back(), true) == 1);
 }
 
 TEST_CASE_FIXTURE(Profile, "mpi: hosts that deliver their parts at the same moment lose none") {
