@@ -51,7 +51,7 @@ class EarlyPass {
   EarlyParts done_;
   std::set<std::string> admitted_;  // by their files' names
   std::list<Reading> readings_;
-  capture::ChunkBuffer chunk_;
+  capture::GroupedChunk chunk_;
   // Short processes share their parts while they come in order, since a merge costs more than they.
   std::optional<SharedPass::Parts> small_;
   uint32_t latest_small_ = 0;

@@ -4,21 +4,17 @@
 
 namespace shim {
 
-// Gives one thread's events to one part of each analysis.
-class SharedPass::Feed {
+// Gives one thread's events to one part of each analysis. No two share a line of the cache.
+class alignas(64) SharedPass::Feed {
  public:
   void add(const Entry& entry, size_t share) {
     takers_.push_back({entry.instance, &entry.analysis, entry.parts[share]});
   }
 
   EventVisitor visitor() {
-    return {[](void* feed, const shim_event* event) {
-              for (const Taker& taker : static_cast<Feed*>(feed)->takers_) {
-                give(taker, *event);
-              }
-              return true;
-            },
-            this, true};
+    const bool takes_groups = std::ranges::any_of(
+        takers_, [](const Taker& taker) { return taker.analysis->add_groups != nullptr; });
+    return {give_to<&Feed::takers_>, this, true, takes_groups ? offer_groups : nullptr};
   }
 
   struct Taker {
@@ -41,6 +37,30 @@ class SharedPass::Feed {
   }
 
  private:
+  template <std::vector<Taker> Feed::*Takers>
+  static bool give_to(void* feed, const shim_event* event) {
+    for (const Taker& taker : static_cast<Feed*>(feed)->*Takers) {
+      give(taker, *event);
+    }
+    return true;
+  }
+
+  static const EventVisitor* offer_groups(void* data, std::span<const shim_event* const> groups) {
+    Feed& feed = *static_cast<Feed*>(data);
+    feed.refusers_.clear();
+    for (const Taker& taker : feed.takers_) {
+      Blame::point_at(taker.instance);
+      if (!taker.instance->has_failed() &&
+          (taker.analysis->add_groups == nullptr ||
+           !taker.analysis->add_groups(taker.part, groups.data(), groups.size()))) {
+        feed.refusers_.push_back(taker);
+      }
+    }
+    Blame::point_at(nullptr);
+    feed.to_refusers_ = {give_to<&Feed::refusers_>, data, true};
+    return feed.refusers_.empty() ? nullptr : &feed.to_refusers_;
+  }
+
   [[gnu::noinline]] static void give_singly(const Taker& taker, const shim_event& event) {
     shim_event single = event;
     single.repeats = nullptr;
@@ -54,6 +74,8 @@ class SharedPass::Feed {
   }
 
   std::vector<Taker> takers_;
+  std::vector<Taker> refusers_;  // of the latest groups
+  EventVisitor to_refusers_{};
 };
 
 SharedPass::Parts::Parts(const SharedPass& pass)

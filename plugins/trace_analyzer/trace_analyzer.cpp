@@ -45,6 +45,17 @@ class AnalysesOf {
     }
   }
 
+  bool add_groups(shim::Groups groups) {
+    if (!std::ranges::all_of(groups, [](auto* group) { return HostAnalyses::is_simple(*group); })) {
+      return false;
+    }
+    for (const shim_event* group : groups) {
+      of<Trust>() ? of<Trust>()->add_group(*group) : void();
+      of<HostAnalyses>() ? of<HostAnalyses>()->add_group(*group) : void();
+    }
+    return true;
+  }
+
   void merge(AnalysesOf&& other) { (merge_wanted(of<Kinds>(), other.of<Kinds>()), ...); }
 
   void settle(bool has_all) {

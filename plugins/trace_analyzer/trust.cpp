@@ -4,6 +4,7 @@
 #include <shim/waits.h>
 
 #include <set>
+#include <stdexcept>
 
 #include "device/work.hpp"
 #include "leaks/check.hpp"
@@ -44,13 +45,17 @@ std::vector<const char*> first_commands(const shim_run& run) {
 }
 
 // Exceptions leave many, and so do idle threads. Only where a process died do they tell something.
-bool is_left_frame(const shim_event& call) {
+bool is_left_frame(const shim_event& call, bool is_early) {
   constexpr int64_t kSlackNs = 10'000'000;
   const shim_process& process = *call.track->process;
-  return call.kind == SHIM_KIND_COMPUTE && is_frame(*call.name) &&
-         (process.exit_status >= 0 ||
-          (call.type == SHIM_EVENT_CALL &&
-           call.start_ns + call.duration_ns + kSlackNs < process.end_ns));
+  if (call.kind != SHIM_KIND_COMPUTE || !is_frame(*call.name)) {
+    return false;
+  }
+  if (is_early) {
+    throw std::runtime_error("how its process has ended is not yet known");
+  }
+  return process.exit_status >= 0 || (call.type == SHIM_EVENT_CALL &&
+                                      call.start_ns + call.duration_ns + kSlackNs < process.end_ns);
 }
 
 void caveat(const shim::Report& report, const std::string& text) { report.note(text, SHIM_CAVEAT); }
@@ -88,7 +93,7 @@ void Trust::add_unusual(const shim_event& event) {
   const uint64_t unfinished = event.type == SHIM_EVENT_CALL ? 1 : event.totals->unfinished_calls;
   calls_ += shim::calls_in(event);
   unfinished_calls_ += unfinished;
-  if (is_left_frame(event)) {
+  if (is_left_frame(event, is_early_)) {
     left_frames_ += unfinished;
   } else if (unfinished != 0 && unfinished_.size() < kMostUnfinishedKept) {
     unfinished_.push_back(

@@ -1,6 +1,7 @@
 // How far a run's figures can be trusted.
 #pragma once
 
+#include <shim/early.h>
 #include <shim/windows.h>
 
 #include <shim/run.hpp>
@@ -22,7 +23,8 @@ class Trust {
   explicit Trust(const Setup& setup)
       : call_cost_ns_(setup.host().setting<int64_t>("call_cost_ns")),
         warm_up_runs_(setup.host().setting<uint64_t>("warm_up")),
-        is_filtered_(*setup.run().info().filter != 0) {}
+        is_filtered_(*setup.run().info().filter != 0),
+        is_early_(setup.run().info().occasion == SHIM_OCCASION_EARLY) {}
 
   void add(const shim_event& event) {
     if (event.type == SHIM_EVENT_CALL && (event.flags & SHIM_EVENT_UNFINISHED) == 0) {
@@ -34,6 +36,11 @@ class Trust {
     } else {
       add_unusual(event);
     }
+  }
+
+  void add_group(const shim_event& event) {
+    calls_ += event.group->calls;
+    reach(event.group->last.start_ns, event.group->last.duration_ns);
   }
 
   void merge(Trust&& other);
@@ -73,6 +80,7 @@ class Trust {
   int64_t call_cost_ns_;
   uint64_t warm_up_runs_;
   bool is_filtered_;
+  bool is_early_;
   int64_t last_end_ns_ = 0;
   uint64_t calls_ = 0;
   uint64_t unfinished_calls_ = 0;
@@ -87,7 +95,7 @@ class Trust {
   KeptStretch kept_;
   std::vector<Unfinished> unfinished_;  // the first few
 
-  SHIM_SAVED_EXCEPT((call_cost_ns_, warm_up_runs_, is_filtered_), last_end_ns_, calls_,
+  SHIM_SAVED_EXCEPT((call_cost_ns_, warm_up_runs_, is_filtered_, is_early_), last_end_ns_, calls_,
                     unfinished_calls_, left_frames_, samples_, has_waits_, has_device_,
                     has_leak_check_, device_events_, simulated_events_, commands_, kept_,
                     unfinished_);

@@ -33,6 +33,7 @@ EarlySummary::Mode EarlySummary::wanted_mode() {
 }
 
 EarlySummary::EarlySummary(const Plan& plan, const Resolved& resolved) : plan_(plan) {
+  Cores::wanted();  // a bad SHIM_CORES must not cost a long run its summary
   for (const ChainEntry& entry : resolved.entries) {
     if (entry.is_running() && entry.plugin->scheme.document()["analyses_early"].boolean()) {
       allowing_.push_back(entry.name);
@@ -71,7 +72,8 @@ int64_t EarlySummary::find_origin(int64_t program_pid) const {
       origin = std::min(origin, program.began_unix_ns);
     }
   }
-  const Path path = plan_.run_directory / capture::capture_name(host_name(), program_pid, 0).c_str();
+  const Path path =
+      plan_.run_directory / capture::capture_name(host_name(), program_pid, 0).c_str();
   if (std::error_code absent;
       std::filesystem::file_size(path, absent) > capture::kBlockBytes && !absent) {
     const capture::FileHeader header = capture::CaptureIndex(path).header;
@@ -90,9 +92,9 @@ void EarlySummary::look(int64_t program_pid) {
     return anchor.monotonic_ns - clock_.first.monotonic_ns;
   };
   // A longer line is a truer one. It is drawn seldom, since the work then begins again.
-  if (worker_ ? since_first(now) < 4 * since_first(clock_.second) || clock_.error_at(now) < 0.7
-              : since_first(now) < kShortestLineNs ||
-                    (mode_ == Mode::kAuto && !is_worth_starting())) {
+  if (worker_
+          ? since_first(now) < 4 * since_first(clock_.second) || clock_.error_at(now) < 0.7
+          : since_first(now) < kShortestLineNs || (mode_ == Mode::kAuto && !is_worth_starting())) {
     return;
   }
   try {
@@ -103,8 +105,9 @@ void EarlySummary::look(int64_t program_pid) {
     clock_.origin_unix_ns = worker_ ? clock_.origin_unix_ns : find_origin(program_pid);
     clock_.second = now;
     Plan early = plan_;
-    std::erase_if(early.plugins,
-                  [this](const PlannedPlugin& plugin) { return !contains(allowing_, plugin.name); });
+    std::erase_if(early.plugins, [this](const PlannedPlugin& plugin) {
+      return !contains(allowing_, plugin.name);
+    });
     worker_.emplace(early, clock_, mode_ == Mode::kAlways);
   } catch (const std::exception&) {
     mode_ = Mode::kNever;  // the usual pass will meet the same, and tell
@@ -117,7 +120,8 @@ std::string EarlySummary::finish(Json& manifest) {
     return "";
   }
   const Json& launched = manifest["launched"];
-  std::string parts = worker_->finish(launched["pid"].integer(), launched["ended_unix_ns"].integer());
+  std::string parts =
+      worker_->finish(launched["pid"].integer(), launched["ended_unix_ns"].integer());
   if (!parts.empty()) {
     manifest.member(capture::kPinnedClockKey) = clock_.json();
   }

@@ -10,7 +10,7 @@ namespace shim::ctl {
 
 class EarlySummary {
  public:
-  // Throws an Error if SHIM_EARLY_SUMMARY has no known value.
+  // Throws an Error if SHIM_EARLY_SUMMARY or SHIM_CORES has no known value.
   EarlySummary(const Plan& plan, const Resolved& resolved);
 
   // Just before the program starts.

@@ -10,7 +10,7 @@ shim_add_plugin(empty SOURCES empty_plugin.cpp SCHEME empty_plugin.json)
 add_executable(launcher launcher.cpp)
 target_link_libraries(launcher PRIVATE synapse_kit)
 
-add_executable(bench attach.cpp bench.cpp calls.cpp commands.cpp dense_traces.cpp early.cpp
+add_executable(bench attach.cpp bench.cpp calls.cpp commands.cpp cores.cpp dense_traces.cpp early.cpp
   functions.cpp gui.cpp hpcc.cpp import.cpp leaks.cpp library.cpp names.cpp python.cpp ranks.cpp
   recorder.cpp runtimes.cpp sampler.cpp simulator.cpp summary.cpp)
 set_target_properties(bench PROPERTIES UNITY_BUILD OFF) # each part has constants of the same names

@@ -49,6 +49,7 @@ class Targets {
 
 void bench_attach(Targets& targets);
 void bench_calls(Targets& targets);
+void bench_cores(Targets& targets);
 void bench_early(Targets& targets);
 void bench_functions(Targets& targets);
 void bench_gui(Targets& targets);

@@ -21,7 +21,8 @@ void hold_end_against_report(Targets& targets, const std::string& name, const St
     if (later.out != read_text(run / "summary.txt")) {
       throw Error("the summary of {} is not that of a later report", name);
     }
-    const int64_t ended_unix_ns = read_json(run / "run.json")["launched"]["ended_unix_ns"].integer();
+    const int64_t ended_unix_ns =
+        read_json(run / "run.json")["launched"]["ended_unix_ns"].integer();
     times.push_back(static_cast<double>(summarised_unix_ns - ended_unix_ns));
     ratios.push_back(times.back() / static_cast<double>(report_ns));
   }
@@ -36,6 +37,8 @@ void bench_early(Targets& targets) {
   hold_end_against_report(targets, "100M calls", {here("caller"), "100000000", "1", "mixed"});
   hold_end_against_report(targets, "10M reads and writes by dd",
                           {"dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=5000000"});
+  hold_end_against_report(targets, "sed p on 3 million lines",
+                          {"sh", "-c", "seq 3000000 >lines; exec sed p lines >/dev/null"});
 }
 
 }  // namespace shim::test

@@ -83,7 +83,7 @@ class CaptureSource : public EventSource {
   }
 
  private:
-  using Buffers = std::array<capture::ChunkBuffer, Crew::Ahead::kSlots>;
+  using Buffers = std::array<capture::GroupedChunk, Crew::Ahead::kSlots>;
 
   bool read_capture(OpenedCapture& capture, const Share& share, Buffers& buffers,
                     EventVisitor visit);
@@ -140,7 +140,9 @@ bool CaptureSource::read_streams(OpenedCapture& capture, const File& file,
     }
   }
   Crew::Ahead ahead(share.crew, places.size(), [&](size_t number, size_t slot) {
-    buffers.at(slot).load(file, *places[number]);
+    auto& [buffer, groups] = buffers.at(slot);
+    buffer.load(file, *places[number]);
+    groups.find(buffer, context.clock, *context.process, context.visit);
   });
   if (!kept.emit_dropped()) {
     return false;

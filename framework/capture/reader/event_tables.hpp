@@ -24,6 +24,8 @@ struct EventVisitor {
   bool (*visit)(void* data, const shim_event* event);
   void* data;
   bool takes_repeats = false;
+  // As shim_analysis.add_groups. Returns the visitor that must still get those calls, or null.
+  const EventVisitor* (*offer_groups)(void* data, std::span<const shim_event* const>) = nullptr;
 
   bool operator()(const shim_event& event) const { return visit(data, &event); }
 };

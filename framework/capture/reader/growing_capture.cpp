@@ -90,10 +90,10 @@ bool GrowingCapture::has_step() const {
                           next_chunk_ + 1 < streams.begin()->second.size();
 }
 
-void GrowingCapture::step(EventVisitor visit, ChunkBuffer& chunk) {
+void GrowingCapture::step(EventVisitor visit, GroupedChunk& chunk) {
   const File file = capture_.open();
   if (std::exchange(has_new_definitions_, false)) {
-    read_definitions(file, chunk);
+    read_definitions(file, chunk.buffer);
   }
   if (!context_) {
     context_.emplace(DecodeContext{*capture_.clock, *definitions_, facts_.tables, *facts_.stacks,
@@ -103,11 +103,12 @@ void GrowingCapture::step(EventVisitor visit, ChunkBuffer& chunk) {
   if (ended_streams_ < streams.size()) {
     const std::vector<ChunkPlace>& places =
         std::next(streams.begin(), static_cast<ptrdiff_t>(ended_streams_))->second;
-    chunk.load(file, places.at(next_chunk_));
-    waits_for_end_ = !has_ended_ && (chunk.header().flags & kStaysWritable) != 0;
+    chunk.buffer.load(file, places.at(next_chunk_));
+    waits_for_end_ = !has_ended_ && (chunk.buffer.header().flags & kStaysWritable) != 0;
     if (waits_for_end_) {
       return;
     }
+    chunk.groups.find(chunk.buffer, *capture_.clock, *capture_.process, visit);
     (decoder_ ? *decoder_ : decoder_.emplace(*context_)).decode(chunk);
     read_bytes_ += places[next_chunk_].bytes;
     if (++next_chunk_ == places.size()) {

@@ -29,7 +29,7 @@ class GrowingCapture {
   const OpenedCapture& file() const { return capture_; }
 
   // Reads one chunk, always for the same visitor. After the last, the file has its `timed_events`.
-  void step(EventVisitor visit, ChunkBuffer& chunk);
+  void step(EventVisitor visit, GroupedChunk& chunk);
 
  private:
   void read_index();

@@ -8,6 +8,7 @@
 #include <array>
 #include <utility>
 
+#include "capture/reader/call_words.hpp"
 #include "capture/reader/capture_copy.hpp"
 
 namespace shim::capture {
@@ -15,21 +16,10 @@ namespace {
 
 constexpr size_t kMostRepeats = 512;
 
-uint16_t id_of(uint64_t call) { return static_cast<uint16_t>(call); }
-bool is_call(uint64_t word) { return id_of(word) <= SHIM_MAX_FUNCTION_ID; }
-uint64_t gap_of(uint64_t call) { return call >> 16 & ((1U << SHIM_CALL_TICK_BITS) - 1); }
-// One more than its duration, or 0 if it is open.
-uint64_t length_of(uint64_t call) { return call >> (16 + SHIM_CALL_TICK_BITS); }
-
 // Whether it begins with a call that has no details and no children: the next call follows its end.
 bool begins_with_plain_call(std::span<const uint64_t> words) {
   return words.size() >= 2 && is_call(words[0]) && is_call(words[1]) && words[1] != 0 &&
          length_of(words[0]) - 1 <= gap_of(words[1]);
-}
-
-bool begins_with_wide_call(std::span<const uint64_t> words) {
-  return words.size() >= 2 && id_of(words[0]) == SHIM_RECORD_WIDE_ID &&
-         id_of(words[1]) == SHIM_MAX_FUNCTION_ID;
 }
 
 // The calls at the start of `words` that end before another call of the same function begins.
@@ -69,10 +59,10 @@ void StreamDecoder::check_sequence(const ChunkBuffer& chunk) {
   end_position_ = position + chunk.words().size();
 }
 
-bool StreamDecoder::decode(const ChunkBuffer& chunk) {
-  check_sequence(chunk);
-  const ChunkHeader& header = chunk.header();
-  std::span words = chunk.words();
+bool StreamDecoder::decode(const GroupedChunk& chunk) {
+  check_sequence(chunk.buffer);
+  const ChunkHeader& header = chunk.buffer.header();
+  std::span words = chunk.buffer.words();
   forms_.clear();
   if (const std::optional<size_t> folded = std::exchange(folded_words_, std::nullopt)) {
     forms_.define_all(words.first(std::min(*folded, words.size())));
@@ -85,9 +75,23 @@ bool StreamDecoder::decode(const ChunkBuffer& chunk) {
     switch_thread(header.thread_id, text_of(header.thread_name));
     ticks_ = header.base_ticks;
   }
-  while (is_wanted_ && !words.empty() && words.front() != 0) {
+  for (const CallGroups::Stretch& stretch : chunk.groups.stretches()) {
+    const size_t left = chunk.buffer.words().size() - stretch.first_word;
+    words = decode_words(words, left);
+    words = words.size() == left ? offer_stretch(words, chunk.groups, stretch) : words;
+  }
+  words = decode_words(words, 0);
+  unused_words_ = words.size();
+  looks_damaged_ |= is_wanted_ && ChunkBuffer::has_hole(words);
+  return is_wanted_;
+}
+
+std::span<const uint64_t> StreamDecoder::decode_words(std::span<const uint64_t> words,
+                                                      size_t left) {
+  while (is_wanted_ && words.size() > left && words.front() != 0) {
     if (stack_.empty() && begins_with_plain_call(words)) {
-      words = emit_plain_calls(words);
+      const size_t beyond = left - std::min<size_t>(left, 1);  // it only looks at its last word
+      words = words.last(emit_plain_calls(words.first(words.size() - beyond)).size() + beyond);
     } else if (is_call(words.front())) {
       begin_call(id_of(words.front()), words.front(), end_position_ - words.size());
       if (begins_with_plain_call(words)) {
@@ -104,9 +108,7 @@ bool StreamDecoder::decode(const ChunkBuffer& chunk) {
       decode_record(Record::take(words));
     }
   }
-  unused_words_ = words.size();
-  looks_damaged_ |= is_wanted_ && ChunkBuffer::has_hole(words);
-  return is_wanted_;
+  return words;
 }
 
 void StreamDecoder::resume(uint32_t instance, std::span<const uint64_t> state,
@@ -127,7 +129,7 @@ bool StreamDecoder::finish() {
 std::span<const uint64_t> StreamDecoder::emit_plain_calls(std::span<const uint64_t> words) {
   emit_pending();
   const ClockFit clock = context_.clock;
-  const EventVisitor visit = context_.visit;
+  const EventVisitor visit = visit_;
   std::array<shim_repeat, kMostRepeats> repeats;
   shim_event event{};
   event.size = sizeof event;
@@ -427,7 +429,7 @@ void StreamDecoder::emit(shim_event& event, Extras first) {
   event.flow_count = flows_.size() - first.flow;
   event.messages = messages_.data() + first.message;
   event.message_count = messages_.size() - first.message;
-  is_wanted_ = is_wanted_ && context_.visit(event);
+  is_wanted_ = is_wanted_ && visit_(event);
   timed_events_ += event.type == SHIM_EVENT_TOTALS ? 0 : 1;
   attributes_.resize(first.attribute);
   flows_.resize(first.flow);

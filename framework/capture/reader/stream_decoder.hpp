@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "capture/format/forms.hpp"
+#include "capture/reader/call_groups.hpp"
 #include "capture/reader/definitions.hpp"
 
 namespace shim::capture {
@@ -24,7 +25,7 @@ class StreamDecoder {
   explicit StreamDecoder(const DecodeContext& context) : context_(context) {}
 
   // Both return false once the visitor has asked to stop.
-  bool decode(const ChunkBuffer& chunk);
+  bool decode(const GroupedChunk& chunk);
   bool finish();
 
   // Before those, for a stream whose start is folded: takes the records of its state, and how many
@@ -65,7 +66,20 @@ class StreamDecoder {
     const shim_frame* stack = nullptr;
   };
 
+  struct GroupEvent {
+    shim_event event;
+    shim_group group;
+    std::array<shim_attribute, 2> attributes;
+  };
+
+  // These three return the words that are left. The first stops when those are no more than `left`.
+  std::span<const uint64_t> decode_words(std::span<const uint64_t> words, size_t left);
+  std::span<const uint64_t> offer_stretch(std::span<const uint64_t> words, const CallGroups& all,
+                                          const CallGroups::Stretch& stretch);
   std::span<const uint64_t> emit_plain_calls(std::span<const uint64_t> words);
+  bool may_group(const CallGroups::Stretch& stretch, int64_t start_ns);
+  void describe_group(const CallGroups::Group& found, std::span<const shim_bucket> buckets,
+                      GroupEvent& into);
   void begin_call(uint32_t function_id, uint64_t word, uint64_t position);
   void begin_formed_call(uint64_t word, uint64_t position);
   void push_call(uint32_t function_id, uint64_t position, int64_t start_ns, int64_t end_ns);
@@ -103,6 +117,7 @@ class StreamDecoder {
   void emit(shim_event& event, Extras first);
 
   const DecodeContext& context_;
+  EventVisitor visit_ = context_.visit;
   const char* recorder_ = "?";
   const shim_track* track_ = nullptr;
   uint64_t ticks_ = 0;
@@ -111,6 +126,8 @@ class StreamDecoder {
   std::vector<OpenCall> stack_;
   std::vector<shim_caller> callers_;  // the same calls, as events show them
   shim_event call_event_{};           // kept, since clearing one for each call is slow
+  std::vector<GroupEvent> group_events_;
+  std::vector<const shim_event*> offered_;
   std::vector<shim_caller> copied_callers_;
   std::vector<shim_bucket> copied_buckets_;
   shim_totals copied_totals_{};

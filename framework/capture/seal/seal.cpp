@@ -4,10 +4,12 @@
 
 #include <csignal>
 #include <optional>
+#include <utility>
 
 #include "base/environment.hpp"
 #include "base/raw_file.hpp"
 #include "capture/reader/capture_index.hpp"
+#include "capture/reader/crew.hpp"
 
 namespace shim::capture {
 namespace {
@@ -28,16 +30,62 @@ uint64_t size_of(const RawFile& file) {
   return static_cast<uint64_t>(std::max<off_t>(lseek(file.number(), 0, SEEK_END), 0));
 }
 
-uint64_t compute_seal(const RawFile& file, FileHeader header) {
-  header.facts.seal = 0;
-  uLong sum = crc32_z(0, reinterpret_cast<const Bytef*>(&header), sizeof header);
-  static std::array<char, 1 << 17> buffer;
-  uint64_t offset = sizeof header;
-  for (std::string_view piece; !(piece = file.read(buffer, offset)).empty();
-       offset += piece.size()) {
-    sum = crc32_z(sum, reinterpret_cast<const Bytef*>(piece.data()), piece.size());
+// A capture whose seal is to be computed.
+struct Sealed {
+  Sealed(const Path& of, const RawFile& file, FileHeader header)
+      : path(&of),
+        size(size_of(file)),
+        stored(std::exchange(header.facts.seal, 0)),
+        header_sum(crc32_z(0, reinterpret_cast<const Bytef*>(&header), sizeof header)) {}
+
+  const Path* path;
+  uint64_t size;
+  uint64_t stored;
+  uLong header_sum;
+};
+
+uLong checksum_of(const Path& path, uint64_t offset, uint64_t end) {
+  const RawFile file(path.c_str(), O_RDONLY | O_NONBLOCK);
+  std::array<char, 1 << 16> buffer;
+  uLong sum = 0;
+  for (std::string_view read; offset < end && !(read = file.read(buffer, offset)).empty();
+       offset += read.size()) {
+    sum = crc32_z(sum, reinterpret_cast<const Bytef*>(read.data()),
+                  std::min<uint64_t>(read.size(), end - offset));
   }
-  return kSealMark | sum;
+  return sum;
+}
+
+// In pieces, which threads take side by side.
+std::vector<uint64_t> compute_seals(std::span<const Sealed> captures) {
+  constexpr uint64_t kPieceBytes = 2 << 20;
+  struct Piece {
+    size_t capture;
+    uint64_t from;
+    uint64_t to;
+    uLong sum;
+  };
+  std::vector<Piece> pieces;
+  std::vector<uint64_t> seals;
+  uint64_t bytes = 0;
+  for (const Sealed& capture : captures) {
+    for (uint64_t from = sizeof(FileHeader); from < capture.size; from += kPieceBytes) {
+      pieces.push_back({seals.size(), from, std::min(from + kPieceBytes, capture.size), 0});
+    }
+    seals.push_back(kSealMark | capture.header_sum);
+    bytes += capture.size;
+  }
+  Crew(std::min(pieces.size(), Cores::wanted().threads_for(bytes)))
+      .run(pieces.size(), [&](size_t number) {
+        Piece& piece = pieces[number];
+        piece.sum = checksum_of(*captures[piece.capture].path, piece.from, piece.to);
+      });
+  for (const Piece& piece : pieces) {
+    uint64_t& seal = seals[piece.capture];
+    seal = kSealMark |
+           crc32_combine(seal & UINT32_MAX, piece.sum, static_cast<z_off_t>(piece.to - piece.from));
+  }
+  return seals;
 }
 
 // Only the kernel knows that of another user's process or one in a container. It grants this lease
@@ -68,41 +116,54 @@ void cut_unused_pages(const Path& path, const RawFile& file) {
   }
 }
 
-void seal_capture(const Path& path, const std::string& host) {
+// Nothing if it has a seal, or may still change.
+std::optional<Sealed> prepare_seal(const Path& path, const std::string& host) {
   const RawFile file(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
   const std::optional<FileHeader> header = sealable_header(file);
   if (!header || header->facts.seal != 0 ||
       (text_of(header->host_name) == host ? CaptureIndex::is_mapped(path, header->pid)
                                           : header->exit.ticks == 0)) {
-    return;
+    return std::nullopt;
   }
   if (size_of(file) > uint64_t{header->blocks} * kBlockBytes && has_no_writer(file)) {
     cut_unused_pages(path, file);
   }
-  if (const RawFile output(path.c_str(), O_WRONLY | O_NOFOLLOW | O_NONBLOCK); output.is_open()) {
-    const uint64_t seal = compute_seal(file, *header);
-    static_cast<void>(!pwrite(output.number(), &seal, sizeof seal,
-                              offsetof(FileHeader, facts) + offsetof(ProcessFacts, seal)));
-  }
+  return Sealed(path, file, *header);
 }
 
 }  // namespace
 
 void seal_captures(const RunFolder& folder) {
   const std::string host = host_name();
+  std::vector<Sealed> captures;
   for (const Path& path : folder.captures) {
-    seal_capture(path, host);
+    if (const std::optional<Sealed> capture = prepare_seal(path, host)) {
+      captures.push_back(*capture);
+    }
+  }
+  const std::vector<uint64_t> seals = compute_seals(captures);
+  for (size_t index = 0; index < seals.size(); ++index) {
+    const RawFile output(captures[index].path->c_str(), O_WRONLY | O_NOFOLLOW | O_NONBLOCK);
+    static_cast<void>(!pwrite(output.number(), &seals[index], sizeof(uint64_t),
+                              offsetof(FileHeader, facts) + offsetof(ProcessFacts, seal)));
   }
 }
 
 Strings find_broken_seals(const RunFolder& folder) {
-  Strings warnings;
+  std::vector<Sealed> captures;
   for (const Path& path : folder.captures) {
     const RawFile file(path.c_str(), O_RDONLY | O_NONBLOCK);
-    const std::optional<FileHeader> header = sealable_header(file);
-    if (header && header->facts.seal != 0 && header->facts.seal != compute_seal(file, *header)) {
-      warnings.push_back(format(
-          "{} is damaged: it does not match its checksum, so figures may be wrong", path.string()));
+    if (const auto header = sealable_header(file); header && header->facts.seal != 0) {
+      captures.emplace_back(path, file, *header);
+    }
+  }
+  const std::vector<uint64_t> seals = compute_seals(captures);
+  Strings warnings;
+  for (size_t index = 0; index < seals.size(); ++index) {
+    if (seals[index] != captures[index].stored) {
+      warnings.push_back(
+          format("{} is damaged: it does not match its checksum, so figures may be wrong",
+                 captures[index].path->string()));
     }
   }
   return warnings;

@@ -33,6 +33,17 @@ HostAnalyses::HostAnalyses(const Setup& setup) {
   make(files_, section::kIo, run.info().has_holes);
 }
 
+bool HostAnalyses::is_simple(const shim_event& group) {
+  constexpr uint64_t kSimpleTraits = SHIM_TRAIT_DECLARED | SHIM_TRAIT_READS | SHIM_TRAIT_WRITES |
+                                     SHIM_TRAIT_READS_BUFFERED | SHIM_TRAIT_WRITES_BUFFERED |
+                                     SHIM_TRAIT_WAITS_FOR_FILES | SHIM_TRAIT_UNACCOUNTED;
+  return (group.name->traits & ~kSimpleTraits) == 0 && group.caller_count == 0 &&
+         group.track->process->rank < 0 &&
+         std::ranges::all_of(shim::attributes_of(group), [](const shim_attribute& attribute) {
+           return has_key(attribute, "file") || has_key(attribute, "bytes");
+         });
+}
+
 void HostAnalyses::add_calls(const shim_event& event) {
   if (functions_) {
     functions_->add(event);

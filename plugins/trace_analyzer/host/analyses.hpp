@@ -37,6 +37,13 @@ class HostAnalyses {
     }
   }
 
+  // Whether a group's calls count only here and in Trust, and in any order.
+  static bool is_simple(const shim_event& group);
+  void add_group(const shim_event& group) {
+    enter(group.track->process);
+    add_calls(group);
+  }
+
   void merge(HostAnalyses&& other);
   void settle(bool /*has_all*/) { enter(nullptr); }
   Contents contents() const {

@@ -25,6 +25,7 @@ class AttributeGroups {
   AttributeGroups make_part() const { return AttributeGroups(key_); }
   void merge(AttributeGroups&& other);
   void settle(bool /*has_all*/) { spill(); }
+  static uint64_t contents() { return 1; }  // the same, whichever other sections are wanted
 
   // Once, after the last event.
   void report(const shim::Report& report, const std::string& sort);

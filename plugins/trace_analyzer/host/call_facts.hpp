@@ -18,7 +18,7 @@ bool has_key(const shim_attribute& attribute, const char (&key)[kBytes]) {  // N
   return true;
 }
 
-// Of a call, or of a share of some totals.
+// Of a call, a group, or a share of some totals.
 struct CallFacts {
   explicit CallFacts(const shim_event& call) : self_ns(call.self_ns) {
     for (const shim_attribute& attribute : shim::attributes_of(call)) {
@@ -42,6 +42,8 @@ struct CallFacts {
       calls = static_cast<uint64_t>(shim::number_attribute(call, "calls"));
       errors = static_cast<uint64_t>(shim::number_attribute(call, "errors"));
       self_ns = shim::number_attribute(call, "self_ns");
+    } else if (const shim_group* group = shim::group_of(call)) {
+      calls = group->calls;
     }
   }
 

@@ -16,7 +16,7 @@ namespace {
 
 using Tally = FileHabits::Tally;
 
-constexpr uint64_t kTinyBytes = 1024;
+constexpr uint64_t kTinyBytes = 1024;   // a power of two, so no group has calls on both sides
 constexpr uint64_t kGoodBytes = 65536;  // a buffer's worth
 constexpr uint64_t kLeastLookups = 1000;
 constexpr size_t kMostFilesNamed = 3;
@@ -60,12 +60,18 @@ bool carries_messages(std::string_view file) {
 }
 
 void count(Tally& tally, const shim_event& event, uint64_t bytes, int64_t time_ns) {
-  tally.threads[event.track].merge({time_of(event.start_ns, event.duration_ns), time_ns});
-  if (time_ns > kStallNs) {
+  const shim_group* group = shim::group_of(event);
+  Interval extent = time_of(event.start_ns, event.duration_ns);
+  if (group != nullptr) {
+    extent.end_ns = time_of(group->last.start_ns, group->last.duration_ns).end_ns;
+  }
+  tally.threads[event.track].merge({extent, time_ns});
+  static_assert(kStallNs > SHIM_GROUP_LONGEST_NS);
+  if (time_ns > kStallNs && group == nullptr) {
     ++tally.stalls;
     add_capped(tally.stalled_ns, time_ns);
   }
-  if (tally.calls++ == 0) {
+  if (std::exchange(tally.calls, tally.calls + shim::calls_in(event)) == 0) {
     tally.function = event.name;
     tally.range = event.caller_count != 0 ? shim::callers_of(event).back().name : nullptr;
     tally.start_ns = event.start_ns;
@@ -76,6 +82,19 @@ void count(Tally& tally, const shim_event& event, uint64_t bytes, int64_t time_n
   if (has_trait(*event.name, SHIM_TRAIT_COLLECTIVE_IO)) {
     add_capped(tally.collective_ns[process_index(event)], time_ns);
   }
+}
+
+int64_t unblocked_ns(const shim_event& event) {
+  const shim_group* group = shim::group_of(event);
+  if (group == nullptr) {
+    return std::min(event.duration_ns, kLongestUnblockedNs);
+  }
+  int64_t time_ns = 0;
+  for (const shim_bucket& bucket : shim::buckets_of(*group)) {
+    time_ns +=
+        std::min(bucket.duration_ns, kLongestUnblockedNs) * static_cast<int64_t>(bucket.calls);
+  }
+  return time_ns;
 }
 
 std::string describe(const Tally& tally, const std::string& object) {
@@ -222,10 +241,9 @@ void FileHabits::add(const shim_event& event, const CallFacts& facts, Access acc
   } else {
     habits.unsynced_bytes += access == Access::kWrite ? bytes : 0;
     bytes = access == Access::kFlush ? std::exchange(habits.buffered_bytes, 0) : bytes;
-    if (bytes != 0 && bytes < kTinyBytes) {
-      count(
-          access == Access::kRead ? habits.tiny_reads : habits.tiny_writes, event, bytes,
-          habits.is_stream ? std::min(event.duration_ns, kLongestUnblockedNs) : event.duration_ns);
+    if (bytes != 0 && bytes / shim::calls_in(event) < kTinyBytes) {
+      count(access == Access::kRead ? habits.tiny_reads : habits.tiny_writes, event, bytes,
+            habits.is_stream ? unblocked_ns(event) : event.duration_ns);
     }
   }
 }

@@ -21,6 +21,14 @@ void Times::add(const shim_event& event, bool is_recursive) {
   }
   add_to(is_recursive ? recursive_ns_ : total_ns_, event.duration_ns);
   add_to(self_ns_, event.self_ns);
+  if (const shim_group* group = shim::group_of(event)) {
+    for (const shim_bucket& bucket : shim::buckets_of(*group)) {
+      durations_.add_repeatedly(bucket.duration_ns, bucket.calls);
+      min_ns_ = std::min(min_ns_, bucket.duration_ns);
+      max_ns_ = std::max(max_ns_, bucket.duration_ns);
+    }
+    return;
+  }
   durations_.add(event.duration_ns, 1);
   min_ns_ = std::min(min_ns_, event.duration_ns);
   max_ns_ = std::max(max_ns_, event.duration_ns);

@@ -46,7 +46,7 @@ class Times {
  public:
   explicit Times(uint32_t histogram_bits = Histogram::kFineBits) : durations_(histogram_bits) {}
 
-  // A call or a totals event.
+  // A call, a group or a totals event.
   void add(const shim_event& event, bool is_recursive);
   // The same, for what may be a piece of a call.
   void add_frame(const shim_event& event, bool is_recursive);

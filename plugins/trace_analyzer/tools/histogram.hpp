@@ -30,6 +30,14 @@ class Histogram {
     count_ += count;
   }
 
+  // With the very result of adding it that many times, which may end the keeping of exact values.
+  void add_repeatedly(int64_t value, uint64_t times) {
+    for (; times > 1 && own_buckets().empty(); --times) {
+      add(value, 1);
+    }
+    add(value, times);
+  }
+
   // Each once. It keeps in registers what `add` would load and store for every value.
   template <class Items, class Value>
   void add_each(const Items& items, Value value_of) {

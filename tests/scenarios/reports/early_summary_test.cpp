@@ -4,10 +4,12 @@
 namespace shim::test {
 namespace {
 
-// `meet` makes calls until the early reading has come to them, and `await` makes none.
+// `meet` makes calls until the early reading has come to them, and `await` makes none. Both give up
+// in the end, as that reading may have.
 constexpr const char* kEarlyFunctions = R"(
-meet() { : >$1.ping; until [ -e $1.ping.pong ]; do echo >/dev/null; done; }
-await() { until [ -e $1.ping.pong ]; do sleep 0.02; done; }
+is_met() { [ -e $1.ping.pong -o $SECONDS -gt 15 ]; }
+meet() { : >$1.ping; until is_met $1; do echo >/dev/null; done; }
+await() { until is_met $1; do sleep 0.02; done; }
 )";
 
 class BegunEarly : public Profile {
@@ -46,11 +48,12 @@ class BegunEarly : public Profile {
   }
 
   Strings python(const std::string& text) const {
-    write("script.py", R"(import os, threading
+    write("script.py", R"(import os, threading, time
 null = os.open("/dev/null", os.O_WRONLY)
 def meet(name):
     open(name + ".ping", "w").close()
-    while not os.path.exists(name + ".ping.pong"):
+    end = time.time() + 15
+    while not os.path.exists(name + ".ping.pong") and time.time() < end:
         os.write(null, b"x")
 )" + text + "\n");
     return {"/usr/bin/python3", "-S", "script.py"};
@@ -72,7 +75,8 @@ TEST_CASE_FIXTURE(BegunEarly, "early: a process is read while it lives, and comp
   CHECK(functions("run.hltv") == functions("out"));
 }
 
-TEST_CASE_FIXTURE(BegunEarly, "early: ended children, forks and execs, and a rest that is read late") {
+TEST_CASE_FIXTURE(BegunEarly,
+                  "early: ended children, forks and execs, and a rest that is read late") {
   const std::string said = summarise_until("early: dd", script(R"(
     (echo forked >/dev/null; exec dd if=/dev/zero of=/dev/null bs=1 count=40000 2>log)
     for each in 1 2 3; do seq 3000 | sed p >lines; done
@@ -109,16 +113,18 @@ TEST_CASE_FIXTURE(BegunEarly, "early: a first program that makes no call") {
 
 TEST_CASE_FIXTURE(BegunEarly, "early: a capture that becomes full, and one of totals") {
   const std::string flood = "for _ in range(300000): os.write(null, b'x')";
-  const std::string said = summarise(python("meet('a')\n" + flood),
-                                     {"--set", "GeneralSettings.capture.max_mib=2"});
+  const std::string said =
+      summarise(python("meet('a')\n" + flood), {"--set", "GeneralSettings.capture.max_mib=2"});
   CHECK_HAS(said, "recorded calls only as totals");
-  summarise_until("early: touch", script("touch a.ping; await a"), {"-t", "totals"});
+  // Totals name only the files that bytes were moved to or from.
+  summarise_until("early: dd", script("dd if=script of=a.ping; await a"), {"-t", "totals"});
+  CHECK(is_present(*this / "a.ping.pong"));
 }
 
 TEST_CASE_FIXTURE(BegunEarly, "early: the work is thrown away if the run comes to have a window") {
-  const std::string said = summarise(script(format(
-      "meet a; {0} stop out >/dev/null; echo unseen; {0} start out >/dev/null; echo seen",
-      built("bin/shim_ctl").string())));
+  const std::string said = summarise(script(
+      format("meet a; {0} stop out >/dev/null; echo unseen; {0} start out >/dev/null; echo seen",
+             built("bin/shim_ctl").string())));
   CHECK_HAS(said, "late: bash script");
   CHECK_LACKS(said, "early: ");
   CHECK(report()["trust"]["windows"].items().size() == 2);
@@ -160,6 +166,8 @@ TEST_CASE_FIXTURE(BegunEarly, "early: it can be turned off, and knows only three
   const Outcome refused = profile({}, {"true"}, {"SHIM_EARLY_SUMMARY=soon"});
   CHECK(refused.exit_code() == 125);
   CHECK(refused.err == "shim: SHIM_EARLY_SUMMARY: expected auto, always or never, found 'soon'\n");
+  CHECK(profile({}, {"touch", "ran"}, {"SHIM_CORES=many"}).exit_code() == 125);
+  CHECK_FALSE(is_present(*this / "ran"));
 }
 
 }  // namespace shim::test

@@ -1,0 +1,101 @@
+// Calls that are analysed in groups count exactly as they do one by one.
+#include <bit>
+#include <shim/event.hpp>
+
+#include "formats/input.hpp"
+#include "support/same_report.hpp"
+
+namespace shim::test {
+namespace {
+
+class Grouped : public Profile {
+ public:
+  // Lines of many lengths, small and large transfers, flushes, and plain calls within a function.
+  Grouped() {
+    std::string lines;
+    for (size_t line = 0; line < kLines; ++line) {
+      lines += std::string(line * line % 61 + (line % 5000 == 0 ? 20'000 : 0), 'x') + "\n";
+    }
+    bytes = std::ssize(lines);
+    write("lines", lines);
+    succeed({}, {"bash", "-c",
+                 "sed p lines >twice; head -3000 lines | sed -u p >slowly\n"
+                 "dd if=lines of=/dev/null bs=7 count=30000; dd if=lines of=copy bs=1500; true"});
+  }
+
+  static constexpr size_t kLines = 60'000;
+  int64_t bytes;
+};
+
+// What a reading has seen, whatever the order within a stretch.
+struct Seen {
+  void add(const shim_event& event) {
+    std::string kind = format("{} {} {} {}", event.track->process->index, event.name->name,
+                              event.depth, shim::text_attribute(event, "file"));
+    const shim_group* group = shim::group_of(event);
+    const uint64_t calls = shim::calls_in(event);
+    const auto bytes = static_cast<uint64_t>(shim::number_attribute(event, "bytes"));
+    kind += format(" {} {}", event.attribute_count, std::bit_width(bytes / calls));
+    figures[kind + " bytes"] += static_cast<int64_t>(bytes);
+    figures[kind + " self"] += event.self_ns;
+    figures.try_emplace(kind + " first", event.start_ns);
+    figures[kind + " last"] = group != nullptr ? group->last.start_ns : event.start_ns;
+    const shim_bucket own{event.duration_ns, 1};
+    for (const shim_bucket& each : group != nullptr ? buckets_of(*group) : std::span(&own, 1)) {
+      figures[format("{} {} ns", kind, each.duration_ns)] += static_cast<int64_t>(each.calls);
+    }
+  }
+
+  std::map<std::string, int64_t> figures;
+  EventVisitor singly{[](void* seen, const shim_event* event) {
+                        return static_cast<Seen*>(seen)->add(*event), true;
+                      },
+                      this};
+  uint64_t offers = 0;
+  uint64_t grouped_calls = 0;
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Grouped, "groups: they hold each call once, and a refused one comes singly") {
+  RunReader run = open_input(*this / "out");
+  Seen plain;
+  run.read(plain.singly);
+  const uint64_t events = run.count_timed_events(UINT64_MAX);
+  Seen mixed;
+  EventVisitor visit = mixed.singly;
+  visit.offer_groups = [](void* data, shim::Groups groups) -> const EventVisitor* {
+    Seen& seen = *static_cast<Seen*>(data);
+    if (++seen.offers % 3 == 0) {
+      return &seen.singly;
+    }
+    for (const shim_event* group : groups) {
+      seen.add(*group);
+      seen.grouped_calls += group->group->calls;
+    }
+    return nullptr;
+  };
+  run.read(visit);
+  CHECK(mixed.grouped_calls > kLines);
+  CHECK((mixed.figures == plain.figures));
+  CHECK(run.count_timed_events(UINT64_MAX) == events);
+}
+
+TEST_CASE_FIXTURE(Grouped, "groups: the report is that of single calls, on any number of threads") {
+  const Strings command{"report", "out", "--json", "--all"};
+  const Outcome grouped = ctl(command, {"SHIM_CACHE=off", "SHIM_CORES=1"});
+  check_same(ctl(command, {"SHIM_CACHE=off", "SHIM_CORES=12"}).out, grouped.out);
+  // A filter gets every call by itself.
+  const Json whole = grouped.json();
+  const Json singly = ctl(command + Strings{"--from", "0s"}, {"SHIM_CACHE=off"}).json();
+  REQUIRE(singly["trust"]["filter"] != Json(""));
+  for (const char* key : {"functions", "paths", "threads", "io", "advice"}) {
+    CAPTURE(key);
+    REQUIRE(whole.has(key));
+    check_same(to_json(whole[key]), to_json(singly[key]));
+  }
+  CHECK(whole["trust"]["calls"] == singly["trust"]["calls"]);
+  CHECK(function("getdelim")["bytes"].integer() >= bytes);
+}
+
+}  // namespace shim::test
