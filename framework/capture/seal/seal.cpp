@@ -4,7 +4,6 @@
 
 #include <csignal>
 #include <optional>
-#include <utility>
 
 #include "base/environment.hpp"
 #include "base/raw_file.hpp"
@@ -32,16 +31,17 @@ uint64_t size_of(const RawFile& file) {
 
 // A capture whose seal is to be computed.
 struct Sealed {
-  Sealed(const Path& of, const RawFile& file, FileHeader header)
-      : path(&of),
-        size(size_of(file)),
-        stored(std::exchange(header.facts.seal, 0)),
-        header_sum(crc32_z(0, reinterpret_cast<const Bytef*>(&header), sizeof header)) {}
+  Sealed(const Path& of, const RawFile& file, const FileHeader& header)
+      : path(&of), size(size_of(file)), stored(header.facts.seal) {
+    FileHeader unsealed = header;
+    unsealed.facts.seal = 0;
+    header_sum = crc32_z(0, reinterpret_cast<const Bytef*>(&unsealed), sizeof unsealed);
+  }
 
   const Path* path;
   uint64_t size;
   uint64_t stored;
-  uLong header_sum;
+  uLong header_sum = 0;
 };
 
 uLong checksum_of(const Path& path, uint64_t offset, uint64_t end) {

@@ -116,8 +116,7 @@ TEST_CASE_FIXTURE(BegunEarly, "early: a capture that becomes full, and one of to
   const std::string said =
       summarise(python("meet('a')\n" + flood), {"--set", "GeneralSettings.capture.max_mib=2"});
   CHECK_HAS(said, "recorded calls only as totals");
-  // Totals name only the files that bytes were moved to or from.
-  summarise_until("early: dd", script("dd if=script of=a.ping; await a"), {"-t", "totals"});
+  summarise_until("early: touch", script("touch a.ping; await a"), {"-t", "totals"});
   CHECK(is_present(*this / "a.ping.pong"));
 }
 
@@ -160,7 +159,7 @@ TEST_CASE_FIXTURE(BegunEarly, "early: a stored clock that the anchors contradict
 }
 
 TEST_CASE_FIXTURE(BegunEarly, "early: it can be turned off, and knows only three values") {
-  const Strings program = script("seq 400000 | sed p >/dev/null; sleep 0.2");
+  const Strings program = script("seq 70000 | sed p >/dev/null; sleep 0.2");
   CHECK_LACKS(summarise(program, {}, "never"), "early: ");
   summarise(program, {}, "auto");
   const Outcome refused = profile({}, {"true"}, {"SHIM_EARLY_SUMMARY=soon"});

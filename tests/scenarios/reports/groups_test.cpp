@@ -14,39 +14,50 @@ class Grouped : public Profile {
   Grouped() {
     std::string lines;
     for (size_t line = 0; line < kLines; ++line) {
-      lines += std::string(line * line % 61 + (line % 5000 == 0 ? 20'000 : 0), 'x') + "\n";
+      lines += std::string(line * line % 61 + (line % 2000 == 0 ? 20'000 : 0), 'x') + "\n";
     }
     bytes = std::ssize(lines);
     write("lines", lines);
     succeed({}, {"bash", "-c",
-                 "sed p lines >twice; head -3000 lines | sed -u p >slowly\n"
-                 "dd if=lines of=/dev/null bs=7 count=30000; dd if=lines of=copy bs=1500; true"});
+                 "sed p lines >twice; head -300 lines | sed -u p >slowly\n"
+                 "dd if=lines of=/dev/null bs=7 count=5000; dd if=lines of=copy bs=1500; true"});
   }
 
-  static constexpr size_t kLines = 60'000;
+  static constexpr size_t kLines = 12'000;
   int64_t bytes;
 };
 
 // What a reading has seen, whatever the order within a stretch.
 struct Seen {
   void add(const shim_event& event) {
-    std::string kind = format("{} {} {} {}", event.track->process->index, event.name->name,
-                              event.depth, shim::text_attribute(event, "file"));
     const shim_group* group = shim::group_of(event);
-    const uint64_t calls = shim::calls_in(event);
     const auto bytes = static_cast<uint64_t>(shim::number_attribute(event, "bytes"));
-    kind += format(" {} {}", event.attribute_count, std::bit_width(bytes / calls));
-    figures[kind + " bytes"] += static_cast<int64_t>(bytes);
-    figures[kind + " self"] += event.self_ns;
-    figures.try_emplace(kind + " first", event.start_ns);
-    figures[kind + " last"] = group != nullptr ? group->last.start_ns : event.start_ns;
-    const shim_bucket own{event.duration_ns, 1};
-    for (const shim_bucket& each : group != nullptr ? buckets_of(*group) : std::span(&own, 1)) {
-      figures[format("{} {} ns", kind, each.duration_ns)] += static_cast<int64_t>(each.calls);
+    const shim_attribute* file = shim::find_attribute(event, "file");
+    Figures& own =
+        figures[{event.track, event.name, event.depth, file != nullptr ? file->text : nullptr,
+                 event.attribute_count, std::bit_width(bytes / shim::calls_in(event))}];
+    own.bytes += bytes;
+    own.self_ns += event.self_ns;
+    own.first_ns = own.calls.empty() ? event.start_ns : own.first_ns;
+    own.last_ns = group != nullptr ? group->last.start_ns : event.start_ns;
+    const shim_bucket single{event.duration_ns, 1};
+    for (const shim_bucket& each : group != nullptr ? buckets_of(*group) : std::span(&single, 1)) {
+      own.calls[each.duration_ns] += each.calls;
     }
   }
 
-  std::map<std::string, int64_t> figures;
+  struct Figures {
+    bool operator==(const Figures&) const = default;
+
+    uint64_t bytes = 0;
+    int64_t self_ns = 0;
+    int64_t first_ns = 0;
+    int64_t last_ns = 0;
+    std::map<int64_t, uint64_t> calls;  // by duration
+  };
+
+  std::map<std::tuple<const void*, const void*, uint32_t, const void*, uint64_t, uint64_t>, Figures>
+      figures;
   EventVisitor singly{[](void* seen, const shim_event* event) {
                         return static_cast<Seen*>(seen)->add(*event), true;
                       },

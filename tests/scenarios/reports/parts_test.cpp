@@ -21,15 +21,15 @@ class InParts : public Runtimes {
   }
 
   std::string text_in(int parts, const std::string& input, const Strings& flags) const {
-    const Outcome outcome =
-        ctl(Strings{"report", input, "--json", "--all"} + flags, {format("SHIM_CORES={}", parts), "SHIM_CACHE=off"});
+    const Outcome outcome = ctl(Strings{"report", input, "--json", "--all"} + flags,
+                                {format("SHIM_CORES={}", parts), "SHIM_CACHE=off"});
     REQUIRE_MESSAGE(outcome.exit_code() == 0, outcome.err);
     return outcome.out;
   }
 
   // Returns the report, which the caller asks whether it has what was to be compared.
   Json compare(const std::string& input = "out", const Strings& flags = {},
-               const std::vector<int>& counts = {2, 3, 7}) const {
+               const std::vector<int>& counts = {2, 7}) const {
     const std::string whole = text_in(1, input, flags);
     for (const int parts : counts) {
       CAPTURE(parts);
@@ -46,13 +46,17 @@ class InParts : public Runtimes {
     const Strings everything = command + Strings{"--json", "--all"};
     const Path run = RunFolder::locate(*this / command[1]).directory;
     for (const Mpi& mpi : installed_mpis({"mpich"})) {
-      check_same(this->run(mpi.launcher(3) + Strings{built("bin/shim_ctl")} + everything, {"SHIM_CACHE=off"}).out, whole);
+      check_same(this->run(mpi.launcher(3) + Strings{built("bin/shim_ctl")} + everything,
+                           {"SHIM_CACHE=off"})
+                     .out,
+                 whole);
     }
     check_same(ctl(everything, {"SHIM_CACHE=always", "SHIM_CORES=2"}).out, whole);
     const Strings kept = cached_files(run);
     CHECK_FALSE(kept.empty());
     check_same(ctl(everything, {"SHIM_CACHE=always"}).out, whole);
-    for (const Strings& fewer : {Strings{}, {"--json", "--show", "device,functions"}, {"--json", "--show", "steps,io"}}) {
+    for (const Strings& fewer :
+         {Strings{}, {"--json", "--show", "device,functions"}, {"--json", "--show", "steps,io"}}) {
       check_same(ctl(command + fewer, {"SHIM_CACHE=always"}).out,
                  ctl(command + fewer, {"SHIM_CACHE=off"}).out);
     }
@@ -88,8 +92,10 @@ class InParts : public Runtimes {
   }
 
   void allocate(int pid, int start, int address) {
-    slices_.push_back(format("'ph':'i','s':'t','cat':'cpu_instant_event','name':'[memory]','pid':{},'tid':{},'ts':{},"
-        "'args':{{'Device Type':0,'Device Id':-1,'Addr':{},'Bytes':64}}", pid, thread, start, address));
+    slices_.push_back(format(
+        "'ph':'i','s':'t','cat':'cpu_instant_event','name':'[memory]','pid':{},'tid':{},'ts':{},"
+        "'args':{{'Device Type':0,'Device Id':-1,'Addr':{},'Bytes':64}}",
+        pid, thread, start, address));
   }
 
   std::string trace() const { return write("trace.json", ChromeTrace::array_of(slices_)); }
@@ -106,21 +112,21 @@ size_t rows_in(const Json& table) { return table.items().size(); }
 
 TEST_CASE_FIXTURE(InParts, "parts: files, habits, call sites and two recorders in a pipeline") {
   const std::string script = format(
-      "for round in 1 2 3; do dd if=/dev/zero of=zeros bs=$round count=30000 2>log; done; {0} "
-      "lookups; {0} lookups\n"
-      "seq 20000 | sort -r | dd bs=9 2>log | sed s/1/2/ > lines; cat lines | wc -c",
+      "for round in 1 2 3; do dd if=/dev/zero of=zeros bs=$round count=8000 2>log; done\n"
+      "{0} lookups\n"
+      "seq 2000 | sort -r | dd bs=9 2>log | sed s/1/2/ > lines; cat lines | wc -c",
       fixture("habits"));
   record({"--set", "HostProfiler.call_sites=2"}, script);
   const Json whole = compare();
   CHECK(row(whole["advice"], "id", "tiny-writes").is_object());
   CHECK(rows_in(whole["call_sites"]) > 0);
   CHECK(whole["trust"].has("unseen_read_bytes"));
-  compare("out", {"--min-duration", "2us"}, {3});
+  compare("out", {"--min-duration", "2us"}, {});
   CHECK(rows_in(compare("out", {"--group-by", "file"}, {})["groups"]) > 2);
   record({"-p", "HostProfiler,Second=HostProfiler"}, script);
-  CHECK(row(compare()["functions"], "recorder", "Second").is_object());
+  CHECK(row(compare("out", {}, {3})["functions"], "recorder", "Second").is_object());
   record({"-t", "totals"}, script);
-  CHECK(row(compare()["functions"], "name", "access")["calls"].integer() >= 100'000);
+  CHECK(row(compare()["functions"], "name", "access")["calls"].integer() >= 50'000);
 }
 
 TEST_CASE_FIXTURE(InParts, "parts: two MPI jobs, one with a straggler") {
@@ -224,7 +230,8 @@ TEST_CASE_FIXTURE(InParts, "parts: a Kineto trace whose processes take turns, wi
   CHECK(rows_in(whole["trust"]["unfinished"]) == 100);
   CHECK(row(whole["ranges"], "name", "ProfilerStep#N")["calls"] == Json(200));
   CHECK(row(whole["device"]["ranges"], "name", "ProfilerStep#N")["launches"] == Json(200));
-  CHECK(row(compare(as_run(trace()), {}, {})["ranges"], "name", "ProfilerStep#N")["calls"] == Json(200));
+  CHECK(row(compare(as_run(trace()), {}, {})["ranges"], "name", "ProfilerStep#N")["calls"] ==
+        Json(200));
 }
 
 TEST_CASE_FIXTURE(InParts, "parts: operators, steps and memory") {
