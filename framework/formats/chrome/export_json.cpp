@@ -244,7 +244,7 @@ class ChromeSink : public EventSink {
     }
     if (event.message_count != 0) {
       begin_member(R"("messages")");
-      output_ << to_json(messages_json(event));
+      output_ << messages_text(event);
     }
     for (const shim_attribute& attribute : attributes_of(event)) {
       begin_member(output_.escaped(attribute.key));

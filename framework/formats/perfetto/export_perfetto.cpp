@@ -138,7 +138,7 @@ class PerfettoSink : public EventSink, TimelineVisitor {
       annotate("unfinished").add_bool(annotation::kBool, true);
     }
     if (!slice.messages.empty()) {
-      annotate("messages").add_string(annotation::kJson, to_json(messages_json(slice.event)));
+      annotate("messages").add_string(annotation::kJson, messages_text(slice.event));
     }
   }
 

@@ -17,5 +17,7 @@ inline bool is_collective(const shim_message& message) {
 
 // A list of objects with "role", "peer", "tag", "communicator", "bytes" and "id", where they apply.
 Json messages_json(const shim_event& event);
+// The same as text, and much faster than by way of that.
+std::string messages_text(const shim_event& event);
 
 }  // namespace shim
