@@ -15,7 +15,7 @@ target_compile_definitions(shim_fuzz PRIVATE SHIM_ANALYZER="$<TARGET_FILE:trace_
 
 add_custom_target(fuzz_seed_programs)
 add_dependencies(fuzz_seed_programs
-  awkward burner calls gaudi_ranks leaky linked shim_sample shim_tool single_instance sources symbols typed)
+  awkward burner calls gaudi_ranks leaky linked shim_sample shim_tool single_instance sources stacks symbols typed)
 if(TARGET teams)
   add_dependencies(fuzz_seed_programs teams)
 endif()

@@ -190,7 +190,7 @@ def scheme():
 
 def unwind():
     sections = ("-j", ".eh_frame_hdr", "-j", ".eh_frame")
-    names = ("libawkward.so", "liblinked.so")
+    names = ("liblinked.so", "calls", "stacks")
     for name in names:
         subprocess.run(["objcopy", "-O", "binary", *sections, FIXTURES / name, name], check=True)
     return [Path(name).read_bytes() for name in names]

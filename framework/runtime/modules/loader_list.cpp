@@ -4,6 +4,7 @@
 #include <sys/auxv.h>
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <optional>
 #include <shim/arch/cpu.hpp>
@@ -81,10 +82,20 @@ uint64_t fingerprint_at(uintptr_t header) {
   return hash;
 }
 
+// A program that names _r_debug has a copy, which the loader does not keep up to date.
 const Namespace* first_namespace() {
-  const void* first = &_r_debug;
-  __asm__("" : "+r"(first));  // it is larger than it is declared
-  return static_cast<const Namespace*>(first);
+  static constinit std::atomic<uintptr_t> known = 0;
+  uintptr_t first = known.load(std::memory_order_relaxed);
+  if (first == 0) {
+    const Elf64_Dyn* entry = _r_debug.r_map->l_ld;
+    while (entry->d_tag != DT_NULL && entry->d_tag != DT_DEBUG) {
+      ++entry;
+    }
+    known = first = entry->d_tag == DT_DEBUG && entry->d_un.d_ptr != 0
+                        ? entry->d_un.d_ptr
+                        : reinterpret_cast<uintptr_t>(&_r_debug);
+  }
+  return reinterpret_cast<const Namespace*>(first);
 }
 
 [[gnu::no_sanitize_thread]] const Namespace* namespace_after(const Namespace& space) {

@@ -76,6 +76,7 @@ void notice_library(uint64_t unloads) {
   const bool follows_unloading = std::exchange(unloads_seen, unloads) != unloads;
   modules::notice_load(follows_unloading);
   if (follows_unloading && is_in_use) {
+    changes_seen = modules::change_count();
     known_rules.forget();
     module_ids.forget();
   }
