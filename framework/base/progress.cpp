@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 #include <utility>
 
@@ -20,7 +21,7 @@ constexpr std::chrono::milliseconds kInterval{100};
 constexpr const char* kLineStart = "\r\x1b[K\x1b[?7l";
 constexpr const char* kLineEnd = "\x1b[?7h";
 
-bool is_line_free = false;
+std::atomic<bool> is_line_free = false;
 
 void draw(const std::string& text) { std::fputs((kLineStart + text + kLineEnd).c_str(), stderr); }
 
@@ -32,13 +33,15 @@ Progress::Progress(std::string activity, uint64_t total)
     : activity_(std::move(activity)),
       total_(std::max<uint64_t>(total, 1)),
       next_drawing_(Clock::now() + kFirstDelay),
-      is_shown_(std::exchange(is_line_free, false)) {}
+      is_shown_(is_line_free.exchange(false)) {}
 
 Progress::~Progress() {
   if (is_drawn_) {
     draw("");
   }
-  is_line_free = is_line_free || is_shown_;
+  if (is_shown_) {
+    is_line_free = true;
+  }
 }
 
 void Progress::advance(uint64_t amount) {

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -71,6 +72,11 @@ uint64_t ScratchFile::append(std::span<const std::byte> bytes) {
     require(descriptor_ >= 0);
     unlink(name.c_str());
   }
+  // A write beyond `ulimit -f` would end the process with a signal.
+  rlimit limit{};
+  getrlimit(RLIMIT_FSIZE, &limit);
+  errno = EFBIG;
+  require(size_ + bytes.size() <= limit.rlim_cur);
   const uint64_t offset = size_;
   while (!bytes.empty()) {
     const ssize_t written = TEMP_FAILURE_RETRY(write(descriptor_, bytes.data(), bytes.size()));

@@ -1,4 +1,5 @@
 #include <doctest/doctest.h>
+#include <sys/resource.h>
 
 #include <shim/support/checksum.hpp>
 #include <shim/support/globs.hpp>
@@ -33,6 +34,25 @@ TEST_CASE("a scratch file gives back what was appended, and refuses what was not
   file.read(3, std::as_writable_bytes(std::span(text)));
   CHECK(text == "stse");
   CHECK_THROWS_AS(file.read(9, std::as_writable_bytes(std::span(text))), std::system_error);
+}
+
+TEST_CASE("a scratch file that would exceed the limit on files' sizes is an error, and no signal") {
+  rlimit usual{};
+  REQUIRE(getrlimit(RLIMIT_FSIZE, &usual) == 0);
+  const rlimit small{10, usual.rlim_max};
+  const std::vector<std::byte> bytes(6);
+  ScratchFile file;
+  std::string refusal;
+  REQUIRE(setrlimit(RLIMIT_FSIZE, &small) == 0);
+  try {
+    file.append(bytes);
+    file.append(bytes);
+  } catch (const std::system_error& error) {
+    refusal = error.what();
+  }
+  setrlimit(RLIMIT_FSIZE, &usual);
+  CHECK(file.size() == bytes.size());
+  CHECK(refusal.ends_with("(TMPDIR): File too large"));
 }
 
 TEST_CASE("figures have three digits, and a checksum is CRC-64/XZ") {

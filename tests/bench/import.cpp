@@ -1,5 +1,5 @@
-// What the report of a Kineto trace costs in memory, on two cores, and against what Perfetto takes
-// just to load it.
+// What the report of a Kineto trace costs in memory, on two cores, against the release's, and
+// against what Perfetto takes just to load it.
 #include <chrono>
 #include <random>
 
@@ -156,6 +156,24 @@ void report_dense_traces(Targets& targets) {
   targets.at_most("8 ranks: peak MB for 1 GB", report(box, {"."}, counts).peak_mb, kMostMb);
 }
 
+void compare_with_release(Targets& targets, const Sandbox& box, const char* file) {
+  const auto cost_of = [&](const std::string& shim_ctl) {
+    const double seconds =
+        timed(box, {"/usr/bin/time", "-f", "%M", "-o", "peak", shim_ctl, "report", file}).seconds;
+    return std::pair(seconds, std::stod(read_text(box / "peak")));
+  };
+  std::vector<double> times;
+  std::vector<double> peaks;
+  for (int round = 0; round < rounds(kRounds); ++round) {
+    const auto [own_seconds, own_peak] = cost_of(built("bin/shim_ctl"));
+    const auto [old_seconds, old_peak] = cost_of(released("bin/shim_ctl"));
+    times.push_back(own_seconds / old_seconds);
+    peaks.push_back(own_peak / old_peak);
+  }
+  targets.at_most("time of the report, times the release's", median(times), 1);
+  targets.at_most("its peak memory, times the release's", median(peaks), 1);
+}
+
 // The tool keeps Perfetto in the user's cache, which the sandbox's home would hide.
 Strings perfetto_command(const Path& tool, const char* file) {
   const char* home = std::getenv("HOME");
@@ -206,6 +224,7 @@ void bench_import(Targets& targets) {
   KinetoWriter(box / "ten.json").write(10 * kLaunches);
   const auto bytes = static_cast<double>(std::filesystem::file_size(box / "one.json"));
   const auto ten_bytes = static_cast<double>(std::filesystem::file_size(box / "ten.json"));
+  compare_with_release(targets, box, "one.json");
   std::vector<double> speeds;
   std::vector<double> growths;
   std::vector<double> memories;

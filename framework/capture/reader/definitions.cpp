@@ -198,13 +198,15 @@ SourcePlace Definitions::look_up(uint64_t code, SourcePlace recorded) const {
 }
 
 void Definitions::add_attribute_set(const Record& record) {
-  // Ids are given in order, so a damaged one cannot take much memory.
-  if (record.b - 1U > sets_.size() + UINT8_MAX || record.body.size() > SHIM_MAX_SET_ATTRIBUTES) {
-    looks_damaged_ = true;
+  // Ids are given in order. The sets behind a few lost ones still serve.
+  const size_t lost = record.b - sets_.size() - 1;
+  const bool is_too_large = record.body.size() > SHIM_MAX_SET_ATTRIBUTES;
+  looks_damaged_ |= lost != 0 || is_too_large;
+  if (lost > UINT8_MAX || is_too_large) {
     return;
   }
-  sets_.resize(std::max<size_t>(sets_.size(), record.b));
-  std::vector<shim_attribute>& set = sets_[record.b - 1U];
+  sets_.resize(record.b);
+  std::vector<shim_attribute>& set = sets_.back();
   set.reserve(record.body.size());
   for (const uint64_t word : record.body) {
     const bool is_text = code_of(word) == SHIM_RECORD_TEXT_ID;

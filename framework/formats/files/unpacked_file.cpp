@@ -65,4 +65,9 @@ std::string read_head(const Path& path) {
 
 std::string read_unpacked_head(const Path& path) { return UnpackedFile(path).read(kBufferBytes); }
 
+uint64_t guess_unpacked_bytes(const Path& path) {
+  constexpr uint64_t kUsualExpansion = 20;
+  return File::open(path).size() * (is_gzip(read_head(path)) ? kUsualExpansion : 1);
+}
+
 }  // namespace shim

@@ -33,6 +33,9 @@ class UnpackedFile {
 std::string read_head(const Path& path);
 std::string read_unpacked_head(const Path& path);
 
+// The bytes of its text. For a gzipped file that is a guess.
+uint64_t guess_unpacked_bytes(const Path& path);
+
 inline bool is_gzip(std::string_view head) { return head.starts_with("\x1F\x8B"); }
 
 }  // namespace shim

@@ -1,4 +1,5 @@
 #include <doctest/doctest.h>
+#include <sys/resource.h>
 
 #include <numeric>
 #include <random>
@@ -43,6 +44,23 @@ TEST_CASE("a shelf gives back what it has in memory and what it has in its file"
     CHECK(std::ranges::equal(shelf.get(blocks[size - 1], buffer),
                              std::vector(size, static_cast<std::byte>(size))));
   }
+}
+
+TEST_CASE("a shelf keeps in memory what its file has no room for") {
+  rlimit usual{};
+  REQUIRE(getrlimit(RLIMIT_FSIZE, &usual) == 0);
+  const rlimit small{15, usual.rlim_max};
+  const std::vector bytes(10, std::byte{7});
+  Shelf shelf(0);
+  REQUIRE(setrlimit(RLIMIT_FSIZE, &small) == 0);
+  const Shelf::Block stored = shelf.put(bytes);
+  const Shelf::Block held = shelf.put(bytes);
+  setrlimit(RLIMIT_FSIZE, &usual);
+  CHECK(stored.held == nullptr);
+  CHECK(held.held != nullptr);
+  std::vector<std::byte> buffer;
+  CHECK(std::ranges::equal(shelf.get(stored, buffer), bytes));
+  CHECK(std::ranges::equal(shelf.get(held, buffer), bytes));
 }
 
 TEST_CASE("rows are sorted as a stable sort would") {

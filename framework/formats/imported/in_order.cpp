@@ -3,25 +3,19 @@
 #include <condition_variable>
 #include <exception>
 #include <mutex>
-#include <system_error>
-#include <thread>
+
+#include "capture/reader/crew.hpp"
 
 namespace shim::imported {
 namespace {
 
 // Each thread does whichever step is due, so none waits while there is a free slot.
-class Crew {
+class Line {
  public:
-  Crew(size_t threads, size_t slots, const JobSteps& steps)
-      : steps_(steps), most_helpers_(threads - 1), slots_(slots) {
-    helpers_.reserve(most_helpers_);
-  }
+  Line(size_t slots, const JobSteps& steps) : steps_(steps), slots_(slots) {}
 
-  void run() {
-    serve();
-    for (std::thread& helper : helpers_) {
-      helper.join();
-    }
+  void run(size_t threads) {
+    Crew(threads).run(threads, [this](size_t /*number*/) { serve(); });
     if (failure_) {
       std::rethrow_exception(failure_);
     }
@@ -72,7 +66,6 @@ class Crew {
     taken_ += is_job || slot.failure ? 1U : 0U;
     changed_.notify_all();
     if (is_job) {
-      add_helper();
       slot.failure = unlocked(lock, [&] { steps_.work(index); });
     }
     slot.is_ready = is_job || slot.failure;
@@ -87,20 +80,8 @@ class Crew {
     changed_.notify_all();
   }
 
-  void add_helper() {
-    if (!failure_ && helpers_.size() < most_helpers_) {
-      try {
-        helpers_.emplace_back([this] { serve(); });
-      } catch (const std::system_error&) {
-        most_helpers_ = 0;  // those that there are do the work
-      }
-    }
-  }
-
   const JobSteps& steps_;
-  size_t most_helpers_;
   std::vector<Slot> slots_;
-  std::vector<std::thread> helpers_;
   std::mutex mutex_;
   std::condition_variable changed_;
   size_t taken_ = 0;
@@ -113,7 +94,7 @@ class Crew {
 }  // namespace
 
 void run_in_order(size_t threads, size_t slots, const JobSteps& steps) {
-  Crew(threads, slots, steps).run();
+  Line(slots, steps).run(threads);
 }
 
 }  // namespace shim::imported

@@ -16,7 +16,7 @@ class Shelf {
     size_t bytes;
   };
 
-  explicit Shelf(size_t memory_bytes = size_t{48} << 20) : free_bytes_(memory_bytes) {}
+  explicit Shelf(size_t memory_bytes = size_t{16} << 20) : free_bytes_(memory_bytes) {}
 
   Block put(std::span<const std::byte> bytes);
 

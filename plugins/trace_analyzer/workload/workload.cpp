@@ -92,10 +92,15 @@ void Workload::finish_steps(Advice& advice, const device::Scene& scene) {
   }
   for (const device::Command& command : scene.commands.all()) {
     const device::HostCall* call = scene.call_of(command);
-    if (call != nullptr && call->time.end_ns < command.time.start_ns) {
-      devices[call->thread->process->index].queued.push_back(
-          {call->time.end_ns, command.time.start_ns});
+    if (call == nullptr || call->time.end_ns >= command.time.start_ns) {
+      continue;
     }
+    // The many kernels of a graph share their call, and the wait of the last covers all.
+    std::vector<Interval>& queued = devices[call->thread->process->index].queued;
+    if (queued.empty() || queued.back().start_ns != call->time.end_ns) {
+      queued.push_back({call->time.end_ns, command.time.start_ns});
+    }
+    queued.back().end_ns = command.time.start_ns;
   }
   std::optional<Finding> worst;
   for (auto& [index, process] : processes_) {

@@ -54,6 +54,23 @@ TEST_CASE_FIXTURE(LargeTraces, "a trace or a job is the same on any number of co
   CHECK_HAS(read_text(*this / "7.csv"), std::to_string((kLaunches - 1) << 24));
 }
 
+TEST_CASE_FIXTURE(LargeTraces, "a trace or a job is read on as many threads as --cores says") {
+  std::filesystem::create_directories(*this / "job");
+  for (int rank = 0; rank < 2; ++rank) {
+    save(format("job/{}.json", rank), rank, lines_of(rank));
+  }
+  const auto starts_threads = [&](const char* input, const char* cores) {
+    const Outcome outcome = run({"strace", "-o", "log", "-e", "trace=%process",
+                                 built("bin/shim_ctl"), "report", input, "--cores", cores});
+    CHECK_HAS(outcome.out, "device events");
+    return read_text(*this / "log").find("CLONE_THREAD") != std::string::npos;
+  };
+  for (const char* input : {"job/0.json", "job"}) {
+    CHECK_FALSE(starts_threads(input, "1"));
+    CHECK(starts_threads(input, "2"));
+  }
+}
+
 TEST_CASE_FIXTURE(LargeTraces, "of several flaws in a large trace, the first is told") {
   Strings lines = lines_of(0);
   const auto error = [&] {

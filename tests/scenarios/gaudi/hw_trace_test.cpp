@@ -1,4 +1,5 @@
 // HwTrace on real Synapse programs: what is traced, and when.
+#include "base/raw_bytes.hpp"
 #include "support/gaudi.hpp"
 
 namespace shim::test {
@@ -90,6 +91,28 @@ TEST_CASE_FIXTURE(Gaudi, "later launches of a recipe say what its first does, in
   CHECK_HAS(join(by_launch[1], " "), "[[64, 64], [64, 64]]");
   for (const int64_t launch : {2, 3, 4}) {
     CHECK(by_launch[launch] == by_launch[1]);
+  }
+}
+
+TEST_CASE_FIXTURE(Gaudi, "a damaged id of an attribute set is told") {
+  trace({"generalOptions.invocationsRange=1-"}, "run:a run:a run:a");
+  const Path capture = captures().at(0);
+  const std::string whole = read_text(capture);
+  const auto is_told = [&] {
+    return ctl({"report", "out"}).out.find("records have gaps") != std::string::npos;
+  };
+  CHECK_FALSE(is_told());
+  // The set's definition, and then its use.
+  for (const char* code : {"\xD4\xFF", "\x03\xFF"}) {
+    size_t last = whole.size() - 8;
+    while (last != 0 && whole.compare(last, 2, code) != 0) {
+      last -= 8;
+    }
+    REQUIRE(last != 0);
+    for (const uint32_t id : {0U, 200U, UINT32_MAX}) {
+      write(capture, std::string(whole).replace(last + 4, 4, bytes_of(id)));
+      CHECK_MESSAGE(is_told(), id);
+    }
   }
 }
 

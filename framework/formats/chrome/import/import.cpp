@@ -4,6 +4,7 @@
 #include <array>
 #include <shim/support/text.hpp>
 
+#include "capture/reader/crew.hpp"
 #include "formats/chrome/import/batch.hpp"
 #include "formats/chrome/import/json_input.hpp"
 #include "formats/chrome/import/rank_trace.hpp"
@@ -22,10 +23,17 @@ int64_t date_of(const Json& value, int64_t unit_ns) {
          unit_ns;
 }
 
+// More would only wait for the one that collects the events.
+constexpr size_t kMostParsers = 4;
+
 class Importer {
  public:
   Importer(const Path& path, RunFacts& facts, std::shared_ptr<Shelf> shelf, size_t threads)
-      : path_(path), facts_(facts), shelf_(std::move(shelf)), threads_(threads), input_(path) {}
+      : path_(path),
+        facts_(facts),
+        shelf_(std::move(shelf)),
+        threads_(std::min(threads, kMostParsers)),
+        input_(path) {}
 
   std::unique_ptr<EventSource> read() {
     load();
@@ -318,9 +326,8 @@ void place_lanes(RankTrace& rank, const Collector::OwnLanes& own_lanes, RunFacts
 }  // namespace chrome
 
 std::unique_ptr<EventSource> import_chrome_json(const Path& path, RunFacts& facts) {
-  return chrome::Importer(path, facts, std::make_shared<imported::Shelf>(),
-                          chrome::import_threads())
-      .read();
+  const size_t threads = Cores::wanted().threads_for(guess_unpacked_bytes(path));
+  return chrome::Importer(path, facts, std::make_shared<imported::Shelf>(), threads).read();
 }
 
 }  // namespace shim

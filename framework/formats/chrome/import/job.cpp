@@ -1,6 +1,7 @@
 // The traces of a job's ranks as one run.
 #include <shim/support/units.hpp>
 
+#include "capture/reader/crew.hpp"
 #include "formats/chrome/import/import.hpp"
 #include "formats/chrome/import/rank_trace.hpp"
 #include "formats/files/unpacked_file.hpp"
@@ -41,13 +42,11 @@ void require_one_job(const RankTrace& one, const RankTrace& other) {
 template <class Take>
 void read_each(const std::vector<Path>& paths, RunFacts& facts, Take take) {
   constexpr uint64_t kMostTextBytes = 512 << 20;
-  constexpr uint64_t kUsualExpansion = 20;
   uint64_t largest_bytes = 1;
   for (const Path& path : paths) {
-    largest_bytes = std::max(
-        largest_bytes, File::open(path).size() * (is_gzip(read_head(path)) ? kUsualExpansion : 1));
+    largest_bytes = std::max(largest_bytes, guess_unpacked_bytes(path));
   }
-  const size_t threads = import_threads();
+  const size_t threads = Cores::wanted().threads_for(largest_bytes * paths.size());
   const size_t side_by_side =
       std::clamp<size_t>(kMostTextBytes / largest_bytes, 1, std::min(threads, paths.size()));
 

@@ -1,8 +1,6 @@
 // One file of a job whose ranks have each written a trace.
 #pragma once
 
-#include <sched.h>
-
 #include "formats/chrome/import/tracks.hpp"
 
 namespace shim::chrome {
@@ -42,12 +40,6 @@ struct RankTrace {
   uint64_t overlaps = 0;      // the slices that are on overlap lanes
   Collectives collectives{};
 };
-
-inline size_t import_threads() {
-  cpu_set_t set;
-  sched_getaffinity(0, sizeof set, &set);
-  return static_cast<size_t>(CPU_COUNT(&set));
-}
 
 RankTrace read_rank_trace(const Path& path, RunFacts& facts, const std::shared_ptr<Shelf>& shelf,
                           size_t threads);
