@@ -102,10 +102,10 @@ class Bench {
     } else {
       say("Tracy is left out. SHIM_BENCH_TRACY names the prefix where its client is installed.");
     }
-    add_function("write", "write_caller", {});
+    add_function("write", "write_caller", {}, kCalls / 5);
     if (std::filesystem::exists(here("opencl_caller"))) {
       add_function("clSetKernelArg", "opencl_caller",
-                   {"env", "POCL_CACHE_DIR=" + (tools_ / "pocl").string()});
+                   {"env", "POCL_CACHE_DIR=" + (tools_ / "pocl").string()}, kCalls / 2);
     } else {
       say("clSetKernelArg is left out, as this build has no OpenCL.");
     }
@@ -151,9 +151,9 @@ class Bench {
   }
 
  private:
-  void add_function(const char* name, const char* program, const Strings& prefix) {
-    setups_.push_back({format("bare {}", name), prefix, kCalls / 2, 1, nullptr, program});
-    setups_.push_back({name, prefix + under_shim({}), kCalls / 2, 1, name, program});
+  void add_function(const char* name, const char* program, const Strings& prefix, int64_t calls) {
+    setups_.push_back({format("bare {}", name), prefix, calls, 1, nullptr, program});
+    setups_.push_back({name, prefix + under_shim({}), calls, 1, name, program});
   }
 
   static std::string bare_of(const Setup& setup) {
@@ -184,6 +184,7 @@ class Bench {
 
   void print_figures() const {
     say(format("Medians of {} interleaved rounds", rounds(kRounds)));
+    say("The times of write leave out its system call.");
     say(format("{:<26}{:>10}{:>16}{:>14}", "", "ns a call", "added / floor", "bytes a call"));
     for (const Setup& setup : setups_) {
       say(format("{:<26}{:>10.1f}{:>16.2f}{:>14.2f}", setup.name,

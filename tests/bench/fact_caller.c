@@ -1,10 +1,16 @@
 /* fact_caller CALLS 1: prints the time of a call that has facts. That is `write`, with a file and
- * bytes, or with WITH_OPENCL it is clSetKernelArg, which may fail. */
+ * bytes, or with WITH_OPENCL it is clSetKernelArg, which may fail.
+ *
+ * A system call's time varies by more than recording it costs. So that of `write` is given less
+ * that of the same system call made directly, in turns with it. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
+
+enum { kTurnCalls = 1000 };
 
 #ifdef WITH_OPENCL
 #include <CL/cl.h>
@@ -24,12 +30,18 @@ static void prepare(void) {
 }
 
 static int call(int value) { return clSetKernelArg(kernel, 0, sizeof value, &value) == CL_SUCCESS; }
+
+static int call_directly(int value) { return value >= 0; }
 #else
 static int descriptor;
 
 static void prepare(void) { descriptor = open("/dev/null", O_WRONLY); }
 
 static int call(int value) { return write(descriptor, &value, sizeof value) == sizeof value; }
+
+static int call_directly(int value) {
+  return syscall(SYS_write, descriptor, &value, sizeof value) == sizeof value;
+}
 #endif
 
 static double now_ns(void) {
@@ -38,15 +50,24 @@ static double now_ns(void) {
   return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
-int main(int count, char** arguments) {
-  const long calls = count > 1 ? strtol(arguments[1], NULL, 10) : 1;
-  prepare();
+static inline double time_turn(int (*function)(int)) {
   const double start = now_ns();
-  for (long index = 0; index < calls; ++index) {
-    if (!call((int)index)) {
-      return 1;
+  for (int index = 0; index < kTurnCalls; ++index) {
+    if (!function(index)) {
+      _exit(1);
     }
   }
-  printf("{\"call_ns\": %f}\n", (now_ns() - start) / (double)calls);
+  return now_ns() - start;
+}
+
+int main(int count, char** arguments) {
+  const long calls = count > 1 ? strtol(arguments[1], NULL, 10) : kTurnCalls;
+  prepare();
+  double sum_ns = 0;
+  for (long done = 0; done < calls; done += kTurnCalls) {
+    sum_ns += time_turn(call);
+    sum_ns -= time_turn(call_directly);
+  }
+  printf("{\"call_ns\": %f}\n", sum_ns / (double)calls);
   return 0;
 }

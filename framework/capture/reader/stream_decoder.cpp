@@ -50,8 +50,8 @@ bool begins_with_plain_call(std::span<const uint64_t> words) {
 void StreamDecoder::check_sequence(const ChunkBuffer& chunk) {
   constexpr size_t kMostUnusedWords = 64;
   const uint64_t position = chunk.header().first_position;  // 0 in a copy
-  const bool begins_with_call =
-      !chunk.words().empty() && chunk.words().front() != 0 && is_call(chunk.words().front());
+  const uint64_t first = chunk.words().empty() ? 0 : chunk.words().front();
+  const bool begins_with_call = first != 0 && (is_call(first) || id_of(first) == SHIM_RECORD_FORM);
   if (end_position_ != 0 && position != 0) {
     looks_damaged_ |=
         position != end_position_ || (begins_with_call && unused_words_ > kMostUnusedWords);

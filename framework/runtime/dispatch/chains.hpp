@@ -62,9 +62,8 @@ struct Chain {
   uint32_t kept_bytes = 0;  // of all links
   // If its only hooks are plain, it has that offset, and either the facts or the flag.
   uint32_t writer_offset = 0;
-  const shim_plain_function* facts = nullptr;               // see fact_calls.hpp
-  bool is_plain = false;                                    // see plain_calls.hpp
-  std::array<uint8_t, SHIM_DIRECT_WORDS> direct_offsets{};  // of those words in the argument block
+  const shim_plain_function* facts = nullptr;
+  bool is_plain = false;
   bool has_wraps = false;
   bool has_reentry = false;
   const SharedCalls* shared = nullptr;  // if another adapter stands in front of its own

@@ -2,11 +2,11 @@
 
 #include <bit>
 #include <cstring>
+#include <tuple>
 #include <utility>
 
 #include "arch/frames.hpp"
 #include "runtime/dispatch/cost.hpp"
-#include "runtime/dispatch/fact_calls.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/kernel_bytes.hpp"
 #include "runtime/dispatch/plain_calls.hpp"
@@ -93,15 +93,9 @@ SHIM_HOT void copy_words(char* to, const void* args, size_t bytes) {
   }
 }
 
-struct ThroughAdapter {
-  SHIM_HOT void operator()(const Chain& chain, void* args, void* result) const {
-    chain.call_real(args, result);
-  }
-};
-
-template <class Watch, uint32_t Longest, class Way, class Real = ThroughAdapter>
+template <class Watch, uint32_t Longest>
 SHIM_HOT void dispatch(const Chain& chain, uint32_t length, void* args, void* result,
-                       uintptr_t here, const Real& call_real = {}) {
+                       uintptr_t here) {
   // Each link but the last has a copy of the arguments that it passed on.
   alignas(16) std::array<char, (Longest - 1) * kUsualArgumentBytes> room;
   char* const kept = room.data();
@@ -118,7 +112,7 @@ SHIM_HOT void dispatch(const Chain& chain, uint32_t length, void* args, void* re
   capture::RunningHook& running = *thread.running;
 #pragma GCC unroll 12
   for (uint32_t index = 0; index < length; ++index) {
-    const bool is_answered = enter_link<Way>(running, *frame, chain, index);
+    const bool is_answered = enter_link(running, *frame, chain, index);
     if (index + 1 < length) {
       copy_words(kept + index * kUsualArgumentBytes, args, bytes);
     }
@@ -133,7 +127,7 @@ SHIM_HOT void dispatch(const Chain& chain, uint32_t length, void* args, void* re
   watch.pause();
   return_to_program(thread, frame->call.error_number);
 
-  call_real(chain, args, result);
+  chain.call_real(args, result);
 
   if (SHIM_UNLIKELY(current.thread != &thread || owner.pid == 0 || thread.top->token != here)) {
     finish_call({here, nullptr}, args, result, kept);
@@ -148,22 +142,17 @@ SHIM_HOT void dispatch(const Chain& chain, uint32_t length, void* args, void* re
     if (index < length && bytes != 0) {
       frame->call.args = kept + (index - 1) * kUsualArgumentBytes;
     }
-    exit_link<Way>(running, *frame, chain, index - 1, nullptr);
+    exit_link(running, *frame, chain, index - 1, nullptr);
   }
   pop_frame(thread, *frame);
   watch.charge_as_sample();
   return_to_program(thread, frame->call.error_number);
 }
 
-template <class Way>
 [[gnu::noinline]] void dispatch_timed(const Chain& chain, void* args, void* result,
                                       uintptr_t here) {
   current.untimed_calls = 0;
-  if constexpr (std::is_same_v<Way, ByHooks>) {
-    dispatch<Stopwatch, kLongestUnrolled, Way>(chain, chain.length, args, result, here);
-  } else {
-    dispatch<Stopwatch, 1, Way>(chain, 1, args, result, here);
-  }
+  dispatch<Stopwatch, kLongestUnrolled>(chain, chain.length, args, result, here);
 }
 
 [[gnu::noinline]] void dispatch_by_walk(const Chain& chain, void* args, void* result,
@@ -188,7 +177,7 @@ SHIM_COLD bool invoke_newer_chain(const Chain& chain, void* args, void* result) 
   return newer != nullptr;
 }
 
-template <uint32_t Length, class Way = ByHooks>
+template <uint32_t Length>
 [[gnu::noinline]] void invoke(const shim_chain* start, void* args, void* result) {
   const Chain& chain = *reinterpret_cast<const Chain*>(start);
   const uintptr_t here = arch::stack_pointer();
@@ -205,102 +194,89 @@ template <uint32_t Length, class Way = ByHooks>
   if constexpr (Length == kAnyChain) {
     dispatch_by_walk(chain, args, result, here);
   } else if (is_time_to_measure()) {
-    dispatch_timed<Way>(chain, args, result, here);
+    dispatch_timed(chain, args, result, here);
   } else {
-    dispatch<NoStopwatch, Length, Way>(chain, Length, args, result, here);
+    dispatch<NoStopwatch, Length>(chain, Length, args, result, here);
   }
   watch.returned();
 }
 
-// False, with nothing done, if the call must take the usual way. Its hooks look at no values.
-template <class Real>
-SHIM_HOT bool dispatch_plainly(const Chain& chain, const Real& call_real) {
+// False, with nothing done, if the call must take the usual way.
+template <Facts Kind, class Real>
+SHIM_HOT bool dispatch_plainly(const Chain& chain, void* args, void* result,
+                               const Real& call_real) {
   const uintptr_t here = arch::stack_pointer();
-  const Frame* frame = begin_plain_call(chain, here, nullptr);
+  Frame* frame = begin_plain_call<Kind>(chain, here, nullptr, args, result);
   if (SHIM_UNLIKELY(frame == nullptr)) {
     return false;
   }
-  const Thread* thread = frame->thread;
+  // Found now: after a system call each load may be slow, so none should wait for another.
+  Thread* thread = frame->thread;
+  const shim_writer* writer = plain_writer(*frame, chain);
+  const shim_plain_function* facts = chain.facts;
   UnwindWatch watch(here);
   call_real();
-  if (SHIM_UNLIKELY(current.thread != thread || thread->top->token != here || !end_plain_call())) {
-    finish_call({here, nullptr}, nullptr, nullptr, nullptr);
+  if (SHIM_UNLIKELY(current.thread != thread || thread->top != frame || frame->token != here ||
+                    !end_plain_call<Kind>(*thread, *frame, writer, facts))) {
+    finish_call({here, nullptr}, args, result, nullptr);
   }
   watch.returned();
   return true;
 }
 
+template <Facts Kind>
 void invoke_plainly(const shim_chain* start, void* args, void* result) {
   const Chain& chain = *reinterpret_cast<const Chain*>(start);
-  if (!dispatch_plainly(chain, [&] { chain.call_real(args, result); })) {
+  if (!dispatch_plainly<Kind>(chain, args, result, [&] { chain.call_real(args, result); })) {
     invoke<1>(start, args, result);
   }
 }
 
-// The direct entries. A value that is narrower than its register is in the low bytes.
+// The direct entries, for arguments that each begin a word of their block. A value that is narrower
+// than its register is in the low bytes.
 using Word = uint64_t;
+using Words = std::array<Word, SHIM_DIRECT_WORDS>;
 static_assert(SHIM_DIRECT_WORDS == 5 && std::endian::native == std::endian::little);
 
-// The words that a function does not have go behind its arguments.
-constexpr uint8_t kUnusedWordOffset = SHIM_DIRECT_WORDS * sizeof(Word);
+SHIM_HOT Word call_directly(const Chain& chain, const Words& words) {
+  return std::apply(reinterpret_cast<Word (*)(Word, Word, Word, Word, Word)>(chain.binding->real),
+                    words);
+}
 
-class DirectBlock {
- public:
-  // In order, so that each replaces what the one before has too much.
-  // NOLINTNEXTLINE(*-member-init)
-  SHIM_HOT DirectBlock(const Chain& chain, const std::array<Word, SHIM_DIRECT_WORDS>& words) {
-#pragma GCC unroll 5
-    for (size_t index = 0; index < words.size(); ++index) {
-      std::memcpy(bytes_.data() + chain.direct_offsets[index], &words[index], sizeof(Word));
-    }
-  }
+[[gnu::noinline]] Word enter_by_hooks(Word a, Word b, Word c, Word d, Word e, const Chain& chain) {
+  Words words{a, b, c, d, e};
+  Word result = 0;
+  invoke<1>(&chain.start, words.data(), &result);
+  return result;
+}
 
-  void* data() { return bytes_.data(); }
+template <Facts Kind>
+Word enter_directly(Word a, Word b, Word c, Word d, Word e, const Chain& chain) {
+  Words words{a, b, c, d, e};
+  Word result = 0;
+  constexpr bool kHasFacts = Kind != Facts::kNone;  // or both may stay in registers
+  return dispatch_plainly<Kind>(chain, kHasFacts ? words.data() : nullptr,
+                                kHasFacts ? &result : nullptr,
+                                [&] { result = call_directly(chain, words); })
+             ? result
+             : enter_by_hooks(words[0], words[1], words[2], words[3], words[4], chain);
+}
 
- private:
-  alignas(16) std::array<char, kUnusedWordOffset + sizeof(Word)> bytes_;
+struct PlainEntries {
+  decltype(shim_chain::invoke) invoke;
+  decltype(&enter_by_hooks) direct;
 };
 
-SHIM_HOT Word call_directly(Word a, Word b, Word c, Word d, Word e, const Chain& chain) {
-  return reinterpret_cast<Word (*)(Word, Word, Word, Word, Word)>(chain.binding->real)(a, b, c, d,
-                                                                                       e);
-}
+template <Facts Kind>
+constexpr PlainEntries kPlainEntries{invoke_plainly<Kind>, enter_directly<Kind>};
 
-[[gnu::noinline]] Word enter_with_block(Word a, Word b, Word c, Word d, Word e,
-                                        const Chain& chain) {
-  DirectBlock block(chain, {a, b, c, d, e});
-  Word result = 0;
-  chain.start.invoke(&chain.start, block.data(), &result);
-  return result;
-}
-
-Word enter_without_facts(Word a, Word b, Word c, Word d, Word e, const Chain& chain) {
-  Word result = 0;
-  return dispatch_plainly(chain, [&] { result = call_directly(a, b, c, d, e, chain); })
-             ? result
-             : enter_with_block(a, b, c, d, e, chain);
-}
-
-template <class Way>
-Word enter_with_facts(Word a, Word b, Word c, Word d, Word e, const Chain& chain) {
-  if (!is_gate_open() || SHIM_UNLIKELY(current.untimed_calls <= 0)) {
-    return enter_with_block(a, b, c, d, e, chain);
+// Null unless its only hooks are plain.
+const PlainEntries* plain_entries(const Chain& chain) {
+  if (chain.facts == nullptr) {
+    return chain.is_plain ? &kPlainEntries<Facts::kNone> : nullptr;
   }
-  --current.untimed_calls;
-  DirectBlock block(chain, {a, b, c, d, e});
-  Word result = 0;
-  const uintptr_t here = arch::stack_pointer();
-  UnwindWatch watch(here);
-  dispatch<NoStopwatch, 1, Way>(chain, 1, block.data(), &result, here,
-                                [&result, a, b, c, d, e](const Chain& own, void*, void*) {
-                                  result = call_directly(a, b, c, d, e, own);
-                                });
-  watch.returned();
-  return result;
-}
-
-bool has_formed_calls(const Chain& chain) {
-  return chain.facts->descriptor != nullptr || chain.facts->count != nullptr;
+  const bool is_formed = chain.facts->descriptor != nullptr || chain.facts->count != nullptr;
+  return is_formed ? &kPlainEntries<Facts::kFormed> : &kPlainEntries<Facts::kQuiet>;
 }
 
 SHIM_COLD void invoke_after_edge(const Chain& chain, void* args, void* result) {
@@ -338,11 +314,8 @@ shim_chain invoker_for(const Chain& chain) {
   if (chain.length == 0 || chain.may_open_window) {
     return {chain.length == 0 ? invoke_no_hooks : invoke_marker};
   }
-  if (chain.is_plain) {
-    return {invoke_plainly};
-  }
-  if (chain.facts != nullptr) {
-    return {has_formed_calls(chain) ? invoke<1, FactCalls<true>> : invoke<1, FactCalls<false>>};
+  if (const PlainEntries* entries = plain_entries(chain)) {
+    return {entries->invoke};
   }
   const uint32_t bytes = chain.function->args_size;
   const bool is_usual = !chain.has_wraps && chain.length <= kLongestUnrolled &&
@@ -354,22 +327,17 @@ void offer_direct_entry(Chain& chain) {
   static_assert(offsetof(Chain, direct_binding) == offsetof(shim_direct_chain, binding) &&
                 offsetof(Chain, direct_entry) == offsetof(shim_direct_chain, entry));
   const shim_function& function = *chain.function;
-  if ((!chain.is_plain && chain.facts == nullptr) || chain.may_open_window ||
-      function.param_count > SHIM_DIRECT_WORDS || function.args_size > kUnusedWordOffset) {
+  const PlainEntries* entries = plain_entries(chain);
+  if (entries == nullptr || chain.may_open_window || function.param_count > SHIM_DIRECT_WORDS ||
+      function.args_size > sizeof(Words)) {
     return;
   }
-  chain.direct_offsets.fill(kUnusedWordOffset);
   for (uint32_t index = 0; index < function.param_count; ++index) {
-    const uint32_t offset = function.params[index].offset;
-    if (offset >= kUnusedWordOffset || (index > 0 && offset <= chain.direct_offsets[index - 1])) {
+    if (function.params[index].offset != index * sizeof(Word)) {
       return;
     }
-    chain.direct_offsets[index] = static_cast<uint8_t>(offset);
   }
-  chain.direct_entry = reinterpret_cast<shim_any_function>(
-      chain.is_plain            ? enter_without_facts
-      : has_formed_calls(chain) ? enter_with_facts<FactCalls<true>>
-                                : enter_with_facts<FactCalls<false>>);
+  chain.direct_entry = reinterpret_cast<shim_any_function>(entries->direct);
   chain.direct_binding = chain.binding;
 }
 

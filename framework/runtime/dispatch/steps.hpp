@@ -30,28 +30,17 @@ inline void keep_arguments(const Link& link, const void* args, char* kept) {
   std::copy_n(static_cast<const char*>(args), link.kept_bytes, kept + link.kept_offset);
 }
 
-// The usual way through a link. Another does the work of some hooks itself, and then returns true.
-struct ByHooks {
-  static bool enter(Frame& /*frame*/, const Chain& /*chain*/) { return false; }
-  static bool exit(Frame& /*frame*/, const Chain& /*chain*/) { return false; }
-};
-
 // Returns whether the plugin answered.
-template <class Way = ByHooks>
 SHIM_HOT bool enter_link(capture::RunningHook& running, Frame& frame, const Chain& chain,
                          uint32_t index) {
   const Link& link = chain.links()[index];
   frame.slots()[index] = {};
   running = link.running_enter;
-  if (Way::enter(frame, chain)) {
-    return false;
-  }
   __atomic_load_n(&link.enter, __ATOMIC_RELAXED)(link.data, &frame.call, frame.slots() + index);
   return SHIM_UNLIKELY(frame.call.flags & SHIM_CALL_ANSWERED);
 }
 
 // Without `kept`, the hook gets the arguments that the call has.
-template <class Way = ByHooks>
 SHIM_HOT void exit_link(capture::RunningHook& running, Frame& frame, const Chain& chain,
                         uint32_t index, char* kept) {
   const Link& link = chain.links()[index];
@@ -59,9 +48,7 @@ SHIM_HOT void exit_link(capture::RunningHook& running, Frame& frame, const Chain
     frame.call.args = kept + link.kept_offset;
   }
   running = link.running_exit;
-  if (!Way::exit(frame, chain)) {
-    __atomic_load_n(&link.exit, __ATOMIC_RELAXED)(link.data, &frame.call, frame.slots() + index);
-  }
+  __atomic_load_n(&link.exit, __ATOMIC_RELAXED)(link.data, &frame.call, frame.slots() + index);
 }
 
 SHIM_HOT void pop_frame(Thread& thread, Frame& frame) {

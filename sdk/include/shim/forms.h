@@ -39,16 +39,19 @@ static inline bool shim_is_formed(uint64_t word) {
 
 static inline bool shim_knows_form(const shim_writer* writer, const shim_forms* forms,
                                    uint32_t index, uint64_t meaning) {
-  return forms->known[index].meaning == meaning && forms->known[index].position >= writer->first;
+  return !SHIM_UNLIKELY(forms->known[index].meaning != meaning) &&
+         !SHIM_UNLIKELY(forms->known[index].position < writer->first);
 }
 
-/* For a form that is not at `index`. It may have the place beside it too, and takes the older. */
+/* For a form that is not at `index`. It may have the place beside it too, and takes that if it is
+ * the older of two that are in use. */
 SHIM_RARELY uint32_t shim_define_form(shim_writer* writer, shim_forms* forms, uint32_t index,
                                       uint64_t meaning, uint32_t keys) {
   if (shim_knows_form(writer, forms, index ^ 1, meaning)) {
     return index ^ 1;
   }
-  index ^= forms->known[index ^ 1].position < forms->known[index].position ? 1U : 0U;
+  const uint64_t own = forms->known[index].position;
+  index ^= own >= writer->first && forms->known[index ^ 1].position < own ? 1U : 0U;
   const uint64_t position = writer->next;
   const uint64_t body = meaning >> 32 | (uint64_t)keys << 32;
   forms->known[index].position = 0; /* in case a signal handler jumps out of this */
@@ -60,6 +63,17 @@ SHIM_RARELY uint32_t shim_define_form(shim_writer* writer, shim_forms* forms, ui
   return index;
 }
 
+/* The code of a form, which is defined if need be. The chunk must have SHIM_CALL_ROOM. */
+static inline uint32_t shim_form_code(shim_writer* writer, shim_forms* forms, shim_form form) {
+  const uint64_t meaning = form.function_id | (uint64_t)form.text_id << 32;
+  uint32_t index = (form.function_id * 13 + form.text_id) % SHIM_FORM_COUNT;
+  if (SHIM_UNLIKELY(!shim_knows_form(writer, forms, index, meaning))) {
+    index = shim_define_form(writer, forms, index, meaning,
+                             form.text_key | (uint32_t)form.count_key << 16);
+  }
+  return SHIM_FIRST_FORM_CODE + index;
+}
+
 /* As shim_write_call_begin, at `now`. Returns false, and does nothing, if the chunk lacks room or
  * the gap is too long. The call must then be written with attributes. */
 static inline bool shim_write_formed_call_begin(shim_writer* writer, shim_forms* forms,
@@ -68,13 +82,7 @@ static inline bool shim_write_formed_call_begin(shim_writer* writer, shim_forms*
   if (SHIM_UNLIKELY(writer->next + SHIM_CALL_ROOM > writer->end || gap >> SHIM_FORM_TICK_BITS)) {
     return false;
   }
-  const uint64_t meaning = form.function_id | (uint64_t)form.text_id << 32;
-  uint32_t index = (form.function_id * 13 + form.text_id) % SHIM_FORM_COUNT;
-  if (SHIM_UNLIKELY(!shim_knows_form(writer, forms, index, meaning))) {
-    index = shim_define_form(writer, forms, index, meaning,
-                             form.text_key | (uint32_t)form.count_key << 16);
-  }
-  shim_append_call(writer, SHIM_FIRST_FORM_CODE + index, slot, now, gap);
+  shim_append_call(writer, shim_form_code(writer, forms, form), slot, now, gap);
   return true;
 }
 

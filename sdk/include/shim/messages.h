@@ -4,6 +4,7 @@
 #define SHIM_MESSAGES_H
 
 #include <shim/record.h>
+#include <string.h>
 
 enum shim_message_side_role {
   /* This call posts a receive that a later one completes. A wildcard's peer or tag is -1. `members`

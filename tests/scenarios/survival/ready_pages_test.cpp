@@ -25,7 +25,7 @@ while ready_bytes() < 2**20:
     assert count < 20_000_000
     work(50_000)
 {}
-print(count, flush=True)
+os.write(1, b'%d' % count)
 {}
 )",
                                      offsetof(capture::FileHeader, blocks), then, last));
@@ -51,16 +51,16 @@ print(count, flush=True)
            uint64_t{header_of(path).blocks} * capture::kBlockBytes;
   }
 
-  void check_writes(const Outcome& outcome) const {
+  void check_writes(const Outcome& outcome, int lost = 0) const {
     REQUIRE_MESSAGE(!outcome.out.empty(), outcome.err);
     CHECK(calls("write") == std::stol(outcome.out) + 1);
-    CHECK(trust("lost_events") == 0);
+    CHECK(trust("lost_events") == lost);
     CHECK_LACKS(warnings(), "damaged");
     CHECK_LACKS(warnings(), "cut short");
   }
 
-  void check_finished(const Outcome& outcome) const {
-    check_writes(outcome);
+  void check_finished(const Outcome& outcome, int lost = 0) const {
+    check_writes(outcome, lost);
     for (const Path& path : captures()) {
       CHECK(unused_bytes(path) == 0);
       CHECK(header_of(path).facts.seal != 0);
@@ -95,7 +95,7 @@ work(300_000))";
     check_finished(succeed(no_timeline(), {kPython, "-S", writer(then)}));
   }
   SUBCASE("a child that ends late cuts off none of its parent's records") {
-    // Fork's handlers see the first child, and not the second.
+    // Fork's handlers see the first child, and not the second, whose two calls are lost.
     const char* then = R"(import ctypes
 for fork in os.fork, ctypes.CDLL(None)._Fork:
     done, doing = os.pipe()
@@ -106,7 +106,7 @@ for fork in os.fork, ctypes.CDLL(None)._Fork:
     work(300_000)
     os.close(doing)
     os.wait())";
-    check_finished(succeed(no_timeline(), {kPython, "-S", writer(then)}));
+    check_finished(succeed(no_timeline(), {kPython, "-S", writer(then)}), 2);
   }
 }
 
