@@ -8,22 +8,35 @@ void SavedParts::note_answer(const Instance& instance, std::string_view question
   answers_[&instance][std::string(question)] = answer;
 }
 
+Json SavedParts::settings_of(const PassEntry& entry) const {
+  return std::ranges::find(plan_.plugins, entry.instance->name(), &PlannedPlugin::name)
+      ->parsed_settings();
+}
+
+// An analysis may save what it was told, so that must hold no secret.
+bool SavedParts::may_keep(const PassEntry& entry) const {
+  if (!run_.facts().cache || entry.analysis.save == nullptr || entry.instance->has_failed()) {
+    return false;
+  }
+  const Json settings = settings_of(entry);
+  return without_secret_values("", settings) == settings;
+}
+
 // The same on every host.
 std::string SavedParts::identify(const PassEntry& entry) {
   std::string& identity = identities_[&entry];
   if (identity.empty()) {
     const Instance& instance = *entry.instance;
-    const auto plugin = std::ranges::find(plan_.plugins, instance.name(), &PlannedPlugin::name);
+    const std::hash<std::string> hash;
     identity = pack(instance.name(), counts_[&instance]++,
-                    std::hash<std::string>()(File::open(instance.library()).read_all(SIZE_MAX)),
-                    to_raw_json(plugin->parsed_settings()), run_.filter_text());
+                    hash(File::open(instance.library()).read_all(SIZE_MAX)),
+                    hash(to_raw_json(settings_of(entry))), run_.filter_text());
   }
   return identity;
 }
 
 std::string SavedParts::key_of(const PassEntry& entry) {
-  return identify(entry) + of_run_ +
-         (entry.analysis.contents == 0 ? pack(answers_[entry.instance]) : "");
+  return identify(entry) + (entry.analysis.contents == 0 ? pack(answers_[entry.instance]) : "");
 }
 
 std::string SavedParts::early_key_of(const PassEntry& entry) {
@@ -32,24 +45,10 @@ std::string SavedParts::early_key_of(const PassEntry& entry) {
 }
 
 std::vector<BlockSource> SavedParts::find_kept(const Entries& all) {
-  std::optional<RunCache>& cache = run_.facts().cache;
-  if (plan_.has_secrets()) {
-    cache.reset();  // an analysis may save what it was told
-  }
   std::vector<BlockSource> kept(all.size());
-  if (!cache) {
-    return kept;
-  }
-  // What the manifest adds to the captures and the journals.
-  of_run_ =
-      pack(run_.start_unix_ns(), run_.from_ns(), run_.to_ns(), run_.ending(), run_.warnings());
-  for (const shim_window& window : run_.windows()) {
-    of_run_ += pack(window.start_ns, window.end_ns);
-  }
   for (size_t index = 0; index < all.size(); ++index) {
-    if (const PassEntry& entry = *all[index];
-        entry.analysis.save != nullptr && !entry.instance->has_failed()) {
-      kept[index] = cache->find(key_of(entry), entry.analysis.contents);
+    if (const PassEntry& entry = *all[index]; may_keep(entry)) {
+      kept[index] = run_.facts().cache->find(key_of(entry), entry.analysis.contents);
     }
   }
   return kept;
@@ -154,7 +153,7 @@ void SavedParts::after_reading(const Entries& read) {
   }
   const Strings warnings = facts.sort_warnings(earlier_warnings_);
   for (PassEntry* entry : read) {
-    if (facts.cache && entry->analysis.save != nullptr) {
+    if (may_keep(*entry)) {
       keep(*entry, warnings);
     }
   }

@@ -33,6 +33,8 @@ class SavedParts {
   std::string early_key_of(const PassEntry& entry);
 
  private:
+  Json settings_of(const PassEntry& entry) const;
+  bool may_keep(const PassEntry& entry) const;
   std::string identify(const PassEntry& entry);
   std::string key_of(const PassEntry& entry);
   std::vector<BlockSource> find_kept(const Entries& all);
@@ -48,7 +50,6 @@ class SavedParts {
   std::map<const Instance*, int> counts_;  // of analyses
   std::map<const PassEntry*, std::string> identities_;
   std::optional<EarlyShare> early_;
-  std::string of_run_;
   std::set<std::string> of_reading_;  // the warnings that came with what was kept
   size_t earlier_warnings_ = 0;
   size_t earlier_failures_ = 0;

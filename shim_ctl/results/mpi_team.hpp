@@ -12,7 +12,7 @@ class MpiTeam : public Team {
  public:
   using Team::Team;
 
-  // Throws an Error that says why the ranks cannot work together. Each has then found the same.
+  // Throws an Error that says why the ranks cannot work together.
   static std::unique_ptr<MpiTeam> join(const JobMember& member);
 
   // Ends the whole job with that status.

@@ -87,12 +87,14 @@ bool is_left_unfinished(const RunReader& run) {
          folder.is_writable();
 }
 
-// Nothing if the input is of another kind, or of none, which the usual way of opening it then
-// tells.
-std::optional<RunFolder> locate_run(const ReportOptions& options) {
+// Only for the leader. Nothing if the input is of another kind, or of none, which the usual way of
+// opening it then tells.
+std::optional<RunFolder> locate_run(const ReportOptions& options, Team& team) {
   const Path input = collect(options.input);
+  team.wait_for_all();  // each host may have had a part of the run to bring
   try {
-    if (options.more_inputs.empty() && options.input_format.empty() && is_directory(input)) {
+    if (team.leads() && options.more_inputs.empty() && options.input_format.empty() &&
+        is_directory(input)) {
       return RunFolder::locate(input);
     }
   } catch (const Error&) {
@@ -113,8 +115,7 @@ void read_for_leader(const ReportOptions& options, const RunFolder& folder) {
 
 int report_with(const ReportOptions& options, Team* team) {
   const std::optional<RunFolder> shared =
-      team == nullptr ? std::nullopt
-                      : share_folder(*team, team->leads() ? locate_run(options) : std::nullopt);
+      team == nullptr ? std::nullopt : share_folder(*team, locate_run(options, *team));
   if (team != nullptr && !team->leads()) {
     if (shared) {
       read_for_leader(options, *shared);
@@ -170,7 +171,7 @@ int finish(const FinishOptions& options) {
 }
 
 int report_run(const ReportOptions& options) {
-  return with_ranks([&options](Team* team) { return report_with(options, team); });
+  return with_ranks(options.input, [&options](Team* team) { return report_with(options, team); });
 }
 
 int export_events(const ExportOptions& options) {

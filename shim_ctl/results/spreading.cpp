@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/environment.hpp"
+#include "capture/format/format.hpp"
 #include "capture/reader/crew.hpp"
 #include "capture/reader/packing.hpp"
 #include "console/output.hpp"
@@ -69,11 +70,33 @@ void share_cores(Team& team) {
   }
 }
 
-int report_in(MpiTeam& team, const std::function<int(Team*)>& report) {
+// A job may as well be used to make many reports at once, such as one on each of many runs.
+bool has_one_command(Team& team, const Path& input) {
+  const std::string words = File::open("/proc/self/cmdline").read_all(SIZE_MAX);
+  const std::string own = absolute(input).native() + words.substr(words.find('\0'));
+  const Strings others = team.gather_lists(Strings(team.from_leader(own) == own ? 0 : 1));
+  return team.from_leader(others.empty() ? "" : "differ").empty();
+}
+
+// A folder of the same name on a host's own disk would give a report with holes.
+void require_seen(const Path& path) {
+  if (std::error_code ignored; !exists(symlink_status(path, ignored))) {
+    throw Error("{} is not there on {}; all ranks must see the run", path.string(), host_name());
+  }
+}
+
+int report_in(MpiTeam& team, const Path& input, const std::function<int(Team*)>& report) {
   try {
     require_one_build(team);
     share_cores(team);
-    return report(&team);
+    if (has_one_command(team, input)) {
+      return report(&team);
+    }
+    if (team.leads()) {
+      tell("shim: note: the ranks have different commands, so each makes its own report\n");
+    }
+    team.disband();
+    return report(nullptr);
   } catch (const std::exception& error) {
     if (team.is_within_step()) {
       tell(format("shim: on rank {} of the report: {}\n", team.index(), error.what()));
@@ -88,7 +111,7 @@ int report_in(MpiTeam& team, const std::function<int(Team*)>& report) {
 
 }  // namespace
 
-int with_ranks(const std::function<int(Team*)>& report) {
+int with_ranks(const Path& input, const std::function<int(Team*)>& report) {
   const std::optional<JobMember> member = find_rank();
   if (!member) {
     return report(nullptr);
@@ -98,13 +121,17 @@ int with_ranks(const std::function<int(Team*)>& report) {
     team = MpiTeam::join(*member);
   } catch (const Error& error) {
     if (member->rank != "0") {
+      tell(
+          format("shim: note: rank {} leaves the report to rank 0, as {}; with SHIM_SPREAD=off it "
+                 "makes its own\n",
+                 member->rank, error.what()));
       return 0;
     }
     tell(format("shim: note: rank 0 reads the whole run by itself, as {}\n", error.what()));
     return report(nullptr);
   }
   try {
-    return report_in(*team, report);
+    return report_in(*team, input, report);
   } catch (const TeamFailure&) {
     // A launcher would end the leader, before it has told why, if another rank failed first.
     if (team->leads()) {
@@ -118,6 +145,7 @@ std::optional<RunFolder> share_folder(Team& team, std::optional<RunFolder> folde
   std::string directory;
   std::string manifest;
   Strings captures;
+  Strings journals;
   std::vector<uint64_t> weights;
   if (folder) {
     directory = folder->directory;
@@ -129,24 +157,30 @@ std::optional<RunFolder> share_folder(Team& team, std::optional<RunFolder> folde
       captures.push_back(path.filename());
       weights.push_back(kBytesForOpening + (failure ? 0 : bytes));
     }
+    for (const Path& path : list_directory(directory, capture::kJournalExtension)) {
+      journals.push_back(path.filename());
+    }
   }
   // Their names keep a host's ranks together, and so most messages within one share.
   std::vector<size_t> starts = share_out(weights, team.size());
-  unpack(team.from_leader(pack(directory, manifest, captures, starts)), directory, manifest,
-         captures, starts);
+  unpack(team.from_leader(pack(directory, manifest, captures, journals, starts)), directory,
+         manifest, captures, journals, starts);
   if (directory.empty()) {
     team.note_alone("only a run's folder can be shared out");
     team.disband();
     return std::nullopt;
   }
   if (!team.leads()) {
-    if (!std::filesystem::is_directory(directory)) {
-      throw Error("{}: there is no such folder on {}; all ranks must see the run", directory,
-                  host_name());
-    }
+    require_seen(directory);
     folder = RunFolder{directory, {}, parse_raw_json(manifest, "the run's manifest"), {}};
     for (const std::string& name : captures) {
       folder->captures.push_back(folder->directory / name);
+    }
+    for (size_t place = starts[team.index()]; place < starts[team.index() + 1]; ++place) {
+      require_seen(folder->captures[place]);
+    }
+    for (const std::string& name : journals) {
+      require_seen(folder->directory / name);
     }
   }
   folder->team = &team;

@@ -8,7 +8,7 @@ namespace shim::ctl {
 
 // Calls `report` with the team, or with null if this process is to work alone, and returns its
 // status. Any rank's failure ends all, and only the leader throws it.
-int with_ranks(const std::function<int(Team* team)>& report);
+int with_ranks(const Path& input, const std::function<int(Team* team)>& report);
 
 // The leader's folder, with this member's share. Without one, the team disbands.
 std::optional<RunFolder> share_folder(Team& team, std::optional<RunFolder> folder);

@@ -77,6 +77,7 @@ void bench_neighbours(Targets& targets) {
   Figures small;
   for (int round = 0; round < kRounds; ++round) {
     large.add("in one process", report_on(box, "large", {}, uncached));
+    large.add("on one thread", report_on(box, "large", {}, uncached + Strings{"SHIM_CORES=1"}));
     small.add("in one process", report_on(box, "small", {}, uncached));
     large.add("the second time", report_on(box, "large", {}, {}));
     if (is_present("/usr/bin/mpirun.openmpi")) {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Profiles MPI jobs on two hosts and under Slurm, through both ways of launching.
+# Profiles MPI jobs on two hosts and under Slurm, through both ways of launching, and spreads
+# reports over those hosts.
 #
 #   tests/cluster/run.sh BUILD_FOLDER [GLOB of the cases' names]
 #
@@ -151,6 +152,26 @@ assert job["matched_messages"] == 40 and job["backward_messages"] == 0, job
 PYTHON
 }
 
+# check_report NAME LAUNCHER...: the ranks share the report on a run of both hosts, with no note.
+check_report() {
+  local name="report, $1"
+  shift
+  # shellcheck disable=SC2053
+  [[ $name == $wanted ]] || return 0
+  cd "$(mktemp -d -p "$root/work")"
+  local report=(shim_ctl report runs --json --all)
+  if timeout 120 srun --mpi=pmix -N 2 --ntasks-per-node 2 shim_ctl run -o runs -- "$openmpi" \
+    </dev/null >out.txt 2>err.txt && verify runs aabb &&
+    timeout 120 "$@" "${report[@]}" </dev/null >shared.json 2>err.txt &&
+    ! grep shim: err.txt && "${report[@]}" | cmp - shared.json; then
+    echo "ok: $name"
+  else
+    echo "FAILED: $name"
+    cat err.txt
+    failures=$((failures + 1))
+  fi
+}
+
 make_hosts
 start_slurm
 
@@ -171,6 +192,11 @@ check "srun with PMI-2" runs aaaa "$mpich" srun --mpi=pmi2 -w nodea -N 1 -n 4
 check "Open MPI in an allocation" runs aabb "$openmpi" "${allocate[@]}" mpirun.openmpi --bind-to none
 check "MPICH in a step of one task" runs aaaa "$mpich" \
   srun --mpi=pmix -w nodea -n 1 mpirun.mpich -launcher fork -hosts nodea -np 4
+check_report "Open MPI, two hosts" \
+  mpirun.openmpi --mca plm_rsh_agent "$root/remote" --bind-to none --host nodea:2,nodeb:2 -np 3
+check_report "srun, two nodes" srun --mpi=pmix -N 2 --ntasks-per-node 2
+check_report "srun with PMI-2" srun --mpi=pmi2 -w nodea -N 1 -n 3
+check_report "Open MPI in an allocation" "${allocate[@]}" mpirun.openmpi --bind-to none
 
 # check_hydra NAME PREFIX, for an MPI with MPICH's interface and launcher.
 check_hydra() {

@@ -1,5 +1,6 @@
 #include "capture/reader/run_cache.hpp"
 
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -22,15 +23,29 @@ uint64_t digest(uint64_t earlier, std::string_view bytes) {
   return earlier * 0x9E3779B97F4A7C15 + std::hash<std::string_view>()(bytes);
 }
 
-// A copy of a run has other stamps, so what came with it is never used.
+// A copy of a run has other stamps, so what came with it is never used. Nobody can set back the
+// time of a file's last change of status.
 std::string stamp_in(const struct stat& status) {
-  return format("{} {}.{} {}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+  return format("{} {}.{} {}", status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec,
                 status.st_ino);
 }
 
 std::string stamp_of(const Path& file) {
   struct stat status {};
   return stat(file.c_str(), &status) == 0 ? stamp_in(status) : "";
+}
+
+// The owner could not remove what another user, such as root, has left there.
+bool is_own(const Path& folder) {
+  struct stat status {};
+  return stat(folder.c_str(), &status) == 0 && status.st_uid == geteuid();
+}
+
+// Beyond it, a write would end this process.
+uint64_t file_size_limit() {
+  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_FSIZE, &limit);
+  return limit.rlim_cur;
 }
 
 // A file is called STEM-CONTENTS, both in hexadecimal.
@@ -112,7 +127,8 @@ std::optional<RunCache> RunCache::of(const RunFolder& folder, const Path& symbol
   RunCache cache;
   cache.folder_ = {folder.directory, {}, Json::Object(), {}};
   cache.symbols_ = symbols;
-  cache.identity_ = digest(identity, stamp_of("/proc/self/exe"));
+  cache.identity_ =
+      digest(digest(identity, to_raw_json(folder.manifest)), stamp_of("/proc/self/exe"));
   cache.most_bytes_ = std::max(bytes, kLeastCachedBytes) / 2;
   return cache;
 }
@@ -143,24 +159,27 @@ BlockSource RunCache::find(const std::string& key, uint64_t contents) const {
 
 void RunCache::keep(const std::string& key, uint64_t contents,
                     const std::function<void(const BlockSink&)>& write) const {
-  if (!folder_.is_writable()) {
+  if (!is_own(folder_.directory) || !folder_.is_writable()) {
     return;
   }
   const Path directory = folder_.directory / kCacheName;
   const Path path = directory / format("{}{:x}", stem_of(key), contents);
-  uint64_t room = std::min(most_bytes_, free_bytes(folder_.directory) / 10);
-  mkdir(directory.c_str(), 0700);
-  unlink(path.c_str());  // it is damaged, or it would have been found
+  uint64_t room =
+      std::min({most_bytes_, free_bytes(folder_.directory) / 10, file_size_limit() / 2});
+  mkdir(directory.c_str(), 0777);  // others who may write to the run must be able to list it
+  unlink(path.c_str());            // it is damaged, or it would have been found
   try {
     write_whole_file(path, [&](const File& file) {
       fchmod(file.descriptor(), 0600);
       uint64_t sum = digest(0, path.filename().native());
       write([&](std::string_view block) {
         const uint64_t length = block.size();
-        if (length > room) {
-          throw Error("it is too large to keep");
+        // A warning that names a capture would be wrong once the run has moved.
+        if (length + sizeof length > room ||
+            block.find(folder_.directory.native()) != std::string_view::npos) {
+          throw Error("it cannot be kept");
         }
-        room -= length;
+        room -= length + sizeof length;
         sum = digest(sum, block);
         file.write(bytes_of(length));
         file.write(block);
@@ -170,7 +189,7 @@ void RunCache::keep(const std::string& key, uint64_t contents,
     });
     make_room(path);
   } catch (const Error&) {
-    rmdir(directory.c_str());  // only if it is empty
+    // The next report reads the run again.
   }
 }
 

@@ -25,8 +25,9 @@ class RunCache {
   // For all that is found or kept from now on.
   void depend_on(std::string_view more);
 
-  // `key` names all that the blocks depend on, apart from the captures, the journals and this
-  // program. What was kept with more bits of `contents` is found too. Null if there is none.
+  // `key` names all that the blocks depend on, apart from the captures, the journals, the
+  // manifest and this program. What was kept with more bits of `contents` is found too. Null if
+  // there is none.
   BlockSource find(const std::string& key, uint64_t contents = 0) const;
 
   // Calls `write` only if the folder can be written. The sink throws once there is too much.

@@ -70,10 +70,14 @@ bool RunFolder::is_writable() const {
     return false;
   }
   std::error_code failure;
-  const std::filesystem::recursive_directory_iterator entries(directory, failure);
-  return !manifest.is_null() && !failure && access(directory.c_str(), W_OK) == 0 &&
-         std::none_of(begin(entries), end(entries),
-                      [](const auto& entry) { return entry.is_symlink(); });
+  std::filesystem::recursive_directory_iterator entry(directory, failure);
+  if (manifest.is_null() || access(directory.c_str(), W_OK) != 0) {
+    return false;
+  }
+  while (!failure && entry != end(entry) && !entry->is_symlink()) {
+    entry.increment(failure);  // it fails at a folder that only another user may list
+  }
+  return !failure && entry == end(entry);
 }
 
 Json make_manifest(Json plan) {

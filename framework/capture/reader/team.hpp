@@ -36,6 +36,7 @@ class Team {
 
   // The steps. They throw a TeamFailure.
 
+  void wait_for_all() { agree(""); }
   // Up a tree: each member takes from some later ones, in their order, and then gives to an earlier
   // one. So whatever one holds is of consecutive members.
   void merge_up(const std::function<void(size_t from)>& take,

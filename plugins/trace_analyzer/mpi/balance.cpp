@@ -26,7 +26,7 @@ std::set<const Rank*> find_tied(std::span<const Rank* const> ranks, size_t slow_
     untied[rank->number()] = {rank, (ranks.front()->outside_ns() - rank->outside_ns()) / 10};
   }
   std::vector<const Rank*> tied(ranks.begin(), ranks.begin() + static_cast<ptrdiff_t>(slow_count));
-  for (size_t index = 0; index < tied.size(); ++index) {
+  for (size_t index = 0; index < tied.size() && !untied.empty(); ++index) {
     for (const auto& [waiter, waited_ns] : tied[index]->caused_by_waiter) {
       if (const auto found = untied.find(waiter);
           found != untied.end() && (found->second.second -= waited_ns) <= 0) {

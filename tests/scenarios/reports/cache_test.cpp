@@ -18,9 +18,10 @@ struct Cached : Profile {
 
   // How many of its calls the plugin Reporter has got from the cache.
   int64_t loaded(const Strings& flags = {}, const std::string& input = "out") const {
-    const Outcome outcome =
-        ctl(Strings{"report", input, "--json", "-p", "Reporter", "--set", "Reporter.act=save"} + flags,
-            always + Strings{"HABANA_PLUGINS_LIB_PATH=" + plugins});
+    const Outcome outcome = ctl(Strings{"report", input, "--json", "-p", "Reporter", "--set",
+                                        "Reporter.act=save", "--set", "Reporter.key="} +
+                                    flags,
+                                always + Strings{"HABANA_PLUGINS_LIB_PATH=" + plugins});
     REQUIRE_MESSAGE(outcome.exit_code() == 0, outcome.err);
     CHECK_LACKS(outcome.err, "cache");
     return outcome.json()["loaded"].integer();
@@ -91,8 +92,8 @@ TEST_CASE_FIXTURE(Cached, "cache: it depends on the filter, settings, sections, 
   plugins = *this / "plugins";
   make_directories(plugins);
   std::filesystem::copy(fixture("libreporter.so"), plugins);
-  for (const Strings& flags : {Strings{}, {"--set", "Reporter.rows=4"}, {"--show", "waits"},
-                               {"--min-duration", "1ns"}}) {
+  for (const Strings& flags :
+       {Strings{}, {"--set", "Reporter.rows=4"}, {"--show", "waits"}, {"--min-duration", "1ns"}}) {
     CAPTURE(flags);
     CHECK(loaded(flags) == 0);
     CHECK(loaded(flags) > 0);
@@ -105,6 +106,13 @@ TEST_CASE_FIXTURE(Cached, "cache: it depends on the filter, settings, sections, 
   CHECK(loaded() == 25);
   REQUIRE(run({"cp", "-a", run_directory(), "copy"}).exit_code() == 0);
   CHECK(loaded({}, "copy") == 0);
+  const Path manifest = run_directory() / capture::kManifestName;
+  write(manifest, R"({"undated": true, )" + read_text(manifest).substr(1));
+  CHECK(loaded() == 0);
+  CHECK(loaded() == 25);
+  flip_byte(captures().back(), 100);
+  flip_byte(captures().back(), 100);
+  CHECK(loaded() == 0);
   std::filesystem::remove(captures().back());
   CHECK(loaded() == 0);
   for (int rows = 5; rows < 15; ++rows) {
@@ -117,18 +125,26 @@ TEST_CASE_FIXTURE(Cached, "cache: a damaged or foreign file is not used, and is 
   record();
   std::filesystem::remove_all(run_directory() / kCacheName);
   loaded();
-  const Path file = list_directory(run_directory() / kCacheName, "").at(0);
-  const auto size = static_cast<int64_t>(file_size(file));
-  for (const int64_t offset : {int64_t{0}, int64_t{7}, size / 2, size - 17, size - 9, size - 1}) {
+  // The analyzer has a file too.
+  const auto check_unused_after =
+      [this](const std::function<void(const Path&, int64_t size)>& damage) {
+        for (const Path& file : list_directory(run_directory() / kCacheName, "")) {
+          damage(file, static_cast<int64_t>(file_size(file)));
+        }
+        CHECK(loaded() == 0);
+      };
+  for (const int64_t offset : {0, 7, 300, -17, -9, -1}) {
     CAPTURE(offset);
-    flip_byte(file, offset);
-    CHECK(loaded() == 0);
+    check_unused_after(
+        [offset](const Path& file, int64_t size) { flip_byte(file, (size + offset) % size); });
   }
-  resize_file(file, static_cast<uintmax_t>(size) - 1);
-  CHECK(loaded() == 0);
+  for (const int64_t change : {-1, 1}) {
+    check_unused_after([change](const Path& file, int64_t size) {
+      resize_file(file, static_cast<uintmax_t>(size + change));
+    });
+  }
   if (geteuid() == 0) {
-    REQUIRE(chown(file.c_str(), 1, 1) == 0);
-    CHECK(loaded() == 0);
+    check_unused_after([](const Path& file, int64_t) { REQUIRE(chown(file.c_str(), 1, 1) == 0); });
   }
   CHECK(loaded() == 25);
 }
@@ -161,12 +177,65 @@ TEST_CASE_FIXTURE(Cached, "cache: there is none while a run grows, or where it c
   CHECK(list_directory(*this / "elsewhere", "").empty());
 }
 
-TEST_CASE_FIXTURE(Cached, "cache: there is none if a plugin's settings hold a secret") {
+TEST_CASE_FIXTURE(Cached,
+                  "cache: there is none in another user's run, or beyond a limit on files") {
+  record();
+  std::filesystem::remove_all(run_directory() / kCacheName);
+  const Outcome limited =
+      run({"bash", "-c", "set -o pipefail; (ulimit -f 0; $0 report out 2>&1) | cat",
+           built("bin/shim_ctl")},
+          always);
+  CHECK(limited.exit_code() == 0);
+  check_same(limited.out, ctl({"report", "out"}, {"SHIM_CACHE=off"}).out);
+  if (geteuid() == 0) {
+    REQUIRE(chown(run_directory().c_str(), 1, 1) == 0);
+    loaded();
+  }
+  CHECK(cached_files(run_directory()).empty());
+}
+
+TEST_CASE_FIXTURE(Cached, "cache: a warning names a capture where it is now") {
+  MadeUpJob{.ranks = 2, .steps = 3, .ranks_on_host = 1}.write(*this / "job");
+  // Damage from before the seal, which only reading the events finds.
+  const Path path = list_directory(*this / "job", capture::kExtension).at(0);
+  const capture::ChunkPlace place = capture::CaptureIndex(path).streams.begin()->second.at(0);
+  std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary);
+  const std::array<char, 64> zeros{};
+  file.seekp(static_cast<int64_t>(place.offset + sizeof(capture::ChunkHeader)))
+      .write(zeros.data(), zeros.size());
+  file.seekp(offsetof(capture::FileHeader, facts) + offsetof(capture::ProcessFacts, seal))
+      .write(zeros.data(), sizeof(uint64_t));
+  file.close();
+  capture::seal_captures(RunFolder::locate(*this / "job"));
+  CHECK_HAS(ctl({"report", "job", "--json"}, always).out, "its records have gaps");
+  rename(*this / "job", *this / "moved");
+  const std::string text = ctl({"report", "moved", "--json"}, always).out;
+  check_same(text, ctl({"report", "moved", "--json"}, {"SHIM_CACHE=off"}).out);
+}
+
+TEST_CASE_FIXTURE(Cached, "cache: several reports at once") {
+  MadeUpJob{.ranks = 8, .steps = 50, .ranks_on_host = 2}.write(*this / "job");
+  run({"bash", "-c",
+       "for n in 0 1 2 3; do $0 report job >text.$n 2>&1 & $0 report job --json >json.$n 2>&1 & "
+       "done; wait",
+       built("bin/shim_ctl")},
+      always);
+  const std::string text = ctl({"report", "job"}, {"SHIM_CACHE=off"}).out;
+  const std::string json = ctl({"report", "job", "--json"}, {"SHIM_CACHE=off"}).out;
+  for (int number = 0; number < 4; ++number) {
+    check_same(read_text(*this / format("text.{}", number)), text);
+    check_same(read_text(*this / format("json.{}", number)), json);
+  }
+  check_same(ctl({"report", "job", "--json"}, always).out, json);
+}
+
+TEST_CASE_FIXTURE(Cached, "cache: there is none for a plugin whose settings hold a secret") {
   record();
   const Strings secret{"--set", "Reporter.key=https://user:hunter2@example.org"};
-  const Strings kept = cached_files(run_directory());
+  loaded(secret);
   CHECK(loaded(secret) == 0);
-  CHECK(cached_files(run_directory()) == kept);
+  loaded();
+  CHECK(loaded() == 25);
 }
 
 }  // namespace shim::test
