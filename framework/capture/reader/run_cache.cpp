@@ -23,10 +23,9 @@ uint64_t digest(uint64_t earlier, std::string_view bytes) {
   return earlier * 0x9E3779B97F4A7C15 + std::hash<std::string_view>()(bytes);
 }
 
-// A copy of a run has other stamps, so what came with it is never used. Nobody can set back the
-// time of a file's last change of status.
+// A copy of a run has other stamps, so what came with it is never used.
 std::string stamp_in(const struct stat& status) {
-  return format("{} {}.{} {}", status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec,
+  return format("{} {}.{} {}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
                 status.st_ino);
 }
 

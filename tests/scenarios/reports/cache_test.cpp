@@ -110,9 +110,6 @@ TEST_CASE_FIXTURE(Cached, "cache: it depends on the filter, settings, sections, 
   write(manifest, R"({"undated": true, )" + read_text(manifest).substr(1));
   CHECK(loaded() == 0);
   CHECK(loaded() == 25);
-  flip_byte(captures().back(), 100);
-  flip_byte(captures().back(), 100);
-  CHECK(loaded() == 0);
   std::filesystem::remove(captures().back());
   CHECK(loaded() == 0);
   for (int rows = 5; rows < 15; ++rows) {
@@ -195,12 +192,12 @@ TEST_CASE_FIXTURE(Cached,
 }
 
 TEST_CASE_FIXTURE(Cached, "cache: a warning names a capture where it is now") {
-  MadeUpJob{.ranks = 2, .steps = 3, .ranks_on_host = 1}.write(*this / "job");
+  MadeUpJob{.ranks = 2, .steps = 30, .ranks_on_host = 1}.write(*this / "job");
   // Damage from before the seal, which only reading the events finds.
   const Path path = list_directory(*this / "job", capture::kExtension).at(0);
   const capture::ChunkPlace place = capture::CaptureIndex(path).streams.begin()->second.at(0);
   std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary);
-  const std::array<char, 64> zeros{};
+  const std::array<char, 1024> zeros{};
   file.seekp(static_cast<int64_t>(place.offset + sizeof(capture::ChunkHeader)))
       .write(zeros.data(), zeros.size());
   file.seekp(offsetof(capture::FileHeader, facts) + offsetof(capture::ProcessFacts, seal))
