@@ -150,7 +150,8 @@ TEST_CASE_FIXTURE(SpreadReport, "spread: a rank that cannot see its share says s
   const Strings report{built("bin/shim_ctl"), "report", "/proc/self/cwd/job"};
   for (const Mpi& mpi : installed_mpis()) {
     CAPTURE(mpi.name);
-    const Outcome outcome = run(mpi.launcher(1) + report + split(": -np 1 env -C elsewhere", ' ') + report);
+    const Outcome outcome =
+        run(mpi.launcher(1) + report + split(": -np 1 env -C elsewhere", ' ') + report);
     CHECK(outcome.exit_code() == 1);
     CHECK_LACKS(outcome.out, "calls");
     CHECK_HAS(outcome.err, "on rank 1 of the report: ");
