@@ -83,7 +83,7 @@ GzipWriter::GzipWriter(const File& file) : file_(file), most_pending_(count_comp
   write({"\x1f\x8b\x08\0\0\0\0\0\x04\x03", 10});  // no name and no date
 }
 
-GzipWriter::Block GzipWriter::compress(Block block) {
+void GzipWriter::compress(Block& block) {
   const std::span plain(reinterpret_cast<uint8_t*>(block.room.data()), block.bytes);
   const size_t most_bytes = block.bytes + block.bytes / 8 + 1024;
   // NOLINTNEXTLINE(modernize-avoid-c-arrays): most of it is never touched
@@ -91,7 +91,6 @@ GzipWriter::Block GzipWriter::compress(Block block) {
   block.packed.assign(reinterpret_cast<const char*>(packed.get()),
                       pack_block(plain, {packed.get(), most_bytes}));
   block.checksum = checksum_of(plain);
-  return block;
 }
 
 void GzipWriter::add(std::vector<char>& block, size_t bytes) {
@@ -102,7 +101,9 @@ void GzipWriter::add(std::vector<char>& block, size_t bytes) {
     const BlockedSignals blocked;
     const std::launch policy =
         std::launch::deferred | (most_pending_ > 1 ? std::launch::async : std::launch::deferred);
-    pending_.push_back(std::async(policy, compress, Block{std::move(block), bytes}));
+    // By reference, since libstdc++ loses a moved argument if it cannot start a thread.
+    Block& next = pending_.emplace_back(Block{std::move(block), bytes});
+    next.done = std::async(policy, compress, std::ref(next));
   }
   block = pending_.size() > most_pending_ ? write_oldest() : std::vector<char>();
 }
@@ -121,7 +122,8 @@ void GzipWriter::write(std::string_view bytes) {
 }
 
 std::vector<char> GzipWriter::write_oldest() {
-  Block block = pending_.front().get();
+  pending_.front().done.get();
+  Block block = std::move(pending_.front());
   pending_.pop_front();
   write(block.packed);
   checksum_ = static_cast<uint32_t>(

@@ -26,15 +26,16 @@ class GzipWriter {
     size_t bytes;
     uint32_t checksum = 0;
     std::string packed{};
+    std::future<void> done{};  // last, so that it waits before the rest is destroyed
   };
 
-  static Block compress(Block block);
+  static void compress(Block& block);
   void write(std::string_view bytes);
   std::vector<char> write_oldest();
 
   const File& file_;
   size_t most_pending_;
-  std::deque<std::future<Block>> pending_;
+  std::deque<Block> pending_;
   uint64_t written_bytes_ = 0;
   uint64_t plain_bytes_ = 0;
   uint32_t checksum_ = 0;
