@@ -139,6 +139,14 @@ class Chains {
   // come before anything that changes the subscriptions or the instances.
   void build_deferred();
 
+  // For a call that does not go through `invoke`. It builds the chain if that was put off.
+  static const Chain* chain_for_call(const shim_binding& binding) {
+    const shim_chain* start = shim_chain_of(&binding);
+    return start != nullptr && __atomic_load_n(&start->invoke, __ATOMIC_RELAXED) == invoke_deferred
+               ? build_for_call(*reinterpret_cast<const Deferred*>(start))
+               : reinterpret_cast<const Chain*>(start);
+  }
+
   // Two adapters wrap one function, and the first passes its calls on to the second. Each is given
   // by the address of its binding's `real`.
   void put_in_front(const shim_any_function* front, const shim_any_function* back);
@@ -180,7 +188,7 @@ class Chains {
   // Stands in for a function's chain until its first call.
   struct Deferred {
     shim_chain start;
-    Chains* chains;
+    Chains* chains;  // where shim_direct_chain has the binding, so wrappers see no direct entry
     shim_binding* binding;
     uint32_t id;
   };
@@ -219,6 +227,7 @@ class Chains {
   bool agree_to_defer(std::span<shim_binding> bindings);
   std::vector<bool> defer(std::span<shim_binding> bindings);
   void build_now(const Deferred& deferred);
+  [[gnu::cold]] static const Chain* build_for_call(const Deferred& deferred);
   static void invoke_deferred(const shim_chain* start, void* args, void* result);
   void publish(const Function& function) const;
   void publish_from(size_t first);
@@ -241,8 +250,8 @@ class Chains {
   const Subscriptions* deferred_subscriptions_ = nullptr;
   std::atomic<bool> has_deferred_ = false;
   std::pmr::monotonic_buffer_resource chain_memory_{std::pmr::new_delete_resource()};
-  std::forward_list<std::pmr::monotonic_buffer_resource>
-      set_aside_;                                     // for those; the last is first
+  // The memory for each adapter whose chains were put off. The last one's is first.
+  std::forward_list<std::pmr::monotonic_buffer_resource> set_aside_;
   std::pmr::memory_resource* late_memory_ = nullptr;  // that one, while such a chain is being built
   std::vector<Function> functions_;
   std::vector<std::shared_ptr<SharedCalls>> shared_;

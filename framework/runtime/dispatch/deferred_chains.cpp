@@ -105,8 +105,7 @@ void Chains::build_deferred() {
   }
 }
 
-void Chains::invoke_deferred(const shim_chain* start, void* args, void* result) {
-  const Deferred& deferred = *reinterpret_cast<const Deferred*>(start);
+const Chain* Chains::build_for_call(const Deferred& deferred) {
   if (is_own_process()) {
     const HostScope scope;
     const CostScope cost;
@@ -118,9 +117,14 @@ void Chains::invoke_deferred(const shim_chain* start, void* args, void* result) 
   } else {
     admit(arch::stack_pointer(), true);  // which it never does, but it counts what is lost
   }
-  if (const shim_chain* chain = shim_chain_of(deferred.binding);
-      chain != nullptr && chain != start) {
-    chain->invoke(chain, args, result);
+  const shim_chain* chain = shim_chain_of(deferred.binding);
+  return chain != &deferred.start ? reinterpret_cast<const Chain*>(chain) : nullptr;
+}
+
+void Chains::invoke_deferred(const shim_chain* start, void* args, void* result) {
+  const Deferred& deferred = *reinterpret_cast<const Deferred*>(start);
+  if (const Chain* chain = build_for_call(deferred)) {
+    chain->start.invoke(&chain->start, args, result);
   } else {
     deferred.binding->call_real(args, result);
   }

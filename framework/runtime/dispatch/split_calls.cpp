@@ -71,7 +71,7 @@ SHIM_HOT const Chain* admitted_chain(const Chain& given, void* args) {
 }  // namespace
 
 uint64_t enter_callback(shim_binding* binding, void* args, void* result, bool* answered) {
-  const auto* chain = reinterpret_cast<const Chain*>(shim_chain_of(binding));
+  const Chain* chain = Chains::chain_for_call(*binding);
   shim_entry entry = SHIM_ENTRY_PASSED;
   uint64_t token = 0;
   chain = chain != nullptr ? admitted_chain(*chain, args) : nullptr;
@@ -96,7 +96,7 @@ void exit_callback(uint64_t token, void* args, void* result) {
 
 uint32_t enter_at(shim_binding* binding, void* args, void* result, uintptr_t place,
                   const void* key) {
-  const auto* chain = reinterpret_cast<const Chain*>(shim_chain_of(binding));
+  const Chain* chain = Chains::chain_for_call(*binding);
   if (chain == nullptr) {
     return SHIM_ENTRY_PASSED;
   }

@@ -28,6 +28,8 @@ TEST_CASE_FIXTURE(LightStart, "start: first calls allocate nothing, and are all 
   check_rounds(1);
   succeed({}, first_calls("fork"));
   check_rounds(2);
+  succeed({}, first_calls("vfork"));  // whose child is not recorded before its exec
+  check_rounds(1);
   succeed({}, first_calls("threads", 6));
   check_rounds(6);
   CHECK(calls("meanwhile") == 1);
@@ -44,6 +46,13 @@ TEST_CASE_FIXTURE(LightStart, "start: only called functions are prepared, if all
     check_rounds(1);
   }
   CHECK_HAS(succeed(chain, first_calls("threads", 3)).err, "Deferrer: all prepared, 18 calls");
+}
+
+TEST_CASE_FIXTURE(LightStart, "start: a first call may be reported in halves") {
+  succeed({"--adapter", fixture("libshim_split_libc.so"), "--api", "split_libc"},
+          first_calls("ids"));
+  CHECK(calls("getppid") == 1);
+  CHECK(calls("getpgrp") == 1);
 }
 
 TEST_CASE_FIXTURE(LightStart, "start: a short process's capture has three pages") {
