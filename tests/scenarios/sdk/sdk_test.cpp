@@ -240,10 +240,13 @@ TEST_CASE_FIXTURE(Sandbox, "CPack makes a deb, an rpm and a tarball that work") 
     dpkg-deb -f shim-framework_*.deb Package; dpkg-deb -x shim-framework_*.deb deb
     rpm -qp --qf '%{{NAME}}\n' shim-framework-*.rpm; rpm -qpl shim-framework-*.rpm | grep -x /usr/bin/shim_ctl
     tar xf shim-framework-*.tar.gz
-    for ctl in deb/usr/bin/shim_ctl shim-framework-*/bin/shim_ctl; do $ctl run -- cat /dev/null; done)",
+    for ctl in deb/usr/bin/shim_ctl shim-framework-*/bin/shim_ctl; do $ctl run -- cat /dev/null; done
+    LD_PRELOAD=$PWD/deb/usr/lib/libshim.so HABANA_PROFILE=1 cat /dev/null
+    dpkg-deb -f shim-framework_*.deb Depends | grep -o libsqlite3)",
                                        built("CPackConfig.cmake").string()));
-  CHECK_MESSAGE(outcome.out == "shim-framework\nshim-framework\n/usr/bin/shim_ctl\n", outcome.err);
-  CHECK(lines_with(outcome.err, "calls recorded in 1 process").size() == 2);
+  CHECK_MESSAGE(outcome.out == "shim-framework\nshim-framework\n/usr/bin/shim_ctl\nlibsqlite3\n",
+                outcome.err);
+  CHECK(lines_with(outcome.err, "calls recorded in 1 process").size() == 3);
 }
 
 // CI builds through a compiler cache, and so never with these.
