@@ -156,11 +156,12 @@ std::vector<Path> list_directory(const Path& directory, std::string_view extensi
   std::vector<Path> paths;
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(directory, ignored)) {
-    if (extension.empty() || entry.path().extension() == extension) {
+    if (const std::string_view name = file_name_of(entry.path().native());
+        name.size() > extension.size() && name.ends_with(extension)) {
       paths.push_back(entry.path());
     }
   }
-  std::sort(paths.begin(), paths.end());
+  std::ranges::sort(paths, {}, &Path::native);
   return paths;
 }
 

@@ -98,6 +98,9 @@ std::string suggestion_or_list(std::string_view name, const Strings& candidates)
 }
 
 std::string valid_utf8(std::string_view bytes) {
+  if (std::ranges::all_of(bytes, [](unsigned char byte) { return byte < 0x80; })) {
+    return std::string(bytes);
+  }
   // The library throws on a sequence cut off by the end, so the end gets a byte of padding.
   std::string text = utf8::replace_invalid(std::string(bytes) + ' ');
   text.pop_back();

@@ -36,6 +36,15 @@ struct Region {
   int protection;
   uintptr_t start;
   uintptr_t end;
+  size_t patch_count = 0;
+
+  // Where most pages will be written, one call copies them in less time than a fault for each.
+  void copy_pages() const {
+    const size_t pages = (end - start) / arch::kPageBytes;
+    if (pages >= 4 && patch_count >= 2 * pages) {
+      madvise(reinterpret_cast<void*>(start), end - start, MADV_POPULATE_WRITE);
+    }
+  }
 
   bool protect(int added) const {
     return (protection & PROT_WRITE) != 0 ||
@@ -282,10 +291,12 @@ bool LoadedObject::apply(const std::vector<Patch>& patches) const {
                          : regions.emplace_back(Region{segment, protection, UINTPTR_MAX, 0});
     region.start = std::min(region.start, page_of(address));
     region.end = std::max(region.end, address + sizeof patch.value);
+    ++region.patch_count;
   }
   const auto refused =
       std::ranges::find_if(regions, [](const Region& each) { return !each.protect(PROT_WRITE); });
   if (refused == regions.end()) {
+    std::ranges::for_each(regions, &Region::copy_pages);
     for (const Patch& patch : patches) {
       __atomic_store_n(static_cast<uint64_t*>(patch.address), patch.value, __ATOMIC_RELEASE);
     }

@@ -1,9 +1,12 @@
 // libshim.so's life in a process: how it starts, notices libraries, and ends.
 //
 // It starts before its own static constructors have run, so it must have none.
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
+#include <shim/arch/cpu.hpp>
 
 #include "base/environment.hpp"
 #include "capture/format/attachment.hpp"
@@ -108,6 +111,17 @@ AttachedSession begin_attached(Plan plan) {
   return {std::shared_ptr<Session>(session), &session->runtime, bind_libraries, add_reported};
 }
 
+// A session takes about this much of the heap. One call gets its pages in half the time of faults.
+void touch_heap() {
+  constexpr size_t kBytes = 100 << 10;
+  auto* block = static_cast<char*>(std::malloc(kBytes + arch::kPageBytes));
+  if (block != nullptr) {
+    const size_t gap = -reinterpret_cast<uintptr_t>(block) % arch::kPageBytes;
+    madvise(block + gap, kBytes, MADV_POPULATE_WRITE);
+  }
+  std::free(block);
+}
+
 void start() {
   const std::string_view inherited = inherited_text();
   if (!shim_is_requested() || inherited == kNoPlan || is_loaded_to_attach()) {
@@ -123,6 +137,7 @@ void start() {
   const HostScope scope;
   const std::array start_ticks{shim_read_clock(SHIM_CLOCK_COUNTER),
                                shim_read_clock(SHIM_CLOCK_MONOTONIC)};
+  touch_heap();
   bool has_required = false;
   try {
     Plan plan = inherited.empty() ? make_first_plan(has_required) : inherited_plan(inherited);
