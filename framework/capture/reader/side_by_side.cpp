@@ -31,6 +31,34 @@ void read_undivided(EventSource& source, const RunFacts& facts, const Dealing& d
                &by_process, takes_repeats});
 }
 
+// Ranks mostly send to their neighbours, and a message with both ends in one share needs no
+// merging. False unless there are ranks, so many and so even that they deal out well in order.
+bool deal_by_rank(const RunFacts& facts, std::span<const uint64_t> weights,
+                  std::vector<uint32_t> processes, Dealing& dealing) {
+  constexpr uint64_t kLeastInShare = 16;
+  const auto rank_of = [&facts](uint32_t process) {
+    return facts.tables.processes()[process].rank;
+  };
+  std::ranges::stable_sort(processes, {}, rank_of);
+  std::vector<uint64_t> in_order;
+  for (const uint32_t process : processes) {
+    if (weights[process] * kLeastInShare * dealing.shares.size() > dealing.weight) {
+      return false;
+    }
+    in_order.push_back(weights[process]);
+  }
+  if (processes.empty() || rank_of(processes.back()) < 0) {
+    return false;
+  }
+  const std::vector<size_t> starts = share_out(in_order, dealing.shares.size());
+  for (size_t index = 0; index < dealing.shares.size(); ++index) {
+    const std::span share =
+        std::span(processes).subspan(starts[index], starts[index + 1] - starts[index]);
+    dealing.shares[index].assign(share.begin(), share.end());
+  }
+  return true;
+}
+
 }  // namespace
 
 Dealing::Dealing(const EventSource& source, const RunFacts& facts, Cores cores,
@@ -50,7 +78,10 @@ Dealing::Dealing(const EventSource& source, const RunFacts& facts, Cores cores,
   threads = is_divisible ? wanted : 1;
   shares.resize(std::max<size_t>(std::min(wanted, processes.size()), 1));
 
-  // The heaviest first, each to the share that has least.
+  if (deal_by_rank(facts, weights, processes, *this)) {
+    processes.clear();
+  }
+  // Or else the heaviest first, each to the share that has least.
   std::ranges::stable_sort(processes, std::greater(),
                            [&weights](uint32_t process) { return weights[process]; });
   using Load = std::pair<uint64_t, size_t>;
