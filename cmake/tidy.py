@@ -21,7 +21,7 @@ ROOT = Path(__file__).resolve().parent.parent
 TIDY = Path(shutil.which("clang-tidy") or "clang-tidy").resolve()
 KEPT_SECONDS = 30 * 24 * 3600
 ANY_WARNING = "-Wno-unknown-warning-option"  # the flags may be GCC's
-NEEDS_NVIDIA_HEADERS = r"/(cuda|nvtx)/|/nvtx_ranges\.c$"
+NEEDS_OPTIONAL_HEADERS = r"/(cuda|nvtx)/|/nvtx_ranges\.c$|/tracy_zone\.cpp$"
 
 
 def read_commands(build: Path) -> dict[Path, list[list[str]]]:
@@ -68,7 +68,7 @@ def digest_of(source: Path, commands: list[list[str]], includes: set[Path]) -> s
 def main(build: Path, cache: Path, sources: list[Path]) -> int:
     commands = read_commands(build)
     for name in (os.path.relpath(source, ROOT) for source in sources if source not in commands):
-        if not re.search(NEEDS_NVIDIA_HEADERS, name):
+        if not re.search(NEEDS_OPTIONAL_HEADERS, name):
             sys.exit(f"lint: the build does not compile {name}")
         print(f"lint: clang-tidy leaves out {name}, as the build found no headers for it")
     sources = [source for source in sources if source in commands]
