@@ -10,6 +10,9 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
+# Before glibc 2.34 these are libraries of their own.
+link_libraries(pthread dl rt)
+
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -ffunction-sections -fdata-sections
   $<$<BOOL:${SHIM_WERROR}>:-Werror>)
 # So that a compiler cache can serve every checkout.

@@ -128,6 +128,8 @@ endfunction()
 function(shim_add_host name exports)
   shim_add_loaded_library(${name} SHARED ${exports} ${ARGN})
   target_link_libraries(${name} PRIVATE shim_runtime_dispatch INTERFACE Shim::sdk)
+  # So that all of libc is there when its functions are redirected.
+  target_link_options(${name} PRIVATE LINKER:--push-state,--no-as-needed,-lpthread,-ldl,-lrt,--pop-state)
   add_dependencies(${name} shim_check shim_signatures shim_stubs)
 endfunction()
 

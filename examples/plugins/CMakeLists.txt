@@ -1,5 +1,5 @@
 # Plugins that are built as a third party would: cmake -B build -DCMAKE_PREFIX_PATH=<Shim's prefix>
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.18)
 project(shim_example_plugins C CXX)
 
 if(NOT TARGET Shim::sdk)

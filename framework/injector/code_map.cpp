@@ -8,6 +8,7 @@ namespace shim::injector {
 namespace {
 
 constexpr size_t kMostFrames = 4096;
+constexpr std::array kLibcParts{"libc", "libpthread", "libdl", "librt"};
 
 // No file of debug information is needed, and none is to be fetched.
 const Dwfl_Callbacks kProcessCallbacks{
@@ -21,7 +22,16 @@ std::string path_of(Dwfl_Module* module) {
   return dwfl_module_info(module, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
 }
 
-bool is_libc(std::string_view path) { return file_name_of(path).starts_with("libc.so.6"); }
+// Before version 2.34, glibc is in several files, which are named as in libpthread-2.28.so.
+bool is_of_glibc(std::string_view path, const std::string& part) {
+  const std::string_view name = file_name_of(path);
+  return name.starts_with(part + ".so.") || name.starts_with(part + "-2.");
+}
+
+bool is_libc(std::string_view path) {
+  return std::ranges::any_of(kLibcParts,
+                             [path](const char* part) { return is_of_glibc(path, part); });
+}
 
 template <class Visit>
 void for_each_definition(Dwfl_Module* module, Visit visit) {
@@ -66,18 +76,20 @@ CodeMap::CodeMap(pid_t thread)
       session_(dwfl_begin(&kProcessCallbacks), dwfl_end),
       entry_(entry_of(thread)) {
   read_modules();
-  Dwfl_Module* libc = nullptr;
-  const auto find_libc = [](Dwfl_Module* module, void**, const char* path, Dwarf_Addr, void* data) {
-    if (is_libc(path)) {
-      *static_cast<Dwfl_Module**>(data) = module;  // one of dlmopen's would lie lower
+  for (const char* part : kLibcParts) {
+    std::pair<const char*, Dwfl_Module*> sought(part, nullptr);
+    const auto find = [](Dwfl_Module* module, void**, const char* path, Dwarf_Addr, void* data) {
+      if (auto& [name, found] = *static_cast<decltype(sought)*>(data); is_of_glibc(path, name)) {
+        found = module;  // one of dlmopen's would lie lower
+      }
+      return int{DWARF_CB_OK};
+    };
+    dwfl_getmodules(session_.get(), find, &sought, 0);
+    if (sought.second != nullptr) {
+      for_each_definition(sought.second, [this](std::string_view name, uintptr_t value) {
+        libc_symbols_.emplace(name, value);
+      });
     }
-    return int{DWARF_CB_OK};
-  };
-  dwfl_getmodules(session_.get(), find_libc, &libc, 0);
-  if (libc != nullptr) {
-    for_each_definition(libc, [this](std::string_view name, uintptr_t value) {
-      libc_symbols_.emplace(name, value);
-    });
   }
   if (symbol("fcntl64") == 0) {  // it came with that version
     throw Error("it has no glibc of version 2.28 or later; use a build for such a system");
@@ -118,8 +130,8 @@ CodeMap::Owner CodeMap::owner_at(uintptr_t address) {
   }
   if (is_libc(name) || name.starts_with("[vdso")) {
     known->second = Owner::kLibc;
-  } else if (name.starts_with("ld-linux") || name.starts_with("libgcc_s") ||
-             defines(module, {"malloc"})) {
+  } else if (name.starts_with("ld-linux") || is_of_glibc(name, "ld") ||
+             name.starts_with("libgcc_s") || defines(module, {"malloc"})) {
     known->second = Owner::kDelicate;
   } else if (defines(module, {"shim_attach", "shim_adapter_entry", "shim_plugin_entry"})) {
     known->second = Owner::kShim;

@@ -191,13 +191,17 @@ class Visit {
     errand->errno_location = code_.symbol("__errno_location");
     errand->create_thread = threads_of(pid_).size() > 1 ? code_.symbol("pthread_create") : 0;
     errand->detach_thread = code_.symbol("pthread_detach");
-    errand->open_library = code_.symbol("dlopen");
-    errand->find_symbol = code_.symbol("dlsym");
-    errand->loader_error = code_.symbol("dlerror");
+    // Before glibc 2.34, a process may have no libdl, and that keeps its messages out of our reach.
+    const bool is_old = code_.symbol("__libc_dlopen_mode") != 0;
+    errand->open_library = code_.symbol(is_old ? "__libc_dlopen_mode" : "dlopen");
+    errand->find_symbol = code_.symbol(is_old ? "__libc_dlsym" : "dlsym");
+    errand->loader_error = is_old ? 0 : code_.symbol("dlerror");
     if (const uintptr_t offset = code_.symbol("__libc_dlerror_result"); offset != 0) {
       errand->loader_error_offset = static_cast<int64_t>(offset - code_.symbol("errno"));
     }
     errand->open_flags = RTLD_NOW | (task_.may_load ? RTLD_GLOBAL : RTLD_NOLOAD);
+    constexpr uint64_t kAsDlopen = 0x80000000;  // which dlopen itself adds
+    errand->open_flags |= is_old ? kAsDlopen : 0;
     errand->pid = pid_;
     errand->patience = {2, 0};
     task_.function.copy(errand->function.data(), errand->function.size() - 1);

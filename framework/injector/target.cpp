@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <cstring>
+#include <shim/support/libc.hpp>
 
 #include "base/environment.hpp"
 #include "base/obstacles.hpp"
@@ -111,7 +112,7 @@ std::vector<pid_t> threads_of(pid_t pid) {
 bool may_share_memory(pid_t pid) {
   return std::ranges::any_of(threads_of(parent_of(pid)), [](pid_t thread) {
     const int64_t call = std::strtoll(proc_text(thread, "syscall").c_str(), nullptr, 10);
-    return call == SYS_vfork || call == SYS_clone || call == SYS_clone3;
+    return call == SYS_vfork || call == SYS_clone || call == libc::kClone3;
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <shim/support/libc.hpp>
 
 #include "base/raw_file.hpp"
 
@@ -19,7 +20,7 @@ void Blame::tell(int number) {
     const FixedText<512> line(
         "shim: the plugin ",
         blame.plugin_.empty() && instance != nullptr ? instance->name() : blame.plugin_,
-        " crashed with SIG", sigabbrev_np(number), " ", blame.occasion_, "\n");
+        " crashed with SIG", libc::signal_name(number), " ", blame.occasion_, "\n");
     static_cast<void>(!write(STDERR_FILENO, line.c_str(), std::strlen(line.c_str())));
   }
   sigaction(number, &earlier_actions.at(std::ranges::find(kCrashes, number) - kCrashes.begin()),

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <shim/plugin.hpp>
 #include <shim/support/function_globs.hpp>
+#include <shim/support/libc.hpp>
 #include <shim/support/text.hpp>
 
 #include "line.hpp"
@@ -43,7 +44,7 @@ class CallLogger {
   struct ThreadText {
     ThreadText() {}  // NOLINT: leaves the pages of `open_calls` untouched
 
-    pid_t thread_id = gettid();
+    pid_t thread_id = shim::libc::gettid();
     size_t used = 0;
     std::array<char, 16 * kLongestLine> open_calls;
   };
@@ -106,7 +107,7 @@ class CallLogger {
                                  thread.open_calls.data() + place.start,
                                  place.length + ending.text().size()) &&
         !path_.empty() && !has_complained_.exchange(true)) {
-      host_.log("lines are lost: cannot write " + path_ + ": " + strerrordesc_np(errno));
+      host_.log("lines are lost: cannot write " + path_ + ": " + shim::libc::error_text(errno));
     }
   }
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <shim/arch/cpu.hpp>
+#include <shim/support/libc.hpp>
 #include <utility>
 
 namespace call_logger {
@@ -21,8 +22,8 @@ size_t read_safely(const char* address, std::span<char> into) {
   char* source = const_cast<char*>(address);
   const iovec local{into.data(), into.size()};
   const std::array<iovec, 2> remote{{{source, first}, {source + first, into.size() - first}}};
-  return static_cast<size_t>(
-      std::max<ssize_t>(process_vm_readv(gettid(), &local, 1, remote.data(), remote.size(), 0), 0));
+  return static_cast<size_t>(std::max<ssize_t>(
+      process_vm_readv(shim::libc::gettid(), &local, 1, remote.data(), remote.size(), 0), 0));
 }
 
 }  // namespace

@@ -8,14 +8,15 @@
 #include <cstdio>
 #include <shim/plugin.hpp>
 
+#include "error_names.hpp"
+
 namespace fault_injector {
 namespace {
 
 std::optional<int> errno_named(const std::string& name) {
-  constexpr int kHighestErrno = 200;
-  for (int number = 1; number < kHighestErrno; ++number) {
-    if (const char* known = strerrorname_np(number); known != nullptr && name == known) {
-      return number;
+  for (const shim_constant& known : kErrorNames) {
+    if (name == known.name) {
+      return static_cast<int>(known.value);
     }
   }
   return std::nullopt;

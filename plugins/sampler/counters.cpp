@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <shim/support/libc.hpp>
 
 #include "tick_timer.hpp"
 
@@ -208,7 +209,7 @@ void Counters::write_failure(const shim::Writer& writer, Kind kind) {
   Counter& counter = counters_[kind];
   if (!std::exchange(counter.is_failure_told, true) && mark(writer, missing_name_)) {
     writer.attribute(counter_key_, kDescriptions[kind].id);
-    writer.attribute(cause_key_, kind == kMemory ? strerrordesc_np(counter.failure)
+    writer.attribute(cause_key_, kind == kMemory ? shim::libc::error_text(counter.failure)
                                                  : describe_perf_failure(counter.failure));
   }
 }

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <random>
+#include <shim/support/libc.hpp>
 #include <utility>
 
 #include "counters.hpp"
@@ -23,9 +24,10 @@ class LookPace {
     constexpr int64_t kMostCreditNs = 500'000'000;
     rusage usage{};
     syscall(SYS_getrusage, RUSAGE_THREAD, &usage);
-    const Counters::Use now{read_cpu_time_ns(gettid()), usage.ru_nvcsw + usage.ru_nivcsw,
-                            usage.ru_nivcsw};
-    const bool is_same_thread = std::exchange(thread_id_, gettid()) == gettid();
+    const Counters::Use now{read_cpu_time_ns(shim::libc::gettid()),
+                            usage.ru_nvcsw + usage.ru_nivcsw, usage.ru_nivcsw};
+    const bool is_same_thread =
+        std::exchange(thread_id_, shim::libc::gettid()) == shim::libc::gettid();
     const Counters::Use before = is_same_thread ? used_ : Counters::Use{};
     used_ = now;
     counters.leave_out({now.cpu_ns - before.cpu_ns, now.switches - before.switches,

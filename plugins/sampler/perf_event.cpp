@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstring>
 #include <shim/arch/cpu.hpp>
+#include <shim/support/libc.hpp>
 #include <utility>
 
 namespace sampler {
@@ -77,7 +78,7 @@ const char* describe_perf_failure(int error_number) {
     case EOPNOTSUPP:
       return "not offered by this machine";
     default:
-      return strerrordesc_np(error_number);
+      return shim::libc::error_text(error_number);
   }
 }
 

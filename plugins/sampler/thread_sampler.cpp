@@ -3,6 +3,8 @@
 #include <shim/waits.h>
 #include <unistd.h>
 
+#include <shim/support/libc.hpp>
+
 namespace sampler {
 
 Shared::Shared(const shim::Host& given) : host(given), names() {
@@ -14,7 +16,7 @@ Shared::Shared(const shim::Host& given) : host(given), names() {
 }
 
 ThreadSampler::ThreadSampler(Shared& shared)
-    : shared_(shared), writer_(shared.host), thread_id_(gettid()) {}
+    : shared_(shared), writer_(shared.host), thread_id_(shim::libc::gettid()) {}
 
 int ThreadSampler::start() {
   const std::lock_guard lock(lock_);

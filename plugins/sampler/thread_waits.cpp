@@ -7,6 +7,7 @@
 
 #include <bit>
 #include <charconv>
+#include <shim/support/libc.hpp>
 
 #include "thread_sampler.hpp"
 
@@ -26,7 +27,7 @@ ThreadWaits::ThreadWaits(Shared& shared, const shim::Writer& writer, SpinLock& l
     : shared_(shared),
       writer_(writer),
       lock_(lock),
-      thread_id_(gettid()),
+      thread_id_(shim::libc::gettid()),
       handle_(pthread_self()) {}
 
 void ThreadWaits::start() {

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <shim/support/libc.hpp>
 
 namespace sampler {
 namespace {
@@ -71,7 +72,7 @@ const char* kind_of_call(const Blockage& blockage, pid_t thread_id) {
     case SYS_waitid:
     case SYS_vfork:
     case SYS_clone:
-    case SYS_clone3:
+    case shim::libc::kClone3:
       return SHIM_FOR_CHILD;
     case SYS_poll:
     case SYS_ppoll:

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <shim/support/blocked_signals.hpp>
+#include <shim/support/libc.hpp>
 #include <shim/support/memory.hpp>
 #include <span>
 #include <system_error>
@@ -44,7 +45,7 @@ HangWatch::~HangWatch() {
 }
 
 HangWatch::Place* HangWatch::take_place() {
-  const int own_id = gettid();
+  const int own_id = shim::libc::gettid();
   for (size_t index = 0; index < kPlaces; ++index) {
     if (int none = 0; places_[index].thread_id == 0 &&
                       places_[index].thread_id.compare_exchange_strong(none, own_id)) {

@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <shim/plugin.hpp>
 #include <shim/support/globs.hpp>
+#include <shim/support/libc.hpp>
 #include <shim/support/text.hpp>
 
 #include "hang_watch.hpp"
@@ -111,7 +112,7 @@ class Trigger {
   }
 
   void save(const shim::AnyCall& call, const Text& what) const {
-    if (save(call.function(), gettid(), what)) {
+    if (save(call.function(), shim::libc::gettid(), what)) {
       threads_.of(call).saved_ns = shim_read_monotonic_ns();
     }
   }

@@ -60,6 +60,9 @@ void ask(pid_t pid, const std::string& request) {
   while (reply == capture::kBusyReply && Steady::now() < end) {
     reply = injector::run_in(pid, task);
   }
+  if (reply.empty()) {
+    throw Error("it cannot load {}, and its glibc does not say why", task.library);
+  }
   if (reply != capture::kDoneReply) {
     throw Error("{}", reply == capture::kBusyReply ? "it stays within a hook or a vfork" : reply);
   }

@@ -9,6 +9,7 @@
 #include <array>
 #include <chrono>
 #include <cstring>
+#include <shim/support/libc.hpp>
 
 namespace shim::ctl {
 namespace {
@@ -90,7 +91,7 @@ void Child::close_inherited_descriptors() const {
   for (int descriptor = STDERR_FILENO + 1; descriptor < kept; ++descriptor) {
     close(descriptor);
   }
-  closefrom(kept + 1);
+  libc::closefrom(kept + 1);
 }
 
 void Child::pass_on(const siginfo_t& signal_info) const {
@@ -172,7 +173,7 @@ std::string describe_ending(int wait_status) {
   if (WIFEXITED(wait_status)) {
     return format("exited with status {}", WEXITSTATUS(wait_status));
   }
-  const char* name = sigabbrev_np(WTERMSIG(wait_status));
+  const char* name = libc::signal_name(WTERMSIG(wait_status));
   return name != nullptr ? format("was killed by SIG{}", name)
                          : format("was killed by signal {}", WTERMSIG(wait_status));
 }

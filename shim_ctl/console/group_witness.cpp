@@ -9,6 +9,7 @@
 
 #include <array>
 #include <csignal>
+#include <shim/support/libc.hpp>
 
 #include "base/environment.hpp"
 
@@ -25,7 +26,7 @@ bool take_pending(int signal_number, timespec patience) {
 [[noreturn]] void answer_questions(int socket, pid_t asker) {
   prctl(PR_SET_NAME, "shim-witness");  // out of the way of "pkill shim_ctl"
   dup2(socket, 0);
-  closefrom(1);
+  libc::closefrom(1);
   // timeout(1) signals its child first, and the group a moment later.
   constexpr timespec kPatience{0, 50'000'000};
   // A question is a signal's number, or a process id with a minus, or 0.

@@ -12,6 +12,7 @@
 #include <ctime>
 #include <mutex>
 #include <shim/support/blocked_signals.hpp>
+#include <shim/support/libc.hpp>
 #include <thread>
 
 #include "base/raw_bytes.hpp"
@@ -26,7 +27,8 @@ using std::chrono::nanoseconds;
 
 constexpr int kWorkersSocket = STDERR_FILENO + 1;
 
-// The launcher must learn of it at once, and a process cannot end until its idle thread gets a turn.
+// The launcher must learn of it at once, and a process cannot end until its idle thread gets a
+// turn.
 [[noreturn]] void leave() {
   shutdown(kWorkersSocket, SHUT_RDWR);
   _exit(0);
@@ -95,7 +97,8 @@ class IdleReader {
         const nanoseconds looking = used_cpu_time() - before;
         quiet = pass_.read(pause) ? 0ns : quiet;
         // Looking takes a small share of one core, and less still while nothing comes.
-        const nanoseconds time = std::max(8 * looking, std::clamp<nanoseconds>(quiet / 16, 2ms, 1s));
+        const nanoseconds time =
+            std::max(8 * looking, std::clamp<nanoseconds>(quiet / 16, 2ms, 1s));
         rest(time);
         quiet += time;
       }
@@ -146,7 +149,7 @@ void step_aside(int socket) {
   setrlimit(RLIMIT_CORE, &no_core);
   static_cast<void>(!write(RawFile("/proc/self/oom_score_adj", O_WRONLY).number(), "1000", 4));
   dup2(socket, kWorkersSocket);
-  closefrom(kWorkersSocket + 1);
+  libc::closefrom(kWorkersSocket + 1);
   const int nothing = open("/dev/null", O_RDWR);
   for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     dup2(nothing, standard);

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
+#include <shim/support/libc.hpp>
 #include <thread>
 #include <utility>
 
@@ -148,7 +149,7 @@ void keep_windows_apart(const Plan& plan, int64_t pid) {
   // Neither the terminal's signals nor the program's pipes are its business.
   setsid();
   dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
-  closefrom(STDERR_FILENO + 1);
+  libc::closefrom(STDERR_FILENO + 1);
   const capture::RunFiles files(plan.run_directory, "", file_mode(plan.general));
   WindowKeeper keeper(plan, files, plan.host == host_name());
   while (is_alive(pid) && start_of_process(pid) == start && files.is_there()) {

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <shim/support/libc.hpp>
 
 #include "base/environment.hpp"
 
@@ -33,7 +34,7 @@ constexpr int kPatienceMs = 1'200'000;
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   setpgid(0, 0);
-  closefrom(3);
+  libc::closefrom(3);
   execvp(arguments[0], arguments.data());
   _exit(127);
 }
@@ -97,7 +98,7 @@ Outcome Sandbox::run(const Strings& command, const Strings& variables) const {
                             format("PATH={}:{}", built("bin").string(), environment("PATH"))} +
                         variables);
   }
-  pollfd ending{static_cast<int>(syscall(SYS_pidfd_open, child, 0)), POLLIN, 0};
+  pollfd ending{static_cast<int>(syscall(libc::kPidfdOpen, child, 0)), POLLIN, 0};
   if (ending.fd >= 0 && poll(&ending, 1, kPatienceMs) == 0) {
     kill(-child, SIGKILL);
   }

@@ -21,6 +21,7 @@ int mkstemps(char* pattern, int suffix_length);
 int mkstemps64(char* pattern, int suffix_length);
 int mkostemps(char* pattern, int suffix_length, int flags);
 int mkostemps64(char* pattern, int suffix_length, int flags);
+struct open_how;
 int openat2(int at_fd, const char* path, const struct open_how* how, size_t how_size);
 int close(int fd);
 int close_range(unsigned first, unsigned last, int flags);

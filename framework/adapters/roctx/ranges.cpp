@@ -3,6 +3,7 @@
 #include <shim/attach.h>
 #include <unistd.h>
 
+#include <shim/support/libc.hpp>
 #include <shim/support/tool_ranges.hpp>
 #include <utility>
 
@@ -121,7 +122,7 @@ struct Wrappers {
 
   static int name_thread(const char* name) {
     if (name != nullptr) {
-      host->name_thread(static_cast<uint32_t>(gettid()), name);
+      host->name_thread(static_cast<uint32_t>(libc::gettid()), name);
     }
     return call_library<int>(real_name_thread, name);
   }

@@ -116,6 +116,8 @@ shim_errand_start:
   mov %rbx, %rdi
   call *%rax
 1:
+  cmpq $0, .Lloader_error(%rbx)
+  je 3f
   call *.Lloader_error(%rbx)
   test %rax, %rax
   jz 3f

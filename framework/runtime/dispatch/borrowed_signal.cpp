@@ -5,6 +5,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include <shim/support/libc.hpp>
 #include <utility>
 
 #include "arch/signals.hpp"
@@ -70,7 +71,7 @@ void keep_pending(WatchedThread& thread, siginfo_t* info, ucontext_t& context) {
   give_signal_back(thread);
   sigaddset(&context.uc_sigmask, kSignal);
   if (info->si_code == SI_TKILL) {
-    syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), kSignal, info);
+    syscall(SYS_rt_tgsigqueueinfo, getpid(), libc::gettid(), kSignal, info);
   } else if (syscall(SYS_rt_sigqueueinfo, getpid(), kSignal, info) != 0) {
     kill(getpid(), kSignal);  // only the main thread may pass on who sent it
   }
@@ -155,7 +156,7 @@ int lend_signal(Instance& instance, const shim_signal_handler& handler) {
   }
   constexpr size_t kHandlerBytes = 1024;
   if (loan == nullptr) {
-    loan = new Loan{nullptr, {}, static_cast<size_t>(sysconf(_SC_MINSIGSTKSZ)) + kHandlerBytes};
+    loan = new Loan{nullptr, {}, libc::signal_frame_bytes() + kHandlerBytes};
   }
   loan->handler = handler;
   loan->instance = &instance;

@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <cstring>
+#include <shim/support/libc.hpp>
 
 #include "base/environment.hpp"
 #include "capture/format/attachment.hpp"
@@ -75,7 +76,7 @@ void note_signal_of_child(pid_t child, int number, const rusage* usage) {
   }
   const HostScope scope;
   const capture::RunFiles& run = Runtime::get().recorder().run();
-  const char* name = sigabbrev_np(number);
+  const char* name = libc::signal_name(number);
   if (is_crash) {
     run.note({capture::kCrashEntry, Number(child), name});
   }

@@ -9,6 +9,7 @@
 
 #include <array>
 #include <csignal>
+#include <shim/support/libc.hpp>
 
 #include "base/raw_file.hpp"
 #include "loader/messages.hpp"
@@ -24,7 +25,7 @@ int kept_error = -1;
 // Opening it again gives a position of our own, so what the parent writes next to a file would land
 // on our text.
 int take_error_of(pid_t parent) {
-  const auto handle = static_cast<int>(syscall(SYS_pidfd_open, parent, 0));
+  const auto handle = static_cast<int>(syscall(libc::kPidfdOpen, parent, 0));
   if (const long shared = syscall(SYS_pidfd_getfd, handle, STDERR_FILENO, 0); shared >= 0) {
     return static_cast<int>(shared);
   }
@@ -82,7 +83,7 @@ void keep_standard_error_at_exit(FileIdentity standard_error) {
     Keeper& operator=(const Keeper&) = delete;
     ~Keeper() {
       constexpr int kOutOfTheWay = 200;
-      if (gettid() == getpid() && FileIdentity::of(STDERR_FILENO) == wanted_error) {
+      if (libc::gettid() == getpid() && FileIdentity::of(STDERR_FILENO) == wanted_error) {
         kept_error =
             static_cast<int>(syscall(SYS_fcntl, STDERR_FILENO, F_DUPFD_CLOEXEC, kOutOfTheWay));
       }

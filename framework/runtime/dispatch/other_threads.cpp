@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 #include <map>
+#include <shim/support/libc.hpp>
 
 #include "base/environment.hpp"
 #include "base/raw_file.hpp"
@@ -59,7 +60,7 @@ bool await_running_threads() {
   for (const pid_t thread : own_threads()) {
     due[thread] = time_on(cpu_clock_of(thread)) + kEnoughNs;
   }
-  due.erase(gettid());
+  due.erase(libc::gettid());
   const auto has_run = [](const auto& each) {
     return state_of_process(each.first) != 'R' || time_on(cpu_clock_of(each.first)) >= each.second;
   };
@@ -77,7 +78,7 @@ std::vector<pid_t> threads_deaf_to(int number, const uint64_t* own_mask) {
   // libc blocks all signals for a moment, as when it starts a thread.
   for (int look = 0; look < 3 && !threads.empty(); ++look) {
     std::erase_if(threads, [&](pid_t thread) {
-      return thread == gettid()
+      return thread == libc::gettid()
                  ? own_mask == nullptr || !has_it(*own_mask)
                  : !has_it(number_of_thread(thread, "status", "\nSigBlk:", 16)) &&
                        number_of_thread(thread, "syscall", "", 10) != SYS_rt_sigtimedwait;

@@ -23,8 +23,14 @@ void watch_askers_for_caller(const LoadedObject& libc, const std::vector<LoadedO
                              std::vector<Patch>& patches) {
   static constinit std::array<OpaqueFunction, kAskersForCaller.size()> functions{};
   static constinit std::array<shim_any_function, kAskersForCaller.size()> stubs{};
-  const Elf64_Sym* first = libc.definition_of(kAskersForCaller.front());
-  if (first == nullptr || !libc.contains(reinterpret_cast<void*>(libc.base() + first->st_value))) {
+  const auto has_real_one = [&libc](const LoadedObject& part) {
+    const Elf64_Sym* first = part.base() == libc.base() || is_libc_part(part.soname())
+                                 ? part.definition_of(kAskersForCaller.front())
+                                 : nullptr;
+    return first != nullptr &&
+           part.contains(reinterpret_cast<void*>(part.base() + first->st_value));
+  };
+  if (std::ranges::none_of(objects, has_real_one)) {
     return;
   }
   for (size_t index = 0; index < functions.size(); ++index) {

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <optional>
 #include <shim/arch/cpu.hpp>
+#include <shim/support/libc.hpp>
 #include <shim/support/memory.hpp>
 #include <utility>
 
@@ -253,7 +254,7 @@ void watch_threads() {
 size_t invite_threads(const std::vector<pid_t>& deaf, bool includes_caller) {
   size_t missed = 0;
   for (const pid_t thread : is_watch_wanted() ? own_threads() : std::vector<pid_t>()) {
-    if (thread == gettid() && !includes_caller) {
+    if (thread == libc::gettid() && !includes_caller) {
       continue;
     }
     sigevent event{};
@@ -268,7 +269,7 @@ size_t invite_threads(const std::vector<pid_t>& deaf, bool includes_caller) {
       timer_settime(timer, 0, &kAtEachTick, nullptr);
       watch->invitations.push_back(timer);
     } else {
-      missed += tgkill(getpid(), thread, 0) == 0 ? 1U : 0U;
+      missed += libc::tgkill(getpid(), thread, 0) == 0 ? 1U : 0U;
     }
   }
   return missed;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <csignal>
 #include <mutex>
+#include <shim/support/libc.hpp>
 #include <shim/support/memory.hpp>
 #include <utility>
 
@@ -69,7 +70,7 @@ Threads::~Threads() {
 
 void Threads::give_to_current(Thread& thread) {
   thread.error_number = &errno;
-  thread.user_id = gettid();
+  thread.user_id = libc::gettid();
   thread.user = &current;
   current.thread = &thread;
 }
@@ -151,7 +152,7 @@ bool Threads::start_current(bool opens_capture) {
   const HostScope scope;
   if (const int failure = opens_capture ? recorder_.ensure_open() : 0; failure != 0) {
     print_message("cannot create a capture, so this process is not recorded",
-                  strerrordesc_np(failure));
+                  libc::error_text(failure));
   }
   Thread* thread = take_from_pool();
   if (thread == nullptr) {
@@ -262,7 +263,7 @@ bool Threads::take_back() {
   constexpr int kMostPauses = 50'000;
   // One whose first call came after its destructors has ended unnoticed.
   const auto is_in_use = [](const Thread& thread) {
-    return thread.user != nullptr && tgkill(getpid(), thread.user_id, 0) == 0 &&
+    return thread.user != nullptr && libc::tgkill(getpid(), thread.user_id, 0) == 0 &&
            thread.user->thread == &thread;
   };
   int pauses = 0;

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstring>
 #include <shim/arch/cpu.hpp>
+#include <shim/support/libc.hpp>
 #include <shim/support/text.hpp>
 
 #include "base/environment.hpp"
@@ -23,7 +24,7 @@ static_assert(kBlockBytes % arch::kPageBytes == 0);
 // Claims the disk space now, so that a full disk is an error here and not SIGBUS at a later store.
 // It is also much cheaper than a fault on each page.
 bool make_writable(char* pages, size_t bytes) {
-  if (madvise(pages, bytes, MADV_POPULATE_WRITE) == 0) {
+  if (madvise(pages, bytes, libc::kPopulateWrite) == 0) {
     return true;
   }
   // Before Linux 5.14, any system call that stores into a page does the same for that page.

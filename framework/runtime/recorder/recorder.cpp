@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <new>
+#include <shim/support/libc.hpp>
 #include <shim/support/memory.hpp>
 #include <utility>
 
@@ -27,11 +28,11 @@ constexpr uint32_t kRefusalsPerRetry = 1024;
 constexpr size_t kStreamBatch = 256;
 
 uint32_t recorded_thread_id() {
-  return static_cast<uint32_t>(gettid()) | fiber_number << kThreadIdBits;
+  return static_cast<uint32_t>(libc::gettid()) | fiber_number << kThreadIdBits;
 }
 
 void refresh_thread_name(ChunkHeader& header) {
-  if (header.thread_id % (1U << kThreadIdBits) == static_cast<uint32_t>(gettid())) {
+  if (header.thread_id % (1U << kThreadIdBits) == static_cast<uint32_t>(libc::gettid())) {
     prctl(PR_GET_NAME, header.thread_name.data());
   }
 }

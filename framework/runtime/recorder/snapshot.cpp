@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <mutex>
+#include <shim/support/libc.hpp>
 #include <shim/support/text.hpp>
 
 #include "base/environment.hpp"
@@ -134,7 +135,7 @@ int64_t RequestedSnapshots::claim_number(const RawFile& snapshots) {
 
 bool RequestedSnapshots::fail(int error_number) {
   earliest_unix_ns_ = INT64_MAX;
-  const char* reason = strerrordesc_np(error_number);
+  const char* reason = libc::error_text(error_number);
   recorder_.warn(FixedText<200>("a snapshot could not be saved, and its process tried no other: ",
                                 reason != nullptr ? reason : "an unknown error"));
   return false;

@@ -53,8 +53,9 @@ void apply_or_throw(const LoadedObject& object, const std::vector<Patch>& patche
   }
 }
 
+// A reference is rebound if it leads to the real function, or to one of `copies`.
 void rebind(const LoadedObject& caller, const Redirects& redirects, uintptr_t lowest,
-            uintptr_t highest) {
+            uintptr_t highest, const std::vector<Definition>& copies = {}) {
   std::vector<Patch> patches;
   for (const auto relocations : {caller.data_relocations(), caller.call_relocations()}) {
     for (const Elf64_Rela& relocation : relocations) {
@@ -69,12 +70,49 @@ void rebind(const LoadedObject& caller, const Redirects& redirects, uintptr_t lo
       }
       const auto wanted = redirects.find(caller.name_of_symbol(ELF64_R_SYM(relocation.r_info)));
       if (wanted != redirects.end() && wanted->second.wrapper != nullptr &&
-          address_of(*wanted->second.real) == target) {
+          (address_of(*wanted->second.real) == target ||
+           std::ranges::count(copies, target, &Definition::address) != 0)) {
         patches.push_back({slot, address_of(wanted->second.wrapper)});
       }
     }
   }
   apply_or_throw(caller, patches);
+}
+
+// Such a part has functions of its own, and copies of some of libc's, such as read and sigaction.
+// A copy gets the same wrapper, which goes on to libc's.
+void redirect_libc_part(const LoadedObject& part, const Redirects& redirects,
+                        const std::vector<LoadedObject>& callers, Redirected& done) {
+  const std::vector<Definition> definitions = find_definitions(part, redirects);
+  std::vector<Definition> taken;
+  std::vector<Patch> patches;
+  for (const Definition& definition : definitions) {
+    const auto newest = std::ranges::find_if(definitions, [&](const Definition& each) {
+      return each.redirect == definition.redirect && part.is_default_version(each.index);
+    });
+    const bool is_copy = contains(done.functions, definition.name);
+    if (newest != definitions.end() ? newest->address != definition.address : !is_copy) {
+      continue;
+    }
+    if (!is_copy) {
+      done.functions.push_back(definition.name);
+      *definition.redirect->real = reinterpret_cast<shim_any_function>(definition.address);
+    }
+    if (definition.redirect->wrapper != nullptr) {
+      taken.push_back(definition);
+      point_symbol_at(part, part.symbol(definition.index), address_of(definition.redirect->wrapper),
+                      patches);
+    }
+  }
+  if (taken.empty()) {
+    return;
+  }
+  note_redirects(redirects, patches);
+  apply_or_throw(part, patches);
+  const auto [lowest, highest] = std::ranges::minmax(taken, {}, &Definition::address);
+  for (const LoadedObject& caller : callers) {
+    rebind(caller, redirects, lowest.address, highest.address, taken);
+  }
 }
 
 }  // namespace
@@ -92,6 +130,10 @@ void point_symbol_at(const LoadedObject& library, Elf64_Sym& symbol, uintptr_t a
     patches.push_back(as_plain_function(symbol));
   }
   patches.push_back({&symbol.st_value, address - library.base()});
+}
+
+bool is_libc_part(std::string_view soname) {
+  return soname == "libpthread.so.0" || soname == "libdl.so.2" || soname == "librt.so.1";
 }
 
 size_t count_definitions(const LoadedObject& library, const Redirects& redirects) {
@@ -125,16 +167,22 @@ Redirected redirect(const LoadedObject& library, const Redirects& redirects,
                       address_of(definition.redirect->wrapper), patches);
     }
   }
-  if (patches.empty()) {
-    return done;
+  if (!patches.empty()) {
+    note_redirects(redirects, patches);
+    apply_or_throw(library, patches);
+    const auto [lowest, highest] = std::ranges::minmax(definitions, {}, &Definition::address);
+    for (const LoadedObject& caller : callers) {
+      rebind(caller, redirects, lowest.address, highest.address);
+    }
+    done.proof = patches.back();
   }
-  note_redirects(redirects, patches);
-  apply_or_throw(library, patches);
-  const auto [lowest, highest] = std::ranges::minmax(definitions, {}, &Definition::address);
-  for (const LoadedObject& caller : callers) {
-    rebind(caller, redirects, lowest.address, highest.address);
+  if (library.soname() == std::string_view("libc.so.6")) {
+    for (const LoadedObject& part : callers) {
+      if (is_libc_part(part.soname())) {
+        redirect_libc_part(part, redirects, callers, done);
+      }
+    }
   }
-  done.proof = patches.back();
   return done;
 }
 

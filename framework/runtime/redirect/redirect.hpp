@@ -41,10 +41,13 @@ uintptr_t address_of_function(const LoadedObject& library, const Elf64_Sym& symb
 void point_symbol_at(const LoadedObject& library, Elf64_Sym& symbol, uintptr_t address,
                      std::vector<Patch>& patches);
 
+// Before glibc 2.34, some of libc's functions are in these. libshim.so is linked with them all.
+bool is_libc_part(std::string_view soname);
+
 size_t count_definitions(const LoadedObject& library, const Redirects& redirects);
 
 // Only a symbol's default version is redirected, since older ones may have other signatures.
-// Throws an Error if the kernel refuses.
+// With libc, its parts among the callers are redirected too. Throws an Error if the kernel refuses.
 Redirected redirect(const LoadedObject& library, const Redirects& redirects,
                     const std::vector<LoadedObject>& callers);
 

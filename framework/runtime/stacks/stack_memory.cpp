@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 #include <shim/arch/cpu.hpp>
+#include <shim/support/libc.hpp>
 
 namespace shim::stacks {
 namespace {
@@ -33,7 +34,7 @@ const char* PageCopies::page_at(uintptr_t start) {
     index = next_ % kPages;
     const iovec to{pages_[index].data(), kPageBytes};
     const iovec from{reinterpret_cast<void*>(start), kPageBytes};
-    if (syscall(SYS_process_vm_readv, gettid(), &to, 1L, &from, 1L, 0L) <= 0) {
+    if (syscall(SYS_process_vm_readv, libc::gettid(), &to, 1L, &from, 1L, 0L) <= 0) {
       return nullptr;
     }
     starts_[next_++ % kPages] = start;

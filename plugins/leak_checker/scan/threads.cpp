@@ -1,6 +1,5 @@
 #include "scan/threads.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/prctl.h>
@@ -15,6 +14,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <shim/support/libc.hpp>
 
 namespace leak_checker {
 namespace {
@@ -78,20 +78,13 @@ class Tracer {
     PathBuffer path;
     static_cast<void>(snprintf(path.data(), path.size(), "/proc/%d/task", process_));
     const int folder = open(path.data(), O_RDONLY);
-    alignas(dirent64) std::array<char, 4096> entries;
-    ssize_t bytes = 0;
-    while ((bytes = getdents64(folder, entries.data(), entries.size())) > 0) {
-      for (const char* next = entries.data(); next < entries.data() + bytes;) {
-        const auto& entry = *reinterpret_cast<const dirent64*>(next);
-        const auto id = static_cast<pid_t>(strtol(entry.d_name, nullptr, 10));
-        if (id != 0 && std::ranges::count(seen_, id, &Tracee::id) == 0) {
-          seen_.push_back({id, 0, false});
-        }
-        next += entry.d_reclen;
+    const bool is_listed = shim::libc::for_each_number_in(folder, [this](pid_t id) {
+      if (std::ranges::count(seen_, id, &Tracee::id) == 0) {
+        seen_.push_back({id, 0, false});
       }
-    }
+    });
     close(folder);
-    return bytes == 0;
+    return is_listed;
   }
 
   // One that has ended may still be listed, but has no program.
@@ -150,7 +143,7 @@ struct Job {
   const StoppedWork& work;
   Range stack;
   pid_t process = getpid();
-  pid_t caller_id = gettid();
+  pid_t caller_id = shim::libc::gettid();
   shim_leaks_outcome outcome = SHIM_LEAKS_THREADS_NOT_STOPPED;
 };
 

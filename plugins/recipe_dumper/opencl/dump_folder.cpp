@@ -5,6 +5,7 @@
 
 #include <cstring>
 #include <fstream>
+#include <shim/support/libc.hpp>
 
 namespace recipe_dumper::opencl {
 
@@ -14,7 +15,7 @@ DumpFolder::DumpFolder(const shim::Host& host, const Path& parent) : host_(host)
   fs::create_directories(parent);
   int attempt = 0;
   do {
-    path_ = parent / fmt::format(".partial_{}_{}", gettid(), attempt++);
+    path_ = parent / fmt::format(".partial_{}_{}", shim::libc::gettid(), attempt++);
   } while (!fs::create_directory(path_));
 }
 

@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.18)
 project(starter_name CXX)
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -1,12 +1,12 @@
 #include "programs.hpp"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstring>
+#include <shim/support/libc.hpp>
 #include <thread>
 
 #include "base/environment.hpp"
@@ -38,23 +38,32 @@ bool run(const Strings& command, const Path& input, const Path& output) {
     words.push_back(const_cast<char*>(word.c_str()));
   }
   words.push_back(nullptr);
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, input.c_str(), O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, output.c_str(), O_WRONLY, 0);
-  posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-  pid_t child = 0;
-  const int failure = posix_spawnp(&child, words[0], &files, &attributes, words.data(), environ);
-  posix_spawn_file_actions_destroy(&files);
-  posix_spawnattr_destroy(&attributes);
+  std::array<int, 2> failures{};  // posix_spawn cannot close all other files before glibc 2.34
+  const pid_t child = pipe2(failures.data(), O_CLOEXEC) == 0 ? fork() : -1;
+  if (child == 0) {
+    setsid();
+    dup2(open(input.c_str(), O_RDONLY), STDIN_FILENO);
+    dup2(open(output.c_str(), O_WRONLY), STDOUT_FILENO);
+    constexpr int kFailures = STDERR_FILENO + 1;
+    dup3(failures[1], kFailures, O_CLOEXEC);
+    libc::closefrom(kFailures + 1);
+    execvp(words[0], words.data());
+    static_cast<void>(!write(kFailures, &errno, sizeof errno));
+    _exit(1);
+  }
+  int failure = child < 0 ? errno : 0;
+  if (failures[1] != 0) {
+    close(failures[1]);
+    TEMP_FAILURE_RETRY(read(failures[0], &failure, sizeof failure));
+    close(failures[0]);
+  }
+  int status = 0;
+  if (child > 0) {
+    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+  }
   if (failure != 0) {
     throw Error("cannot run {}: {}", command.front(), std::strerror(failure));
   }
-  int status = 0;
-  TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
   return status == 0;
 }
 

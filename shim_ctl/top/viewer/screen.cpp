@@ -53,6 +53,8 @@ void put(int row, const Line& line) {
 
 Screen::Screen(const Choice& choice) : choice_(choice) {
   static_cast<void>(std::setlocale(LC_CTYPE, ""));
+  // A bundled ncurses does not know where this system keeps its descriptions of terminals.
+  setenv("TERMINFO_DIRS", ":/etc/terminfo:/lib/terminfo:/usr/share/terminfo", 0);
   terminal_ = newterm(nullptr, stdout, stdin);
   if (terminal_ == nullptr || tigetstr("cup") == nullptr) {
     endwin();

@@ -63,7 +63,7 @@ TEST_CASE_FIXTURE(Hooked, "under: mistakes are told") {
 // By shim_add_plugin, as its author would.
 std::string build_sanitized(const Sandbox& box, const std::string& compiler,
                             const std::string& file) {
-  box.write("p/CMakeLists.txt", format(R"(cmake_minimum_required(VERSION 3.20)
+  box.write("p/CMakeLists.txt", format(R"(cmake_minimum_required(VERSION 3.18)
     project(p {})
     find_package(Shim REQUIRED HINTS "{}")
     shim_add_plugin(p SOURCES "{}" SCHEME "{}")

@@ -36,7 +36,7 @@ os.fchdir(os.dup2(os.open(".", 0), 9))')");
   must("shim_ctl wrap --overlay mine/posix.json -o a");
   check_run("--adapter a/libshim_posix.so");
 
-  write("mine/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.20)
+  write("mine/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.18)
     project(mine C)
     find_package(Shim REQUIRED)
     shim_add_adapter(posix OVERLAY posix.json))");

@@ -190,7 +190,7 @@ TEST_CASE_FIXTURE(Sandbox, "the SDK's headers and an annotated program compile f
 }
 
 TEST_CASE_FIXTURE(Installed, "a third party's plugin uses the support library") {
-  write("mine/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.20)
+  write("mine/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.18)
     project(mine CXX)
     find_package(Shim REQUIRED)
     shim_add_plugin(mine SOURCES mine.cpp SCHEME scheme.json)

@@ -23,7 +23,7 @@ struct alignas(64) Errand {
   uintptr_t detach_thread;
   uintptr_t open_library;
   uintptr_t find_symbol;
-  uintptr_t loader_error;
+  uintptr_t loader_error;       // or 0
   int64_t loader_error_offset;  // from errno to what dlerror has in store, or 0
   uint64_t open_flags;
 
