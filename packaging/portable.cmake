@@ -3,7 +3,7 @@ set(conda "${SHIM_PORTABLE}/conda")
 set(CMAKE_C_COMPILER "${conda}/bin/x86_64-conda-linux-gnu-gcc" CACHE FILEPATH "")
 set(CMAKE_CXX_COMPILER "${conda}/bin/x86_64-conda-linux-gnu-g++" CACHE FILEPATH "")
 set(CMAKE_PREFIX_PATH "${SHIM_PORTABLE}/own;${conda}" CACHE STRING "")
-set(CMAKE_LIBRARY_PATH /usr/lib/x86_64-linux-gnu CACHE STRING "")
+set(CMAKE_LIBRARY_ARCHITECTURE x86_64-linux-gnu CACHE STRING "") # where Debian has the rest
 set(SHIM_CLANG_INCLUDE_DIR "${conda}/include" CACHE PATH "")
 set(SHIM_CLANG_LIBRARY "${conda}/lib/libclang.so" CACHE FILEPATH "")
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <shim/support/function_globs.hpp>
 
+#include "config/embed_scheme.hpp"
 #include "generator/callbacks.hpp"
 #include "generator/handles.hpp"
 #include "generator/library_calls.hpp"
@@ -109,8 +110,7 @@ class AdapterEmitter {
                                        {"libraries", overlay_["libraries"].strings()},
                                        {"family", overlay_["family"].strings()},
                                        {"on_by_default", !overlay_["only_on_request"].boolean()}};
-    return format(".pushsection .shim_adapter,\"aR\",@progbits\n.ascii {}\n.popsection",
-                  c_string(to_json(manifest)));
+    return kept_section(".shim_adapter", format(".ascii {}\n", c_string(to_json(manifest))));
   }
 
   // Equal tables are written once. Returns the table's name.

@@ -111,7 +111,8 @@ function(shim_add_written_adapter name)
 #include <shim/base.h>
 #define QUOTED(...) #__VA_ARGS__
 #define EXPANDED(...) QUOTED(__VA_ARGS__)
-__attribute__((used, retain, section(".shim_adapter"))) static const char manifest[] = EXPANDED(
+SHIM_EXTERN const char shim_manifest[];
+__attribute__((section(".shim_adapter"))) const char shim_manifest[] = EXPANDED(
     {"name": "@name@", "abi_major": SHIM_ABI_MAJOR, "abi_minor": SHIM_ABI_MINOR,
      "libraries": [@LIBRARIES@], "variables": [@VARIABLES@],) "\"on_by_default\": @on_by_default@}";
 ]])
@@ -120,6 +121,7 @@ __attribute__((used, retain, section(".shim_adapter"))) static const char manife
 
   add_library(shim_${name} MODULE ${arg_SOURCES} "${manifest}")
   target_link_options(shim_${name} PRIVATE $<$<LINK_LANGUAGE:CXX>:-static-libstdc++>)
+  target_link_options(shim_${name} PRIVATE LINKER:--undefined=shim_manifest)
   _shim_make_loadable(shim_${name} "${folder}/exports.map")
 endfunction()
 
@@ -148,7 +150,8 @@ function(shim_add_headerless_adapter name)
 #include <shim/source.h>
 #define QUOTED(...) #__VA_ARGS__
 #define EXPANDED(...) QUOTED(__VA_ARGS__)
-__attribute__((used, retain, section(".shim_adapter"))) static const char manifest[] = EXPANDED(
+SHIM_EXTERN const char shim_manifest[];
+__attribute__((section(".shim_adapter"))) const char shim_manifest[] = EXPANDED(
     {"name": "@arg_API@", "abi_major": SHIM_ABI_MAJOR, "abi_minor": SHIM_ABI_MINOR,
      "libraries": [@LIBRARIES@], "exports": [@FUNCTIONS@],) "\"on_by_default\": true}";
 static shim_binding none;
@@ -156,6 +159,7 @@ SHIM_EXTERN SHIM_EXPORT const shim_adapter shim_adapter_entry;
 const shim_adapter shim_adapter_entry = {sizeof(shim_adapter), SHIM_ABI_MAJOR, SHIM_ABI_MINOR, &none, 0, NULL};
 ]])
   add_library(shim_${name} MODULE "${manifest}")
+  target_link_options(shim_${name} PRIVATE LINKER:--undefined=shim_manifest)
   _shim_make_loadable(shim_${name})
 endfunction()
 
