@@ -7,6 +7,7 @@
 #include <sys/uio.h>
 
 #include <climits>
+#include <shim/support/libc.hpp>
 
 namespace shim::injector {
 namespace {
@@ -92,7 +93,7 @@ Repose repose_in(const arch::SystemCall& call) {
   }
   return !receives_all(call) &&
                  is_among(call, {SYS_read, SYS_readv, SYS_recvfrom, SYS_recvmsg, SYS_accept,
-                                 SYS_accept4, SYS_epoll_wait, SYS_epoll_pwait, SYS_epoll_pwait2,
+                                 SYS_accept4, SYS_epoll_wait, SYS_epoll_pwait, libc::kEpollPwait2,
                                  SYS_rt_sigtimedwait, SYS_semop, SYS_semtimedop})
              ? Repose::kRestarts
              : Repose::kUntouchable;

@@ -168,7 +168,7 @@ void write_line_for_user(std::initializer_list<int64_t> holders, std::string_vie
     }
     // A copy shares the holder's position in a file, but taking one is not always allowed.
     const long handle = syscall(libc::kPidfdOpen, holder, 0);
-    const long copy = syscall(SYS_pidfd_getfd, handle, STDERR_FILENO, 0);
+    const long copy = syscall(libc::kPidfdGetfd, handle, STDERR_FILENO, 0);
     syscall(SYS_close, handle);
     if (write_if_wanted(copy >= 0 ? copy
                                   : syscall(SYS_openat, AT_FDCWD,

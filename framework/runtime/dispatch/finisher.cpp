@@ -26,7 +26,7 @@ int kept_error = -1;
 // on our text.
 int take_error_of(pid_t parent) {
   const auto handle = static_cast<int>(syscall(libc::kPidfdOpen, parent, 0));
-  if (const long shared = syscall(SYS_pidfd_getfd, handle, STDERR_FILENO, 0); shared >= 0) {
+  if (const long shared = syscall(libc::kPidfdGetfd, handle, STDERR_FILENO, 0); shared >= 0) {
     return static_cast<int>(shared);
   }
   const int found = open(FixedText<40>("/proc/", parent, "/fd/2").c_str(),

@@ -16,8 +16,9 @@ std::string_view module_name(const shim_frame& frame) {
 }
 
 bool is_in_runtime(const shim_frame& frame) {
-  constexpr std::array kRuntimes{"libc.so",      "libstdc++.so", "libc++.so",
-                                 "libc++abi.so", "libgcc_s.so",  "ld-linux"};
+  constexpr std::array kRuntimes{"libc.so",     "libstdc++.so", "libc++.so", "libc++abi.so",
+                                 "libgcc_s.so", "ld-linux",     "libc-2.",   "libpthread",
+                                 "libdl.so",    "libdl-2.",     "ld-2."};
   return std::string_view(frame.file).starts_with("/usr/include/") ||
          std::ranges::any_of(kRuntimes, [name = module_name(frame)](const char* runtime) {
            return name.starts_with(runtime);

@@ -87,7 +87,10 @@ static inline bool shim_is_system_frame(const shim_frame* frame) {
 static inline bool shim_is_c_library_frame(const shim_frame* frame) {
   const char* path = frame->module != NULL ? frame->module->path : "";
   return strstr(path, "/libc.so.") != NULL || strstr(path, "/libm.so.") != NULL ||
-         strncmp(path, "linux-vdso.", 11) == 0;
+         strncmp(path, "linux-vdso.", 11) == 0 ||
+         /* Before glibc 2.34 */
+         strstr(path, "/libc-2.") != NULL || strstr(path, "/libm-2.") != NULL ||
+         strstr(path, "/libpthread") != NULL;
 }
 
 /* The frame that a stack's time is charged to: what is inlined from a system header or within a

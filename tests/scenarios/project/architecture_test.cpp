@@ -187,7 +187,8 @@ TEST_CASE("an include that the architecture forbids is found") {
 }
 
 TEST_CASE_FIXTURE(Sandbox, "what is loaded into a program links only glibc and libgcc") {
-  const GlobList allowed({"libc.so.*", "libm.so.*", "ld-linux-*", "libgcc_s.so.*", "lib*san.so.*"});
+  const GlobList allowed({"libc.so.*", "libm.so.*", "ld-linux-*", "libpthread.so.*", "libdl.so.*",
+                          "librt.so.*", "libgcc_s.so.*", "lib*san.so.*"});
   const auto others_of = [&](const Path& library) {
     Strings needed = split(
         shell(format("objdump -p '{}' | sed -n 's/ *NEEDED//p'", library.string())).out, '\n');

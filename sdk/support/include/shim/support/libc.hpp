@@ -20,6 +20,8 @@ namespace shim::libc {
 constexpr long kPidfdOpen = 434;
 constexpr long kClone3 = 435;
 constexpr long kCloseRange = 436;
+constexpr long kPidfdGetfd = 438;
+constexpr long kEpollPwait2 = 441;
 constexpr int kPopulateWrite = 23;  // for madvise
 
 // What the kernel puts on a stack for a signal. One that does not say has no more than AVX-512.
