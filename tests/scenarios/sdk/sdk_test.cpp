@@ -238,14 +238,18 @@ TEST_CASE_FIXTURE(Sandbox, "CPack makes a deb, an rpm and a tarball that work") 
   const Outcome outcome = shell(format(R"(
     cpack --config '{}' -B . >&2
     dpkg-deb -f shim-framework_*.deb Package; dpkg-deb -x shim-framework_*.deb deb
-    rpm -qp --qf '%{{NAME}}\n' shim-framework-*.rpm; rpm -qpl shim-framework-*.rpm | grep -x /usr/bin/shim_ctl
+    rpm -qp --qf '%{{NAME}}\n' shim-framework-*.rpm; rpm -qp --provides shim-framework-*.rpm | sed -n /lib/p
+    rpm -qpl shim-framework-*.rpm | grep -v -e ^/opt/shim-framework -e ^/usr/share/
+    find deb ! -type d ! -path 'deb/opt/shim-framework/*' ! -path 'deb/usr/share/*'
     tar xf shim-framework-*.tar.gz
     for ctl in deb/usr/bin/shim_ctl shim-framework-*/bin/shim_ctl; do $ctl run -- cat /dev/null; done
-    LD_PRELOAD=$PWD/deb/usr/lib/libshim.so HABANA_PROFILE=1 cat /dev/null
+    LD_PRELOAD=$PWD/deb/opt/shim-framework/lib/libshim.so HABANA_PROFILE=1 cat /dev/null
     dpkg-deb -f shim-framework_*.deb Depends | grep -o libsqlite3)",
                                        built("CPackConfig.cmake").string()));
-  CHECK_MESSAGE(outcome.out == "shim-framework\nshim-framework\n/usr/bin/shim_ctl\nlibsqlite3\n",
-                outcome.err);
+  CHECK_MESSAGE(
+      outcome.out ==
+          "shim-framework\nshim-framework\n/usr/bin/shim_ctl\ndeb/usr/bin/shim_ctl\nlibsqlite3\n",
+      outcome.err);
   CHECK(lines_with(outcome.err, "calls recorded in 1 process").size() == 3);
 }
 
@@ -274,7 +278,7 @@ TEST_CASE_FIXTURE(Sandbox,
                                       (*this / "origin").string()));
   const Outcome outcome = shell(format(R"(
     git init -q -b main origin
-    tar c -C '{0}' --exclude node_modules CMakeLists.txt cmake examples framework plugins schemes sdk \
+    tar c -C '{0}' --exclude node_modules CMakeLists.txt cmake examples framework packaging plugins schemes sdk \
       shim_ctl templates | tar x -C origin
     cp '{0}'/examples/plugins/small_writes.* user
     git -C origin add .; git -C origin -c user.name=test -c user.email=test@localhost commit -qm all
