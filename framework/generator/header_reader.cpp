@@ -1,4 +1,6 @@
 // Headers to the model, by libclang.
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <map>
 #include <memory>
@@ -14,11 +16,30 @@ namespace {
 
 constexpr const char* kSourceName = "shim_model.c";
 
+// Debian's libclang finds its own stddef.h and the like, but others look in the working directory.
+std::string builtin_headers_flag() {
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(&clang_createIndex), &library);
+  std::error_code ignored;
+  const Path versions = Path(library.dli_fname).parent_path() / "clang";
+  for (const auto& version : std::filesystem::directory_iterator(versions, ignored)) {
+    if (take(clang_getClangVersion()).find("version " + version.path().filename().string()) !=
+        std::string::npos) {
+      return "-resource-dir=" + version.path().string();
+    }
+  }
+  return "";
+}
+
 class TranslationUnit {
  public:
   TranslationUnit(const std::string& source, const Strings& flags) {
     std::vector<const char*> arguments{"-xc", "-std=gnu17", "-w", "-fno-builtin",
                                        "-ferror-limit=0"};
+    static const std::string builtin_headers = builtin_headers_flag();
+    if (!builtin_headers.empty()) {
+      arguments.push_back(builtin_headers.c_str());
+    }
     for (const std::string& flag : flags) {
       arguments.push_back(flag.c_str());
     }

@@ -14,6 +14,7 @@
 namespace shim::injector {
 namespace {
 
+constexpr int kHardwareTrap = 4;  // TRAP_HWBKPT, which old headers lack
 using namespace std::chrono_literals;
 
 bool has_ended(pid_t thread) { return std::strchr("ZX", state_of_process(thread)) != nullptr; }
@@ -163,7 +164,7 @@ bool HeldThread::run_to(uintptr_t address) {
   }
   if (siginfo_t info{}; owed_signal_ == SIGTRAP &&
                         ptrace(PTRACE_GETSIGINFO, id_, nullptr, &info) == 0 &&
-                        info.si_code == TRAP_HWBKPT) {
+                        info.si_code == kHardwareTrap) {
     owed_signal_ = 0;
   }
   take_stock();

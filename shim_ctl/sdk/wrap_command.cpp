@@ -130,6 +130,7 @@ bool compile(const Path& source, const Path& library, const Strings& companion,
   if (!companion.empty()) {
     command.push_back("-I" + source.parent_path().string());
     command.insert(command.end(), companion.begin(), companion.end());
+    command.insert(command.end(), {"-Wl,--as-needed", "-lpthread", "-ldl"});  // before glibc 2.34
   }
   return succeeds(command, include_flags);
 }

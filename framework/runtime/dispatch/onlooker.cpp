@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <mutex>
 #include <shim/arch/cpu.hpp>
+#include <shim/support/libc.hpp>
 #include <shim/support/memory.hpp>
 #include <utility>
 
@@ -145,7 +146,8 @@ class Onlooker {
     constexpr int64_t kSecondNs = 1'000'000'000;
     const HostScope scope;
     syscall(SYS_prctl, PR_SET_NAME, capture::kOnlookerName);
-    const bool has_own_descriptors = syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE) == 0;
+    constexpr int kUnshare = 2;  // CLOSE_RANGE_UNSHARE, which old headers lack
+    const bool has_own_descriptors = syscall(libc::kCloseRange, 0, ~0U, kUnshare) == 0;
     for (uint64_t turn = 1;; ++turn) {
       std::unique_lock lock(mutex_);
       if (!should_run() || !has_own_descriptors) {

@@ -90,7 +90,7 @@ void redirect_libc_part(const LoadedObject& part, const Redirects& redirects,
     const auto newest = std::ranges::find_if(definitions, [&](const Definition& each) {
       return each.redirect == definition.redirect && part.is_default_version(each.index);
     });
-    const bool is_copy = contains(done.functions, definition.name);
+    const bool is_copy = std::ranges::count(done.functions, definition.name) != 0;
     if (newest != definitions.end() ? newest->address != definition.address : !is_copy) {
       continue;
     }
