@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <shim/arch/cpu.hpp>
+#include <shim/support/libc.hpp>
 
 namespace shim {
 namespace {
@@ -42,7 +43,7 @@ struct Region {
   void copy_pages() const {
     const size_t pages = (end - start) / arch::kPageBytes;
     if (pages >= 4 && patch_count >= 2 * pages) {
-      madvise(reinterpret_cast<void*>(start), end - start, MADV_POPULATE_WRITE);
+      madvise(reinterpret_cast<void*>(start), end - start, libc::kPopulateWrite);
     }
   }
 

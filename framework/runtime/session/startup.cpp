@@ -29,6 +29,7 @@
 
 #ifdef __SANITIZE_ADDRESS__
 #include <ios>
+#include <shim/support/libc.hpp>
 
 extern "C" void __asan_init();
 
@@ -117,7 +118,7 @@ void touch_heap() {
   auto* block = static_cast<char*>(std::malloc(kBytes + arch::kPageBytes));
   if (block != nullptr) {
     const size_t gap = -reinterpret_cast<uintptr_t>(block) % arch::kPageBytes;
-    madvise(block + gap, kBytes, MADV_POPULATE_WRITE);
+    madvise(block + gap, kBytes, shim::libc::kPopulateWrite);
   }
   std::free(block);
 }
