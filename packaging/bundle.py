@@ -80,7 +80,7 @@ def set_run_paths(tree: Path, toolchain: Path) -> None:
         before = run_path(file)
         # What stays is relative already, or is CUDA's usual place.
         folders = [folder for folder in before if folder.startswith(("$ORIGIN", "/usr/local/cuda"))]
-        is_user = USERS_OF_BUNDLE.fullmatch(name) is not None
+        is_user = USERS_OF_BUNDLE.fullmatch(name) is not None or (name.startswith(BUNDLED) and not folders)
         for place in [BUNDLED] * is_user + [CLANG] * (name == GENERATOR):
             folders.append("$ORIGIN/" + os.path.relpath(tree / place, file.parent))
         if folders != before:
@@ -95,8 +95,7 @@ def copy_licences(folder: Path, toolchain: Path, source: Path, originals: set[Pa
     for record in sorted(toolchain.glob("conda/conda-meta/*.json")):
         package = json.loads(record.read_text())
         name = package["name"]
-        if name in CONDA_PARTS or any((toolchain / "conda" / file).resolve() in originals for file in package["files"]
-                                      if ".so" in file):
+        if name in CONDA_PARTS or originals & {toolchain / "conda" / file for file in package["files"]}:
             texts = Path(package["extracted_package_dir"], "info/licenses")
             if name.startswith("libstdcxx"):
                 texts = toolchain / "conda/share/licenses/libstdc++"

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <shim/arch/cpu.hpp>
+#include <shim/support/libc.hpp>
 
 #include "base/environment.hpp"
 #include "capture/format/attachment.hpp"
@@ -29,7 +30,6 @@
 
 #ifdef __SANITIZE_ADDRESS__
 #include <ios>
-#include <shim/support/libc.hpp>
 
 extern "C" void __asan_init();
 
@@ -118,7 +118,7 @@ void touch_heap() {
   auto* block = static_cast<char*>(std::malloc(kBytes + arch::kPageBytes));
   if (block != nullptr) {
     const size_t gap = -reinterpret_cast<uintptr_t>(block) % arch::kPageBytes;
-    madvise(block + gap, kBytes, shim::libc::kPopulateWrite);
+    madvise(block + gap, kBytes, libc::kPopulateWrite);
   }
   std::free(block);
 }
