@@ -1,5 +1,7 @@
 #include "scan/glibc.hpp"
 
+#include <gnu/libc-version.h>
+
 #include <cstring>
 
 namespace leak_checker::glibc {
@@ -8,6 +10,8 @@ namespace {
 constexpr uintptr_t kAlignment = 16;
 constexpr uintptr_t kPreviousInUse = 1;
 constexpr uintptr_t kLargestListedChunk = 1040;
+
+const bool are_links_disguised = strverscmp(gnu_get_libc_version(), "2.32") >= 0;
 
 uintptr_t round_up(uintptr_t address, uintptr_t step) { return (address + step - 1) / step * step; }
 
@@ -88,6 +92,10 @@ bool is_guard_of(const Mapping& guard, const Mapping& stack) {
 }
 
 }  // namespace
+
+uintptr_t link_in(uintptr_t block) {
+  return word_at(block) ^ (are_links_disguised ? block >> 12 : 0);
+}
 
 uintptr_t chunk_bytes(uintptr_t block) { return size_word(block) & ~uintptr_t{7}; }
 

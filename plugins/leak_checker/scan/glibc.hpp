@@ -28,7 +28,7 @@ void clear_new_block(uintptr_t block, uint64_t kept_bytes, uint64_t bytes);
 
 // Where the block's first word leads if the block is on a list of small free ones: to nothing, to
 // the next block, or to that one's header.
-inline uintptr_t link_in(uintptr_t block) { return word_at(block) ^ block >> 12; }
+uintptr_t link_in(uintptr_t block);
 
 // A stretch that malloc has divided into blocks.
 struct Heap : Range {
