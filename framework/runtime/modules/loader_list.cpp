@@ -37,6 +37,7 @@ struct Neighbour {
   Link link;
   bool is_lasting = false;
   bool is_program = false;
+  uintptr_t address = 0;  // of its link_map
 };
 
 // A module holds its dynamic section, so only the two whose sections are nearest can hold an
@@ -133,7 +134,7 @@ Neighbours neighbours_of(uintptr_t address) {
       if (link.dynamic_section != 0 &&
           (side.link.dynamic_section == 0 ||
            distance(link.dynamic_section) < distance(side.link.dynamic_section))) {
-        side = {link, is_lasting, count == 0};
+        side = {link, is_lasting, count == 0, at};
       }
       is_lasting = is_lasting && (count == 0 || link.bias != _r_debug.r_ldbase);
       found.is_whole = found.is_whole && link.previous == previous;
@@ -182,6 +183,25 @@ bool has_header(uintptr_t page) {
   return module;
 }
 
+// A tool such as patchelf may move the table, and then only the loader knows its address. The
+// members l_phdr, l_entry and l_phnum are private, so the program's own link shows where they lie.
+std::span<const Elf64_Phdr> segments_in_link(uintptr_t link) {
+  constexpr uintptr_t kWord = sizeof(uintptr_t);
+  constexpr uintptr_t kFarthest = 1024;
+  const auto program = reinterpret_cast<uintptr_t>(_r_debug.r_map);
+  for (uintptr_t at = sizeof(Link); at < kFarthest; at += kWord) {
+    if (peek(program + at) == getauxval(AT_PHDR) &&
+        peek(program + at + kWord) == getauxval(AT_ENTRY) && can_read(link + at, 3 * kWord)) {
+      const uintptr_t table = peek(link + at);
+      const std::span all(reinterpret_cast<const Elf64_Phdr*>(table),
+                          static_cast<uint16_t>(peek(link + at + 2 * kWord)));
+      return all.size_bytes() <= kPageBytes && can_read(table, all.size_bytes()) ? all
+                                                                                 : all.first(0);
+    }
+  }
+  return {};
+}
+
 std::optional<Module> module_of(const Neighbour& neighbour) {
   const Link& link = neighbour.link;
   if (neighbour.is_program) {
@@ -191,7 +211,11 @@ std::optional<Module> module_of(const Neighbour& neighbour) {
     }
   }
   if (has_header(link.bias)) {
-    return module_at(link.bias, link);
+    std::optional<Module> module = module_at(link.bias, link);
+    if (!module && (module = module_with(segments_in_link(neighbour.address), link))) {
+      module->fingerprint = fingerprint_at(link.bias);
+    }
+    return module && module->start == link.bias ? module : std::nullopt;
   }
   // The rare library that is linked for a fixed address begins elsewhere.
   constexpr uintptr_t kFarthest = uintptr_t{1} << 30;

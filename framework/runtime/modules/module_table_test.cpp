@@ -11,6 +11,7 @@
 #include <atomic>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 #include <map>
 #include <shim/arch/cpu.hpp>
 #include <thread>
@@ -119,6 +120,29 @@ TEST_CASE_FIXTURE(BareLibraries, "the table of modules follows what takes a libr
   munmap(page, 1);
   library = dlopen(first.c_str(), RTLD_NOW);
   CHECK(module_name_at(entry) == first);
+  dlclose(library);
+}
+
+TEST_CASE_FIXTURE(BareLibraries, "a module is found after its program headers have been moved") {
+  // As patchelf does: into a new segment, whose address is not its offset.
+  const std::string path = build("moved.so");
+  std::string file = read_file(path);
+  file.resize(file.size() / arch::kPageBytes * arch::kPageBytes + arch::kPageBytes);
+  Elf64_Ehdr header;
+  std::memcpy(&header, file.data(), sizeof header);
+  const std::string table = file.substr(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
+  const size_t bytes = table.size() + sizeof(Elf64_Phdr);
+  constexpr uintptr_t kAddress = 1 << 24;
+  const Elf64_Phdr added{PT_LOAD,  PF_R,  file.size(), kAddress,
+                         kAddress, bytes, bytes,       arch::kPageBytes};
+  header.e_phoff = file.size();
+  ++header.e_phnum;
+  std::memcpy(file.data(), &header, sizeof header);
+  file.append(table).append(reinterpret_cast<const char*>(&added), sizeof added);
+  std::ofstream(path, std::ios::binary) << file;
+
+  void* library = dlopen(path.c_str(), RTLD_NOW);
+  CHECK(module_name_at(entry_in(library)) == path);
   dlclose(library);
 }
 
