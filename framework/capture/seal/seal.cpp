@@ -44,8 +44,11 @@ struct Sealed {
   uLong header_sum = 0;
 };
 
-uLong checksum_of(const Path& path, uint64_t offset, uint64_t end) {
+std::optional<uLong> checksum_of(const Path& path, uint64_t offset, uint64_t end) {
   const RawFile file(path.c_str(), O_RDONLY | O_NONBLOCK);
+  if (!file.is_open()) {
+    return std::nullopt;
+  }
   std::array<char, 1 << 16> buffer;
   uLong sum = 0;
   for (std::string_view read; offset < end && !(read = file.read(buffer, offset)).empty();
@@ -63,14 +66,14 @@ std::vector<uint64_t> compute_seals(std::span<const Sealed> captures) {
     size_t capture;
     uint64_t from;
     uint64_t to;
-    uLong sum;
+    std::optional<uLong> sum;
   };
   std::vector<Piece> pieces;
   std::vector<uint64_t> seals;
   uint64_t bytes = 0;
   for (const Sealed& capture : captures) {
     for (uint64_t from = sizeof(FileHeader); from < capture.size; from += kPieceBytes) {
-      pieces.push_back({seals.size(), from, std::min(from + kPieceBytes, capture.size), 0});
+      pieces.push_back({seals.size(), from, std::min(from + kPieceBytes, capture.size), {}});
     }
     seals.push_back(kSealMark | capture.header_sum);
     bytes += capture.size;
@@ -81,9 +84,13 @@ std::vector<uint64_t> compute_seals(std::span<const Sealed> captures) {
         piece.sum = checksum_of(*captures[piece.capture].path, piece.from, piece.to);
       });
   for (const Piece& piece : pieces) {
+    // The other threads may have had all descriptors.
+    const uLong sum =
+        piece.sum ? *piece.sum
+                  : checksum_of(*captures[piece.capture].path, piece.from, piece.to).value_or(0);
     uint64_t& seal = seals[piece.capture];
     seal = kSealMark |
-           crc32_combine(seal & UINT32_MAX, piece.sum, static_cast<z_off_t>(piece.to - piece.from));
+           crc32_combine(seal & UINT32_MAX, sum, static_cast<z_off_t>(piece.to - piece.from));
   }
   return seals;
 }

@@ -12,6 +12,7 @@
 namespace trace_analyzer::device {
 
 constexpr int64_t kLongCallNs = 1'000'000;
+static_assert(kLongCallNs >= SHIM_GROUP_LONGEST_NS, "calls in groups never come here");
 
 // Where in the program a call was made. Either may be null.
 struct Place {

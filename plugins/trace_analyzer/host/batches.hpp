@@ -45,6 +45,15 @@ class Batches {
     }
   }
 
+  // Before calls that are not batched, which must not overtake those of another track.
+  template <class Take>
+  void turn_to(const shim_track* track, Take take) {
+    enter(track->process, take);
+    if (track != track_) {
+      flush(take);
+    }
+  }
+
  private:
   static constexpr size_t kMostBatches = 4096;
   static constexpr size_t kMostCalls = 256;

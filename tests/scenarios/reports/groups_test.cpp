@@ -109,4 +109,30 @@ TEST_CASE_FIXTURE(Grouped, "groups: the report is that of single calls, on any n
   CHECK(function("getdelim")["bytes"].integer() >= bytes);
 }
 
+TEST_CASE_FIXTURE(Profile,
+                  "groups: the first of two recorders counts, as it does for single calls") {
+  write("waits.c", R"(#include <fcntl.h>
+#include <poll.h>
+#include <sys/select.h>
+int main(void) {
+  struct timeval none = {0, 0};
+  for (int round = 0; round < 100; ++round) {
+    poll(0, 0, 0), select(0, 0, 0, 0, &none), open("absent", O_RDONLY);
+  }
+})");
+  REQUIRE(run({"cc", "waits.c", "-o", "waits"}).exit_code() == 0);
+  succeed({"-p", "A=HostProfiler,B=HostProfiler", "--set", "B.functions=poll,select"}, {"./waits"});
+  check_same(to_json(ctl({"report", "out", "--json"}).json()["paths"]),
+             to_json(ctl({"report", "out", "--json", "--from", "0s"}).json()["paths"]));
+}
+
+TEST_CASE_FIXTURE(Profile,
+                  "cores: more threads than descriptors do not make a capture look damaged") {
+  succeed({}, {"sh", "-c", "seq 1000000 | sed p >/dev/null"});
+  const Outcome outcome = run(
+      {"sh", "-c", "ulimit -n 12; exec \"$0\" report out --json --cores 32", built("bin/shim_ctl")},
+      {"SHIM_CACHE=off"});
+  CHECK(to_json(outcome.json()["trust"]["warnings"]) == "[]");
+}
+
 }  // namespace shim::test
