@@ -199,12 +199,18 @@ std::vector<RunFolder> deliver_all(const Path& output_folder) {
     if (!name.starts_with(prefix)) {
       continue;
     }
+    Plan place;
+    place.run_directory = path;
+    place.destination = output_folder / name.substr(prefix.size());
+    const StateLock lock(place);
+    if (fs::is_symlink(path) || !is_present(path)) {
+      continue;  // another report has been quicker
+    }
     RunFolder folder = RunFolder::locate(path);
     Plan plan = Plan::from_json(folder.manifest["plan"]);
     plan.run_directory = path;
-    plan.destination = output_folder / name.substr(prefix.size());
-    const StateLock lock(plan);
-    if (is_present(path) && (Journal(folder).is_running || try_to_move(folder, plan) == path)) {
+    plan.destination = place.destination;
+    if (Journal(folder).is_running || try_to_move(folder, plan) == path) {
       staying.push_back(std::move(folder));
     }
   }

@@ -175,6 +175,18 @@ TEST_CASE_FIXTURE(SpreadReport,
   }
 }
 
+TEST_CASE_FIXTURE(SpreadReport, "spread: reports that fetch the same killed runs do not collide") {
+  const Outcome outcome = run({"bash", "-c", R"(
+    for round in {1..4}; do
+      mkdir $round && cd $round
+      for each in {1..3}; do "$0" run --quiet -- sh -c 'cat /dev/null; kill -9 $PPID'; done 2>/dev/null
+      for each in {1..6}; do ("$0" report . >/dev/null || echo failed) & done
+      wait; cd ..
+    done)",
+                               built("bin/shim_ctl")});
+  CHECK_MESSAGE(outcome.out.empty(), outcome.err);
+}
+
 TEST_CASE_FIXTURE(SpreadReport, "spread: each host first brings its part of a killed job") {
   for (const Mpi& mpi : installed_mpis({"mpich"})) {
     Strings command = mpi.launcher(1);
