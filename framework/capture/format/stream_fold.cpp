@@ -176,6 +176,11 @@ void StreamFold::clear() {
   is_in_event_ = false;
 }
 
+static uint64_t end_of_call(uint64_t call, uint64_t start) {
+  const uint64_t ticks = call_ticks(call);
+  return ticks == kNotEnded ? kNotEnded : start + ticks;
+}
+
 size_t StreamFold::add_words(std::span<const uint64_t> words) {
   const uint64_t* word = words.data();
   const uint64_t* const end = word + words.size();
@@ -191,10 +196,8 @@ size_t StreamFold::add_words(std::span<const uint64_t> words) {
         word = add_leaves(call, end - 1);
         continue;
       }
-      const uint64_t ticks = call_ticks(*call);
       open(is_wide ? b_of(*word) : code_of(*call),
-           {end_position_ - static_cast<uint64_t>(end - call), start,
-            ticks == kNotEnded ? kNotEnded : start + ticks, 0, 0});
+           {end_position_ - static_cast<uint64_t>(end - call), start, end_of_call(*call, start), 0, 0});
       word = call + 1;
       continue;
     }

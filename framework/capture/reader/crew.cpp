@@ -7,6 +7,7 @@
 #include <array>
 #include <csignal>
 #include <shim/ranges.hpp>
+#include <utility>
 
 #include "base/environment.hpp"
 #include "base/text.hpp"
