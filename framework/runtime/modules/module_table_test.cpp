@@ -126,7 +126,7 @@ TEST_CASE_FIXTURE(BareLibraries, "the table of modules follows what takes a libr
 TEST_CASE_FIXTURE(BareLibraries, "a module is found after its program headers have been moved") {
   // As patchelf does: into a new segment, whose address is not its offset.
   const std::string path = build("moved.so");
-  std::string file = read("moved.so");
+  std::string file = test::read_text(path);
   file.resize(file.size() / arch::kPageBytes * arch::kPageBytes + arch::kPageBytes);
   Elf64_Ehdr header;
   std::memcpy(&header, file.data(), sizeof header);
