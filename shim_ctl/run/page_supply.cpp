@@ -89,7 +89,8 @@ bool PageSupply::serve(std::atomic_ref<PageOrder> slot, PageOrder order) const {
   // The process may add pages itself at any moment, so each piece begins by finding the end.
   while (!is_ending_ && slot.load().pid == order.pid) {
     const auto size = static_cast<uint64_t>(lseek(file.number(), 0, SEEK_END));
-    if (size >= end || write(file.number(), zeros.data(), kPieceBytes - size % kPieceBytes) <= 0) {
+    if (size >= end ||
+        syscall(SYS_write, file.number(), zeros.data(), kPieceBytes - size % kPieceBytes) <= 0) {
       break;
     }
   }

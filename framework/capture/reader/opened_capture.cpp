@@ -81,7 +81,7 @@ uint64_t OpenedCapture::weight() const {
   if (outlined_) {
     return outlined_->weight;
   }
-  uint64_t bytes = 4 * kBlockBytes;  // for opening it
+  uint64_t bytes = uint64_t{4} * kBlockBytes;  // for opening it
   for (const auto& [stream, places] : index.streams) {
     for (const ChunkPlace& place : places) {
       bytes += place.bytes;

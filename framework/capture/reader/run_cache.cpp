@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "base/environment.hpp"
 #include "base/raw_bytes.hpp"

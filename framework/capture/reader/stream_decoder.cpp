@@ -270,7 +270,12 @@ void StreamDecoder::decode_record(const Record& record) {
       return;
     default:
       emit_pending();
+      decode_standing_record(record);
   }
+}
+
+// One that does not add to the event before it.
+void StreamDecoder::decode_standing_record(const Record& record) {
   if (record.code == SHIM_RECORD_TIME && !record.body.empty()) {
     ticks_ = record.body[0];
   } else if (record.code == SHIM_RECORD_END && record.body.size() >= 2) {

@@ -86,6 +86,7 @@ class StreamDecoder {
   void reopen_call(const Record& record);
   void end_call(const Record& record);
   void decode_record(const Record& record);
+  void decode_standing_record(const Record& record);
   void add_attribute(uint32_t key_id, const char* text, int64_t number);
   shim_attribute& attribute_of(const char* key);  // of the pending event, or else the top call
   void add_attribute_set(uint32_t id);

@@ -13,7 +13,8 @@ uint32_t AttributeStore::layout_of(std::span<const Attribute> list) {
   uint64_t hash = 0;
   for (const Attribute& attribute : list) {
     hash = hash * 1'000'003 +
-           (uint64_t{attribute.key} << 3 | attribute.type * 2U | (is_wide(attribute) ? 1U : 0U)) +
+           (uint64_t{attribute.key} << 3 | uint64_t{attribute.type} * 2 |
+            (is_wide(attribute) ? 1U : 0U)) +
            1;
   }
   const auto fits = [](const Field& field, const Attribute& attribute) {

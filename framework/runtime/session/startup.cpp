@@ -17,6 +17,7 @@
 #include "runtime/dispatch/attachment.hpp"
 #include "runtime/dispatch/cost.hpp"
 #include "runtime/dispatch/endings.hpp"
+#include "runtime/dispatch/finisher.hpp"
 #include "runtime/dispatch/function_hooks.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/kernel_bytes.hpp"

@@ -137,7 +137,10 @@ class Launches {
     if (!std::ranges::is_sorted(all_, {}, &Launch::correlation)) {
       std::ranges::stable_sort(all_, {}, &Launch::correlation);
     }
-    all_.erase(std::ranges::unique(all_, {}, &Launch::correlation).begin(), all_.end());
+    const auto is_same = [](const Launch& left, const Launch& right) {
+      return left.correlation == right.correlation;
+    };
+    all_.erase(std::unique(all_.begin(), all_.end(), is_same), all_.end());
   }
 
   bool is_empty() const { return all_.empty(); }
@@ -216,7 +219,9 @@ uint64_t drop_untimed_work(Trace& trace) {
   if (std::ranges::any_of(trace.lanes, is_late)) {
     for (Lane& lane : trace.lanes) {
       if (is_on_device(lane.role)) {
-        const size_t count = std::ranges::remove(lane.rows, 0, &Row::start_ns).size();
+        const auto is_untimed = [](const Row& row) { return row.start_ns == 0; };
+        const auto count = static_cast<size_t>(
+            lane.rows.end() - std::remove_if(lane.rows.begin(), lane.rows.end(), is_untimed));
         lane.rows.cut_to(lane.rows.size() - count);
         dropped += lane.role == Role::kStream ? count : 0;
       }
