@@ -35,6 +35,7 @@ void visit_events(Read read, Visit visit) {
 // These are in <shim/saving.hpp>.
 class PartArchive;
 template <class Analysis>
+// NOLINTNEXTLINE(readability-redundant-declaration): saving.hpp may come before or after
 void transfer_part(Analysis& part, const shim_saved& saved, bool is_loading);
 
 // In a plugin's constructor: has `analysis.add(const shim_event&)` called for every event before
