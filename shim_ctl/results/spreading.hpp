@@ -1,6 +1,8 @@
 // How the ranks of `mpirun shim_ctl report` come to share one report.
 #pragma once
 
+#include <optional>
+
 #include "capture/reader/run_folder.hpp"
 #include "capture/reader/team.hpp"
 

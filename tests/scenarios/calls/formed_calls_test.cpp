@@ -1,4 +1,6 @@
 // Calls whose file and bytes are in their one word, whether the host or a hook writes it.
+#include <algorithm>
+
 #include "support/profile.hpp"
 
 namespace shim::test {

@@ -21,7 +21,7 @@ class BegunEarly : public Profile {
     const Strings chain{"-p",    "HostProfiler," + fixture("libearly_witness.so"),
                         "--set", "TraceAnalyzer.show=all",
                         "--set", "TraceAnalyzer.rows=0"};
-    const std::string said = profile(chain + flags, program, {"SHIM_EARLY_SUMMARY=" + mode}).err;
+    std::string said = profile(chain + flags, program, {"SHIM_EARLY_SUMMARY=" + mode}).err;
     const Outcome later = ctl(Strings{"report", "out"} + chain, {"SHIM_CACHE=off"});
     REQUIRE_MESSAGE(later.exit_code() == 0, later.err);
     CHECK_HAS(later.out, "digest 0: ");
