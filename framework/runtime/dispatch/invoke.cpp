@@ -295,6 +295,19 @@ void invoke_no_hooks(const shim_chain* start, void* args, void* result) {
   }
 }
 
+[[gnu::noinline]] Word enter_after_edge(Word a, Word b, Word c, Word d, Word e,
+                                        const Chain& chain) {
+  Words words{a, b, c, d, e};
+  Word result = 0;
+  invoke_after_edge(chain, words.data(), &result);
+  return result;
+}
+
+Word enter_no_hooks(Word a, Word b, Word c, Word d, Word e, const Chain& chain) {
+  return SHIM_UNLIKELY(is_behind_run()) ? enter_after_edge(a, b, c, d, e, chain)
+                                        : call_directly(chain, {a, b, c, d, e});
+}
+
 void invoke_marker(const shim_chain* start, void* args, void* result) {
   if (!invoke_newer_chain(*reinterpret_cast<const Chain*>(start), args, result)) {
     invoke<kAnyChain>(start, args, result);
@@ -327,7 +340,8 @@ void offer_direct_entry(Chain& chain) {
   static_assert(offsetof(Chain, direct_binding) == offsetof(shim_direct_chain, binding) &&
                 offsetof(Chain, direct_entry) == offsetof(shim_direct_chain, entry));
   const shim_function& function = *chain.function;
-  const PlainEntries* entries = plain_entries(chain);
+  static constexpr PlainEntries kNoHooks{invoke_no_hooks, enter_no_hooks};
+  const PlainEntries* entries = chain.length == 0 ? &kNoHooks : plain_entries(chain);
   if (entries == nullptr || chain.may_open_window || function.param_count > SHIM_DIRECT_WORDS ||
       function.args_size > sizeof(Words)) {
     return;
