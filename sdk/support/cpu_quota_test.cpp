@@ -14,9 +14,7 @@ TEST_CASE_FIXTURE(Sandbox, "a CPU quota is the least on the way up the cgroups")
   write("cpu/cpu.cfs_period_us", "50000\n");
   write("cpu/free/cpu.cfs_quota_us", "-1\n");
   write("cpu/free/cpu.cfs_period_us", "100000\n");
-  const auto quota = [this](const char* listing) {
-    return find_cpu_quota(listing, *this / ".");
-  };
+  const auto quota = [this](const char* listing) { return find_cpu_quota(listing, *this / "."); };
   CHECK(quota("0::/job/step/task\n").millicpus == 1500);
   CHECK(quota("0::/job/step/task\n").group == quota("0::/job\n").group);
   CHECK(quota("3:cpuset:/job\n0::/\n").millicpus == 0);

@@ -71,7 +71,8 @@ void store_results(RunReader& run, const Report& report, const Json& general) {
   set_rights_within(directory, file_mode(general));
 }
 
-void finish_run(const Plan& plan, const std::string& heading, shim_occasion occasion, std::string early_parts) {
+void finish_run(const Plan& plan, const std::string& heading, shim_occasion occasion,
+                std::string early_parts) {
   const Muted muted(plan.is_quiet);
   tell_stored_messages(plan.run_directory);
   tell(heading);

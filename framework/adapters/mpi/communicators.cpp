@@ -187,7 +187,8 @@ void Communicator::take_back_send(int destination, const shim_message& message) 
 
 shim_message Communicator::complete_receive(const ReceiveOrder::Ticket& ticket, Envelope got) {
   const uint64_t number = receives_.complete(ticket, got);
-  const uint64_t id = number != ReceiveOrder::kNotYetKnown ? id_of_receive(got, number) : provisional_id(ticket.place);
+  const uint64_t id = number != ReceiveOrder::kNotYetKnown ? id_of_receive(got, number)
+                                                           : provisional_id(ticket.place);
   return {id, id_, 0, world_rank_of(got.source), got.tag, 0, SHIM_MESSAGE_RECEIVED, 0};
 }
 

@@ -9,10 +9,10 @@
 #include <array>
 #include <cstdlib>
 #include <optional>
+#include <shim/support/cpu_quota.hpp>
 #include <string>
 #include <vector>
 
-#include <shim/support/cpu_quota.hpp>
 #include "own_work.hpp"
 
 namespace shim::mpi_companion {

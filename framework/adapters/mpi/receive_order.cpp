@@ -48,8 +48,7 @@ uint64_t ReceiveOrder::complete(const Ticket& ticket, Envelope got) {
   return complete_out_of_turn(ticket, got);
 }
 
-[[gnu::noinline]] uint64_t ReceiveOrder::complete_out_of_turn(const Ticket& ticket,
-                                                                             Envelope got) {
+[[gnu::noinline]] uint64_t ReceiveOrder::complete_out_of_turn(const Ticket& ticket, Envelope got) {
   const bool was_undecided = undecided_.erase({ticket.wanted.key(), ticket.place}) > 0;
   if (was_undecided) {
     unnumbered_.emplace(Entry{got.key(), ticket.place}, false);

@@ -17,13 +17,15 @@
 namespace shim::capture {
 
 // One write of this size makes one block of memory, which costs a third as much to fill and map as
-// single pages. Larger blocks gain little, and a virtual machine often has to fetch them from its host.
+// single pages. Larger blocks gain little, and a virtual machine often has to fetch them from its
+// host.
 constexpr uint32_t kPieceBytes = 64 << 10;
 
 struct alignas(8) PageOrder {
   static constexpr int kSequenceBits = 32 - kThreadIdBits;
 
-  uint32_t pid : kThreadIdBits;  // with the sequence, as in the capture's name; 0 if there is no order
+  uint32_t pid
+      : kThreadIdBits;  // with the sequence, as in the capture's name; 0 if there is no order
   uint32_t sequence : kSequenceBits;
   uint32_t pieces;  // the size that the file should have
 };

@@ -197,7 +197,8 @@ size_t StreamFold::add_words(std::span<const uint64_t> words) {
         continue;
       }
       open(is_wide ? b_of(*word) : code_of(*call),
-           {end_position_ - static_cast<uint64_t>(end - call), start, end_of_call(*call, start), 0, 0});
+           {end_position_ - static_cast<uint64_t>(end - call), start, end_of_call(*call, start), 0,
+            0});
       word = call + 1;
       continue;
     }

@@ -18,8 +18,8 @@ struct PinnedClock {
 
   ClockFit fit() const;
 
-  // How far the line is from an anchor, as a share of what it may be: a microsecond, and a millionth
-  // of the time since `first`. The system corrects its own clock by as much.
+  // How far the line is from an anchor, as a share of what it may be: a microsecond, and a
+  // millionth of the time since `first`. The system corrects its own clock by as much.
   double error_at(const Anchor& anchor) const;
 
   Anchor first;

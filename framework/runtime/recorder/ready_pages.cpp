@@ -47,7 +47,8 @@ bool ReadyPages::reach(const char* path, uint64_t end) const {
 }
 
 void ReadyPages::give_back(const char* path, uint64_t size) {
-  // A child that fork's handlers have not seen has an old size, and would cut off its parent's records.
+  // A child that fork's handlers have not seen has an old size, and would cut off its parent's
+  // records.
   if (order_.pieces != 0 && order_.pid == static_cast<uint32_t>(getpid())) {
     PageOrder own = order_;
     slot().compare_exchange_strong(own, {});

@@ -43,7 +43,7 @@ class Teams {
   struct Supply {
     int64_t stake_ns() const;
 
-    int64_t cpus = 0;     // 0 if it is not known
+    int64_t cpus = 0;  // 0 if it is not known
     const shim_process* process = nullptr;
     // Of the outermost regions with more threads than CPUs.
     int64_t crowded_ns = 0;

@@ -11,8 +11,8 @@
  *
  * The early instance's shim_run has the occasion below and no processes. Events are exactly as a
  * later reading gives them. Of an event's shim_process, these hold: `index`, `pid`, `parent_pid`,
- * `host_name`, `command`, `rank`, `rank_count`, `kept_from_ns` and SHIM_PROCESS_HAS_ALL_BYTES. To use
- * any other member, keep the pointer and read it in the process hook.
+ * `host_name`, `command`, `rank`, `rank_count`, `kept_from_ns` and SHIM_PROCESS_HAS_ALL_BYTES. To
+ * use any other member, keep the pointer and read it in the process hook.
  *
  * The host uses early work only if all that has proved true, and if the run has no ranks, windows,
  * filter or flight recorder. Otherwise the usual instance gets every event. */
