@@ -5,6 +5,8 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <shim/support/libc.hpp>
 #include <utility>
 
@@ -65,16 +67,54 @@ void interrupt(WatchedThread& thread, const siginfo_t* info, const void* context
   shim_call_on_stack(&interruption, handle, thread.handler_stack_top());
 }
 
+bool is_marked(const siginfo_t& info) {
+  return info.si_code == SI_QUEUE && info.si_value.sival_ptr == loan;
+}
+
+bool is_borrowers(const siginfo_t& info) { return loan->handler.owns(loan->handler.data, &info); }
+
+void make_as_of_pthread_kill(siginfo_t& info) {
+  info.si_code = SI_TKILL;
+  info.si_pid = getpid();
+  info.si_uid = getuid();
+}
+
+bool take_pending(siginfo_t& info) {
+  constexpr uint64_t kSet = uint64_t{1} << (kSignal - 1);
+  constexpr timespec kNoTime{};
+  return syscall(SYS_rt_sigtimedwait, &kSet, &info, &kNoTime, sizeof kSet) == kSignal;
+}
+
+void send_again(const siginfo_t& info) {
+  if (info.si_code == SI_TKILL) {
+    syscall(SYS_rt_tgsigqueueinfo, getpid(), libc::gettid(), kSignal, &info);
+  } else if (syscall(SYS_rt_sigqueueinfo, getpid(), kSignal, &info) != 0) {
+    kill(getpid(), kSignal);  // only the main thread may pass on who sent it
+  }
+}
+
+// One of the borrower's may have fallen due before its clocks stopped. The program would take it
+// for its own, or lose its own behind it.
+void leave_only_programs_pending(void* first) {
+  std::array<siginfo_t, 3> kept{
+      *static_cast<siginfo_t*>(first)};  // then the thread's, and the process's
+  size_t count = 1;
+  while (count < kept.size() && take_pending(kept[count])) {
+    count += is_marked(kept[count]) || is_borrowers(kept[count]) ? 0U : 1U;
+  }
+  std::for_each_n(kept.begin(), count, send_again);
+  if (is_owed.exchange(false)) {
+    make_as_of_pthread_kill(kept[0]);
+    send_again(kept[0]);
+  }
+}
+
 // Blocks the signal in earnest once the handler has returned, and sends it again.
 void keep_pending(WatchedThread& thread, siginfo_t* info, ucontext_t& context) {
   const HostScope scope;
   give_signal_back(thread);
   sigaddset(&context.uc_sigmask, kSignal);
-  if (info->si_code == SI_TKILL) {
-    syscall(SYS_rt_tgsigqueueinfo, getpid(), libc::gettid(), kSignal, info);
-  } else if (syscall(SYS_rt_sigqueueinfo, getpid(), kSignal, info) != 0) {
-    kill(getpid(), kSignal);  // only the main thread may pass on who sent it
-  }
+  shim_call_on_stack(info, leave_only_programs_pending, thread.handler_stack_top());
 }
 
 [[gnu::noinline]] void run_program_handler(siginfo_t* info, ucontext_t& context) {
@@ -112,20 +152,17 @@ void on_signal(int /*number*/, siginfo_t* info, void* raw_context) {
   if (accept_invitation(*info, context)) {
     return;
   }
-  const bool is_marked = info->si_code == SI_QUEUE && info->si_value.sival_ptr == loan;
-  if (!is_marked && !loan->handler.owns(loan->handler.data, info)) {
+  if (!is_marked(*info) && !is_borrowers(*info)) {
     pass_to_program(info, context);
     return;
   }
-  if (!is_marked && watched_thread != nullptr && watched_thread->is_started && !has_left &&
+  if (!is_marked(*info) && watched_thread != nullptr && watched_thread->is_started && !has_left &&
       !loan->instance->has_failed()) {
     interrupt(*watched_thread, info, &context);
   }
   // Go sends its own by system calls, and takes no harm from one too many.
   if (is_owed.exchange(false) || has_go_runtime) {
-    info->si_code = SI_TKILL;
-    info->si_pid = getpid();
-    info->si_uid = getuid();
+    make_as_of_pthread_kill(*info);
     pass_to_program(info, context);
   }
 }

@@ -213,15 +213,16 @@ TEST_CASE_FIXTURE(Sampled, "Sampler: a program that has changed since keeps its 
 }
 
 TEST_CASE_FIXTURE(Sampled, "Sampler: the program is not disturbed, whatever it does with signals") {
-  for (const std::string habit : {"wait", "locks", "sigprof", "catch", "daemon", "block", "sigwait",
-                                  "small-stack", "alternate-stack", "exec", "cancel"}) {
+  for (const std::string habit :
+       {"wait", "locks", "sigprof", "catch", "daemon", "block", "sigwait", "sigwait-before-sample",
+        "small-stack", "alternate-stack", "exec", "cancel"}) {
     CAPTURE(habit);
     REQUIRE(run({fixture("signal_habits"), habit, "20"}).exit_code() == 0);
     for (const char* setting : {"Sampler.rate_hz=5000", "Sampler.clock=timer"}) {
       CAPTURE(std::string(setting));
       CHECK(cpu_ms_of(sample({habit, "120"}, {"--set", setting}, "signal_habits"),
                       "(anonymous namespace)::work(long)") > 20);
-      CHECK(warnings().empty() == (habit != "sigwait"));
+      CHECK(warnings().empty() == !habit.starts_with("sigwait"));
     }
   }
 }
