@@ -49,8 +49,9 @@ export class Gui extends Sandbox {
     this.addresses.push(this.address);
   }
 
+  /** Also awaits the requests' processes, which outlive the server and share its stderr. */
   async stop() {
-    if (this.server?.kill()) await once(this.server, "exit");
+    if (this.server?.kill()) await once(this.server, "close");
   }
 
   /** Keeps an operation's requests waiting until the result is called, as a slow tunnel would. */
@@ -139,8 +140,9 @@ export class Gui extends Sandbox {
   }
 }
 
-/** What Chromium logs when the server refuses a request, or has been stopped. */
-const REFUSAL = /^Failed to load resource: .*(status of 40[03]|ERR_CONNECTION|ERR_EMPTY_RESPONSE)/;
+/** What Chromium logs when the server refuses a request, or is stopped before or within a reply. */
+const REFUSAL =
+  /^Failed to load resource: .*(status of 40[03]|ERR_(CONNECTION|EMPTY_RESPONSE|CONTENT_LENGTH))/;
 
 export const test = base.extend<{ gui: Gui }>({
   gui: async ({ page }, use) => {
@@ -150,7 +152,7 @@ export const test = base.extend<{ gui: Gui }>({
     await use(gui);
     const seen = problems.filter((problem) => !REFUSAL.test(problem));
     await gui.stop();
-    rmSync(gui.folder, { recursive: true, maxRetries: 5 });
+    rmSync(gui.folder, { recursive: true });
     expect(seen).toEqual([]);
   },
 });
