@@ -40,9 +40,12 @@ struct Neighbour {
   uintptr_t address = 0;  // of its link_map
 };
 
-// A module holds its dynamic section, so only the two whose sections are nearest can hold an
-// address.
+// The kernel leaves the space between the program's segments free, and between the loader's. Any
+// other module is one piece that holds its dynamic section. So of those, only the two whose
+// sections are nearest can hold an address.
 struct Neighbours {
+  Neighbour program;
+  Neighbour loader;
   Neighbour below;
   Neighbour above;
   uintptr_t last_link = 0;
@@ -131,12 +134,16 @@ Neighbours neighbours_of(uintptr_t address) {
       const auto distance = [address](uintptr_t to) {
         return std::max(to, address) - std::min(to, address);
       };
-      if (link.dynamic_section != 0 &&
-          (side.link.dynamic_section == 0 ||
-           distance(link.dynamic_section) < distance(side.link.dynamic_section))) {
-        side = {link, is_lasting, count == 0, at};
+      if (count == 0) {
+        found.program = {link, true, true, at};
+      } else if (link.bias == _r_debug.r_ldbase) {
+        found.loader = is_lasting ? Neighbour{link, true, false, at} : found.loader;
+        is_lasting = false;
+      } else if (link.dynamic_section != 0 &&
+                 (side.link.dynamic_section == 0 ||
+                  distance(link.dynamic_section) < distance(side.link.dynamic_section))) {
+        side = {link, is_lasting, false, at};
       }
-      is_lasting = is_lasting && (count == 0 || link.bias != _r_debug.r_ldbase);
       found.is_whole = found.is_whole && link.previous == previous;
       found.last_link = previous = at;
       found.end_fingerprint = fingerprint_of(link);
@@ -229,10 +236,43 @@ std::optional<Module> module_of(const Neighbour& neighbour) {
   return std::nullopt;
 }
 
+// The last run of adjoining segments that begins at or below the address; empty if there is none.
+// The gap around the address ends at the next.
+Module piece_of(Module module, uintptr_t address, Module& gap) {
+  module.start = module.end = 0;
+  for (const Elf64_Phdr& segment : module.segments) {
+    const uintptr_t start = module.bias + segment.p_vaddr;
+    const uintptr_t page = start - start % kPageBytes;
+    if (segment.p_type != PT_LOAD) {
+      continue;
+    }
+    if (page >= module.end + kPageBytes) {
+      if (page > address) {
+        gap.end = std::min(gap.end, page);
+        break;
+      }
+      module.start = page;
+    }
+    module.end = start + segment.p_memsz;
+  }
+  return module;
+}
+
 // A module that holds a running function stays, but its neighbour may be unmapped at any moment. So
 // the neighbour is read only where it must be, and not while the loader unloads.
 Region region_among(const Neighbours& near, uintptr_t address) {
   Region gap{{0, UINTPTR_MAX, 0, {}, near.end_fingerprint}, Region::Kind::kGap, near.last_link};
+  for (const Neighbour* scattered : {&near.program, &near.loader}) {
+    if (const std::optional<Module> whole = module_of(*scattered)) {
+      const Module piece = piece_of(*whole, address, gap.module);
+      if (piece.contains(address)) {
+        return {piece, Region::Kind::kLasting};
+      }
+      gap.module.start = std::max(gap.module.start, piece.end);
+    } else {
+      gap.kind = Region::Kind::kUnsure;
+    }
+  }
   for (const Neighbour* side : {&near.above, &near.below}) {
     const Link& link = side->link;
     const bool is_above = side == &near.above;
@@ -240,7 +280,7 @@ Region region_among(const Neighbours& near, uintptr_t address) {
       continue;
     }
     if (is_above && link.bias > address && link.bias <= link.dynamic_section) {
-      gap.module.end = link.bias;
+      gap.module.end = std::min(gap.module.end, link.bias);
       continue;
     }
     const std::optional<Module> module =
@@ -250,9 +290,9 @@ Region region_among(const Neighbours& near, uintptr_t address) {
     } else if (module->contains(address)) {
       return {*module, side->is_lasting ? Region::Kind::kLasting : Region::Kind::kPassing};
     } else if (is_above) {
-      gap.module.end = module->start;
+      gap.module.end = std::min(gap.module.end, module->start);
     } else {
-      gap.module.start = module->end;
+      gap.module.start = std::max(gap.module.start, module->end);
     }
   }
   // A gap watches the end of only one list.
@@ -291,10 +331,15 @@ bool is_still_there(const Region& region) {
 }
 
 const char* name_of(const Module& module) {
-  const Link link = steady_neighbours_of(module.start).above.link;
-  return link.bias == module.bias && module.contains(link.dynamic_section)
-             ? reinterpret_cast<const char*>(link.name)
-             : nullptr;
+  const Neighbours near = steady_neighbours_of(module.start);
+  for (const Neighbour* each : {&near.above, &near.program, &near.loader}) {
+    const Link& link = each->link;
+    if (link.bias == module.bias &&
+        (each != &near.above || module.contains(link.dynamic_section))) {
+      return reinterpret_cast<const char*>(link.name);
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace shim::modules

@@ -1,4 +1,5 @@
-// A program or library as it lies in memory.
+// A program or library as it lies in memory. Where other things may lie between its segments,
+// `start` and `end` are those of one piece.
 #pragma once
 
 #include <elf.h>

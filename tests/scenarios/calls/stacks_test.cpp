@@ -72,6 +72,29 @@ TEST_CASE_FIXTURE(Stacks, "stacks lead through every kind of frame") {
   CHECK_HAS(signalled, " raise signalled main ");
 }
 
+// As between those of RHEL 8's loader, where 2 MiB are free.
+TEST_CASE_FIXTURE(Stacks, "what lies between a program's segments is not taken for the program") {
+  write("between.c", R"(#include <unistd.h>
+int between(void) { return access(".", F_OK) + 1; })");
+  write("program.c", R"(#include <string.h>
+#include <sys/mman.h>
+int between(void);
+int above(void) { return between() + 1; }
+int main(void) {
+  void* page = mmap((void*)0xB00000, 8, 7, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  memcpy(page, "\x55\x48\x89\xE5\xFF\xD7\x5D\xC3", 8);
+  ((void (*)(int (*)(void)))page)(above);
+  return page != (void*)0xB00000;
+})");
+  compile(
+      "cc -shared -fPIC -Wl,-Ttext-segment=0xA00000 between.c -o libbetween.so && "
+      "cc -no-pie -Wl,-z,separate-code,-z,max-page-size=0x400000 program.c ./libbetween.so "
+      "-o program");
+  const Strings stacks = stacks_of({"./program"});
+  REQUIRE(stacks.size() == 1);
+  CHECK_MESSAGE(stacks[0].starts_with("between above (generated code) main "), stacks[0]);
+}
+
 TEST_CASE_FIXTURE(Stacks, "a stack ends at wrong unwind tables, and at the limit") {
   CHECK(stack_of("misdescribed") == kLeaf + "misdescribed ");
   CHECK(split(stack_of("deep"), ' ').size() == 1 + 128);
