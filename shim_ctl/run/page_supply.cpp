@@ -38,9 +38,7 @@ bool has_ample_room(const RawFile& file, uint64_t reserve_bytes) {
 
 PageSupply::PageSupply(Path directory, capture::PageOrders& orders)
     : directory_(std::move(directory)), host_(host_name()), orders_(orders) {
-  if (!appends_in_memory(directory_)) {
-    return;
-  }
+  std::atomic_ref(orders_.are_cheap) = appends_in_memory(directory_);
   try {
     const BlockedSignals blocked;
     thread_ = std::thread([this] { serve_until_end(); });
@@ -66,6 +64,7 @@ void PageSupply::serve_until_end() {
       const std::atomic_ref slot(place);
       if (PageOrder order = slot; order.pid != 0 && serve(slot, order)) {
         slot.compare_exchange_strong(order, {});
+        syscall(SYS_futex, &place, FUTEX_WAKE, INT_MAX);
       }
     }
     syscall(SYS_futex, &orders_.bell, FUTEX_WAIT, bell, nullptr);

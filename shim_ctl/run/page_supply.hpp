@@ -10,7 +10,7 @@ namespace shim::ctl {
 
 class PageSupply {
  public:
-  // It does nothing on a disk where that might not help, or if no thread is to be had.
+  // It does nothing if no thread is to be had.
   PageSupply(Path directory, capture::PageOrders& orders);
   PageSupply(const PageSupply&) = delete;
   PageSupply& operator=(const PageSupply&) = delete;

@@ -1,7 +1,7 @@
 // How a process asks its launcher to put pages of zeros at the end of its capture.
 //
-// An order may be lost, late or served in part: the process never waits, and adds what is missing
-// itself. The launcher only appends, so it cannot overwrite a record.
+// An order may be lost, late or served in part: the process adds what is missing itself, and waits
+// only if it has lost the right to. The launcher only appends, so it cannot overwrite a record.
 #pragma once
 
 #include <linux/futex.h>
@@ -37,7 +37,8 @@ struct PageOrders {
   }
 
   uint32_t bell = 0;
-  uint32_t suppliers = 0;
+  uint16_t suppliers = 0;
+  bool are_cheap = false;             // so that it pays to order them ahead
   uint64_t reserve_bytes = 0;         // of the disk, which no order may take
   std::array<PageOrder, 64> slots{};  // by the process id
 };

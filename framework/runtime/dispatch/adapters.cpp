@@ -9,6 +9,7 @@
 #include "base/environment.hpp"
 #include "loader/sanitizer.hpp"
 #include "runtime/dispatch/attachment.hpp"
+#include "runtime/dispatch/confinement.hpp"
 #include "runtime/dispatch/endings.hpp"
 #include "runtime/dispatch/exec_watch.hpp"
 #include "runtime/dispatch/gate.hpp"
@@ -124,6 +125,7 @@ void Adapters::watch_libc(const Plan& plan, const std::vector<LoadedObject>& obj
       watched.merge(thread_watch_redirects());
       watched.merge(exec_redirects());
       watched.merge(ending_redirects(plan));
+      watched.merge(confinement_redirects());
       watched.merge(memory_lock_redirects(plan));
       watched.merge(has_libc_adapter_ ? io_uring_tripwire() : Redirects());
       add_onlooker_to_syscall(watched);

@@ -10,6 +10,7 @@
 
 #include "base/environment.hpp"
 #include "capture/format/attachment.hpp"
+#include "runtime/dispatch/confinement.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/kernel_bytes.hpp"
 #include "runtime/dispatch/onlooker.hpp"
@@ -42,11 +43,13 @@ void note_end(std::string_view ending) {
 
 shim_any_function real_prctl = nullptr;
 
-// Without privileges, every way to install a filter begins with PR_SET_NO_NEW_PRIVS.
+// Without privileges, every way to install a filter or Landlock's rules begins with
+// PR_SET_NO_NEW_PRIVS.
 int watched_prctl(int option, uintptr_t second, uintptr_t third, uintptr_t fourth,
                   uintptr_t fifth) {
   if ((option == PR_SET_NO_NEW_PRIVS || option == PR_SET_SECCOMP) && !may_have_filter &&
       is_own_process()) {
+    prepare_for_confinement();
     may_have_filter = true;
     Runtime::get().build_deferred();  // which takes system calls
     dismiss_onlooker();               // the filter may be for all threads

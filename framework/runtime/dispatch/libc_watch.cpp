@@ -7,9 +7,11 @@
 #include "arch/stubs.hpp"
 #include "runtime/dispatch/function_hooks.hpp"
 #include "runtime/dispatch/gate.hpp"
+#include "runtime/dispatch/onlooker.hpp"
 #include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/runtime.hpp"
 #include "runtime/dispatch/tripwires.hpp"
+#include "runtime/stacks/stacks.hpp"
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -69,6 +71,16 @@ int watched_swapcontext(ucontext_t* from, const ucontext_t* to) {
   return parked != nullptr ? swap_within_call(*parked, from, to) : swap_contexts(from, to);
 }
 
+shim_any_function real_dlclose = nullptr;
+
+int watched_dlclose(void* library) {
+  hold_onlooker(true);  // the unwind tables that it is reading must stay
+  const int result = reinterpret_cast<decltype(&watched_dlclose)>(real_dlclose)(library);
+  stacks::notice_library(load_counts().unloads);
+  hold_onlooker(false);
+  return result;
+}
+
 }  // namespace
 
 Redirects libc_watch() {
@@ -77,6 +89,7 @@ Redirects libc_watch() {
   return {{"vfork", wires[0]},
           {"clone", wires[1]},
           {"swapcontext", redirect_to(watched_swapcontext, real_swapcontext)},
+          {"dlclose", redirect_to(watched_dlclose, real_dlclose)},
           {"longjmp", watch_jump<0>()},
           {"_longjmp", watch_jump<1>()},
           {"siglongjmp", watch_jump<2>()},

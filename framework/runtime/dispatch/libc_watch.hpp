@@ -5,8 +5,8 @@
 
 namespace shim {
 
-// vfork and clone, whose child shares the thread's state; the longjmps, which abandon calls; and
-// swapcontext, which leaves them for a while.
+// vfork and clone, whose child shares the thread's state; the longjmps, which abandon calls;
+// swapcontext, which leaves them for a while; and dlclose, after which addresses mean other code.
 Redirects libc_watch();
 
 }  // namespace shim

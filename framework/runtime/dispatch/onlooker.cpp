@@ -126,18 +126,42 @@ class Onlooker {
       syscall(SYS_futex, &alarms_, FUTEX_WAKE_PRIVATE, 1);
     } else if (!is_running_ && should_run() && memory_ != nullptr) {
       await_end(thread_id_);  // it may still be on the stack
-      constexpr int kFlags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD |
-                             CLONE_SYSVSEM | CLONE_SETTLS;
+      // Before Linux 5.9 it cannot have an empty table of descriptors, so it starts with a copy.
+      const bool is_copy = syscall(libc::kCloseRange, ~0U, ~0U, 0) != 0;
+      has_copies_ = is_copy;
+      const int flags = CLONE_VM | CLONE_FS | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM |
+                        CLONE_SETTLS | (is_copy ? 0 : CLONE_FILES);
       const auto routine = [](void* self) { return static_cast<Onlooker*>(self)->keep_looking(); };
-      thread_id_ = std::max(__clone(routine, memory_ + kStackBytes, kFlags, this, nullptr,
+      thread_id_ = std::max(__clone(routine, memory_ + kStackBytes, flags, this, nullptr,
                                     arch::make_control_block(memory_, bytes_), nullptr),
                             0);
       is_running_ = thread_id_ != 0;
+      while (is_running_ && has_copies_) {  // which would keep open what the program closes
+        pause_briefly();
+      }
       // shim_ctl attach knows it by its name, which it may be a long time in setting itself.
       const RawFile name(FixedText<48>("/proc/self/task/", thread_id_, "/comm").c_str(), O_WRONLY);
       syscall(SYS_write, name.number(), capture::kOnlookerName,
               std::string_view(capture::kOnlookerName).size());
     }
+  }
+
+  bool drop_descriptors() {
+    if (!has_copies_) {
+      constexpr int kUnshare = 2;  // CLOSE_RANGE_UNSHARE, which old headers lack
+      return syscall(libc::kCloseRange, 0, ~0U, kUnshare) == 0;
+    }
+    syscall(SYS_close, 0);  // so that there is room for the next
+    const RawFile all("/proc/thread-self/fd", O_RDONLY | O_DIRECTORY);
+    all.list([&all](std::string_view name) {
+      int descriptor = all.number();
+      std::from_chars(name.begin(), name.end(), descriptor);
+      if (descriptor != all.number()) {
+        syscall(SYS_close, descriptor);
+      }
+    });
+    has_copies_ = false;
+    return all.is_open();
   }
 
   // It inherits a mask that blocks every signal.
@@ -146,8 +170,7 @@ class Onlooker {
     constexpr int64_t kSecondNs = 1'000'000'000;
     const HostScope scope;
     syscall(SYS_prctl, PR_SET_NAME, capture::kOnlookerName);
-    constexpr int kUnshare = 2;  // CLOSE_RANGE_UNSHARE, which old headers lack
-    const bool has_own_descriptors = syscall(libc::kCloseRange, 0, ~0U, kUnshare) == 0;
+    const bool has_own_descriptors = drop_descriptors();
     for (uint64_t turn = 1;; ++turn) {
       std::unique_lock lock(mutex_);
       if (!should_run() || !has_own_descriptors) {
@@ -177,6 +200,7 @@ class Onlooker {
   int absences_ = 0;
   pid_t thread_id_ = 0;
   std::atomic<uint32_t> alarms_ = 0;
+  std::atomic<bool> has_copies_ = false;  // of the program's descriptors
 };
 
 Onlooker* onlooker = nullptr;  // null until a plugin asks
@@ -184,14 +208,9 @@ Onlooker* onlooker = nullptr;  // null until a plugin asks
 Onlooker* own_onlooker() { return onlooker != nullptr && is_own_process() ? onlooker : nullptr; }
 
 auto while_away(auto action) {
-  Onlooker* present = own_onlooker();
-  if (present != nullptr) {
-    present->leave();
-  }
+  dismiss_onlooker();
   const auto result = action();
-  if (present != nullptr) {
-    present->come_back();
-  }
+  recall_onlooker();
   return result;
 }
 
@@ -238,16 +257,6 @@ intptr_t watched_syscall(intptr_t number, intptr_t first, intptr_t second, intpt
   return next(number, first, second, third, fourth, fifth, sixth);
 }
 
-shim_any_function real_dlclose = nullptr;
-
-// The unwind tables that it is reading must stay.
-int dlclose_unwatched(void* library) {
-  hold_onlooker(true);
-  const int result = reinterpret_cast<decltype(&dlclose_unwatched)>(real_dlclose)(library);
-  hold_onlooker(false);
-  return result;
-}
-
 bool claim_onlooker(const shim_host* host, int64_t (*look)(void*), void* data) {
   if (!Instance::of(host).may_set_up_early("claim") || onlooker != nullptr) {
     return false;
@@ -291,19 +300,11 @@ Redirects onlooker_redirects() {
   if (onlooker == nullptr) {
     return {};
   }
-  return {{"unshare", step_aside<0>()},
-          {"setns", step_aside<1>()},
-          {"setuid", step_aside<2>()},
-          {"setgid", step_aside<3>()},
-          {"setreuid", step_aside<4>()},
-          {"setregid", step_aside<5>()},
-          {"setresuid", step_aside<6>()},
-          {"setresgid", step_aside<7>()},
-          {"setgroups", step_aside<8>()},
-          {"capset", step_aside<9>()},
-          {"fopen", step_aside_for_count<0>()},
-          {"fopen64", step_aside_for_count<1>()},
-          {"dlclose", redirect_to(dlclose_unwatched, real_dlclose)}};
+  return {{"unshare", step_aside<0>()},          {"setns", step_aside<1>()},
+          {"setgid", step_aside<2>()},           {"setregid", step_aside<3>()},
+          {"setresgid", step_aside<4>()},        {"setgroups", step_aside<5>()},
+          {"capset", step_aside<6>()},           {"fopen", step_aside_for_count<0>()},
+          {"fopen64", step_aside_for_count<1>()}};
 }
 
 void add_onlooker_to_syscall(Redirects& redirects) {
@@ -333,6 +334,12 @@ void hold_onlooker(bool is_held) {
 void dismiss_onlooker() {
   if (Onlooker* present = own_onlooker()) {
     present->leave();
+  }
+}
+
+void recall_onlooker() {
+  if (Onlooker* present = own_onlooker()) {
+    present->come_back();
   }
 }
 

@@ -18,8 +18,9 @@ void add_onlooker_to_syscall(Redirects& redirects);
 // Until each hold is let go, it does not look. For when the process may end at any moment.
 void hold_onlooker(bool is_held);
 
-// When this returns the thread is gone, and stays so.
+// When the first returns the thread is gone, until each dismissal has had its recall.
 void dismiss_onlooker();
+void recall_onlooker();
 
 // In the parent.
 void tell_onlooker_of_fork();

@@ -52,6 +52,7 @@ class Slot {
 constinit std::array<Slot, 1024> slots;
 constinit std::atomic<size_t> slots_taken = 0;
 constinit std::atomic<uint64_t> changes = 0;
+constinit std::atomic<bool> is_told = false;
 
 std::span<Slot> used_slots() {
   return {slots.data(), std::min(slots_taken.load(std::memory_order_relaxed), slots.size())};
@@ -78,7 +79,9 @@ const Region& ModuleFinder::look_up(uintptr_t address) {
   const auto is_valid = [this] {
     // All gaps stand or fall together.
     const uint64_t key = last_.module.fingerprint + (last_.is_module() ? last_.module.start : 0);
-    if (last_.kind == Region::Kind::kLasting || std::ranges::count(checked_, key) != 0) {
+    if (last_.kind == Region::Kind::kLasting ||
+        (last_.is_module() && use_ == Use::kNaming && is_told.load(std::memory_order_relaxed)) ||
+        std::ranges::count(checked_, key) != 0) {
       return true;
     }
     const bool is_there = is_still_there(last_);
@@ -100,7 +103,8 @@ const Region& ModuleFinder::look_up(uintptr_t address) {
   return last_;
 }
 
-void notice_load(bool follows_unloading) {
+void notice_change(bool follows_unloading) {
+  is_told = true;
   for (Slot& slot : used_slots()) {
     if (Region region; !slot.is_empty() && slot.read(region) &&
                        (region.kind == Region::Kind::kGap ||

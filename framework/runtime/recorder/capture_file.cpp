@@ -192,14 +192,21 @@ void* CaptureFile::grow(uint32_t bytes) {
     errno = EFBIG;
     return nullptr;
   }
-  if (!ready_pages_.reach(path(), size_ + bytes) &&
-      syscall(SYS_truncate, path(), size_ + bytes) != 0) {
-    return nullptr;
-  }
+  const bool is_long_enough = ready_pages_.reach(path(), size_ + bytes) ||
+                              syscall(SYS_truncate, path(), size_ + bytes) == 0;
+  const int refusal = errno;
   void* stretched = mremap(spare_page_, arch::kPageBytes, bytes + arch::kPageBytes, MREMAP_MAYMOVE);
   if (stretched != MAP_FAILED) {
     spare_page_ = static_cast<char*>(stretched);
-    if (make_writable(spare_page_, bytes)) {
+    bool is_writable = make_writable(spare_page_, bytes);
+    // As in a sandbox, after chroot or as another user. Another process's order may displace ours.
+    constexpr int kMostOrders = 3;
+    for (int orders = 0; !is_writable && !is_long_enough && orders < kMostOrders &&
+                         ready_pages_.wait_for(size_ + bytes, settings_.space);
+         ++orders) {
+      is_writable = make_writable(spare_page_, bytes);
+    }
+    if (is_writable) {
       spare_page_ += bytes;
       size_ += bytes;
       settings_.space.count(bytes);
@@ -208,7 +215,7 @@ void* CaptureFile::grow(uint32_t bytes) {
     munmap(spare_page_ + arch::kPageBytes, bytes);
   }
   // Gives back what was claimed, which the program may need.
-  const int failure = errno;
+  const int failure = is_long_enough ? errno : refusal;
   syscall(SYS_truncate, path(), size_);
   errno = failure;
   return nullptr;
@@ -263,14 +270,10 @@ ChunkHeader* CaptureFile::add_chunk(ChunkHeader header) {
   *chunk = header;
   __atomic_store_n(&chunk->magic, kChunkMagic, __ATOMIC_RELEASE);
   __atomic_store_n(&header_->blocks, static_cast<uint32_t>(size_ / kBlockBytes), __ATOMIC_RELEASE);
-  ready_pages_.keep_ahead(size_, header.anchor.monotonic_ns, settings_.space);
-  return chunk;
-}
-
-void CaptureFile::order_pages_from(PageOrders& orders) {
   if (settings_.keep_last_bytes == 0) {
-    ready_pages_.order_from(orders);
+    ready_pages_.keep_ahead(size_, header.anchor.monotonic_ns, settings_.space);
   }
+  return chunk;
 }
 
 void CaptureFile::give_back_pages() {

@@ -39,8 +39,8 @@ class CaptureFile {
   // Appends a chunk and maps it. Null if the file cannot grow, which the header then says.
   ChunkHeader* add_chunk(ChunkHeader header);
 
-  // See ReadyPages. A flight recorder, which uses its pages again, orders none.
-  void order_pages_from(PageOrders& orders);
+  // See ReadyPages. A flight recorder, which uses its pages again, orders none ahead.
+  void order_pages_from(PageOrders& orders) { ready_pages_.order_from(orders); }
   void give_back_pages();
 
   // Whether new events may have that many bytes. After the first no, the file is full for good.

@@ -18,6 +18,10 @@ class ReadyPages {
   // After the chunks have grown to `size`, at that moment.
   void keep_ahead(uint64_t size, int64_t now_ns, const Space& space);
 
+  // For a process that may no longer lengthen the file. Returns once the launcher has dealt with
+  // the order, or false if there is no launcher.
+  bool wait_for(uint64_t end, const Space& space);
+
   // Whether the file has that many bytes already.
   bool reach(const char* path, uint64_t end) const;
 
@@ -25,9 +29,8 @@ class ReadyPages {
   void give_back(const char* path, uint64_t size);
 
  private:
-  std::atomic_ref<PageOrder> slot() const {
-    return std::atomic_ref(orders_->slots[order_.pid % orders_->slots.size()]);
-  }
+  PageOrder& place() const { return orders_->slots[order_.pid % orders_->slots.size()]; }
+  std::atomic_ref<PageOrder> slot() const { return std::atomic_ref(place()); }
 
   PageOrders* orders_ = nullptr;
   PageOrder order_{};

@@ -17,7 +17,7 @@ uint64_t file_size_limit();
 // If set, a journal entry makes no folder, and goes here when there is none.
 inline void (*take_homeless_entry)(std::initializer_list<std::string_view> fields) = nullptr;
 
-// Set once Shim has detached. Nothing more is noted, and no folder is made again.
+// Set by a detach or a chroot. Nothing more is noted, and no folder is made again.
 inline std::atomic<bool> is_run_over = false;
 
 class RunFiles {

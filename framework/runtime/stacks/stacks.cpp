@@ -1,7 +1,5 @@
 #include "runtime/stacks/stacks.hpp"
 
-#include <utility>
-
 #include "capture/format/script_word.hpp"
 #include "runtime/stacks/module_ids.hpp"
 #include "runtime/stacks/script_functions.hpp"
@@ -14,7 +12,7 @@ namespace {
 constinit FrameRules known_rules;
 constinit ModuleIds module_ids;
 constinit std::atomic<bool> is_in_use = false;
-constinit uint64_t unloads_seen = 0;
+constinit std::atomic<uint64_t> unloads_seen = 0;
 constinit std::atomic<uint64_t> changes_seen = 0;
 
 void note_use() {
@@ -53,7 +51,7 @@ void write(capture::Recorder& recorder, shim_writer& writer, std::span<const uin
     return;
   }
   std::array<uint64_t, SHIM_MAX_STACK_FRAMES> words;
-  modules::ModuleFinder finder;
+  modules::ModuleFinder finder(modules::ModuleFinder::Use::kNaming);
   for (uint32_t index = 0; index < count; ++index) {
     words[index] = addresses[index];
     if (capture::ScriptWord::is(words[index])) {
@@ -73,13 +71,15 @@ void hide_library(const void* address) {
 }
 
 void notice_library(uint64_t unloads) {
-  const bool follows_unloading = std::exchange(unloads_seen, unloads) != unloads;
-  modules::notice_load(follows_unloading);
+  const bool follows_unloading = unloads_seen != unloads;
+  modules::notice_change(follows_unloading);
   if (follows_unloading && is_in_use) {
     changes_seen = modules::change_count();
     known_rules.forget();
     module_ids.forget();
   }
+  unloads_seen =
+      unloads;  // last, so that a library that another thread loads meanwhile does it too
 }
 
 void begin_capture() {

@@ -24,7 +24,7 @@ bool meets_signal_frame(uintptr_t limit);
 // Leaves the frames of the library at that address out of stacks.
 void hide_library(const void* address);
 
-// Call after a library is loaded, and before its code runs, with the number unloaded so far.
+// Call before a new library's code runs, and after each dlclose, with the number unloaded so far.
 void notice_library(uint64_t unloads);
 
 void begin_capture();

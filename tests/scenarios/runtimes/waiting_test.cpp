@@ -123,6 +123,15 @@ TEST_CASE_FIXTURE(Watched, "waiting: its thread hinders no program that must be 
   }
 }
 
+TEST_CASE_FIXTURE(Watched, "waiting: it needs no new kernel, and keeps no descriptor open there") {
+  const Json waiting = watch({fixture("old_kernel"), fixture("runtimes/waiter"), "hang", "400"});
+  CHECK(ms_of(named(waiting["blocked"], "deadlocked")) > 200);
+
+  watch({fixture("old_kernel"), "sh", "-c", "ls -l /proc/$$/task/*/fd; true"});
+  CHECK(lines_with(outcome.out, "/fd:").size() == 2);
+  CHECK(lines_with(outcome.out, " 2 -> ").size() == 1);
+}
+
 TEST_CASE_FIXTURE(Watched, "waiting: a Python program waits at its own line") {
   write("app.py", "import time\ndef nap():\n    time.sleep(0.4)\nnap()\n");
   CHECK(named(watch({"/usr/bin/python3", "app.py"})["blocked"], "nap")["where"] ==
