@@ -96,6 +96,8 @@ def copy_licences(folder: Path, toolchain: Path, source: Path, originals: set[Pa
         package = json.loads(record.read_text())
         name = package["name"]
         if name in CONDA_PARTS or originals & {toolchain / "conda" / file for file in package["files"]}:
+            if re.fullmatch(r"A?GPL-\S+", package["license"]):
+                sys.exit(f"The tree must not hold {name}, whose licence is {package['license']}")
             texts = Path(package["extracted_package_dir"], "info/licenses")
             if name.startswith("libstdcxx"):
                 texts = toolchain / "conda/share/licenses/libstdc++"

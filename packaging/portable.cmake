@@ -14,5 +14,6 @@ endforeach()
 # The machine's libstdc++ may be old, and the program may bring its own.
 foreach(kind EXE MODULE SHARED)
   set(CMAKE_${kind}_LINKER_FLAGS
-    "-static-libstdc++ -Wl,--exclude-libs,libstdc++.a,--as-needed,--allow-shlib-undefined" CACHE STRING "")
+    "-static-libstdc++ ${SHIM_PORTABLE}/own/lib/floor.o -Wl,--exclude-libs,libstdc++.a,--as-needed,--allow-shlib-undefined"
+    CACHE STRING "" FORCE)
 endforeach()
