@@ -81,7 +81,8 @@ else()
 endif()
 
 if(SHIM_NVTX_INCLUDE_DIR)
-  shim_ship_written_adapter(nvtx VARIABLES NVTX_INJECTION64_PATH EXPORTS InitializeInjectionNvtx2)
+  shim_ship_written_adapter(nvtx VARIABLES NVTX_INJECTION64_PATH
+    EXPORTS InitializeInjectionNvtx2 InitializeInjectionNvtxExtension)
   target_include_directories(shim_nvtx SYSTEM PRIVATE ${SHIM_NVTX_INCLUDE_DIR} ${SHIM_UTF8_INCLUDE_DIR})
 else()
   message(STATUS "Shim: leaving out the NVTX adapter, as nvtx3/nvToolsExt.h was not found")

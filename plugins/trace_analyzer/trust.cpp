@@ -58,6 +58,11 @@ bool is_left_frame(const shim_event& call, bool is_early) {
                                       call.start_ns + call.duration_ns + kSlackNs < process.end_ns);
 }
 
+bool is_idle_helper(const shim_name& unfinished, const shim_track& thread) {
+  return has_trait(unfinished, SHIM_TRAIT_WAITS_FOR_FILES) &&
+         thread.thread_id != thread.process->pid && thread.process->exit_status >= 0;
+}
+
 void caveat(const shim::Report& report, const std::string& text) { report.note(text, SHIM_CAVEAT); }
 
 int64_t measured_cost_ns(const shim_run& run) {
@@ -244,7 +249,21 @@ void Trust::note_recorded(const shim_run& run, const shim::Report& report) const
                                "a longjmp or the end of a thread",
                                count_of(left_frames_, "call", "calls")));
   }
-  for (const Unfinished& call : first_rows(unfinished_, kMostLinesOfAKind)) {
+  std::vector<Unfinished> notable;
+  std::set<std::string_view> idle_names;
+  for (const Unfinished& call : unfinished_) {
+    if (is_idle_helper(*call.name, *call.track)) {
+      idle_names.insert(call.name->name);
+    } else {
+      notable.push_back(call);
+    }
+  }
+  if (!idle_names.empty()) {
+    caveat(report,
+           fmt::format("unfinished: {}, in which helper threads idled until their process exited",
+                       fmt::join(idle_names, " and ")));
+  }
+  for (const Unfinished& call : first_rows(notable, kMostLinesOfAKind)) {
     if (call.track->process->rank >= 0 && has_trait(*call.name, SHIM_TRAIT_JOB)) {
       continue;  // the MPI warnings say which ranks were where
     }
@@ -257,7 +276,7 @@ void Trust::note_recorded(const shim_run& run, const shim::Report& report) const
                                  show_duration(*call.start_ns), show_duration(call.open_ns))
                    : ""));
   }
-  if (unfinished_.size() > kMostLinesOfAKind) {
+  if (notable.size() > kMostLinesOfAKind) {
     caveat(report, "'shim_ctl report --json' lists more unfinished calls");
   }
 }

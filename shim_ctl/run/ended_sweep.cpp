@@ -122,7 +122,7 @@ bool EndedSweep::fold(const std::vector<Ended>& surplus) {
     }
     if (header_.version == 0) {
       header_ = index.header;
-      header_.lost_events = 0;
+      header_.lost_events = header_.facts.held_events = 0;
     }
     folder.captures.push_back(each.path);
   }

@@ -148,6 +148,10 @@ void* subscribe() {
     for (const auto domain : {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API}) {
       require_success(library, CUPTI(cuptiEnableDomain)(1, subscriber, domain));
     }
+    // The runtime calls it before each launch, to name the kernel to a subscriber. An older CUPTI
+    // refuses the id.
+    constexpr CUpti_CallbackId kKernelGetName = 719;
+    CUPTI(cuptiEnableCallback)(0, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, kKernelGetName);
 #if CUPTI_API_VERSION >= 24
     // An older CUPTI refuses, and works without.
     CUPTI(cuptiEnableCallback)(1, subscriber, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);

@@ -195,6 +195,43 @@ void fill_domains(const Module& domains) {
   domains.set(NVTX_CBID_CORE2_DomainCreateW, make_handle<wchar_t>);
 }
 
+// What NVTX's extensions tell a tool. Not every version of the headers declares it.
+struct Extension {
+  struct Segment {
+    size_t id;
+    size_t slot_count;
+    NvtxFunctionPointer* slots;
+  };
+  uint16_t nvtx_version;
+  uint16_t size;
+  uint16_t module;
+  uint16_t compatibility;
+  size_t segment_count;
+  const Segment* segments;
+};
+
+// These carry data in place of a name, and pair with the plain forms: NCCL pushes a range in the
+// plain way, and pops it with a payload.
+void fill_payloads(const Extension::Segment& segment) {
+  const auto set = [&segment](size_t id, auto* function) {
+    if (id < segment.slot_count) {
+      segment.slots[id] = reinterpret_cast<NvtxFunctionPointer>(function);
+    }
+  };
+  enum : size_t { kMark = 2, kPush, kPop, kStart, kEnd };
+  using Domain = nvtxDomainHandle_t;
+  set(
+      kMark, +[](Domain domain, const void*, size_t) { mark(domain, Event{}); });
+  set(
+      kPush, +[](Domain domain, const void*, size_t) { return push(domain, Event{}); });
+  set(
+      kPop, +[](Domain domain, const void*, size_t) { return pop(domain); });
+  set(
+      kStart, +[](Domain domain, const void*, size_t) { return start(domain, Event{}); });
+  set(
+      kEnd, +[](Domain domain, nvtxRangeId_t id, const void*, size_t) { end(domain, id); });
+}
+
 // It has no function, and stands for the library where the host asks which one this is.
 constinit shim_binding no_binding{};
 
@@ -212,6 +249,16 @@ SHIM_EXTERN SHIM_EXPORT int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t ex
   }
   fill_core({*callbacks, NVTX_CB_MODULE_CORE});
   fill_domains({*callbacks, NVTX_CB_MODULE_CORE2});
+  return 1;
+}
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+SHIM_EXTERN SHIM_EXPORT int InitializeInjectionNvtxExtension(const Extension* extension) {
+  constexpr uint16_t kPayloads = 2;
+  if (extension->module == kPayloads && extension->segment_count != 0 &&
+      open_api(kApi) != SHIM_API_OFF) {
+    fill_payloads(*extension->segments);
+  }
   return 1;
 }
 

@@ -61,6 +61,7 @@ enum HeaderFlag : uint32_t { kHasAllBytes = 1, kHasKernelBytes = 2 };
 
 // In format 1 the command went on here.
 struct ProcessFacts {
+  uint64_t held_events;   // see <shim/held_events.h>
   int64_t began_unix_ns;  // when Shim began in this program, or it was forked; 0 in a copy
   int64_t early_cpu_ns;   // what the process had used by then; 0 after a fork
   uint64_t seal;          // see capture/seal; 0 while the file may change
@@ -89,7 +90,7 @@ struct FileHeader {
   Anchor exit;  // zero unless the process exited or became another program
   std::array<char, 40> boot_id;
   std::array<char, 72> host_name;
-  std::array<char, 1760> command;
+  std::array<char, 1752> command;
   ProcessFacts facts;
   std::array<ThreadStatus, 32> threads;
 };

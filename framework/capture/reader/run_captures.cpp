@@ -211,13 +211,23 @@ void RunCaptures::add_process(OpenedCapture& capture, const Json& launched) {
 
 void RunCaptures::take_journal(const RunFolder& folder, const Journal& journal) {
   size_t running = journal.survivors.size();
+  uint64_t gone = 0;
+  uint64_t awaited = 0;
   for (const OpenedCapture& capture : captures_) {
+    (capture.running_unix_ns != 0 ? awaited : gone) += capture.index.header.facts.held_events;
     running +=
         capture.running_unix_ns != 0 && !journal.survivors.contains(capture.process->pid) ? 1 : 0;
   }
   facts_.is_still_growing = running > 0 || journal.is_running;
   if (facts_.is_still_growing && !is_between_windows(journal.edges)) {
     facts_.warn(format("the run is not over: {} of its processes still record", running));
+  }
+  if (awaited != 0) {
+    facts_.warn(format("events that a driver still holds, and that come later: {}", awaited));
+  }
+  if (gone != 0) {
+    facts_.lost_events += gone;
+    facts_.warn(format("events that a driver still held when their process ended: {}", gone));
   }
   facts_.ending = journal.ending;
   for (const std::string& warning : journal.warnings) {

@@ -28,6 +28,24 @@ using Number = FixedText<24>;
 
 std::atomic<bool> may_have_filter = false;
 
+struct Collector {
+  void (*collect)(void*);
+  void* data;
+  const Collector* next;
+};
+
+std::atomic<const Collector*> collectors = nullptr;
+
+void collect_held_events() {
+  const Collector* collector = collectors;
+  if (collector != nullptr && !may_have_filter && is_own_process()) {
+    const HostScope scope;
+    for (; collector != nullptr; collector = collector->next) {
+      collector->collect(collector->data);
+    }
+  }
+}
+
 void note_end(std::string_view ending) {
   Runtime& runtime = Runtime::get();
   hold_onlooker(true);
@@ -63,6 +81,7 @@ Redirect watch_exit() {
   using Exit = void (*)(int);
   static shim_any_function real = nullptr;
   const Exit watched = [](int status) {
+    collect_held_events();
     note_exit(status);
     reinterpret_cast<Exit>(real)(status);
   };
@@ -146,6 +165,13 @@ Redirects ending_redirects(const Plan& plan) {
 
 bool may_have_seccomp_filter() { return may_have_filter; }
 
+void add_collector(void (*collect)(void*), void* data) {
+  const HostScope scope;
+  auto* added = new Collector{collect, data, collectors};
+  while (!collectors.compare_exchange_weak(added->next, added)) {
+  }
+}
+
 void note_exit(int status) {
   if (may_have_filter || !is_own_process()) {
     return;
@@ -168,6 +194,7 @@ void note_exit(int status) {
 void note_detach() { note_end(capture::kLeftRunning); }
 
 void note_exec() {
+  collect_held_events();
   if (is_own_process()) {
     const HostScope scope;
     note_end(capture::kReplaced);

@@ -9,6 +9,9 @@ namespace shim {
 // _exit and its kin, and the waits, by which a child's crash is known. `plan` must stay.
 Redirects ending_redirects(const Plan& plan);
 
+// For shim_held_events. Not for a signal handler either.
+void add_collector(void (*collect)(void*), void* data);
+
 void note_exit(int status);
 
 // Shim leaves, and the process goes on.

@@ -3,6 +3,7 @@
 #include <shim/attribute_sets.h>
 #include <shim/control.h>
 #include <shim/deferral.h>
+#include <shim/held_events.h>
 #include <shim/origin.h>
 #include <shim/reentry.h>
 #include <shim/snapshots.h>
@@ -10,6 +11,7 @@
 #include "capture/reader/run_reader.hpp"
 #include "runtime/dispatch/attachment.hpp"
 #include "runtime/dispatch/call_attributes.hpp"
+#include "runtime/dispatch/endings.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/onlooker.hpp"
 #include "runtime/dispatch/pauses.hpp"
@@ -112,8 +114,15 @@ void Runtime::offer_host_extensions() {
           get().chains_.allow_deferral({&Instance::of(host), foresee, data});
         }
       }};
+  static constexpr shim_held_events kHeldEvents{
+      .size = sizeof(shim_held_events),
+      .count = [](const shim_host*, int64_t change) { get().recorder_.count_held(change); },
+      .collect_before_end = [](const shim_host*, void (*collect)(void*),
+                               void* data) { add_collector(collect, data); }};
   if (is_attached) {
     offer_extension(SHIM_EXTENSION_ATTACH, offer_attachment());
+  } else {
+    offer_extension(SHIM_EXTENSION_HELD_EVENTS, &kHeldEvents);
   }
   static constexpr shim_snapshots kSnapshots{
       .size = sizeof(shim_snapshots), .save = [](const shim_host*, const char* cause) {

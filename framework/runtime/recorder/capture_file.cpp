@@ -301,6 +301,11 @@ void CaptureFile::count_lost(uint64_t events) {
   __atomic_fetch_add(&header_to_count_in().lost_events, events, __ATOMIC_RELAXED);
 }
 
+void CaptureFile::count_held(int64_t change) {
+  __atomic_fetch_add(&header_to_count_in().facts.held_events, static_cast<uint64_t>(change),
+                     __ATOMIC_RELAXED);
+}
+
 void CaptureFile::count_locked_out_program() {
   __atomic_fetch_add(&header_to_count_in().facts.locked_out_programs, 1, __ATOMIC_RELAXED);
 }

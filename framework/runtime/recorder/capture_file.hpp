@@ -62,6 +62,7 @@ class CaptureFile {
     return __atomic_load_n(&header->facts.full_ticks, __ATOMIC_RELAXED) != 0;
   }
   void count_lost(uint64_t events);
+  void count_held(int64_t change);
   void count_locked_out_program();
   ProcessFacts& facts() { return header_->facts; }
 

@@ -60,6 +60,7 @@ class Recorder {
   const RunFiles& run() const { return file_.run(); }
   ProcessFacts& facts() { return file_.facts(); }
   void count_lost(uint64_t events) { file_.count_lost(events); }
+  void count_held(int64_t change) { file_.count_held(change); }
   void count_locked_out_program() { file_.count_locked_out_program(); }
   void mark_exit(bool has_exited = true);
   void note_program(std::string_view ending);

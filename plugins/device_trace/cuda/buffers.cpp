@@ -1,7 +1,11 @@
 #include "buffers.hpp"
 
+#include <shim/held_events.h>
 #include <unistd.h>
 
+#include <cerrno>
+#include <chrono>
+#include <ctime>
 #include <shim/support/blocked_signals.hpp>
 #include <shim/writer.hpp>
 #include <system_error>
@@ -30,16 +34,37 @@ uint64_t read_clock_for_cupti() {
                   : now_ns());
 }
 
+// False if the time runs out.
+bool wait_for(sem_t& semaphore, std::chrono::nanoseconds time) {
+  const std::chrono::nanoseconds end = std::chrono::system_clock::now().time_since_epoch() + time;
+  const timespec limit{end / std::chrono::seconds(1), (end % std::chrono::seconds(1)).count()};
+  while (sem_timedwait(&semaphore, &limit) != 0) {
+    if (errno != EINTR) {
+      return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
-Buffers::Buffers(const shim::Host& host, void* library, Reader reader)
-    : host_(host), cupti_{library}, reader_(std::move(reader)), pid_(getpid()) {}
+Buffers::Buffers(const shim::Host& host, void* library, Reader reader,
+                 std::function<void()> conclude)
+    : host_(host),
+      cupti_{library},
+      reader_(std::move(reader)),
+      conclude_(std::move(conclude)),
+      pid_(getpid()) {
+  sem_init(&wake_, 0, 0);
+  sem_init(&drained_, 0, 0);
+}
 
-Buffers& Buffers::start(const shim::Host& host, void* library, Reader reader) {
+Buffers& Buffers::start(const shim::Host& host, void* library, Reader reader,
+                        std::function<void()> conclude) {
   if (instance != nullptr) {
     throw std::runtime_error("another instance of DeviceTrace has CUPTI's records");
   }
-  instance = new Buffers(host, library, std::move(reader));
+  instance = new Buffers(host, library, std::move(reader), std::move(conclude));
   const Cupti& cupti = instance->cupti_;
   // Its own is the time of day, which can jump.
   cupti.require(cupti.set_clock(read_clock_for_cupti), "take a clock");
@@ -58,9 +83,12 @@ Buffers& Buffers::start(const shim::Host& host, void* library, Reader reader) {
   }
   instance->start_flusher();
   // Now, so that it runs before CUPTI's destructors. A plugin's `finish` comes after those.
-  if (atexit([] { run_unnoticed(instance->host_, [] { instance->end(); }); }) != 0) {
+  if (atexit([] { run_unnoticed(instance->host_, [] { instance->drain(Order::kEnd); }); }) != 0) {
     throw std::bad_alloc();
   }
+  host.extension<shim_held_events>(SHIM_EXTENSION_HELD_EVENTS)
+      ->collect_before_end(
+          host.raw(), [](void*) { instance->drain(Order::kConclude); }, nullptr);
   return *instance;
 }
 
@@ -107,7 +135,7 @@ void Buffers::count_dropped(size_t records) {
 }
 
 void Buffers::flush() const {
-  if (stage_ == Stage::kRunning) {
+  if (order_ == Order::kNone) {
     cupti_.flush(0);
   }
 }
@@ -127,23 +155,25 @@ void Buffers::start_flusher() {
 }
 
 void Buffers::flush_until_exit() {
-  std::unique_lock lock(stage_mutex_);
-  while (
-      !stage_changed_.wait_for(lock, kFlushPeriod, [this] { return stage_ == Stage::kEnding; })) {
-    lock.unlock();
-    flush();
-    lock.lock();
+  for (Order order = Order::kNone; order != Order::kEnd;) {
+    wait_for(wake_, kFlushPeriod);
+    order = order_;
+    if (order == Order::kNone) {
+      flush();
+      continue;
+    }
+    cupti_.flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    take_back(nullptr, 0);  // records may have been dropped for want of any buffer
+    if (order == Order::kConclude) {
+      conclude_();
+      order_ = Order::kNone;
+    }
+    sem_post(&drained_);
   }
-  lock.unlock();
-  cupti_.flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-  take_back(nullptr, 0);  // records may have been dropped for want of any buffer
-  lock.lock();
-  stage_ = Stage::kEnded;
-  stage_changed_.notify_all();
 }
 
 void Buffers::yield() {
-  end();
+  drain(Order::kEnd);
   if (void* disable = dlsym(cupti_.library, "cuptiActivityDisable")) {
     for (const CUpti_ActivityKind kind : kRecordKinds) {
       reinterpret_cast<decltype(&cuptiActivityDisable)>(disable)(kind);
@@ -153,16 +183,13 @@ void Buffers::yield() {
 }
 
 // A forked child has neither our thread nor CUPTI's, and a flush would hang there.
-void Buffers::end() {
-  if (getpid() != pid_ || stage_ != Stage::kRunning) {
+void Buffers::drain(Order order) {
+  const shim::Uncancellable uncancellable;
+  if (Order none = Order::kNone; getpid() != pid_ || !order_.compare_exchange_strong(none, order)) {
     return;
   }
-  const shim::Uncancellable uncancellable;
-  std::unique_lock lock(stage_mutex_);
-  stage_ = Stage::kEnding;
-  stage_changed_.notify_all();
-  if (!stage_changed_.wait_for(lock, kLongestLastFlush,
-                               [this] { return stage_ == Stage::kEnded; })) {
+  sem_post(&wake_);
+  if (!wait_for(drained_, kLongestLastFlush)) {
     shim::capture_of(host_).warn(host_.raw(), "CUPTI did not return its last records at exit");
   }
 }

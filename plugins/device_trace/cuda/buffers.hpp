@@ -1,9 +1,10 @@
 // Gives CUPTI buffers for its activity records, and gets them back: regularly, and at exit.
 #pragma once
 
+#include <semaphore.h>
+
 #include <array>
 #include <atomic>
-#include <condition_variable>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -19,17 +20,22 @@ class Buffers {
   // [any-thread] One at a time.
   using Reader = std::function<void(const CUpti_Activity&)>;
 
-  // Turns the records on. Throws if CUPTI refuses.
-  static Buffers& start(const shim::Host& host, void* library, Reader reader);
+  // Turns the records on. Throws if CUPTI refuses. `conclude` follows the last records before an
+  // _exit or an exec.
+  static Buffers& start(const shim::Host& host, void* library, Reader reader,
+                        std::function<void()> conclude);
 
   // Reads the buffers whose work is all over.
   void flush() const;
+
+  // Has that done soon.
+  void hasten() { sem_post(&wake_); }
 
   // Reads the last ones, and leaves CUPTI as it was found.
   void yield();
 
   // The records that CUPTI dropped or could not finish. They are counted as lost.
-  uint64_t dropped() const { return dropped_; }
+  uint64_t take_dropped() { return dropped_.exchange(0); }
 
  private:
   static constexpr size_t kBufferBytes = size_t{64} << 10;
@@ -38,9 +44,9 @@ class Buffers {
     std::array<uint8_t, kBufferBytes> bytes;
   };
 
-  enum class Stage { kRunning, kEnding, kEnded };
+  enum class Order { kNone, kConclude, kEnd };
 
-  Buffers(const shim::Host& host, void* library, Reader reader);
+  Buffers(const shim::Host& host, void* library, Reader reader, std::function<void()> conclude);
 
   uint8_t* lend();
   void take_back(uint8_t* buffer, size_t used_bytes);
@@ -48,11 +54,12 @@ class Buffers {
   void count_dropped(size_t records);
   void start_flusher();
   void flush_until_exit();
-  void end();
+  void drain(Order order);
 
   const shim::Host& host_;
   const Cupti cupti_;
   const Reader reader_;
+  const std::function<void()> conclude_;
   const pid_t pid_;
   std::atomic<uint64_t> dropped_ = 0;
 
@@ -60,9 +67,10 @@ class Buffers {
   std::map<uint8_t*, std::unique_ptr<Buffer>> lent_;
   std::mutex reader_mutex_;
 
-  std::mutex stage_mutex_;
-  std::condition_variable stage_changed_;
-  std::atomic<Stage> stage_ = Stage::kRunning;
+  // Semaphores, since a signal handler may give the order.
+  sem_t wake_{};
+  sem_t drained_{};
+  std::atomic<Order> order_ = Order::kNone;
 };
 
 }  // namespace device_trace::cuda

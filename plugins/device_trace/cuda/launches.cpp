@@ -1,16 +1,13 @@
 #include "launches.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace device_trace::cuda {
 namespace {
 
 // A graph has any number of records, so only age tells that a launch is done with.
 constexpr size_t kMostLaunches = size_t{1} << 18;
-
-bool lacks_record(const Launch& launch) {
-  return launch.is_traced && launch.is_awaited && !launch.has_record;
-}
 
 }  // namespace
 
@@ -28,6 +25,17 @@ std::deque<Launch>::iterator Launches::place_of(uint32_t correlation) {
   return std::partition_point(first, launches_.end(), is_earlier);
 }
 
+void Launches::set_awaited(Launch& launch, bool is_awaited) {
+  if (std::exchange(launch.is_awaited, is_awaited) != is_awaited) {
+    held_.count(host_.raw(), is_awaited ? 1 : -1);
+  }
+}
+
+void Launches::give_up_on(Launch& launch) {
+  kernels_without_record_ += launch.is_awaited && launch.is_kernel ? 1U : 0U;
+  set_awaited(launch, false);
+}
+
 void Launches::add(Launch launch, uint32_t kind, bool is_recording) {
   const std::lock_guard lock(mutex_);
   if (const auto window = is_recording ? selection_.take(count_, kind) : std::nullopt) {
@@ -36,7 +44,7 @@ void Launches::add(Launch launch, uint32_t kind, bool is_recording) {
     launch.number = ++latest_number_;
   }
   if (launches_.size() == kMostLaunches) {
-    forgotten_without_record_ += lacks_record(launches_.front()) ? 1U : 0U;
+    give_up_on(launches_.front());
     launches_.pop_front();
   }
   launches_.insert(place_of(launch.correlation), launch);
@@ -46,7 +54,7 @@ void Launches::await_record(uint32_t correlation) {
   const std::lock_guard lock(mutex_);
   if (const auto place = place_of(correlation);
       place != launches_.end() && place->correlation == correlation) {
-    place->is_awaited = true;
+    set_awaited(*place, place->is_traced && !place->has_record);
   }
 }
 
@@ -55,24 +63,27 @@ Launch Launches::claim(uint32_t correlation, bool is_lone_kernel, bool is_record
   const auto place = place_of(correlation);
   if (place != launches_.end() && place->correlation == correlation) {
     place->has_record = true;
+    set_awaited(*place, false);
     return *place;
   }
   if (place != launches_.begin()) {
     return {.is_traced = place[-1].is_traced, .window = place[-1].window};
   }
   // It is older than any that is kept, and so was late and not missing.
-  if (is_lone_kernel && forgotten_without_record_ != 0) {
-    --forgotten_without_record_;
+  if (is_lone_kernel && kernels_without_record_ != 0) {
+    --kernels_without_record_;
     return {.is_traced = true};
   }
   const auto window = is_recording ? selection_.take(count_, SHIM_KIND_UNKNOWN) : std::nullopt;
   return {.is_traced = window.has_value(), .window = window.value_or(0)};
 }
 
-uint64_t Launches::missing() {
+uint64_t Launches::give_up() {
   const std::lock_guard lock(mutex_);
-  return forgotten_without_record_ +
-         static_cast<uint64_t>(std::ranges::count_if(launches_, lacks_record));
+  for (Launch& launch : launches_) {
+    give_up_on(launch);
+  }
+  return std::exchange(kernels_without_record_, 0);
 }
 
 }  // namespace device_trace::cuda

@@ -1,8 +1,11 @@
 // The latest calls that gave a device work, by CUPTI's correlation id. Any thread may use it.
 #pragma once
 
+#include <shim/held_events.h>
+
 #include <deque>
 #include <mutex>
+#include <shim/host.hpp>
 
 #include "selection.hpp"
 
@@ -12,7 +15,8 @@ struct Launch {
   uint32_t correlation = 0;
   bool is_traced = false;
   bool is_blocking = false;
-  bool is_awaited = false;  // it is a kernel that is sure to get a record
+  bool is_awaited = false;  // its call has succeeded, and its record is still to come
+  bool is_kernel = false;   // a graph or a copy may be empty, and then has no record
   bool has_record = false;
   int64_t number = 0;  // 0 for work with no known call
   int64_t window = 0;
@@ -21,7 +25,10 @@ struct Launch {
 
 class Launches {
  public:
-  explicit Launches(Selection& selection) : selection_(selection) {}
+  Launches(const shim::Host& host, Selection& selection)
+      : host_(host),
+        held_(*host.extension<shim_held_events>(SHIM_EXTENSION_HELD_EVENTS)),
+        selection_(selection) {}
 
   // Counts the call, and keeps it whether or not it is selected.
   void add(Launch launch, uint32_t kind, bool is_recording);
@@ -30,19 +37,23 @@ class Launches {
   // The launch of a record. Work with no known call is traced if the launch before it is.
   Launch claim(uint32_t correlation, bool is_lone_kernel, bool is_recording);
 
-  // The traced kernels that have had no record.
-  uint64_t missing();
+  // Awaits no more records. Returns how many traced kernels have had none.
+  uint64_t give_up();
 
  private:
   // The first that is not earlier.
   std::deque<Launch>::iterator place_of(uint32_t correlation);
+  void set_awaited(Launch& launch, bool is_awaited);
+  void give_up_on(Launch& launch);
 
+  const shim::Host& host_;
+  const shim_held_events& held_;
   Selection& selection_;
   std::mutex mutex_;
   std::deque<Launch> launches_;  // in order of their ids
   Selection::Count count_;
   int64_t latest_number_ = 0;
-  uint64_t forgotten_without_record_ = 0;
+  uint64_t kernels_without_record_ = 0;
 };
 
 }  // namespace device_trace::cuda

@@ -3,7 +3,8 @@
 namespace device_trace::cuda {
 
 void Session::start(void* library) {
-  buffers_ = &Buffers::start(host_, library, [this](const auto& record) { write(record); });
+  buffers_ = &Buffers::start(
+      host_, library, [this](const auto& record) { write(record); }, [this] { finish(); });
 }
 
 uint32_t Session::lane_of(const Work& work) {
@@ -58,13 +59,14 @@ void Session::yield() const {
 
 void Session::finish() {
   // A dropped record may be that of a missing kernel, and is counted already.
-  const uint64_t dropped = buffers_->dropped();
-  const uint64_t missing = std::max(launches_.missing(), dropped) - dropped;
+  const uint64_t dropped = buffers_->take_dropped();
+  const uint64_t missing = std::max(launches_.give_up(), dropped) - dropped;
   if (missing != 0) {
     shim::capture_of(host_).count_lost(host_.raw(), missing);
   }
   warn(dropped, "records of CUDA work that CUPTI dropped");
-  warn(without_times_, "CUDA work with no times, as when the program exits without waiting for it");
+  warn(without_times_.exchange(0),
+       "CUDA work with no times, as when it faults or the program exits without waiting for it");
   warn(missing,
        "CUDA kernels with no record, as when a profiler in the program, such as PyTorch's, takes "
        "CUPTI's records");

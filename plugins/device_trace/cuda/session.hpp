@@ -11,18 +11,20 @@ namespace device_trace::cuda {
 class Session {
  public:
   Session(const shim::Host& host, Selection& selection, const std::atomic<bool>& is_recording)
-      : host_(host), is_recording_(is_recording), launches_(selection), timeline_(host) {}
+      : host_(host), is_recording_(is_recording), launches_(host, selection), timeline_(host) {}
 
   // Throws if CUPTI refuses.
   void start(void* library);
 
   Launches& launches() { return launches_; }
   void flush() const { buffers_->flush(); }
+  void hasten() const { buffers_->hasten(); }
 
   // Leaves CUPTI to the program. Later kernels count as lost.
   void yield() const;
 
-  // Counts the kernels that never got a record as lost, and says why records are missing.
+  // Counts the kernels that have got no record as lost, and says why records are missing. After an
+  // exec that fails it is called again, for what is new.
   void finish();
 
  private:

@@ -76,8 +76,8 @@ shim_hooks Tracer::hooks_for(const shim_function& function) {
 }
 
 void Tracer::start_session(void* library) {
-  auto* session = new Session(host_, selection_, is_recording_);
   try {
+    auto* session = new Session(host_, selection_, is_recording_);
     session->start(library);
     session_ = session;
   } catch (const std::runtime_error& error) {
@@ -88,7 +88,7 @@ void Tracer::start_session(void* library) {
 
 shim_hooks Tracer::launch_hooks(const shim_function& function) {
   const bool is_blocking = function.kind == SHIM_KIND_COPY && !holds(function.name, "Async");
-  const auto enter = [this, is_blocking,
+  const auto enter = [this, is_blocking, is_kernel = holds(function.name, "Kernel"),
                       &capture = shim::capture_of(host_)](const shim::AnyCall& call) {
     Session* session = session_;
     if (session == nullptr) {
@@ -98,16 +98,13 @@ shim_hooks Tracer::launch_hooks(const shim_function& function) {
     const Launch launch{
         .correlation = correlation_of(call),
         .is_blocking = is_blocking,
+        .is_kernel = is_kernel,
         .flow = is_recording ? shim_start_flow(&call.raw(), capture.flow_ids(host_.raw(), 1)) : 0};
     session->launches().add(launch, call.function().kind, is_recording);
     // Into a graph that is being captured, it is not launched yet.
     call.slot<bool>() = open_captures_ == 0;
     latest_launch_.of(call) = launch.correlation;
   };
-  // A graph or a copy may be empty, and then has no record.
-  if (!holds(function.name, "Kernel")) {
-    return host_.hooks(enter, shim::NoHook{});
-  }
   return host_.hooks(enter, [this](const shim::AnyCall& call) {
     // If it made a launching call of its own, the record is that one's.
     if (Session* session = session_; session != nullptr && call.slot<bool>() &&
@@ -125,6 +122,14 @@ shim_hooks Tracer::capture_hooks(bool begins) {
       open_captures_ += begins ? 1 : -1;
     }
   });
+}
+
+void Tracer::recording_changed(bool recording) {
+  is_recording_ = recording;
+  // The summary of a window follows at once.
+  if (const Session* session = session_; session != nullptr && !recording) {
+    session->hasten();
+  }
 }
 
 void Tracer::finish() const {

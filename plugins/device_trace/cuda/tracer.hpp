@@ -14,7 +14,7 @@ class Tracer {
  public:
   Tracer(shim::Host& host, Selection& selection);
 
-  void recording_changed(bool recording) { is_recording_ = recording; }
+  void recording_changed(bool recording);
 
   // A child cannot use the CUDA that its parent started.
   void restart_after_fork() { session_ = nullptr; }

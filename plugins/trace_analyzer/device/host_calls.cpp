@@ -24,8 +24,10 @@ void HostCalls::add(const shim_event& event) {
     end_process();
     process_ = event.track->process;
   }
-  if (is_range(*event.name)) {
-    add_lent_range(event, shim::number_attribute(event, SHIM_KEY_RANGE_ID));
+  if (event.type == SHIM_EVENT_CALL && is_range(*event.name) && backward_.may_wait(event)) {
+    std::vector<shim_caller> callers(event.callers, event.callers + event.caller_count);
+    callers.push_back({event.name, event.start_ns});
+    backward_.add_range(event, range_run_of(event.track, callers));
   }
   if (event.message_count == 0 && has_trait(*event.name, SHIM_TRAIT_WAITS_FOR_DEVICE)) {
     add_sync(event);
@@ -46,9 +48,7 @@ void HostCalls::add_launch(const shim_event& event) {
     }
   }
   if (starts_flow) {
-    if (const int64_t id = shim::number_attribute(event, SHIM_KEY_FOR_RANGE); id != 0) {
-      borrowers_.emplace_back(calls_.size(), id);
-    }
+    backward_.add_launch(event, static_cast<uint32_t>(calls_.size()));
     calls_.emplace_back(describe(event)).range_run =
         range_run_of(event.track, shim::callers_of(event));
     syncs_.grow(kSyncRoomPerLaunch);
@@ -98,14 +98,6 @@ HostCall HostCalls::describe(const shim_event& event) {
   return call;
 }
 
-void HostCalls::add_lent_range(const shim_event& range, int64_t id) {
-  if (id != 0) {
-    std::vector<shim_caller> callers(range.callers, range.callers + range.caller_count);
-    callers.push_back({range.name, range.start_ns});
-    lent_runs_[id] = range_run_of(range.track, callers);
-  }
-}
-
 uint32_t HostCalls::range_run_of(const shim_track* thread, std::span<const shim_caller> callers) {
   std::vector<OpenRange>& open = open_ranges_[thread];
   size_t depth = 0;
@@ -143,10 +135,9 @@ void HostCalls::bound(size_t times_the_room) {
 }
 
 void HostCalls::end_process() {
-  for (const auto& [call, id] : std::exchange(borrowers_, {})) {
-    calls_[call].lent_run = lent_runs_.try_emplace(id, kNone).first->second;
+  for (const BackwardPasses::Loan& loan : backward_.take_loans()) {
+    calls_[loan.launch].lent_run = loan.range_run;
   }
-  lent_runs_.clear();
   const bool has_launched = !calls_.empty() && calls_.back().thread->process == process_;
   append(has_launched ? launchers_syncs_ : other_syncs_,
          std::exchange(syncs_, Longest<HostCall>(kSyncRoom)).take());

@@ -4,6 +4,7 @@
 
 #include <shim/saving.hpp>
 
+#include "device/backward.hpp"
 #include "device/links.hpp"
 #include "device/work.hpp"
 #include "tools/longest.hpp"
@@ -51,8 +52,7 @@ class HostCalls {
   // Whether `add` has any use for an event that is not a device's.
   static bool wants(const shim_event& event) {
     return event.flow_count != 0 || event.self_ns >= kLongCallNs ||
-           has_trait(*event.name, SHIM_TRAIT_WAITS_FOR_DEVICE) ||
-           (event.attribute_count != 0 && is_range(*event.name));
+           has_trait(*event.name, SHIM_TRAIT_WAITS_FOR_DEVICE) || is_range(*event.name);
   }
 
   void add(const shim_event& event);
@@ -84,7 +84,6 @@ class HostCalls {
   void add_launch(const shim_event& event);
   void add_sync(const shim_event& event);
   HostCall describe(const shim_event& event);
-  void add_lent_range(const shim_event& range, int64_t id);
   uint32_t range_run_of(const shim_track* thread, std::span<const shim_caller> callers);
 
   static constexpr size_t kSyncRoom = size_t{1} << 16;
@@ -106,13 +105,10 @@ class HostCalls {
   Series series_;
   std::vector<RangeRun> range_runs_;
   std::unordered_map<const shim_track*, std::vector<OpenRange>> open_ranges_;
-  // See SHIM_KEY_RANGE_ID. Of the process that is being read: runs by id, and calls with theirs.
-  std::unordered_map<int64_t, uint32_t> lent_runs_;
-  std::vector<std::pair<uint32_t, int64_t>> borrowers_;
+  BackwardPasses backward_;  // of the process that is being read
 
-  SHIM_SAVED_EXCEPT((syncs_, longest_, process_, places_by_names_, open_ranges_, lent_runs_,
-                     borrowers_),
-                    calls_, launchers_syncs_, other_syncs_, long_calls_, flow_starts_, sync_totals_,
+  SHIM_SAVED_EXCEPT((syncs_, longest_, process_, places_by_names_, open_ranges_, backward_), calls_,
+                    launchers_syncs_, other_syncs_, long_calls_, flow_starts_, sync_totals_,
                     places_, series_, range_runs_);
 };
 

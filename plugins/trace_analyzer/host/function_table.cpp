@@ -53,6 +53,12 @@ void FunctionTable::add(const shim_event& event) {
     own_frames_.add(event);
   }
   row.has_details |= event.type == SHIM_EVENT_CALL;
+  if (has_trait(*event.name, SHIM_TRAIT_WAITS_FOR_FILES)) {
+    add_to(file_waits_ns_[{event.track, event.name}],
+           (event.flags & SHIM_EVENT_UNFINISHED) == 0 ? event.duration_ns : 0);
+  } else if (event.flow_count != 0 && event.kind == SHIM_KIND_COMPUTE) {
+    launching_threads_.insert(event.track);
+  }
   if ((event.attribute_count | event.message_count | event.caller_count) != 0) {
     add_details(event, row);
   }
@@ -93,6 +99,10 @@ void FunctionTable::merge(FunctionTable&& other) {
   frames_self_ns_.merge(other.frames_self_ns_);
   working_threads_.merge(other.working_threads_);
   own_frames_.merge(other.own_frames_);
+  for (const auto& [place, waited_ns] : other.file_waits_ns_) {
+    add_to(file_waits_ns_[place], waited_ns);
+  }
+  launching_threads_.merge(other.launching_threads_);
 }
 
 int64_t FunctionTable::time_ns() const {
@@ -118,6 +128,17 @@ std::map<const shim_name*, int64_t> FunctionTable::weigh_frames() const {
   return weights;
 }
 
+// A device's driver and a framework's workers have threads that wait for files all the time.
+std::map<const shim_name*, int64_t> FunctionTable::idle_times() const {
+  std::map<const shim_name*, int64_t> times;
+  for (const auto& [place, waited_ns] : file_waits_ns_) {
+    if (!launching_threads_.empty() && !launching_threads_.contains(place.first)) {
+      add_to(times[place.second], waited_ns);
+    }
+  }
+  return times;
+}
+
 std::vector<const FunctionTable::Row*> FunctionTable::sorted(const std::string& sort) const {
   std::vector<const Row*> rows;
   rows.reserve(rows_.size());
@@ -128,14 +149,16 @@ std::vector<const FunctionTable::Row*> FunctionTable::sorted(const std::string& 
   }
   std::ranges::sort(rows, {}, &Row::arrival);
   sort_rows(rows, sort);
-  if (sort == "total" && !frames_self_ns_.empty()) {
+  std::map<const shim_name*, int64_t> idle = idle_times();
+  if (sort == "total" && !(frames_self_ns_.empty() && idle.empty())) {
     const std::map<const shim_name*, int64_t> weights = weigh_frames();
     const std::map<const shim_name*, int64_t> leaders = own_frames_.leaders();
     std::ranges::stable_sort(rows, std::greater(), [&](const Row* row) {
       const auto leader = leaders.find(row->name);
-      return std::tuple(leader != leaders.end() ? leader->second : 0,
-                        !has_trait(*row->name, SHIM_TRAIT_UNCHARGED_FRAME),
-                        is_frame(*row->name) ? weights.at(row->name) : row->times.total_ns());
+      return std::tuple(
+          leader != leaders.end() ? leader->second : 0,
+          !has_trait(*row->name, SHIM_TRAIT_UNCHARGED_FRAME),
+          is_frame(*row->name) ? weights.at(row->name) : row->times.total_ns() - idle[row->name]);
     });
   }
   return rows;

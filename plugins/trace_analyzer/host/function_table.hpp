@@ -58,6 +58,7 @@ class FunctionTable {
   Row& find_row(const shim_name& name, const char* recorder, uint32_t process);
   void add_details(const shim_event& event, Row& row);
   std::map<const shim_name*, int64_t> weigh_frames() const;
+  std::map<const shim_name*, int64_t> idle_times() const;
   std::vector<const Row*> sorted(const std::string& sort) const;
 
   std::deque<Row> rows_;
@@ -65,8 +66,11 @@ class FunctionTable {
   std::map<std::pair<const shim_track*, const shim_name*>, int64_t> frames_self_ns_;
   std::set<const shim_track*> working_threads_;  // whose frames call more than frames
   OwnFrames own_frames_;
+  std::map<std::pair<const shim_track*, const shim_name*>, int64_t> file_waits_ns_;
+  std::set<const shim_track*> launching_threads_;
 
-  SHIM_SAVED_EXCEPT((rows_by_name_), rows_, frames_self_ns_, working_threads_, own_frames_);
+  SHIM_SAVED_EXCEPT((rows_by_name_), rows_, frames_self_ns_, working_threads_, own_frames_,
+                    file_waits_ns_, launching_threads_);
 };
 
 }  // namespace trace_analyzer

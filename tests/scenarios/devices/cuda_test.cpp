@@ -155,6 +155,7 @@ TEST_CASE_FIXTURE(Cuda, "simulated CUDA calls have their bytes and errors, and c
   CHECK(events("cudaMalloc").at(0).attributes["allocated_bytes"] == Json(8192));
   CHECK(calls("cudaLaunchKernel") == 2);
   CHECK(calls("cuLaunchKernel") == 1);
+  CHECK(events("cuKernelGetName").empty());
   CHECK(events("cuStreamSynchronize").empty());
   CHECK(report()["device"]["syncs"].items().at(0)["calls"] == Json(2));
 
@@ -265,12 +266,45 @@ TEST_CASE_FIXTURE(Cuda, "simulated CUDA work is kept however the process ends") 
     play({"reset_and_vanish"});
     CHECK(sketch() == "k10");
   }
+  SUBCASE("_exit") {
+    play({"vanishes"});
+    CHECK(sketch() == "k10");
+    CHECK(trust("lost_events") == 0);
+  }
+  SUBCASE("an exec that fails, and one that does not") {
+    play({"becomes_another"});
+    CHECK(sketch() == "k1 k2");
+    CHECK(trust("lost_events") == 0);
+  }
+  SUBCASE("a kill while CUPTI holds records") {
+    CHECK(profile({}, {fixture("cuda/cuda_cases"), "hangs"}, simulated()).exit_code() != 0);
+    CHECK(work().empty());
+    CHECK(trust("lost_events") == 3);
+    CHECK_HAS(warnings(), "still held when their process ended: 3");
+  }
   SUBCASE("an exit with work running") {
     play({"exits_early"});
     CHECK(sketch() == "k10");
     CHECK(trust("lost_events") == 1);
     CHECK_HAS(warnings(), "exits without waiting for it: 1");
   }
+}
+
+TEST_CASE_FIXTURE(Cuda,
+                  "a CUDA step has its backward pass, and idle threads stay out of the lead") {
+  if (is_left_out()) {
+    return;
+  }
+  const Outcome outcome = play({"trains"});
+  const Json document = report();
+  std::map<std::string, int64_t> active_ns;
+  for (const Json& range : document["device"]["ranges"].items()) {
+    active_ns[range["name"].string()] = range["active_ns"].integer();
+  }
+  CHECK(active_ns == std::map<std::string, int64_t>{{"step", 600'000}, {"backward", 400'000}});
+  CHECK(document["functions"].items().back()["name"] == Json("poll"));
+  CHECK_HAS(outcome.err, "unfinished: poll, in which helper threads idled");
+  CHECK_LACKS(outcome.err, "for at least");
 }
 
 TEST_CASE_FIXTURE(Cuda, "a forked child traces its own CUDA, and leaves its parent's alone") {

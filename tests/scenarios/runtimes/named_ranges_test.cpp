@@ -51,6 +51,10 @@ TEST_CASE_FIXTURE(Runtimes, "NVTX ranges, marks and thread names are recorded in
   CHECK(row(ranges, "name", "solver:iterate")["calls"] == Json(2));
   CHECK(row(ranges, "name", "crossing")["calls"] == Json(2));
   CHECK(row(ranges, "name", "(unnamed)")["calls"] == Json(2));
+  if (run({program("nvtx_ranges")}).out.ends_with("payloads\n")) {
+    CHECK(row(ranges, "name", "payloads:init")["calls"] == Json(1));
+    CHECK(row(ranges, "name", "payloads:(unnamed)")["calls"] == Json(2));
+  }
   CHECK(events("ending").at(0).track == "the thread that ends it");
   CHECK(events("never ended").at(0).type == "instant");
   CHECK_HAS(read_text(run_directory() / "timeline.json"), "nvtx ranges");

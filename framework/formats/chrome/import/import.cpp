@@ -83,7 +83,6 @@ class Importer {
     warn_of_devices();
     cut_frames(*trace_);
     join_launches(*trace_);
-    lend_ranges(*trace_);
     warn("flow events that lack a slice or a start, and are left out", bind_flows(*trace_));
   }
 

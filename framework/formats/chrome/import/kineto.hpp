@@ -47,9 +47,6 @@ uint64_t drop_untimed_work(Trace& trace);
 // Adds a flow from each call to what it has put on a stream.
 void join_launches(Trace& trace);
 
-// Gives the launches of autograd's threads to the ranges of the thread that has called `backward`.
-void lend_ranges(Trace& trace);
-
 // The text id of the pid that the devices belong to: the one with the most calls.
 uint32_t host_pid_of(const Trace& trace);
 
