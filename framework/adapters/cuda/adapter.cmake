@@ -19,7 +19,7 @@ target_link_libraries(shim_api_cuda INTERFACE Shim::sdk shim_cupti_headers)
 set_property(GLOBAL APPEND PROPERTY SHIM_APIS cuda)
 
 shim_ship_written_adapter(cuda VARIABLES CUDA_INJECTION64_PATH EXPORTS InitializeInjection
-  LIBRARIES libcupti*)
+  LIBRARIES libcupti* libcuda.so*)
 target_sources(shim_cuda PRIVATE "${folder}/shim_cuda.c")
 target_link_libraries(shim_cuda PRIVATE shim_api_cuda shim_runtime_redirect)
 

@@ -148,7 +148,7 @@ void* subscribe() {
     for (const auto domain : {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API}) {
       require_success(library, CUPTI(cuptiEnableDomain)(1, subscriber, domain));
     }
-    // The runtime calls it before each launch, to name the kernel to a subscriber. An older CUPTI
+    // It is part of each of the runtime's launches, but comes before their callback. An older CUPTI
     // refuses the id.
     constexpr CUpti_CallbackId kKernelGetName = 719;
     CUPTI(cuptiEnableCallback)(0, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, kKernelGetName);

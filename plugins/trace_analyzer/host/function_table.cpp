@@ -47,18 +47,19 @@ void FunctionTable::add(const shim_event& event) {
     }
     add_to(*self_ns, share_of(event));
   } else {
+    const int64_t before_ns = row.times.total_ns();
     row.times.add(event, is_recursive);
+    if (has_trait(*event.name, SHIM_TRAIT_WAITS_FOR_FILES)) {
+      add_to(file_waits_ns_[{event.track, event.name}], row.times.total_ns() - before_ns);
+    } else if (event.kind == SHIM_KIND_COMPUTE &&
+               std::exchange(row.latest_track, event.track) != event.track) {
+      launching_threads_.insert(event.track);
+    }
   }
   if (is_frame(*event.name) || (event.caller_count != 0 && is_frame(*event.callers[0].name))) {
     own_frames_.add(event);
   }
   row.has_details |= event.type == SHIM_EVENT_CALL;
-  if (has_trait(*event.name, SHIM_TRAIT_WAITS_FOR_FILES)) {
-    add_to(file_waits_ns_[{event.track, event.name}],
-           (event.flags & SHIM_EVENT_UNFINISHED) == 0 ? event.duration_ns : 0);
-  } else if (event.flow_count != 0 && event.kind == SHIM_KIND_COMPUTE) {
-    launching_threads_.insert(event.track);
-  }
   if ((event.attribute_count | event.message_count | event.caller_count) != 0) {
     add_details(event, row);
   }

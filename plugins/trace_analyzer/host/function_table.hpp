@@ -41,8 +41,8 @@ class FunctionTable {
     uint64_t child_calls = 0;
     std::optional<uint64_t> bytes;
     uint64_t errors = 0;
-    const shim_track* latest_track = nullptr;  // of a frame, and its entry in frames_self_ns_
-    int64_t* latest_self_ns = nullptr;
+    const shim_track* latest_track = nullptr;
+    int64_t* latest_self_ns = nullptr;  // of a frame: that track's entry in frames_self_ns_
 
     SHIM_SAVED_EXCEPT((other_recorder, latest_track, latest_self_ns), name, recorder, arrival,
                       has_details, is_compiled, times, child_calls, bytes, errors);
