@@ -123,6 +123,16 @@ TEST_CASE_FIXTURE(Attached, "attach: the program's own functions") {
   CHECK_HAS(to_json(report()["trust"]["unseen"]), "an entry that is to be patched");
 }
 
+TEST_CASE_FIXTURE(Attached, "attach: it says that it does not see CUDA") {
+  if (!is_present(fixture("cuda/cuda_cases"))) {
+    skip("the build found no CUDA toolkit");
+  } else if (may_trace()) {
+    play(R"(gcc -shared -x c /dev/null -Wl,-soname,libcuda.so.1 -o libcuda.so.1
+        start env LD_PRELOAD=$PWD/libcuda.so.1 $PROGRAM obey alone; attach; detach; finish)");
+    CHECK_HAS(to_json(report()["trust"]["unseen"]), "the cuda adapter cannot be attached");
+  }
+}
+
 TEST_CASE_FIXTURE(Attached, "attach: ROCTX ranges, also within one that was open before") {
   if (!may_trace()) {
     return;
