@@ -196,7 +196,10 @@ Verdict CodeMap::judge(pid_t thread, const arch::SystemCall& waiting_call, bool 
   if (outermost != frames.rend()) {
     return {false, std::prev(outermost)->address};
   }
-  return {!shuns_shim || frames.front().owner != Owner::kShim, 0};
+  // With nothing but Shim in its stack, it may be an onlooker that has yet to name itself.
+  return {frames.front().owner != Owner::kShim ||
+              (!shuns_shim && std::ranges::count(frames, Owner::kProgram, &Frame::owner) != 0),
+          0};
 }
 
 }  // namespace shim::injector

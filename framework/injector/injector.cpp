@@ -111,7 +111,8 @@ class Visit {
 
   bool settles(HeldThread& thread, bool may_wait) {
     constexpr int kMostSteps = 3;
-    for (int step = 0; step < kMostSteps && thread.is_held(); ++step) {
+    // An onlooker may have been listed before it had its name.
+    for (int step = 0; step < kMostSteps && thread.is_held() && !is_onlooker(thread.id()); ++step) {
       const Verdict verdict = code_.judge(thread.id(), thread.waiting_call(), task_.may_load);
       if (verdict.is_safe || !may_wait || verdict.way_out == 0 || !thread.run_to(verdict.way_out)) {
         return verdict.is_safe;

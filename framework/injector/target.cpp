@@ -97,12 +97,15 @@ bool has_signal(pid_t pid, const char* field, int number) {
   return (std::strtoull(status_field(pid, field).c_str(), nullptr, 16) >> (number - 1) & 1) != 0;
 }
 
+bool is_onlooker(pid_t thread) {
+  return proc_text(thread, "comm").starts_with(capture::kOnlookerName);
+}
+
 std::vector<pid_t> threads_of(pid_t pid) {
   std::vector<pid_t> threads;
   RawFile(format("/proc/{}/task", pid).c_str(), O_RDONLY | O_DIRECTORY).list([&](const char* name) {
     const auto thread = static_cast<pid_t>(std::strtol(name, nullptr, 10));
-    if (std::strchr("ZX", state_of_process(thread)) == nullptr &&
-        !proc_text(thread, "comm").starts_with(capture::kOnlookerName)) {
+    if (std::strchr("ZX", state_of_process(thread)) == nullptr && !is_onlooker(thread)) {
       threads.push_back(thread);
     }
   });

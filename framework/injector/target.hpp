@@ -18,6 +18,9 @@ std::string variable_of(pid_t pid, const std::string& name);
 // `field` is a set such as "SigBlk".
 bool has_signal(pid_t pid, const char* field, int number);
 
+// Whether it is Shim's onlooker, which libc does not know of. A new one is named before it waits.
+bool is_onlooker(pid_t thread);
+
 // Those of the program that have not ended.
 std::vector<pid_t> threads_of(pid_t pid);
 
