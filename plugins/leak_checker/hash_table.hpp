@@ -63,7 +63,7 @@ class HashTable {
     const bool keeps_all = used_ - needed <= kUnneededAlwaysKept;
     used_ = keeps_all ? used_ : needed;
     MappedArray<Entry> other(std::max({kFewestSlots, slots_.size(), std::bit_ceil(2 * used_)}));
-    other.use_huge_pages();
+    madvise(other.data(), other.size() * sizeof(Entry), MADV_HUGEPAGE);  // it is used all over
     slots_.swap(other);
     shape_ = reinterpret_cast<uintptr_t>(slots_.begin()) +
              static_cast<uintptr_t>(std::countl_zero(slots_.size() - 1));

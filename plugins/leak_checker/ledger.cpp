@@ -159,7 +159,7 @@ void Ledger::catch_up_with_peak() {
     site.record[kBytesAtPeak] = site.record[kHeld + 1];
     show_if_of_interest(site);
   }
-  changed_since_peak_.shrink_to(0);
+  changed_since_peak_.shrink(0);
   use_[kPeakBytes] = peak_bytes;
 }
 

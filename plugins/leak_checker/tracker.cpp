@@ -70,9 +70,10 @@ Tracker::Tracker(Tracking& tracking, const shim_function& function)
   for (const Use& use : releases_) {
     for_each_handle(use, call.raw(), [&](uint64_t index, uint64_t value) {
       Ledger* ledger = use.account->find_ledger(value);
-      const bool is_held =
-          ledger != nullptr &&
-          pending.push_back(release(use, *ledger, index, value)).before.references != 0;
+      if (ledger != nullptr) {
+        pending.push_back(release(use, *ledger, index, value));
+      }
+      const bool is_held = ledger != nullptr && pending.back().before.references != 0;
       if (is_allocator_ && !acquisitions_.empty()) {
         call.slot<OpenCall>().kept_bytes =
             is_held ? malloc_usable_size(reinterpret_cast<void*>(value)) : UINT64_MAX;
@@ -139,7 +140,7 @@ void Tracker::settle(const PendingRelease& release, const shim_call& call) const
     for (size_t index = first; index < pending.size() && !call.unfinished(); ++index) {
       settle(pending[index], call.raw());
     }
-    pending.shrink_to(first);
+    pending.shrink(first);
   }
   for (const Use& use : acquisitions_) {
     if (!call.unfinished()) {

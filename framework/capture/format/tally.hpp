@@ -4,9 +4,9 @@
 #include <shim/sums.h>
 
 #include <array>
+#include <shim/support/plain_vector.hpp>
 #include <span>
 
-#include "capture/format/mapped_vector.hpp"
 #include "capture/format/ring_format.hpp"
 
 namespace shim::capture {

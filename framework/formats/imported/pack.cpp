@@ -73,7 +73,7 @@ void pack(Trace& trace, const std::shared_ptr<Shelf>& shelf, size_t threads) {
     return true;
   };
   const auto work = [&](Job& job) {
-    job.bytes.cut_to(0);
+    job.bytes.shrink(0);
     pack_rows(trace, job.rows, job.bytes);
     job.block = shelf->put({job.bytes.begin(), job.bytes.size()});
   };

@@ -61,7 +61,8 @@ class Pairer {
   }
 
   static Open begin(const Mark& mark) {
-    Row& row = mark.lane->rows.push_back(mark.row);
+    mark.lane->rows.push_back(mark.row);
+    Row& row = mark.lane->rows.back();
     row.shape = Shape::kSlice;
     row.duration_ns = kNoEnd;
     return {mark.lane, mark.lane->rows.size() - 1};
@@ -184,7 +185,7 @@ uint64_t separate_overlaps(Lane& lane, Trace& trace) {
     other->rows.push_back(row);
   }
   const uint64_t moved = lane.rows.size() - kept;
-  lane.rows.cut_to(kept);
+  lane.rows.shrink(kept);
   return moved;
 }
 

@@ -136,8 +136,8 @@ class LaneReader {
     event_.flows = flows_.begin() + row.first_flow;
     event_.flow_count = flows_.size() - row.first_flow;
     is_wanted_ = is_wanted_ && visit_(event_);
-    attributes_.cut_to(row.first_attribute);
-    flows_.cut_to(row.first_flow);
+    attributes_.shrink(row.first_attribute);
+    flows_.shrink(row.first_flow);
   }
 
   const Trace& trace_;

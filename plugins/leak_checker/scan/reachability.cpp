@@ -132,7 +132,7 @@ class Scan {
   void follow_pending() {
     while (!pending_.empty()) {
       const Block& block = blocks_[pending_.back()];
-      pending_.shrink_to(pending_.size() - 1);
+      pending_.shrink(pending_.size() - 1);
       follow(block, block.reach);
     }
   }

@@ -222,7 +222,7 @@ uint64_t drop_untimed_work(Trace& trace) {
         const auto is_untimed = [](const Row& row) { return row.start_ns == 0; };
         const auto count = static_cast<size_t>(
             lane.rows.end() - std::remove_if(lane.rows.begin(), lane.rows.end(), is_untimed));
-        lane.rows.cut_to(lane.rows.size() - count);
+        lane.rows.shrink(lane.rows.size() - count);
         dropped += lane.role == Role::kStream ? count : 0;
       }
     }
