@@ -13,9 +13,8 @@ namespace {
 
 constexpr const char* kApi = "kokkos";
 constexpr Signature kCopyWords{{"bytes"}};
-constexpr shim_function kRange = describe(kApi, "", SHIM_KIND_UNKNOWN, kNoWords, SHIM_TRAIT_RANGE);
-constexpr shim_function kSection =
-    describe(kApi, "", SHIM_KIND_UNKNOWN, kOnlySince, SHIM_TRAIT_RANGE);
+constexpr shim_function kRange = pushed_ranges_of(kApi);
+constexpr shim_function kSection = free_ranges_of(kApi);
 constexpr shim_function kDeepCopy =
     describe(kApi, "Kokkos::deep_copy", SHIM_KIND_COPY, kCopyWords, SHIM_TRAIT_RANGE);
 

@@ -12,9 +12,8 @@ namespace shim::written {
 namespace {
 
 constexpr const char* kApi = "nvtx";
-constexpr shim_function kPushed = describe(kApi, "", SHIM_KIND_UNKNOWN, kNoWords, SHIM_TRAIT_RANGE);
-constexpr shim_function kMarkedOrStarted =
-    describe(kApi, "", SHIM_KIND_UNKNOWN, kOnlySince, SHIM_TRAIT_RANGE);
+constexpr shim_function kPushed = pushed_ranges_of(kApi);
+constexpr shim_function kMarkedOrStarted = free_ranges_of(kApi);
 
 // What a program gets without a tool.
 constexpr int kNoDepth = NVTX_NO_PUSH_POP_TRACKING;
@@ -85,7 +84,7 @@ shim_binding* binding_of(const shim_function& model, nvtxDomainHandle_t domain, 
   }
   const size_t start = name.size();
   if (name.add(message).size() == start) {
-    name.add("(unnamed)");
+    name.add(kUnnamedRange);
   }
   return host->named(&model, name.c_str());
 }
@@ -97,15 +96,10 @@ void mark(nvtxDomainHandle_t domain, Message message) {
 
 template <class Message>
 nvtxRangeId_t start(nvtxDomainHandle_t domain, Message message) {
-  const uint32_t id = started.create(binding_of(kMarkedOrStarted, domain, message));
-  started.start(id);
-  return id;
+  return started.begin(binding_of(kMarkedOrStarted, domain, message));
 }
 
-void end(nvtxDomainHandle_t /*domain*/, nvtxRangeId_t id) {
-  started.stop(id);
-  started.destroy(id);
-}
+void end(nvtxDomainHandle_t /*domain*/, nvtxRangeId_t id) { started.end(id); }
 
 template <class Message>
 int push(nvtxDomainHandle_t domain, Message message) {

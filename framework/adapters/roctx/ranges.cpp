@@ -15,20 +15,18 @@ namespace shim::written {
 namespace {
 
 constexpr const char* kApi = "roctx";
-constexpr shim_function kPushed = describe(kApi, "", SHIM_KIND_UNKNOWN, kNoWords, SHIM_TRAIT_RANGE);
-constexpr shim_function kMarkedOrStarted =
-    describe(kApi, "", SHIM_KIND_UNKNOWN, kOnlySince, SHIM_TRAIT_RANGE);
+constexpr shim_function kPushed = pushed_ranges_of(kApi);
+constexpr shim_function kMarkedOrStarted = free_ranges_of(kApi);
 
 shim_binding* binding_of(const shim_function& model, const char* message) {
-  return host->named(&model, message != nullptr && *message != '\0' ? message : "(unnamed)");
+  return host->named(&model, message != nullptr && *message != '\0' ? message : kUnnamedRange);
 }
 
 // By the ids that the libraries have given them.
 class StartedRanges {
  public:
   void start(uint32_t key, const char* message) {
-    const uint32_t id = ranges_.create(binding_of(kMarkedOrStarted, message));
-    ranges_.start(id);
+    const uint32_t id = ranges_.begin(binding_of(kMarkedOrStarted, message));
     for (size_t step = 0; id != 0 && step < slots_.size(); ++step) {
       if (uint64_t unused = 0;
           slot(key, step).compare_exchange_strong(unused, uint64_t{key} << 32 | id)) {
@@ -41,8 +39,7 @@ class StartedRanges {
     for (size_t step = 0; step < slots_.size(); ++step) {
       if (uint64_t held = slot(key, step);
           held != 0 && held >> 32 == key && slot(key, step).compare_exchange_strong(held, 0)) {
-        ranges_.stop(static_cast<uint32_t>(held));
-        ranges_.destroy(static_cast<uint32_t>(held));
+        ranges_.end(static_cast<uint32_t>(held));
         return;
       }
     }

@@ -8,6 +8,16 @@
 
 namespace shim::written {
 
+// What host->named takes for an API's ranges: those that nest, and marks and FreeRanges.
+constexpr shim_function pushed_ranges_of(const char* api) {
+  return describe(api, "", SHIM_KIND_UNKNOWN, kNoWords, SHIM_TRAIT_RANGE);
+}
+constexpr shim_function free_ranges_of(const char* api) {
+  return describe(api, "", SHIM_KIND_UNKNOWN, kOnlySince, SHIM_TRAIT_RANGE);
+}
+
+constexpr const char* kUnnamedRange = "(unnamed)";
+
 struct PushedRange : OpenCall {
   std::string_view domain;  // each has a stack of its own
 };
@@ -29,7 +39,6 @@ inline void pop_range(std::string_view domain) {
 }
 
 // Ranges that go by an id, which any thread may use. An id that is not in use is ignored.
-// Their functions have the signature kOnlySince.
 class FreeRanges {
  public:
   // Returns 0 if there is no room.
@@ -68,6 +77,18 @@ class FreeRanges {
     if (Range* range = find(id)) {
       range->id = 0;
     }
+  }
+
+  // For a range that runs only once.
+  uint32_t begin(shim_binding* binding) {
+    const uint32_t id = create(binding);
+    start(id);
+    return id;
+  }
+
+  void end(uint64_t id) {
+    stop(id);
+    destroy(id);
   }
 
  private:
