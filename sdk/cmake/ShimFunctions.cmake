@@ -10,12 +10,7 @@ function(shim_add_plugin name)
   endif()
   get_filename_component(arg_SCHEME "${arg_SCHEME}" ABSOLUTE)
 
-  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${name}_scheme")
-  if(CMAKE_C_COMPILER_LOADED)
-    set(embedder "${folder}/scheme.c")
-  else()
-    set(embedder "${folder}/scheme.cpp")
-  endif()
+  _shim_name_source(embedder ${name}_scheme/scheme)
   add_custom_command(OUTPUT "${embedder}"
     COMMAND Shim::shim_embed_scheme "${arg_SCHEME}" "${embedder}"
     DEPENDS "${arg_SCHEME}"
@@ -92,37 +87,19 @@ function(shim_add_written_adapter name)
   if(arg_UNPARSED_ARGUMENTS OR NOT arg_SOURCES)
     message(FATAL_ERROR "usage: shim_add_written_adapter(<name> SOURCES <file>...)")
   endif()
-  foreach(key LIBRARIES VARIABLES)
-    list(TRANSFORM arg_${key} REPLACE ".+" "\"\\0\"")
-    list(JOIN arg_${key} ", " ${key})
-  endforeach()
   set(on_by_default true)
   if(arg_ONLY_ON_REQUEST)
     set(on_by_default false)
   endif()
-
-  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${name}_adapter")
-  if(CMAKE_C_COMPILER_LOADED)
-    set(manifest "${folder}/manifest.c")
-  else()
-    set(manifest "${folder}/manifest.cpp")
-  endif()
-  file(CONFIGURE OUTPUT "${manifest}" @ONLY CONTENT [[
-#include <shim/base.h>
-#define QUOTED(...) #__VA_ARGS__
-#define EXPANDED(...) QUOTED(__VA_ARGS__)
-SHIM_EXTERN const char shim_manifest[];
-__attribute__((section(".shim_adapter"))) const char shim_manifest[] = EXPANDED(
-    {"name": "@name@", "abi_major": SHIM_ABI_MAJOR, "abi_minor": SHIM_ABI_MINOR,
-     "libraries": [@LIBRARIES@], "variables": [@VARIABLES@],) "\"on_by_default\": @on_by_default@}";
-]])
   list(PREPEND arg_EXPORTS shim_adapter_entry)
-  file(CONFIGURE OUTPUT "${folder}/exports.map" @ONLY CONTENT "{ global: @arg_EXPORTS@; local: *; };")
+  set(exports "${CMAKE_CURRENT_BINARY_DIR}/${name}_adapter/exports.map")
+  file(CONFIGURE OUTPUT "${exports}" @ONLY CONTENT "{ global: @arg_EXPORTS@; local: *; };")
 
-  add_library(shim_${name} MODULE ${arg_SOURCES} "${manifest}")
+  add_library(shim_${name} MODULE ${arg_SOURCES})
+  _shim_add_manifest(${name} API ${name} ON_BY_DEFAULT ${on_by_default}
+    LIBRARIES ${arg_LIBRARIES} VARIABLES ${arg_VARIABLES})
   target_link_options(shim_${name} PRIVATE $<$<LINK_LANGUAGE:CXX>:-static-libstdc++>)
-  target_link_options(shim_${name} PRIVATE LINKER:--undefined=shim_manifest)
-  _shim_make_loadable(shim_${name} "${folder}/exports.map")
+  _shim_make_loadable(shim_${name} "${exports}")
 endfunction()
 
 # shim_add_headerless_adapter(<name> LIBRARIES <soname glob>... [FUNCTIONS <glob>...] [API <api>])
@@ -137,30 +114,52 @@ function(shim_add_headerless_adapter name)
   if(NOT arg_API)
     set(arg_API ${name})
   endif()
-  foreach(key LIBRARIES FUNCTIONS)
-    list(TRANSFORM arg_${key} REPLACE ".+" "\"\\0\"")
-    list(JOIN arg_${key} ", " ${key})
-  endforeach()
-  if(CMAKE_C_COMPILER_LOADED)
-    set(manifest "${CMAKE_CURRENT_BINARY_DIR}/${name}_adapter/manifest.c")
-  else()
-    set(manifest "${CMAKE_CURRENT_BINARY_DIR}/${name}_adapter/manifest.cpp")
-  endif()
-  file(CONFIGURE OUTPUT "${manifest}" @ONLY CONTENT [[
+  _shim_name_source(entry ${name}_adapter/entry)
+  file(CONFIGURE OUTPUT "${entry}" CONTENT [[
 #include <shim/source.h>
+static shim_binding none;
+SHIM_EXTERN SHIM_EXPORT const shim_adapter shim_adapter_entry;
+const shim_adapter shim_adapter_entry = {sizeof(shim_adapter), SHIM_ABI_MAJOR, SHIM_ABI_MINOR, &none, 0, NULL};
+]])
+  add_library(shim_${name} MODULE "${entry}")
+  _shim_add_manifest(${name} API ${arg_API} ON_BY_DEFAULT true
+    LIBRARIES ${arg_LIBRARIES} EXPORTS ${arg_FUNCTIONS})
+  _shim_make_loadable(shim_${name})
+endfunction()
+
+# The path of a generated source that is both C and C++, in a language that the project has.
+function(_shim_name_source variable stem)
+  if(CMAKE_C_COMPILER_LOADED)
+    set(${variable} "${CMAKE_CURRENT_BINARY_DIR}/${stem}.c" PARENT_SCOPE)
+  else()
+    set(${variable} "${CMAKE_CURRENT_BINARY_DIR}/${stem}.cpp" PARENT_SCOPE)
+  endif()
+endfunction()
+
+# What Shim reads of the adapter shim_<name> without loading it. It has only the lists that are named.
+function(_shim_add_manifest name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "API;ON_BY_DEFAULT" "LIBRARIES;VARIABLES;EXPORTS")
+  set(lists "")
+  foreach(key LIBRARIES VARIABLES EXPORTS)
+    if(key IN_LIST ARGN)
+      list(TRANSFORM arg_${key} REPLACE ".+" "\"\\0\"")
+      list(JOIN arg_${key} ", " items)
+      string(TOLOWER ${key} member)
+      string(APPEND lists " \"${member}\": [${items}],")
+    endif()
+  endforeach()
+  _shim_name_source(manifest ${name}_adapter/manifest)
+  file(CONFIGURE OUTPUT "${manifest}" @ONLY CONTENT [[
+#include <shim/base.h>
 #define QUOTED(...) #__VA_ARGS__
 #define EXPANDED(...) QUOTED(__VA_ARGS__)
 SHIM_EXTERN const char shim_manifest[];
 __attribute__((section(".shim_adapter"))) const char shim_manifest[] = EXPANDED(
     {"name": "@arg_API@", "abi_major": SHIM_ABI_MAJOR, "abi_minor": SHIM_ABI_MINOR,
-     "libraries": [@LIBRARIES@], "exports": [@FUNCTIONS@],) "\"on_by_default\": true}";
-static shim_binding none;
-SHIM_EXTERN SHIM_EXPORT const shim_adapter shim_adapter_entry;
-const shim_adapter shim_adapter_entry = {sizeof(shim_adapter), SHIM_ABI_MAJOR, SHIM_ABI_MINOR, &none, 0, NULL};
+    @lists@) "\"on_by_default\": @arg_ON_BY_DEFAULT@}";
 ]])
-  add_library(shim_${name} MODULE "${manifest}")
+  target_sources(shim_${name} PRIVATE "${manifest}")
   target_link_options(shim_${name} PRIVATE LINKER:--undefined=shim_manifest)
-  _shim_make_loadable(shim_${name})
 endfunction()
 
 # One export, unless a version script follows, and no symbol left for the program to supply.
