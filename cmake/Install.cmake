@@ -76,10 +76,12 @@ set(man_page "${SHIM_PREFIX}/share/man/man1/shim_ctl.1")
 set(completion "${SHIM_PREFIX}/share/bash-completion/completions/shim_ctl")
 shim_provide(share/man/man1 "${man_page}")
 shim_provide(share/bash-completion/completions "${completion}")
+# They have the flags of the shipped plugins, and none of the builder's own.
+set(manual ${CMAKE_COMMAND} -E env --unset=HOME --unset=HABANA_PLUGINS_LIB_PATH $<TARGET_FILE:shim_ctl> manual)
 add_custom_command(OUTPUT "${man_page}" "${completion}"
-  COMMAND shim_ctl manual man -o "${man_page}"
-  COMMAND shim_ctl manual bash -o "${completion}"
-  DEPENDS shim_ctl
+  COMMAND ${manual} man -o "${man_page}"
+  COMMAND ${manual} bash -o "${completion}"
+  DEPENDS shim_ctl trace_analyzer
   VERBATIM)
 add_custom_target(shim_manual DEPENDS "${man_page}" "${completion}")
 add_dependencies(shim_all shim_manual)

@@ -37,6 +37,17 @@ void describe(const CLI::App& command, const std::string& words, std::vector<Com
   }
 }
 
+// A command learns the flags of plugins only as its parsing begins.
+void ask_each_for_help(CLI::App& app) {
+  for (const CLI::App* command : app.get_subcommands({})) {
+    try {
+      app.parse(command->get_name() + " --help");
+    } catch (const CLI::CallForHelp&) {
+      continue;
+    }
+  }
+}
+
 // For the build.
 void add_manual(CommandLine& line) {
   struct Options {
@@ -45,6 +56,7 @@ void add_manual(CommandLine& line) {
   };
   auto& options = line.make_options<Options>();
   const auto write_manual = [&line, &options] {
+    ask_each_for_help(line.app);
     std::vector<CommandHelp> commands;
     describe(line.app, "", commands);
     replace_file(options.output,

@@ -81,15 +81,16 @@ TEST_CASE_FIXTURE(Installed, "the installed tree runs the main job, and refers t
   CHECK(attempt(format(R"(grep -rlF -e '{}/' "$prefix"; find "$prefix" -lname "*/*")",
                        source("x").parent_path().string()))
             .out == "");
-  CHECK_HAS(
-      succeed(
-          R"(man --warnings -l "$prefix/share/man/man1/shim_ctl.1" 2>warnings; test ! -s warnings)"),
-      "config move");
+  const std::string page = succeed(
+      R"(man --warnings -l "$prefix/share/man/man1/shim_ctl.1" 2>warnings; test ! -s warnings)");
+  CHECK_HAS(page, "config move");
+  CHECK_HAS(page, "--peak-tflops");
   CHECK(succeed(R"(source "$prefix/share/bash-completion/completions/shim_ctl"
     offer() { COMP_WORDS=(shim_ctl "$@") COMP_CWORD=$#; _shim_ctl; echo "${COMPREPLY[*]}"; }
     set +e; offer te; offer config -c a.json m; offer config move A --b; offer run -p A,Ho; offer run -t to
-    offer export --format gaudi)") ==
-        "templates test-plugin\nmove\n--before\nA,HostProfiler\ntotals\ngaudi-json gaudi-csv\n");
+    offer export --format gaudi; offer report --gr)") ==
+        "templates test-plugin\nmove\n--before\nA,HostProfiler\ntotals\ngaudi-json "
+        "gaudi-csv\n--group-by\n");
 }
 
 TEST_CASE_FIXTURE(Installed,
