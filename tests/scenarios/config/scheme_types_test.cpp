@@ -1,91 +1,10 @@
-// Lists, maps, patterns, required and dependent fields, old names, and a plugin's own check.
-#include <shim/test_host.h>
-
+// Lists, maps, patterns, and required, dependent and secret fields.
 #include <algorithm>
 #include <random>
 
-#include "support/profile.hpp"
+#include "routing.hpp"
 
 namespace shim::test {
-namespace {
-
-struct Routing : Sandbox {
-  Routing() { install("librouter.so"); }
-
-  void install(const std::string& build) const {
-    make_directories(*this / ".habana/plugins");
-    std::filesystem::copy_file(fixture(build), *this / ".habana/plugins/librouter.so",
-                               std::filesystem::copy_options::overwrite_existing);
-  }
-
-  // The values begin on line 2.
-  std::string configure(const std::string& values, const std::string& file = "c.json",
-                        bool is_enabled = true) const {
-    return write(file, format("{{\"Plugins\": [{{\"name\": \"Router\", \"enable\": {},\n"
-                              "\"values\": {{{}}}}}]}}",
-                              is_enabled, values));
-  }
-
-  std::string problems(const std::string& values) const {
-    configure(values);
-    return ctl({"validate", "c.json"}).err;
-  }
-
-  Outcome launch(const Strings& flags = {}, const Strings& variables = {}) const {
-    return ctl(Strings{"run", "-c", "c.json", "-o", "out"} + flags +
-                   Strings{"--", "sh", "-c", "echo started"},
-               variables);
-  }
-
-  Outcome config(const Strings& words) const {
-    return ctl(Strings{"config", "-c", "c.json"} + words);
-  }
-
-  void change(const Strings& words) const {
-    const Outcome outcome = config(words);
-    REQUIRE_MESSAGE(outcome.exit_code() == 0, outcome.err);
-  }
-
-  std::string get(const std::string& field) const { return config({"get", "Router." + field}).out; }
-  std::string written() const {
-    return to_json(read_json(*this / "c.json")["Plugins"].items()[0]["values"]);
-  }
-
-  std::string scheme_errors(const std::string& fields) const {
-    write("s.json", R"({"scheme": 1, "name": "S", "version": "1", "description": "", "fields": [)" +
-                        fields + "]}");
-    return ctl({"embed-scheme", "s.json", "-o", "s.c"}).err;
-  }
-
-  Json ask(const std::string& operation, Json::Object request) const {
-    write("request", to_json(Json(std::move(request))));
-    return shell(format("shim_ctl gui-request {} <request", operation)).json();
-  }
-
-  // A run of the build that works afterwards, with these stored settings in place of its own.
-  void store_run(const std::string& settings) const {
-    install("librouter_later.so");
-    configure("");
-    REQUIRE(launch({"-p", "Router,HostProfiler"}).exit_code() == 0);
-    const Path file = list_directory(*this / "out", "").at(0) / "run.json";
-    Json manifest = read_json(file);
-    manifest.member("plan").member("plugins").edit_items()[0].member("settings") =
-        parse_json(settings, "settings");
-    replace_file(file, to_json(manifest));
-  }
-
-  std::string marks() const {
-    std::string text = is_present(*this / "marks") ? read_text(*this / "marks") : "";
-    std::filesystem::remove(*this / "marks");
-    return text;
-  }
-
-  const Strings marking{"ROUTER_MARKS=" + (*this / "marks").string()};
-};
-
-constexpr const char* kRepeatedRule = "\"rules\": [{\"from\": \"/a\"},\n{\"from\": \"/a\"}]";
-
-}  // namespace
 
 TEST_CASE_FIXTURE(Routing, "a plugin gets objects with their defaults, and paths absolute") {
   configure(R"("rules": [{"from": "/a", "log": "a.log"},
@@ -282,78 +201,6 @@ TEST_CASE_FIXTURE(Routing, "scheme describes items, conditions and old names") {
   CHECK(ctl({"scheme", "Router", "routes", "--json"}).json()["path"] == Json("rules"));
 }
 
-TEST_CASE_FIXTURE(Routing, "old names keep their values, each with one note") {
-  configure(R"("style": {"value": "far"}, "net": {"address": "a", "secure": true, "port": 8},
-      "routes": [{"source": "/a", "act": "tee", "copies": 2}, {"source": "/b"}])");
-  const std::string said = launch().err;
-  CHECK_HAS(said, "mode: remote\nserver.host: a\nserver.port: 8\nrules: ((from=/a name= act=copy");
-  for (const char* note : {"'style' is now 'mode'", "the option 'far' is now 'remote'",
-                           "'net' is now 'server'", "'net.address' is now 'server.host'",
-                           "'routes' is now 'rules'", "'source' is now 'from'"}) {
-    CHECK_MESSAGE(lines_with(said, note).size() == 1, said);
-  }
-  CHECK(ctl({"validate", "--strict", "c.json"}).exit_code() == 0);
-
-  const std::string assigned = launch({"--set", "Router.net.port=9"}).err;
-  CHECK_HAS(assigned, "--set: note: Router.net: 'net' is now 'server'");
-  CHECK_HAS(assigned, "server.port: 9\n");
-
-  configure(R"("style": "far", "hostname": "low")", ".habana/templates/old.json");
-  configure(R"("server": {"host": "high"})");
-  CHECK_HAS(launch({"-t", "old"}).err, "mode: remote\nserver.host: high\n");
-}
-
-TEST_CASE_FIXTURE(Routing, "a field under two names is an error, which setting it mends") {
-  CHECK_HAS(
-      problems(R"("style": "off", "mode": "plain", "routes": [{"source": "/a", "from": "/b"}])"),
-      "values.style: is an old name of 'mode', which is given too");
-  CHECK_HAS(launch().err, "rules[0].source: is an old name of 'from'");
-  change({"set", "Router.mode=off", "Router.rules[0].from=/c"});
-  CHECK(written() == R"({"mode":{"value":"off"},"rules":{"value":[{"from":"/c"}]}})");
-  CHECK_HAS(launch({"--set", "Router.mode=off", "--set", "Router.style=plain"}).err,
-            "Router.style: it is given as 'mode' too");
-}
-
-TEST_CASE_FIXTURE(Routing, "edits and the editor see old names as new ones, and leave only those") {
-  configure(R"("style": "far", "net": {"address": "a", "other": 1}, "routes": [{"source": "/a"}])");
-  CHECK(get("mode") == "remote\n");
-  CHECK(get("hostname") == "a\n");
-  const Json opened = ask("open", {{"file", "c.json"}});
-  CHECK_HAS(to_json(opened["plugins"]),
-            R"({"mode":"remote","server.host":"a","rules":[{"from":"/a"}]})");
-  change({"add", "Router.routes", "source=/b"});
-  CHECK(written() == R"({"mode":"remote","server":{"host":"a","other":1},)"
-                     R"("rules":{"value":[{"from":"/a"},{"from":"/b"}]}})");
-}
-
-TEST_CASE_FIXTURE(Routing, "a stored run keeps its values under old names, but no output path") {
-  store_run(R"({"style": "far", "net.address": "a", "net.port": 443, "inputs": ["/in"],
-      "routes": [{"source": "/a", "act": "map", "copies": 0, "share": 1.0, "log": ""},
-                 {"source": "/a", "act": "tee", "copies": 2}]})");
-  Outcome report = ctl({"report", "out"});
-  CHECK(report.exit_code() == 0);
-  CHECK_HAS(report.err, "mode: remote\nserver.host: a\n");
-  CHECK_HAS(report.err, "(from=/a name= act=copy copies=2 share=1.0 log=))\n");
-  CHECK_HAS(report.err, "inputs: (/in)\n");
-  CHECK(lines_with(report.err, "'routes' is now 'rules'").size() == 1);
-  CHECK_LACKS(report.err, "port' is now");
-  CHECK_HAS(ctl({"report", "out", "--set", "Router.sizes=2"}).err, "repeats the rule before it");
-
-  std::filesystem::remove_all(*this / "out");
-  store_run(R"({"server.host": "", "routes": [{"source": "/a", "log": "/victim"}]})");
-  report = ctl({"report", "out"});
-  CHECK_HAS(report.err, R"(add --set 'Router.rules=[{"log":"/victim","from":"/a"}]')");
-  CHECK_HAS(report.err, "rules: ()\n");
-  CHECK_LACKS(report.err, "does not take");
-
-  std::filesystem::remove_all(*this / "out");
-  store_run(R"({"mode": "remote"})");
-  report = ctl({"report", "out"});
-  CHECK(report.exit_code() == 0);
-  CHECK_HAS(report.err, "is left out, as it requires --set Router.server.host=VALUE");
-  CHECK_HAS(ctl({"report", "out", "--set", "Router.server.host=b"}).err, "server.host: b\n");
-}
-
 TEST_CASE_FIXTURE(Routing, "a secret among the settings reaches the plugin and no stored file") {
   configure(
       R"("env": {"API_TOKEN": "hunter two", "URL": "https://me:hunter3@host/", "C": "open"})");
@@ -369,72 +216,6 @@ TEST_CASE_FIXTURE(Routing, "a secret among the settings reaches the plugin and n
   CHECK(shell("grep -rl '\"C\":\"open\"' out | wc -l").out == "1\n");
   launch({"--set", "GeneralSettings.capture.keep_secrets=true"});
   CHECK(shell("grep -rl hunter4 out | wc -l").out == "1\n");
-}
-
-TEST_CASE_FIXTURE(Routing, "a plugin's check refuses settings wherever they are validated") {
-  install("librouter_checks.so");
-  const std::string message = "rules[1].from: repeats the rule before it";
-  CHECK(problems(kRepeatedRule) == "c.json:3: error: Plugins[0].values." + message + "\n");
-  CHECK(launch().out == "");
-  const Json problem = ask("open", {{"file", "c.json"}})["problems"].items().at(0);
-  CHECK(problem["owner"] == Json("Router"));
-  CHECK(problem["field"] == Json("rules"));
-  const Outcome preloaded = run(
-      {"true"}, {"HABANA_PROF_CONFIG=c.json", "LD_PRELOAD=" + built("lib/libshim.so").string()});
-  CHECK_HAS(preloaded.err, message);
-  CHECK_LACKS(preloaded.err, "rules: (");
-
-  change({"drop", "Router.rules[1]"});
-  CHECK_HAS(config({"add", "Router.rules", "from=/a", "name=n"}).err, message);
-  CHECK(get("rules") == "[{\"from\":\"/a\"}]\n");
-  CHECK_HAS(ctl({"test-plugin", fixture("librouter_checks.so"), "--set",
-                 R"(rules=[{"from":"/a"},{"from":"/a"}])"})
-                .out,
-            message);
-}
-
-TEST_CASE_FIXTURE(Routing, "test-plugin asks for required values, and passes with them") {
-  const Strings command{"test-plugin", fixture("librouter_checks.so"), "--set", "style=far"};
-  CHECK_HAS(ctl(command).out, "Router.server.host: is required");
-  const Outcome outcome = ctl(command + Strings{"--set", "hostname=a", "--set", "env.value=1"});
-  CHECK_MESSAGE(outcome.exit_code() == 0, outcome.out);
-}
-
-TEST_CASE_FIXTURE(Routing, "a check that crashes, exits, throws or hangs is named") {
-  install("librouter_checks.so");
-  const std::string start = "c.json:1: error: Plugins[0]: Router's check of its settings ";
-  CHECK(problems(R"("trouble": "crash")") == start + "crashed (Segmentation fault)\n");
-  CHECK_HAS(to_json(ask("open", {{"file", "c.json"}})["problems"]), "crashed");
-  CHECK(problems(R"("trouble": "exit")") == start + "ended its process\n");
-  CHECK(problems(R"("trouble": "throw")") == "c.json:1: error: Plugins[0]: it cannot go on\n");
-  CHECK(problems(R"("trouble": "hang")") == start + "did not end within 5 s\n");
-}
-
-TEST_CASE_FIXTURE(Routing, "a plugin is loaded for validation only to run its check, and once") {
-  configure("");
-  CHECK(ctl({"validate", "c.json"}, marking).exit_code() == 0);
-  CHECK(marks() == "");
-
-  install("librouter_checks.so");
-  for (const Strings& command : std::vector<Strings>{
-           {"plugins"}, {"scheme", "Router"}, {"scheme", "--config-schema"}, {"validate"}}) {
-    CHECK(ctl(command, marking).exit_code() == 0);
-  }
-  configure(R"("sizes": ["x"])", "wrong.json");
-  ctl({"validate", "wrong.json"}, marking);
-  CHECK(marks() == "");
-
-  ctl({"validate", "c.json"}, marking);
-  CHECK(marks() == "load\ncheck\n");
-  CHECK(launch({}, marking).out == "started\n");
-  CHECK(lines_with(marks(), "check").size() == 1);
-  // With its standard descriptors closed, and SIGCHLD ignored.
-  CHECK(shell(format("env --ignore-signal=CHLD HABANA_PROF_CONFIG=c.json LD_PRELOAD={} "
-                     "bash -c '/bin/true; /bin/true; exit 7' <&- >&-",
-                     built("lib/libshim.so").string()),
-              marking)
-            .exit_code() == 7);
-  CHECK(marks() == "load\ncheck\nload\nload\nload\n");
 }
 
 TEST_CASE_FIXTURE(Routing, "both JSON Schemas judge random values as validate does") {
@@ -493,18 +274,6 @@ for ours, file in zip(sys.argv[1], sys.argv[2:]):
                               files);
   CHECK(outcome.err == "");
   CHECK(outcome.out == "");
-}
-
-TEST_CASE("the test host asks for required values, and runs the plugin's check") {
-  const auto error_of = [](const char* values) {
-    shim_test_host* host = shim_test_open(fixture("librouter_checks.so").c_str(), values, nullptr);
-    std::string error = shim_test_error(host) != nullptr ? shim_test_error(host) : "";
-    shim_test_close(host);
-    return error;
-  };
-  CHECK_HAS(error_of(R"({"mode": "remote"})"), "server.host: is required");
-  CHECK_HAS(error_of(format("{{{}}}", kRepeatedRule).c_str()), "rules[1].from: repeats");
-  CHECK(error_of(R"({"style": "far", "hostname": "a"})") == "");
 }
 
 }  // namespace shim::test
