@@ -5,6 +5,7 @@
 
 #include <set>
 #include <stdexcept>
+#include <utility>
 
 #include "device/work.hpp"
 #include "leaks/check.hpp"
@@ -58,9 +59,8 @@ bool is_left_frame(const shim_event& call, bool is_early) {
                                       call.start_ns + call.duration_ns + kSlackNs < process.end_ns);
 }
 
-bool is_idle_helper(const shim_name& unfinished, const shim_track& thread) {
-  return has_trait(unfinished, SHIM_TRAIT_WAITS_FOR_FILES) &&
-         thread.thread_id != thread.process->pid && thread.process->exit_status >= 0;
+bool is_helpers_wait(const shim_name& function, const shim_track& thread) {
+  return has_trait(function, SHIM_TRAIT_WAITS_FOR_FILES) && thread.thread_id != thread.process->pid;
 }
 
 void caveat(const shim::Report& report, const std::string& text) { report.note(text, SHIM_CAVEAT); }
@@ -100,12 +100,17 @@ void Trust::add_unusual(const shim_event& event) {
   unfinished_calls_ += unfinished;
   if (is_left_frame(event, is_early_)) {
     left_frames_ += unfinished;
-  } else if (unfinished != 0 && unfinished_.size() < kMostUnfinishedKept) {
+  } else if (unfinished != 0 && take_room(*event.name, *event.track)) {
     unfinished_.push_back(
         {event.name, event.track, shim::text_attribute(event, "file"),
          event.type == SHIM_EVENT_CALL ? std::optional(event.start_ns) : std::nullopt,
          event.duration_ns});
   }
+}
+
+// The idle threads of many processes must not crowd out a call that hangs.
+bool Trust::take_room(const shim_name& function, const shim_track& thread) {
+  return unfinished_kept_.at(is_helpers_wait(function, thread) ? 1 : 0)++ < kMostUnfinishedKept;
 }
 
 bool Trust::is_wanted(const Setup& setup) { return setup.wants(section::kTrust); }
@@ -126,7 +131,12 @@ void Trust::merge(Trust&& other) {
   append(unfinished_, other.unfinished_);
   std::ranges::stable_sort(unfinished_, {},
                            [](const Unfinished& call) { return call.track->process->index; });
-  unfinished_.resize(std::min(unfinished_.size(), kMostUnfinishedKept));
+  unfinished_kept_ = {};
+  for (Unfinished& call : std::exchange(unfinished_, {})) {
+    if (take_room(*call.name, *call.track)) {
+      unfinished_.push_back(std::move(call));
+    }
+  }
 }
 
 void Trust::report(const Results& results) const {
@@ -252,7 +262,7 @@ void Trust::note_recorded(const shim_run& run, const shim::Report& report) const
   std::vector<Unfinished> notable;
   std::set<std::string_view> idle_names;
   for (const Unfinished& call : unfinished_) {
-    if (is_idle_helper(*call.name, *call.track)) {
+    if (is_helpers_wait(*call.name, *call.track) && call.track->process->exit_status >= 0) {
       idle_names.insert(call.name->name);
     } else {
       notable.push_back(call);

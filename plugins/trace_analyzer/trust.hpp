@@ -4,6 +4,7 @@
 #include <shim/early.h>
 #include <shim/windows.h>
 
+#include <array>
 #include <shim/run.hpp>
 #include <shim/saving.hpp>
 
@@ -63,6 +64,7 @@ class Trust {
   }
 
   void add_unusual(const shim_event& event);
+  bool take_room(const shim_name& function, const shim_track& thread);
   std::optional<int64_t> overhead_ns(const shim_run& run) const;
   void note_doubts(const shim_run& run, const shim::Report& report) const;
   std::string describe_recorded() const;
@@ -94,11 +96,12 @@ class Trust {
   CommandProblems commands_;
   KeptStretch kept_;
   std::vector<Unfinished> unfinished_;  // the first few
+  std::array<size_t, 2> unfinished_kept_{};
 
   SHIM_SAVED_EXCEPT((call_cost_ns_, warm_up_runs_, is_filtered_, is_early_), last_end_ns_, calls_,
                     unfinished_calls_, left_frames_, samples_, has_waits_, has_device_,
                     has_leak_check_, device_events_, simulated_events_, commands_, kept_,
-                    unfinished_);
+                    unfinished_, unfinished_kept_);
 };
 
 }  // namespace trace_analyzer

@@ -52,12 +52,15 @@ void OpenedCapture::fill_in() {
   }
 }
 
-void OpenedCapture::hold_still() {
+bool OpenedCapture::may_run_elsewhere() const {
   const FileHeader& header = index.header;
-  const bool may_run_elsewhere = header.exit.ticks == 0 && header.facts.seal == 0 &&
-                                 text_of(header.host_name) != host_name() &&
-                                 !is_present(index.path.parent_path() / kCauseName);
-  if (!index.has_ring || (running_unix_ns == 0 && !may_run_elsewhere)) {
+  return header.exit.ticks == 0 && header.facts.seal == 0 &&
+         text_of(header.host_name) != host_name() &&
+         !is_present(index.path.parent_path() / kCauseName);
+}
+
+void OpenedCapture::hold_still() {
+  if (!index.has_ring || (running_unix_ns == 0 && !may_run_elsewhere())) {
     return;
   }
   const int memory = memfd_create("capture", MFD_CLOEXEC);

@@ -16,6 +16,7 @@ struct OpenedCapture {
   bool is_outline() const { return outlined_.has_value(); }
   // Opens the file after all, if it is an outline.
   void fill_in();
+  bool may_run_elsewhere() const;
 
   File open() const {
     return File::open(still ? Path(format("/proc/self/fd/{}", still->descriptor())) : index.path);

@@ -214,7 +214,11 @@ void RunCaptures::take_journal(const RunFolder& folder, const Journal& journal) 
   uint64_t gone = 0;
   uint64_t awaited = 0;
   for (const OpenedCapture& capture : captures_) {
-    (capture.running_unix_ns != 0 ? awaited : gone) += capture.index.header.facts.held_events;
+    const FileHeader& header = capture.index.header;
+    const bool may_go_on =
+        capture.running_unix_ns != 0 ||
+        (header.exit.ticks == 0 && (journal.snapshot_cause || capture.may_run_elsewhere()));
+    (may_go_on ? awaited : gone) += header.facts.held_events;
     running +=
         capture.running_unix_ns != 0 && !journal.survivors.contains(capture.process->pid) ? 1 : 0;
   }
@@ -223,7 +227,8 @@ void RunCaptures::take_journal(const RunFolder& folder, const Journal& journal) 
     facts_.warn(format("the run is not over: {} of its processes still record", running));
   }
   if (awaited != 0) {
-    facts_.warn(format("events that a driver still holds, and that come later: {}", awaited));
+    facts_.warn(
+        format("events that a driver still holds, and that this report lacks: {}", awaited));
   }
   if (gone != 0) {
     facts_.lost_events += gone;

@@ -36,8 +36,9 @@ int watched_chroot(const char* path) {
   prepare_for_confinement();
   const bool has_found_run = finds_run();
   const int result = reinterpret_cast<decltype(&watched_chroot)>(real_chroot)(path);
-  if (has_found_run && !finds_run()) {
-    capture::is_run_over = true;  // or a second folder would be made under the new root
+  // Or a second folder would be made under the new root. A program may come back, as rpm does.
+  if (const bool finds_it = finds_run(); finds_it != has_found_run) {
+    capture::is_run_over = !finds_it;
   }
   return result;
 }

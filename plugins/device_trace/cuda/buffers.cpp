@@ -3,12 +3,12 @@
 #include <shim/held_events.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <chrono>
 #include <ctime>
 #include <shim/support/blocked_signals.hpp>
 #include <shim/writer.hpp>
 #include <system_error>
+#include <thread>
 
 #include "device_clock.hpp"
 #include "records.hpp"
@@ -22,6 +22,7 @@ constexpr std::chrono::milliseconds kFlushPeriod{100};
 
 // The program may exit from a signal handler, with a lock held that the flush needs.
 constexpr std::chrono::seconds kLongestLastFlush{10};
+constexpr std::chrono::seconds kLongestHastyFlush{2};
 
 Buffers* instance = nullptr;
 std::atomic<bool> has_yielded = false;
@@ -34,37 +35,18 @@ uint64_t read_clock_for_cupti() {
                   : now_ns());
 }
 
-// False if the time runs out.
-bool wait_for(sem_t& semaphore, std::chrono::nanoseconds time) {
-  const std::chrono::nanoseconds end = std::chrono::system_clock::now().time_since_epoch() + time;
-  const timespec limit{end / std::chrono::seconds(1), (end % std::chrono::seconds(1)).count()};
-  while (sem_timedwait(&semaphore, &limit) != 0) {
-    if (errno != EINTR) {
-      return false;
-    }
-  }
-  return true;
-}
-
 }  // namespace
 
-Buffers::Buffers(const shim::Host& host, void* library, Reader reader,
-                 std::function<void()> conclude)
-    : host_(host),
-      cupti_{library},
-      reader_(std::move(reader)),
-      conclude_(std::move(conclude)),
-      pid_(getpid()) {
+Buffers::Buffers(const shim::Host& host, void* library, Client& client)
+    : host_(host), cupti_{library}, client_(client), pid_(getpid()) {
   sem_init(&wake_, 0, 0);
-  sem_init(&drained_, 0, 0);
 }
 
-Buffers& Buffers::start(const shim::Host& host, void* library, Reader reader,
-                        std::function<void()> conclude) {
+Buffers& Buffers::start(const shim::Host& host, void* library, Client& client) {
   if (instance != nullptr) {
     throw std::runtime_error("another instance of DeviceTrace has CUPTI's records");
   }
-  instance = new Buffers(host, library, std::move(reader), std::move(conclude));
+  instance = new Buffers(host, library, client);
   const Cupti& cupti = instance->cupti_;
   // Its own is the time of day, which can jump.
   cupti.require(cupti.set_clock(read_clock_for_cupti), "take a clock");
@@ -83,12 +65,12 @@ Buffers& Buffers::start(const shim::Host& host, void* library, Reader reader,
   }
   instance->start_flusher();
   // Now, so that it runs before CUPTI's destructors. A plugin's `finish` comes after those.
-  if (atexit([] { run_unnoticed(instance->host_, [] { instance->drain(Order::kEnd); }); }) != 0) {
+  if (atexit([] { run_unnoticed(instance->host_, [] { instance->end(); }); }) != 0) {
     throw std::bad_alloc();
   }
   host.extension<shim_held_events>(SHIM_EXTENSION_HELD_EVENTS)
       ->collect_before_end(
-          host.raw(), [](void*) { instance->drain(Order::kConclude); }, nullptr);
+          host.raw(), [](void*) { instance->drain(kLongestHastyFlush); }, nullptr);
   return *instance;
 }
 
@@ -111,8 +93,9 @@ void Buffers::take_back(uint8_t* buffer, size_t used_bytes) {
   if (ours) {
     read(buffer, used_bytes);
   }
-  if (size_t dropped = 0; cupti_.take_dropped(nullptr, 0, &dropped) == CUPTI_SUCCESS) {
-    count_dropped(dropped);
+  if (size_t dropped = 0;
+      cupti_.take_dropped(nullptr, 0, &dropped) == CUPTI_SUCCESS && dropped != 0) {
+    client_.count_dropped(dropped);
   }
 }
 
@@ -122,20 +105,15 @@ void Buffers::read(uint8_t* buffer, size_t used_bytes) {
   CUptiResult result = CUPTI_ERROR_MAX_LIMIT_REACHED;
   while (used_bytes != 0 &&
          (result = cupti_.next_record(buffer, used_bytes, &record)) == CUPTI_SUCCESS) {
-    reader_(*record);
+    client_.read(*record);
   }
-  count_dropped(result == CUPTI_ERROR_MAX_LIMIT_REACHED ? 0 : 1);
-}
-
-void Buffers::count_dropped(size_t records) {
-  if (records != 0) {
-    dropped_ += records;
-    shim::capture_of(host_).count_lost(host_.raw(), records);
+  if (result != CUPTI_ERROR_MAX_LIMIT_REACHED) {
+    client_.count_dropped(1);
   }
 }
 
 void Buffers::flush() const {
-  if (order_ == Order::kNone) {
+  if (!is_ending_) {
     cupti_.flush(0);
   }
 }
@@ -155,25 +133,28 @@ void Buffers::start_flusher() {
 }
 
 void Buffers::flush_until_exit() {
-  for (Order order = Order::kNone; order != Order::kEnd;) {
-    wait_for(wake_, kFlushPeriod);
-    order = order_;
-    if (order == Order::kNone) {
+  for (bool is_last = false; !is_last;) {
+    using std::chrono::seconds;
+    const auto next = std::chrono::system_clock::now().time_since_epoch() + kFlushPeriod;
+    const timespec limit{next / seconds(1), (next % seconds(1)).count()};
+    sem_timedwait(&wake_, &limit);
+    const uint64_t asked = drains_asked_;
+    if (asked == drains_done_) {
       flush();
       continue;
     }
+    is_last = is_ending_;
     cupti_.flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     take_back(nullptr, 0);  // records may have been dropped for want of any buffer
-    if (order == Order::kConclude) {
-      conclude_();
-      order_ = Order::kNone;
+    if (!is_last) {
+      client_.conclude();
     }
-    sem_post(&drained_);
+    drains_done_ = is_last ? UINT64_MAX : asked;
   }
 }
 
 void Buffers::yield() {
-  drain(Order::kEnd);
+  end();
   if (void* disable = dlsym(cupti_.library, "cuptiActivityDisable")) {
     for (const CUpti_ActivityKind kind : kRecordKinds) {
       reinterpret_cast<decltype(&cuptiActivityDisable)>(disable)(kind);
@@ -182,15 +163,25 @@ void Buffers::yield() {
   has_yielded = true;
 }
 
+void Buffers::end() {
+  is_ending_ = true;
+  drain(kLongestLastFlush);
+}
+
 // A forked child has neither our thread nor CUPTI's, and a flush would hang there.
-void Buffers::drain(Order order) {
-  const shim::Uncancellable uncancellable;
-  if (Order none = Order::kNone; getpid() != pid_ || !order_.compare_exchange_strong(none, order)) {
+void Buffers::drain(std::chrono::nanoseconds longest) {
+  if (getpid() != pid_) {
     return;
   }
+  const shim::Uncancellable uncancellable;
+  const uint64_t ticket = ++drains_asked_;
   sem_post(&wake_);
-  if (!wait_for(drained_, kLongestLastFlush)) {
-    shim::capture_of(host_).warn(host_.raw(), "CUPTI did not return its last records at exit");
+  for (const int64_t limit_ns = now_ns() + longest.count(); drains_done_ < ticket;) {
+    if (now_ns() > limit_ns) {
+      shim::capture_of(host_).warn(host_.raw(), "CUPTI did not return its last records at exit");
+      return;
+    }
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
   }
 }
 

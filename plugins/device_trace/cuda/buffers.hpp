@@ -5,7 +5,7 @@
 
 #include <array>
 #include <atomic>
-#include <functional>
+#include <chrono>
 #include <map>
 #include <mutex>
 #include <shim/host.hpp>
@@ -17,13 +17,19 @@ namespace device_trace::cuda {
 // CUPTI's callbacks carry no data, so a process has one of these, which is never destroyed.
 class Buffers {
  public:
-  // [any-thread] One at a time.
-  using Reader = std::function<void(const CUpti_Activity&)>;
+  class Client {
+   public:
+    virtual ~Client() = default;
+    // [any-thread] One at a time.
+    virtual void read(const CUpti_Activity& record) = 0;
+    // [any-thread] Records that CUPTI dropped or could not finish.
+    virtual void count_dropped(uint64_t records) = 0;
+    // After the last records before an _exit or an exec. An exec may fail, and then more come.
+    virtual void conclude() = 0;
+  };
 
-  // Turns the records on. Throws if CUPTI refuses. `conclude` follows the last records before an
-  // _exit or an exec.
-  static Buffers& start(const shim::Host& host, void* library, Reader reader,
-                        std::function<void()> conclude);
+  // Turns the records on. Throws if CUPTI refuses.
+  static Buffers& start(const shim::Host& host, void* library, Client& client);
 
   // Reads the buffers whose work is all over.
   void flush() const;
@@ -34,9 +40,6 @@ class Buffers {
   // Reads the last ones, and leaves CUPTI as it was found.
   void yield();
 
-  // The records that CUPTI dropped or could not finish. They are counted as lost.
-  uint64_t take_dropped() { return dropped_.exchange(0); }
-
  private:
   static constexpr size_t kBufferBytes = size_t{64} << 10;
 
@@ -44,33 +47,30 @@ class Buffers {
     std::array<uint8_t, kBufferBytes> bytes;
   };
 
-  enum class Order { kNone, kConclude, kEnd };
-
-  Buffers(const shim::Host& host, void* library, Reader reader, std::function<void()> conclude);
+  Buffers(const shim::Host& host, void* library, Client& client);
 
   uint8_t* lend();
   void take_back(uint8_t* buffer, size_t used_bytes);
   void read(uint8_t* buffer, size_t used_bytes);
-  void count_dropped(size_t records);
   void start_flusher();
   void flush_until_exit();
-  void drain(Order order);
+  void drain(std::chrono::nanoseconds longest);
+  void end();
 
   const shim::Host& host_;
   const Cupti cupti_;
-  const Reader reader_;
-  const std::function<void()> conclude_;
+  Client& client_;
   const pid_t pid_;
-  std::atomic<uint64_t> dropped_ = 0;
 
   std::mutex lent_mutex_;
   std::map<uint8_t*, std::unique_ptr<Buffer>> lent_;
   std::mutex reader_mutex_;
 
-  // Semaphores, since a signal handler may give the order.
+  // No locks, since a signal handler may ask for a drain.
   sem_t wake_{};
-  sem_t drained_{};
-  std::atomic<Order> order_ = Order::kNone;
+  std::atomic<uint64_t> drains_asked_ = 0;
+  std::atomic<uint64_t> drains_done_ = 0;
+  std::atomic<bool> is_ending_ = false;
 };
 
 }  // namespace device_trace::cuda

@@ -25,15 +25,16 @@ std::deque<Launch>::iterator Launches::place_of(uint32_t correlation) {
   return std::partition_point(first, launches_.end(), is_earlier);
 }
 
-void Launches::set_awaited(Launch& launch, bool is_awaited) {
-  if (std::exchange(launch.is_awaited, is_awaited) != is_awaited) {
-    held_.count(host_.raw(), is_awaited ? 1 : -1);
-  }
+void Launches::tell_held() {
+  const uint64_t count = awaited_ - std::min(awaited_, excused_);
+  held_.count(host_.raw(), static_cast<int64_t>(count - std::exchange(held_count_, count)));
 }
 
-void Launches::give_up_on(Launch& launch) {
-  kernels_without_record_ += launch.is_awaited && launch.is_kernel ? 1U : 0U;
-  set_awaited(launch, false);
+void Launches::set_awaited(Launch& launch, bool is_awaited) {
+  if (std::exchange(launch.is_awaited, is_awaited) != is_awaited) {
+    awaited_ = is_awaited ? awaited_ + 1 : awaited_ - 1;
+    tell_held();
+  }
 }
 
 void Launches::add(Launch launch, uint32_t kind, bool is_recording) {
@@ -44,7 +45,9 @@ void Launches::add(Launch launch, uint32_t kind, bool is_recording) {
     launch.number = ++latest_number_;
   }
   if (launches_.size() == kMostLaunches) {
-    give_up_on(launches_.front());
+    Launch& oldest = launches_.front();
+    set_awaited(oldest, oldest.is_awaited && oldest.is_kernel);
+    forgotten_kernels_ += oldest.is_awaited ? 1U : 0U;
     launches_.pop_front();
   }
   launches_.insert(place_of(launch.correlation), launch);
@@ -70,20 +73,35 @@ Launch Launches::claim(uint32_t correlation, bool is_lone_kernel, bool is_record
     return {.is_traced = place[-1].is_traced, .window = place[-1].window};
   }
   // It is older than any that is kept, and so was late and not missing.
-  if (is_lone_kernel && kernels_without_record_ != 0) {
-    --kernels_without_record_;
+  if (is_lone_kernel && forgotten_kernels_ != 0) {
+    --forgotten_kernels_;
+    --awaited_;
+    tell_held();
     return {.is_traced = true};
   }
   const auto window = is_recording ? selection_.take(count_, SHIM_KIND_UNKNOWN) : std::nullopt;
   return {.is_traced = window.has_value(), .window = window.value_or(0)};
 }
 
-uint64_t Launches::give_up() {
+void Launches::excuse(uint64_t records) {
+  const std::lock_guard lock(mutex_);
+  excused_ += records;
+  tell_held();
+}
+
+void Launches::await_only_kernels() {
   const std::lock_guard lock(mutex_);
   for (Launch& launch : launches_) {
-    give_up_on(launch);
+    set_awaited(launch, launch.is_awaited && launch.is_kernel);
   }
-  return std::exchange(kernels_without_record_, 0);
+}
+
+uint64_t Launches::give_up() {
+  const std::lock_guard lock(mutex_);
+  const uint64_t missing = held_count_;
+  excused_ += missing;
+  tell_held();
+  return missing;
 }
 
 }  // namespace device_trace::cuda

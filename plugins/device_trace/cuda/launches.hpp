@@ -37,14 +37,19 @@ class Launches {
   // The launch of a record. Work with no known call is traced if the launch before it is.
   Launch claim(uint32_t correlation, bool is_lone_kernel, bool is_recording);
 
-  // Awaits no more records. Returns how many traced kernels have had none.
+  // So many records will not come, and are counted as lost already.
+  void excuse(uint64_t records);
+
+  void await_only_kernels();
+
+  // Awaits no more records. Returns how many were still awaited.
   uint64_t give_up();
 
  private:
   // The first that is not earlier.
   std::deque<Launch>::iterator place_of(uint32_t correlation);
   void set_awaited(Launch& launch, bool is_awaited);
-  void give_up_on(Launch& launch);
+  void tell_held();
 
   const shim::Host& host_;
   const shim_held_events& held_;
@@ -53,7 +58,10 @@ class Launches {
   std::deque<Launch> launches_;  // in order of their ids
   Selection::Count count_;
   int64_t latest_number_ = 0;
-  uint64_t kernels_without_record_ = 0;
+  uint64_t forgotten_kernels_ = 0;  // that are still awaited
+  uint64_t awaited_ = 0;            // with those
+  uint64_t excused_ = 0;
+  uint64_t held_count_ = 0;
 };
 
 }  // namespace device_trace::cuda

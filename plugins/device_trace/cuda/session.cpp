@@ -2,10 +2,7 @@
 
 namespace device_trace::cuda {
 
-void Session::start(void* library) {
-  buffers_ = &Buffers::start(
-      host_, library, [this](const auto& record) { write(record); }, [this] { finish(); });
-}
+void Session::start(void* library) { buffers_ = &Buffers::start(host_, library, *this); }
 
 uint32_t Session::lane_of(const Work& work) {
   const auto [lane, is_new] = lanes_.try_emplace({work.device, work.stream});
@@ -21,7 +18,7 @@ uint32_t Session::lane_of(const Work& work) {
   return lane->second;
 }
 
-void Session::write(const CUpti_Activity& record) {
+void Session::read(const CUpti_Activity& record) {
   std::optional<Work> work = records_.read(record);
   if (!work) {
     return;
@@ -57,16 +54,25 @@ void Session::yield() const {
       host_.raw(), "Shim has left CUPTI to the program, so later CUDA work is not traced");
 }
 
+void Session::count_dropped(uint64_t records) {
+  dropped_ += records;
+  shim::capture_of(host_).count_lost(host_.raw(), records);
+  launches_.excuse(records);
+}
+
+void Session::conclude() {
+  launches_.await_only_kernels();
+  warn(dropped_.exchange(0), "records of CUDA work that CUPTI dropped");
+  warn(without_times_.exchange(0),
+       "CUDA work with no times, as when it faults or the program exits without waiting for it");
+}
+
 void Session::finish() {
-  // A dropped record may be that of a missing kernel, and is counted already.
-  const uint64_t dropped = buffers_->take_dropped();
-  const uint64_t missing = std::max(launches_.give_up(), dropped) - dropped;
+  conclude();
+  const uint64_t missing = launches_.give_up();
   if (missing != 0) {
     shim::capture_of(host_).count_lost(host_.raw(), missing);
   }
-  warn(dropped, "records of CUDA work that CUPTI dropped");
-  warn(without_times_.exchange(0),
-       "CUDA work with no times, as when it faults or the program exits without waiting for it");
   warn(missing,
        "CUDA kernels with no record, as when a profiler in the program, such as PyTorch's, takes "
        "CUPTI's records");

@@ -8,7 +8,7 @@
 namespace device_trace::cuda {
 
 // CUPTI calls back until the process is gone, so it is never destroyed.
-class Session {
+class Session : private Buffers::Client {
  public:
   Session(const shim::Host& host, Selection& selection, const std::atomic<bool>& is_recording)
       : host_(host), is_recording_(is_recording), launches_(host, selection), timeline_(host) {}
@@ -23,12 +23,13 @@ class Session {
   // Leaves CUPTI to the program. Later kernels count as lost.
   void yield() const;
 
-  // Counts the kernels that have got no record as lost, and says why records are missing. After an
-  // exec that fails it is called again, for what is new.
+  // Counts the kernels that never got a record as lost, and says why records are missing.
   void finish();
 
  private:
-  void write(const CUpti_Activity& record);
+  void read(const CUpti_Activity& record) override;
+  void count_dropped(uint64_t records) override;
+  void conclude() override;
   uint32_t lane_of(const Work& work);
   void warn(uint64_t count, const char* what) const;
 
@@ -37,6 +38,7 @@ class Session {
   Launches launches_;
   Buffers* buffers_ = nullptr;
   std::atomic<uint64_t> without_times_ = 0;
+  std::atomic<uint64_t> dropped_ = 0;
 
   // Only for the reader of buffers.
   Records records_;

@@ -11,11 +11,15 @@
 namespace trace_analyzer::device {
 namespace {
 
-// In PyTorch's own traces. Older releases record only the nodes, such as AddmmBackward.
-bool is_backward_operator(const shim_name& function) {
+bool is_from_pytorchs_trace(const shim_name& function) {
   const std::string_view api = function.api;
+  return api == "cpu_op" || api == "Operator" || api == "user_annotation";
+}
+
+// Older releases record only the nodes, such as AddmmBackward.
+bool is_backward_operator(const shim_name& function) {
   const std::string_view name = function.name;
-  return (api == "cpu_op" || api == "Operator") &&
+  return is_from_pytorchs_trace(function) && function.api != std::string_view("user_annotation") &&
          (name.starts_with("autograd::engine::") || name.starts_with("torch::autograd::") ||
           name.find("Backward") != std::string_view::npos);
 }
@@ -42,8 +46,10 @@ void BackwardPasses::add_launch(const shim_event& call, uint32_t launch) {
 }
 
 bool BackwardPasses::may_wait(const shim_event& range) {
+  // A run's forward pass comes first, which spares other programs' ranges from being kept.
   constexpr int64_t kShortestPassNs = 10'000;
-  return range.duration_ns >= kShortestPassNs && threads_.contains(range.track->index) &&
+  return range.duration_ns >= kShortestPassNs &&
+         (threads_.contains(range.track->index) || is_from_pytorchs_trace(*range.name)) &&
          !is_within_pass(range);
 }
 

@@ -46,7 +46,7 @@ class BackwardPasses {
   bool is_within_pass(const shim_event& event);
 
   std::unordered_map<const shim_name*, bool> is_backward_;
-  std::map<uint32_t, Thread> threads_;  // those that have launched, by their tracks' indices
+  std::map<uint32_t, Thread> threads_;  // by their tracks' indices
   std::vector<Launch> launches_;
 };
 

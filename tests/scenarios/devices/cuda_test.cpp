@@ -277,7 +277,16 @@ TEST_CASE_FIXTURE(Cuda, "simulated CUDA work is kept however the process ends") 
     CHECK(trust("lost_events") == 0);
   }
   SUBCASE("a kill while CUPTI holds records") {
-    CHECK(profile({}, {fixture("cuda/cuda_cases"), "hangs"}, simulated()).exit_code() != 0);
+    shell(format(R"(shim_ctl run -o out -- sh -c 'echo $$ >pid; exec {} hangs' &
+        until test -e launched; do sleep 0.01; done
+        shim_ctl report out >live; shim_ctl snapshot out -o saved; shim_ctl report saved >snapshot
+        kill -KILL $(cat pid); wait $!)",
+                 fixture("cuda/cuda_cases")),
+          simulated());
+    for (const char* name : {"live", "snapshot"}) {
+      CHECK_HAS(read_text(*this / name), "; 0 lost");
+      CHECK_HAS(read_text(*this / name), "that this report lacks: 3");
+    }
     CHECK(work().empty());
     CHECK(trust("lost_events") == 3);
     CHECK_HAS(warnings(), "still held when their process ended: 3");
