@@ -166,7 +166,7 @@ TEST_CASE_FIXTURE(SecondRelease,
                   "a saved report and rules of release 2 are shown, compared and checked") {
   const std::string saved = kSecond / "reports/program.json";
   CHECK_HAS(output_of({"report", saved, "--show", "functions"}), "shelf_put");
-  CHECK_HAS(output_of({"diff", saved, "runs/recorder"}), "shelf_room");
+  CHECK_HAS(output_of({"diff", saved, "runs/recorder", "--all"}), "shelf_room");
   CHECK_HAS(output_of({"check", "runs/program", kSecond / "rules.json"}), "steps: 4 count\n");
 }
 

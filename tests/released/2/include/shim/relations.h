@@ -6,11 +6,6 @@
 #define SHIM_KEY_CONTINUES "continues" /* 1 on all but the last */
 #define SHIM_KEY_WHOLE_NS "whole ns"   /* on the last: the length of them all */
 
-/* Numbers that are equal on a range and on the launches that another thread makes for it. They are
- * above 0, and no two ranges of a process have the same. */
-#define SHIM_KEY_RANGE_ID "range id"
-#define SHIM_KEY_FOR_RANGE "for range"
-
 /* Numbers on a rank's part in a collective that runs beside the program, on a device or on a thread
  * of its own. The event's kind is communication. */
 #define SHIM_KEY_COLLECTIVE_ID "collective id" /* equal on all parts; 0 if they cannot be told */
