@@ -27,6 +27,7 @@ target_include_directories(shim_config SYSTEM PRIVATE ${SHIM_UTF8_INCLUDE_DIR})
 # valijson defines RapidJSON's assertion in its own way, and patterns have their own limit of states.
 set_source_files_properties(config/validator.cpp config/pattern.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 shim_embed_text(shim_config kGeneralSettingsScheme general_settings.json)
+shim_embed_text(shim_config kDefaultTemplateText ../templates/default.json)
 shim_embed_text(shim_config kSchemeSchema schemas/scheme.schema.json)
 shim_embed_text(shim_config kConfigSchema schemas/config.schema.json)
 shim_embed_text(shim_config kOverlaySchema schemas/overlay.schema.json)
@@ -157,6 +158,6 @@ target_include_directories(shim_generate SYSTEM PRIVATE ${SHIM_CLANG_INCLUDE_DIR
 target_link_libraries(shim_generate PRIVATE shim_config Boost::headers ${SHIM_CLANG_LIBRARY})
 shim_place(shim_generate libexec/shim)
 
-shim_favour_size(shim_config shim_editing shim_embed_scheme shim_generate shim_test_host)
+shim_favour_size(shim_editing shim_embed_scheme shim_generate shim_test_host)
 
 add_subdirectory(adapters)

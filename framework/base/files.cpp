@@ -1,5 +1,6 @@
 #include "base/files.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -9,6 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <memory>
 #include <shim/support/files.hpp>
 #include <utility>
 
@@ -154,11 +156,15 @@ uint64_t free_bytes(const Path& path) {
 
 std::vector<Path> list_directory(const Path& directory, std::string_view extension) {
   std::vector<Path> paths;
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(directory, ignored)) {
-    if (const std::string_view name = file_name_of(entry.path().native());
-        name.size() > extension.size() && name.ends_with(extension)) {
-      paths.push_back(entry.path());
+  // A run's folder may hold thousands of other files, and a Path for each would take most of the
+  // time.
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(directory.c_str()), closedir);
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this listing
+  while (const dirent* entry = listing != nullptr ? readdir(listing.get()) : nullptr) {
+    if (const std::string_view name = entry->d_name; name.size() > extension.size() &&
+                                                     name.ends_with(extension) && name != "." &&
+                                                     name != "..") {
+      paths.push_back(directory / name);
     }
   }
   std::ranges::sort(paths, {}, &Path::native);

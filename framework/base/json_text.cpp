@@ -4,6 +4,8 @@
 #include <cstring>
 #include <set>
 #include <shim/support/text.hpp>
+#include <span>
+#include <utility>
 
 #include "base/json.hpp"
 #include "base/rapidjson.hpp"
@@ -34,41 +36,37 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
     return std::memchr(text, '\0', length) == nullptr ? add(std::string(text, length))
                                                       : refuse("a string holds \\u0000");
   }
-  bool StartObject() { return open(with_room<Json::Object>()); }
-  bool StartArray() { return open(with_room<Json::Array>()); }
-  bool EndObject(size_t /*count*/) { return close(); }
-  bool EndArray(size_t /*count*/) { return close(); }
-  bool Key(const char* text, size_t length, bool /*copy*/) {
-    std::string key(text, length);
-    if (typed_ != nullptr && !open_.back().keys.insert(key).second) {
-      return refuse(format("the key '{}' appears twice", printable(key)));
+  bool StartObject() { return open(); }
+  bool StartArray() { return open(); }
+  bool EndObject(size_t count) {
+    const auto first = values_.end() - static_cast<ptrdiff_t>(count);
+    return close(count, Json::Object(std::move_iterator(first), std::move_iterator(values_.end())));
+  }
+  bool EndArray(size_t count) {
+    Json::Array items;
+    items.reserve(count);
+    for (Json::Member& item : std::span(values_).last(count)) {
+      items.push_back(std::move(item.value));
     }
-    auto& members = open_.back().value->edit_members();
-    Json::Member& member = members.emplace_back();
-    member.key = std::move(key);
+    return close(count, std::move(items));
+  }
+  bool Key(const char* text, size_t length, bool /*copy*/) {
+    Json::Member& member = values_.emplace_back();
+    member.key.assign(text, length);
+    if (typed_ != nullptr && !keys_.back().insert(member.key).second) {
+      return refuse(format("the key '{}' appears twice", printable(member.key)));
+    }
     member.value.set_line(line());
+    has_key_ = true;
     return true;
   }
   // NOLINTEND(readability-identifier-naming)
 
-  Json take_root() { return std::move(root_); }
-  bool is_open() const { return !open_.empty() && refusal_.empty(); }
+  Json take_root() { return std::move(values_.front().value); }
+  bool is_open() const { return depth_ != 0 && refusal_.empty(); }
   const std::string& refusal() const { return refusal_; }
 
  private:
-  struct Container {
-    Json* value;
-    std::set<std::string> keys;
-  };
-
-  // Growing moves every value, which most of a plan's lists and objects can be spared.
-  template <class Values>
-  static Values with_room() {
-    Values values;
-    values.reserve(4);
-    return values;
-  }
-
   uint32_t line() {
     for (; typed_ != nullptr && counted_ < typed_->Tell(); ++counted_) {
       line_ += text_[counted_] == '\n' ? 1 : 0;
@@ -76,35 +74,39 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
     return line_;
   }
 
-  Json& place(Json&& value) {
-    value.set_line(line());
-    if (open_.empty()) {
-      return root_ = std::move(value);
+  // A member's value has the line of its key.
+  Json& next_place() {
+    if (!std::exchange(has_key_, false)) {
+      values_.emplace_back().value.set_line(line());
     }
-    Json& parent = *open_.back().value;
-    if (parent.is_array()) {
-      return parent.edit_items().emplace_back(std::move(value));
-    }
-    Json& member = parent.edit_members().back().value;
-    value.set_line(member.line());
-    return member = std::move(value);
+    return values_.back().value;
+  }
+
+  static void fill(Json& place, Json&& value) {
+    value.set_line(place.line());
+    place = std::move(value);
   }
 
   bool add(Json&& value) {
-    place(std::move(value));
+    fill(next_place(), std::move(value));
     return true;
   }
 
-  bool open(Json&& container) {
-    if (open_.size() == kMaxJsonDepth) {
+  bool open() {
+    if (depth_ == kMaxJsonDepth) {
       return refuse(format("nested deeper than the limit of {} levels", kMaxJsonDepth));
     }
-    open_.push_back({&place(std::move(container)), {}});
+    next_place();
+    ++depth_;
+    keys_.resize(typed_ != nullptr ? depth_ : 0);
     return true;
   }
 
-  bool close() {
-    open_.pop_back();
+  bool close(size_t count, Json&& container) {
+    values_.resize(values_.size() - count);
+    fill(values_.back().value, std::move(container));
+    --depth_;
+    keys_.resize(typed_ != nullptr ? depth_ : 0);
     return true;
   }
 
@@ -115,8 +117,11 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
 
   std::string_view text_;
   const rapidjson::MemoryStream* typed_;
-  Json root_;
-  std::vector<Container> open_;
+  // Each open list or object, followed by what it has so far. So it is made at its final size.
+  std::vector<Json::Member> values_;
+  std::vector<std::set<std::string>> keys_;  // of each that is open
+  size_t depth_ = 0;
+  bool has_key_ = false;  // the last member waits for its value
   std::string refusal_;
   size_t counted_ = 0;
   uint32_t line_ = 1;
@@ -167,11 +172,20 @@ Json parse(std::string_view text, const std::string& origin, size_t max_bytes, b
 }
 
 template <class Writer>
+void write_text(Writer& writer, const std::string& text, bool repair) {
+  if (repair) {
+    writer.String(valid_utf8(text));
+  } else {
+    writer.String(text);
+  }
+}
+
+template <class Writer>
 void write(Writer& writer, const Json& value, bool repair) {
   if (value.is_object()) {
     writer.StartObject();
     for (const Json::Member& member : value.members()) {
-      writer.String(repair ? valid_utf8(member.key) : member.key);
+      write_text(writer, member.key, repair);
       write(writer, member.value, repair);
     }
     writer.EndObject();
@@ -182,7 +196,7 @@ void write(Writer& writer, const Json& value, bool repair) {
     }
     writer.EndArray();
   } else if (value.is_string()) {
-    writer.String(repair ? valid_utf8(value.string()) : value.string());
+    write_text(writer, value.string(), repair);
   } else if (value.is_integer()) {
     writer.Int64(value.integer());
   } else if (const auto* large = std::get_if<uint64_t>(&value.data())) {

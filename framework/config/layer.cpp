@@ -9,6 +9,9 @@
 #include "config/scheme_check.hpp"
 
 namespace shim {
+
+extern const char* const kDefaultTemplateText;
+
 namespace {
 
 std::string anchored(const std::string& lib, const Path& directory) {
@@ -44,6 +47,11 @@ LayerValues general_values(const Json& document, const Place& root, const Path& 
   return {values, place};
 }
 
+// A test checks it, which would otherwise take a tenth of a short run.
+bool is_default_template(const Json& document) {
+  return document == parse_raw_json(kDefaultTemplateText, "default.json");
+}
+
 }  // namespace
 
 Layer layer_from_document(const Json& document, const Path& file, Problems& problems) {
@@ -54,7 +62,9 @@ Layer layer_from_document(const Json& document, const Path& file, Problems& prob
                    format("more than the limit of {} entries", kMostEntries));
     return {};
   }
-  check_against_schema(document, parse_json(kConfigSchema, "config.schema.json"), root, problems);
+  if (!is_default_template(document)) {
+    check_against_schema(document, parse_json(kConfigSchema, "config.schema.json"), root, problems);
+  }
 
   Layer layer;
   layer.general = general_values(document, root, file.parent_path());

@@ -42,6 +42,9 @@ void receive(const PassedValue& passed, const std::string& path, ChainEntry& ent
 // The fields that have this key, and apply.
 std::vector<SchemeNode> fields_with(const char* key, const ChainEntry& entry) {
   std::vector<SchemeNode> fields;
+  if (!entry.plugin->scheme.root().uses(key)) {
+    return fields;
+  }
   visit_fields(entry.plugin->scheme.root(), entry.settings,
                [&](const SchemeNode& field, const std::string& unmet) {
                  if (field.definition().has(key) && unmet.empty()) {

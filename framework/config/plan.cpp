@@ -31,7 +31,9 @@ Strings* list_under(std::string_view key, PlannedAdapter& adapter) {
 // From the list that Plan::json makes, if its text has no escapes. That is most of what every
 // process reads, and it takes a fraction of a parser's time to pick the strings out.
 std::vector<PlannedAdapter> pick_adapters(std::string_view text) {
+  constexpr size_t kUsualCount = 20;
   std::vector<PlannedAdapter> adapters;
+  adapters.reserve(kUsualCount);
   std::string_view key;
   for (size_t start = 0, end = 0; (start = text.find('"')) != std::string_view::npos &&
                                   (end = text.find('"', start + 1)) != std::string_view::npos;) {
@@ -250,7 +252,9 @@ std::string Plan::environment_value() const {
 }
 
 Plan Plan::from_environment_value(std::string_view text) {
+  constexpr size_t kUsualBytes = 2560;
   std::string rest;
+  rest.reserve(kUsualBytes);
   std::vector<std::string_view> fenced;
   for (size_t start = 0, end = 0; (start = text.find(kFence)) != std::string_view::npos &&
                                   (end = text.find(kFence, start + 1)) != std::string_view::npos;) {

@@ -11,13 +11,6 @@
 namespace shim {
 namespace {
 
-void collect(const SchemeNode& group, std::vector<SchemeNode>& nodes) {
-  for (const SchemeNode& child : group.children()) {
-    nodes.push_back(child);
-    collect(child, nodes);
-  }
-}
-
 std::string path_within(const std::string& group, const std::string& id) {
   std::string path;
   path.reserve(group.size() + 1 + id.size());
@@ -25,14 +18,34 @@ std::string path_within(const std::string& group, const std::string& id) {
   return path;
 }
 
-bool uses_key(const Json& definition, std::string_view key) {
-  return std::ranges::any_of(definition.members(), [key](const Json::Member& member) {
-    if (member.key == "fields" || member.key == "options") {
-      return std::ranges::any_of(member.value.items(),
-                                 [key](const Json& each) { return uses_key(each, key); });
+void collect(const Json& group, const std::string& path, bool wants_groups,
+             std::vector<SchemeNode>& nodes) {
+  for (const Json& child : group["fields"].items()) {
+    std::string child_path = path_within(path, child["id"].string());
+    if (!child.has("fields")) {
+      nodes.emplace_back(child, std::move(child_path));
+      continue;
     }
-    return member.key == key || (member.key == "items" && uses_key(member.value, key));
-  });
+    if (wants_groups) {
+      nodes.emplace_back(child, child_path);
+    }
+    collect(child, child_path, wants_groups, nodes);
+  }
+}
+
+bool uses_key(const Json& definition, std::string_view key) {
+  for (const Json::Member& member : definition.members()) {
+    if (const std::string_view name = member.key; name == "fields" || name == "options") {
+      for (const Json& each : member.value.items()) {
+        if (uses_key(each, key)) {
+          return true;
+        }
+      }
+    } else if (name == key || (name == "items" && uses_key(member.value, key))) {
+      return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -73,13 +86,13 @@ SchemeNode SchemeNode::item() const {
 
 std::vector<SchemeNode> SchemeNode::nodes() const {
   std::vector<SchemeNode> all;
-  collect(*this, all);
+  collect(definition(), path_, true, all);
   return all;
 }
 
 std::vector<SchemeNode> SchemeNode::fields() const {
-  std::vector<SchemeNode> all = nodes();
-  std::erase_if(all, [](const SchemeNode& node) { return node.is_group(); });
+  std::vector<SchemeNode> all;
+  collect(definition(), path_, false, all);
   return all;
 }
 

@@ -91,10 +91,10 @@ void PluginCatalog::consider(const Path& path) {
   try {
     PluginFile plugin = inspect_plugin(path);
     for (const PluginFile& earlier : plugins_) {
-      if (std::filesystem::equivalent(earlier.path, path)) {
-        return;
-      }
       if (earlier.scheme.name() == plugin.scheme.name()) {
+        if (std::filesystem::equivalent(earlier.path, path)) {
+          return;
+        }
         throw Error("a duplicate: {} is already provided by {}", plugin.scheme.name(),
                     earlier.path.string());
       }

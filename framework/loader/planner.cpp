@@ -283,7 +283,9 @@ void Planner::note_unplanned_apis(const ChainEntry& entry, PlannedPlugin& planne
     planned.spared_apis.emplace_back("*");
   }
   const Strings requested = requested_apis(entry);
-  for (const SchemeNode& field : entry.plugin->scheme.fields()) {
+  const SchemeNode root = entry.plugin->scheme.root();
+  for (const SchemeNode& field :
+       root.uses("requests_api") ? root.fields() : std::vector<SchemeNode>()) {
     const std::string& api = field.definition()["requests_api"].string();
     if (!api.empty() && !contains(requested, api)) {
       planned.spared_apis.push_back(api);

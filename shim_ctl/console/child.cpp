@@ -32,6 +32,32 @@ void enter_background(const Path& error_log) {
        STDERR_FILENO);
 }
 
+// Ours, with those that are given in place of any of the same name.
+std::vector<char*> environment_with(const Strings& variables) {
+  std::vector<char*> entries;
+  for (char** each = environ; each != nullptr && *each != nullptr; ++each) {
+    entries.push_back(*each);
+  }
+  for (const std::string& variable : variables) {
+    const std::string start = variable.substr(0, variable.find('=') + 1);
+    const auto same = std::ranges::find_if(
+        entries, [&start](std::string_view entry) { return entry.starts_with(start); });
+    (same != entries.end() ? *same : entries.emplace_back()) = const_cast<char*>(variable.c_str());
+  }
+  entries.push_back(nullptr);
+  return entries;
+}
+
+// The child borrows our memory until `start` has replaced its program, so that none is copied.
+template <class Start>
+[[gnu::noinline]] pid_t start_borrowing(Start start) {
+  const pid_t child = vfork();  // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+  if (child == 0) {
+    _exit(start());  // NOLINT(clang-analyzer-unix.Vfork)
+  }
+  return child;
+}
+
 }  // namespace
 
 Child::Child(const Strings& arguments, const Strings& variables, const Path& error_log) {
@@ -62,22 +88,20 @@ Child::Child(const Strings& arguments, const Strings& variables, const Path& err
 
   // Not posix_spawn, which cannot leave SIGCHLD ignored or run a script that has no "#!".
   std::array<int, 2> report{};
-  if (pipe2(report.data(), O_CLOEXEC) != 0 || (pid_ = fork()) < 0) {
-    throw Error("cannot start a process: {}", std::strerror(errno));
-  }
-  if (pid_ == 0) {
+  const std::vector<char*> entries = environment_with(variables);
+  const auto start = [&] {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (!error_log.empty()) {
       enter_background(error_log);
     }
     static_cast<void>(signal(SIGCHLD, first_child_handler));
     sigprocmask(SIG_SETMASK, &first_mask, nullptr);
-    for (const std::string& variable : variables) {
-      putenv(const_cast<char*>(variable.c_str()));
-    }
-    execvp(pointers[0], pointers.data());
+    execvpe(pointers[0], pointers.data(), entries.data());
     const int failure = errno;
-    _exit(write(report[1], &failure, sizeof failure) > 0 ? 127 : 126);
+    return write(report[1], &failure, sizeof failure) > 0 ? 127 : 126;
+  };
+  if (pipe2(report.data(), O_CLOEXEC) != 0 || (pid_ = start_borrowing(start)) < 0) {
+    throw Error("cannot start a process: {}", std::strerror(errno));
   }
   close(report[1]);
   if (read(report[0], &start_error_, sizeof start_error_) > 0) {
@@ -140,7 +164,9 @@ int Child::wait(const std::function<std::chrono::nanoseconds()>& look,
       pass_on(signal_info);
     }
   }
-  witness_.reset();
+  if (witness_) {
+    witness_->dismiss();
+  }
   // From here on a further Ctrl-C stops us, but not the one that stopped the child.
   const timespec at_once{};
   while (sigtimedwait(&watched_, nullptr, &at_once) > 0) {

@@ -10,6 +10,7 @@
 #include <array>
 #include <csignal>
 #include <shim/support/libc.hpp>
+#include <utility>
 
 #include "base/environment.hpp"
 
@@ -64,10 +65,16 @@ GroupWitness::GroupWitness() {
   close(ends[0]);
 }
 
-GroupWitness::~GroupWitness() {
-  close(socket_);
+void GroupWitness::dismiss() {
+  close(std::exchange(socket_, -1));
   if (pid_ > 0) {
     kill(pid_, SIGKILL);
+  }
+}
+
+GroupWitness::~GroupWitness() {
+  dismiss();
+  if (pid_ > 0) {
     waitpid(pid_, nullptr, 0);
   }
 }

@@ -14,6 +14,9 @@ class GroupWitness {
   GroupWitness& operator=(const GroupWitness&) = delete;
   ~GroupWitness();
 
+  // It ends, which only the destructor waits for.
+  void dismiss();
+
   int descriptor() const { return socket_; }
 
   pid_t pid() const { return pid_; }

@@ -251,8 +251,8 @@ uint64_t room_at(const Path& place, const Json& general) {
   return bytes - reserve_of(bytes, general);
 }
 
-Path deliver(Plan& plan) {
-  note_survivors(plan);
+Path deliver(Plan& plan, int64_t program_pid) {
+  note_survivors(plan, program_pid);
   Path place = move_if_due(plan);
   if (!plan.destination.empty() && !is_present(plan.destination.parent_path())) {
     plan.general.member("outdir") = place / "files";  // or plugins would make the folder again

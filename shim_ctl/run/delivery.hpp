@@ -10,7 +10,8 @@ uint64_t room_at(const Path& place, const Json& general);
 
 // For a run that has ended. Returns where it is afterwards, and tells why if it had to stay, or if
 // ranks are missing. If the output folder is gone, the plan gets one within the run.
-Path deliver(Plan& plan);
+// `program_pid` is as for note_survivors.
+Path deliver(Plan& plan, int64_t program_pid = 0);
 
 // First delivers the runs that belong in or beside `input` and that nobody finished. Returns what
 // to read: `input`, or a run that it stands for and that is still in the state folder.

@@ -115,14 +115,15 @@ void finish_run(const Plan& plan, const std::string& heading, shim_occasion occa
   }
 }
 
-bool finish_run_apart(Plan plan, const std::string& heading, std::string early_parts) {
+bool finish_run_apart(Plan plan, const std::string& heading, std::string early_parts,
+                      int64_t program_pid) {
   {
     const Muted muted(plan.is_quiet);
     try {
       if (end_if_unrecorded(plan)) {
         return true;
       }
-      plan.run_directory = deliver(plan);
+      plan.run_directory = deliver(plan, program_pid);
     } catch (const std::exception& error) {
       tell(format("shim: {}\n", error.what()));
     }

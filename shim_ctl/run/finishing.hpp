@@ -20,6 +20,8 @@ void finish_run(const Plan& plan, const std::string& heading, shim_occasion occa
 
 // Delivers it first, and does the rest in a child process, so that no plugin can take the program's
 // exit status with it. False if a required plugin has not done its work there.
-bool finish_run_apart(Plan plan, const std::string& heading, std::string early_parts = "");
+// `program_pid` is as for note_survivors.
+bool finish_run_apart(Plan plan, const std::string& heading, std::string early_parts = "",
+                      int64_t program_pid = 0);
 
 }  // namespace shim::ctl

@@ -71,20 +71,46 @@ bool belongs_to_run(int64_t pid, const Plan& plan) {
   return given.find(to_raw_json(Json(plan.run_directory))) != std::string_view::npos;
 }
 
+// An orphan has lost its place among our descendants, so any process may be of the run. But ids are
+// given out in turn, and in a brief run they cannot have gone all the way round.
+std::vector<int64_t> candidates(const Plan& plan, int64_t program_pid) {
+  constexpr uint64_t kBriefNs = 100'000'000;
+  int64_t last_pid = 0;
+  if (program_pid != 0) {
+    std::array<char, 16> buffer{};
+    const std::string_view text = RawFile("/proc/sys/kernel/ns_last_pid", O_RDONLY).read(buffer);
+    std::from_chars(text.begin(), text.end(), last_pid);
+  }
+  std::vector<int64_t> pids;
+  if (program_pid != 0 && last_pid >= program_pid &&
+      static_cast<uint64_t>(now_unix_ns() - plan.made_unix_ns) < kBriefNs) {
+    for (int64_t pid = program_pid + 1; pid <= last_pid; ++pid) {
+      // This finds a process, and not its other threads.
+      if (syscall(SYS_tgkill, pid, pid, 0) == 0 || errno != ESRCH) {
+        pids.push_back(pid);
+      }
+    }
+    return pids;
+  }
+  RawFile("/proc", O_RDONLY | O_DIRECTORY).list([&](const char* name) {
+    if (const int64_t pid = std::strtol(name, nullptr, 10); pid != 0) {
+      pids.push_back(pid);
+    }
+  });
+  return pids;
+}
+
 }  // namespace
 
-// An orphan has lost its place among our descendants, so this looks at every process.
-void note_survivors(const Plan& plan) {
+void note_survivors(const Plan& plan, int64_t program_pid) {
   const capture::RunFiles files(plan.run_directory, "", file_mode(plan.general));
   if (!files.is_there()) {
     return;
   }
-  std::error_code absent;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc", absent)) {
-    const Path& process = entry.path();
-    const int64_t pid = std::strtol(process.filename().c_str(), nullptr, 10);
-    if (pid != 0 && pid != getpid() && pid != getppid() && pid != plan.finishing_pid &&
-        belongs_to_run(pid, plan) && !has_other_folder(process, plan.run_directory)) {
+  const std::array<int64_t, 3> ending{getpid(), getppid(), plan.finishing_pid};
+  for (const int64_t pid : candidates(plan, program_pid)) {
+    if (std::ranges::count(ending, pid) == 0 && belongs_to_run(pid, plan) &&
+        !has_other_folder(format("/proc/{}", pid), plan.run_directory)) {
       files.note({capture::kAliveEntry, std::to_string(pid), start_of_process(pid)});
     }
   }

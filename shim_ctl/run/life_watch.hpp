@@ -12,7 +12,8 @@
 namespace shim::ctl {
 
 // Notes in the journal which processes outlive the run. One that has made no call has no capture.
-void note_survivors(const Plan& plan);
+// `program_pid` is that of the process from which all others of the run descend, or 0.
+void note_survivors(const Plan& plan, int64_t program_pid = 0);
 
 class LifeWatch {
  public:

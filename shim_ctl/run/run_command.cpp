@@ -59,9 +59,9 @@ void let_go_of_descriptors(const Child& child) {
   static_cast<void>(signal(SIGXFSZ, SIG_IGN));
 }
 
-void write_manifest(const Plan& plan, const Json& manifest) {
+void write_manifest(const Plan& plan, const std::string& text) {
   write_whole_file(plan.run_directory / capture::kManifestName,
-                   [&manifest](const File& file) { file.write(to_raw_json(manifest)); });
+                   [&text](const File& file) { file.write(text); });
 }
 
 void note_exit(const capture::RunFiles& files, int wait_status) {
@@ -163,7 +163,7 @@ bool end_run(const Plan& plan, const Json& manifest, const std::optional<JobMemb
       take_offered_cpus(plan.run_directory);
     }
     if (is_last) {
-      write_manifest(plan, manifest);
+      write_manifest(plan, to_raw_json(manifest));
     }
   } catch (const std::exception& error) {
     if (!plan.is_quiet) {
@@ -176,7 +176,8 @@ bool end_run(const Plan& plan, const Json& manifest, const std::optional<JobMemb
              : "",
       printable(program), describe_ending(status));
   if (is_last) {
-    return finish_run_apart(plan, heading, std::move(early_parts));
+    return finish_run_apart(plan, heading, std::move(early_parts),
+                            member ? 0 : manifest["launched"]["pid"].integer());
   }
   if (status != 0 && !plan.is_quiet) {
     tell(format("{}shim: if no summary follows, 'shim_ctl report {}' makes it\n", heading,
@@ -261,7 +262,8 @@ int launch(const RunOptions& options, Planner& planner, const std::optional<JobM
     manifest.member("awaited") = options.program.front();
   }
   manifest.member("if_empty") = reasons_to_wait(planner.resolved());
-  const capture::RunFiles files(plan.run_directory, to_raw_json(manifest), file_mode(plan.general));
+  const std::string first_manifest = to_raw_json(manifest);
+  const capture::RunFiles files(plan.run_directory, first_manifest, file_mode(plan.general));
   const std::string own_id = std::to_string(getpid());
   // A file size limit is an error here, and the program gets the signal as it would have.
   const sighandler_t inherited = signal(SIGXFSZ, SIG_IGN);
@@ -272,7 +274,12 @@ int launch(const RunOptions& options, Planner& planner, const std::optional<JobM
       variables.push_back(format("{}={}", kAwaitedVariable, awaited_value(options.program)));
     }
     files.note({capture::kLaunchEntry, own_id});
-    write_manifest(plan, manifest);
+    // That has written it too, unless a job's folder had one or there was a failure to tell.
+    if (std::error_code absent;
+        member || std::filesystem::file_size(plan.run_directory / capture::kManifestName, absent) !=
+                      first_manifest.size()) {
+      write_manifest(plan, first_manifest);
+    }
   } catch (const Error&) {
     give_up(plan, files, kRunFailed);
     throw;
@@ -334,7 +341,8 @@ int run(const RunOptions& options) {
       tell_problems(planner.problems());
       return kRunFailed;
     }
-    return launch(options, planner, JobMember::find());
+    // Freeing the configuration piece by piece would only keep the user waiting.
+    std::exit(launch(options, planner, JobMember::find()));  // NOLINT(concurrency-mt-unsafe)
   } catch (const std::exception& error) {
     tell(format("shim: {}\n", error.what()));
     return kRunFailed;

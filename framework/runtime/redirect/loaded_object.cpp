@@ -3,7 +3,9 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
+#include <cwchar>
 #include <shim/arch/cpu.hpp>
 #include <shim/support/libc.hpp>
 
@@ -42,7 +44,7 @@ struct Region {
   // Where most pages will be written, one call copies them in less time than a fault for each.
   void copy_pages() const {
     const size_t pages = (end - start) / arch::kPageBytes;
-    if (pages >= 4 && patch_count >= 2 * pages) {
+    if (pages >= 4 && 2 * patch_count >= 3 * pages) {
       madvise(reinterpret_cast<void*>(start), end - start, libc::kPopulateWrite);
     }
   }
@@ -95,13 +97,26 @@ LoadedObject::LoadedObject(const dl_phdr_info& info)
 }
 
 void LoadedObject::read_dynamic_section(const Elf64_Dyn* entries) {
-  const auto value = [entries](int64_t tag) -> uint64_t {
-    const Elf64_Dyn* entry = entries;
-    while (entry->d_tag != DT_NULL && entry->d_tag != tag) {
-      ++entry;
+  // In one pass, as every process does this for all its libraries at each load.
+  std::array<uint64_t, DT_JMPREL + 1> common{};
+  std::array<uint64_t, DT_VERSIONTAGNUM> of_versions{};
+  uint64_t gnu_hash = 0;
+  const auto place_of = [&](int64_t tag) -> uint64_t* {
+    if (const auto index = static_cast<uint64_t>(tag); index < common.size()) {
+      return &common[index];
     }
-    return entry->d_tag == tag ? entry->d_un.d_val : 0;
+    if (const auto index = static_cast<uint64_t>(DT_VERSIONTAGIDX(tag));
+        index < of_versions.size()) {
+      return &of_versions[index];
+    }
+    return tag == DT_GNU_HASH ? &gnu_hash : nullptr;
   };
+  for (const Elf64_Dyn* entry = entries; entry->d_tag != DT_NULL; ++entry) {
+    if (uint64_t* place = place_of(entry->d_tag)) {
+      *place = entry->d_un.d_val;
+    }
+  }
+  const auto value = [&](int64_t tag) { return *place_of(tag); };
   // The loader relocates these entries, unless the section is read-only, as the vDSO's is.
   const auto table = [&](int64_t tag) {
     const uint64_t address = value(tag);
@@ -123,7 +138,9 @@ void LoadedObject::read_dynamic_section(const Elf64_Dyn* entries) {
 }
 
 std::vector<LoadedObject> LoadedObject::all() {
+  constexpr size_t kUsualCount = 8;
   std::vector<LoadedObject> objects;
+  objects.reserve(kUsualCount);
   dl_iterate_phdr(
       [](dl_phdr_info* info, size_t, void* data) {
         static_cast<std::vector<LoadedObject>*>(data)->emplace_back(*info);
@@ -234,12 +251,15 @@ const Elf64_Phdr* LoadedObject::segment_of(const void* address) const {
     if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) {
       continue;
     }
-    auto* first = reinterpret_cast<uint64_t*>((base_ + segment.p_vaddr) / 8 * 8);
-    const size_t count = segment.p_filesz / 8;
-#pragma GCC unroll 8
-    for (size_t index = 0; index < count; ++index) {
-      if (first[index] == value) [[unlikely]] {
-        found.push_back(first + index);
+    // libc finds the value's low half with vector instructions.
+    auto* next = reinterpret_cast<wchar_t*>((base_ + segment.p_vaddr) / 8 * 8);
+    const wchar_t* end = next + segment.p_filesz / 8 * 2;
+    for (; (next = std::wmemchr(next, static_cast<wchar_t>(value),
+                                static_cast<size_t>(end - next))) != nullptr;
+         ++next) {
+      if (reinterpret_cast<uintptr_t>(next) % 8 == 0 &&
+          *reinterpret_cast<uint64_t*>(next) == value) {
+        found.push_back(next);
       }
     }
   }

@@ -21,7 +21,7 @@ uintptr_t address_of(shim_any_function function) { return reinterpret_cast<uintp
 
 std::vector<Definition> find_definitions(const LoadedObject& library, const Redirects& redirects) {
   std::vector<Definition> found;
-  found.reserve(redirects.size());
+  found.reserve(redirects.size() * 5 / 4);  // some have several versions
   std::vector<size_t> indices;
   for (const auto& [name, redirect] : redirects) {
     indices.clear();
@@ -152,7 +152,7 @@ Redirected redirect(const LoadedObject& library, const Redirects& redirects,
     }
   }
   std::vector<Patch> patches;
-  patches.reserve(definitions.size());
+  patches.reserve(definitions.size() * 5 / 4);
   for (const Definition& definition : definitions) {
     if (definition.redirect->wrapper == nullptr ||
         definition.address != address_of(*definition.redirect->real)) {
