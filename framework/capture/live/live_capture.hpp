@@ -1,9 +1,9 @@
-// Follows one capture of this host while it is written. It neither maps nor locks the file.
+// Follows one capture of this host while it is written.
 #pragma once
 
 #include <deque>
 
-#include "capture/live/call_follower.hpp"
+#include "capture/live/totals_follower.hpp"
 #include "capture/reader/definitions.hpp"
 
 namespace shim::live {
@@ -33,25 +33,9 @@ class LiveCapture {
   bool has_ended() const { return is_gone_ || header_.exit.ticks != 0; }
 
   // Whether it is a ring that may turn before the next frame.
-  bool is_hurried() const { return is_hurried_ && !ring_.empty(); }
+  bool is_hurried() const { return is_hurried_ && file_.ring_bytes() != 0; }
 
  private:
-  struct Place {
-    uint64_t offset;
-    capture::ChunkHeader header;
-  };
-
-  struct RingPlace {
-    Place place;
-    uint64_t taken_ticks = 0;  // tell its uses apart
-  };
-
-  struct Total {
-    Figures figures;
-    uint64_t entered = 0;
-    uint64_t changed_ticks = 0;
-  };
-
   struct Stream {
     explicit Stream(Sums& sums) : calls(sums) {}
 
@@ -61,40 +45,26 @@ class LiveCapture {
     size_t next_word = 0;
     bool may_hide_callers = false;
     CallFollower calls;
-    std::map<uint32_t, Total> totals;  // by function id
+    TotalsFollower totals;
   };
-
-  // By stream: the first position that is kept, and the state there.
-  using LoggedStates = std::map<uint32_t, std::pair<uint64_t, std::vector<uint64_t>>>;
-  using Consumer = std::function<Halt(std::span<const uint64_t>& words, uint64_t position)>;
 
   LiveCapture(capture::CaptureIndex index, EventTables& tables, StackTable& stacks);
 
-  void find_chunks();
-  void find_ring_chunks();
-  bool is_still_there(const Place& place) const;
-  Halt read_chunk(const Place& place, size_t& next_word, bool may_be_torn, const Consumer& consume);
-  void for_each_record(const Place& place, size_t& next_word, bool may_be_torn,
-                       const std::function<void(std::span<const uint64_t>)>& visit);
   void read_definitions();
   void classify(Stream& stream);
-  void read_totals(Stream& stream);
-  LoggedStates read_log();
-  void rejoin(uint32_t number, Stream& stream, const LoggedStates& states);
+  void rejoin(uint32_t number, Stream& stream, const LiveFile::LoggedStates& states);
   void pass_by(Stream& stream, uint64_t position);
   void read_events(Stream& stream, uint64_t most_bytes);
   bool is_counted(Sums::Key key);
   uint64_t to_ns(uint64_t ticks) const;
   void add_threads(const Stream& stream, ProcessFrame& frame);
 
-  File file_;
+  LiveFile file_;
   EventTables& tables_;
   const shim_process* process_;
   capture::Definitions definitions_;
   capture::FileHeader header_;
   capture::Anchor now_{};
-  uint64_t next_offset_ = capture::kBlockBytes;
-  std::vector<RingPlace> ring_;
   std::deque<Place> definition_chunks_;
   size_t next_definition_word_ = 0;
   Sums sums_;
