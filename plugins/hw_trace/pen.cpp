@@ -65,6 +65,28 @@ uint32_t Pen::share(std::span<const Attribute> attributes) const {
                                           static_cast<uint32_t>(attributes.size()));
 }
 
+void Pen::define_each(size_t count, const std::function<void(uint32_t)>& define) const {
+  constexpr size_t kMostAtOnce = 128;  // the program's signals wait for them
+  uint32_t next = 0;
+  std::exception_ptr failure;
+  auto define_some = [&] {
+    try {
+      for (const size_t end = std::min(next + kMostAtOnce, count); next < end; ++next) {
+        define(next);
+      }
+    } catch (const std::exception&) {
+      failure = std::current_exception();
+    }
+  };
+  const auto work = [](void* some) { (*static_cast<decltype(define_some)*>(some))(); };
+  while (next < count && !failure) {
+    sets_ != nullptr ? sets_->define_many(host_.raw(), work, &define_some) : define_some();
+  }
+  if (failure) {
+    std::rethrow_exception(failure);
+  }
+}
+
 uint32_t Pen::key(const char* name) {
   uint32_t& id = keys_[name];
   return id != 0 ? id : id = shim::name_id(host_, name);

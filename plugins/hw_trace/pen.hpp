@@ -4,6 +4,8 @@
 #include <shim/attribute_sets.h>
 #include <shim/device.h>
 
+#include <bit>
+#include <functional>
 #include <memory_resource>
 #include <shim/support/clock_anchor.hpp>
 #include <shim/writer.hpp>
@@ -70,6 +72,9 @@ class Pen {
   // The id of a set with these, or 0 if there can be none.
   uint32_t share(std::span<const Attribute> attributes) const;
 
+  // Calls `define` with each number below `count`. What it defines then takes no system calls.
+  void define_each(size_t count, const std::function<void(uint32_t)>& define) const;
+
   // These add to the event just written.
   void add_all(std::span<const Attribute> attributes) const {
     shim_write_short_records(writer_.raw(), attributes.data(),
@@ -81,10 +86,25 @@ class Pen {
   }
 
  private:
-  bool write(uint32_t name, shim_device_record record) const {
-    record.base_ticks = anchor_.ticks;
-    record.offset_ns -= anchor_.time_ns;
-    return writer_.device_event(name, record);
+  // Word by word: copying a struct that was just put together stalls the CPU.
+  [[gnu::always_inline]] bool write(uint32_t name, const shim_device_record& record) const {
+    constexpr uint32_t kBodyWords = 5;
+    static_assert(sizeof record == kBodyWords * sizeof(uint64_t));
+    shim_writer* writer = writer_.raw();
+    if (!shim_reserve(writer, 1 + kBodyWords, 1)) {
+      return false;
+    }
+    const uint64_t position = writer->next;
+    uint64_t* words = shim_word_at(writer, position);
+    words[1] = shim_short_record(record.type, record.kind, record.lane_id);
+    words[2] = anchor_.ticks;
+    words[3] = static_cast<uint64_t>(record.offset_ns - anchor_.time_ns);
+    words[4] = static_cast<uint64_t>(record.duration_ns);
+    words[5] = std::bit_cast<uint64_t>(record.value);
+    __atomic_store_n(words, shim_short_record(SHIM_RECORD_DEVICE, kBodyWords, name),
+                     __ATOMIC_RELEASE);
+    shim_advance(writer, position + 1 + kBodyWords);
+    return true;
   }
 
   const shim::Host& host_;

@@ -114,14 +114,14 @@ RecipeNotes::RecipeNotes(Pen& pen, std::shared_ptr<const gaudi::Recipe> source, 
   steps.reserve(recipe->steps.size());
   of_steps.reserve(recipe->steps.size() * kUsualAttributes);
   ListMaker list_of;
-  for (const gaudi::Step& step : recipe->steps) {
+  pen.define_each(recipe->steps.size(), [&](uint32_t id) {
+    const gaudi::Step& step = recipe->steps[id];
     for (const uint32_t earlier : step.data_sources) {
       steps[earlier].starts_flow |= extras.data_flow;
     }
     for (const uint32_t earlier : step.memory_sources) {
       steps[earlier].starts_flow |= extras.memory_reuse;
     }
-    const auto id = static_cast<int64_t>(steps.size());
     steps.push_back({.name = pen.text(step.name),
                      .first_attribute = static_cast<uint32_t>(of_steps.size()),
                      .kind = kind_of(step.work.unit)});
@@ -129,7 +129,7 @@ RecipeNotes::RecipeNotes(Pen& pen, std::shared_ptr<const gaudi::Recipe> source, 
                                      pen.attribute(SHIM_KEY_OPERATION, step.operation),
                                      pen.attribute(SHIM_KEY_DATA_TYPE, step.data_type)});
     describe_step(pen, *recipe, step, extras.fuser_metadata, list_of, of_steps);
-  }
+  });
 }
 
 std::span<const Attribute> RecipeNotes::attributes_of(uint32_t step, bool is_first) const {
@@ -147,10 +147,10 @@ void RecipeNotes::share(Pen& pen, const Attributes& of_launch) {
     all.insert(all.end(), own.begin(), own.end());
     return pen.share(all);
   };
-  for (uint32_t step = 0; step < steps.size(); ++step) {
+  pen.define_each(steps.size(), [&](uint32_t step) {
     steps[step].first_span_set = set_of(step, true);
     steps[step].other_spans_set = recipe->cues[step].load.part_count > 1 ? set_of(step, false) : 0;
-  }
+  });
 }
 
 shim_kind kind_of(gaudi::Unit unit) {

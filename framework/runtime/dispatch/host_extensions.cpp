@@ -54,9 +54,13 @@ void Runtime::offer_host_extensions() {
           }};
   static constexpr shim_attribute_sets kSets{
       .size = sizeof(shim_attribute_sets),
-      .define = [](const shim_host*, const uint64_t* records, uint32_t count) {
-        return get().recorder_.add_attribute_set(records, count);
-      }};
+      .define = [](const shim_host*, const uint64_t* records,
+                   uint32_t count) { return get().recorder_.add_attribute_set(records, count); },
+      .define_many =
+          [](const shim_host*, void (*work)(void*), void* data) {
+            const Undisturbed undisturbed;
+            work(data);
+          }};
   static constexpr shim_control kControl{
       .size = sizeof(shim_control),
       .follow =

@@ -24,17 +24,22 @@ Bandwidth::Demand::Demand(uint64_t amount, int64_t least_ns) : bytes(static_cast
   }
 }
 
-inline void Bandwidth::split(size_t holder, int64_t time_ns) {
+// Field by field: copying a struct that was just put together stalls the CPU.
+[[gnu::always_inline]] inline void Bandwidth::split(size_t holder, int64_t time_ns) {
   constexpr size_t kFewSteps = 4;
-  const Step fresh{time_ns, steps_[holder].taken_gb_s};
+  steps_.emplace_back();
+  Step* const fresh = &steps_[holder + 1];
   if (steps_.size() - holder > kFewSteps) {
-    steps_.insert(steps_.begin() + static_cast<ptrdiff_t>(holder + 1), fresh);
-    return;
+    std::copy_backward(fresh, &steps_.back(), steps_.data() + steps_.size());
+  } else {
+    for (Step* step = &steps_.back(); step != fresh; --step) {
+      step->from_ns = step[-1].from_ns;
+      __asm__("" ::: "memory");  // or the two become one wide load again
+      step->taken_gb_s = step[-1].taken_gb_s;
+    }
   }
-  steps_.push_back(fresh);
-  for (size_t place = steps_.size() - 1; place > holder + 1; --place) {
-    std::swap(steps_[place], steps_[place - 1]);
-  }
+  fresh->from_ns = time_ns;
+  fresh->taken_gb_s = fresh[-1].taken_gb_s;
 }
 
 inline size_t Bandwidth::split_at(int64_t time_ns) {
@@ -78,7 +83,10 @@ int64_t Bandwidth::move(int64_t start_ns, const Demand& demand, std::vector<Piec
     const int64_t end_ns = steps_[index + 1].from_ns;
     steps_[index].taken_gb_s += gb_s;
     left -= gb_s * static_cast<double>(end_ns - from_ns);
-    pieces.push_back({from_ns, end_ns, gb_s});
+    Piece& piece = pieces.emplace_back();
+    piece.start_ns = from_ns;
+    piece.end_ns = end_ns;
+    piece.gb_s = gb_s;
     if (ends_here) {
       return end_ns;
     }
