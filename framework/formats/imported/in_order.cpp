@@ -1,21 +1,25 @@
 #include "formats/imported/in_order.hpp"
 
+#include <atomic>
 #include <condition_variable>
+#include <deque>
 #include <exception>
 #include <mutex>
+#include <thread>
 
 #include "capture/reader/crew.hpp"
 
 namespace shim::imported {
 namespace {
 
-// Each thread does whichever step is due, so none waits while there is a free slot.
+// A job stays with the thread that took it, and so in one core's cache. A thread whose job is not
+// yet due takes a second.
 class Line {
  public:
-  Line(size_t slots, const JobSteps& steps) : steps_(steps), slots_(slots) {}
+  explicit Line(const JobSteps& steps) : steps_(steps) {}
 
   void run(size_t threads) {
-    Crew(threads).run(threads, [this](size_t /*number*/) { serve(); });
+    Crew(threads).run(threads, [this](size_t number) { serve(number * kSlotsOfThread); });
     if (failure_) {
       std::rethrow_exception(failure_);
     }
@@ -24,22 +28,44 @@ class Line {
  private:
   using Lock = std::unique_lock<std::mutex>;
 
-  struct Slot {
-    bool is_ready = false;
+  struct Job {
+    size_t slot;
+    size_t turn;
     std::exception_ptr failure;
   };
 
-  void serve() {
+  void serve(size_t first_slot) {
+    std::deque<Job> own;
     Lock lock(mutex_);
-    while (!failure_ && (has_more_ || finished_ != taken_)) {
-      if (slots_[finished_ % slots_.size()].is_ready) {
-        finish_next(lock);
-      } else if (has_more_ && !is_taking_ && taken_ - finished_ < slots_.size()) {
-        take_next(lock);
+    while (!failure_ && (has_more_ || !own.empty())) {
+      if (!own.empty() && own.front().turn == finished_) {
+        finish(lock, own.front());
+        own.pop_front();
+      } else if (has_more_ && !is_taking_ && own.size() < kSlotsOfThread) {
+        const size_t next = own.empty() ? 0 : (own.back().slot + 1) % kSlotsOfThread;
+        take(lock, first_slot + next, own);
       } else {
-        changed_.wait(lock);
+        await_change(lock);
       }
     }
+  }
+
+  // A step is often over sooner than a thread could sleep and wake.
+  void await_change(Lock& lock) {
+    constexpr std::chrono::microseconds kBrief(200);
+    const uint64_t seen = changes_;
+    const auto end = std::chrono::steady_clock::now() + kBrief;
+    lock.unlock();
+    while (changes_ == seen && std::chrono::steady_clock::now() < end) {
+      std::this_thread::yield();
+    }
+    lock.lock();
+    changed_.wait(lock, [&] { return changes_ != seen; });
+  }
+
+  void note_change() {
+    ++changes_;
+    changed_.notify_all();
   }
 
   template <class Step>
@@ -55,33 +81,29 @@ class Line {
     return failure;
   }
 
-  void take_next(Lock& lock) {
-    const size_t index = taken_ % slots_.size();
-    Slot& slot = slots_[index];
+  void take(Lock& lock, size_t slot, std::deque<Job>& own) {
     bool is_job = false;
     is_taking_ = true;
-    slot.failure = unlocked(lock, [&] { is_job = steps_.take(index); });
+    const std::exception_ptr failure = unlocked(lock, [&] { is_job = steps_.take(slot); });
     is_taking_ = false;
     has_more_ = is_job;
-    taken_ += is_job || slot.failure ? 1U : 0U;
-    changed_.notify_all();
-    if (is_job) {
-      slot.failure = unlocked(lock, [&] { steps_.work(index); });
+    note_change();
+    if (is_job || failure) {
+      own.push_back({slot, taken_++, failure});
     }
-    slot.is_ready = is_job || slot.failure;
+    if (is_job) {
+      own.back().failure = unlocked(lock, [&] { steps_.work(slot); });
+    }
   }
 
-  void finish_next(Lock& lock) {
-    const size_t index = finished_ % slots_.size();
-    Slot& slot = slots_[index];
-    slot.is_ready = false;
-    failure_ = slot.failure ? slot.failure : unlocked(lock, [&] { steps_.finish(index); });
+  void finish(Lock& lock, const Job& job) {
+    failure_ = job.failure ? job.failure : unlocked(lock, [&] { steps_.finish(job.slot); });
     ++finished_;
-    changed_.notify_all();
+    note_change();
   }
 
   const JobSteps& steps_;
-  std::vector<Slot> slots_;
+  std::atomic<uint64_t> changes_ = 0;
   std::mutex mutex_;
   std::condition_variable changed_;
   size_t taken_ = 0;
@@ -93,8 +115,6 @@ class Line {
 
 }  // namespace
 
-void run_in_order(size_t threads, size_t slots, const JobSteps& steps) {
-  Line(slots, steps).run(threads);
-}
+void run_in_order(size_t threads, const JobSteps& steps) { Line(steps).run(threads); }
 
 }  // namespace shim::imported

@@ -47,7 +47,7 @@ class OperationTotals {
 
   Totals& add_run(const Task& task, int64_t active_ns);
 
-  std::map<std::pair<const char*, const char*>, Totals> totals_;
+  std::unordered_map<std::pair<const char*, const char*>, Totals, TupleHash> totals_;
   std::unordered_map<uint32_t, std::pair<Totals*, uint64_t>> spans_to_come_;  // by task
 };
 

@@ -12,6 +12,7 @@
 #include <unordered_map>
 
 #include "tools/intervals.hpp"
+#include "tools/tuple_hash.hpp"
 
 namespace trace_analyzer {
 
@@ -138,7 +139,7 @@ class DeviceWork {
   std::vector<const shim_track*> devices_;
   std::map<std::pair<uint32_t, const char*>, uint32_t> devices_by_name_;
   std::map<NodeKey, uint32_t> tasks_by_node_;
-  std::map<SharedKey, uint32_t> shared_tasks_;
+  std::unordered_map<SharedKey, uint32_t, TupleHash> shared_tasks_;
   std::unordered_map<const char*, FactReader> readers_by_key_;
 
   SHIM_SAVED_EXCEPT((keeps_graph_data_, devices_by_name_, tasks_by_node_, shared_tasks_,

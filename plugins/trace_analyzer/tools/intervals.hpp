@@ -46,13 +46,15 @@ class IntervalSet {
  public:
   void add(Interval interval) {
     if (pieces_.empty() || interval.start_ns > pieces_.back().time.end_ns) {
-      pieces_.push_back({interval, length_before(interval.start_ns)});
+      pieces_.push_back({interval, length_ns()});
     } else {
       pieces_.back().time.end_ns = std::max(pieces_.back().time.end_ns, interval.end_ns);
     }
   }
 
-  int64_t length_ns() const { return length_before(INT64_MAX); }
+  int64_t length_ns() const {
+    return pieces_.empty() ? 0 : pieces_.back().earlier_length_ns + pieces_.back().time.length_ns();
+  }
 
   // The length of the intersection, in time that grows with this set's size only.
   int64_t overlap_ns(const IntervalSet& other) const {
