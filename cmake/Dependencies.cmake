@@ -78,7 +78,7 @@ shim_optional(libcsv shim_found_libcsv "the import of Gaudi event CSVs, which ne
 shim_find_plain(libiberty libiberty/demangle.h iberty)
 shim_optional(libiberty shim_found_libiberty "the names of Rust functions, which need libiberty")
 pkg_check_modules(SHIM_libisal QUIET IMPORTED_TARGET libisal>=2.25)
-shim_optional(libisal PkgConfig::SHIM_libisal "the quicker compression of timelines, which needs ISA-L"
+shim_optional(libisal PkgConfig::SHIM_libisal "quicker checksums and compression, which need ISA-L"
   "isal_|crc32_gzip_refl")
 pkg_check_modules(SHIM_otf2 QUIET IMPORTED_TARGET otf2>=3)
 shim_optional(otf2 PkgConfig::SHIM_otf2 "the export to OTF2, which needs libotf2 3" OTF2_)

@@ -64,7 +64,7 @@ shim_place(shim_signatures libexec/shim)
 shim_add_part(capture/live shim_capture_symbols)
 
 shim_add_part(capture/seal shim_capture_reader)
-target_link_libraries(shim_capture_seal PRIVATE ZLIB::ZLIB)
+target_link_libraries(shim_capture_seal PRIVATE ZLIB::ZLIB shim_with_libisal)
 
 shim_add_part(injector shim_capture_format)
 target_link_libraries(shim_injector PRIVATE shim_late_dw shim_late_elf)

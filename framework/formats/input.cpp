@@ -98,11 +98,7 @@ RunReader open_run(const RunFolder& folder) {
 }
 
 RunReader open_sealed(RunFolder folder) {
-  const auto [first, last] = folder.own_captures();
-  RunFolder own;
-  own.captures.assign(folder.captures.begin() + static_cast<ptrdiff_t>(first),
-                      folder.captures.begin() + static_cast<ptrdiff_t>(last));
-  Strings broken = capture::find_broken_seals(own);
+  Strings broken = capture::find_broken_seals(folder);
   if (folder.team != nullptr) {
     broken = folder.team->gather_lists(broken);
   }

@@ -38,7 +38,7 @@ EarlyShare::EarlyShare(RunReader& run, std::span<PassEntry* const> entries, cons
   std::vector<bool> is_read(run.tables().processes().size());
   for (const EarlyParts::Process& process : early.processes) {
     is_read[process.index] = true;
-    captures[process.index].timed_events = process.timed_events;
+    captures[process.index].get().timed_events = process.timed_events;
   }
   rest_.emplace();
   for (uint32_t index = 0; index < is_read.size(); ++index) {

@@ -17,6 +17,17 @@ class alignas(64) SharedPass::Feed {
     return {give_to<&Feed::takers_>, this, true, takes_groups ? offer_groups : nullptr};
   }
 
+  // So that less is left for the one thread that merges.
+  void settle() const {
+    for (const Taker& taker : takers_) {
+      if (taker.analysis->settle != nullptr && !taker.instance->has_failed()) {
+        Blame::point_at(taker.instance);
+        taker.analysis->settle(taker.part, false);
+      }
+    }
+    Blame::point_at(nullptr);
+  }
+
   struct Taker {
     const Instance* instance;
     const shim_analysis* analysis;
@@ -147,10 +158,13 @@ void SharedPass::read_into(RunReader& run, const Dealing& dealing,
   }
   Blame::point_at(nullptr);
   if (!entries.empty()) {
-    run.read_shares(dealing, [&feeds](size_t share) {
-      Blame::watch_thread();
-      return feeds[share].visitor();
-    });
+    run.read_shares(
+        dealing,
+        [&feeds](size_t share) {
+          Blame::watch_thread();
+          return feeds[share].visitor();
+        },
+        [&feeds](size_t share) { feeds[share].settle(); });
   }
 }
 

@@ -50,8 +50,12 @@ class AnalysesOf {
       return false;
     }
     for (const shim_event* group : groups) {
-      of<Trust>() ? of<Trust>()->add_group(*group) : void();
-      of<HostAnalyses>() ? of<HostAnalyses>()->add_group(*group) : void();
+      const auto add_one = [group](auto& kind) {
+        if constexpr (requires { kind->add_group(*group); }) {
+          kind ? kind->add_group(*group) : void();
+        }
+      };
+      (add_one(of<Kinds>()), ...);
     }
     return true;
   }

@@ -77,23 +77,26 @@ class Completion {
   return result;
 }
 
-int complete_one(auto real, MPI_Request* request, MPI_Status* status) {
+[[gnu::always_inline]] inline int complete_one(auto real, MPI_Request* request,
+                                               MPI_Status* status) {
   return complete_single(1, request, nullptr, nullptr, status,
                          [&](MPI_Status* filled) { return real(request, filled); });
 }
 
-int complete_one(auto real, MPI_Request* request, int* flag, MPI_Status* status) {
+[[gnu::always_inline]] inline int complete_one(auto real, MPI_Request* request, int* flag,
+                                               MPI_Status* status) {
   return complete_single(1, request, nullptr, flag, status,
                          [&](MPI_Status* filled) { return real(request, flag, filled); });
 }
 
-int complete_any(auto real, int count, MPI_Request* requests, int* index, MPI_Status* status) {
+[[gnu::always_inline]] inline int complete_any(auto real, int count, MPI_Request* requests,
+                                               int* index, MPI_Status* status) {
   return complete_single(count, requests, index, nullptr, status,
                          [&](MPI_Status* filled) { return real(count, requests, index, filled); });
 }
 
-int complete_any(auto real, int count, MPI_Request* requests, int* index, int* flag,
-                 MPI_Status* status) {
+[[gnu::always_inline]] inline int complete_any(auto real, int count, MPI_Request* requests,
+                                               int* index, int* flag, MPI_Status* status) {
   return complete_single(count, requests, index, flag, status, [&](MPI_Status* filled) {
     return real(count, requests, index, flag, filled);
   });

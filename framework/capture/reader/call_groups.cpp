@@ -128,12 +128,11 @@ class CallGroups::Gatherer {
   std::array<uint16_t, 4096> hints_{};  // by key
 };
 
-void CallGroups::find(const ChunkBuffer& chunk, const ClockFit& clock, const shim_process& process,
-                      const EventVisitor& visit) {
+void CallGroups::find(const ChunkBuffer& chunk, const ClockFit& clock, const EventVisitor& visit) {
   stretches_.clear();
   groups_.clear();
   buckets_.clear();
-  if (visit.offer_groups == nullptr || process.rank >= 0) {
+  if (visit.offer_groups == nullptr) {
     return;
   }
   Gatherer gatherer;

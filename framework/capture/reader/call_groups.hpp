@@ -30,9 +30,8 @@ class CallGroups {
     size_t group_count;
   };
 
-  // Finds none if the visitor takes no groups, or the process is a rank, whose calls' order counts.
-  void find(const ChunkBuffer& chunk, const ClockFit& clock, const shim_process& process,
-            const EventVisitor& visit);
+  // Finds none if the visitor takes no groups.
+  void find(const ChunkBuffer& chunk, const ClockFit& clock, const EventVisitor& visit);
 
   std::span<const Stretch> stretches() const { return stretches_; }
   std::span<const Group> groups_of(const Stretch& stretch) const {

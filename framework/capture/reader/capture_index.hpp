@@ -10,6 +10,9 @@
 
 namespace shim::capture {
 
+// What it costs to open a capture, as bytes of events.
+constexpr uint64_t kOpeningBytes = uint64_t{4} * kBlockBytes;
+
 struct ChunkPlace {
   uint64_t offset;
   uint32_t bytes;                           // less than its header says, if the file is cut short

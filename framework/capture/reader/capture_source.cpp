@@ -21,7 +21,7 @@ class CaptureSource : public EventSource {
       : facts_(facts),
         team_(folder.team),
         stacks_(facts.tables, std::move(symbolizer)),
-        run_(folder, facts, stacks_) {
+        run_(folder, facts, stacks_, cores) {
     facts.stacks = &stacks_;
     facts.captures = &run_;
     run_.finish(folder, *this, cores);
@@ -76,10 +76,11 @@ class CaptureSource : public EventSource {
   }
 
   Path capture_of(const shim_process& process) const override {
-    const std::span captures = run_.all();
-    return process.index < captures.size() && !run_.has_secrets() && !captures[process.index].still
-               ? captures[process.index].index.path
-               : Path();
+    if (process.index >= run_.all().size() || run_.has_secrets()) {
+      return {};
+    }
+    const OpenedCapture& capture = run_.all()[process.index];
+    return capture.still ? Path() : capture.index.path;
   }
 
  private:
@@ -142,7 +143,7 @@ bool CaptureSource::read_streams(OpenedCapture& capture, const File& file,
   Crew::Ahead ahead(share.crew, places.size(), [&](size_t number, size_t slot) {
     auto& [buffer, groups] = buffers.at(slot);
     buffer.load(file, *places[number]);
-    groups.find(buffer, context.clock, *context.process, context.visit);
+    groups.find(buffer, context.clock, context.visit);
   });
   if (!kept.emit_dropped()) {
     return false;

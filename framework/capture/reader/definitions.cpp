@@ -37,14 +37,21 @@ struct Pieces {
 
 Definitions::Definitions(const CaptureIndex& index, const File& file, EventTables& tables,
                          StackTable& stacks, const shim_process* process)
+    : Definitions(index, tables, stacks, process,
+                  [&file, chunk = ChunkBuffer()](ChunkPlace place) mutable -> const ChunkBuffer& {
+                    chunk.load(file, place);
+                    return chunk;
+                  }) {}
+
+Definitions::Definitions(const CaptureIndex& index, EventTables& tables, StackTable& stacks,
+                         const shim_process* process,
+                         const std::function<const ChunkBuffer&(ChunkPlace)>& load)
     : process_(process), stacks_(stacks), unknown_{tables.name("?", "?")} {
   modules_[kGeneratedModule] =
       stacks_.module(format("{}{}", kGeneratedCodeOn, text_of(index.header.host_name)),
                      {index.header.pid, index.header.start.unix_ns});
-  ChunkBuffer chunk;
   for (const ChunkPlace& place : index.definitions) {
-    chunk.load(file, place);
-    std::span words = chunk.words();
+    std::span words = load(place).words();
     while (!words.empty() && words.front() != 0) {
       add(Record::take(words), tables);
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <unordered_map>
 
 #include "base/text.hpp"
@@ -20,6 +21,10 @@ class Definitions {
     uint32_t open_calls = 0;  // on the stream being decoded
   };
 
+  // `load` is asked for each of the index's chunks of definitions in turn.
+  Definitions(const CaptureIndex& index, EventTables& tables, StackTable& stacks,
+              const shim_process* process,
+              const std::function<const ChunkBuffer&(ChunkPlace)>& load);
   Definitions(const CaptureIndex& index, const File& file, EventTables& tables, StackTable& stacks,
               const shim_process* process);
 

@@ -108,7 +108,7 @@ void GrowingCapture::step(EventVisitor visit, GroupedChunk& chunk) {
     if (waits_for_end_) {
       return;
     }
-    chunk.groups.find(chunk.buffer, *capture_.clock, *capture_.process, visit);
+    chunk.groups.find(chunk.buffer, *capture_.clock, visit);
     (decoder_ ? *decoder_ : decoder_.emplace(*context_)).decode(chunk);
     read_bytes_ += places[next_chunk_].bytes;
     if (++next_chunk_ == places.size()) {

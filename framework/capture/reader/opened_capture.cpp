@@ -84,7 +84,7 @@ uint64_t OpenedCapture::weight() const {
   if (outlined_) {
     return outlined_->weight;
   }
-  uint64_t bytes = uint64_t{4} * kBlockBytes;  // for opening it
+  uint64_t bytes = kOpeningBytes;
   for (const auto& [stream, places] : index.streams) {
     for (const ChunkPlace& place : places) {
       bytes += place.bytes;

@@ -55,4 +55,7 @@ struct OpenedCapture {
   std::optional<Outlined> outlined_;
 };
 
+// By process. They are too large to be moved about quickly.
+using CaptureList = std::span<const std::reference_wrapper<OpenedCapture>>;
+
 }  // namespace shim::capture

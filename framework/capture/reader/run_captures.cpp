@@ -36,9 +36,11 @@ void skip_folded_captures(std::vector<std::unique_ptr<OpenedCapture>>& captures)
 
 }  // namespace
 
-RunCaptures::RunCaptures(const RunFolder& folder, RunFacts& facts, StackTable& stacks)
+RunCaptures::RunCaptures(const RunFolder& folder, RunFacts& facts, StackTable& stacks, Cores cores)
     : lock_(RawFile(folder.directory.c_str(), O_RDONLY | O_DIRECTORY), LOCK_SH), facts_(facts) {
-  open_files(folder);
+  const size_t threads =
+      std::min(folder.captures.size(), cores.threads_for(folder.captures.size() * kOpeningBytes));
+  open_files(folder, threads);
   Journal journal(folder);
   snapshot_cause_ = journal.snapshot_cause;
   facts_.programs.add_entries(std::move(journal.programs));
@@ -53,19 +55,32 @@ RunCaptures::RunCaptures(const RunFolder& folder, RunFacts& facts, StackTable& s
   if (const auto pinned = PinnedClock::from_json(folder.manifest[kPinnedClockKey])) {
     clocks_.pin(*pinned, captures_, facts_);
   }
-  read_definitions(folder, stacks);
+  Crew crew(threads);
+  crew.run(1, [&](size_t /*number*/) { read_definitions(folder, stacks, crew); });
   settle_cache(stacks);
 }
 
-void RunCaptures::read_definitions(const RunFolder& folder, StackTable& stacks) {
+// The order of names depends on that of the captures, so other threads only load the chunks.
+void RunCaptures::read_definitions(const RunFolder& folder, StackTable& stacks, Crew& crew) {
+  std::vector<std::pair<const OpenedCapture*, ChunkPlace>> places;
+  for (const OpenedCapture& capture : captures_) {
+    for (const ChunkPlace& place : capture.index.definitions) {
+      places.emplace_back(&capture, place);
+    }
+  }
+  std::array<ChunkBuffer, Crew::Ahead::kSlots> chunks;
+  Crew::Ahead ahead(crew, places.size(), [&](size_t number, size_t slot) {
+    chunks.at(slot).load(places[number].first->open(), places[number].second);
+  });
   std::vector<Strings> warnings;  // with a team, for each of its own processes
   for (OpenedCapture& capture : captures_) {
     if (capture.is_outline()) {
       continue;
     }
     const size_t earlier_warnings = facts_.warnings.size();
-    auto definitions = std::make_unique<Definitions>(capture.index, capture.open(), facts_.tables,
-                                                     stacks, capture.process);
+    auto definitions = std::make_unique<Definitions>(
+        capture.index, facts_.tables, stacks, capture.process,
+        [&](ChunkPlace /*place*/) -> const ChunkBuffer& { return chunks.at(ahead.take()); });
     describe_trouble(capture, *definitions);
     capture.keep(std::move(definitions));
     if (folder.team != nullptr) {
@@ -100,14 +115,24 @@ void RunCaptures::settle_cache(const StackTable& stacks) {
   facts_.cache->depend_on(join(facts_.warnings, "\n"));
 }
 
-void RunCaptures::open_files(const RunFolder& folder) {
-  OpenedCaptures opened(folder.captures.size());  // as they are too large to be sorted quickly
-  Strings failures;
+void RunCaptures::open_files(const RunFolder& folder, size_t threads) {
+  opened_.resize(folder.captures.size());
+  const auto open = [&](size_t place) {
+    if (opened_[place] == nullptr) {
+      opened_[place] = std::make_unique<OpenedCapture>(folder.captures[place]);
+    }
+  };
   const auto [first, last] = folder.own_captures();
+  try {
+    Crew(threads).run(last - first, [&open, from = first](size_t number) { open(from + number); });
+  } catch (const Error&) {
+    // The other threads may have had all descriptors, so those that are missing are tried again.
+  }
+  Strings failures;
   for (size_t place = first; place < last; ++place) {
     const Path& path = folder.captures[place];
     try {
-      opened[place] = std::make_unique<OpenedCapture>(path);
+      open(place);
     } catch (const Error& error) {
       // A run may have been killed while its only process was writing the header.
       if (std::error_code gone;
@@ -120,19 +145,18 @@ void RunCaptures::open_files(const RunFolder& folder) {
   }
   if (folder.team != nullptr) {
     failures = folder.team->gather_lists(failures);
-    share_outlines(folder, opened);
+    share_outlines(folder, opened_);
   }
   for (const std::string& failure : failures) {
     facts_.warn(failure);
   }
-  std::erase(opened, nullptr);
-  skip_folded_captures(opened);
-  std::sort(opened.begin(), opened.end(), [](const auto& left, const auto& right) {
+  std::erase(opened_, nullptr);
+  skip_folded_captures(opened_);
+  std::sort(opened_.begin(), opened_.end(), [](const auto& left, const auto& right) {
     return left->index.first_chunk_anchor.unix_ns < right->index.first_chunk_anchor.unix_ns;
   });
-  captures_.reserve(opened.size());
-  for (std::unique_ptr<OpenedCapture>& capture : opened) {
-    captures_.push_back(std::move(*std::exchange(capture, nullptr)));
+  for (const std::unique_ptr<OpenedCapture>& capture : opened_) {
+    captures_.emplace_back(*capture);
   }
 }
 

@@ -11,19 +11,18 @@ namespace shim::capture {
 class RunCaptures {
  public:
   // A capture that cannot be read becomes a warning, or an Error if it is the only one.
-  RunCaptures(const RunFolder& folder, RunFacts& facts, StackTable& stacks);
+  RunCaptures(const RunFolder& folder, RunFacts& facts, StackTable& stacks, Cores cores);
 
   // Adds the facts that need the final clocks. With several hosts, it first reads `source`.
   void finish(const RunFolder& folder, EventSource& source, Cores cores);
 
-  std::span<OpenedCapture> all() { return captures_; }  // by process
-  std::span<const OpenedCapture> all() const { return captures_; }
+  CaptureList all() const { return captures_; }
   bool has_secrets() const { return has_secrets_; }
   const std::optional<std::string>& snapshot_cause() const { return snapshot_cause_; }
 
  private:
-  void open_files(const RunFolder& folder);
-  void read_definitions(const RunFolder& folder, StackTable& stacks);
+  void open_files(const RunFolder& folder, size_t threads);
+  void read_definitions(const RunFolder& folder, StackTable& stacks, Crew& crew);
   void settle_cache(const StackTable& stacks);
   void add_process(OpenedCapture& capture, const Json& launched);
   void take_journal(const RunFolder& folder, const Journal& journal);
@@ -34,7 +33,8 @@ class RunCaptures {
 
   CapturesLock lock_;
   RunFacts& facts_;
-  std::vector<OpenedCapture> captures_;
+  std::vector<std::unique_ptr<OpenedCapture>> opened_;
+  std::vector<std::reference_wrapper<OpenedCapture>> captures_;  // the same
   RunClocks clocks_;
   std::vector<WindowEdge> edges_;
   std::optional<std::string> snapshot_cause_;

@@ -56,13 +56,15 @@ ClockAlignment gather_messages(EventSource& source, Cores cores, RunFacts& facts
     return true;
   };
   const size_t earlier_warnings = facts.warnings.size();
-  read_side_by_side(source, facts, dealing, [&](size_t share) {
-    return EventVisitor{add, &shares[share], true};
-  });
+  read_side_by_side(
+      source, facts, dealing,
+      [&](size_t share) {
+        return EventVisitor{add, &shares[share], true};
+      },
+      [&](size_t share) { shares[share].settle(); });
   facts.tables.fix_indexes(true);
   Gathering& whole = shares.front();
   for (whole.settle(); shares.size() > 1; shares.pop_back()) {
-    shares.back().settle();
     whole.merge(shares.back().alignment);
   }
   if (team != nullptr) {
@@ -109,7 +111,7 @@ std::vector<ClockCorrection> find_corrections(EventSource& source, Cores cores, 
 
 }  // namespace
 
-void RunClocks::fit(std::span<OpenedCapture> captures, int64_t made_unix_ns, RunFacts& facts) {
+void RunClocks::fit(CaptureList captures, int64_t made_unix_ns, RunFacts& facts) {
   for (OpenedCapture& capture : captures) {
     const FileHeader& header = capture.index.header;
     capture.clock = &clocks_[format("{} {} {}", text_of(header.host_name), text_of(header.boot_id),
@@ -120,7 +122,7 @@ void RunClocks::fit(std::span<OpenedCapture> captures, int64_t made_unix_ns, Run
   }
   // The first program may have made no call.
   facts.start_unix_ns =
-      facts.programs.earliest_unix_ns(captures.empty() ? "" : captures[0].process->host_name);
+      facts.programs.earliest_unix_ns(captures.empty() ? "" : captures[0].get().process->host_name);
   if (clocks_.empty() && facts.start_unix_ns == INT64_MAX) {
     facts.start_unix_ns = made_unix_ns;
   }
@@ -132,12 +134,11 @@ void RunClocks::fit(std::span<OpenedCapture> captures, int64_t made_unix_ns, Run
   }
 }
 
-void RunClocks::pin(const PinnedClock& pinned, std::span<const OpenedCapture> captures,
-                    RunFacts& facts) {
+void RunClocks::pin(const PinnedClock& pinned, CaptureList captures, RunFacts& facts) {
   if (clocks_.size() != 1 || pinned.origin_unix_ns > facts.start_unix_ns) {
     return;
   }
-  Anchor earliest = captures.front().index.header.start;
+  Anchor earliest = captures.front().get().index.header.start;
   Anchor latest = earliest;
   for (const OpenedCapture& capture : captures) {
     const FileHeader& header = capture.index.header;
@@ -152,8 +153,8 @@ void RunClocks::pin(const PinnedClock& pinned, std::span<const OpenedCapture> ca
   }
 }
 
-void RunClocks::align(std::span<const OpenedCapture> captures, EventSource& source, Cores cores,
-                      RunFacts& facts, Team* team) {
+void RunClocks::align(CaptureList captures, EventSource& source, Cores cores, RunFacts& facts,
+                      Team* team) {
   // Where ranks ran comes first, so that a launcher's host is no reference and adds no doubt.
   std::vector<ClockFit*> clocks;
   std::unordered_map<const ClockFit*, size_t> numbers;

@@ -10,17 +10,17 @@ class RunClocks {
  public:
   // Gives each capture its clock, and the run its start. `made_unix_ns` is for a run with neither
   // captures nor programs.
-  void fit(std::span<OpenedCapture> captures, int64_t made_unix_ns, RunFacts& facts);
+  void fit(CaptureList captures, int64_t made_unix_ns, RunFacts& facts);
 
   // After that: takes this line instead, if the run has one clock and its outermost anchors agree.
-  void pin(const PinnedClock& pinned, std::span<const OpenedCapture> captures, RunFacts& facts);
+  void pin(const PinnedClock& pinned, CaptureList captures, RunFacts& facts);
 
   size_t count() const { return clocks_.size(); }
 
   // Reads the whole run for its messages, and corrects the clocks and the start. A team shares that
   // reading, and the run's cache spares it.
-  static void align(std::span<const OpenedCapture> captures, EventSource& source, Cores cores,
-                    RunFacts& facts, Team* team);
+  static void align(CaptureList captures, EventSource& source, Cores cores, RunFacts& facts,
+                    Team* team);
 
  private:
   std::map<std::string, ClockFit> clocks_;

@@ -54,8 +54,9 @@ class RunReader {
   Dealing deal(Cores cores, std::optional<std::span<const uint32_t>> chosen = std::nullopt) const {
     return {*source_, facts_, cores, chosen};
   }
-  void read_shares(const Dealing& dealing, const std::function<EventVisitor(size_t)>& visitor_of) {
-    read_side_by_side(*source_, facts_, dealing, visitor_of);
+  void read_shares(const Dealing& dealing, const std::function<EventVisitor(size_t)>& visitor_of,
+                   const std::function<void(size_t)>& end_share) {
+    read_side_by_side(*source_, facts_, dealing, visitor_of, end_share);
   }
   void read_derived(EventVisitor visit, size_t most = SIZE_MAX);
 

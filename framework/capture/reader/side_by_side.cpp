@@ -102,7 +102,8 @@ Dealing::Dealing(const EventSource& source, const RunFacts& facts, Cores cores,
 }
 
 void read_side_by_side(EventSource& source, RunFacts& facts, const Dealing& dealing,
-                       const std::function<EventVisitor(size_t)>& visitor_of) {
+                       const std::function<EventVisitor(size_t)>& visitor_of,
+                       const std::function<void(size_t)>& end_share) {
   const size_t earlier_warnings = facts.warnings.size();
   if (source.weights().empty()) {
     read_undivided(source, facts, dealing, visitor_of);
@@ -112,6 +113,9 @@ void read_side_by_side(EventSource& source, RunFacts& facts, const Dealing& deal
     facts.tables.begin_side_by_side(dealing.shares.size() > 1);
     crew.run(dealing.shares.size(), [&](size_t share) {
       source.read_share({dealing.shares[share], crew, progress}, visitor_of(share));
+      if (dealing.shares.size() > 1) {
+        end_share(share);
+      }
     });
     facts.tables.end_side_by_side();
     source.end_pass();

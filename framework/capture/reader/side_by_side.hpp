@@ -19,7 +19,9 @@ struct Dealing {
 
 // Reads each share on one thread, which first asks `visitor_of` for the visitor of that number. If
 // the source cannot be divided, one thread reads all, and gives each event to its share's visitor.
+// `end_share` gets the number of each share that has had a thread of its own, on that thread.
 void read_side_by_side(EventSource& source, RunFacts& facts, const Dealing& dealing,
-                       const std::function<EventVisitor(size_t)>& visitor_of);
+                       const std::function<EventVisitor(size_t)>& visitor_of,
+                       const std::function<void(size_t)>& end_share);
 
 }  // namespace shim

@@ -1,14 +1,14 @@
 #include "capture/seal/seal.hpp"
 
-#include <zlib.h>
-
 #include <csignal>
 #include <optional>
 
 #include "base/environment.hpp"
+#include "base/raw_bytes.hpp"
 #include "base/raw_file.hpp"
 #include "capture/reader/capture_index.hpp"
 #include "capture/reader/crew.hpp"
+#include "capture/seal/checksum.hpp"
 
 namespace shim::capture {
 namespace {
@@ -29,70 +29,102 @@ uint64_t size_of(const RawFile& file) {
   return static_cast<uint64_t>(std::max<off_t>(lseek(file.number(), 0, SEEK_END), 0));
 }
 
-// A capture whose seal is to be computed.
+// Threads take the pieces of a large capture side by side.
+constexpr uint64_t kPieceBytes = 2 << 20;
+
+uint32_t checksum_in(const RawFile& file, uint64_t offset, uint64_t end, uint32_t sum = 0) {
+  std::array<char, 1 << 16> buffer;
+  for (std::string_view read; offset < end && !(read = file.read(buffer, offset)).empty();
+       offset += read.size()) {
+    sum = checksum_of(read.substr(0, end - offset), sum);
+  }
+  return sum;
+}
+
+// A capture whose seal is being computed.
 struct Sealed {
   Sealed(const Path& of, const RawFile& file, const FileHeader& header)
       : path(&of), size(size_of(file)), stored(header.facts.seal) {
     FileHeader unsealed = header;
     unsealed.facts.seal = 0;
-    header_sum = crc32_z(0, reinterpret_cast<const Bytef*>(&unsealed), sizeof unsealed);
+    sum = checksum_in(file, sizeof header, std::min(size, kPieceBytes),
+                      checksum_of(bytes_of(unsealed)));
   }
+
+  uint64_t seal() const { return kSealMark | sum; }
 
   const Path* path;
   uint64_t size;
   uint64_t stored;
-  uLong header_sum = 0;
+  uint32_t sum = 0;  // at first, of its first piece
 };
 
-std::optional<uLong> checksum_of(const Path& path, uint64_t offset, uint64_t end) {
-  const RawFile file(path.c_str(), O_RDONLY | O_NONBLOCK);
-  if (!file.is_open()) {
-    return std::nullopt;
+// Calls `job(number, file)` side by side, for each of the files that can be opened.
+template <class PathOf, class Job>
+void open_each(size_t count, uint64_t bytes, int flags, PathOf path_of, Job job) {
+  std::vector<uint8_t> is_done(count);
+  const auto attempt = [&](size_t number) {
+    if (const RawFile file(path_of(number).c_str(), O_RDONLY | O_NONBLOCK | flags);
+        file.is_open()) {
+      job(number, file);
+      is_done[number] = 1;
+    }
+  };
+  Crew(std::min(count, Cores::wanted().threads_for(bytes))).run(count, attempt);
+  // The other threads may have had all descriptors.
+  for (size_t number = 0; number < count; ++number) {
+    if (is_done[number] == 0) {
+      attempt(number);
+    }
   }
-  std::array<char, 1 << 16> buffer;
-  uLong sum = 0;
-  for (std::string_view read; offset < end && !(read = file.read(buffer, offset)).empty();
-       offset += read.size()) {
-    sum = crc32_z(sum, reinterpret_cast<const Bytef*>(read.data()),
-                  std::min<uint64_t>(read.size(), end - offset));
-  }
-  return sum;
 }
 
-// In pieces, which threads take side by side.
-std::vector<uint64_t> compute_seals(std::span<const Sealed> captures) {
-  constexpr uint64_t kPieceBytes = 2 << 20;
+void add_further_pieces(std::span<Sealed> captures) {
   struct Piece {
-    size_t capture;
+    Sealed* capture;
     uint64_t from;
     uint64_t to;
-    std::optional<uLong> sum;
+    uint32_t sum;
   };
   std::vector<Piece> pieces;
-  std::vector<uint64_t> seals;
-  uint64_t bytes = 0;
-  for (const Sealed& capture : captures) {
-    for (uint64_t from = sizeof(FileHeader); from < capture.size; from += kPieceBytes) {
-      pieces.push_back({seals.size(), from, std::min(from + kPieceBytes, capture.size), {}});
+  for (Sealed& capture : captures) {
+    for (uint64_t from = kPieceBytes; from < capture.size; from += kPieceBytes) {
+      pieces.push_back({&capture, from, std::min(from + kPieceBytes, capture.size), 0});
     }
-    seals.push_back(kSealMark | capture.header_sum);
-    bytes += capture.size;
   }
-  Crew(std::min(pieces.size(), Cores::wanted().threads_for(bytes)))
-      .run(pieces.size(), [&](size_t number) {
+  open_each(
+      pieces.size(), pieces.size() * kPieceBytes, 0,
+      [&](size_t number) -> const Path& { return *pieces[number].capture->path; },
+      [&](size_t number, const RawFile& file) {
         Piece& piece = pieces[number];
-        piece.sum = checksum_of(*captures[piece.capture].path, piece.from, piece.to);
+        piece.sum = checksum_in(file, piece.from, piece.to);
       });
   for (const Piece& piece : pieces) {
-    // The other threads may have had all descriptors.
-    const uLong sum =
-        piece.sum ? *piece.sum
-                  : checksum_of(*captures[piece.capture].path, piece.from, piece.to).value_or(0);
-    uint64_t& seal = seals[piece.capture];
-    seal = kSealMark |
-           crc32_combine(seal & UINT32_MAX, sum, static_cast<z_off_t>(piece.to - piece.from));
+    piece.capture->sum = join_checksums(piece.capture->sum, piece.sum, piece.to - piece.from);
   }
-  return seals;
+}
+
+// Of the captures for which `is_wanted(path, file, header)`.
+template <class IsWanted>
+std::vector<Sealed> compute_seals(std::span<const Path> paths, int flags, IsWanted is_wanted) {
+  std::vector<std::optional<Sealed>> found(paths.size());
+  open_each(
+      paths.size(), paths.size() * kOpeningBytes, flags,
+      [paths](size_t number) -> const Path& { return paths[number]; },
+      [&](size_t number, const RawFile& file) {
+        if (const std::optional<FileHeader> header = sealable_header(file);
+            header && is_wanted(paths[number], file, *header)) {
+          found[number].emplace(paths[number], file, *header);
+        }
+      });
+  std::vector<Sealed> captures;
+  for (const std::optional<Sealed>& capture : found) {
+    if (capture) {
+      captures.push_back(*capture);
+    }
+  }
+  add_further_pieces(captures);
+  return captures;
 }
 
 // Only the kernel knows that of another user's process or one in a container. It grants this lease
@@ -123,54 +155,45 @@ void cut_unused_pages(const Path& path, const RawFile& file) {
   }
 }
 
-// Nothing if it has a seal, or may still change.
-std::optional<Sealed> prepare_seal(const Path& path, const std::string& host) {
-  const RawFile file(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
-  const std::optional<FileHeader> header = sealable_header(file);
-  if (!header || header->facts.seal != 0 ||
-      (text_of(header->host_name) == host ? CaptureIndex::is_mapped(path, header->pid)
-                                          : header->exit.ticks == 0)) {
-    return std::nullopt;
+// False if it has a seal, or may still change.
+bool prepare_seal(const Path& path, const RawFile& file, const FileHeader& header,
+                  const std::string& host) {
+  if (header.facts.seal != 0 ||
+      (text_of(header.host_name) == host ? CaptureIndex::is_mapped(path, header.pid)
+                                         : header.exit.ticks == 0)) {
+    return false;
   }
-  if (size_of(file) > uint64_t{header->blocks} * kBlockBytes && has_no_writer(file)) {
+  if (size_of(file) > uint64_t{header.blocks} * kBlockBytes && has_no_writer(file)) {
     cut_unused_pages(path, file);
   }
-  return Sealed(path, file, *header);
+  return true;
 }
 
 }  // namespace
 
 void seal_captures(const RunFolder& folder) {
-  const std::string host = host_name();
-  std::vector<Sealed> captures;
-  for (const Path& path : folder.captures) {
-    if (const std::optional<Sealed> capture = prepare_seal(path, host)) {
-      captures.push_back(*capture);
-    }
-  }
-  const std::vector<uint64_t> seals = compute_seals(captures);
-  for (size_t index = 0; index < seals.size(); ++index) {
-    const RawFile output(captures[index].path->c_str(), O_WRONLY | O_NOFOLLOW | O_NONBLOCK);
-    static_cast<void>(!pwrite(output.number(), &seals[index], sizeof(uint64_t),
+  const auto is_ready = [host = host_name()](const auto&... capture) {
+    return prepare_seal(capture..., host);
+  };
+  for (const Sealed& capture : compute_seals(folder.captures, O_NOFOLLOW, is_ready)) {
+    const RawFile output(capture.path->c_str(), O_WRONLY | O_NOFOLLOW | O_NONBLOCK);
+    const uint64_t seal = capture.seal();
+    static_cast<void>(!pwrite(output.number(), &seal, sizeof seal,
                               offsetof(FileHeader, facts) + offsetof(ProcessFacts, seal)));
   }
 }
 
 Strings find_broken_seals(const RunFolder& folder) {
-  std::vector<Sealed> captures;
-  for (const Path& path : folder.captures) {
-    const RawFile file(path.c_str(), O_RDONLY | O_NONBLOCK);
-    if (const auto header = sealable_header(file); header && header->facts.seal != 0) {
-      captures.emplace_back(path, file, *header);
-    }
-  }
-  const std::vector<uint64_t> seals = compute_seals(captures);
+  const auto [first, last] = folder.own_captures();
+  const auto has_seal = [](const Path& /*path*/, const RawFile& /*file*/,
+                           const FileHeader& header) { return header.facts.seal != 0; };
   Strings warnings;
-  for (size_t index = 0; index < seals.size(); ++index) {
-    if (seals[index] != captures[index].stored) {
+  for (const Sealed& capture :
+       compute_seals(std::span(folder.captures).subspan(first, last - first), 0, has_seal)) {
+    if (capture.seal() != capture.stored) {
       warnings.push_back(
           format("{} is damaged: it does not match its checksum, so figures may be wrong",
-                 captures[index].path->string()));
+                 capture.path->string()));
     }
   }
   return warnings;

@@ -1,9 +1,7 @@
 #include "formats/files/gzip_writer.hpp"
 
-#include <sched.h>
 #include <zlib.h>
 #if SHIM_WITH_LIBISAL
-#include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #endif
 
@@ -15,18 +13,14 @@
 
 #include "base/raw_bytes.hpp"
 #include "base/text.hpp"
+#include "capture/reader/crew.hpp"
+#include "capture/seal/checksum.hpp"
 
 namespace shim {
 namespace {
 
 // More would wait for the one thread that makes the text.
-size_t count_compressors() {
-  constexpr int kMost = 4;
-  cpu_set_t cpus;
-  return sched_getaffinity(0, sizeof cpus, &cpus) == 0
-             ? static_cast<size_t>(std::min(CPU_COUNT(&cpus), kMost))
-             : kMost;
-}
+constexpr size_t kMostCompressors = 4;
 
 // Each of these packs `plain` into deflate blocks that refer to nothing before them and end on a
 // whole byte, and returns their size.
@@ -52,10 +46,6 @@ size_t pack_block(std::span<uint8_t> plain, std::span<uint8_t> packed) {
   }
   return stream.total_out;
 }
-
-uint32_t checksum_of(std::span<uint8_t> plain) {
-  return crc32_gzip_refl(0, plain.data(), plain.size());
-}
 #else
 size_t pack_block(std::span<uint8_t> plain, std::span<uint8_t> packed) {
   z_stream stream{};
@@ -71,15 +61,12 @@ size_t pack_block(std::span<uint8_t> plain, std::span<uint8_t> packed) {
   }
   return stream.total_out;
 }
-
-uint32_t checksum_of(std::span<uint8_t> plain) {
-  return static_cast<uint32_t>(crc32_z(0, plain.data(), plain.size()));
-}
 #endif
 
 }  // namespace
 
-GzipWriter::GzipWriter(const File& file) : file_(file), most_pending_(count_compressors()) {
+GzipWriter::GzipWriter(const File& file)
+    : file_(file), most_pending_(std::min(Cores::wanted().count, kMostCompressors)) {
   write({"\x1f\x8b\x08\0\0\0\0\0\x04\x03", 10});  // no name and no date
 }
 
@@ -90,7 +77,7 @@ void GzipWriter::compress(Block& block) {
   const auto packed = std::make_unique_for_overwrite<uint8_t[]>(most_bytes);
   block.packed.assign(reinterpret_cast<const char*>(packed.get()),
                       pack_block(plain, {packed.get(), most_bytes}));
-  block.checksum = checksum_of(plain);
+  block.checksum = checksum_of({block.room.data(), block.bytes});
 }
 
 void GzipWriter::add(std::vector<char>& block, size_t bytes) {
@@ -126,8 +113,7 @@ std::vector<char> GzipWriter::write_oldest() {
   Block block = std::move(pending_.front());
   pending_.pop_front();
   write(block.packed);
-  checksum_ = static_cast<uint32_t>(
-      crc32_combine(checksum_, block.checksum, static_cast<z_off_t>(block.bytes)));
+  checksum_ = join_checksums(checksum_, block.checksum, block.bytes);
   plain_bytes_ += block.bytes;
   return std::move(block.room);
 }

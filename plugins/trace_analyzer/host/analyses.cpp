@@ -6,6 +6,7 @@
 #include <shim/openmp.hpp>
 
 #include "host/own_events.hpp"
+#include "mpi/call_history.hpp"
 #include "mpi/membership.hpp"
 #include "tools/merging.hpp"
 #include "trust.hpp"
@@ -37,8 +38,12 @@ bool HostAnalyses::is_simple(const shim_event& group) {
   constexpr uint64_t kSimpleTraits = SHIM_TRAIT_DECLARED | SHIM_TRAIT_READS | SHIM_TRAIT_WRITES |
                                      SHIM_TRAIT_READS_BUFFERED | SHIM_TRAIT_WRITES_BUFFERED |
                                      SHIM_TRAIT_WAITS_FOR_FILES | SHIM_TRAIT_UNACCOUNTED;
-  return (group.name->traits & ~kSimpleTraits) == 0 && group.caller_count == 0 &&
-         group.track->process->rank < 0 &&
+  // Of a job's calls, those that have moved no message, as polls that find nothing.
+  const uint64_t job_traits =
+      group.attribute_count != 0
+          ? 0
+          : SHIM_TRAIT_JOB | SHIM_TRAIT_NON_BLOCKING | (is_poll(group) ? SHIM_TRAIT_PROBES : 0);
+  return (group.name->traits & ~(kSimpleTraits | job_traits)) == 0 && group.caller_count == 0 &&
          std::ranges::all_of(shim::attributes_of(group), [](const shim_attribute& attribute) {
            return has_key(attribute, "file") || has_key(attribute, "bytes");
          });

@@ -37,7 +37,7 @@ class HostAnalyses {
     }
   }
 
-  // Whether a group's calls count only here and in Trust, and in any order.
+  // Whether a group's calls count only in the analyses that have `add_group`, and in any order.
   static bool is_simple(const shim_event& group);
   void add_group(const shim_event& group) {
     batches_.turn_to(group.track, [this](const shim_event& batch) { add_calls(batch); });

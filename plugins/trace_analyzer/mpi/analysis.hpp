@@ -17,6 +17,7 @@ class MpiAnalysis {
   explicit MpiAnalysis(const Setup& setup) : ranks_(setup.run()) {}
 
   void add(const shim_event& event) { ranks_.add(event); }
+  void add_group(const shim_event& group) { ranks_.add_group(group); }
   void merge(MpiAnalysis&& other) { ranks_.merge(std::move(other.ranks_)); }
   void settle(bool has_all) { ranks_.settle(has_all); }
 

@@ -1,8 +1,8 @@
 #include "mpi/balance.hpp"
 
 #include <algorithm>
-#include <map>
-#include <set>
+#include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "tools/sums.hpp"
@@ -20,8 +20,9 @@ bool leads(int64_t work_ns, int64_t other_ns) {
 
 // The slowest ranks, and those that have spent a tenth of their spare time waiting for any of
 // these. The rest, such as another communicator's members, are held up by something else.
-std::set<const Rank*> find_tied(std::span<const Rank* const> ranks, size_t slow_count) {
-  std::map<int32_t, std::pair<const Rank*, int64_t>> untied;  // with what each has still to wait
+std::unordered_set<const Rank*> find_tied(std::span<const Rank* const> ranks, size_t slow_count) {
+  std::unordered_map<int32_t, std::pair<const Rank*, int64_t>>
+      untied;  // with what each has still to wait
   for (const Rank* rank : ranks.subspan(slow_count)) {
     untied[rank->number()] = {rank, (ranks.front()->outside_ns() - rank->outside_ns()) / 10};
   }
@@ -50,12 +51,12 @@ std::optional<Straggler> find_straggler(const Job& job, bool are_waits_known, au
   std::ranges::stable_sort(ranks, std::greater(), work_ns);
   const Rank* busiest = ranks.front();
   const std::span others = std::span(ranks).subspan(1);
-  if (others.empty()) {
+  if (others.empty() || !leads(work_ns(busiest), work_ns(others[others.size() / 2]))) {
     return std::nullopt;
   }
   const auto nearly_as_slow = static_cast<size_t>(std::ranges::count_if(
       others, [&](const Rank* other) { return !leads(work_ns(busiest), work_ns(other)); }));
-  const std::set<const Rank*> tied =
+  const std::unordered_set<const Rank*> tied =
       find_tied(ranks, are_waits_known ? 1 + nearly_as_slow : ranks.size());
   int64_t lost_ns = 0;
   for (const Rank* other : others) {
@@ -64,9 +65,8 @@ std::optional<Straggler> find_straggler(const Job& job, bool are_waits_known, au
                                               work_ns(busiest) - work_ns(other)));
     }
   }
-  if (!leads(work_ns(busiest), work_ns(others[others.size() / 2])) ||
-      lost_ns / std::ssize(others) <
-          std::max(job.elapsed_ns() / 100 * kLeastLossPercent, kLeastLossNs)) {
+  if (lost_ns / std::ssize(others) <
+      std::max(job.elapsed_ns() / 100 * kLeastLossPercent, kLeastLossNs)) {
     return std::nullopt;
   }
   return Straggler{busiest, others.front(), lost_ns, nearly_as_slow};

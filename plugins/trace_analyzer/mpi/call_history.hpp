@@ -17,15 +17,17 @@ class CallHistory {
   // The serial number before the call's is free for its polls.
   void add(const MpiCall& call, const shim_event& event, WaitFinder& waits);
 
-  // For tests that have found nothing, and took `ns` in all.
+  // For tests that have found nothing, and took `ns` in all. Those of a stretch come by function.
   void add_polls(const MpiCall& span, int64_t ns) {
     rank_ = span.rank;
     awaited_.clear();
     if (!polls_) {
       polls_ = span;
     }
-    polls_->end_ns = span.end_ns;
-    polls_->function = span.function;
+    if (span.end_ns >= polls_->end_ns) {
+      polls_->end_ns = span.end_ns;
+      polls_->function = span.function;
+    }
     add_capped(polls_ns_, ns);
   }
 

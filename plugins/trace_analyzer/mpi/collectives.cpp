@@ -6,6 +6,7 @@
 #include "device/work.hpp"
 #include "mpi/balance.hpp"
 #include "mpi/membership.hpp"
+#include "tools/last_call.hpp"
 #include "tools/merging.hpp"
 #include "tools/range_names.hpp"
 #include "tools/sums.hpp"
@@ -45,7 +46,8 @@ void CollectiveAnalysis::add_of_rank(const shim_event& event) {
   const uint32_t process = event.track->process->index;
   const Interval time = time_of(event.start_ns, event.duration_ns);
   extents_.resize(std::max<size_t>(extents_.size(), process + 1), kNoExtent);
-  widen(extents_[process], time);
+  const shim_repeat last = last_call_of(event);
+  widen(extents_[process], {time.start_ns, time_of(last.start_ns, last.duration_ns).end_ns});
   const shim_attribute* id = event.kind == SHIM_KIND_COMMUNICATION
                                  ? shim::find_attribute(event, SHIM_KEY_COLLECTIVE_ID)
                                  : nullptr;

@@ -23,6 +23,7 @@ class CollectiveAnalysis {
     }
   }
 
+  void add_group(const shim_event& group) { add(group); }
   void merge(CollectiveAnalysis&& other);
   void finish(Results& results);
   void report(const Results& results) const;

@@ -5,6 +5,28 @@
 #include "tools/sums.hpp"
 
 namespace trace_analyzer {
+namespace {
+
+// Sums up the entries of each rank before the list grows. A map would be slow for the last rank of
+// a collective, which holds up all others.
+void make_room(std::vector<std::pair<int32_t, int64_t>>& entries) {
+  if (entries.size() < entries.capacity()) {
+    return;
+  }
+  std::sort(entries.begin(), entries.end());
+  size_t kept = 0;
+  for (const auto& entry : entries) {
+    if (kept != 0 && entries[kept - 1].first == entry.first) {
+      add_capped(entries[kept - 1].second, entry.second);
+    } else {
+      entries[kept++] = entry;
+    }
+  }
+  entries.resize(kept);
+  entries.reserve(4 * kept);
+}
+
+}  // namespace
 
 void JobFunction::merge(const JobFunction& other) {
   calls += other.calls;
@@ -37,15 +59,25 @@ void Job::merge(Job& other) {
 }
 
 bool Job::has_rank(int32_t number) const {
-  return std::ranges::binary_search(ranks, number, {}, &Rank::number);
+  return ranks.size() == size ? static_cast<uint32_t>(number) < size
+                              : std::ranges::binary_search(ranks, number, {}, &Rank::number);
 }
 
 void Rank::hold_up(Rank& waiter, WaitKind kind, int64_t ns) {
   if (ns != 0) {
     add_capped(waiter.waited[kind], ns);
     add_capped(caused[kind], ns);
-    add_capped(caused_by_waiter[waiter.number()], ns);
+    make_room(caused_by_waiter);
+    caused_by_waiter.emplace_back(waiter.number(), ns);
   }
+}
+
+int64_t Rank::caused_to(const Rank& waiter) const {
+  int64_t sum_ns = 0;
+  for (const auto& [number, ns] : caused_by_waiter) {
+    add_capped(sum_ns, number == waiter.number() ? ns : 0);
+  }
+  return sum_ns;
 }
 
 int64_t Rank::elapsed_ns() const {

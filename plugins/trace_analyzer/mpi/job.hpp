@@ -71,9 +71,9 @@ struct Rank {
   int64_t mpi_ns = 0;    // on the one that spent most there
   Waits waited{};
   Waits caused{};
-  std::map<int32_t, int64_t> caused_by_waiter{};  // by that rank's number
-  int64_t unknown_ns = 0;                         // in calls that may or may not have been waiting
-  int64_t unknown_outside_ns = 0;                 // likewise between polls, and in collective I/O
+  std::vector<std::pair<int32_t, int64_t>> caused_by_waiter{};  // a rank's number may come again
+  int64_t unknown_ns = 0;          // in calls that may or may not have been waiting
+  int64_t unknown_outside_ns = 0;  // likewise between polls, and in collective I/O
 
   uint32_t open_sessions = 0;                        // MPI_Init counts as one
   std::unordered_map<uint32_t, Posting> postings{};  // by their numbers
@@ -85,6 +85,7 @@ struct Rank {
   RankCpus cpus{};
 
   void hold_up(Rank& waiter, WaitKind kind, int64_t ns);
+  int64_t caused_to(const Rank& waiter) const;
 
   int32_t number() const { return process->rank; }
   int64_t start_ns() const { return init_end_ns.value_or(first_seen_ns); }

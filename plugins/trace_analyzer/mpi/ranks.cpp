@@ -4,7 +4,9 @@
 
 #include <unordered_set>
 
+#include "host/times.hpp"
 #include "mpi/membership.hpp"
+#include "tools/last_call.hpp"
 #include "tools/merging.hpp"
 #include "tools/range_names.hpp"
 #include "tools/sums.hpp"
@@ -108,36 +110,7 @@ JobFunction& MpiRanks::find_function(const shim_event& event) {
   return *(functions_[index] = &function);
 }
 
-// Most calls of a job that polls are tests that find nothing, and change only these few sums.
-bool MpiRanks::add_if_polls(const shim_event& event) {
-  if (event.type != SHIM_EVENT_CALL || !is_poll(event) ||
-      (event.flags | event.depth | event.attribute_count | event.message_count) != 0 ||
-      event.name->index >= functions_.size()) {
-    return false;
-  }
-  JobFunction* function = functions_[event.name->index];
-  Rank& rank = *thread_->rank;
-  if (function == nullptr || function->role != JobFunction::kMpi ||
-      function->recorder != track_->recorder || rank.finalize_start_ns || is_job_file_call(event)) {
-    return false;
-  }
-  int64_t repeats_ns = 0;
-  int64_t end_ns = event.start_ns + event.duration_ns;
-  for (const shim_repeat& repeat : shim::repeats_of(event)) {
-    repeats_ns += repeat.duration_ns;
-    end_ns = repeat.start_ns + repeat.duration_ns;
-  }
-  const int64_t total_ns = event.duration_ns + repeats_ns;
-  add_capped(function->ns_by_rank[thread_->rank_index], total_ns);
-  add_to(function->self_ns, event.self_ns + repeats_ns);
-  function->calls += 1 + event.repeat_count;
-  note_seen(event, end_ns);
-  add_mpi_time(0, total_ns);
-  thread_->history.add_polls({0, event.start_ns, end_ns, &rank, function}, total_ns);
-  return true;
-}
-
-void MpiRanks::add_of_rank(const shim_event& event) {
+void MpiRanks::add_of_rank(const shim_event& event, uint64_t calls) {
   if (event.type != SHIM_EVENT_CALL && event.type != SHIM_EVENT_TOTALS) {
     return;
   }
@@ -164,7 +137,7 @@ void MpiRanks::add_of_rank(const shim_event& event) {
     add_totals(event, function);
     return;
   }
-  ++function.calls;
+  function.calls += calls;
   if (function.role == JobFunction::kNotMpi) {
     add_mpi_time(event.depth, std::nullopt);
   } else {
@@ -172,26 +145,18 @@ void MpiRanks::add_of_rank(const shim_event& event) {
   }
 }
 
-// All but the last count as one long call, which keeps every sum; the last says when they ended.
-void MpiRanks::add_repeats(const shim_event& event) {
-  const std::span repeats = shim::repeats_of(event);
-  const auto add_as_one = [&](std::span<const shim_repeat> calls) {
-    shim_event whole = event;
-    whole.start_ns = calls.front().start_ns;
-    whole.duration_ns = 0;
-    for (const shim_repeat& call : calls) {
-      whole.duration_ns += call.duration_ns;
-    }
-    whole.self_ns = whole.duration_ns;
-    JobFunction& function = *functions_[event.name->index];
-    const uint64_t calls_before = function.calls;
-    add_of_rank(whole);
-    function.calls += function.calls != calls_before ? calls.size() - 1 : 0;
-  };
-  if (repeats.size() > 1) {
-    add_as_one(repeats.first(repeats.size() - 1));
+// A group, or a call with its repeats. All but the last count as one long call, which keeps every
+// sum; the last says when they ended.
+void MpiRanks::add_several(const shim_event& event) {
+  const shim_repeat last = last_call_of(event);
+  shim_event part = event;
+  if (const uint64_t calls = shim::calls_in(event); calls > 1) {
+    part.self_ns = part.duration_ns = time_in(event) - last.duration_ns;
+    add_of_rank(part, calls - 1);
   }
-  add_as_one(repeats.last(1));
+  part.start_ns = last.start_ns;
+  part.self_ns = part.duration_ns = last.duration_ns;
+  add_of_rank(part);
 }
 
 void MpiRanks::add_totals(const shim_event& event, JobFunction& function) {
@@ -325,10 +290,14 @@ void MpiRanks::merge(MpiRanks&& other) {
 }
 
 void MpiRanks::settle(bool has_all) {
+  bool has_several_ranks = false;
   for (auto& [track, thread] : threads_) {
     thread.history.end();
+    has_several_ranks = has_several_ranks || thread.rank != threads_.begin()->second.rank;
   }
-  waits_.match(has_all);
+  if (has_all || has_several_ranks) {
+    waits_.match(has_all);
+  }
 }
 
 std::vector<const Job*> MpiRanks::finish() {

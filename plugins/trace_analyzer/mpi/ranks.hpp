@@ -16,11 +16,17 @@ class MpiRanks {
     if (event.track != track_) {
       switch_to(event.track);
     }
-    if (thread_ != nullptr && !add_if_polls(event)) {
-      add_of_rank(event);
-      if (event.repeat_count != 0) {
-        add_repeats(event);
-      }
+    if (thread_ != nullptr) {
+      event.repeat_count != 0 ? add_several(event) : add_of_rank(event);
+    }
+  }
+
+  void add_group(const shim_event& group) {
+    if (group.track != track_) {
+      switch_to(group.track);
+    }
+    if (thread_ != nullptr) {
+      add_several(group);
     }
   }
 
@@ -46,9 +52,8 @@ class MpiRanks {
   };
 
   void switch_to(const shim_track* track);
-  bool add_if_polls(const shim_event& event);
-  void add_of_rank(const shim_event& event);
-  void add_repeats(const shim_event& event);
+  void add_of_rank(const shim_event& event, uint64_t calls = 1);
+  void add_several(const shim_event& event);
   JobFunction& find_function(const shim_event& event);
   void add_totals(const shim_event& event, JobFunction& function);
   void note_seen(const shim_event& event, int64_t end_ns);

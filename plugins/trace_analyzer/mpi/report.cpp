@@ -55,10 +55,7 @@ void note_longest_wait(const shim::Report& report, const Job& job, uint32_t flag
   if (waited_ns < std::max(job.elapsed_ns() / 5, kLeastNs)) {
     return;
   }
-  const auto share_of = [&waiter](const Rank& rank) {
-    const auto found = rank.caused_by_waiter.find(waiter.number());
-    return found != rank.caused_by_waiter.end() ? found->second : 0;
-  };
+  const auto share_of = [&waiter](const Rank& rank) { return rank.caused_to(waiter); };
   const Rank& awaited = *std::ranges::max_element(job.ranks, {}, share_of);
   report.note(
       fmt::format("  rank {} waited {}, {:.0f}% of it for rank {}", waiter.number(),

@@ -40,15 +40,20 @@ class Groups {
   template <class Visit>
   void drain(Visit visit) {
     Groups all = std::exchange(*this, {});
+    std::vector<std::pair<uint64_t, const Item*>> order;  // the items are slow to move
+    std::vector<Item> group;
     for (Shard& shard : all.shards_) {
-      std::vector<Item> items = all.items_of(std::exchange(shard, {}));
-      std::stable_sort(items.begin(), items.end(),
-                       [](const Item& left, const Item& right) { return left.key < right.key; });
-      for (auto first = items.begin(); first != items.end();) {
-        const auto last = std::find_if(
-            first, items.end(), [key = first->key](const Item& item) { return item.key != key; });
-        visit(std::span<Item>(first, last));
-        first = last;
+      const std::vector<Item> items = all.items_of(std::exchange(shard, {}));
+      order.clear();
+      for (const Item& item : items) {
+        order.emplace_back(item.key, &item);
+      }
+      std::sort(order.begin(), order.end());
+      for (auto next = order.begin(); next != order.end(); group.clear()) {
+        for (const uint64_t key = next->first; next != order.end() && next->first == key; ++next) {
+          group.push_back(*next->second);
+        }
+        visit(std::span(group));
       }
     }
   }

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "support/mpi_run.hpp"
+#include "support/same_report.hpp"
 
 namespace shim::test {
 namespace {
@@ -165,6 +166,15 @@ TEST_CASE_FIXTURE(MpiRun, "MPI: hpcc passes its own checks, and all its messages
     const Strings found = arrows();
     CHECK(found.size() > 1000);
     CHECK(!contains(found, "unmatched"));
+    // Its polls are read in groups, and each rank by itself. A filter gets every call singly.
+    const auto job_of = [this](const Strings& flags) {
+      return ctl(Strings{"report", "out", "--json", "--all"} + flags, {"SHIM_CACHE=off"})
+          .json()["mpi"]["jobs"]
+          .items()
+          .at(0);
+    };
+    check_same(to_json(job_of({"--cores", "3"})),
+               to_json(job_of({"--cores", "1", "--from", "0s"})));
   }
 }
 
