@@ -34,6 +34,54 @@ void skip_folded_captures(std::vector<std::unique_ptr<OpenedCapture>>& captures)
   });
 }
 
+// Those of all captures in turn. They are loaded in batches, as one is not worth waking a thread.
+class DefinitionChunks {
+ public:
+  DefinitionChunks(CaptureList captures, Crew& crew)
+      : batches_(make_batches(captures)),
+        ahead_(crew, batches_.size(), [this](size_t number, size_t slot) { load(number, slot); }) {}
+
+  const ChunkBuffer& next() {
+    if (left_.empty()) {
+      left_ = slots_.at(ahead_.take());
+    }
+    return std::exchange(left_, left_.subspan(1)).front();
+  }
+
+ private:
+  using Batch = std::vector<std::pair<const OpenedCapture*, ChunkPlace>>;
+
+  static std::vector<Batch> make_batches(CaptureList captures) {
+    constexpr uint64_t kBatchBytes = 128 << 10;
+    std::vector<Batch> batches;
+    uint64_t bytes = kBatchBytes;
+    for (const OpenedCapture& capture : captures) {
+      for (const ChunkPlace& place : capture.index.definitions) {
+        if ((bytes += place.bytes) > kBatchBytes) {
+          batches.emplace_back();
+          bytes = place.bytes;
+        }
+        batches.back().emplace_back(&capture, place);
+      }
+    }
+    return batches;
+  }
+
+  void load(size_t number, size_t slot) {
+    std::vector<ChunkBuffer>& chunks = slots_.at(slot);
+    chunks.resize(batches_[number].size());
+    auto chunk = chunks.begin();
+    for (const auto& [capture, place] : batches_[number]) {
+      chunk++->load(capture->open(), place);
+    }
+  }
+
+  std::vector<Batch> batches_;
+  std::array<std::vector<ChunkBuffer>, Crew::Ahead::kSlots> slots_;
+  std::span<const ChunkBuffer> left_;
+  Crew::Ahead ahead_;  // last, as other threads use the rest from then on
+};
+
 }  // namespace
 
 RunCaptures::RunCaptures(const RunFolder& folder, RunFacts& facts, StackTable& stacks, Cores cores)
@@ -62,16 +110,7 @@ RunCaptures::RunCaptures(const RunFolder& folder, RunFacts& facts, StackTable& s
 
 // The order of names depends on that of the captures, so other threads only load the chunks.
 void RunCaptures::read_definitions(const RunFolder& folder, StackTable& stacks, Crew& crew) {
-  std::vector<std::pair<const OpenedCapture*, ChunkPlace>> places;
-  for (const OpenedCapture& capture : captures_) {
-    for (const ChunkPlace& place : capture.index.definitions) {
-      places.emplace_back(&capture, place);
-    }
-  }
-  std::array<ChunkBuffer, Crew::Ahead::kSlots> chunks;
-  Crew::Ahead ahead(crew, places.size(), [&](size_t number, size_t slot) {
-    chunks.at(slot).load(places[number].first->open(), places[number].second);
-  });
+  DefinitionChunks chunks(captures_, crew);
   std::vector<Strings> warnings;  // with a team, for each of its own processes
   for (OpenedCapture& capture : captures_) {
     if (capture.is_outline()) {
@@ -80,7 +119,7 @@ void RunCaptures::read_definitions(const RunFolder& folder, StackTable& stacks, 
     const size_t earlier_warnings = facts_.warnings.size();
     auto definitions = std::make_unique<Definitions>(
         capture.index, facts_.tables, stacks, capture.process,
-        [&](ChunkPlace /*place*/) -> const ChunkBuffer& { return chunks.at(ahead.take()); });
+        [&](ChunkPlace /*place*/) -> const ChunkBuffer& { return chunks.next(); });
     describe_trouble(capture, *definitions);
     capture.keep(std::move(definitions));
     if (folder.team != nullptr) {

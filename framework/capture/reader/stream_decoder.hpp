@@ -97,7 +97,7 @@ class StreamDecoder {
   void begin_host_event(const Record& record);
   void add_traits_of_call();
   void begin_device_event(const Record& record);
-  const shim_name* copied_name(CopiedName stored, uint16_t kind) const;
+  const shim_name* copied_name(CopiedName stored, uint16_t kind);
   void set_copied_callers(const Record& record);
   void begin_copied_event(const Record& record);
   const shim_track* lane_or_unknown(uint32_t lane_id) const;
@@ -137,6 +137,8 @@ class StreamDecoder {
   std::vector<shim_message> messages_;
   const char* message_name_ = context_.tables.intern("message");
   std::unordered_map<uint32_t, const shim_name*> device_names_;  // by text id
+  // Threads would wait for each other if they asked the tables for each event.
+  std::map<std::tuple<uint32_t, uint32_t, uint16_t>, const shim_name*> copied_names_;
 
   // What has ended but may still get attributes: the top call, or `event_`.
   enum class Pending { kNothing, kCall, kEvent } pending_ = Pending::kNothing;

@@ -94,11 +94,17 @@ const shim_track* StreamDecoder::lane_or_unknown(uint32_t lane_id) const {
              : context_.tables.device_track(context_.process, recorder_, {0, "?", "", "", "?"});
 }
 
-const shim_name* StreamDecoder::copied_name(CopiedName stored, uint16_t kind) const {
+const shim_name* StreamDecoder::copied_name(CopiedName stored, uint16_t kind) {
   Definitions& definitions = context_.definitions;
-  return stored.api_text_id == 0 ? definitions.function(stored.id).name
-                                 : context_.tables.name(definitions.text(stored.api_text_id),
-                                                        definitions.text(stored.id), kind);
+  if (stored.api_text_id == 0) {
+    return definitions.function(stored.id).name;
+  }
+  const shim_name*& name = copied_names_[{stored.id, stored.api_text_id, kind}];
+  if (name == nullptr) {
+    name = context_.tables.name(definitions.text(stored.api_text_id), definitions.text(stored.id),
+                                kind);
+  }
+  return name;
 }
 
 void StreamDecoder::set_copied_callers(const Record& record) {
