@@ -41,6 +41,16 @@ Addresses shortest_cycle(Instructions& code, uint64_t start) {
   return {};
 }
 
+// As OpenBLAS's threads wait for work on some processors.
+bool only_watches_clock(Instructions& code, const Addresses& cycle) {
+  constexpr size_t kLongest = 24;
+  const auto count = [&](Work work) {
+    return std::ranges::count(cycle, work, [&](uint64_t address) { return code.at(address).work; });
+  };
+  return cycle.size() <= kLongest && count(Work::kClock) == 1 &&
+         count(Work::kOther) + 1 == std::ssize(cycle);
+}
+
 void count(Loop& loop, const Instruction& instruction) {
   ++loop.instructions;
   loop.calls += instruction.work == Work::kCall ? 1 : 0;
@@ -96,7 +106,7 @@ void Loops::read_module(const shim_module& module, const Addresses& addresses) {
   std::set<std::pair<uint64_t, uint64_t>> counted;
   for (const uint64_t sampled : addresses) {
     const Addresses cycle = shortest_cycle(*code, sampled);
-    if (is_pause(sampled - shim::arch::kPauseBytes) ||
+    if (is_pause(sampled - shim::arch::kPauseBytes) || only_watches_clock(*code, cycle) ||
         (cycle.size() <= kLongestSpinLoop && std::ranges::any_of(cycle, is_pause))) {
       spinning_.insert({&module, sampled});
     }

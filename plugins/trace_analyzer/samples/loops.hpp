@@ -30,7 +30,7 @@ class Loops {
   // Null if the frame's instruction is in none, or its code was not read.
   const Loop* around(const shim_frame& frame) const;
 
-  // Whether it follows a `pause`, or is in a short loop with one.
+  // Whether it follows a `pause`, or is in a short loop with one or that watches the clock.
   bool is_spinning(const shim_frame& frame) const;
 
   // Those whose files have changed or gone since the run.

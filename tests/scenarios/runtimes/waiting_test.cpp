@@ -95,7 +95,7 @@ TEST_CASE_FIXTURE(Watched, "waiting: a helper that spins before it rests does no
   watch({fixture("runtimes/waiter"), "spin", "100"});
   const Json functions = report()["samples"]["functions"];
   CHECK(functions.items().at(0)["name"] == Json("work"));
-  CHECK(ms_of(named(functions, "spins_first"), "idle_ns") > 200);
+  CHECK(ms_of(named(functions, "spins_first"), "idle_ns") > 250);
 }
 #endif
 

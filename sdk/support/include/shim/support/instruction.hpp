@@ -7,7 +7,7 @@
 namespace shim {
 
 struct Instruction {
-  enum class Work : uint8_t { kOther, kScalarFloat, kVector, kPause, kCall };
+  enum class Work : uint8_t { kOther, kScalarFloat, kVector, kPause, kCall, kClock };
 
   Work work = Work::kOther;
   uint16_t vector_bits = 0;

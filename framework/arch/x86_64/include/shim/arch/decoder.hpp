@@ -57,7 +57,8 @@ inline Instruction describe(csh decoder, const cs_insn& decoded) {
     made.vector_bits = std::max(made.vector_bits, bits_of(operand));
     touches_memory |= operand.type == X86_OP_MEM;
   }
-  made.work = decoded.id == X86_INS_PAUSE ? Work::kPause
+  made.work = decoded.id == X86_INS_PAUSE   ? Work::kPause
+              : decoded.id == X86_INS_RDTSC ? Work::kClock
               : decoded.id == X86_INS_CALL
                   ? Work::kCall
                   : classify(decoded.mnemonic, made.vector_bits, touches_memory);
