@@ -80,8 +80,6 @@ set_source_files_properties(runtime/dispatch/invoke.cpp runtime/dispatch/split_c
   PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 set_source_files_properties(runtime/dispatch/function_hooks.cpp
   PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
-set_source_files_properties(runtime/dispatch/quick_entries.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
-  COMPILE_OPTIONS "-O2;-mno-sse;-mno-mmx;-fno-sanitize=all")
 set_source_files_properties(runtime/dispatch/quick_opaque_calls.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
   COMPILE_OPTIONS "-O2;-mno-sse;-mno-mmx;-fno-sanitize=all")
 

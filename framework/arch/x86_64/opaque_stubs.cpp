@@ -320,10 +320,11 @@ uintptr_t add_return_cell(uintptr_t return_address) {
     place = put_with_operand(place, kPushCode, &room.returns[cell].return_address);
     put_with_operand(place, kJumpCode, &room.exit);
   };
-  uint32_t* bucket = bucket_of_return(return_address);
-  if (*bucket == 0 && prepare_cell(room.return_cells, room.return_count, write)) {
+  uint32_t known = 0;
+  uint32_t& bucket = bucket_of_return(room, return_address, known);
+  if (known == 0 && prepare_cell(room.return_cells, room.return_count, write)) {
     room.returns[room.return_count] = {return_address, room.unwinds_to};
-    __atomic_store_n(bucket, room.return_count++, __ATOMIC_RELEASE);
+    __atomic_store_n(&bucket, room.return_count++, __ATOMIC_RELEASE);
   }
   return find_return_cell(return_address);
 }

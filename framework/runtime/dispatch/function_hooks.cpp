@@ -140,7 +140,7 @@ void enter_function(const void* function, const void* /*call_site*/) {
     if (chain == nullptr
             ? top.key != function
             : chain->is_plain && top.call.flags == 0 && top.call.depth < depth_limit.last &&
-                  begin_plain_call(*chain, place, function) != nullptr) {
+                  begin_plain_call(*chain, place, function)) {
       return;
     }
   }

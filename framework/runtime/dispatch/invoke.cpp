@@ -1,11 +1,11 @@
 #include "runtime/dispatch/invoke.hpp"
 
 #include <bit>
-#include <cstring>
 #include <tuple>
 #include <utility>
 
 #include "arch/frames.hpp"
+#include "runtime/dispatch/argument_watch.hpp"
 #include "runtime/dispatch/cost.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/kernel_bytes.hpp"
@@ -79,27 +79,9 @@ class UnwindWatch {
 
 constexpr uint32_t kLongestUnrolled = 12;
 
-// Word by word: memcpy costs more than a few arguments do, and wider loads wait for their stores.
-SHIM_HOT void copy_words(char* to, const void* args, size_t bytes) {
-  const auto* from = static_cast<const char*>(args);
-  if (bytes % 8 != 0) {
-    bytes -= 4;
-    std::memcpy(to + bytes, from + bytes, 4);
-  }
-  while (bytes != 0) {
-    bytes -= 8;
-    __asm__("" : "+r"(bytes));  // or the compiler makes a call of the loop
-    std::memcpy(to + bytes, from + bytes, 8);
-  }
-}
-
-template <class Watch, uint32_t Longest>
+template <class Watch, size_t Bytes>
 SHIM_HOT void dispatch(const Chain& chain, uint32_t length, void* args, void* result,
                        uintptr_t here) {
-  // Each link but the last has a copy of the arguments that it passed on.
-  alignas(16) std::array<char, (Longest - 1) * kUsualArgumentBytes> room;
-  char* const kept = room.data();
-  const size_t bytes = chain.kept_bytes != 0 ? chain.function->args_size : 0;
   set_gate(here);
   Watch watch;
   Thread& thread = *current.thread;
@@ -109,18 +91,21 @@ SHIM_HOT void dispatch(const Chain& chain, uint32_t length, void* args, void* re
     chain.call_real(args, result);
     return;
   }
+  ArgumentWatch<Bytes> arguments(chain, args);
   capture::RunningHook& running = *thread.running;
+  // Unrolled, so that each hook has a call instruction of its own for the processor to predict.
 #pragma GCC unroll 12
-  for (uint32_t index = 0; index < length; ++index) {
-    const bool is_answered = enter_link(running, *frame, chain, index);
-    if (index + 1 < length) {
-      copy_words(kept + index * kUsualArgumentBytes, args, bytes);
-    }
-    if (SHIM_UNLIKELY(is_answered)) {
+  for (uint32_t index = 0; index < kLongestUnrolled; ++index) {
+    enter_link(running, *frame, chain, index);
+    arguments.check_after(index, *frame, chain, args);
+    if (SHIM_UNLIKELY(frame->call.flags & SHIM_CALL_ANSWERED)) {
       frame->exits_owed = index + 1;
-      finish_frame(thread, *frame, kept);
+      finish_frame(thread, *frame, arguments.kept());
       watch.charge_as_sample();
       return;
+    }
+    if (SHIM_UNLIKELY(index + 1 == length)) {
+      break;
     }
   }
   frame->exits_owed = length;
@@ -130,19 +115,27 @@ SHIM_HOT void dispatch(const Chain& chain, uint32_t length, void* args, void* re
   chain.call_real(args, result);
 
   if (SHIM_UNLIKELY(current.thread != &thread || owner.pid == 0 || thread.top->token != here)) {
-    finish_call({here, nullptr}, args, result, kept);
+    finish_call({here, nullptr}, args, result, arguments.kept());
     return;
   }
   set_gate(here);
   watch.resume();
   __asm__("" : "+r"(frame));  // or the compiler saves each slot's address from the enter hooks
   frame->call.error_number = *thread.error_number;
+  if (SHIM_UNLIKELY(arguments.kept() != nullptr)) {
+    finish_frame(thread, *frame, arguments.kept());
+    watch.charge_as_sample();
+    return;
+  }
+  const Link* link = chain.links() + length;
+  shim_slot* slot = frame->slots() + length;
 #pragma GCC unroll 12
-  for (uint32_t index = length; index > 0; --index) {
-    if (index < length && bytes != 0) {
-      frame->call.args = kept + (index - 1) * kUsualArgumentBytes;
+  for (uint32_t done = 1; done <= kLongestUnrolled; ++done) {
+    running = (--link)->running_exit;
+    __atomic_load_n(&link->exit, __ATOMIC_RELAXED)(link->data, &frame->call, --slot);
+    if (SHIM_UNLIKELY(done == length)) {
+      break;
     }
-    exit_link(running, *frame, chain, index - 1, nullptr);
   }
   pop_frame(thread, *frame);
   watch.charge_as_sample();
@@ -152,7 +145,7 @@ SHIM_HOT void dispatch(const Chain& chain, uint32_t length, void* args, void* re
 [[gnu::noinline]] void dispatch_timed(const Chain& chain, void* args, void* result,
                                       uintptr_t here) {
   current.untimed_calls = 0;
-  dispatch<Stopwatch, kLongestUnrolled>(chain, chain.length, args, result, here);
+  dispatch<Stopwatch, kAnyBytes>(chain, chain.length, args, result, here);
 }
 
 [[gnu::noinline]] void dispatch_by_walk(const Chain& chain, void* args, void* result,
@@ -166,7 +159,8 @@ SHIM_HOT void dispatch(const Chain& chain, uint32_t length, void* args, void* re
   }
 }
 
-constexpr uint32_t kAnyChain = 0;
+// A chain has one link, or a few that need no general loop, or any.
+enum class Links { kOne, kFew, kAny };
 
 // False if the call is left to the chain that it came with.
 SHIM_COLD bool invoke_newer_chain(const Chain& chain, void* args, void* result) {
@@ -177,7 +171,7 @@ SHIM_COLD bool invoke_newer_chain(const Chain& chain, void* args, void* result) 
   return newer != nullptr;
 }
 
-template <uint32_t Length>
+template <Links Count, size_t Bytes = 0>
 [[gnu::noinline]] void invoke(const shim_chain* start, void* args, void* result) {
   const Chain& chain = *reinterpret_cast<const Chain*>(start);
   const uintptr_t here = arch::stack_pointer();
@@ -191,12 +185,13 @@ template <uint32_t Length>
     }
   }
   UnwindWatch watch(here);
-  if constexpr (Length == kAnyChain) {
+  if constexpr (Count == Links::kAny) {
     dispatch_by_walk(chain, args, result, here);
   } else if (is_time_to_measure()) {
     dispatch_timed(chain, args, result, here);
   } else {
-    dispatch<NoStopwatch, Length>(chain, Length, args, result, here);
+    dispatch<NoStopwatch, Bytes>(chain, Count == Links::kOne ? 1 : chain.length, args, result,
+                                 here);
   }
   watch.returned();
 }
@@ -206,18 +201,14 @@ template <Facts Kind, class Real>
 SHIM_HOT bool dispatch_plainly(const Chain& chain, void* args, void* result,
                                const Real& call_real) {
   const uintptr_t here = arch::stack_pointer();
-  Frame* frame = begin_plain_call<Kind>(chain, here, nullptr, args, result);
-  if (SHIM_UNLIKELY(frame == nullptr)) {
+  const PlainCall call = begin_plain_call<Kind>(chain, here, nullptr, args, result);
+  if (SHIM_UNLIKELY(!call)) {
     return false;
   }
-  // Found now: after a system call each load may be slow, so none should wait for another.
-  Thread* thread = frame->thread;
-  const shim_writer* writer = plain_writer(*frame, chain);
-  const shim_plain_function* facts = chain.facts;
   UnwindWatch watch(here);
   call_real();
-  if (SHIM_UNLIKELY(current.thread != thread || thread->top != frame || frame->token != here ||
-                    !end_plain_call<Kind>(*thread, *frame, writer, facts))) {
+  if (SHIM_UNLIKELY(current.thread != call.thread || call.thread->top->token != here ||
+                    !end_plain_call<Kind>(call))) {
     finish_call({here, nullptr}, args, result, nullptr);
   }
   watch.returned();
@@ -228,7 +219,7 @@ template <Facts Kind>
 void invoke_plainly(const shim_chain* start, void* args, void* result) {
   const Chain& chain = *reinterpret_cast<const Chain*>(start);
   if (!dispatch_plainly<Kind>(chain, args, result, [&] { chain.call_real(args, result); })) {
-    invoke<1>(start, args, result);
+    invoke<Links::kOne>(start, args, result);
   }
 }
 
@@ -243,10 +234,12 @@ SHIM_HOT Word call_directly(const Chain& chain, const Words& words) {
                     words);
 }
 
-[[gnu::noinline]] Word enter_by_hooks(Word a, Word b, Word c, Word d, Word e, const Chain& chain) {
+// For a call that a direct entry leaves to `Invoke`.
+template <auto Invoke>
+[[gnu::noinline]] Word pack_for(Word a, Word b, Word c, Word d, Word e, const Chain& chain) {
   Words words{a, b, c, d, e};
   Word result = 0;
-  invoke<1>(&chain.start, words.data(), &result);
+  Invoke(&chain.start, words.data(), &result);
   return result;
 }
 
@@ -259,12 +252,13 @@ Word enter_directly(Word a, Word b, Word c, Word d, Word e, const Chain& chain) 
                                 kHasFacts ? &result : nullptr,
                                 [&] { result = call_directly(chain, words); })
              ? result
-             : enter_by_hooks(words[0], words[1], words[2], words[3], words[4], chain);
+             : pack_for<invoke<Links::kOne>>(words[0], words[1], words[2], words[3], words[4],
+                                             chain);
 }
 
 struct PlainEntries {
   decltype(shim_chain::invoke) invoke;
-  decltype(&enter_by_hooks) direct;
+  Word (*direct)(Word, Word, Word, Word, Word, const Chain&);
 };
 
 template <Facts Kind>
@@ -295,45 +289,40 @@ void invoke_no_hooks(const shim_chain* start, void* args, void* result) {
   }
 }
 
-[[gnu::noinline]] Word enter_after_edge(Word a, Word b, Word c, Word d, Word e,
-                                        const Chain& chain) {
-  Words words{a, b, c, d, e};
-  Word result = 0;
-  invoke_after_edge(chain, words.data(), &result);
-  return result;
-}
-
 Word enter_no_hooks(Word a, Word b, Word c, Word d, Word e, const Chain& chain) {
-  return SHIM_UNLIKELY(is_behind_run()) ? enter_after_edge(a, b, c, d, e, chain)
+  return SHIM_UNLIKELY(is_behind_run()) ? pack_for<invoke_no_hooks>(a, b, c, d, e, chain)
                                         : call_directly(chain, {a, b, c, d, e});
 }
 
 void invoke_marker(const shim_chain* start, void* args, void* result) {
   if (!invoke_newer_chain(*reinterpret_cast<const Chain*>(start), args, result)) {
-    invoke<kAnyChain>(start, args, result);
+    invoke<Links::kAny>(start, args, result);
   }
 }
 
-template <uint32_t... Lengths>
-constexpr auto make_invokers(std::integer_sequence<uint32_t, Lengths...> /*lengths*/) {
-  return std::array{shim_chain{invoke<Lengths>}...};
+// Those sizes have code of their own.
+template <size_t... Sizes>
+shim_chain invoker_for_size(size_t bytes) {
+  shim_chain found{invoke<Links::kFew, kAnyBytes>};
+  ((found = bytes == Sizes ? shim_chain{invoke<Links::kFew, Sizes>} : found), ...);
+  return found;
 }
 
 }  // namespace
 
 shim_chain invoker_for(const Chain& chain) {
-  constexpr auto kInvokers =
-      make_invokers(std::make_integer_sequence<uint32_t, kLongestUnrolled + 1>());
   if (chain.length == 0 || chain.may_open_window) {
     return {chain.length == 0 ? invoke_no_hooks : invoke_marker};
   }
   if (const PlainEntries* entries = plain_entries(chain)) {
     return {entries->invoke};
   }
-  const uint32_t bytes = chain.function->args_size;
-  const bool is_usual = !chain.has_wraps && chain.length <= kLongestUnrolled &&
-                        (chain.kept_bytes == 0 || (bytes % 4 == 0 && bytes <= kUsualArgumentBytes));
-  return kInvokers.at(is_usual ? chain.length : kAnyChain);
+  const size_t bytes = watched_bytes(chain);
+  if (chain.has_wraps || chain.length > kLongestUnrolled || bytes > kUsualArgumentBytes) {
+    return {invoke<Links::kAny>};
+  }
+  return chain.length == 1 ? shim_chain{invoke<Links::kOne>}
+                           : invoker_for_size<0, 4, 8, 16, 24, 32, 40, 48>(bytes);
 }
 
 void offer_direct_entry(Chain& chain) {

@@ -5,7 +5,7 @@
 
 namespace shim {
 
-// Chains of the usual lengths each have straight-line code of their own.
+// Chains of the usual lengths have straight-line code.
 shim_chain invoker_for(const Chain& chain);
 
 // Gives it the entry of <shim/direct.h>, if its only hooks are plain and its arguments are few.

@@ -44,9 +44,7 @@ void park_stubs();
 shim_any_function make_caller_stub(OpaqueFunction& function);
 
 // For a function that has begun to run, and has its return address in `slot`: enters the call, and
-// makes its return run the exit hooks. This costs a mispredicted return, which a stub does
-// not. The first leaves all but the general registers alone; if it returns false, use the second.
-bool watch_return_quickly(shim_binding& binding, uintptr_t& slot);
+// makes its return run the exit hooks. This costs a mispredicted return, which a stub does not.
 void watch_return(shim_binding& binding, uintptr_t& slot);
 
 // The rest is for quick_opaque_calls.cpp. A call's place is that of its return address. One that

@@ -19,11 +19,23 @@ SHIM_HOT shim_writer* plain_writer(const Frame& frame, const Chain& chain) {
   return *reinterpret_cast<shim_writer**>(frame.call.thread_memory + chain.writer_offset);
 }
 
+// What the end of a call needs. It is all kept from the beginning: after a system call the first
+// load from each cache line is slow, so none should wait for another.
+struct PlainCall {
+  explicit operator bool() const { return frame != nullptr; }
+
+  Thread* thread;
+  Frame* frame;
+  shim_writer* writer;
+  const shim_plain_function* facts;
+};
+
 // Gives a call's facts its errno, which reading them must not change.
 class FactScope {
  public:
-  SHIM_HOT explicit FactScope(Frame& frame) : place_(*frame.thread->error_number), value_(place_) {
-    frame.call.error_number = value_;
+  SHIM_HOT explicit FactScope(const PlainCall& call)
+      : place_(*call.thread->error_number), value_(place_) {
+    call.frame->call.error_number = value_;
   }
   FactScope(const FactScope&) = delete;
   FactScope& operator=(const FactScope&) = delete;
@@ -35,12 +47,13 @@ class FactScope {
 };
 
 // False if the hook must find the text.
-SHIM_HOT bool read_text_id(Frame& frame, const shim_plain_function& facts, uint32_t& text_id) {
+SHIM_HOT bool read_text_id(const PlainCall& call, uint32_t& text_id) {
+  const shim_plain_function& facts = *call.facts;
   if (SHIM_UNLIKELY(facts.descriptor == nullptr)) {
     return true;
   }
-  const FactScope scope(frame);
-  const int64_t descriptor = facts.descriptor(&frame.call);
+  const FactScope scope(call);
+  const int64_t descriptor = facts.descriptor(&call.frame->call);
   if (SHIM_UNLIKELY(static_cast<uint64_t>(descriptor) >= facts.descriptor_count)) {
     return descriptor < 0;
   }
@@ -58,36 +71,42 @@ SHIM_HOT bool read_text_id(Frame& frame, const shim_plain_function& facts, uint3
 
 // False if the call is unusual. `field` becomes one more than its count, if it has one.
 template <Facts Kind>
-SHIM_HOT bool read_outcome(Frame& frame, const shim_plain_function& facts, uint64_t& field) {
-  const FactScope scope(frame);
+SHIM_HOT bool read_outcome(const PlainCall& call, uint64_t& field) {
+  const shim_plain_function& facts = *call.facts;
+  const Frame& frame = *call.frame;
+  const FactScope scope(call);
   if (Kind == Facts::kFormed && !SHIM_UNLIKELY(facts.count == nullptr)) {
     field = static_cast<uint64_t>(facts.count(&frame.call)) + 1;
     if (SHIM_UNLIKELY(field - 1 >= (1U << SHIM_FORM_COUNT_BITS) - 1)) {
       return false;
     }
   }
-  if (!SHIM_UNLIKELY(facts.quiet[0] == nullptr) &&
+  if ((Kind == Facts::kQuiet || !SHIM_UNLIKELY(facts.quiet[0] == nullptr)) &&
       SHIM_UNLIKELY(facts.quiet[0](&frame.call) != 0)) {
     return false;
   }
   return !SHIM_UNLIKELY(facts.quiet[1] != nullptr) || are_others_quiet(facts, frame.call);
 }
 
-// Null if the call must take the usual way. Only facts need `args` and `result`.
+// Empty if the call must take the usual way. Only facts need `args` and `result`.
 template <Facts Kind = Facts::kNone>
-SHIM_HOT Frame* begin_plain_call(const Chain& chain, uintptr_t place, const void* key,
-                                 void* args = nullptr, void* result = nullptr) {
+SHIM_HOT PlainCall begin_plain_call(const Chain& chain, uintptr_t place, const void* key,
+                                    void* args = nullptr, void* result = nullptr) {
   if (SHIM_UNLIKELY(!is_gate_open() || current.untimed_calls <= 0)) {
-    return nullptr;
+    return {};
   }
   set_gate(place);
   Thread& thread = *current.thread;
   const Frame& outer = *thread.top;
-  Frame* frame = outer.inner;
-  if (SHIM_UNLIKELY(frame == nullptr || (outer.function_id == chain.function_id &&
-                                         outer.call.function->api != chain.function->api))) {
-    set_gate(kGateOpen);
-    return nullptr;
+  // As in push_frame. The program's own functions have no facts, and are seldom outermost.
+  Frame* frame = thread.outermost();
+  if (Kind == Facts::kNone || SHIM_UNLIKELY(&outer != &thread.base)) {
+    frame = outer.inner;
+    if (SHIM_UNLIKELY(frame == nullptr || (outer.function_id == chain.function_id &&
+                                           outer.call.function->api != chain.function->api))) {
+      set_gate(kGateOpen);
+      return {};
+    }
   }
   frame->call.function = chain.function;
   frame->call.flags = 0;
@@ -95,19 +114,20 @@ SHIM_HOT Frame* begin_plain_call(const Chain& chain, uintptr_t place, const void
     frame->call.args = args;
     frame->call.result = result;
   }
-  uint32_t text_id = 0;
-  if (Kind == Facts::kFormed && SHIM_UNLIKELY(!read_text_id(*frame, *chain.facts, text_id))) {
-    set_gate(kGateOpen);
-    return nullptr;
-  }
   shim_writer* writer = plain_writer(*frame, chain);
+  const PlainCall call{&thread, frame, writer, chain.facts};
+  uint32_t text_id = 0;
+  if (Kind == Facts::kFormed && SHIM_UNLIKELY(!read_text_id(call, text_id))) {
+    set_gate(kGateOpen);
+    return {};
+  }
   if (SHIM_UNLIKELY(writer->next + SHIM_CALL_ROOM > writer->end)) {
     set_gate(kGateOpen);
-    return nullptr;
+    return {};
   }
   uint32_t code = chain.function_id;
   if constexpr (Kind == Facts::kFormed) {
-    const shim_plain_function& facts = *chain.facts;
+    const shim_plain_function& facts = *call.facts;
     code = shim_form_code(
         writer, reinterpret_cast<shim_forms*>(frame->call.thread_memory + facts.forms_offset),
         {code, text_id, facts.text_key, facts.count_key});
@@ -117,7 +137,7 @@ SHIM_HOT Frame* begin_plain_call(const Chain& chain, uintptr_t place, const void
   const uint64_t gap = now - writer->last_ticks;
   if (SHIM_UNLIKELY(gap >> kTickBits<Kind> != 0)) {
     set_gate(kGateOpen);
-    return nullptr;
+    return {};
   }
   --current.untimed_calls;
   frame->chain = &chain;
@@ -134,13 +154,14 @@ SHIM_HOT Frame* begin_plain_call(const Chain& chain, uintptr_t place, const void
   writer->last_ticks = now;
   shim_advance(writer, position + 1);
   set_gate(kGateOpen);
-  return frame;
+  return call;
 }
 
 // Ends the thread's innermost call. False if its hook must. With facts, it must have begun above.
 template <Facts Kind>
-SHIM_HOT bool end_plain_call(Thread& thread, Frame& frame, const shim_writer* writer,
-                             const shim_plain_function* facts) {
+SHIM_HOT bool end_plain_call(const PlainCall& call) {
+  Frame& frame = *call.frame;
+  const shim_writer* writer = call.writer;
   if (SHIM_UNLIKELY(current.gate != kGateOpen || owner.pid == 0)) {
     return false;
   }
@@ -149,7 +170,7 @@ SHIM_HOT bool end_plain_call(Thread& thread, Frame& frame, const shim_writer* wr
   const uint64_t duration = shim_read_counter() - start;
   uint64_t count_field = 0;
   if (SHIM_UNLIKELY(position < writer->first || duration >= (1U << kTickBits<Kind>)-1) ||
-      (Kind != Facts::kNone && SHIM_UNLIKELY(!read_outcome<Kind>(frame, *facts, count_field))) ||
+      (Kind != Facts::kNone && SHIM_UNLIKELY(!read_outcome<Kind>(call, count_field))) ||
       SHIM_UNLIKELY(frame.call.flags != 0)) {
     set_gate(kGateOpen);
     return false;
@@ -157,7 +178,7 @@ SHIM_HOT bool end_plain_call(Thread& thread, Frame& frame, const shim_writer* wr
   *shim_word_at(writer, position) |=
       (duration + 1) << (16 + kTickBits<Kind>) | count_field << (64 - SHIM_FORM_COUNT_BITS);
   std::atomic_signal_fence(std::memory_order_release);
-  thread.top = frame.outer;
+  call.thread->top = frame.outer;
   set_gate(kGateOpen);
   return true;
 }
@@ -169,7 +190,8 @@ SHIM_HOT bool end_plain_call() {
   }
   Thread& thread = *current.thread;
   Frame& frame = *thread.top;
-  return end_plain_call<Facts::kNone>(thread, frame, plain_writer(frame, *frame.chain), nullptr);
+  return end_plain_call<Facts::kNone>(
+      {&thread, &frame, plain_writer(frame, *frame.chain), nullptr});
 }
 
 // The same for the split call with that key. False also if that is not the innermost, or not plain.

@@ -33,12 +33,13 @@ class FunctionIndex {
  public:
   [[gnu::always_inline]] ProgramFunction* find(uintptr_t address) const {
     const Table& table = *table_.load(std::memory_order_acquire);
-    for (size_t place = scatter(address);; ++place) {
-      ProgramFunction* found = table.at(place).load(std::memory_order_acquire);
-      if (found == nullptr || __atomic_load_n(&found->address, __ATOMIC_RELAXED) == address) {
-        return found;
-      }
+    size_t place = scatter(address);
+    ProgramFunction* found = table.at(place).load(std::memory_order_acquire);
+    while (!SHIM_UNLIKELY(found == nullptr) &&
+           SHIM_UNLIKELY(__atomic_load_n(&found->address, __ATOMIC_RELAXED) != address)) {
+      found = table.at(++place).load(std::memory_order_acquire);
     }
+    return found;
   }
 
   // The caller keeps threads apart. The first call must be of `clear`.

@@ -100,7 +100,7 @@ uint32_t enter_at(shim_binding* binding, void* args, void* result, uintptr_t pla
   if (chain == nullptr) {
     return SHIM_ENTRY_PASSED;
   }
-  if (chain->is_plain && begin_plain_call(*chain, place, key) != nullptr) {
+  if (chain->is_plain && begin_plain_call(*chain, place, key)) {
     return SHIM_ENTRY_OPEN;
   }
   if (chain->length == 0 && !is_behind_run()) {

@@ -145,6 +145,18 @@ TEST_CASE_FIXTURE(Profile, "an exit hook sees the arguments that its enter hook 
   CHECK_HAS(reported.err, "C: left 104\nshim: A: left 4\n");
 }
 
+TEST_CASE_FIXTURE(Profile, "changed arguments are kept apart in calls that are not timed too") {
+  const Outcome outcome =
+      succeed(changers({"tell", "tell", "bump", "tell", "bump", "bump", "tell"}),
+              {fixture("calls"), "sums", "200"});
+  CHECK(outcome.out == std::string(200, 'x'));
+  const Strings lines = lines_with(outcome.err, "left");
+  for (const char* line : {"A: left 2", "B: left 2", "D: left 102", "G: left 302"}) {
+    CHECK(std::ranges::count(lines, format("shim: {}", line)) == 200);
+  }
+  CHECK(calls("sample_add") == 200);
+}
+
 TEST_CASE_FIXTURE(Profile, "HostProfiler records the program's own path and count") {
   write("file.new", "content");
   const Outcome outcome = succeed(changers({"free-path"}, {"HostProfiler"}, {}), {"cat", "file"});

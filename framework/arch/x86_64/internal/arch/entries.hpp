@@ -39,19 +39,20 @@ template <class Change>
 [[gnu::always_inline]] inline bool change_return_address(EntryCall& call, bool is_realigned,
                                                          Change change) {
   uintptr_t* const frame = call.frame_pointer;
-  for (uintptr_t push = 1; is_realigned && frame != nullptr && push <= kMostPushedRegisters;
-       ++push) {
-    constexpr uintptr_t kLargestAlignment = 4096;
-    auto* slot = reinterpret_cast<uintptr_t*>(*(frame - push) - sizeof(uintptr_t));
-    if (reinterpret_cast<uintptr_t>(slot) - reinterpret_cast<uintptr_t>(frame + 2) <=
-            kLargestAlignment &&
-        *slot == frame[1]) {
-      const bool result = change(*slot);
-      frame[1] = *slot;
-      return result;
+  uintptr_t* slot = frame != nullptr ? frame + 1 : &call.above;
+  uintptr_t* const copy = slot;
+  if (__builtin_expect(is_realigned, 0) && frame != nullptr) {
+    for (uintptr_t push = 1; slot == copy && push <= kMostPushedRegisters; ++push) {
+      constexpr uintptr_t kLargestAlignment = 4096;
+      auto* found = reinterpret_cast<uintptr_t*>(*(frame - push) - sizeof(uintptr_t));
+      const uintptr_t distance =
+          reinterpret_cast<uintptr_t>(found) - reinterpret_cast<uintptr_t>(frame + 2);
+      slot = distance <= kLargestAlignment && *found == *copy ? found : slot;
     }
   }
-  return change(frame != nullptr ? frame[1] : call.above);
+  const bool result = change(*slot);
+  *copy = *slot;
+  return result;
 }
 
 constexpr size_t kJumpBytes = 5;

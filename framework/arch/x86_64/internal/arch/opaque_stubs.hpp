@@ -88,25 +88,28 @@ void* function_of_entry_cell(const void* address);
 // A target that does nothing.
 Function return_at_once();
 
-[[gnu::always_inline]] inline uint32_t* bucket_of_return(uintptr_t return_address) {
-  StubRoom& room = *stub_room;
+// `cell` becomes what the bucket has, which is 0 if the address has no cell yet.
+[[gnu::always_inline]] inline uint32_t& bucket_of_return(StubRoom& room, uintptr_t return_address,
+                                                         uint32_t& cell) {
   // Neighbours stay neighbours, so that few pages are touched.
-  for (size_t index = (return_address >> 2) + (return_address >> 21) * 0x9E3779B1;; ++index) {
-    uint32_t* bucket = &room.returns_by_address[index % room.returns_by_address.size()];
-    const uint32_t cell = __atomic_load_n(bucket, __ATOMIC_ACQUIRE);
-    if (cell == 0 || room.returns[cell].return_address == return_address) {
-      return bucket;
-    }
+  size_t index = (return_address >> 2) + (return_address >> 21) * 0x9E3779B1;
+  const auto bucket = [&]() -> uint32_t& {
+    return room.returns_by_address[index % room.returns_by_address.size()];
+  };
+  cell = __atomic_load_n(&bucket(), __ATOMIC_ACQUIRE);
+  while (__builtin_expect(room.returns[cell].return_address != return_address, 0) && cell != 0) {
+    ++index;
+    cell = __atomic_load_n(&bucket(), __ATOMIC_ACQUIRE);
   }
+  return bucket();
 }
 
 // 0 if it has none yet.
 [[gnu::always_inline]] inline uintptr_t find_return_cell(uintptr_t return_address) {
-  const uint32_t cell = __atomic_load_n(bucket_of_return(return_address), __ATOMIC_ACQUIRE);
-  // Another thread may have just filled the empty bucket.
-  return stub_room->returns[cell].return_address == return_address
-             ? reinterpret_cast<uintptr_t>(&stub_room->return_cells[cell])
-             : 0;
+  StubRoom& room = *stub_room;
+  uint32_t cell = 0;
+  bucket_of_return(room, return_address, cell);
+  return __builtin_expect(cell != 0, 1) ? reinterpret_cast<uintptr_t>(&room.return_cells[cell]) : 0;
 }
 
 [[gnu::always_inline]] inline bool is_in_return_cell(uintptr_t address) {
