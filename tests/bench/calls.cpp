@@ -40,6 +40,8 @@ Strings under_shim(const Strings& flags) {
          flags + Strings{"--"};
 }
 
+Strings with_floor() { return {"env", "LD_PRELOAD=" + here("libfloor.so")}; }
+
 Strings with_empty_plugins() {
   Strings chain;
   for (int index = 0; index < kFurtherPlugins; ++index) {
@@ -103,6 +105,7 @@ class Bench {
       say("Tracy is left out. SHIM_BENCH_TRACY names the prefix where its client is installed.");
     }
     add_function("write", "write_caller", {}, kCalls / 5);
+    setups_.push_back({"floor of write", with_floor(), kCalls / 5, 1, nullptr, "write_caller"});
     if (std::filesystem::exists(here("opencl_caller"))) {
       add_function("clSetKernelArg", "opencl_caller",
                    {"env", "POCL_CACHE_DIR=" + (tools_ / "pocl").string()}, kCalls / 2);
@@ -129,10 +132,13 @@ class Bench {
     targets.at_most("a full trace, times uftrace", ratio("trace", "bare", "uftrace"), 0.2);
     targets.at_most("on two threads, times the floor", ratio("trace, two threads", "bare"), 1.2);
     Targets::none("the same, times the floor on two threads",
-                  ratio("trace, two threads", "bare", "floor, two threads"));
+                  ratio("trace, two threads", "bare, two threads", "floor, two threads",
+                        "bare, two threads"));
     targets.at_most("bytes a call", median_of("trace", &Sample::bytes_per_call), 8.1);
     targets.at_most("a call with a file and bytes, times the floor", ratio("write", "bare write"),
                     1.6);
+    Targets::none("the same, times the floor around that system call",
+                  ratio("write", "bare write", "floor of write", "bare write"));
     targets.at_most("its bytes", median_of("write", &Sample::bytes_per_call), 10);
     if (samples_.contains("clSetKernelArg")) {
       targets.at_most("clSetKernelArg, times the floor",
@@ -160,7 +166,7 @@ class Bench {
     if (setup.program == std::string_view("caller")) {
       return "bare";
     }
-    return setup.must_record != nullptr ? "bare " + setup.name : setup.name;
+    return setup.program == std::string_view("write_caller") ? "bare write" : "bare clSetKernelArg";
   }
 
   double median_of(const std::string& name, double Sample::*figure) const {
@@ -172,12 +178,12 @@ class Bench {
   }
 
   // Within each round, since the machine's speed drifts between them.
-  double ratio(const std::string& name, const std::string& base,
-               const std::string& peer = "floor") const {
+  double ratio(const std::string& name, const std::string& base, const std::string& peer = "floor",
+               const std::string& peer_base = "bare") const {
     std::vector<double> ratios;
     for (size_t round = 0; round < samples_.at(name).size(); ++round) {
       const auto time = [&](const std::string& of) { return samples_.at(of)[round].call_ns; };
-      ratios.push_back((time(name) - time(base)) / (time(peer) - time("bare")));
+      ratios.push_back((time(name) - time(base)) / (time(peer) - time(peer_base)));
     }
     return median(ratios);
   }
@@ -196,8 +202,9 @@ class Bench {
   Sandbox tools_;
   std::vector<Setup> setups_{
       {"bare", {}},
-      {"floor", {"env", "LD_PRELOAD=" + here("libfloor.so")}},
-      {"floor, two threads", {"env", "LD_PRELOAD=" + here("libfloor.so")}, kCalls, 2},
+      {"bare, two threads", {}, kCalls, 2},
+      {"floor", with_floor()},
+      {"floor, two threads", with_floor(), kCalls, 2},
       {"trace", under_shim({}), kCalls, 1, "tiny_step"},
       {"trace, 8 empty plugins", under_shim(with_empty_plugins())},
       {"trace, within a wrap",

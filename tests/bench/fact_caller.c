@@ -2,11 +2,10 @@
  * bytes, or with WITH_OPENCL it is clSetKernelArg, which may fail.
  *
  * A system call's time varies by more than recording it costs. So that of `write` is given less
- * that of the same system call made directly, in turns with it. */
+ * that of the same function by libc's other name for it, which nobody intercepts. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -33,6 +32,8 @@ static int call(int value) { return clSetKernelArg(kernel, 0, sizeof value, &val
 
 static int call_directly(int value) { return value >= 0; }
 #else
+ssize_t write_directly(int file, const void* bytes, size_t count) __asm__("__write");
+
 static int descriptor;
 
 static void prepare(void) { descriptor = open("/dev/null", O_WRONLY); }
@@ -40,7 +41,7 @@ static void prepare(void) { descriptor = open("/dev/null", O_WRONLY); }
 static int call(int value) { return write(descriptor, &value, sizeof value) == sizeof value; }
 
 static int call_directly(int value) {
-  return syscall(SYS_write, descriptor, &value, sizeof value) == sizeof value;
+  return write_directly(descriptor, &value, sizeof value) == sizeof value;
 }
 #endif
 
