@@ -132,6 +132,25 @@ TEST_CASE_FIXTURE(Watched, "waiting: it needs no new kernel, and keeps no descri
   CHECK(lines_with(outcome.out, " 2 -> ").size() == 1);
 }
 
+#ifndef __SANITIZE_ADDRESS__
+// As UCX's does, this hook needs a thread that libc has set up.
+TEST_CASE_FIXTURE(Watched, "waiting: its thread runs no hook that the program has on mappings") {
+  write("hooked.c", R"(#define _GNU_SOURCE
+#include <locale.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+void* mremap(void* pages, size_t bytes, size_t new_bytes, int flags) {
+  if (uselocale(0) == 0) abort();
+  return (void*)syscall(SYS_mremap, pages, bytes, new_bytes, flags);
+}
+int main(void) { return usleep(200000); })");
+  build("cc -rdynamic hooked.c -o hooked");
+  CHECK(ms_of(watch({"./hooked"}), "blocked_ns") > 100);
+  CHECK_MESSAGE(outcome.wait_status == 0, outcome.err);
+}
+#endif
+
 TEST_CASE_FIXTURE(Watched, "waiting: a Python program waits at its own line") {
   write("app.py", "import time\ndef nap():\n    time.sleep(0.4)\nnap()\n");
   CHECK(named(watch({"/usr/bin/python3", "app.py"})["blocked"], "nap")["where"] ==
