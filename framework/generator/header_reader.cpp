@@ -217,7 +217,8 @@ void note_headers(const std::vector<CXCursor>& cursors, const Json& overlay, Mod
 // Errors do not matter here: a header that refuses these flags has no such callers.
 void find_aliases(const std::string& source, Strings flags, const Json& overlay, Model& model) {
   // glibc fortifies open and printf inline only for a compiler that has the last two, as GCC does.
-  flags.insert(flags.end(), {"-Os", "-U_FORTIFY_SOURCE", "-D_FORTIFY_SOURCE=2",
+  // Since 2.40, it gives a clang whose version it knows overloads in place of those definitions.
+  flags.insert(flags.end(), {"-Os", "-U_FORTIFY_SOURCE", "-D_FORTIFY_SOURCE=2", "-U__clang_major__",
                              "-D__va_arg_pack()=0", "-D__va_arg_pack_len()=0"});
   for (const char* offsets : {"#define _FILE_OFFSET_BITS 64\n", ""}) {
     add_aliases(TranslationUnit(offsets + source, flags).declarations(), overlay, model);
