@@ -116,7 +116,12 @@ bool Heap::is_free(uintptr_t block) const {
   if ((size_word(next_block(block)) & kPreviousInUse) == 0) {
     return true;
   }
-  // Small ones look used to their neighbours, but are linked to others of their size.
+  // Small ones look used to their neighbours, but are linked to others of their size. A link that
+  // is not disguised may be the program's own, unless the thread's cache has put its address beside
+  // it.
+  if (!are_links_disguised && word_at(block + sizeof block) != first_block) {
+    return false;
+  }
   const uintptr_t link = link_in(block);
   const auto is_alike = [&](uintptr_t other) {
     return other % kAlignment == 0 && other >= first_block && other < end &&
