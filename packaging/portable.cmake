@@ -14,6 +14,6 @@ endforeach()
 # The machine's libstdc++ may be old, and the program may bring its own.
 foreach(kind EXE MODULE SHARED)
   set(CMAKE_${kind}_LINKER_FLAGS
-    "-static-libstdc++ ${SHIM_PORTABLE}/own/lib/floor.o -Wl,--exclude-libs,libstdc++.a,--as-needed,--allow-shlib-undefined"
+    "-static-libstdc++ ${SHIM_PORTABLE}/own/lib/for_libstdc++.o -Wl,--exclude-libs,libstdc++.a,--as-needed,--allow-shlib-undefined"
     CACHE STRING "" FORCE)
 endforeach()
