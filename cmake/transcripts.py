@@ -64,7 +64,9 @@ def run(steps: list[Step]) -> None:
         ["bash", "-c", script], env=os.environ | ENVIRONMENT, text=True, errors="replace",
         stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False,
     ).stdout.replace(os.getcwd(), SHOWN_FOLDER).split(MARK)
-    for step, output, status in zip(steps, pieces[:-1:2], pieces[1::2], strict=True):
+    if len(pieces) != 2 * len(steps) + 1:
+        sys.exit(f"the shell ended at '{steps[len(pieces) // 2].command}'")
+    for step, output, status in zip(steps, pieces[::2], pieces[1::2]):
         step.real, step.status = output.strip("\n").splitlines(), int(status)
 
 

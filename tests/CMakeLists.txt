@@ -4,8 +4,7 @@ add_library(test_support STATIC support/process.cpp)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC shim_base)
 target_compile_definitions(test_support PRIVATE
-  SHIM_BUILD_DIR="${PROJECT_BINARY_DIR}" SHIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-  SHIM_OPENMPI_VERSION="${SHIM_openmpi_VERSION}")
+  SHIM_BUILD_DIR="${PROJECT_BINARY_DIR}" SHIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_subdirectory(bench)
 add_subdirectory(fixtures)
@@ -16,6 +15,9 @@ add_library(test_main OBJECT support/main.cpp support/profile.cpp)
 target_link_libraries(test_main PUBLIC test_support shim_process doctest::doctest)
 # The tests wait for other processes, and build faster so.
 target_compile_options(test_main PUBLIC -O0)
+if(SHIM_PORTABLE) # on other systems, they take the archive's libraries
+  target_link_options(test_main INTERFACE "LINKER:-rpath,${SHIM_PREFIX}/lib/shim/bundled")
+endif()
 
 # The program <label>_tests, of every *_test.cpp in these folders. `ctest -L` takes the label.
 function(shim_add_tests label)

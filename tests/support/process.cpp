@@ -64,10 +64,10 @@ std::string read_text(const Path& path) { return File::open(path).read_all(SIZE_
 
 Strings local_openmpi() {
   // Open MPI 5 has no isolated launcher, and refuses to use the loopback interface alone.
-  const char* launching = std::string_view(SHIM_OPENMPI_VERSION).starts_with("4.")
-                              ? "--mca plm isolated --mca oob_tcp_if_include lo"
-                                " --mca btl_vader_single_copy_mechanism none"
-                              : "--mca plm_rsh_agent false --mca smsc ^cma";
+  static const bool is_before_5 = Sandbox().shell("command -v orted").wait_status == 0;
+  const char* launching = is_before_5 ? "--mca plm isolated --mca oob_tcp_if_include lo"
+                                        " --mca btl_vader_single_copy_mechanism none"
+                                      : "--mca plm_rsh_agent false --mca smsc ^cma";
   return split(
       format("mpirun.openmpi --allow-run-as-root --mca pml ob1 --mca btl self,vader {}", launching),
       ' ');

@@ -212,7 +212,7 @@ TEST_CASE_FIXTURE(ChromeTrace, "what is wrong with a Chrome trace is named, with
 
 TEST_CASE_FIXTURE(ChromeTrace, "CMake's profiling output gives a report") {
   write("CMakeLists.txt",
-        "cmake_minimum_required(VERSION 3.25)\nproject(a NONE)\nforeach(n 1 2 3)\nmessage(STATUS "
+        "cmake_minimum_required(VERSION 3.18)\nproject(a NONE)\nforeach(n 1 2 3)\nmessage(STATUS "
         "${n})\nendforeach()\n");
   const Outcome made =
       shell("cmake -B b -Wno-dev --profiling-format=google-trace --profiling-output=a.json");
