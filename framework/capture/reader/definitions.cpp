@@ -45,8 +45,9 @@ Definitions::Definitions(const CaptureIndex& index, const File& file, EventTable
 
 Definitions::Definitions(const CaptureIndex& index, EventTables& tables, StackTable& stacks,
                          const shim_process* process,
-                         const std::function<const ChunkBuffer&(ChunkPlace)>& load)
-    : process_(process), stacks_(stacks), unknown_{tables.name("?", "?")} {
+                         const std::function<const ChunkBuffer&(ChunkPlace)>& load,
+                         FunctionLists* known)
+    : process_(process), stacks_(stacks), known_lists_(known), unknown_{tables.name("?", "?")} {
   modules_[kGeneratedModule] =
       stacks_.module(format("{}{}", kGeneratedCodeOn, text_of(index.header.host_name)),
                      {index.header.pid, index.header.start.unix_ns});
@@ -57,6 +58,7 @@ Definitions::Definitions(const CaptureIndex& index, EventTables& tables, StackTa
     }
     looks_damaged_ = looks_damaged_ || ChunkBuffer::has_hole(words);
   }
+  known_lists_ = nullptr;
 }
 
 void Definitions::add(const Record& record, EventTables& tables) {
@@ -142,13 +144,26 @@ void Definitions::add_function(Record record, EventTables& tables) {
 }
 
 void Definitions::add_function_list(const Record& record, EventTables& tables) {
-  Pieces pieces{{reinterpret_cast<const char*>(record.body.data()), record.body.size_bytes()}};
-  const std::string_view api = pieces.take();
-  for (size_t id = record.b; const auto listed = ListedFunction::take(pieces.rest); ++id) {
-    const shim_name* name = tables.name(api, listed->name, listed->kind, listed->traits, "", 0);
-    if (set_function(id, {name, listed->kind}) && id == record.b) {
-      tables.add_api(process_, name->api);
+  const std::string_view body(reinterpret_cast<const char*>(record.body.data()),
+                              record.body.size_bytes());
+  FunctionLists alone;
+  FunctionLists& lists = known_lists_ != nullptr ? *known_lists_ : alone;
+  auto list = lists.find(body);
+  if (list == lists.end()) {
+    list = lists.try_emplace(std::string(body)).first;
+    Pieces pieces{body};
+    const std::string_view api = pieces.take();
+    while (const auto listed = ListedFunction::take(pieces.rest)) {
+      list->second.push_back(
+          {tables.name(api, listed->name, listed->kind, listed->traits, "", 0), listed->kind});
     }
+  }
+  size_t id = record.b;
+  for (const Function& function : list->second) {
+    if (set_function(id, function) && id == record.b) {
+      tables.add_api(process_, function.name->api);
+    }
+    ++id;
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <functional>
+#include <map>
 #include <unordered_map>
 
 #include "base/text.hpp"
@@ -21,10 +22,15 @@ class Definitions {
     uint32_t open_calls = 0;  // on the stream being decoded
   };
 
-  // `load` is asked for each of the index's chunks of definitions in turn.
+  // By a kFunctionList's body. Most processes of a run have the same ones.
+  using FunctionLists = std::map<std::string, std::vector<Function>, std::less<>>;
+
+  // `load` is asked for each of the index's chunks of definitions in turn. `known`, unless it is
+  // null, has what earlier captures have listed in the same tables, and gets this one's too.
   Definitions(const CaptureIndex& index, EventTables& tables, StackTable& stacks,
               const shim_process* process,
-              const std::function<const ChunkBuffer&(ChunkPlace)>& load);
+              const std::function<const ChunkBuffer&(ChunkPlace)>& load,
+              FunctionLists* known = nullptr);
   Definitions(const CaptureIndex& index, const File& file, EventTables& tables, StackTable& stacks,
               const shim_process* process);
 
@@ -105,6 +111,7 @@ class Definitions {
 
   const shim_process* process_;
   StackTable& stacks_;
+  FunctionLists* known_lists_;  // null after the constructor
 
   std::vector<Function> functions_;
   Function unknown_;

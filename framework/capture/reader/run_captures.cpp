@@ -111,6 +111,7 @@ RunCaptures::RunCaptures(const RunFolder& folder, RunFacts& facts, StackTable& s
 // The order of names depends on that of the captures, so other threads only load the chunks.
 void RunCaptures::read_definitions(const RunFolder& folder, StackTable& stacks, Crew& crew) {
   DefinitionChunks chunks(captures_, crew);
+  Definitions::FunctionLists lists;
   std::vector<Strings> warnings;  // with a team, for each of its own processes
   for (OpenedCapture& capture : captures_) {
     if (capture.is_outline()) {
@@ -119,7 +120,7 @@ void RunCaptures::read_definitions(const RunFolder& folder, StackTable& stacks, 
     const size_t earlier_warnings = facts_.warnings.size();
     auto definitions = std::make_unique<Definitions>(
         capture.index, facts_.tables, stacks, capture.process,
-        [&](ChunkPlace /*place*/) -> const ChunkBuffer& { return chunks.next(); });
+        [&](ChunkPlace /*place*/) -> const ChunkBuffer& { return chunks.next(); }, &lists);
     describe_trouble(capture, *definitions);
     capture.keep(std::move(definitions));
     if (folder.team != nullptr) {
