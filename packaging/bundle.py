@@ -74,6 +74,12 @@ def copy_libraries(tree: Path, toolchain: Path) -> set[Path]:
     return originals
 
 
+def use_systems_terminals(tree: Path) -> None:
+    """conda-forge's ncurses looks for the terminal xterm in 78/xterm, and distributions have it in x/xterm."""
+    for file in (tree / BUNDLED).glob("libtinfo*"):
+        file.write_bytes(file.read_bytes().replace(b"%s/./%02x/%s\0", b"%s/././%c/%s\0"))
+
+
 def set_run_paths(tree: Path, toolchain: Path) -> None:
     for file in elf_files(tree):
         name = str(file.relative_to(tree))
@@ -135,6 +141,7 @@ def faults_of(file: Path, tree: Path) -> list[str]:
 def main() -> None:
     tree, toolchain, source = (Path(argument).resolve() for argument in sys.argv[1:])
     originals = copy_libraries(tree, toolchain)
+    use_systems_terminals(tree)
     (tree / LATE_LIBRARIES).unlink()
     # <shim/api/opencl.h> needs headers as new as those that it was made from.
     shutil.copytree("/usr/include/CL", tree / "include/CL", ignore=shutil.ignore_patterns("*.hpp"), dirs_exist_ok=True)

@@ -122,11 +122,13 @@ bool succeeds(Strings command, const Strings& further_words) {
 
 bool compile(const Path& source, const Path& library, const Strings& companion,
              const Strings& include_flags) {
+  // The archive brings OpenCL's headers, but the source was made from the system's.
+  const Path sdk = install_prefix() / "include";
   Strings command = split(environment("CC").empty() ? "cc" : environment("CC"), ' ');
   command.insert(command.end(),
                  {"-O2", "-std=gnu17", "-shared", "-fPIC", "-fvisibility=hidden",
                   "-Wl,--no-undefined", "-I" + (source.parent_path() / "include").string(),
-                  "-I" + (install_prefix() / "include").string(), source, "-o", library});
+                  is_present(sdk / "CL") ? "-idirafter" : "-I", sdk, source, "-o", library});
   if (!companion.empty()) {
     command.push_back("-I" + source.parent_path().string());
     command.insert(command.end(), companion.begin(), companion.end());
