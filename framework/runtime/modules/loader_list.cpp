@@ -258,20 +258,28 @@ Module piece_of(Module module, uintptr_t address, Module& gap) {
   return module;
 }
 
-// A module that holds a running function stays, but its neighbour may be unmapped at any moment. So
-// the neighbour is read only where it must be, and not while the loader unloads.
-Region region_among(const Neighbours& near, uintptr_t address) {
-  Region gap{{0, UINTPTR_MAX, 0, {}, near.end_fingerprint}, Region::Kind::kGap, near.last_link};
+// Narrows the gap if there is none.
+std::optional<Module> piece_at(const Neighbours& near, uintptr_t address, Region& gap) {
   for (const Neighbour* scattered : {&near.program, &near.loader}) {
     if (const std::optional<Module> whole = module_of(*scattered)) {
       const Module piece = piece_of(*whole, address, gap.module);
       if (piece.contains(address)) {
-        return {piece, Region::Kind::kLasting};
+        return piece;
       }
       gap.module.start = std::max(gap.module.start, piece.end);
     } else {
       gap.kind = Region::Kind::kUnsure;
     }
+  }
+  return std::nullopt;
+}
+
+// A module that holds a running function stays, but its neighbour may be unmapped at any moment. So
+// the neighbour is read only where it must be, and not while the loader unloads.
+Region region_among(const Neighbours& near, uintptr_t address) {
+  Region gap{{0, UINTPTR_MAX, 0, {}, near.end_fingerprint}, Region::Kind::kGap, near.last_link};
+  if (const std::optional<Module> piece = piece_at(near, address, gap)) {
+    return {*piece, Region::Kind::kLasting};
   }
   for (const Neighbour* side : {&near.above, &near.below}) {
     const Link& link = side->link;
