@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <utility>
 
 #include "capture/reader/call_words.hpp"
 
@@ -37,7 +38,7 @@ struct CallWord {
 
 }  // namespace
 
-// The groups of one stretch. Its tables only hint at a place, so they are never cleared.
+// The groups of one stretch. Its table only hints at a place, so it is never cleared.
 class CallGroups::Gatherer {
  public:
   // Takes calls from the stretch's first word on, for as long as they fit, and fills in the rest.
@@ -65,7 +66,13 @@ class CallGroups::Gatherer {
       open_[hint].add({start_ns, static_cast<int64_t>(duration_ns)}, call.count);
       ticks += call.gap;
       last_end_ns = end_ns;
-      call = next;
+      if (next.key == call.key && is_call(words[place])) {
+        place += open_[hint].add_repeats(words.subspan(place + 1), clock, ticks);
+        last_end_ns = clock.time_ns(ticks + length_of(words[place]) - 1);
+        call = CallWord(words[place + 1]);
+      } else {
+        call = next;
+      }
     }
     stretch.calls = place - stretch.first_word;
     stretch.last_ticks = ticks;
@@ -73,8 +80,11 @@ class CallGroups::Gatherer {
   }
 
   // Unless the calls are quicker to take one by one.
-  void keep(Stretch stretch, CallGroups& into) const {
+  void keep(Stretch stretch, CallGroups& into) {
     constexpr size_t kLeastCallsOfGroup = 3;
+    for (Open& open : std::span(open_).first(used_)) {
+      open.end();
+    }
     if (used_ == 0 || stretch.calls < kLeastCallsOfGroup * used_) {
       return;
     }
@@ -91,28 +101,60 @@ class CallGroups::Gatherer {
 
  private:
   static constexpr size_t kMostGroups = 2048;
+  static constexpr int64_t kShortNs = 1024;  // a longer call has a bucket of its own
 
   struct Open {
     [[gnu::always_inline]] void add(shim_repeat call, uint64_t count) {
       group.last = call;
       group.counts += count;
-      uint32_t& hint = hints[static_cast<uint64_t>(call.duration_ns) % hints.size()];
-      if (hint < buckets.size() && buckets[hint].duration_ns == call.duration_ns) [[likely]] {
-        ++buckets[hint].calls;
-      } else {
-        hint = begin_bucket(call.duration_ns);
+      if (call.duration_ns >= kShortNs || short_calls[static_cast<size_t>(call.duration_ns)]++ == 0)
+          [[unlikely]] {
+        begin_bucket(call.duration_ns);
       }
     }
 
-    [[gnu::noinline]] uint32_t begin_bucket(int64_t duration_ns) {
+    // For a loop that polls: the short calls that another of the same function follows.
+    [[gnu::noinline]] size_t add_repeats(std::span<const uint64_t> words, const ClockFit clock,
+                                         uint64_t& ticks) {
+      const uint16_t id = id_of(words.front());
+      uint64_t start = ticks;
+      shim_repeat last = group.last;
+      size_t count = 0;
+      for (; count + 1 < words.size() && id_of(words[count + 1]) == id; ++count) {
+        const uint64_t duration = length_of(words[count]) - 1;
+        const uint64_t own_start = start + gap_of(words[count]);
+        const int64_t start_ns = clock.time_ns(own_start);
+        const uint64_t duration_ns = static_cast<uint64_t>(clock.time_ns(own_start + duration)) -
+                                     static_cast<uint64_t>(start_ns);
+        if (duration > gap_of(words[count + 1]) || duration_ns >= kShortNs ||
+            short_calls[duration_ns] == 0) {
+          break;
+        }
+        ++short_calls[duration_ns];
+        last = {start_ns, static_cast<int64_t>(duration_ns)};
+        start = own_start;
+      }
+      group.last = last;
+      ticks = start;
+      return count;
+    }
+
+    [[gnu::noinline]] void begin_bucket(int64_t duration_ns) {
       buckets.push_back({duration_ns, 1});
-      return static_cast<uint32_t>(buckets.size() - 1);
+    }
+
+    void end() {
+      for (shim_bucket& bucket : buckets) {
+        if (bucket.duration_ns < kShortNs) {
+          bucket.calls = std::exchange(short_calls[static_cast<size_t>(bucket.duration_ns)], 0);
+        }
+      }
     }
 
     uint32_t key = 0;
     Group group{};
     std::vector<shim_bucket> buckets;
-    std::array<uint32_t, 256> hints{};  // by duration
+    std::array<uint32_t, kShortNs> short_calls{};  // by duration; all 0 between stretches
   };
 
   [[gnu::noinline]] uint16_t begin_group(uint32_t key, uint64_t word, int64_t start_ns) {
