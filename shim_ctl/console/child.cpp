@@ -9,6 +9,7 @@
 #include <array>
 #include <chrono>
 #include <cstring>
+#include <shim/support/blocked_signals.hpp>
 #include <shim/support/libc.hpp>
 
 namespace shim::ctl {
@@ -58,6 +59,16 @@ template <class Start>
   return child;
 }
 
+// One of ours that ran in the child would change our memory, and might leave a lock taken.
+void forget_handlers() {
+  for (int number = 1; number < NSIG; ++number) {
+    if (struct sigaction action{}; sigaction(number, nullptr, &action) == 0 &&
+                                   action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN) {
+      static_cast<void>(signal(number, SIG_DFL));
+    }
+  }
+}
+
 }  // namespace
 
 Child::Child(const Strings& arguments, const Strings& variables, const Path& error_log) {
@@ -94,13 +105,15 @@ Child::Child(const Strings& arguments, const Strings& variables, const Path& err
     if (!error_log.empty()) {
       enter_background(error_log);
     }
+    forget_handlers();
     static_cast<void>(signal(SIGCHLD, first_child_handler));
     sigprocmask(SIG_SETMASK, &first_mask, nullptr);
     execvpe(pointers[0], pointers.data(), entries.data());
     const int failure = errno;
     return write(report[1], &failure, sizeof failure) > 0 ? 127 : 126;
   };
-  if (pipe2(report.data(), O_CLOEXEC) != 0 || (pid_ = start_borrowing(start)) < 0) {
+  if (const BlockedSignals blocked;
+      pipe2(report.data(), O_CLOEXEC) != 0 || (pid_ = start_borrowing(start)) < 0) {
     throw Error("cannot start a process: {}", std::strerror(errno));
   }
   close(report[1]);

@@ -281,7 +281,9 @@ void RunCaptures::take_journal(const RunFolder& folder, const Journal& journal) 
     const FileHeader& header = capture.index.header;
     const bool may_go_on =
         capture.running_unix_ns != 0 ||
-        (header.exit.ticks == 0 && (journal.snapshot_cause || capture.may_run_elsewhere()));
+        (header.exit.ticks == 0 &&
+         (journal.snapshot_cause ||
+          ((journal.is_running || journal.may_be_running) && capture.may_run_elsewhere())));
     (may_go_on ? awaited : gone) += header.facts.held_events;
     running +=
         capture.running_unix_ns != 0 && !journal.survivors.contains(capture.process->pid) ? 1 : 0;

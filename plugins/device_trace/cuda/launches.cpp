@@ -85,7 +85,7 @@ Launch Launches::claim(uint32_t correlation, bool is_lone_kernel, bool is_record
 
 void Launches::excuse(uint64_t records) {
   const std::lock_guard lock(mutex_);
-  excused_ += records;
+  excused_ = std::min(excused_ + records, awaited_);  // a graph has many records to one launch
   tell_held();
 }
 

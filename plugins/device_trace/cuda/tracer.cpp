@@ -105,11 +105,12 @@ shim_hooks Tracer::launch_hooks(const shim_function& function) {
     call.slot<bool>() = open_captures_ == 0;
     latest_launch_.of(call) = launch.correlation;
   };
-  return host_.hooks(enter, [this,
-                             is_copy = function.kind == SHIM_KIND_COPY](const shim::AnyCall& call) {
+  const bool knows_bytes = function.kind == SHIM_KIND_COPY && !holds(function.name, "3D");
+  return host_.hooks(enter, [this, knows_bytes](const shim::AnyCall& call) {
     // If it made a launching call of its own, the record is that one's.
     if (Session* session = session_; session != nullptr && call.slot<bool>() &&
-                                     has_succeeded(call) && !(is_copy && call.fact("bytes") == 0) &&
+                                     has_succeeded(call) &&
+                                     !(knows_bytes && call.fact("bytes") == 0) &&
                                      latest_launch_.of(call) == correlation_of(call)) {
       session->launches().await_record(correlation_of(call));
     }

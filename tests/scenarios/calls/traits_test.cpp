@@ -70,8 +70,8 @@ constexpr const char* kFilesLibrary = R"(
 constexpr const char* kFilesProgram = R"(int main(void) {
   char data[100] = {0};
   int fd = creat("log", 0600);
-  for (int i = 0; i < 3000; ++i) kit_put(fd, data, 7);
-  for (int i = 0; i < 2000; ++i) kit_load("log", data, 100);
+  for (int i = 0; i < 30000; ++i) kit_put(fd, data, 7);
+  for (int i = 0; i < 10000; ++i) kit_load("log", data, 100);
   return kit_thread_name("names");
 })";
 
@@ -121,19 +121,19 @@ TEST_CASE_FIXTURE(UsersLibrary, "an overlay makes file I/O, by descriptor and by
     {"with_param": "file", "path": "file"},
     {"with_param": "size", "numbers": {"bytes": "result"}})");
   const Strings keys{"file", "direction", "calls", "bytes"};
-  const std::string written = (*this / "log").string() + " write 3000 21000";
+  const std::string written = (*this / "log").string() + " write 30000 210000";
 
   const Json alone = record({"--api", "kit"});
-  const Strings rows{written, "log read 2000 200000", "names other 1 0"};
+  const Strings rows{written, "log read 10000 1000000", "names other 1 0"};
   CHECK(sorted_rows(alone["io"]["files"], keys) == rows);
   CHECK(sorted_rows(alone["advice"], {"id"}) == Strings{"tiny-reads", "tiny-writes"});
   CHECK(sorted_rows(report_of_export("json")["io"]["files"], keys) == rows);
 
   // posix now sees the same writes again.
   const Json both = record();
-  CHECK(calls("write") == 3000);
+  CHECK(calls("write") == 30000);
   CHECK(contains(rows_of(both["io"]["files"], keys), written));
-  CHECK_HAS(to_json(both["advice"]), "3,000 calls of kit_put");
+  CHECK_HAS(to_json(both["advice"]), "30,000 calls of kit_put");
 }
 
 TEST_CASE_FIXTURE(UsersLibrary, "a buffering library's bytes are those that reach the file") {

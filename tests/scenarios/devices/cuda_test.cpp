@@ -237,6 +237,10 @@ TEST_CASE_FIXTURE(Cuda, "threads fill many of CUPTI's buffers, and dropped recor
   CHECK(trust("lost_events") == 10);
   CHECK_HAS(warnings(), "records of CUDA work that CUPTI dropped: 10");
   CHECK_LACKS(warnings(), "no record");
+
+  profile({}, {fixture("cuda/cuda_cases"), "threads_and_kill", "25"},
+          simulated() + Strings{"FAKE_CUPTI_DROPS=10"});
+  CHECK(std::ssize(work()) + trust("lost_events") == 100);
 }
 
 TEST_CASE_FIXTURE(Cuda, "CUDA kernels that outlast the memory of their launches are not lost") {
