@@ -12,6 +12,7 @@
 #include <cerrno>
 #include <charconv>
 #include <cstdint>
+#include <shim/support/libc.hpp>
 #include <span>
 #include <string_view>
 
@@ -47,19 +48,7 @@ class RawFile {
   // Of a folder: calls `visit(const char*)` with each name but "." and "..".
   template <class Visit>
   void list(Visit visit) const {
-    constexpr size_t kLengthOffset = 16;
-    constexpr size_t kNameOffset = 19;
-    std::array<char, 512> entries{};
-    for (long bytes = 0;
-         (bytes = syscall(SYS_getdents64, number_, entries.data(), entries.size())) > 0;) {
-      uint16_t length = 0;
-      for (const char* entry = entries.data(); entry < entries.data() + bytes; entry += length) {
-        std::copy_n(entry + kLengthOffset, sizeof length, reinterpret_cast<char*>(&length));
-        if (const std::string_view name = entry + kNameOffset; name != "." && name != "..") {
-          visit(name.data());
-        }
-      }
-    }
+    libc::for_each_name_in(number_, visit);
   }
 
  private:

@@ -11,6 +11,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstddef>
 #include <cstdlib>
 #include <cstring>
 
@@ -39,21 +40,29 @@ inline int tgkill(pid_t process, pid_t thread, int signal) {
   return static_cast<int>(syscall(SYS_tgkill, process, thread, signal));
 }
 
-// Visits each name that is a number, in a folder of /proc. Returns whether all of it was read.
+// Calls `visit(const char*)` with each name but "." and "..". Returns whether all were read.
 template <class Visit>
-bool for_each_number_in(int folder, Visit visit) {
-  alignas(dirent64) std::array<char, 2048> entries;
+bool for_each_name_in(int folder, Visit visit) {
+  alignas(dirent64) std::array<char, 512> entries{};
   long bytes = 0;
   while ((bytes = syscall(SYS_getdents64, folder, entries.data(), entries.size())) > 0) {
-    for (const char* next = entries.data(); next < entries.data() + bytes;) {
-      const auto& entry = *reinterpret_cast<const dirent64*>(next);
-      if (entry.d_name[0] != '.') {
-        visit(static_cast<int>(std::strtol(entry.d_name, nullptr, 10)));
+    for (const char* entry = entries.data(); entry < entries.data() + bytes;
+         entry += reinterpret_cast<const dirent64*>(entry)->d_reclen) {
+      const char* name = entry + offsetof(dirent64, d_name);
+      if (std::strcmp(name, ".") != 0 && std::strcmp(name, "..") != 0) {
+        visit(name);
       }
-      next += entry.d_reclen;
     }
   }
   return bytes == 0;
+}
+
+// The same for a folder of /proc whose names are numbers.
+template <class Visit>
+bool for_each_number_in(int folder, Visit visit) {
+  return for_each_name_in(folder, [&visit](const char* name) {
+    visit(static_cast<int>(std::strtol(name, nullptr, 10)));
+  });
 }
 
 inline void closefrom(int first) {
