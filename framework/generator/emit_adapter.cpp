@@ -417,6 +417,10 @@ class AdapterEmitter {
     }
     code_ += format("  {} shim_args = {{{}}};\n", block_type(function),
                     members.empty() ? "0" : join(members, ", "));
+    // The host compares the whole block, and valgrind would object to its padding.
+    code_ +=
+        "#if !defined(__clang__) && __GNUC__ >= 11\n"
+        "  __builtin_clear_padding(&shim_args);\n#endif\n";
     code_ += format(
         "  {} shim_result;\n  __builtin_memset((void*)&shim_result, 0, sizeof shim_result);\n"
         "  shim_hooks->invoke(shim_hooks, &shim_args, &shim_result);\n{}}}\n\n",

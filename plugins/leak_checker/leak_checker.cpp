@@ -4,6 +4,7 @@
 #include <map>
 #include <shim/plugin.hpp>
 
+#include "scan/glibc.hpp"
 #include "scan/threads.hpp"
 #include "tracker.hpp"
 
@@ -18,6 +19,8 @@ class LeakChecker {
     };
     if (host.raw()->find_extension(host.raw(), SHIM_EXTENSION_ATTACH) != nullptr) {
       spare_blocked_transfers();
+    } else if (host.setting<bool>("heap")) {
+      glibc::keep_free_blocks_recognisable();
     }
     host.leave_arguments();
     if (host.setting<bool>("heap")) {

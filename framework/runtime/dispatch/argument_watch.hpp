@@ -6,6 +6,7 @@
 #include <cstring>
 #include <type_traits>
 
+#include "runtime/dispatch/runtime.hpp"
 #include "runtime/dispatch/steps.hpp"
 
 namespace shim {
@@ -65,6 +66,9 @@ class ArgumentWatch {
     if (kept_ == nullptr) {
       kept_ = static_cast<char*>(frame.call.allocate(&frame.call, chain.kept_bytes));
       index = 0;
+      if (kept_ == nullptr) {
+        Runtime::get().recorder().count_lost(1);  // some exit hooks will see the wrong arguments
+      }
     }
     for (; kept_ != nullptr && index < chain.length; ++index) {
       keep_arguments(chain.links()[index], index < changer ? last_.data() : args, kept_);

@@ -207,8 +207,8 @@ SHIM_HOT bool dispatch_plainly(const Chain& chain, void* args, void* result,
   }
   UnwindWatch watch(here);
   call_real();
-  if (SHIM_UNLIKELY(current.thread != call.thread || call.thread->top->token != here ||
-                    !end_plain_call<Kind>(call))) {
+  if (SHIM_UNLIKELY(current.thread != call.thread || call.thread->top != call.frame ||
+                    call.frame->token != here || !end_plain_call<Kind>(call))) {
     finish_call({here, nullptr}, args, result, nullptr);
   }
   watch.returned();

@@ -1,6 +1,7 @@
 #include "scan/glibc.hpp"
 
 #include <gnu/libc-version.h>
+#include <malloc.h>
 
 #include <cstring>
 
@@ -93,6 +94,12 @@ bool is_guard_of(const Mapping& guard, const Mapping& stack) {
 
 }  // namespace
 
+void keep_free_blocks_recognisable() {
+  if (!are_links_disguised) {
+    mallopt(M_MXFAST, 0);
+  }
+}
+
 uintptr_t link_in(uintptr_t block) {
   return word_at(block) ^ (are_links_disguised ? block >> 12 : 0);
 }
@@ -117,9 +124,13 @@ bool Heap::is_free(uintptr_t block) const {
     return true;
   }
   // Small ones look used to their neighbours, but are linked to others of their size. A link that
-  // is not disguised may be the program's own, unless the thread's cache has put its address beside
+  // is not disguised may be the program's own, unless a thread's cache has put its address beside
   // it.
-  if (!are_links_disguised && word_at(block + sizeof block) != first_block) {
+  const auto is_cache = [this](uintptr_t other) {
+    return other % kAlignment == 0 && other >= first_block && other < end &&
+           (chunk_bytes(other) == 0x250 || chunk_bytes(other) == 0x290);  // before and since 2.30
+  };
+  if (!are_links_disguised && !is_cache(word_at(block + sizeof block))) {
     return false;
   }
   const uintptr_t link = link_in(block);

@@ -19,6 +19,9 @@ inline uintptr_t arena_number(uintptr_t block) {
   return block < kAboveMainHeap || block % kPageBytes == kHeaderBytes ? 0 : block / kArenaHeapBytes;
 }
 
+// Before 2.32, nothing tells a block in a fast bin from one in use, so this turns those bins off.
+void keep_free_blocks_recognisable();
+
 // The room of the block at that address, with its header.
 uintptr_t chunk_bytes(uintptr_t block);
 

@@ -155,6 +155,11 @@ TEST_CASE_FIXTURE(Profile, "changed arguments are kept apart in calls that are n
     CHECK(std::ranges::count(lines, format("shim: {}", line)) == 200);
   }
   CHECK(calls("sample_add") == 200);
+
+  const Outcome copied =
+      succeed(changers({"tell-count", "shorten"}, {}, {}),
+              {"dd", "if=/dev/zero", "of=copy", "bs=3", "count=200", "status=none"});
+  CHECK(lines_with(copied.err, "asked for 3").size() == 200);
 }
 
 TEST_CASE_FIXTURE(Profile, "HostProfiler records the program's own path and count") {

@@ -65,6 +65,22 @@ Losses losses_by_valgrind(const Sandbox& box, const Strings& program) {
 
 }  // namespace
 
+TEST_CASE_FIXTURE(Leaks, "leaks: a pointer in one of many freed blocks keeps nothing alive") {
+  write("nodes.c", R"(#include <stdlib.h>
+struct node { struct node* next; long number; void* payload; };
+static struct node* nodes[100];
+int main(void) {
+  for (int i = 0; i < 100; ++i) {
+    nodes[i] = malloc(sizeof(struct node));
+    nodes[i]->payload = malloc(200);
+  }
+  for (int i = 0; i < 100; ++i) free(nodes[i]), nodes[i] = 0;
+})");
+  REQUIRE(shell("cc nodes.c -o nodes").wait_status == 0);
+  check({"./nodes"});
+  CHECK(leaks()["count"] == Json(100));
+}
+
 TEST_CASE_FIXTURE(Leaks, "leaks: planted ones are found with their lines") {
   for (const char* program : {"leaks/leaky", "leaks/leaky_unoptimised"}) {
     CAPTURE(program);

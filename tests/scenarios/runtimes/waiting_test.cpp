@@ -132,7 +132,6 @@ TEST_CASE_FIXTURE(Watched, "waiting: it needs no new kernel, and keeps no descri
   CHECK(lines_with(outcome.out, " 2 -> ").size() == 1);
 }
 
-#ifndef __SANITIZE_ADDRESS__
 // As UCX's does, this hook needs a thread that libc has set up.
 TEST_CASE_FIXTURE(Watched, "waiting: its thread runs no hook that the program has on mappings") {
   write("hooked.c", R"(#define _GNU_SOURCE
@@ -149,7 +148,6 @@ int main(void) { return usleep(200000); })");
   CHECK(ms_of(watch({"./hooked"}), "blocked_ns") > 100);
   CHECK_MESSAGE(outcome.wait_status == 0, outcome.err);
 }
-#endif
 
 TEST_CASE_FIXTURE(Watched, "waiting: a Python program waits at its own line") {
   write("app.py", "import time\ndef nap():\n    time.sleep(0.4)\nnap()\n");

@@ -229,13 +229,11 @@ TEST_CASE_FIXTURE(NoHarm, "no harm: a large timeline is compressed, and opens as
   CHECK(file_size(timeline) <= 3 * file_size(captures().at(0)));
   CHECK_FALSE(is_present(run_directory() / "timeline.json"));
   CHECK(read_events(timeline, "sample_add").size() == 200000);
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
   // With stacks of that size, no thread can be started.
   const Outcome alone = shell(R"(ulimit -s 8000000; ulimit -v 4000000
     shim_ctl export out --format json -o alone.json.gz >&2
     zgrep -c '"name":"sample_add"' alone.json.gz)");
   CHECK_MESSAGE(alone.out == "200000\n", alone.err);
-#endif
 }
 
 TEST_CASE_FIXTURE(NoHarm, "no harm: a run is its owner's alone, unless it is shared") {
@@ -356,13 +354,11 @@ TEST_CASE_FIXTURE(NoHarm, "no harm: a program that locks its memory can still al
   }
 }
 
-#ifndef __SANITIZE_ADDRESS__
 TEST_CASE_FIXTURE(NoHarm, "no harm: Shim brings no libm, which would count as locked memory") {
   const std::string maps = succeed({}, {"cat", "/proc/self/maps"}).out;
   CHECK_HAS(maps, "/libshim.so");
   CHECK_LACKS(maps, "/libm.so");
 }
-#endif
 
 TEST_CASE_FIXTURE(NoHarm, "no harm: a thread may set a variable while another is in system") {
   shell("mkfifo up go");

@@ -16,6 +16,9 @@ typedef struct shim_attribute_sets {
    * id, which is void after a fork. It is 0 if they are too many or the capture has no room for the
    * set; shim_write_short_records then serves. */
   uint32_t (*define)(const shim_host* host, const uint64_t* records, uint32_t count);
+  /* [any-thread] Calls `work`, within which defining a set or a text is several times quicker. The
+   * thread takes no signal meanwhile, so `work` should be brief. It must not throw. */
+  void (*define_many)(const shim_host* host, void (*work)(void* data), void* data);
 } shim_attribute_sets;
 
 /* [signal-safe] Adds the set to the span, instant or counter that was just recorded. A call cannot

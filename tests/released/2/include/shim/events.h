@@ -303,9 +303,9 @@ typedef struct shim_analysis {
    * cannot go on, it calls shim_host.fail. */
   void (*save)(void* part, const struct shim_saved* to);
   void (*load)(void* part, const struct shim_saved* from);
-  /* Optional. The part's processes have been read to their ends, so it may work out what needs only
-   * them, and then have less to save. It may come again after a merge. With `has_all`, it has had
-   * every process of the run. */
+  /* [any-thread] Optional, and under the rules of `add`. The part's processes have been read to
+   * their ends, so it may work out what needs only them, and have less to merge and save. It may
+   * come again after a merge. With `has_all`, it has had every process of the run. */
   void (*settle)(void* part, bool has_all);
   /* If this is 0, what was saved is used only where shim_report.wants has the same answers. Or else
    * it has a bit for each thing that is gathered, and what was saved with more bits is used too. */

@@ -15,7 +15,8 @@ typedef struct shim_held_events {
    * gone, in whatever way, count as lost. A forked child begins with none. */
   void (*count)(const shim_host* host, int64_t change);
   /* [any-thread] Has `collect` called before _exit, quick_exit and exec, where `finish` is not. It
-   * must be [signal-safe], and is also called in forked children and before an exec that fails. */
+   * must be [signal-safe], and is also called in forked children and before an exec that fails. It
+   * is not called in a process that may have a seccomp filter. */
   void (*collect_before_end)(const shim_host* host, void (*collect)(void* data), void* data);
 } shim_held_events;
 
