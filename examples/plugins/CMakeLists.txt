@@ -19,7 +19,10 @@ target_link_libraries(reopens PRIVATE Shim::support)
 shim_add_plugin(path_map SOURCES path_map.cpp SCHEME path_map.json)
 target_link_libraries(path_map PRIVATE Shim::api_paths)
 
-shim_add_plugin(fake_time SOURCES fake_time.cpp SCHEME fake_time.json)
+# It uses the calendar of <chrono>.
+if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 11)
+  shim_add_plugin(fake_time SOURCES fake_time.cpp SCHEME fake_time.json)
+endif()
 
 shim_add_plugin(busiest_files SOURCES busiest_files.cpp SCHEME busiest_files.json)
 

@@ -3,8 +3,7 @@
 #include <shim/reentry.h>
 
 #include <algorithm>
-#include <cstdio>
-#include <ctime>
+#include <chrono>
 #include <shim/plugin.hpp>
 
 class FakeTime {
@@ -35,21 +34,14 @@ class FakeTime {
   }
 
  private:
-  // From 1970 to the month's first day. These years begin in March, so that a leap day comes last.
-  static time_t days_until(int year, int month) {
-    const time_t months = year * 12 + month - 3, years = months / 12;
-    return years * 365 + years / 4 - years / 100 + years / 400 + (months % 12 * 153 + 2) / 5 -
-           719468;
-  }
-
   // Not by timegm, which would fix the program's time zone.
   static std::optional<time_t> seconds_of(const std::string& text) {
     int year = 0, hour = 0, minute = 0, second = 0, month = 0, day = 0;
     std::sscanf(text.c_str(), "%d-%d-%d %d:%d:%d", &year, &month, &day, &hour, &minute, &second);
-    const time_t days = days_until(year, month) + day - 1;
-    const bool is_day = month >= 1 && month <= 12 && day >= 1 && days < days_until(year, month + 1);
+    const auto date = std::chrono::year(year) / month / day;
+    const time_t days = std::chrono::sys_days(date).time_since_epoch().count();
     const time_t seconds = ((days * 24 + hour) * 60 + minute) * 60 + second;
-    return is_day ? std::optional(seconds) : std::nullopt;
+    return date.ok() ? std::optional(seconds) : std::nullopt;
   }
 
   // A condition or a timer does not show its clock, so there the nearer one counts.

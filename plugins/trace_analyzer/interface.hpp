@@ -75,8 +75,8 @@ struct Results {
 // decided within each process or by the processes' indexes, and nothing is ordered by address.
 //
 // SHIM_SAVED names what `merge` reads of another part, and no index of a name, track or frame may
-// be in that. Before a part is saved, it is told to `settle` if it can. `merge` must leave out what
-// the other part has and this one does not want; an analysis with such choices lists its
+// be in that. A part may be told to `settle` when it has had its processes. `merge` must leave out
+// what the other part has and this one does not want; an analysis with such choices lists its
 // `contents`.
 template <class Kind>
 concept Analysis = std::constructible_from<Kind, const Setup&> &&

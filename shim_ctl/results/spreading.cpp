@@ -5,6 +5,7 @@
 
 #include "base/environment.hpp"
 #include "capture/format/format.hpp"
+#include "capture/reader/capture_index.hpp"
 #include "capture/reader/crew.hpp"
 #include "capture/reader/packing.hpp"
 #include "console/output.hpp"
@@ -151,11 +152,10 @@ std::optional<RunFolder> share_folder(Team& team, std::optional<RunFolder> folde
     directory = folder->directory;
     manifest = to_raw_json(folder->manifest);
     for (const Path& path : folder->captures) {
-      constexpr uint64_t kBytesForOpening = 16 << 10;
       std::error_code failure;
       const uint64_t bytes = std::filesystem::file_size(path, failure);
       captures.push_back(path.filename());
-      weights.push_back(kBytesForOpening + (failure ? 0 : bytes));
+      weights.push_back(capture::kOpeningBytes + (failure ? 0 : bytes));
     }
     for (const Path& path : list_directory(directory, capture::kJournalExtension)) {
       journals.push_back(path.filename());

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <array>
@@ -155,8 +156,14 @@ void Cores::choose(size_t count) { chosen_cores = count; }
 size_t Cores::threads_for(uint64_t bytes) const {
   // A second thread soon pays. Each further one costs another part to make and to merge.
   constexpr uint64_t kBytesOfThread = 1 << 20;
+  // Each may have two files open at once.
+  constexpr rlim_t kOtherFiles = 16;
+  rlimit files{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_NOFILE, &files);
+  const size_t most =
+      std::min<size_t>(count, (std::max(files.rlim_cur, kOtherFiles) - kOtherFiles) / 2);
   size_t threads = 1;
-  while (threads < count && (is_chosen || bytes / (threads * threads) >= kBytesOfThread)) {
+  while (threads < most && (is_chosen || bytes / (threads * threads) >= kBytesOfThread)) {
     ++threads;
   }
   return threads;

@@ -104,12 +104,20 @@ RunCaptures::RunCaptures(const RunFolder& folder, RunFacts& facts, StackTable& s
     clocks_.pin(*pinned, captures_, facts_);
   }
   Crew crew(threads);
-  crew.run(1, [&](size_t /*number*/) { read_definitions(folder, stacks, crew); });
+  std::vector<Strings> warnings;
+  crew.run(1, [&](size_t /*number*/) { warnings = read_definitions(folder, stacks, crew); });
+  // Only the thread that has started MPI may use the team.
+  if (folder.team != nullptr) {
+    share_definitions(*folder.team, facts_, stacks, std::move(warnings));
+    facts_.needs_one_thread = std::ranges::any_of(
+        captures_, [](const OpenedCapture& each) { return each.index.is_copy; });
+  }
   settle_cache(stacks);
 }
 
 // The order of names depends on that of the captures, so other threads only load the chunks.
-void RunCaptures::read_definitions(const RunFolder& folder, StackTable& stacks, Crew& crew) {
+std::vector<Strings> RunCaptures::read_definitions(const RunFolder& folder, StackTable& stacks,
+                                                   Crew& crew) {
   DefinitionChunks chunks(captures_, crew);
   Definitions::FunctionLists lists;
   std::vector<Strings> warnings;  // with a team, for each of its own processes
@@ -128,11 +136,7 @@ void RunCaptures::read_definitions(const RunFolder& folder, StackTable& stacks, 
       warnings.push_back(facts_.take_warnings(earlier_warnings));
     }
   }
-  if (folder.team != nullptr) {
-    share_definitions(*folder.team, facts_, stacks, std::move(warnings));
-    facts_.needs_one_thread = std::ranges::any_of(
-        captures_, [](const OpenedCapture& each) { return each.index.is_copy; });
-  }
+  return warnings;
 }
 
 // Only a seal shows that a capture is final, and tells later whether it is still whole.
@@ -166,7 +170,7 @@ void RunCaptures::open_files(const RunFolder& folder, size_t threads) {
   try {
     Crew(threads).run(last - first, [&open, from = first](size_t number) { open(from + number); });
   } catch (const Error&) {
-    // The other threads may have had all descriptors, so those that are missing are tried again.
+    // Those that are missing are tried again in order, so that the errors come in that order.
   }
   Strings failures;
   for (size_t place = first; place < last; ++place) {

@@ -22,7 +22,7 @@ class RunCaptures {
 
  private:
   void open_files(const RunFolder& folder, size_t threads);
-  void read_definitions(const RunFolder& folder, StackTable& stacks, Crew& crew);
+  std::vector<Strings> read_definitions(const RunFolder& folder, StackTable& stacks, Crew& crew);
   void settle_cache(const StackTable& stacks);
   void add_process(OpenedCapture& capture, const Json& launched);
   void take_journal(const RunFolder& folder, const Journal& journal);

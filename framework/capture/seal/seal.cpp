@@ -30,6 +30,7 @@ uint64_t size_of(const RawFile& file) {
 }
 
 // Threads take the pieces of a large capture side by side.
+constexpr uint64_t kFirstPieceBytes = 64 << 10;
 constexpr uint64_t kPieceBytes = 2 << 20;
 
 uint32_t checksum_in(const RawFile& file, uint64_t offset, uint64_t end, uint32_t sum = 0) {
@@ -47,7 +48,7 @@ struct Sealed {
       : path(&of), size(size_of(file)), stored(header.facts.seal) {
     FileHeader unsealed = header;
     unsealed.facts.seal = 0;
-    sum = checksum_in(file, sizeof header, std::min(size, kPieceBytes),
+    sum = checksum_in(file, sizeof header, std::min(size, kFirstPieceBytes),
                       checksum_of(bytes_of(unsealed)));
   }
 
@@ -62,21 +63,12 @@ struct Sealed {
 // Calls `job(number, file)` side by side, for each of the files that can be opened.
 template <class PathOf, class Job>
 void open_each(size_t count, uint64_t bytes, int flags, PathOf path_of, Job job) {
-  std::vector<uint8_t> is_done(count);
-  const auto attempt = [&](size_t number) {
+  Crew(std::min(count, Cores::wanted().threads_for(bytes))).run(count, [&](size_t number) {
     if (const RawFile file(path_of(number).c_str(), O_RDONLY | O_NONBLOCK | flags);
         file.is_open()) {
       job(number, file);
-      is_done[number] = 1;
     }
-  };
-  Crew(std::min(count, Cores::wanted().threads_for(bytes))).run(count, attempt);
-  // The other threads may have had all descriptors.
-  for (size_t number = 0; number < count; ++number) {
-    if (is_done[number] == 0) {
-      attempt(number);
-    }
-  }
+  });
 }
 
 void add_further_pieces(std::span<Sealed> captures) {
@@ -87,13 +79,15 @@ void add_further_pieces(std::span<Sealed> captures) {
     uint32_t sum;
   };
   std::vector<Piece> pieces;
+  uint64_t bytes = 0;
   for (Sealed& capture : captures) {
-    for (uint64_t from = kPieceBytes; from < capture.size; from += kPieceBytes) {
+    for (uint64_t from = kFirstPieceBytes; from < capture.size; from += kPieceBytes) {
       pieces.push_back({&capture, from, std::min(from + kPieceBytes, capture.size), 0});
+      bytes += pieces.back().to - from;
     }
   }
   open_each(
-      pieces.size(), pieces.size() * kPieceBytes, 0,
+      pieces.size(), bytes, 0,
       [&](size_t number) -> const Path& { return *pieces[number].capture->path; },
       [&](size_t number, const RawFile& file) {
         Piece& piece = pieces[number];

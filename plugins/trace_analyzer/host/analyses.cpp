@@ -6,7 +6,6 @@
 #include <shim/openmp.hpp>
 
 #include "host/own_events.hpp"
-#include "mpi/call_history.hpp"
 #include "mpi/membership.hpp"
 #include "tools/merging.hpp"
 #include "trust.hpp"
@@ -40,9 +39,7 @@ bool HostAnalyses::is_simple(const shim_event& group) {
                                      SHIM_TRAIT_WAITS_FOR_FILES | SHIM_TRAIT_UNACCOUNTED;
   // Of a job's calls, those that have moved no message, as polls that find nothing.
   const uint64_t job_traits =
-      group.attribute_count != 0
-          ? 0
-          : SHIM_TRAIT_JOB | SHIM_TRAIT_NON_BLOCKING | (is_poll(group) ? SHIM_TRAIT_PROBES : 0);
+      group.attribute_count != 0 ? 0 : SHIM_TRAIT_JOB | SHIM_TRAIT_NON_BLOCKING;
   return (group.name->traits & ~(kSimpleTraits | job_traits)) == 0 && group.caller_count == 0 &&
          std::ranges::all_of(shim::attributes_of(group), [](const shim_attribute& attribute) {
            return has_key(attribute, "file") || has_key(attribute, "bytes");

@@ -17,10 +17,15 @@ class CallHistory {
   // The serial number before the call's is free for its polls.
   void add(const MpiCall& call, const shim_event& event, WaitFinder& waits);
 
+  // For a call on a file: the time of the tests before it, if it is the one that succeeds.
+  int64_t take_polls_of_file(const shim_event& event, const JobFunction& function);
+
+  // After the thread's last call. Doing it again does nothing.
+  void end();
+
+ private:
   // For tests that have found nothing, and took `ns` in all. Those of a stretch come by function.
   void add_polls(const MpiCall& span, int64_t ns) {
-    rank_ = span.rank;
-    awaited_.clear();
     if (!polls_) {
       polls_ = span;
     }
@@ -31,13 +36,6 @@ class CallHistory {
     add_capped(polls_ns_, ns);
   }
 
-  // For a call on a file: the time of the tests before it, if it is the one that succeeds.
-  int64_t take_polls_of_file(const shim_event& event, const JobFunction& function);
-
-  // After the thread's last call. Doing it again does nothing.
-  void end();
-
- private:
   void add_silent(const MpiCall& call, const shim_event& event);
   void add_message(const MpiCall& call, shim_message message, WaitFinder& waits);
   void hand_over_polls(const MpiCall& call, const shim_event& event, WaitFinder& waits);

@@ -128,7 +128,7 @@ int main(void) {
 
 TEST_CASE_FIXTURE(Profile,
                   "cores: more threads than descriptors do not make a capture look damaged") {
-  succeed({}, {"sh", "-c", "seq 1000000 | sed p >/dev/null"});
+  succeed({}, {"sh", "-c", "seq 1000000 | sed p >/dev/null; seq 40 | xargs -n 1 echo"});
   const Outcome outcome = run(
       {"sh", "-c", "ulimit -n 12; exec \"$0\" report out --json --cores 32", built("bin/shim_ctl")},
       {"SHIM_CACHE=off"});

@@ -47,7 +47,7 @@ class InParts : public Runtimes {
     const Path run = RunFolder::locate(*this / command[1]).directory;
     for (const Mpi& mpi : installed_mpis({"mpich"})) {
       check_same(this->run(mpi.launcher(3) + Strings{built("bin/shim_ctl")} + everything,
-                           {"SHIM_CACHE=off"})
+                           {"SHIM_CACHE=off", "SHIM_CORES=2"})
                      .out,
                  whole);
     }

@@ -140,8 +140,10 @@ TEST_CASE_FIXTURE(Installed, "the example plugins build against the installed SD
       run_with(
           R"(run -p PathMap --set "PathMap.rules=[{\"from\": \"$PWD/a.txt\", \"to\": \"$PWD/b.txt\"}]" -- cat a.txt)")
           .out == "other\n");
-  CHECK(run_with("run -p FakeTime --set FakeTime.start=2001-02-03 -- date -u +%F").out ==
-        "2001-02-03\n");
+  if (std::stoi(shell("c++ -dumpversion").out) >= 11) {
+    CHECK(run_with("run -p FakeTime --set FakeTime.start=2001-02-03 -- date -u +%F").out ==
+          "2001-02-03\n");
+  }
   run_with("run -o out -- dd if=b.txt of=/dev/null");
   CHECK(run_with("report out -p BusiestFiles --json")
             .json()["busiest_files"][(*this / "b.txt").string()] == Json(6));
