@@ -181,11 +181,15 @@ TEST_CASE_FIXTURE(OpenMp, "too few CPUs and too short regions are findings") {
   if (!has("teams")) {
     return;
   }
-  succeed({"-t", "openmp"},
-          {"taskset", "-c", std::to_string(sched_getcpu()), program("teams"), "short"},
-          {"OMP_WAIT_POLICY=passive"});
+  const auto on_one_cpu = [this](const char* scenario) {
+    succeed({"-t", "openmp"},
+            {"taskset", "-c", std::to_string(sched_getcpu()), program("teams"), scenario},
+            {"OMP_WAIT_POLICY=passive"});
+  };
+  on_one_cpu("compute-both");
   CHECK(finding("openmp-too-few-cpus")["evidence"].strings() ==
         Strings{"2 threads may run on only 1 CPU"});
+  on_one_cpu("short");
   CHECK_HAS(finding("openmp-overhead")["evidence"].strings().at(0), "5,000 times, a thread works");
 }
 
