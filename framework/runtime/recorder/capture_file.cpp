@@ -264,7 +264,7 @@ ChunkHeader* CaptureFile::add_chunk(ChunkHeader header) {
     note_refusal(static_cast<uint32_t>(errno));
     return nullptr;
   }
-  facts().seal = 0;
+  __atomic_store_n(&facts().seal, 0, __ATOMIC_RELAXED);
   header.magic = 0;
   header.anchor = read_anchor(settings_.clock);
   *chunk = header;
@@ -312,7 +312,7 @@ void CaptureFile::count_locked_out_program() {
 
 void CaptureFile::mark_exit(bool has_exited) {
   const Anchor now = has_exited ? read_anchor(settings_.clock) : Anchor{};
-  facts().seal = 0;
+  __atomic_store_n(&facts().seal, 0, __ATOMIC_RELAXED);
   header_->exit = {0, now.monotonic_ns, now.unix_ns};
   __atomic_store_n(&header_->exit.ticks, now.ticks, __ATOMIC_RELEASE);
   // The journal may have gone with it, and readers learn from there what is missing.
