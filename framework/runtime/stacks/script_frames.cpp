@@ -1,5 +1,7 @@
 #include "runtime/stacks/script_frames.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cstring>
@@ -14,6 +16,9 @@ namespace shim::stacks {
 namespace {
 
 constinit std::array<std::atomic<const shim_script_source*>, 4> script_sources{};
+constinit std::atomic<uintptr_t> heap_start = UINTPTR_MAX;  // or somewhere above it
+
+uintptr_t heap_end() { return reinterpret_cast<uintptr_t>(sbrk(0)); }
 
 // Threads share these. Halves of different frames do not give a key.
 struct KnownScriptFrame {
@@ -24,6 +29,27 @@ struct KnownScriptFrame {
 KnownScriptFrame& known_script_frame(uint64_t key) {
   static constinit std::array<KnownScriptFrame, 1024> known{};
   return known[key % known.size()];
+}
+
+// Asking the kernel would take half of a stack's time. The thread's own stack and the interpreter's
+// static data stay readable.
+bool can_read(uintptr_t page) {
+  static constinit std::array<std::atomic<uintptr_t>, 1024> lasting_ends{};
+  std::atomic<uintptr_t>& lasting_end = lasting_ends[page / arch::kPageBytes % lasting_ends.size()];
+  const StackMemory stack;
+  if (lasting_end.load(std::memory_order_relaxed) == page + arch::kPageBytes ||
+      (stack.knows(page) && stack.knows(arch::stack_pointer()))) {
+    return true;
+  }
+  if (!is_readable(page)) {
+    return false;
+  }
+  for (const shim_script_source* source : script_sources) {
+    if (source != nullptr && source->is_interpreter(page)) {
+      lasting_end.store(page + arch::kPageBytes, std::memory_order_relaxed);
+    }
+  }
+  return true;
 }
 
 // The memory may have been freed, so no sanitizer must see this, not even as a call of memcpy.
@@ -41,6 +67,7 @@ KnownScriptFrame& known_script_frame(uint64_t key) {
 }  // namespace
 
 bool ScriptFrames::add_source(const shim_script_source* source) {
+  heap_start = std::min(heap_start.load(), heap_end());
   return std::ranges::any_of(script_sources, [source](auto& slot) {
     const shim_script_source* known = nullptr;
     return slot.compare_exchange_strong(known, source) || known == source;
@@ -49,8 +76,10 @@ bool ScriptFrames::add_source(const shim_script_source* source) {
 
 bool ScriptFrames::has_sources() { return script_sources.front() != nullptr; }
 
-ScriptFrames::ScriptFrames(size_t most, uintptr_t handle, PageCopies* copies)
+ScriptFrames::ScriptFrames(size_t most, bool is_struck, uintptr_t handle, PageCopies* copies)
     : shim_script_walk{}, most_(std::min<size_t>(most, SHIM_MAX_STACK_FRAMES)), copies_(copies) {
+  // A signal may strike while the heap shrinks, before libc knows its new end.
+  heap_end_ = is_struck ? 0 : heap_end();
   thread = handle;
   size = sizeof(shim_script_walk);
   read = [](shim_script_walk* walk, uintptr_t address, void* to, size_t bytes) {
@@ -91,7 +120,8 @@ bool ScriptFrames::read_own(uintptr_t address, void* to, size_t bytes) {
   for (uintptr_t page = address - address % kPageBytes; page < address + bytes;
        page += kPageBytes) {
     uintptr_t& known_end = readable_ends_[page / kPageBytes % readable_ends_.size()];
-    if (known_end != page + kPageBytes && !is_readable(page)) {
+    const bool is_in_heap = page >= heap_start.load(std::memory_order_relaxed) && page < heap_end_;
+    if (known_end != page + kPageBytes && !is_in_heap && !can_read(page)) {
       return false;
     }
     known_end = page + kPageBytes;

@@ -19,7 +19,7 @@ class ScriptFrames : private shim_script_walk {
   static bool has_sources();
 
   // Reads the innermost ones. With `copies`, they are those of the thread with that handle.
-  explicit ScriptFrames(size_t most, uintptr_t handle = 0, PageCopies* copies = nullptr);
+  ScriptFrames(size_t most, bool is_struck, uintptr_t handle = 0, PageCopies* copies = nullptr);
 
   bool is_interpreter(uintptr_t address) const;
 
@@ -37,6 +37,7 @@ class ScriptFrames : private shim_script_walk {
 
   std::array<Placed, SHIM_MAX_STACK_FRAMES> frames_;
   std::array<uintptr_t, 64> readable_ends_{};  // of pages
+  uintptr_t heap_end_ = 0;
   size_t most_;
   PageCopies* copies_;
   size_t count_ = 0;

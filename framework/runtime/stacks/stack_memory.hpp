@@ -46,6 +46,8 @@ class StackMemory {
     return copies_ != nullptr ? copies_->word_at(address) : 0;
   }
 
+  bool knows(uintptr_t address) const { return address - start_ < bytes_; }
+
  private:
   bool reach(uintptr_t address);
 

@@ -82,7 +82,7 @@ Frame caller_of(StackMemory& memory, const Frame& frame, FrameRule rule) {
 }
 
 struct NoScriptFrames {
-  explicit NoScriptFrames(size_t /*most*/) {}
+  NoScriptFrames(size_t /*most*/, bool /*is_struck*/) {}
   static bool is_interpreter(uintptr_t /*address*/) { return false; }
   static uint32_t take(uintptr_t /*low*/, uintptr_t /*high*/, std::span<uintptr_t> /*addresses*/) {
     return 0;
@@ -127,7 +127,7 @@ uint32_t walk_up(FrameRules& rules, StackMemory& memory, Frame frame, Scripts& s
 template <class Scripts>
 [[gnu::noinline]] uint32_t unwind_with(FrameRules& rules, const ucontext_t* signal_context,
                                        std::span<uintptr_t> addresses) {
-  Scripts scripts(addresses.size());
+  Scripts scripts(addresses.size(), signal_context != nullptr);
   StackMemory memory;
   if (signal_context == nullptr) {
     return walk_up<Start::kHere>(rules, memory, arch::current_frame(), scripts, addresses);
@@ -150,7 +150,7 @@ uint32_t unwind(FrameRules& rules, const ucontext_t* signal_context,
 uint32_t unwind(FrameRules& rules, const shim_sleeper& sleeper, std::span<uintptr_t> addresses) {
   PageCopies copies;
   StackMemory memory(copies);
-  ScriptFrames scripts(addresses.size(), sleeper.handle, &copies);
+  ScriptFrames scripts(addresses.size(), true, sleeper.handle, &copies);
   return walk_up<Start::kAsleep>(rules, memory, {sleeper.address, sleeper.stack_pointer, 0},
                                  scripts, addresses);
 }
