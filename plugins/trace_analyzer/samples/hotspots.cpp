@@ -152,7 +152,7 @@ struct Sums {
     }
     if (time.spin_ns != 0 && (situation.traits & (SHIM_TRAIT_JOB | SHIM_TRAIT_REGION)) == 0 &&
         !place.module.starts_with("libomp.")) {
-      spins[place] += time;
+      spins[order_of(*situation.track)][place] += time;
     }
     threads.try_emplace(order_of(*situation.track), ThreadRow{situation.track, {}})
         .first->second.time += time;
@@ -178,7 +178,7 @@ struct Sums {
   std::map<Place, FunctionSum> functions;
   std::map<Place, Time> lines;
   std::map<Place, Time> script_lines;
-  std::map<Place, Time> spins;
+  std::map<uint64_t, std::map<Place, Time>> spins;  // by thread
   std::map<const Loop*, LoopSum> loops;
   std::map<std::pair<std::string_view, std::string_view>, Time> calls;
   std::map<uint64_t, ThreadRow> threads;
@@ -270,7 +270,16 @@ Hotspots::Hotspots(const Tally& tally, const Idleness& idleness) : code(tally) {
   });
   lines = rows_of(sums.lines, line_row);
   script_lines = rows_of(sums.script_lines, line_row);
-  unexplained_spins = rows_of(sums.spins, line_row);
+  std::map<Place, Time> spins;
+  for (const auto& [thread, places] : sums.spins) {
+    // A pool that never gets work, as NumPy's BLAS often has, holds nobody up.
+    if (const Time& own = sums.threads.at(thread).time; own.idle_ns < own.cpu_ns / 10 * 9) {
+      for (const auto& [place, time] : places) {
+        spins[place] += time;
+      }
+    }
+  }
+  unexplained_spins = rows_of(spins, line_row);
   loops = rows_of(sums.loops, [](const Loop* loop, const LoopSum& sum) {
     return LoopRow{sum.find_place(), sum.time, loop, sum.threads};
   });

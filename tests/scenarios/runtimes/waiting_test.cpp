@@ -96,6 +96,7 @@ TEST_CASE_FIXTURE(Watched, "waiting: a helper that spins before it rests does no
   const Json functions = report()["samples"]["functions"];
   CHECK(functions.items().at(0)["name"] == Json("work"));
   CHECK(ms_of(named(functions, "spins_first"), "idle_ns") > 250);
+  CHECK_LACKS(to_json(report()["advice"]), "spinning");
 }
 #endif
 
