@@ -138,7 +138,8 @@ void Keeper::join_all() {
 void Keeper::wait(int descriptor, WindowKeeper& windows) const {
   const auto start = Steady::now();
   auto next_look = start;
-  const PageSupply pages(files_.directory(), windows.page_orders());
+  PageSupply pages(files_.directory(), windows.page_orders());
+  pages.start();
   LifeWatch watch(files_, options_.pid);
   while (std::ranges::any_of(joined_, is_alive)) {
     if (Steady::now() >= next_look) {

@@ -38,24 +38,30 @@ bool has_ample_room(const RawFile& file, uint64_t reserve_bytes) {
 
 PageSupply::PageSupply(Path directory, capture::PageOrders& orders)
     : directory_(std::move(directory)), host_(host_name()), orders_(orders) {
+  ++std::atomic_ref(orders_.suppliers);
+}
+
+void PageSupply::start() {
   std::atomic_ref(orders_.are_cheap) = appends_in_memory(directory_);
   try {
     const BlockedSignals blocked;
     thread_ = std::thread([this] { serve_until_end(); });
-    ++std::atomic_ref(orders_.suppliers);
   } catch (const std::system_error&) {
-    return;  // the processes make their own pages
+    end();  // the processes make their own pages
   }
 }
 
-PageSupply::~PageSupply() {
-  if (thread_.joinable()) {
+void PageSupply::end() {
+  if (!is_ending_.exchange(true)) {
     --std::atomic_ref(orders_.suppliers);
-    is_ending_ = true;
+  }
+  if (thread_.joinable()) {
     orders_.wake(INT_MAX);  // a job's other launchers wait there too
     thread_.join();
   }
 }
+
+PageSupply::~PageSupply() { end(); }
 
 void PageSupply::serve_until_end() {
   for (uint32_t bell = std::atomic_ref(orders_.bell); !is_ending_;

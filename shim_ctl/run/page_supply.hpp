@@ -10,11 +10,15 @@ namespace shim::ctl {
 
 class PageSupply {
  public:
-  // It does nothing if no thread is to be had.
+  // From now on, a process that cannot lengthen its capture itself waits for this.
   PageSupply(Path directory, capture::PageOrders& orders);
   PageSupply(const PageSupply&) = delete;
   PageSupply& operator=(const PageSupply&) = delete;
   ~PageSupply();
+
+  // It ends at once if no thread is to be had.
+  void start();
+  void end();
 
  private:
   void serve_until_end();

@@ -210,7 +210,6 @@ class NewFolders {
 // Returns the program's wait status.
 int watch_until_end(Child& child, const Plan& plan, const capture::RunFiles& files,
                     WindowKeeper& windows, EndedSweep& ended, EarlySummary& early) {
-  const PageSupply pages(files.directory(), windows.page_orders());
   LifeWatch watch(files, child.pid());
   const auto look = [&] {
     if (!reason_for_stop(plan).empty()) {
@@ -289,6 +288,7 @@ int launch(const RunOptions& options, Planner& planner, const std::optional<JobM
 
   const int64_t began_unix_ns = now_unix_ns();
   early.note_launch();
+  PageSupply pages(files.directory(), windows.page_orders());
   Child child(program, variables);
   if (child.start_error() != 0) {
     const int failure = child.start_error() == ENOENT ? kNotFound : kCannotExecute;
@@ -300,7 +300,9 @@ int launch(const RunOptions& options, Planner& planner, const std::optional<JobM
   }
   let_go_of_descriptors(child);
   EndedSweep ended(plan);
+  pages.start();
   const int status = watch_until_end(child, plan, files, windows, ended, early);
+  pages.end();
   const std::string stop = reason_for_stop(plan);
 
   // The program has run, so only a required plugin may still change the exit status.

@@ -1,4 +1,5 @@
 // Programs that give up their way to the run's folder, before their first call.
+#include <sched.h>
 #include <unistd.h>
 
 #include "support/profile.hpp"
@@ -32,6 +33,14 @@ TEST_CASE_FIXTURE(Confined, "confined: a program under Landlock is recorded whol
   // The launcher's pages that were not used are gone.
   CHECK(std::filesystem::file_size(captures().at(0)) < kCalls * 8 + (3 << 19));
   check_whole(confined_by("landlock"), {"--keep-last", "4M"});
+
+  // With that scheduling, the launcher gets no further until the program waits for it.
+  if (shell("chrt -f 1 true").wait_status == 0) {
+    const Outcome outcome = shell(
+        format("chrt -f 1 taskset -c {} shim_ctl run -o first --adapter {} -- {} landlock 200000",
+               sched_getcpu(), fixture("libshim_sample.so"), fixture("survival/manners")));
+    CHECK_HAS(outcome.err, "200,000 calls recorded in 1 process; 0 lost");
+  }
 }
 
 TEST_CASE_FIXTURE(Confined, "confined: after chroot too, and nothing is made under the new root") {
