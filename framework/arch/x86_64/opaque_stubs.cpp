@@ -295,7 +295,6 @@ void open_stub_room(void* library, const StubHooks& hooks) {
   room->personality = notice_unwinding;
   room->entry = shim_stub_entry;
   room->exit = shim_stub_exit;
-  room->unwinds_to = reinterpret_cast<uintptr_t>(dlsym(library, "shim_intercepted_call")) + 1;
   __atomic_store_n(&stub_room, room, __ATOMIC_RELEASE);
   add_return_cell(1);  // as 0 stands for none
 }
@@ -323,7 +322,8 @@ uintptr_t add_return_cell(uintptr_t return_address) {
   uint32_t known = 0;
   uint32_t& bucket = bucket_of_return(room, return_address, known);
   if (known == 0 && prepare_cell(room.return_cells, room.return_count, write)) {
-    room.returns[room.return_count] = {return_address, room.unwinds_to};
+    StubRoom::ReturnData& data = room.returns[room.return_count];
+    data = {return_address, reinterpret_cast<uintptr_t>(&data) + 1};
     __atomic_store_n(&bucket, room.return_count++, __ATOMIC_RELEASE);
   }
   return find_return_cell(return_address);

@@ -54,7 +54,7 @@ struct StubRoom {
   };
   struct ReturnData {
     uintptr_t return_address;
-    uintptr_t unwinds_to;
+    uintptr_t unwinds_to;  // an address within this entry; see stub_room/room.cpp
   };
   using Code = std::array<std::array<char, kCellBytes>, kCellCount>;
 
@@ -66,7 +66,6 @@ struct StubRoom {
   alignas(4096) _Unwind_Personality_Fn personality;
   Function entry;
   Function exit;
-  uintptr_t unwinds_to;
   uint32_t entry_count;
   uint32_t return_count;
 };
