@@ -106,4 +106,9 @@ std::string FunctionNames::at(uint64_t address) const {
   return format("{}+{:#x}", file_name_, start);
 }
 
+uint64_t FunctionNames::end_of(uint64_t address) const {
+  const auto next = std::ranges::upper_bound(symbols_, address, {}, &Symbol::start);
+  return next != symbols_.begin() ? std::max(address, next[-1].start + next[-1].bytes) : address;
+}
+
 }  // namespace shim::symbols

@@ -17,6 +17,8 @@ class FunctionNames {
   FunctionNames(Dwfl_Module* module, std::string file_name);
 
   std::string at(uint64_t address) const;
+  // Of the symbol that has the address, or else the address itself.
+  uint64_t end_of(uint64_t address) const;
 
   struct Symbol {
     uint64_t start;

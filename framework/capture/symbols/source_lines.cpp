@@ -82,10 +82,12 @@ void SourceLines::Ranges::add(Dwarf_Die entry) {
   }
 }
 
-Dwarf_Die* SourceLines::Ranges::find(uint64_t address) {
-  auto range = by_start_.upper_bound(address);
-  return range != by_start_.begin() && address < (--range)->second.first ? &range->second.second
-                                                                         : nullptr;
+Dwarf_Die* SourceLines::Ranges::find(uint64_t address, uint64_t end) {
+  const auto next = by_start_.upper_bound(address);
+  if (next != by_start_.begin() && address < std::prev(next)->second.first) {
+    return &std::prev(next)->second.second;
+  }
+  return next != by_start_.end() && next->first < end ? &next->second.second : nullptr;
 }
 
 // libdw's own lookup needs .debug_aranges, which Clang does not write.
@@ -107,9 +109,10 @@ SourceLines::Ranges& SourceLines::functions_of(Dwarf_Die& unit) {
   return entry->second;
 }
 
-SourcePlace SourceLines::definition_at(uint64_t address) {
-  Dwarf_Die* unit = units_.find(address - bias_);
-  Dwarf_Die* function = unit != nullptr ? functions_of(*unit).find(address - bias_) : nullptr;
+SourcePlace SourceLines::definition_at(uint64_t address, uint64_t end) {
+  Dwarf_Die* unit = units_.find(address - bias_, end - bias_);
+  Dwarf_Die* function =
+      unit != nullptr ? functions_of(*unit).find(address - bias_, end - bias_) : nullptr;
   int line = 0;
   if (function != nullptr && dwarf_decl_line(function, &line) == 0) {
     if (const char* file = dwarf_decl_file(function)) {

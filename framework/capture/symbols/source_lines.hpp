@@ -17,15 +17,17 @@ class SourceLines {
   // Never empty. The last place, which is the real function's, has no name.
   SourcePlaces at(uint64_t address);
 
-  // Of the real function. It has no name.
-  SourcePlace definition_at(uint64_t address);
+  // Of the real function. It has no name. `end` is that of the function's symbol, since GCC 10
+  // begins the debug information only behind a patchable entry.
+  SourcePlace definition_at(uint64_t address, uint64_t end);
 
  private:
   // Entries of the debug information, by the code that they cover.
   class Ranges {
    public:
     void add(Dwarf_Die entry);
-    Dwarf_Die* find(uint64_t address);
+    // The one that has the address, or else the first that begins before `end`.
+    Dwarf_Die* find(uint64_t address, uint64_t end = 0);
 
    private:
     std::map<uint64_t, std::pair<uint64_t, Dwarf_Die>> by_start_;

@@ -21,8 +21,9 @@ class ModuleFile {
 
   SourcePlaces at(uint64_t address) {
     const uint64_t code = address % Symbolizer::kDefinition;
-    SourcePlaces places =
-        code != address ? SourcePlaces{lines_.definition_at(code)} : lines_.at(code);
+    SourcePlaces places = code != address
+                              ? SourcePlaces{lines_.definition_at(code, names_.end_of(code))}
+                              : lines_.at(code);
     places.back().function = names_.at(code);
     return places;
   }
@@ -30,7 +31,7 @@ class ModuleFile {
   std::string list() {
     std::string text;
     for (const FunctionNames::Symbol& symbol : names_.symbols()) {
-      const SourcePlace place = lines_.definition_at(symbol.start);
+      const SourcePlace place = lines_.definition_at(symbol.start, symbol.start + symbol.bytes);
       text += join({std::to_string(symbol.start), std::string(symbol.name), place.file,
                     std::to_string(symbol.bytes), std::to_string(place.line), ""},
                    std::string_view("\0", 1));

@@ -106,8 +106,9 @@ void PatchedEntries::add_site(uintptr_t address, const CodeSymbols& symbols,
       symbol != nullptr ? object_.base() + symbol->start
                         : modules::start_of_function(
                               {.bias = object_.base(), .segments = object_.segments()}, within);
-  if (start == 0) {
-    trouble_ = {trouble_.count + 1, "they have neither a symbol nor an unwind table",
+  // GCC 10's unwind table begins only behind the room.
+  if (start == 0 || (symbol == nullptr && start == within)) {
+    trouble_ = {trouble_.count + 1, "no symbol or unwind table says where they begin",
                 "do not strip them"};
     return;
   }
