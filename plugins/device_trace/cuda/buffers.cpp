@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <chrono>
-#include <ctime>
 #include <shim/support/blocked_signals.hpp>
 #include <shim/writer.hpp>
 #include <system_error>
@@ -38,9 +37,7 @@ uint64_t read_clock_for_cupti() {
 }  // namespace
 
 Buffers::Buffers(const shim::Host& host, void* library, Client& client)
-    : host_(host), cupti_{library}, client_(client), pid_(getpid()) {
-  sem_init(&wake_, 0, 0);
-}
+    : host_(host), cupti_{library}, client_(client), pid_(getpid()) {}
 
 Buffers& Buffers::start(const shim::Host& host, void* library, Client& client) {
   if (instance != nullptr) {
@@ -134,10 +131,7 @@ void Buffers::start_flusher() {
 
 void Buffers::flush_until_exit() {
   for (bool is_last = false; !is_last;) {
-    using std::chrono::seconds;
-    const auto next = std::chrono::system_clock::now().time_since_epoch() + kFlushPeriod;
-    const timespec limit{next / seconds(1), (next % seconds(1)).count()};
-    sem_timedwait(&wake_, &limit);
+    wake_.try_acquire_for(kFlushPeriod);
     const uint64_t asked = drains_asked_;
     if (asked == drains_done_) {
       flush();
@@ -175,7 +169,7 @@ void Buffers::drain(std::chrono::nanoseconds longest) {
   }
   const shim::Uncancellable uncancellable;
   const uint64_t ticket = ++drains_asked_;
-  sem_post(&wake_);
+  wake_.release();
   for (const int64_t limit_ns = now_ns() + longest.count(); drains_done_ < ticket;) {
     if (now_ns() > limit_ns) {
       shim::capture_of(host_).warn(host_.raw(), "CUPTI did not return its last records at exit");

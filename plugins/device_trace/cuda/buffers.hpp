@@ -1,13 +1,12 @@
 // Gives CUPTI buffers for its activity records, and gets them back: regularly, and at exit.
 #pragma once
 
-#include <semaphore.h>
-
 #include <array>
 #include <atomic>
 #include <chrono>
 #include <map>
 #include <mutex>
+#include <semaphore>
 #include <shim/host.hpp>
 
 #include "library.hpp"
@@ -35,7 +34,7 @@ class Buffers {
   void flush() const;
 
   // Has that done soon.
-  void hasten() { sem_post(&wake_); }
+  void hasten() { wake_.release(); }
 
   // Reads the last ones, and leaves CUPTI as it was found.
   void yield();
@@ -67,7 +66,7 @@ class Buffers {
   std::mutex reader_mutex_;
 
   // No locks, since a signal handler may ask for a drain.
-  sem_t wake_{};
+  std::counting_semaphore<> wake_{0};
   std::atomic<uint64_t> drains_asked_ = 0;
   std::atomic<uint64_t> drains_done_ = 0;
   std::atomic<bool> is_ending_ = false;
