@@ -59,10 +59,6 @@ bool is_left_frame(const shim_event& call, bool is_early) {
                                       call.start_ns + call.duration_ns + kSlackNs < process.end_ns);
 }
 
-bool is_helpers_wait(const shim_name& function, const shim_track& thread) {
-  return has_trait(function, SHIM_TRAIT_WAITS_FOR_FILES) && thread.thread_id != thread.process->pid;
-}
-
 void caveat(const shim::Report& report, const std::string& text) { report.note(text, SHIM_CAVEAT); }
 
 int64_t measured_cost_ns(const shim_run& run) {

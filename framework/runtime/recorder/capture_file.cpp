@@ -221,10 +221,9 @@ void* CaptureFile::grow(uint32_t bytes) {
   return nullptr;
 }
 
-// A process may outlive the run's end, and so the seal of its own file or its parent's.
 FileHeader& CaptureFile::header_to_count_in() {
   FileHeader& header = *__atomic_load_n(&counting_header_, __ATOMIC_ACQUIRE);
-  __atomic_store_n(&header.facts.seal, 0, __ATOMIC_RELAXED);
+  unseal(header.facts);
   return header;
 }
 
@@ -264,7 +263,7 @@ ChunkHeader* CaptureFile::add_chunk(ChunkHeader header) {
     note_refusal(static_cast<uint32_t>(errno));
     return nullptr;
   }
-  __atomic_store_n(&facts().seal, 0, __ATOMIC_RELAXED);
+  unseal(facts());
   header.magic = 0;
   header.anchor = read_anchor(settings_.clock);
   *chunk = header;
@@ -312,7 +311,7 @@ void CaptureFile::count_locked_out_program() {
 
 void CaptureFile::mark_exit(bool has_exited) {
   const Anchor now = has_exited ? read_anchor(settings_.clock) : Anchor{};
-  __atomic_store_n(&facts().seal, 0, __ATOMIC_RELAXED);
+  unseal(facts());
   header_->exit = {0, now.monotonic_ns, now.unix_ns};
   __atomic_store_n(&header_->exit.ticks, now.ticks, __ATOMIC_RELEASE);
   // The journal may have gone with it, and readers learn from there what is missing.

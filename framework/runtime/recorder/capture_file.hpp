@@ -65,6 +65,8 @@ class CaptureFile {
   void count_held(int64_t change);
   void count_locked_out_program();
   ProcessFacts& facts() { return header_->facts; }
+  // Before each change, as a process may outlive the run's end, and so its file's checksum.
+  static void unseal(ProcessFacts& facts) { __atomic_store_n(&facts.seal, 0, __ATOMIC_RELAXED); }
 
   // An exec that fails takes its mark back.
   void mark_exit(bool has_exited);

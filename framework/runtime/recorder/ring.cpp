@@ -71,7 +71,7 @@ ChunkHeader* Ring::take_place(bool may_be_unused) {
   }
   ChunkHeader* chunk = unused_.back();
   unused_.shrink(unused_.size() - 1);
-  __atomic_store_n(&file_.facts().seal, 0, __ATOMIC_RELAXED);
+  CaptureFile::unseal(file_.facts());
   std::memset(static_cast<void*>(chunk + 1), 0, chunk_bytes_ - sizeof *chunk);
   return chunk;
 }

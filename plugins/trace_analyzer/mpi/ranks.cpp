@@ -121,12 +121,10 @@ void MpiRanks::add_of_rank(const shim_event& event, uint64_t calls) {
     return;
   }
   // Most nested calls of other APIs are the MPI library's own, and totals do not tell them apart.
-  // Its helper threads idle in poll for the whole run.
   if (function.role == JobFunction::kWithinRegion ||
       (function.role == JobFunction::kNotMpi &&
        (event.depth != 0 || event.type != SHIM_EVENT_CALL ||
-        (has_trait(*event.name, SHIM_TRAIT_WAITS_FOR_FILES) &&
-         track_->thread_id != track_->process->pid)))) {
+        is_helpers_wait(*event.name, *track_)))) {
     add_mpi_time(event.depth, std::nullopt);
     return;
   }

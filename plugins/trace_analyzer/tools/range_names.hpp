@@ -23,6 +23,11 @@ inline bool is_range(const shim_name& name) { return has_trait(name, SHIM_TRAIT_
 inline bool is_region(const shim_name& name) { return has_trait(name, SHIM_TRAIT_REGION); }
 inline bool is_frame(const shim_name& name) { return has_trait(name, SHIM_TRAIT_FRAME); }
 
+// Libraries' helper threads idle in such a call for the whole run.
+inline bool is_helpers_wait(const shim_name& function, const shim_track& thread) {
+  return has_trait(function, SHIM_TRAIT_WAITS_FOR_FILES) && thread.thread_id != thread.process->pid;
+}
+
 // A piece of a frame, which is counted with its last piece.
 inline bool continues(const shim_event& call) {
   return call.attribute_count != 0 && is_frame(*call.name) &&
