@@ -14,7 +14,7 @@ struct Unseen {
   Json json() const {
     return Json::Object{{"kind", kind}, {"what", what}, {"why", why}, {"remedy", remedy}};
   }
-  std::string sentence() const { return format("{} is not seen: {}", what, why); }
+  std::string sentence() const { return format("Shim cannot see {}: {}", what, why); }
   bool operator==(const Unseen&) const = default;
 
   std::string kind;

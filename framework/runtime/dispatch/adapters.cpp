@@ -80,6 +80,12 @@ bool is_bound(const LoadedObject& library, const Patch& proof) {
   return library.contains(proof.address) && *static_cast<uint64_t*>(proof.address) == proof.value;
 }
 
+Redirect watch_older_version(std::string_view symbol) {
+  return lay_tripwire({"function", format("an older version of {}", symbol),
+                       "its signature may not be the one that the adapter knows",
+                       "link its caller with the library that is installed here"});
+}
+
 Redirects add_functions(Runtime& runtime, std::span<shim_binding> bindings, bool is_for_libc) {
   // Every process has libc's functions, and most call few of them.
   const std::vector<bool> wanted = runtime.add_adapter(bindings, is_for_libc);
@@ -94,7 +100,8 @@ Redirects add_functions(Runtime& runtime, std::span<shim_binding> bindings, bool
     const shim_any_function wrapper = wanted[index] || is_needed ? binding.wrapper : nullptr;
     redirects.emplace(
         shim_symbol_of(binding.function),
-        Redirect{wrapper, &binding.real, false, (function.flags & SHIM_FUNCTION_INTERNAL) != 0});
+        Redirect{wrapper, &binding.real, false, (function.flags & SHIM_FUNCTION_INTERNAL) != 0,
+                 wanted[index] ? watch_older_version : nullptr});
     if (function.twin != nullptr) {
       redirects.emplace(function.twin, Redirect{wrapper, &binding.real, true});
     }

@@ -154,7 +154,7 @@ Redirects ending_redirects(const Plan& plan) {
   ending_plan = &plan;
   return {{"_exit", watch_exit<0>()},
           {"_Exit", watch_exit<1>()},
-          {"quick_exit", watch_exit<2>()},
+          {"quick_exit", in_both_versions<watch_exit<2>, watch_exit<3>>()},
           {"prctl", redirect_to(watched_prctl, real_prctl)},
           {"wait", redirect_to(watched_wait, real_waits.wait)},
           {"waitpid", redirect_to(watched_waitpid, real_waits.waitpid)},

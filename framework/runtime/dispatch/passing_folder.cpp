@@ -63,7 +63,7 @@ void leave_passing_folder(const Plan& plan, const capture::RunFiles& run) {
 void tell_entry(std::initializer_list<std::string_view> fields) {
   const std::string_view* field = fields.begin();
   if (field[0] == capture::kUnseenEntry && escapes_plugins(field[1])) {
-    print_message("", FixedText<1024>(field[2], " is not seen: ", field[3]));
+    print_message("", FixedText<1024>("Shim cannot see ", field[2], ": ", field[3]));
   }
 }
 

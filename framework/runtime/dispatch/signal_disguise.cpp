@@ -141,18 +141,22 @@ int watched_sigaltstack(const stack_t* stack, stack_t* old) {
   return 0;
 }
 
-shim_any_function real_pthread_kill = nullptr;
-
-int watched_pthread_kill(pthread_t thread, int number) {
-  if (number == kSignal) {
-    // Every thread has its variable at the same distance from its id.
-    *reinterpret_cast<std::atomic<bool>*>(reinterpret_cast<uintptr_t>(&is_owed) - pthread_self() +
-                                          thread) = true;
-    if (pthread_sigqueue(thread, number, {.sival_ptr = loan}) == 0) {
-      return 0;
+template <int Index>
+Redirect watch_pthread_kill() {
+  using Kill = int (*)(pthread_t, int);
+  static shim_any_function real = nullptr;
+  const Kill watched = [](pthread_t thread, int number) {
+    if (number == kSignal) {
+      // Every thread has its variable at the same distance from its id.
+      *reinterpret_cast<std::atomic<bool>*>(reinterpret_cast<uintptr_t>(&is_owed) - pthread_self() +
+                                            thread) = true;
+      if (pthread_sigqueue(thread, number, {.sival_ptr = loan}) == 0) {
+        return 0;
+      }
     }
-  }
-  return reinterpret_cast<decltype(&watched_pthread_kill)>(real_pthread_kill)(thread, number);
+    return reinterpret_cast<Kill>(real)(thread, number);
+  };
+  return redirect_to(watched, real);
 }
 
 }  // namespace
@@ -163,7 +167,7 @@ Redirects signal_redirects() {
   }
   return {{"sigaction", redirect_to(watched_sigaction, real_sigaction)},
           {"sigaltstack", redirect_to(watched_sigaltstack, real_sigaltstack)},
-          {"pthread_kill", redirect_to(watched_pthread_kill, real_pthread_kill)},
+          {"pthread_kill", in_both_versions<watch_pthread_kill<0>, watch_pthread_kill<1>>()},
           {"signal", watch_signal<SA_RESTART, 0>()},
           {"bsd_signal", watch_signal<SA_RESTART, 1>()},
           {"sysv_signal", watch_signal<SA_RESETHAND | SA_NODEFER, 0>()},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <list>
 
 #include "arch/elf.hpp"
 #include "base/text.hpp"
@@ -53,9 +54,9 @@ void apply_or_throw(const LoadedObject& object, const std::vector<Patch>& patche
   }
 }
 
-// A reference is rebound if it leads to the real function, or to one of `copies`.
+// A reference is rebound if it leads to the real function, or to one of `others`.
 void rebind(const LoadedObject& caller, const Redirects& redirects, uintptr_t lowest,
-            uintptr_t highest, const std::vector<Definition>& copies = {}) {
+            uintptr_t highest, const std::vector<Definition>& others) {
   std::vector<Patch> patches;
   for (const auto relocations : {caller.data_relocations(), caller.call_relocations()}) {
     for (const Elf64_Rela& relocation : relocations) {
@@ -69,9 +70,15 @@ void rebind(const LoadedObject& caller, const Redirects& redirects, uintptr_t lo
         continue;
       }
       const auto wanted = redirects.find(caller.name_of_symbol(ELF64_R_SYM(relocation.r_info)));
-      if (wanted != redirects.end() && wanted->second.wrapper != nullptr &&
-          (address_of(*wanted->second.real) == target ||
-           std::ranges::count(copies, target, &Definition::address) != 0)) {
+      if (wanted == redirects.end() || wanted->second.wrapper == nullptr) {
+        continue;
+      }
+      const auto other = std::ranges::find_if(others, [&](const Definition& each) {
+        return each.address == target && each.name == wanted->first;
+      });
+      if (other != others.end()) {
+        patches.push_back({slot, address_of(other->redirect->wrapper)});
+      } else if (address_of(*wanted->second.real) == target) {
         patches.push_back({slot, address_of(wanted->second.wrapper)});
       }
     }
@@ -153,7 +160,18 @@ Redirected redirect(const LoadedObject& library, const Redirects& redirects,
   }
   std::vector<Patch> patches;
   patches.reserve(definitions.size() * 5 / 4);
-  for (const Definition& definition : definitions) {
+  std::list<Redirect> of_older;
+  std::vector<Definition> older;
+  for (Definition definition : definitions) {
+    if (definition.redirect->wrapper != nullptr && definition.redirect->for_older != nullptr &&
+        definition.address != address_of(*definition.redirect->real)) {
+      definition.redirect = &of_older.emplace_back(definition.redirect->for_older(definition.name));
+      if (definition.redirect->wrapper != nullptr) {
+        *definition.redirect->real = reinterpret_cast<shim_any_function>(definition.address);
+        note_wrapper(*definition.redirect);
+        older.push_back(definition);
+      }
+    }
     if (definition.redirect->wrapper == nullptr ||
         definition.address != address_of(*definition.redirect->real)) {
       continue;
@@ -172,7 +190,7 @@ Redirected redirect(const LoadedObject& library, const Redirects& redirects,
     apply_or_throw(library, patches);
     const auto [lowest, highest] = std::ranges::minmax(definitions, {}, &Definition::address);
     for (const LoadedObject& caller : callers) {
-      rebind(caller, redirects, lowest.address, highest.address);
+      rebind(caller, redirects, lowest.address, highest.address, older);
     }
     done.proof = patches.back();
   }

@@ -19,10 +19,21 @@ struct Redirect {
   bool is_twin = false;  // redirected only if it has the address that another symbol gave `real`
   // The library calls it through tables of its own. Those are changed, and the symbol is not.
   bool is_internal = false;
+  // Is asked for each older version of the symbol that is another function, which may have another
+  // signature. Without it, such a version is left alone.
+  Redirect (*for_older)(std::string_view symbol) = nullptr;
 };
 
 inline Redirect redirect_to(auto* wrapper, shim_any_function& real) {
   return {reinterpret_cast<shim_any_function>(wrapper), &real};
+}
+
+// For a function of which programs that were built for an older glibc get another form.
+template <Redirect (*Newest)(), Redirect (*Older)()>
+Redirect in_both_versions() {
+  Redirect both = Newest();
+  both.for_older = [](std::string_view /*symbol*/) { return Older(); };
+  return both;
 }
 
 using Redirects = std::unordered_map<std::string_view, Redirect>;
@@ -46,7 +57,6 @@ bool is_libc_part(std::string_view soname);
 
 size_t count_definitions(const LoadedObject& library, const Redirects& redirects);
 
-// Only a symbol's default version is redirected, since older ones may have other signatures.
 // With libc, its parts among the callers are redirected too. Throws an Error if the kernel refuses.
 Redirected redirect(const LoadedObject& library, const Redirects& redirects,
                     const std::vector<LoadedObject>& callers);

@@ -69,14 +69,18 @@ void restore_references(const LoadedObject& object) {
 
 void prepare_to_undo() { undo_log = undo_log != nullptr ? undo_log : new UndoLog(); }
 
+void note_wrapper(const Redirect& redirect) {
+  if (undo_log != nullptr && redirect.wrapper != nullptr) {
+    undo_log->reals[reinterpret_cast<uint64_t>(redirect.wrapper)] = redirect.real;
+  }
+}
+
 void note_redirects(const Redirects& redirects, const std::vector<Patch>& patches) {
   if (undo_log == nullptr) {
     return;
   }
   for (const auto& [name, redirect] : redirects) {
-    if (redirect.wrapper != nullptr) {
-      undo_log->reals[reinterpret_cast<uint64_t>(redirect.wrapper)] = redirect.real;
-    }
+    note_wrapper(redirect);
   }
   for (const Patch& patch : patches) {
     UndoLog::Change& change = undo_log->changes[patch.address];

@@ -9,7 +9,8 @@ namespace shim {
 // Until this is called, the others do nothing.
 void prepare_to_undo();
 
-// Before the patches are applied.
+// Before the patches are applied. The second notes the wrappers too.
+void note_wrapper(const Redirect& redirect);
 void note_redirects(const Redirects& redirects, const std::vector<Patch>& patches);
 
 // Also where the loader has bound a reference to a wrapper since. The program may have kept a

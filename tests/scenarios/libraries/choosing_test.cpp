@@ -55,7 +55,7 @@ TEST_CASE_FIXTURE(Headerless, "a soname or a glob that matched nothing is in the
   CHECK_LACKS(unseen(), "odd_leaf");
   CHECK_HAS(
       ctl(Strings{"run", "-p", "CallLogger", "--library", "libod", "--"} + scene("names")).err,
-      "libod is not seen: no process loaded it");
+      "Shim cannot see libod: no process loaded it");
   for (const char* wrong : {"libz.so.1:", ":deflate", "std::sort", "libz.so.1,libm.so.6"}) {
     const Outcome outcome = ctl({"run", "--library", wrong, "--", "true"});
     CHECK(outcome.exit_code() == 125);

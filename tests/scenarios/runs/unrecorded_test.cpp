@@ -51,7 +51,7 @@ TEST_CASE_FIXTURE(Hooked, "unrecorded: messages and warnings reach the user") {
               {"sh", "-c", format("mkdir / 2>/dev/null; {}; :", fixture("files_static"))})
             .err;
     CHECK_HAS(lines, "shim: A: mkdir in mkdir\n");
-    CHECK_HAS(lines, "files_static is not seen: it is statically linked");
+    CHECK_HAS(lines, "files_static: it is statically linked");
     configure(R"("act": "fail-start")");
     CHECK(start(has_launcher, {"true"}).err == "shim: the plugin A is disabled: it cannot start\n");
     CHECK(run_folders() == Strings{});

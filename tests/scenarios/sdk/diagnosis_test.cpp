@@ -43,7 +43,7 @@ TEST_CASE_FIXTURE(Diagnosis, "doctor and run say why a program cannot be interce
     return join(outcome.json()["obstacles"].strings(), "\n");
   };
   CHECK_HAS(obstacle("./arm"), "built for another architecture");
-  CHECK_HAS(obstacle("./script"), "files_static is not seen: it is statically linked");
+  CHECK_HAS(obstacle("./script"), "files_static: it is statically linked");
   CHECK_HAS(obstacle("absent"), "is not found");
   CHECK_HAS(succeed({}, {fixture("files_static")}).err, "files_static: it is statically linked");
 

@@ -58,6 +58,37 @@ TEST_CASE_FIXTURE(BlindSpots, "seen: children that clear their environment are f
         "HABANA_SHIM_DISABLE=1\n");
 }
 
+TEST_CASE_FIXTURE(BlindSpots,
+                  "seen: a program for an old glibc is followed, and its old calls named") {
+  const char* code = R"(#include <glob.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+__asm__(".symver posix_spawn, posix_spawn@GLIBC_2.2.5; .symver glob, glob@GLIBC_2.2.5;"
+        ".symver quick_exit, quick_exit@GLIBC_2.10");
+int main(int count, char** words) {
+  glob_t found;
+  pid_t child;
+  if (glob("code.*", 0, NULL, &found) || posix_spawn(&child, words[1], 0, 0, words + 1, words + count))
+    return 1;
+  close(-wait(NULL));
+  quick_exit(6 + found.gl_pathc);
+})";
+  for (const char* binding : {"-Wl,-z,lazy", "-Wl,-z,now"}) {
+    compile(binding, code);
+    const Strings program{"./a.out", fixture("survival/manners"), "add", "7"};
+    CHECK(profile({}, program).exit_code() == 7);
+    CHECK(calls("sample_add") == 7);
+    CHECK(unseen().empty());
+    // A process that has a child must note that itself, as it ends.
+    CHECK(report()["processes"].items().at(0).has("cpu_ns"));
+    CHECK(report()["processes"].items().at(1).has("cpu_ns"));
+    CHECK(profile({"--api", "posix,paths"}, program).exit_code() == 7);
+    CHECK(unseen() == "function an older version of glob");
+  }
+}
+
 TEST_CASE_FIXTURE(BlindSpots, "seen: a program that cannot be followed is named, and fails check") {
   succeed({}, {"sh", "-c", "cat /dev/null; $0; $0; true", fixture("files_static")});
   CHECK(unseen() == "process files_static");
@@ -88,7 +119,7 @@ TEST_CASE_FIXTURE(BlindSpots, "seen: a well-known library without an adapter is 
             "int begin(void); int main(void) { return begin(); }");
     succeed({}, {"./program"});
     CHECK(unseen() == "library " + soname);
-    CHECK_HAS(ctl({"doctor", "./program"}).out, "Problem: " + soname + " is not seen");
+    CHECK_HAS(ctl({"doctor", "./program"}).out, "Problem: Shim cannot see " + soname);
     succeed({"--api", "posix"}, {"./program"});
     CHECK(unseen().empty());
   }
@@ -131,7 +162,7 @@ TEST_CASE_FIXTURE(BlindSpots,
     CHECK(static_cast<double>(trust(key)) == doctest::Approx(1 << 20).epsilon(0.01));
   }
   CHECK_HAS(ctl({"export", "out", "--format", "csv", "-o", "-"}).err,
-            "some I/O of movers is not seen");
+            "Shim cannot see some I/O of movers");
 
   // The kernel does not count what send and recv move, so that must not hide the rest.
   succeed({}, {kPython, "-Sc", R"(import ctypes, os, socket

@@ -418,6 +418,7 @@ func main() {
 
 TEST_CASE_FIXTURE(NoHarm, "no harm: a sample swallows no SIGURG that one thread sends another") {
   succeed({"-t", "hotspots", "--set", "Sampler.rate_hz=10000"}, manners("urgent", 1000));
+  succeed({"-t", "hotspots", "--set", "Sampler.rate_hz=10000"}, manners("urgent_of_old", 1000));
 }
 
 TEST_CASE_FIXTURE(NoHarm, "no harm: control characters in names reach no terminal") {
