@@ -2,13 +2,12 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <unistd.h>
 
+#include <array>
 #include <chrono>
 #include <climits>
 #include <cstdlib>
-
-#include "base/raw_file.hpp"
-#include "base/text.hpp"
 
 namespace shim {
 
@@ -42,31 +41,6 @@ std::string host_name() {
   std::array<char, HOST_NAME_MAX + 1> name{};
   gethostname(name.data(), name.size() - 1);
   return name.data();
-}
-
-char state_of_process(int64_t pid) {
-  std::array<char, 128> buffer{};
-  const std::string_view text =
-      RawFile(FixedText<40>("/proc/", pid, "/stat").c_str(), O_RDONLY).read(buffer);
-  const size_t name_end = text.rfind(") ");
-  return name_end != std::string_view::npos && name_end + 2 < text.size() ? text[name_end + 2]
-                                                                          : '\0';
-}
-
-std::string start_of_process(int64_t pid) {
-  constexpr size_t kPlaceAfterName = 19;
-  std::array<char, 1024> buffer{};
-  const std::string_view text =
-      RawFile(FixedText<40>("/proc/", pid, "/stat").c_str(), O_RDONLY).read(buffer);
-  const Strings fields = split(std::string(text.substr(text.rfind(')') + 1)), ' ');
-  return fields.size() > kPlaceAfterName ? fields[kPlaceAfterName] : "";
-}
-
-bool is_alive(int64_t pid) {
-  const char state = state_of_process(pid);
-  // The first thread may have ended alone.
-  return state == 'Z' ? list_directory("/proc/" + std::to_string(pid) + "/task", "").size() > 1
-                      : state != '\0';
 }
 
 int64_t now_unix_ns() {

@@ -15,15 +15,6 @@ Path install_prefix();
 
 std::string host_name();
 
-// On this host. One that has ended and is not yet waited for is not.
-bool is_alive(int64_t pid);
-
-// The letter of /proc/PID/stat, such as 'T' for a stopped process; 0 if there is no such process.
-char state_of_process(int64_t pid);
-
-// Tells apart the processes that have had one id. Empty if there is no such process.
-std::string start_of_process(int64_t pid);
-
 int64_t now_unix_ns();
 
 // ~/.habana, or empty if there is no home.

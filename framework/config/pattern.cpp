@@ -22,6 +22,14 @@ std::wstring letters_of(const std::string& text) {
   return letters;
 }
 
+std::wstring bytes_as_letters(std::string_view bytes) {
+  std::wstring letters;
+  for (const char byte : bytes) {
+    letters += static_cast<wchar_t>(static_cast<unsigned char>(byte));
+  }
+  return letters;
+}
+
 // Each level would multiply the time by the text's length.
 bool has_nested_lookahead(std::string_view source) {
   std::vector<bool> open;  // whether each open bracket is a lookahead
@@ -50,7 +58,11 @@ struct Pattern::Compiled {
   std::wregex expression;
 };
 
-Pattern::Pattern(const std::string& source) {
+Pattern::Pattern(const std::string& source) : Pattern(source, letters_of(source)) {}
+
+Pattern Pattern::of_bytes(std::string_view source) { return {source, bytes_as_letters(source)}; }
+
+Pattern::Pattern(std::string_view source, const std::wstring& letters) {
   namespace constants = std::regex_constants;
   if (has_nested_lookahead(source)) {
     throw Error("a lookahead within a lookahead is not supported");
@@ -58,7 +70,7 @@ Pattern::Pattern(const std::string& source) {
   try {
     // libstdc++'s usual matcher recurses for each letter, and may take exponential time.
     compiled_ = std::make_shared<Compiled>(
-        Compiled{std::wregex(letters_of(source), constants::ECMAScript | constants::__polynomial)});
+        Compiled{std::wregex(letters, constants::ECMAScript | constants::__polynomial)});
   } catch (const std::regex_error& error) {
     if (error.code() == constants::error_complexity) {
       throw Error("a back-reference is not supported");
@@ -72,6 +84,11 @@ Pattern::Pattern(const std::string& source) {
 
 bool Pattern::fits(const std::string& text) const {
   return std::regex_match(letters_of(text), compiled_->expression);
+}
+
+bool Pattern::begins(std::string_view bytes) const {
+  const std::wstring letters = bytes_as_letters(bytes);
+  return std::regex_search(letters, compiled_->expression, std::regex_constants::match_continuous);
 }
 
 }  // namespace shim

@@ -117,7 +117,7 @@ std::string quote(const Json& value) {
     return value.is_object() ? "an object" : "a list";
   }
   const std::string text = to_json(value);
-  return text.size() <= kLongestQuote ? text : text.substr(0, kLongestQuote) + "...";
+  return text.size() <= kLongestQuote ? text : format("{}...", first_bytes(text, kLongestQuote));
 }
 
 bool exceeds_64_bits(const Json& value) {

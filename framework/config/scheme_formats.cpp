@@ -1,10 +1,10 @@
 #include "config/scheme_formats.hpp"
 
 #include <algorithm>
-#include <regex>
 #include <set>
 
 #include "base/text.hpp"
+#include "config/pattern.hpp"
 
 namespace shim {
 namespace {
@@ -15,9 +15,8 @@ void check_beginning(const Json& importer, const Place& place, Problems& problem
     if (pattern.is_string() && knows_content(importer, "")) {
       problems.error(place.at("begins", pattern), "it fits an empty file, so it tells nothing");
     }
-  } catch (const std::regex_error& error) {
-    problems.error(place.at("begins", pattern),
-                   format("not a regular expression: {}", error.what()));
+  } catch (const Error& error) {
+    problems.error(place.at("begins", pattern), error.what());
   }
 }
 
@@ -42,12 +41,9 @@ void check_formats(const Json& scheme, const Place& place, Problems& problems) {
 }
 
 bool knows_content(const Json& importer, std::string_view head) {
-  // Matching recurses for each byte.
   constexpr size_t kMatchedBytes = 1024;
   head = without_byte_order_mark(head).substr(0, kMatchedBytes);
-  return importer.has("begins") &&
-         std::regex_search(head.begin(), head.end(), std::regex(importer["begins"].string()),
-                           std::regex_constants::match_continuous);
+  return importer.has("begins") && Pattern::of_bytes(importer["begins"].string()).begins(head);
 }
 
 bool knows_name(const Json& importer, std::string_view file_name) {

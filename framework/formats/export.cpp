@@ -13,7 +13,7 @@ namespace {
 // A file has `open`, and a folder the other two.
 struct Format {
   const char* name;
-  const FormatLibrary* library;  // null if it needs none
+  const FormatLibrary* library;  // null for those that are text
   std::unique_ptr<EventSink> (*open)(const SinkContext& context) = nullptr;
   std::unique_ptr<EventSink> (*open_folder)(const RunReader& run, const Path& folder) = nullptr;
   FindEarlierExport find_earlier = nullptr;
@@ -76,6 +76,12 @@ Exported export_selection(const RunReader& run, const ExportRequest& request,
   }
   if (!is_format_built(request.format)) {
     known->library->refuse("write", request.path);
+  }
+  if (known->library != nullptr && known->open != nullptr && request.path.extension() == ".gz") {
+    throw Error(
+        "cannot write {}: only the formats that are text are gzipped, and {} is not; choose a name "
+        "without .gz",
+        request.path.string(), request.format);
   }
   Exported exported;
   const auto fill = [&](const std::unique_ptr<EventSink>& sink) {

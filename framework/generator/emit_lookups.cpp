@@ -31,14 +31,12 @@ static void* shim_substitute(const char* name, void* found) {
 // A function like `function`, whose body is `before`, the arguments and `after`.
 std::string forwarder(const Function& function, const std::string& name, const std::string& before,
                       const std::string& after) {
-  Strings params;
   std::string values;
   for (const Member& param : function.params) {
-    params.push_back(format("{} {}", param.type.declaration, param.name));
     values += ", " + param.name;
   }
   return format("static {} {}({}) {{\n  {}{}{}{};\n}}\n", function.result.declaration, name,
-                params.empty() ? "void" : join(params, ", "),
+                parameter_list(function),
                 function.result.type_class == SHIM_TYPE_VOID ? "" : "return ", before, values,
                 after);
 }

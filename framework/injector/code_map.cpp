@@ -4,6 +4,8 @@
 
 #include <cstring>
 
+#include "base/proc.hpp"
+
 namespace shim::injector {
 namespace {
 

@@ -8,7 +8,7 @@
 #include <thread>
 #include <utility>
 
-#include "base/environment.hpp"
+#include "base/proc.hpp"
 #include "base/raw_bytes.hpp"
 
 namespace shim::injector {

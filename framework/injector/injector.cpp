@@ -10,7 +10,7 @@
 #include <sstream>
 #include <thread>
 
-#include "base/environment.hpp"
+#include "base/proc.hpp"
 #include "base/raw_bytes.hpp"
 #include "injector/code_map.hpp"
 #include "injector/held_thread.hpp"

@@ -6,8 +6,8 @@
 #include <cstring>
 #include <shim/support/libc.hpp>
 
-#include "base/environment.hpp"
 #include "base/obstacles.hpp"
+#include "base/proc.hpp"
 #include "capture/format/attachment.hpp"
 
 namespace shim::injector {
@@ -69,28 +69,12 @@ void require_no_filter(pid_t thread) {
 
 }  // namespace
 
-std::string proc_text(pid_t pid, const char* name) {
-  try {
-    return File::open(format("/proc/{}/{}", pid, name)).read_all(SIZE_MAX);
-  } catch (const Error&) {
-    return "";
-  }
-}
-
 std::string status_field(pid_t pid, const char* name) {
   const std::string text = proc_text(pid, "status");
   const std::string label = format("\n{}:\t", name);
   const size_t place = text.find(label);
   const size_t start = place + label.size();
   return place != std::string::npos ? text.substr(start, text.find('\n', start) - start) : "";
-}
-
-pid_t parent_of(pid_t pid) { return static_cast<pid_t>(status_number(pid, "PPid")); }
-
-std::string variable_of(pid_t pid, const std::string& name) {
-  const std::string variables = '\0' + proc_text(pid, "environ");
-  const size_t place = variables.find('\0' + name + '=');
-  return place != std::string::npos ? variables.c_str() + place + name.size() + 2 : "";
 }
 
 bool has_signal(pid_t pid, const char* field, int number) {
@@ -113,10 +97,11 @@ std::vector<pid_t> threads_of(pid_t pid) {
 }
 
 bool may_share_memory(pid_t pid) {
-  return std::ranges::any_of(threads_of(parent_of(pid)), [](pid_t thread) {
-    const int64_t call = std::strtoll(proc_text(thread, "syscall").c_str(), nullptr, 10);
-    return call == SYS_vfork || call == SYS_clone || call == libc::kClone3;
-  });
+  return std::ranges::any_of(
+      threads_of(static_cast<pid_t>(parent_of_process(pid))), [](pid_t thread) {
+        const int64_t call = std::strtoll(proc_text(thread, "syscall").c_str(), nullptr, 10);
+        return call == SYS_vfork || call == SYS_clone || call == libc::kClone3;
+      });
 }
 
 Error refusal_to_trace(pid_t thread, int cause) {

@@ -4,16 +4,14 @@
 #include <sys/types.h>
 
 #include "base/files.hpp"
+#include "base/proc.hpp"
 #include "base/raw_file.hpp"
 #include "base/text.hpp"
 
 namespace shim::injector {
 
-// These take a thread's id too, and are empty or 0 for what is gone or may not be read.
-std::string proc_text(pid_t pid, const char* name);
+// It takes a thread's id too, and is empty for what is gone or may not be read.
 std::string status_field(pid_t pid, const char* name);
-pid_t parent_of(pid_t pid);
-std::string variable_of(pid_t pid, const std::string& name);
 
 // `field` is a set such as "SigBlk".
 bool has_signal(pid_t pid, const char* field, int number);

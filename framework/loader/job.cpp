@@ -7,6 +7,7 @@
 #include <shim/support/checksum.hpp>
 
 #include "base/environment.hpp"
+#include "base/proc.hpp"
 #include "base/raw_file.hpp"
 #include "loader/state_folder.hpp"
 
@@ -21,23 +22,15 @@ constexpr const char* kCpus = ".cpus";
 
 // MPICH tells its ranks no job id, but every node's proxy is given the address of the one mpiexec.
 std::string hydra_job() {
-  constexpr size_t kMostBytes = 1 << 20;
-  try {
-    for (std::string pid = std::to_string(getppid()); pid != "0" && pid != "1";) {
-      const Strings words =
-          split(File::open(format("/proc/{}/cmdline", pid)).read_all(kMostBytes), '\0');
-      const auto value_of = [&words](const char* flag) {
-        const auto place = std::ranges::find(words, flag);
-        return words.end() - place >= 2 ? place[1] : "";
-      };
-      if (const std::string port = value_of("--control-port"); !port.empty()) {
-        return port + " " + value_of("--pgid");
-      }
-      const std::string status = File::open(format("/proc/{}/stat", pid)).read_all(kMostBytes);
-      pid = split(status.substr(status.rfind(')') + 1), ' ').at(1);
+  for (int64_t pid = getppid(); pid > 1; pid = parent_of_process(pid)) {
+    const Strings words = split(proc_text(pid, "cmdline"), '\0');
+    const auto value_of = [&words](const char* flag) {
+      const auto place = std::ranges::find(words, flag);
+      return words.end() - place >= 2 ? place[1] : "";
+    };
+    if (const std::string port = value_of("--control-port"); !port.empty()) {
+      return port + " " + value_of("--pgid");
     }
-  } catch (const Error&) {
-    // An ancestor is another user's, or has gone.
   }
   return "";
 }

@@ -213,7 +213,7 @@ class ProcessStage : public Stage {
           given->remedy == nullptr) {
         throw Error("add_unseen needs all four texts");
       }
-      stage.run_.add_unseen({given->kind, given->what, given->why, given->remedy});
+      stage.run_.facts().add_unseen({given->kind, given->what, given->why, given->remedy});
     });
   }
 

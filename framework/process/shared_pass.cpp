@@ -148,15 +148,13 @@ void SharedPass::read_into(RunReader& run, const Dealing& dealing,
                            const std::vector<Entry*>& entries) {
   std::vector<Feed> feeds(dealing.shares.size());
   for (Entry* entry : entries) {
-    Blame::point_at(entry->instance);
     while (entry->parts.size() < feeds.size() && !entry->instance->has_failed()) {
-      entry->parts.push_back(entry->analysis.begin_part(entry->analysis.whole));
+      entry->parts.push_back(entry->begin_part());
     }
     for (size_t share = 0; share < entry->parts.size(); ++share) {
       feeds[share].add(*entry, share);
     }
   }
-  Blame::point_at(nullptr);
   if (!entries.empty()) {
     run.read_shares(
         dealing,

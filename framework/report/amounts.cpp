@@ -186,4 +186,8 @@ std::string one_line(std::string_view text) {
   return line;
 }
 
+std::string text_of_cell(const Json& cell) {
+  return cell.is_string() || cell.is_null() ? valid_utf8(cell.string()) : to_json(cell);
+}
+
 }  // namespace shim::compare

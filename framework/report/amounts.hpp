@@ -1,6 +1,8 @@
 // The report's figures and names as text, and amounts as people write them.
 #pragma once
 
+#include <optional>
+
 #include "base/json.hpp"
 
 namespace shim::compare {
@@ -37,6 +39,11 @@ Tolerance parse_tolerance(const Json& written, const Unit& unit);
 // Every digit, with no exponent or separator.
 std::string exact_text(double value);
 Json exact_json(double value);
+inline Json exact_json(std::optional<double> value) { return value ? exact_json(*value) : Json(); }
+
+// By which rows are matched. A saved report has had its invalid UTF-8 replaced, and must still
+// match a run.
+std::string text_of_cell(const Json& cell);
 
 // Rounded, as in "1.25 ms".
 std::string show_amount(double value, const Unit& unit);

@@ -17,8 +17,6 @@ std::optional<double> number_in(const Json& value) {
                                                             : std::nullopt;
 }
 
-Json json_of(std::optional<double> value) { return value ? exact_json(*value) : Json(); }
-
 // A block of one side's layout.
 struct Part {
   const Json* report;
@@ -128,10 +126,7 @@ void add_rows(std::map<Strings, RowChange>& rows, const ChangeTable& table, cons
     }
     Strings identity;
     for (const Json& column : table.identity) {
-      // A saved report has had its invalid UTF-8 replaced, and must still match a run.
-      const Json& cell = at(row, column["path"]);
-      identity.push_back(cell.is_string() || cell.is_null() ? valid_utf8(cell.string())
-                                                            : to_json(cell));
+      identity.push_back(text_of_cell(at(row, column["path"])));
     }
     RowChange& change = rows[identity];
     change.identity = std::move(identity);
@@ -192,10 +187,10 @@ Json FigureChange::json() const {
   return Json::Object{
       {"name", key},
       {"simulated", is_simulated},
-      {"before", json_of(before)},
-      {"after", json_of(after)},
-      {"change", json_of(change)},
-      {"change_percent", change ? json_of(percent_of(*change, before.value_or(0))) : Json()}};
+      {"before", exact_json(before)},
+      {"after", exact_json(after)},
+      {"change", exact_json(change)},
+      {"change_percent", change ? exact_json(percent_of(*change, before.value_or(0))) : Json()}};
 }
 
 std::string_view RowChange::status() const {
@@ -226,7 +221,7 @@ Json ChangeTable::json() const {
     added.member("before") = use(row.before.count, row.before.weight);
     added.member("after") = use(row.after.count, row.after.weight);
     added.member("change") = use(row.change_of_count(), row.change());
-    added.member("change_percent") = json_of(percent_of(row.change(), row.before.weight));
+    added.member("change_percent") = exact_json(percent_of(row.change(), row.before.weight));
   }
   return list;
 }

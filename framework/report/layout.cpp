@@ -48,23 +48,15 @@ std::optional<size_t> parent_of(const Json::Array& rows, size_t index, const Jso
 
 void add_flags(Json& part, uint32_t flags) {
   // In the order of shim_report_flag.
-  constexpr std::array kNames{"extra",     "detail",   "uncompared", "names",     "qualifies",
-                              "weighs",    "counts",   "if_varied",  "paragraph", "optional",
-                              "part",      "unknown",  "simulated",  "leads",     "untitled",
-                              "caveat",    "if_named", "always",     "sorted",    "ordered",
-                              "histogram", "tree",     "matrix"};
-  static_assert(1U << (kNames.size() - 1) == SHIM_MATRIX);
+  constexpr std::array kNames{
+      "extra",     "detail",    "uncompared", "names",  "qualifies",  "weighs",    "counts",
+      "if_varied", "paragraph", "optional",   "part",   "unknown",    "simulated", "leads",
+      "untitled",  "caveat",    "if_named",   "always", "sorted",     "ordered",   "histogram",
+      "tree",      "matrix",    "workers",    "scaled", "per_worker", "summed"};
+  static_assert(1U << (kNames.size() - 1) == SHIM_SUMMED);
   for (size_t bit = 0; bit < kNames.size(); ++bit) {
     if ((flags >> bit & 1) != 0) {
       part.member(kNames.at(bit)) = true;
-    }
-  }
-  for (const auto& [flag, name] : {std::pair(SHIM_WORKERS, "workers"),
-                                   {SHIM_SCALED, "scaled"},
-                                   {SHIM_SUMMED, "summed"},
-                                   {SHIM_PER_WORKER, "per_worker"}}) {
-    if ((flags & flag) != 0) {
-      part.member(name) = true;
     }
   }
 }

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "report/amounts.hpp"
 #include "report/layout.hpp"
 
 namespace shim::compare {
@@ -33,11 +34,6 @@ struct RowKeys {
   bool is_guess;
 };
 
-// A saved report has had its invalid UTF-8 replaced, and must still match a run.
-std::string text_of(const Json& value) {
-  return value.is_string() ? valid_utf8(value.string()) : to_json(value);
-}
-
 // Null for a row that goes by its position.
 const Json* name_in(const Json& row, const RowKeys& keys) {
   for (const std::string& key : keys.names) {
@@ -59,7 +55,7 @@ std::string selected_text(const Json& list, const RowKeys& keys, size_t index,
                           const std::string& key) {
   const Json& row = list.items()[index];
   const Json* value = key.empty() ? name_in(row, keys) : &row[key];
-  return value == nullptr ? std::to_string(index) : value->is_null() ? "" : text_of(*value);
+  return value == nullptr ? std::to_string(index) : text_of_cell(*value);
 }
 
 bool is_picked(const Json& list, const RowKeys& keys, size_t index,
@@ -77,7 +73,7 @@ void check_key(const Json& list, const std::string& key) {
 }
 
 std::string brackets_for(const Json& row, const std::string& key) {
-  return row.has(key) ? format("[{}={}]", key, text_of(row[key])) : "";
+  return row.has(key) ? format("[{}={}]", key, text_of_cell(row[key])) : "";
 }
 
 // Adds to the brackets of rows that share a name what differs between them.

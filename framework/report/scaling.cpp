@@ -79,9 +79,8 @@ void add_parts(SeriesList& parts, size_t run, const Json& report, const Json& ta
     Strings identity(1);
     for (const Json& column : table["columns"].items()) {
       if (column["names"].boolean() || column["qualifies"].boolean()) {
-        const Json& cell = report::at(row, column["path"]);
         (column["names"].boolean() ? identity.front() : identity.emplace_back()) =
-            cell.is_string() || cell.is_null() ? valid_utf8(cell.string()) : to_json(cell);
+            text_of_cell(report::at(row, column["path"]));
       }
     }
     if (is_part.is_null() || report::at(row, is_part["path"]).boolean()) {
@@ -89,8 +88,6 @@ void add_parts(SeriesList& parts, size_t run, const Json& report, const Json& ta
     }
   }
 }
-
-Json json_of_amount(std::optional<double> value) { return value ? exact_json(*value) : Json(); }
 
 }  // namespace
 
@@ -184,11 +181,11 @@ Json Scaling::json() const {
         added.member("qualifiers") = Strings(series.identity.begin() + 1, series.identity.end());
       }
       for (const std::optional<double>& value : series.values) {
-        added.member(list == &ratios ? "values" : "time_ns").append(json_of_amount(value));
+        added.member(list == &ratios ? "values" : "time_ns").append(exact_json(value));
       }
       if (list != &ratios) {
-        added.member("ideal_ns") = json_of_amount(ideal_ns(series));
-        added.member("excess_ns") = json_of_amount(excess_ns(series));
+        added.member("ideal_ns") = exact_json(ideal_ns(series));
+        added.member("excess_ns") = exact_json(excess_ns(series));
       }
     }
   }

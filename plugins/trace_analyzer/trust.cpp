@@ -59,6 +59,27 @@ bool is_left_frame(const shim_event& call, bool is_early) {
                                       call.start_ns + call.duration_ns + kSlackNs < process.end_ns);
 }
 
+// One that calls exec has a capture for each program.
+std::string describe_processes(const shim_run& run) {
+  uint64_t count = 0;
+  for (const shim_process* program : std::span(run.processes, run.process_count)) {
+    const auto is_earlier = [program](const shim_process* other) {
+      return other != nullptr && other->pid == program->pid;
+    };
+    const shim_process* earlier = program->parent;
+    // Past those that made no call. A damaged journal may lead in a circle.
+    for (uint64_t left = run.all_process_count;
+         left != 0 && is_earlier(earlier) && earlier->index >= run.process_count; --left) {
+      earlier = earlier->parent;
+    }
+    count += is_earlier(earlier) ? 0 : 1;
+  }
+  const std::string processes = count_of(count, "process", "processes");
+  return count == run.process_count
+             ? processes
+             : fmt::format("{} ({} programs)", processes, show_count(run.process_count));
+}
+
 void caveat(const shim::Report& report, const std::string& text) { report.note(text, SHIM_CAVEAT); }
 
 int64_t measured_cost_ns(const shim_run& run) {
@@ -207,6 +228,8 @@ void Trust::note_doubts(const shim_run& run, const shim::Report& report) const {
     caveat(report, run.window_count != 0 ? "no intercepted call began within a window"
                    : run.process_count != 0
                        ? "to record calls, add HostProfiler to the chain, or widen its filters"
+                   : run.all_process_count != 0
+                       ? "the program made no intercepted call"
                        : "profiling never started, or the program made no intercepted call");
   }
   if (run.clock_count > 1) {
@@ -235,9 +258,8 @@ void Trust::note_recorded(const shim_run& run, const shim::Report& report) const
   // Beside lost memory, it must be plain what else can be lost.
   report.note(fmt::format(
       "{} recorded in {}; {}{} lost, {} unfinished; {} {}", describe_recorded(),
-      count_of(run.process_count, "process", "processes"), show_count(run.lost_events),
-      has_leak_check_ ? " events" : "", show_count(unfinished_calls_ + commands_.unfinished()),
-      show_duration(elapsed_ns(run)),
+      describe_processes(run), show_count(run.lost_events), has_leak_check_ ? " events" : "",
+      show_count(unfinished_calls_ + commands_.unfinished()), show_duration(elapsed_ns(run)),
       run.window_count == 0 ? "elapsed" : "in " + count_of(run.window_count, "window", "windows")));
   note_windows(run, report);
   kept_.note(run,

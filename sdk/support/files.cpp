@@ -31,7 +31,11 @@ void write_whole_file(const fs::path& path, const std::function<void(const fs::p
       return write(path);
     }
     std::error_code failure;
-    const fs::path target = fs::weakly_canonical(path, failure);
+    // weakly_canonical stops at a link that leads nowhere yet. A loop is an error.
+    fs::path target = fs::weakly_canonical(path, failure);
+    while (!failure && fs::is_symlink(target)) {
+      target = fs::weakly_canonical(target.parent_path() / fs::read_symlink(target), failure);
+    }
     if (failure) {
       throw std::system_error(failure);
     }

@@ -10,6 +10,7 @@
 
 #include "attach/keeper.hpp"
 #include "base/environment.hpp"
+#include "base/proc.hpp"
 #include "base/secrets.hpp"
 #include "capture/format/format.hpp"
 #include "capture/reader/journal.hpp"
@@ -33,11 +34,6 @@ void require_attachable(const Plan& plan) {
     }
     load_plugin(plugin.path);  // one that cannot be loaded must not get into the program
   }
-}
-
-void store_manifest(const Plan& plan, const Json& manifest) {
-  write_whole_file(plan.run_directory / capture::kManifestName,
-                   [&manifest](const File& file) { file.write(to_raw_json(manifest)); });
 }
 
 // Only its parent is told, so this is what the program has said itself.
@@ -128,10 +124,10 @@ int attach_with(const AttachOptions& options, Planner& planner) {
   if (!options.quiet) {
     tell_problems(planner.problems());
   }
-  const std::string line = injector::proc_text(options.pid, "cmdline");
+  const std::string line = proc_text(options.pid, "cmdline");
   const Strings command =
       split(plan.general["capture.keep_secrets"].boolean() ? line : without_secrets(line), '\0');
-  const std::string name = split(injector::proc_text(options.pid, "comm") + "?", '\n').front();
+  const std::string name = name_of_program(options.pid);
   plan.run_directory = claim_folder(plan.run_directory);
   Json manifest = make_manifest(plan.stored_json());
   manifest.member("warnings") = reasons_to_expect_nothing(plan);
@@ -152,7 +148,7 @@ int attach_with(const AttachOptions& options, Planner& planner) {
   if (!is_alive(options.pid)) {
     launched.member("ended_unix_ns") = now_unix_ns();
   }
-  store_manifest(plan, manifest);
+  write_manifest(plan.run_directory, to_raw_json(manifest));
   const bool is_finished = finish_run_apart(
       plan, format("\nshim: {} (process {}) {}\n", printable(name), options.pid, ending));
   return is_finished && status == kDetached ? 0 : kRunFailed;

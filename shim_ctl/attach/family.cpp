@@ -5,27 +5,25 @@
 #include <ctime>
 #include <map>
 
+#include "base/proc.hpp"
 #include "injector/target.hpp"
 
 namespace shim::ctl {
 namespace {
-
-using injector::parent_of;
-using injector::variable_of;
 
 // Empty if no launcher has started it. The innermost comes first, as in JobMember.
 std::string job_name_of(pid_t pid) {
   if (std::string name = variable_of(pid, "TORCHELASTIC_RUN_ID"); !name.empty()) {
     return name + " " + variable_of(pid, "MASTER_PORT");
   }
-  if (std::string name = variable_of(pid, "PMIX_NAMESPACE"); !name.empty()) {
-    return name + " " + variable_of(pid, "OMPI_MCA_orte_precondition_transports");
-  }
-  if (!variable_of(pid, "PMI_RANK").empty()) {
+  if (!variable_of(pid, "PMI_RANK").empty() && variable_of(pid, "OMPI_COMM_WORLD_RANK").empty()) {
     while (!variable_of(pid, "PMI_RANK").empty()) {
-      pid = parent_of(pid);
+      pid = static_cast<pid_t>(parent_of_process(pid));
     }
     return format("under {}", pid);
+  }
+  if (std::string name = variable_of(pid, "PMIX_NAMESPACE"); !name.empty()) {
+    return name + " " + variable_of(pid, "OMPI_MCA_orte_precondition_transports");
   }
   const std::string step = variable_of(pid, "SLURM_STEP_ID");
   return step.empty() ? "" : variable_of(pid, "SLURM_JOB_ID") + "." + step;
@@ -66,7 +64,7 @@ std::vector<pid_t> with_descendants(std::vector<pid_t> roots) {
   std::multimap<pid_t, pid_t> children;
   for (const pid_t pid : all_processes()) {
     if (std::ranges::count(roots, pid) == 0) {
-      children.emplace(parent_of(pid), pid);
+      children.emplace(parent_of_process(pid), pid);
     }
   }
   for (size_t index = 0; index < roots.size(); ++index) {

@@ -5,10 +5,11 @@
 #include <thread>
 
 #include "attach/family.hpp"
-#include "base/environment.hpp"
+#include "base/proc.hpp"
 #include "base/raw_bytes.hpp"
 #include "base/unseen.hpp"
 #include "capture/format/format.hpp"
+#include "capture/format/windows.hpp"
 #include "console/output.hpp"
 #include "injector/injector.hpp"
 #include "injector/target.hpp"
@@ -24,12 +25,11 @@ using Steady = std::chrono::steady_clock;
 
 std::string maps_of(pid_t pid) {
   const std::vector<pid_t> threads = injector::threads_of(pid);
-  return threads.empty() ? "" : injector::proc_text(threads.front(), "maps");
+  return threads.empty() ? "" : proc_text(threads.front(), "maps");
 }
 
 std::string name_of_process(pid_t pid) {
-  return format("{} (process {})", split(injector::proc_text(pid, "comm") + "?", '\n').front(),
-                pid);
+  return format("{} (process {})", name_of_program(pid), pid);
 }
 
 // Before anything is changed in it.
@@ -41,7 +41,7 @@ void require_no_other_shim(pid_t pid) {
   if (maps.find(library_path().native() + "\n") == std::string::npos) {
     throw Error("it has loaded another build of Shim; use that one, or start the program again");
   }
-  if (const std::string plan = injector::variable_of(pid, kPlanVariable);
+  if (const std::string plan = variable_of(pid, kPlanVariable);
       !plan.empty() && plan.find(format("\"{}\":", capture::kAttachedKey)) == std::string::npos) {
     throw Error("it runs under Shim already; 'shim_ctl report' reads its run so far");
   }
@@ -97,8 +97,7 @@ void Keeper::join(pid_t pid, bool is_rank) {
   ask(pid, given.environment_value());
   joined_.push_back(pid);
   files_.note({capture::kUnseenEntry, "function",
-               format("what {} began before the attach",
-                      split(injector::proc_text(pid, "comm") + "?", '\n').front()),
+               format("what {} began before the attach", name_of_program(pid)),
                "calls in progress, blocks, handles, requests and function pointers",
                "start it with 'shim_ctl run'"});
 }
@@ -137,6 +136,7 @@ void Keeper::join_all() {
 
 void Keeper::wait(int descriptor, WindowKeeper& windows) const {
   const auto start = Steady::now();
+  const std::chrono::nanoseconds delay(capture::WindowSettings(plan_.general).delay_ns);
   auto next_look = start;
   PageSupply pages(files_.directory(), windows.page_orders());
   pages.start();
@@ -146,7 +146,7 @@ void Keeper::wait(int descriptor, WindowKeeper& windows) const {
       next_look = Steady::now() + watch.look();
     }
     const std::chrono::nanoseconds left =
-        options_.duration ? *options_.duration - (Steady::now() - start) : 1s;
+        options_.duration ? delay + *options_.duration - (Steady::now() - start) : 1s;
     const timespec pause{0,
                          std::min<std::chrono::nanoseconds>({left, windows.look(), 50ms}).count()};
     pollfd closing{descriptor, POLLIN, 0};

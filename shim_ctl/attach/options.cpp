@@ -2,8 +2,8 @@
 #include "windows/options.hpp"
 
 #include "attach/commands.hpp"
-#include "command_line/amount_flags.hpp"
 #include "command_line/command_line.hpp"
+#include "windows/window_commands.hpp"
 
 namespace shim::ctl {
 namespace {
@@ -34,14 +34,11 @@ void add_attach_command(CommandLine& line) {
   command
       .add_option_function<std::string>(
           "--duration", [&duration](const std::string& text) { duration = text; },
-          "Detach after recording for this time, such as 30s")
+          "Detach after this time, such as 30s, counted from the end of any delay")
       ->type_name("TIME");
-  line.after_parsing(command, [&options, &duration, &command] {
+  line.after_parsing(command, [&options, &duration] {
     if (duration) {
-      options.duration = std::chrono::nanoseconds(parse_time("--duration", *duration));
-      for (const std::string& delay : command.get_option("--delay")->results()) {
-        *options.duration += std::chrono::nanoseconds(parse_time("--delay", delay));
-      }
+      options.duration = std::chrono::nanoseconds(parse_duration(*duration));
     }
   });
   command.add_flag("--children", options.children,

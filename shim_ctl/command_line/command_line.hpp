@@ -17,6 +17,16 @@ inline CLI::Option* add_path(CLI::App& command, const char* names, Path& path, c
       ->check([](const std::string& text) { return text.empty() ? "the path is empty" : ""; });
 }
 
+inline void add_live_run(CLI::App& command, std::string& target) {
+  command
+      .add_option(
+          "run", target,
+          "The run's folder or output folder, or the id of its launcher or of any of its processes "
+          "(default: your only live run)")
+      ->type_name("RUN|PID")
+      ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
+}
+
 // One value each time it is given, so that it never swallows the words after it.
 inline CLI::Option* add_list(CLI::App& command, const char* names, Strings& list, const char* type,
                              const char* help) {

@@ -12,7 +12,7 @@
 #include <shim/support/libc.hpp>
 #include <utility>
 
-#include "base/environment.hpp"
+#include "base/proc.hpp"
 
 namespace shim::ctl {
 namespace {

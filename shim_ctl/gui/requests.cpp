@@ -6,6 +6,7 @@
 #include <array>
 #include <map>
 
+#include "base/environment.hpp"
 #include "config/templates.hpp"
 #include "console/output.hpp"
 #include "editing/config_editor.hpp"
@@ -27,11 +28,9 @@ Json known_file(const Path& path) {
 }
 
 Json overview(const Json& /*request*/) {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
   Json reply =
       Json::Object{{"version", SHIM_VERSION},
-                   {"host", host.data()},
+                   {"host", host_name()},
                    {"working_directory", fs::current_path()},
                    {"default_file", default_file().empty() ? Json() : known_file(default_file())},
                    {"start_file", start_file().empty() ? Json() : Json(start_file())},

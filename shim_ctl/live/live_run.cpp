@@ -7,7 +7,7 @@
 #include <map>
 #include <shim/ranges.hpp>
 
-#include "base/environment.hpp"
+#include "base/proc.hpp"
 #include "base/secrets.hpp"
 #include "capture/format/format.hpp"
 #include "capture/reader/journal.hpp"
@@ -44,19 +44,14 @@ Path run_by_mappings(int64_t pid) {
 }
 
 Path run_by_environment(int64_t pid) {
-  const std::string start = format("{}={{", kPlanVariable);
-  std::ifstream variables(format("/proc/{}/environ", pid));
-  for (std::string entry; std::getline(variables, entry, '\0');) {
-    if (entry.starts_with(start)) {
-      try {
-        return as_run(parse_raw_json(entry.substr(start.size() - 1), kPlanVariable)["run_directory"]
-                          .string());
-      } catch (const Error&) {
-        break;
-      }
-    }
+  const std::string plan = variable_of(pid, kPlanVariable);
+  try {
+    return plan.starts_with('{')
+               ? as_run(parse_raw_json(plan, kPlanVariable)["run_directory"].string())
+               : Path();
+  } catch (const Error&) {
+    return {};
   }
-  return {};
 }
 
 Path run_of_launcher(int64_t pid) {
@@ -90,9 +85,8 @@ LiveRuns own_live_runs() {
 }
 
 Path final_place(const Path& run) {
-  const Path destination = RunFolder::locate(run).manifest["plan"]["destination"].string();
   std::error_code ignored;
-  return destination.empty() ? run : fs::weakly_canonical(destination, ignored);
+  return fs::weakly_canonical(RunFolder::locate(run).final_directory(), ignored);
 }
 
 Path only_one_of(const LiveRuns& runs) {
@@ -101,8 +95,7 @@ Path only_one_of(const LiveRuns& runs) {
   }
   std::vector<Strings> rows;
   for (const auto& [run, pid] : runs) {
-    std::ifstream file(format("/proc/{}/cmdline", pid));
-    const std::string command = without_secrets(std::string(std::istreambuf_iterator(file), {}));
+    const std::string command = without_secrets(proc_text(pid, "cmdline"));
     rows.push_back({std::to_string(pid), short_path(final_place(run)),
                     shortened(join(split(command, '\0'), " "))});
   }

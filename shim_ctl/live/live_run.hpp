@@ -5,12 +5,9 @@
 
 namespace shim::ctl {
 
-constexpr const char* kLiveRunHelp =
-    "The run's folder or output folder, or the id of its launcher or of any of its processes "
-    "(default: your only live run)";
-
-// Where that run is recorded now, which may be the state folder. `target` is as in kLiveRunHelp,
-// and empty for the default. Throws an Error that says why there is none, or lists the choices.
+// Where that run is recorded now, which may be the state folder. `target` is a folder or
+// a process id, or empty for the default. Throws an Error that says why there is none, or lists the
+// choices.
 Path find_live_run(const std::string& target);
 
 // Empty if the process is in no run, or is another user's.

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/environment.hpp"
+#include "base/proc.hpp"
 #include "capture/format/format.hpp"
 #include "capture/reader/capture_index.hpp"
 #include "capture/reader/crew.hpp"
@@ -15,18 +16,12 @@ namespace shim::ctl {
 namespace {
 
 bool has_our_rank(pid_t pid) {
-  try {
-    const Strings theirs =
-        split(File::open(format("/proc/{}/environ", pid)).read_all(SIZE_MAX), '\0');
-    constexpr std::array kOfRank{"PMIX_NAMESPACE", "PMIX_RANK",    "PMI_RANK",     "PMI_SIZE",
-                                 "PMI_FD",         "SLURM_PROCID", "SLURM_STEP_ID"};
-    return std::ranges::all_of(kOfRank, [&theirs](const char* name) {
-      const std::string value = environment(name);
-      return value.empty() || contains(theirs, format("{}={}", name, value));
-    });
-  } catch (const Error&) {
-    return false;  // as Slurm's daemon, which is root's
-  }
+  constexpr std::array kOfRank{"PMIX_NAMESPACE", "PMIX_RANK",    "PMI_RANK",     "PMI_SIZE",
+                               "PMI_FD",         "SLURM_PROCID", "SLURM_STEP_ID"};
+  return std::ranges::all_of(kOfRank, [pid](const char* name) {
+    const std::string value = environment(name);
+    return value.empty() || variable_of(pid, name) == value;
+  });
 }
 
 // A rank's children inherit its variables. Its place in the job is not theirs to take, and the

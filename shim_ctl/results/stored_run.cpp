@@ -4,6 +4,7 @@
 #include <map>
 
 #include "capture/format/format.hpp"
+#include "capture/symbols/symbol_file.hpp"
 #include "config/conditions.hpp"
 #include "config/parts.hpp"
 #include "config/renames.hpp"
@@ -135,6 +136,9 @@ void require_not_input(std::string_view flag, const Path& output, const Path& in
     throw Error("{}: {} is the input", flag, output.string());
   }
   if (std::ranges::any_of(folder.captures, is_output) ||
+      std::ranges::any_of(list_directory(folder.directory, capture::kJournalExtension),
+                          is_output) ||
+      is_output(folder.directory / symbols::kSymbolFileName) ||
       is_output(folder.directory / capture::kManifestName)) {
     throw Error("{}: {} is part of the input", flag, output.string());
   }

@@ -13,14 +13,14 @@
 #include <shim/support/scratch.hpp>
 #include <utility>
 
-#include "base/environment.hpp"
+#include "base/proc.hpp"
 #include "base/quota.hpp"
 #include "capture/reader/capture_index.hpp"
 #include "capture/reader/journal.hpp"
 #include "console/output.hpp"
 #include "loader/job.hpp"
 #include "loader/state_folder.hpp"
-#include "run/life_watch.hpp"
+#include "run/survivors.hpp"
 
 namespace shim::ctl {
 namespace {

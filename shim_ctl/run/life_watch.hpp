@@ -6,14 +6,9 @@
 #include <map>
 #include <memory>
 
-#include "config/plan.hpp"
 #include "runtime/recorder/run_files.hpp"
 
 namespace shim::ctl {
-
-// Notes in the journal which processes outlive the run. One that has made no call has no capture.
-// `program_pid` is that of the process from which all others of the run descend, or 0.
-void note_survivors(const Plan& plan, int64_t program_pid = 0);
 
 class LifeWatch {
  public:

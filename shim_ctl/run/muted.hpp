@@ -8,7 +8,7 @@
 
 namespace shim::ctl {
 
-// Only for after the program's start, when standard output is a copy of standard error.
+// Afterwards, standard output is a copy of standard error.
 class Muted {
  public:
   explicit Muted(bool is_wanted)

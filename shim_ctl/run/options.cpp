@@ -9,7 +9,6 @@
 #include "command_line/amount_flags.hpp"
 #include "command_line/command_line.hpp"
 #include "console/output.hpp"
-#include "live/live_run.hpp"
 #include "run/commands.hpp"
 #include "run/snapshots.hpp"
 
@@ -81,7 +80,7 @@ void add_snapshot_command(CommandLine& line) {
   auto& options = line.make_options<SnapshotOptions>();
   CLI::App& command = line.add("snapshot", "Save what a running program has recorded so far",
                                kSnapshotHelp, [&options] { return snapshot(options); });
-  command.add_option("run", options.target, kLiveRunHelp)->type_name("RUN|PID");
+  add_live_run(command, options.target);
   add_path(command, "-o,--output", options.output, "DIR",
            "The snapshot's folder, new or empty (default: here, named after the run)");
 }

@@ -59,11 +59,6 @@ void let_go_of_descriptors(const Child& child) {
   static_cast<void>(signal(SIGXFSZ, SIG_IGN));
 }
 
-void write_manifest(const Plan& plan, const std::string& text) {
-  write_whole_file(plan.run_directory / capture::kManifestName,
-                   [&text](const File& file) { file.write(text); });
-}
-
 void note_exit(const capture::RunFiles& files, int wait_status) {
   files.note({capture::kExitEntry, std::to_string(getpid()), std::to_string(now_unix_ns()),
               describe_ending(wait_status)});
@@ -163,7 +158,7 @@ bool end_run(const Plan& plan, const Json& manifest, const std::optional<JobMemb
       take_offered_cpus(plan.run_directory);
     }
     if (is_last) {
-      write_manifest(plan, to_raw_json(manifest));
+      write_manifest(plan.run_directory, to_raw_json(manifest));
     }
   } catch (const std::exception& error) {
     if (!plan.is_quiet) {
@@ -277,7 +272,7 @@ int launch(const RunOptions& options, Planner& planner, const std::optional<JobM
     if (std::error_code absent;
         member || std::filesystem::file_size(plan.run_directory / capture::kManifestName, absent) !=
                       first_manifest.size()) {
-      write_manifest(plan, first_manifest);
+      write_manifest(plan.run_directory, first_manifest);
     }
   } catch (const Error&) {
     give_up(plan, files, kRunFailed);

@@ -17,9 +17,8 @@ namespace {
 
 Path make_snapshot_folder(const Path& output, const RunFolder& run) {
   if (output.empty()) {
-    const Path destination = run.manifest["plan"]["destination"].string();
-    return claim_folder(std::filesystem::absolute(
-        (destination.empty() ? run.directory : destination).filename().native() + "_snapshot"));
+    return claim_folder(
+        std::filesystem::absolute(run.final_directory().filename().native() + "_snapshot"));
   }
   if (is_present(output) &&
       (!std::filesystem::is_directory(output) || !list_directory(output, "").empty())) {
@@ -33,8 +32,7 @@ Path make_snapshot_folder(const Path& output, const RunFolder& run) {
 void date_before_run(const Path& folder, const RunFolder& run) {
   Json manifest = run.manifest;
   manifest.member("created_unix_ns") = run.created_unix_ns() - 1;
-  write_whole_file(folder / capture::kManifestName,
-                   [&manifest](const File& file) { file.write(to_raw_json(manifest)); });
+  write_manifest(folder, to_raw_json(manifest));
 }
 
 }  // namespace

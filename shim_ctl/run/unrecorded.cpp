@@ -15,8 +15,8 @@
 #include "loader/named_libraries.hpp"
 #include "loader/state_folder.hpp"
 #include "run/delivery.hpp"
-#include "run/life_watch.hpp"
 #include "run/run_checks.hpp"
+#include "run/survivors.hpp"
 
 namespace shim::ctl {
 namespace {

@@ -44,7 +44,7 @@ class PluginTester {
       if (check("life cycle", [this] { return live_once(); })) {
         check("two instances", [this] { return exercise("calls", {"First", "Second"}); });
         check_formats_stage();
-        check_calls_stage();
+        check_in_programs();
       }
     }
     return Json::Object{{"passed", has_passed_}, {"checks", checks_}, {"added_ns", added_ns_}};
@@ -70,17 +70,19 @@ class PluginTester {
     return checks_.append(result)["passed"].boolean();
   }
 
-  void check_calls_stage() {
-    if ((plugin_.stages & SHIM_STAGE_CALLS) == 0) {
-      return;
+  void check_in_programs() {
+    const bool sees_calls = (plugin_.stages & SHIM_STAGE_CALLS) != 0;
+    if (sees_calls) {
+      check("threads", [this] { return exercise("threads", {name()}); });
+      check("fork", [this] { return exercise("fork", {name()}); });
+      check("cost", [this] { return measure_cost(); });
     }
-    check("threads", [this] { return exercise("threads", {name()}); });
-    check("fork", [this] { return exercise("fork", {name()}); });
-    check("cost", [this] { return measure_cost(); });
     if (!options_.program.empty()) {
       check("your program", [this] { return profile(options_.program, {name()}); });
     }
-    check("hooks", [this] { return check_hooks(); });
+    if (sees_calls) {
+      check("hooks", [this] { return check_hooks(); });
+    }
   }
 
   // Another program, or a flag, may give the others their calls.

@@ -1,11 +1,9 @@
 #include "sdk/wrap_gaps.hpp"
 
 #include <dlfcn.h>
-#include <elf.h>
 #include <glob.h>
 
 #include <algorithm>
-#include <cstring>
 #include <map>
 #include <optional>
 #include <set>
@@ -55,20 +53,7 @@ Strings files_of_library(const std::string& library) {
 std::optional<Strings> functions_of_library(const std::string& library) {
   for (const std::string& path : files_of_library(library)) {
     try {
-      const ElfFile file(path);
-      const std::string symbols = file.section(".dynsym").value_or("");
-      const std::string names = file.section(".dynstr").value_or("");
-      Strings functions;
-      for (size_t at = 0; at + sizeof(Elf64_Sym) <= symbols.size(); at += sizeof(Elf64_Sym)) {
-        Elf64_Sym symbol;
-        std::memcpy(&symbol, &symbols[at], sizeof symbol);
-        const int type = ELF64_ST_TYPE(symbol.st_info);
-        if ((type == STT_FUNC || type == STT_GNU_IFUNC) && symbol.st_shndx != SHN_UNDEF &&
-            symbol.st_name < names.size()) {
-          functions.emplace_back(&names[symbol.st_name]);
-        }
-      }
-      return functions;
+      return ElfFile(path).exports(true);
     } catch (const Error&) {
       continue;  // a linker script, as libc.so is, or a file for another machine
     }

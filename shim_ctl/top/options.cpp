@@ -60,9 +60,7 @@ void add_top_command(CommandLine& line) {
   auto& options = line.make_options<TopOptions>();
   CLI::App& command =
       line.add_query("top", "Watch a run that is going on", kTopHelp, become_viewer, options);
-  command.add_option("run", options.target, kLiveRunHelp)
-      ->type_name("RUN|PID")
-      ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
+  add_live_run(command, options.target);
   const auto add_number = [&command](const char* name, int64_t& number, const char* help) {
     return command.add_option(name, number, help)
         ->type_name("N")

@@ -1,7 +1,6 @@
 // The flags and help of this folder's commands.
 #include "windows/options.hpp"
 
-#include "live/live_run.hpp"
 #include "windows/window_commands.hpp"
 
 namespace shim::ctl {
@@ -31,11 +30,8 @@ void add_window_commands(CommandLine& line) {
                              [&options] { return start_recording(options); });
   CLI::App& stop = line.add("stop", "Stop recording in a run that is going on", kStopHelp,
                             [&options] { return stop_recording(options); });
-  for (CLI::App* command : {&start, &stop}) {
-    command->add_option("run", options.target, kLiveRunHelp)
-        ->type_name("RUN|PID")
-        ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
-  }
+  add_live_run(start, options.target);
+  add_live_run(stop, options.target);
   const CLI::Option* duration =
       start.add_option("--duration", "Stop after this time or at Ctrl-C, and print the summary")
           ->type_name("TIME");

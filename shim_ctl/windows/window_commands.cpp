@@ -90,8 +90,7 @@ bool wait_out(const Path& folder, int64_t duration_ns, const sigset_t& interrupt
 
 // By the name that it will have in the end, which report takes already.
 std::string run_word(const Path& folder) {
-  const Path destination = RunFolder::locate(folder).manifest["plan"]["destination"].string();
-  return shell_word(printable(short_path(destination.empty() ? folder : destination)));
+  return shell_word(printable(short_path(RunFolder::locate(folder).final_directory())));
 }
 
 }  // namespace

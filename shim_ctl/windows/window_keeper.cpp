@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "base/environment.hpp"
+#include "base/proc.hpp"
 #include "console/output.hpp"
 #include "run/finishing.hpp"
 #include "windows/blocked_threads.hpp"

@@ -101,7 +101,7 @@ void try_ranges(const Input& input) {
 
 void try_rules(const Input& input) {
   File::create(input.folder / "baseline.json");
-  for (const compare::Rule& rule : compare::read_rules(input.save_as("rules.json"), {}).rules) {
+  for (const compare::Rule& rule : compare::read_rules(input.save_as("rules.json"), {}, {}).rules) {
     require(!rule.title().empty(), "a rule has a title");
     rule.metric.picks_rows();
   }

@@ -3,10 +3,7 @@
 
 #include <shim/record.h>
 
-#include <algorithm>
-#include <span>
-
-#include "capture/format/format.hpp"
+#include "capture/format/words.hpp"
 
 namespace shim::capture {
 
@@ -40,28 +37,5 @@ struct OpenCallRecord {
 
 constexpr const char* kSnapshotsName = "snapshots";  // in a run: a folder for each, named 1 and up
 constexpr const char* kCauseName = "snapshot.txt";   // in a snapshot: what caused it
-
-inline uint16_t code_of(uint64_t first_word) { return static_cast<uint16_t>(first_word); }
-inline uint32_t b_of(uint64_t first_word) { return static_cast<uint32_t>(first_word >> 32); }
-
-inline size_t words_of(uint64_t first_word) {
-  return code_of(first_word) >= SHIM_FIRST_RECORD_WITH_BODY ? 1 + (first_word >> 16 & 0xFFFF) : 1;
-}
-
-// Takes the first record, which is cut short if `words` is.
-inline std::span<const uint64_t> take_record(std::span<const uint64_t>& words) {
-  const std::span record = words.first(std::min(words_of(words.front()), words.size()));
-  words = words.subspan(record.size());
-  return record;
-}
-
-inline std::span<const uint64_t> words_in(const ChunkHeader& chunk) {
-  return {reinterpret_cast<const uint64_t*>(&chunk + 1), (chunk.bytes - sizeof chunk) / 8};
-}
-
-inline bool is_sound(const ChunkHeader& header) {
-  return header.magic == kChunkMagic && header.bytes != 0 && header.bytes % kBlockBytes == 0 &&
-         header.bytes <= kLargestChunkBytes;
-}
 
 }  // namespace shim::capture

@@ -16,12 +16,11 @@ constexpr uint64_t kShortTicks = 256;
 constexpr ptrdiff_t kBlockWords = 32;
 
 bool is_call_word(uint64_t word) { return code_of(word) - 1U < SHIM_MAX_FUNCTION_ID; }
-uint64_t call_gap(uint64_t call) { return call >> 16 & ((1U << SHIM_CALL_TICK_BITS) - 1); }
-uint64_t call_ticks(uint64_t call) { return (call >> (16 + SHIM_CALL_TICK_BITS)) - 1; }
+uint64_t call_ticks(uint64_t call) { return length_of(call) - 1; }
 
 // A call with no attributes and no children, as the next one follows its end.
 bool is_leaf(const uint64_t* call) {
-  return is_call_word(call[1]) && call_ticks(call[0]) <= call_gap(call[1]) &&
+  return is_call_word(call[1]) && call_ticks(call[0]) <= gap_of(call[1]) &&
          code_of(call[0]) != SHIM_MAX_FUNCTION_ID;
 }
 
@@ -50,7 +49,7 @@ uint64_t gaps_of_short_leaves(const uint64_t* word) {
   const bool are_calls = ((codes[0] | codes[1]) & 0x8000) == 0 && is_call_word(word[kBlockWords]);
   return are_calls && (all_ticks[0] | all_ticks[1]) < kShortTicks &&
                  (signs[0] | signs[1]) >> 63 == 0
-             ? gaps[0] + gaps[1] + call_gap(word[0]) - call_gap(word[kBlockWords])
+             ? gaps[0] + gaps[1] + gap_of(word[0]) - gap_of(word[kBlockWords])
              : 0;
 }
 
@@ -187,7 +186,7 @@ size_t StreamFold::add_words(std::span<const uint64_t> words) {
   while (word != end && *word != 0) {
     const bool is_wide = code_of(*word) == SHIM_RECORD_WIDE_ID && word + 1 != end;
     if (const uint64_t* call = is_wide ? word + 1 : word; is_call_word(*call)) {
-      const uint64_t start = ticks_ + call_gap(*call);
+      const uint64_t start = ticks_ + gap_of(*call);
       if (start >= context_->until_ticks) {
         return static_cast<size_t>(word - words.data());
       }
@@ -252,7 +251,7 @@ const uint64_t* StreamFold::add_leaves(const uint64_t* word, const uint64_t* las
       std::min(context_->until_ticks, stack_.empty() ? kNotEnded : stack_.back().end_ticks);
   uint64_t sum = 0;
   uint64_t start = ticks_;
-  for (uint32_t run = 0;; start += call_gap(*word)) {
+  for (uint32_t run = 0;; start += gap_of(*word)) {
     const uint64_t ticks = call_ticks(*word);
     count(code_of(*word), ticks, ticks);
     sum += ticks;
@@ -263,7 +262,7 @@ const uint64_t* StreamFold::add_leaves(const uint64_t* word, const uint64_t* las
       start = ticks_;
       run = 0;
     }
-    if (word == last || !is_leaf(word) || start + call_gap(*word) >= limit) {
+    if (word == last || !is_leaf(word) || start + gap_of(*word) >= limit) {
       break;
     }
   }

@@ -12,22 +12,13 @@ namespace shim::live {
 namespace {
 
 using capture::b_of;
+using capture::body_of;
 using capture::code_of;
 using capture::kNotEnded;
 
 uint64_t end_of(uint64_t word, uint64_t start_ticks) {
-  const uint64_t stored = word >> (16 + SHIM_CALL_TICK_BITS);
+  const uint64_t stored = capture::length_of(word);
   return stored == 0 ? kNotEnded : start_ticks + stored - 1;
-}
-
-template <class Body>
-std::optional<Body> body_of(std::span<const uint64_t> record) {
-  if (record.size_bytes() <= sizeof(Body)) {
-    return std::nullopt;
-  }
-  Body body{};
-  std::memcpy(&body, &record[1], sizeof body);
-  return body;
 }
 
 // Its role is 0 if the record is too short.
@@ -120,7 +111,7 @@ inline void CallFollower::open(uint32_t id, uint64_t position, uint64_t start_ti
 
 // These two return false, and do nothing, for a call that is not before `until_ticks_`.
 inline bool CallFollower::add_call(uint32_t id, uint64_t word, uint64_t position) {
-  const uint64_t start = ticks_ + (word >> 16 & ((1U << SHIM_CALL_TICK_BITS) - 1));
+  const uint64_t start = ticks_ + capture::gap_of(word);
   if (start >= until_ticks_) {
     return false;
   }

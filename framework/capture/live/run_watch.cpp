@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/environment.hpp"
+#include "base/proc.hpp"
 #include "base/raw_file.hpp"
 #include "capture/format/windows.hpp"
 #include "capture/reader/journal.hpp"
@@ -48,8 +49,7 @@ RunWatch::RunWatch(const Path& folder, int64_t interval_ns, uint64_t bytes_per_s
   journal_offset_ = absent ? 0 : size;
   const RunFolder run = RunFolder::locate(folder);
   created_unix_ns_ = run.created_unix_ns();
-  const Path destination = run.manifest["plan"]["destination"].string();
-  destination_ = destination.empty() ? folder : destination;
+  destination_ = run.final_directory();
   for (const Path& path : run.captures) {
     follow_if_live(path);
   }
@@ -94,7 +94,6 @@ void RunWatch::follow(const std::string& name) {
 }
 
 void RunWatch::read_journal() {
-  constexpr std::string_view kEntryEnd("\0\n", 2);
   // A flight recorder's launcher replaces it with a shorter one.
   struct stat status {};
   const bool is_replaced =
@@ -112,14 +111,13 @@ void RunWatch::read_journal() {
     return;
   }
   std::string_view rest = news;
-  for (size_t end = 0; (end = rest.find(kEntryEnd)) != std::string_view::npos;) {
-    const Strings fields = split(rest.substr(0, end), '\0');
-    rest.remove_prefix(end + kEntryEnd.size());
-    if (fields.size() >= 2 && fields[0] == capture::kCaptureEntry) {
+  while (rest.find(kEntryEnd) != std::string_view::npos) {
+    const JournalEntry fields = take_entry(rest);
+    if (fields[0] == capture::kCaptureEntry && !fields[1].empty()) {
       if (!is_replaced || is_present(here_ / fields[1])) {
         follow(fields[1]);
       }
-    } else if (fields.size() >= 4 && fields[0] == capture::kExitEntry) {
+    } else if (fields[0] == capture::kExitEntry) {
       ending_ = fields[3];
       next_survey_ns_ = 0;
     }

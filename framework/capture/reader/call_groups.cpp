@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-#include "capture/reader/call_words.hpp"
+#include "capture/format/forms.hpp"
 
 namespace shim::capture {
 namespace {
@@ -24,7 +24,7 @@ struct CallWord {
     } else if (is_call(word)) {
       gap = gap_of(word);
       duration = length_of(word) - 1;
-      key = id_of(word);
+      key = code_of(word);
     }
   }
 
@@ -116,11 +116,11 @@ class CallGroups::Gatherer {
     // For a loop that polls: the short calls that another of the same function follows.
     [[gnu::noinline]] size_t add_repeats(std::span<const uint64_t> words, const ClockFit clock,
                                          uint64_t& ticks) {
-      const uint16_t id = id_of(words.front());
+      const uint16_t id = code_of(words.front());
       uint64_t start = ticks;
       shim_repeat last = group.last;
       size_t count = 0;
-      for (; count + 1 < words.size() && id_of(words[count + 1]) == id; ++count) {
+      for (; count + 1 < words.size() && code_of(words[count + 1]) == id; ++count) {
         const uint64_t duration = length_of(words[count]) - 1;
         const uint64_t own_start = start + gap_of(words[count]);
         const int64_t start_ns = clock.time_ns(own_start);

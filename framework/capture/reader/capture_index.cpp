@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/proc.hpp"
 #include "base/raw_bytes.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"
@@ -100,15 +101,12 @@ void CaptureIndex::add_chunk(const File& file, const ChunkHeader& chunk, ChunkPl
 }
 
 bool CaptureIndex::is_mapped(const Path& path, uint32_t pid) {
-  try {
-    return is_present(format("/proc/{}", pid)) &&
-           File::open(format("/proc/{}/maps", pid))
-                   .read_all(SIZE_MAX)
-                   .find(std::filesystem::weakly_canonical(path).string() + "\n") !=
-               std::string::npos;
-  } catch (const Error&) {
-    return false;  // another user's, or gone just now
-  }
+  const std::string maps = proc_text(pid, "maps");
+  std::error_code unknown;
+  return !maps.empty() &&
+         maps.find(std::filesystem::weakly_canonical(path, unknown).string() + "\n") !=
+             std::string::npos &&
+         !unknown;
 }
 
 void ChunkBuffer::load(const File& file, ChunkPlace place) {

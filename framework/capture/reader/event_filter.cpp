@@ -234,7 +234,8 @@ std::unique_ptr<EventSource> filter_events(std::unique_ptr<EventSource> source, 
                                            RunFacts& facts) {
   check_ranks(filter, facts.tables.processes());
   narrow_times(filter, *source, facts);
-  facts.has_holes = !filter.threads.empty() || !filter.names.empty() || filter.min_duration_ns != 0;
+  facts.has_holes |=
+      !filter.threads.empty() || !filter.names.empty() || filter.min_duration_ns != 0;
   facts.from_ns = filter.from_ns;
   facts.to_ns = std::clamp(facts.to_ns, filter.from_ns, filter.to_ns);
   return std::make_unique<FilteredSource>(std::move(source), std::move(filter), facts);

@@ -50,6 +50,18 @@ struct RunFacts {
     }
   }
 
+  // `filter` and `has_holes`, as an export stores them in its header.
+  void store_filter(Json& header) const {
+    if (!filter.empty()) {
+      header.member("filter") = filter;
+      header.member("has_holes") = has_holes;
+    }
+  }
+  void load_filter(const Json& header) {
+    filter = header["filter"].string();
+    has_holes = header["has_holes"].boolean();
+  }
+
   EventTables tables;
   Programs programs;
   Strings warnings;
@@ -61,6 +73,7 @@ struct RunFacts {
   int64_t start_unix_ns = 0;
   int64_t from_ns = 0;  // see shim_run
   int64_t to_ns = 0;
+  std::string filter;  // also one with which the input was exported
   bool has_holes = false;
   std::vector<shim_window> windows;
   std::set<std::string, std::less<>> followers;  // the recorders that stop between windows

@@ -1,6 +1,6 @@
 #include "capture/reader/growing_capture.hpp"
 
-#include "base/environment.hpp"
+#include "base/proc.hpp"
 #include "base/raw_bytes.hpp"
 #include "capture/format/function_definition.hpp"
 #include "capture/reader/packing.hpp"

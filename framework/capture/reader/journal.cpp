@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/environment.hpp"
+#include "base/proc.hpp"
 #include "capture/format/capture_name.hpp"
 #include "capture/format/ended_processes.hpp"
 #include "capture/format/ring_format.hpp"
@@ -18,7 +19,6 @@ namespace {
 constexpr size_t kMostJournalBytes = 256 << 20;
 constexpr std::string_view kExited = "exited with status ";
 constexpr std::string_view kKilled = "was killed by ";
-constexpr std::string_view kEntryEnd("\0\n", 2);
 
 int64_t number_in(std::string_view text) {
   int64_t number = 0;
@@ -26,21 +26,7 @@ int64_t number_in(std::string_view text) {
   return number;
 }
 
-// Fields that it lacks are empty.
-using Entry = std::array<std::string, capture::kProgramFields.size() + 3>;
-
-Entry take_entry(std::string_view& text) {
-  std::string_view rest = text.substr(0, text.find(kEntryEnd));
-  text.remove_prefix(rest.size() + kEntryEnd.size());
-  Entry entry;
-  for (std::string& field : entry) {
-    field = rest.substr(0, rest.find('\0'));
-    rest.remove_prefix(std::min(rest.size(), field.size() + 1));
-  }
-  return entry;
-}
-
-Program program_in(const Entry& entry, const std::string& host) {
+Program program_in(const JournalEntry& entry, const std::string& host) {
   Program program;
   for (size_t index = 0; index < capture::kProgramFields.size(); ++index) {
     program.*capture::kProgramFields.at(index) =
@@ -66,7 +52,7 @@ class JournalReader {
     const bool has_folded = is_present(Path(path).replace_extension(capture::kEndedSuffix));
     std::set<int64_t> launchers;
     for (std::string_view text = content; text.find(kEntryEnd) != std::string_view::npos;) {
-      const Entry entry = take_entry(text);
+      const JournalEntry entry = take_entry(text);
       if (entry[0] == capture::kProgramEntry || entry[0] == capture::kReapedEntry) {
         journal_.programs.push_back(program_in(entry, path.stem()));
       } else if (entry[0] == capture::kLaunchEntry) {
@@ -165,13 +151,8 @@ class JournalReader {
 
   // Its id may have passed to another process.
   static bool is_launcher(int64_t pid) {
-    try {
-      const Strings words =
-          split(File::open(format("/proc/{}/cmdline", pid)).read_all(SIZE_MAX), '\0');
-      return contains(words, "run") || contains(words, "attach");
-    } catch (const Error&) {
-      return false;
-    }
+    const Strings words = split(proc_text(pid, "cmdline"), '\0');
+    return contains(words, "run") || contains(words, "attach");
   }
 
   void add_open_first_process(const std::string& host, int64_t pid) {
@@ -189,11 +170,22 @@ class JournalReader {
   Journal& journal_;
   std::set<std::string> captures_;
   std::set<std::string> missing_;
-  std::set<Entry> unseen_;
+  std::set<JournalEntry> unseen_;
   int64_t ending_order_ = INT64_MAX;
 };
 
 }  // namespace
+
+JournalEntry take_entry(std::string_view& text) {
+  std::string_view rest = text.substr(0, text.find(kEntryEnd));
+  text.remove_prefix(rest.size() + kEntryEnd.size());
+  JournalEntry entry;
+  for (std::string& field : entry) {
+    field = rest.substr(0, rest.find('\0'));
+    rest.remove_prefix(std::min(rest.size(), field.size() + 1));
+  }
+  return entry;
+}
 
 std::optional<std::string> cause_of_snapshot(const Path& folder) {
   std::error_code absent;

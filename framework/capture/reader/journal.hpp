@@ -1,6 +1,7 @@
 // What a run's journals and manifest say about its life.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <set>
 
@@ -10,6 +11,14 @@
 #include "capture/reader/run_windows.hpp"
 
 namespace shim {
+
+constexpr std::string_view kEntryEnd("\0\n", 2);
+
+// Fields that it lacks are empty.
+using JournalEntry = std::array<std::string, capture::kProgramFields.size() + 3>;
+
+// The text must have a kEntryEnd.
+JournalEntry take_entry(std::string_view& text);
 
 struct Journal {
   explicit Journal(const RunFolder& folder);

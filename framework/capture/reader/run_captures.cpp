@@ -98,6 +98,7 @@ RunCaptures::RunCaptures(const RunFolder& folder, RunFacts& facts, StackTable& s
   take_journal(folder, journal);
   edges_ = std::move(journal.edges);
   facts_.is_dated = !folder.manifest[kUndatedKey].boolean();
+  facts_.load_filter(folder.manifest);
   // A run with windows needs a start even if it has no capture.
   clocks_.fit(captures_, edges_.empty() ? 0 : bounded_date(folder.created_unix_ns()), facts_);
   if (const auto pinned = PinnedClock::from_json(folder.manifest[kPinnedClockKey])) {
@@ -220,7 +221,8 @@ void RunCaptures::finish(const RunFolder& folder, EventSource& source, Cores cor
   }
   // Another host's time of day may be far off.
   if (const int64_t end = bounded_date(folder.manifest["launched"]["ended_unix_ns"].integer());
-      end != 0 && folder.manifest["format"].integer() > 1 && clocks_.count() == 1) {
+      end != 0 && folder.manifest["format"].integer() > 1 && clocks_.count() <= 1 &&
+      facts_.start_unix_ns != 0) {
     facts_.to_ns = std::max(facts_.to_ns, end - facts_.start_unix_ns);
   }
   describe_full_captures();

@@ -80,6 +80,11 @@ bool RunFolder::is_writable() const {
   return !failure && entry == end(entry);
 }
 
+void write_manifest(const Path& directory, std::string_view text) {
+  write_whole_file(directory / capture::kManifestName,
+                   [text](const File& file) { file.write(text); });
+}
+
 Json make_manifest(Json plan) {
   return Json::Object{{"format", capture::kVersion},
                       {"shim_version", SHIM_VERSION},

@@ -20,6 +20,12 @@ struct RunFolder {
 
   int64_t created_unix_ns() const;
 
+  // Where a run that is going on will be in the end.
+  Path final_directory() const {
+    const Path destination = manifest["plan"]["destination"].string();
+    return destination.empty() ? directory : destination;
+  }
+
   // Whether reading may add files to it. One from elsewhere could have links that lead anywhere.
   bool is_writable() const;
 
@@ -41,6 +47,8 @@ struct RunFolder {
 
 // "plan" is the run's plan. A launcher adds "launched", "warnings", "unseen" and "if_empty".
 Json make_manifest(Json plan);
+
+void write_manifest(const Path& directory, std::string_view text);
 
 // For a rank that joins a run. The time orders runs, and another rank may be in the next by now.
 void keep_creation_time(const Path& directory, Json& manifest);

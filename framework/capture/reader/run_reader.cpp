@@ -22,7 +22,7 @@ RunReader::RunReader(RunFolder folder, const OpenSource& open) : folder_(std::mo
 void RunReader::narrow(const EventFilter& filter) {
   if (!filter.text.empty()) {
     source_ = filter_events(std::move(source_), filter, facts_);
-    filter_text_ = filter.text;
+    facts_.filter += (facts_.filter.empty() ? "" : " ") + filter.text;
   }
 }
 

@@ -1,8 +1,6 @@
 // All events of a run: those of its source, and those that plugins derive.
 #pragma once
 
-#include <algorithm>
-
 #include "capture/reader/event_filter.hpp"
 #include "capture/reader/run_folder.hpp"
 #include "capture/reader/side_by_side.hpp"
@@ -20,6 +18,7 @@ class RunReader {
 
   const RunFolder& folder() const { return folder_; }
   RunFacts& facts() { return facts_; }
+  const RunFacts& facts() const { return facts_; }
   const EventSource& source() const { return *source_; }
   const EventTables& tables() const { return facts_.tables; }
   const Programs& programs() const { return facts_.programs; }
@@ -38,15 +37,10 @@ class RunReader {
   const std::string& ending() const { return facts_.ending; }
   int64_t totals_from_ns() const { return facts_.totals_from_ns; }
   void warn(const std::string& message) { facts_.warn(message); }
-  void add_unseen(Unseen unseen) {
-    if (std::ranges::count(facts_.unseen, unseen) == 0) {
-      facts_.unseen.push_back(std::move(unseen));
-    }
-  }
 
   // From now on, reads give only what passes.
   void narrow(const EventFilter& filter);
-  const std::string& filter_text() const { return filter_text_; }
+  const std::string& filter_text() const { return facts_.filter; }
 
   void read(EventVisitor visit);
 
@@ -93,7 +87,6 @@ class RunReader {
   RunFacts facts_;
   std::unique_ptr<EventSource> source_;
   std::deque<Derived> derived_;
-  std::string filter_text_;
 };
 
 }  // namespace shim

@@ -24,7 +24,7 @@ std::string name_by_address(const Module* module, uint64_t address) {
 
 std::string describe(const shim_frame& frame) {
   const std::string_view name = frame.function;
-  return format("{}{}{}", name.substr(0, kLongestNameInText),
+  return format("{}{}{}", first_bytes(name, kLongestNameInText),
                 name.size() > kLongestNameInText ? "..." : "",
                 frame.line != 0 ? format(" ({}:{})", basename(frame.file), frame.line) : "");
 }

@@ -8,7 +8,7 @@
 #include <array>
 #include <utility>
 
-#include "capture/reader/call_words.hpp"
+#include "capture/format/forms.hpp"
 #include "capture/reader/capture_copy.hpp"
 
 namespace shim::capture {
@@ -26,14 +26,14 @@ bool begins_with_plain_call(std::span<const uint64_t> words) {
 [[gnu::noinline]] size_t read_repeats(std::span<const uint64_t> words, const ClockFit clock,
                                       uint64_t& ticks, std::span<shim_repeat> repeats) {
   const size_t most = std::min(words.size() - 1, repeats.size());
-  const uint16_t id = id_of(words.front());
+  const uint16_t id = code_of(words.front());
   uint64_t start_ticks = ticks;
   uint64_t gap = gap_of(words.front());
   size_t count = 0;
   for (; count < most; ++count) {
     const uint64_t duration = length_of(words[count]) - 1;
     const uint64_t next_gap = gap_of(words[count + 1]);
-    if (id_of(words[count + 1]) != id || duration > next_gap) {
+    if (code_of(words[count + 1]) != id || duration > next_gap) {
       break;
     }
     start_ticks += std::exchange(gap, next_gap);
@@ -51,7 +51,8 @@ void StreamDecoder::check_sequence(const ChunkBuffer& chunk) {
   constexpr size_t kMostUnusedWords = 64;
   const uint64_t position = chunk.header().first_position;  // 0 in a copy
   const uint64_t first = chunk.words().empty() ? 0 : chunk.words().front();
-  const bool begins_with_call = first != 0 && (is_call(first) || id_of(first) == SHIM_RECORD_FORM);
+  const bool begins_with_call =
+      first != 0 && (is_call(first) || code_of(first) == SHIM_RECORD_FORM);
   if (end_position_ != 0 && position != 0) {
     looks_damaged_ |=
         position != end_position_ || (begins_with_call && unused_words_ > kMostUnusedWords);
@@ -93,7 +94,7 @@ std::span<const uint64_t> StreamDecoder::decode_words(std::span<const uint64_t> 
       const size_t beyond = left - std::min<size_t>(left, 1);  // it only looks at its last word
       words = words.last(emit_plain_calls(words.first(words.size() - beyond)).size() + beyond);
     } else if (is_call(words.front())) {
-      begin_call(id_of(words.front()), words.front(), end_position_ - words.size());
+      begin_call(code_of(words.front()), words.front(), end_position_ - words.size());
       if (begins_with_plain_call(words)) {
         emit_top(0);  // now, so that an empty stack lets the next one take the short way
       }
@@ -143,7 +144,7 @@ std::span<const uint64_t> StreamDecoder::emit_plain_calls(std::span<const uint64
   while (is_wanted_ && begins_with_plain_call(words)) {
     const uint64_t word = words.front();
     words = words.subspan(1);
-    const Definitions::Function& function = context_.definitions.function(id_of(word));
+    const Definitions::Function& function = context_.definitions.function(code_of(word));
     event.kind = function.kind;
     event.name = function.name;
     ticks += gap_of(word);
@@ -153,7 +154,7 @@ std::span<const uint64_t> StreamDecoder::emit_plain_calls(std::span<const uint64
     event.self_ns = event.duration_ns = end_ns - event.start_ns;
     event.repeat_count = 0;
     // If this call's end needed no mending, neither do the times that follow it closely.
-    if (id_of(words.front()) == id_of(word) && visit.takes_repeats && end_ns == clock_end_ns &&
+    if (code_of(words.front()) == code_of(word) && visit.takes_repeats && end_ns == clock_end_ns &&
         clock.is_steady(ticks, (kMostRepeats + 1) << SHIM_CALL_TICK_BITS)) {
       event.repeat_count = read_repeats(words, clock, ticks, repeats);
       words = words.subspan(event.repeat_count);

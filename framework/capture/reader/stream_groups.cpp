@@ -1,5 +1,5 @@
 // StreamDecoder's part for the calls that CallGroups has summed up.
-#include "capture/reader/call_words.hpp"
+#include "capture/format/forms.hpp"
 #include "capture/reader/stream_decoder.hpp"
 
 namespace shim::capture {
@@ -29,7 +29,7 @@ void StreamDecoder::describe_group(const CallGroups::Group& found,
     total_ns += bucket.duration_ns * static_cast<int64_t>(bucket.calls);
   }
   Definitions& definitions = context_.definitions;
-  uint32_t function_id = id_of(found.word);
+  uint32_t function_id = code_of(found.word);
   shim_attribute* attribute = into.attributes.data();
   if (shim_is_formed(found.word)) {
     const shim_form& form = forms_.of(found.word);

@@ -1,4 +1,4 @@
-// The one place that goes by a function's name.
+// Traits that are guessed from a function's name.
 #pragma once
 
 #include <cstdint>

@@ -1,10 +1,8 @@
 #include "capture/symbols/symbolizer.hpp"
 
-#include <unistd.h>
-
-#include <array>
 #include <utility>
 
+#include "base/environment.hpp"
 #include "capture/format/generated_code.hpp"
 #include "capture/symbols/function_names.hpp"
 #include "capture/symbols/perf_map.hpp"
@@ -100,9 +98,8 @@ class RunSymbolizer : public Symbolizer {
  private:
   const PerfMap& map_of(const Module& module) {
     const auto [entry, is_new] = maps_.try_emplace(&module);
-    std::array<char, 256> host{};
-    if (is_new && gethostname(host.data(), host.size() - 1) == 0 &&
-        std::string_view(module.path).substr(capture::kGeneratedCodeOn.size()) == host.data()) {
+    if (is_new &&
+        std::string_view(module.path).substr(capture::kGeneratedCodeOn.size()) == host_name()) {
       try {
         entry->second =
             PerfMap::read(format("/tmp/perf-{}.map", module.stamp.bytes), module.stamp.modified_ns,

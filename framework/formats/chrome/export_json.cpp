@@ -87,15 +87,16 @@ class ChromeSink : public EventSink {
         write_label(label, "sort_index", std::to_string(*label.order));
       }
     }
-    output_ << "\n]," << (nodes_.is_empty() ? "" : nodes_.as_member() + ",") << "\"metadata\":"
-            << to_json(Json::Object{{run_.is_dated() ? "start_unix_ns" : "start_ns",
-                                     std::to_string(run_.start_unix_ns())},
-                                    {"simulated", is_simulated_},
-                                    {"lost_events", run_.lost_events()},
-                                    {"exit", run_.ending()},
-                                    {"unseen", json_of(run_.unseen())},
-                                    {"warnings", run_.warnings()}})
-            << "}\n";
+    Json metadata = Json::Object{
+        {run_.is_dated() ? "start_unix_ns" : "start_ns", std::to_string(run_.start_unix_ns())},
+        {"simulated", is_simulated_},
+        {"lost_events", run_.lost_events()},
+        {"exit", run_.ending()},
+        {"unseen", json_of(run_.unseen())},
+        {"warnings", run_.warnings()}};
+    run_.facts().store_filter(metadata);
+    output_ << "\n]," << (nodes_.is_empty() ? "" : nodes_.as_member() + ",")
+            << "\"metadata\":" << to_json(metadata) << "}\n";
     output_.finish();
   }
 

@@ -151,6 +151,7 @@ class HltvSink : public EventSink {
     Json manifest = run.folder().manifest;
     manifest.member("simulated") = is_simulated_;
     manifest.member(kUndatedKey) = !run.is_dated();
+    run.facts().store_filter(manifest);
     // The rest of the journals stays behind.
     manifest.member(kWindowsKey) = windows_json(run.windows(), run.start_unix_ns());
     manifest.member("unseen") = json_of(run.unseen());

@@ -1,12 +1,14 @@
 // The steps from rows in the file's order to slices that nest. Each needs the one before it.
 #pragma once
 
+#include <shim/record.h>
+
 #include "formats/imported/trace.hpp"
 
 namespace shim::imported {
 
 // As in captures. It also bounds the cost of a file whose slices never end.
-constexpr size_t kDeepestStack = 500;
+constexpr size_t kDeepestStack = SHIM_MAX_DEPTH;
 
 // The order of a lane's rows: of two that begin together, the longer is first.
 inline bool comes_before(const Row& left, const Row& right) {

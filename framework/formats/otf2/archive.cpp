@@ -76,14 +76,14 @@ void Archive::check(OTF2_ErrorCode status) const {
 
 void Archive::set_property(std::string_view key, const std::string& value) {
   check(OTF2_Archive_SetProperty(archive_, format("SHIM::{}", key).c_str(),
-                                 valid_utf8(value.substr(0, kLongestText)).c_str(), false));
+                                 valid_utf8(first_bytes(value, kLongestText)).c_str(), false));
 }
 
 OTF2_StringRef Archive::string(const std::string& text) {
   const auto [entry, is_new] = strings_.try_emplace(text, strings_.size());
   if (is_new) {
     check(OTF2_GlobalDefWriter_WriteString(definitions_, entry->second,
-                                           valid_utf8(text.substr(0, kLongestText)).c_str()));
+                                           valid_utf8(first_bytes(text, kLongestText)).c_str()));
   }
   return entry->second;
 }

@@ -17,7 +17,8 @@ constexpr size_t kLongestPath = 60'000;
 
 std::string shortened(std::string_view text) {
   const std::string whole = printable(valid_xml(text));
-  return whole.size() <= kLongestName ? whole : valid_utf8(whole.substr(0, kLongestName)) + "...";
+  return whole.size() <= kLongestName ? whole
+                                      : valid_utf8(first_bytes(whole, kLongestName)) + "...";
 }
 
 // The format has no quoting, and "=>" divides a call path.

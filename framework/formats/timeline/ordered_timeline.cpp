@@ -196,15 +196,11 @@ void OrderedTimeline::join_flows() {
 
 void OrderedTimeline::replay(TimelineVisitor& visitor) {
   join_flows();
-  constexpr uint64_t kStep = 1 << 14;
   Progress progress("Writing the timeline", slices_.count());
   Nester nester(visitor);
-  uint64_t done = 0;
   slices_.drain([&](const Key& key, std::string_view body) {
     nester.add(key, body);
-    if (++done % kStep == 0) {
-      progress.advance(kStep);
-    }
+    progress.step();
   });
   nester.finish();
 }

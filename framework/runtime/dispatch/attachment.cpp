@@ -10,8 +10,8 @@
 
 #include "arch/elf.hpp"
 #include "arch/errand.hpp"
-#include "base/environment.hpp"
 #include "base/mappings.hpp"
+#include "base/proc.hpp"
 #include "capture/format/attachment.hpp"
 #include "loader/job.hpp"
 #include "runtime/dispatch/borrowed_signal.hpp"

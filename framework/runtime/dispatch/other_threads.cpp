@@ -6,7 +6,7 @@
 #include <map>
 #include <shim/support/libc.hpp>
 
-#include "base/environment.hpp"
+#include "base/proc.hpp"
 #include "base/raw_file.hpp"
 #include "capture/format/attachment.hpp"
 

@@ -10,6 +10,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "base/proc.hpp"
 #include "base/raw_file.hpp"
 #include "loader/messages.hpp"
 
@@ -24,25 +25,12 @@ struct {
   int64_t launcher_pid;
 } requirement;
 
-int64_t parent_of(int64_t pid) {
-  std::array<char, 128> buffer{};
-  const std::string_view status =
-      RawFile(FixedText<40>("/proc/", pid, "/stat").c_str(), O_RDONLY).read(buffer);
-  int64_t parent = 0;
-  // "pid (name) S parent", where the name may hold anything.
-  if (const size_t end = status.rfind(')');
-      end != std::string_view::npos && end + 4 < status.size()) {
-    std::from_chars(status.data() + end + 4, status.data() + status.size(), parent);
-  }
-  return parent;
-}
-
 // Only these are known to be the run's: a number alone may have gone to another process.
 struct Forebears {
   Forebears() {
     int64_t pid = getpid();
     while (pid != requirement.first_pid) {
-      pid = parent_of(pid);
+      pid = parent_of_process(pid);
       if (pid == 0 || count == pids.size()) {
         count = 0;
         return;
@@ -89,7 +77,7 @@ void stop_run(const capture::RunFiles* run, std::string_view plugin, std::string
   if (!is_noted || !forebears.has_launcher) {
     // A shell may redirect its own standard error for a command, and then its parent has the run's.
     const int64_t top = forebears.count > 0 ? forebears.pids.at(forebears.count - 1) : getpid();
-    write_line_for_user({top, parent_of(top)}, line);
+    write_line_for_user({top, parent_of_process(top)}, line);
   }
   // From the top, so that none sees its child end and goes on.
   for (size_t index = forebears.count; index-- > 0;) {

@@ -43,16 +43,18 @@ void KeptStretch::note(const shim_run& run, int64_t end_ns, const shim::Report& 
     return;
   }
   report.note(
-      fmt::format("flight recorder: it kept the last {}, from {} on{}{}",
-                  show_duration(*run.filter == '\0' ? shim_recorded_ns(&run, from_ns, end_ns)
-                                                    : std::max<int64_t>(end_ns - from_ns, 0)),
-                  show_duration(from_ns),
-                  run.process_count > 1 ? ", and more of quieter processes" : "",
-                  dropped_events_ != 0
-                      ? fmt::format("; {} dropped",
-                                    count_of(dropped_events_, "earlier sample or other event is",
-                                             "earlier samples or other events are"))
-                      : ""),
+      // A filter has taken away the windows that the length would need.
+      fmt::format(
+          "flight recorder: it kept {}from {} on{}{}",
+          *run.filter == '\0'
+              ? fmt::format("the last {}, ", show_duration(shim_recorded_ns(&run, from_ns, end_ns)))
+              : "events ",
+          show_duration(from_ns), run.process_count > 1 ? ", and more of quieter processes" : "",
+          dropped_events_ != 0
+              ? fmt::format("; {} dropped",
+                            count_of(dropped_events_, "earlier sample or other event is",
+                                     "earlier samples or other events are"))
+              : ""),
       SHIM_CAVEAT);
   if (*run.filter == '\0') {
     report.note(

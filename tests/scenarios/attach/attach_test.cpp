@@ -113,6 +113,16 @@ TEST_CASE_FIXTURE(Attached, "attach: children and a job, both those there and th
         1);
 }
 
+TEST_CASE_FIXTURE(Attached, "attach: its duration counts from the end of a delay in the settings") {
+  if (!may_trace()) {
+    return;
+  }
+  play(R"(start $PROGRAM obey
+      shim_ctl attach $pid -o out --set GeneralSettings.window.delay_s=0.6 --duration 500ms; finish)");
+  CHECK(report()["trust"]["windows"].items().size() == 1);
+  CHECK_HAS(shell("shim_ctl attach $$ --duration 0").err, "nothing can be recorded in no time");
+}
+
 TEST_CASE_FIXTURE(Attached, "attach: it ends with the program, or when shim_ctl is killed") {
   if (!may_trace()) {
     return;
@@ -124,7 +134,7 @@ TEST_CASE_FIXTURE(Attached, "attach: it ends with the program, or when shim_ctl 
       until order look; test $answer = bare; do sleep 0.01; done; finish)");
   play(R"(rm -rf out; start $PROGRAM obey; attach; keeper=$(cat /proc/$ctl/task/*/children)
       kill -STOP $keeper; kill -KILL $ctl $keeper; sleep 0.2; order call 100000
-      shim_ctl attach $pid -o later --duration 0 --quiet
+      shim_ctl attach $pid -o later --duration 1ms --quiet
       order look; test $answer = bare; finish)");
   CHECK(calls("sample_add") < 50'000);
   CHECK_HAS(warnings(), "killed before it could detach");

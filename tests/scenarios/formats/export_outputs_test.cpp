@@ -107,4 +107,33 @@ TEST_CASE_FIXTURE(Outputs, "an export that runs out of room leaves the earlier o
   }
 }
 
+TEST_CASE_FIXTURE(Outputs, "an export is never named as gzipped when it is not") {
+  succeed({}, {fixture("calls"), "add", "1"});
+  for (const std::string& name : built_of({"perfetto", "sqlite", "hltv"})) {
+    check_refused(name, "a.gz", "choose a name without .gz");
+  }
+}
+
+TEST_CASE_FIXTURE(Outputs, "an export spares the run's journal, and follows a link to no file") {
+  succeed({}, {fixture("calls"), "add", "1"});
+  check_refused("csv", "out/*/*.journal", "is part of the input");
+  REQUIRE(export_to("csv", "first", "ln -s second first; ln -s last second;").wait_status == 0);
+  CHECK(shell("test -L first && test -L second && grep -c sample_add last").out == "1\n");
+  CHECK_HAS(export_to("csv", "loop", "ln -s loop loop;").err, "Too many levels of symbolic links");
+}
+
+TEST_CASE_FIXTURE(Outputs, "a filtered export is known as such when it is read back") {
+  succeed({}, {fixture("calls"), "nest", "3"});
+  for (const std::string& name : built_of({"json", "gaudi-json", "hltv"})) {
+    CAPTURE(name);
+    REQUIRE(export_to(name, "part --name sample_call").wait_status == 0);
+    CHECK_HAS(ctl({"report", "part"}).out,
+              "only what passes --name sample_call; so there is no advice");
+    CHECK_HAS(ctl({"report", "part", "--to", "9s"}).out,
+              "--name sample_call --to 9s; so there is no advice");
+    REQUIRE(export_to(name, "whole").wait_status == 0);
+    CHECK_LACKS(ctl({"report", "whole"}).out, "only what passes");
+  }
+}
+
 }  // namespace shim::test

@@ -2,6 +2,7 @@
 #include <csignal>
 
 #include "config/scheme.hpp"
+#include "config/scheme_formats.hpp"
 #include "support/profile.hpp"
 
 namespace shim::test {
@@ -178,6 +179,10 @@ TEST_CASE("a scheme's formats are checked") {
   const std::string importer = R"("importers": [{"name": "a", "description": "")";
   CHECK(problem(importer + "}]}") == "");
   CHECK_HAS(problem(importer + R"(, "begins": "("}]})"), "begins: not a regular expression");
+  CHECK_HAS(problem(importer + R"(, "begins": "(a)\\1"}]})"), "a back-reference is not supported");
+  // A matcher that backtracks would take days.
+  CHECK_FALSE(knows_content(Json::Object{{"begins", R"((\w+ ?)+: )"}}, std::string(60, 'a')));
+  CHECK(knows_content(Json::Object{{"begins", R"(\x89é)"}}, "\x89é and so on"));
   CHECK_HAS(problem(importer + R"(, "begins": "a*"}]})"), "it fits an empty file");
   CHECK_HAS(problem(importer + R"(, "extensions": ["*.a"]}]})"), "extensions[0]");
   CHECK_HAS(problem(importer + R"(}, {"name": "a", "description": ""}]})"), "appears twice");

@@ -376,4 +376,17 @@ body: push %rdi; call __cyg_profile_func_enter@PLT; mov (%rsp), %rdi
   CHECK(lines_with(read_text(*this / "many.csv"), "f65999").size() == 2);
 }
 
+TEST_CASE_FIXTURE(Functions, "a deep recursion has the same time when its export is read back") {
+  build("gcc -finstrument-functions");
+  succeed({"--functions", "descend"}, {"./own", "1500"});
+  for (const char* kind : {"json", "gaudi-csv"}) {
+    REQUIRE(ctl({"export", "out", "--format", kind, "-o", "copy"}).wait_status == 0);
+    const Json copy = ctl({"report", "copy", "--json", "--name", "descend"}).json();
+    CHECK(copy["trust"]["unfinished_calls"].integer() == 0);
+    CHECK(copy["functions"].items().at(0)["calls"].integer() == 1500);
+    CHECK(copy["functions"].items().at(0)["total_ns"].number() ==
+          doctest::Approx(function("descend")["total_ns"].number()).epsilon(0.01));
+  }
+}
+
 }  // namespace shim::test

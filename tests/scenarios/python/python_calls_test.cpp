@@ -189,6 +189,9 @@ TEST_CASE_FIXTURE(Python,
   CHECK(functions.items().at(1)["source"].string() == "job.py");
   CHECK(functions.items().at(1)["name"].string() != "idle");
   CHECK(row(functions, "Condition.wait")["self_ns"].integer() > 300'000'000);
+  REQUIRE(ctl({"export", "out", "--format", "json", "-o", "copy"}).wait_status == 0);
+  CHECK(ctl({"report", "copy", "--json"}).json()["functions"].items().at(0)["name"] ==
+        Json("slow"));
 }
 
 TEST_CASE_FIXTURE(Python, "a trifle of the program's own does not lead a library's long thread") {

@@ -55,7 +55,13 @@ TEST_CASE_FIXTURE(Diagnosis, "doctor and run say why a program cannot be interce
 TEST_CASE_FIXTURE(Diagnosis, "a run with no calls tells a chain that records none from no call") {
   CHECK_HAS(succeed(chain_of_probes({"hold-lock"}, {}), {fixture("files")}).err,
             "\n  to record calls, add HostProfiler to the chain");
-  CHECK_HAS(succeed({}, {"true"}).err, "the program made no intercepted call");
+  CHECK_HAS(succeed({}, {"true"}).err, "\n  the program made no intercepted call");
+  CHECK(report()["elapsed_ns"].integer() > 0);
+}
+
+TEST_CASE_FIXTURE(Diagnosis, "a summary counts a process once, however many programs it runs") {
+  CHECK_HAS(succeed({}, {"sh", "-c", "cat /dev/null; : </dev/null; exec env cat /dev/null"}).err,
+            "recorded in 2 processes (3 programs);");
 }
 
 TEST_CASE_FIXTURE(Diagnosis, "test-plugin passes the shipped plugins, and prints a cost") {
@@ -72,6 +78,8 @@ TEST_CASE_FIXTURE(Diagnosis, "test-plugin judges a program by how it ends, and n
   CHECK(failures({probe, "--", "sh", "-c", "echo 'warning: of its own' >&2"}) == "");
   CHECK(failures({probe, "--", "sh", "-c", "echo oops >&2; exit 3"}) ==
         "your program: the process exited with status 3\noops\n");
+  CHECK_HAS(failures({built("lib/shim/plugins/libtrace_analyzer.so"), "--", "false"}),
+            "your program: ");
 }
 
 TEST_CASE_FIXTURE(Diagnosis, "test-plugin finds each kind of fault") {

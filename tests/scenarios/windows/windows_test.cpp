@@ -348,6 +348,9 @@ TEST_CASE_FIXTURE(Windowed, "windows: bad flags are refused") {
     CHECK(outcome.exit_code() == 125);
     CHECK_HAS(outcome.err, cause);
   }
+  for (const char* command : {"start", "stop", "top", "snapshot"}) {
+    CHECK_HAS(ctl({command, ""}).err, "run: it is empty");
+  }
 }
 
 TEST_CASE_FIXTURE(MpiRun, "windows: a job's figures leave out the gaps, and its edges no warning") {
@@ -406,4 +409,12 @@ for number in range(1, 31):
 }
 
 }  // namespace
+TEST_CASE_FIXTURE(Windowed, "windows: more processes than the launcher has descriptors") {
+  write("job", R"(mkfifo gate; exec 3<>gate
+for i in $(seq 70); do head -c 1 gate >/dev/null & done
+sleep 1; shim_ctl stop $PPID; printf %070d 0 >&3; wait)");
+  const Outcome outcome = shell("ulimit -n 64; shim_ctl run -o out -- bash job");
+  CHECK_HAS(outcome.err, "in 1 window");
+}
+
 }  // namespace shim::test

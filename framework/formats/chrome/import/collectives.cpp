@@ -1,6 +1,7 @@
 // Finds torch.distributed's collectives in each rank's trace, and matches their parts.
 #include <shim/relations.h>
 
+#include "base/text.hpp"
 #include "formats/chrome/import/rank_trace.hpp"
 #include "formats/chrome/import/words.hpp"
 
@@ -9,12 +10,8 @@ namespace {
 
 // Null for a send or a receive, which only some of a group make.
 std::optional<shim_pattern> pattern_of(std::string_view operation) {
-  std::string word;
-  for (const char letter : operation) {
-    if (letter != '_') {
-      word += static_cast<char>(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
-    }
-  }
+  std::string word = lower_case(operation);
+  std::erase(word, '_');
   if (holds(word, {"send", "recv"})) {
     return std::nullopt;
   }

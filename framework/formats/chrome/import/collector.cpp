@@ -292,7 +292,7 @@ const Collector::Known& Collector::known(std::string_view category, std::string_
     name = shortened = without_address(name);
   }
   const Key key{trace_.texts.id(category), trace_.texts.id(name),
-                form != nullptr ? uint64_t{form->traits} << 8 | (form->kind + 1U) : 0};
+                form != nullptr ? form->traits << 8 | (form->kind + 1U) : 0};
   const auto [entry, is_new] = known_.try_emplace(key);
   if (is_new) {
     const Meaning meaning = form != nullptr ? Meaning{form->api, form->kind}

@@ -9,7 +9,7 @@ Form::Form(const Record& definition, EventTables& tables) {
   };
   api = text("api");
   kind = static_cast<uint16_t>(number("kind") <= SHIM_KIND_IO ? number("kind") : 0);
-  traits = number("traits");
+  traits = static_cast<uint64_t>(definition.argument("traits").number.value_or(0));
   is_call = definition.argument("type").text == name_of_type(SHIM_EVENT_CALL);
   has_flows = definition.argument("flows").text == "true";
   is_empty = definition.argument("empty").text == "true";

@@ -11,7 +11,7 @@ struct Form {
 
   const char* api;
   uint16_t kind;
-  uint32_t traits;
+  uint64_t traits;
   bool is_call;
   bool has_flows;
   bool is_empty;  // though it is drawn 1 ns long

@@ -274,6 +274,7 @@ class Importer {
       facts_.lost_events =
           static_cast<uint64_t>(std::max<int64_t>(own["lost_events"].integer(), 0));
       facts_.ending = own["exit"].string();
+      facts_.load_filter(own);
       for (const Json& each : own["unseen"].items()) {
         facts_.unseen.push_back(Unseen::from_json(each));
       }

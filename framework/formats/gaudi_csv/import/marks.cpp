@@ -1,5 +1,7 @@
 #include "formats/gaudi_csv/import/marks.hpp"
 
+#include <shim/record.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -47,9 +49,6 @@ class Pairing {
     int64_t children_ns;
     bool is_recursive;
   };
-
-  // Bounds the cost of a file whose calls never end.
-  static constexpr size_t kDeepestStack = 500;
 
   void end_process() {
     for (auto& [track, stack] : std::exchange(calls_, {})) {
@@ -107,7 +106,8 @@ class Pairing {
     };
     const bool is_open = std::ranges::any_of(stack, is_same);
     if (mark.phase == Phase::kBegin) {
-      if (stack.size() == kDeepestStack) {
+      // As in captures. It also bounds the cost of a file whose calls never end.
+      if (stack.size() == SHIM_MAX_DEPTH) {
         end_call(stack, mark.time_ns, true);
       }
       stack.push_back({&mark, 0, is_open});

@@ -57,7 +57,7 @@ std::optional<int64_t> parse_integer(std::string_view text) {
 void Row::refuse(Column column, std::string_view wanted) const {
   constexpr size_t kLongestShown = 60;
   throw Error("{}:{}: {} is '{}', but must be {}", path.string(), line, kHeadings.at(column),
-              printable(cells.at(column).substr(0, kLongestShown)), wanted);
+              printable(first_bytes(cells.at(column), kLongestShown)), wanted);
 }
 
 std::string Row::with_decimal_point(Column column) const {
