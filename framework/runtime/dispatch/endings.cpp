@@ -13,6 +13,7 @@
 #include "runtime/dispatch/confinement.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/kernel_bytes.hpp"
+#include "runtime/dispatch/left_frames.hpp"
 #include "runtime/dispatch/onlooker.hpp"
 #include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/passing_folder.hpp"
@@ -83,6 +84,7 @@ Redirect watch_exit() {
   const Exit watched = [](int status) {
     collect_held_events();
     note_exit(status);
+    forget_frames();
     reinterpret_cast<Exit>(real)(status);
   };
   return redirect_to(watched, real);

@@ -17,12 +17,9 @@
 #include "runtime/dispatch/endings.hpp"
 #include "runtime/dispatch/gate.hpp"
 #include "runtime/dispatch/heritage.hpp"
+#include "runtime/dispatch/left_frames.hpp"
 #include "runtime/dispatch/required.hpp"
 #include "runtime/dispatch/runtime.hpp"
-
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/asan_interface.h>
-#endif
 
 namespace shim {
 namespace {
@@ -122,9 +119,7 @@ auto start_program(const Target& target, bool replaces_process, Words variables,
                            : heritage->mend(variables, outlook != Outlook::kWithoutPreload, room);
   if (replaces_process) {
     note_exec();
-#ifdef __SANITIZE_ADDRESS__
-    __asan_handle_no_return();  // a child of vfork leaves these frames on its parent's stack
-#endif
+    forget_frames();
   }
   auto result = start(mended);
   if (mended != variables && has_no_room(result)) {

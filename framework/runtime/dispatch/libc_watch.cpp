@@ -7,15 +7,12 @@
 #include "arch/stubs.hpp"
 #include "runtime/dispatch/function_hooks.hpp"
 #include "runtime/dispatch/gate.hpp"
+#include "runtime/dispatch/left_frames.hpp"
 #include "runtime/dispatch/onlooker.hpp"
 #include "runtime/dispatch/open_calls.hpp"
 #include "runtime/dispatch/runtime.hpp"
 #include "runtime/dispatch/tripwires.hpp"
 #include "runtime/stacks/stacks.hpp"
-
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/asan_interface.h>
-#endif
 
 namespace shim {
 namespace {
@@ -42,9 +39,7 @@ Redirect watch_jump() {
   const Jump watched = [](__jmp_buf_tag* buffer, int value) {
     abandon_stack_below(arch::stack_pointer_in(buffer));
     abandon_inlined_functions(arch::stack_pointer_in(buffer));
-#ifdef __SANITIZE_ADDRESS__
-    __asan_handle_no_return();  // behind libc, the sanitizer does not see the jump itself
-#endif
+    forget_frames();
     reinterpret_cast<Jump>(real)(buffer, value);
   };
   return {reinterpret_cast<shim_any_function>(watched), &real};

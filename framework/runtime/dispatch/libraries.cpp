@@ -19,6 +19,7 @@
 #include "runtime/dispatch/tripwires.hpp"
 #include "runtime/dispatch/unwrappable.hpp"
 #include "runtime/modules/module_table.hpp"
+#include "runtime/redirect/references.hpp"
 #include "runtime/redirect/undo.hpp"
 #include "runtime/stacks/stacks.hpp"
 
@@ -126,29 +127,6 @@ bool may_allocate_in_calls_of(const LoadedObject& object) {
   const modules::Module* libc = finder.at(reinterpret_cast<uintptr_t>(&getauxval));
   return libc != nullptr && libc->contains(reinterpret_cast<uintptr_t>(&malloc)) &&
          !object.contains(reinterpret_cast<void*>(&malloc));
-}
-
-// Gives each word that a relocation has filled the value that `change` returns for it.
-template <class Change>
-void change_bound_addresses(const LoadedObject& object, Change change) {
-  std::vector<Patch> patches;
-  for (const auto relocations : {object.data_relocations(), object.call_relocations()}) {
-    for (const Elf64_Rela& relocation : relocations) {
-      if (!arch::stores_address(ELF64_R_TYPE(relocation.r_info))) {
-        continue;
-      }
-      auto* slot = reinterpret_cast<void*>(object.base() + relocation.r_offset);
-      uintptr_t target = 0;
-      std::memcpy(&target, slot, sizeof target);
-      if (const uintptr_t changed = change(target, ELF64_R_SYM(relocation.r_info));
-          changed != target) {
-        patches.push_back({slot, changed});
-      }
-    }
-  }
-  if (!object.apply(patches)) {
-    throw Error("cannot change the tables of {}: {}", object.path(), std::strerror(errno));
-  }
 }
 
 const OpaqueFunction* function_of_stub(const void* address) {
@@ -363,11 +341,11 @@ void Libraries::install(ExportingLibrary& library, const LoadedObject& object,
   }
   patches.insert(patches.end(), own.begin(), own.end());
   for (const LoadedObject& caller : objects) {
-    change_bound_addresses(caller, [&](uintptr_t target, size_t symbol) {
-      return target >= targets.front().first && target <= targets.back().first
-                 ? stub_for(target, caller.name_of_symbol(symbol))
-                 : target;
-    });
+    apply_or_throw(caller, changed_references(caller, [&](uintptr_t target, size_t symbol) {
+                     return target >= targets.front().first && target <= targets.back().first
+                                ? stub_for(target, caller.name_of_symbol(symbol))
+                                : target;
+                   }));
   }
 }
 
@@ -402,10 +380,11 @@ std::vector<Patch> Libraries::bind(const std::vector<LoadedObject>& objects,
   for (const LoadedObject& object : objects) {
     if (!libraries_.empty() && is_shims_own(object)) {
       try {
-        change_bound_addresses(object, [](uintptr_t target, size_t /*symbol*/) {
-          const OpaqueFunction* function = function_of_stub(reinterpret_cast<void*>(target));
-          return function != nullptr ? word_of(function->binding.real) : target;
-        });
+        apply_or_throw(object, changed_references(object, [](uintptr_t target, size_t /*symbol*/) {
+                         const OpaqueFunction* function =
+                             function_of_stub(reinterpret_cast<void*>(target));
+                         return function != nullptr ? word_of(function->binding.real) : target;
+                       }));
       } catch (const Error& error) {
         runtime_.warn(error.what());
       }

@@ -4,8 +4,7 @@
 #include <cstring>
 #include <list>
 
-#include "arch/elf.hpp"
-#include "base/text.hpp"
+#include "runtime/redirect/references.hpp"
 #include "runtime/redirect/undo.hpp"
 
 namespace shim {
@@ -48,42 +47,25 @@ Patch as_plain_function(Elf64_Sym& symbol) {
   return patch;
 }
 
-void apply_or_throw(const LoadedObject& object, const std::vector<Patch>& patches) {
-  if (!object.apply(patches)) {
-    throw Error("cannot change the tables of {}: {}", object.path(), std::strerror(errno));
-  }
-}
-
 // A reference is rebound if it leads to the real function, or to one of `others`.
 void rebind(const LoadedObject& caller, const Redirects& redirects, uintptr_t lowest,
             uintptr_t highest, const std::vector<Definition>& others) {
-  std::vector<Patch> patches;
-  for (const auto relocations : {caller.data_relocations(), caller.call_relocations()}) {
-    for (const Elf64_Rela& relocation : relocations) {
-      if (!arch::stores_address(ELF64_R_TYPE(relocation.r_info))) {
-        continue;
-      }
-      auto* slot = reinterpret_cast<void*>(caller.base() + relocation.r_offset);
-      uintptr_t target = 0;
-      std::memcpy(&target, slot, sizeof target);
-      if (target < lowest || target > highest) {
-        continue;
-      }
-      const auto wanted = redirects.find(caller.name_of_symbol(ELF64_R_SYM(relocation.r_info)));
-      if (wanted == redirects.end() || wanted->second.wrapper == nullptr) {
-        continue;
-      }
-      const auto other = std::ranges::find_if(others, [&](const Definition& each) {
-        return each.address == target && each.name == wanted->first;
-      });
-      if (other != others.end()) {
-        patches.push_back({slot, address_of(other->redirect->wrapper)});
-      } else if (address_of(*wanted->second.real) == target) {
-        patches.push_back({slot, address_of(wanted->second.wrapper)});
+  const auto change = [&](uintptr_t target, size_t symbol) {
+    if (target < lowest || target > highest) {
+      return target;
+    }
+    const auto wanted = redirects.find(caller.name_of_symbol(symbol));
+    if (wanted == redirects.end() || wanted->second.wrapper == nullptr) {
+      return target;
+    }
+    for (const Definition& other : others) {
+      if (other.address == target && other.name == wanted->first) {
+        return address_of(other.redirect->wrapper);
       }
     }
-  }
-  apply_or_throw(caller, patches);
+    return address_of(*wanted->second.real) == target ? address_of(wanted->second.wrapper) : target;
+  };
+  apply_or_throw(caller, changed_references(caller, change));
 }
 
 // Such a part has functions of its own, and copies of some of libc's, such as read and sigaction.

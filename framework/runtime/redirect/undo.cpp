@@ -1,9 +1,8 @@
 #include "runtime/redirect/undo.hpp"
 
-#include <cstring>
 #include <map>
 
-#include "arch/elf.hpp"
+#include "runtime/redirect/references.hpp"
 
 namespace shim {
 namespace {
@@ -19,12 +18,6 @@ struct UndoLog {
 };
 
 UndoLog* undo_log = nullptr;
-
-uint64_t stored_at(const void* address) {
-  uint64_t word = 0;
-  std::memcpy(&word, address, sizeof word);
-  return word;
-}
 
 // One wrapper may stand in front of another.
 uint64_t behind_wrappers(uint64_t address) {
@@ -50,19 +43,8 @@ void restore_tables(const LoadedObject& object) {
 }
 
 void restore_references(const LoadedObject& object) {
-  std::vector<Patch> patches;
-  for (const auto relocations : {object.data_relocations(), object.call_relocations()}) {
-    for (const Elf64_Rela& relocation : relocations) {
-      auto* slot = reinterpret_cast<void*>(object.base() + relocation.r_offset);
-      if (!arch::stores_address(ELF64_R_TYPE(relocation.r_info))) {
-        continue;
-      }
-      if (const uint64_t target = stored_at(slot); undo_log->reals.contains(target)) {
-        patches.push_back({slot, behind_wrappers(target)});
-      }
-    }
-  }
-  object.apply(patches);
+  object.apply(changed_references(
+      object, [](uintptr_t target, size_t /*symbol*/) { return behind_wrappers(target); }));
 }
 
 }  // namespace

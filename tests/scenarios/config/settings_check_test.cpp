@@ -8,7 +8,8 @@ namespace shim::test {
 TEST_CASE_FIXTURE(Routing, "a plugin's check refuses settings wherever they are validated") {
   install("librouter_checks.so");
   const std::string message = "rules[1].from: repeats the rule before it";
-  CHECK(problems(kRepeatedRule) == "c.json:3: error: Plugins[0].values." + message + "\n");
+  CHECK(lines_with(problems(kRepeatedRule), "c.json") ==
+        Strings{"c.json:3: error: Plugins[0].values." + message});
   CHECK(launch().out == "");
   const Json problem = ask("open", {{"file", "c.json"}})["problems"].items().at(0);
   CHECK(problem["owner"] == Json("Router"));

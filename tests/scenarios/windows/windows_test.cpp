@@ -409,12 +409,14 @@ for number in range(1, 31):
 }
 
 }  // namespace
-TEST_CASE_FIXTURE(Windowed, "windows: more processes than the launcher has descriptors") {
+TEST_CASE_FIXTURE(Windowed,
+                  "windows: many processes leave the launcher descriptors to keep them with") {
   write("job", R"(mkfifo gate; exec 3<>gate
 for i in $(seq 70); do head -c 1 gate >/dev/null & done
-sleep 1; shim_ctl stop $PPID; printf %070d 0 >&3; wait)");
-  const Outcome outcome = shell("ulimit -n 64; shim_ctl run -o out -- bash job");
-  CHECK_HAS(outcome.err, "in 1 window");
+held() { find /proc/$PPID/fd -lname '*.capture' | wc -l; }
+until (($(held) > 9)); do sleep 0.05; done
+sleep 0.5; held; printf %070d 0 >&3; wait)");
+  CHECK(std::stoi(shell("ulimit -n 64; shim_ctl run -o out -- bash job").out) <= 32);
 }
 
 }  // namespace shim::test
