@@ -27,7 +27,8 @@ RUNS = [
     SAMPLE + ["--", FIXTURES / "calls", "cancel", "2"],
     SAMPLE + ["-t", "profile_api", "--", FIXTURES / "sources", "annotate"],
     SAMPLE + ["-t", "totals", "--", FIXTURES / "calls", "add", "9"],
-    ["--", "sh", "-c", "cat /dev/null; cat /dev/null"],
+    ["--", "sh", "-c", "cat /dev/null; sh -c 'kill $$'; exec env cat /dev/null"],
+    SAMPLE + ["--during", "sample_add:2-3,6-7", "--", FIXTURES / "calls", "add", "9"],
     GAUDI,
     ["-t", "hotspots", "--", FIXTURES / "burner", "split", "30"],
     ["-t", "leaks", "--", FIXTURES / "leaks/leaky", "planted", "140000"],
@@ -75,7 +76,10 @@ def pieces(whole):
 def packed(run):
     parts = [part for path in sorted(run.glob("*.capture")) for part in pieces(path.read_bytes())]
     parts += [path.read_bytes() for path in run.glob("symbols.json")]
-    return SEPARATOR.join(parts + [b'{"warnings": ["w"], "undated": true}'])
+    parts += [b"JOURNAL" + path.read_bytes() for path in run.glob("*.journal")]
+    manifest = {"format": 2, "warnings": ["w"], "undated": True}
+    manifest["launched"] = json.loads((run / "run.json").read_bytes()).get("launched")
+    return SEPARATOR.join(parts + [json.dumps(manifest).encode()])
 
 
 def copied(source, *flags):

@@ -3,6 +3,7 @@
 #include <optional>
 #include <shim/event.hpp>
 
+#include "base/environment.hpp"
 #include "capture/format/capture_image.hpp"
 #include "capture/format/format.hpp"
 #include "capture/live/live_capture.hpp"
@@ -17,6 +18,7 @@ namespace shim::fuzz {
 namespace {
 
 constexpr std::string_view kSeparator = "<<>>";
+constexpr std::string_view kJournalMark = "JOURNAL";
 
 // Returns the length of its strings, so that each is read.
 size_t check_event(const shim_event& event) {
@@ -98,7 +100,8 @@ void report_and_export(const Input& input, const Path& path) {
 
 // A capture is mostly zeros in whole pages, and a mutation that moved them would spoil every later
 // chunk. So the input is pieces between separators, which are padded here: a capture's header, a
-// chunk, or one of the run's two JSON files. A piece at the very end is left cut short.
+// chunk, a journal after its mark, or one of the run's two JSON files. A piece at the very end is
+// left cut short.
 void try_capture(const Input& input) {
   const Path run = input.folder / "run";
   make_directories(run);
@@ -110,6 +113,9 @@ void try_capture(const Input& input) {
       const bool is_symbols = piece.starts_with(R"({"modules")");
       File::create(run / (is_symbols ? symbols::kSymbolFileName : capture::kManifestName))
           .write(piece);
+    } else if (piece.starts_with(kJournalMark)) {
+      File::create(run / (host_name() + capture::kJournalExtension))
+          .write(piece.substr(kJournalMark.size()));
     } else {
       if (!file || piece.starts_with("SHIMCAP")) {
         file.emplace(File::create(run / format("{:06}{}", begin, capture::kExtension)));
