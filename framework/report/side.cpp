@@ -30,7 +30,8 @@ std::string describe_recorded(const Side& side) {
   }
   text += format(
       " in {}; {} lost, {} unfinished",
-      count_of(trust["processes"].integer(), "process", "processes"),
+      count_of(trust["processes"].integer() - trust["later_programs"].integer(), "process",
+               "processes"),
       show_count(side.lost_events()),
       show_count(trust["unfinished_calls"].integer() + trust["unfinished_commands"].integer()));
   if (const int64_t failed = trust["failed_commands"].integer(); failed != 0) {

@@ -60,7 +60,7 @@ bool is_left_frame(const shim_event& call, bool is_early) {
 }
 
 // One that calls exec has a capture for each program.
-std::string describe_processes(const shim_run& run) {
+uint64_t count_later_programs(const shim_run& run) {
   uint64_t count = 0;
   for (const shim_process* program : std::span(run.processes, run.process_count)) {
     const auto is_earlier = [program](const shim_process* other) {
@@ -72,12 +72,14 @@ std::string describe_processes(const shim_run& run) {
          left != 0 && is_earlier(earlier) && earlier->index >= run.process_count; --left) {
       earlier = earlier->parent;
     }
-    count += is_earlier(earlier) ? 0 : 1;
+    count += is_earlier(earlier) ? 1 : 0;
   }
-  const std::string processes = count_of(count, "process", "processes");
-  return count == run.process_count
-             ? processes
-             : fmt::format("{} ({} programs)", processes, show_count(run.process_count));
+  return count;
+}
+
+std::string count_processes(uint64_t programs, uint64_t later) {
+  return count_of(programs - later, "process", "processes") +
+         (later != 0 ? fmt::format(" ({} programs)", show_count(programs)) : "");
 }
 
 void caveat(const shim::Report& report, const std::string& text) { report.note(text, SHIM_CAVEAT); }
@@ -258,8 +260,9 @@ void Trust::note_recorded(const shim_run& run, const shim::Report& report) const
   // Beside lost memory, it must be plain what else can be lost.
   report.note(fmt::format(
       "{} recorded in {}; {}{} lost, {} unfinished; {} {}", describe_recorded(),
-      describe_processes(run), show_count(run.lost_events), has_leak_check_ ? " events" : "",
-      show_count(unfinished_calls_ + commands_.unfinished()), show_duration(elapsed_ns(run)),
+      count_processes(run.process_count, count_later_programs(run)), show_count(run.lost_events),
+      has_leak_check_ ? " events" : "", show_count(unfinished_calls_ + commands_.unfinished()),
+      show_duration(elapsed_ns(run)),
       run.window_count == 0 ? "elapsed" : "in " + count_of(run.window_count, "window", "windows")));
   note_windows(run, report);
   kept_.note(run,
@@ -325,6 +328,9 @@ void Trust::add_figures(const shim_run& run, const shim::Report& report) const {
   report.count({"unfinished_calls", kIfAny}, unfinished_calls_);
   commands_.add_figures(report);
   report.count({"processes", kIfAny}, run.process_count);
+  if (const uint64_t later = count_later_programs(run); later != 0) {
+    report.add("later_programs", later);
+  }
   add_list(report, "commands", first_commands(run));
   const std::set<std::string_view> apis = hooked_apis(run);
   add_list(report, "apis", apis);

@@ -31,9 +31,12 @@ void write_whole_file(const fs::path& path, const std::function<void(const fs::p
       return write(path);
     }
     std::error_code failure;
-    // weakly_canonical stops at a link that leads nowhere yet. A loop is an error.
+    // weakly_canonical stops at a link that leads nowhere yet.
     fs::path target = fs::weakly_canonical(path, failure);
-    while (!failure && fs::is_symlink(target)) {
+    for (int links = 0; !failure && fs::is_symlink(target); ++links) {
+      if (constexpr int kMostLinks = 40; links == kMostLinks) {  // as in the kernel
+        throw std::system_error(ELOOP, std::generic_category());
+      }
       target = fs::weakly_canonical(target.parent_path() / fs::read_symlink(target), failure);
     }
     if (failure) {

@@ -236,8 +236,8 @@ std::unique_ptr<EventSource> filter_events(std::unique_ptr<EventSource> source, 
   narrow_times(filter, *source, facts);
   facts.has_holes |=
       !filter.threads.empty() || !filter.names.empty() || filter.min_duration_ns != 0;
-  facts.from_ns = filter.from_ns;
-  facts.to_ns = std::clamp(facts.to_ns, filter.from_ns, filter.to_ns);
+  facts.from_ns = std::max(facts.from_ns, filter.from_ns);
+  facts.to_ns = std::max(std::min(facts.to_ns, filter.to_ns), facts.from_ns);
   return std::make_unique<FilteredSource>(std::move(source), std::move(filter), facts);
 }
 

@@ -50,16 +50,21 @@ struct RunFacts {
     }
   }
 
-  // `filter` and `has_holes`, as an export stores them in its header.
+  // The filter and what it has left, as an export stores them in its header.
   void store_filter(Json& header) const {
     if (!filter.empty()) {
       header.member("filter") = filter;
       header.member("has_holes") = has_holes;
+      header.member("from_ns") = from_ns;
+      header.member("to_ns") = to_ns;
     }
   }
   void load_filter(const Json& header) {
     filter = header["filter"].string();
     has_holes = header["has_holes"].boolean();
+    constexpr int64_t kLatestNs = int64_t{1} << 60;
+    from_ns = std::clamp<int64_t>(header["from_ns"].integer(), 0, kLatestNs);
+    to_ns = std::clamp<int64_t>(header["to_ns"].integer(), from_ns, kLatestNs);
   }
 
   EventTables tables;

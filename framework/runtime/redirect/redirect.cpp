@@ -68,6 +68,18 @@ void rebind(const LoadedObject& caller, const Redirects& redirects, uintptr_t lo
   apply_or_throw(caller, changed_references(caller, change));
 }
 
+// Makes it stand for the redirect of an older version, which `kept` owns. False if there is none.
+bool take_as_older(Definition& definition, std::list<Redirect>& kept) {
+  if (definition.redirect->wrapper == nullptr || definition.redirect->for_older == nullptr) {
+    return false;
+  }
+  const Redirect& older = kept.emplace_back(definition.redirect->for_older(definition.name));
+  *older.real = reinterpret_cast<shim_any_function>(definition.address);
+  note_wrapper(older);
+  definition.redirect = &older;
+  return older.wrapper != nullptr;
+}
+
 // Such a part has functions of its own, and copies of some of libc's, such as read and sigaction.
 // A copy gets the same wrapper, which goes on to libc's.
 void redirect_libc_part(const LoadedObject& part, const Redirects& redirects,
@@ -75,15 +87,19 @@ void redirect_libc_part(const LoadedObject& part, const Redirects& redirects,
   const std::vector<Definition> definitions = find_definitions(part, redirects);
   std::vector<Definition> taken;
   std::vector<Patch> patches;
-  for (const Definition& definition : definitions) {
+  std::list<Redirect> of_older;
+  for (Definition definition : definitions) {
     const auto newest = std::ranges::find_if(definitions, [&](const Definition& each) {
       return each.redirect == definition.redirect && part.is_default_version(each.index);
     });
     const bool is_copy = std::ranges::count(done.functions, definition.name) != 0;
-    if (newest != definitions.end() ? newest->address != definition.address : !is_copy) {
+    if (newest != definitions.end() && newest->address != definition.address) {
+      if (!take_as_older(definition, of_older)) {
+        continue;
+      }
+    } else if (!is_copy && newest == definitions.end()) {
       continue;
-    }
-    if (!is_copy) {
+    } else if (!is_copy) {
       done.functions.push_back(definition.name);
       *definition.redirect->real = reinterpret_cast<shim_any_function>(definition.address);
     }
@@ -145,14 +161,9 @@ Redirected redirect(const LoadedObject& library, const Redirects& redirects,
   std::list<Redirect> of_older;
   std::vector<Definition> older;
   for (Definition definition : definitions) {
-    if (definition.redirect->wrapper != nullptr && definition.redirect->for_older != nullptr &&
-        definition.address != address_of(*definition.redirect->real)) {
-      definition.redirect = &of_older.emplace_back(definition.redirect->for_older(definition.name));
-      if (definition.redirect->wrapper != nullptr) {
-        *definition.redirect->real = reinterpret_cast<shim_any_function>(definition.address);
-        note_wrapper(*definition.redirect);
-        older.push_back(definition);
-      }
+    if (definition.address != address_of(*definition.redirect->real) &&
+        take_as_older(definition, of_older)) {
+      older.push_back(definition);
     }
     if (definition.redirect->wrapper == nullptr ||
         definition.address != address_of(*definition.redirect->real)) {

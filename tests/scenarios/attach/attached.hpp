@@ -22,7 +22,7 @@ attach() {
   until grep -q 'attached to' told; do kill -0 $ctl || { cat told >&2; exit 1; }; sleep 0.01; done
 }
 detach() { kill -TERM $ctl; wait $ctl || { cat told >&2; exit 1; }; }
-refused() { shim_ctl attach "$@" -o refused --duration 0 2>&1 || echo "status $?"; }
+refused() { shim_ctl attach "$@" -o refused --duration 1ms 2>&1 || echo "status $?"; }
 holdings() { wc -l </proc/$pid/maps; ls /proc/$pid/fd | wc -l; cat /proc/$pid/timers 2>&1 | wc -l; }
 trap 'kill -KILL $(jobs -p) 2>/dev/null || :' EXIT
 )sh";

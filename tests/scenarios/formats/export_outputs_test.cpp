@@ -119,7 +119,8 @@ TEST_CASE_FIXTURE(Outputs, "an export spares the run's journal, and follows a li
   check_refused("csv", "out/*/*.journal", "is part of the input");
   REQUIRE(export_to("csv", "first", "ln -s second first; ln -s last second;").wait_status == 0);
   CHECK(shell("test -L first && test -L second && grep -c sample_add last").out == "1\n");
-  CHECK_HAS(export_to("csv", "loop", "ln -s loop loop;").err, "Too many levels of symbolic links");
+  CHECK_HAS(export_to("csv", "loop", "ln -s absent/../loop loop;").err,
+            "Too many levels of symbolic links");
 }
 
 TEST_CASE_FIXTURE(Outputs, "a filtered export is known as such when it is read back") {
@@ -131,6 +132,10 @@ TEST_CASE_FIXTURE(Outputs, "a filtered export is known as such when it is read b
               "only what passes --name sample_call; so there is no advice");
     CHECK_HAS(ctl({"report", "part", "--to", "9s"}).out,
               "--name sample_call --to 9s; so there is no advice");
+    const Json late = ctl({"report", "out", "--json", "--from", "100us"}).json();
+    REQUIRE(export_to(name, "late --from 100us").wait_status == 0);
+    CHECK(ctl({"report", "late", "--json"}).json()["elapsed_ns"].number() ==
+          doctest::Approx(late["elapsed_ns"].number()).epsilon(1e-5));
     REQUIRE(export_to(name, "whole").wait_status == 0);
     CHECK_LACKS(ctl({"report", "whole"}).out, "only what passes");
   }

@@ -62,6 +62,7 @@ TEST_CASE_FIXTURE(Diagnosis, "a run with no calls tells a chain that records non
 TEST_CASE_FIXTURE(Diagnosis, "a summary counts a process once, however many programs it runs") {
   CHECK_HAS(succeed({}, {"sh", "-c", "cat /dev/null; : </dev/null; exec env cat /dev/null"}).err,
             "recorded in 2 processes (3 programs);");
+  CHECK_HAS(ctl({"diff", "out", "out"}).out, " in 2 processes;");
 }
 
 TEST_CASE_FIXTURE(Diagnosis, "test-plugin passes the shipped plugins, and prints a cost") {

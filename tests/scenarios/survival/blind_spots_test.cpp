@@ -89,6 +89,15 @@ int main(int count, char** words) {
   }
 }
 
+// Before glibc 2.34 it is in librt.
+TEST_CASE_FIXTURE(BlindSpots, "seen: an older version is named also where libc's part has it") {
+  compile("-lrt", R"(#include <aio.h>
+__asm__(".symver lio_listio, lio_listio@GLIBC_2.2.5");
+int main(void) { struct aiocb* none[] = {0}; return lio_listio(LIO_WAIT, none, 1, 0); })");
+  succeed({}, {"./a.out"});
+  CHECK(unseen() == "function an older version of lio_listio");
+}
+
 TEST_CASE_FIXTURE(BlindSpots, "seen: a program that cannot be followed is named, and fails check") {
   succeed({}, {"sh", "-c", "cat /dev/null; $0; $0; true", fixture("files_static")});
   CHECK(unseen() == "process files_static");

@@ -41,7 +41,8 @@ class Importer {
     settle(own);
     place_lanes(own, collector_.own_lanes(), facts_);
     set_start(*own.trace);
-    facts_.to_ns = own.trace->length_ns();  // so that an analysis can tell what a filter has cut
+    // So that an analysis can tell what a filter has cut.
+    facts_.to_ns = std::max(facts_.to_ns, own.trace->length_ns());
     return open_source(std::move(own.trace), facts_.tables);
   }
 
