@@ -12,6 +12,7 @@
 #include "runtime/dispatch/opaque_calls.hpp"
 #include "runtime/dispatch/tripwires.hpp"
 #include "runtime/redirect/redirect.hpp"
+#include "runtime/redirect/references.hpp"
 
 namespace shim {
 namespace {
@@ -98,10 +99,8 @@ void StubDisguise::give_true_addresses(const LoadedObject& user,
   for (const Elf64_Rela& relocation : user.data_relocations()) {
     const uint64_t type = ELF64_R_TYPE(relocation.r_info);
     const uintptr_t place = user.base() + relocation.r_offset;
-    const void* target = nullptr;
-    if (arch::stores_address(type)) {
-      std::memcpy(static_cast<void*>(&target), reinterpret_cast<void*>(place), sizeof target);
-    }
+    const auto* target = reinterpret_cast<const void*>(
+        arch::stores_address(type) ? stored_at(reinterpret_cast<void*>(place)) : 0);
     const auto* function = static_cast<const OpaqueFunction*>(arch::function_of_entry_cell(target));
     if (function == nullptr || function->is_indirect) {
       continue;

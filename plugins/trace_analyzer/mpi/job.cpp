@@ -132,7 +132,9 @@ Spread Job::spread_of(std::span<const int64_t> ns_by_rank) const {
   const double sum =
       std::accumulate(ns_by_rank.begin(), ns_by_rank.end(), 0.0,
                       [](double partial, int64_t ns) { return partial + static_cast<double>(ns); });
-  return {*least, static_cast<int64_t>(sum / static_cast<double>(ranks.size())), *most,
+  // A rank with only totals has the largest number for its start, which no double holds.
+  const double mean = sum / static_cast<double>(ranks.size());
+  return {*least, mean < static_cast<double>(*most) ? static_cast<int64_t>(mean) : *most, *most,
           rank_at(least), rank_at(most)};
 }
 

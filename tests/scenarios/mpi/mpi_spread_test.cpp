@@ -1,4 +1,6 @@
 // `mpirun shim_ctl report`: the ranks share the reading, and the report is that of one process.
+#include <cstdlib>
+
 #include "support/made_up_job.hpp"
 #include "support/mpi_releases.hpp"
 #include "support/mpi_run.hpp"
@@ -8,6 +10,9 @@ namespace shim::test {
 namespace {
 
 struct SpreadReport : MpiRun {
+  // For a build with the sanitizer: the MPI libraries leak.
+  SpreadReport() { setenv("LSAN_OPTIONS", "detect_leaks=0", 1); }
+
   Outcome spread(const Strings& launcher, const Strings& words,
                  const Strings& variables = {}) const {
     return run(launcher + Strings{built("bin/shim_ctl"), "report"} + words,
