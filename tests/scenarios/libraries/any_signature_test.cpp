@@ -24,6 +24,23 @@ struct AnySignature : Headerless {
   }
 };
 
+struct OtherUnwinder : AnySignature {
+  void check_throwing_with(const std::string& unwinder) {
+    INFO(unwinder);
+    write("own.cpp", R"(extern "C" int odd_call(int (*)(int), int), odd_leaf(int);
+int main() {
+  try { return odd_call([](int value) -> int { throw value; }, -1); }
+  catch (int value) { return odd_leaf(value); }
+})");
+    REQUIRE(shell(format("g++ -O2 own.cpp -Wl,--no-as-needed {0} {1}/libodd.so.1 -Wl,-rpath,{1}",
+                         unwinder, fixture("headerless")))
+                .wait_status == 0);
+    record({"--library", "libodd"}, {"./a.out"});
+    CHECK(unfinished() == 1);
+    CHECK(deepest("odd_leaf") == 0);
+  }
+};
+
 }  // namespace
 
 TEST_CASE_FIXTURE(AnySignature, "a stub passes on every kind of value, and tail calls") {
@@ -115,23 +132,16 @@ TEST_CASE_FIXTURE(AnySignature, "stacks go on past a stub, for Shim and for gdb"
   CHECK_HAS(outcome.out, "in around_the_library");
 }
 
-TEST_CASE_FIXTURE(AnySignature, "an exception passes a stub with other unwinders too") {
-  write("own.cpp", R"(extern "C" int odd_call(int (*)(int), int), odd_leaf(int);
-int main() {
-  try { return odd_call([](int value) -> int { throw value; }, -1); }
-  catch (int value) { return odd_leaf(value); }
-})");
-  REQUIRE(shell("g++ -O2 -c own.cpp").wait_status == 0);
-  for (const char* unwinder : {"-static-libgcc -static-libstdc++", "-l:libunwind.so.8",
-                               "-l:libunwind.so.1 -l:libc++abi.so.1"}) {
-    INFO(std::string(unwinder));
-    REQUIRE(shell(format("g++ own.o -Wl,--no-as-needed {0} {1}/libodd.so.1 -Wl,-rpath,{1}",
-                         unwinder, fixture("headerless")))
-                .wait_status == 0);
-    record({"--library", "libodd"}, {"./a.out"});
-    CHECK(unfinished() == 1);
-    CHECK(deepest("odd_leaf") == 0);
-  }
+TEST_CASE_FIXTURE(OtherUnwinder, "an exception passes a stub with a static libgcc") {
+  check_throwing_with("-static-libgcc -static-libstdc++");
+}
+
+TEST_CASE_FIXTURE(OtherUnwinder, "an exception passes a stub with libunwind") {
+  check_throwing_with("-l:libunwind.so.8");
+}
+
+TEST_CASE_FIXTURE(OtherUnwinder, "an exception passes a stub with LLVM's unwinder") {
+  check_throwing_with("-l:libunwind.so.1 -l:libc++abi.so.1");
 }
 
 }  // namespace shim::test

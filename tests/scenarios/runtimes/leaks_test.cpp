@@ -1,7 +1,10 @@
 // LeakChecker on the heap, and its report.
 #include "support/leaks.hpp"
 
+#include <gnu/libc-version.h>
+
 #include <csignal>
+#include <cstring>
 #include <regex>
 #include <utility>
 
@@ -185,7 +188,10 @@ TEST_CASE_FIXTURE(Leaks, "leaks: a second free is reported, whether or not glibc
     CAPTURE(fillers);
     const Strings program = leaky({"twice", fillers});
     const int status = profile({"-t", "leaks"}, program).wait_status;
-    CHECK((status == 0) == (run(program).wait_status == 0));
+    // An older glibc notices more with its fast bins off, as LeakChecker has them there.
+    if (strverscmp(gnu_get_libc_version(), "2.32") >= 0) {
+      CHECK((status == 0) == (run(program).wait_status == 0));
+    }
     const Json first = leaks()["findings"].items().at(0);
     CHECK(first["state"] == Json("released_twice"));
     CHECK(comment_in(first["stack"]) == "freed twice");
