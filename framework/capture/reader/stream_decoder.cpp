@@ -51,8 +51,10 @@ void StreamDecoder::check_sequence(const ChunkBuffer& chunk) {
   constexpr size_t kMostUnusedWords = 64;
   const uint64_t position = chunk.header().first_position;  // 0 in a copy
   const uint64_t first = chunk.words().empty() ? 0 : chunk.words().front();
+  constexpr std::array<uint16_t, 4> kOfCalls{SHIM_RECORD_FORM, SHIM_RECORD_TIME,
+                                             SHIM_RECORD_WIDE_ID, SHIM_RECORD_END};
   const bool begins_with_call =
-      first != 0 && (is_call(first) || code_of(first) == SHIM_RECORD_FORM);
+      first != 0 && (is_call(first) || std::ranges::count(kOfCalls, code_of(first)) != 0);
   if (end_position_ != 0 && position != 0) {
     looks_damaged_ |=
         position != end_position_ || (begins_with_call && unused_words_ > kMostUnusedWords);

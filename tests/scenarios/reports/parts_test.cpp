@@ -45,9 +45,10 @@ class InParts : public Runtimes {
   void compare_saved(const Strings& command, const std::string& whole) const {
     const Strings everything = command + Strings{"--json", "--all"};
     const Path run = RunFolder::locate(*this / command[1]).directory;
+    // MPICH leaks, which a build with the sanitizer would report.
     for (const Mpi& mpi : installed_mpis({"mpich"})) {
       check_same(this->run(mpi.launcher(3) + Strings{built("bin/shim_ctl")} + everything,
-                           {"SHIM_CACHE=off", "SHIM_CORES=2"})
+                           {"SHIM_CACHE=off", "SHIM_CORES=2", "LSAN_OPTIONS=detect_leaks=0"})
                      .out,
                  whole);
     }
