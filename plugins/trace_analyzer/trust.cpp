@@ -82,6 +82,18 @@ std::string count_processes(uint64_t programs, uint64_t later) {
          (later != 0 ? fmt::format(" ({} programs)", show_count(programs)) : "");
 }
 
+const char* why_empty(const shim_run& run) {
+  if (run.window_count != 0) {
+    return "no intercepted call began within a window";
+  }
+  if (run.process_count != 0) {
+    return "to record calls, add HostProfiler to the chain, or widen its filters";
+  }
+  return run.all_process_count != 0
+             ? "the program made no intercepted call"
+             : "profiling never started, or the program made no intercepted call";
+}
+
 void caveat(const shim::Report& report, const std::string& text) { report.note(text, SHIM_CAVEAT); }
 
 int64_t measured_cost_ns(const shim_run& run) {
@@ -227,12 +239,7 @@ void Trust::note_doubts(const shim_run& run, const shim::Report& report) const {
                        run.has_holes ? "; so there is no advice, and no figure by rank" : ""));
   } else if (calls_ + samples_ == 0 && !has_waits_ && !has_device_ && !has_leak_check_ &&
              run.lost_events == 0 && run.warning_count + run.unseen_count == 0) {
-    caveat(report, run.window_count != 0 ? "no intercepted call began within a window"
-                   : run.process_count != 0
-                       ? "to record calls, add HostProfiler to the chain, or widen its filters"
-                   : run.all_process_count != 0
-                       ? "the program made no intercepted call"
-                       : "profiling never started, or the program made no intercepted call");
+    caveat(report, why_empty(run));
   }
   if (run.clock_count > 1) {
     caveat(report, run.clock_error_ns >= 0

@@ -8,6 +8,7 @@
 #include "base/proc.hpp"
 #include "base/text.hpp"
 #include "capture/format/attachment.hpp"
+#include "capture/format/format.hpp"
 #include "runtime/recorder/run_files.hpp"
 
 namespace shim::ctl {

@@ -80,6 +80,18 @@ bool take_as_older(Definition& definition, std::list<Redirect>& kept) {
   return older.wrapper != nullptr;
 }
 
+void lead_to_wrapper(const LoadedObject& library, const Definition& definition,
+                     std::vector<Patch>& patches) {
+  const uintptr_t wrapper = address_of(definition.redirect->wrapper);
+  if (definition.redirect->is_internal) {
+    for (void* slot : library.find_in_data(definition.address)) {
+      patches.push_back({slot, wrapper});
+    }
+  } else {
+    point_symbol_at(library, library.symbol(definition.index), wrapper, patches);
+  }
+}
+
 // Such a part has functions of its own, and copies of some of libc's, such as read and sigaction.
 // A copy gets the same wrapper, which goes on to libc's.
 void redirect_libc_part(const LoadedObject& part, const Redirects& redirects,
@@ -165,17 +177,9 @@ Redirected redirect(const LoadedObject& library, const Redirects& redirects,
         take_as_older(definition, of_older)) {
       older.push_back(definition);
     }
-    if (definition.redirect->wrapper == nullptr ||
-        definition.address != address_of(*definition.redirect->real)) {
-      continue;
-    }
-    if (definition.redirect->is_internal) {
-      for (void* slot : library.find_in_data(definition.address)) {
-        patches.push_back({slot, address_of(definition.redirect->wrapper)});
-      }
-    } else {
-      point_symbol_at(library, library.symbol(definition.index),
-                      address_of(definition.redirect->wrapper), patches);
+    if (definition.redirect->wrapper != nullptr &&
+        definition.address == address_of(*definition.redirect->real)) {
+      lead_to_wrapper(library, definition, patches);
     }
   }
   if (!patches.empty()) {
