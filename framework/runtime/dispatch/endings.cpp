@@ -84,7 +84,9 @@ Redirect watch_exit() {
   const Exit watched = [](int status) {
     collect_held_events();
     note_exit(status);
-    forget_frames();
+    if (!may_have_filter) {  // it takes system calls
+      forget_frames();
+    }
     reinterpret_cast<Exit>(real)(status);
   };
   return redirect_to(watched, real);
