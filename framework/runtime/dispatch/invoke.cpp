@@ -282,7 +282,7 @@ SHIM_COLD void invoke_after_edge(const Chain& chain, void* args, void* result) {
 // For a function whose plugins are all stopped. Both ways are jumps, so it needs no frame.
 void invoke_no_hooks(const shim_chain* start, void* args, void* result) {
   const Chain& chain = *reinterpret_cast<const Chain*>(start);
-  if (SHIM_UNLIKELY(is_behind_run())) {
+  if (SHIM_UNLIKELY(!is_still_stopped(chain))) {
     invoke_after_edge(chain, args, result);
   } else {
     chain.call_real(args, result);
@@ -290,8 +290,8 @@ void invoke_no_hooks(const shim_chain* start, void* args, void* result) {
 }
 
 Word enter_no_hooks(Word a, Word b, Word c, Word d, Word e, const Chain& chain) {
-  return SHIM_UNLIKELY(is_behind_run()) ? pack_for<invoke_no_hooks>(a, b, c, d, e, chain)
-                                        : call_directly(chain, {a, b, c, d, e});
+  return SHIM_UNLIKELY(!is_still_stopped(chain)) ? pack_for<invoke_no_hooks>(a, b, c, d, e, chain)
+                                                 : call_directly(chain, {a, b, c, d, e});
 }
 
 void invoke_marker(const shim_chain* start, void* args, void* result) {

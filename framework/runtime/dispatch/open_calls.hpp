@@ -26,11 +26,23 @@ SHIM_HOT bool is_behind_run() {
          __atomic_load_n(&window_page.state, __ATOMIC_RELAXED);
 }
 
+// Whether a call may pass a chain that has no hooks. Another thread may have caught up with a
+// window since this one took the chain, so that is looked at again, and last.
+SHIM_HOT bool is_still_stopped(const Chain& chain) {
+  const bool is_behind = is_behind_run();
+  __atomic_signal_fence(__ATOMIC_ACQUIRE);
+  const auto* newest = reinterpret_cast<const Chain*>(shim_chain_of(chain.binding));
+  return !is_behind && (newest == &chain || newest == nullptr || newest->length == 0);
+}
+
 // Null also while all of the function's plugins are stopped.
 SHIM_HOT const Chain* chain_with_hooks(const shim_binding& binding) {
   const auto* chain = reinterpret_cast<const Chain*>(shim_chain_of(&binding));
-  return chain != nullptr && SHIM_UNLIKELY(chain->length == 0) && !is_behind_run() ? nullptr
-                                                                                   : chain;
+  if (chain != nullptr && SHIM_UNLIKELY(chain->length == 0)) {
+    return is_still_stopped(*chain) ? nullptr
+                                    : reinterpret_cast<const Chain*>(shim_chain_of(&binding));
+  }
+  return chain;
 }
 
 // Declares that the dispatcher's state belongs to this process.

@@ -103,7 +103,7 @@ uint32_t enter_at(shim_binding* binding, void* args, void* result, uintptr_t pla
   if (chain->is_plain && begin_plain_call(*chain, place, key)) {
     return SHIM_ENTRY_OPEN;
   }
-  if (chain->length == 0 && !is_behind_run()) {
+  if (chain->length == 0 && (chain = chain_with_hooks(*chain->binding)) == nullptr) {
     return SHIM_ENTRY_PASSED;
   }
   return enter_with_hooks(*chain, args, result, {place, key});

@@ -214,7 +214,8 @@ const Chain* newer_chain(const Chain& chain, void* args) {
   if (chain.may_open_window) {
     windows.before_marker(*chain.function, args);
   }
-  if (!is_behind_run() || !is_own_process() || !windows.catch_up()) {
+  // Another thread may have caught up just now, and then a chain without hooks is stale too.
+  if (is_behind_run() ? !is_own_process() || !windows.catch_up() : chain.length != 0) {
     return nullptr;
   }
   const auto* newer = reinterpret_cast<const Chain*>(shim_chain_of(chain.binding));
