@@ -32,7 +32,9 @@ SHIM_HOT bool is_still_stopped(const Chain& chain) {
   const bool is_behind = is_behind_run();
   __atomic_signal_fence(__ATOMIC_ACQUIRE);
   const auto* newest = reinterpret_cast<const Chain*>(shim_chain_of(chain.binding));
-  return !is_behind && (newest == &chain || newest == nullptr || newest->length == 0);
+  // A shared one hands calls on to a chain of its own, which may be this one.
+  return !is_behind && (newest == &chain || newest == nullptr || newest->length == 0 ||
+                        newest->shared != nullptr);
 }
 
 // Null also while all of the function's plugins are stopped.
